@@ -1,0 +1,126 @@
+package dev.txn.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.TxnException;
+import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.support.Json;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Writes for one command. Reports go to standard output, unless rows do; remarks go to standard
+ * error. Under {@code --json} each is one object on one line.
+ */
+final class Console {
+  private final Invocation invocation;
+  private final boolean json;
+  private final boolean debug;
+  private volatile boolean rowsUseOutput;
+
+  Console(Invocation invocation, boolean json, boolean debug) {
+    this.invocation = invocation;
+    this.json = json;
+    this.debug = debug;
+  }
+
+  boolean isJson() {
+    return json;
+  }
+
+  OutputStream claimOutputForRows() {
+    rowsUseOutput = true;
+    return invocation.out();
+  }
+
+  void report(String line) {
+    write(rowsUseOutput ? invocation.err() : invocation.out(), line);
+  }
+
+  static ObjectNode event(String type) {
+    return Json.object().put("type", type);
+  }
+
+  void report(ObjectNode event) {
+    report(Json.text(event));
+  }
+
+  void warning(String message, @Nullable String hint) {
+    if (json) {
+      write(
+          invocation.err(), Json.text(event("warning").put("message", message).put("hint", hint)));
+    } else {
+      remark("warning: " + message, hint);
+    }
+  }
+
+  /** Shows a failure after {@code subject}, and returns its exit code. */
+  int failure(String subject, TxnException failure) {
+    int code = ExitCodes.of(failure.fault());
+    if (json) {
+      ObjectNode event =
+          event("error")
+              .put("exit_code", code)
+              .put("message", failure.getMessage())
+              .put("hint", failure.hint());
+      ArrayNode problems = event.putArray("problems");
+      if (failure instanceof PipelineFileException wrong) {
+        wrong
+            .problems()
+            .forEach(
+                problem ->
+                    problems
+                        .addObject()
+                        .put("file", wrong.file().toString())
+                        .put("line", problem.place().line())
+                        .put("column", problem.place().column())
+                        .put("message", problem.message())
+                        .put("hint", problem.hint()));
+      }
+      report(event);
+    } else {
+      if (failure instanceof PipelineFileException wrong) {
+        wrong
+            .problems()
+            .forEach(
+                problem ->
+                    remark(
+                        wrong.file()
+                            + ":"
+                            + problem.place().line()
+                            + ":"
+                            + problem.place().column()
+                            + ": error: "
+                            + problem.message(),
+                        problem.hint()));
+      }
+      remark(subject + ": " + failure.getMessage(), failure.hint());
+    }
+    if (debug) {
+      StringWriter trace = new StringWriter();
+      failure.printStackTrace(new PrintWriter(trace));
+      trace.toString().lines().forEach(line -> write(invocation.err(), line.replace("\t", "    ")));
+    }
+    return code;
+  }
+
+  synchronized void remark(String message, @Nullable String hint) {
+    write(invocation.err(), message);
+    if (hint != null) {
+      write(invocation.err(), "  hint: " + hint);
+    }
+  }
+
+  private synchronized void write(OutputStream stream, String line) {
+    try {
+      stream.write((Words.inert(line) + "\n").getBytes(UTF_8));
+    } catch (IOException e) {
+      // A reader that has gone, as head does, must not stop a commit half way.
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package dev.txn.cli;
+
+import dev.txn.engine.log.Status;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.operation.Inspect;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.protocol.RunListener;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the user of each transaction as it finishes. */
+final class Narrator implements RunListener {
+
+  private final Console console;
+  private final boolean quiet;
+  private String pipeline = "";
+
+  Narrator(Console console, boolean quiet) {
+    this.console = console;
+    this.quiet = quiet;
+  }
+
+  Host host(Invocation invocation) {
+    return new Host(
+        invocation.workingFolder(),
+        invocation.environment(),
+        "stdout",
+        console::claimOutputForRows,
+        invocation.stopRequested(),
+        this);
+  }
+
+  Pipeline follow(Pipeline loaded) {
+    pipeline = loaded.name();
+    return loaded;
+  }
+
+  @Override
+  public void finished(Transaction transaction) {
+    Inspect.TransactionView view = Inspect.TransactionView.of(transaction);
+    String subject = pipeline + ": transaction " + view.txid();
+    if (view.status() == Status.SKIPPED) {
+      console.warning(subject + " is skipped: " + view.error(), null);
+    }
+    if (quiet) {
+      return;
+    } else if (console.isJson()) {
+      console.report(
+          Console.event(view.status().toString())
+              .put("pipeline", pipeline)
+              .put("txid", view.txid())
+              .put("attempt", view.attempts())
+              .put("records", view.records())
+              .put("rejected", view.rejected()));
+    } else if (view.status() == Status.COMMITTED) {
+      console.report(
+          subject
+              + " committed: "
+              + Words.records(view.records(), view.rejected())
+              + (view.rejected() == 0 ? "" : " (see txn inspect --txid " + view.txid() + ")"));
+    }
+  }
+
+  @Override
+  public void warning(String message, @Nullable String hint) {
+    console.warning(pipeline + ": " + message, hint);
+  }
+}

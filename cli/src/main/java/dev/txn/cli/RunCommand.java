@@ -1,0 +1,104 @@
+package dev.txn.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.TxnException;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.operation.Run;
+import dev.txn.engine.operation.Target;
+import dev.txn.engine.pipeline.Pipeline;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code txn run}. */
+@Command(
+    name = "run",
+    mixinStandardHelpOptions = true,
+    versionProvider = TxnCommand.Version.class,
+    header = {
+      "Moves what is new to the outputs, after finishing what an earlier run left.",
+      "",
+      "  txn run pipeline.yaml --quiet",
+      ""
+    })
+final class RunCommand implements TxnCommand.Action {
+  @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
+  private @Nullable Path target;
+
+  @Option(names = "--follow", description = "Keep looking for new input, until SIGINT or SIGTERM.")
+  private boolean follow;
+
+  @Option(names = "--max-txns", paramLabel = "N", description = "End after N transactions.")
+  private @Nullable Long maxTxns;
+
+  @Option(
+      names = {"-q", "--quiet"},
+      description = "Print only warnings and errors.")
+  private boolean quiet;
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    Narrator narrator = new Narrator(console, quiet);
+    Host host = narrator.host(invocation);
+    Pipeline pipeline = narrator.follow(Target.find(host, target).pipeline());
+    Run.Result result =
+        new Run(pipeline, host)
+            .execute(new Run.Limits(follow, requireNonNullElse(maxTxns, Long.MAX_VALUE)));
+    TxnException failure = result.failure();
+    if (console.isJson() && !quiet) {
+      console.report(
+          Console.event("summary")
+              .put("pipeline", result.pipeline())
+              .put("committed", result.committed())
+              .put("skipped", result.skipped())
+              .put("records", result.records())
+              .put("rejected", result.rejected())
+              .put("last_committed", result.lastCommitted())
+              .put("unfinished", result.unfinished())
+              .put("differences", result.differences())
+              .put("stopped", result.stopped()));
+    } else if (!quiet && failure == null) {
+      console.report(result.pipeline() + ": " + summary(result));
+    }
+    if (failure != null) {
+      return console.failure(
+          result.pipeline(),
+          new TxnException(
+              failure.fault(),
+              failure.getMessage().replaceFirst("[.?!]?$", ". ") + standing(result),
+              requireNonNullElse(
+                  failure.hint(),
+                  "remove the cause, and run the same command again; it goes on where this one"
+                      + " ended"),
+              failure));
+    }
+    return result.differences() > 0 ? ExitCodes.DIFFERENCE : ExitCodes.DONE;
+  }
+
+  private static String summary(Run.Result result) {
+    String done =
+        result.committed() + result.skipped() == 0
+            ? (result.stopped() ? "nothing done" : "nothing new")
+            : Words.count(result.committed(), "transaction")
+                + " committed, "
+                + Words.records(result.records(), result.rejected())
+                + (result.skipped() == 0
+                    ? ""
+                    : "; " + Words.count(result.skipped(), "transaction") + " skipped");
+    return (result.stopped() ? "stopped on request; " : "")
+        + done
+        + "."
+        + (result.unfinished() == 0
+            ? ""
+            : " The next run finishes " + Words.count(result.unfinished(), "transaction") + ".");
+  }
+
+  private static String standing(Run.Result result) {
+    return result.lastCommitted() == 0
+        ? "Nothing is committed yet."
+        : "Transactions up to " + result.lastCommitted() + " are committed.";
+  }
+}

@@ -1,0 +1,115 @@
+package dev.txn.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.support.Failures;
+import java.io.PrintWriter;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The top command, which turns every failure into a message and an exit code. */
+@Command(
+    name = "txn",
+    mixinStandardHelpOptions = true,
+    versionProvider = TxnCommand.Version.class,
+    header = {
+      "Moves new data through SQL to its outputs, exactly once.",
+      "",
+      "  txn run pipeline.yaml",
+      "  txn inspect",
+      "  txn replay --txid 3",
+      ""
+    },
+    footer = {
+      "",
+      "Exit codes: 0 done; 1 a transaction failed; 2 wrong usage or pipeline file;",
+      "3 a difference was found; 4 the state is damaged or does not match an output;",
+      "75 another run holds the lock."
+    },
+    subcommands = {RunCommand.class, InspectCommand.class, ReplayCommand.class})
+final class TxnCommand {
+  static final String TARGET =
+      "A pipeline file or a state folder. Default: $TXN_PIPELINE, ./pipeline.yaml, or the only"
+          + " pipeline file here.";
+
+  @Option(
+      names = "--json",
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Write JSON, errors included.")
+  private boolean json;
+
+  @Option(
+      names = "--debug",
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Show the stack trace of a failure.")
+  private boolean debug;
+
+  /** What each command does, once its arguments are parsed. */
+  interface Action {
+    int execute(Invocation invocation, Console console);
+  }
+
+  /** The version that the jar was built with. */
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {
+        "txn "
+            + requireNonNullElse(
+                TxnCommand.class.getPackage().getImplementationVersion(), "(not packaged)")
+      };
+    }
+  }
+
+  static int execute(Invocation invocation, String... arguments) {
+    TxnCommand top = new TxnCommand();
+    CommandLine parser =
+        new CommandLine(top)
+            .setExpandAtFiles(false)
+            .setOut(new PrintWriter(invocation.out(), true, UTF_8))
+            .registerConverter(Long.class, TxnCommand::wholeNumber);
+    CommandLine.ParseResult parsed;
+    try {
+      parsed = parser.parseArgs(arguments);
+    } catch (CommandLine.ParameterException e) {
+      return new Console(invocation, List.of(arguments).contains("--json"), false)
+          .failure("txn", wrongUsage(e));
+    }
+    if (CommandLine.printHelpIfRequested(parsed)) {
+      return ExitCodes.DONE;
+    } else if (!parsed.hasSubcommand()) {
+      parser.usage(new PrintWriter(invocation.err(), true, UTF_8));
+      return ExitCodes.USAGE;
+    }
+    Console console = new Console(invocation, top.json, top.debug);
+    try {
+      return ((Action) parsed.subcommand().commandSpec().userObject()).execute(invocation, console);
+    } catch (RuntimeException | LinkageError | VirtualMachineError e) {
+      return console.failure("txn", Failures.classify(e, Fault.PERMANENT));
+    }
+  }
+
+  private static Long wholeNumber(String text) {
+    if (!text.matches("0*[1-9]\\d{0,17}")) {
+      throw new CommandLine.TypeConversionException("'" + text + "' is not a whole number from 1");
+    }
+    return Long.valueOf(text);
+  }
+
+  private static TxnException wrongUsage(CommandLine.ParameterException e) {
+    String help = "see " + e.getCommandLine().getCommandSpec().qualifiedName() + " --help";
+    List<String> similar =
+        e instanceof CommandLine.UnmatchedArgumentException unmatched
+            ? unmatched.getSuggestions()
+            : List.of();
+    return new TxnException(
+        Fault.WRONG_USAGE,
+        String.valueOf(e.getMessage()),
+        similar.isEmpty() ? help : "did you mean " + similar.get(0) + "? Or " + help);
+  }
+}

@@ -1,0 +1,15 @@
+package dev.txn.api;
+
+import java.nio.file.Path;
+
+/** What the engine tells every plugin about the pipeline that it serves. */
+public interface PluginContext {
+  /** The pipeline's name. It is safe to use as part of a file name. */
+  String pipelineName();
+
+  /** The absolute folder of the pipeline file, where relative paths start. */
+  Path pipelineFolder();
+
+  /** Tells the user of something that needs attention but stops nothing. Any thread may call it. */
+  void warn(String message);
+}

@@ -1,0 +1,15 @@
+package dev.txn.api;
+
+/**
+ * What the factories of every kind of plugin have in common. A factory has no state and a public
+ * constructor without arguments. Only its {@code create} method may touch the outside world.
+ *
+ * @param <S> the plugin's settings
+ */
+public interface PluginFactory<S extends Record> {
+  /**
+   * The public record that the plugin's YAML keys are bound to, before any work starts. The package
+   * {@link dev.txn.api.settings} has the rules.
+   */
+  Class<S> settings();
+}

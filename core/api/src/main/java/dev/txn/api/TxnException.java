@@ -1,0 +1,75 @@
+package dev.txn.api;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A failure that a user can understand: the message has the place and the cause, and the hint has
+ * the next step.
+ *
+ * <p>A plugin may also throw {@link IOException}, which counts as {@link Fault#PASSING}, or as
+ * {@link Fault#OUTCOME_UNKNOWN} from a commit. Any other exception is a bug and is not retried.
+ */
+public class TxnException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  private final Fault fault;
+  private final @Nullable String hint;
+
+  /** A failure with no better next step than the engine's own advice. */
+  public TxnException(Fault fault, String message) {
+    this(fault, message, null, null);
+  }
+
+  /** A failure and what to do about it. */
+  public TxnException(Fault fault, String message, @Nullable String hint) {
+    this(fault, message, hint, null);
+  }
+
+  /** A failure whose cause is shown under {@code --debug}. */
+  public TxnException(
+      Fault fault, String message, @Nullable String hint, @Nullable Throwable cause) {
+    super(message, cause);
+    this.fault = fault;
+    this.hint = hint;
+  }
+
+  /** Puts an I/O error into words, after {@code action} such as "cannot write out/orders". */
+  public static TxnException of(Fault fault, String action, IOException cause) {
+    return new TxnException(fault, action + ": " + describe(cause), null, cause);
+  }
+
+  /** The kind of failure. */
+  public Fault fault() {
+    return fault;
+  }
+
+  /** What the user should do next, if the thrower knows. */
+  public @Nullable String hint() {
+    return hint;
+  }
+
+  @Override
+  public String getMessage() {
+    return String.valueOf(super.getMessage());
+  }
+
+  // For the commonest errors the JDK's message is the path alone, and only the class has the cause.
+  private static String describe(IOException e) {
+    String message = e.getMessage() == null ? e.getClass().getSimpleName() : e.getMessage();
+    if (e instanceof NoSuchFileException) {
+      return message + ": no such file or folder";
+    } else if (e instanceof AccessDeniedException) {
+      return message + ": permission denied";
+    } else if (e instanceof FileAlreadyExistsException) {
+      return message + ": a file is in the way";
+    } else if (e instanceof NotDirectoryException) {
+      return message + ": not a folder";
+    }
+    return message;
+  }
+}

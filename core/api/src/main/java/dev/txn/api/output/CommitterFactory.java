@@ -1,0 +1,25 @@
+package dev.txn.api.output;
+
+import dev.txn.api.PluginFactory;
+import java.io.IOException;
+import java.util.Optional;
+
+/**
+ * Makes the {@link Committer} that an output's {@code type} names.
+ *
+ * @param <S> its settings
+ */
+public interface CommitterFactory<S extends Record> extends PluginFactory<S> {
+  /** The encoding that the committer wants its rows in. Workers write it, in parallel. */
+  Encoding staging(S settings);
+
+  /**
+   * Says where the rows go, for users to read and without secrets. The engine stores it to notice
+   * an output that was pointed elsewhere. It is empty if nothing stays there, as with standard
+   * output.
+   */
+  Optional<String> destination(S settings);
+
+  /** Makes the committer, once for each command. It changes nothing until it commits. */
+  Committer create(S settings, CommitterContext context) throws IOException;
+}

@@ -1,0 +1,18 @@
+package dev.txn.api.output;
+
+import java.util.Locale;
+
+/** The ways that the engine can write rows. */
+public enum Encoding {
+  /** One JSON object on each line, in UTF-8. */
+  JSONL,
+  /** A header and commas, in UTF-8. NULL is an empty field, and empty text is two quotes. */
+  CSV,
+  /** Apache Parquet. */
+  PARQUET;
+
+  /** What the name of such a file ends in, after the dot. */
+  public String extension() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,29 @@
+package dev.txn.api.output;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.io.IOException;
+import java.util.Optional;
+
+/**
+ * A committer whose destination holds a {@link Mark}, one for each pipeline name. The mark tells
+ * the engine after any failure whether a delivery landed, so none is lost or repeated.
+ */
+public interface MarkingCommitter extends Committer {
+  /**
+   * Reads the mark, which is empty if this pipeline has never delivered here. Before it shows a
+   * mark, it completes that mark's delivery and makes it durable, since the engine will take it as
+   * done. It creates nothing where there is no mark.
+   */
+  Optional<Mark> recoverMark() throws IOException;
+
+  /**
+   * Stores the rows and {@link Delivery#mark} atomically, if and only if the destination shows
+   * {@link Delivery#expected}. A delivery with no rows moves the mark too.
+   *
+   * @throws TxnException {@link Fault#STATE_MISMATCH}, with nothing changed, if it shows another
+   *     mark; otherwise as {@link Committer#commit}
+   */
+  @Override
+  void commit(Delivery delivery) throws IOException;
+}

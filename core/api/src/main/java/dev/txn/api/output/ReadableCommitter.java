@@ -1,0 +1,16 @@
+package dev.txn.api.output;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A committer that can show what its destination now holds of one transaction. */
+public interface ReadableCommitter extends Committer {
+  /**
+   * Finds the rows of {@code txid}, and changes nothing at the destination.
+   *
+   * @param scratchFolder an empty folder, for a destination whose rows are not local files
+   * @return files with those rows, which the engine only reads; none if the destination has none
+   */
+  List<RowFile> readBack(long txid, Path scratchFolder) throws IOException;
+}

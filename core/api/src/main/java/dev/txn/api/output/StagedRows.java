@@ -1,0 +1,16 @@
+package dev.txn.api.output;
+
+import java.util.List;
+
+/** The result of an output's query, on local disk until the commit returns. */
+public interface StagedRows {
+  /** The number of rows. */
+  long count();
+
+  /**
+   * The files that hold them, in order; none for no rows. A committer only reads them. They have
+   * the encoding that was named when the transaction was prepared, even if the settings changed
+   * since.
+   */
+  List<RowFile> files();
+}

@@ -1,0 +1,70 @@
+package dev.txn.api.rows;
+
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The type of a {@link Column}.
+ *
+ * @param kind which type
+ * @param precision all the digits of a decimal; otherwise 0
+ * @param scale the digits of a decimal after its point; otherwise 0
+ */
+public record ColumnType(Kind kind, int precision, int scale) {
+  private static final Pattern DECIMAL =
+      Pattern.compile("decimal ?\\( *(\\d{1,2}) *(?:, *(\\d{1,2}) *)?\\)");
+  private static final int MAX_PRECISION = 38;
+
+  /** The types, named as in SQL. */
+  public enum Kind {
+    BOOLEAN,
+    INTEGER,
+    BIGINT,
+    HUGEINT,
+    DOUBLE,
+    DECIMAL,
+    VARCHAR,
+    DATE,
+    TIMESTAMP,
+    TIMESTAMPTZ,
+    JSON
+  }
+
+  /** Checks the digits of a decimal. */
+  public ColumnType {
+    if (kind == Kind.DECIMAL
+        && (precision < 1 || precision > MAX_PRECISION || scale < 0 || scale > precision)) {
+      throw new IllegalArgumentException("decimal(p,s) with p from 1 to 38 and s from 0 to p");
+    }
+  }
+
+  /** Any type but a decimal. */
+  public static ColumnType of(Kind kind) {
+    return new ColumnType(kind, 0, 0);
+  }
+
+  /** Reads a type as users write it, such as {@code bigint} or {@code decimal(18,2)}. */
+  public static ColumnType parse(String text) {
+    String name = text.strip().toLowerCase(Locale.ROOT);
+    Matcher decimal = DECIMAL.matcher(name);
+    if (decimal.matches()) {
+      int scale = decimal.group(2) == null ? 0 : Integer.parseInt(decimal.group(2));
+      return new ColumnType(Kind.DECIMAL, Integer.parseInt(decimal.group(1)), scale);
+    }
+    for (Kind kind : Kind.values()) {
+      if (kind.name().equalsIgnoreCase(name)) {
+        return of(kind);
+      }
+    }
+    throw new IllegalArgumentException(
+        "one of boolean, integer, bigint, hugeint, double, decimal(p,s), varchar, date, timestamp,"
+            + " timestamptz, json");
+  }
+
+  @Override
+  public String toString() {
+    String name = kind.name().toLowerCase(Locale.ROOT);
+    return kind == Kind.DECIMAL ? name + "(" + precision + "," + scale + ")" : name;
+  }
+}

@@ -1,0 +1,78 @@
+package dev.txn.api.rows;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.TxnException;
+import java.util.List;
+
+/**
+ * Takes records value by value, straight into column chunks. Set each column at most once, then end
+ * the row. A column that is not set is NULL.
+ *
+ * <p>The engine converts each value to its column's type exactly. One that does not fit makes the
+ * row a bad record when it ends, so callers need no checks of their own. Arrays are not kept, and
+ * may be reused once a call returns.
+ */
+public interface RowWriter {
+  /** The columns to fill. A {@code column} argument is an index into this list. */
+  List<Column> columns();
+
+  /** The name of the input, for messages. */
+  String source();
+
+  /** The size past which a record must be rejected instead of read. */
+  int maxRecordBytes();
+
+  /**
+   * Sets a value from its text, {@code utf8[from]} up to {@code utf8[to]}: a number in decimal
+   * digits, a date or time in ISO 8601, and for a json column a JSON document.
+   */
+  void setText(int column, byte[] utf8, int from, int to);
+
+  /** Sets a value from its text. */
+  default void setText(int column, String text) {
+    byte[] utf8 = text.getBytes(UTF_8);
+    setText(column, utf8, 0, utf8.length);
+  }
+
+  /** Sets a whole number. */
+  default void setLong(int column, long value) {
+    setText(column, Long.toString(value));
+  }
+
+  /** Sets a floating-point number. */
+  default void setDouble(int column, double value) {
+    setText(column, Double.toString(value));
+  }
+
+  /** Sets a truth value. */
+  default void setBoolean(int column, boolean value) {
+    setText(column, Boolean.toString(value));
+  }
+
+  /**
+   * Ends the row.
+   *
+   * @param line where the record starts in its source, from 1
+   * @param raw holds the record as it was written, from {@code from} up to {@code to}; it is kept
+   *     if the record is bad
+   * @throws TxnException if a value did not fit and the pipeline fails on bad records
+   */
+  void endRow(long line, byte[] raw, int from, int to);
+
+  /** Ends a row that has no written form. If it is bad, its values are kept in place of one. */
+  default void endRow(long line) {
+    endRow(line, new byte[0], 0, 0);
+  }
+
+  /**
+   * Ends the row as a bad record, whatever values were set. The arguments are as for {@link
+   * #endRow(long, byte[], int, int)}.
+   *
+   * @throws TxnException if the pipeline fails on bad records
+   */
+  void reject(long line, String reason, byte[] raw, int from, int to);
+
+  /** Forgets the values set since the last row ended, so that the record can be read anew. */
+  void restartRow();
+}

@@ -1,0 +1,13 @@
+package dev.txn.api.source;
+
+import java.io.IOException;
+import java.io.InputStream;
+
+/** Bytes that hold whole records: a file, a program's output, the body of a response. */
+public interface ByteInput {
+  /** What messages and rejects call the input. It is stored, so it holds no secret. */
+  String name();
+
+  /** Opens the bytes. If they end too soon, the stream throws instead of reporting its end. */
+  InputStream open() throws IOException;
+}

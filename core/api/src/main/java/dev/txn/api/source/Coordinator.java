@@ -1,0 +1,43 @@
+package dev.txn.api.source;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts a source into transactions. One thread calls all its methods.
+ *
+ * @param <M> a record of plain data that describes one batch and nothing more. It is stored as JSON
+ *     under the txid and shown to users, so it holds no secret
+ */
+public interface Coordinator<M> extends AutoCloseable {
+  /**
+   * Takes one look at the source, which fixes how far this pass goes. A run makes one pass, or many
+   * under {@code --follow}. When it is called, every earlier transaction is finished. What it
+   * writes to the {@link Store} is durable before {@link #isReady} is called.
+   */
+  void refresh() throws IOException;
+
+  /**
+   * Says whether a transaction can follow {@code previous}. It answers at once from the last look,
+   * and never waits. False ends the pass once the transactions under way are finished.
+   *
+   * @param previous the metadata of the newest transaction, or null before the first. After an
+   *     {@link OpaqueEmitter} it is the metadata as it turned out, unless that transaction failed
+   *     and was skipped
+   */
+  boolean isReady(@Nullable M previous);
+
+  /**
+   * Describes transaction {@code txid}. It is called only after {@link #isReady} has returned true
+   * for the same {@code previous}.
+   *
+   * <p>The result and this call's writes to the {@link Store} are stored in one atomic write, and
+   * from then on the coordinator is never asked about this txid again. The one exception is an
+   * opaque transaction that finds nothing: it is erased with those writes, and its txid is free.
+   */
+  M initializeTransaction(long txid, @Nullable M previous) throws IOException;
+
+  /** Releases what the coordinator holds. A killed process never calls it. */
+  @Override
+  default void close() throws IOException {}
+}

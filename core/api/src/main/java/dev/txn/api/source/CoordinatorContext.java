@@ -1,0 +1,35 @@
+package dev.txn.api.source;
+
+import dev.txn.api.PluginContext;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+
+/** What the engine offers a {@link Coordinator}. */
+public interface CoordinatorContext extends PluginContext {
+  /** Memory that lasts between runs, for what is too big for metadata. */
+  Store store();
+
+  /** The time now. */
+  Instant now();
+
+  /** Waits during {@link Coordinator#refresh}. Returns false, early, if the run is told to stop. */
+  boolean pause(Duration duration);
+
+  /**
+   * Reads {@code input} and compares it with what the finished transaction {@code txid} read under
+   * the same name.
+   */
+  Comparison compareWithRead(long txid, ByteInput input) throws IOException;
+
+  /** Reports that data which was read has since changed. The run goes on, and exits with 3. */
+  void reportDifference(String message, String hint);
+
+  /** How an input stands to what a transaction read. */
+  enum Comparison {
+    SAME,
+    DIFFERENT,
+    /** The transaction was given up before it had read the input, so no output has any of it. */
+    NEVER_READ
+  }
+}

@@ -1,0 +1,18 @@
+package dev.txn.api.source;
+
+import dev.txn.api.PluginFactory;
+import java.io.IOException;
+
+/**
+ * Makes the {@link Coordinator} that {@code coordinator.type} names.
+ *
+ * @param <S> its settings
+ * @param <M> its metadata
+ */
+public interface CoordinatorFactory<S extends Record, M> extends PluginFactory<S> {
+  /** The type of the metadata, by which the engine finds an emitter that fits. */
+  Class<M> metadata();
+
+  /** Makes the coordinator, once for each run. */
+  Coordinator<M> create(S settings, CoordinatorContext context) throws IOException;
+}

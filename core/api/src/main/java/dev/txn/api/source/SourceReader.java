@@ -1,0 +1,17 @@
+package dev.txn.api.source;
+
+import java.io.IOException;
+
+/** What {@link Emitter} and {@link OpaqueEmitter} have in common. */
+public interface SourceReader extends AutoCloseable {
+  /**
+   * Says that every transaction below {@code txid} is finished for good, so the source may let go
+   * of them. It is called on one emitter, not on each, and again with the same txid after a
+   * restart. A failure is only a warning.
+   */
+  default void cleanupBefore(long txid) throws IOException {}
+
+  /** Releases what the emitter holds. One that has thrown is closed and not used again. */
+  @Override
+  default void close() throws IOException {}
+}

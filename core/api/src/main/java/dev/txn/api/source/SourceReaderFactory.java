@@ -1,0 +1,39 @@
+package dev.txn.api.source;
+
+import dev.txn.api.PluginFactory;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.Format;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What the factories of both kinds of emitter have in common. Several may share one name, if they
+ * differ in metadata or in kind: the engine takes the one that fits the coordinator and the mode.
+ *
+ * @param <S> the emitter's settings
+ * @param <M> the metadata that it understands
+ */
+public interface SourceReaderFactory<S extends Record, M> extends PluginFactory<S> {
+  /** The type of the metadata, which must be the coordinator's. */
+  Class<M> metadata();
+
+  /**
+   * Names the {@link Format} of an emitter of bytes. That format's settings are written beside the
+   * emitter's own. An emitter of rows has none.
+   */
+  default Optional<String> format(S settings) {
+    return Optional.empty();
+  }
+
+  /**
+   * The columns of an emitter of rows that knows its own. If it is empty, the user declares them.
+   */
+  default List<Column> columns(S settings) {
+    return List.of();
+  }
+
+  /** Whether the source is best read by one attempt at a time, unless the user says otherwise. */
+  default boolean prefersOneAtATime() {
+    return false;
+  }
+}

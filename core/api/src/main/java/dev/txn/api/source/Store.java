@@ -1,0 +1,18 @@
+package dev.txn.api.source;
+
+import java.util.Optional;
+
+/**
+ * A coordinator's lasting memory. Reads see earlier writes at once. Writes become durable together,
+ * when the {@link Coordinator} method that made them returns, and are dropped if it throws.
+ */
+public interface Store {
+  /** The value under {@code key}, if there is one. */
+  <T extends Record> Optional<T> get(String key, Class<T> type);
+
+  /** Sets {@code key} to a record of plain data, which is kept as JSON. */
+  void put(String key, Record value);
+
+  /** Removes {@code key}, if it is there. */
+  void delete(String key);
+}

@@ -1,0 +1,15 @@
+package dev.txn.engine.log;
+
+import dev.txn.api.output.Mark;
+
+/**
+ * One output's share of a transaction.
+ *
+ * @param mark what the destination shows once it has the rows
+ * @param delivered whether that is known to have happened
+ */
+public record OutputRecord(StagedOutput staged, Mark mark, boolean delivered) {
+  public String name() {
+    return staged.name();
+  }
+}

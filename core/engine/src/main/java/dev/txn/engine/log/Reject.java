@@ -1,0 +1,27 @@
+package dev.txn.engine.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.rows.Utf8;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bad record.
+ *
+ * @param raw the record as it was written
+ * @param rawBase64 its exact bytes, if they are not valid UTF-8 and so {@code raw} cannot hold them
+ */
+public record Reject(
+    long txid, String source, long line, String reason, String raw, @Nullable String rawBase64) {
+  public static Reject of(long txid, String source, long line, String reason, byte[] raw) {
+    boolean isText = Utf8.firstInvalid(raw, 0, raw.length) < 0;
+    return new Reject(
+        txid,
+        source,
+        line,
+        reason,
+        new String(raw, UTF_8),
+        isText ? null : Base64.getEncoder().encodeToString(raw));
+  }
+}

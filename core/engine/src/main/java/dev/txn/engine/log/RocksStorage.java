@@ -1,0 +1,251 @@
+package dev.txn.engine.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.CompactionStyle;
+import org.rocksdb.FlushOptions;
+import org.rocksdb.InfoLogLevel;
+import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.WALRecoveryMode;
+import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteOptions;
+
+/** {@link Storage} in RocksDB, guarded by the {@link Stamp}. */
+final class RocksStorage implements Storage {
+  /** A writer may replace files while a reader opens them. Damage is what is still there after. */
+  private static final int READER_TRIES = 5;
+
+  static {
+    RocksDB.loadLibrary();
+  }
+
+  private final StateFolder folder;
+  private final Options options;
+  private final RocksDB database;
+  private @Nullable FileChannel stamp;
+  private boolean written;
+  private boolean failed;
+
+  private RocksStorage(StateFolder folder, Options options, RocksDB database) {
+    this.folder = folder;
+    this.options = options;
+    this.database = database;
+  }
+
+  /** Builds the database under another name. Writing the stamp is the moment of creation. */
+  static void create(StateFolder folder, Map<String, byte @Nullable []> entries) {
+    Path unfinished = unfinished(folder.database());
+    try (Options options = options().setCreateIfMissing(true)) {
+      Folders.delete(unfinished);
+      long sequence;
+      try (RocksDB database = RocksDB.open(options, unfinished.toString())) {
+        apply(database, entries, true);
+        sequence = database.getLatestSequenceNumber();
+      }
+      Path newStamp = Files.write(unfinished(folder.stamp()), Stamp.encode(sequence).array());
+      Durable.sync(newStamp);
+      Durable.sync(folder.path());
+      Files.move(newStamp, folder.stamp(), StandardCopyOption.ATOMIC_MOVE);
+      Durable.sync(folder.path());
+    } catch (IOException | RocksDBException e) {
+      throw explain(folder, e);
+    }
+  }
+
+  static RocksStorage openForWriting(StateFolder folder) {
+    try {
+      long synced = Stamp.read(folder);
+      if (!location(folder).equals(folder.database())) {
+        Files.move(location(folder), folder.database(), StandardCopyOption.ATOMIC_MOVE);
+        Durable.sync(folder.path());
+      }
+      RocksStorage storage = open(folder, synced, true);
+      try {
+        storage.stamp = FileChannel.open(folder.stamp(), StandardOpenOption.WRITE);
+      } catch (IOException e) {
+        storage.close();
+        throw e;
+      }
+      return storage;
+    } catch (IOException | RocksDBException e) {
+      throw explain(folder, e);
+    }
+  }
+
+  static RocksStorage openForReading(StateFolder folder) {
+    for (int tries = 1; ; tries++) {
+      try {
+        return open(folder, Stamp.read(folder), false);
+      } catch (IOException | RocksDBException | TxnException e) {
+        if (tries == READER_TRIES) {
+          throw explain(folder, e);
+        }
+        Ticker.SYSTEM.sleep(Duration.ofMillis(20L * tries));
+      }
+    }
+  }
+
+  private static RocksStorage open(StateFolder folder, long synced, boolean writing)
+      throws RocksDBException {
+    Path location = location(folder);
+    if (!Files.exists(location.resolve("CURRENT"))) {
+      throw folder.damaged("its log is missing", null);
+    }
+    Options options = options();
+    RocksStorage storage;
+    try {
+      storage =
+          new RocksStorage(
+              folder,
+              options,
+              writing
+                  ? RocksDB.open(options, location.toString())
+                  : RocksDB.openReadOnly(options, location.toString()));
+    } catch (RocksDBException e) {
+      options.close();
+      throw e;
+    }
+    long found = storage.database.getLatestSequenceNumber();
+    if (found < synced) {
+      storage.close();
+      throw folder.damaged(
+          "its log ends at write " + found + ", but " + synced + " had been synced", null);
+    }
+    return storage;
+  }
+
+  private static Options options() {
+    return new Options()
+        // The default mode drops, without a word, all that follows damage in the write-ahead log.
+        .setWalRecoveryMode(WALRecoveryMode.TolerateCorruptedTailRecords)
+        // After a failed sync the page cache cannot be trusted, so only a new open may go on.
+        .setMaxBgErrorResumeCount(0)
+        // Every run leaves a small table and an info log. These keep their number bounded.
+        .setCompactionStyle(CompactionStyle.UNIVERSAL)
+        .setKeepLogFileNum(2)
+        .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
+        // Otherwise each open reserves 70 MB, which a nearly full disk does not have.
+        .setAllowFAllocate(false)
+        .setMaxFileOpeningThreads(1);
+  }
+
+  @Override
+  public byte @Nullable [] get(String key) {
+    try {
+      return database.get(key.getBytes(UTF_8));
+    } catch (RocksDBException e) {
+      throw explain(folder, e);
+    }
+  }
+
+  @Override
+  public void write(Map<String, byte @Nullable []> changes, boolean sync) {
+    FileChannel stampFile = requireNonNull(stamp, "the state is open for reading only");
+
+    try {
+      written = true;
+      apply(database, changes, sync);
+      if (sync) {
+        // The stamp needs no sync of its own: it may lag behind the log, and only must never lead.
+        stampFile.write(Stamp.encode(database.getLatestSequenceNumber()), 0);
+      }
+    } catch (IOException | RocksDBException e) {
+      failed = true;
+      throw explain(folder, e);
+    }
+  }
+
+  @Override
+  @SuppressWarnings("EmptyCatch")
+  public void close() {
+    try (options;
+        database;
+        FileChannel stampFile = stamp;
+        FlushOptions wait = new FlushOptions().setWaitForFlush(true)) {
+      if (stampFile != null && written && !failed) {
+        // Damage to a table is always noticed, unlike damage to the end of a write-ahead log.
+        database.flush(wait);
+        stampFile.force(false);
+        awaitCompaction();
+      }
+    } catch (IOException | RocksDBException e) {
+      // All that matters is synced in the write-ahead log, and the next open flushes it.
+    }
+  }
+
+  // Closing abandons a compaction. Short runs would each abandon theirs, and tables would pile up.
+  private void awaitCompaction() throws RocksDBException {
+    while (database.getLongProperty("rocksdb.background-errors") == 0
+        && database.getLongProperty("rocksdb.num-running-compactions") > 0) {
+      Ticker.SYSTEM.sleep(Duration.ofMillis(2));
+    }
+  }
+
+  private static void apply(RocksDB database, Map<String, byte @Nullable []> changes, boolean sync)
+      throws RocksDBException {
+    try (WriteBatch batch = new WriteBatch();
+        WriteOptions how = new WriteOptions().setSync(sync)) {
+      for (Map.Entry<String, byte @Nullable []> change : changes.entrySet()) {
+        byte[] key = change.getKey().getBytes(UTF_8);
+        if (change.getValue() == null) {
+          batch.delete(key);
+        } else {
+          batch.put(key, change.getValue());
+        }
+      }
+      database.write(how, batch);
+    }
+  }
+
+  /** The database's folder, which keeps its first name until a writer first opens it. */
+  private static Path location(StateFolder folder) {
+    Path unfinished = unfinished(folder.database());
+    return !Files.exists(folder.database()) && Files.exists(unfinished)
+        ? unfinished
+        : folder.database();
+  }
+
+  private static Path unfinished(Path path) {
+    return path.resolveSibling(path.getFileName() + ".new");
+  }
+
+  private static TxnException explain(StateFolder folder, Exception e) {
+    if (e instanceof RocksDBException rocks) {
+      org.rocksdb.Status status = rocks.getStatus();
+      String message = String.valueOf(rocks.getMessage());
+      boolean diskTrouble =
+          status != null
+              && status.getCode() == org.rocksdb.Status.Code.IOError
+              && !message.contains("No such file");
+      return diskTrouble
+          ? new TxnException(
+              Fault.PERMANENT,
+              "cannot use the state in " + folder + ": " + message,
+              "see to the disk's free space or the folder's permissions, and run the same command"
+                  + " again",
+              e)
+          : folder.damaged(message, e);
+    } else if (e instanceof IOException io) {
+      return TxnException.of(Fault.PERMANENT, "cannot use the state in " + folder, io);
+    }
+    return Failures.classify(e, Fault.PERMANENT);
+  }
+}

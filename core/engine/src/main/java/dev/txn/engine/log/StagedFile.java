@@ -1,0 +1,34 @@
+package dev.txn.engine.log;
+
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.RowFile;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.zip.CRC32C;
+import java.util.zip.CheckedInputStream;
+
+/** A file in an attempt's folder, with a checksum to know it by after a restart. */
+public record StagedFile(String name, Encoding encoding, long bytes, long crc32c) {
+  /** Describes the file as it is now. */
+  public static StagedFile of(RowFile file) throws IOException {
+    try (CheckedInputStream in =
+        new CheckedInputStream(Files.newInputStream(file.path()), new CRC32C())) {
+      long bytes = in.transferTo(OutputStream.nullOutputStream());
+      return new StagedFile(
+          String.valueOf(file.path().getFileName()),
+          file.encoding(),
+          bytes,
+          in.getChecksum().getValue());
+    }
+  }
+
+  public RowFile in(Path folder) {
+    return new RowFile(folder.resolve(name), encoding);
+  }
+
+  public boolean isIntactIn(Path folder) throws IOException {
+    return Files.exists(in(folder).path()) && equals(of(in(folder)));
+  }
+}

@@ -1,0 +1,62 @@
+package dev.txn.engine.log;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.api.source.Attempt;
+import dev.txn.engine.support.Folders;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+
+/** The part of the state that holds the files of attempts, one folder for each. */
+public record Staging(Path root) {
+  /**
+   * A folder that no other attempt has had. Txid and number alone would not do: an opaque txid can
+   * be planned again while a cancelled attempt at it is still writing.
+   */
+  public Path newFolder(Attempt attempt, UUID unique) {
+    return root.resolve(attempt.txid() + "-" + attempt.number() + "-" + unique);
+  }
+
+  /** The folder with a prepared transaction's files. */
+  public Path folderOf(Prepared prepared) {
+    return root.resolve(prepared.folder());
+  }
+
+  /** Where SQL puts what does not fit in memory. */
+  public Path spillFolder() {
+    return root.resolve("spill");
+  }
+
+  /** Makes sure that the root exists, and will after a power cut. */
+  public void create() throws IOException {
+    Files.createDirectories(root);
+    Durable.sync(requireNonNull(root.getParent()));
+  }
+
+  /** Deletes an attempt's folder. What cannot be deleted now is left for the next sweep. */
+  public void discard(Path folder, Consumer<String> warn) {
+    try {
+      Folders.delete(folder);
+    } catch (IOException e) {
+      warn.accept(TxnException.of(Fault.PASSING, "cannot delete staged files", e).getMessage());
+    }
+  }
+
+  /** Deletes all that no prepared transaction needs. No attempt may be under way. */
+  public void sweep(TransactionLog log) throws IOException {
+    Optional<Path> needed =
+        log.awaitingCommit().map(transaction -> folderOf(transaction.requirePrepared()));
+    for (Path folder : Folders.list(root)) {
+      if (!needed.equals(Optional.of(folder))) {
+        Folders.delete(folder);
+      }
+    }
+  }
+}

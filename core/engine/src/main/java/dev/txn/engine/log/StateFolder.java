@@ -1,0 +1,134 @@
+package dev.txn.engine.log;
+
+import static dev.txn.engine.support.Invariants.verify;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.engine.support.Folders;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a pipeline's state lies.
+ *
+ * <pre>
+ * txn-state  the format version and the last synced write
+ * log/       RocksDB
+ * staging/   a folder for each attempt that is not finished
+ * lock       held by the writer
+ * </pre>
+ */
+public final class StateFolder {
+  private static final Set<String> BEFORE_CREATION =
+      Set.of("lock", "log.new", "txn-state.new", "lost+found");
+
+  private final Path path;
+
+  public StateFolder(Path path) {
+    this.path = path.toAbsolutePath().normalize();
+  }
+
+  public Path path() {
+    return path;
+  }
+
+  /** Whether a state was created here, whatever has become of it since. */
+  public boolean exists() {
+    return Files.exists(stamp()) || Files.exists(database().resolve("CURRENT"));
+  }
+
+  /** Whether the folder is absent, or holds no more than a first run leaves before its state. */
+  public boolean isVacant() {
+    try {
+      return Folders.list(path).stream()
+          .allMatch(entry -> BEFORE_CREATION.contains(String.valueOf(entry.getFileName())));
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state folder", e);
+    }
+  }
+
+  public Staging staging() {
+    return new Staging(path.resolve("staging"));
+  }
+
+  /** Makes the folder if need be, and takes the right to write to it. */
+  public WriterLock lock() {
+    try {
+      if (!exists()) {
+        if (!isVacant() && !exists()) {
+          throw new TxnException(
+              Fault.STATE_MISMATCH,
+              path + " is not empty, but holds no state that txn can open",
+              "if it was a state, restore it from a backup; otherwise set \"state\" to a folder of"
+                  + " its own");
+        }
+        Durable.createFolders(path);
+        if (Files.getOwner(path).getName().equals(System.getProperty("user.name"))) {
+          Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
+        }
+      }
+      return WriterLock.acquire(path.resolve("lock"));
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot write to the state folder", e);
+    }
+  }
+
+  /** Whether a process is writing to the state at this moment. */
+  public boolean hasWriter() throws IOException {
+    return WriterLock.isHeld(path.resolve("lock"));
+  }
+
+  /** Opens the log for the holder of the lock. */
+  public TransactionLog open(WriterLock lock) {
+    verify(lock.isValid(), "the log is opened for writing without the lock");
+    return logOver(RocksStorage.openForWriting(this));
+  }
+
+  /** Creates the log, whole or not at all, for the holder of the lock. */
+  public TransactionLog create(WriterLock lock, Identity identity) {
+    verify(lock.isValid() && !exists(), "a state is created without the lock, or over another");
+    RocksStorage.create(this, TransactionLog.firstEntries(identity));
+    return open(lock);
+  }
+
+  /** Opens the log as it is now, beside a writer if there is one, and changes nothing. */
+  public TransactionLog openForReading() {
+    return logOver(RocksStorage.openForReading(this));
+  }
+
+  private static TransactionLog logOver(Storage storage) {
+    try {
+      return new TransactionLog(storage);
+    } catch (RuntimeException e) {
+      storage.close();
+      throw e;
+    }
+  }
+
+  Path stamp() {
+    return path.resolve("txn-state");
+  }
+
+  Path database() {
+    return path.resolve("log");
+  }
+
+  TxnException damaged(String how, @Nullable Exception cause) {
+    return new TxnException(
+        Fault.STATE_MISMATCH,
+        "the state in " + path + " is damaged: " + how,
+        "restore the folder from a backup. To start over instead, move both it and the outputs"
+            + " away; all input is then read again",
+        cause);
+  }
+
+  @Override
+  public String toString() {
+    return path.toString();
+  }
+}

@@ -1,0 +1,67 @@
+package dev.txn.engine.log;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.source.Attempt;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * All that the log holds under one txid, except its rejects.
+ *
+ * @param attempts how many have been started
+ * @param time the transaction's clock, fixed when it is planned
+ * @param metadata as planned, and from Prepare on as it turned out
+ * @param prepared null until Prepare
+ * @param finishedAt when it was committed or skipped
+ * @param error why it was skipped, or why a run last stopped at it
+ */
+public record Transaction(
+    long txid,
+    Status status,
+    int attempts,
+    Instant time,
+    JsonNode metadata,
+    @Nullable Prepared prepared,
+    @Nullable Instant finishedAt,
+    @Nullable String error) {
+
+  public Attempt lastAttempt() {
+    return new Attempt(txid, attempts);
+  }
+
+  public Prepared requirePrepared() {
+    return requireNonNull(prepared, "the transaction is not prepared");
+  }
+
+  Transaction withAnotherAttempt() {
+    return new Transaction(txid, status, attempts + 1, time, metadata, prepared, finishedAt, error);
+  }
+
+  Transaction preparedAs(JsonNode finalMetadata, Prepared decision) {
+    return new Transaction(
+        txid, Status.PREPARED, attempts, time, finalMetadata, decision, null, null);
+  }
+
+  Transaction withOutputs(List<OutputRecord> outputs) {
+    return new Transaction(
+        txid,
+        status,
+        attempts,
+        time,
+        metadata,
+        requirePrepared().withOutputs(outputs),
+        finishedAt,
+        error);
+  }
+
+  Transaction finishedAs(Status end, Instant at) {
+    return new Transaction(txid, end, attempts, time, metadata, prepared, at, error);
+  }
+
+  Transaction withError(@Nullable String message) {
+    return new Transaction(txid, status, attempts, time, metadata, prepared, finishedAt, message);
+  }
+}

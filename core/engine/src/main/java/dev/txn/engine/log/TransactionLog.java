@@ -1,0 +1,376 @@
+package dev.txn.engine.log;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import dev.txn.api.source.Attempt;
+import dev.txn.engine.pipeline.Definition;
+import dev.txn.engine.support.Json;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * The record of every transaction. Each change is one atomic, synced write, and is checked against
+ * the legal moves:
+ *
+ * <pre>
+ * (none) --plan--&gt; PLANNED --prepare--&gt; PREPARED --commit--&gt; COMMITTED
+ *    ^--unplan------/  \-------skip-------&gt; SKIPPED &lt;--skip--/
+ * </pre>
+ *
+ * Only the oldest unfinished transaction moves on from PLANNED, so at most one is PREPARED. One
+ * thread uses a log.
+ */
+public final class TransactionLog implements AutoCloseable {
+  /** Rejects past this size are written ahead of their transaction, to keep memory bounded. */
+  private static final int REJECT_BYTES_PER_WRITE = 4 << 20;
+
+  private final Storage storage;
+  private final CoordinatorStore store;
+  private final Identity identity;
+  private Progress progress;
+  private boolean inDoubt;
+
+  /** Opens the log in a storage that was given {@link #firstEntries}. */
+  public TransactionLog(Storage storage) {
+    this.storage = storage;
+    this.store = new CoordinatorStore(storage);
+    this.identity = require(Keys.IDENTITY, Identity.class);
+    this.progress = require(Keys.PROGRESS, Progress.class);
+  }
+
+  /** What an empty log holds. */
+  public static Map<String, byte @Nullable []> firstEntries(Identity identity) {
+    return Map.of(
+        Keys.IDENTITY,
+        Json.bytes(identity),
+        Keys.PROGRESS,
+        Json.bytes(Progress.NONE),
+        Keys.OUTPUTS,
+        Json.bytes(List.of()));
+  }
+
+  public Identity identity() {
+    return identity;
+  }
+
+  public Progress progress() {
+    return progress;
+  }
+
+  /** Whether a write has failed, so that the disk may hold more than this object shows. */
+  public boolean isInDoubt() {
+    return inDoubt;
+  }
+
+  public CoordinatorStore store() {
+    return store;
+  }
+
+  public Optional<Transaction> find(long txid) {
+    return read(Keys.transaction(txid), Transaction.class);
+  }
+
+  public Transaction get(long txid) {
+    return require(Keys.transaction(txid), Transaction.class);
+  }
+
+  /** The transaction that is PREPARED, if one is. */
+  public Optional<Transaction> awaitingCommit() {
+    return find(progress.oldestUnfinished()).filter(oldest -> oldest.status() == Status.PREPARED);
+  }
+
+  /** One of a prepared transaction's rejects, numbered from 0. */
+  public Reject reject(long txid, long index) {
+    return require(Keys.reject(txid, index), Reject.class);
+  }
+
+  public List<OutputState> outputs() {
+    return List.of(require(Keys.OUTPUTS, OutputState[].class));
+  }
+
+  public Optional<Setup> setup() {
+    return read(Keys.SETUP, Setup.class);
+  }
+
+  public Definition definition(String key) {
+    return require(Keys.definition(key), Definition.class);
+  }
+
+  public Optional<RunFailure> lastFailure() {
+    return read(Keys.FAILURE, RunFailure.class);
+  }
+
+  /** Takes note of the pipeline file as it is today. It writes nothing if nothing has changed. */
+  public void define(String pipelineFile, Definition definition, List<OutputState> outputs) {
+    Setup today = new Setup(pipelineFile, definition.key());
+    if (!setup().equals(Optional.of(today)) || !outputs().equals(outputs)) {
+      new Change()
+          .put(Keys.SETUP, today)
+          .put(Keys.definition(today.definition()), definition)
+          .put(Keys.OUTPUTS, outputs)
+          .write();
+    }
+  }
+
+  /**
+   * Stores the next transaction, with its first attempt and the waiting writes to the store.
+   *
+   * @param revocable whether {@link #unplan} may follow
+   */
+  public Transaction plan(Instant time, JsonNode metadata, boolean revocable) {
+    long txid = progress.lastTxid() + 1;
+    Transaction planned =
+        new Transaction(txid, Status.PLANNED, 1, time, metadata, null, null, null);
+    Change change = new Change().put(planned).progress(progress.withLastTxid(txid));
+    if (revocable) {
+      change.put(Keys.storeUndo(txid), store.undoOfPending());
+    }
+    change.entries.putAll(store.take());
+    change.write();
+    return planned;
+  }
+
+  /** Makes the waiting writes to the store durable on their own. */
+  public void saveStore() {
+    Map<String, byte @Nullable []> waiting = store.take();
+    if (!waiting.isEmpty()) {
+      write(waiting, true);
+    }
+  }
+
+  /** Erases the newest transaction, which found nothing, and takes back its writes to the store. */
+  public void unplan(long txid) {
+    oldest(txid, Status.PLANNED);
+    verify(txid == progress.lastTxid(), "only the newest transaction can be unplanned");
+    Change change = new Change().delete(Keys.transaction(txid)).delete(Keys.storeUndo(txid));
+    read(Keys.storeUndo(txid), CoordinatorStore.Undo.class)
+        .ifPresent(undo -> change.entries.putAll(undo.before()));
+    change.progress(progress.withLastTxid(txid - 1)).write();
+  }
+
+  /** Counts another attempt before it starts, so that no number is used twice. */
+  public Transaction startAttempt(long txid) {
+    Transaction retried = get(txid).withAnotherAttempt();
+    verify(retried.status() == Status.PLANNED, "a prepared transaction is attempted again");
+    new Change().put(retried).write();
+    return retried;
+  }
+
+  /**
+   * Stores the decision. From here on, recovery only finishes the commit.
+   *
+   * @param rejects each {@link Reject} as JSON
+   */
+  public Transaction prepare(
+      Attempt attempt, JsonNode metadata, Prepared decision, Iterator<String> rejects) {
+    long txid = attempt.txid();
+    Transaction planned = oldest(txid, Status.PLANNED);
+    verify(planned.lastAttempt().equals(attempt), "an older attempt is prepared");
+    Change change = new Change();
+    long count = 0;
+    long bytes = 0;
+    while (rejects.hasNext()) {
+      byte[] reject = rejects.next().getBytes(UTF_8);
+      change.entries.put(Keys.reject(txid, count++), reject);
+      bytes += reject.length;
+      if (bytes > REJECT_BYTES_PER_WRITE) {
+        // Nothing refers to these until the last write, whose sync covers them too.
+        write(change.entries, false);
+        change = new Change();
+        bytes = 0;
+      }
+    }
+    verify(count == decision.input().rejected(), "rejects were lost on the way to the log");
+    Transaction prepared = planned.preparedAs(metadata, decision);
+    change.put(prepared).endRevocation(txid).write();
+    return prepared;
+  }
+
+  /** Records that every output has the transaction. */
+  public Transaction commit(long txid, Instant at) {
+    Transaction prepared = oldest(txid, Status.PREPARED);
+    Change change = new Change().progress(progress.afterCommit(prepared.requirePrepared().input()));
+    Transaction committed =
+        change
+            .settle(prepared, output -> true, output -> false)
+            .withError(null)
+            .finishedAs(Status.COMMITTED, at);
+    change.put(committed).write();
+    return committed;
+  }
+
+  /** Records how far a commit came before it failed, by the names of the outputs. */
+  public void commitInPart(long txid, Set<String> delivered) {
+    Change change = new Change();
+    change
+        .put(change.settle(oldest(txid, Status.PREPARED), delivered::contains, output -> false))
+        .write();
+  }
+
+  /** Gives up the oldest unfinished transaction. The {@code doubtful} outputs may have it. */
+  public Transaction skip(long txid, Instant at, String reason, Set<String> doubtful) {
+    verify(txid == progress.oldestUnfinished(), "a transaction is skipped out of order");
+    Transaction unfinished = get(txid);
+    Change change = new Change().progress(progress.afterSkip()).endRevocation(txid);
+    if (unfinished.prepared() != null) {
+      unfinished = change.settle(unfinished, output -> false, doubtful::contains);
+    }
+    Transaction skipped = unfinished.withError(reason).finishedAs(Status.SKIPPED, at);
+    change.put(skipped).write();
+    return skipped;
+  }
+
+  /** Announces a replay's delivery, so that its mark is explained if the process dies after it. */
+  public void expectRedelivery(String output, Mark mark) {
+    verify(awaitingCommit().isEmpty(), "a replay would overwrite the mark of a pending commit");
+    new Change()
+        .put(
+            Keys.OUTPUTS,
+            outputs().stream()
+                .map(state -> state.name().equals(output) ? state.doubting(mark) : state)
+                .toList())
+        .write();
+  }
+
+  /** Records that a replay gave an output a finished transaction. */
+  public void confirmRedelivery(long txid, StagedOutput staged, Mark mark) {
+    verify(txid < progress.oldestUnfinished(), "an unfinished transaction is replayed");
+    Transaction finished = get(txid);
+    List<OutputRecord> outputs = new ArrayList<>(finished.requirePrepared().outputs());
+    outputs.removeIf(output -> output.name().equals(staged.name()));
+    outputs.add(new OutputRecord(staged, mark, false));
+    Change change = new Change();
+    change
+        .put(change.settle(finished.withOutputs(outputs), staged.name()::equals, output -> false))
+        .write();
+  }
+
+  /**
+   * Keeps the reason why a run stopped, also with the oldest unfinished transaction if it is at
+   * fault.
+   */
+  public void recordFailure(RunFailure failure, @Nullable String errorOfOldest) {
+    Change change = new Change().put(Keys.FAILURE, failure);
+    if (errorOfOldest != null) {
+      change.put(get(progress.oldestUnfinished()).withError(errorOfOldest));
+    }
+    change.write();
+  }
+
+  /** Erases the last failure, if there is one. */
+  public void clearFailure() {
+    if (storage.get(Keys.FAILURE) != null) {
+      new Change().delete(Keys.FAILURE).write();
+    }
+  }
+
+  @Override
+  public void close() {
+    storage.close();
+  }
+
+  private void write(Map<String, byte @Nullable []> entries, boolean sync) {
+    verify(!inDoubt, "the log is written to after a write failed");
+    inDoubt = true;
+    storage.write(entries, sync);
+    inDoubt = false;
+  }
+
+  private Transaction oldest(long txid, Status expected) {
+    verify(
+        txid == progress.oldestUnfinished(),
+        "transaction " + txid + " moves on before an older one");
+    Transaction oldest = get(txid);
+    verify(oldest.status() == expected, "transaction " + txid + " is not " + expected);
+    return oldest;
+  }
+
+  private <T> T require(String key, Class<T> type) {
+    return read(key, type).orElseThrow(() -> damaged(key, "is missing", null));
+  }
+
+  private <T> Optional<T> read(String key, Class<T> type) {
+    byte[] value = storage.get(key);
+    try {
+      return value == null ? Optional.empty() : Optional.of(Json.read(value, type));
+    } catch (JacksonException e) {
+      throw damaged(key, "cannot be read", e);
+    }
+  }
+
+  private static TxnException damaged(String key, String how, @Nullable Exception cause) {
+    return new TxnException(
+        Fault.STATE_MISMATCH,
+        "the state is damaged: its entry " + key + " " + how,
+        "restore the state folder from a backup",
+        cause);
+  }
+
+  /** The entries of one write. */
+  private final class Change {
+    private final Map<String, byte @Nullable []> entries = new HashMap<>();
+    private Progress next = progress;
+
+    Change put(String key, Object value) {
+      entries.put(key, Json.bytes(value));
+      return this;
+    }
+
+    Change put(Transaction transaction) {
+      return put(Keys.transaction(transaction.txid()), transaction);
+    }
+
+    Change delete(String key) {
+      entries.put(key, null);
+      return this;
+    }
+
+    Change endRevocation(long txid) {
+      return storage.get(Keys.storeUndo(txid)) == null ? this : delete(Keys.storeUndo(txid));
+    }
+
+    Change progress(Progress changed) {
+      next = changed;
+      return put(Keys.PROGRESS, changed);
+    }
+
+    /** Moves the outputs' marks on, and returns the transaction with its deliveries noted. */
+    Transaction settle(
+        Transaction transaction, Predicate<String> landed, Predicate<String> doubtful) {
+      Map<String, OutputState> states = new LinkedHashMap<>();
+      outputs().forEach(state -> states.put(state.name(), state));
+      List<OutputRecord> records = new ArrayList<>();
+      for (OutputRecord output : transaction.requirePrepared().outputs()) {
+        boolean confirmsNow = !output.delivered() && landed.test(output.name());
+        if (confirmsNow) {
+          states.computeIfPresent(output.name(), (name, state) -> state.confirming(output.mark()));
+        } else if (!output.delivered() && doubtful.test(output.name())) {
+          states.computeIfPresent(output.name(), (name, state) -> state.doubting(output.mark()));
+        }
+        records.add(confirmsNow ? new OutputRecord(output.staged(), output.mark(), true) : output);
+      }
+      put(Keys.OUTPUTS, states.values());
+      return transaction.withOutputs(records);
+    }
+
+    void write() {
+      TransactionLog.this.write(entries, true);
+      progress = next;
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package dev.txn.engine.operation;
+
+import dev.txn.api.source.ByteInput;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.Store;
+import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.InputDigest;
+import dev.txn.engine.protocol.Conditions;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * What the engine offers a coordinator. Under {@code --follow} each remark is passed on only once.
+ */
+final class CoordinatorServices implements CoordinatorContext {
+  private final Pipeline pipeline;
+  private final TransactionLog log;
+  private final Conditions conditions;
+  private final Set<String> remarks = ConcurrentHashMap.newKeySet();
+  private long differences;
+  // Files come in name order, as transactions do, and one transaction may have a thousand of them.
+  private long indexedTxid;
+  private Map<String, String> digestsByName = Map.of();
+
+  CoordinatorServices(Pipeline pipeline, TransactionLog log, Conditions conditions) {
+    this.pipeline = pipeline;
+    this.log = log;
+    this.conditions = conditions;
+  }
+
+  long differences() {
+    return differences;
+  }
+
+  @Override
+  public String pipelineName() {
+    return pipeline.name();
+  }
+
+  @Override
+  public Path pipelineFolder() {
+    return pipeline.folder();
+  }
+
+  @Override
+  public void warn(String message) {
+    if (remarks.add(message)) {
+      conditions.warn(message);
+    }
+  }
+
+  @Override
+  public Store store() {
+    return log.store();
+  }
+
+  @Override
+  public Instant now() {
+    return conditions.ticker().now();
+  }
+
+  @Override
+  public boolean pause(Duration duration) {
+    return conditions.pause(duration);
+  }
+
+  @Override
+  public Comparison compareWithRead(long txid, ByteInput input) throws IOException {
+    if (txid != indexedTxid) {
+      Prepared prepared = log.get(txid).prepared();
+      digestsByName = new HashMap<>();
+      if (prepared != null) {
+        prepared.input().parts().forEach(part -> digestsByName.put(part.name(), part.digest()));
+      }
+      indexedTxid = txid;
+    }
+    if (digestsByName.isEmpty()) {
+      return Comparison.NEVER_READ;
+    }
+    String read = digestsByName.get(pipeline.secrets().mask(input.name()));
+    return InputDigest.of(input).digest().equals(read) ? Comparison.SAME : Comparison.DIFFERENT;
+  }
+
+  @Override
+  public void reportDifference(String message, String hint) {
+    if (remarks.add(message)) {
+      differences++;
+      conditions
+          .listener()
+          .warning(pipeline.secrets().mask(message), pipeline.secrets().mask(hint));
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package dev.txn.engine.operation;
+
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.plugin.Surroundings;
+import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.support.Ticker;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * What the program around the engine provides.
+ *
+ * @param workingFolder where relative targets start
+ * @param environment for variables, {@code TXN_PIPELINE} and {@code TXN_PLUGIN_PATH}
+ * @param defaultOutput the type of the output that a pipeline without any gets
+ * @param standardOutput called by whoever is going to write rows there
+ */
+public record Host(
+    Path workingFolder,
+    Map<String, String> environment,
+    String defaultOutput,
+    Supplier<OutputStream> standardOutput,
+    BooleanSupplier stopRequested,
+    RunListener listener) {
+
+  Conditions conditionsFor(Pipeline pipeline) {
+    return new Conditions(
+        Ticker.SYSTEM, UUID::randomUUID, stopRequested, listener, pipeline.secrets());
+  }
+
+  Surroundings surroundingsOf(Pipeline pipeline) {
+    return new Surroundings(
+        pipeline.name(),
+        pipeline.folder(),
+        pipeline.source().coordinator().settings(),
+        standardOutput,
+        conditionsFor(pipeline)::warn);
+  }
+}

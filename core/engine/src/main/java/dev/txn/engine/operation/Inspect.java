@@ -1,0 +1,203 @@
+package dev.txn.engine.operation;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.Progress;
+import dev.txn.engine.log.Reject;
+import dev.txn.engine.log.RunFailure;
+import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.Status;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.yaml.PipelineFile;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** {@code txn inspect}: shows a state, beside its writer if it has one. */
+public final class Inspect {
+  /** How many transactions, and how many rejects, are shown unless all are asked for. */
+  private static final int SHOWN = 20;
+
+  private Inspect() {}
+
+  /**
+   * A state as it was at one moment. Its components are the fields of {@code inspect --json}.
+   *
+   * @param id null, as are {@code mode} and {@code coordinator}, if the pipeline has not run
+   * @param running whether a writer holds the lock
+   * @param rejects of the one transaction that was asked for; otherwise none
+   */
+  public record Report(
+      String pipeline,
+      String state,
+      @Nullable UUID id,
+      @Nullable String mode,
+      @Nullable String coordinator,
+      boolean running,
+      long lastTxid,
+      long lastCommitted,
+      long committed,
+      long skipped,
+      long unfinished,
+      long records,
+      long rejected,
+      long diskBytes,
+      @Nullable RunFailure lastError,
+      List<OutputView> outputs,
+      List<TransactionView> transactions,
+      List<Reject> rejects) {}
+
+  /** An output, and the first transaction that a run gave it. */
+  public record OutputView(
+      String name, String type, @Nullable String destination, long firstTxid) {}
+
+  /**
+   * A transaction. What is learnt by reading its input is zero, null or empty until it is prepared.
+   */
+  public record TransactionView(
+      long txid,
+      Status status,
+      int attempts,
+      long records,
+      long rejected,
+      JsonNode metadata,
+      @Nullable String digest,
+      Instant time,
+      @Nullable Instant finishedAt,
+      @Nullable String error,
+      List<BatchInput.Part> inputs,
+      List<Share> outputs) {
+
+    public static TransactionView of(Transaction transaction) {
+      Optional<Prepared> prepared = Optional.ofNullable(transaction.prepared());
+      Optional<BatchInput> input = prepared.map(Prepared::input);
+      return new TransactionView(
+          transaction.txid(),
+          transaction.status(),
+          transaction.attempts(),
+          input.map(BatchInput::records).orElse(0L),
+          input.map(BatchInput::rejected).orElse(0L),
+          transaction.metadata(),
+          input.map(BatchInput::digest).orElse(null),
+          transaction.time(),
+          transaction.finishedAt(),
+          transaction.error(),
+          input.map(BatchInput::parts).orElse(List.of()),
+          prepared.map(Prepared::outputs).orElse(List.of()).stream()
+              .map(
+                  output ->
+                      new Share(
+                          output.name(),
+                          output.staged().rows(),
+                          output.staged().digest(),
+                          output.delivered()))
+              .toList());
+    }
+  }
+
+  /** One output's rows of a transaction. */
+  public record Share(String name, long rows, String digest, boolean delivered) {}
+
+  /**
+   * Reports on one transaction with its rejects, or with a null {@code txid} on the newest ones.
+   */
+  public static Report execute(Target target, @Nullable Long txid, boolean all) {
+    PipelineFile.Home home = target.home();
+    StateFolder state = new StateFolder(home.state());
+    if (!state.exists() && state.isVacant()) {
+      if (txid != null) {
+        throw noSuchTransaction(txid, 0);
+      }
+      return beforeFirstRun(home.name(), state);
+    }
+    try (TransactionLog log = state.openForReading()) {
+      Progress progress = log.progress();
+      long shown = all ? Long.MAX_VALUE : SHOWN;
+      List<TransactionView> transactions =
+          txid == null ? newest(log, shown) : List.of(TransactionView.of(existing(log, txid)));
+      List<Reject> rejects =
+          txid == null
+              ? List.of()
+              : LongStream.range(0, Math.min(transactions.get(0).rejected(), shown))
+                  .mapToObj(index -> log.reject(txid, index))
+                  .toList();
+      return new Report(
+          log.identity().name(),
+          state.toString(),
+          log.identity().id(),
+          log.setup().map(setup -> log.definition(setup.definition()).mode()).orElse(null),
+          log.identity().coordinator(),
+          state.hasWriter(),
+          progress.lastTxid(),
+          progress.lastCommitted(),
+          progress.committed(),
+          progress.skipped(),
+          progress.unfinished(),
+          progress.records(),
+          progress.rejected(),
+          Folders.size(state.path().toRealPath()),
+          log.lastFailure().orElse(null),
+          log.outputs().stream()
+              .map(
+                  output ->
+                      new OutputView(
+                          output.name(), output.type(), output.destination(), output.firstTxid()))
+              .toList(),
+          transactions,
+          rejects);
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
+    }
+  }
+
+  private static Report beforeFirstRun(String name, StateFolder state) {
+    return new Report(
+        name,
+        state.toString(),
+        null,
+        null,
+        null,
+        false,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        null,
+        List.of(),
+        List.of(),
+        List.of());
+  }
+
+  private static List<TransactionView> newest(TransactionLog log, long count) {
+    long last = log.progress().lastTxid();
+    return LongStream.rangeClosed(Math.max(0, last - count) + 1, last)
+        .mapToObj(txid -> TransactionView.of(log.get(txid)))
+        .toList();
+  }
+
+  static Transaction existing(TransactionLog log, long txid) {
+    return log.find(txid).orElseThrow(() -> noSuchTransaction(txid, log.progress().lastTxid()));
+  }
+
+  private static TxnException noSuchTransaction(long txid, long last) {
+    return new TxnException(
+        Fault.WRONG_USAGE,
+        "there is no transaction " + txid,
+        last == 0
+            ? "the pipeline has none yet; start with txn run"
+            : "the transactions are 1 to " + last + "; txn inspect lists them");
+  }
+}

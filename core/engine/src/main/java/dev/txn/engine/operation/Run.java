@@ -1,0 +1,144 @@
+package dev.txn.engine.operation;
+
+import static dev.txn.engine.support.Invariants.verify;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.Progress;
+import dev.txn.engine.log.RunFailure;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.protocol.Planner;
+import dev.txn.engine.protocol.SourceCleaner;
+import dev.txn.engine.protocol.TransactionLoop;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Stopped;
+import dev.txn.engine.support.Ticker;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** {@code txn run}: moves what is new to the outputs. */
+public final class Run {
+  private static final Duration BETWEEN_PASSES = Duration.ofSeconds(1);
+
+  private final Pipeline pipeline;
+  private final Host host;
+
+  /**
+   * How far to go.
+   *
+   * @param follow whether to keep looking at the source until a stop is requested
+   */
+  public record Limits(boolean follow, long maxTxns) {}
+
+  /**
+   * What this run did.
+   *
+   * @param committed transactions, as are {@code skipped} and {@code unfinished}
+   * @param lastCommitted by any run; 0 if there is none
+   * @param differences inputs that have changed since they were read
+   * @param stopped whether it ended because it was asked to
+   * @param failure why it ended early, if it failed
+   */
+  public record Result(
+      String pipeline,
+      long committed,
+      long skipped,
+      long records,
+      long rejected,
+      long lastCommitted,
+      long unfinished,
+      long differences,
+      boolean stopped,
+      @Nullable TxnException failure) {}
+
+  public Run(Pipeline pipeline, Host host) {
+    this.pipeline = pipeline;
+    this.host = host;
+  }
+
+  /** Runs. It throws if it cannot begin; a failure after that is part of the result. */
+  public Result execute(Limits limits) {
+    try (WriteAccess writer = new WriteAccess(pipeline, host)) {
+      return execute(writer, limits);
+    } catch (PipelineFileException e) {
+      throw e;
+    } catch (TxnException e) {
+      throw pipeline.secrets().mask(e);
+    }
+  }
+
+  private Result execute(WriteAccess writer, Limits limits) {
+    TransactionLog log = writer.log();
+    Conditions conditions = writer.retries().conditions();
+    Pipeline.Source source = pipeline.source();
+    CoordinatorServices services = new CoordinatorServices(pipeline, log, conditions);
+    Progress before = log.progress();
+    TxnException failure = null;
+    try (Planner planner = new Planner(() -> source.coordinator().open(services), log, conditions);
+        SourceCleaner cleaner =
+            new SourceCleaner(
+                () -> source.emitter().open(host.surroundingsOf(pipeline)), conditions)) {
+      TransactionLoop loop =
+          new TransactionLoop(
+              new TransactionLoop.Rules(
+                  source.mode(),
+                  source.emitter().isOpaque(),
+                  pipeline.maxPending(),
+                  pipeline.policy().timeout(),
+                  limits.maxTxns(),
+                  pipeline.definition().key()),
+              new TransactionLoop.Parts(
+                  log, writer.staging(), planner, writer.processor(), writer.deliverer(), cleaner),
+              writer.retries());
+      try {
+        passes(loop, limits, log, conditions);
+      } catch (RuntimeException e) {
+        failure = pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
+        remember(failure, loop, log);
+      }
+    }
+    Progress after = log.progress();
+    return new Result(
+        pipeline.name(),
+        after.committed() - before.committed(),
+        after.skipped() - before.skipped(),
+        after.records() - before.records(),
+        after.rejected() - before.rejected(),
+        after.lastCommitted(),
+        after.unfinished(),
+        services.differences(),
+        conditions.isStopping(),
+        failure);
+  }
+
+  private static void passes(
+      TransactionLoop loop, Limits limits, TransactionLog log, Conditions conditions) {
+    try {
+      do {
+        loop.pass();
+        if (log.progress().unfinished() == 0) {
+          log.clearFailure();
+        }
+      } while (limits.follow() && loop.wantsMore() && conditions.pause(BETWEEN_PASSES));
+    } catch (Stopped e) {
+      verify(conditions.isStopping(), "a run stopped unasked");
+    }
+  }
+
+  private void remember(TxnException failure, TransactionLoop loop, TransactionLog log) {
+    if (!log.isInDoubt()) {
+      try {
+        log.recordFailure(
+            new RunFailure(Ticker.SYSTEM.now(), failure.getMessage(), failure.hint()),
+            loop.failure()
+                .map(at -> pipeline.secrets().mask(at.cause().getMessage()))
+                .orElse(null));
+      } catch (TxnException e) {
+        failure.addSuppressed(e);
+      }
+    }
+  }
+}

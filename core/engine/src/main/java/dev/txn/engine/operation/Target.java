@@ -1,0 +1,135 @@
+package dev.txn.engine.operation;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.plugin.Plugins;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.yaml.PipelineFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a command is aimed at: a pipeline file or a state folder. Either leads to the other. */
+public final class Target {
+  private final Host host;
+  private final Path path;
+
+  private Target(Host host, Path path) {
+    this.host = host;
+    this.path = path;
+  }
+
+  /** Finds the target from what the user typed, which may be nothing. */
+  public static Target find(Host host, @Nullable Path typed) {
+    String fromEnvironment = host.environment().getOrDefault("TXN_PIPELINE", "");
+    Path path = typed != null ? typed : Path.of(fromEnvironment);
+    Path absolute = host.workingFolder().resolve(path);
+    if (!Files.exists(absolute)) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          path + (typed == null ? ", from TXN_PIPELINE," : "") + " does not exist",
+          "name a pipeline file, or the state folder of one that has run");
+    }
+    boolean isPlainFolder = Files.isDirectory(absolute) && !new StateFolder(absolute).exists();
+    return new Target(host, isPlainFolder ? onlyPipelineIn(host, path) : path);
+  }
+
+  /** The state folder, which need not exist yet, and the name that is known without opening it. */
+  PipelineFile.Home home() {
+    return isState()
+        ? new PipelineFile.Home(String.valueOf(absolute().normalize().getFileName()), absolute())
+        : open(host, path).home();
+  }
+
+  /** Loads the pipeline. For a state folder, that is the file which last wrote to it. */
+  public Pipeline pipeline() {
+    if (!isState()) {
+      return load(path);
+    }
+    try (TransactionLog log = new StateFolder(absolute()).openForReading()) {
+      Path state = absolute().toRealPath();
+      Optional<Pipeline> pipeline =
+          log.setup()
+              .map(setup -> state.resolve(setup.pipelineFile()).normalize())
+              .filter(Files::exists)
+              .map(this::load);
+      if (pipeline.isPresent()
+          && Files.exists(pipeline.get().state())
+          && Files.isSameFile(pipeline.get().state(), state)) {
+        return pipeline.get();
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
+    }
+    throw new TxnException(
+        Fault.WRONG_USAGE,
+        "the pipeline file that wrote " + path + " has moved, or now names another state",
+        "name the pipeline file instead");
+  }
+
+  private Pipeline load(Path file) {
+    Plugins plugins =
+        Plugins.find(host.workingFolder(), host.environment().getOrDefault("TXN_PLUGIN_PATH", ""));
+    return open(host, file).load(plugins, host.defaultOutput());
+  }
+
+  private boolean isState() {
+    return Files.isDirectory(absolute());
+  }
+
+  private Path absolute() {
+    return host.workingFolder().resolve(path);
+  }
+
+  private static PipelineFile open(Host host, Path file) {
+    return new PipelineFile(host.workingFolder(), file, host.environment());
+  }
+
+  private static Path onlyPipelineIn(Host host, Path folder) {
+    Path absolute = host.workingFolder().resolve(folder);
+    if (Files.exists(absolute.resolve("pipeline.yaml"))) {
+      return folder.resolve("pipeline.yaml");
+    }
+    List<Path> files;
+    try {
+      files =
+          Folders.list(absolute).stream()
+              .map(file -> folder.resolve(file.getFileName()))
+              .filter(file -> String.valueOf(file.getFileName()).matches("[^.].*\\.ya?ml"))
+              .toList();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.WRONG_USAGE, "cannot look for a pipeline file", e);
+    }
+    List<Path> pipelines =
+        files.size() == 1
+            ? files
+            : files.stream().filter(file -> mayBePipeline(host, file)).toList();
+    if (pipelines.size() != 1) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          pipelines.isEmpty()
+              ? "there is no pipeline file or state in " + absolute.normalize()
+              : "there are several pipeline files: "
+                  + pipelines.stream().map(Path::toString).collect(joining(", ")),
+          "name one after the command, or set TXN_PIPELINE");
+    }
+    return pipelines.get(0);
+  }
+
+  // A file that cannot be read counts, or a typo in one pipeline would aim the command at another.
+  private static boolean mayBePipeline(Host host, Path file) {
+    try {
+      return open(host, file).hasCoordinator();
+    } catch (TxnException e) {
+      return true;
+    }
+  }
+}

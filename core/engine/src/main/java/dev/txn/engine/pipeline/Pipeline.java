@@ -1,0 +1,75 @@
+package dev.txn.engine.pipeline;
+
+import dev.txn.api.rows.Format;
+import dev.txn.engine.plugin.CommitterPlugin;
+import dev.txn.engine.plugin.CoordinatorPlugin;
+import dev.txn.engine.plugin.EmitterPlugin;
+import dev.txn.engine.support.Secrets;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline file, understood.
+ *
+ * @param file its path as the user gave it, for messages
+ * @param folder the absolute folder that it lies in
+ */
+public record Pipeline(
+    String name,
+    Path file,
+    Path folder,
+    Path state,
+    Source source,
+    Transform transform,
+    List<Output> outputs,
+    Policy policy,
+    Secrets secrets) {
+
+  /** What the log keeps of this file. */
+  public Definition definition() {
+    Map<String, String> columns = new LinkedHashMap<>();
+    transform.columns().forEach(column -> columns.put(column.name(), column.type().toString()));
+    return new Definition(
+        source.mode().toString(),
+        source.emitter().type(),
+        columns,
+        asWritten(transform.steps()),
+        asWritten(transform.checks()),
+        asWritten(transform.results().stream().map(Transform.Result::query).toList()));
+  }
+
+  private static Map<String, String> asWritten(List<Query> queries) {
+    Map<String, String> written = new LinkedHashMap<>();
+    queries.forEach(query -> written.put(query.name(), query.written()));
+    return written;
+  }
+
+  /** Where the records come from. */
+  public record Source(
+      Mode mode,
+      CoordinatorPlugin<?, ?> coordinator,
+      EmitterPlugin<?, ?> emitter,
+      @Nullable Format format) {}
+
+  /** A named destination. Its query is the {@link Transform.Result} of the same name. */
+  public record Output(String name, CommitterPlugin<?> committer, Place place) {}
+
+  /** The same source, with other SQL. */
+  public Pipeline withTransform(Transform other) {
+    return new Pipeline(name, file, folder, state, source, other, outputs, policy, secrets);
+  }
+
+  /** How many transactions may be unfinished at once. */
+  public int maxPending() {
+    Integer chosen = policy.maxPending();
+    if (chosen != null) {
+      return chosen;
+    }
+    return source.emitter().factory().prefersOneAtATime()
+        ? 1
+        : Runtime.getRuntime().availableProcessors();
+  }
+}

@@ -1,0 +1,40 @@
+package dev.txn.engine.pipeline;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+
+/** All the problems of a pipeline file, in line order. */
+public final class PipelineFileException extends TxnException {
+  private static final long serialVersionUID = 1;
+
+  private final transient Path file;
+  private final transient List<Problem> problems;
+
+  public PipelineFileException(Path file, List<Problem> problems) {
+    super(
+        Fault.WRONG_USAGE,
+        file
+            + " has "
+            + problems.size()
+            + (problems.size() == 1 ? " problem" : " problems")
+            + "; nothing was changed");
+    this.file = file;
+    this.problems =
+        problems.stream()
+            .sorted(
+                Comparator.comparingInt((Problem problem) -> problem.place().line())
+                    .thenComparingInt(problem -> problem.place().column()))
+            .toList();
+  }
+
+  public Path file() {
+    return file;
+  }
+
+  public List<Problem> problems() {
+    return problems;
+  }
+}

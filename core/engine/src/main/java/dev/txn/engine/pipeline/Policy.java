@@ -1,0 +1,71 @@
+package dev.txn.engine.pipeline;
+
+import dev.txn.api.settings.ByteSize;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.SettingException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pipeline's limits, and how it meets trouble. Each is a top-level key of the pipeline file.
+ *
+ * @param maxPending null leaves it to {@link Pipeline#maxPending}
+ */
+public record Policy(
+    @Doc("Whether a bad record fails its transaction, or is set aside.") @Default("fail")
+        OnBadRecord onBadRecord,
+    @Doc("How many transactions may be under way at once.") @Positive @Nullable Integer maxPending,
+    @Doc("How faults that can pass are retried.") Retry retry,
+    @Doc("How long one attempt may take.") @Positive @Default("1h") Duration timeout,
+    @Doc("Memory for SQL; beyond it, SQL spills to disk.") @Default("1GiB") ByteSize memory,
+    @Doc("The size of the largest record.") @Positive @Default("64MiB") ByteSize maxRecord) {
+
+  private static final int MOST_PENDING = 1024;
+  private static final long LEAST_MEMORY = 16L << 20;
+  private static final long LARGEST_RECORD = 256L << 20;
+
+  public Policy {
+    if (maxPending != null && maxPending > MOST_PENDING) {
+      throw new SettingException(
+          "max_pending",
+          "\"max_pending\" can be at most " + MOST_PENDING,
+          "each pending transaction has threads and files of its own");
+    } else if (memory.bytes() < LEAST_MEMORY) {
+      throw new SettingException(
+          "memory",
+          "\"memory\" must be at least " + new ByteSize(LEAST_MEMORY),
+          "write a size with its unit, such as 512MiB");
+    } else if (maxRecord.bytes() > LARGEST_RECORD) {
+      throw new SettingException(
+          "max_record",
+          "\"max_record\" can be at most " + new ByteSize(LARGEST_RECORD),
+          "a record is held in memory whole");
+    }
+  }
+
+  /** What a bad record does to its transaction. */
+  public enum OnBadRecord {
+    FAIL,
+    REJECT
+  }
+
+  /** How often, and how patiently, one run tries a step that fails. */
+  public record Retry(
+      @Doc("Tries in all, the first included.") @Positive @Default("3") int attempts,
+      @Doc("The wait before the second try. It doubles after each, up to a minute.") @Default("1s")
+          Duration backoff) {
+
+    private static final Duration LONGEST_GROWN = Duration.ofMinutes(1);
+
+    /** The wait after the given number of failures, from 1. */
+    public Duration waitAfter(int failures) {
+      if (backoff.compareTo(LONGEST_GROWN) >= 0) {
+        return backoff;
+      }
+      Duration grown = backoff.multipliedBy(1L << Math.min(failures - 1, 30));
+      return grown.compareTo(LONGEST_GROWN) < 0 ? grown : LONGEST_GROWN;
+    }
+  }
+}

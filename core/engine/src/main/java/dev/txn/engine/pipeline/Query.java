@@ -1,0 +1,19 @@
+package dev.txn.engine.pipeline;
+
+/**
+ * The SQL of a step, a check or an output.
+ *
+ * @param role "step", "check" or "output"
+ * @param written the SQL before its variables were filled in
+ */
+public record Query(String role, String name, String sql, String written, Place place) {
+  /** The query of an output that has none of its own. */
+  public static Query wholeBatch(String output, Place place) {
+    return new Query("output", output, "from batch", "from batch", place);
+  }
+
+  @Override
+  public String toString() {
+    return role + " \"" + name + "\"";
+  }
+}

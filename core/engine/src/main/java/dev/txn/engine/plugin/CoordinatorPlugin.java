@@ -1,0 +1,51 @@
+package dev.txn.engine.plugin;
+
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.engine.support.Json;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** A coordinator's factory with its settings. */
+public record CoordinatorPlugin<S extends Record, M>(
+    String type, CoordinatorFactory<S, M> factory, S settings) {
+
+  /** Pairs a factory with settings that were bound for it. */
+  public static <S extends Record, M> CoordinatorPlugin<S, M> of(
+      String type, CoordinatorFactory<S, M> factory, Record settings) {
+    return new CoordinatorPlugin<>(type, factory, factory.settings().cast(settings));
+  }
+
+  /** Makes the coordinator, speaking JSON. */
+  public Coordinator<JsonNode> open(CoordinatorContext context) throws IOException {
+    Coordinator<M> typed = factory.create(settings, context);
+    return new Coordinator<>() {
+      @Override
+      public void refresh() throws IOException {
+        typed.refresh();
+      }
+
+      @Override
+      public boolean isReady(@Nullable JsonNode previous) {
+        return typed.isReady(decode(previous));
+      }
+
+      @Override
+      public JsonNode initializeTransaction(long txid, @Nullable JsonNode previous)
+          throws IOException {
+        return Json.tree(typed.initializeTransaction(txid, decode(previous)));
+      }
+
+      @Override
+      public void close() throws IOException {
+        typed.close();
+      }
+    };
+  }
+
+  private @Nullable M decode(@Nullable JsonNode metadata) {
+    return metadata == null ? null : Json.read(metadata, factory.metadata());
+  }
+}

@@ -1,0 +1,81 @@
+package dev.txn.engine.plugin;
+
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.Emitter;
+import dev.txn.api.source.EmitterContext;
+import dev.txn.api.source.EmitterFactory;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.api.source.OpaqueEmitterFactory;
+import dev.txn.api.source.SourceReader;
+import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.engine.support.Json;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+
+/** An emitter's factory, of either kind, with its settings. */
+public record EmitterPlugin<S extends Record, M>(
+    String type, SourceReaderFactory<S, M> factory, S settings) {
+
+  /** Pairs a factory with settings that were bound for it. */
+  public static <S extends Record, M> EmitterPlugin<S, M> of(
+      String type, SourceReaderFactory<S, M> factory, Record settings) {
+    return new EmitterPlugin<>(type, factory, factory.settings().cast(settings));
+  }
+
+  public boolean isOpaque() {
+    return factory instanceof OpaqueEmitterFactory;
+  }
+
+  public Optional<String> format() {
+    return factory.format(settings);
+  }
+
+  public List<Column> columns() {
+    return factory.columns(settings);
+  }
+
+  /** Makes an emitter, speaking JSON. One that is not opaque returns the metadata that it got. */
+  public OpaqueEmitter<JsonNode> open(EmitterContext context) throws IOException {
+    if (factory instanceof OpaqueEmitterFactory<S, M> opaque) {
+      OpaqueEmitter<M> typed = opaque.create(settings, context);
+      return new Adapter(
+          typed,
+          (attempt, metadata, collector) ->
+              Json.tree(typed.emitBatch(attempt, decode(metadata), collector)));
+    }
+    Emitter<M> typed = ((EmitterFactory<S, M>) factory).create(settings, context);
+    return new Adapter(
+        typed,
+        (attempt, metadata, collector) -> {
+          typed.emitBatch(attempt, decode(metadata), collector);
+          return metadata;
+        });
+  }
+
+  private M decode(JsonNode metadata) {
+    return Json.read(metadata, factory.metadata());
+  }
+
+  private record Adapter(SourceReader typed, OpaqueEmitter<JsonNode> emit)
+      implements OpaqueEmitter<JsonNode> {
+    @Override
+    public JsonNode emitBatch(Attempt attempt, JsonNode metadata, Collector collector)
+        throws IOException {
+      return emit.emitBatch(attempt, metadata, collector);
+    }
+
+    @Override
+    public void cleanupBefore(long txid) throws IOException {
+      typed.cleanupBefore(txid);
+    }
+
+    @Override
+    public void close() throws IOException {
+      typed.close();
+    }
+  }
+}

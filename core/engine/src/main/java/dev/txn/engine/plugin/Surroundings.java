@@ -1,0 +1,27 @@
+package dev.txn.engine.plugin;
+
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.source.EmitterContext;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** What emitters and committers are told, and the part of it that coordinators are. */
+public record Surroundings(
+    String pipelineName,
+    Path pipelineFolder,
+    Record coordinatorSettings,
+    Supplier<OutputStream> claimOutput,
+    Consumer<String> warnings)
+    implements EmitterContext, CommitterContext {
+  @Override
+  public void warn(String message) {
+    warnings.accept(message);
+  }
+
+  @Override
+  public OutputStream standardOutput() {
+    return claimOutput.get();
+  }
+}

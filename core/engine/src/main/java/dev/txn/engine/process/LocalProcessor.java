@@ -1,0 +1,139 @@
+package dev.txn.engine.process;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.RowFile;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.plugin.Surroundings;
+import dev.txn.engine.sql.RowDigest;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Runs attempts on threads of this process. DuckDB starts with the first one. */
+public final class LocalProcessor implements Processor {
+  /** An attempt that ignores its cancelling for longer is left behind. It can commit nothing. */
+  private static final long SECONDS_TO_END = 5;
+
+  private final Pipeline pipeline;
+  private final Surroundings surroundings;
+  private final Path spillFolder;
+  private final BlockingQueue<Outcome> outcomes = new LinkedBlockingQueue<>();
+  private final Queue<Worker> idle = new ConcurrentLinkedQueue<>();
+  private final Map<WorkOrder, Cancellation> running = new ConcurrentHashMap<>();
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(
+          task -> {
+            Thread thread = new Thread(task, "txn-worker");
+            thread.setDaemon(true);
+            return thread;
+          });
+  private @Nullable SqlEngine engine;
+
+  public LocalProcessor(Pipeline pipeline, Surroundings surroundings, Path spillFolder) {
+    this.pipeline = pipeline;
+    this.surroundings = surroundings;
+    this.spillFolder = spillFolder;
+  }
+
+  @Override
+  public void start(WorkOrder order) {
+    Cancellation cancellation = new Cancellation();
+    running.put(order, cancellation);
+    threads.execute(
+        () -> {
+          Outcome outcome = attempt(order, cancellation);
+          running.remove(order);
+          outcomes.add(outcome);
+        });
+  }
+
+  @Override
+  public void cancel(WorkOrder order) {
+    Cancellation cancellation = running.get(order);
+    if (cancellation != null) {
+      cancellation.cancel();
+    }
+  }
+
+  @Override
+  public Optional<Outcome> await(Duration patience) {
+    try {
+      return Optional.ofNullable(outcomes.poll(patience.toNanos(), TimeUnit.NANOSECONDS));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new TxnException(Fault.PERMANENT, "the run was interrupted", null, e);
+    }
+  }
+
+  /** Digests files of rows in the way that staged ones are. */
+  public RowDigest digest(List<RowFile> files) throws IOException {
+    return engine().digest(files);
+  }
+
+  @Override
+  public void close() {
+    running.values().forEach(Cancellation::cancel);
+    // Not shut down at once, since an attempt that is just starting still needs its second thread.
+    Duration deadline = Ticker.SYSTEM.elapsed().plusSeconds(SECONDS_TO_END);
+    while (!running.isEmpty() && Ticker.SYSTEM.elapsed().compareTo(deadline) < 0) {
+      Ticker.SYSTEM.sleep(Duration.ofMillis(2));
+    }
+    threads.shutdown();
+    idle.forEach(Worker::close);
+    if (running.isEmpty()) {
+      closeEngine();
+    }
+  }
+
+  private Outcome attempt(WorkOrder order, Cancellation cancellation) {
+    cancellation.onCancel(Thread.currentThread()::interrupt);
+    Worker worker = idle.poll();
+    Outcome outcome;
+    try {
+      if (worker == null) {
+        worker = new Worker(pipeline, surroundings, engine());
+      }
+      outcome = worker.run(order, cancellation, threads);
+    } catch (Throwable e) {
+      // Whatever it is, an outcome must arrive, or the loop would wait until the timeout.
+      outcome = new Outcome.Failed(order, Failures.classify(e, Fault.PASSING));
+    }
+    boolean reusable = cancellation.finish() && outcome instanceof Outcome.Staged;
+    Thread.interrupted();
+    if (worker != null && reusable) {
+      idle.add(worker);
+    } else if (worker != null) {
+      worker.close();
+    }
+    return outcome;
+  }
+
+  private synchronized SqlEngine engine() {
+    if (engine == null) {
+      engine = new SqlEngine(pipeline.transform(), pipeline.policy().memory(), spillFolder);
+    }
+    return engine;
+  }
+
+  private synchronized void closeEngine() {
+    if (engine != null) {
+      Failures.closeOrWarn(engine, "DuckDB", surroundings::warn);
+    }
+  }
+}

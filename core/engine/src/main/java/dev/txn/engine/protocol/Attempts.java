@@ -1,0 +1,161 @@
+package dev.txn.engine.protocol;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.source.Attempt;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.process.WorkOrder;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Failures;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The transactions that are being processed, oldest first, with their timeouts and retries. */
+final class Attempts {
+  private final TransactionLog log;
+  private final Processor processor;
+  private final Staging staging;
+  private final Retries retries;
+  private final Duration timeout;
+  private final Conditions conditions;
+  private final Deque<Slot> slots = new ArrayDeque<>();
+
+  /** One transaction. It is running, or has its outcome, or waits for its next attempt. */
+  private static final class Slot {
+    private final long txid;
+    private @Nullable WorkOrder running;
+    private @Nullable Outcome outcome;
+
+    /** When the running attempt times out, or the next one starts. */
+    private Duration due = Duration.ZERO;
+
+    private int failures;
+
+    Slot(long txid) {
+      this.txid = txid;
+    }
+  }
+
+  Attempts(
+      TransactionLog log, Processor processor, Staging staging, Retries retries, Duration timeout) {
+    this.log = log;
+    this.processor = processor;
+    this.staging = staging;
+    this.retries = retries;
+    this.timeout = timeout;
+    this.conditions = retries.conditions();
+  }
+
+  int size() {
+    return slots.size();
+  }
+
+  /** Whether a transaction has failed for good. */
+  boolean hasFailure() {
+    return slots.stream().anyMatch(slot -> slot.outcome instanceof Outcome.Failed);
+  }
+
+  /** Starts the attempt that the log has just counted. */
+  void add(Transaction transaction) {
+    Slot slot = new Slot(transaction.txid());
+    slots.add(slot);
+    start(slot, transaction);
+  }
+
+  /** Takes the outcome of the oldest transaction, if it has a final one. */
+  Optional<Outcome> takeOldest() {
+    Outcome outcome = slots.getFirst().outcome;
+    if (outcome != null) {
+      slots.removeFirst();
+    }
+    return Optional.ofNullable(outcome);
+  }
+
+  /** Waits briefly for something to happen, and deals with it. */
+  void advance() {
+    Duration wait = Conditions.POLL;
+    for (Slot slot : slots) {
+      Duration left = slot.due.minus(conditions.ticker().elapsed());
+      if (slot.outcome == null && left.compareTo(wait) < 0 && !conditions.isStopping()) {
+        wait = left.isNegative() ? Duration.ZERO : left;
+      }
+    }
+    // Outcomes come first: an attempt that ended in time is not late because a commit was slow.
+    processor.await(wait).ifPresentOrElse(this::accept, this::actOnWhatIsDue);
+  }
+
+  /** Cancels every attempt. The transactions stay planned. */
+  void abandon() {
+    slots.stream().map(slot -> slot.running).filter(Objects::nonNull).forEach(processor::cancel);
+    slots.clear();
+  }
+
+  private void accept(Outcome outcome) {
+    Optional<Slot> owner =
+        slots.stream().filter(slot -> outcome.order().equals(slot.running)).findFirst();
+    if (owner.isEmpty() || outcome instanceof Outcome.Failed) {
+      staging.discard(outcome.order().folder(), conditions::warn);
+    }
+    owner.ifPresent(slot -> end(slot, outcome));
+  }
+
+  private void actOnWhatIsDue() {
+    for (Slot slot : slots) {
+      if (slot.outcome != null || slot.due.compareTo(conditions.ticker().elapsed()) > 0) {
+        continue;
+      }
+      WorkOrder late = slot.running;
+      if (late != null) {
+        processor.cancel(late);
+        end(slot, new Outcome.Failed(late, timedOut(timeout)));
+      } else if (!conditions.isStopping()) {
+        start(slot, log.startAttempt(slot.txid));
+      }
+    }
+  }
+
+  static TxnException timedOut(Duration timeout) {
+    return new TxnException(
+        Fault.PASSING,
+        "the attempt was not done after " + Durations.format(timeout),
+        "raise \"timeout\" or make the batches smaller, and run the same command again");
+  }
+
+  private void start(Slot slot, Transaction transaction) {
+    Attempt attempt = transaction.lastAttempt();
+    WorkOrder order =
+        new WorkOrder(
+            attempt,
+            transaction.time(),
+            transaction.metadata(),
+            staging.newFolder(attempt, conditions.ids().get()),
+            null);
+    slot.running = order;
+    slot.due = conditions.ticker().elapsed().plus(timeout);
+    processor.start(order);
+  }
+
+  private void end(Slot slot, Outcome outcome) {
+    slot.running = null;
+    if (!(outcome instanceof Outcome.Failed failed)) {
+      slot.outcome = outcome;
+    } else if (retries.allowsAnother(failed.failure(), ++slot.failures)
+        && !conditions.isStopping()) {
+      Duration wait =
+          retries.announce(
+              Failures.at("transaction " + slot.txid, failed.failure()), slot.failures);
+      slot.due = conditions.ticker().elapsed().plus(wait);
+    } else {
+      slot.outcome =
+          new Outcome.Failed(outcome.order(), Retries.givenUp(failed.failure(), slot.failures));
+    }
+  }
+}

@@ -1,0 +1,176 @@
+package dev.txn.engine.protocol;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Committer;
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Mark;
+import dev.txn.api.output.MarkingCommitter;
+import dev.txn.api.output.ReadableCommitter;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.output.StagedRows;
+import dev.txn.engine.log.OutputState;
+import dev.txn.engine.support.Failures;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One output's committer, and the compare-and-set on its mark. Failures come with its name. */
+public final class Destination implements AutoCloseable {
+  private final String name;
+  private final Committer committer;
+  private final Conditions conditions;
+  // The mark as last seen, which spares a read before each commit. The commit itself compares.
+  private boolean markIsKnown;
+  private @Nullable Mark shown;
+
+  public Destination(String name, Committer committer, Conditions conditions) {
+    this.name = name;
+    this.committer = committer;
+    this.conditions = conditions;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  boolean holdsMark() {
+    return committer instanceof MarkingCommitter;
+  }
+
+  /** What it holds of a transaction; empty if it cannot tell. */
+  public Optional<List<RowFile>> readBack(long txid, Path scratchFolder) {
+    return committer instanceof ReadableCommitter readable
+        ? Optional.of(
+            call(
+                Fault.PASSING,
+                () -> readable.readBack(txid, Files.createDirectories(scratchFolder))))
+        : Optional.empty();
+  }
+
+  /** Whether it shows a mark that the log accounts for, or that of the delivery under way. */
+  boolean matches(OutputState state, @Nullable Mark pending) {
+    readMark();
+    return state.explains(shown) || (pending != null && pending.equals(shown));
+  }
+
+  /** Refuses a destination that {@link #matches} does not. */
+  void check(OutputState state, @Nullable Mark pending) {
+    if (holdsMark() && !matches(state, pending)) {
+      throw mismatch(state);
+    }
+  }
+
+  /**
+   * Makes sure that the destination has the delivery. The rows are asked for only if it lacks it.
+   */
+  void deliver(OutputState state, long txid, Mark mark, Supplier<StagedRows> rows) {
+    if (!holdsMark()) {
+      commit(new Delivery(txid, state.confirmed(), mark, rows.get()));
+      return;
+    } else if (!markIsKnown) {
+      readMark();
+    }
+    while (!mark.equals(shown)) {
+      Mark expected = shown;
+      if (!state.explains(expected)) {
+        throw mismatch(state);
+      }
+      Delivery delivery = new Delivery(txid, expected, mark, rows.get());
+      try {
+        commit(delivery);
+        shown = mark;
+      } catch (TxnException e) {
+        // This commit may have landed after all, or an earlier one that was in doubt.
+        if (!markHasMovedFrom(expected, e)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    Failures.closeOrWarn(committer, subject(), conditions::warn);
+  }
+
+  private boolean markHasMovedFrom(@Nullable Mark expected, TxnException failure) {
+    try {
+      readMark();
+    } catch (TxnException e) {
+      if (failure.fault() == Fault.STATE_MISMATCH) {
+        throw e;
+      }
+      failure.addSuppressed(e);
+      return false;
+    }
+    return !Objects.equals(shown, expected);
+  }
+
+  private void readMark() {
+    markIsKnown = false;
+    shown =
+        committer instanceof MarkingCommitter marking
+            ? call(Fault.PASSING, marking::recoverMark).orElse(null)
+            : null;
+    markIsKnown = true;
+  }
+
+  private void commit(Delivery delivery) {
+    call(
+        Fault.OUTCOME_UNKNOWN,
+        () -> {
+          committer.commit(delivery);
+          return true;
+        });
+  }
+
+  private <T> T call(Fault ioFault, Callable<T> call) {
+    try {
+      return call.call();
+    } catch (Exception e) {
+      throw Failures.at(subject(), Failures.classify(e, ioFault));
+    }
+  }
+
+  private TxnException mismatch(OutputState state) {
+    Mark confirmed = state.confirmed();
+    String cause;
+    String hint;
+    if (shown == null) {
+      cause = "has lost this pipeline's mark, so it was deleted or replaced";
+      hint = "bring it back, hidden files included";
+    } else if (confirmed == null || !confirmed.pipeline().equals(shown.pipeline())) {
+      cause =
+          "has a mark that this state did not write, at transaction "
+              + shown.highestTxid()
+              + ": a state was deleted, or another pipeline has the same name";
+      hint = "bring back the state that wrote it, or give this pipeline another name";
+    } else {
+      cause =
+          "shows a mark from transaction "
+              + shown.highestTxid()
+              + ", but the state expects one from "
+              + confirmed.highestTxid()
+              + ": one of the two was restored or copied";
+      hint =
+          "bring back the newer "
+              + (shown.highestTxid() < confirmed.highestTxid() ? "output" : "state");
+    }
+    return new TxnException(
+        Fault.STATE_MISMATCH,
+        subject() + ": " + state.destination() + " " + cause,
+        hint
+            + ". To start over instead, move the state and all outputs away; all input is then read"
+            + " again");
+  }
+
+  private String subject() {
+    return "output \"" + name + "\"";
+  }
+}

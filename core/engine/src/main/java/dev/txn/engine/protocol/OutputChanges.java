@@ -1,0 +1,116 @@
+package dev.txn.engine.protocol;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import dev.txn.engine.log.OutputRecord;
+import dev.txn.engine.log.OutputState;
+import dev.txn.engine.log.TransactionLog;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Holds today's outputs against those that the log knows. */
+public final class OutputChanges {
+  private OutputChanges() {}
+
+  /**
+   * An output of the pipeline file.
+   *
+   * @param location where its rows go; null if nothing stays there
+   */
+  public record Declared(Destination destination, String type, @Nullable String location) {
+    private OutputState fresh(long firstTxid) {
+      return new OutputState(destination.name(), type, location, firstTxid, null, List.of());
+    }
+  }
+
+  /** Refuses to start a new state over destinations that an earlier one has written to. */
+  public static void requireUnmarked(List<Declared> outputs, Retries retries) {
+    outputs.forEach(output -> retries.run(() -> output.destination().check(output.fresh(1), null)));
+  }
+
+  /**
+   * The outputs as the log should now hold them. A change that could lose rows unseen is refused.
+   */
+  public static List<OutputState> reconcile(
+      TransactionLog log, List<Declared> today, Retries retries) {
+    Map<String, OutputState> known = new LinkedHashMap<>();
+    log.outputs().forEach(state -> known.put(state.name(), state));
+    long firstUnprepared =
+        log.progress().oldestUnfinished() + (log.awaitingCommit().isPresent() ? 1 : 0);
+    List<OutputState> states = new ArrayList<>();
+    for (Declared output : today) {
+      OutputState before = known.remove(output.destination().name());
+      states.add(
+          before == null
+              ? output.fresh(firstUnprepared)
+              : carriedOver(log, before, output, retries));
+    }
+    for (OutputState gone : known.values()) {
+      if (holdsRows(gone) || pendingMark(log, gone.name()).isPresent()) {
+        throw refusal(gone, "was removed or renamed");
+      }
+    }
+    return states;
+  }
+
+  /** The mark that the prepared transaction has yet to give this output. */
+  static Optional<Mark> pendingMark(TransactionLog log, String output) {
+    return log.awaitingCommit().stream()
+        .flatMap(transaction -> transaction.requirePrepared().outputs().stream())
+        .filter(share -> share.name().equals(output) && !share.delivered())
+        .map(OutputRecord::mark)
+        .findFirst();
+  }
+
+  private static OutputState carriedOver(
+      TransactionLog log, OutputState before, Declared now, Retries retries) {
+    Optional<Mark> pending = pendingMark(log, before.name());
+    if (!before.type().equals(now.type())) {
+      if (holdsRows(before) || pending.isPresent()) {
+        throw refusal(before, "now has the type " + now.type());
+      }
+      return now.fresh(log.progress().oldestUnfinished());
+    } else if (holdsRows(before) && !Objects.equals(before.destination(), now.location())) {
+      // A destination that was moved takes its mark along, and is still the same one.
+      retries.run(
+          () -> {
+            if (!now.destination().matches(before, pending.orElse(null))) {
+              throw refusal(before, "now points to " + now.location());
+            }
+          });
+    }
+    return new OutputState(
+        before.name(),
+        before.type(),
+        now.location(),
+        before.firstTxid(),
+        before.confirmed(),
+        before.doubtful());
+  }
+
+  private static boolean holdsRows(OutputState state) {
+    return state.destination() != null && state.confirmed() != null;
+  }
+
+  private static TxnException refusal(OutputState state, String change) {
+    return new TxnException(
+        Fault.WRONG_USAGE,
+        "output \""
+            + state.name()
+            + "\" "
+            + change
+            + ", but "
+            + (holdsRows(state)
+                ? "its rows so far are in " + state.destination()
+                : "a prepared transaction is still owed to it"),
+        "nothing was changed. Put it back as it was, with the type "
+            + state.type()
+            + "; you can add a new output beside it");
+  }
+}

@@ -1,0 +1,300 @@
+package dev.txn.engine.protocol;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.OutputRecord;
+import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.process.WorkOrder;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Stopped;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves transactions from planned to finished. Recovery is no separate path: a pass starts with
+ * whatever the log has unfinished, and goes on to what is new.
+ */
+public final class TransactionLoop {
+  /** How long attempts under way get to finish after a request to stop. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  /** A cursor that is a clock moves at every call, so progress alone cannot keep a pass going. */
+  private static final int MOST_EMPTY_IN_A_ROW = 3;
+
+  private final Rules rules;
+  private final TransactionLog log;
+  private final Staging staging;
+  private final Planner planner;
+  private final Attempts attempts;
+  private final Deliverer deliverer;
+  private final SourceCleaner cleaner;
+  private final Retries retries;
+  private final Conditions conditions;
+
+  private long finished;
+  private int emptyInARow;
+  private boolean sourceIsDry;
+  private boolean marksAreChecked;
+  private @Nullable TransactionFailure failure;
+
+  /**
+   * What the pipeline and the command line ask of the loop.
+   *
+   * @param opaqueEmitter whether the emitter decides where a batch ends
+   * @param maxTxns how many transactions to finish at most, recovered ones included
+   * @param definition the key of the definition in use
+   */
+  public record Rules(
+      Mode mode,
+      boolean opaqueEmitter,
+      int maxPending,
+      Duration timeout,
+      long maxTxns,
+      String definition) {
+    int window() {
+      return mode == Mode.OPAQUE || opaqueEmitter ? 1 : maxPending;
+    }
+
+    boolean skipsFailures() {
+      return mode == Mode.NON_TRANSACTIONAL;
+    }
+  }
+
+  /** The parts that the loop drives. */
+  public record Parts(
+      TransactionLog log,
+      Staging staging,
+      Planner planner,
+      Processor processor,
+      Deliverer deliverer,
+      SourceCleaner cleaner) {}
+
+  /** The transaction that a run stopped at, and why. */
+  public record TransactionFailure(long txid, TxnException cause) {}
+
+  public TransactionLoop(Rules rules, Parts parts, Retries retries) {
+    this.rules = rules;
+    this.log = parts.log();
+    this.staging = parts.staging();
+    this.planner = parts.planner();
+    this.deliverer = parts.deliverer();
+    this.cleaner = parts.cleaner();
+    this.retries = retries;
+    this.conditions = retries.conditions();
+    this.attempts =
+        new Attempts(
+            log,
+            parts.processor(),
+            staging,
+            rules.skipsFailures() ? retries.none() : retries,
+            rules.timeout());
+  }
+
+  /** Finishes what is unfinished, takes one look at the source, and finishes all that it showed. */
+  public void pass() {
+    sourceIsDry = false;
+    marksAreChecked = false;
+    emptyInARow = 0;
+    cleaner.catchUpWith(log.progress());
+    log.awaitingCommit()
+        .ifPresent(
+            prepared -> {
+              checkMarks();
+              commit(prepared, true);
+            });
+    drive(this::resumeNext);
+    if (wantsMore() && !sourceIsDry) {
+      retries.run(
+          () -> {
+            planner.refresh();
+            drive(this::planNext);
+          });
+    }
+  }
+
+  /** Whether another transaction may be started. */
+  public boolean wantsMore() {
+    return finished + attempts.size() < rules.maxTxns() && !conditions.isStopping();
+  }
+
+  /** The transaction at fault, after {@link #pass} has thrown. Empty if it was none's fault. */
+  public Optional<TransactionFailure> failure() {
+    return Optional.ofNullable(failure);
+  }
+
+  private Optional<Transaction> resumeNext() {
+    while (rules.skipsFailures() && log.progress().unfinished() > 0 && wantsMore()) {
+      skip(log.progress().oldestUnfinished(), "an earlier run ended before it was done");
+    }
+    long txid = log.progress().oldestUnfinished() + attempts.size();
+    if (txid > log.progress().lastTxid() || !wantsMore()) {
+      return Optional.empty();
+    }
+    checkMarks();
+    return Optional.of(log.startAttempt(txid));
+  }
+
+  private Optional<Transaction> planNext() {
+    if (sourceIsDry || !planner.isReady()) {
+      return Optional.empty();
+    }
+    checkMarks();
+    return Optional.of(planner.plan(rules.opaqueEmitter()));
+  }
+
+  /**
+   * Keeps the window full from {@code next}, and finishes transactions in order until it is empty.
+   */
+  private void drive(Supplier<Optional<Transaction>> next) {
+    TxnException planningFailure = null;
+    boolean exhausted = false;
+    Duration giveUpAt = null;
+    try {
+      while (true) {
+        if (!exhausted
+            && attempts.size() < rules.window()
+            && wantsMore()
+            && (rules.skipsFailures() || !attempts.hasFailure())) {
+          try {
+            Optional<Transaction> started = next.get();
+            started.ifPresent(attempts::add);
+            exhausted = started.isEmpty();
+          } catch (TxnException e) {
+            if (log.isInDoubt()) {
+              throw e;
+            }
+            // What is under way is sound, and is finished first.
+            planningFailure = e;
+            exhausted = true;
+          }
+        } else if (attempts.size() == 0
+            || (giveUpAt != null && conditions.ticker().elapsed().compareTo(giveUpAt) >= 0)) {
+          break;
+        } else {
+          attempts.takeOldest().ifPresentOrElse(this::settle, attempts::advance);
+        }
+        // Where an abandoned attempt would be lost for good, it gets all the time that it needs.
+        if (giveUpAt == null && conditions.isStopping() && !rules.skipsFailures()) {
+          giveUpAt = conditions.ticker().elapsed().plus(GRACE);
+        }
+      }
+    } finally {
+      attempts.abandon();
+    }
+    if (planningFailure != null) {
+      throw planningFailure;
+    }
+  }
+
+  private void settle(Outcome outcome) {
+    long txid = outcome.order().attempt().txid();
+    if (outcome instanceof Outcome.Staged staged) {
+      decide(staged);
+    } else if (rules.skipsFailures()) {
+      skip(txid, ((Outcome.Failed) outcome).failure().getMessage());
+      // The position has not moved, so the next transaction would be this one again.
+      sourceIsDry = rules.opaqueEmitter();
+    } else if (conditions.isStopping()) {
+      // Ctrl-C reaches the programs that txn runs too, so this failure is likely the stop itself.
+      throw new Stopped();
+    } else {
+      throw blame(txid, ((Outcome.Failed) outcome).failure());
+    }
+  }
+
+  private void decide(Outcome.Staged staged) {
+    long txid = staged.order().attempt().txid();
+    if (rules.opaqueEmitter()) {
+      boolean empty = staged.input().records() + staged.input().rejected() == 0;
+      boolean moved = !staged.metadata().equals(staged.order().metadata());
+      emptyInARow = empty ? emptyInARow + 1 : 0;
+      sourceIsDry = !moved || emptyInARow == MOST_EMPTY_IN_A_ROW;
+      if (!moved && empty) {
+        log.unplan(txid);
+        staging.discard(staged.order().folder(), conditions::warn);
+        return;
+      } else if (!moved && !rules.skipsFailures()) {
+        throw blame(
+            txid,
+            new TxnException(
+                Fault.PERMANENT,
+                "the emitter gave records but no new position, so the next transaction would repeat"
+                    + " them",
+                "have it report where it stopped (a program writes that to $TXN_CURSOR_FILE), and"
+                    + " run the same command again"));
+      }
+    }
+    commit(prepare(staged), false);
+  }
+
+  private Transaction prepare(Outcome.Staged staged) {
+    WorkOrder order = staged.order();
+    Prepared decision =
+        new Prepared(
+            staged.input(),
+            rules.definition(),
+            String.valueOf(order.folder().getFileName()),
+            staged.outputs().stream()
+                .map(output -> new OutputRecord(output, deliverer.newMark(), false))
+                .toList());
+    try (Stream<String> rejects =
+        staged.input().rejected() == 0 ? Stream.empty() : Files.lines(order.rejectsFile())) {
+      return log.prepare(order.attempt(), staged.metadata(), decision, rejects.iterator());
+    } catch (IOException | UncheckedIOException e) {
+      throw blame(order.attempt().txid(), Failures.classify(e, Fault.PERMANENT));
+    }
+  }
+
+  private void commit(Transaction prepared, boolean recovered) {
+    Transaction ended;
+    try {
+      ended =
+          rules.skipsFailures()
+              ? deliverer.commitOrSkip(prepared, recovered)
+              : deliverer.commit(prepared, recovered);
+    } catch (TxnException e) {
+      throw blame(prepared.txid(), e);
+    }
+    finish(ended);
+  }
+
+  private void skip(long txid, String reason) {
+    finish(log.skip(txid, conditions.ticker().now(), conditions.secrets().mask(reason), Set.of()));
+  }
+
+  private void finish(Transaction transaction) {
+    finished++;
+    conditions.listener().finished(transaction);
+    cleaner.catchUpWith(log.progress());
+  }
+
+  private void checkMarks() {
+    if (!marksAreChecked) {
+      deliverer.checkMarks();
+      marksAreChecked = true;
+    }
+  }
+
+  private TxnException blame(long txid, TxnException cause) {
+    failure = new TransactionFailure(txid, cause);
+    // In a run, a source that has changed is one more way for a transaction to fail.
+    return new TxnException(
+        cause.fault() == Fault.STATE_MISMATCH ? Fault.STATE_MISMATCH : Fault.PERMANENT,
+        "transaction " + txid + " failed: " + cause.getMessage(),
+        cause.hint(),
+        cause);
+  }
+}

@@ -1,0 +1,91 @@
+package dev.txn.engine.rows;
+
+import dev.txn.api.rows.Column;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+
+/**
+ * Up to {@link #CAPACITY} rows, column by column, of the columns that the SQL reads. What fits in
+ * 64 bits is a number: a boolean as 0 or 1, a double as its bits, a date as days and a timestamp as
+ * microseconds since 1970. Text is UTF-8, and hugeint and decimal are objects.
+ */
+public final class Chunk {
+  /** The size of DuckDB's vectors. */
+  public static final int CAPACITY = 2048;
+
+  private final long[][] numbers;
+  private final boolean[][] hasNumber;
+  private final Object[][] objects;
+  private int rows;
+
+  Chunk(List<Column> columns, BitSet read) {
+    numbers = new long[columns.size()][];
+    hasNumber = new boolean[columns.size()][];
+    objects = new Object[columns.size()][];
+    for (int column = read.nextSetBit(0); column >= 0; column = read.nextSetBit(column + 1)) {
+      switch (columns.get(column).type().kind()) {
+        case VARCHAR, JSON -> objects[column] = new byte[CAPACITY][];
+        case HUGEINT, DECIMAL -> objects[column] = new Object[CAPACITY];
+        default -> {
+          numbers[column] = new long[CAPACITY];
+          hasNumber[column] = new boolean[CAPACITY];
+        }
+      }
+    }
+  }
+
+  public int rows() {
+    return rows;
+  }
+
+  public boolean isNull(int column, int row) {
+    return objects[column] != null ? objects[column][row] == null : !hasNumber[column][row];
+  }
+
+  public long number(int column, int row) {
+    return numbers[column][row];
+  }
+
+  public Object object(int column, int row) {
+    return objects[column][row];
+  }
+
+  /** All values of a text column, with null for NULL. */
+  public byte[][] texts(int column) {
+    byte[][] texts = (byte[][]) objects[column];
+    return rows == CAPACITY ? texts : Arrays.copyOf(texts, rows);
+  }
+
+  boolean keepsObjects(int column) {
+    return objects[column] != null;
+  }
+
+  void setNumber(int column, long value) {
+    if (numbers[column] != null) {
+      numbers[column][rows] = value;
+      hasNumber[column][rows] = true;
+    }
+  }
+
+  void setObject(int column, Object value) {
+    if (objects[column] != null) {
+      objects[column][rows] = value;
+    }
+  }
+
+  void endRow() {
+    rows++;
+  }
+
+  @SuppressWarnings("NullAway")
+  void clearRow() {
+    for (int column = 0; column < objects.length; column++) {
+      if (objects[column] != null) {
+        objects[column][rows] = null;
+      } else if (hasNumber[column] != null) {
+        hasNumber[column][rows] = false;
+      }
+    }
+  }
+}

@@ -1,0 +1,77 @@
+package dev.txn.engine.rows;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/** Carries chunks from the thread that decodes them to the SQL that reads them. */
+public final class ChunkQueue {
+  /** Enough for both sides to keep busy. The bound is what keeps a large file out of memory. */
+  private static final int CAPACITY = 8;
+
+  private final Deque<Chunk> chunks = new ArrayDeque<>();
+  private boolean ended;
+  private boolean unwanted;
+  private boolean broken;
+
+  /**
+   * Adds a chunk, once there is room. If the SQL has read all that it wants, the chunk is dropped.
+   */
+  public synchronized void put(Chunk chunk) {
+    while (chunks.size() == CAPACITY && !broken) {
+      await();
+    }
+    refuseIfBroken();
+    if (!unwanted) {
+      chunks.add(chunk);
+      notifyAll();
+    }
+  }
+
+  /** The next chunk, or null once the whole batch has been taken. */
+  public synchronized @Nullable Chunk take() {
+    while (chunks.isEmpty() && !ended && !broken) {
+      await();
+    }
+    refuseIfBroken();
+    notifyAll();
+    return chunks.poll();
+  }
+
+  /** Says that the batch is complete. Only this lets the SQL see an end. */
+  public synchronized void end() {
+    ended = true;
+    notifyAll();
+  }
+
+  /** Says that the SQL will take no more. The emitter still runs to its end. */
+  public synchronized void stopTaking() {
+    unwanted = true;
+    chunks.clear();
+    notifyAll();
+  }
+
+  /** Makes both sides fail. */
+  public synchronized void breakOff() {
+    broken = true;
+    notifyAll();
+  }
+
+  private void refuseIfBroken() {
+    if (broken) {
+      throw new TxnException(Fault.PASSING, "the attempt was broken off");
+    }
+  }
+
+  @SuppressWarnings("WaitNotInLoop") // The loops are in the callers.
+  private void await() {
+    try {
+      wait();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      breakOff();
+    }
+  }
+}

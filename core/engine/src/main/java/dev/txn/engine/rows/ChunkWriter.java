@@ -1,0 +1,197 @@
+package dev.txn.engine.rows;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.RowWriter;
+import dev.txn.api.rows.Utf8;
+import dev.txn.engine.support.Secrets;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one place where values get their types. It checks every column, and keeps those that SQL
+ * reads.
+ */
+public final class ChunkWriter implements RowWriter {
+  /** A chunk of long texts is sent on early, so that a few chunks never hold much memory. */
+  private static final int TEXT_BYTES_PER_CHUNK = 4 << 20;
+
+  private static final int SHOWN_OF_A_VALUE = 80;
+  private static final int HUGEINT_BITS = 128;
+
+  private final List<Column> columns;
+  private final ColumnType[] types;
+  private final BitSet read;
+  private final int maxRecordBytes;
+  private final Consumer<Chunk> sink;
+  private final BadRecords badRecords;
+  private final Secrets secrets;
+  private final IsoTimes times = new IsoTimes();
+
+  private String source = "";
+  private Chunk chunk;
+  private long textBytes;
+  private long records;
+  private @Nullable String firstBadValue;
+
+  /**
+   * A writer that fills chunks with the columns in {@code read}, and hands each to {@code sink}.
+   */
+  public ChunkWriter(
+      List<Column> columns,
+      BitSet read,
+      int maxRecordBytes,
+      Consumer<Chunk> sink,
+      BadRecords badRecords,
+      Secrets secrets) {
+    this.columns = columns;
+    this.types = columns.stream().map(Column::type).toArray(ColumnType[]::new);
+    this.read = read;
+    this.maxRecordBytes = maxRecordBytes;
+    this.sink = sink;
+    this.badRecords = badRecords;
+    this.secrets = secrets;
+    this.chunk = new Chunk(columns, read);
+  }
+
+  /** Says where the following rows come from. */
+  public void startSource(String name) {
+    source = name;
+    restartRow();
+  }
+
+  /** The number of good rows so far. */
+  public long records() {
+    return records;
+  }
+
+  /** Whether a value of the unfinished row did not fit. */
+  public boolean isRowBad() {
+    return firstBadValue != null;
+  }
+
+  /** Hands over the rows that are waiting for their chunk to fill. */
+  public void flush() {
+    if (chunk.rows() > 0) {
+      sink.accept(chunk);
+      chunk = new Chunk(columns, read);
+      textBytes = 0;
+    }
+  }
+
+  @Override
+  public List<Column> columns() {
+    return columns;
+  }
+
+  @Override
+  public String source() {
+    return source;
+  }
+
+  @Override
+  public int maxRecordBytes() {
+    return maxRecordBytes;
+  }
+
+  @Override
+  public void setText(int column, byte[] utf8, int from, int to) {
+    try {
+      ColumnType.Kind kind = types[column].kind();
+      if (kind == ColumnType.Kind.VARCHAR || kind == ColumnType.Kind.JSON) {
+        keepText(column, utf8, from, to);
+      } else {
+        convert(column, utf8, from, to);
+      }
+    } catch (BadValue e) {
+      if (firstBadValue == null) {
+        String value = secrets.excerpt(new String(utf8, from, to - from, UTF_8), SHOWN_OF_A_VALUE);
+        firstBadValue =
+            "column \""
+                + columns.get(column).name()
+                + "\" ("
+                + types[column]
+                + "): \""
+                + value
+                + "\" "
+                + e.getMessage();
+      }
+    }
+  }
+
+  @Override
+  public void setLong(int column, long value) {
+    if (types[column].kind() == ColumnType.Kind.BIGINT) {
+      chunk.setNumber(column, value);
+    } else {
+      RowWriter.super.setLong(column, value);
+    }
+  }
+
+  @Override
+  public void endRow(long line, byte[] raw, int from, int to) {
+    if (firstBadValue != null) {
+      reject(line, firstBadValue, raw, from, to);
+      return;
+    }
+    records++;
+    chunk.endRow();
+    if (chunk.rows() == Chunk.CAPACITY || textBytes > TEXT_BYTES_PER_CHUNK) {
+      flush();
+    }
+  }
+
+  @Override
+  public void reject(long line, String reason, byte[] raw, int from, int to) {
+    restartRow();
+    badRecords.accept(source, line, reason, Arrays.copyOfRange(raw, from, to));
+  }
+
+  @Override
+  public void restartRow() {
+    firstBadValue = null;
+    chunk.clearRow();
+  }
+
+  private void keepText(int column, byte[] utf8, int from, int to) throws BadValue {
+    if (Utf8.firstInvalid(utf8, from, to) >= 0) {
+      throw new BadValue("is not valid UTF-8");
+    }
+    if (types[column].kind() == ColumnType.Kind.JSON) {
+      JsonValues.check(utf8, from, to);
+    }
+    if (chunk.keepsObjects(column)) {
+      chunk.setObject(column, Arrays.copyOfRange(utf8, from, to));
+      textBytes += to - from;
+    }
+  }
+
+  private void convert(int column, byte[] text, int paddedFrom, int paddedTo) throws BadValue {
+    int from = paddedFrom;
+    int to = paddedTo;
+    while (from < to && text[from] == ' ') {
+      from++;
+    }
+    while (from < to && text[to - 1] == ' ') {
+      to--;
+    }
+    switch (types[column].kind()) {
+      case BOOLEAN -> chunk.setNumber(column, Numbers.toBoolean(text, from, to) ? 1 : 0);
+      case INTEGER -> chunk.setNumber(column, Numbers.toLong(text, from, to, Integer.SIZE));
+      case BIGINT -> chunk.setNumber(column, Numbers.toLong(text, from, to, Long.SIZE));
+      case HUGEINT -> chunk.setObject(column, Numbers.toBigInteger(text, from, to, HUGEINT_BITS));
+      case DOUBLE ->
+          chunk.setNumber(column, Double.doubleToRawLongBits(Numbers.toDouble(text, from, to)));
+      case DECIMAL -> chunk.setObject(column, Numbers.toDecimal(text, from, to, types[column]));
+      case DATE -> chunk.setNumber(column, times.toDate(text, from, to));
+      case TIMESTAMP -> chunk.setNumber(column, times.toTimestamp(text, from, to, false));
+      case TIMESTAMPTZ -> chunk.setNumber(column, times.toTimestamp(text, from, to, true));
+      case VARCHAR, JSON -> throw new IllegalStateException("text needs no conversion");
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package dev.txn.engine.sql;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A connection whose running statement another thread can cancel. */
+final class Database implements AutoCloseable {
+  private final Connection connection;
+  private @Nullable Statement running;
+  private boolean cancelled;
+
+  Database(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** Runs statements and returns the number of rows that the last one wrote. */
+  long execute(String sql) throws SQLException {
+    try (Statement statement = start()) {
+      statement.execute(sql);
+      return statement.getLargeUpdateCount();
+    }
+  }
+
+  /** Runs a query with a small result, and returns its values as text. */
+  List<List<String>> query(String sql) throws SQLException {
+    try (Statement statement = start();
+        ResultSet result = statement.executeQuery(sql)) {
+      List<List<String>> rows = new ArrayList<>();
+      while (result.next()) {
+        List<String> row = new ArrayList<>();
+        for (int column = 1; column <= result.getMetaData().getColumnCount(); column++) {
+          row.add(String.valueOf(result.getString(column)));
+        }
+        rows.add(row);
+      }
+      return rows;
+    }
+  }
+
+  List<SqlType.Field> describe(String relation) throws SQLException {
+    return query("describe from " + relation).stream()
+        .map(row -> new SqlType.Field(row.get(0), SqlType.parse(row.get(1))))
+        .toList();
+  }
+
+  /** Stops the running statement, and refuses all later ones. */
+  @SuppressWarnings("EmptyCatch")
+  void cancel() {
+    Statement statement;
+    synchronized (this) {
+      cancelled = true;
+      statement = running;
+    }
+    try {
+      if (statement != null) {
+        statement.cancel();
+      }
+    } catch (SQLException e) {
+      // It has ended in the meantime.
+    }
+  }
+
+  private synchronized Statement start() throws SQLException {
+    if (cancelled) {
+      throw new SQLException("the attempt was broken off");
+    }
+    running = connection.createStatement();
+    return running;
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      throw Sql.failure("cannot close DuckDB", e);
+    }
+  }
+}

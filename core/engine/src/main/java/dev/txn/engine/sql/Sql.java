@@ -1,0 +1,45 @@
+package dev.txn.engine.sql;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+
+/** Keeps text as text on its way into SQL, and puts DuckDB's errors into our words. */
+final class Sql {
+  private Sql() {}
+
+  static String literal(String text) {
+    return "'" + text.replace("'", "''") + "'";
+  }
+
+  static String name(String identifier) {
+    return '"' + identifier.replace("\"", "\"\"") + '"';
+  }
+
+  /** A literal for reading exactly this file. DuckDB takes every path that it reads as a glob. */
+  static String exactPath(Path file) {
+    return literal(file.toString().replaceAll("[\\[*?]", "[$0]"));
+  }
+
+  /** DuckDB's message without its excerpt, which would show our wrapping of the user's SQL. */
+  static String explain(SQLException e) {
+    String message = String.valueOf(e.getMessage());
+    int excerpt = message.indexOf("\n\nLINE ");
+    return (excerpt < 0 ? message : message.substring(0, excerpt))
+        .strip()
+        .replaceAll("\\s*\\n\\s*", " ");
+  }
+
+  static TxnException failure(String subject, SQLException e) {
+    String message = explain(e);
+    if (message.startsWith("IO Error")) {
+      return new TxnException(Fault.PASSING, subject + ": " + message, null, e);
+    }
+    String hint =
+        message.startsWith("Out of Memory")
+            ? "raise \"memory\", or make the batches smaller"
+            : "correct the SQL and run the same command again";
+    return new TxnException(Fault.PERMANENT, subject + ": " + message, hint, e);
+  }
+}

@@ -1,0 +1,111 @@
+package dev.txn.engine.sql;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.settings.ByteSize;
+import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.pipeline.Transform;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicLong;
+import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBDriver;
+import org.duckdb.DuckDBFunctions;
+import org.duckdb.DuckDBTableFunctionBuilder;
+import org.jspecify.annotations.Nullable;
+
+/** One DuckDB database in memory. All workers share it, and so share the limit on memory. */
+public final class SqlEngine implements AutoCloseable {
+  private static final ByteSize MEMORY_TO_BIND = new ByteSize(256L << 20);
+
+  private final Transform transform;
+  private final DuckDBConnection root;
+  private final BatchFunction function;
+  private final AtomicLong sessions = new AtomicLong();
+
+  /**
+   * Opens the database. With no {@code spillFolder} it never writes to the disk of its own accord.
+   */
+  public SqlEngine(Transform transform, ByteSize memory, @Nullable Path spillFolder) {
+    this.transform = transform;
+    this.function = new BatchFunction(transform.columns());
+    Properties settings = new Properties();
+    settings.setProperty("autoinstall_known_extensions", "false");
+    settings.setProperty("autoload_known_extensions", "false");
+    settings.setProperty("memory_limit", memory.bytes() + "B");
+    settings.setProperty("temp_directory", spillFolder == null ? "" : spillFolder.toString());
+    try {
+      root = (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings);
+      try (Statement statement = root.createStatement();
+          DuckDBTableFunctionBuilder builder = DuckDBFunctions.tableFunction()) {
+        // Both default to what the machine's locale says.
+        statement.execute("set global TimeZone = 'UTC'; set global Calendar = 'gregorian'");
+        builder
+            .withName(BatchFunction.NAME)
+            .withParameter(long.class)
+            .withProjectionPushdown()
+            .withFunction(function)
+            .register(root);
+      }
+    } catch (SQLException e) {
+      throw new TxnException(Fault.PERMANENT, "cannot start DuckDB: " + Sql.explain(e), null, e);
+    }
+  }
+
+  /** Binds every query against the columns, runs none, and says what is wrong. */
+  public static List<Problem> problems(Transform transform) {
+    try (SqlEngine engine = new SqlEngine(transform, MEMORY_TO_BIND, null);
+        SqlSession session = engine.connect()) {
+      return session.problems();
+    }
+  }
+
+  /** Opens a session with the queries bound, for one worker. */
+  public SqlSession openSession() {
+    SqlSession session = connect();
+    List<Problem> problems = session.problems();
+    if (!problems.isEmpty()) {
+      session.close();
+      throw new TxnException(Fault.PERMANENT, problems.get(0).message(), problems.get(0).hint());
+    }
+    return session;
+  }
+
+  /** Counts and digests the rows of some files, in whatever order they are. */
+  public RowDigest digest(List<RowFile> files) throws IOException {
+    RowDigest total = RowDigest.NO_ROWS;
+    for (RowFile file : files) {
+      if (file.encoding() == Encoding.PARQUET) {
+        try (Database database = new Database(root.duplicate())) {
+          total = total.plus(RowDigest.ofParquet(file.path(), database));
+        } catch (SQLException e) {
+          throw new TxnException(
+              Fault.PERMANENT, "cannot read " + file.path() + ": " + Sql.explain(e), null, e);
+        }
+      } else {
+        total = total.plus(RowDigest.ofText(file));
+      }
+    }
+    return total;
+  }
+
+  private SqlSession connect() {
+    try {
+      return new SqlSession(
+          new Database(root.duplicate()), transform, function, sessions.incrementAndGet());
+    } catch (SQLException e) {
+      throw Sql.failure("cannot set up the SQL", e);
+    }
+  }
+
+  @Override
+  public void close() {
+    new Database(root).close();
+  }
+}

@@ -1,0 +1,267 @@
+package dev.txn.engine.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.NumberRange;
+import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.rows.ChunkQueue;
+import dev.txn.engine.support.Secrets;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One worker's connection. The batch, the steps, the checks and the outputs are temporary views,
+ * made once; an attempt only sets the transaction's values and runs the checks and the COPY
+ * statements.
+ *
+ * <p>A session in which {@link #run} has failed must be closed.
+ */
+public final class SqlSession implements AutoCloseable {
+  private static final int ROWS_SHOWN_OF_A_CHECK = 3;
+  private static final int SHOWN_OF_A_ROW = 300;
+
+  private final Database database;
+  private final Transform transform;
+  private final BatchFunction function;
+  private final long id;
+  private final List<Problem> problems = new ArrayList<>();
+  private final List<String> checks = new ArrayList<>();
+  private final List<CopyStatement> copies = new ArrayList<>();
+
+  /** The SQL of one attempt, ready to run. */
+  public static final class Job {
+    private final BatchUse use = new BatchUse();
+    private final List<RowFile> files = new ArrayList<>();
+
+    private Job() {}
+
+    /** The columns that chunks must hold. */
+    public BitSet columnsRead() {
+      return use.columns();
+    }
+  }
+
+  /** A file that an output's query has filled, which holds only a header if there are no rows. */
+  public record Written(RowFile file, long rows) {}
+
+  SqlSession(Database database, Transform transform, BatchFunction function, long id)
+      throws SQLException {
+    this.database = database;
+    this.transform = transform;
+    this.function = function;
+    this.id = id;
+    List<Column> columns = transform.columns();
+    String typed =
+        IntStream.range(0, columns.size())
+            .mapToObj(
+                i ->
+                    BatchFunction.typed(i, columns.get(i).type())
+                        + " as "
+                        + Sql.name(columns.get(i).name()))
+            .collect(joining(", "));
+    // DuckDB reads this setting as a list with commas, so it cannot name a folder that has one.
+    if (!transform.folder().toString().contains(",")) {
+      database.execute("set file_search_path = " + Sql.literal(transform.folder().toString()));
+    }
+    database.execute(
+        TransactionFunctions.define(transform.hasRange())
+            + rowsFrom(chunks())
+            + "create temp view batch as select "
+            + typed
+            + " from txn_rows");
+    bindQueries();
+  }
+
+  List<Problem> problems() {
+    return problems;
+  }
+
+  /**
+   * Sets the transaction's values, and finds out what its SQL will read. Results go to {@code
+   * folder}.
+   */
+  public Job plan(long txid, Instant time, @Nullable NumberRange range, Path folder) {
+    Job job = new Job();
+    execute("the transaction's values", TransactionFunctions.set(txid, time, range));
+    // Plans cannot be kept between attempts: "where txid() = 1" has a scan in the first alone.
+    for (int i = 0; i < checks.size(); i++) {
+      job.use.add(
+          query(transform.checks().get(i), "explain (format json) " + checks.get(i)).get(0).get(1));
+    }
+    for (int i = 0; i < copies.size(); i++) {
+      Transform.Result result = transform.results().get(i);
+      Path file = folder.resolve(i + "." + result.encoding().extension());
+      job.files.add(new RowFile(file, result.encoding()));
+      job.use.add(
+          query(result.query(), "explain (format json) " + copies.get(i).to(file)).get(0).get(1));
+    }
+    return job;
+  }
+
+  /** Runs the checks, and then writes each output's rows, with {@code chunks} as the batch. */
+  public List<Written> run(Job job, ChunkQueue chunks, Secrets secrets) {
+    function.offer(id, chunks);
+    try {
+      if (!job.use.canStream()) {
+        keepBatch(job.columnsRead());
+      }
+      for (int i = 0; i < checks.size(); i++) {
+        refuseRows(
+            transform.checks().get(i), query(transform.checks().get(i), checks.get(i)), secrets);
+      }
+      List<Written> written = new ArrayList<>();
+      for (int i = 0; i < copies.size(); i++) {
+        RowFile file = job.files.get(i);
+        written.add(
+            new Written(
+                file, execute(transform.results().get(i).query(), copies.get(i).to(file.path()))));
+      }
+      if (!job.use.canStream()) {
+        execute("the batch", rowsFrom(chunks()) + "drop table txn_kept");
+      }
+      return written;
+    } finally {
+      function.withdraw(id);
+    }
+  }
+
+  /** Makes {@link #run} fail soon. Any thread may call it, once the chunks are broken off. */
+  public void cancel() {
+    database.cancel();
+  }
+
+  @Override
+  public void close() {
+    database.close();
+  }
+
+  /**
+   * Puts a table in the place of the chunks. Columns that nothing reads are NULLs of their type.
+   */
+  private void keepBatch(BitSet read) {
+    StringJoiner kept = new StringJoiner(", ");
+    for (int i = 0; i < transform.columns().size(); i++) {
+      String name = BatchFunction.columnName(i);
+      kept.add(read.get(i) ? name : "cast_to_type(null, " + name + ") as " + name);
+    }
+    execute(
+        "the batch",
+        "create temp table txn_kept as select "
+            + kept
+            + " from "
+            + chunks()
+            + ";"
+            + rowsFrom("txn_kept"));
+  }
+
+  private void bindQueries() {
+    for (Query step : transform.steps()) {
+      bind(step, Sql.name(step.name()));
+    }
+    for (Query check : transform.checks()) {
+      String view = "txn_check_" + checks.size();
+      checks.add(
+          "select "
+              + ValueText.jsonObject(bind(check, view))
+              + " from "
+              + view
+              + " limit "
+              + (ROWS_SHOWN_OF_A_CHECK + 1));
+    }
+    for (Transform.Result result : transform.results()) {
+      String view = "txn_output_" + copies.size();
+      copies.add(new CopyStatement(view, bind(result.query(), view), result.encoding()));
+    }
+  }
+
+  /** Makes a view of a query and returns its columns, or notes the problem. */
+  private List<SqlType.Field> bind(Query query, String view) {
+    try {
+      // The line break ends a last comment, and the parentheses allow one query and nothing else.
+      database.execute(
+          "create temp view " + view + " as (" + query.sql().replaceFirst(";\\s*+$", "") + "\n)");
+      return database.describe(view);
+    } catch (SQLException e) {
+      String message = Sql.explain(e);
+      if (!followsFromBrokenStep(query, message)) {
+        problems.add(new Problem(query.place(), query + ": " + message, hint(message)));
+      }
+      return List.of();
+    }
+  }
+
+  private boolean followsFromBrokenStep(Query query, String message) {
+    return !problems.isEmpty()
+        && transform.steps().stream()
+            .takeWhile(step -> !step.equals(query))
+            .anyMatch(
+                step ->
+                    Pattern.compile(
+                            "Table with name \"?" + Pattern.quote(step.name()) + "\"? does not",
+                            Pattern.CASE_INSENSITIVE)
+                        .matcher(message)
+                        .find());
+  }
+
+  private String hint(String message) {
+    if (message.contains("txn_from") || message.contains("txn_to")) {
+      return "txn_from() and txn_to() exist only where the coordinator gives ranges";
+    } else if (message.startsWith("Parser Error")) {
+      return "write one query in DuckDB's SQL, such as: select * from batch";
+    }
+    return "a query reads the steps above it, and \"batch\", which has the columns "
+        + transform.columns().stream().map(Column::name).collect(joining(", "));
+  }
+
+  private static void refuseRows(Query check, List<List<String>> rows, Secrets secrets) {
+    if (!rows.isEmpty()) {
+      String shown =
+          rows.stream()
+              .limit(ROWS_SHOWN_OF_A_CHECK)
+              .map(row -> secrets.excerpt(row.get(0), SHOWN_OF_A_ROW))
+              .collect(joining(" "));
+      throw new TxnException(
+          Fault.PERMANENT,
+          check + " returned " + shown + (rows.size() > ROWS_SHOWN_OF_A_CHECK ? " and more" : ""),
+          "correct the input, or the check, and run the same command again");
+    }
+  }
+
+  private String chunks() {
+    return BatchFunction.NAME + "(" + id + ")";
+  }
+
+  private static String rowsFrom(String relation) {
+    return "create or replace temp view txn_rows as from " + relation + ";";
+  }
+
+  private long execute(Object subject, String sql) {
+    try {
+      return database.execute(sql);
+    } catch (SQLException e) {
+      throw Sql.failure(subject.toString(), e);
+    }
+  }
+
+  private List<List<String>> query(Query subject, String sql) {
+    try {
+      return database.query(sql);
+    } catch (SQLException e) {
+      throw Sql.failure(subject.toString(), e);
+    }
+  }
+}

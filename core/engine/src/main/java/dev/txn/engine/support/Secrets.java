@@ -1,0 +1,88 @@
+package dev.txn.engine.support;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.TxnException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.URLEncoder;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
+
+/** The values that must reach neither the state nor a message, each with what is shown for it. */
+public final class Secrets {
+  /** Masking shorter values would shred messages, and give them away by where the gaps fall. */
+  private static final int SHORTEST = 4;
+
+  // Longest first, so that a secret which contains another is masked whole.
+  private final Map<String, String> standIns =
+      new ConcurrentSkipListMap<>(
+          Comparator.comparingInt(String::length)
+              .reversed()
+              .thenComparing(Comparator.naturalOrder()));
+
+  /** From now on {@code value} is shown as {@code standIn}. */
+  public void add(String value, String standIn) {
+    // Messages may hold one line of a key file, or a value as it is quoted in JSON, SQL or a URL.
+    String json = Json.text(value);
+    Stream.concat(
+            value.lines().map(String::strip),
+            Stream.of(
+                value,
+                json.substring(1, json.length() - 1),
+                value.replace("'", "''"),
+                URLEncoder.encode(value, UTF_8)))
+        .filter(form -> value.length() >= SHORTEST && form.length() >= SHORTEST)
+        .forEach(form -> standIns.putIfAbsent(form, standIn));
+  }
+
+  public String mask(String text) {
+    String masked = text;
+    for (Map.Entry<String, String> secret : standIns.entrySet()) {
+      masked = masked.replace(secret.getKey(), secret.getValue());
+    }
+    return masked;
+  }
+
+  /**
+   * The failure itself if it holds no secret, and otherwise a masked copy, stack trace included.
+   */
+  public TxnException mask(TxnException failure) {
+    StringWriter trace = new StringWriter();
+    failure.printStackTrace(new PrintWriter(trace));
+    String all = trace + "\n" + failure.hint();
+    if (mask(all).equals(all)) {
+      return failure;
+    }
+    String hint = failure.hint();
+    return new TxnException(
+        failure.fault(),
+        mask(failure.getMessage()),
+        hint == null ? null : mask(hint),
+        new Exception(mask(trace.toString())));
+  }
+
+  /** Masks bytes that need not be valid UTF-8, and leaves all others as they are. */
+  public byte[] mask(byte[] bytes) {
+    String masked = new String(bytes, ISO_8859_1);
+    for (Map.Entry<String, String> secret : standIns.entrySet()) {
+      masked = masked.replace(byteWise(secret.getKey()), byteWise(secret.getValue()));
+    }
+    return masked.getBytes(ISO_8859_1);
+  }
+
+  /** Masks {@code text} and then shortens it, in that order so that no part of a secret is left. */
+  public String excerpt(String text, int length) {
+    String masked = mask(text);
+    return masked.codePointCount(0, masked.length()) <= length
+        ? masked
+        : masked.substring(0, masked.offsetByCodePoints(0, length)) + "...";
+  }
+
+  private static String byteWise(String text) {
+    return new String(text.getBytes(UTF_8), ISO_8859_1);
+  }
+}

@@ -1,0 +1,136 @@
+package dev.txn.engine.yaml;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.plugin.Plugins;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.support.Secrets;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/** A pipeline file whose YAML has been read. Only what is asked of it has to be right. */
+public final class PipelineFile {
+  private static final int LONGEST_NAME = 150;
+
+  private final Path file;
+  private final Path folder;
+  private final Secrets secrets = new Secrets();
+  private final Problems problems;
+  private final Binder binder;
+  private final Section top;
+
+  /** What a pipeline is called, and where its state is. */
+  public record Home(String name, Path state) {}
+
+  /** Reads the YAML of {@code file}, which may be relative to {@code workingFolder}. */
+  public PipelineFile(Path workingFolder, Path file, Map<String, String> environment) {
+    this.file = file;
+    Path absolute = workingFolder.resolve(file);
+    this.problems = new Problems(file, secrets);
+    this.top = new Section(YamlReader.read(absolute, problems), Place.START, problems);
+    try {
+      // However the folder is reached, ".." in a setting must lead to the same place.
+      this.folder = requireNonNull(absolute.getParent()).toRealPath();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.WRONG_USAGE, "cannot read the pipeline's folder", e);
+    }
+    this.binder = new Binder(folder, environment, secrets, problems);
+  }
+
+  /** Whether it is meant as a pipeline, unlike other YAML that may lie beside one. */
+  public boolean hasCoordinator() {
+    return top.take("coordinator").isPresent();
+  }
+
+  /**
+   * Reads the name and the state alone, so that looking at a pipeline needs none of its secrets.
+   */
+  public Home home() {
+    Home home = readHome();
+    if (problems.count() > 0) {
+      throw problems.exception();
+    }
+    return home;
+  }
+
+  /**
+   * Reads everything. The SQL is bound only if there are other problems to report with it, since a
+   * run that finds nothing new should not have to start DuckDB.
+   *
+   * @param defaultOutput the type of the output that a file without any gets
+   */
+  public Pipeline load(Plugins plugins, String defaultOutput) {
+    Home home = readHome();
+    PluginChooser chooser = new PluginChooser(plugins, binder, problems);
+    SourceSections source = new SourceSections(top, chooser, binder, problems);
+    SqlSections sql = new SqlSections(top, defaultOutput, chooser, binder, problems);
+    Optional<Policy> policy = binder.record(Policy.class, top);
+    top.finish("a pipeline", true);
+    Optional<Transform> transform =
+        source.columns().map(columns -> sql.transform(columns, source.hasRange(), folder));
+    if (problems.count() > 0) {
+      transform.ifPresent(known -> addSqlProblems(known, problems));
+      throw problems.exception();
+    }
+    return new Pipeline(
+        home.name(),
+        file,
+        folder,
+        home.state(),
+        source.source(),
+        transform.orElseThrow(),
+        sql.outputs(),
+        policy.orElseThrow(),
+        secrets);
+  }
+
+  /**
+   * Binds the SQL of a loaded pipeline, and reports what is wrong with it as {@link #load} would.
+   */
+  public static void checkSql(Pipeline pipeline) {
+    Problems problems = new Problems(pipeline.file(), pipeline.secrets());
+    addSqlProblems(pipeline.transform(), problems);
+    if (problems.count() > 0) {
+      throw problems.exception();
+    }
+  }
+
+  private static void addSqlProblems(Transform transform, Problems problems) {
+    SqlEngine.problems(transform)
+        .forEach(problem -> problems.add(problem.place(), problem.message(), problem.hint()));
+  }
+
+  private Home readHome() {
+    String name =
+        top.take("name")
+            .flatMap(binder::text)
+            .orElse(String.valueOf(file.getFileName()).replaceFirst("(?<=.)\\.[^.]*$", ""));
+    boolean usable =
+        !name.isBlank()
+            && !name.startsWith(".")
+            && name.getBytes(UTF_8).length <= LONGEST_NAME
+            && name.chars().noneMatch(c -> c == '/' || c == '\\' || Character.isISOControl(c));
+    if (!usable) {
+      problems.add(
+          top.placeOf("name"),
+          "a pipeline cannot be called \"" + name + "\"",
+          "set \"name\" to one that can start a file's name: up to "
+              + LONGEST_NAME
+              + " bytes, with no slash and no dot in front");
+    }
+    Path state =
+        top.take("state")
+            .flatMap(entry -> binder.value(entry, Path.class))
+            .orElse(folder.resolve(".txn").resolve(usable ? name : ""));
+    return new Home(name, state);
+  }
+}

@@ -1,0 +1,69 @@
+package dev.txn.engine.yaml;
+
+import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.plugin.Plugins;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Finds the factories that a section's {@code type} names. */
+final class PluginChooser {
+  private final Plugins plugins;
+  private final Binder binder;
+  private final Problems problems;
+
+  /** The factories that share a name; at least one. */
+  record Named<F>(String type, List<F> factories) {
+    F first() {
+      return factories.get(0);
+    }
+  }
+
+  PluginChooser(Plugins plugins, Binder binder, Problems problems) {
+    this.plugins = plugins;
+    this.binder = binder;
+    this.problems = problems;
+  }
+
+  /**
+   * Reads {@code type}. If that fails, the section is finished, since its other keys mean nothing.
+   */
+  <F> Optional<Named<F>> choose(Section section, String kind, List<Class<? extends F>> interfaces) {
+    Optional<Node.Entry> entry = section.take("type");
+    if (entry.isEmpty()) {
+      section.require("type", "choose from: " + String.join(", ", names(interfaces)));
+    }
+    Optional<Named<F>> named =
+        entry.flatMap(
+            found ->
+                binder
+                    .text(found)
+                    .flatMap(type -> find(type, found.value().place(), kind, interfaces)));
+    if (named.isEmpty()) {
+      section.finish("the " + kind, false);
+    }
+    return named;
+  }
+
+  <F> Optional<Named<F>> find(
+      String type, Place place, String kind, List<Class<? extends F>> interfaces) {
+    List<F> factories = new ArrayList<>();
+    interfaces.forEach(each -> factories.addAll(plugins.named(each, type)));
+    if (factories.isEmpty()) {
+      problems.add(
+          place,
+          "there is no " + kind + " \"" + type + "\"",
+          Suggestions.hint(type, names(interfaces)));
+      return Optional.empty();
+    }
+    return Optional.of(new Named<>(type, factories));
+  }
+
+  private <F> Set<String> names(List<Class<? extends F>> interfaces) {
+    Set<String> names = new TreeSet<>();
+    interfaces.forEach(each -> names.addAll(plugins.names(each)));
+    return names;
+  }
+}

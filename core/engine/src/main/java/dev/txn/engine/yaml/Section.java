@@ -1,0 +1,93 @@
+package dev.txn.engine.yaml;
+
+import dev.txn.engine.pipeline.Place;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** A mapping that several readers take their keys from. What nobody asked for is then an error. */
+final class Section {
+  private final Node.Mapping mapping;
+  private final Place place;
+  private final Problems problems;
+  private final Set<String> known = new LinkedHashSet<>();
+  private final Map<String, String> missing = new LinkedHashMap<>();
+
+  /** A section that is reported at {@code place}, which is that of its own key. */
+  Section(Node.Mapping mapping, Place place, Problems problems) {
+    this.mapping = mapping;
+    this.place = place;
+    this.problems = problems;
+  }
+
+  List<Node.Entry> entries() {
+    return mapping.entries();
+  }
+
+  /** The entry, if it is there with a value. */
+  Optional<Node.Entry> take(String key) {
+    known.add(key);
+    return find(key).filter(entry -> !entry.hasNoValue());
+  }
+
+  Optional<Node.Entry> require(String key, String purpose) {
+    Optional<Node.Entry> entry = take(key);
+    if (entry.isEmpty()) {
+      missing.put(key, purpose);
+    }
+    return entry;
+  }
+
+  Place placeOf(String key) {
+    return find(key).map(Node.Entry::place).orElse(place);
+  }
+
+  /**
+   * Reports the keys that are missing or unknown.
+   *
+   * @param allKeysKnown if not, only a key that looks like a misspelling is reported
+   */
+  void finish(String subject, boolean allKeysKnown) {
+    for (Node.Entry entry : mapping.entries()) {
+      String key = entry.key();
+      if (known.contains(key)) {
+        continue;
+      }
+      Optional<String> meant = Suggestions.nearest(key, known);
+      meant.ifPresent(missing::remove);
+      if (isCutOff(entry)) {
+        reportCutOff(entry);
+      } else if (allKeysKnown || meant.isPresent()) {
+        problems.add(
+            entry.place(),
+            subject + " has no setting \"" + key + "\"",
+            Suggestions.hint(key, known));
+      }
+    }
+    missing.forEach(
+        (key, purpose) ->
+            problems.add(
+                placeOf(key),
+                subject + " needs \"" + key + "\"",
+                purpose.isEmpty() ? null : purpose));
+  }
+
+  /** Whether this "key" is really the rest of a value that YAML ended at a comma. */
+  boolean isCutOff(Node.Entry entry) {
+    return mapping.inBraces() && entry.hasNoValue();
+  }
+
+  void reportCutOff(Node.Entry entry) {
+    problems.add(
+        entry.place(),
+        "inside {...} a comma ends the value, so YAML reads what follows as a key",
+        "quote this value, or write the settings on lines of their own");
+  }
+
+  private Optional<Node.Entry> find(String key) {
+    return mapping.entries().stream().filter(entry -> entry.key().equals(key)).findFirst();
+  }
+}

@@ -1,0 +1,177 @@
+package dev.txn.engine.yaml;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.Format;
+import dev.txn.api.rows.FormatFactory;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.api.source.EmitterFactory;
+import dev.txn.api.source.NumberRange;
+import dev.txn.api.source.OpaqueEmitterFactory;
+import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.plugin.CoordinatorPlugin;
+import dev.txn.engine.plugin.EmitterPlugin;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads {@code coordinator}, {@code emitter} and {@code mode}, which must fit together. */
+@SuppressWarnings("rawtypes") // A class literal cannot have type arguments.
+final class SourceSections {
+  private final PluginChooser chooser;
+  private final Binder binder;
+  private final Problems problems;
+
+  private @Nullable Mode mode;
+  private @Nullable Class<?> metadata;
+  private @Nullable CoordinatorPlugin<?, ?> coordinator;
+  private @Nullable EmitterPlugin<?, ?> emitter;
+  private @Nullable Format format;
+  private @Nullable List<Column> columns;
+
+  SourceSections(Section top, PluginChooser chooser, Binder binder, Problems problems) {
+    this.chooser = chooser;
+    this.binder = binder;
+    this.problems = problems;
+    mode = top.take("mode").flatMap(entry -> binder.value(entry, Mode.class)).orElse(null);
+    top.require("coordinator", "it says what is new, as in {type: files, path: \"in/*.jsonl\"}")
+        .flatMap(binder::section)
+        .ifPresent(this::readCoordinator);
+    top.require("emitter", "it reads the records, as in {type: lines}")
+        .flatMap(binder::section)
+        .ifPresent(section -> readEmitter(section, top.placeOf("mode")));
+  }
+
+  /** The source of a file that has no problems. */
+  Pipeline.Source source() {
+    EmitterPlugin<?, ?> chosen = requireNonNull(emitter);
+    return new Pipeline.Source(
+        requireNonNullElse(mode, chosen.isOpaque() ? Mode.OPAQUE : Mode.BASIC),
+        requireNonNull(coordinator),
+        chosen,
+        format);
+  }
+
+  Optional<List<Column>> columns() {
+    return Optional.ofNullable(columns);
+  }
+
+  /** Whether SQL may use the range functions. It may if nobody can tell, to spare a false alarm. */
+  boolean hasRange() {
+    return metadata == null || metadata == NumberRange.class;
+  }
+
+  private void readCoordinator(Section section) {
+    chooser
+        .<CoordinatorFactory>choose(section, "coordinator", List.of(CoordinatorFactory.class))
+        .ifPresent(
+            named -> {
+              CoordinatorFactory<?, ?> factory = named.first();
+              metadata = factory.metadata();
+              coordinator =
+                  binder
+                      .record(factory.settings(), section)
+                      .map(settings -> CoordinatorPlugin.of(named.type(), factory, settings))
+                      .orElse(null);
+              section.finish("coordinator \"" + named.type() + "\"", true);
+            });
+  }
+
+  private void readEmitter(Section section, Place modePlace) {
+    chooser
+        .<SourceReaderFactory>choose(
+            section, "emitter", List.of(EmitterFactory.class, OpaqueEmitterFactory.class))
+        .ifPresent(
+            named -> {
+              SourceReaderFactory<?, ?> factory =
+                  fitting(named, section.placeOf("type"), modePlace);
+              emitter =
+                  binder
+                      .record(factory.settings(), section)
+                      .map(settings -> EmitterPlugin.of(named.type(), factory, settings))
+                      .orElse(null);
+              Optional<List<Column>> offered =
+                  Optional.ofNullable(emitter).flatMap(bound -> fieldsOf(bound, section));
+              Optional<Node.Entry> declared = section.take("columns");
+              if (declared.isPresent()) {
+                columns =
+                    new ColumnsReader(binder, problems)
+                        .read(declared.get(), offered.orElse(List.of()))
+                        .orElse(null);
+              } else if (offered.filter(List::isEmpty).isPresent()) {
+                section.require(
+                    "columns",
+                    "name each with its type on the lines below it, as in \"id: bigint\"");
+              } else {
+                columns = offered.orElse(null);
+              }
+              section.finish("emitter \"" + named.type() + "\"", offered.isPresent());
+            });
+  }
+
+  private SourceReaderFactory<?, ?> fitting(
+      PluginChooser.Named<SourceReaderFactory> named, Place place, Place modePlace) {
+    List<SourceReaderFactory> fitting =
+        named.factories().stream()
+            .filter(factory -> metadata == null || factory.metadata() == metadata)
+            .toList();
+    if (fitting.isEmpty()) {
+      problems.add(
+          place,
+          "emitter \"" + named.type() + "\" cannot read what this coordinator plans",
+          "it takes "
+              + named.factories().stream()
+                  .map(factory -> inWords(factory.metadata()))
+                  .collect(joining(" or "))
+              + ", and the coordinator gives "
+              + inWords(requireNonNull(metadata)));
+      return named.first();
+    }
+    // Plain emitters are listed before opaque ones.
+    SourceReaderFactory<?, ?> chosen = fitting.get(mode == Mode.OPAQUE ? fitting.size() - 1 : 0);
+    if (mode == Mode.BASIC && chosen instanceof OpaqueEmitterFactory) {
+      problems.add(
+          modePlace,
+          "the mode cannot be basic, since emitter \""
+              + named.type()
+              + "\" learns where a batch ends only by reading it",
+          "use opaque, or leave \"mode\" out");
+    }
+    return chosen;
+  }
+
+  /** The fixed fields of the emitter or its format, which may be none; empty after a problem. */
+  private Optional<List<Column>> fieldsOf(EmitterPlugin<?, ?> bound, Section section) {
+    Optional<String> name = bound.format();
+    if (name.isEmpty()) {
+      return Optional.of(bound.columns());
+    }
+    return chooser
+        .<FormatFactory>find(
+            name.get(), section.placeOf("format"), "format", List.of(FormatFactory.class))
+        .flatMap(named -> readFormat((FormatFactory<?>) named.first(), section));
+  }
+
+  private <S extends Record> Optional<List<Column>> readFormat(
+      FormatFactory<S> factory, Section section) {
+    return binder
+        .record(factory.settings(), section)
+        .map(
+            settings -> {
+              format = factory.create(settings);
+              return factory.columns(settings);
+            });
+  }
+
+  private static String inWords(Class<?> metadata) {
+    return "a "
+        + metadata.getSimpleName().replaceAll("(?<=.)[A-Z]", " $0").toLowerCase(Locale.ROOT);
+  }
+}

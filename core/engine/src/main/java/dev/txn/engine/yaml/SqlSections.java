@@ -1,0 +1,151 @@
+package dev.txn.engine.yaml;
+
+import dev.txn.api.output.CommitterFactory;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.plugin.CommitterPlugin;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Reads {@code steps}, {@code checks} and {@code outputs}. */
+final class SqlSections {
+  private static final Pattern OUTPUT_NAME =
+      Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_ .-]{0,99}");
+
+  private final PluginChooser chooser;
+  private final Binder binder;
+  private final Problems problems;
+  private final List<Query> steps;
+  private final List<Query> checks;
+  private final List<Transform.Result> results = new ArrayList<>();
+  private final List<Pipeline.Output> outputs = new ArrayList<>();
+
+  /** Reads the sections. A file without outputs gets one, of the type {@code defaultOutput}. */
+  SqlSections(
+      Section top, String defaultOutput, PluginChooser chooser, Binder binder, Problems problems) {
+    this.chooser = chooser;
+    this.binder = binder;
+    this.problems = problems;
+    steps = queries(top, "step");
+    checks = queries(top, "check");
+    List<Node.Entry> declared =
+        top.take("outputs").flatMap(binder::section).map(Section::entries).orElse(List.of());
+    if (declared.isEmpty()) {
+      Node.Entry type =
+          new Node.Entry("type", Place.START, new Node.Scalar(defaultOutput, false, Place.START));
+      readOutput(
+          new Node.Entry(
+              defaultOutput, Place.START, new Node.Mapping(List.of(type), false, Place.START)));
+    }
+    declared.forEach(this::readOutput);
+  }
+
+  List<Pipeline.Output> outputs() {
+    return List.copyOf(outputs);
+  }
+
+  Transform transform(List<Column> columns, boolean hasRange, Path folder) {
+    return new Transform(columns, hasRange, folder, steps, checks, List.copyOf(results));
+  }
+
+  private List<Query> queries(Section top, String role) {
+    List<Query> queries = new ArrayList<>();
+    top.take(role + "s")
+        .flatMap(binder::section)
+        .ifPresent(
+            section -> {
+              for (Node.Entry entry : section.entries()) {
+                String name = entry.key().toLowerCase(Locale.ROOT);
+                if (section.isCutOff(entry)) {
+                  section.reportCutOff(entry);
+                } else if (role.equals("step")
+                    && (name.equals("batch") || name.startsWith("txn_"))) {
+                  problems.add(
+                      entry.place(),
+                      "a step cannot be called \"" + entry.key() + "\"",
+                      "\"batch\" and names that start with txn_ are taken");
+                } else {
+                  query(role, entry.key(), entry).ifPresent(queries::add);
+                }
+              }
+            });
+    return List.copyOf(queries);
+  }
+
+  private Optional<Query> query(String role, String name, Node.Entry entry) {
+    return binder
+        .text(entry)
+        .map(
+            sql ->
+                new Query(
+                    role, name, sql, ((Node.Scalar) entry.value()).text(), entry.value().place()));
+  }
+
+  @SuppressWarnings("rawtypes") // A class literal cannot have type arguments.
+  private void readOutput(Node.Entry entry) {
+    String name = entry.key();
+    if (!OUTPUT_NAME.matcher(name).matches()) {
+      problems.add(
+          entry.place(),
+          "an output cannot be called \"" + name + "\"",
+          "use up to 100 letters, digits, spaces and _ . -");
+    }
+    binder
+        .section(entry)
+        .ifPresent(
+            section -> {
+              Optional<Query> query =
+                  section
+                      .take("sql")
+                      .map(sql -> query("output", name, sql))
+                      .orElse(Optional.of(Query.wholeBatch(name, entry.place())));
+              Optional<CommitterPlugin<?>> committer =
+                  chooser
+                      .<CommitterFactory>choose(
+                          section, "output type", List.of(CommitterFactory.class))
+                      .flatMap(
+                          named -> {
+                            CommitterFactory<?> factory = named.first();
+                            Optional<? extends Record> settings =
+                                binder.record(factory.settings(), section);
+                            section.finish("output \"" + name + "\"", true);
+                            return settings.map(
+                                bound -> CommitterPlugin.of(named.type(), factory, bound));
+                          });
+              committer.ifPresent(bound -> add(new Pipeline.Output(name, bound, entry.place())));
+              // The SQL of an output with other problems is still checked.
+              query.ifPresent(
+                  sql ->
+                      results.add(
+                          new Transform.Result(
+                              sql,
+                              committer.map(CommitterPlugin::staging).orElse(Encoding.JSONL))));
+            });
+  }
+
+  private void add(Pipeline.Output output) {
+    Optional<String> destination = output.committer().destination();
+    for (Pipeline.Output earlier : outputs) {
+      if (destination.isPresent() && destination.equals(earlier.committer().destination())) {
+        problems.add(
+            output.place(),
+            "outputs \""
+                + earlier.name()
+                + "\" and \""
+                + output.name()
+                + "\" both write to "
+                + destination.get(),
+            "give each a place of its own, since a destination holds one mark for each pipeline");
+      }
+    }
+    outputs.add(output);
+  }
+}

@@ -1,0 +1,109 @@
+package dev.txn.engine.yaml;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Utf8;
+import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.support.Secrets;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Fills in <code>${VAR}</code>, <code>${VAR:-default}</code> and <code>${file:PATH}</code>. */
+final class Variables {
+  private static final Pattern USE = Pattern.compile("\\$\\$\\{|\\$\\{([^}]*+)(}?)");
+  private static final Pattern VARIABLE =
+      Pattern.compile("([A-Za-z_]\\w*)(?::-(.*))?", Pattern.DOTALL);
+  private static final Pattern SOUNDS_SECRET =
+      Pattern.compile(
+          "PASS|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|_PWD|_PW$|DSN", Pattern.CASE_INSENSITIVE);
+  private static final String FILE = "file:";
+  private static final int LARGEST_FILE = 1 << 20;
+  private static final String LITERAL_HINT = "for a literal ${, as in a shell script, write $${";
+
+  private final Map<String, String> environment;
+  private final Path folder;
+  private final Secrets secrets;
+  private final Problems problems;
+
+  Variables(Map<String, String> environment, Path folder, Secrets secrets, Problems problems) {
+    this.environment = environment;
+    this.folder = folder;
+    this.secrets = secrets;
+    this.problems = problems;
+  }
+
+  /**
+   * The text with its variables filled in, or empty after a problem.
+   *
+   * @param confidential whether every variable here is a secret, whatever it is called
+   */
+  Optional<String> fill(Node.Scalar scalar, boolean confidential) {
+    int before = problems.count();
+    String filled =
+        USE.matcher(scalar.text())
+            .replaceAll(
+                use -> Matcher.quoteReplacement(valueOf(use, scalar.place(), confidential)));
+    return problems.count() == before ? Optional.of(filled) : Optional.empty();
+  }
+
+  private String valueOf(MatchResult use, Place place, boolean confidential) {
+    String inside = use.group(1);
+    if (inside == null) {
+      return "${";
+    }
+    Matcher variable = VARIABLE.matcher(inside);
+    if (use.group(2).isEmpty()
+        || inside.contains("${")
+        || !(inside.startsWith(FILE) || variable.matches())) {
+      problems.add(
+          place, "this ${ starts none of ${VAR}, ${VAR:-default} and ${file:PATH}", LITERAL_HINT);
+      return "";
+    } else if (inside.startsWith(FILE)) {
+      String content = contentOf(inside.substring(FILE.length()), place);
+      secrets.add(content, use.group());
+      return content;
+    }
+    String name = variable.group(1);
+    String value = environment.get(name);
+    if (variable.group(2) != null && (value == null || value.isEmpty())) {
+      return variable.group(2);
+    } else if (value == null) {
+      problems.add(
+          place,
+          "the variable " + name + " is not set",
+          "set it, or give a default as in ${" + name + ":-value}; " + LITERAL_HINT);
+      return "";
+    } else if (confidential || SOUNDS_SECRET.matcher(name).find()) {
+      secrets.add(value, "${" + name + "}");
+    }
+    return value;
+  }
+
+  private String contentOf(String path, Place place) {
+    try (InputStream in = Files.newInputStream(folder.resolve(path))) {
+      byte[] bytes = in.readNBytes(LARGEST_FILE + 1);
+      if (bytes.length <= LARGEST_FILE && Utf8.firstInvalid(bytes, 0, bytes.length) < 0) {
+        return new String(bytes, UTF_8).replaceFirst("\r?\n\\z", "");
+      }
+      problems.add(place, "${file:" + path + "} must be UTF-8 text of at most 1MiB", null);
+    } catch (IOException e) {
+      problems.add(
+          place,
+          TxnException.of(Fault.WRONG_USAGE, "cannot fill in ${file:" + path + "}", e).getMessage(),
+          "relative paths start at the pipeline file's folder");
+    } catch (InvalidPathException e) {
+      problems.add(place, "${file:...} does not name a file", null);
+    }
+    return "";
+  }
+}

@@ -1,0 +1,196 @@
+package dev.txn.plugins.files.output;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.Mark;
+import dev.txn.api.output.MarkingCommitter;
+import dev.txn.api.output.ReadableCommitter;
+import dev.txn.api.output.RowFile;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits to a folder. The rows are synced under hidden names; the mark file is replaced, which is
+ * the commit; then the renames that it lists are carried out. A hidden file that is gone was
+ * delivered, so a consumer may take files away at any moment and never gets one twice.
+ */
+final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
+  private static final String PENDING = ".pending";
+
+  private final Path folder;
+  private final String pipeline;
+  private final Path hidden;
+  private final Path markFile;
+
+  /** The mark whose delivery this object has made durable, and need not sync again. */
+  private @Nullable Mark completed;
+
+  FilesCommitter(Path folder, String pipeline) {
+    this.folder = folder;
+    this.pipeline = pipeline;
+    this.hidden = folder.resolve(".txn-" + pipeline);
+    this.markFile = hidden.resolve("mark");
+  }
+
+  @Override
+  public Optional<Mark> recoverMark() throws IOException {
+    try {
+      Files.readAttributes(markFile, BasicFileAttributes.class);
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PASSING, "cannot use the folder " + folder, e);
+    }
+    try (FileChannel lock = openLock()) {
+      lock.lock();
+      return recover();
+    }
+  }
+
+  @Override
+  public void commit(Delivery delivery) throws IOException {
+    if (delivery.expected() == null) {
+      try {
+        Durable.createFolders(hidden);
+      } catch (IOException e) {
+        throw cannotWrite(e);
+      }
+    } else if (!Files.exists(markFile)) {
+      throw movedOn();
+    }
+    // A state's own lock does not keep out a copy of that state.
+    try (FileChannel lock = openLock()) {
+      lock.lock();
+      if (!recover().equals(Optional.ofNullable(delivery.expected()))) {
+        throw movedOn();
+      }
+      MarkFile next = writeHidden(delivery);
+      Files.move(hidden.resolve("mark" + PENDING), markFile, StandardCopyOption.ATOMIC_MOVE);
+      complete(next);
+    }
+  }
+
+  @Override
+  public List<RowFile> readBack(long txid, Path scratchFolder) {
+    List<RowFile> files = new ArrayList<>();
+    for (Encoding encoding : Encoding.values()) {
+      for (int part = 0; Files.exists(folder.resolve(nameOf(txid, part, encoding))); part++) {
+        files.add(new RowFile(folder.resolve(nameOf(txid, part, encoding)), encoding));
+      }
+    }
+    return files;
+  }
+
+  private Optional<Mark> recover() throws IOException {
+    MarkFile current;
+    try {
+      current = MarkFile.read(markFile);
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
+    if (!current.mark().equals(completed)) {
+      complete(current);
+    }
+    return Optional.of(current.mark());
+  }
+
+  // Both syncs are needed even with nothing to rename: whoever did it may have died before theirs.
+  private void complete(MarkFile committed) throws IOException {
+    Durable.sync(hidden);
+    for (MarkFile.Rename rename : committed.renames()) {
+      try {
+        Files.move(hidden.resolve(rename.from()), folder.resolve(rename.to()));
+      } catch (NoSuchFileException e) {
+        // It was delivered.
+      }
+    }
+    Durable.sync(folder);
+    Durable.sync(hidden);
+    completed = committed.mark();
+  }
+
+  /** Does all that comes before the commit. If it fails, nothing has changed. */
+  private MarkFile writeHidden(Delivery delivery) {
+    try {
+      deletePending();
+      List<MarkFile.Rename> renames = new ArrayList<>();
+      for (RowFile file : delivery.rows().files()) {
+        MarkFile.Rename rename =
+            new MarkFile.Rename(
+                delivery.mark().delivery() + "-" + renames.size() + PENDING,
+                nameOf(delivery.txid(), renames.size(), file.encoding()));
+        if (Files.exists(folder.resolve(rename.to()), LinkOption.NOFOLLOW_LINKS)) {
+          throw new TxnException(
+              Fault.PERMANENT,
+              folder.resolve(rename.to()) + " is in the way, and txn never overwrites a file",
+              "move it away, and run the same command again");
+        }
+        Durable.sync(Files.copy(file.path(), hidden.resolve(rename.from())));
+        renames.add(rename);
+      }
+      MarkFile next = new MarkFile(delivery.mark(), renames);
+      Durable.sync(Files.write(hidden.resolve("mark" + PENDING), next.bytes()));
+      Durable.sync(hidden);
+      return next;
+    } catch (IOException e) {
+      try {
+        deletePending();
+      } catch (IOException also) {
+        e.addSuppressed(also);
+      }
+      throw cannotWrite(e);
+    }
+  }
+
+  private void deletePending() throws IOException {
+    try (DirectoryStream<Path> leftovers = Files.newDirectoryStream(hidden, "*" + PENDING)) {
+      for (Path leftover : leftovers) {
+        Files.delete(leftover);
+      }
+    }
+  }
+
+  private FileChannel openLock() throws IOException {
+    return FileChannel.open(
+        hidden.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+  }
+
+  private String nameOf(long txid, int part, Encoding encoding) {
+    return String.format(
+        Locale.ROOT,
+        "%s-%010d%s.%s",
+        pipeline,
+        txid,
+        part == 0 ? "" : "-" + part,
+        encoding.extension());
+  }
+
+  private TxnException cannotWrite(IOException e) {
+    return new TxnException(
+        Fault.PASSING,
+        TxnException.of(Fault.PASSING, "cannot write to " + folder, e).getMessage(),
+        "see to the folder's free space and permissions, and run the same command again",
+        e);
+  }
+
+  private TxnException movedOn() {
+    return new TxnException(
+        Fault.STATE_MISMATCH, "the mark in " + folder + " is not the one expected");
+  }
+}

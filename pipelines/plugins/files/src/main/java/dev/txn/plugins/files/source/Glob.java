@@ -1,0 +1,139 @@
+package dev.txn.plugins.files.source;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.PatternSyntaxException;
+
+/**
+ * A path with wildcards: {@code *}, {@code ?}, {@code [a-z]}, <code>{a,b}</code>, and {@code **}
+ * for any depth.
+ */
+public final class Glob {
+  private static final String ANY_DEPTH = "**";
+  private static final List<String> UNFINISHED = List.of(".part", ".tmp");
+
+  private final String text;
+  private final Path base;
+  private final List<Segment> segments = new ArrayList<>();
+
+  private record Segment(String text, PathMatcher matcher) {
+    /** Hidden and unfinished files match only a pattern that spells the dot or the ending out. */
+    boolean matches(Path name) {
+      String plain = name.toString();
+      return plain.equals(text)
+          || (matcher.matches(name)
+              && (!plain.startsWith(".") || text.startsWith("."))
+              && UNFINISHED.stream()
+                  .noneMatch(ending -> plain.endsWith(ending) && !text.endsWith(ending)));
+    }
+  }
+
+  private Glob(String text) {
+    this.text = text;
+    Path whole = Path.of(text).normalize();
+    Path fixed = Path.of(whole.isAbsolute() ? "/" : "");
+    for (Path part : whole) {
+      String name = part.toString();
+      if (segments.isEmpty() && name.chars().noneMatch(c -> "*?[{".indexOf(c) >= 0)) {
+        fixed = fixed.resolve(name);
+      } else if (name.startsWith(ANY_DEPTH) && !name.equals(ANY_DEPTH)) {
+        segments.addAll(List.of(segment(ANY_DEPTH), segment(name.substring(1))));
+      } else {
+        segments.add(segment(name));
+      }
+    }
+    if (!segments.isEmpty() && segments.get(segments.size() - 1).text().equals(ANY_DEPTH)) {
+      segments.add(segment("*"));
+    }
+    this.base = fixed;
+  }
+
+  public static Glob parse(String text) {
+    if (text.startsWith("~/")) {
+      throw new IllegalArgumentException(
+          "a path without ~, which only a shell expands; write ${HOME}");
+    }
+    try {
+      if (!text.isBlank()) {
+        return new Glob(text);
+      }
+    } catch (PatternSyntaxException | InvalidPathException e) {
+      throw new IllegalArgumentException(
+          "a path in which each [ and { is closed, such as in/*.csv", e);
+    }
+    throw new IllegalArgumentException("a path such as in/*.csv");
+  }
+
+  /** The part before the first wildcard, as it was written. */
+  Path base() {
+    return base;
+  }
+
+  /**
+   * What matches below {@code start}, which is {@link #base} resolved. A plain folder means all
+   * that is in it.
+   */
+  Set<Path> find(Path start) throws IOException {
+    Set<Path> found = new HashSet<>();
+    if (Files.isDirectory(start)) {
+      walk(start, segments.isEmpty() ? List.of(segment("*")) : segments, found);
+    } else if (segments.isEmpty()) {
+      found.add(start);
+    }
+    return found;
+  }
+
+  @Override
+  public String toString() {
+    return text;
+  }
+
+  private static void walk(Path folder, List<Segment> pattern, Set<Path> found) throws IOException {
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
+      for (Path entry : entries) {
+        visit(entry, pattern, found);
+      }
+    } catch (DirectoryIteratorException e) {
+      throw requireNonNull(e.getCause());
+    } catch (NoSuchFileException e) {
+      // It was removed while we looked, so it holds nothing.
+    }
+  }
+
+  private static void visit(Path entry, List<Segment> pattern, Set<Path> found) throws IOException {
+    Segment first = pattern.get(0);
+    List<Segment> rest = pattern.subList(1, pattern.size());
+    boolean matches = first.matches(entry.getFileName());
+    if (first.text().equals(ANY_DEPTH)) {
+      visit(entry, rest, found);
+      // A link could lead in a circle, and a state's files are nobody's input.
+      if (matches
+          && Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)
+          && !Files.exists(entry.resolve("txn-state"))) {
+        walk(entry, pattern, found);
+      }
+    } else if (matches && rest.isEmpty()) {
+      found.add(entry);
+    } else if (matches && Files.isDirectory(entry)) {
+      walk(entry, rest, found);
+    }
+  }
+
+  private static Segment segment(String text) {
+    return new Segment(text, FileSystems.getDefault().getPathMatcher("glob:" + text));
+  }
+}
