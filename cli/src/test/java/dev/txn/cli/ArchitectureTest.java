@@ -1,0 +1,80 @@
+package dev.txn.cli;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.txn.engine.log.TransactionLog;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Who may import what. Maven's modules enforce part of it, but would not notice a dependency being
+ * added.
+ */
+class ArchitectureTest {
+  private static final JavaClasses ALL =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("dev.txn");
+
+  @Test
+  void theApiNeedsOnlyTheJdk() {
+    classes()
+        .that()
+        .resideInAPackage("dev.txn.api..")
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage("dev.txn.api..", "java..", "org.jspecify..")
+        .check(ALL);
+  }
+
+  @Test
+  void pluginsSeeOnlyTheApiAndNobodySeesThem() {
+    noClasses()
+        .that()
+        .resideInAPackage("dev.txn.plugins..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("dev.txn.engine..", "dev.txn.cli..")
+        .check(ALL);
+    onlyIn("dev.txn.plugins..", "dev.txn.plugins..");
+    slices().matching("dev.txn.plugins.(*)..").should().notDependOnEachOther().check(ALL);
+  }
+
+  @Test
+  void eachLargeLibraryStaysInOnePackage() {
+    onlyIn("dev.txn.engine.log", "org.rocksdb..");
+    onlyIn("dev.txn.engine.sql", "org.duckdb..");
+    onlyIn("dev.txn.engine.yaml", "org.snakeyaml..");
+    onlyIn("dev.txn.cli..", "picocli..");
+  }
+
+  @Test
+  void theEnginesPackagesHaveNoCycle() {
+    slices().matching("dev.txn.engine.(*)..").should().beFreeOfCycles().check(ALL);
+  }
+
+  @Test
+  void neitherAttemptsNorTheCommandLineTouchTheLog() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("dev.txn.cli..", "dev.txn.engine.process")
+        .should()
+        .dependOnClassesThat()
+        .areAssignableTo(TransactionLog.class)
+        .check(ALL);
+  }
+
+  private static void onlyIn(String user, String used) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(user)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(used)
+        .check(ALL);
+  }
+}

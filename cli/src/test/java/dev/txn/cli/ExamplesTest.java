@@ -1,0 +1,66 @@
+package dev.txn.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.txn.engine.plugin.Plugins;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.yaml.PipelineFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class ExamplesTest extends InFolder {
+  private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+
+  static Stream<Path> examples() throws IOException {
+    return Folders.list(ROOT.resolve("pipelines/examples")).stream().filter(Files::isDirectory);
+  }
+
+  @ParameterizedTest
+  @MethodSource("examples")
+  void anExamplePrintsWhatItsFolderSaysAndThenHasNothingToDo(Path example) throws IOException {
+    try (Stream<Path> all = Files.walk(example)) {
+      for (Path file : all.filter(Files::isRegularFile).map(example::relativize).toList()) {
+        if (!file.startsWith("out") && !file.startsWith(".txn")) {
+          Files.setLastModifiedTime(
+              write(file.toString(), Files.readAllBytes(example.resolve(file))),
+              FileTime.from(Instant.EPOCH));
+        }
+      }
+    }
+
+    assertThat(run().out()).isEqualTo(Files.readString(example.resolve("expected.txt")));
+    run().says("nothing new");
+    txn("replay", "--txid", "1").exits(0);
+  }
+
+  @Test
+  void everyWholePipelineInTheDocsLoads() throws IOException {
+    List<Path> pages = new ArrayList<>(Folders.list(ROOT.resolve("man")));
+    pages.add(ROOT.resolve("README.md"));
+    int checked = 0;
+    for (Path page : pages) {
+      Matcher block =
+          Pattern.compile("```yaml\n(.*?)```", Pattern.DOTALL).matcher(Files.readString(page));
+      while (block.find()) {
+        pipeline(block.group(1));
+        PipelineFile.checkSql(
+            new PipelineFile(folder, Path.of("pipeline.yaml"), Map.of())
+                .load(Plugins.find(folder, ""), "stdout"));
+        checked++;
+      }
+    }
+    assertThat(checked).isGreaterThan(2);
+  }
+}

@@ -1,0 +1,136 @@
+package dev.txn.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.txn.engine.support.Json;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+/** A test that runs the command, in this process, in a folder of its own. */
+abstract class InFolder {
+  /** Reads in/*.jsonl, one file to a transaction. Tests append what they need. */
+  static final String IDS =
+      """
+      name: p
+      retry: {backoff: 1ms}
+      coordinator: {type: files, path: "in/*", settle: 0s, batch_files: 1}
+      emitter: {type: jsonl, columns: {id: bigint}}
+      """;
+
+  static final String TO_OUT = "outputs:\n  out: {type: files, path: out}\n";
+
+  @TempDir Path folder;
+  final Map<String, String> environment = new HashMap<>();
+
+  record Ran(int exit, String out, String err) {
+    Ran exits(int expected) {
+      assertThat(exit).as("exit code after:%n%s%s", out, err).isEqualTo(expected);
+      assertThat(err).doesNotContain("internal error", "Exception", "\tat ");
+      return this;
+    }
+
+    Ran says(String... parts) {
+      assertThat(out + err).contains(parts);
+      return this;
+    }
+
+    JsonNode json() {
+      return parse(out);
+    }
+  }
+
+  Ran txn(String... arguments) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    int exit =
+        TxnCommand.execute(new Invocation(folder, environment, out, err, () -> false), arguments);
+    return new Ran(exit, out.toString(UTF_8), err.toString(UTF_8));
+  }
+
+  Ran run() {
+    return txn("run").exits(0);
+  }
+
+  JsonNode inspect() {
+    return txn("inspect", "--json", "--all").exits(0).json();
+  }
+
+  List<String> ofTransactions(String field) {
+    return inspect()
+        .get("transactions")
+        .valueStream()
+        .map(transaction -> transaction.get(field).asString())
+        .toList();
+  }
+
+  void pipeline(String yaml) throws IOException {
+    write("pipeline.yaml", yaml);
+  }
+
+  Path write(String name, String content) throws IOException {
+    return write(name, content.getBytes(UTF_8));
+  }
+
+  Path write(String name, byte[] content) throws IOException {
+    Path file = folder.resolve(name);
+    Files.createDirectories(file.getParent());
+    return Files.write(file, content);
+  }
+
+  void ids(String name, long... ids) throws IOException {
+    write(name, LongStream.of(ids).mapToObj(id -> "{\"id\":" + id + "}\n").collect(joining()));
+  }
+
+  /** The visible files below a folder, in name order. */
+  List<Path> filesIn(String name) throws IOException {
+    if (!Files.exists(folder.resolve(name))) {
+      return List.of();
+    }
+    try (Stream<Path> all = Files.walk(folder.resolve(name))) {
+      return all.filter(
+              file ->
+                  Files.isRegularFile(file)
+                      && !folder.resolve(name).relativize(file).toString().matches("(.*/)?\\..*"))
+          .sorted()
+          .toList();
+    }
+  }
+
+  List<String> linesIn(String name) throws IOException {
+    List<String> lines = new ArrayList<>();
+    for (Path file : filesIn(name)) {
+      lines.addAll(Files.readAllLines(file));
+    }
+    return lines;
+  }
+
+  List<Long> idsIn(String name) throws IOException {
+    return linesIn(name).stream().map(line -> parse(line).get("id").asLong()).toList();
+  }
+
+  static JsonNode parse(String json) {
+    return Json.read(json.getBytes(UTF_8), JsonNode.class);
+  }
+
+  static byte[] gzip(String text) throws IOException {
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    try (OutputStream out = new GZIPOutputStream(packed)) {
+      out.write(text.getBytes(UTF_8));
+    }
+    return packed.toByteArray();
+  }
+}

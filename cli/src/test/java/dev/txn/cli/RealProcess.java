@@ -1,0 +1,68 @@
+package dev.txn.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+
+/** A test that starts the packaged command, with an environment as bare as cron's. */
+abstract class RealProcess extends InFolder {
+  private static final Path LAUNCHER = Path.of("target/dist/bin/txn").toAbsolutePath();
+  private final List<Process> started = new ArrayList<>();
+
+  Process start(String... arguments) throws IOException {
+    return startUnder(List.of(), arguments);
+  }
+
+  Process startUnder(List<String> wrapper, String... arguments) throws IOException {
+    ProcessBuilder builder =
+        new ProcessBuilder(
+            Stream.of(wrapper, List.of("sh", LAUNCHER.toString()), List.of(arguments))
+                .flatMap(List::stream)
+                .toList());
+    builder.environment().clear();
+    builder
+        .environment()
+        .putAll(Map.of("PATH", "/usr/bin:/bin", "JAVA_HOME", System.getProperty("java.home")));
+    builder.environment().putAll(environment);
+    Process process =
+        builder
+            .directory(folder.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(folder.resolve("said").toFile())
+            .start();
+    started.add(process);
+    return process;
+  }
+
+  Ran finish(Process process) throws Exception {
+    assertThat(process.waitFor(2, TimeUnit.MINUTES)).as("the process ends").isTrue();
+    return new Ran(process.exitValue(), "", Files.readString(folder.resolve("said")));
+  }
+
+  void await(Callable<Boolean> condition) throws Exception {
+    Instant deadline = Instant.now().plusSeconds(60);
+    while (!condition.call()) {
+      assertThat(Instant.now())
+          .as("waiting, after: %s", Files.readString(folder.resolve("said")))
+          .isBefore(deadline);
+      Thread.sleep(2);
+    }
+  }
+
+  @AfterEach
+  void endWhatWasStarted() throws InterruptedException {
+    for (Process process : started) {
+      process.destroyForcibly().waitFor();
+    }
+  }
+}

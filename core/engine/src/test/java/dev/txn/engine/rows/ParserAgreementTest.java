@@ -1,0 +1,99 @@
+package dev.txn.engine.rows;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.txn.api.rows.Utf8;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Test;
+
+/** Holds the hand-written parsers against the JDK's, on generated and mutated input. */
+class ParserAgreementTest {
+  private static final int ROUNDS = 50_000;
+  private final Random random = new Random(1);
+
+  @Test
+  void timesAgreeWithJavaTime() throws BadValue {
+    for (int i = 0; i < ROUNDS; i++) {
+      OffsetDateTime time =
+          Instant.ofEpochSecond(
+                  random.nextLong(-60_000_000_000L, 250_000_000_000L),
+                  random.nextInt(1_000_000) * 1000L)
+              .atOffset(ZoneOffset.ofTotalSeconds(random.nextInt(-56, 57) * 900));
+      byte[] text = time.toString().getBytes(US_ASCII);
+      assertThat(new IsoTimes().toTimestamp(text, 0, text.length, true))
+          .as("%s", time)
+          .isEqualTo(time.toEpochSecond() * 1_000_000 + time.getNano() / 1000);
+    }
+  }
+
+  @Test
+  void mutatedDatesAreTakenExactlyWhenJavaTimeTakesThem() {
+    for (int i = 0; i < ROUNDS; i++) {
+      byte[] text = LocalDate.ofEpochDay(random.nextInt(40_000)).toString().getBytes(US_ASCII);
+      text[1 + random.nextInt(text.length - 1)] = (byte) "0123456789-/ ".charAt(random.nextInt(13));
+      String written = new String(text, US_ASCII);
+      assertThat(orEmpty(() -> new IsoTimes().toDate(text, 0, text.length)))
+          .as(written)
+          .isEqualTo(orEmpty(() -> LocalDate.parse(written).toEpochDay()));
+    }
+  }
+
+  @Test
+  void wholeNumbersAgreeWithBigDecimal() {
+    for (int i = 0; i < ROUNDS; i++) {
+      String written =
+          random
+              .ints(random.nextInt(22), 0, 44)
+              .mapToObj(n -> n < 40 ? "" + n % 10 : "" + "-+.e".charAt(n - 40))
+              .collect(joining());
+      byte[] text = written.getBytes(US_ASCII);
+      assertThat(orEmpty(() -> Numbers.toLong(text, 0, text.length, Long.SIZE)))
+          .as(written)
+          .isEqualTo(orEmpty(() -> new BigDecimal(written).longValueExact()));
+    }
+  }
+
+  @Test
+  void everyDoubleSurvivesItsOwnText() throws BadValue {
+    for (int i = 0; i < ROUNDS; i++) {
+      Double value = Double.longBitsToDouble(random.nextLong());
+      byte[] text = value.toString().getBytes(US_ASCII);
+      assertThat((Object) Numbers.toDouble(text, 0, text.length)).isEqualTo(value);
+    }
+  }
+
+  @Test
+  void utf8AgreesWithTheJdksDecoder() {
+    int[] borders = {
+      0x41, 0x7F, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC1, 0xC2, 0xDF, 0xE0, 0xED, 0xEF, 0xF0,
+      0xF4, 0xF5
+    };
+    for (int i = 0; i < ROUNDS; i++) {
+      byte[] bytes = "a".repeat(random.nextInt(4, 14)).getBytes(US_ASCII);
+      for (int at = bytes.length - 1 - random.nextInt(4); at < bytes.length; at++) {
+        bytes[at] = (byte) borders[random.nextInt(borders.length)];
+      }
+      assertThat(Utf8.firstInvalid(bytes, 0, bytes.length) < 0)
+          .isEqualTo(orEmpty(() -> UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes))).isPresent());
+    }
+  }
+
+  private static <T> Optional<T> orEmpty(Callable<T> parser) {
+    try {
+      return Optional.of(parser.call());
+    } catch (Exception e) {
+      return Optional.empty();
+    }
+  }
+}

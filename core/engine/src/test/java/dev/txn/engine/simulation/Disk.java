@@ -1,0 +1,104 @@
+package dev.txn.engine.simulation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.Identity;
+import dev.txn.engine.log.Storage;
+import dev.txn.engine.log.TransactionLog;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * A storage that loses what was not synced, and whose failed writes may or may not have happened.
+ */
+final class Disk implements Storage {
+  private static final String PREPARED = "\"status\":\"prepared\"";
+
+  private final Set<String> writtenByThisProcess = new HashSet<>();
+  private final Chance chance;
+  private final PlantedBug bug;
+  private final Map<String, byte[]> durable = new TreeMap<>();
+  private final Map<String, byte[]> unsynced = new HashMap<>();
+
+  Disk(Chance chance, PlantedBug bug) {
+    this.chance = chance;
+    this.bug = bug;
+    durable.putAll(
+        TransactionLog.firstEntries(
+            new Identity(chance.id(), "simulated", "numbers", Instant.EPOCH)));
+  }
+
+  /** The log as the next process would find it. */
+  TransactionLog survivingLog() {
+    return new TransactionLog(
+        new Storage() {
+          @Override
+          public byte[] get(String key) {
+            return durable.get(key);
+          }
+
+          @Override
+          public void write(Map<String, byte[]> changes, boolean sync) {
+            throw new AssertionError("a check writes to the log");
+          }
+
+          @Override
+          public void close() {}
+        });
+  }
+
+  void restart() {
+    if (chance.random.nextBoolean()) {
+      sync();
+    }
+    unsynced.clear();
+  }
+
+  @Override
+  public byte[] get(String key) {
+    byte[] value = unsynced.containsKey(key) ? unsynced.get(key) : durable.get(key);
+    return bug == PlantedBug.RECOVERY_PROCESSES_A_PREPARED_TRANSACTION_AGAIN
+            && isPrepared(value)
+            && !writtenByThisProcess.contains(key)
+        ? new String(value, UTF_8).replace(PREPARED, "\"status\":\"planned\"").getBytes(UTF_8)
+        : value;
+  }
+
+  @Override
+  public void write(Map<String, byte[]> changes, boolean sync) {
+    chance.step("before a log write");
+    unsynced.putAll(changes);
+    writtenByThisProcess.addAll(changes.keySet());
+    chance.step("before a log sync");
+    if (chance.strikes("log write fails")) {
+      throw new TxnException(Fault.PERMANENT, "the disk failed");
+    } else if (sync
+        && !(bug == PlantedBug.PREPARE_IS_NOT_SYNCED
+            && changes.values().stream().anyMatch(Disk::isPrepared))) {
+      sync();
+    }
+    chance.step("after a log write");
+  }
+
+  @Override
+  public void close() {
+    writtenByThisProcess.clear();
+  }
+
+  private void sync() {
+    durable.putAll(unsynced);
+    durable.values().removeIf(Objects::isNull);
+    unsynced.clear();
+  }
+
+  private static boolean isPrepared(byte[] value) {
+    return value != null && new String(value, UTF_8).contains(PREPARED);
+  }
+}

@@ -1,0 +1,162 @@
+package dev.txn.engine.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.source.NumberRange;
+import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.Reject;
+import dev.txn.engine.log.StagedFile;
+import dev.txn.engine.log.StagedOutput;
+import dev.txn.engine.log.Status;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.process.WorkOrder;
+import dev.txn.engine.protocol.TransactionLoop;
+import dev.txn.engine.support.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Ends attempts in any order, late or never, and finishes cancelled ones all the same. */
+final class SimulatedProcessor implements Processor {
+  private final Chance chance;
+  private final NumberSource source;
+  private final Disk disk;
+  private final TransactionLoop.Rules rules;
+  private final Map<WorkOrder, Duration> endings = new LinkedHashMap<>();
+  private final Set<WorkOrder> live = new HashSet<>();
+  private final Map<Long, WorkOrder> lastOrders = new HashMap<>();
+
+  SimulatedProcessor(Chance chance, NumberSource source, Disk disk, TransactionLoop.Rules rules) {
+    this.chance = chance;
+    this.source = source;
+    this.disk = disk;
+    this.rules = rules;
+  }
+
+  static boolean isBad(long number) {
+    return number % 7 == 3;
+  }
+
+  /** An erased transaction starts anew if its txid is planned again. */
+  void forgetAbove(long lastTxid) {
+    lastOrders.keySet().removeIf(txid -> txid > lastTxid);
+  }
+
+  @Override
+  public void start(WorkOrder order) {
+    chance.step("as an attempt starts");
+    Transaction stored = disk.survivingLog().get(order.attempt().txid());
+    assertThat(stored.status()).as("only what is planned is attempted").isEqualTo(Status.PLANNED);
+    assertThat(stored.lastAttempt())
+        .as("an attempt is stored before it starts")
+        .isEqualTo(order.attempt());
+    WorkOrder earlier = lastOrders.put(order.attempt().txid(), order);
+    if (earlier != null) {
+      assertThat(rules.mode()).as("a mode with retries").isNotEqualTo(Mode.NON_TRANSACTIONAL);
+      assertThat(order.attempt().number())
+          .as("attempt numbers rise")
+          .isGreaterThan(earlier.attempt().number());
+      assertThat(List.of(order.metadata(), order.time()))
+          .as("a retry's plan")
+          .isEqualTo(List.of(earlier.metadata(), earlier.time()));
+    }
+    live.add(order);
+    assertThat(live.size())
+        .as("attempts at once")
+        .isLessThanOrEqualTo(rules.opaqueEmitter() ? 1 : rules.maxPending());
+    Duration takes = Duration.ofMillis(chance.random.nextInt(200));
+    endings.put(
+        order,
+        chance
+            .elapsed()
+            .plus(chance.strikes("attempt times out") ? takes.plus(rules.timeout()) : takes));
+  }
+
+  @Override
+  public void cancel(WorkOrder order) {
+    live.remove(order);
+  }
+
+  @Override
+  public Optional<Outcome> await(Duration patience) {
+    Map.Entry<WorkOrder, Duration> next =
+        endings.entrySet().stream().min(Map.Entry.comparingByValue()).orElse(null);
+    if (next == null || next.getValue().compareTo(chance.elapsed().plus(patience)) > 0) {
+      chance.sleep(patience);
+      return Optional.empty();
+    }
+    WorkOrder order = next.getKey();
+    if (next.getValue().compareTo(chance.elapsed()) > 0) {
+      chance.sleep(next.getValue().minus(chance.elapsed()));
+    }
+    endings.remove(order);
+    live.remove(order);
+    chance.step("as an attempt ends");
+    if (chance.strikes("attempt fails")) {
+      return Optional.of(
+          new Outcome.Failed(
+              order,
+              new TxnException(
+                  chance.random.nextInt(3) == 0 ? Fault.PERMANENT : Fault.PASSING,
+                  "the emitter failed")));
+    }
+    try {
+      return Optional.of(stage(order));
+    } catch (IOException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    endings.clear();
+    live.clear();
+  }
+
+  private Outcome stage(WorkOrder order) throws IOException {
+    NumberRange range = source.read(order.metadata());
+    List<String> good = new ArrayList<>();
+    List<String> rejects = new ArrayList<>();
+    for (long number = range.from(); number < range.to(); number++) {
+      if (isBad(number)) {
+        rejects.add(
+            Json.text(Reject.of(order.attempt().txid(), "numbers", number, "bad", new byte[0])));
+      } else {
+        good.add(Long.toString(number));
+      }
+    }
+    Files.createDirectories(order.folder());
+    if (!rejects.isEmpty()) {
+      Files.write(order.rejectsFile(), rejects);
+    }
+    List<StagedFile> files =
+        good.isEmpty()
+            ? List.of()
+            : List.of(
+                StagedFile.of(
+                    new RowFile(
+                        Files.write(order.folder().resolve("rows"), good), Encoding.JSONL)));
+    return new Outcome.Staged(
+        order,
+        Json.tree(range),
+        new BatchInput(range.toString(), good.size(), rejects.size(), List.of()),
+        Simulation.OUTPUTS.stream()
+            .map(name -> new StagedOutput(name, good.size(), good.toString(), files))
+            .toList());
+  }
+}

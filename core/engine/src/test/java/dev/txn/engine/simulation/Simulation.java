@@ -1,0 +1,192 @@
+package dev.txn.engine.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.source.NumberRange;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.Status;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Definition;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.protocol.Deliverer;
+import dev.txn.engine.protocol.Destination;
+import dev.txn.engine.protocol.OutputChanges;
+import dev.txn.engine.protocol.Planner;
+import dev.txn.engine.protocol.Retries;
+import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.protocol.SourceCleaner;
+import dev.txn.engine.protocol.TransactionLoop;
+import dev.txn.engine.support.Secrets;
+import dev.txn.engine.support.Stopped;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+
+/**
+ * Runs the real loop, log and deliverer again and again under faults, and checks the promises at
+ * every step.
+ */
+final class Simulation implements RunListener {
+  static final List<String> OUTPUTS = List.of("left", "right");
+  private static final int RUNS_WITH_FAULTS = 12;
+
+  private final Chance chance;
+  private final TransactionLoop.Rules rules;
+  private final Disk disk;
+  private final NumberSource source;
+  private final SimulatedProcessor processor;
+  private final List<Table> tables;
+  private final Staging staging;
+
+  Simulation(Chance chance, Mode mode, boolean opaqueEmitter, PlantedBug bug, Path folder) {
+    this.chance = chance;
+    rules =
+        new TransactionLoop.Rules(
+            mode,
+            opaqueEmitter,
+            1 + chance.random.nextInt(4),
+            Duration.ofSeconds(1),
+            Long.MAX_VALUE,
+            "definition");
+    disk = new Disk(chance, bug);
+    source = new NumberSource(chance, disk, opaqueEmitter);
+    processor = new SimulatedProcessor(chance, source, disk, rules);
+    tables = OUTPUTS.stream().map(name -> new Table(name, chance, disk)).toList();
+    staging = new Staging(folder);
+    chance.afterEveryStep(this::checkPromises);
+  }
+
+  /** Runs under faults, then without, and demands that one sound run finishes everything. */
+  void run() throws IOException {
+    for (int run = 0; run < RUNS_WITH_FAULTS; run++) {
+      source.grow();
+      try {
+        runOnce();
+      } catch (Chance.Crash | Stopped e) {
+        checkPromises();
+      } catch (TxnException e) {
+        assertThat(e.fault()).as(e.getMessage()).isEqualTo(Fault.PERMANENT);
+        assertThat(e.getMessage()).doesNotContain("internal error");
+      }
+    }
+    chance.heal();
+    source.grow();
+    runOnce();
+    checkEverythingArrived();
+  }
+
+  @Override
+  public void finished(Transaction transaction) {
+    assertThat(disk.survivingLog().get(transaction.txid()).status())
+        .as("stored before it is told")
+        .isEqualTo(transaction.status());
+  }
+
+  @Override
+  public void warning(String message, String hint) {
+    assertThat(message).doesNotContain("internal error");
+  }
+
+  private void runOnce() throws IOException {
+    chance.newProcess();
+    disk.restart();
+    Conditions conditions =
+        new Conditions(chance, chance::id, chance::isStopRequested, this, new Secrets());
+    Retries retries =
+        new Retries(
+            new Policy.Retry(1 + chance.random.nextInt(3), Duration.ofMillis(50)), conditions);
+    List<Destination> destinations =
+        tables.stream().map(table -> new Destination(table.name, table, conditions)).toList();
+    try (TransactionLog log = new TransactionLog(disk);
+        processor) {
+      log.define(
+          "pipeline.yaml",
+          new Definition("", "", Map.of(), Map.of(), Map.of(), Map.of()),
+          OutputChanges.reconcile(
+              log,
+              destinations.stream()
+                  .map(each -> new OutputChanges.Declared(each, "table", each.name()))
+                  .toList(),
+              retries));
+      staging.sweep(log);
+      new TransactionLoop(
+              rules,
+              new TransactionLoop.Parts(
+                  log,
+                  staging,
+                  new Planner(() -> source.openedOver(log.store()), log, conditions),
+                  processor,
+                  new Deliverer(log, staging, destinations, retries),
+                  new SourceCleaner(() -> source, conditions)),
+              retries)
+          .pass();
+    }
+  }
+
+  private void checkPromises() {
+    TransactionLog log = disk.survivingLog();
+    processor.forgetAbove(log.progress().lastTxid());
+    for (Table table : tables) {
+      table.perhapsLandLate();
+      if (!table.rowsByTxid.isEmpty()) {
+        long newest = table.rowsByTxid.lastKey();
+        assertThat(
+                log.find(newest)
+                    .map(Transaction::prepared)
+                    .map(prepared -> prepared.outputs().get(0).staged().digest()))
+            .as("%s shows only what is prepared", table.name)
+            .contains(table.rowsByTxid.get(newest).toString());
+      }
+      long committed = log.progress().lastCommitted();
+      assertThat(committed == 0 || table.rowsByTxid.containsKey(committed))
+          .as("%s has what the log calls committed", table.name)
+          .isTrue();
+    }
+  }
+
+  private void checkEverythingArrived() {
+    TransactionLog log = disk.survivingLog();
+    assertThat(log.progress().unfinished()).isZero();
+    assertThat(source.cleanedBefore())
+        .as("clean-up has caught up")
+        .isEqualTo(log.progress().oldestUnfinished());
+    long next = 0;
+    for (long txid = 1; txid <= log.progress().lastTxid(); txid++) {
+      Transaction transaction = log.get(txid);
+      NumberRange range = NumberSource.range(transaction.metadata());
+      assertThat(range.from()).as("transactions leave no gap, and do not overlap").isEqualTo(next);
+      next = range.to();
+      if (rules.mode() != Mode.NON_TRANSACTIONAL || transaction.status() != Status.SKIPPED) {
+        checkCommitted(log, transaction, range);
+      }
+    }
+    assertThat(next).as("all of the source was read").isEqualTo(source.available());
+  }
+
+  private void checkCommitted(TransactionLog log, Transaction transaction, NumberRange range) {
+    assertThat(transaction.status()).isEqualTo(Status.COMMITTED);
+    Map<Boolean, List<Long>> byBadness =
+        LongStream.range(range.from(), range.to())
+            .boxed()
+            .collect(Collectors.partitioningBy(SimulatedProcessor::isBad));
+    for (Table table : tables) {
+      assertThat(table.rowsByTxid.get(transaction.txid()))
+          .as("rows in %s", table.name)
+          .isEqualTo(byBadness.get(false));
+    }
+    assertThat(
+            LongStream.range(0, transaction.requirePrepared().input().rejected())
+                .mapToObj(index -> log.reject(transaction.txid(), index).line()))
+        .as("rejects")
+        .isEqualTo(byBadness.get(true));
+  }
+}
