@@ -41,6 +41,9 @@ final class Narrator implements RunListener {
     String subject = pipeline + ": transaction " + view.txid();
     if (view.status() == Status.SKIPPED) {
       console.warning(subject + " is skipped: " + view.error(), null);
+    } else if (view.records() == 0 && view.rejected() > 0) {
+      console.warning(
+          subject + " has only bad records", "txn inspect --txid " + view.txid() + " shows why");
     }
     if (quiet) {
       return;

@@ -92,7 +92,7 @@ final class ReplayCommand implements TxnCommand.Action {
               + ", since "
               + (output.sameAsCommitted()
                   ? "it was changed after the commit"
-                  : "the pipeline has changed");
+                  : "the pipeline has changed, or its SQL does not give the same rows twice");
     };
   }
 }

@@ -50,14 +50,33 @@ class ExecTest extends InFolder {
     program(
         "{type: sequence, end: 1}",
         "timeout: 2s\n",
-        "[ -e child ] || { (while :; do echo >>child; sleep 0.02; done) & wait; }; row 1");
+        "[ -e child ] || { trap 'touch tidied; exit' TERM; (while :; do echo >>child; sleep 0.02;"
+            + " done &); sleep 60; }; row 1");
 
     run().says("not done after 2s");
 
     long size = Files.size(folder.resolve("child"));
     Thread.sleep(200);
     assertThat(folder.resolve("child")).hasSize(size);
+    assertThat(folder.resolve("tidied")).exists();
     assertThat(idsIn("out")).containsExactly(1L);
+  }
+
+  @Test
+  void whatAChildPrintsAfterTheProgramHasExitedStillArrives() throws IOException {
+    program("{type: sequence, end: 1}", "", "(sleep 0.3; row 2) & row 1");
+
+    run();
+
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aTokenThatTheProgramInheritsIsMasked() throws IOException {
+    environment.put("API_TOKEN", "hunter2222");
+    program("{type: sequence, end: 1}", "", "echo 'Bearer hunter2222' >&2; exit 1");
+
+    assertThat(txn("run").exits(1).says("Bearer ${API_TOKEN}").err()).doesNotContain("hunter");
   }
 
   @Test

@@ -77,7 +77,8 @@ class PipelineFileTest extends InFolder {
         "outputs: {a: {type: files, path: o}, b: {type: files, path: ./o}}|both write to",
         "outputs: {a: {type: files}}|needs \"path\"",
         "mode: !!int 3|is a tag",
-        "a: [|not valid YAML"
+        "a: [|not valid YAML",
+        "outputs: {a: {type: files, path: .txn/p/staging}}|lies in the state folder"
       })
   void aWrongLineIsExplained(String line, String explanation) throws IOException {
     pipeline(IDS + line + "\n");

@@ -96,7 +96,8 @@ class ValuesTest extends InFolder {
         "timestamp|\"2026-01-01T00:00:00+02:00\"|has an offset",
         "timestamptz|\"2026-01-01T00:00:00\"|has no offset",
         "timestamp|\"2026-01-01T00:00:00.0000001\"|finer than",
-        "boolean|2|not true or false"
+        "boolean|2|not true or false",
+        "timestamptz|\"0001-01-01T00:00:00+05:00\"|outside the years"
       })
   void aValueThatDoesNotFitIsRejectedEvenIfNoSqlReadsIt(String type, String value, String reason)
       throws IOException {

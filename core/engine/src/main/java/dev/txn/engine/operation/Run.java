@@ -6,6 +6,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.Progress;
 import dev.txn.engine.log.RunFailure;
+import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
@@ -114,10 +115,16 @@ public final class Run {
         failure);
   }
 
-  private static void passes(
+  private void passes(
       TransactionLoop loop, Limits limits, TransactionLog log, Conditions conditions) {
     try {
       do {
+        if (!new StateFolder(pipeline.state()).exists()) {
+          throw new TxnException(
+              Fault.STATE_MISMATCH,
+              "the state in " + pipeline.state() + " was removed during the run",
+              "bring it back");
+        }
         loop.pass();
         if (log.progress().unfinished() == 0) {
           log.clearFailure();

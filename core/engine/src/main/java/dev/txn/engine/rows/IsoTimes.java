@@ -11,6 +11,10 @@ import java.time.Year;
 final class IsoTimes {
   private static final long MICROS_PER_SECOND = 1_000_000;
   private static final long SECONDS_PER_DAY = 86_400;
+  private static final long FIRST_MICRO =
+      LocalDate.of(1, 1, 1).toEpochDay() * SECONDS_PER_DAY * MICROS_PER_SECOND;
+  private static final long END_MICRO =
+      LocalDate.of(10_000, 1, 1).toEpochDay() * SECONDS_PER_DAY * MICROS_PER_SECOND;
   private static final int DATE_LENGTH = 10;
   private static final String NOT_A_DATE = "is not a date such as 2026-01-31";
   private static final String NOT_A_TIME = "is not a time such as 2026-01-31T23:59:00";
@@ -46,7 +50,15 @@ final class IsoTimes {
     if (!zoned) {
       throw new BadValue("has an offset from UTC; the type timestamptz would keep the instant");
     }
-    return micros - offset * MICROS_PER_SECOND;
+    return withinYears(micros - offset * MICROS_PER_SECOND);
+  }
+
+  /** Refuses an instant that ISO 8601 cannot write in UTC. */
+  static long withinYears(long micros) throws BadValue {
+    if (micros < FIRST_MICRO || micros >= END_MICRO) {
+      throw new BadValue("is outside the years 1 to 9999 in UTC; varchar would keep it");
+    }
+    return micros;
   }
 
   private void start(byte[] bytes, int from, int to, String ifMalformed) {

@@ -75,6 +75,20 @@ public final class PipelineFile {
     SqlSections sql = new SqlSections(top, defaultOutput, chooser, binder, problems);
     Optional<Policy> policy = binder.record(Policy.class, top);
     top.finish("a pipeline", true);
+    for (Pipeline.Output output : sql.outputs()) {
+      if (output
+          .committer()
+          .destination()
+          .filter(place -> (place + "/").startsWith(home.state() + "/"))
+          .isPresent()) {
+        problems.add(
+            output.place(),
+            "output \""
+                + output.name()
+                + "\" lies in the state folder, where txn deletes what it does not need",
+            "give the state a folder of its own");
+      }
+    }
     Optional<Transform> transform =
         source.columns().map(columns -> sql.transform(columns, source.hasRange(), folder));
     if (problems.count() > 0) {

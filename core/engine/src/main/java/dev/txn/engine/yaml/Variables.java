@@ -40,6 +40,15 @@ final class Variables {
     this.folder = folder;
     this.secrets = secrets;
     this.problems = problems;
+    // Programs inherit these, and may print them. A path only says where a secret is.
+    environment.forEach(
+        (name, value) -> {
+          if (SOUNDS_SECRET.matcher(name).find()
+              && couldBeSecret(value)
+              && !value.startsWith("/")) {
+            secrets.add(value, "${" + name + "}");
+          }
+        });
   }
 
   /**
@@ -83,10 +92,16 @@ final class Variables {
           "the variable " + name + " is not set",
           "set it, or give a default as in ${" + name + ":-value}; " + LITERAL_HINT);
       return "";
-    } else if (confidential || SOUNDS_SECRET.matcher(name).find()) {
+    } else if ((confidential && couldBeSecret(value)) || SOUNDS_SECRET.matcher(name).find()) {
       secrets.add(value, "${" + name + "}");
     }
     return value;
+  }
+
+  // On mere suspicion, a short word or a date is not masked: that would garble messages and
+  // rejects.
+  private static boolean couldBeSecret(String value) {
+    return value.length() >= 8 && !value.matches("\\d{4}-\\d\\d-\\d\\d[-+:.\\dTZ ]*");
   }
 
   private String contentOf(String path, Place place) {

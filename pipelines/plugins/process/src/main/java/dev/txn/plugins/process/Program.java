@@ -1,5 +1,7 @@
 package dev.txn.plugins.process;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Attempt;
@@ -8,13 +10,17 @@ import dev.txn.api.source.Collector;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 
 /**
- * A program's standard output. The stream ends only if the program exits with 0, and otherwise
- * throws.
+ * A program's standard output. It ends once everything that could write to it has closed it, and
+ * the program has exited with 0; otherwise it throws.
  */
 record Program(
     List<String> command,
@@ -29,46 +35,58 @@ record Program(
   }
 
   @Override
+  @SuppressWarnings(
+      "try") // The spare end is held only so that opening the other two does not block.
   public InputStream open() throws IOException {
-    ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+    // Java closes its own pipes when the program exits, and so would cut off a child such as tee.
+    Path pipe = namedPipe();
+    ProcessBuilder builder =
+        new ProcessBuilder(command).directory(folder.toFile()).redirectOutput(pipe.toFile());
     builder.environment().putAll(variables);
     builder.environment().put("TXN_TXID", Long.toString(attempt.txid()));
     builder.environment().put("TXN_ATTEMPT", Integer.toString(attempt.number()));
-    Process process;
-    try {
-      process = builder.start();
-    } catch (IOException e) {
-      throw new TxnException(
-          Fault.PERMANENT,
-          "cannot start "
-              + command.get(0)
-              + ": "
-              + String.valueOf(e.getMessage()).replaceFirst("(?s).*error(=\\d+,|: \\d+) ", ""),
-          "\"command\" is a program and its arguments, with no shell. A script in the pipeline's"
-              + " folder needs ./ in front, and the right to be executed",
-          e);
+    try (FileChannel spare =
+        FileChannel.open(pipe, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+      FileChannel reading = FileChannel.open(pipe, StandardOpenOption.READ);
+      try {
+        return new Output(reading, new ProcessFamily(builder), command.get(0));
+      } catch (IOException e) {
+        reading.close();
+        throw new TxnException(
+            Fault.PERMANENT,
+            "cannot start "
+                + command.get(0)
+                + ": "
+                + String.valueOf(e.getMessage()).replaceFirst("(?s).*error(=\\d+,|: \\d+) ", ""),
+            "\"command\" is a program and its arguments, with no shell. A script in the pipeline's"
+                + " folder needs ./ in front, and the right to be executed",
+            e);
+      }
     }
-    collector.onCancel(() -> kill(process));
-    process.getOutputStream().close();
-    return new Output(process, new StreamTail(process.getErrorStream()), command.get(0));
   }
 
-  private static void kill(Process process) {
-    // Listed first, since a child whose parent has died can no longer be found.
-    List<ProcessHandle> descendants =
-        process.isAlive() ? process.descendants().toList() : List.of();
-    process.toHandle().destroyForcibly();
-    descendants.forEach(ProcessHandle::destroyForcibly);
+  private Path namedPipe() throws IOException {
+    Path pipe = collector.scratchFolder().resolve("stdout");
+    Process mkfifo =
+        new ProcessBuilder("mkfifo", pipe.toString()).redirectErrorStream(true).start();
+    String said = new String(mkfifo.getInputStream().readAllBytes(), UTF_8).strip();
+    if (!Files.exists(pipe)) {
+      throw new IOException(said);
+    }
+    return pipe;
   }
 
   private static final class Output extends InputStream {
-    private final Process process;
+    private final FileChannel pipe;
+    private final ProcessFamily family;
     private final StreamTail errors;
     private final String program;
+    private boolean succeeded;
 
-    Output(Process process, StreamTail errors, String program) {
-      this.process = process;
-      this.errors = errors;
+    Output(FileChannel pipe, ProcessFamily family, String program) {
+      this.pipe = pipe;
+      this.family = family;
+      this.errors = new StreamTail(family.head().getErrorStream());
       this.program = program;
     }
 
@@ -80,28 +98,32 @@ record Program(
 
     @Override
     public int read(byte[] buffer, int offset, int length) throws IOException {
-      int count = process.getInputStream().read(buffer, offset, length);
+      int count = pipe.read(ByteBuffer.wrap(buffer, offset, length));
       try {
-        if (count < 0 && process.waitFor() != 0) {
+        if (count < 0 && family.head().waitFor() != 0) {
           String said = errors.await();
           throw new TxnException(
               Fault.PASSING,
               program
                   + " exited with "
-                  + process.exitValue()
+                  + family.head().exitValue()
                   + (said.isEmpty() ? "" : ": " + said));
         }
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         throw new InterruptedIOException("the attempt was ended");
       }
+      succeeded = count < 0;
       return count;
     }
 
     @Override
     public void close() throws IOException {
-      kill(process);
-      process.getInputStream().close();
+      try (pipe) {
+        if (!succeeded) {
+          family.end();
+        }
+      }
     }
   }
 }
