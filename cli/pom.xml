@@ -134,8 +134,12 @@
               <goal>unpack-dependencies</goal>
             </goals>
             <configuration>
-              <includeArtifactIds>duckdb_jdbc,rocksdbjni</includeArtifactIds>
+              <includeArtifactIds>duckdb_jdbc,rocksdbjni,zstd-jni</includeArtifactIds>
               <includes>${natives}</includes>
+              <fileMappers>
+                <fileMapper
+                    implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+              </fileMappers>
             </configuration>
           </execution>
         </executions>
@@ -164,7 +168,7 @@
         </os>
       </activation>
       <properties>
-        <natives>libduckdb_java.so_linux_amd64,librocksdbjni-linux64.so</natives>
+        <natives>libduckdb_java.so_linux_amd64,librocksdbjni-linux64.so,linux/amd64/libzstd*</natives>
       </properties>
     </profile>
     <profile>
@@ -176,7 +180,7 @@
         </os>
       </activation>
       <properties>
-        <natives>libduckdb_java.so_linux_arm64,librocksdbjni-linux-aarch64.so</natives>
+        <natives>libduckdb_java.so_linux_arm64,librocksdbjni-linux-aarch64.so,linux/aarch64/libzstd*</natives>
       </properties>
     </profile>
   </profiles>

@@ -25,5 +25,9 @@
       <artifactId>jackson-dataformat-csv</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.google.re2j</groupId>
+      <artifactId>re2j</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -3,6 +3,7 @@ package dev.txn.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.TxnException;
+import dev.txn.cli.text.Words;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.support.Json;
 import java.io.IOException;
@@ -57,6 +58,12 @@ final class Console {
     } else {
       remark("warning: " + message, hint);
     }
+  }
+
+  void note(String message) {
+    write(
+        invocation.err(),
+        json ? Json.text(event("note").put("message", message)) : "note: " + message);
   }
 
   /** Shows a failure after {@code subject}, and returns its exit code. */

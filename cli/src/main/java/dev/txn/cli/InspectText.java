@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.settings.ByteSize;
+import dev.txn.cli.text.Words;
 import dev.txn.engine.log.Reject;
 import dev.txn.engine.log.RunFailure;
 import dev.txn.engine.operation.Inspect;
@@ -51,6 +52,9 @@ final class InspectText {
                 + (report.unfinished() == 0
                     ? ""
                     : "; " + Words.number(report.unfinished()) + " unfinished")));
+    if (!report.guessedColumns().isEmpty()) {
+      lines.add(field("columns", Words.columns(report.guessedColumns())));
+    }
     for (Inspect.OutputView output : report.outputs()) {
       lines.add(
           field(
@@ -69,6 +73,12 @@ final class InspectText {
               "",
               "hint: " + requireNonNullElse(failure.hint(), "remove the cause, and run again")));
     }
+    lines.addAll(table(report));
+    return lines;
+  }
+
+  private static List<String> table(Inspect.Report report) {
+    List<String> lines = new ArrayList<>();
     if (!report.transactions().isEmpty()) {
       lines.add("");
       lines.add(row("txid", "status", "attempts", "records", "rejected", "planned at", "input"));

@@ -1,11 +1,13 @@
 package dev.txn.cli;
 
+import dev.txn.cli.text.Words;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Inspect;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.protocol.RunListener;
+import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the user of each transaction as it finishes. */
@@ -26,6 +28,17 @@ final class Narrator implements RunListener {
         invocation.environment(),
         "stdout",
         console::claimOutputForRows,
+        invocation.stopRequested(),
+        this);
+  }
+
+  /** For a command that writes no rows, so that its report stays on standard output. */
+  Host hostThatOnlyLooks(Invocation invocation) {
+    return new Host(
+        invocation.workingFolder(),
+        invocation.environment(),
+        "stdout",
+        OutputStream::nullOutputStream,
         invocation.stopRequested(),
         this);
   }
@@ -62,6 +75,11 @@ final class Narrator implements RunListener {
               + Words.records(view.records(), view.rejected())
               + (view.rejected() == 0 ? "" : " (see txn inspect --txid " + view.txid() + ")"));
     }
+  }
+
+  @Override
+  public void note(String message) {
+    console.note(pipeline + ": " + message);
   }
 
   @Override

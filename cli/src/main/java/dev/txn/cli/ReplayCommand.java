@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Replay;
 import dev.txn.engine.operation.Target;

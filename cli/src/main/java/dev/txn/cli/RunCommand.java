@@ -3,10 +3,12 @@ package dev.txn.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.TxnException;
+import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Run;
 import dev.txn.engine.operation.Target;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.RejectLimit;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -39,11 +41,20 @@ final class RunCommand implements TxnCommand.Action {
       description = "Print only warnings and errors.")
   private boolean quiet;
 
+  @Option(
+      names = "--max-rejects",
+      paramLabel = "N",
+      description = "For this run, put up to N (or N%%) bad records of each transaction aside.")
+  private @Nullable RejectLimit maxRejects;
+
   @Override
   public int execute(Invocation invocation, Console console) {
     Narrator narrator = new Narrator(console, quiet);
     Host host = narrator.host(invocation);
     Pipeline pipeline = narrator.follow(Target.find(host, target).pipeline());
+    if (maxRejects != null) {
+      pipeline = pipeline.withPolicy(pipeline.policy().rejectingUpTo(maxRejects));
+    }
     Run.Result result =
         new Run(pipeline, host)
             .execute(new Run.Limits(follow, requireNonNullElse(maxTxns, Long.MAX_VALUE)));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.engine.pipeline.RejectLimit;
 import dev.txn.engine.support.Failures;
 import java.io.PrintWriter;
 import java.util.List;
@@ -20,6 +21,8 @@ import picocli.CommandLine.Option;
     header = {
       "Moves new data through SQL to its outputs, exactly once.",
       "",
+      "  txn init exports/",
+      "  txn preview",
       "  txn run pipeline.yaml",
       "  txn inspect",
       "  txn replay --txid 3",
@@ -31,7 +34,14 @@ import picocli.CommandLine.Option;
       "3 a difference was found; 4 the state is damaged or does not match an output;",
       "75 another run holds the lock."
     },
-    subcommands = {RunCommand.class, InspectCommand.class, ReplayCommand.class})
+    subcommands = {
+      InitCommand.class,
+      CheckCommand.class,
+      PreviewCommand.class,
+      RunCommand.class,
+      InspectCommand.class,
+      ReplayCommand.class
+    })
 final class TxnCommand {
   static final String TARGET =
       "A pipeline file or a state folder. Default: $TXN_PIPELINE, ./pipeline.yaml, or the only"
@@ -72,7 +82,8 @@ final class TxnCommand {
         new CommandLine(top)
             .setExpandAtFiles(false)
             .setOut(new PrintWriter(invocation.out(), true, UTF_8))
-            .registerConverter(Long.class, TxnCommand::wholeNumber);
+            .registerConverter(Long.class, TxnCommand::wholeNumber)
+            .registerConverter(RejectLimit.class, TxnCommand::rejectLimit);
     CommandLine.ParseResult parsed;
     try {
       parsed = parser.parseArgs(arguments);
@@ -99,6 +110,14 @@ final class TxnCommand {
       throw new CommandLine.TypeConversionException("'" + text + "' is not a whole number from 1");
     }
     return Long.valueOf(text);
+  }
+
+  private static RejectLimit rejectLimit(String text) {
+    try {
+      return RejectLimit.parse(text);
+    } catch (IllegalArgumentException e) {
+      throw new CommandLine.TypeConversionException("it takes " + e.getMessage());
+    }
   }
 
   private static TxnException wrongUsage(CommandLine.ParameterException e) {

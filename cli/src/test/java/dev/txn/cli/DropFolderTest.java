@@ -1,14 +1,19 @@
 package dev.txn.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DropFolderTest extends InFolder {
   @Test
@@ -99,8 +104,144 @@ class DropFolderTest extends InFolder {
     pipeline(IDS.replace("in/*", "elsewhere") + TO_OUT);
 
     run();
+    txn("replay", "--txid", "1").exits(0);
 
     assertThat(idsIn("out")).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aFileThatIsStillBeingWrittenIsLeftForLater() throws Exception {
+    pipeline(IDS.replace("0s", "1s") + TO_OUT);
+    append("in/a", "{\"id\":1}\n{\"id\":");
+    Process writer =
+        new ProcessBuilder("sh", "-c", "while :; do printf ' ' >>in/a; sleep 0.02; done")
+            .directory(folder.toFile())
+            .start();
+    try {
+      run().says("in/a is still being written");
+    } finally {
+      writer.destroyForcibly().waitFor();
+    }
+    assertThat(idsIn("out")).isEmpty();
+    append("in/a", "2}\n");
+    run();
+
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aPackedFileIsWholeOnlyWithAllItsMembers() throws IOException {
+    pipeline(IDS + TO_OUT);
+    ByteArrayOutputStream both = new ByteArrayOutputStream();
+    both.write(gzip("{\"id\":1}\n"));
+    int first = both.size();
+    both.write(gzip("{\"id\":2}\n"));
+    byte[] zstd = com.github.luben.zstd.Zstd.compress("{\"id\":3}\n".getBytes(UTF_8));
+    write("in/a.gz", Arrays.copyOf(both.toByteArray(), first + 6));
+    write("in/b.zst", Arrays.copyOf(zstd, zstd.length - 2));
+
+    txn("run").exits(1).says("in/a.gz is cut short");
+    write("in/a.gz", both.toByteArray());
+    txn("run").exits(1).says("in/b.zst is cut short");
+    write("in/b.zst", zstd);
+    run();
+
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+  }
+
+  @Test
+  void onChangeAppendReadsOtherContentAsANewFile() throws IOException {
+    pipeline(IDS.replace("settle", "on_change: append, settle") + TO_OUT);
+    for (long id : new long[] {1, 1, 2, 2}) {
+      ids("in/a", id);
+      run();
+    }
+
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aNameThatIsReusedBetweenCommitAndDeletionIsReadAndNotDeleted() throws IOException {
+    pipeline(IDS.replace("settle", "after: delete, settle") + TO_OUT);
+    ids("in/a", 1);
+    Path obstacle = write("out/p-0000000001.jsonl", "");
+    txn("run").exits(1);
+    assertThat(folder.resolve("in/a")).exists();
+    Files.delete(obstacle);
+    ids("in/a", 2);
+
+    run();
+    ids("in/a", 2);
+    run();
+
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 2L);
+    assertThat(folder.resolve("in")).isEmptyDirectory();
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 7})
+  void aFileThatWasClaimedWhenTheProcessDiedIsJudgedByItsContent(long claimed) throws IOException {
+    pipeline(IDS.replace("settle", "after: delete, settle") + TO_OUT);
+    ids("in/a", 1);
+    Path obstacle = write("out/p-0000000001.jsonl", "");
+    txn("run").exits(1);
+    Files.delete(obstacle);
+    Files.delete(folder.resolve("in/a"));
+    ids("in/.txn-p-1-0", claimed);
+
+    run();
+
+    assertThat(idsIn("out")).isEqualTo(claimed == 1 ? List.of(1L) : List.of(1L, 7L));
+    assertThat(folder.resolve("in")).isEmptyDirectory();
+  }
+
+  @Test
+  void aMoveNeverOverwritesAndAReplayFollowsIt() throws IOException {
+    pipeline(IDS.replace("in/*\"", "in/**\", after: move, move_to: in/done") + TO_OUT);
+    for (long id = 1; id <= 2; id++) {
+      ids("in/x/a.jsonl", id);
+      run();
+    }
+    run().says("nothing new");
+
+    assertThat(filesIn("in"))
+        .containsExactly(
+            folder.resolve("in/done/x/a-2.jsonl"), folder.resolve("in/done/x/a.jsonl"));
+    assertThat(txn("replay", "--txid", "1", "--print").exits(0).out()).isEqualTo("{\"id\":1}\n");
+    assertThat(txn("replay", "--txid", "2", "--print").exits(0).out()).isEqualTo("{\"id\":2}\n");
+  }
+
+  @Test
+  void aSkippedFileIsNeverDeleted() throws IOException {
+    pipeline(IDS.replace("settle", "after: delete, settle") + "mode: non-transactional\n" + TO_OUT);
+    write("in/a", "broken\n");
+
+    run().says("skipped");
+
+    assertThat(folder.resolve("in/a")).exists();
+  }
+
+  @Test
+  void theSameBytesInAnotherFolderAreNewWhileTheFirstIsStillThere() throws IOException {
+    for (String day : List.of("one", "two")) {
+      ids(day + "/a", 1);
+      pipeline(IDS.replace("in/*", day + "/*") + TO_OUT);
+      run();
+    }
+
+    assertThat(idsIn("out")).containsExactly(1L, 1L);
+  }
+
+  @Test
+  void linksAreNeitherReadTwiceNorFatal() throws IOException {
+    pipeline(IDS + TO_OUT);
+    ids("in/a", 1);
+    Files.createSymbolicLink(folder.resolve("in/latest"), Path.of("a"));
+    Files.createSymbolicLink(folder.resolve("in/loop"), Path.of("loop/x"));
+
+    run();
+
+    assertThat(idsIn("out")).containsExactly(1L);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.txn.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.support.Folders;
 import dev.txn.engine.yaml.PipelineFile;
@@ -55,9 +56,10 @@ class ExamplesTest extends InFolder {
           Pattern.compile("```yaml\n(.*?)```", Pattern.DOTALL).matcher(Files.readString(page));
       while (block.find()) {
         pipeline(block.group(1));
-        PipelineFile.checkSql(
+        Pipeline loaded =
             new PipelineFile(folder, Path.of("pipeline.yaml"), Map.of())
-                .load(Plugins.find(folder, ""), "stdout"));
+                .load(Plugins.find(folder, ""), "stdout");
+        PipelineFile.checkSql(loaded, loaded.transform().columns());
         checked++;
       }
     }

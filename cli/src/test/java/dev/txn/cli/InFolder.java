@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -120,6 +121,29 @@ abstract class InFolder {
 
   List<Long> idsIn(String name) throws IOException {
     return linesIn(name).stream().map(line -> parse(line).get("id").asLong()).toList();
+  }
+
+  void shell(String script) throws Exception {
+    Process process =
+        new ProcessBuilder("sh", "-ec", "PATH=$PATH:/usr/sbin; " + script)
+            .directory(folder.toFile())
+            .redirectErrorStream(true)
+            .start();
+    String said = new String(process.getInputStream().readAllBytes(), UTF_8);
+    assertThat(process.waitFor()).as("%s said: %s", script, said).isZero();
+  }
+
+  static void assumeInstalled(String program) {
+    org.junit.jupiter.api.Assumptions.assumeTrue(
+        Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":"))
+            .anyMatch(place -> Files.isExecutable(Path.of(place, program))),
+        program + " is not installed");
+  }
+
+  void append(String name, String text) throws IOException {
+    Files.createDirectories(folder.resolve(name).getParent());
+    Files.writeString(
+        folder.resolve(name), text, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
   }
 
   static JsonNode parse(String json) {

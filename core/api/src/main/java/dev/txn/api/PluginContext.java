@@ -10,6 +10,9 @@ public interface PluginContext {
   /** The absolute folder of the pipeline file, where relative paths start. */
   Path pipelineFolder();
 
+  /** The pipeline file itself, in that folder. */
+  Path pipelineFile();
+
   /** Tells the user of something that needs attention but stops nothing. Any thread may call it. */
   void warn(String message);
 }

@@ -21,6 +21,9 @@ public interface Committer extends AutoCloseable {
    */
   void commit(Delivery delivery) throws IOException;
 
+  /** For {@code txn check}: throws if a commit plainly cannot succeed. It changes nothing. */
+  default void probe() throws IOException {}
+
   /** Releases what the committer holds. A killed process never calls it. */
   @Override
   default void close() throws IOException {}

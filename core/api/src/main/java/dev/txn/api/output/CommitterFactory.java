@@ -13,6 +13,11 @@ public interface CommitterFactory<S extends Record> extends PluginFactory<S> {
   /** The encoding that the committer wants its rows in. Workers write it, in parallel. */
   Encoding staging(S settings);
 
+  /** How those rows are to be packed and split. */
+  default FileLayout layout(S settings) {
+    return FileLayout.PLAIN;
+  }
+
   /**
    * Says where the rows go, for users to read and without secrets. The engine stores it to notice
    * an output that was pointed elsewhere. It is empty if nothing stays there, as with standard

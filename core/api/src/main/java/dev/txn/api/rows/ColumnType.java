@@ -10,8 +10,9 @@ import java.util.regex.Pattern;
  * @param kind which type
  * @param precision all the digits of a decimal; otherwise 0
  * @param scale the digits of a decimal after its point; otherwise 0
+ * @param sql the whole of a {@link Kind#NATIVE} type; otherwise empty
  */
-public record ColumnType(Kind kind, int precision, int scale) {
+public record ColumnType(Kind kind, int precision, int scale, String sql) {
   private static final Pattern DECIMAL =
       Pattern.compile("decimal ?\\( *(\\d{1,2}) *(?:, *(\\d{1,2}) *)?\\)");
   private static final int MAX_PRECISION = 38;
@@ -28,7 +29,9 @@ public record ColumnType(Kind kind, int precision, int scale) {
     DATE,
     TIMESTAMP,
     TIMESTAMPTZ,
-    JSON
+    JSON,
+    /** Any other type that a Parquet file has. Users cannot declare it, and no format meets it. */
+    NATIVE
   }
 
   /** Checks the digits of a decimal. */
@@ -37,6 +40,11 @@ public record ColumnType(Kind kind, int precision, int scale) {
         && (precision < 1 || precision > MAX_PRECISION || scale < 0 || scale > precision)) {
       throw new IllegalArgumentException("decimal(p,s) with p from 1 to 38 and s from 0 to p");
     }
+  }
+
+  /** A type that users can declare. */
+  public ColumnType(Kind kind, int precision, int scale) {
+    this(kind, precision, scale, "");
   }
 
   /** Any type but a decimal. */
@@ -53,7 +61,7 @@ public record ColumnType(Kind kind, int precision, int scale) {
       return new ColumnType(Kind.DECIMAL, Integer.parseInt(decimal.group(1)), scale);
     }
     for (Kind kind : Kind.values()) {
-      if (kind.name().equalsIgnoreCase(name)) {
+      if (kind != Kind.NATIVE && kind.name().equalsIgnoreCase(name)) {
         return of(kind);
       }
     }
@@ -64,7 +72,7 @@ public record ColumnType(Kind kind, int precision, int scale) {
 
   @Override
   public String toString() {
-    String name = kind.name().toLowerCase(Locale.ROOT);
+    String name = kind == Kind.NATIVE ? sql : kind.name().toLowerCase(Locale.ROOT);
     return kind == Kind.DECIMAL ? name + "(" + precision + "," + scale + ")" : name;
   }
 }

@@ -4,9 +4,13 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Optional;
 
 /** Splits bytes into records and fields. Files, programs and other sources of bytes share it. */
 public interface Format {
+  /** Not a format, though an emitter may name it as one: the engine reads Parquet itself. */
+  String PARQUET = "parquet";
+
   /**
    * Writes every record of {@code input} to {@code rows}, in order: each ends in one call of {@link
    * RowWriter#endRow} or {@link RowWriter#reject}. It holds no more than {@link
@@ -17,4 +21,23 @@ public interface Format {
    *     header that lacks a column
    */
   void decode(InputStream input, RowWriter rows) throws IOException;
+
+  /** As {@link #decode}, for a preamble and a run of records that {@link #framing} has measured. */
+  default void decodeSlice(InputStream input, RowWriter rows) throws IOException {
+    decode(input, rows);
+  }
+
+  /**
+   * Finds out how an input that is still growing can be cut.
+   *
+   * @param input from its first byte; only as much is read as is needed
+   * @param rows gives the columns and limits; whatever is written to it is dropped
+   * @return empty if not even the preamble is complete
+   */
+  default Optional<Framing> framing(InputStream input, RowWriter rows) throws IOException {
+    throw new TxnException(
+        Fault.WRONG_USAGE,
+        "this format cannot be cut into batches",
+        "read whole files with the coordinator \"files\"");
+  }
 }

@@ -14,7 +14,10 @@ import java.util.List;
  * may be reused once a call returns.
  */
 public interface RowWriter {
-  /** The columns to fill. A {@code column} argument is an index into this list. */
+  /**
+   * The columns to fill. A {@code column} argument is an index into this list. It is empty while
+   * the engine guesses the columns, so that every field is extra.
+   */
   List<Column> columns();
 
   /** The name of the input, for messages. */
@@ -72,6 +75,15 @@ public interface RowWriter {
    * @throws TxnException if the pipeline fails on bad records
    */
   void reject(long line, String reason, byte[] raw, int from, int to);
+
+  /** Whether fields that no column names must be passed to {@link #extraField}. */
+  boolean wantsExtraFields();
+
+  /**
+   * Shows a field of the unfinished row that no column names, with its text as for {@link
+   * #setText}.
+   */
+  void extraField(String name, FieldKind kind, byte[] utf8, int from, int to);
 
   /** Forgets the values set since the last row ended, so that the record can be read anew. */
   void restartRow();

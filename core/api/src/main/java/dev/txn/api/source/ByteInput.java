@@ -2,6 +2,7 @@ package dev.txn.api.source;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.OptionalLong;
 
 /** Bytes that hold whole records: a file, a program's output, the body of a response. */
 public interface ByteInput {
@@ -10,4 +11,11 @@ public interface ByteInput {
 
   /** Opens the bytes. If they end too soon, the stream throws instead of reporting its end. */
   InputStream open() throws IOException;
+
+  /**
+   * For a slice of a larger input: how many of that input's lines are left out before its records.
+   */
+  default OptionalLong linesLeftOut() {
+    return OptionalLong.empty();
+  }
 }

@@ -37,6 +37,13 @@ public interface Coordinator<M> extends AutoCloseable {
    */
   M initializeTransaction(long txid, @Nullable M previous) throws IOException;
 
+  /**
+   * As {@link SourceReader#cleanupBefore}, for clean-up that needs the {@link Store}. It may come
+   * before {@link #refresh}. Its writes are made durable even if it throws, which is only a
+   * warning. A command that only looks, such as {@code txn preview}, never calls it.
+   */
+  default void cleanupBefore(long txid) throws IOException {}
+
   /** Releases what the coordinator holds. A killed process never calls it. */
   @Override
   default void close() throws IOException {}

@@ -1,9 +1,13 @@
 package dev.txn.api.source;
 
 import dev.txn.api.PluginContext;
+import dev.txn.api.rows.Format;
+import dev.txn.api.rows.Framing;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 
 /** What the engine offers a {@link Coordinator}. */
 public interface CoordinatorContext extends PluginContext {
@@ -21,6 +25,12 @@ public interface CoordinatorContext extends PluginContext {
    * the same name.
    */
   Comparison compareWithRead(long txid, ByteInput input) throws IOException;
+
+  /** Whether every output has the transaction. A skipped one is finished, but not committed. */
+  boolean isCommitted(long txid);
+
+  /** Asks the pipeline's format how an input can be cut, as in {@link Format#framing}. */
+  Optional<Framing> framing(String name, InputStream input) throws IOException;
 
   /** Reports that data which was read has since changed. The run goes on, and exits with 3. */
   void reportDifference(String message, String hint);

@@ -11,6 +11,9 @@ public interface SourceReader extends AutoCloseable {
    */
   default void cleanupBefore(long txid) throws IOException {}
 
+  /** For {@code txn check}: throws if the source plainly cannot be read. It changes nothing. */
+  default void probe() throws IOException {}
+
   /** Releases what the emitter holds. One that has thrown is closed and not used again. */
   @Override
   default void close() throws IOException {}

@@ -32,6 +32,14 @@ public interface SourceReaderFactory<S extends Record, M> extends PluginFactory<
     return List.of();
   }
 
+  /**
+   * Whether reading has no effect on the source, and a {@link ByteInput} can be opened again. The
+   * engine may then read ahead, to guess columns or to check a pipeline.
+   */
+  default boolean isFreeToRead() {
+    return false;
+  }
+
   /** Whether the source is best read by one attempt at a time, unless the user says otherwise. */
   default boolean prefersOneAtATime() {
     return false;

@@ -1,5 +1,6 @@
 package dev.txn.engine.log;
 
+import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Definition;
 import java.util.HexFormat;
 
@@ -20,7 +21,15 @@ final class Keys {
   /** {@link RunFailure}. */
   static final String FAILURE = "failure";
 
+  /** The key of the newest prepared columns that hold a guess. */
+  static final String COLUMNS = "columns";
+
   private Keys() {}
+
+  /** An array of {@link Column}. */
+  static String columns(String key) {
+    return "columns/" + key;
+  }
 
   /** {@link Transaction}. */
   static String transaction(long txid) {

@@ -1,5 +1,6 @@
 package dev.txn.engine.log;
 
+import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.RowFile;
 import java.io.IOException;
@@ -10,7 +11,13 @@ import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 
 /** A file in an attempt's folder, with a checksum to know it by after a restart. */
-public record StagedFile(String name, Encoding encoding, long bytes, long crc32c) {
+public record StagedFile(
+    String name,
+    Encoding encoding,
+    Compression compression,
+    String partition,
+    long bytes,
+    long crc32c) {
   /** Describes the file as it is now. */
   public static StagedFile of(RowFile file) throws IOException {
     try (CheckedInputStream in =
@@ -19,13 +26,15 @@ public record StagedFile(String name, Encoding encoding, long bytes, long crc32c
       return new StagedFile(
           String.valueOf(file.path().getFileName()),
           file.encoding(),
+          file.compression(),
+          file.partition(),
           bytes,
           in.getChecksum().getValue());
     }
   }
 
   public RowFile in(Path folder) {
-    return new RowFile(folder.resolve(name), encoding);
+    return new RowFile(folder.resolve(name), encoding, compression, partition);
   }
 
   public boolean isIntactIn(Path folder) throws IOException {

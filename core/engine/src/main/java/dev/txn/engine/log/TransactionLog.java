@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
+import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.support.Json;
@@ -111,6 +112,26 @@ public final class TransactionLog implements AutoCloseable {
     return require(Keys.definition(key), Definition.class);
   }
 
+  /** The columns as the newest guess left them; none if there has been no guess. */
+  public List<Column> learnedColumns() {
+    return columns(read(Keys.COLUMNS, String.class).orElse(null));
+  }
+
+  /** The columns under a key from {@link Prepared#columns}. */
+  public List<Column> columns(@Nullable String key) {
+    return key == null ? List.of() : List.of(require(Keys.columns(key), Column[].class));
+  }
+
+  /** A log that starts as this one, and whose changes go nowhere. */
+  public TransactionLog scratchCopy() {
+    return new TransactionLog(new ScratchStorage(storage::get));
+  }
+
+  /** An empty log whose changes go nowhere. */
+  public static TransactionLog scratch(Identity identity) {
+    return new TransactionLog(new ScratchStorage(firstEntries(identity)::get));
+  }
+
   public Optional<RunFailure> lastFailure() {
     return read(Keys.FAILURE, RunFailure.class);
   }
@@ -177,7 +198,11 @@ public final class TransactionLog implements AutoCloseable {
    * @param rejects each {@link Reject} as JSON
    */
   public Transaction prepare(
-      Attempt attempt, JsonNode metadata, Prepared decision, Iterator<String> rejects) {
+      Attempt attempt,
+      JsonNode metadata,
+      Prepared decision,
+      List<Column> columns,
+      Iterator<String> rejects) {
     long txid = attempt.txid();
     Transaction planned = oldest(txid, Status.PLANNED);
     verify(planned.lastAttempt().equals(attempt), "an older attempt is prepared");
@@ -196,6 +221,10 @@ public final class TransactionLog implements AutoCloseable {
       }
     }
     verify(count == decision.input().rejected(), "rejects were lost on the way to the log");
+    String key = decision.columns();
+    if (key != null && !columns.equals(learnedColumns())) {
+      change.put(Keys.COLUMNS, key).put(Keys.columns(key), columns);
+    }
     Transaction prepared = planned.preparedAs(metadata, decision);
     change.put(prepared).endRevocation(txid).write();
     return prepared;

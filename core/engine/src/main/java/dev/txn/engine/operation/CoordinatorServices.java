@@ -1,19 +1,31 @@
 package dev.txn.engine.operation;
 
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.Format;
+import dev.txn.api.rows.Framing;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.Store;
 import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.Status;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.InputDigest;
 import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.rows.ChunkWriter;
+import dev.txn.engine.rows.ExtraFields;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -24,13 +36,16 @@ final class CoordinatorServices implements CoordinatorContext {
   private final Pipeline pipeline;
   private final TransactionLog log;
   private final Conditions conditions;
+  private final List<Column> columns;
   private final Set<String> remarks = ConcurrentHashMap.newKeySet();
   private long differences;
   // Files come in name order, as transactions do, and one transaction may have a thousand of them.
   private long indexedTxid;
   private Map<String, String> digestsByName = Map.of();
 
-  CoordinatorServices(Pipeline pipeline, TransactionLog log, Conditions conditions) {
+  CoordinatorServices(
+      Pipeline pipeline, TransactionLog log, Conditions conditions, List<Column> columns) {
+    this.columns = columns;
     this.pipeline = pipeline;
     this.log = log;
     this.conditions = conditions;
@@ -48,6 +63,11 @@ final class CoordinatorServices implements CoordinatorContext {
   @Override
   public Path pipelineFolder() {
     return pipeline.folder();
+  }
+
+  @Override
+  public Path pipelineFile() {
+    return pipeline.absoluteFile();
   }
 
   @Override
@@ -87,6 +107,33 @@ final class CoordinatorServices implements CoordinatorContext {
     }
     String read = digestsByName.get(pipeline.secrets().mask(input.name()));
     return InputDigest.of(input).digest().equals(read) ? Comparison.SAME : Comparison.DIFFERENT;
+  }
+
+  @Override
+  public boolean isCommitted(long txid) {
+    return log.get(txid).status() == Status.COMMITTED;
+  }
+
+  @Override
+  public Optional<Framing> framing(String name, InputStream input) throws IOException {
+    Format format = pipeline.source().format();
+    if (format == null) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "the input of this emitter cannot be cut into batches",
+          "read whole files with the coordinator \"files\"");
+    }
+    ChunkWriter nowhere =
+        new ChunkWriter(
+            pipeline.transform().withColumns(columns),
+            ExtraFields.IGNORED,
+            new BitSet(),
+            (int) pipeline.policy().maxRecord().bytes(),
+            chunk -> {},
+            (source, line, reason, raw) -> {},
+            pipeline.secrets());
+    nowhere.startSource(name, 0);
+    return format.framing(input, nowhere);
   }
 
   @Override

@@ -1,14 +1,19 @@
 package dev.txn.engine.operation;
 
+import dev.txn.api.Fault;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.plugin.Surroundings;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Ticker;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -28,6 +33,28 @@ public record Host(
     BooleanSupplier stopRequested,
     RunListener listener) {
 
+  /** The plugins that a pipeline may name. */
+  public Plugins plugins() {
+    return Plugins.find(workingFolder, environment.getOrDefault("TXN_PLUGIN_PATH", ""));
+  }
+
+  /** Does some work on a pipeline, and keeps its secrets out of any failure. */
+  <T> T masking(Pipeline pipeline, Callable<T> work) {
+    try {
+      return work.call();
+    } catch (PipelineFileException e) {
+      throw e;
+    } catch (Exception e) {
+      throw pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
+    }
+  }
+
+  /** For a look ahead, whose remarks the real work will make again. */
+  Host silenced() {
+    return new Host(
+        workingFolder, environment, defaultOutput, standardOutput, stopRequested, RunListener.DEAF);
+  }
+
   Conditions conditionsFor(Pipeline pipeline) {
     return new Conditions(
         Ticker.SYSTEM, UUID::randomUUID, stopRequested, listener, pipeline.secrets());
@@ -36,7 +63,7 @@ public record Host(
   Surroundings surroundingsOf(Pipeline pipeline) {
     return new Surroundings(
         pipeline.name(),
-        pipeline.folder(),
+        pipeline.absoluteFile(),
         pipeline.source().coordinator().settings(),
         standardOutput,
         conditionsFor(pipeline)::warn);

@@ -2,6 +2,7 @@ package dev.txn.engine.operation;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Progress;
@@ -52,6 +53,7 @@ public final class Inspect {
       long rejected,
       long diskBytes,
       @Nullable RunFailure lastError,
+      List<ColumnView> guessedColumns,
       List<OutputView> outputs,
       List<TransactionView> transactions,
       List<Reject> rejects) {}
@@ -146,6 +148,7 @@ public final class Inspect {
           progress.rejected(),
           Folders.size(state.path().toRealPath()),
           log.lastFailure().orElse(null),
+          ColumnView.of(log.learnedColumns().stream().filter(Column::guessed).toList()),
           log.outputs().stream()
               .map(
                   output ->
@@ -176,6 +179,7 @@ public final class Inspect {
         0,
         0,
         null,
+        List.of(),
         List.of(),
         List.of(),
         List.of());

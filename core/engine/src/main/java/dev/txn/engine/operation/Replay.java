@@ -1,35 +1,39 @@
 package dev.txn.engine.operation;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.RowFile;
+import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.StagedFile;
 import dev.txn.engine.log.StagedOutput;
-import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
-import dev.txn.engine.process.LocalProcessor;
 import dev.txn.engine.process.Outcome;
 import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Reprocessor;
-import dev.txn.engine.protocol.Retries;
 import dev.txn.engine.sql.RowDigest;
+import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** {@code txn replay}: emits a past transaction again, and brings each output up to date. */
@@ -41,7 +45,7 @@ public final class Replay {
   public enum Finding {
     /** It has these rows already. */
     UNCHANGED,
-    /** It lacked the transaction, and now has it. */
+    /** It lacked the transaction, or some of its partitions, and now has it all. */
     DELIVERED,
     /** It lacks the transaction, and did not get it because another output differs. */
     LACKING,
@@ -80,6 +84,9 @@ public final class Replay {
     }
   }
 
+  /** How an output stands to today's rows. {@code lacking} is the part of them that it needs. */
+  private record Standing(Finding finding, @Nullable Long rowsHeld, StagedOutput lacking) {}
+
   public Replay(Pipeline pipeline, Host host) {
     this.pipeline = pipeline;
     this.host = host;
@@ -90,48 +97,16 @@ public final class Replay {
     return explainingFailure(
         txid,
         () -> {
-          try (WriteAccess writer = new WriteAccess(pipeline, host)) {
-            replayable(writer.log(), txid);
-            Deliverer deliverer = writer.deliverer();
+          try (WriteAccess access = new WriteAccess(pipeline, host)) {
+            replayable(access.log(), txid);
+            Deliverer deliverer = access.deliverer();
             deliverer.checkMarks();
             // Its mark is the next that the outputs expect, so it must go first.
-            writer
+            access
                 .log()
                 .awaitingCommit()
                 .ifPresent(prepared -> host.listener().finished(deliverer.commit(prepared, true)));
-            Transaction transaction = writer.log().get(txid);
-            Outcome.Staged staged =
-                new Reprocessor(
-                        writer.processor(),
-                        writer.staging(),
-                        writer.retries(),
-                        pipeline.policy().timeout())
-                    .stage(transaction);
-            List<OutputResult> outputs = new ArrayList<>();
-            for (int i = 0; i < staged.outputs().size(); i++) {
-              outputs.add(compare(writer, transaction, staged, i));
-            }
-            for (int i = 0;
-                i < outputs.size() && !resultOf(staged, outputs).foundDifference();
-                i++) {
-              OutputResult output = outputs.get(i);
-              if (output.finding() == Finding.LACKING) {
-                deliverer.redeliver(
-                    txid,
-                    writer.destinations().get(i),
-                    staged.outputs().get(i),
-                    staged.order().folder());
-                outputs.set(
-                    i,
-                    new OutputResult(
-                        output.name(),
-                        Finding.DELIVERED,
-                        output.rows(),
-                        output.rowsHeld(),
-                        output.sameAsCommitted()));
-              }
-            }
-            return resultOf(staged, outputs);
+            return bringUpToDate(access, access.log().get(txid));
           }
         });
   }
@@ -145,63 +120,117 @@ public final class Replay {
     return explainingFailure(
         txid,
         () -> {
-          Transaction transaction;
-          try (TransactionLog log = new StateFolder(pipeline.state()).openForReading()) {
-            WriteAccess.requireOwner(pipeline, log.identity());
-            transaction = replayable(log, txid);
-          }
           Pipeline inputOnly = pipeline.withTransform(pipeline.transform().inputOnly());
-          Retries retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
-          Staging scratch = new Staging(Files.createTempDirectory("txn-replay-"));
-          try (LocalProcessor processor =
-              new LocalProcessor(inputOnly, host.surroundingsOf(pipeline), scratch.spillFolder())) {
-            Outcome.Staged staged =
-                new Reprocessor(processor, scratch, retries, pipeline.policy().timeout())
-                    .stage(transaction);
+          try (TransactionLog log = requireNonNull(Rehearsal.openIfAny(pipeline));
+              Rehearsal rehearsal = new Rehearsal(inputOnly, host, log)) {
+            Transaction transaction = replayable(log, txid);
+            Outcome.Staged staged = rehearsal.stage(transaction, columnsOf(transaction, log));
             for (StagedFile file : staged.outputs().get(0).files()) {
               Files.copy(file.in(staged.order().folder()).path(), out);
             }
             out.flush();
             return resultOf(staged, List.of());
-          } finally {
-            scratch.discard(scratch.root(), retries.conditions()::warn);
           }
         });
   }
 
-  private OutputResult compare(
-      WriteAccess writer, Transaction transaction, Outcome.Staged staged, int index)
+  private Result bringUpToDate(WriteAccess access, Transaction transaction) throws IOException {
+    List<Column> columns = columnsOf(transaction, access.log());
+    if (!columns.equals(access.columns())
+        && !SqlEngine.problems(pipeline.transform().withColumns(columns)).isEmpty()) {
+      columns = access.columns();
+    }
+    Outcome.Staged staged =
+        new Reprocessor(
+                access.processor(), access.staging(), access.retries(), pipeline.policy().timeout())
+            .stage(transaction, columns);
+    List<Standing> standings = new ArrayList<>();
+    for (int i = 0; i < staged.outputs().size(); i++) {
+      standings.add(compare(access, staged, i));
+    }
+    boolean anyDiffers =
+        standings.stream().anyMatch(standing -> standing.finding() == Finding.DIFFERS);
+    List<OutputResult> outputs = new ArrayList<>();
+    for (int i = 0; i < standings.size(); i++) {
+      Standing standing = standings.get(i);
+      StagedOutput today = staged.outputs().get(i);
+      boolean delivers = standing.finding() == Finding.LACKING && !anyDiffers;
+      if (delivers) {
+        access
+            .deliverer()
+            .redeliver(
+                transaction.txid(),
+                access.destinations().get(i),
+                today,
+                standing.lacking(),
+                staged.order().folder());
+      }
+      outputs.add(
+          new OutputResult(
+              today.name(),
+              delivers ? Finding.DELIVERED : standing.finding(),
+              today.rows(),
+              standing.rowsHeld(),
+              transaction.requirePrepared().outputs().stream()
+                  .map(OutputRecord::staged)
+                  .anyMatch(
+                      then ->
+                          then.name().equals(today.name())
+                              && then.digest().equals(today.digest()))));
+    }
+    return resultOf(staged, outputs);
+  }
+
+  /**
+   * Today's declared columns, but the guesses as they then stood: a later one would change every
+   * row.
+   */
+  private List<Column> columnsOf(Transaction transaction, TransactionLog log) {
+    return pipeline.source().columns().inUse(log.columns(transaction.requirePrepared().columns()));
+  }
+
+  private Standing compare(WriteAccess access, Outcome.Staged staged, int index)
       throws IOException {
     StagedOutput today = staged.outputs().get(index);
-    boolean sameAsCommitted =
-        transaction.requirePrepared().outputs().stream()
-            .map(OutputRecord::staged)
-            .anyMatch(
-                then -> then.name().equals(today.name()) && then.digest().equals(today.digest()));
+    Path folder = staged.order().folder();
     // Where nothing stays, as on standard output, the transaction is always lacking.
     Optional<List<RowFile>> files =
         pipeline.outputs().get(index).committer().destination().isEmpty()
             ? Optional.of(List.of())
-            : writer
+            : access
                 .destinations()
                 .get(index)
-                .readBack(transaction.txid(), staged.order().folder().resolve("held-" + index));
+                .readBack(staged.order().attempt().txid(), folder.resolve("held-" + index));
     if (files.isEmpty()) {
-      return new OutputResult(
-          today.name(), Finding.LEFT_ALONE, today.rows(), null, sameAsCommitted);
+      return new Standing(Finding.LEFT_ALONE, null, today);
     }
     RowDigest held;
     try {
-      held = writer.processor().digest(files.get());
-    } catch (TxnException unreadable) {
-      writer.retries().conditions().warn(unreadable.getMessage());
-      return new OutputResult(today.name(), Finding.DIFFERS, today.rows(), null, sameAsCommitted);
+      held = access.processor().digest(files.get());
+    } catch (IOException | TxnException unreadable) {
+      access
+          .retries()
+          .conditions()
+          .warn(Failures.classify(unreadable, Fault.PERMANENT).getMessage());
+      return new Standing(Finding.DIFFERS, null, today);
     }
-    Finding finding =
-        held.rows() == today.rows() && held.text().equals(today.digest())
-            ? Finding.UNCHANGED
-            : files.get().isEmpty() ? Finding.LACKING : Finding.DIFFERS;
-    return new OutputResult(today.name(), finding, today.rows(), held.rows(), sameAsCommitted);
+    if (matches(held, today)) {
+      return new Standing(Finding.UNCHANGED, held.rows(), today);
+    }
+    Set<String> partitions =
+        files.get().stream().map(RowFile::partition).collect(Collectors.toSet());
+    List<StagedFile> absent =
+        today.files().stream().filter(file -> !partitions.contains(file.partition())).toList();
+    RowDigest rest =
+        access.processor().digest(absent.stream().map(file -> file.in(folder)).toList());
+    return new Standing(
+        matches(held.plus(rest), today) ? Finding.LACKING : Finding.DIFFERS,
+        held.rows(),
+        new StagedOutput(today.name(), rest.rows(), rest.text(), absent));
+  }
+
+  private static boolean matches(RowDigest digest, StagedOutput output) {
+    return digest.rows() == output.rows() && digest.text().equals(output.digest());
   }
 
   private static Transaction replayable(TransactionLog log, long txid) {
@@ -236,15 +265,11 @@ public final class Replay {
             "there is no state in " + pipeline.state(),
             "the pipeline has not run yet; start with txn run");
       }
-      return replay.call();
+      return host.masking(pipeline, replay);
     } catch (PipelineFileException e) {
       throw e;
-    } catch (Exception e) {
-      throw pipeline
-          .secrets()
-          .mask(
-              Failures.at(
-                  "cannot replay transaction " + txid, Failures.classify(e, Fault.PERMANENT)));
+    } catch (TxnException e) {
+      throw Failures.at("cannot replay transaction " + txid, e);
     }
   }
 }

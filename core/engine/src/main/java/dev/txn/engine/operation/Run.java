@@ -9,7 +9,6 @@ import dev.txn.engine.log.RunFailure;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Planner;
 import dev.txn.engine.protocol.SourceCleaner;
@@ -62,26 +61,27 @@ public final class Run {
 
   /** Runs. It throws if it cannot begin; a failure after that is part of the result. */
   public Result execute(Limits limits) {
-    try (WriteAccess writer = new WriteAccess(pipeline, host)) {
-      return execute(writer, limits);
-    } catch (PipelineFileException e) {
-      throw e;
-    } catch (TxnException e) {
-      throw pipeline.secrets().mask(e);
-    }
+    return host.masking(
+        pipeline,
+        () -> {
+          try (WriteAccess writer = new WriteAccess(pipeline, host)) {
+            return execute(writer, limits);
+          }
+        });
   }
 
   private Result execute(WriteAccess writer, Limits limits) {
     TransactionLog log = writer.log();
     Conditions conditions = writer.retries().conditions();
     Pipeline.Source source = pipeline.source();
-    CoordinatorServices services = new CoordinatorServices(pipeline, log, conditions);
+    CoordinatorServices services =
+        new CoordinatorServices(pipeline, log, conditions, writer.columns());
     Progress before = log.progress();
     TxnException failure = null;
     try (Planner planner = new Planner(() -> source.coordinator().open(services), log, conditions);
         SourceCleaner cleaner =
             new SourceCleaner(
-                () -> source.emitter().open(host.surroundingsOf(pipeline)), conditions)) {
+                () -> source.emitter().open(host.surroundingsOf(pipeline)), planner, conditions)) {
       TransactionLoop loop =
           new TransactionLoop(
               new TransactionLoop.Rules(
@@ -90,7 +90,8 @@ public final class Run {
                   pipeline.maxPending(),
                   pipeline.policy().timeout(),
                   limits.maxTxns(),
-                  pipeline.definition().key()),
+                  pipeline.definition().key(),
+                  writer.columns()),
               new TransactionLoop.Parts(
                   log, writer.staging(), planner, writer.processor(), writer.deliverer(), cleaner),
               writer.retries());

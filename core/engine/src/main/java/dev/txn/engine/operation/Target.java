@@ -7,7 +7,6 @@ import dev.txn.api.TxnException;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.support.Folders;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
@@ -76,9 +75,7 @@ public final class Target {
   }
 
   private Pipeline load(Path file) {
-    Plugins plugins =
-        Plugins.find(host.workingFolder(), host.environment().getOrDefault("TXN_PLUGIN_PATH", ""));
-    return open(host, file).load(plugins, host.defaultOutput());
+    return open(host, file).load(host.plugins(), host.defaultOutput());
   }
 
   private boolean isState() {

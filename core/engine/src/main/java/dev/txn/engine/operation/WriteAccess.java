@@ -2,7 +2,7 @@ package dev.txn.engine.operation;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.api.output.Committer;
+import dev.txn.api.rows.Column;
 import dev.txn.engine.log.Identity;
 import dev.txn.engine.log.Setup;
 import dev.txn.engine.log.Staging;
@@ -20,7 +20,6 @@ import dev.txn.engine.support.Ticker;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
@@ -34,7 +33,8 @@ final class WriteAccess implements AutoCloseable {
   private final Pipeline pipeline;
   private final Retries retries;
   private final StateFolder state;
-  private final List<OutputChanges.Declared> outputs = new ArrayList<>();
+  private final Outputs outputs;
+  private final List<Column> columns;
   private final TransactionLog log;
   private final LocalProcessor processor;
 
@@ -44,18 +44,21 @@ final class WriteAccess implements AutoCloseable {
     this.retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
     this.state = new StateFolder(pipeline.state());
     try {
-      for (Pipeline.Output output : pipeline.outputs()) {
-        outputs.add(declare(output, host));
-      }
-      if (!state.exists()) {
-        PipelineFile.checkSql(pipeline);
-      }
+      outputs = own(new Outputs(pipeline, host));
+      List<Column> first = state.exists() ? List.of() : Rehearsal.columns(pipeline, host, null);
+      PipelineFile.checkSql(pipeline, first);
       WriterLock lock = own(state.lock());
-      log = state.exists() ? reopen(lock) : create(lock);
+      boolean isNew = !state.exists();
+      log = isNew ? create(lock) : own(state.open(lock));
+      requireOwner(pipeline, log.identity());
+      columns = isNew ? first : Rehearsal.columns(pipeline, host, log);
+      if (!isNew && !isSqlBound()) {
+        PipelineFile.checkSql(pipeline, columns);
+      }
       log.define(
           pipelineFileFromState(),
           pipeline.definition(),
-          OutputChanges.reconcile(log, outputs, retries));
+          OutputChanges.reconcile(log, outputs.declared(), retries));
       state.staging().create();
       state.staging().sweep(log);
       opened.push(this::sweep);
@@ -86,7 +89,20 @@ final class WriteAccess implements AutoCloseable {
   }
 
   List<Destination> destinations() {
-    return outputs.stream().map(OutputChanges.Declared::destination).toList();
+    return outputs.destinations();
+  }
+
+  /** The columns that the next transaction starts with. */
+  List<Column> columns() {
+    return columns;
+  }
+
+  static Identity newIdentity(Pipeline pipeline) {
+    return new Identity(
+        UUID.randomUUID(),
+        pipeline.name(),
+        pipeline.source().coordinator().type(),
+        Ticker.SYSTEM.now());
   }
 
   Deliverer deliverer() {
@@ -129,51 +145,21 @@ final class WriteAccess implements AutoCloseable {
     }
   }
 
-  private OutputChanges.Declared declare(Pipeline.Output output, Host host) {
-    try {
-      Committer committer = output.committer().open(host.surroundingsOf(pipeline));
-      return new OutputChanges.Declared(
-          own(new Destination(output.name(), committer, retries.conditions())),
-          output.committer().type(),
-          output.committer().destination().map(pipeline.secrets()::mask).orElse(null));
-    } catch (IOException | RuntimeException e) {
-      throw Failures.at("output \"" + output.name() + "\"", Failures.classify(e, Fault.PERMANENT));
-    }
-  }
-
   private TransactionLog create(WriterLock lock) {
-    OutputChanges.requireUnmarked(outputs, retries);
-    return own(
-        state.create(
-            lock,
-            new Identity(
-                UUID.randomUUID(),
-                pipeline.name(),
-                pipeline.source().coordinator().type(),
-                Ticker.SYSTEM.now())));
+    OutputChanges.requireUnmarked(outputs.declared(), retries);
+    return own(state.create(lock, newIdentity(pipeline)));
   }
 
-  private TransactionLog reopen(WriterLock lock) {
-    TransactionLog existing = own(state.open(lock));
-    requireOwner(pipeline, existing.identity());
-    // SQL that an earlier run has bound is not bound again, which spares an idle run DuckDB's
-    // start.
-    boolean isBound =
-        existing.setup().map(Setup::definition).equals(Optional.of(pipeline.definition().key()))
-            && pipeline.transform().queries().stream()
-                .allMatch(query -> query.sql().equals(query.written()));
-    if (!isBound) {
-      PipelineFile.checkSql(pipeline);
-    }
-    return existing;
+  // SQL that an earlier run has bound is not bound again, which spares an idle run DuckDB's start.
+  private boolean isSqlBound() {
+    return log.setup().map(Setup::definition).equals(Optional.of(pipeline.definition().key()))
+        && columns.equals(pipeline.source().columns().inUse(log.learnedColumns()))
+        && pipeline.transform().queries().stream()
+            .allMatch(query -> query.sql().equals(query.written()));
   }
 
   private String pipelineFileFromState() throws IOException {
-    return state
-        .path()
-        .toRealPath()
-        .relativize(pipeline.folder().resolve(pipeline.file().getFileName()))
-        .toString();
+    return state.path().toRealPath().relativize(pipeline.absoluteFile()).toString();
   }
 
   private void sweep() throws IOException {

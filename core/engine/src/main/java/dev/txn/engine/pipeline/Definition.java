@@ -2,7 +2,6 @@ package dev.txn.engine.pipeline;
 
 import dev.txn.engine.support.Json;
 import java.util.Map;
-import java.util.UUID;
 
 /**
  * The part of a pipeline file that turns input into rows. It holds no plugin's settings, and its
@@ -20,6 +19,6 @@ public record Definition(
     Map<String, String> outputs) {
   /** What it is stored under. Equal definitions share one entry. */
   public String key() {
-    return UUID.nameUUIDFromBytes(Json.bytes(this)).toString();
+    return Json.keyOf(this);
   }
 }

@@ -31,7 +31,10 @@ public record Pipeline(
   /** What the log keeps of this file. */
   public Definition definition() {
     Map<String, String> columns = new LinkedHashMap<>();
-    transform.columns().forEach(column -> columns.put(column.name(), column.type().toString()));
+    source
+        .columns()
+        .declared()
+        .forEach(column -> columns.put(column.name(), column.type().toString()));
     return new Definition(
         source.mode().toString(),
         source.emitter().type(),
@@ -52,14 +55,24 @@ public record Pipeline(
       Mode mode,
       CoordinatorPlugin<?, ?> coordinator,
       EmitterPlugin<?, ?> emitter,
-      @Nullable Format format) {}
+      @Nullable Format format,
+      ColumnRules columns,
+      Place place) {}
 
   /** A named destination. Its query is the {@link Transform.Result} of the same name. */
   public record Output(String name, CommitterPlugin<?> committer, Place place) {}
 
+  public Path absoluteFile() {
+    return folder.resolve(file.getFileName());
+  }
+
   /** The same source, with other SQL. */
   public Pipeline withTransform(Transform other) {
     return new Pipeline(name, file, folder, state, source, other, outputs, policy, secrets);
+  }
+
+  public Pipeline withPolicy(Policy other) {
+    return new Pipeline(name, file, folder, state, source, transform, outputs, other, secrets);
   }
 
   /** How many transactions may be unfinished at once. */

@@ -14,8 +14,9 @@ import org.jspecify.annotations.Nullable;
  * @param maxPending null leaves it to {@link Pipeline#maxPending}
  */
 public record Policy(
-    @Doc("Whether a bad record fails its transaction, or is set aside.") @Default("fail")
-        OnBadRecord onBadRecord,
+    @Doc("Whether a bad record fails its transaction, or is set aside.")
+        @Nullable OnBadRecord onBadRecord,
+    @Doc("How many records of a transaction may be set aside.") @Nullable RejectLimit maxRejects,
     @Doc("How many transactions may be under way at once.") @Positive @Nullable Integer maxPending,
     @Doc("How faults that can pass are retried.") Retry retry,
     @Doc("How long one attempt may take.") @Positive @Default("1h") Duration timeout,
@@ -27,7 +28,12 @@ public record Policy(
   private static final long LARGEST_RECORD = 256L << 20;
 
   public Policy {
-    if (maxPending != null && maxPending > MOST_PENDING) {
+    if (maxRejects != null && onBadRecord == OnBadRecord.FAIL) {
+      throw new SettingException(
+          "max_rejects",
+          "\"max_rejects\" has no meaning with \"on_bad_record: fail\"",
+          "remove one of the two");
+    } else if (maxPending != null && maxPending > MOST_PENDING) {
       throw new SettingException(
           "max_pending",
           "\"max_pending\" can be at most " + MOST_PENDING,
@@ -43,6 +49,15 @@ public record Policy(
           "\"max_record\" can be at most " + new ByteSize(LARGEST_RECORD),
           "a record is held in memory whole");
     }
+  }
+
+  /** Whether bad records are set aside, which a limit on their number implies. */
+  public boolean rejects() {
+    return onBadRecord == OnBadRecord.REJECT || maxRejects != null;
+  }
+
+  public Policy rejectingUpTo(RejectLimit limit) {
+    return new Policy(OnBadRecord.REJECT, limit, maxPending, retry, timeout, memory, maxRecord);
   }
 
   /** What a bad record does to its transaction. */

@@ -1,6 +1,7 @@
 package dev.txn.engine.pipeline;
 
 import dev.txn.api.output.Encoding;
+import dev.txn.api.output.FileLayout;
 import dev.txn.api.rows.Column;
 import java.nio.file.Path;
 import java.util.List;
@@ -9,29 +10,61 @@ import java.util.stream.Stream;
 /**
  * All that the SQL side needs to know.
  *
- * @param columns of the table {@code batch}
+ * @param columns those that the source fills; none before they are guessed
+ * @param origin whether {@code batch} also has {@code _file} and {@code _line}
+ * @param parquet whether the batch comes as Parquet files, and not in chunks
  * @param hasRange whether the metadata is a range, for {@code txn_from()} and {@code txn_to()}
  * @param folder where relative paths in the SQL start
  */
 public record Transform(
     List<Column> columns,
+    boolean origin,
+    boolean parquet,
     boolean hasRange,
     Path folder,
     List<Query> steps,
     List<Query> checks,
     List<Result> results) {
+
   /** An output's query, and how its rows are staged. */
-  public record Result(Query query, Encoding encoding) {}
+  public record Result(Query query, Encoding encoding, FileLayout layout) {}
+
+  /** The columns of the table {@code batch}. */
+  public List<Column> batchColumns() {
+    return origin ? Stream.concat(columns.stream(), ColumnRules.ORIGIN.stream()).toList() : columns;
+  }
+
+  public Transform withColumns(List<Column> others) {
+    return new Transform(others, origin, parquet, hasRange, folder, steps, checks, results);
+  }
 
   /** The transform that gives the batch itself, as JSON Lines. */
   public Transform inputOnly() {
     return new Transform(
         columns,
+        origin,
+        parquet,
         hasRange,
         folder,
         List.of(),
         List.of(),
-        List.of(new Result(Query.wholeBatch("input", Place.START), Encoding.JSONL)));
+        List.of(
+            new Result(Query.wholeBatch("input", Place.START), Encoding.JSONL, FileLayout.PLAIN)));
+  }
+
+  /** The same queries, with every result as one file of JSON Lines. */
+  public Transform readable() {
+    return new Transform(
+        columns,
+        origin,
+        parquet,
+        hasRange,
+        folder,
+        steps,
+        checks,
+        results.stream()
+            .map(result -> new Result(result.query(), Encoding.JSONL, FileLayout.PLAIN))
+            .toList());
   }
 
   /** Every query, in the order in which they are bound. */

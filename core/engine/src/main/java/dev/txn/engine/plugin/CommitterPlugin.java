@@ -4,6 +4,7 @@ import dev.txn.api.output.Committer;
 import dev.txn.api.output.CommitterContext;
 import dev.txn.api.output.CommitterFactory;
 import dev.txn.api.output.Encoding;
+import dev.txn.api.output.FileLayout;
 import java.io.IOException;
 import java.util.Optional;
 
@@ -19,6 +20,10 @@ public record CommitterPlugin<S extends Record>(
 
   public Encoding staging() {
     return factory.staging(settings);
+  }
+
+  public FileLayout layout() {
+    return factory.layout(settings);
   }
 
   public Optional<String> destination() {

@@ -39,6 +39,11 @@ public record CoordinatorPlugin<S extends Record, M>(
       }
 
       @Override
+      public void cleanupBefore(long txid) throws IOException {
+        typed.cleanupBefore(txid);
+      }
+
+      @Override
       public void close() throws IOException {
         typed.close();
       }

@@ -74,6 +74,11 @@ public record EmitterPlugin<S extends Record, M>(
     }
 
     @Override
+    public void probe() throws IOException {
+      typed.probe();
+    }
+
+    @Override
     public void close() throws IOException {
       typed.close();
     }

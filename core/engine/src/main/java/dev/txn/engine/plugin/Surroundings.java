@@ -1,5 +1,7 @@
 package dev.txn.engine.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.txn.api.output.CommitterContext;
 import dev.txn.api.source.EmitterContext;
 import java.io.OutputStream;
@@ -10,11 +12,16 @@ import java.util.function.Supplier;
 /** What emitters and committers are told, and the part of it that coordinators are. */
 public record Surroundings(
     String pipelineName,
-    Path pipelineFolder,
+    Path pipelineFile,
     Record coordinatorSettings,
     Supplier<OutputStream> claimOutput,
     Consumer<String> warnings)
     implements EmitterContext, CommitterContext {
+  @Override
+  public Path pipelineFolder() {
+    return requireNonNull(pipelineFile.getParent());
+  }
+
   @Override
   public void warn(String message) {
     warnings.accept(message);

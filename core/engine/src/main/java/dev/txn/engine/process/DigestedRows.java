@@ -3,6 +3,7 @@ package dev.txn.engine.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.rows.Column;
+import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.engine.rows.ChunkWriter;
 import dev.txn.engine.support.Json;
@@ -68,6 +69,15 @@ final class DigestedRows implements RowWriter {
     digestRow(REJECTED, raw, from, to);
     rows.reject(line, reason, raw, from, to);
   }
+
+  // The rows could not be read a second time, with more columns.
+  @Override
+  public boolean wantsExtraFields() {
+    return false;
+  }
+
+  @Override
+  public void extraField(String name, FieldKind kind, byte[] utf8, int from, int to) {}
 
   @Override
   public void restartRow() {

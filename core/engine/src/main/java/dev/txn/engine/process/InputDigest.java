@@ -29,7 +29,7 @@ public final class InputDigest {
   public static BatchInput.Part of(ByteInput input) throws IOException {
     InputDigest digest = new InputDigest();
     try (InputStream in = input.open()) {
-      digest.watch(in).transferTo(OutputStream.nullOutputStream());
+      digest.watch(in, OutputStream.nullOutputStream()).transferTo(OutputStream.nullOutputStream());
     }
     return digest.finish(input.name());
   }
@@ -46,8 +46,11 @@ public final class InputDigest {
     bytes += to - from;
   }
 
-  /** A view of the stream that digests all that is read or skipped. Closing it does nothing. */
-  InputStream watch(InputStream in) {
+  /**
+   * A view of the stream that digests and copies all that is read or skipped. Closing it does
+   * nothing.
+   */
+  InputStream watch(InputStream in, OutputStream copy) {
     return new InputStream() {
       @Override
       public int read() throws IOException {
@@ -58,7 +61,10 @@ public final class InputDigest {
       @Override
       public int read(byte[] buffer, int offset, int length) throws IOException {
         int count = in.read(buffer, offset, length);
-        update(buffer, offset, offset + Math.max(count, 0));
+        if (count > 0) {
+          update(buffer, offset, offset + count);
+          copy.write(buffer, offset, count);
+        }
         return count;
       }
     };

@@ -107,9 +107,9 @@ public final class LocalProcessor implements Processor {
     Outcome outcome;
     try {
       if (worker == null) {
-        worker = new Worker(pipeline, surroundings, engine());
+        worker = new Worker(pipeline, surroundings, engine(), threads);
       }
-      outcome = worker.run(order, cancellation, threads);
+      outcome = worker.run(order, cancellation);
     } catch (Throwable e) {
       // Whatever it is, an outcome must arrive, or the loop would wait until the timeout.
       outcome = new Outcome.Failed(order, Failures.classify(e, Fault.PASSING));
@@ -126,7 +126,7 @@ public final class LocalProcessor implements Processor {
 
   private synchronized SqlEngine engine() {
     if (engine == null) {
-      engine = new SqlEngine(pipeline.transform(), pipeline.policy().memory(), spillFolder);
+      engine = new SqlEngine(pipeline.policy().memory(), spillFolder);
     }
     return engine;
   }

@@ -1,6 +1,7 @@
 package dev.txn.engine.process;
 
 import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.StagedOutput;
 import java.util.List;
@@ -10,8 +11,16 @@ import tools.jackson.databind.JsonNode;
 public sealed interface Outcome {
   WorkOrder order();
 
-  /** Its files are synced in its folder. {@code metadata} is as it turned out. */
-  record Staged(WorkOrder order, JsonNode metadata, BatchInput input, List<StagedOutput> outputs)
+  /**
+   * Its files are synced in its folder. {@code metadata} and {@code columns} are as they turned
+   * out.
+   */
+  record Staged(
+      WorkOrder order,
+      JsonNode metadata,
+      List<Column> columns,
+      BatchInput input,
+      List<StagedOutput> outputs)
       implements Outcome {}
 
   /** Nothing of it is kept. */

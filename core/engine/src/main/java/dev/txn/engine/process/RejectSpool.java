@@ -2,8 +2,11 @@ package dev.txn.engine.process;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Reject;
+import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.pipeline.RejectLimit;
 import dev.txn.engine.rows.BadRecords;
 import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Secrets;
@@ -14,28 +17,44 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import org.jspecify.annotations.Nullable;
 
-/** Carries out {@code on_bad_record}. Rejects wait in a file, since there may be millions. */
+/**
+ * Carries out {@code on_bad_record} and {@code max_rejects}. Rejects wait in a file, since there
+ * may be millions.
+ */
 final class RejectSpool implements BadRecords, Closeable {
   private final WorkOrder order;
-  private final Policy.OnBadRecord policy;
+  private final Policy policy;
   private final Secrets secrets;
+
+  /** A replay may reject as many as were committed, whatever today's limit is. */
+  private final long alwaysAllowed;
+
   private @Nullable OutputStream file;
+  private String first = "";
   private long count;
 
-  RejectSpool(WorkOrder order, Policy.OnBadRecord policy, Secrets secrets) {
+  RejectSpool(WorkOrder order, Pipeline pipeline) {
     this.order = order;
-    this.policy = policy;
-    this.secrets = secrets;
+    this.policy = pipeline.policy();
+    this.secrets = pipeline.secrets();
+    BatchInput expected = order.expected();
+    this.alwaysAllowed = expected == null ? 0 : expected.rejected();
   }
 
   @Override
   public void accept(String source, long line, String reason, byte[] raw) {
-    if (policy == Policy.OnBadRecord.FAIL) {
+    if (++count == 1) {
+      first = source + ":" + line + ": " + reason;
+    }
+    RejectLimit limit = policy.maxRejects();
+    if (count > alwaysAllowed && !policy.rejects()) {
       throw new TxnException(
           Fault.PERMANENT,
           source + ":" + line + ": " + reason,
-          "correct the record or the columns, or set \"on_bad_record: reject\" to put such records"
-              + " aside; then run the same command again");
+          "correct the record or the columns, and run the same command again. Or put bad records"
+              + " aside: once with --max-rejects N, or always with \"on_bad_record: reject\"");
+    } else if (count > alwaysAllowed && limit != null && limit.isPassedBy(count)) {
+      throw tooMany("there are more bad records", limit);
     }
     try {
       if (file == null) {
@@ -50,13 +69,20 @@ final class RejectSpool implements BadRecords, Closeable {
                   secrets.mask(reason),
                   secrets.mask(raw))));
       file.write('\n');
-      count++;
     } catch (IOException e) {
       throw TxnException.of(Fault.PASSING, "cannot write to " + order.folder(), e);
     }
   }
 
-  long count() {
+  /**
+   * The number of rejects, once it is known to be within the limit for a batch with so many good
+   * records.
+   */
+  long countBeside(long good) {
+    RejectLimit limit = policy.maxRejects();
+    if (count > alwaysAllowed && limit != null && limit.isPassedBy(count, good + count)) {
+      throw tooMany(count + " of " + (good + count) + " records are bad, which is more", limit);
+    }
     return count;
   }
 
@@ -65,5 +91,13 @@ final class RejectSpool implements BadRecords, Closeable {
     if (file != null) {
       file.close();
     }
+  }
+
+  private TxnException tooMany(String finding, RejectLimit limit) {
+    return new TxnException(
+        Fault.PERMANENT,
+        finding + " than max_rejects (" + limit + ") allows; the first is " + first,
+        "correct the input or the columns, and run the same command again; or accept them with a"
+            + " higher --max-rejects");
   }
 }

@@ -2,6 +2,7 @@ package dev.txn.engine.protocol;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
@@ -14,8 +15,10 @@ import dev.txn.engine.support.Failures;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The transactions that are being processed, oldest first, with their timeouts and retries. */
@@ -25,6 +28,7 @@ final class Attempts {
   private final Staging staging;
   private final Retries retries;
   private final Duration timeout;
+  private final Supplier<List<Column>> columns;
   private final Conditions conditions;
   private final Deque<Slot> slots = new ArrayDeque<>();
 
@@ -45,7 +49,13 @@ final class Attempts {
   }
 
   Attempts(
-      TransactionLog log, Processor processor, Staging staging, Retries retries, Duration timeout) {
+      TransactionLog log,
+      Processor processor,
+      Staging staging,
+      Retries retries,
+      Duration timeout,
+      Supplier<List<Column>> columns) {
+    this.columns = columns;
     this.log = log;
     this.processor = processor;
     this.staging = staging;
@@ -72,8 +82,14 @@ final class Attempts {
 
   /** Takes the outcome of the oldest transaction, if it has a final one. */
   Optional<Outcome> takeOldest() {
-    Outcome outcome = slots.getFirst().outcome;
-    if (outcome != null) {
+    Slot oldest = slots.getFirst();
+    Outcome outcome = oldest.outcome;
+    if (outcome != null && hasOutdatedColumns(outcome)) {
+      staging.discard(outcome.order().folder(), conditions::warn);
+      oldest.outcome = null;
+      start(oldest, log.startAttempt(oldest.txid));
+      return Optional.empty();
+    } else if (outcome != null) {
       slots.removeFirst();
     }
     return Optional.ofNullable(outcome);
@@ -96,6 +112,13 @@ final class Attempts {
   void abandon() {
     slots.stream().map(slot -> slot.running).filter(Objects::nonNull).forEach(processor::cancel);
     slots.clear();
+  }
+
+  /** Whether an earlier transaction has added columns that this attempt did not have. */
+  private boolean hasOutdatedColumns(Outcome outcome) {
+    List<Column> current = columns.get();
+    return !outcome.order().columns().equals(current)
+        && !(outcome instanceof Outcome.Staged staged && staged.columns().equals(current));
   }
 
   private void accept(Outcome outcome) {
@@ -136,6 +159,7 @@ final class Attempts {
             attempt,
             transaction.time(),
             transaction.metadata(),
+            columns.get(),
             staging.newFolder(attempt, conditions.ids().get()),
             null);
     slot.running = order;

@@ -97,13 +97,17 @@ public final class Deliverer {
         log.skip(prepared.txid(), now, String.join("; ", failed.values()), failed.keySet()));
   }
 
-  /** Gives one output a finished transaction that it lacks, under a new mark. */
-  public void redeliver(long txid, Destination destination, StagedOutput staged, Path folder) {
+  /**
+   * Gives one output the {@code lacking} part of what is staged for a finished transaction, under a
+   * new mark.
+   */
+  public void redeliver(
+      long txid, Destination destination, StagedOutput staged, StagedOutput lacking, Path folder) {
     Mark mark = newMark();
     // Taken before the announcement, since the new mark is the goal and not a starting point.
     OutputState state = stateOf(destination);
     log.expectRedelivery(destination.name(), mark);
-    retries.run(() -> destination.deliver(state, txid, mark, () -> rowsOf(staged, folder)));
+    retries.run(() -> destination.deliver(state, txid, mark, () -> rowsOf(lacking, folder)));
     log.confirmRedelivery(txid, staged, mark);
   }
 

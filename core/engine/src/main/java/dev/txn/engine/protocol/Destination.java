@@ -39,7 +39,17 @@ public final class Destination implements AutoCloseable {
     return name;
   }
 
-  boolean holdsMark() {
+  /** Throws if a commit plainly cannot succeed. */
+  public void probe() {
+    call(
+        Fault.PASSING,
+        () -> {
+          committer.probe();
+          return true;
+        });
+  }
+
+  public boolean holdsMark() {
     return committer instanceof MarkingCommitter;
   }
 

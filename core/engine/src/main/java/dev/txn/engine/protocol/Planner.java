@@ -4,10 +4,13 @@ import static dev.txn.engine.support.Invariants.verify;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.support.Failures;
+import java.io.IOException;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -25,26 +28,35 @@ public final class Planner implements AutoCloseable {
     this.conditions = conditions;
   }
 
-  void refresh() {
+  public void refresh() {
     verify(log.progress().unfinished() == 0, "the source is looked at while work is unfinished");
     ask(
         () -> {
-          if (coordinator == null) {
-            coordinator = opener.open();
-          }
-          coordinator.refresh();
+          opened().refresh();
           return true;
         });
     log.saveStore();
   }
 
-  boolean isReady() {
+  /** Returns the coordinator's failure, if any. Only the log's is thrown. */
+  Optional<TxnException> cleanupBefore(long txid) {
+    Optional<TxnException> failure = Optional.empty();
+    try {
+      opened().cleanupBefore(txid);
+    } catch (IOException | RuntimeException e) {
+      failure = Optional.of(Failures.classify(e, Fault.PASSING));
+    }
+    log.saveStore();
+    return failure;
+  }
+
+  public boolean isReady() {
     JsonNode previous = previous();
     return ask(() -> requireNonNull(coordinator).isReady(previous));
   }
 
   /** Plans the transaction that {@link #isReady} has promised. */
-  Transaction plan(boolean revocable) {
+  public Transaction plan(boolean revocable) {
     JsonNode previous = previous();
     JsonNode metadata =
         ask(
@@ -60,6 +72,13 @@ public final class Planner implements AutoCloseable {
       Failures.closeOrWarn(coordinator, "the coordinator", conditions::warn);
       coordinator = null;
     }
+  }
+
+  private Coordinator<JsonNode> opened() throws IOException {
+    if (coordinator == null) {
+      coordinator = opener.open();
+    }
+    return coordinator;
   }
 
   private @Nullable JsonNode previous() {

@@ -5,8 +5,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Hears what happens, each thing only after it is stored. */
 public interface RunListener {
+  RunListener DEAF =
+      new RunListener() {
+        @Override
+        public void finished(Transaction transaction) {}
+
+        @Override
+        public void note(String message) {}
+
+        @Override
+        public void warning(String message, @Nullable String hint) {}
+      };
+
   /** A transaction is committed, or skipped. */
   void finished(Transaction transaction);
+
+  /** Something that the user should know, though nothing is wrong. */
+  void note(String message);
 
   /** Something needs attention but stops nothing. Any thread may call it. */
   void warning(String message, @Nullable String hint);

@@ -2,21 +2,25 @@ package dev.txn.engine.protocol;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.process.Outcome;
 import dev.txn.engine.process.Processor;
 import dev.txn.engine.process.WorkOrder;
 import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Stopped;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -44,6 +48,7 @@ public final class TransactionLoop {
   private final Retries retries;
   private final Conditions conditions;
 
+  private List<Column> columns;
   private long finished;
   private int emptyInARow;
   private boolean sourceIsDry;
@@ -56,6 +61,7 @@ public final class TransactionLoop {
    * @param opaqueEmitter whether the emitter decides where a batch ends
    * @param maxTxns how many transactions to finish at most, recovered ones included
    * @param definition the key of the definition in use
+   * @param columns those to start with; none if the first batch is to give them
    */
   public record Rules(
       Mode mode,
@@ -63,7 +69,8 @@ public final class TransactionLoop {
       int maxPending,
       Duration timeout,
       long maxTxns,
-      String definition) {
+      String definition,
+      List<Column> columns) {
     int window() {
       return mode == Mode.OPAQUE || opaqueEmitter ? 1 : maxPending;
     }
@@ -87,6 +94,7 @@ public final class TransactionLoop {
 
   public TransactionLoop(Rules rules, Parts parts, Retries retries) {
     this.rules = rules;
+    this.columns = rules.columns();
     this.log = parts.log();
     this.staging = parts.staging();
     this.planner = parts.planner();
@@ -100,7 +108,8 @@ public final class TransactionLoop {
             parts.processor(),
             staging,
             rules.skipsFailures() ? retries.none() : retries,
-            rules.timeout());
+            rules.timeout(),
+            () -> columns);
   }
 
   /** Finishes what is unfinished, takes one look at the source, and finishes all that it showed. */
@@ -237,7 +246,16 @@ public final class TransactionLoop {
                     + " run the same command again"));
       }
     }
-    commit(prepare(staged), false);
+    List<Column> learned = log.learnedColumns();
+    Transaction prepared = prepare(staged);
+    columns = staged.columns();
+    ColumnRules.news(learned, columns)
+        .ifPresent(
+            news ->
+                conditions
+                    .listener()
+                    .note(conditions.secrets().mask("transaction " + txid + " " + news)));
+    commit(prepared, false);
   }
 
   private Transaction prepare(Outcome.Staged staged) {
@@ -246,13 +264,17 @@ public final class TransactionLoop {
         new Prepared(
             staged.input(),
             rules.definition(),
+            staged.columns().stream().anyMatch(Column::guessed)
+                ? Json.keyOf(staged.columns())
+                : null,
             String.valueOf(order.folder().getFileName()),
             staged.outputs().stream()
                 .map(output -> new OutputRecord(output, deliverer.newMark(), false))
                 .toList());
     try (Stream<String> rejects =
         staged.input().rejected() == 0 ? Stream.empty() : Files.lines(order.rejectsFile())) {
-      return log.prepare(order.attempt(), staged.metadata(), decision, rejects.iterator());
+      return log.prepare(
+          order.attempt(), staged.metadata(), decision, staged.columns(), rejects.iterator());
     } catch (IOException | UncheckedIOException e) {
       throw blame(order.attempt().txid(), Failures.classify(e, Fault.PERMANENT));
     }

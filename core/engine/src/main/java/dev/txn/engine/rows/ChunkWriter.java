@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.rows.Utf8;
+import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.support.Secrets;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -25,7 +27,11 @@ public final class ChunkWriter implements RowWriter {
   private static final int HUGEINT_BITS = 128;
 
   private final List<Column> columns;
+  private final List<Column> withOrigin;
   private final ColumnType[] types;
+  private final @Nullable TimePatterns[] patterns;
+  private final boolean[] guessed;
+  private final ExtraFields extras;
   private final BitSet read;
   private final int maxRecordBytes;
   private final Consumer<Chunk> sink;
@@ -34,6 +40,8 @@ public final class ChunkWriter implements RowWriter {
   private final IsoTimes times = new IsoTimes();
 
   private String source = "";
+  private byte[] sourceUtf8 = {};
+  private long linesLeftOut;
   private Chunk chunk;
   private long textBytes;
   private long records;
@@ -43,24 +51,39 @@ public final class ChunkWriter implements RowWriter {
    * A writer that fills chunks with the columns in {@code read}, and hands each to {@code sink}.
    */
   public ChunkWriter(
-      List<Column> columns,
+      Transform batch,
+      ExtraFields extras,
       BitSet read,
       int maxRecordBytes,
       Consumer<Chunk> sink,
       BadRecords badRecords,
       Secrets secrets) {
-    this.columns = columns;
+    this.columns = batch.columns();
+    this.withOrigin = batch.batchColumns();
+    this.extras = extras;
+    this.patterns = new TimePatterns[columns.size()];
+    this.guessed = new boolean[columns.size()];
+    for (int i = 0; i < columns.size(); i++) {
+      Column column = columns.get(i);
+      patterns[i] =
+          column.format().isEmpty()
+              ? null
+              : new TimePatterns(column.format(), column.type().kind());
+      guessed[i] = column.guessed();
+    }
     this.types = columns.stream().map(Column::type).toArray(ColumnType[]::new);
     this.read = read;
     this.maxRecordBytes = maxRecordBytes;
     this.sink = sink;
     this.badRecords = badRecords;
     this.secrets = secrets;
-    this.chunk = new Chunk(columns, read);
+    this.chunk = new Chunk(withOrigin, read);
   }
 
   /** Says where the following rows come from. */
-  public void startSource(String name) {
+  public void startSource(String name, long linesLeftOut) {
+    this.linesLeftOut = linesLeftOut;
+    sourceUtf8 = name.getBytes(UTF_8);
     source = name;
     restartRow();
   }
@@ -79,7 +102,7 @@ public final class ChunkWriter implements RowWriter {
   public void flush() {
     if (chunk.rows() > 0) {
       sink.accept(chunk);
-      chunk = new Chunk(columns, read);
+      chunk = new Chunk(withOrigin, read);
       textBytes = 0;
     }
   }
@@ -115,11 +138,15 @@ public final class ChunkWriter implements RowWriter {
             "column \""
                 + columns.get(column).name()
                 + "\" ("
+                + (guessed[column] ? "guessed as " : "")
                 + types[column]
                 + "): \""
                 + value
                 + "\" "
-                + e.getMessage();
+                + e.getMessage()
+                + (value.matches("[-+]?\\d[\\d.]*,\\d+")
+                    ? "; for a decimal comma in CSV, set decimal: \",\""
+                    : "");
       }
     }
   }
@@ -135,9 +162,13 @@ public final class ChunkWriter implements RowWriter {
 
   @Override
   public void endRow(long line, byte[] raw, int from, int to) {
+    extras.endRow(source, line + linesLeftOut);
     if (firstBadValue != null) {
       reject(line, firstBadValue, raw, from, to);
       return;
+    } else if (withOrigin.size() > columns.size()) {
+      chunk.setObject(columns.size(), sourceUtf8);
+      chunk.setNumber(columns.size() + 1, line + linesLeftOut);
     }
     records++;
     chunk.endRow();
@@ -149,7 +180,17 @@ public final class ChunkWriter implements RowWriter {
   @Override
   public void reject(long line, String reason, byte[] raw, int from, int to) {
     restartRow();
-    badRecords.accept(source, line, reason, Arrays.copyOfRange(raw, from, to));
+    badRecords.accept(source, line + linesLeftOut, reason, Arrays.copyOfRange(raw, from, to));
+  }
+
+  @Override
+  public boolean wantsExtraFields() {
+    return extras != ExtraFields.IGNORED;
+  }
+
+  @Override
+  public void extraField(String name, FieldKind kind, byte[] utf8, int from, int to) {
+    extras.accept(name, kind, utf8, from, to);
   }
 
   @Override
@@ -180,6 +221,13 @@ public final class ChunkWriter implements RowWriter {
     while (from < to && text[to - 1] == ' ') {
       to--;
     }
+    TimePatterns pattern = patterns[column];
+    if (pattern != null) {
+      chunk.setNumber(column, pattern.read(new String(text, from, to - from, UTF_8)));
+      return;
+    } else if (guessed[column]) {
+      TypeEvidence.requireUnchanged(types[column].kind(), text, paddedFrom, paddedTo);
+    }
     switch (types[column].kind()) {
       case BOOLEAN -> chunk.setNumber(column, Numbers.toBoolean(text, from, to) ? 1 : 0);
       case INTEGER -> chunk.setNumber(column, Numbers.toLong(text, from, to, Integer.SIZE));
@@ -191,7 +239,7 @@ public final class ChunkWriter implements RowWriter {
       case DATE -> chunk.setNumber(column, times.toDate(text, from, to));
       case TIMESTAMP -> chunk.setNumber(column, times.toTimestamp(text, from, to, false));
       case TIMESTAMPTZ -> chunk.setNumber(column, times.toTimestamp(text, from, to, true));
-      case VARCHAR, JSON -> throw new IllegalStateException("text needs no conversion");
+      case VARCHAR, JSON, NATIVE -> throw new IllegalStateException("text needs no conversion");
     }
   }
 }

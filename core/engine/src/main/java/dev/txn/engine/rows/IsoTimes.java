@@ -16,8 +16,11 @@ final class IsoTimes {
   private static final long END_MICRO =
       LocalDate.of(10_000, 1, 1).toEpochDay() * SECONDS_PER_DAY * MICROS_PER_SECOND;
   private static final int DATE_LENGTH = 10;
-  private static final String NOT_A_DATE = "is not a date such as 2026-01-31";
-  private static final String NOT_A_TIME = "is not a time such as 2026-01-31T23:59:00";
+  private static final String NOT_A_DATE =
+      "is not a date such as 2026-01-31; give the column a \"format\" for any other form";
+  private static final String NOT_A_TIME =
+      "is not a time in ISO 8601, such as 2026-01-31T23:59:00; give the column a \"format\" for any"
+          + " other form";
 
   private byte[] text = new byte[0];
   private int at;
@@ -33,7 +36,7 @@ final class IsoTimes {
 
   /** Microseconds since 1970-01-01T00:00, in UTC if {@code zoned}. */
   long toTimestamp(byte[] bytes, int from, int to, boolean zoned) throws BadValue {
-    start(bytes, from, to, zoned ? NOT_A_TIME + "Z" : NOT_A_TIME);
+    start(bytes, from, to, NOT_A_TIME);
     long micros = date() * SECONDS_PER_DAY * MICROS_PER_SECOND;
     if (at < end) {
       require(accept('T') || accept(' ') || accept('t'));

@@ -30,14 +30,18 @@ import org.duckdb.DuckDBWritableVector;
 final class BatchFunction implements DuckDBTableFunction<Long, BatchFunction.Scan, Void> {
   static final String NAME = "txn_chunks";
 
-  private final List<Column> columns;
+  private final Map<Long, List<Column>> columnsOfSession = new ConcurrentHashMap<>();
   private final Map<Long, ChunkQueue> waiting = new ConcurrentHashMap<>();
 
   /** One reading of a queue, and the column that each of DuckDB's vectors stands for. */
-  record Scan(ChunkQueue queue, List<Integer> columns) {}
+  record Scan(ChunkQueue queue, List<Column> all, List<Integer> columns) {}
 
-  BatchFunction(List<Column> columns) {
-    this.columns = columns;
+  void register(long session, List<Column> columns) {
+    columnsOfSession.put(session, columns);
+  }
+
+  void unregister(long session) {
+    columnsOfSession.remove(session);
   }
 
   static String columnName(int index) {
@@ -67,12 +71,14 @@ final class BatchFunction implements DuckDBTableFunction<Long, BatchFunction.Sca
 
   @Override
   public Long bind(DuckDBTableFunctionBindInfo info) throws SQLException {
+    long session = info.getParameter(0).getLong();
+    List<Column> columns = requireNonNull(columnsOfSession.get(session));
     for (int i = 0; i < columns.size(); i++) {
       try (DuckDBLogicalType type = vectorType(columns.get(i).type())) {
         info.addResultColumn(columnName(i), type);
       }
     }
-    return info.getParameter(0).getLong();
+    return session;
   }
 
   @Override
@@ -86,6 +92,7 @@ final class BatchFunction implements DuckDBTableFunction<Long, BatchFunction.Sca
     info.setMaxThreads(1);
     return new Scan(
         queue,
+        requireNonNull(columnsOfSession.get(info.<Long>getBindData())),
         LongStream.range(0, info.getColumnCount())
             .mapToObj(vector -> (int) info.getColumnIndex(vector))
             .toList());
@@ -99,13 +106,14 @@ final class BatchFunction implements DuckDBTableFunction<Long, BatchFunction.Sca
       return 0;
     }
     for (int vector = 0; vector < scan.columns().size(); vector++) {
-      fill(output.vector(vector), chunk, scan.columns().get(vector));
+      int column = scan.columns().get(vector);
+      fill(output.vector(vector), chunk, column, scan.all().get(column).type().kind());
     }
     return chunk.rows();
   }
 
-  private void fill(DuckDBWritableVector vector, Chunk chunk, int column) {
-    ColumnType.Kind kind = columns.get(column).type().kind();
+  private static void fill(
+      DuckDBWritableVector vector, Chunk chunk, int column, ColumnType.Kind kind) {
     if (kind == ColumnType.Kind.VARCHAR || kind == ColumnType.Kind.JSON) {
       vector.setStringUtf8Batch(0, chunk.texts(column));
       return;
@@ -135,6 +143,7 @@ final class BatchFunction implements DuckDBTableFunction<Long, BatchFunction.Sca
       case DOUBLE -> DuckDBLogicalType.of(DuckDBColumnType.DOUBLE);
       case DECIMAL -> DuckDBLogicalType.decimal(type.precision(), type.scale());
       case VARCHAR, JSON -> DuckDBLogicalType.of(DuckDBColumnType.VARCHAR);
+      case NATIVE -> throw new IllegalStateException("only Parquet has native types");
     };
   }
 }

@@ -2,46 +2,90 @@ package dev.txn.engine.sql;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
+import dev.txn.api.output.FileLayout;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 
 /** Builds every COPY, so that each encoding's traps are dealt with in one place. */
 final class CopyStatement {
-  private final String select;
+  /**
+   * What a spreadsheet would take for a formula, a number or a date; or for text that is marked as
+   * such.
+   */
+  private static final String NOT_TEXT = "^(\\s*[-=+@']|[\\t\\r]|\\s*[.(]?\\d[-+\\d.,:/eE%) ]*$)";
+
+  private final String values;
   private final String options;
 
-  /** The statement that writes {@code view}, which has these columns. */
-  CopyStatement(String view, List<SqlType.Field> columns, Encoding encoding) {
-    String values =
+  /** The statement that writes rows with these columns. */
+  CopyStatement(List<SqlType.Field> columns, Encoding encoding, FileLayout layout) {
+    values =
         switch (encoding) {
           case JSONL -> ValueText.jsonObject(columns);
-          case CSV -> each(columns, ValueText::plain);
-          case PARQUET -> each(columns, CopyStatement::forParquet);
+          case CSV ->
+              layout.spreadsheetSafe()
+                  ? each(
+                      columns,
+                      CopyStatement::forSpreadsheet,
+                      name -> name.matches("(?s)" + NOT_TEXT + ".*") ? "'" + name : name)
+                  : each(columns, ValueText::plain, name -> name);
+          case PARQUET -> each(columns, CopyStatement::forParquet, name -> name);
         };
-    select = "select " + values + " from " + view;
+    Compression compression = layout.compressionOf(encoding);
     options =
         switch (encoding) {
-          // With no quote, the CSV writer puts each finished line out as it is.
-          case JSONL -> "format csv, header false, quote '', escape '', delimiter E'\\x01'";
-          case CSV -> "format csv, header true";
-          case PARQUET -> "format parquet";
-        };
+              // With no quote, the CSV writer puts each finished line out as it is.
+              case JSONL -> "format csv, header false, quote '', escape '', delimiter E'\\x01'";
+              case CSV -> "format csv, header true";
+              case PARQUET -> "format parquet";
+            }
+            + ", compression "
+            + (compression == Compression.NONE ? "uncompressed" : compression.name());
   }
 
-  String to(Path file) {
-    return "copy (" + select + ") to " + Sql.literal(file.toString()) + " (" + options + ")";
+  String of(String relation, Path file) {
+    return "copy (select "
+        + values
+        + " from "
+        + relation
+        + ") to "
+        + Sql.literal(file.toString())
+        + " ("
+        + options
+        + ")";
+  }
+
+  private static String forSpreadsheet(String value, SqlType type) {
+    String text = ValueText.plain(value, type);
+    return !type.name().equals("VARCHAR")
+            && !type.name().equals("JSON")
+            && !type.name().equals("ENUM")
+        ? text
+        : "case when regexp_matches("
+            + text
+            + ", "
+            + Sql.literal(NOT_TEXT)
+            + ") then '''' || "
+            + text
+            + " else "
+            + text
+            + " end";
   }
 
   private static String each(
-      List<SqlType.Field> columns, BiFunction<String, SqlType, String> value) {
+      List<SqlType.Field> columns,
+      BiFunction<String, SqlType, String> value,
+      UnaryOperator<String> heading) {
     return columns.stream()
         .map(
             column ->
                 value.apply(Sql.name(column.name()), column.type())
                     + " as "
-                    + Sql.name(column.name()))
+                    + Sql.name(heading.apply(column.name())))
         .collect(joining(", "));
   }
 

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A connection whose running statement another thread can cancel. */
@@ -28,17 +29,22 @@ final class Database implements AutoCloseable {
 
   /** Runs a query with a small result, and returns its values as text. */
   List<List<String>> query(String sql) throws SQLException {
+    List<List<String>> rows = new ArrayList<>();
+    forEachRow(sql, rows::add);
+    return rows;
+  }
+
+  void forEachRow(String sql, Consumer<List<String>> action) throws SQLException {
     try (Statement statement = start();
         ResultSet result = statement.executeQuery(sql)) {
-      List<List<String>> rows = new ArrayList<>();
+      int columns = result.getMetaData().getColumnCount();
       while (result.next()) {
         List<String> row = new ArrayList<>();
-        for (int column = 1; column <= result.getMetaData().getColumnCount(); column++) {
+        for (int column = 1; column <= columns; column++) {
           row.add(String.valueOf(result.getString(column)));
         }
-        rows.add(row);
+        action.accept(row);
       }
-      return rows;
     }
   }
 

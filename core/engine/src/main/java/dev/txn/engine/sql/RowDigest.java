@@ -7,7 +7,6 @@ import java.io.InputStream;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -22,14 +21,14 @@ import java.util.List;
  * alike.
  */
 public record RowDigest(long rows, long sum) {
-  static final RowDigest NO_ROWS = new RowDigest(0, 0);
+  public static final RowDigest NO_ROWS = new RowDigest(0, 0);
 
   /** The form in which it is stored. */
   public String text() {
     return "md5sum64:" + HexFormat.of().toHexDigits(sum);
   }
 
-  RowDigest plus(RowDigest other) {
+  public RowDigest plus(RowDigest other) {
     return new RowDigest(rows + other.rows, sum + other.sum);
   }
 
@@ -56,7 +55,7 @@ public record RowDigest(long rows, long sum) {
     long sum = 0;
     boolean quoted = false;
     boolean unfinished = false;
-    try (InputStream in = Files.newInputStream(file.path())) {
+    try (InputStream in = RowFiles.open(file)) {
       for (int end = in.read(buffer); end > 0; end = in.read(buffer)) {
         int start = 0;
         for (int at = 0; at < end; at++) {

@@ -24,17 +24,14 @@ import org.jspecify.annotations.Nullable;
 public final class SqlEngine implements AutoCloseable {
   private static final ByteSize MEMORY_TO_BIND = new ByteSize(256L << 20);
 
-  private final Transform transform;
   private final DuckDBConnection root;
-  private final BatchFunction function;
+  private final BatchFunction function = new BatchFunction();
   private final AtomicLong sessions = new AtomicLong();
 
   /**
    * Opens the database. With no {@code spillFolder} it never writes to the disk of its own accord.
    */
-  public SqlEngine(Transform transform, ByteSize memory, @Nullable Path spillFolder) {
-    this.transform = transform;
-    this.function = new BatchFunction(transform.columns());
+  public SqlEngine(ByteSize memory, @Nullable Path spillFolder) {
     Properties settings = new Properties();
     settings.setProperty("autoinstall_known_extensions", "false");
     settings.setProperty("autoload_known_extensions", "false");
@@ -58,17 +55,42 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
-  /** Binds every query against the columns, runs none, and says what is wrong. */
+  /**
+   * Binds every query against the columns, runs none, and says what is wrong. Without columns
+   * nothing can be said.
+   */
   public static List<Problem> problems(Transform transform) {
-    try (SqlEngine engine = new SqlEngine(transform, MEMORY_TO_BIND, null);
-        SqlSession session = engine.connect()) {
+    if (transform.columns().isEmpty()) {
+      return List.of();
+    }
+    try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
+        SqlSession session = engine.connect(transform)) {
       return session.problems();
     }
   }
 
+  /** Finds SQL that may give other rows in a replay. */
+  public static List<Problem> replayHazards(Transform transform) {
+    try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
+        Database database = new Database(engine.root.duplicate())) {
+      return ReplayHazards.find(transform, database);
+    } catch (SQLException e) {
+      throw Sql.failure("cannot look at the SQL", e);
+    }
+  }
+
+  /** Reads which columns a Parquet file has. */
+  public ParquetFile describeParquet(String name, Path file) {
+    try (Database database = new Database(root.duplicate())) {
+      return new ParquetFile(name, file, database);
+    } catch (SQLException e) {
+      throw ParquetFile.unreadable(name, file, e);
+    }
+  }
+
   /** Opens a session with the queries bound, for one worker. */
-  public SqlSession openSession() {
-    SqlSession session = connect();
+  public SqlSession openSession(Transform transform) {
+    SqlSession session = connect(transform);
     List<Problem> problems = session.problems();
     if (!problems.isEmpty()) {
       session.close();
@@ -95,7 +117,7 @@ public final class SqlEngine implements AutoCloseable {
     return total;
   }
 
-  private SqlSession connect() {
+  private SqlSession connect(Transform transform) {
     try {
       return new SqlSession(
           new Database(root.duplicate()), transform, function, sessions.incrementAndGet());

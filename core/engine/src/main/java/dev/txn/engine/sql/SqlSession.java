@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.api.output.RowFile;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.NumberRange;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.rows.BadRecords;
 import dev.txn.engine.rows.ChunkQueue;
 import dev.txn.engine.support.Secrets;
 import java.nio.file.Path;
@@ -40,14 +40,16 @@ public final class SqlSession implements AutoCloseable {
   private final long id;
   private final List<Problem> problems = new ArrayList<>();
   private final List<String> checks = new ArrayList<>();
-  private final List<CopyStatement> copies = new ArrayList<>();
+  private final List<ResultWriter> copies = new ArrayList<>();
 
   /** The SQL of one attempt, ready to run. */
   public static final class Job {
     private final BatchUse use = new BatchUse();
-    private final List<RowFile> files = new ArrayList<>();
+    private final Path folder;
 
-    private Job() {}
+    private Job(Path folder) {
+      this.folder = folder;
+    }
 
     /** The columns that chunks must hold. */
     public BitSet columnsRead() {
@@ -55,35 +57,32 @@ public final class SqlSession implements AutoCloseable {
     }
   }
 
-  /** A file that an output's query has filled, which holds only a header if there are no rows. */
-  public record Written(RowFile file, long rows) {}
-
   SqlSession(Database database, Transform transform, BatchFunction function, long id)
       throws SQLException {
     this.database = database;
     this.transform = transform;
     this.function = function;
     this.id = id;
-    List<Column> columns = transform.columns();
-    String typed =
-        IntStream.range(0, columns.size())
-            .mapToObj(
-                i ->
-                    BatchFunction.typed(i, columns.get(i).type())
-                        + " as "
-                        + Sql.name(columns.get(i).name()))
-            .collect(joining(", "));
     // DuckDB reads this setting as a list with commas, so it cannot name a folder that has one.
     if (!transform.folder().toString().contains(",")) {
       database.execute("set file_search_path = " + Sql.literal(transform.folder().toString()));
     }
     database.execute(
         TransactionFunctions.define(transform.hasRange())
-            + rowsFrom(chunks())
-            + "create temp view batch as select "
-            + typed
-            + " from txn_rows");
+            + (transform.parquet() ? ParquetFile.emptyBatch(transform) : batchOverChunks()));
     bindQueries();
+  }
+
+  public Transform transform() {
+    return transform;
+  }
+
+  /** Makes these files the batch, and returns the number of its rows. */
+  public long load(List<ParquetFile> files, BadRecords badRecords) {
+    execute("the batch", ParquetFile.emptyBatch(transform));
+    return files.stream()
+        .mapToLong(file -> file.appendToBatch(transform, database, badRecords))
+        .sum();
   }
 
   List<Problem> problems() {
@@ -95,7 +94,7 @@ public final class SqlSession implements AutoCloseable {
    * folder}.
    */
   public Job plan(long txid, Instant time, @Nullable NumberRange range, Path folder) {
-    Job job = new Job();
+    Job job = new Job(folder);
     execute("the transaction's values", TransactionFunctions.set(txid, time, range));
     // Plans cannot be kept between attempts: "where txid() = 1" has a scan in the first alone.
     for (int i = 0; i < checks.size(); i++) {
@@ -103,17 +102,18 @@ public final class SqlSession implements AutoCloseable {
           query(transform.checks().get(i), "explain (format json) " + checks.get(i)).get(0).get(1));
     }
     for (int i = 0; i < copies.size(); i++) {
-      Transform.Result result = transform.results().get(i);
-      Path file = folder.resolve(i + "." + result.encoding().extension());
-      job.files.add(new RowFile(file, result.encoding()));
       job.use.add(
-          query(result.query(), "explain (format json) " + copies.get(i).to(file)).get(0).get(1));
+          query(
+                  transform.results().get(i).query(),
+                  "explain (format json) " + copies.get(i).statementThatReads(folder))
+              .get(0)
+              .get(1));
     }
     return job;
   }
 
   /** Runs the checks, and then writes each output's rows, with {@code chunks} as the batch. */
-  public List<Written> run(Job job, ChunkQueue chunks, Secrets secrets) {
+  public List<List<WrittenFile>> run(Job job, ChunkQueue chunks, Secrets secrets) {
     function.offer(id, chunks);
     try {
       if (!job.use.canStream()) {
@@ -123,12 +123,9 @@ public final class SqlSession implements AutoCloseable {
         refuseRows(
             transform.checks().get(i), query(transform.checks().get(i), checks.get(i)), secrets);
       }
-      List<Written> written = new ArrayList<>();
-      for (int i = 0; i < copies.size(); i++) {
-        RowFile file = job.files.get(i);
-        written.add(
-            new Written(
-                file, execute(transform.results().get(i).query(), copies.get(i).to(file.path()))));
+      List<List<WrittenFile>> written = new ArrayList<>();
+      for (ResultWriter copy : copies) {
+        written.add(copy.write(database, job.folder));
       }
       if (!job.use.canStream()) {
         execute("the batch", rowsFrom(chunks()) + "drop table txn_kept");
@@ -146,6 +143,7 @@ public final class SqlSession implements AutoCloseable {
 
   @Override
   public void close() {
+    function.unregister(id);
     database.close();
   }
 
@@ -154,7 +152,7 @@ public final class SqlSession implements AutoCloseable {
    */
   private void keepBatch(BitSet read) {
     StringJoiner kept = new StringJoiner(", ");
-    for (int i = 0; i < transform.columns().size(); i++) {
+    for (int i = 0; i < transform.batchColumns().size(); i++) {
       String name = BatchFunction.columnName(i);
       kept.add(read.get(i) ? name : "cast_to_type(null, " + name + ") as " + name);
     }
@@ -166,6 +164,19 @@ public final class SqlSession implements AutoCloseable {
             + chunks()
             + ";"
             + rowsFrom("txn_kept"));
+  }
+
+  private String batchOverChunks() {
+    List<Column> columns = transform.batchColumns();
+    function.register(id, columns);
+    return rowsFrom(chunks())
+        + IntStream.range(0, columns.size())
+            .mapToObj(
+                i ->
+                    BatchFunction.typed(i, columns.get(i).type())
+                        + " as "
+                        + Sql.name(columns.get(i).name()))
+            .collect(joining(", ", "create temp view batch as select ", " from txn_rows"));
   }
 
   private void bindQueries() {
@@ -184,7 +195,10 @@ public final class SqlSession implements AutoCloseable {
     }
     for (Transform.Result result : transform.results()) {
       String view = "txn_output_" + copies.size();
-      copies.add(new CopyStatement(view, bind(result.query(), view), result.encoding()));
+      ResultWriter writer =
+          new ResultWriter(copies.size(), view, bind(result.query(), view), result);
+      writer.problem().ifPresent(problems::add);
+      copies.add(writer);
     }
   }
 
@@ -224,7 +238,7 @@ public final class SqlSession implements AutoCloseable {
       return "write one query in DuckDB's SQL, such as: select * from batch";
     }
     return "a query reads the steps above it, and \"batch\", which has the columns "
-        + transform.columns().stream().map(Column::name).collect(joining(", "));
+        + transform.batchColumns().stream().map(Column::name).collect(joining(", "));
   }
 
   private static void refuseRows(Query check, List<List<String>> rows, Secrets secrets) {

@@ -39,7 +39,7 @@ final class ValueText {
     };
   }
 
-  private static String json(String value, SqlType type, int depth) {
+  static String json(String value, SqlType type, int depth) {
     String item = "txn_item_" + depth;
     return switch (type.name()) {
       case "BOOLEAN",
@@ -83,7 +83,7 @@ final class ValueText {
     };
   }
 
-  private static String object(List<SqlType.Field> fields, IntFunction<String> value, int depth) {
+  static String object(List<SqlType.Field> fields, IntFunction<String> value, int depth) {
     StringJoiner parts = new StringJoiner(", ", "concat(", ")").add("'{'");
     for (int i = 0; i < fields.size(); i++) {
       parts.add(Sql.literal((i == 0 ? "" : ",") + Json.text(fields.get(i).name()) + ":"));

@@ -1,5 +1,6 @@
 package dev.txn.engine.support;
 
+import java.util.UUID;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.DeserializationFeature;
@@ -34,6 +35,11 @@ public final class Json {
   /** The tree that {@code value} would read back as, so that it equals its stored self. */
   public static JsonNode tree(Object value) {
     return MAPPER.readTree(bytes(value));
+  }
+
+  /** A short name that equal values share. */
+  public static String keyOf(Object value) {
+    return UUID.nameUUIDFromBytes(bytes(value)).toString();
   }
 
   public static ObjectNode object() {

@@ -154,6 +154,9 @@ final class Binder {
   }
 
   private Optional<?> list(Node.Entry entry, Type itemType) {
+    if (entry.value() instanceof Node.Scalar one && !one.text().matches("(?s).*[\\s,].*")) {
+      return bind(entry, itemType).map(List::of);
+    }
     if (!(entry.value() instanceof Node.Sequence sequence)) {
       return wrongShape(entry, "a list", "write it as [first, second]");
     }

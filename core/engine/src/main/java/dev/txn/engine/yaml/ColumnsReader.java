@@ -2,6 +2,9 @@ package dev.txn.engine.yaml;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.rows.TimePatterns;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -9,12 +12,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Reads {@code columns}, in the short and the long form. */
+/**
+ * Reads {@code columns}, in the short and the long form, with {@code extra_columns} and {@code
+ * origin}.
+ */
 final class ColumnsReader {
   private final Binder binder;
   private final Problems problems;
 
-  ColumnsReader(Binder binder, Problems problems) {
+  private final boolean parquet;
+
+  ColumnsReader(Binder binder, Problems problems, boolean parquet) {
+    this.parquet = parquet;
     this.binder = binder;
     this.problems = problems;
   }
@@ -22,7 +31,41 @@ final class ColumnsReader {
   /**
    * Reads the columns. If {@code offered} is not empty, those are the only fields that there are.
    */
-  Optional<List<Column>> read(Node.Entry declaration, List<Column> offered) {
+  Optional<ColumnRules> rules(Section emitter, List<Column> offered, boolean canGuess) {
+    Optional<ColumnRules.Extra> extra =
+        emitter
+            .take("extra_columns")
+            .flatMap(entry -> binder.value(entry, ColumnRules.Extra.class));
+    boolean origin =
+        emitter.take("origin").flatMap(entry -> binder.value(entry, Boolean.class)).orElse(false);
+    Optional<Node.Entry> declaration =
+        canGuess || !offered.isEmpty()
+            ? emitter.take("columns")
+            : emitter.require(
+                "columns", "name each with its type on the lines below it, as in \"id: bigint\"");
+    return declaration
+        .map(entry -> read(entry, offered))
+        .orElse(Optional.of(offered))
+        .flatMap(
+            columns -> {
+              if (origin
+                  && columns.stream().anyMatch(column -> ColumnRules.isOrigin(column.name()))) {
+                problems.add(
+                    emitter.placeOf("origin"),
+                    "\"origin\" adds the columns _file and _line, and one of these names is taken",
+                    "rename that column");
+                return Optional.empty();
+              }
+              return Optional.of(
+                  new ColumnRules(
+                      columns,
+                      extra.orElse(
+                          columns.isEmpty() ? ColumnRules.Extra.ADD : ColumnRules.Extra.IGNORE),
+                      origin));
+            });
+  }
+
+  private Optional<List<Column>> read(Node.Entry declaration, List<Column> offered) {
     int before = problems.count();
     List<Column> columns = new ArrayList<>();
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -83,8 +126,31 @@ final class ColumnsReader {
             .orElse(List.of(entry.key()));
     boolean optional =
         section.take("optional").flatMap(found -> binder.value(found, Boolean.class)).orElse(false);
+    List<String> format = section.take("format").map(this::names).orElse(List.of());
     section.finish("column \"" + entry.key() + "\"", true);
-    return type.map(known -> new Column(entry.key(), known, from, optional));
+    if (!format.isEmpty() && type.isPresent()) {
+      checkFormat(format, type.get(), section.placeOf("format"));
+    }
+    return type.map(known -> new Column(entry.key(), known, from, optional, format, false));
+  }
+
+  private void checkFormat(List<String> format, ColumnType type, Place place) {
+    if (parquet) {
+      problems.add(
+          place,
+          "Parquet has types, so its columns take no \"format\"",
+          "read it as varchar, and use strptime() in SQL");
+      return;
+    }
+    try {
+      TimePatterns.check(format, type.kind());
+    } catch (IllegalArgumentException e) {
+      problems.add(
+          place,
+          String.valueOf(e.getMessage()),
+          "a format is like \"%d.%m.%Y\" for a date, or \"%Y-%m-%d %H:%M:%S %z\" for a"
+              + " timestamptz");
+    }
   }
 
   private List<String> names(Node.Entry from) {

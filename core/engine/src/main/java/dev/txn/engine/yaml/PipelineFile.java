@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Policy;
@@ -14,8 +15,10 @@ import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Secrets;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A pipeline file whose YAML has been read. Only what is asked of it has to be right. */
 public final class PipelineFile {
@@ -33,10 +36,20 @@ public final class PipelineFile {
 
   /** Reads the YAML of {@code file}, which may be relative to {@code workingFolder}. */
   public PipelineFile(Path workingFolder, Path file, Map<String, String> environment) {
+    this(workingFolder, file, environment, null);
+  }
+
+  /** Reads {@code text} as if it were in the file, unless it is null. */
+  public PipelineFile(
+      Path workingFolder, Path file, Map<String, String> environment, @Nullable String text) {
     this.file = file;
     Path absolute = workingFolder.resolve(file);
     this.problems = new Problems(file, secrets);
-    this.top = new Section(YamlReader.read(absolute, problems), Place.START, problems);
+    this.top =
+        new Section(
+            YamlReader.read(text != null ? text : YamlReader.textOf(absolute, problems), problems),
+            Place.START,
+            problems);
     try {
       // However the folder is reached, ".." in a setting must lead to the same place.
       this.folder = requireNonNull(absolute.getParent()).toRealPath();
@@ -90,7 +103,9 @@ public final class PipelineFile {
       }
     }
     Optional<Transform> transform =
-        source.columns().map(columns -> sql.transform(columns, source.hasRange(), folder));
+        source
+            .columns()
+            .map(columns -> sql.transform(columns, source.isParquet(), source.hasRange(), folder));
     if (problems.count() > 0) {
       transform.ifPresent(known -> addSqlProblems(known, problems));
       throw problems.exception();
@@ -110,9 +125,9 @@ public final class PipelineFile {
   /**
    * Binds the SQL of a loaded pipeline, and reports what is wrong with it as {@link #load} would.
    */
-  public static void checkSql(Pipeline pipeline) {
+  public static void checkSql(Pipeline pipeline, List<Column> columns) {
     Problems problems = new Problems(pipeline.file(), pipeline.secrets());
-    addSqlProblems(pipeline.transform(), problems);
+    addSqlProblems(pipeline.transform().withColumns(columns), problems);
     if (problems.count() > 0) {
       throw problems.exception();
     }

@@ -39,14 +39,6 @@ final class Problems {
 
   PipelineFileException exception() {
     return new PipelineFileException(
-        file,
-        found.stream()
-            .map(
-                problem ->
-                    new Problem(
-                        problem.place(),
-                        secrets.mask(problem.message()),
-                        problem.hint() == null ? null : secrets.mask(problem.hint())))
-            .toList());
+        file, found.stream().map(problem -> problem.masked(secrets)).toList());
   }
 }

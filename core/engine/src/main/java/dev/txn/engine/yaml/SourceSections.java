@@ -12,6 +12,7 @@ import dev.txn.api.source.EmitterFactory;
 import dev.txn.api.source.NumberRange;
 import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Place;
@@ -28,18 +29,20 @@ final class SourceSections {
   private final PluginChooser chooser;
   private final Binder binder;
   private final Problems problems;
+  private final Place place;
 
   private @Nullable Mode mode;
   private @Nullable Class<?> metadata;
   private @Nullable CoordinatorPlugin<?, ?> coordinator;
   private @Nullable EmitterPlugin<?, ?> emitter;
   private @Nullable Format format;
-  private @Nullable List<Column> columns;
+  private @Nullable ColumnRules columns;
 
   SourceSections(Section top, PluginChooser chooser, Binder binder, Problems problems) {
     this.chooser = chooser;
     this.binder = binder;
     this.problems = problems;
+    this.place = top.placeOf("coordinator");
     mode = top.take("mode").flatMap(entry -> binder.value(entry, Mode.class)).orElse(null);
     top.require("coordinator", "it says what is new, as in {type: files, path: \"in/*.jsonl\"}")
         .flatMap(binder::section)
@@ -56,10 +59,16 @@ final class SourceSections {
         requireNonNullElse(mode, chosen.isOpaque() ? Mode.OPAQUE : Mode.BASIC),
         requireNonNull(coordinator),
         chosen,
-        format);
+        format,
+        requireNonNull(columns),
+        place);
   }
 
-  Optional<List<Column>> columns() {
+  boolean isParquet() {
+    return emitter != null && emitter.format().equals(Optional.of(Format.PARQUET));
+  }
+
+  Optional<ColumnRules> columns() {
     return Optional.ofNullable(columns);
   }
 
@@ -99,19 +108,11 @@ final class SourceSections {
                       .orElse(null);
               Optional<List<Column>> offered =
                   Optional.ofNullable(emitter).flatMap(bound -> fieldsOf(bound, section));
-              Optional<Node.Entry> declared = section.take("columns");
-              if (declared.isPresent()) {
-                columns =
-                    new ColumnsReader(binder, problems)
-                        .read(declared.get(), offered.orElse(List.of()))
-                        .orElse(null);
-              } else if (offered.filter(List::isEmpty).isPresent()) {
-                section.require(
-                    "columns",
-                    "name each with its type on the lines below it, as in \"id: bigint\"");
-              } else {
-                columns = offered.orElse(null);
-              }
+              boolean canGuess = emitter == null || emitter.format().isPresent();
+              columns =
+                  new ColumnsReader(binder, problems, isParquet())
+                      .rules(section, offered.orElse(List.of()), canGuess)
+                      .orElse(null);
               section.finish("emitter \"" + named.type() + "\"", offered.isPresent());
             });
   }
@@ -150,7 +151,7 @@ final class SourceSections {
   /** The fixed fields of the emitter or its format, which may be none; empty after a problem. */
   private Optional<List<Column>> fieldsOf(EmitterPlugin<?, ?> bound, Section section) {
     Optional<String> name = bound.format();
-    if (name.isEmpty()) {
+    if (name.isEmpty() || isParquet()) {
       return Optional.of(bound.columns());
     }
     return chooser

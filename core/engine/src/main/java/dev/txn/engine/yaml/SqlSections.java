@@ -2,7 +2,8 @@ package dev.txn.engine.yaml;
 
 import dev.txn.api.output.CommitterFactory;
 import dev.txn.api.output.Encoding;
-import dev.txn.api.rows.Column;
+import dev.txn.api.output.FileLayout;
+import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Query;
@@ -52,8 +53,16 @@ final class SqlSections {
     return List.copyOf(outputs);
   }
 
-  Transform transform(List<Column> columns, boolean hasRange, Path folder) {
-    return new Transform(columns, hasRange, folder, steps, checks, List.copyOf(results));
+  Transform transform(ColumnRules columns, boolean parquet, boolean hasRange, Path folder) {
+    return new Transform(
+        columns.declared(),
+        columns.origin(),
+        parquet,
+        hasRange,
+        folder,
+        steps,
+        checks,
+        List.copyOf(results));
   }
 
   private List<Query> queries(Section top, String role) {
@@ -127,7 +136,8 @@ final class SqlSections {
                       results.add(
                           new Transform.Result(
                               sql,
-                              committer.map(CommitterPlugin::staging).orElse(Encoding.JSONL))));
+                              committer.map(CommitterPlugin::staging).orElse(Encoding.JSONL),
+                              committer.map(CommitterPlugin::layout).orElse(FileLayout.PLAIN))));
             });
   }
 

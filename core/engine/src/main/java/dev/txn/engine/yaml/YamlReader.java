@@ -54,8 +54,7 @@ final class YamlReader {
     this.problems = problems;
   }
 
-  static Node.Mapping read(Path file, Problems problems) {
-    String text = textOf(file, problems);
+  static Node.Mapping read(String text, Problems problems) {
     try {
       return new YamlReader(text, problems).document();
     } catch (MarkedYamlEngineException e) {
@@ -81,7 +80,7 @@ final class YamlReader {
     }
   }
 
-  private static String textOf(Path file, Problems problems) {
+  static String textOf(Path file, Problems problems) {
     byte[] bytes;
     try (InputStream in = Files.newInputStream(file)) {
       bytes = in.readNBytes(LARGEST_FILE + 1);

@@ -154,6 +154,7 @@ final class SimulatedProcessor implements Processor {
     return new Outcome.Staged(
         order,
         Json.tree(range),
+        List.of(),
         new BatchInput(range.toString(), good.size(), rejects.size(), List.of()),
         Simulation.OUTPUTS.stream()
             .map(name -> new StagedOutput(name, good.size(), good.toString(), files))

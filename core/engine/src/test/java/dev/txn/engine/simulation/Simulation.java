@@ -56,7 +56,8 @@ final class Simulation implements RunListener {
             1 + chance.random.nextInt(4),
             Duration.ofSeconds(1),
             Long.MAX_VALUE,
-            "definition");
+            "definition",
+            List.of());
     disk = new Disk(chance, bug);
     source = new NumberSource(chance, disk, opaqueEmitter);
     processor = new SimulatedProcessor(chance, source, disk, rules);
@@ -92,6 +93,9 @@ final class Simulation implements RunListener {
   }
 
   @Override
+  public void note(String message) {}
+
+  @Override
   public void warning(String message, String hint) {
     assertThat(message).doesNotContain("internal error");
   }
@@ -118,15 +122,16 @@ final class Simulation implements RunListener {
                   .toList(),
               retries));
       staging.sweep(log);
+      Planner planner = new Planner(() -> source.openedOver(log.store()), log, conditions);
       new TransactionLoop(
               rules,
               new TransactionLoop.Parts(
                   log,
                   staging,
-                  new Planner(() -> source.openedOver(log.store()), log, conditions),
+                  planner,
                   processor,
                   new Deliverer(log, staging, destinations, retries),
-                  new SourceCleaner(() -> source, conditions)),
+                  new SourceCleaner(() -> source, planner, conditions)),
               retries)
           .pass();
     }

@@ -1,30 +1,37 @@
 package dev.txn.plugins.formats;
 
 import dev.txn.api.Plugin;
-import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.FormatFactory;
+import dev.txn.api.rows.Framing;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.SettingException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** CSV as in RFC 4180, with any of the three line ends. */
 @Plugin(name = "csv", summary = "Records of delimited fields, with or without a header.")
 public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
-  /** The dialect. */
+  /** The dialect. What is null is found out for each input. */
   public record Settings(
-      @Doc("The character between fields.") @Default(",") Delimiter delimiter,
+      @Doc("The character between fields.") @Nullable Delimiter delimiter,
       @Doc("Whether the first record names the fields. If not, they match by position.")
-          @Default("true")
-          boolean header,
-      @Doc("How many lines to pass over at the top of each input.") @Default("0") int skip) {
+          @Nullable Boolean header,
+      @Doc("How many lines to pass over at the top of each input.") @Nullable Integer skip,
+      @Doc("The decimal mark.") @Default(".") DecimalMark decimal,
+      @Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {
     public Settings {
-      if (skip < 0) {
+      if (skip != null && skip < 0) {
         throw new SettingException("skip", "\"skip\" cannot be negative", "give a number of lines");
       }
+    }
+
+    boolean hasHeader() {
+      return header == null || header;
     }
   }
 
@@ -39,6 +46,16 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
     }
   }
 
+  /** A point or a comma. */
+  public record DecimalMark(boolean isComma) {
+    public static DecimalMark parse(String text) {
+      if (!text.equals(".") && !text.equals(",")) {
+        throw new IllegalArgumentException("\".\" or \",\"");
+      }
+      return new DecimalMark(text.equals(","));
+    }
+  }
+
   @Override
   public Class<Settings> settings() {
     return Settings.class;
@@ -46,41 +63,23 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
 
   @Override
   public Format create(Settings settings) {
-    return (input, rows) -> decode(input, rows, settings);
-  }
-
-  private static void decode(InputStream input, RowWriter rows, Settings settings)
-      throws IOException {
-    CsvRecords records =
-        new CsvRecords(new Window(input, rows), settings.delimiter().value(), rows);
-    records.skipLines(settings.skip());
-    if (settings.header() && !records.nextAsHeader()) {
-      return;
-    }
-    CsvLayout layout =
-        settings.header()
-            ? CsvLayout.byName(records.texts(), rows)
-            : CsvLayout.byPosition(rows.columns());
-    boolean[] isVarchar = new boolean[rows.columns().size()];
-    for (int column = 0; column < isVarchar.length; column++) {
-      isVarchar[column] = rows.columns().get(column).type().kind() == ColumnType.Kind.VARCHAR;
-    }
-    while (records.next()) {
-      String defect =
-          records.isUtf8() ? layout.defectOf(records.fields()) : "the record is not valid UTF-8";
-      if (defect != null) {
-        records.reject(defect);
-        continue;
-      }
-      for (int column = 0; column < isVarchar.length; column++) {
-        int field = layout.fieldOf(column);
-        // Two quotes are the empty text, which only varchar can hold. Elsewhere they are no value.
-        if (field < records.fields()
-            && (!records.isEmpty(field) || (isVarchar[column] && records.isQuoted(field)))) {
-          records.write(field, column);
+    return new Format() {
+      @Override
+      public void decode(InputStream input, RowWriter rows) throws IOException {
+        Window window = new Window(settings.encoding().decode(input, rows.source()), rows);
+        CsvDialect dialect = CsvDialect.detect(window, settings, rows);
+        CsvRecords records = new CsvRecords(window, dialect.delimiter(), rows);
+        records.skipLines(dialect.skip());
+        if (!settings.hasHeader() || records.nextAsHeader()) {
+          new CsvRows(records, settings, rows).writeAll();
         }
       }
-      records.endRow();
-    }
+
+      @Override
+      public Optional<Framing> framing(InputStream input, RowWriter rows) throws IOException {
+        return CsvFraming.of(
+            settings.encoding().requireCuttable(input, rows.source()), settings, rows);
+      }
+    };
   }
 }

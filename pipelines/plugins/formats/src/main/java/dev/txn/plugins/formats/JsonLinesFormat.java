@@ -3,18 +3,23 @@ package dev.txn.plugins.formats;
 import dev.txn.api.Plugin;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.FormatFactory;
+import dev.txn.api.rows.Framing;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.rows.Utf8;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Optional;
 
 /**
- * JSON Lines. A scanner takes the plain lines, and Jackson every line that the scanner declines.
+ * JSON Lines, or one JSON array. A scanner takes the plain objects, and Jackson all that the
+ * scanner declines.
  */
-@Plugin(name = "jsonl", summary = "One JSON object on each line.")
+@Plugin(name = "jsonl", summary = "One JSON object on each line, or one array of objects.")
 public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Settings> {
-  /** It has none. */
-  public record Settings() {}
+  /** How the bytes are read. */
+  public record Settings(@Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {}
 
   @Override
   public Class<Settings> settings() {
@@ -23,37 +28,53 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
 
   @Override
   public Format create(Settings settings) {
-    return (input, rows) -> decode(input, rows, true);
+    TextEncoding encoding = settings.encoding();
+    return new Format() {
+      @Override
+      public void decode(InputStream input, RowWriter rows) throws IOException {
+        Window window = new Window(encoding.decode(input, rows.source()), rows);
+        if (JsonArray.startsIn(window)) {
+          new JsonArray(window, rows.source()).forEach(objects(rows, encoding, true));
+        } else {
+          Lines.of(window).forEach(objects(rows, encoding, true));
+        }
+      }
+
+      @Override
+      public void decodeSlice(InputStream input, RowWriter rows) throws IOException {
+        Lines.endedByLf(new Window(encoding.decode(input, rows.source()), rows))
+            .forEach(objects(rows, encoding, true));
+      }
+
+      @Override
+      public Optional<Framing> framing(InputStream input, RowWriter rows) throws IOException {
+        encoding.requireCuttable(input, rows.source());
+        return Optional.of(Lines.framing(rows));
+      }
+    };
   }
 
-  static void decode(InputStream input, RowWriter rows, boolean scanFirst) throws IOException {
+  static Lines.Handler objects(RowWriter rows, TextEncoding encoding, boolean scanFirst) {
     JsonRow row = new JsonRow(rows);
     JsonScanner scanner = new JsonScanner(row);
-    Lines.forEach(
-        input,
-        rows,
-        (number, bytes, from, to) -> {
-          row.clear();
-          String defect = null;
-          if (Utf8.firstInvalid(bytes, from, to) >= 0) {
-            defect = "the line is not valid UTF-8";
-          } else if (!scanFirst || !scanner.scan(bytes, from, to)) {
-            if (isBlank(bytes, from, to)) {
-              return;
-            }
-            row.clear();
-            defect = JsonParsing.parse(bytes, from, to, row);
-          }
-          if (defect == null) {
-            row.write();
-            rows.endRow(number, bytes, from, to);
-          } else {
-            rows.reject(number, defect, bytes, from, to);
-          }
-        });
-  }
-
-  private static boolean isBlank(byte[] bytes, int from, int to) {
-    return JsonScanner.skipSpace(bytes, from, to) == to;
+    return (number, bytes, from, to) -> {
+      row.clear();
+      String defect = null;
+      if (Utf8.firstInvalid(bytes, from, to) >= 0) {
+        defect = encoding.complaint();
+      } else if (!scanFirst || !scanner.scan(bytes, from, to)) {
+        if (JsonScanner.skipSpace(bytes, from, to) == to) {
+          return;
+        }
+        row.clear();
+        defect = JsonParsing.parse(bytes, from, to, row);
+      }
+      if (defect == null) {
+        row.write();
+        rows.endRow(number, bytes, from, to);
+      } else {
+        rows.reject(number, defect, bytes, from, to);
+      }
+    };
   }
 }

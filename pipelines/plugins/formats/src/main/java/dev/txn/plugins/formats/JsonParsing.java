@@ -42,6 +42,11 @@ final class JsonParsing {
         JsonRow.Use[] uses = row.usesOf(field);
         int start = from + (int) parser.currentTokenLocation().getByteOffset();
         parser.skipChildren();
+        if (uses.length == 0 && row.wantsExtras()) {
+          parser.finishToken();
+          row.offerExtra(
+              field, bytes, start, from + (int) parser.currentLocation().getByteOffset());
+        }
         if (uses.length == 0 || token == JsonToken.VALUE_NULL) {
           continue;
         }

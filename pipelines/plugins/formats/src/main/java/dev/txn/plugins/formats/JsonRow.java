@@ -2,7 +2,10 @@ package dev.txn.plugins.formats;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +21,7 @@ final class JsonRow {
 
   private final RowWriter rows;
   private final Map<String, Use[]> uses = new HashMap<>();
+  private final List<Extra> extras = new ArrayList<>();
   private final int[] rank;
   private final byte[][] array;
   private final int[] from;
@@ -30,6 +34,8 @@ final class JsonRow {
    * @param wantsJson whether the column takes a string with its quotes and escapes
    */
   record Use(int column, int rank, boolean wantsJson) {}
+
+  private record Extra(String name, FieldKind kind, ByteBuffer text) {}
 
   JsonRow(RowWriter rows) {
     this.rows = rows;
@@ -55,6 +61,27 @@ final class JsonRow {
 
   void clear() {
     Arrays.fill(rank, ABSENT);
+    extras.clear();
+  }
+
+  boolean wantsExtras() {
+    return rows.wantsExtraFields();
+  }
+
+  /**
+   * Takes a field that has no use, as it is written. Escapes stay, since they only ever mean text.
+   */
+  void offerExtra(String name, byte[] bytes, int start, int end) {
+    FieldKind kind =
+        switch (bytes[start]) {
+          case 'n' -> FieldKind.NULL;
+          case '"' -> FieldKind.STRING;
+          case '{', '[' -> FieldKind.NESTED;
+          default -> FieldKind.LITERAL;
+        };
+    int quote = kind == FieldKind.STRING ? 1 : 0;
+    extras.add(
+        new Extra(name, kind, ByteBuffer.wrap(bytes, start + quote, end - start - 2 * quote)));
   }
 
   void offer(Use use, byte[] bytes, int start, int end) {
@@ -68,6 +95,15 @@ final class JsonRow {
   }
 
   void write() {
+    for (int i = 0; i < extras.size(); i++) {
+      Extra extra = extras.get(i);
+      rows.extraField(
+          extra.name(),
+          extra.kind(),
+          extra.text().array(),
+          extra.text().position(),
+          extra.text().limit());
+    }
     for (int column = 0; column < rank.length; column++) {
       if (rank[column] != ABSENT) {
         rows.setText(column, array[column], from[column], to[column]);

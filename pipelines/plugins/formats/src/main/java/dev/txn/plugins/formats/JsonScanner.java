@@ -65,12 +65,8 @@ final class JsonScanner {
       int end = start == to ? DECLINED : valueEnd(bytes, start, to);
       if (end == DECLINED) {
         return false;
-      } else if (bytes[start] != 'n') {
-        for (JsonRow.Use use : key.uses) {
-          int quote = bytes[start] == '"' && !use.wantsJson() ? 1 : 0;
-          row.offer(use, bytes, start + quote, end - quote);
-        }
       }
+      offer(key, bytes, start, end);
       at = skipSpace(bytes, end, to);
     } while (at < to && bytes[at] == ',');
     return at < to && bytes[at] == '}' && skipSpace(bytes, at + 1, to) == to;
@@ -78,10 +74,27 @@ final class JsonScanner {
 
   static int skipSpace(byte[] bytes, int from, int to) {
     int at = from;
-    while (at < to && (bytes[at] == ' ' || bytes[at] == '\t' || bytes[at] == '\r')) {
+    while (at < to
+        && bytes[at] <= ' '
+        && (bytes[at] == ' ' || bytes[at] == '\t' || bytes[at] == '\r' || bytes[at] == '\n')) {
       at++;
     }
     return at;
+  }
+
+  private void offer(Key key, byte[] bytes, int start, int end) {
+    if (key.uses.length == 0 && row.wantsExtras()) {
+      row.offerExtra(nameOf(key.quoted), bytes, start, end);
+    } else if (bytes[start] != 'n') {
+      for (JsonRow.Use use : key.uses) {
+        int quote = bytes[start] == '"' && !use.wantsJson() ? 1 : 0;
+        row.offer(use, bytes, start + quote, end - quote);
+      }
+    }
+  }
+
+  private static String nameOf(byte[] quoted) {
+    return new String(quoted, 1, quoted.length - 2, UTF_8);
   }
 
   private @Nullable Key keyAfter(Key before, byte[] bytes, int at, int to) {
@@ -103,7 +116,7 @@ final class JsonScanner {
         return null;
       }
     }
-    Key key = new Key(before, quoted, row.usesOf(new String(quoted, 1, quoted.length - 2, UTF_8)));
+    Key key = new Key(before, quoted, row.usesOf(nameOf(quoted)));
     before.next = Arrays.copyOf(before.next, before.next.length + 1);
     before.next[before.next.length - 1] = key;
     keys++;

@@ -1,73 +1,117 @@
 package dev.txn.plugins.formats;
 
+import dev.txn.api.rows.Framing;
 import dev.txn.api.rows.RowWriter;
 import java.io.IOException;
-import java.io.InputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
-/**
- * Splits an input at LF and CRLF. Empty lines are counted and passed over; overlong ones are
- * rejected.
- */
+/** Splits an input at LF and CRLF, or at CR if it has no LF. */
 final class Lines {
   private static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
   private static final long ONES = 0x0101010101010101L;
 
-  private Lines() {}
+  private final Window window;
+  private final byte lineEnd;
+  private final int maxBytes;
 
-  /** Takes one line, without its end. */
+  // The current line, without its end. Of one that is too long, this is only the beginning.
+  byte[] bytes = {};
+  int from;
+  int to;
+  long number;
+  boolean isTooLong;
+  boolean hasEnd;
+
+  /** Takes one line or record, without its end. */
   interface Handler {
     void line(long number, byte[] bytes, int from, int to);
   }
 
-  static void forEach(InputStream input, RowWriter rows, Handler handler) throws IOException {
-    Window window = new Window(input, rows);
-    long number = 0;
-    while (window.start < window.limit || !window.hasEnded()) {
-      int from = window.start;
-      int end = lineFeed(window.bytes, from, window.limit);
-      if (end < window.limit || window.hasEnded()) {
-        number++;
-        window.start = Math.min(end + 1, window.limit);
-        int to = end > from && window.bytes[end - 1] == '\r' ? end - 1 : end;
-        if (to - from > rows.maxRecordBytes()) {
-          window.rejectAsTooLong(number, window.excerpt(from));
-        } else if (to > from) {
-          handler.line(number, window.bytes, from, to);
-        }
-      } else if (window.isOverfull()) {
-        window.rejectAsTooLong(++number, window.excerpt(from));
-        passLine(window);
-      } else {
-        window.fill();
+  private Lines(Window window, byte lineEnd) {
+    this.window = window;
+    this.lineEnd = lineEnd;
+    this.maxBytes = window.maxRecordBytes();
+  }
+
+  static Lines of(Window window) {
+    boolean onlyCr =
+        find((byte) '\n', window.bytes, window.start, window.limit) == window.limit
+            && find((byte) '\r', window.bytes, window.start, window.limit) < window.limit - 1;
+    return new Lines(window, (byte) (onlyCr ? '\r' : '\n'));
+  }
+
+  /** For an input that grows, where an LF may yet come. */
+  static Lines endedByLf(Window window) {
+    return new Lines(window, (byte) '\n');
+  }
+
+  /** Cuts between lines. */
+  static Framing framing(RowWriter rows) {
+    return (input, goal, growth) -> {
+      Window window = new Window(input, rows);
+      Lines lines = endedByLf(window);
+      long bytes = 0;
+      long ends = 0;
+      while (bytes < goal && lines.next() && (lines.hasEnd || growth == Framing.Growth.ENDED)) {
+        bytes = window.position();
+        ends += lines.hasEnd ? 1 : 0;
+      }
+      return new Framing.Extent(bytes, ends);
+    };
+  }
+
+  /** Hands over each line. Empty ones are passed over, and overlong ones rejected. */
+  void forEach(Handler handler) throws IOException {
+    while (next()) {
+      if (isTooLong) {
+        window.rejectAsTooLong(number, bytes);
+      } else if (to > from) {
+        handler.line(number, bytes, from, to);
       }
     }
   }
 
-  private static void passLine(Window window) throws IOException {
-    while (window.peek() >= 0) {
-      window.start = lineFeed(window.bytes, window.start, window.limit);
-      if (window.start < window.limit) {
-        window.start++;
-        return;
-      }
+  boolean next() throws IOException {
+    int end = find(lineEnd, window.bytes, window.start, window.limit);
+    while (end == window.limit && !window.hasEnded() && !window.isOverfull()) {
+      window.fill();
+      end = find(lineEnd, window.bytes, window.start, window.limit);
     }
+    if (window.start == window.limit) {
+      return false;
+    }
+    number++;
+    bytes = window.bytes;
+    from = window.start;
+    to = end > from && bytes[end - 1] == '\r' ? end - 1 : end;
+    isTooLong = to - from > maxBytes;
+    if (isTooLong) {
+      bytes = window.excerpt(from);
+      from = 0;
+      to = bytes.length;
+    }
+    for (window.start = end; window.start == window.limit && window.peek() >= 0; ) {
+      window.start = find(lineEnd, window.bytes, window.start, window.limit);
+    }
+    hasEnd = window.start < window.limit;
+    window.start += hasEnd ? 1 : 0;
+    return true;
   }
 
-  /** The index of the first LF, or {@code to}. It looks at eight bytes at a time. */
-  private static int lineFeed(byte[] bytes, int from, int to) {
+  /** The index of the first such byte, or {@code to}. It looks at eight bytes at a time. */
+  static int find(byte wanted, byte[] bytes, int from, int to) {
     int at = from;
     for (; at + Long.BYTES <= to; at += Long.BYTES) {
-      long word = (long) LONGS.get(bytes, at) ^ (ONES * '\n');
+      long word = (long) LONGS.get(bytes, at) ^ (ONES * wanted);
       long zeros = (word - ONES) & ~word & (ONES << 7);
       if (zeros != 0) {
         return at + Long.numberOfTrailingZeros(zeros) / Byte.SIZE;
       }
     }
-    while (at < to && bytes[at] != '\n') {
+    while (at < to && bytes[at] != wanted) {
       at++;
     }
     return at;

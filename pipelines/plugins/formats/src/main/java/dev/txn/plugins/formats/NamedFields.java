@@ -1,5 +1,6 @@
 package dev.txn.plugins.formats;
 
+import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.RowWriter;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -27,7 +28,10 @@ final class NamedFields {
 
   void set(int field, byte[] bytes, int from, int to) {
     for (int column : columnsOfField[field]) {
-      rows.setText(column, bytes, from, to);
+      // Nothing is the empty text, which only varchar can hold. Elsewhere it is no value.
+      if (to > from || rows.columns().get(column).type().kind() == ColumnType.Kind.VARCHAR) {
+        rows.setText(column, bytes, from, to);
+      }
     }
   }
 }

@@ -1,9 +1,8 @@
 package dev.txn.plugins.formats;
 
-import dev.txn.api.Fault;
-import dev.txn.api.TxnException;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.settings.ByteSize;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -17,7 +16,7 @@ final class Window {
   private static final int FIRST_SIZE = 1 << 16;
 
   /** How much is kept of a record that is too long to keep. */
-  private static final int EXCERPT = 1024;
+  static final int EXCERPT = 1024;
 
   byte[] bytes = new byte[FIRST_SIZE];
   int start;
@@ -25,6 +24,7 @@ final class Window {
 
   private final InputStream in;
   private final RowWriter rows;
+  private long dropped;
   private boolean ended;
 
   Window(InputStream in, RowWriter rows) throws IOException {
@@ -33,12 +33,21 @@ final class Window {
     fill();
     if (startsWith(0xEF, 0xBB, 0xBF)) {
       start = 3;
-    } else if (startsWith(0xFF, 0xFE) || startsWith(0xFE, 0xFF)) {
-      throw new TxnException(
-          Fault.PERMANENT,
-          rows.source() + " is UTF-16",
-          "save it as UTF-8, and run the same command again");
     }
+  }
+
+  /** A window over just what this one holds now. */
+  Window copyOfContent() throws IOException {
+    return new Window(new ByteArrayInputStream(bytes, start, limit - start), rows);
+  }
+
+  /** How many bytes of the input lie before {@link #start}. */
+  long position() {
+    return dropped + start;
+  }
+
+  int maxRecordBytes() {
+    return rows.maxRecordBytes();
   }
 
   /** Whether {@link #limit} is the end of the input. */
@@ -62,6 +71,7 @@ final class Window {
             : new byte[(int) Math.min(2L * unread, rows.maxRecordBytes() + (long) FIRST_SIZE)];
     System.arraycopy(bytes, start, target, 0, unread);
     bytes = target;
+    dropped += start;
     start = 0;
     limit = unread + in.readNBytes(bytes, unread, bytes.length - unread);
     ended = limit < bytes.length;

@@ -52,7 +52,8 @@ class CombinedLogTest {
 
   private static RecordedRows read(String input) throws IOException {
     return RecordedRows.of(
-        new LinesFormat().create(new LinesFormat.Settings(LinesFormat.LinePattern.COMBINED)),
+        new LinesFormat()
+            .create(new LinesFormat.Settings(Regex.parse("combined"), null, TextEncoding.DEFAULT)),
         CombinedLog.COLUMNS,
         1000,
         input);

@@ -108,7 +108,10 @@ class CsvFormatTest {
 
   private static RecordedRows read(int maxRecord, String input) throws IOException {
     return RecordedRows.of(
-        new CsvFormat().create(new CsvFormat.Settings(CsvFormat.Delimiter.parse(","), true, 0)),
+        new CsvFormat()
+            .create(
+                new CsvFormat.Settings(
+                    null, null, null, new CsvFormat.DecimalMark(false), TextEncoding.DEFAULT)),
         COLUMNS,
         maxRecord,
         input);

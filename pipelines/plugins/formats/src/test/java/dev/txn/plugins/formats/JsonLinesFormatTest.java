@@ -132,8 +132,10 @@ class JsonLinesFormatTest {
     RecordedRows scanned = new RecordedRows(COLUMNS, 1000);
     RecordedRows parsed = new RecordedRows(COLUMNS, 1000);
 
-    JsonLinesFormat.decode(new ByteArrayInputStream(input.toByteArray()), scanned, true);
-    JsonLinesFormat.decode(new ByteArrayInputStream(input.toByteArray()), parsed, false);
+    for (RecordedRows rows : List.of(scanned, parsed)) {
+      Lines.of(new Window(new ByteArrayInputStream(input.toByteArray()), rows))
+          .forEach(JsonLinesFormat.objects(rows, TextEncoding.DEFAULT, rows == scanned));
+    }
 
     assertThat(scanned.rows.size()).isBetween(30_000, 70_000).isEqualTo(parsed.rows.size());
     for (int i = 0; i < parsed.rows.size(); i++) {
@@ -142,6 +144,7 @@ class JsonLinesFormatTest {
           .isEqualTo(parsed.rows.get(i));
     }
     assertThat(scanned.rejects).isEqualTo(parsed.rejects);
+    assertThat(scanned.extras).isEqualTo(parsed.extras);
   }
 
   private static String pick(Random random, List<String> choices) {
@@ -150,6 +153,9 @@ class JsonLinesFormatTest {
 
   private static RecordedRows read(int maxRecord, String input) throws IOException {
     return RecordedRows.of(
-        new JsonLinesFormat().create(new JsonLinesFormat.Settings()), COLUMNS, maxRecord, input);
+        new JsonLinesFormat().create(new JsonLinesFormat.Settings(TextEncoding.DEFAULT)),
+        COLUMNS,
+        maxRecord,
+        input);
   }
 }

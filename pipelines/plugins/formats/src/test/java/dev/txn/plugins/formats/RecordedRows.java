@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.RowWriter;
 import java.io.ByteArrayInputStream;
@@ -17,6 +18,7 @@ import java.util.stream.Stream;
 /** Keeps what a format writes: the texts of each good row, and each reject as "line: reason". */
 final class RecordedRows implements RowWriter {
   final List<List<String>> rows = new ArrayList<>();
+  final List<String> extras = new ArrayList<>();
   final List<Long> lines = new ArrayList<>();
   final List<String> rejects = new ArrayList<>();
   private final List<Column> columns;
@@ -72,6 +74,16 @@ final class RecordedRows implements RowWriter {
   public void reject(long line, String reason, byte[] raw, int from, int to) {
     rejects.add(line + ": " + reason);
     restartRow();
+  }
+
+  @Override
+  public boolean wantsExtraFields() {
+    return true;
+  }
+
+  @Override
+  public void extraField(String name, FieldKind kind, byte[] utf8, int from, int to) {
+    extras.add(name + " " + kind + " " + new String(utf8, from, to - from, UTF_8));
   }
 
   @Override

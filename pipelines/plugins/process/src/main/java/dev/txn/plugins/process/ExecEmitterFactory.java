@@ -9,6 +9,8 @@ import dev.txn.api.rows.Utf8;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.SettingException;
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.Collector;
 import dev.txn.api.source.Cursor;
 import dev.txn.api.source.Emitter;
 import dev.txn.api.source.EmitterContext;
@@ -75,7 +77,10 @@ public abstract class ExecEmitterFactory<M>
 
     @Override
     public Emitter<NumberRange> create(Settings settings, EmitterContext context) {
-      return (attempt, range, collector) ->
+      return new Emitter<>() {
+        @Override
+        public void emitBatch(Attempt attempt, NumberRange range, Collector collector)
+            throws IOException {
           collector.collect(
               new Program(
                   settings.command(),
@@ -84,6 +89,13 @@ public abstract class ExecEmitterFactory<M>
                   Map.of(
                       "TXN_FROM", Long.toString(range.from()), "TXN_TO", Long.toString(range.to())),
                   collector));
+        }
+
+        @Override
+        public void probe() {
+          Program.requireExecutable(settings.command().get(0), context.pipelineFolder());
+        }
+      };
     }
   }
 
@@ -101,18 +113,28 @@ public abstract class ExecEmitterFactory<M>
 
     @Override
     public OpaqueEmitter<Cursor> create(Settings settings, EmitterContext context) {
-      return (attempt, cursor, collector) -> {
-        Path file = collector.scratchFolder().resolve("cursor");
-        Map<String, String> variables =
-            new HashMap<>(Map.of("TXN_CURSOR", cursor.from(), "TXN_CURSOR_FILE", file.toString()));
-        if (collector.isReplay()) {
-          variables.put("TXN_CURSOR_END", cursor.to());
+      return new OpaqueEmitter<>() {
+        @Override
+        public void probe() {
+          Program.requireExecutable(settings.command().get(0), context.pipelineFolder());
         }
-        collector.collect(
-            new Program(
-                settings.command(), context.pipelineFolder(), attempt, variables, collector));
-        String next = Files.exists(file) ? read(file) : "";
-        return new Cursor(cursor.from(), next.isEmpty() ? cursor.from() : next);
+
+        @Override
+        public Cursor emitBatch(Attempt attempt, Cursor cursor, Collector collector)
+            throws IOException {
+          Path file = collector.scratchFolder().resolve("cursor");
+          Map<String, String> variables =
+              new HashMap<>(
+                  Map.of("TXN_CURSOR", cursor.from(), "TXN_CURSOR_FILE", file.toString()));
+          if (collector.isReplay()) {
+            variables.put("TXN_CURSOR_END", cursor.to());
+          }
+          collector.collect(
+              new Program(
+                  settings.command(), context.pipelineFolder(), attempt, variables, collector));
+          String next = Files.exists(file) ? read(file) : "";
+          return new Cursor(cursor.from(), next.isEmpty() ? cursor.from() : next);
+        }
       };
     }
 

@@ -1,6 +1,7 @@
 package dev.txn.plugins.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * A program's standard output. It ends once everything that could write to it has closed it, and
@@ -29,6 +31,10 @@ record Program(
     Map<String, String> variables,
     Collector collector)
     implements ByteInput {
+  private static final String HOW_TO_NAME =
+      "\"command\" is a program and its arguments, with no shell. A script in the pipeline's folder"
+          + " needs ./ in front, and the right to be executed";
+
   @Override
   public String name() {
     return "output of " + command.get(0);
@@ -58,10 +64,22 @@ record Program(
                 + command.get(0)
                 + ": "
                 + String.valueOf(e.getMessage()).replaceFirst("(?s).*error(=\\d+,|: \\d+) ", ""),
-            "\"command\" is a program and its arguments, with no shell. A script in the pipeline's"
-                + " folder needs ./ in front, and the right to be executed",
+            HOW_TO_NAME,
             e);
       }
+    }
+  }
+
+  static void requireExecutable(String program, Path folder) {
+    Stream<String> places =
+        program.contains("/")
+            ? Stream.of(".")
+            : Stream.of(requireNonNullElse(System.getenv("PATH"), "/bin:/usr/bin").split(":", -1));
+    if (places
+        .map(place -> folder.resolve(place).resolve(program))
+        .noneMatch(file -> Files.isRegularFile(file) && Files.isExecutable(file))) {
+      throw new TxnException(
+          Fault.PERMANENT, "there is no program " + program + " that can be executed", HOW_TO_NAME);
     }
   }
 

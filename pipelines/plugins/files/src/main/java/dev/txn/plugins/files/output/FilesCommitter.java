@@ -1,10 +1,11 @@
 package dev.txn.plugins.files.output;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
 import dev.txn.api.output.Delivery;
-import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
 import dev.txn.api.output.ReadableCommitter;
@@ -20,9 +21,12 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +38,7 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
   private static final String PENDING = ".pending";
 
   private final Path folder;
-  private final String pipeline;
+  private final OutputNames names;
   private final Path hidden;
   private final Path markFile;
 
@@ -43,7 +47,7 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
 
   FilesCommitter(Path folder, String pipeline) {
     this.folder = folder;
-    this.pipeline = pipeline;
+    this.names = new OutputNames(folder, pipeline);
     this.hidden = folder.resolve(".txn-" + pipeline);
     this.markFile = hidden.resolve("mark");
   }
@@ -87,14 +91,22 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
   }
 
   @Override
-  public List<RowFile> readBack(long txid, Path scratchFolder) {
-    List<RowFile> files = new ArrayList<>();
-    for (Encoding encoding : Encoding.values()) {
-      for (int part = 0; Files.exists(folder.resolve(nameOf(txid, part, encoding))); part++) {
-        files.add(new RowFile(folder.resolve(nameOf(txid, part, encoding)), encoding));
-      }
+  public List<RowFile> readBack(long txid, Path scratchFolder) throws IOException {
+    return names.find(txid);
+  }
+
+  @Override
+  public void probe() {
+    Path existing = folder;
+    while (!Files.exists(existing)) {
+      existing = requireNonNull(existing.getParent());
     }
-    return files;
+    if (!Files.isDirectory(existing) || !Files.isWritable(existing)) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          existing + " is not a folder that can be written to",
+          "change \"path\", or that folder's permissions");
+    }
   }
 
   private Optional<Mark> recover() throws IOException {
@@ -113,16 +125,34 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
   // Both syncs are needed even with nothing to rename: whoever did it may have died before theirs.
   private void complete(MarkFile committed) throws IOException {
     Durable.sync(hidden);
+    Set<Path> changed = new HashSet<>(List.of(folder));
     for (MarkFile.Rename rename : committed.renames()) {
-      try {
-        Files.move(hidden.resolve(rename.from()), folder.resolve(rename.to()));
-      } catch (NoSuchFileException e) {
-        // It was delivered.
+      Path target = folder.resolve(rename.to());
+      if (!Files.notExists(hidden.resolve(rename.from()))) {
+        makeFolderFor(target);
+        Files.move(hidden.resolve(rename.from()), target);
+      }
+      for (Path above = target.getParent();
+          above != null && !above.equals(folder);
+          above = above.getParent()) {
+        changed.add(above);
       }
     }
-    Durable.sync(folder);
+    for (Path each : changed) {
+      try {
+        Durable.sync(each);
+      } catch (NoSuchFileException e) {
+        // A consumer has taken the whole partition.
+      }
+    }
     Durable.sync(hidden);
     completed = committed.mark();
+  }
+
+  private static void makeFolderFor(Path file) throws IOException {
+    if (!Files.isDirectory(requireNonNull(file.getParent()))) {
+      Durable.createFolders(requireNonNull(file.getParent()));
+    }
   }
 
   /** Does all that comes before the commit. If it fails, nothing has changed. */
@@ -130,11 +160,13 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
     try {
       deletePending();
       List<MarkFile.Rename> renames = new ArrayList<>();
+      Map<String, Integer> parts = new HashMap<>();
       for (RowFile file : delivery.rows().files()) {
         MarkFile.Rename rename =
             new MarkFile.Rename(
                 delivery.mark().delivery() + "-" + renames.size() + PENDING,
-                nameOf(delivery.txid(), renames.size(), file.encoding()));
+                names.of(
+                    delivery.txid(), file, parts.merge(file.partition(), 1, Integer::sum) - 1));
         if (Files.exists(folder.resolve(rename.to()), LinkOption.NOFOLLOW_LINKS)) {
           throw new TxnException(
               Fault.PERMANENT,
@@ -169,16 +201,6 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
   private FileChannel openLock() throws IOException {
     return FileChannel.open(
         hidden.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-  }
-
-  private String nameOf(long txid, int part, Encoding encoding) {
-    return String.format(
-        Locale.ROOT,
-        "%s-%010d%s.%s",
-        pipeline,
-        txid,
-        part == 0 ? "" : "-" + part,
-        encoding.extension());
   }
 
   private TxnException cannotWrite(IOException e) {

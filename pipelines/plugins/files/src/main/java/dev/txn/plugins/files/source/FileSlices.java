@@ -1,15 +1,35 @@
 package dev.txn.plugins.files.source;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The files of one transaction, in order. */
+/** The files, or parts of files, of one transaction, in order. */
 public record FileSlices(List<Slice> files) {
   /**
-   * A whole file, as it was when it was planned.
+   * A file as it was when it was planned.
    *
    * @param name its path from the pipeline's folder, or an absolute one
    * @param bytes its size on disk
+   * @param span the part of a log; null for a whole file
    */
-  public record Slice(String name, long bytes, Instant modified) {}
+  public record Slice(
+      String name,
+      long bytes,
+      Instant modified,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Span span) {
+    public boolean looksLike(FileStatus status) {
+      return bytes == status.bytes() && modified.equals(status.modified());
+    }
+  }
+
+  /**
+   * Records of a log, with the preamble that goes in front of them. Offsets count unpacked bytes.
+   *
+   * @param end where the records end, and how to know the log under any name
+   * @param linesLeftOut between the preamble and the records
+   */
+  public record Span(
+      long from, Fingerprint end, long preambleFrom, long preambleTo, long linesLeftOut) {}
 }

@@ -3,6 +3,8 @@ package dev.txn.plugins.files.source;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,14 +19,18 @@ import java.util.Optional;
  *
  * @param changed when the inode last did, which unlike {@code modified} no program can set back
  */
-public record FileStatus(long bytes, Instant modified, Instant changed) {
+public record FileStatus(long bytes, Instant modified, Instant changed, long inode) {
   /** The status of a regular file; empty for anything else, or nothing. */
-  static Optional<FileStatus> of(Path file) throws IOException {
+  public static Optional<FileStatus> of(Path file) throws IOException {
     Map<String, Object> status;
     try {
-      status = Files.readAttributes(file, "unix:size,lastModifiedTime,ctime,isRegularFile");
-    } catch (NoSuchFileException e) {
-      return Optional.empty();
+      status = Files.readAttributes(file, "unix:size,lastModifiedTime,ctime,ino,isRegularFile");
+    } catch (FileSystemException e) {
+      if (e instanceof NoSuchFileException
+          || (Files.isSymbolicLink(file) && !(e instanceof AccessDeniedException))) {
+        return Optional.empty();
+      }
+      throw e;
     }
     return !Boolean.TRUE.equals(status.get("isRegularFile"))
         ? Optional.empty()
@@ -32,14 +38,22 @@ public record FileStatus(long bytes, Instant modified, Instant changed) {
             new FileStatus(
                 (Long) requireNonNull(status.get("size")),
                 ((FileTime) requireNonNull(status.get("lastModifiedTime"))).toInstant(),
-                ((FileTime) requireNonNull(status.get("ctime"))).toInstant()));
+                ((FileTime) requireNonNull(status.get("ctime"))).toInstant(),
+                (Long) requireNonNull(status.get("ino"))));
+  }
+
+  /** Whether this is that file, and has at most been renamed since. */
+  public boolean isRenamed(FileStatus before) {
+    return inode == before.inode && bytes == before.bytes && modified.equals(before.modified);
   }
 
   /** How much longer the file must stay as it is to count as settled; zero if it has. */
-  Duration untilSettled(Duration settle, Instant now) {
-    Duration age = Duration.between(modified, now);
-    return age.isNegative()
-        ? settle
-        : age.compareTo(settle) >= 0 ? Duration.ZERO : settle.minus(age);
+  public Duration untilSettled(Duration settle, Instant now) {
+    return remaining(modified, settle, now);
+  }
+
+  public static Duration remaining(Instant since, Duration wait, Instant now) {
+    Duration age = Duration.between(since, now);
+    return age.isNegative() ? wait : age.compareTo(wait) >= 0 ? Duration.ZERO : wait.minus(age);
   }
 }

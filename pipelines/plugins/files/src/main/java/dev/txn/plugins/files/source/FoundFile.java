@@ -3,8 +3,8 @@ package dev.txn.plugins.files.source;
 import java.nio.file.Path;
 
 /** A file that matches the glob, under the name that the state knows it by. */
-record FoundFile(String name, Path path, FileStatus status) {
-  FileSlices.Slice slice() {
-    return new FileSlices.Slice(name, status.bytes(), status.modified());
+public record FoundFile(String name, Path path, FileStatus status) {
+  public FileSlices.Slice slice() {
+    return new FileSlices.Slice(name, status.bytes(), status.modified(), null);
   }
 }

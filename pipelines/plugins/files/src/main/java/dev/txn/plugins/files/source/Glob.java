@@ -78,8 +78,12 @@ public final class Glob {
     throw new IllegalArgumentException("a path such as in/*.csv");
   }
 
+  boolean hasWildcards() {
+    return !segments.isEmpty();
+  }
+
   /** The part before the first wildcard, as it was written. */
-  Path base() {
+  public Path base() {
     return base;
   }
 

@@ -9,43 +9,76 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Lists the files of a glob, and gives each a name that holds when the pipeline's folder moves. */
-final class SourceFolder {
+public final class SourceFolder {
   private final Glob glob;
+  private final @Nullable Path moveTo;
   private final PluginContext context;
   private final Path start;
   private final Pattern ownOutput;
 
-  SourceFolder(Glob glob, PluginContext context) {
-    this.glob = glob;
+  public SourceFolder(GlobSettings settings, PluginContext context) {
+    this.glob = settings.path();
+    this.moveTo = settings.moveTo();
     this.context = context;
     this.start = context.pipelineFolder().resolve(glob.base()).normalize();
     this.ownOutput = Pattern.compile(Pattern.quote(context.pipelineName()) + "-\\d{10}[-.].*");
   }
 
   /** The folder that the search starts in, named as files are. */
-  Path base() {
-    return nameOf(Files.isRegularFile(start) ? requireNonNull(start.getParent()) : start);
+  public Path base() {
+    return nameOf(
+        glob.hasWildcards() || Files.isDirectory(start)
+            ? start
+            : requireNonNull(start.getParent()));
   }
 
   /** The regular files that match, in name order. */
-  List<FoundFile> list() throws IOException {
-    if (!Files.exists(start)) {
-      context.warn("nothing matches " + glob + ", since " + start + " does not exist");
+  public List<FoundFile> list() throws IOException {
+    if (!Files.exists(context.pipelineFolder().resolve(base()))) {
+      context.warn(
+          "nothing matches "
+              + glob
+              + ", since "
+              + context.pipelineFolder().resolve(base()).normalize()
+              + " does not exist");
     }
+    Set<Path> matches = glob.find(start);
     List<FoundFile> files = new ArrayList<>();
-    for (Path path : glob.find(start)) {
+    for (Path path : matches) {
       String name = nameOf(path).toString();
       if (name.indexOf('\uFFFD') >= 0 && !Files.exists(context.pipelineFolder().resolve(name))) {
         context.warn(name + " is not read, since its name is not valid UTF-8; rename it");
-      } else if (!isOwnOutput(path)) {
+      } else if (!path.equals(context.pipelineFile())
+          && !isOwnOutput(path)
+          && !(moveTo != null && path.startsWith(moveTo))
+          && !isAlias(path, matches)) {
         FileStatus.of(path).ifPresent(status -> files.add(new FoundFile(name, path, status)));
       }
     }
     files.sort(Comparator.comparing(FoundFile::name));
     return files;
+  }
+
+  /**
+   * Where a file may be once it is moved, best first: under its own name, or with its txid if that
+   * was taken.
+   */
+  public List<Path> movedTo(String name, long txid) {
+    if (moveTo == null) {
+      return List.of();
+    }
+    Path file = Path.of(name);
+    Path plain =
+        moveTo.resolve(file.startsWith(base()) ? base().relativize(file) : file.getFileName());
+    return List.of(
+        plain,
+        plain.resolveSibling(
+            String.valueOf(plain.getFileName()).replaceFirst("(?<=.)(?=\\.)|$", "-" + txid)));
   }
 
   private Path nameOf(Path path) {
@@ -55,7 +88,19 @@ final class SourceFolder {
 
   // Otherwise a glob that covers an output's folder would feed each run the last one's rows.
   private boolean isOwnOutput(Path path) {
-    return ownOutput.matcher(String.valueOf(path.getFileName())).matches()
-        && Files.isDirectory(path.resolveSibling(".txn-" + context.pipelineName()));
+    if (ownOutput.matcher(String.valueOf(path.getFileName())).matches()) {
+      for (Path above = path.getParent(); above != null; above = above.getParent()) {
+        if (Files.isDirectory(above.resolve(".txn-" + context.pipelineName()))) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** Whether it is a link, such as "latest", to another of the matches. */
+  private static boolean isAlias(Path path, Set<Path> matches) throws IOException {
+    return Files.isSymbolicLink(path)
+        && matches.contains(path.resolveSibling(Files.readSymbolicLink(path)).normalize());
   }
 }

@@ -1,4 +1,6 @@
-/** Reads files: the coordinator {@code files}, and an emitter for each format. */
+/**
+ * What the coordinators and emitters of files share: finding files, naming them and opening them.
+ */
 @NullMarked
 package dev.txn.plugins.files.source;
 

@@ -1,31 +1,52 @@
-package dev.txn.cli;
+package dev.txn.cli.text;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.engine.operation.ColumnView;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Numbers and foreign text, made fit to read. */
-final class Words {
+public final class Words {
   private Words() {}
 
-  static String number(long value) {
+  public static String number(long value) {
     return String.format(Locale.ROOT, "%,d", value);
   }
 
-  static String count(long value, String noun) {
+  public static String count(long value, String noun) {
     return number(value) + " " + noun + (value == 1 ? "" : "s");
   }
 
-  static String records(long good, long rejected) {
+  public static String records(long good, long rejected) {
     return count(good, "record") + (rejected == 0 ? "" : ", " + number(rejected) + " rejected");
   }
 
-  static String time(Instant instant) {
+  /** A target as it would be typed after a command, for the hint that names the next one. */
+  public static String argument(@Nullable Path target) {
+    String text = String.valueOf(target);
+    return target == null
+        ? ""
+        : " " + (text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'");
+  }
+
+  public static String columns(List<ColumnView> columns) {
+    return columns.stream()
+            .map(column -> column.name() + " " + column.type())
+            .collect(joining(", "))
+        + (columns.stream().anyMatch(ColumnView::guessed) ? " (guessed)" : "");
+  }
+
+  public static String time(Instant instant) {
     return instant.truncatedTo(ChronoUnit.SECONDS).toString();
   }
 
-  static String shortened(String text, int length) {
+  public static String shortened(String text, int length) {
     return text.codePointCount(0, text.length()) <= length
         ? text
         : text.substring(0, text.offsetByCodePoints(0, length - 3)) + "...";
@@ -35,7 +56,7 @@ final class Words {
    * Spells out what a terminal would obey, or what would reorder or break a line. The escapes are
    * JSON's.
    */
-  static String inert(String text) {
+  public static String inert(String text) {
     StringBuilder safe = new StringBuilder(text.length());
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);

@@ -1,9 +1,11 @@
-package dev.txn.plugins.files.source;
-
-import static java.util.Objects.requireNonNull;
+package dev.txn.plugins.files.drop;
 
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.files.source.FileSlices;
+import dev.txn.plugins.files.source.FileStatus;
+import dev.txn.plugins.files.source.FoundFile;
+import dev.txn.plugins.files.source.SourceFolder;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,22 +23,24 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
   private final CoordinatorContext context;
   private final SourceFolder folder;
   private final Deque<FoundFile> waiting = new ArrayDeque<>();
-  private @Nullable SeenFiles seen;
+  private final SeenFiles seen;
+  private final Tidier tidier;
 
   FilesCoordinator(FilesCoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
     this.context = context;
-    this.folder = new SourceFolder(settings.path(), context);
+    this.folder = new SourceFolder(settings, context);
+    this.seen = new SeenFiles(context, settings.onChange());
+    this.tidier = new Tidier(settings, context, folder, seen);
   }
 
   @Override
   public void refresh() throws IOException {
     waiting.clear();
-    SeenFiles known = new SeenFiles(context, folder.base());
-    seen = known;
+    seen.lookIn(folder.base());
     for (FoundFile file :
-        settled(folder.list().stream().filter(file -> !known.isUntouched(file)).toList())) {
-      if (known.isNew(file)) {
+        settled(folder.list().stream().filter(file -> !seen.isUntouched(file)).toList())) {
+      if (seen.isNew(file)) {
         waiting.add(file);
       }
     }
@@ -53,13 +57,19 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
     long room = settings.batchSize().bytes();
     do {
       FoundFile file = waiting.remove();
-      requireNonNull(seen).add(file, txid);
+      seen.add(file, txid);
       slices.add(file.slice());
       room -= file.status().bytes();
     } while (!waiting.isEmpty()
         && slices.size() < settings.batchFiles()
         && waiting.element().status().bytes() <= room);
+    tidier.expect(txid, slices.stream().map(FileSlices.Slice::name).toList());
     return new FileSlices(slices);
+  }
+
+  @Override
+  public void cleanupBefore(long txid) throws IOException {
+    tidier.tidyBefore(txid);
   }
 
   /** Waits once, for the youngest file, and leaves out those that changed meanwhile. */

@@ -1,12 +1,15 @@
-package dev.txn.plugins.files.source;
+package dev.txn.plugins.files.emit;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Plugin;
+import dev.txn.api.rows.Format;
 import dev.txn.api.source.Emitter;
 import dev.txn.api.source.EmitterContext;
 import dev.txn.api.source.EmitterFactory;
-import java.time.Duration;
+import dev.txn.plugins.files.source.FileSlices;
+import dev.txn.plugins.files.source.GlobSettings;
+import dev.txn.plugins.files.source.SourceFolder;
 import java.util.Optional;
 
 /** The emitters over files. Each has the name of its format, and that format's settings. */
@@ -27,7 +30,16 @@ public abstract class FileEmitterFactory
   @Plugin(name = "lines", summary = "Reads files of text lines, such as logs.")
   public static final class Lines extends FileEmitterFactory {}
 
+  /** The emitter {@code parquet}. */
+  @Plugin(name = Format.PARQUET, summary = "Reads Parquet files, with their own types.")
+  public static final class Parquet extends FileEmitterFactory {}
+
   FileEmitterFactory() {}
+
+  @Override
+  public boolean isFreeToRead() {
+    return true;
+  }
 
   @Override
   public Class<Settings> settings() {
@@ -46,10 +58,8 @@ public abstract class FileEmitterFactory
 
   @Override
   public Emitter<FileSlices> create(Settings settings, EmitterContext context) {
+    GlobSettings source = (GlobSettings) context.coordinatorSettings();
     return new FileEmitter(
-        context.pipelineFolder(),
-        context.coordinatorSettings() instanceof FilesCoordinatorFactory.Settings files
-            ? files.settle()
-            : Duration.ZERO);
+        context.pipelineFolder(), new SourceFolder(source, context), source.settle());
   }
 }

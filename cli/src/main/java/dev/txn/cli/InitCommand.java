@@ -1,0 +1,51 @@
+package dev.txn.cli;
+
+import dev.txn.cli.init.Init;
+import dev.txn.cli.text.Words;
+import dev.txn.engine.support.Json;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.node.ObjectNode;
+
+/** {@code txn init}. */
+@Command(
+    name = "init",
+    mixinStandardHelpOptions = true,
+    versionProvider = TxnCommand.Version.class,
+    header = {
+      "Looks at some files, and writes a pipeline.yaml that turns them into Parquet.",
+      "",
+      "  txn init exports/",
+      ""
+    })
+final class InitCommand implements TxnCommand.Action {
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "PATH",
+      description = "A file, a folder or a glob; or several files of one folder.")
+  private List<String> paths = new ArrayList<>();
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    Narrator narrator = new Narrator(console, true);
+    Init.Result result = Init.execute(paths, narrator.hostThatOnlyLooks(invocation));
+    if (console.isJson()) {
+      console.report(Console.event("initialized").setAll((ObjectNode) Json.tree(result)));
+    } else {
+      result.doubts().forEach(doubt -> console.warning(doubt, null));
+      console.report(
+          "Wrote "
+              + result.file()
+              + ". It reads "
+              + result.path()
+              + " as "
+              + result.emitter()
+              + ", and writes Parquet to out/.");
+      console.report("  columns: " + Words.columns(result.columns()));
+      console.report("Next: txn preview");
+    }
+    return ExitCodes.DONE;
+  }
+}

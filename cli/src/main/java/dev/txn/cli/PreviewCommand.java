@@ -1,0 +1,93 @@
+package dev.txn.cli;
+
+import dev.txn.cli.text.Words;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.operation.Preview;
+import dev.txn.engine.operation.Target;
+import dev.txn.engine.support.Json;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.util.RawValue;
+
+/** {@code txn preview}. */
+@Command(
+    name = "preview",
+    mixinStandardHelpOptions = true,
+    versionProvider = TxnCommand.Version.class,
+    header = {
+      "Shows the next batch as each output would get it, and changes nothing.",
+      "",
+      "  txn preview pipeline.yaml",
+      ""
+    })
+final class PreviewCommand implements TxnCommand.Action {
+  private static final int SHOWN_OF_A_ROW = 400;
+
+  @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
+  private @Nullable Path target;
+
+  @Option(
+      names = "--rows",
+      paramLabel = "N",
+      description = "Show up to N rows of each output. Default: 10.")
+  private Long rows = 10L;
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    Narrator narrator = new Narrator(console, true);
+    Host host = narrator.hostThatOnlyLooks(invocation);
+    Preview.Result result =
+        Preview.execute(narrator.follow(Target.find(host, target).pipeline()), host, rows);
+    if (console.isJson()) {
+      console.report(asJson(result));
+    } else if (result.txid() == null) {
+      console.report(result.pipeline() + ": nothing new.");
+    } else {
+      describe(result, console);
+    }
+    return ExitCodes.DONE;
+  }
+
+  private void describe(Preview.Result result, Console console) {
+    console.report(
+        result.pipeline()
+            + ": transaction "
+            + result.txid()
+            + " would have "
+            + Words.records(result.records(), result.rejected()));
+    console.report("columns: " + Words.columns(result.columns()));
+    result
+        .rejects()
+        .forEach(
+            reject ->
+                console.report(
+                    "rejected: " + reject.source() + ":" + reject.line() + ": " + reject.reason()));
+    for (Preview.Rows output : result.outputs()) {
+      console.report("");
+      console.report(
+          "output "
+              + output.name()
+              + ": "
+              + Words.count(output.rows(), "row")
+              + (output.rows() > output.first().size() ? ", starting with" : ""));
+      output.first().forEach(row -> console.report("  " + Words.shortened(row, SHOWN_OF_A_ROW)));
+    }
+    console.report("");
+    console.report("Nothing was changed. Next: txn run" + Words.argument(target));
+  }
+
+  // The rows are put in as they are written, so that no parser touches their numbers.
+  private static ObjectNode asJson(Preview.Result result) {
+    ObjectNode event = Console.event("preview").setAll((ObjectNode) Json.tree(result));
+    for (int i = 0; i < result.outputs().size(); i++) {
+      ArrayNode first = ((ObjectNode) event.path("outputs").path(i)).putArray("first");
+      result.outputs().get(i).first().forEach(row -> first.addRawValue(new RawValue(row)));
+    }
+    return event;
+  }
+}

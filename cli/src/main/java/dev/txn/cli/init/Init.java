@@ -1,0 +1,200 @@
+package dev.txn.cli.init;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.ColumnType;
+import dev.txn.cli.text.Words;
+import dev.txn.engine.operation.ColumnView;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.operation.Preview;
+import dev.txn.engine.process.Sampler;
+import dev.txn.engine.yaml.PipelineFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Finds the settings that read some files, by trying each kind on a sample, and writes the pipeline
+ * file.
+ */
+public final class Init {
+  static final String NO_HEADER = "header: false";
+  private static final Path FILE = Path.of("pipeline.yaml");
+
+  private final Host host;
+  private final InputFiles files;
+
+  /** What was written. {@code doubts} are what the user should look at before the first run. */
+  public record Result(
+      String file,
+      String pipeline,
+      String coordinator,
+      String path,
+      String emitter,
+      List<ColumnView> columns,
+      List<String> doubts) {}
+
+  private record Trial(Draft draft, Sampler.Sample sample) {
+    boolean readsMost() {
+      return sample.good() > 0 && sample.good() >= sample.bad();
+    }
+
+    long numberColumns() {
+      return sample.columns().stream()
+          .map(column -> column.type().kind())
+          .filter(kind -> kind == ColumnType.Kind.DOUBLE || kind == ColumnType.Kind.DECIMAL)
+          .count();
+    }
+  }
+
+  private Init(Host host, InputFiles files) {
+    this.host = host;
+    this.files = files;
+  }
+
+  public static Result execute(List<String> paths, Host host) {
+    Path file = host.workingFolder().resolve(FILE);
+    if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          FILE + " exists already",
+          "move it away, or run txn init in another folder");
+    }
+    try {
+      Trial best = new Init(host, InputFiles.of(paths, host.workingFolder())).bestTrial();
+      Draft draft = best.draft();
+      Files.writeString(file, draft.finished(best.sample()), StandardOpenOption.CREATE_NEW);
+      return new Result(
+          FILE.toString(),
+          draft.files().name(),
+          draft.isLog() ? "tail" : "files",
+          draft.files().glob(),
+          draft.emitter(),
+          ColumnView.of(best.sample().columns()),
+          doubts(best));
+    } catch (IOException e) {
+      throw TxnException.of(Fault.WRONG_USAGE, "cannot make a pipeline", e);
+    }
+  }
+
+  private Trial bestTrial() {
+    String extension = files.extension();
+    boolean isLog = extension.equals("log");
+    List<Supplier<Trial>> kinds =
+        switch (extension) {
+          case "parquet" -> List.of(() -> attempt(new Draft(files, "parquet", List.of(), false)));
+          case "jsonl", "ndjson", "json" ->
+              List.of(() -> asText(new Draft(files, "jsonl", List.of(), false)));
+          case "csv", "tsv" -> List.of(this::asCsv);
+          default ->
+              List.of(
+                  () -> asText(new Draft(files, "jsonl", List.of(), isLog)),
+                  () -> asText(new Draft(files, "lines", List.of("pattern: combined"), isLog)),
+                  () ->
+                      isLog ? asText(new Draft(files, "lines", List.of(), true)) : asCsvOrLines());
+        };
+    Trial last = null;
+    for (Supplier<Trial> kind : kinds) {
+      last = kind.get();
+      if (last.readsMost() && !last.sample().columns().isEmpty()) {
+        return last;
+      }
+    }
+    String defect = requireNonNull(last).sample().firstDefect();
+    throw new TxnException(
+        Fault.WRONG_USAGE,
+        defect == null
+            ? "no file that matches " + files.glob() + " has a record"
+            : "cannot tell how to read " + files.glob() + ": " + defect,
+        "txn init reads CSV, JSON Lines, Parquet and logs; for anything else, write "
+            + FILE
+            + " by hand");
+  }
+
+  private Trial asCsvOrLines() {
+    Trial csv = asCsv();
+    boolean isTable =
+        csv.sample().bad() == 0
+            && csv.sample().columns().size() > 1
+            && !csv.draft().settings().contains(NO_HEADER);
+    return isTable ? csv : asText(new Draft(files, "lines", List.of(), false));
+  }
+
+  private Trial asCsv() {
+    Draft plain = new Draft(files, "csv", List.of(), false);
+    Trial trial = asText(plain);
+    if (trial.sample().good() == 0
+        && String.valueOf(trial.sample().firstDefect()).contains("may be a header or a record")) {
+      // Commas last, since they may be decimal marks.
+      trial =
+          Stream.of("\";\"", "tab", "\"|\"")
+              .map(delimiter -> asText(plain.with(NO_HEADER).with("delimiter: " + delimiter)))
+              .filter(each -> each.sample().columns().size() > 1)
+              .findFirst()
+              .orElseGet(() -> asText(plain.with(NO_HEADER)));
+    }
+    Trial withCommas = attempt(trial.draft().with("decimal: \",\""));
+    return withCommas.numberColumns() > trial.numberColumns() && !mayGroupThousands(withCommas)
+        ? withCommas
+        : trial;
+  }
+
+  /** 1,234 may as well be a thousand and more. Then it is left as text. */
+  private static boolean mayGroupThousands(Trial trial) {
+    return trial.sample().mostDecimals().stream()
+        .allMatch(decimals -> decimals == 0 || decimals == 3);
+  }
+
+  private Trial asText(Draft draft) {
+    Trial utf8 = attempt(draft);
+    if (utf8.sample().firstDefect() == null) {
+      return utf8;
+    }
+    Trial mixed =
+        attempt(draft.with("encoding: auto  # a line that is not UTF-8 is read as Windows-1252"));
+    return mixed.sample().good() > utf8.sample().good() ? mixed : utf8;
+  }
+
+  private Trial attempt(Draft draft) {
+    return new Trial(
+        draft,
+        Preview.sample(
+            new PipelineFile(host.workingFolder(), FILE, Map.of(), draft.forSampling())
+                .load(host.plugins(), host.defaultOutput()),
+            host));
+  }
+
+  private static List<String> doubts(Trial trial) {
+    List<String> doubts = new ArrayList<>();
+    Sampler.Sample sample = trial.sample();
+    if (trial.draft().settings().contains(NO_HEADER)) {
+      doubts.add(
+          "the first line looks like a record, so the file says \""
+              + NO_HEADER
+              + "\"; if it is a header, change that and name the columns after it");
+    }
+    if (trial.draft().settings().stream().anyMatch(setting -> setting.startsWith("encoding"))) {
+      doubts.add(
+          "some text is not UTF-8, and is taken for Windows-1252; if txn preview shows wrong"
+              + " letters, set \"encoding\"");
+    }
+    if (sample.firstDefect() != null) {
+      doubts.add(
+          (sample.bad() == 0
+                  ? "the sample ended early: "
+                  : Words.count(sample.bad(), "record")
+                      + " of the sample will be rejected, such as ")
+              + sample.firstDefect());
+    }
+    return doubts;
+  }
+}

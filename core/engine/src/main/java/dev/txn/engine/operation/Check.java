@@ -1,0 +1,133 @@
+package dev.txn.engine.operation;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.protocol.Deliverer;
+import dev.txn.engine.protocol.Destination;
+import dev.txn.engine.protocol.OutputChanges;
+import dev.txn.engine.protocol.Retries;
+import dev.txn.engine.sql.SqlEngine;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * {@code txn check}: finds what would stop a run, without running the emitter's program or changing
+ * anything.
+ */
+public final class Check {
+  private Check() {}
+
+  /**
+   * A pipeline that is fit to run.
+   *
+   * @param columns none if only a run or a preview can find them, and then the SQL is not bound
+   * @param warnings SQL that may not replay alike
+   */
+  public record Result(
+      String pipeline,
+      String mode,
+      List<ColumnView> columns,
+      List<Guarantee> outputs,
+      List<Problem> warnings) {}
+
+  /** What an output is promised: "exactly once", "at least once" or "at most once"; or "none". */
+  public record Guarantee(String name, String type, String guarantee) {}
+
+  public static Result execute(Pipeline pipeline, Host host) {
+    return host.masking(
+        pipeline,
+        () -> {
+          try (TransactionLog log = Rehearsal.openIfAny(pipeline);
+              Outputs outputs = new Outputs(pipeline, host)) {
+            List<Column> columns = Rehearsal.columns(pipeline, host, log);
+            List<Problem> problems =
+                new ArrayList<>(SqlEngine.problems(pipeline.transform().withColumns(columns)));
+            attempt(problems, pipeline.source().place(), () -> probeSource(pipeline, host, log));
+            List<Guarantee> guarantees = new ArrayList<>();
+            for (int i = 0; i < pipeline.outputs().size(); i++) {
+              Pipeline.Output output = pipeline.outputs().get(i);
+              Destination destination = outputs.destinations().get(i);
+              attempt(problems, output.place(), destination::probe);
+              guarantees.add(
+                  new Guarantee(
+                      output.name(),
+                      output.committer().type(),
+                      guarantee(pipeline.source().mode(), destination.holdsMark())));
+            }
+            if (!problems.isEmpty()) {
+              throw new PipelineFileException(pipeline.file(), masked(problems, pipeline));
+            }
+            checkMarks(pipeline, host, log, outputs);
+            return new Result(
+                pipeline.name(),
+                pipeline.source().mode().toString(),
+                ColumnView.of(columns),
+                guarantees,
+                masked(SqlEngine.replayHazards(pipeline.transform()), pipeline));
+          }
+        });
+  }
+
+  private static void probeSource(Pipeline pipeline, Host host, @Nullable TransactionLog log) {
+    try (Rehearsal rehearsal = new Rehearsal(pipeline, host, log);
+        OpaqueEmitter<JsonNode> emitter =
+            pipeline.source().emitter().open(host.surroundingsOf(pipeline))) {
+      emitter.probe();
+      if (!rehearsal.hasNext() && log == null) {
+        host.conditionsFor(pipeline).warn("the source has nothing to read yet");
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "emitter", e);
+    }
+  }
+
+  private static void checkMarks(
+      Pipeline pipeline, Host host, @Nullable TransactionLog log, Outputs outputs)
+      throws IOException {
+    Retries retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
+    StateFolder state = new StateFolder(pipeline.state());
+    if (state.hasWriter()) {
+      retries
+          .conditions()
+          .warn("a run is going on and moves the outputs' marks, so they were not checked");
+    } else if (log == null) {
+      OutputChanges.requireUnmarked(outputs.declared(), retries);
+    } else {
+      TransactionLog copy = log.scratchCopy();
+      copy.define(
+          "", pipeline.definition(), OutputChanges.reconcile(copy, outputs.declared(), retries));
+      new Deliverer(copy, state.staging(), outputs.destinations(), retries).checkMarks();
+    }
+  }
+
+  private static String guarantee(Mode mode, boolean holdsMark) {
+    if (mode == Mode.NON_TRANSACTIONAL) {
+      return holdsMark ? "at most once" : "none";
+    }
+    return holdsMark ? "exactly once" : "at least once";
+  }
+
+  private static void attempt(List<Problem> problems, Place place, Runnable probe) {
+    try {
+      probe.run();
+    } catch (TxnException e) {
+      problems.add(new Problem(place, e.getMessage(), e.hint()));
+    }
+  }
+
+  private static List<Problem> masked(List<Problem> problems, Pipeline pipeline) {
+    return problems.stream().map(problem -> problem.masked(pipeline.secrets())).toList();
+  }
+}

@@ -1,0 +1,142 @@
+package dev.txn.engine.operation;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.LocalProcessor;
+import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Sampler;
+import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.protocol.Planner;
+import dev.txn.engine.protocol.Reprocessor;
+import dev.txn.engine.protocol.Retries;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans what a run would do next, on a copy of the log that is thrown away, with a temporary folder
+ * for files.
+ */
+final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
+  private final Pipeline pipeline;
+  private final Host host;
+  private final TransactionLog log;
+  private final Planner planner;
+  private @Nullable Staging scratch;
+  private boolean hasLooked;
+
+  /**
+   * Rehearses over {@code real}, which stays open meanwhile, or over a new state if that is null.
+   */
+  Rehearsal(Pipeline pipeline, Host host, @Nullable TransactionLog real) {
+    this.pipeline = pipeline;
+    this.host = host;
+    this.log =
+        real != null
+            ? real.scratchCopy()
+            : TransactionLog.scratch(WriteAccess.newIdentity(pipeline));
+    Conditions conditions = host.conditionsFor(pipeline);
+    CoordinatorServices services =
+        new CoordinatorServices(
+            pipeline, log, conditions, pipeline.source().columns().inUse(log.learnedColumns()));
+    this.planner =
+        new Planner(() -> pipeline.source().coordinator().open(services), log, conditions);
+    log.awaitingCommit().ifPresent(prepared -> log.commit(prepared.txid(), Ticker.SYSTEM.now()));
+  }
+
+  /**
+   * The columns that the next transaction starts with: declared, kept in the state, or guessed now.
+   */
+  static List<Column> columns(Pipeline pipeline, Host host, @Nullable TransactionLog real) {
+    List<Column> known =
+        pipeline.source().columns().inUse(real == null ? List.of() : real.learnedColumns());
+    if (!known.isEmpty() || !pipeline.source().emitter().factory().isFreeToRead()) {
+      return known;
+    }
+    return sample(pipeline, host, real).columns();
+  }
+
+  static Sampler.Sample sample(Pipeline pipeline, Host host, @Nullable TransactionLog real) {
+    Host silent = host.silenced();
+    try (Rehearsal rehearsal = new Rehearsal(pipeline, silent, real)) {
+      return Sampler.take(
+          pipeline, silent.surroundingsOf(pipeline), rehearsal, rehearsal.scratch().root());
+    }
+  }
+
+  /** Opens the state for reading, or gives null if the pipeline has not run. */
+  static @Nullable TransactionLog openIfAny(Pipeline pipeline) {
+    StateFolder state = new StateFolder(pipeline.state());
+    if (!state.exists() && state.isVacant()) {
+      return null;
+    }
+    TransactionLog log = state.openForReading();
+    try {
+      WriteAccess.requireOwner(pipeline, log.identity());
+    } catch (TxnException e) {
+      log.close();
+      throw e;
+    }
+    return log;
+  }
+
+  @Override
+  public boolean hasNext() {
+    if (log.progress().unfinished() > 0) {
+      return true;
+    } else if (!hasLooked) {
+      planner.refresh();
+      hasLooked = true;
+    }
+    return planner.isReady();
+  }
+
+  @Override
+  public Transaction next() {
+    Transaction next =
+        log.progress().unfinished() > 0
+            ? log.startAttempt(log.progress().oldestUnfinished())
+            : planner.plan(false);
+    log.skip(next.txid(), Ticker.SYSTEM.now(), "rehearsed", Set.of());
+    return next;
+  }
+
+  /** Runs a transaction through the pipeline's SQL. Its files last until this is closed. */
+  Outcome.Staged stage(Transaction transaction, List<Column> columns) {
+    Retries retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
+    try (LocalProcessor processor =
+        new LocalProcessor(pipeline, host.surroundingsOf(pipeline), scratch().spillFolder())) {
+      return new Reprocessor(processor, scratch(), retries, pipeline.policy().timeout())
+          .stage(transaction, columns);
+    }
+  }
+
+  @Override
+  public void close() {
+    planner.close();
+    if (scratch != null) {
+      scratch.discard(scratch.root(), host.conditionsFor(pipeline)::warn);
+    }
+  }
+
+  private Staging scratch() {
+    try {
+      if (scratch == null) {
+        scratch = new Staging(Files.createTempDirectory("txn-"));
+      }
+      return scratch;
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot make a temporary folder", e);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.txn.engine.pipeline;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.ColumnType;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * Where the batch's columns come from.
+ *
+ * @param declared by the user or by the format; if there are none, they are guessed
+ * @param origin whether each row also says where it came from
+ */
+public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
+  static final List<Column> ORIGIN =
+      List.of(
+          new Column("_file", ColumnType.of(ColumnType.Kind.VARCHAR)),
+          new Column("_line", ColumnType.of(ColumnType.Kind.BIGINT)));
+
+  /** What a field does that no column names. */
+  public enum Extra {
+    IGNORE,
+    FAIL,
+    ADD
+  }
+
+  public static boolean isOrigin(String name) {
+    return ORIGIN.stream().anyMatch(column -> column.name().equalsIgnoreCase(name));
+  }
+
+  /**
+   * The columns to use, given those that the state has kept. What is declared overrules a guess.
+   */
+  public List<Column> inUse(List<Column> learned) {
+    if (declared.isEmpty()) {
+      return learned;
+    }
+    return Stream.concat(
+            declared.stream(),
+            learned.stream()
+                .filter(
+                    column ->
+                        extra == Extra.ADD
+                            && column.guessed()
+                            && declared.stream()
+                                .noneMatch(
+                                    own ->
+                                        own.name().equalsIgnoreCase(column.name())
+                                            || !Collections.disjoint(own.from(), column.from()))))
+        .toList();
+  }
+
+  /** Whether an attempt that starts with these columns may end with more. */
+  public boolean mayGrow(List<Column> columns) {
+    return columns.isEmpty() || extra == Extra.ADD;
+  }
+
+  /** A name for the field's new column that SQL can tell from all the others. */
+  public String freeName(String field, List<Column> taken) {
+    Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    taken.forEach(column -> names.add(column.name()));
+    String wanted = field.isBlank() ? "unnamed" : field.replace('\0', '_');
+    String name = wanted;
+    for (int n = 2; names.contains(name) || (origin && isOrigin(name)); n++) {
+      name = wanted + "_" + n;
+    }
+    return name;
+  }
+
+  /** What to tell the user when {@code now} holds guesses that {@code before} did not. */
+  public static Optional<String> news(List<Column> before, List<Column> now) {
+    List<Column> added =
+        now.stream().filter(column -> column.guessed() && !before.contains(column)).toList();
+    if (added.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        (added.size() == now.size() ? "guessed the columns " : "added the columns ")
+            + describe(added)
+            + ". The state keeps them; declare \"columns\" to choose for yourself");
+  }
+
+  public static String describe(List<Column> columns) {
+    return columns.stream()
+        .map(column -> column.name() + " " + column.type())
+        .collect(joining(", "));
+  }
+}

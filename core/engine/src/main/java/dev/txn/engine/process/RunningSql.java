@@ -1,0 +1,98 @@
+package dev.txn.engine.process;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.source.NumberRange;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.rows.Chunk;
+import dev.txn.engine.rows.ChunkQueue;
+import dev.txn.engine.sql.SqlSession;
+import dev.txn.engine.sql.WrittenFile;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Json;
+import dev.txn.engine.support.Ticker;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The checks and outputs of one attempt, running on a thread of their own while chunks are put in.
+ */
+final class RunningSql implements AutoCloseable {
+  private final @Nullable SqlSession session;
+  private final ChunkQueue chunks = new ChunkQueue();
+  private final BitSet columnsRead;
+  private final Future<List<List<WrittenFile>>> results;
+
+  /** Starts the SQL. With no session there is none, and every output is empty. */
+  RunningSql(
+      @Nullable SqlSession session, WorkOrder order, Pipeline pipeline, ExecutorService threads) {
+    this.session = session;
+    if (session == null) {
+      chunks.stopTaking();
+      columnsRead = new BitSet();
+      results =
+          CompletableFuture.completedFuture(
+              Collections.nCopies(pipeline.transform().results().size(), List.of()));
+      return;
+    }
+    NumberRange range =
+        pipeline.transform().hasRange() ? Json.read(order.metadata(), NumberRange.class) : null;
+    SqlSession.Job job = session.plan(order.attempt().txid(), order.time(), range, order.folder());
+    columnsRead = job.columnsRead();
+    results =
+        threads.submit(
+            () -> {
+              try {
+                return session.run(job, chunks, pipeline.secrets());
+              } finally {
+                // Even if the SQL failed: the emitter's own failure, or changed input, may be the
+                // cause.
+                chunks.stopTaking();
+              }
+            });
+  }
+
+  BitSet columnsRead() {
+    return columnsRead;
+  }
+
+  void put(Chunk chunk) {
+    if (Thread.currentThread().isInterrupted()) {
+      chunks.breakOff();
+    }
+    chunks.put(chunk);
+  }
+
+  /** Ends the batch, and waits for each output's files. */
+  List<List<WrittenFile>> finish() throws InterruptedException {
+    chunks.end();
+    try {
+      return results.get();
+    } catch (ExecutionException e) {
+      throw Failures.classify(requireNonNull(e.getCause()), Fault.PASSING);
+    }
+  }
+
+  /** Cancels the SQL if it still runs, which leaves the session useless. */
+  @Override
+  public void close() {
+    chunks.breakOff();
+    boolean interrupted = Thread.interrupted();
+    // A cancel that comes just before a statement starts is lost, so it is repeated.
+    while (session != null && !results.isDone()) {
+      session.cancel();
+      Ticker.SYSTEM.sleep(Duration.ofMillis(5));
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.txn.engine.rows;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.FieldKind;
+import dev.txn.engine.pipeline.ColumnRules;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Watches the fields that no column names, and guesses a column for each. */
+public final class FieldSurvey implements ExtraFields {
+  /** How many records a first guess looks at, and how many values of a field that comes later. */
+  public static final int SAMPLE = 10_000;
+
+  private static final int MOST_COLUMNS = 1000;
+
+  private final List<Column> known;
+  private final Map<String, Field> fields = new LinkedHashMap<>();
+  private final Set<String> sources = new HashSet<>();
+  private final List<Field> ofThisRow = new ArrayList<>();
+
+  private static final class Field {
+    private final TypeEvidence evidence = new TypeEvidence();
+    private final Set<String> sources = new HashSet<>();
+    private int values;
+  }
+
+  public FieldSurvey(List<Column> known) {
+    this.known = known;
+  }
+
+  @Override
+  public void accept(String name, FieldKind kind, byte[] utf8, int from, int to) {
+    Field field = fields.computeIfAbsent(name, absent -> new Field());
+    if (known.size() + fields.size() > MOST_COLUMNS) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "the input has more than "
+              + MOST_COLUMNS
+              + " different fields, which is too many to guess",
+          "declare the \"columns\" that you need, with \"extra_columns: ignore\"");
+    } else if (kind != FieldKind.NULL && field.values < SAMPLE) {
+      field.values++;
+      field.evidence.add(kind, utf8, from, to);
+    }
+    ofThisRow.add(field);
+  }
+
+  @Override
+  public void endRow(String source, long line) {
+    if (!ofThisRow.isEmpty()) {
+      sources.add(source);
+      ofThisRow.forEach(field -> field.sources.add(source));
+      ofThisRow.clear();
+    }
+  }
+
+  /** The known columns, and after them a guess for each new field. */
+  public List<Column> columns(ColumnRules rules) {
+    List<Column> columns = new ArrayList<>(known);
+    fields.forEach(
+        (name, field) ->
+            columns.add(
+                new Column(
+                    rules.freeName(name, columns),
+                    field.evidence.type(),
+                    List.of(name),
+                    !known.isEmpty() || field.sources.size() < sources.size(),
+                    List.of(),
+                    true)));
+    return List.copyOf(columns);
+  }
+
+  public List<Integer> mostDecimals() {
+    return fields.values().stream()
+        .flatMap(field -> field.evidence.mostDecimals().stream())
+        .toList();
+  }
+
+  /** For each field that is guessed as text but looks like dates or times, one of its values. */
+  public Map<String, String> possibleTimes() {
+    Map<String, String> examples = new HashMap<>();
+    fields.forEach(
+        (name, field) ->
+            field.evidence.possibleTime().ifPresent(example -> examples.put(name, example)));
+    return examples;
+  }
+}

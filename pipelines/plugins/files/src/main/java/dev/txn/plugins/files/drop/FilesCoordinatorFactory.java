@@ -1,0 +1,90 @@
+package dev.txn.plugins.files.drop;
+
+import dev.txn.api.Fault;
+import dev.txn.api.Plugin;
+import dev.txn.api.TxnException;
+import dev.txn.api.settings.ByteSize;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.SettingException;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.plugins.files.source.FileSlices;
+import dev.txn.plugins.files.source.Glob;
+import dev.txn.plugins.files.source.GlobSettings;
+import dev.txn.plugins.files.source.SourceFolder;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The coordinator {@code files}. */
+@Plugin(name = "files", summary = "Whole files that match a glob, each once, in name order.")
+public final class FilesCoordinatorFactory
+    implements CoordinatorFactory<FilesCoordinatorFactory.Settings, FileSlices> {
+  /** What becomes of a file once it is committed. */
+  public enum After {
+    KEEP,
+    DELETE,
+    MOVE
+  }
+
+  /** What other content under a known name means. */
+  public enum OnChange {
+    REPORT,
+    APPEND
+  }
+
+  /** Which files, and how many to a transaction. */
+  public record Settings(
+      @Doc("The files to read, such as in/*.jsonl.") Glob path,
+      @Doc("The most bytes on disk in one transaction. A larger file is one by itself.")
+          @Positive
+          @Default("64MiB")
+          ByteSize batchSize,
+      @Doc("The most files in one transaction.") @Positive @Default("1000") int batchFiles,
+      @Doc("How long a file must be unchanged before it is read.") @Default("2s") Duration settle,
+      @Doc("Whether a committed file is kept, deleted or moved.") @Default("keep") After after,
+      @Doc("The folder that committed files are moved to.") @Nullable Path moveTo,
+      @Doc("Whether a file that has changed is reported, or read as a new one.") @Default("report")
+          OnChange onChange)
+      implements GlobSettings {
+    public Settings {
+      if ((after == After.MOVE) != (moveTo != null)) {
+        throw new SettingException(
+            moveTo == null ? "after" : "move_to",
+            "\"after: move\" and \"move_to\" need each other",
+            "set both, or neither");
+      }
+    }
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Class<FileSlices> metadata() {
+    return FileSlices.class;
+  }
+
+  @Override
+  public Coordinator<FileSlices> create(Settings settings, CoordinatorContext context) {
+    FilesCoordinator coordinator = new FilesCoordinator(settings, context);
+    Path moveTo = settings.moveTo();
+    if (moveTo != null
+        && context
+            .pipelineFolder()
+            .resolve(new SourceFolder(settings, context).base())
+            .normalize()
+            .startsWith(moveTo)) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "\"move_to\" holds the files that are to be read",
+          "name a folder beside or below theirs");
+    }
+    return coordinator;
+  }
+}

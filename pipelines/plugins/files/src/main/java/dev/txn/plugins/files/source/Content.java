@@ -1,0 +1,184 @@
+package dev.txn.plugins.files.source;
+
+import com.github.luben.zstd.ZstdInputStream;
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The unpacked bytes of an open file, whatever becomes of its name. Its first bytes tell how it is
+ * packed.
+ */
+public final class Content implements Closeable {
+  private static final int BUFFER = 1 << 16;
+  private static final Pattern PACKED_NAME =
+      Pattern.compile("(?i).*\\.(gz|zst|bz2|xz|zip|lz4|7z|xlsx)");
+
+  private final String name;
+  private final FileChannel channel;
+  private final String magic;
+
+  /** The content cannot be unpacked: it is cut short, damaged, or packed in an unknown way. */
+  public static final class Damaged extends TxnException {
+    private static final long serialVersionUID = 1;
+
+    private Damaged(String name, @Nullable IOException cause) {
+      super(
+          Fault.SOURCE_CHANGED,
+          name + " is cut short, or is not valid gzip or zstd",
+          "put the whole file in its place, and run the same command again",
+          cause);
+    }
+  }
+
+  public Content(String name, Path file) throws IOException {
+    this.name = name;
+    this.channel = FileChannel.open(file);
+    try {
+      String first = HexFormat.of().formatHex(raw(0).readNBytes(4));
+      // A zstd file may begin with a frame that is to be skipped.
+      magic = first.startsWith("1f8b") ? "gzip" : first.matches("28b52ffd|5.2a4d18") ? "zstd" : "";
+      if (magic.isEmpty()
+          && !first.isEmpty()
+          && PACKED_NAME.matcher(String.valueOf(file.getFileName())).matches()) {
+        throw new Damaged(name, null);
+      }
+    } catch (IOException | RuntimeException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  public boolean isPacked() {
+    return !magic.isEmpty();
+  }
+
+  /** The bytes from one offset up to another, or up to the end if that comes first. */
+  public InputStream read(long from, long to) throws IOException {
+    InputStream in = isPacked() ? unpacked() : raw(from);
+    return new Source() {
+      private long toSkip = isPacked() ? from : 0;
+      private long left = to - from;
+
+      @Override
+      public int read(byte[] buffer, int offset, int length) throws IOException {
+        try {
+          for (byte[] skipped = new byte[toSkip > 0 ? BUFFER : 0]; toSkip > 0 && left > 0; ) {
+            int count = in.read(skipped, 0, (int) Math.min(toSkip, BUFFER));
+            toSkip -= count;
+            left = count < 0 ? 0 : left;
+          }
+          int count = left == 0 ? -1 : in.read(buffer, offset, (int) Math.min(length, left));
+          left -= Math.max(count, 0);
+          return count;
+        } catch (IOException e) {
+          throw new Damaged(name, e);
+        }
+      }
+
+      @Override
+      public void close() throws IOException {
+        in.close();
+      }
+    };
+  }
+
+  /** The first bytes, for {@link Fingerprint#fitsHead}. */
+  public byte[] head() throws IOException {
+    return bytes(0, Fingerprint.HEAD);
+  }
+
+  /** The fingerprint of the first {@code at} bytes; empty if there are fewer. */
+  public Optional<Fingerprint> fingerprint(long at) throws IOException {
+    long from = Math.max(0, at - Fingerprint.TAIL);
+    byte[] tail = bytes(from, at);
+    return tail.length < at - from
+        ? Optional.empty()
+        : Optional.of(
+            new Fingerprint(
+                at,
+                Fingerprint.digest(bytes(0, Math.min(at, Fingerprint.HEAD))),
+                Fingerprint.digest(tail)));
+  }
+
+  public boolean startsWith(Fingerprint known) throws IOException {
+    return known.fitsHead(head()) && fingerprint(known.at()).equals(Optional.of(known));
+  }
+
+  /** The number of unpacked bytes. */
+  public long length() throws IOException {
+    if (!isPacked()) {
+      return channel.size();
+    }
+    try (InputStream in = read(0, Long.MAX_VALUE)) {
+      return in.transferTo(OutputStream.nullOutputStream());
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    channel.close();
+  }
+
+  private byte[] bytes(long from, long to) throws IOException {
+    try (InputStream in = read(from, to)) {
+      return in.readAllBytes();
+    }
+  }
+
+  private InputStream unpacked() {
+    try {
+      // The JDK's GZIPInputStream ends quietly at a second member that is cut short.
+      return magic.equals("zstd")
+          ? new ZstdInputStream(raw(0))
+          : GzipCompressorInputStream.builder()
+              .setInputStream(new BufferedInputStream(raw(0), BUFFER))
+              .setDecompressConcatenated(true)
+              .get();
+    } catch (IOException e) {
+      throw new Damaged(name, e);
+    }
+  }
+
+  /** Its failures are unchecked, which tells them from those of unpacking. */
+  private InputStream raw(long from) {
+    return new Source() {
+      private long position = from;
+
+      @Override
+      public int read(byte[] buffer, int offset, int length) {
+        try {
+          int count = channel.read(ByteBuffer.wrap(buffer, offset, length), position);
+          position += Math.max(count, 0);
+          return count;
+        } catch (IOException e) {
+          throw TxnException.of(Fault.PASSING, "cannot read " + name, e);
+        }
+      }
+    };
+  }
+
+  /** A stream that only has to read arrays. */
+  public abstract static class Source extends InputStream {
+    @Override
+    public int read() throws IOException {
+      byte[] one = new byte[1];
+      return readNBytes(one, 0, 1) == 0 ? -1 : one[0] & 0xFF;
+    }
+
+    @Override
+    public abstract int read(byte[] buffer, int offset, int length) throws IOException;
+  }
+}

@@ -1,0 +1,82 @@
+package dev.txn.plugins.files.tail;
+
+import dev.txn.api.source.Store;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * The logs in the store: an index, and an entry for each, so that a transaction writes only its
+ * own.
+ */
+final class KnownLogs {
+  private static final String INDEX = "logs";
+  private static final int MOST_GONE = 1000;
+
+  private final Store store;
+  private final Map<Long, KnownLog> logs = new TreeMap<>();
+  private final boolean isFirstLook;
+  private long nextId;
+
+  /** The ids in use. */
+  public record Index(long nextId, List<Long> ids) {}
+
+  KnownLogs(Store store) {
+    this.store = store;
+    Optional<Index> index = store.get(INDEX, Index.class);
+    isFirstLook = index.isEmpty();
+    nextId = index.map(Index::nextId).orElse(1L);
+    for (long id : index.map(Index::ids).orElse(List.of())) {
+      logs.put(id, store.get(key(id), KnownLog.class).orElseThrow());
+    }
+    if (isFirstLook) {
+      writeIndex();
+    }
+  }
+
+  boolean isFirstLook() {
+    return isFirstLook;
+  }
+
+  List<KnownLog> all() {
+    return List.copyOf(logs.values());
+  }
+
+  long newId() {
+    return nextId++;
+  }
+
+  /** Stores the logs that have changed. */
+  void putAll(Collection<KnownLog> today) {
+    boolean indexChanged = false;
+    for (KnownLog log : today) {
+      KnownLog before = logs.put(log.id(), log);
+      indexChanged |= before == null;
+      if (!log.equals(before)) {
+        store.put(key(log.id()), log);
+      }
+    }
+    if (indexChanged) {
+      List<Long> gone =
+          logs.values().stream()
+              .filter(log -> log.phase() == KnownLog.Phase.GONE)
+              .map(KnownLog::id)
+              .toList();
+      for (long id : gone.subList(0, Math.max(0, gone.size() - MOST_GONE))) {
+        logs.remove(id);
+        store.delete(key(id));
+      }
+      writeIndex();
+    }
+  }
+
+  private void writeIndex() {
+    store.put(INDEX, new Index(nextId, List.copyOf(logs.keySet())));
+  }
+
+  private static String key(long id) {
+    return "log/" + id;
+  }
+}

@@ -1,0 +1,102 @@
+package dev.txn.plugins.files.tail;
+
+import dev.txn.plugins.files.source.Content;
+import dev.txn.plugins.files.source.FileStatus;
+import dev.txn.plugins.files.source.Fingerprint;
+import dev.txn.plugins.files.source.FoundFile;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A file as one look found it. It remembers what it has read of itself, and holds nothing open. */
+final class LogFile {
+  final FoundFile found;
+  final LogName name;
+  private final Map<Long, Optional<Fingerprint>> fingerprints = new HashMap<>();
+  private byte @Nullable [] head;
+  private boolean packed;
+  private boolean damaged;
+  private long length = -1;
+
+  /** One use of the file's content. */
+  interface Reading<T> {
+    T from(Content content) throws IOException;
+  }
+
+  LogFile(FoundFile found) {
+    this.found = found;
+    this.name = LogName.of(found.name());
+  }
+
+  FileStatus status() {
+    return found.status();
+  }
+
+  <T> T read(Reading<T> reading) throws IOException {
+    try (Content content = new Content(found.name(), found.path())) {
+      return reading.from(content);
+    }
+  }
+
+  boolean isPacked() throws IOException {
+    head();
+    return packed;
+  }
+
+  /** Its unpacked length when it was listed; zero if it cannot be unpacked. */
+  long length() throws IOException {
+    if (length < 0) {
+      length = isPacked() ? unlessDamaged(Content::length, 0L) : damaged ? 0 : status().bytes();
+    }
+    return length;
+  }
+
+  boolean isDamaged() throws IOException {
+    return length() == 0 && damaged;
+  }
+
+  /** The fingerprint of all of it. */
+  Fingerprint whole() throws IOException {
+    return fingerprint(length()).orElseThrow(() -> new NoSuchFileException(found.name()));
+  }
+
+  boolean startsWith(Fingerprint known) throws IOException {
+    return known.fitsHead(head())
+        && (packed || status().bytes() >= known.at())
+        && fingerprint(known.at()).equals(Optional.of(known));
+  }
+
+  private Optional<Fingerprint> fingerprint(long at) throws IOException {
+    Optional<Fingerprint> known = fingerprints.getOrDefault(at, Optional.empty());
+    if (!fingerprints.containsKey(at)) {
+      known = unlessDamaged(content -> content.fingerprint(at), Optional.empty());
+      fingerprints.put(at, known);
+    }
+    return known;
+  }
+
+  private byte[] head() throws IOException {
+    if (head == null) {
+      head =
+          unlessDamaged(
+              content -> {
+                packed = content.isPacked();
+                return content.head();
+              },
+              new byte[0]);
+    }
+    return head;
+  }
+
+  private <T> T unlessDamaged(Reading<T> reading, T otherwise) throws IOException {
+    try {
+      return read(reading);
+    } catch (Content.Damaged e) {
+      damaged = true;
+      return otherwise;
+    }
+  }
+}

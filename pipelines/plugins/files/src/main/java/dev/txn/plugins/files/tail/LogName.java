@@ -1,0 +1,60 @@
+package dev.txn.plugins.files.tail;
+
+import java.util.Comparator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What a file's name says of rotation. It decides order and what is finished, but never identity.
+ *
+ * @param family the name without number, date and compression, which all generations share
+ * @param date empty if it has none
+ * @param number as in {@code app.log.2}; -1 if it has none
+ */
+record LogName(String family, String date, int number, boolean packed) {
+  private static final Pattern PACKED = Pattern.compile("(?i)\\.(gz|zst)$");
+  private static final Pattern NUMBER = Pattern.compile("\\.(\\d{1,3})$");
+  private static final Pattern DATE =
+      Pattern.compile("[-._]?((?:19|20)\\d\\d[-_.]?\\d\\d[-_.]?\\d\\d(?:[-_T.:]?\\d)*)(?=[^/]*$)");
+  private static final Pattern DIGITS = Pattern.compile("\\d+");
+
+  static LogName of(String name) {
+    String rest = PACKED.matcher(name).replaceFirst("");
+    boolean packed = rest.length() < name.length();
+    Matcher number = NUMBER.matcher(rest);
+    Matcher date = DATE.matcher(rest);
+    if (date.find()) {
+      // Padded, so that 2026-01-31.10 sorts after 2026-01-31.9.
+      return new LogName(
+          date.replaceFirst(""),
+          DIGITS
+              .matcher(date.group(1))
+              .replaceAll(
+                  digits -> "0".repeat(Math.max(0, 20 - digits.group().length())) + digits.group()),
+          -1,
+          packed);
+    }
+    return number.find()
+        ? new LogName(
+            rest.substring(0, number.start()), "", Integer.parseInt(number.group(1)), packed)
+        : new LogName(rest, "", -1, packed);
+  }
+
+  /** Whether it is a name that a program would write to. A dated one may be, too. */
+  boolean isBare() {
+    return date.isEmpty() && number < 0 && !packed;
+  }
+
+  /** Whether this is the packed form of that name. */
+  boolean packs(LogName other) {
+    return packed && new LogName(family, date, number, false).equals(other);
+  }
+
+  /** The order within a family. With logrotate, and most others, a higher number is older. */
+  static Comparator<LogName> oldestFirst(boolean numbersRise) {
+    return Comparator.comparing((LogName name) -> name.date.isEmpty() && name.number < 0)
+        .thenComparing(LogName::date)
+        .thenComparingInt(name -> numbersRise ? name.number : -name.number)
+        .thenComparing(name -> !name.packed);
+  }
+}

@@ -1,0 +1,183 @@
+package dev.txn.plugins.files.tail;
+
+import dev.txn.plugins.files.source.Fingerprint;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Decides, for one look, which file continues which known log, which files are copies, and which
+ * are new.
+ */
+final class Matching {
+  private final List<LogFile> files;
+  private final Predicate<LogFile> isSettled;
+  private final Map<LogFile, KnownLog> continued = new HashMap<>();
+  private final List<KnownLog> unmatched = new ArrayList<>();
+  private final Set<LogFile> copies = new HashSet<>();
+  private final Map<LogFile, List<Fingerprint>> copiesOfNewFiles = new HashMap<>();
+
+  private record Candidate(KnownLog log, LogFile file) {
+    /**
+     * Two files that start alike are each other's equals, so this only keeps names with their logs.
+     */
+    int distance() {
+      boolean sameFamily = file.name.family().equals(LogName.of(log.name()).family());
+      return file.status().inode() == log.status().inode() && !file.name.packed()
+          ? 0
+          : (sameFamily ? 1 : 3) + (file.name.packed() ? 1 : 0);
+    }
+  }
+
+  /** Matches {@code files}, which are oldest first. */
+  Matching(List<KnownLog> logs, List<LogFile> files, Predicate<LogFile> isSettled)
+      throws IOException {
+    this.files = files;
+    this.isSettled = isSettled;
+    Map<Long, List<LogFile>> byInode =
+        files.stream().collect(Collectors.groupingBy(file -> file.status().inode()));
+    for (KnownLog log : logs) {
+      byInode.getOrDefault(log.status().inode(), List.of()).stream()
+          .filter(file -> !continued.containsKey(file) && isUntouched(log, file))
+          .findFirst()
+          .ifPresentOrElse(file -> continued.put(file, log), () -> unmatched.add(log));
+    }
+    matchByContent();
+    for (LogFile file : files) {
+      if (!continued.containsKey(file)
+          && !file.name.isBare()
+          && (isCopyOfAFile(file) || isCopyOfALog(file))) {
+        copies.add(file);
+      }
+    }
+  }
+
+  Optional<KnownLog> logOf(LogFile file) {
+    return Optional.ofNullable(continued.get(file));
+  }
+
+  boolean isCopy(LogFile file) {
+    return copies.contains(file);
+  }
+
+  /** The copies that were seen of a file which continues no log yet. */
+  List<Fingerprint> copiesOf(LogFile file) {
+    return copiesOfNewFiles.getOrDefault(file, List.of());
+  }
+
+  /** The known logs that no file continues. */
+  List<KnownLog> unmatched() {
+    return unmatched;
+  }
+
+  private static boolean isUntouched(KnownLog log, LogFile file) {
+    return file.status().equals(log.status())
+        || (file.name.packed() && file.status().isRenamed(log.status()));
+  }
+
+  private void matchByContent() throws IOException {
+    List<Candidate> candidates = new ArrayList<>();
+    for (LogFile file : files) {
+      for (KnownLog log : continued.containsKey(file) ? List.<KnownLog>of() : unmatched) {
+        if (mayContinue(log, file) && file.startsWith(log.planned())) {
+          candidates.add(new Candidate(log, file));
+        }
+      }
+    }
+    // The log that is read furthest has the best claim: another may have only their common banner.
+    candidates.sort(
+        Comparator.comparingLong((Candidate each) -> -each.log().planned().at())
+            .thenComparingInt(Candidate::distance));
+    for (Candidate each : candidates) {
+      if (!continued.containsKey(each.file()) && unmatched.remove(each.log())) {
+        continued.put(each.file(), each.log());
+      }
+    }
+  }
+
+  // A log that has been rotated away does not come back to life in a new one that happens to start
+  // the same.
+  private static boolean mayContinue(KnownLog log, LogFile file) {
+    boolean wasMovedBack = file.status().modified().equals(log.status().modified());
+    boolean wasRotated = !log.name().equals(log.firstName()) || !LogName.of(log.name()).isBare();
+    boolean isOtherLiveFile =
+        file.name.isBare()
+            && !file.found.name().equals(log.name())
+            && file.name.family().equals(LogName.of(log.firstName()).family());
+    boolean isSuccessor =
+        !file.name.date().isEmpty()
+            && !LogName.of(log.name()).date().isEmpty()
+            && !file.name.date().equals(LogName.of(log.name()).date());
+    return wasMovedBack || !((wasRotated && isOtherLiveFile) || isSuccessor);
+  }
+
+  /** Whether gzip or copytruncate is making this file from another one, or has just done so. */
+  private boolean isCopyOfAFile(LogFile file) throws IOException {
+    for (LogFile original : files) {
+      boolean isTwin = file.name.packs(original.name);
+      if (!isTwin
+          && !(original.name.isBare() && original.name.family().equals(file.name.family()))) {
+        continue;
+      } else if (file.length() == 0) {
+        return isTwin || !file.isDamaged();
+      }
+      KnownLog log = continued.get(original);
+      // Else it could be an older generation with the same lines. That would have been written to
+      // before the original was, and been seen with it.
+      boolean isYounger =
+          isTwin
+              || log != null
+              || !isSettled.test(file)
+              || !file.status().modified().isBefore(original.status().modified());
+      if (isYounger && original.startsWith(file.whole())) {
+        if (log != null) {
+          continued.put(original, log.withCopy(file.whole()));
+        } else {
+          copiesOfNewFiles.computeIfAbsent(original, key -> new ArrayList<>()).add(file.whole());
+        }
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Whether it is a copy that was made before the last lines were read, and whose original has
+   * since moved on.
+   */
+  private boolean isCopyOfALog(LogFile file) throws IOException {
+    for (KnownLog log : continued.values()) {
+      if (hasCopy(log, file, false)) {
+        return true;
+      }
+    }
+    for (int i = 0; i < unmatched.size(); i++) {
+      KnownLog log = unmatched.get(i);
+      if (hasCopy(log, file, log.phase() == KnownLog.Phase.OPEN)) {
+        unmatched.set(i, log.withCopy(file.whole()));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean hasCopy(KnownLog log, LogFile file, boolean mayHaveGrown)
+      throws IOException {
+    for (Fingerprint copy : log.copies()) {
+      if (file.startsWith(copy)
+          && file.length() <= log.planned().at()
+          && (mayHaveGrown || file.length() == copy.at())) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,142 @@
+package dev.txn.plugins.files.tail;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.files.source.Content;
+import dev.txn.plugins.files.source.FileSlices;
+import dev.txn.plugins.files.source.FoundFile;
+import dev.txn.plugins.files.source.SourceFolder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.NoSuchFileException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Plans what is new in the logs, in slices that end between records. */
+final class TailCoordinator implements Coordinator<FileSlices> {
+  private static final int TRIES_FOR_A_STILL_LOOK = 5;
+  private static final int MOST_SLICES = 1000;
+
+  /** A last record that needs longer to settle is left to a later run. */
+  private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
+
+  private final TailCoordinatorFactory.Settings settings;
+  private final CoordinatorContext context;
+  private final SourceFolder folder;
+  private final KnownLogs known;
+  private final Deque<Backlog> backlogs = new ArrayDeque<>();
+  private final List<FileSlices.Slice> nextSlices = new ArrayList<>();
+  private final List<KnownLog> nextLogs = new ArrayList<>();
+  private boolean passesOverBacklog;
+
+  TailCoordinator(TailCoordinatorFactory.Settings settings, CoordinatorContext context) {
+    this.settings = settings;
+    this.context = context;
+    this.folder = new SourceFolder(settings, context);
+    this.known = new KnownLogs(context.store());
+    this.passesOverBacklog =
+        known.isFirstLook() && settings.start() == TailCoordinatorFactory.Start.END;
+  }
+
+  @Override
+  public void refresh() throws IOException {
+    Look look = stillLook();
+    if (!look.worthWaiting.isZero()
+        && look.worthWaiting.compareTo(LONGEST_WAIT) <= 0
+        && context.pause(look.worthWaiting.plusMillis(1))) {
+      look = stillLook();
+    }
+    look.warnings.forEach(context::warn);
+    known.putAll(look.logs);
+    nextSlices.clear();
+    nextLogs.clear();
+    backlogs.clear();
+    if (passesOverBacklog) {
+      for (Backlog backlog : look.backlogs) {
+        if (backlog.cut(Long.MAX_VALUE).isPresent()) {
+          known.putAll(List.of(backlog.log()));
+        }
+      }
+      passesOverBacklog = false;
+    } else {
+      backlogs.addAll(look.backlogs);
+    }
+  }
+
+  /**
+   * Cuts the next batch, from bytes that the look has seen. Only that shows whether they hold a
+   * whole record.
+   */
+  @Override
+  public boolean isReady(@Nullable FileSlices previous) {
+    long room = nextSlices.isEmpty() ? settings.batchSize().bytes() : 0;
+    try {
+      while (room > 0 && nextSlices.size() < MOST_SLICES && !backlogs.isEmpty()) {
+        Backlog backlog = backlogs.element();
+        Optional<FileSlices.Span> span = backlog.cut(room);
+        if (span.isPresent()) {
+          nextSlices.add(backlog.slice(span.get()));
+          nextLogs.add(backlog.log());
+          room -= span.get().end().at() - span.get().from();
+        } else {
+          backlogs.remove();
+        }
+      }
+    } catch (Backlog.Outdated e) {
+      // The logs were rotated meanwhile. The next look takes up what is left, in its order.
+      backlogs.clear();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return !nextSlices.isEmpty();
+  }
+
+  @Override
+  public FileSlices initializeTransaction(long txid, @Nullable FileSlices previous) {
+    FileSlices slices = new FileSlices(List.copyOf(nextSlices));
+    known.putAll(nextLogs);
+    nextSlices.clear();
+    nextLogs.clear();
+    return slices;
+  }
+
+  /**
+   * A look during which no file came, went, moved or shrank. One taken in mid-rotation could
+   * mistake a file for new.
+   */
+  private Look stillLook() throws IOException {
+    for (int tries = 0; tries < TRIES_FOR_A_STILL_LOOK; tries++) {
+      List<FoundFile> before = folder.list();
+      try {
+        Look look = new Look(before, known, settings.settle(), context);
+        if (haveOnlyGrown(before, folder.list())) {
+          return look;
+        }
+      } catch (NoSuchFileException | Content.Damaged e) {
+        // A file went away under us.
+      }
+      context.pause(Duration.ofMillis(50));
+    }
+    throw new TxnException(
+        Fault.PASSING,
+        "the logs were being rotated at each of " + TRIES_FOR_A_STILL_LOOK + " looks");
+  }
+
+  private static boolean haveOnlyGrown(List<FoundFile> before, List<FoundFile> after) {
+    return before.size() == after.size()
+        && IntStream.range(0, before.size())
+            .allMatch(
+                i ->
+                    before.get(i).name().equals(after.get(i).name())
+                        && before.get(i).status().inode() == after.get(i).status().inode()
+                        && before.get(i).status().bytes() <= after.get(i).status().bytes());
+  }
+}

@@ -1,0 +1,54 @@
+package dev.txn.plugins.files.tail;
+
+import dev.txn.api.Plugin;
+import dev.txn.api.settings.ByteSize;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.plugins.files.source.FileSlices;
+import dev.txn.plugins.files.source.Glob;
+import dev.txn.plugins.files.source.GlobSettings;
+import java.time.Duration;
+
+/** The coordinator {@code tail}. */
+@Plugin(name = "tail", summary = "What is new in logs that grow and rotate, oldest first.")
+public final class TailCoordinatorFactory
+    implements CoordinatorFactory<TailCoordinatorFactory.Settings, FileSlices> {
+  /** Where the very first run starts in the logs that are there. */
+  public enum Start {
+    BEGINNING,
+    END
+  }
+
+  /** Which logs, and how much to a transaction. */
+  public record Settings(
+      @Doc("The logs, rotated names included, such as /var/log/nginx/access.log*.") Glob path,
+      @Doc("A transaction ends at the first record past this many bytes.")
+          @Positive
+          @Default("64MiB")
+          ByteSize batchSize,
+      @Doc("How long a log must be unchanged before its last record counts as complete.")
+          @Default("2s")
+          Duration settle,
+      @Doc("Whether the first run reads what the logs already hold.") @Default("beginning")
+          Start start)
+      implements GlobSettings {}
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Class<FileSlices> metadata() {
+    return FileSlices.class;
+  }
+
+  @Override
+  public Coordinator<FileSlices> create(Settings settings, CoordinatorContext context) {
+    return new TailCoordinator(settings, context);
+  }
+}

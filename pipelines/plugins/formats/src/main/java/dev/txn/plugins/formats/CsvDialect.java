@@ -1,0 +1,155 @@
+package dev.txn.plugins.formats;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.RowWriter;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * The delimiter of one input, and the lines above its header. With columns, the header is the
+ * record that names them, so nothing depends on the data. Without, it takes the shape of the first
+ * records.
+ */
+record CsvDialect(byte delimiter, long skip) {
+  private static final byte[] DELIMITERS = {',', ';', '\t', '|'};
+  private static final int RECORDS_LOOKED_AT = 40;
+  private static final Pattern LIKE_DATA = Pattern.compile("\\s*[-+]?\\d[-\\d.,:/TZ +]*");
+
+  private record Line(long number, List<String> fields) {
+    long filled() {
+      return fields.stream().filter(field -> !field.isBlank()).count();
+    }
+  }
+
+  /** Looks at what is in the window, and leaves it there. */
+  static CsvDialect detect(Window window, CsvFormat.Settings settings, RowWriter rows)
+      throws IOException {
+    byte[] delimiters =
+        settings.delimiter() == null ? DELIMITERS : new byte[] {settings.delimiter().value()};
+    CsvDialect plain = new CsvDialect(delimiters[0], requireNonNullElse(settings.skip(), 0));
+    if (!settings.hasHeader()) {
+      return plain;
+    }
+    Map<Byte, List<Line>> readings = new LinkedHashMap<>();
+    for (byte delimiter : delimiters) {
+      List<Line> lines = firstRecords(window, delimiter, plain.skip(), rows);
+      readings.put(delimiter, lines);
+      OptionalInt header =
+          rows.columns().isEmpty()
+              ? OptionalInt.empty()
+              : headerByName(lines, rows.columns(), settings.skip() == null);
+      if (header.isPresent()) {
+        return new CsvDialect(delimiter, lines.get(header.getAsInt()).number() - 1);
+      }
+    }
+    // With columns, this only makes the message about the header show its true fields.
+    byte best =
+        Collections.max(
+                readings.entrySet(),
+                Comparator.comparingLong(reading -> evenness(reading.getValue())))
+            .getKey();
+    List<Line> lines = requireNonNull(readings.get(best));
+    int header = settings.skip() == null ? headerByShape(lines) : 0;
+    if (lines.isEmpty()) {
+      return plain;
+    } else if (rows.columns().isEmpty() && settings.header() == null) {
+      refuseIfLikeData(lines.subList(header, lines.size()), rows.source());
+    }
+    return new CsvDialect(best, lines.get(header).number() - 1);
+  }
+
+  private static OptionalInt headerByName(
+      List<Line> lines, List<Column> columns, boolean mayHaveTitle) {
+    long fullestAbove = 0;
+    // A title has a few words in a field or two. Anything fuller could be a record, and is never
+    // passed over.
+    for (int i = 0; i < lines.size() && fullestAbove <= 2 && (mayHaveTitle || i == 0); i++) {
+      if (lines.get(i).filled() > fullestAbove && CsvLayout.fits(lines.get(i).fields(), columns)) {
+        return OptionalInt.of(i);
+      }
+      fullestAbove = Math.max(fullestAbove, lines.get(i).filled());
+    }
+    return OptionalInt.empty();
+  }
+
+  private static int headerByShape(List<Line> lines) {
+    int width = usualWidth(lines);
+    return IntStream.range(0, lines.size())
+        .filter(
+            i ->
+                width == 1
+                    || lines.get(i).filled()
+                        > (width > 3 && lines.get(i).fields().size() < width ? 2 : 1)
+                    || (width == 2
+                        && lines.get(i).fields().size() == 2
+                        && lines.get(i).fields().get(0).isBlank()))
+        .findFirst()
+        .orElse(0);
+  }
+
+  /**
+   * The more records have the same number of fields, and then the more fields, the likelier the
+   * delimiter.
+   */
+  private static long evenness(List<Line> lines) {
+    int width = usualWidth(lines);
+    return width == 1
+        ? 0
+        : lines.stream().filter(line -> line.fields().size() == width).count() * 1_000_000 + width;
+  }
+
+  private static int usualWidth(List<Line> lines) {
+    Map<Integer, Long> counts =
+        lines.stream()
+            .collect(Collectors.groupingBy(line -> line.fields().size(), Collectors.counting()));
+    return counts.entrySet().stream()
+        .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
+        .map(Map.Entry::getKey)
+        .orElse(1);
+  }
+
+  private static void refuseIfLikeData(List<Line> lines, String source) {
+    List<String> first = lines.get(0).fields();
+    List<String> second = lines.get(Math.min(1, lines.size() - 1)).fields();
+    for (int i = 0; i < Math.min(first.size(), second.size()); i++) {
+      if (first.get(i).length() < 100
+          && LIKE_DATA.matcher(first.get(i)).matches()
+          && LIKE_DATA.matcher(second.get(i)).matches()) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            source
+                + ":"
+                + lines.get(0).number()
+                + ": this may be a header or a record, since it has \""
+                + first.get(i)
+                + "\"",
+            "set \"header\" to true or false");
+      }
+    }
+  }
+
+  private static List<Line> firstRecords(Window window, byte delimiter, long skip, RowWriter rows)
+      throws IOException {
+    CsvRecords records = new CsvRecords(window.copyOfContent(), delimiter, rows).silenced();
+    records.skipLines(skip);
+    List<Line> lines = new ArrayList<>();
+    while (lines.size() < RECORDS_LOOKED_AT && records.next()) {
+      lines.add(new Line(records.line(), records.texts()));
+    }
+    return lines;
+  }
+}

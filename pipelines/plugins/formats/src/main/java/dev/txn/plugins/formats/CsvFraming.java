@@ -1,0 +1,50 @@
+package dev.txn.plugins.formats;
+
+import dev.txn.api.rows.Framing;
+import dev.txn.api.rows.RowWriter;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+
+/**
+ * Cuts CSV between records, by the same splitting that decodes it. The header goes in front of
+ * every slice.
+ */
+record CsvFraming(Extent preamble, byte delimiter, RowWriter rows) implements Framing {
+  static Optional<Framing> of(InputStream input, CsvFormat.Settings settings, RowWriter rows)
+      throws IOException {
+    Window raw = new Window(input, rows);
+    Window decoded =
+        new Window(
+            settings
+                .encoding()
+                .decode(new ByteArrayInputStream(raw.bytes, 0, raw.limit), rows.source()),
+            rows);
+    CsvDialect dialect = CsvDialect.detect(decoded, settings, rows);
+    CsvRecords records =
+        new CsvRecords(raw, dialect.delimiter(), rows).silenced().waitingAtTheEnd();
+    if (!records.skipLines(dialect.skip()) || (settings.hasHeader() && !records.next())) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new CsvFraming(
+            new Extent(raw.position(), records.linesPassed()), dialect.delimiter(), rows));
+  }
+
+  @Override
+  public Extent measure(InputStream input, long goal, Growth growth) throws IOException {
+    Window window = new Window(input, rows);
+    CsvRecords records = new CsvRecords(window, delimiter, rows).silenced();
+    if (growth != Growth.ENDED) {
+      records.waitingAtTheEnd();
+    }
+    long bytes = 0;
+    long lines = 0;
+    while (bytes < goal && records.step() != CsvRecords.Step.END) {
+      bytes = window.position();
+      lines = records.linesPassed();
+    }
+    return new Extent(bytes, lines);
+  }
+}
