@@ -52,6 +52,15 @@ class GuessTest extends InFolder {
   }
 
   @Test
+  void twoQuotesAreTheEmptyTextUnlessEveryFieldIsQuoted() throws IOException {
+    write("in/a", "a,b\n\"\",1\n2,2\n\"3\",\"\"\n");
+    pipeline(GUESSING.replace("jsonl", "csv"));
+
+    assertThat(run().out())
+        .isEqualTo("{\"a\":\"\",\"b\":1}\n{\"a\":\"2\",\"b\":2}\n{\"a\":\"3\",\"b\":null}\n");
+  }
+
+  @Test
   void pastTheSampleAValueMustFitTheGuess() throws IOException {
     write(
         "in/a",

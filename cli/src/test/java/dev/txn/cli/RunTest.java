@@ -173,6 +173,23 @@ class RunTest extends InFolder {
   }
 
   @Test
+  void aFolderMayHaveAnEmojiInItsName() throws IOException {
+    write(
+        "😀/pipeline.yaml",
+        IDS
+            + "memory: 64MiB\n"
+            + "checks: {spills: select count(distinct md5(range::varchar)) n from range(2000000)"
+            + " having n = 0}\n"
+            + TO_OUT);
+    ids("😀/in/a", 1);
+
+    txn("run", "😀").exits(0);
+
+    assertThat(txn("inspect", "😀", "--json").json().get("last_committed").asInt()).isEqualTo(1);
+    assertThat(idsIn("😀/out")).containsExactly(1L);
+  }
+
+  @Test
   void twoPipelinesShareAFolderButNotAState() throws IOException {
     write("p.yaml", IDS + TO_OUT);
     write("q.yaml", IDS.replace("name: p", "name: q") + TO_OUT);

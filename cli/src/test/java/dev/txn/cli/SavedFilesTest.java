@@ -66,7 +66,8 @@ class SavedFilesTest extends InFolder {
         "id\tuser_name\tprice\n1\tZoë\t1.50\n2\ta, b\t20.00\n",
         "sep=|\nid|user_name|price\n1|Zoë|1.50\n2|a, b|20.00\n",
         "Sales report,,\n,,\n" + CSV + ",,\n",
-        "Sales\n\n" + CSV,
+        "Sales\n\n" + CSV + "  \n",
+        "id, user_name, price\n1, Zoë, 1.50\n2, \"a, b\", 20.00\n",
         "id,user_name,price,\n1,Zoë,1.50,\n2,\"a, b\",20.00,\n"
       })
   void delimitersTitlesAndEmptyRowsAreFoundWithOrWithoutColumns(String saved) throws IOException {
@@ -116,6 +117,8 @@ class SavedFilesTest extends InFolder {
     txn("run").exits(1).says("the header lacks");
     reads("csv", "", "");
     txn("run").exits(1).says("may be a header or a record", "\"header\"");
+    write("in/a", "Who,,Money\n" + CSV);
+    txn("run").exits(1).says("the header may be the next one", "\"skip\"");
   }
 
   @Test

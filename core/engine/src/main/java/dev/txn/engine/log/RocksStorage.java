@@ -38,13 +38,15 @@ final class RocksStorage implements Storage {
   }
 
   private final StateFolder folder;
+  private final NativePath path;
   private final Options options;
   private final RocksDB database;
   private @Nullable FileChannel stamp;
   private boolean written;
   private boolean failed;
 
-  private RocksStorage(StateFolder folder, Options options, RocksDB database) {
+  private RocksStorage(StateFolder folder, NativePath path, Options options, RocksDB database) {
+    this.path = path;
     this.folder = folder;
     this.options = options;
     this.database = database;
@@ -56,7 +58,8 @@ final class RocksStorage implements Storage {
     try (Options options = options().setCreateIfMissing(true)) {
       Folders.delete(unfinished);
       long sequence;
-      try (RocksDB database = RocksDB.open(options, unfinished.toString())) {
+      try (NativePath path = new NativePath(Files.createDirectories(unfinished));
+          RocksDB database = RocksDB.open(options, path.text())) {
         apply(database, entries, true);
         sequence = database.getLatestSequenceNumber();
       }
@@ -104,23 +107,26 @@ final class RocksStorage implements Storage {
   }
 
   private static RocksStorage open(StateFolder folder, long synced, boolean writing)
-      throws RocksDBException {
+      throws RocksDBException, IOException {
     Path location = location(folder);
     if (!Files.exists(location.resolve("CURRENT"))) {
       throw folder.damaged("its log is missing", null);
     }
+    NativePath path = new NativePath(location);
     Options options = options();
     RocksStorage storage;
     try {
       storage =
           new RocksStorage(
               folder,
+              path,
               options,
               writing
-                  ? RocksDB.open(options, location.toString())
-                  : RocksDB.openReadOnly(options, location.toString()));
+                  ? RocksDB.open(options, path.text())
+                  : RocksDB.openReadOnly(options, path.text()));
     } catch (RocksDBException e) {
       options.close();
+      path.close();
       throw e;
     }
     long found = storage.database.getLatestSequenceNumber();
@@ -176,7 +182,8 @@ final class RocksStorage implements Storage {
   @Override
   @SuppressWarnings("EmptyCatch")
   public void close() {
-    try (options;
+    try (path;
+        options;
         database;
         FileChannel stampFile = stamp;
         FlushOptions wait = new FlushOptions().setWaitForFlush(true)) {

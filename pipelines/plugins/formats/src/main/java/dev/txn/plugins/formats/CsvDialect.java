@@ -23,8 +23,11 @@ import java.util.stream.IntStream;
  * The delimiter of one input, and the lines above its header. With columns, the header is the
  * record that names them, so nothing depends on the data. Without, it takes the shape of the first
  * records.
+ *
+ * @param padded whether a space after a delimiter belongs to it, as one after each in the header
+ *     shows
  */
-record CsvDialect(byte delimiter, long skip) {
+record CsvDialect(byte delimiter, long skip, boolean padded) {
   private static final byte[] DELIMITERS = {',', ';', '\t', '|'};
   private static final int RECORDS_LOOKED_AT = 40;
   private static final Pattern LIKE_DATA = Pattern.compile("\\s*[-+]?\\d[-\\d.,:/TZ +]*");
@@ -40,7 +43,7 @@ record CsvDialect(byte delimiter, long skip) {
       throws IOException {
     byte[] delimiters =
         settings.delimiter() == null ? DELIMITERS : new byte[] {settings.delimiter().value()};
-    CsvDialect plain = new CsvDialect(delimiters[0], requireNonNullElse(settings.skip(), 0));
+    CsvDialect plain = new CsvDialect(delimiters[0], requireNonNullElse(settings.skip(), 0), false);
     if (!settings.hasHeader()) {
       return plain;
     }
@@ -53,7 +56,7 @@ record CsvDialect(byte delimiter, long skip) {
               ? OptionalInt.empty()
               : headerByName(lines, rows.columns(), settings.skip() == null);
       if (header.isPresent()) {
-        return new CsvDialect(delimiter, lines.get(header.getAsInt()).number() - 1);
+        return withHeader(lines.get(header.getAsInt()), delimiter, settings);
       }
     }
     // With columns, this only makes the message about the header show its true fields.
@@ -69,7 +72,36 @@ record CsvDialect(byte delimiter, long skip) {
     } else if (rows.columns().isEmpty() && settings.header() == null) {
       refuseIfLikeData(lines.subList(header, lines.size()), rows.source());
     }
-    return new CsvDialect(best, lines.get(header).number() - 1);
+    if (rows.columns().isEmpty() && settings.skip() == null && header + 1 < lines.size()) {
+      refuseIfTwoHeaders(lines.get(header), lines.get(header + 1), rows.source());
+    }
+    return withHeader(lines.get(header), best, settings);
+  }
+
+  private static CsvDialect withHeader(Line header, byte delimiter, CsvFormat.Settings settings) {
+    return new CsvDialect(
+        delimiter,
+        header.number() - 1,
+        settings.delimiter() == null
+            && header.fields().size() > 1
+            && header.fields().stream().skip(1).allMatch(field -> field.startsWith(" ")));
+  }
+
+  private static void refuseIfTwoHeaders(Line first, Line second, String source) {
+    int width = first.fields().size();
+    boolean hasGap = IntStream.range(1, width - 1).anyMatch(i -> first.fields().get(i).isBlank());
+    if (hasGap
+        && second.filled() == width
+        && second.fields().stream().noneMatch(CsvDialect::isLikeData)) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          source + ":" + first.number() + ": this line has gaps, so the header may be the next one",
+          "set \"skip\" to the number of lines above the header");
+    }
+  }
+
+  private static boolean isLikeData(String field) {
+    return field.length() < 100 && LIKE_DATA.matcher(field).matches();
   }
 
   private static OptionalInt headerByName(
@@ -126,9 +158,7 @@ record CsvDialect(byte delimiter, long skip) {
     List<String> first = lines.get(0).fields();
     List<String> second = lines.get(Math.min(1, lines.size() - 1)).fields();
     for (int i = 0; i < Math.min(first.size(), second.size()); i++) {
-      if (first.get(i).length() < 100
-          && LIKE_DATA.matcher(first.get(i)).matches()
-          && LIKE_DATA.matcher(second.get(i)).matches()) {
+      if (isLikeData(first.get(i)) && isLikeData(second.get(i))) {
         throw new TxnException(
             Fault.PERMANENT,
             source
@@ -144,7 +174,9 @@ record CsvDialect(byte delimiter, long skip) {
 
   private static List<Line> firstRecords(Window window, byte delimiter, long skip, RowWriter rows)
       throws IOException {
-    CsvRecords records = new CsvRecords(window.copyOfContent(), delimiter, rows).silenced();
+    CsvRecords records =
+        new CsvRecords(window.copyOfContent(), new CsvDialect(delimiter, skip, false), rows)
+            .silenced();
     records.skipLines(skip);
     List<Line> lines = new ArrayList<>();
     while (lines.size() < RECORDS_LOOKED_AT && records.next()) {

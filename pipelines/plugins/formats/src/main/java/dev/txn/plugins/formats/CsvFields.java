@@ -18,6 +18,7 @@ class CsvFields {
 
   final Window window;
   final byte delimiter;
+  final boolean padded;
   // Where the record lies, and where each of its fields ends.
   int from;
   int to;
@@ -32,9 +33,10 @@ class CsvFields {
     TEXT_AFTER_QUOTE
   }
 
-  CsvFields(Window window, byte delimiter) {
+  CsvFields(Window window, CsvDialect dialect) {
     this.window = window;
-    this.delimiter = delimiter;
+    this.delimiter = dialect.delimiter();
+    this.padded = dialect.padded();
   }
 
   int fields() {
@@ -51,6 +53,10 @@ class CsvFields {
    */
   boolean isVoid() {
     return to - from == fields - 1;
+  }
+
+  boolean isBlank() {
+    return Lines.isBlank(window.bytes, from, to);
   }
 
   boolean isQuoted(int field) {
@@ -93,7 +99,7 @@ class CsvFields {
     int limit = window.limit;
     from = window.start;
     fields = 0;
-    for (int at = from; ; at++) {
+    for (int at = from; ; at = afterDelimiter(at)) {
       at =
           at < limit && bytes[at] == '"'
               ? afterQuoted(bytes, at, limit)
@@ -160,7 +166,11 @@ class CsvFields {
   }
 
   private int startOf(int field) {
-    return field == 0 ? from : fieldEnds[field - 1] + 1;
+    return field == 0 ? from : afterDelimiter(fieldEnds[field - 1]);
+  }
+
+  private int afterDelimiter(int at) {
+    return padded && at + 1 < window.limit && window.bytes[at + 1] == ' ' ? at + 2 : at + 1;
   }
 
   private byte[] content(int field) {

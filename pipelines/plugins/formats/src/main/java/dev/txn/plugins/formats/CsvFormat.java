@@ -68,7 +68,7 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
       public void decode(InputStream input, RowWriter rows) throws IOException {
         Window window = new Window(settings.encoding().decode(input, rows.source()), rows);
         CsvDialect dialect = CsvDialect.detect(window, settings, rows);
-        CsvRecords records = new CsvRecords(window, dialect.delimiter(), rows);
+        CsvRecords records = new CsvRecords(window, dialect, rows);
         records.skipLines(dialect.skip());
         if (!settings.hasHeader() || records.nextAsHeader()) {
           new CsvRows(records, settings, rows).writeAll();

@@ -11,7 +11,7 @@ import java.util.Optional;
  * Cuts CSV between records, by the same splitting that decodes it. The header goes in front of
  * every slice.
  */
-record CsvFraming(Extent preamble, byte delimiter, RowWriter rows) implements Framing {
+record CsvFraming(Extent preamble, CsvDialect dialect, RowWriter rows) implements Framing {
   static Optional<Framing> of(InputStream input, CsvFormat.Settings settings, RowWriter rows)
       throws IOException {
     Window raw = new Window(input, rows);
@@ -22,20 +22,18 @@ record CsvFraming(Extent preamble, byte delimiter, RowWriter rows) implements Fr
                 .decode(new ByteArrayInputStream(raw.bytes, 0, raw.limit), rows.source()),
             rows);
     CsvDialect dialect = CsvDialect.detect(decoded, settings, rows);
-    CsvRecords records =
-        new CsvRecords(raw, dialect.delimiter(), rows).silenced().waitingAtTheEnd();
+    CsvRecords records = new CsvRecords(raw, dialect, rows).silenced().waitingAtTheEnd();
     if (!records.skipLines(dialect.skip()) || (settings.hasHeader() && !records.next())) {
       return Optional.empty();
     }
     return Optional.of(
-        new CsvFraming(
-            new Extent(raw.position(), records.linesPassed()), dialect.delimiter(), rows));
+        new CsvFraming(new Extent(raw.position(), records.linesPassed()), dialect, rows));
   }
 
   @Override
   public Extent measure(InputStream input, long goal, Growth growth) throws IOException {
     Window window = new Window(input, rows);
-    CsvRecords records = new CsvRecords(window, delimiter, rows).silenced();
+    CsvRecords records = new CsvRecords(window, dialect, rows).silenced();
     if (growth != Growth.ENDED) {
       records.waitingAtTheEnd();
     }

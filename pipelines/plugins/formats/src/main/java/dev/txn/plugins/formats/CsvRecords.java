@@ -32,8 +32,8 @@ final class CsvRecords extends CsvFields {
     END
   }
 
-  CsvRecords(Window window, byte delimiter, RowWriter rows) {
-    super(window, delimiter);
+  CsvRecords(Window window, CsvDialect dialect, RowWriter rows) {
+    super(window, dialect);
     this.rows = rows;
   }
 
@@ -185,7 +185,7 @@ final class CsvRecords extends CsvFields {
         mayOpen = true;
         sound &= quoted || mayFollowAClosingQuote(window.peek());
       } else {
-        mayOpen = b == delimiter;
+        mayOpen = b == delimiter || (padded && mayOpen && b == ' ');
       }
     }
     if (!silent) {

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the fields of each CSV record to their columns. */
@@ -64,7 +65,7 @@ final class CsvRows {
       }
       if (defect == null) {
         records.endRow();
-      } else {
+      } else if (records.fields() > 1 || !records.isBlank()) {
         records.reject(defect);
       }
     }
@@ -108,8 +109,12 @@ final class CsvRows {
         text = text.contains(",") ? text.replace(',', '.') : text.replace('.', ',');
       }
       byte[] utf8 = text.getBytes(UTF_8);
-      rows.extraField(
-          name, text.isEmpty() ? FieldKind.NULL : FieldKind.UNTYPED, utf8, 0, utf8.length);
+      // Where every field is in quotes, two of them are the only way to write no value.
+      boolean isNull =
+          text.isEmpty()
+              && (!records.isQuoted(field)
+                  || IntStream.range(0, records.fields()).allMatch(records::isQuoted));
+      rows.extraField(name, isNull ? FieldKind.NULL : FieldKind.UNTYPED, utf8, 0, utf8.length);
     }
   }
 }

@@ -63,7 +63,7 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
       if (Utf8.firstInvalid(bytes, from, to) >= 0) {
         defect = encoding.complaint();
       } else if (!scanFirst || !scanner.scan(bytes, from, to)) {
-        if (JsonScanner.skipSpace(bytes, from, to) == to) {
+        if (Lines.isBlank(bytes, from, to)) {
           return;
         }
         row.clear();

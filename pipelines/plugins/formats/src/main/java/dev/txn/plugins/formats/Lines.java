@@ -101,6 +101,10 @@ final class Lines {
     return true;
   }
 
+  static boolean isBlank(byte[] bytes, int from, int to) {
+    return JsonScanner.skipSpace(bytes, from, to) == to;
+  }
+
   /** The index of the first such byte, or {@code to}. It looks at eight bytes at a time. */
   static int find(byte wanted, byte[] bytes, int from, int to) {
     int at = from;

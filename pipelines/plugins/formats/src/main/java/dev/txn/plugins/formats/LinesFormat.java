@@ -71,7 +71,7 @@ public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
             (number, bytes, from, to) -> {
               if (Utf8.firstInvalid(bytes, from, to) >= 0) {
                 rows.reject(number, settings.encoding().complaint(), bytes, from, to);
-              } else {
+              } else if (settings.pattern() == null || !Lines.isBlank(bytes, from, to)) {
                 fields.line(number, bytes, from, to);
               }
             };
