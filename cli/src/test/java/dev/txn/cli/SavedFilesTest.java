@@ -121,6 +121,35 @@ class SavedFilesTest extends InFolder {
     txn("run").exits(1).says("the header may be the next one", "\"skip\"");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      value = {
+        "Artikel;Preis, EUR/Apfel;1,50#set \"delimiter\"",
+        "name/Smith, John/Doe, Jane/Roe, Ann#one column of text",
+        "id,tags/1,a|b|c/2,d|e|f/3,g|h|i,x#{\"id\":1,\"tags\":\"a|b|c\"}",
+        "Report:,Sales,,/a,b,c,d/1,2,3,4#{\"a\":1,\"b\":2",
+        "id;n/1;1.234#\"n\":\"1.234\""
+      })
+  void anOddShapeIsReadRightOrAskedAbout(String lines, String expected) throws IOException {
+    write("in/a", lines.replace('/', '\n'));
+    reads("csv", "", "on_bad_record: reject\n");
+
+    txn("run").says(expected);
+  }
+
+  @Test
+  void aPointThatMayGroupThousandsAndASkipPastTheEndAreRefused() throws IOException {
+    write("in/a", "id;userName;price\n1;x;1.200\n");
+    reads("csv", COLUMNS, "");
+    txn("run").exits(1).says("may group thousands");
+    reads("csv", "skip: 2, " + COLUMNS, "");
+    txn("run").exits(1).says("has no header");
+
+    reads("csv", "decimal: ., " + COLUMNS, "");
+    assertThat(run().out()).isEqualTo("{\"id\":1,\"user_name\":\"x\",\"price\":1.20}\n");
+  }
+
   @Test
   void dayAndMonthAreNeverGuessed() throws IOException {
     write("in/a", "d\n01/02/2026\n");

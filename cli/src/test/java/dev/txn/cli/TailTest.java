@@ -87,6 +87,63 @@ class TailTest extends WithLogs {
   }
 
   @Test
+  void twoUnseenGenerationsWithTheSameLinesAreNotTakenForACopy() throws Exception {
+    pipeline(TAIL.replace("0s", "1s"));
+    append(LOG + ".1", "ok\n");
+    Thread.sleep(20);
+    append(LOG, "ok\n");
+
+    runQuietly();
+
+    assertThat(arrived()).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"app.1.log", "app.log-1798207256", "app.log.bak", "old/app.log.1"})
+  void aCopyUnderAnyKindredNameAddsNothing(String name) throws Exception {
+    pipeline(TAIL.replace("logs/*", "logs/**"));
+    log(1, 3);
+    runQuietly();
+    shell("mkdir logs/old; cp logs/app.log logs/" + name);
+    runQuietly();
+    shell(": >logs/app.log");
+    log(4, 4);
+    runQuietly();
+
+    assertThat(arrived()).isEqualTo(numbers(1, 4));
+  }
+
+  @Test
+  void aDatedLogMayGainACounter() throws Exception {
+    append("logs/app-2026-01-31.log", "1\n");
+    runQuietly();
+    shell(
+        "cd logs; echo 2 >>app-2026-01-31.log; mv app-2026-01-31.log app-2026-01-31.1.log; echo 3"
+            + " >app-2026-01-31.log");
+    runQuietly();
+
+    assertThat(arrived()).isEqualTo(numbers(1, 3));
+  }
+
+  @Test
+  void aLiveLogWhoseNameEndsInANumberKeepsItsLinesWhole() throws IOException {
+    append("logs/syslog-10.0.0.1", "tw");
+    run();
+    append("logs/syslog-10.0.0.1", "o\n");
+    run();
+
+    assertThat(arrived()).containsExactly("two");
+  }
+
+  @Test
+  void aQuoteThatHoldsUpACsvLogIsReported() throws IOException {
+    pipeline(TAIL.replace("type: lines", "type: csv"));
+    append(LOG, "id,n\n1,a\n2,\"b\n3,c\n");
+
+    run().says("app.log:3: this record is not complete");
+  }
+
+  @Test
   void anUnfinishedLineWaitsUntilItEndsOrItsLogIsRotatedAndSettled() throws Exception {
     append(LOG, "one\ntw");
     run();

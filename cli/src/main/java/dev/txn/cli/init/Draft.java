@@ -74,7 +74,11 @@ record Draft(InputFiles files, String emitter, List<String> settings, boolean is
 
   private String columnsSection(Sampler.Sample sample) {
     if (!emitter.equals("csv") && !emitter.equals("jsonl")) {
-      return "  # The columns are "
+      return (settings.isEmpty() && emitter.equals("lines")
+              ? "  # \"pattern\" splits a line into fields, and \"record_start\" joins stack"
+                  + " traces.\n"
+              : "")
+          + "  # The columns are "
           + sample.columns().stream()
               .map(column -> Words.inert(column.name()))
               .collect(joining(", "))

@@ -143,7 +143,9 @@ public final class Init {
               .orElseGet(() -> asText(plain.with(NO_HEADER)));
     }
     Trial withCommas = attempt(trial.draft().with("decimal: \",\""));
-    return withCommas.numberColumns() > trial.numberColumns() && !mayGroupThousands(withCommas)
+    return withCommas.numberColumns() > trial.numberColumns()
+            && withCommas.readsMost()
+            && !mayGroupThousands(withCommas)
         ? withCommas
         : trial;
   }

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -116,17 +117,23 @@ record InputFiles(String glob, String extension, String name) {
     } else if (!extension.isEmpty()
         && names.stream()
             .allMatch(name -> name.toLowerCase(Locale.ROOT).contains("." + extension))) {
-      boolean oneCase = names.stream().allMatch(name -> name.contains("." + extension));
-      String ending =
-          oneCase ? extension : "{" + extension + "," + extension.toUpperCase(Locale.ROOT) + "}";
+      // A log's rotated names have any ending. For other files, one such as .bak must not match.
+      Set<String> endings =
+          new TreeSet<>(
+              names.stream()
+                  .map(
+                      name ->
+                          name.substring(
+                              name.toLowerCase(Locale.ROOT).lastIndexOf("." + extension) + 1))
+                  .toList());
       pattern =
-          "*."
-              + ending
-              + (extension.equals("log")
-                      || !names.stream()
-                          .allMatch(name -> name.toLowerCase(Locale.ROOT).endsWith("." + extension))
-                  ? "*"
-                  : "");
+          extension.equals("log")
+                  || !endings.stream()
+                      .allMatch(ending -> ending.matches("(?i)[a-z0-9]+(\\.gz|\\.zst)?"))
+              ? "*." + extension + "*"
+              : endings.size() == 1
+                  ? "*." + endings.iterator().next()
+                  : "*.{" + String.join(",", endings) + "}";
     } else {
 
       pattern = names.get(0).replaceFirst("(?s)[^A-Za-z].*", "");

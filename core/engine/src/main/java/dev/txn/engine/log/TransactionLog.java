@@ -3,8 +3,6 @@ package dev.txn.engine.log;
 import static dev.txn.engine.support.Invariants.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.txn.api.Fault;
-import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
@@ -21,7 +19,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -36,22 +33,17 @@ import tools.jackson.databind.JsonNode;
  * Only the oldest unfinished transaction moves on from PLANNED, so at most one is PREPARED. One
  * thread uses a log.
  */
-public final class TransactionLog implements AutoCloseable {
+public final class TransactionLog extends LogContents implements AutoCloseable {
   /** Rejects past this size are written ahead of their transaction, to keep memory bounded. */
   private static final int REJECT_BYTES_PER_WRITE = 4 << 20;
 
-  private final Storage storage;
   private final CoordinatorStore store;
-  private final Identity identity;
-  private Progress progress;
   private boolean inDoubt;
 
   /** Opens the log in a storage that was given {@link #firstEntries}. */
   public TransactionLog(Storage storage) {
-    this.storage = storage;
+    super(storage);
     this.store = new CoordinatorStore(storage);
-    this.identity = require(Keys.IDENTITY, Identity.class);
-    this.progress = require(Keys.PROGRESS, Progress.class);
   }
 
   /** What an empty log holds. */
@@ -65,14 +57,6 @@ public final class TransactionLog implements AutoCloseable {
         Json.bytes(List.of()));
   }
 
-  public Identity identity() {
-    return identity;
-  }
-
-  public Progress progress() {
-    return progress;
-  }
-
   /** Whether a write has failed, so that the disk may hold more than this object shows. */
   public boolean isInDoubt() {
     return inDoubt;
@@ -80,46 +64,6 @@ public final class TransactionLog implements AutoCloseable {
 
   public CoordinatorStore store() {
     return store;
-  }
-
-  public Optional<Transaction> find(long txid) {
-    return read(Keys.transaction(txid), Transaction.class);
-  }
-
-  public Transaction get(long txid) {
-    return require(Keys.transaction(txid), Transaction.class);
-  }
-
-  /** The transaction that is PREPARED, if one is. */
-  public Optional<Transaction> awaitingCommit() {
-    return find(progress.oldestUnfinished()).filter(oldest -> oldest.status() == Status.PREPARED);
-  }
-
-  /** One of a prepared transaction's rejects, numbered from 0. */
-  public Reject reject(long txid, long index) {
-    return require(Keys.reject(txid, index), Reject.class);
-  }
-
-  public List<OutputState> outputs() {
-    return List.of(require(Keys.OUTPUTS, OutputState[].class));
-  }
-
-  public Optional<Setup> setup() {
-    return read(Keys.SETUP, Setup.class);
-  }
-
-  public Definition definition(String key) {
-    return require(Keys.definition(key), Definition.class);
-  }
-
-  /** The columns as the newest guess left them; none if there has been no guess. */
-  public List<Column> learnedColumns() {
-    return columns(read(Keys.COLUMNS, String.class).orElse(null));
-  }
-
-  /** The columns under a key from {@link Prepared#columns}. */
-  public List<Column> columns(@Nullable String key) {
-    return key == null ? List.of() : List.of(require(Keys.columns(key), Column[].class));
   }
 
   /** A log that starts as this one, and whose changes go nowhere. */
@@ -130,10 +74,6 @@ public final class TransactionLog implements AutoCloseable {
   /** An empty log whose changes go nowhere. */
   public static TransactionLog scratch(Identity identity) {
     return new TransactionLog(new ScratchStorage(firstEntries(identity)::get));
-  }
-
-  public Optional<RunFailure> lastFailure() {
-    return read(Keys.FAILURE, RunFailure.class);
   }
 
   /** Takes note of the pipeline file as it is today. It writes nothing if nothing has changed. */
@@ -327,27 +267,6 @@ public final class TransactionLog implements AutoCloseable {
     Transaction oldest = get(txid);
     verify(oldest.status() == expected, "transaction " + txid + " is not " + expected);
     return oldest;
-  }
-
-  private <T> T require(String key, Class<T> type) {
-    return read(key, type).orElseThrow(() -> damaged(key, "is missing", null));
-  }
-
-  private <T> Optional<T> read(String key, Class<T> type) {
-    byte[] value = storage.get(key);
-    try {
-      return value == null ? Optional.empty() : Optional.of(Json.read(value, type));
-    } catch (JacksonException e) {
-      throw damaged(key, "cannot be read", e);
-    }
-  }
-
-  private static TxnException damaged(String key, String how, @Nullable Exception cause) {
-    return new TxnException(
-        Fault.STATE_MISMATCH,
-        "the state is damaged: its entry " + key + " " + how,
-        "restore the state folder from a backup",
-        cause);
   }
 
   /** The entries of one write. */

@@ -51,8 +51,9 @@ final class RejectSpool implements BadRecords, Closeable {
       throw new TxnException(
           Fault.PERMANENT,
           source + ":" + line + ": " + reason,
-          "correct the record or the columns, and run the same command again. Or put bad records"
-              + " aside: once with --max-rejects N, or always with \"on_bad_record: reject\"");
+          "put bad records aside, once with --max-rejects N or always with \"on_bad_record:"
+              + " reject\". Or correct the columns, or the record (but never in a log that tail"
+              + " follows), and run again");
     } else if (count > alwaysAllowed && limit != null && limit.isPassedBy(count)) {
       throw tooMany("there are more bad records", limit);
     }

@@ -9,7 +9,6 @@ import dev.txn.api.rows.Column;
 import dev.txn.api.rows.RowWriter;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,12 +58,16 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
         return withHeader(lines.get(header.getAsInt()), delimiter, settings);
       }
     }
-    // With columns, this only makes the message about the header show its true fields.
-    byte best =
-        Collections.max(
-                readings.entrySet(),
-                Comparator.comparingLong(reading -> evenness(reading.getValue())))
-            .getKey();
+    // With columns, what follows only makes the message about the header show its true fields.
+    return byShape(readings, plain, settings, rows);
+  }
+
+  private static CsvDialect byShape(
+      Map<Byte, List<Line>> readings,
+      CsvDialect plain,
+      CsvFormat.Settings settings,
+      RowWriter rows) {
+    byte best = likeliestDelimiter(readings, settings, rows);
     List<Line> lines = requireNonNull(readings.get(best));
     int header = settings.skip() == null ? headerByShape(lines) : 0;
     if (lines.isEmpty()) {
@@ -74,8 +77,60 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
     }
     if (rows.columns().isEmpty() && settings.skip() == null && header + 1 < lines.size()) {
       refuseIfTwoHeaders(lines.get(header), lines.get(header + 1), rows.source());
+      if (header > 0
+          && lines.get(0).fields().size() == 1
+          && withHeader(lines.get(header), best, settings).padded()) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            rows.source()
+                + ": this may be one column of text with commas, or a table under a title",
+            "set \"skip\" or \"delimiter\"");
+      }
     }
     return withHeader(lines.get(header), best, settings);
+  }
+
+  private static byte likeliestDelimiter(
+      Map<Byte, List<Line>> readings, CsvFormat.Settings settings, RowWriter rows) {
+    List<Map.Entry<Byte, List<Line>>> ranked =
+        readings.entrySet().stream()
+            .sorted(
+                Comparator.comparingLong(
+                    (Map.Entry<Byte, List<Line>> reading) -> -evenness(reading.getValue())))
+            .toList();
+    // One that splits the first line as it does most others needs no title to explain it.
+    List<Map.Entry<Byte, List<Line>>> plainest =
+        ranked.stream()
+            .filter(
+                reading ->
+                    usualWidth(reading.getValue()) > 1
+                        && reading.getValue().get(0).fields().size()
+                            == usualWidth(reading.getValue()))
+            .filter(
+                reading ->
+                    reading.getKey() != ','
+                        || !settings.hasDecimalComma()
+                        || usualWidth(readings.getOrDefault((byte) ';', List.of())) == 1)
+            .toList();
+    if (plainest.size() > 1
+        && rows.columns().isEmpty()
+        && evenLines(plainest.get(0).getValue()) == evenLines(plainest.get(1).getValue())) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          rows.source()
+              + ": both \""
+              + (char) (byte) plainest.get(0).getKey()
+              + "\" and \""
+              + (char) (byte) plainest.get(1).getKey()
+              + "\" split its lines evenly",
+          "set \"delimiter\"");
+    }
+    return (plainest.isEmpty() ? ranked : plainest).get(0).getKey();
+  }
+
+  private static long evenLines(List<Line> lines) {
+    int width = usualWidth(lines);
+    return lines.stream().filter(line -> line.fields().size() == width).count();
   }
 
   private static CsvDialect withHeader(Line header, byte delimiter, CsvFormat.Settings settings) {
@@ -120,6 +175,14 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
 
   private static int headerByShape(List<Line> lines) {
     int width = usualWidth(lines);
+    int firstFull =
+        IntStream.range(0, lines.size())
+            .filter(i -> lines.get(i).filled() > 2)
+            .findFirst()
+            .orElse(0);
+    if (width > 3 && lines.get(firstFull).filled() == width) {
+      return firstFull;
+    }
     return IntStream.range(0, lines.size())
         .filter(
             i ->
@@ -139,9 +202,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
    */
   private static long evenness(List<Line> lines) {
     int width = usualWidth(lines);
-    return width == 1
-        ? 0
-        : lines.stream().filter(line -> line.fields().size() == width).count() * 1_000_000 + width;
+    return width == 1 ? 0 : evenLines(lines) * 1_000_000 + width;
   }
 
   private static int usualWidth(List<Line> lines) {

@@ -1,6 +1,8 @@
 package dev.txn.plugins.formats;
 
+import dev.txn.api.Fault;
 import dev.txn.api.Plugin;
+import dev.txn.api.TxnException;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.FormatFactory;
 import dev.txn.api.rows.Framing;
@@ -22,12 +24,16 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
       @Doc("Whether the first record names the fields. If not, they match by position.")
           @Nullable Boolean header,
       @Doc("How many lines to pass over at the top of each input.") @Nullable Integer skip,
-      @Doc("The decimal mark.") @Default(".") DecimalMark decimal,
+      @Doc("The decimal mark.") @Nullable DecimalMark decimal,
       @Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {
     public Settings {
       if (skip != null && skip < 0) {
         throw new SettingException("skip", "\"skip\" cannot be negative", "give a number of lines");
       }
+    }
+
+    boolean hasDecimalComma() {
+      return decimal != null && decimal.isComma();
     }
 
     boolean hasHeader() {
@@ -72,6 +78,11 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
         records.skipLines(dialect.skip());
         if (!settings.hasHeader() || records.nextAsHeader()) {
           new CsvRows(records, settings, rows).writeAll();
+        } else if (dialect.skip() > 0 && window.position() > 0) {
+          throw new TxnException(
+              Fault.PERMANENT,
+              rows.source() + " has no header after the lines that \"skip\" passes over",
+              "lower \"skip\", or leave it out");
         }
       }
 

@@ -140,7 +140,7 @@ final class CsvLayout {
   }
 
   private static String loosely(String name) {
-    return GAPS.matcher(name).replaceAll(" ").strip().toLowerCase(Locale.ROOT);
+    return GAPS.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
   }
 
   private static TxnException lacking(Column column, List<String> header, String source) {

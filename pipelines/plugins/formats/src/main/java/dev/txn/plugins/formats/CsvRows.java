@@ -25,6 +25,10 @@ final class CsvRows {
           ColumnType.Kind.DECIMAL);
   private static final Pattern FRACTION = Pattern.compile("-?\\d+[.,]\\d+");
 
+  /** Where fields end in semicolons, 1.234 is as often a thousand and more. */
+  private static final Pattern MAYBE_GROUPED = Pattern.compile("-?[1-9]\\d{0,2}\\.\\d{3}");
+
+  private final boolean doubtsPoints;
   private final CsvRecords records;
   private final CsvFormat.Settings settings;
   private final RowWriter rows;
@@ -35,6 +39,7 @@ final class CsvRows {
   /** Starts with {@code records} at the header, if there is one. */
   CsvRows(CsvRecords records, CsvFormat.Settings settings, RowWriter rows) {
     this.records = records;
+    this.doubtsPoints = settings.decimal() == null && records.delimiter == ';';
     this.settings = settings;
     this.rows = rows;
     if (settings.hasHeader() && !records.isUtf8()) {
@@ -79,19 +84,23 @@ final class CsvRows {
           || (records.isEmpty(field)
               && !(kinds[column] == ColumnType.Kind.VARCHAR && records.isQuoted(field)))) {
         continue;
-      } else if (!settings.decimal().isComma() || !NUMBERS.contains(kinds[column])) {
+      } else if (!(settings.hasDecimalComma() || doubtsPoints)
+          || !NUMBERS.contains(kinds[column])) {
         records.write(field, column);
         continue;
       }
       String number = records.text(field);
-      if (number.contains(".")) {
+      if (doubtsPoints ? MAYBE_GROUPED.matcher(number).matches() : number.contains(".")) {
         return "column \""
             + rows.columns().get(column).name()
             + "\" has a point in \""
             + number.substring(0, Math.min(number.length(), 80))
-            + "\", but \"decimal\" is a comma; read numbers with grouped thousands as varchar";
+            + (doubtsPoints
+                ? "\", which may group thousands; if it is a decimal point, set decimal: \".\""
+                : "\", but \"decimal\" is a comma")
+            + ". Read numbers with grouped thousands as varchar";
       }
-      rows.setText(column, number.replace(',', '.'));
+      rows.setText(column, doubtsPoints ? number : number.replace(',', '.'));
     }
     if (rows.wantsExtraFields()) {
       for (int field = 0; field < records.fields(); field++) {
@@ -105,7 +114,10 @@ final class CsvRows {
     String name = layout.extraName(field, records.isEmpty(field));
     if (name != null) {
       String text = records.text(field);
-      if (settings.decimal().isComma() && FRACTION.matcher(text).matches()) {
+      // Only the guess sees this text. With a comma in it, it is no number.
+      if (settings.hasDecimalComma()
+          ? FRACTION.matcher(text).matches()
+          : doubtsPoints && MAYBE_GROUPED.matcher(text).matches()) {
         text = text.contains(",") ? text.replace(',', '.') : text.replace('.', ',');
       }
       byte[] utf8 = text.getBytes(UTF_8);

@@ -109,9 +109,7 @@ class CsvFormatTest {
   private static RecordedRows read(int maxRecord, String input) throws IOException {
     return RecordedRows.of(
         new CsvFormat()
-            .create(
-                new CsvFormat.Settings(
-                    null, null, null, new CsvFormat.DecimalMark(false), TextEncoding.DEFAULT)),
+            .create(new CsvFormat.Settings(null, null, null, null, TextEncoding.DEFAULT)),
         COLUMNS,
         maxRecord,
         input);

@@ -67,7 +67,7 @@ class LibraryAgreementTest {
           }
         }
         assertThat(ours.rejects).as(text).isEmpty();
-        assertThat(ours.extras.stream().filter(field -> !field.contains(" NULL ")))
+        assertThat(ours.extras.stream().filter(field -> !field.matches("\\w+ \\w+ ")))
             .as(text)
             .isEqualTo(theirs);
         accepted++;

@@ -161,7 +161,8 @@ final class Tidier {
    */
   private static void publish(Path claim, Path place) throws IOException {
     try {
-      Files.createLink(place, claim);
+      // The content, since a relative link would dangle in its new place.
+      Files.createLink(place, claim.toRealPath());
     } catch (FileAlreadyExistsException e) {
       throw e;
     } catch (IOException | UnsupportedOperationException e) {

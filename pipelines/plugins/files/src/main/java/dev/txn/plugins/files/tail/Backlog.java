@@ -90,9 +90,24 @@ final class Backlog {
     if (framing.holdsBackLastRecord() && growth == Framing.Growth.GROWING) {
       return true;
     }
-    return isRotated
-        && growth != Framing.Growth.ENDED
-        && file.read(content -> content.read(whole.at() - 1, whole.at()).read() != '\n');
+    return isRotated && growth != Framing.Growth.ENDED && !endsWithLineFeed();
+  }
+
+  private boolean endsWithLineFeed() throws IOException {
+    return file.read(content -> content.read(whole.at() - 1, whole.at()).read() == '\n');
+  }
+
+  /** What to tell the user if whole lines are left over in a log that has come to rest. */
+  Optional<String> stall() throws IOException {
+    boolean stalled = offset < whole.at() && growth == Framing.Growth.RESTING && endsWithLineFeed();
+    return !stalled
+        ? Optional.empty()
+        : Optional.of(
+            file.found.name()
+                + ":"
+                + (lines + 1)
+                + ": this record is not complete, perhaps because a quote is never closed. It and"
+                + " all after it wait until it is, or until the log is rotated");
   }
 
   /** The log, as far as the slices so far have taken it. */

@@ -5,7 +5,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What a file's name says of rotation. It decides order and what is finished, but never identity.
+ * What a file's name says of rotation. It decides order, what is finished, and which of the files
+ * that start alike belong together.
  *
  * @param family the name without number, date and compression, which all generations share
  * @param date empty if it has none
@@ -45,6 +46,31 @@ record LogName(String family, String date, int number, boolean packed) {
     return date.isEmpty() && number < 0 && !packed;
   }
 
+  /**
+   * Whether one name is the other, undated one with something added, as app.log.1, app.1.log and
+   * app.log.bak are to app.log.
+   */
+  static boolean mayNameACopy(String copy, String original) {
+    String longer = copy.substring(copy.lastIndexOf('/') + 1);
+    String shorter = original.substring(original.lastIndexOf('/') + 1);
+    String stem =
+        shorter.indexOf('.') > 0 ? shorter.substring(0, shorter.lastIndexOf('.')) : shorter;
+    return longer.length() > shorter.length()
+        && longer.startsWith(stem)
+        && !Character.isLetterOrDigit(longer.charAt(stem.length()))
+        && of(original).isBare();
+  }
+
+  /** Whether both have dates, and not just one with a counter added. */
+  boolean hasOtherDateThan(LogName other) {
+    return !date.startsWith(other.date) && !other.date.startsWith(date);
+  }
+
+  /** Sorts dates, with a counter before its absence. */
+  String dateOrder() {
+    return date + "~";
+  }
+
   /** Whether this is the packed form of that name. */
   boolean packs(LogName other) {
     return packed && new LogName(family, date, number, false).equals(other);
@@ -53,7 +79,7 @@ record LogName(String family, String date, int number, boolean packed) {
   /** The order within a family. With logrotate, and most others, a higher number is older. */
   static Comparator<LogName> oldestFirst(boolean numbersRise) {
     return Comparator.comparing((LogName name) -> name.date.isEmpty() && name.number < 0)
-        .thenComparing(LogName::date)
+        .thenComparing(LogName::dateOrder)
         .thenComparingInt(name -> numbersRise ? name.number : -name.number)
         .thenComparing(name -> !name.packed);
   }

@@ -49,7 +49,10 @@ final class Look {
     this.matching =
         new Matching(known.all(), files, file -> file.status().untilSettled(settle, now).isZero());
     for (LogFile file : files) {
-      if (!matching.isCopy(file)) {
+      if (matching.undecided().contains(file)) {
+        worthWaiting =
+            Collections.max(List.of(worthWaiting, file.status().untilSettled(settle, now)));
+      } else if (!matching.isSetAside(file)) {
         examine(file, matching.logOf(file).orElse(null));
       }
     }
@@ -101,7 +104,7 @@ final class Look {
     if (file.isDamaged()) {
       warnings.add(
           file.found.name()
-              + " is cut short, or is not valid gzip or zstd; it is left until it is whole");
+              + " is not read: it is cut short, or packed with something other than gzip or zstd");
     } else if (file.length() > planned) {
       Optional<Backlog> backlog =
           Backlog.of(file, log, growth, context, known::newId, matching.copiesOf(file));
@@ -116,15 +119,16 @@ final class Look {
   private boolean isRotated(LogFile file, @Nullable KnownLog log) {
     boolean wasRenamed =
         log != null && !file.found.path().endsWith(Path.of(log.firstName()).getFileName());
+    // A number alone proves nothing, as in syslog-10.0.0.1.
     return wasRenamed
-        || file.name.number() >= 0
-        || (!file.name.date().isEmpty()
+        || (file.name.number() >= 0 && file.name.family().endsWith("log"))
+        || (!file.name.isBare()
             && files.stream()
                 .anyMatch(
                     other ->
                         other.name.family().equals(file.name.family())
                             && (other.name.isBare()
-                                || other.name.date().compareTo(file.name.date()) > 0)));
+                                || other.name.dateOrder().compareTo(file.name.dateOrder()) > 0)));
   }
 
   /**

@@ -22,7 +22,8 @@ final class Matching {
   private final Predicate<LogFile> isSettled;
   private final Map<LogFile, KnownLog> continued = new HashMap<>();
   private final List<KnownLog> unmatched = new ArrayList<>();
-  private final Set<LogFile> copies = new HashSet<>();
+  private final Set<LogFile> setAside = new HashSet<>();
+  private final Set<LogFile> undecided = new HashSet<>();
   private final Map<LogFile, List<Fingerprint>> copiesOfNewFiles = new HashMap<>();
 
   private record Candidate(KnownLog log, LogFile file) {
@@ -52,10 +53,8 @@ final class Matching {
     }
     matchByContent();
     for (LogFile file : files) {
-      if (!continued.containsKey(file)
-          && !file.name.isBare()
-          && (isCopyOfAFile(file) || isCopyOfALog(file))) {
-        copies.add(file);
+      if (!continued.containsKey(file) && (isCopyOfAFile(file) || isCopyOfALog(file))) {
+        setAside.add(file);
       }
     }
   }
@@ -64,8 +63,17 @@ final class Matching {
     return Optional.ofNullable(continued.get(file));
   }
 
-  boolean isCopy(LogFile file) {
-    return copies.contains(file);
+  /**
+   * Whether the file is not to be read now: it is a copy, or one of two of which that cannot yet be
+   * told.
+   */
+  boolean isSetAside(LogFile file) {
+    return setAside.contains(file);
+  }
+
+  /** The files that must settle before anyone can tell whether they are copies. */
+  Set<LogFile> undecided() {
+    return undecided;
   }
 
   /** The copies that were seen of a file which continues no log yet. */
@@ -112,39 +120,47 @@ final class Matching {
         file.name.isBare()
             && !file.found.name().equals(log.name())
             && file.name.family().equals(LogName.of(log.firstName()).family());
-    boolean isSuccessor =
-        !file.name.date().isEmpty()
-            && !LogName.of(log.name()).date().isEmpty()
-            && !file.name.date().equals(LogName.of(log.name()).date());
-    return wasMovedBack || !((wasRotated && isOtherLiveFile) || isSuccessor);
+    return wasMovedBack
+        || !((wasRotated && isOtherLiveFile) || file.name.hasOtherDateThan(LogName.of(log.name())));
   }
 
   /** Whether gzip or copytruncate is making this file from another one, or has just done so. */
   private boolean isCopyOfAFile(LogFile file) throws IOException {
     for (LogFile original : files) {
       boolean isTwin = file.name.packs(original.name);
-      if (!isTwin
-          && !(original.name.isBare() && original.name.family().equals(file.name.family()))) {
-        continue;
-      } else if (file.length() == 0) {
+      boolean isKin = isTwin || LogName.mayNameACopy(file.found.name(), original.found.name());
+      if (isKin && file.length() == 0) {
         return isTwin || !file.isDamaged();
-      }
-      KnownLog log = continued.get(original);
-      // Else it could be an older generation with the same lines. That would have been written to
-      // before the original was, and been seen with it.
-      boolean isYounger =
-          isTwin
-              || log != null
-              || !isSettled.test(file)
-              || !file.status().modified().isBefore(original.status().modified());
-      if (isYounger && original.startsWith(file.whole())) {
-        if (log != null) {
-          continued.put(original, log.withCopy(file.whole()));
-        } else {
-          copiesOfNewFiles.computeIfAbsent(original, key -> new ArrayList<>()).add(file.whole());
-        }
+      } else if (isKin
+          && original.startsWith(file.whole())
+          && isTakenForACopy(file, original, isTwin)) {
         return true;
       }
+    }
+    return false;
+  }
+
+  /**
+   * Judges a file that is the beginning of another. It could also be an older generation with the
+   * same lines; but that would have been seen together with the other, and have been written before
+   * it.
+   */
+  private boolean isTakenForACopy(LogFile file, LogFile original, boolean isTwin)
+      throws IOException {
+    KnownLog log = continued.get(original);
+    if (log != null) {
+      continued.put(original, log.withCopy(file.whole()));
+      return true;
+    } else if (isTwin
+        || (!file.isPacked()
+            && file.length() == original.length()
+            && !file.status().modified().isBefore(original.status().modified()))) {
+      copiesOfNewFiles.computeIfAbsent(original, key -> new ArrayList<>()).add(file.whole());
+      return true;
+    } else if (!file.isPacked() && !isSettled.test(file)) {
+      undecided.add(file);
+      setAside.add(original);
+      return true;
     }
     return false;
   }
@@ -172,7 +188,8 @@ final class Matching {
   private static boolean hasCopy(KnownLog log, LogFile file, boolean mayHaveGrown)
       throws IOException {
     for (Fingerprint copy : log.copies()) {
-      if (file.startsWith(copy)
+      if (!file.found.name().equals(log.firstName())
+          && file.startsWith(copy)
           && file.length() <= log.planned().at()
           && (mayHaveGrown || file.length() == copy.at())) {
         return true;

@@ -87,10 +87,10 @@ final class TailCoordinator implements Coordinator<FileSlices> {
           nextLogs.add(backlog.log());
           room -= span.get().end().at() - span.get().from();
         } else {
-          backlogs.remove();
+          backlogs.remove().stall().ifPresent(context::warn);
         }
       }
-    } catch (Backlog.Outdated e) {
+    } catch (Backlog.Outdated | NoSuchFileException e) {
       // The logs were rotated meanwhile. The next look takes up what is left, in its order.
       backlogs.clear();
     } catch (IOException e) {

@@ -1,0 +1,97 @@
+package dev.txn.engine.log;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.pipeline.Definition;
+import dev.txn.engine.support.Json;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+
+/** What can be read from the log. {@link TransactionLog} adds the changes. */
+public abstract class LogContents {
+  final Storage storage;
+  Progress progress;
+  private final Identity identity;
+
+  LogContents(Storage storage) {
+    this.storage = storage;
+    this.identity = require(Keys.IDENTITY, Identity.class);
+    this.progress = require(Keys.PROGRESS, Progress.class);
+  }
+
+  public Identity identity() {
+    return identity;
+  }
+
+  public Progress progress() {
+    return progress;
+  }
+
+  public Optional<Transaction> find(long txid) {
+    return read(Keys.transaction(txid), Transaction.class);
+  }
+
+  public Transaction get(long txid) {
+    return require(Keys.transaction(txid), Transaction.class);
+  }
+
+  /** The transaction that is PREPARED, if one is. */
+  public Optional<Transaction> awaitingCommit() {
+    return find(progress.oldestUnfinished()).filter(oldest -> oldest.status() == Status.PREPARED);
+  }
+
+  /** One of a prepared transaction's rejects, numbered from 0. */
+  public Reject reject(long txid, long index) {
+    return require(Keys.reject(txid, index), Reject.class);
+  }
+
+  public List<OutputState> outputs() {
+    return List.of(require(Keys.OUTPUTS, OutputState[].class));
+  }
+
+  public Optional<Setup> setup() {
+    return read(Keys.SETUP, Setup.class);
+  }
+
+  public Definition definition(String key) {
+    return require(Keys.definition(key), Definition.class);
+  }
+
+  /** The columns as the newest guess left them; none if there has been no guess. */
+  public List<Column> learnedColumns() {
+    return columns(read(Keys.COLUMNS, String.class).orElse(null));
+  }
+
+  /** The columns under a key from {@link Prepared#columns}. */
+  public List<Column> columns(@Nullable String key) {
+    return key == null ? List.of() : List.of(require(Keys.columns(key), Column[].class));
+  }
+
+  public Optional<RunFailure> lastFailure() {
+    return read(Keys.FAILURE, RunFailure.class);
+  }
+
+  private <T> T require(String key, Class<T> type) {
+    return read(key, type).orElseThrow(() -> damaged(key, "is missing", null));
+  }
+
+  <T> Optional<T> read(String key, Class<T> type) {
+    byte[] value = storage.get(key);
+    try {
+      return value == null ? Optional.empty() : Optional.of(Json.read(value, type));
+    } catch (JacksonException e) {
+      throw damaged(key, "cannot be read", e);
+    }
+  }
+
+  private static TxnException damaged(String key, String how, @Nullable Exception cause) {
+    return new TxnException(
+        Fault.STATE_MISMATCH,
+        "the state is damaged: its entry " + key + " " + how,
+        "restore the state folder from a backup",
+        cause);
+  }
+}
