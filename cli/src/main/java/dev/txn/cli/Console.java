@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -49,6 +50,16 @@ final class Console {
 
   void report(ObjectNode event) {
     report(Json.text(event));
+  }
+
+  /** Reports the result of a command that has succeeded, as a record or in words. */
+  int done(String type, Record result, List<String> words) {
+    if (json) {
+      report(event(type).setAll((ObjectNode) Json.tree(result)));
+    } else {
+      words.forEach(this::report);
+    }
+    return ExitCodes.DONE;
   }
 
   void warning(String message, @Nullable String hint) {

@@ -17,7 +17,7 @@ final class ExitCodes {
     return switch (fault) {
       case PASSING, PERMANENT, OUTCOME_UNKNOWN -> FAILED;
       case WRONG_USAGE -> USAGE;
-      case SOURCE_CHANGED -> DIFFERENCE;
+      case SOURCE_CHANGED, UNCONFIRMED -> DIFFERENCE;
       case STATE_MISMATCH -> MISMATCH;
       case LOCKED -> LOCKED;
     };

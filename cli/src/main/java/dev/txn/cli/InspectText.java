@@ -52,6 +52,14 @@ final class InspectText {
                 + (report.unfinished() == 0
                     ? ""
                     : "; " + Words.number(report.unfinished()) + " unfinished")));
+    lines.add(
+        field(
+            "replay",
+            report.keptFrom() == null
+                ? "from the source"
+                : "from kept input back to transaction "
+                    + report.keptFrom()
+                    + ", and before that from the source"));
     if (!report.guessedColumns().isEmpty()) {
       lines.add(field("columns", Words.columns(report.guessedColumns())));
     }
@@ -94,7 +102,8 @@ final class InspectText {
               Words.time(each.time()),
               Words.shortened(brief(each.metadata()), SHOWN_OF_AN_INPUT)));
     }
-    if (report.transactions().size() < report.lastTxid()) {
+    if (report.transactions().size()
+        < report.committed() + report.skipped() + report.unfinished()) {
       lines.add("These are the last " + report.transactions().size() + "; --all shows every one.");
     }
     return lines;

@@ -1,5 +1,7 @@
 package dev.txn.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStream;
@@ -10,6 +12,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 public final class Main {
   private Main() {}
 
+  // From Java 22 to 24 there is a console even without a terminal. An empty input then answers no.
+  @SuppressWarnings("SystemConsoleNull")
   public static void main(String[] arguments) {
     AtomicBoolean stop = new AtomicBoolean();
     Signals.onRequestToStop(stop);
@@ -22,7 +26,8 @@ public final class Main {
             System.getenv(),
             out,
             new FileOutputStream(FileDescriptor.err),
-            stop::get);
+            stop::get,
+            System.console() == null ? null : () -> requireNonNull(System.console()).readLine());
     System.exit(TxnCommand.execute(invocation, arguments));
   }
 }

@@ -31,8 +31,8 @@ import picocli.CommandLine.Option;
     footer = {
       "",
       "Exit codes: 0 done; 1 a transaction failed; 2 wrong usage or pipeline file;",
-      "3 a difference was found; 4 the state is damaged or does not match an output;",
-      "75 another run holds the lock."
+      "3 a difference was found, or --yes is missing; 4 the state is damaged or does",
+      "not match an output; 75 another run holds the lock."
     },
     subcommands = {
       InitCommand.class,
@@ -40,7 +40,12 @@ import picocli.CommandLine.Option;
       PreviewCommand.class,
       RunCommand.class,
       InspectCommand.class,
-      ReplayCommand.class
+      ReplayCommand.class,
+      SkipCommand.class,
+      AdoptCommand.class,
+      StateCommands.BackupCommand.class,
+      StateCommands.RestoreCommand.class,
+      StateCommands.PruneCommand.class
     })
 final class TxnCommand {
   static final String TARGET =

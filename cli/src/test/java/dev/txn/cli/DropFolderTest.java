@@ -203,6 +203,7 @@ class DropFolderTest extends InFolder {
       run();
     }
     run().says("nothing new");
+    txn("prune", "--before", "99", "--yes").exits(0);
 
     assertThat(filesIn("in"))
         .containsExactly(

@@ -96,6 +96,7 @@ class ExecTest extends InFolder {
     assertThat(ofTransactions("txid")).containsExactly("1", "2", "3");
     assertThat(inspect().at("/transactions/2/metadata").toString())
         .isEqualTo("{\"from\":\"2\",\"to\":\"3\"}");
+    txn("prune", "--before", "99", "--yes").exits(0);
     assertThat(txn("replay", "--txid", "2", "--print").exits(0).out()).isEqualTo("{\"id\":2}\n");
   }
 

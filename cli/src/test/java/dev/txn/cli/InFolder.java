@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
@@ -37,6 +38,8 @@ abstract class InFolder {
   @TempDir Path folder;
   final Map<String, String> environment = new HashMap<>();
 
+  Supplier<String> terminal;
+
   record Ran(int exit, String out, String err) {
     Ran exits(int expected) {
       assertThat(exit).as("exit code after:%n%s%s", out, err).isEqualTo(expected);
@@ -58,7 +61,8 @@ abstract class InFolder {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int exit =
-        TxnCommand.execute(new Invocation(folder, environment, out, err, () -> false), arguments);
+        TxnCommand.execute(
+            new Invocation(folder, environment, out, err, () -> false, terminal), arguments);
     return new Ran(exit, out.toString(UTF_8), err.toString(UTF_8));
   }
 

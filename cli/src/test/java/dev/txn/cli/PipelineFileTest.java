@@ -152,6 +152,7 @@ class PipelineFileTest extends InFolder {
           columns: {id: bigint}
         on_bad_record: reject
         retry: {backoff: 1ms}
+        keep: {input: 0s} # A kept copy is exact, so it would hold what the program printed as data.
         steps:
           s: from batch where '${WORD}' > ''
         """);

@@ -68,6 +68,9 @@ class ProcessIT extends RealProcess {
 
     txn("run").exits(75).says("another txn is writing");
     assertThat(inspect().get("running").asBoolean()).isTrue();
+    assertThat(
+            txn("backup", "--to", "backup", "--json").exits(0).json().get("last_committed").asInt())
+        .isEqualTo(1);
     assertThat(txn("replay", "--txid", "1", "--print").exits(0).out()).isEqualTo("{\"id\":1}\n");
     first.destroyForcibly().waitFor();
     ids("in/b", 2);

@@ -45,6 +45,7 @@ class RotationTest extends WithLogs {
     runQuietly();
 
     assertThat(arrived()).isEqualTo(numbers(1, 310));
+    txn("prune", "--before", "99", "--yes").exits(0);
     for (String txid : ofTransactions("txid")) {
       txn("replay", "--txid", txid).exits(0).says("has these rows already");
     }

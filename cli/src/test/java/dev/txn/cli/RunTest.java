@@ -93,16 +93,20 @@ class RunTest extends InFolder {
   }
 
   @Test
-  void aDamagedStagedFileIsNeverDelivered() throws IOException {
+  void aDamagedStagedFileIsStagedAgainAndNeverDelivered() throws IOException {
     pipeline(IDS + TO_OUT);
     ids("in/a", 1);
     Path obstacle = write("out/p-0000000001.jsonl", "");
     txn("run").exits(1);
     Files.delete(obstacle);
     Files.writeString(filesIn(".txn/p/staging").get(0), "{\"id\":7}\n");
+    ids("in/a", 8);
 
-    txn("run").exits(4).says("is missing or has changed");
+    txn("run").exits(4).says("is missing or has changed", "txn skip");
     assertThat(idsIn("out")).isEmpty();
+    ids("in/a", 1);
+    run();
+    assertThat(idsIn("out")).containsExactly(1L);
   }
 
   @Test

@@ -15,5 +15,7 @@ public enum Fault {
   /** The state is damaged, or a destination shows a mark that the state does not expect. */
   STATE_MISMATCH,
   /** Another process is writing to the state. */
-  LOCKED
+  LOCKED,
+  /** The user has not agreed to something that drops or replaces data. */
+  UNCONFIRMED
 }

@@ -13,6 +13,11 @@ public interface CoordinatorFactory<S extends Record, M> extends PluginFactory<S
   /** The type of the metadata, by which the engine finds an emitter that fits. */
   Class<M> metadata();
 
+  /** Whether the source goes on holding what was read, so that a replay needs no copy of it. */
+  default boolean isLasting(S settings) {
+    return false;
+  }
+
   /** Makes the coordinator, once for each run. */
   Coordinator<M> create(S settings, CoordinatorContext context) throws IOException;
 }

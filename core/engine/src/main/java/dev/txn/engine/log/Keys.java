@@ -26,6 +26,11 @@ final class Keys {
 
   private Keys() {}
 
+  /** For the last txid of a gap that an adoption left: the txid before that gap. */
+  static String gap(long txid) {
+    return "gap/" + sortable(txid);
+  }
+
   /** An array of {@link Column}. */
   static String columns(String key) {
     return "columns/" + key;

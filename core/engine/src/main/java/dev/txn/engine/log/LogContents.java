@@ -38,6 +38,17 @@ public abstract class LogContents {
     return require(Keys.transaction(txid), Transaction.class);
   }
 
+  /** The transaction with this txid, or the one before the gap that ends there. */
+  public Optional<Transaction> atOrBefore(long txid) {
+    long real = txid;
+    for (Optional<Long> before = read(Keys.gap(real), Long.class);
+        before.isPresent();
+        before = read(Keys.gap(real), Long.class)) {
+      real = before.get();
+    }
+    return real == 0 ? Optional.empty() : Optional.of(get(real));
+  }
+
   /** The transaction that is PREPARED, if one is. */
   public Optional<Transaction> awaitingCommit() {
     return find(progress.oldestUnfinished()).filter(oldest -> oldest.status() == Status.PREPARED);

@@ -9,6 +9,11 @@ import dev.txn.api.output.Mark;
  * @param delivered whether that is known to have happened
  */
 public record OutputRecord(StagedOutput staged, Mark mark, boolean delivered) {
+  OutputRecord named(String name) {
+    return new OutputRecord(
+        new StagedOutput(name, staged.rows(), staged.digest(), staged.files()), mark, delivered);
+  }
+
   public String name() {
     return staged.name();
   }

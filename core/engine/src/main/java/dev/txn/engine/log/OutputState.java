@@ -28,7 +28,16 @@ public record OutputState(
     return Objects.equals(shown, confirmed) || (shown != null && doubtful.contains(shown));
   }
 
-  OutputState confirming(Mark mark) {
+  /** The state once its share of a transaction has landed, or has been given up in doubt. */
+  OutputState after(Prepared prepared, boolean landed, boolean inDoubt) {
+    return prepared.outputs().stream()
+        .filter(share -> share.name().equals(name) && !share.delivered())
+        .findFirst()
+        .map(share -> landed ? confirming(share.mark()) : inDoubt ? doubting(share.mark()) : this)
+        .orElse(this);
+  }
+
+  private OutputState confirming(Mark mark) {
     return new OutputState(name, type, destination, firstTxid, mark, List.of());
   }
 

@@ -40,6 +40,10 @@ public record Progress(
         rejected + input.rejected());
   }
 
+  Progress goingOnAbove(long txid) {
+    return new Progress(txid, txid + 1, lastCommitted, committed, skipped, records, rejected);
+  }
+
   Progress afterSkip() {
     return new Progress(
         lastTxid, oldestUnfinished + 1, lastCommitted, committed, skipped + 1, records, rejected);

@@ -24,6 +24,7 @@ import org.rocksdb.InfoLogLevel;
 import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
 import org.rocksdb.WALRecoveryMode;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
@@ -52,15 +53,39 @@ final class RocksStorage implements Storage {
     this.database = database;
   }
 
-  /** Builds the database under another name. Writing the stamp is the moment of creation. */
+  private interface Filling {
+    void into(RocksDB database) throws RocksDBException;
+  }
+
   static void create(StateFolder folder, Map<String, byte @Nullable []> entries) {
+    build(folder, database -> apply(database, entries, true));
+  }
+
+  /** Creates a state's database with every entry of this one. */
+  void copyTo(StateFolder other) {
+    build(
+        other,
+        copy -> {
+          try (RocksIterator entry = database.newIterator();
+              FlushOptions wait = new FlushOptions().setWaitForFlush(true)) {
+            for (entry.seekToFirst(); entry.isValid(); entry.next()) {
+              copy.put(entry.key(), entry.value());
+            }
+            entry.status();
+            copy.flush(wait);
+          }
+        });
+  }
+
+  /** Builds the database under another name. Writing the stamp is the moment of creation. */
+  private static void build(StateFolder folder, Filling filling) {
     Path unfinished = unfinished(folder.database());
     try (Options options = options().setCreateIfMissing(true)) {
       Folders.delete(unfinished);
       long sequence;
       try (NativePath path = new NativePath(Files.createDirectories(unfinished));
           RocksDB database = RocksDB.open(options, path.text())) {
-        apply(database, entries, true);
+        filling.into(database);
         sequence = database.getLatestSequenceNumber();
       }
       Path newStamp = Files.write(unfinished(folder.stamp()), Stamp.encode(sequence).array());

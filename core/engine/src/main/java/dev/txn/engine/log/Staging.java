@@ -29,6 +29,38 @@ public record Staging(Path root) {
     return root.resolve(prepared.folder());
   }
 
+  /** Where input goes that is to outlive its attempt's folder. */
+  public KeptInput kept() {
+    return new KeptInput(root.resolveSibling("kept"));
+  }
+
+  /** Moves what a prepared transaction has kept out of its folder, if that is still to do. */
+  public Optional<KeptInput.Entry> keepInputOf(Transaction prepared) throws IOException {
+    Path waiting = KeptInput.inAttempt(folderOf(prepared.requirePrepared()));
+    return Files.isDirectory(waiting)
+        ? Optional.of(kept().add(prepared, waiting))
+        : Optional.empty();
+  }
+
+  /** The folder with a transaction's kept input, if it has one. */
+  public Optional<Path> keptInputOf(Transaction transaction) {
+    Prepared prepared = transaction.prepared();
+    try {
+      return prepared == null
+          ? Optional.empty()
+          : kept().list().stream()
+              .filter(entry -> entry.txid() == transaction.txid())
+              .map(KeptInput.Entry::folder)
+              .findFirst()
+              .or(
+                  () ->
+                      Optional.of(KeptInput.inAttempt(folderOf(prepared)))
+                          .filter(Files::isDirectory));
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the kept input", e);
+    }
+  }
+
   /** Where SQL puts what does not fit in memory. */
   public Path spillFolder() {
     return root.resolve("spill");

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -64,8 +65,8 @@ public final class StateFolder {
           throw new TxnException(
               Fault.STATE_MISMATCH,
               path + " is not empty, but holds no state that txn can open",
-              "if it was a state, restore it from a backup; otherwise set \"state\" to a folder of"
-                  + " its own");
+              "if it was a state, bring a backup back with txn restore; otherwise set \"state\" to"
+                  + " a folder of its own");
         }
         Durable.createFolders(path);
         if (Files.getOwner(path).getName().equals(System.getProperty("user.name"))) {
@@ -75,6 +76,33 @@ public final class StateFolder {
       return WriterLock.acquire(path.resolve("lock"));
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot write to the state folder", e);
+    }
+  }
+
+  /** Takes the right to write to an existing folder, whatever it holds. */
+  public WriterLock lockAsItIs() throws IOException {
+    return WriterLock.acquire(path.resolve("lock"));
+  }
+
+  /**
+   * Copies the state as it is at one moment into a vacant folder, which is a state only once all is
+   * there.
+   */
+  @SuppressWarnings("try") // The lock only has to be held.
+  public void copyTo(StateFolder copy) {
+    try (WriterLock lock = copy.lock();
+        RocksStorage storage = RocksStorage.openForReading(this)) {
+      // After the log is opened, so that every file which it knows is there, unless a run has
+      // finished with it.
+      Optional<Transaction> prepared = new TransactionLog(storage).awaitingCommit();
+      if (prepared.isPresent()) {
+        Prepared decision = prepared.get().requirePrepared();
+        Folders.copyWhatLasts(staging().folderOf(decision), copy.staging().folderOf(decision));
+      }
+      Folders.copyWhatLasts(staging().kept().root(), copy.staging().kept().root());
+      storage.copyTo(copy);
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot copy the state to " + copy, e);
     }
   }
 
@@ -122,8 +150,8 @@ public final class StateFolder {
     return new TxnException(
         Fault.STATE_MISMATCH,
         "the state in " + path + " is damaged: " + how,
-        "restore the folder from a backup. To start over instead, move both it and the outputs"
-            + " away; all input is then read again",
+        "bring a backup back with txn restore. Without one, move the folder away and run txn adopt;"
+            + " all input is then read again",
         cause);
   }
 

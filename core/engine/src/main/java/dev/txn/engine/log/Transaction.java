@@ -61,6 +61,10 @@ public record Transaction(
     return new Transaction(txid, end, attempts, time, metadata, prepared, at, error);
   }
 
+  Transaction withMetadata(JsonNode other) {
+    return new Transaction(txid, status, attempts, time, other, prepared, finishedAt, error);
+  }
+
   Transaction withError(@Nullable String message) {
     return new Transaction(txid, status, attempts, time, metadata, prepared, finishedAt, message);
   }

@@ -2,6 +2,7 @@ package dev.txn.engine.log;
 
 import static dev.txn.engine.support.Invariants.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.output.Mark;
 import dev.txn.api.rows.Column;
@@ -12,7 +13,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -192,16 +192,53 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   }
 
   /** Gives up the oldest unfinished transaction. The {@code doubtful} outputs may have it. */
-  public Transaction skip(long txid, Instant at, String reason, Set<String> doubtful) {
+  public Transaction skip(
+      long txid, JsonNode metadata, Instant at, String reason, Set<String> doubtful) {
     verify(txid == progress.oldestUnfinished(), "a transaction is skipped out of order");
     Transaction unfinished = get(txid);
     Change change = new Change().progress(progress.afterSkip()).endRevocation(txid);
     if (unfinished.prepared() != null) {
       unfinished = change.settle(unfinished, output -> false, doubtful::contains);
     }
-    Transaction skipped = unfinished.withError(reason).finishedAs(Status.SKIPPED, at);
+    Transaction skipped =
+        unfinished.withMetadata(metadata).withError(reason).finishedAs(Status.SKIPPED, at);
     change.put(skipped).write();
     return skipped;
+  }
+
+  /** Gives the prepared transaction other staged files, for the same input. */
+  public Transaction restage(long txid, Prepared decision) {
+    Transaction prepared = oldest(txid, Status.PREPARED);
+    verify(prepared.requirePrepared().input().equals(decision.input()), "frozen input is changed");
+    Transaction restaged = prepared.preparedAs(prepared.metadata(), decision);
+    new Change().put(restaged).write();
+    return restaged;
+  }
+
+  /**
+   * Takes these as the outputs, and issues no txid up to {@code highestTxid} again.
+   *
+   * @param names today's name for each known output. The prepared transaction owes nothing to any
+   *     other
+   */
+  public void adopt(List<OutputState> outputs, Map<String, String> names, long highestTxid) {
+    Change change = new Change().put(Keys.OUTPUTS, outputs);
+    awaitingCommit()
+        .ifPresent(
+            prepared ->
+                change.put(
+                    prepared.withOutputs(
+                        prepared.requirePrepared().outputs().stream()
+                            .filter(share -> names.containsKey(share.name()))
+                            .map(share -> share.named(requireNonNull(names.get(share.name()))))
+                            .toList())));
+    if (highestTxid > progress.lastTxid()) {
+      verify(progress.unfinished() == 0, "a gap is left above unfinished work");
+      change
+          .put(Keys.gap(highestTxid), progress.lastTxid())
+          .progress(progress.goingOnAbove(highestTxid));
+    }
+    change.write();
   }
 
   /** Announces a replay's delivery, so that its mark is explained if the process dies after it. */
@@ -300,20 +337,22 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     /** Moves the outputs' marks on, and returns the transaction with its deliveries noted. */
     Transaction settle(
         Transaction transaction, Predicate<String> landed, Predicate<String> doubtful) {
-      Map<String, OutputState> states = new LinkedHashMap<>();
-      outputs().forEach(state -> states.put(state.name(), state));
-      List<OutputRecord> records = new ArrayList<>();
-      for (OutputRecord output : transaction.requirePrepared().outputs()) {
-        boolean confirmsNow = !output.delivered() && landed.test(output.name());
-        if (confirmsNow) {
-          states.computeIfPresent(output.name(), (name, state) -> state.confirming(output.mark()));
-        } else if (!output.delivered() && doubtful.test(output.name())) {
-          states.computeIfPresent(output.name(), (name, state) -> state.doubting(output.mark()));
-        }
-        records.add(confirmsNow ? new OutputRecord(output.staged(), output.mark(), true) : output);
-      }
-      put(Keys.OUTPUTS, states.values());
-      return transaction.withOutputs(records);
+      Prepared prepared = transaction.requirePrepared();
+      put(
+          Keys.OUTPUTS,
+          outputs().stream()
+              .map(
+                  state ->
+                      state.after(prepared, landed.test(state.name()), doubtful.test(state.name())))
+              .toList());
+      return transaction.withOutputs(
+          prepared.outputs().stream()
+              .map(
+                  share ->
+                      landed.test(share.name())
+                          ? new OutputRecord(share.staged(), share.mark(), true)
+                          : share)
+              .toList());
     }
 
     void write() {

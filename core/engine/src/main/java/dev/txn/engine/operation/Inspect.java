@@ -4,6 +4,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Progress;
 import dev.txn.engine.log.Reject;
@@ -16,6 +17,8 @@ import dev.txn.engine.support.Folders;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -35,6 +38,7 @@ public final class Inspect {
    *
    * @param id null, as are {@code mode} and {@code coordinator}, if the pipeline has not run
    * @param running whether a writer holds the lock
+   * @param keptFrom the oldest transaction whose input is kept; null if none's is
    * @param rejects of the one transaction that was asked for; otherwise none
    */
   public record Report(
@@ -52,6 +56,7 @@ public final class Inspect {
       long records,
       long rejected,
       long diskBytes,
+      @Nullable Long keptFrom,
       @Nullable RunFailure lastError,
       List<ColumnView> guessedColumns,
       List<OutputView> outputs,
@@ -147,6 +152,10 @@ public final class Inspect {
           progress.records(),
           progress.rejected(),
           Folders.size(state.path().toRealPath()),
+          state.staging().kept().list().stream()
+              .map(KeptInput.Entry::txid)
+              .findFirst()
+              .orElse(null),
           log.lastFailure().orElse(null),
           ColumnView.of(log.learnedColumns().stream().filter(Column::guessed).toList()),
           log.outputs().stream()
@@ -179,6 +188,7 @@ public final class Inspect {
         0,
         0,
         null,
+        null,
         List.of(),
         List.of(),
         List.of(),
@@ -186,10 +196,14 @@ public final class Inspect {
   }
 
   private static List<TransactionView> newest(TransactionLog log, long count) {
-    long last = log.progress().lastTxid();
-    return LongStream.rangeClosed(Math.max(0, last - count) + 1, last)
-        .mapToObj(txid -> TransactionView.of(log.get(txid)))
-        .toList();
+    List<TransactionView> views = new ArrayList<>();
+    for (Optional<Transaction> next = log.atOrBefore(log.progress().lastTxid());
+        next.isPresent() && views.size() < count;
+        next = log.atOrBefore(next.get().txid() - 1)) {
+      views.add(TransactionView.of(next.get()));
+    }
+    Collections.reverse(views);
+    return views;
   }
 
   static Transaction existing(TransactionLog log, long txid) {
@@ -202,6 +216,6 @@ public final class Inspect {
         "there is no transaction " + txid,
         last == 0
             ? "the pipeline has none yet; start with txn run"
-            : "the transactions are 1 to " + last + "; txn inspect lists them");
+            : "txids run from 1 to " + last + "; txn inspect lists the transactions");
   }
 }

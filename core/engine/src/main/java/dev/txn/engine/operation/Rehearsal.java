@@ -107,7 +107,7 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
         log.progress().unfinished() > 0
             ? log.startAttempt(log.progress().oldestUnfinished())
             : planner.plan(false);
-    log.skip(next.txid(), Ticker.SYSTEM.now(), "rehearsed", Set.of());
+    log.skip(next.txid(), next.metadata(), Ticker.SYSTEM.now(), "rehearsed", Set.of());
     return next;
   }
 
@@ -117,7 +117,10 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
     try (LocalProcessor processor =
         new LocalProcessor(pipeline, host.surroundingsOf(pipeline), scratch().spillFolder())) {
       return new Reprocessor(processor, scratch(), retries, pipeline.policy().timeout())
-          .stage(transaction, columns);
+          .stage(
+              transaction,
+              columns,
+              new StateFolder(pipeline.state()).staging().keptInputOf(transaction));
     }
   }
 

@@ -11,14 +11,12 @@ import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.StagedFile;
 import dev.txn.engine.log.StagedOutput;
-import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.process.Outcome;
-import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Reprocessor;
 import dev.txn.engine.sql.RowDigest;
 import dev.txn.engine.sql.SqlEngine;
@@ -99,13 +97,9 @@ public final class Replay {
         () -> {
           try (WriteAccess access = new WriteAccess(pipeline, host)) {
             replayable(access.log(), txid);
-            Deliverer deliverer = access.deliverer();
-            deliverer.checkMarks();
+            access.deliverer().checkMarks();
             // Its mark is the next that the outputs expect, so it must go first.
-            access
-                .log()
-                .awaitingCommit()
-                .ifPresent(prepared -> host.listener().finished(deliverer.commit(prepared, true)));
+            access.loop(access.services(), 1).finishPrepared();
             return bringUpToDate(access, access.log().get(txid));
           }
         });
@@ -259,12 +253,7 @@ public final class Replay {
 
   private Result explainingFailure(long txid, Callable<Result> replay) {
     try {
-      if (!new StateFolder(pipeline.state()).exists()) {
-        throw new TxnException(
-            Fault.WRONG_USAGE,
-            "there is no state in " + pipeline.state(),
-            "the pipeline has not run yet; start with txn run");
-      }
+      Target.existing(pipeline.state());
       return host.masking(pipeline, replay);
     } catch (PipelineFileException e) {
       throw e;

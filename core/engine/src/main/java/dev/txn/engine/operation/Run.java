@@ -10,8 +10,6 @@ import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.protocol.Conditions;
-import dev.txn.engine.protocol.Planner;
-import dev.txn.engine.protocol.SourceCleaner;
 import dev.txn.engine.protocol.TransactionLoop;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Stopped;
@@ -73,34 +71,15 @@ public final class Run {
   private Result execute(WriteAccess writer, Limits limits) {
     TransactionLog log = writer.log();
     Conditions conditions = writer.retries().conditions();
-    Pipeline.Source source = pipeline.source();
-    CoordinatorServices services =
-        new CoordinatorServices(pipeline, log, conditions, writer.columns());
+    CoordinatorServices services = writer.services();
+    TransactionLoop loop = writer.loop(services, limits.maxTxns());
     Progress before = log.progress();
     TxnException failure = null;
-    try (Planner planner = new Planner(() -> source.coordinator().open(services), log, conditions);
-        SourceCleaner cleaner =
-            new SourceCleaner(
-                () -> source.emitter().open(host.surroundingsOf(pipeline)), planner, conditions)) {
-      TransactionLoop loop =
-          new TransactionLoop(
-              new TransactionLoop.Rules(
-                  source.mode(),
-                  source.emitter().isOpaque(),
-                  pipeline.maxPending(),
-                  pipeline.policy().timeout(),
-                  limits.maxTxns(),
-                  pipeline.definition().key(),
-                  writer.columns()),
-              new TransactionLoop.Parts(
-                  log, writer.staging(), planner, writer.processor(), writer.deliverer(), cleaner),
-              writer.retries());
-      try {
-        passes(loop, limits, log, conditions);
-      } catch (RuntimeException e) {
-        failure = pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
-        remember(failure, loop, log);
-      }
+    try {
+      passes(loop, limits, log, conditions);
+    } catch (RuntimeException e) {
+      failure = pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
+      remember(failure, loop, log);
     }
     Progress after = log.progress();
     return new Result(

@@ -78,7 +78,22 @@ public final class Target {
     return open(host, file).load(host.plugins(), host.defaultOutput());
   }
 
-  private boolean isState() {
+  StateFolder existingState() {
+    return existing(home().state());
+  }
+
+  static StateFolder existing(Path folder) {
+    StateFolder state = new StateFolder(folder);
+    if (!state.exists()) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "there is no state in " + state,
+          "the pipeline has not run yet; start with txn run");
+    }
+    return state;
+  }
+
+  boolean isState() {
     return Files.isDirectory(absolute());
   }
 

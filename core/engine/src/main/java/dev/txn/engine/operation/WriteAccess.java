@@ -11,10 +11,15 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.log.WriterLock;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.LocalProcessor;
+import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Destination;
 import dev.txn.engine.protocol.OutputChanges;
+import dev.txn.engine.protocol.Planner;
+import dev.txn.engine.protocol.Retention;
 import dev.txn.engine.protocol.Retries;
+import dev.txn.engine.protocol.SourceCleaner;
+import dev.txn.engine.protocol.TransactionLoop;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Ticker;
 import dev.txn.engine.yaml.PipelineFile;
@@ -37,10 +42,12 @@ final class WriteAccess implements AutoCloseable {
   private final List<Column> columns;
   private final TransactionLog log;
   private final LocalProcessor processor;
+  private final Host host;
 
   /** Opens the state, or creates it. Nothing is stored until the pipeline is known to fit. */
   WriteAccess(Pipeline pipeline, Host host) {
     this.pipeline = pipeline;
+    this.host = host;
     this.retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
     this.state = new StateFolder(pipeline.state());
     try {
@@ -90,6 +97,39 @@ final class WriteAccess implements AutoCloseable {
 
   List<Destination> destinations() {
     return outputs.destinations();
+  }
+
+  /** The loop over this state. Its coordinator and emitter are opened only when they are needed. */
+  TransactionLoop loop(CoordinatorServices services, long maxTxns) {
+    Pipeline.Source source = pipeline.source();
+    Conditions conditions = retries.conditions();
+    Planner planner = own(new Planner(() -> source.coordinator().open(services), log, conditions));
+    SourceCleaner cleaner =
+        own(
+            new SourceCleaner(
+                () -> source.emitter().open(host.surroundingsOf(pipeline)), planner, conditions));
+    return new TransactionLoop(
+        new TransactionLoop.Rules(
+            source.mode(),
+            source.emitter().isOpaque(),
+            pipeline.maxPending(),
+            pipeline.policy().timeout(),
+            maxTxns,
+            pipeline.definition().key(),
+            columns),
+        new TransactionLoop.Parts(
+            log,
+            staging(),
+            planner,
+            processor,
+            deliverer(),
+            cleaner,
+            new Retention(staging(), pipeline.policy().keep(), conditions)),
+        retries);
+  }
+
+  CoordinatorServices services() {
+    return new CoordinatorServices(pipeline, log, retries.conditions(), columns);
   }
 
   /** The columns that the next transaction starts with. */

@@ -6,6 +6,7 @@ import dev.txn.engine.plugin.CoordinatorPlugin;
 import dev.txn.engine.plugin.EmitterPlugin;
 import dev.txn.engine.support.Secrets;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,6 +62,12 @@ public record Pipeline(
 
   /** A named destination. Its query is the {@link Transform.Result} of the same name. */
   public record Output(String name, CommitterPlugin<?> committer, Place place) {}
+
+  /** Whether a compressed copy of each batch is kept. */
+  public boolean keepsInput() {
+    Duration chosen = policy.keep().input();
+    return chosen == null ? !source.coordinator().isLasting() : !chosen.isZero();
+  }
 
   public Path absoluteFile() {
     return folder.resolve(file.getFileName());

@@ -1,5 +1,7 @@
 package dev.txn.engine.pipeline;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
@@ -21,9 +23,10 @@ public record Policy(
     @Doc("How faults that can pass are retried.") Retry retry,
     @Doc("How long one attempt may take.") @Positive @Default("1h") Duration timeout,
     @Doc("Memory for SQL; beyond it, SQL spills to disk.") @Default("1GiB") ByteSize memory,
-    @Doc("The size of the largest record.") @Positive @Default("64MiB") ByteSize maxRecord) {
+    @Doc("The size of the largest record.") @Positive @Default("64MiB") ByteSize maxRecord,
+    @Doc("How much input is kept for replays.") Keep keep) {
 
-  private static final int MOST_PENDING = 1024;
+  public static final int MOST_PENDING = 1024;
   private static final long LEAST_MEMORY = 16L << 20;
   private static final long LARGEST_RECORD = 256L << 20;
 
@@ -57,13 +60,23 @@ public record Policy(
   }
 
   public Policy rejectingUpTo(RejectLimit limit) {
-    return new Policy(OnBadRecord.REJECT, limit, maxPending, retry, timeout, memory, maxRecord);
+    return new Policy(
+        OnBadRecord.REJECT, limit, maxPending, retry, timeout, memory, maxRecord, keep);
   }
 
   /** What a bad record does to its transaction. */
   public enum OnBadRecord {
     FAIL,
     REJECT
+  }
+
+  /** The limits on kept input. A null {@code input} leaves it to {@link Pipeline#keepsInput}. */
+  public record Keep(
+      @Doc("How long input is kept; 0s for not at all.") @Nullable Duration input,
+      @Doc("The most that is kept, compressed.") @Positive @Default("1GiB") ByteSize inputSize) {
+    public Duration age() {
+      return requireNonNullElse(input, Duration.ofDays(7));
+    }
   }
 
   /** How often, and how patiently, one run tries a step that fails. */

@@ -18,6 +18,10 @@ public record CoordinatorPlugin<S extends Record, M>(
     return new CoordinatorPlugin<>(type, factory, factory.settings().cast(settings));
   }
 
+  public boolean isLasting() {
+    return factory.isLasting(settings);
+  }
+
   /** Makes the coordinator, speaking JSON. */
   public Coordinator<JsonNode> open(CoordinatorContext context) throws IOException {
     Coordinator<M> typed = factory.create(settings, context);

@@ -29,7 +29,7 @@ public final class InputDigest {
   public static BatchInput.Part of(ByteInput input) throws IOException {
     InputDigest digest = new InputDigest();
     try (InputStream in = input.open()) {
-      digest.watch(in, OutputStream.nullOutputStream()).transferTo(OutputStream.nullOutputStream());
+      digest.watch(in).transferTo(OutputStream.nullOutputStream());
     }
     return digest.finish(input.name());
   }
@@ -50,7 +50,7 @@ public final class InputDigest {
    * A view of the stream that digests and copies all that is read or skipped. Closing it does
    * nothing.
    */
-  InputStream watch(InputStream in, OutputStream copy) {
+  InputStream watch(InputStream in, OutputStream... copies) {
     return new InputStream() {
       @Override
       public int read() throws IOException {
@@ -63,7 +63,9 @@ public final class InputDigest {
         int count = in.read(buffer, offset, length);
         if (count > 0) {
           update(buffer, offset, offset + count);
-          copy.write(buffer, offset, count);
+          for (OutputStream copy : copies) {
+            copy.write(buffer, offset, count);
+          }
         }
         return count;
       }

@@ -9,6 +9,7 @@ import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.pipeline.Pipeline;
 import java.io.IOException;
 import java.io.InputStream;
@@ -32,6 +33,7 @@ final class Intake implements Collector {
   private final Pipeline pipeline;
   private final Cancellation cancellation;
   private final boolean copies;
+  private @Nullable KeptBatch kept;
   private final List<BatchInput.Part> parts = new ArrayList<>();
   private final List<Taken> taken = new ArrayList<>();
   private @Nullable Decoder decoder;
@@ -45,6 +47,10 @@ final class Intake implements Collector {
     this.order = order;
     this.pipeline = pipeline;
     this.cancellation = cancellation;
+    this.kept =
+        pipeline.keepsInput() && order.expected() == null
+            ? new KeptBatch(KeptInput.inAttempt(order.folder()))
+            : null;
     // DuckDB opens Parquet by name, and only a copy is sure to be what was digested.
     this.copies =
         pipeline.transform().parquet()
@@ -66,6 +72,8 @@ final class Intake implements Collector {
           Fault.SOURCE_CHANGED,
           difference(expected.parts()),
           "put the input back as it was, and replay again");
+    } else if (kept != null) {
+      kept.seal();
     }
     return metadata;
   }
@@ -75,7 +83,7 @@ final class Intake implements Collector {
     for (Taken each : taken) {
       InputDigest digest = new InputDigest();
       try (InputStream opened = copies ? Files.newInputStream(each.copy()) : each.input().open()) {
-        read(each.input(), digest.watch(opened, OutputStream.nullOutputStream()), into);
+        read(each.input(), digest.watch(opened), into);
       }
       if (!digest.finish("").digest().equals(each.part().digest())) {
         throw new TxnException(Fault.PASSING, each.input().name() + " changed while it was read");
@@ -97,9 +105,13 @@ final class Intake implements Collector {
     InputDigest digest = new InputDigest();
     Path copy = order.folder().resolve("input-" + taken.size());
     try (InputStream opened = input.open();
-        OutputStream kept =
-            copies ? Files.newOutputStream(copy) : OutputStream.nullOutputStream()) {
-      read(input, digest.watch(opened, kept), decoder);
+        OutputStream plain =
+            copies ? Files.newOutputStream(copy) : OutputStream.nullOutputStream();
+        OutputStream packed =
+            kept == null
+                ? OutputStream.nullOutputStream()
+                : kept.add(pipeline.secrets().mask(input.name()), input.linesLeftOut())) {
+      read(input, digest.watch(opened, plain, packed), decoder);
     }
     taken.add(new Taken(input, copy, addPart(digest, input.name())));
   }
@@ -107,6 +119,8 @@ final class Intake implements Collector {
   @Override
   public RowWriter rows(String source) {
     endRows();
+    // Only bytes are kept, and part of a batch would be of no use.
+    kept = null;
     rowsSource = source;
     openRows = new InputDigest();
     return new DigestedRows(

@@ -17,6 +17,7 @@ import tools.jackson.databind.JsonNode;
  * @param columns those known so far; none before the first guess
  * @param folder where its files go. No other attempt has it, and it does not exist yet
  * @param expected the input that a replay must find; null in a run
+ * @param kept the folder to take that input from; null for the source
  */
 public record WorkOrder(
     Attempt attempt,
@@ -24,7 +25,8 @@ public record WorkOrder(
     JsonNode metadata,
     List<Column> columns,
     Path folder,
-    @Nullable BatchInput expected) {
+    @Nullable BatchInput expected,
+    @Nullable Path kept) {
   /** The file with each {@link Reject} on a line. It exists only if there are any. */
   public Path rejectsFile() {
     return folder.resolve("rejects");

@@ -46,14 +46,16 @@ final class Worker implements AutoCloseable {
   /** Runs the emitter on this thread, and the SQL beside it on another. */
   Outcome.Staged run(WorkOrder order, Cancellation cancellation)
       throws IOException, InterruptedException {
-    if (emitter == null) {
+    Path kept = order.kept();
+    if (kept == null && emitter == null) {
       emitter = pipeline.source().emitter().open(surroundings);
     }
+    OpaqueEmitter<JsonNode> source = kept == null ? requireNonNull(emitter) : new KeptBatch(kept);
     Files.createDirectories(order.folder());
     Intake intake = new Intake(order, pipeline, cancellation);
     return pipeline.transform().parquet()
-        ? fromParquet(order, intake, emitter)
-        : fromChunks(order, intake, emitter);
+        ? fromParquet(order, intake, source)
+        : fromChunks(order, intake, source);
   }
 
   /** Reads the batch, and reads it again as long as that turns up fields that need new columns. */

@@ -161,6 +161,7 @@ final class Attempts {
             transaction.metadata(),
             columns.get(),
             staging.newFolder(attempt, conditions.ids().get()),
+            null,
             null);
     slot.running = order;
     slot.due = conditions.ticker().elapsed().plus(timeout);

@@ -7,13 +7,11 @@ import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.OutputState;
-import dev.txn.engine.log.StagedFile;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.support.Stopped;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Comparator;
@@ -22,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Takes the prepared transaction to every output, and records how that ended. */
 public final class Deliverer {
@@ -54,16 +53,29 @@ public final class Deliverer {
     }
   }
 
-  /**
-   * Commits the transaction, or throws and leaves it prepared.
-   *
-   * @param recovered whether an earlier process staged it, so that its files must be checked
-   */
-  public Transaction commit(Transaction prepared, boolean recovered) {
+  /** Records which outputs show a recovered transaction's mark already. */
+  Transaction noteWhatHasLanded(Transaction recovered) {
+    Set<String> landed =
+        destinations.stream()
+            .filter(
+                destination ->
+                    OutputChanges.pendingMark(log, destination.name())
+                        .filter(destination::wasLastSeenWith)
+                        .isPresent())
+            .map(Destination::name)
+            .collect(Collectors.toSet());
+    if (!landed.isEmpty()) {
+      log.commitInPart(recovered.txid(), landed);
+    }
+    return log.get(recovered.txid());
+  }
+
+  /** Commits the transaction, or throws and leaves it prepared. */
+  Transaction commit(Transaction prepared) {
     Set<String> delivered = new HashSet<>();
     try {
       for (Destination destination : destinations) {
-        retries.run(() -> deliver(prepared, destination, recovered));
+        retries.run(() -> deliver(prepared, destination));
         delivered.add(destination.name());
       }
     } catch (TxnException | Stopped e) {
@@ -74,12 +86,12 @@ public final class Deliverer {
   }
 
   /** Gives each output one try, and skips the transaction if any of them fails. */
-  Transaction commitOrSkip(Transaction prepared, boolean recovered) {
+  Transaction commitOrSkip(Transaction prepared) {
     Set<String> delivered = new HashSet<>();
     Map<String, String> failed = new LinkedHashMap<>();
     for (Destination destination : destinations) {
       try {
-        deliver(prepared, destination, recovered);
+        deliver(prepared, destination);
         delivered.add(destination.name());
       } catch (TxnException e) {
         if (e.fault() == Fault.STATE_MISMATCH) {
@@ -94,7 +106,12 @@ public final class Deliverer {
     }
     log.commitInPart(prepared.txid(), delivered);
     return finish(
-        log.skip(prepared.txid(), now, String.join("; ", failed.values()), failed.keySet()));
+        log.skip(
+            prepared.txid(),
+            prepared.metadata(),
+            now,
+            String.join("; ", failed.values()),
+            failed.keySet()));
   }
 
   /**
@@ -115,7 +132,7 @@ public final class Deliverer {
     return new Mark(log.identity().id(), log.progress().lastTxid(), conditions.ids().get());
   }
 
-  private void deliver(Transaction transaction, Destination destination, boolean recovered) {
+  private void deliver(Transaction transaction, Destination destination) {
     Path folder = staging.folderOf(transaction.requirePrepared());
     for (OutputRecord output : transaction.requirePrepared().outputs()) {
       if (output.name().equals(destination.name()) && !output.delivered()) {
@@ -123,12 +140,7 @@ public final class Deliverer {
             stateOf(destination),
             transaction.txid(),
             output.mark(),
-            () -> {
-              if (recovered) {
-                requireIntact(output.staged(), folder);
-              }
-              return rowsOf(output.staged(), folder);
-            });
+            () -> rowsOf(output.staged(), folder));
       }
     }
   }
@@ -147,24 +159,5 @@ public final class Deliverer {
 
   private static StagedRows rowsOf(StagedOutput staged, Path folder) {
     return new Rows(staged.rows(), staged.files().stream().map(file -> file.in(folder)).toList());
-  }
-
-  private static void requireIntact(StagedOutput staged, Path folder) {
-    for (StagedFile file : staged.files()) {
-      try {
-        if (!file.isIntactIn(folder)) {
-          throw new TxnException(
-              Fault.STATE_MISMATCH,
-              "the state is damaged: "
-                  + file.in(folder).path()
-                  + ", with the rows for output \""
-                  + staged.name()
-                  + "\", is missing or has changed",
-              "restore that file from a backup of the state");
-        }
-      } catch (IOException e) {
-        throw TxnException.of(Fault.PASSING, "cannot read a staged file", e);
-      }
-    }
   }
 }

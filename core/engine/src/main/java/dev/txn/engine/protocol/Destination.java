@@ -63,6 +63,16 @@ public final class Destination implements AutoCloseable {
         : Optional.empty();
   }
 
+  /** The mark that it shows now, if any. */
+  public @Nullable Mark currentMark() {
+    readMark();
+    return shown;
+  }
+
+  boolean wasLastSeenWith(Mark mark) {
+    return markIsKnown && mark.equals(shown);
+  }
+
   /** Whether it shows a mark that the log accounts for, or that of the delivery under way. */
   boolean matches(OutputState state, @Nullable Mark pending) {
     readMark();
@@ -176,8 +186,8 @@ public final class Destination implements AutoCloseable {
         Fault.STATE_MISMATCH,
         subject() + ": " + state.destination() + " " + cause,
         hint
-            + ". To start over instead, move the state and all outputs away; all input is then read"
-            + " again");
+            + ". Or accept it as it is with txn adopt, which first names what may be missing or"
+            + " repeated");
   }
 
   private String subject() {

@@ -111,6 +111,6 @@ public final class OutputChanges {
                 : "a prepared transaction is still owed to it"),
         "nothing was changed. Put it back as it was, with the type "
             + state.type()
-            + "; you can add a new output beside it");
+            + ", or accept the change with txn adopt");
   }
 }

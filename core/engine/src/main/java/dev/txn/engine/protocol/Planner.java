@@ -82,8 +82,7 @@ public final class Planner implements AutoCloseable {
   }
 
   private @Nullable JsonNode previous() {
-    long last = log.progress().lastTxid();
-    return last == 0 ? null : log.get(last).metadata();
+    return log.atOrBefore(log.progress().lastTxid()).map(Transaction::metadata).orElse(null);
   }
 
   private <T> T ask(Callable<T> question) {

@@ -45,6 +45,8 @@ public final class TransactionLoop {
   private final Attempts attempts;
   private final Deliverer deliverer;
   private final SourceCleaner cleaner;
+  private final Retention retention;
+  private final Restager restager;
   private final Retries retries;
   private final Conditions conditions;
 
@@ -87,7 +89,8 @@ public final class TransactionLoop {
       Planner planner,
       Processor processor,
       Deliverer deliverer,
-      SourceCleaner cleaner) {}
+      SourceCleaner cleaner,
+      Retention retention) {}
 
   /** The transaction that a run stopped at, and why. */
   public record TransactionFailure(long txid, TxnException cause) {}
@@ -100,6 +103,13 @@ public final class TransactionLoop {
     this.planner = parts.planner();
     this.deliverer = parts.deliverer();
     this.cleaner = parts.cleaner();
+    this.retention = parts.retention();
+    this.restager =
+        new Restager(
+            log,
+            deliverer,
+            new Reprocessor(parts.processor(), staging, retries, rules.timeout()),
+            rules);
     this.retries = retries;
     this.conditions = retries.conditions();
     this.attempts =
@@ -118,12 +128,8 @@ public final class TransactionLoop {
     marksAreChecked = false;
     emptyInARow = 0;
     cleaner.catchUpWith(log.progress());
-    log.awaitingCommit()
-        .ifPresent(
-            prepared -> {
-              checkMarks();
-              commit(prepared, true);
-            });
+    retention.evict(log.progress());
+    finishPrepared();
     drive(this::resumeNext);
     if (wantsMore() && !sourceIsDry) {
       retries.run(
@@ -132,6 +138,16 @@ public final class TransactionLoop {
             drive(this::planNext);
           });
     }
+  }
+
+  /** Commits the transaction that an earlier process left prepared, if there is one. */
+  public void finishPrepared() {
+    log.awaitingCommit()
+        .ifPresent(
+            prepared -> {
+              checkMarks();
+              commit(prepared, true);
+            });
   }
 
   /** Whether another transaction may be started. */
@@ -283,10 +299,9 @@ public final class TransactionLoop {
   private void commit(Transaction prepared, boolean recovered) {
     Transaction ended;
     try {
-      ended =
-          rules.skipsFailures()
-              ? deliverer.commitOrSkip(prepared, recovered)
-              : deliverer.commit(prepared, recovered);
+      retention.keep(prepared);
+      Transaction fit = recovered ? restager.refresh(prepared) : prepared;
+      ended = rules.skipsFailures() ? deliverer.commitOrSkip(fit) : deliverer.commit(fit);
     } catch (TxnException e) {
       throw blame(prepared.txid(), e);
     }
@@ -294,12 +309,19 @@ public final class TransactionLoop {
   }
 
   private void skip(long txid, String reason) {
-    finish(log.skip(txid, conditions.ticker().now(), conditions.secrets().mask(reason), Set.of()));
+    finish(
+        log.skip(
+            txid,
+            log.get(txid).metadata(),
+            conditions.ticker().now(),
+            conditions.secrets().mask(reason),
+            Set.of()));
   }
 
   private void finish(Transaction transaction) {
     finished++;
     conditions.listener().finished(transaction);
+    retention.evict(log.progress());
     cleaner.catchUpWith(log.progress());
   }
 

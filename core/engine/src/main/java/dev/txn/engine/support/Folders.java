@@ -1,5 +1,6 @@
 package dev.txn.engine.support;
 
+import dev.txn.api.io.Durable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -29,6 +30,23 @@ public final class Folders {
       }
     }
     Files.deleteIfExists(path);
+  }
+
+  /** Copies a file or a folder durably, less whatever another process deletes meanwhile. */
+  public static void copyWhatLasts(Path from, Path to) throws IOException {
+    if (Files.isDirectory(from, LinkOption.NOFOLLOW_LINKS)) {
+      Durable.createFolders(to);
+      for (Path entry : list(from)) {
+        copyWhatLasts(entry, to.resolve(entry.getFileName()));
+      }
+      Durable.sync(to);
+      return;
+    }
+    try {
+      Durable.sync(Files.copy(from, to));
+    } catch (NoSuchFileException e) {
+      // It is gone.
+    }
   }
 
   /** The bytes in all files below {@code path}, which another process may be changing. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.settings.ByteSize;
 import dev.txn.api.source.NumberRange;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Status;
@@ -17,6 +18,7 @@ import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Destination;
 import dev.txn.engine.protocol.OutputChanges;
 import dev.txn.engine.protocol.Planner;
+import dev.txn.engine.protocol.Retention;
 import dev.txn.engine.protocol.Retries;
 import dev.txn.engine.protocol.RunListener;
 import dev.txn.engine.protocol.SourceCleaner;
@@ -62,7 +64,7 @@ final class Simulation implements RunListener {
     source = new NumberSource(chance, disk, opaqueEmitter);
     processor = new SimulatedProcessor(chance, source, disk, rules);
     tables = OUTPUTS.stream().map(name -> new Table(name, chance, disk)).toList();
-    staging = new Staging(folder);
+    staging = new Staging(folder.resolve("staging"));
     chance.afterEveryStep(this::checkPromises);
   }
 
@@ -131,7 +133,8 @@ final class Simulation implements RunListener {
                   planner,
                   processor,
                   new Deliverer(log, staging, destinations, retries),
-                  new SourceCleaner(() -> source, planner, conditions)),
+                  new SourceCleaner(() -> source, planner, conditions),
+                  new Retention(staging, new Policy.Keep(null, new ByteSize(1)), conditions)),
               retries)
           .pass();
     }

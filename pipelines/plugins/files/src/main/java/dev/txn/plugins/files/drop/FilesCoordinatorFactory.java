@@ -71,6 +71,11 @@ public final class FilesCoordinatorFactory
   }
 
   @Override
+  public boolean isLasting(Settings settings) {
+    return settings.after() == After.KEEP;
+  }
+
+  @Override
   public Coordinator<FileSlices> create(Settings settings, CoordinatorContext context) {
     FilesCoordinator coordinator = new FilesCoordinator(settings, context);
     Path moveTo = settings.moveTo();

@@ -77,8 +77,8 @@ record SpanInput(FileSlices.Slice slice, FileSlices.Span span, Path home, Source
                     + span.end().at()
                     + " of what was "
                     + name(),
-                "bring that log back, under any name that matches. To give up a transaction that is"
-                    + " not committed, run once with \"mode: non-transactional\""));
+                "bring that log back, under any name that matches. A transaction that is not"
+                    + " committed can be given up with txn skip"));
   }
 
   private Optional<Content> openIfItHasTheSpan(Path file) throws IOException {

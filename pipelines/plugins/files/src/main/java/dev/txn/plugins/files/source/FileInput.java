@@ -44,7 +44,8 @@ public record FileInput(String name, Path file) implements ByteInput {
     return new TxnException(
         Fault.SOURCE_CHANGED,
         name + " is gone",
-        "put it back. If it is not wanted, an empty file of that name will do");
+        "put it back, or give up just its records with an empty file of that name, or the whole"
+            + " transaction with txn skip");
   }
 
   public TxnException stillChanging() {

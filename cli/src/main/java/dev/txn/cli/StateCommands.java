@@ -1,0 +1,154 @@
+package dev.txn.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.settings.ByteSize;
+import dev.txn.cli.text.Words;
+import dev.txn.engine.operation.Backup;
+import dev.txn.engine.operation.Prune;
+import dev.txn.engine.operation.Target;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/**
+ * The commands that handle the state folder as a whole. They need none of the pipeline's secrets.
+ */
+final class StateCommands {
+  private StateCommands() {}
+
+  private static Target find(@Nullable Path target, Invocation invocation, Console console) {
+    return Target.find(new Narrator(console, true).hostThatOnlyLooks(invocation), target);
+  }
+
+  @Command(
+      name = "backup",
+      mixinStandardHelpOptions = true,
+      versionProvider = TxnCommand.Version.class,
+      header = {
+        "Copies the whole state, also while a run is going on.",
+        "",
+        "  txn backup --to /backups/orders-monday",
+        ""
+      })
+  static final class BackupCommand implements TxnCommand.Action {
+    @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
+    private @Nullable Path target;
+
+    @Option(
+        names = "--to",
+        required = true,
+        paramLabel = "DIR",
+        description = "A new or empty folder.")
+    private @Nullable Path to;
+
+    @Override
+    public int execute(Invocation invocation, Console console) {
+      Backup.Result result =
+          Backup.write(
+              find(target, invocation, console),
+              invocation.workingFolder().resolve(requireNonNull(to)));
+      return console.done(
+          "backed_up",
+          result,
+          List.of(
+              result.pipeline()
+                  + ": the state up to transaction "
+                  + result.lastCommitted()
+                  + " is in "
+                  + result.folder()));
+    }
+  }
+
+  @Command(
+      name = "restore",
+      mixinStandardHelpOptions = true,
+      versionProvider = TxnCommand.Version.class,
+      header = {
+        "Puts a backup in the place of the state.",
+        "",
+        "  txn restore --from /backups/orders-monday",
+        ""
+      })
+  static final class RestoreCommand implements TxnCommand.Action {
+    @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
+    private @Nullable Path target;
+
+    @Option(
+        names = "--from",
+        required = true,
+        paramLabel = "DIR",
+        description = "A folder that txn backup has written.")
+    private @Nullable Path from;
+
+    @Mixin private Consent consent = new Consent();
+
+    @Override
+    public int execute(Invocation invocation, Console console) {
+      Backup.Result result =
+          Backup.restore(
+              find(target, invocation, console),
+              invocation.workingFolder().resolve(requireNonNull(from)),
+              consent.of(invocation, console));
+      return console.done(
+          "restored",
+          result,
+          List.of(
+              result.pipeline()
+                  + ": restored up to transaction "
+                  + result.lastCommitted()
+                  + (result.setAside() == null
+                      ? "."
+                      : ". The state that was there is in " + result.setAside()),
+              "Next: txn check"
+                  + Words.argument(target)
+                  + ", which tells whether the outputs have gone further."));
+    }
+  }
+
+  @Command(
+      name = "prune",
+      mixinStandardHelpOptions = true,
+      versionProvider = TxnCommand.Version.class,
+      header = {
+        "Frees space by dropping kept input. It works on a full disk.",
+        "",
+        "  txn prune --before 1000",
+        ""
+      })
+  static final class PruneCommand implements TxnCommand.Action {
+    @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
+    private @Nullable Path target;
+
+    @Option(
+        names = "--before",
+        required = true,
+        paramLabel = "N",
+        description = "The first transaction whose input stays.")
+    private @Nullable Long before;
+
+    @Mixin private Consent consent = new Consent();
+
+    @Override
+    public int execute(Invocation invocation, Console console) {
+      Prune.Result result =
+          Prune.execute(
+              find(target, invocation, console),
+              requireNonNull(before),
+              consent.of(invocation, console));
+      return console.done(
+          "pruned",
+          result,
+          List.of(
+              "Dropped the kept input of "
+                  + Words.count(result.transactions(), "transaction")
+                  + " ("
+                  + new ByteSize(result.bytes())
+                  + ")."));
+    }
+  }
+}

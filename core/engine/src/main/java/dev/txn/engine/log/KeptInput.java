@@ -1,0 +1,62 @@
+package dev.txn.engine.log;
+
+import dev.txn.api.io.Durable;
+import dev.txn.engine.support.Folders;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The compressed input of prepared transactions, one folder each. A folder's name is {@code
+ * TXID-SECONDS-BYTES}, with the transaction's time, so that nothing has to be opened to bound them.
+ */
+public record KeptInput(Path root) {
+  private static final Pattern NAME = Pattern.compile("(\\d{1,18})-(\\d{1,16})-(\\d{1,18})");
+
+  /** What is kept of one transaction. */
+  public record Entry(long txid, Instant time, long bytes, Path folder) {}
+
+  /** Where an attempt puts what it keeps. */
+  public static Path inAttempt(Path attemptFolder) {
+    return attemptFolder.resolve("kept");
+  }
+
+  /** All that is kept, oldest first. */
+  public List<Entry> list() throws IOException {
+    List<Entry> entries = new ArrayList<>();
+    for (Path folder : Folders.list(root)) {
+      Matcher name = NAME.matcher(String.valueOf(folder.getFileName()));
+      if (name.matches()) {
+        entries.add(
+            new Entry(
+                Long.parseLong(name.group(1)),
+                Instant.ofEpochSecond(Long.parseLong(name.group(2))),
+                Long.parseLong(name.group(3)),
+                folder));
+      }
+    }
+    entries.sort(Comparator.comparingLong(Entry::txid));
+    return entries;
+  }
+
+  /** Takes over the folder of a prepared attempt. The move is durable on return. */
+  Entry add(Transaction transaction, Path from) throws IOException {
+    long bytes = Folders.size(from);
+    Path folder =
+        root.resolve(transaction.txid() + "-" + transaction.time().getEpochSecond() + "-" + bytes);
+    if (!Files.isDirectory(root)) {
+      Durable.createFolders(root);
+    }
+    Folders.delete(folder);
+    Files.move(from, folder, StandardCopyOption.ATOMIC_MOVE);
+    Durable.sync(root);
+    return new Entry(transaction.txid(), transaction.time(), bytes, folder);
+  }
+}

@@ -1,0 +1,103 @@
+package dev.txn.engine.operation;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.log.WriterLock;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** {@code txn backup} and {@code txn restore}. A backup is itself a state folder. */
+public final class Backup {
+  private Backup() {}
+
+  /**
+   * A state that was copied.
+   *
+   * @param setAside where a restore has put the state that was there; null if there was none
+   */
+  public record Result(
+      String pipeline, String folder, long lastCommitted, @Nullable String setAside) {}
+
+  /** Copies the state as it is at one moment, beside a writer. */
+  public static Result write(Target target, Path to) {
+    StateFolder state = target.existingState();
+    StateFolder copy = new StateFolder(to);
+    if (copy.exists() || !copy.isVacant() || copy.path().startsWith(state.path())) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          copy + " is not empty, or lies in the state",
+          "name a new folder for each backup");
+    }
+    state.copyTo(copy);
+    return describe(copy, null);
+  }
+
+  /** Puts a backup in the state's place. What was there is kept beside it. */
+  @SuppressWarnings("try") // The lock only has to be held.
+  public static Result restore(Target target, Path from, Confirmation confirmation) {
+    StateFolder backup = new StateFolder(from);
+    StateFolder state = new StateFolder(target.home().state());
+    if (!backup.exists() || backup.path().startsWith(state.path())) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          backup + " holds no backup, or lies in the state",
+          "name a folder that txn backup has written");
+    }
+    Result found = describe(backup, null);
+    if (!target.isState() && !found.pipeline().equals(target.home().name())) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "the backup is of the pipeline \""
+              + found.pipeline()
+              + "\", not of \""
+              + target.home().name()
+              + "\"",
+          "name the right one");
+    }
+    boolean occupied = !state.isVacant();
+    Path beside = state.path().resolveSibling(state.path().getFileName() + ".restoring");
+    Path aside =
+        state
+            .path()
+            .resolveSibling(
+                state.path().getFileName() + ".before-" + Ticker.SYSTEM.now().toEpochMilli());
+    try (WriterLock lock = occupied ? state.lockAsItIs() : state.lock()) {
+      if (occupied) {
+        confirmation.require(
+            List.of(
+                "Restoring replaces the state with one that has committed up to transaction "
+                    + found.lastCommitted()
+                    + "."));
+      }
+      Folders.delete(beside);
+      backup.copyTo(new StateFolder(beside));
+      Files.move(state.path(), aside, StandardCopyOption.ATOMIC_MOVE);
+      Files.move(beside, state.path(), StandardCopyOption.ATOMIC_MOVE);
+      Durable.sync(requireNonNull(beside.getParent()));
+      if (!occupied) {
+        Folders.delete(aside);
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot restore", e);
+    }
+    return describe(state, occupied ? aside.toString() : null);
+  }
+
+  private static Result describe(StateFolder state, @Nullable String setAside) {
+    try (TransactionLog log = state.openForReading()) {
+      return new Result(
+          log.identity().name(), state.toString(), log.progress().lastCommitted(), setAside);
+    }
+  }
+}

@@ -1,0 +1,196 @@
+package dev.txn.engine.protocol;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.output.Mark;
+import dev.txn.engine.log.OutputState;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Policy;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What it takes to make the log agree with the outputs as they now are, and what may be missing or
+ * repeated then.
+ */
+public final class Adoption {
+  private final TransactionLog log;
+  private final Retries retries;
+  private final List<String> consequences = new ArrayList<>();
+  private final List<OutputState> states = new ArrayList<>();
+
+  /** Today's name of each known output that goes on. */
+  private final Map<String, String> names = new HashMap<>();
+
+  /** The highest txid on a mark that the log knows nothing of. */
+  private long highestUnknown;
+
+  /** Reads every output's mark, and changes nothing. */
+  public Adoption(TransactionLog log, List<OutputChanges.Declared> today, Retries retries) {
+    this.log = log;
+    this.retries = retries;
+    List<OutputState> known = new ArrayList<>(log.outputs());
+    Set<String> declared =
+        today.stream().map(output -> output.destination().name()).collect(Collectors.toSet());
+    for (OutputChanges.Declared output : today) {
+      Optional<OutputState> before =
+          known.stream()
+              .filter(
+                  state ->
+                      state.name().equals(output.destination().name())
+                          || (!declared.contains(state.name())
+                              && output.location() != null
+                              && output.location().equals(state.destination())))
+              .findFirst();
+      before.ifPresent(known::remove);
+      examine(output, before.orElse(null));
+    }
+    known.forEach(
+        gone ->
+            consequences.add(
+                "Output \""
+                    + gone.name()
+                    + "\" is forgotten, and gets nothing after transaction "
+                    + log.progress().lastCommitted()
+                    + "."));
+    if (isBehind()) {
+      consequences.add(
+          "The state has not seen "
+              + span(log.progress().oldestUnfinished(), highestUnknown)
+              + " finish. "
+              + (log.progress().unfinished() == 0 ? "" : "What it holds as unfinished is skipped. ")
+              + "All input that it has not planned is read again, from transaction "
+              + (Math.max(highestUnknown, log.progress().lastTxid()) + 1)
+              + " on, so those rows may be repeated.");
+    }
+  }
+
+  public List<String> consequences() {
+    return List.copyOf(consequences);
+  }
+
+  /** Stores the result in the log that was examined, or in a new one in place of an empty one. */
+  public void storeIn(TransactionLog target, Staging staging) throws IOException {
+    // The outputs come last: until then the marks still mismatch, so a crash on the way lets no run
+    // start.
+    while (isBehind() && target.progress().unfinished() > 0) {
+      Transaction oldest = target.get(target.progress().oldestUnfinished());
+      if (oldest.prepared() != null) {
+        staging.keepInputOf(oldest);
+      }
+      target.skip(
+          oldest.txid(),
+          oldest.metadata(),
+          retries.conditions().ticker().now(),
+          "the outputs were adopted at a later transaction, and may have this one",
+          Set.of());
+    }
+    target.adopt(states, names, highestUnknown);
+    target.clearFailure();
+  }
+
+  private boolean isBehind() {
+    return highestUnknown >= log.progress().oldestUnfinished();
+  }
+
+  private void examine(OutputChanges.Declared output, @Nullable OutputState before) {
+    String name = output.destination().name();
+    AtomicReference<Optional<Mark>> read = new AtomicReference<>();
+    retries.run(() -> read.set(Optional.ofNullable(output.destination().currentMark())));
+    Mark shown = requireNonNull(read.get()).orElse(null);
+    long firstUnprepared =
+        log.progress().oldestUnfinished() + (log.awaitingCommit().isPresent() ? 1 : 0);
+    if (before != null && before.type().equals(output.type())) {
+      names.put(before.name(), name);
+      if (!before.name().equals(name)) {
+        consequences.add("Output \"" + before.name() + "\" is now called \"" + name + "\".");
+      }
+      if (!output.destination().holdsMark()
+          || before.explains(shown)
+          || (shown != null
+              && OutputChanges.pendingMark(log, before.name()).equals(Optional.of(shown)))) {
+        states.add(
+            new OutputState(
+                name,
+                output.type(),
+                output.location(),
+                before.firstTxid(),
+                before.confirmed(),
+                before.doubtful()));
+        return;
+      }
+    }
+    states.add(
+        new OutputState(
+            name,
+            output.type(),
+            output.location(),
+            before == null ? firstUnprepared : before.firstTxid(),
+            shown,
+            List.of()));
+    if (before != null || shown != null) {
+      describe(name, before, shown);
+    }
+  }
+
+  private void describe(String name, @Nullable OutputState before, @Nullable Mark shown) {
+    long last = log.progress().lastCommitted();
+    OptionalLong delivered = shown == null ? OptionalLong.empty() : txidOf(shown);
+    if (shown != null && delivered.isEmpty()) {
+      highestUnknown = Math.max(highestUnknown, shown.highestTxid());
+      consequences.add(
+          "Output \""
+              + name
+              + "\" has a mark from transaction "
+              + shown.highestTxid()
+              + " that the state does not know.");
+      if (shown.highestTxid() > last) {
+        return;
+      }
+    }
+    long first =
+        delivered.isPresent() ? delivered.getAsLong() + 1 : before == null ? 1 : before.firstTxid();
+    consequences.add(
+        "Output \""
+            + name
+            + "\" "
+            + (first > last
+                ? "is accepted as it is."
+                : "may lack " + span(first, last) + ", which txn replay can deliver."));
+  }
+
+  /**
+   * The transaction whose commit left this mark. It was within the widest window of the highest
+   * txid.
+   */
+  private OptionalLong txidOf(Mark mark) {
+    return LongStream.rangeClosed(
+            Math.max(1, mark.highestTxid() - Policy.MOST_PENDING), mark.highestTxid())
+        .filter(
+            txid ->
+                log.find(txid)
+                    .map(Transaction::prepared)
+                    .filter(
+                        prepared ->
+                            prepared.outputs().stream()
+                                .anyMatch(share -> share.mark().equals(mark)))
+                    .isPresent())
+        .findFirst();
+  }
+
+  private static String span(long first, long last) {
+    return first == last ? "transaction " + first : "transactions " + first + " to " + last;
+  }
+}

@@ -1,0 +1,110 @@
+package dev.txn.engine.protocol;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.OutputRecord;
+import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.StagedFile;
+import dev.txn.engine.log.StagedOutput;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.process.Outcome;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Stages a recovered transaction again, from its frozen input, if its SQL has changed or its files
+ * are damaged.
+ */
+record Restager(
+    TransactionLog log, Deliverer deliverer, Reprocessor reprocessor, TransactionLoop.Rules rules) {
+  /** The transaction, fit to be committed. */
+  Transaction refresh(Transaction recovered) {
+    Transaction transaction = deliverer.noteWhatHasLanded(recovered);
+    Prepared prepared = transaction.requirePrepared();
+    List<OutputRecord> owed =
+        prepared.outputs().stream().filter(share -> !share.delivered()).toList();
+    Optional<TxnException> damage =
+        owed.stream()
+            .flatMap(
+                share ->
+                    damageOf(share.staged(), reprocessor.staging().folderOf(prepared)).stream())
+            .findFirst();
+    if (owed.isEmpty() || (damage.isEmpty() && prepared.definition().equals(rules.definition()))) {
+      return transaction;
+    }
+    Outcome.Staged staged;
+    try {
+      staged = reprocessor.stage(transaction, rules.columns());
+      // Other columns could make other records bad, and the rejects were decided with the input.
+      if (staged.input().rejected() != prepared.input().rejected()) {
+        throw new TxnException(Fault.SOURCE_CHANGED, "today's columns reject other records");
+      }
+    } catch (TxnException e) {
+      if (e.fault() != Fault.SOURCE_CHANGED) {
+        throw e;
+      } else if (damage.isPresent()) {
+        throw damage.get();
+      }
+      reprocessor
+          .retries()
+          .conditions()
+          .warn(
+              "transaction "
+                  + transaction.txid()
+                  + " is delivered as it was prepared, with the earlier SQL, since "
+                  + e.getMessage());
+      return transaction;
+    }
+    // The marks stay, so that a commit of the old rows which lands late still counts as the one
+    // delivery.
+    Transaction restaged =
+        log.restage(
+            transaction.txid(),
+            new Prepared(
+                prepared.input(),
+                rules.definition(),
+                prepared.columns(),
+                String.valueOf(staged.order().folder().getFileName()),
+                prepared.outputs().stream()
+                    .map(
+                        share ->
+                            share.delivered()
+                                ? share
+                                : new OutputRecord(
+                                    staged.outputs().stream()
+                                        .filter(output -> output.name().equals(share.name()))
+                                        .findFirst()
+                                        .orElseThrow(),
+                                    share.mark(),
+                                    false))
+                    .toList()));
+    reprocessor
+        .staging()
+        .discard(
+            reprocessor.staging().folderOf(prepared), reprocessor.retries().conditions()::warn);
+    return restaged;
+  }
+
+  private static Optional<TxnException> damageOf(StagedOutput staged, Path folder) {
+    for (StagedFile file : staged.files()) {
+      try {
+        if (!file.isIntactIn(folder)) {
+          return Optional.of(
+              new TxnException(
+                  Fault.STATE_MISMATCH,
+                  file.in(folder).path()
+                      + ", with the rows for output \""
+                      + staged.name()
+                      + "\", is missing or has changed, and so is the input that they came from",
+                  "put that input back, or give the transaction up with txn skip"));
+        }
+      } catch (IOException e) {
+        throw TxnException.of(Fault.PERMANENT, "cannot read a staged file", e);
+      }
+    }
+    return Optional.empty();
+  }
+}

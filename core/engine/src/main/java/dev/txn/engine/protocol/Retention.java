@@ -1,0 +1,86 @@
+package dev.txn.engine.protocol;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.KeptInput;
+import dev.txn.engine.log.Progress;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Folders;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps each prepared transaction's input, and drops the oldest by age and size. */
+public final class Retention {
+  private final Staging staging;
+  private final Policy.Keep limits;
+  private final Conditions conditions;
+  private @Nullable Deque<KeptInput.Entry> kept;
+  private long bytes;
+  private boolean hasWarned;
+
+  public Retention(Staging staging, Policy.Keep limits, Conditions conditions) {
+    this.staging = staging;
+    this.limits = limits;
+    this.conditions = conditions;
+  }
+
+  /**
+   * Moves the input out of the staged folder, which goes at the commit. Doing it again is harmless.
+   */
+  public void keep(Transaction prepared) {
+    try {
+      Deque<KeptInput.Entry> entries = entries();
+      staging
+          .keepInputOf(prepared)
+          .ifPresent(
+              entry -> {
+                entries.add(entry);
+                bytes += entry.bytes();
+              });
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot keep the input", e);
+    }
+  }
+
+  /** Drops what is too old or too much, but never the input of unfinished work. */
+  void evict(Progress progress) {
+    try {
+      Deque<KeptInput.Entry> entries = entries();
+      while (!entries.isEmpty() && entries.element().txid() < progress.oldestUnfinished()) {
+        KeptInput.Entry oldest = entries.element();
+        boolean expired =
+            Duration.between(oldest.time(), conditions.ticker().now()).compareTo(limits.age()) >= 0;
+        if (!expired && bytes <= limits.inputSize().bytes()) {
+          return;
+        } else if (!expired && !hasWarned) {
+          hasWarned = true;
+          conditions.warn(
+              "the kept input of transaction "
+                  + oldest.txid()
+                  + " is dropped before its "
+                  + Durations.format(limits.age())
+                  + " are over, since keep.input_size is "
+                  + limits.inputSize());
+        }
+        Folders.delete(oldest.folder());
+        bytes -= entries.remove().bytes();
+      }
+    } catch (IOException e) {
+      conditions.warn(TxnException.of(Fault.PASSING, "cannot drop old kept input", e).getMessage());
+    }
+  }
+
+  private Deque<KeptInput.Entry> entries() throws IOException {
+    if (kept == null) {
+      kept = new ArrayDeque<>(staging.kept().list());
+      bytes = kept.stream().mapToLong(KeptInput.Entry::bytes).sum();
+    }
+    return kept;
+  }
+}
