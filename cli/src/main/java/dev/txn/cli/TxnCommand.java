@@ -41,6 +41,7 @@ import picocli.CommandLine.Option;
       RunCommand.class,
       InspectCommand.class,
       ReplayCommand.class,
+      VerifyCommand.class,
       SkipCommand.class,
       AdoptCommand.class,
       StateCommands.BackupCommand.class,

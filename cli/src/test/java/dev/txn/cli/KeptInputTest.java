@@ -27,6 +27,10 @@ class KeptInputTest extends InFolder {
     assertThat(txn("replay", "--txid", "2", "--print").exits(0).out())
         .isEqualTo("{\"id\":2.5,\"_file\":\"in/log\",\"_line\":3}\n");
     txn("inspect").says("kept input back to transaction 1");
+    txn("replay", "--txid", "1..", "--yes").exits(0);
+    assertThat(linesIn("out")).hasSize(2);
+    assertThat(ofTransactions("rejected")).containsOnly("0");
+    txn("verify").exits(0);
   }
 
   @Test

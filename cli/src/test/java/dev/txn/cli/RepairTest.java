@@ -48,6 +48,11 @@ class RepairTest extends InFolder {
 
     assertThat(idsIn("out")).containsExactly(2L);
     txn("inspect", "--txid", "1").says("skipped on request", "in/a:1");
+    ids("in/a", 1);
+    txn("replay", "--txid", "1").exits(3).says("--accept-changed");
+    txn("replay", "--txid", "1", "--accept-changed").exits(0);
+    run().says("nothing new");
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.txn.api.output;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 
 /** A committer that can show what its destination now holds of one transaction. */
 public interface ReadableCommitter extends Committer {
@@ -13,4 +14,7 @@ public interface ReadableCommitter extends Committer {
    * @return files with those rows, which the engine only reads; none if the destination has none
    */
   List<RowFile> readBack(long txid, Path scratchFolder) throws IOException;
+
+  /** The transactions that the destination has rows of. */
+  Set<Long> heldTxids() throws IOException;
 }

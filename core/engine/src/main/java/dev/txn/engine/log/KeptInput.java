@@ -46,6 +46,14 @@ public record KeptInput(Path root) {
     return entries;
   }
 
+  public void remove(long txid) throws IOException {
+    for (Entry entry : list()) {
+      if (entry.txid() == txid) {
+        Folders.delete(entry.folder());
+      }
+    }
+  }
+
   /** Takes over the folder of a prepared attempt. The move is durable on return. */
   Entry add(Transaction transaction, Path from) throws IOException {
     long bytes = Folders.size(from);

@@ -40,6 +40,17 @@ public record Progress(
         rejected + input.rejected());
   }
 
+  Progress recounted(BatchInput before, BatchInput now) {
+    return new Progress(
+        lastTxid,
+        oldestUnfinished,
+        lastCommitted,
+        committed,
+        skipped,
+        records - before.records() + now.records(),
+        rejected - before.rejected() + now.rejected());
+  }
+
   Progress goingOnAbove(long txid) {
     return new Progress(txid, txid + 1, lastCommitted, committed, skipped, records, rejected);
   }

@@ -36,6 +36,15 @@ public record Transaction(
     return requireNonNull(prepared, "the transaction is not prepared");
   }
 
+  /** The transaction for one more attempt that has no digest to meet. */
+  public Transaction asIfUnread() {
+    return new Transaction(txid, status, attempts + 1, time, metadata, null, finishedAt, error);
+  }
+
+  Transaction withDecision(Prepared decision) {
+    return new Transaction(txid, status, attempts, time, metadata, decision, finishedAt, error);
+  }
+
   Transaction withAnotherAttempt() {
     return new Transaction(txid, status, attempts + 1, time, metadata, prepared, finishedAt, error);
   }

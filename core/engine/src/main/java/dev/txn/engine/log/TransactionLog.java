@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -146,21 +147,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     long txid = attempt.txid();
     Transaction planned = oldest(txid, Status.PLANNED);
     verify(planned.lastAttempt().equals(attempt), "an older attempt is prepared");
-    Change change = new Change();
-    long count = 0;
-    long bytes = 0;
-    while (rejects.hasNext()) {
-      byte[] reject = rejects.next().getBytes(UTF_8);
-      change.entries.put(Keys.reject(txid, count++), reject);
-      bytes += reject.length;
-      if (bytes > REJECT_BYTES_PER_WRITE) {
-        // Nothing refers to these until the last write, whose sync covers them too.
-        write(change.entries, false);
-        change = new Change();
-        bytes = 0;
-      }
-    }
-    verify(count == decision.input().rejected(), "rejects were lost on the way to the log");
+    Change change = withRejects(txid, rejects, decision.input().rejected());
     String key = decision.columns();
     if (key != null && !columns.equals(learnedColumns())) {
       change.put(Keys.COLUMNS, key).put(Keys.columns(key), columns);
@@ -241,6 +228,24 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     change.write();
   }
 
+  /** Records that a replay has read a finished transaction's input anew, with another result. */
+  public Transaction amend(
+      long txid, Prepared decision, List<Column> columns, Iterator<String> rejects) {
+    verify(txid < progress.oldestUnfinished(), "an unfinished transaction is amended");
+    Transaction before = get(txid);
+    Change change = withRejects(txid, rejects, decision.input().rejected());
+    Prepared old = before.prepared();
+    LongStream.range(decision.input().rejected(), old == null ? 0 : old.input().rejected())
+        .forEach(index -> change.delete(Keys.reject(txid, index)));
+    if (before.status() == Status.COMMITTED) {
+      change.progress(progress.recounted(before.requirePrepared().input(), decision.input()));
+    }
+    Optional.ofNullable(decision.columns())
+        .ifPresent(key -> change.put(Keys.columns(key), columns));
+    change.put(before.withDecision(decision)).write();
+    return get(txid);
+  }
+
   /** Announces a replay's delivery, so that its mark is explained if the process dies after it. */
   public void expectRedelivery(String output, Mark mark) {
     verify(awaitingCommit().isEmpty(), "a replay would overwrite the mark of a pending commit");
@@ -295,6 +300,28 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     inDoubt = true;
     storage.write(entries, sync);
     inDoubt = false;
+  }
+
+  /**
+   * A change that holds the last of the rejects. Any before them are written, and its sync covers
+   * them too.
+   */
+  private Change withRejects(long txid, Iterator<String> rejects, long expected) {
+    Change change = new Change();
+    long count = 0;
+    long bytes = 0;
+    while (rejects.hasNext()) {
+      byte[] reject = rejects.next().getBytes(UTF_8);
+      change.entries.put(Keys.reject(txid, count++), reject);
+      bytes += reject.length;
+      if (bytes > REJECT_BYTES_PER_WRITE) {
+        write(change.entries, false);
+        change = new Change();
+        bytes = 0;
+      }
+    }
+    verify(count == expected, "rejects were lost on the way to the log");
+    return change;
   }
 
   private Transaction oldest(long txid, Status expected) {

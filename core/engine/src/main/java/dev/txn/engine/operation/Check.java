@@ -93,7 +93,7 @@ public final class Check {
     }
   }
 
-  private static void checkMarks(
+  static void checkMarks(
       Pipeline pipeline, Host host, @Nullable TransactionLog log, Outputs outputs)
       throws IOException {
     Retries retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));

@@ -33,6 +33,7 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   private final TransactionLog log;
   private final Planner planner;
   private @Nullable Staging scratch;
+  private @Nullable LocalProcessor processor;
   private boolean hasLooked;
 
   /**
@@ -114,25 +115,37 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   /** Runs a transaction through the pipeline's SQL. Its files last until this is closed. */
   Outcome.Staged stage(Transaction transaction, List<Column> columns) {
     Retries retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
-    try (LocalProcessor processor =
-        new LocalProcessor(pipeline, host.surroundingsOf(pipeline), scratch().spillFolder())) {
-      return new Reprocessor(processor, scratch(), retries, pipeline.policy().timeout())
-          .stage(
-              transaction,
-              columns,
-              new StateFolder(pipeline.state()).staging().keptInputOf(transaction));
+    return new Reprocessor(processor(), scratch(), retries, pipeline.policy().timeout())
+        .stage(
+            transaction,
+            columns,
+            new StateFolder(pipeline.state()).staging().keptInputOf(transaction));
+  }
+
+  void discard(Outcome.Staged staged) {
+    scratch().discard(staged.order().folder(), host.conditionsFor(pipeline)::warn);
+  }
+
+  LocalProcessor processor() {
+    if (processor == null) {
+      processor =
+          new LocalProcessor(pipeline, host.surroundingsOf(pipeline), scratch().spillFolder());
     }
+    return processor;
   }
 
   @Override
   public void close() {
     planner.close();
+    if (processor != null) {
+      processor.close();
+    }
     if (scratch != null) {
       scratch.discard(scratch.root(), host.conditionsFor(pipeline)::warn);
     }
   }
 
-  private Staging scratch() {
+  Staging scratch() {
     try {
       if (scratch == null) {
         scratch = new Staging(Files.createTempDirectory("txn-"));

@@ -1,24 +1,20 @@
 package dev.txn.engine.operation;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.annotation.JsonValue;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.api.output.RowFile;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
-import dev.txn.engine.log.OutputRecord;
-import dev.txn.engine.log.StagedFile;
-import dev.txn.engine.log.StagedOutput;
+import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.process.Outcome;
 import dev.txn.engine.protocol.Reprocessor;
-import dev.txn.engine.sql.RowDigest;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
@@ -27,152 +23,268 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** {@code txn replay}: emits a past transaction again, and brings each output up to date. */
+/** {@code txn replay}: emits past transactions again, and brings each output up to date. */
 public final class Replay {
   private final Pipeline pipeline;
   private final Host host;
-
-  /** What a replay found at one output, and did about it. */
-  public enum Finding {
-    /** It has these rows already. */
-    UNCHANGED,
-    /** It lacked the transaction, or some of its partitions, and now has it all. */
-    DELIVERED,
-    /** It lacks the transaction, and did not get it because another output differs. */
-    LACKING,
-    /** It holds other rows than today's pipeline gives. */
-    DIFFERS,
-    /** It cannot be read back, so nobody knows. */
-    LEFT_ALONE;
-
-    @JsonValue
-    @Override
-    public String toString() {
-      return name().toLowerCase(Locale.ROOT);
-    }
-  }
+  private final Selection selection;
+  private final Options options;
 
   /**
-   * One output's part in a replay.
+   * How to replay.
    *
-   * @param rows that today's pipeline gives
-   * @param rowsHeld that the output had; null if that cannot be told
-   * @param sameAsCommitted whether today's rows are those that the log has on record for it
+   * @param output the only output to look at; null for all
+   * @param append whether an output that cannot be read back gets the rows all the same
+   * @param acceptChanged whether the source is taken as it now is, with no digest to meet
    */
-  public record OutputResult(
-      String name, Finding finding, long rows, @Nullable Long rowsHeld, boolean sameAsCommitted) {}
+  public record Options(
+      @Nullable String output, boolean dryRun, boolean append, boolean acceptChanged) {}
 
-  /** A replay whose input was as committed. */
+  /**
+   * One replayed transaction. {@code inputChanged} can be true only under {@link
+   * Options#acceptChanged}.
+   */
   public record Result(
       String pipeline,
       long txid,
       long records,
       long rejected,
       String digest,
-      List<OutputResult> outputs) {
+      boolean inputChanged,
+      List<OutputStanding> outputs) {
     public boolean foundDifference() {
-      return outputs.stream().anyMatch(output -> output.finding() == Finding.DIFFERS);
+      return outputs.stream()
+          .anyMatch(
+              output ->
+                  output.finding() == OutputStanding.Finding.DIFFERS
+                      || output.finding() == OutputStanding.Finding.LACKING);
     }
   }
 
-  /** How an output stands to today's rows. {@code lacking} is the part of them that it needs. */
-  private record Standing(Finding finding, @Nullable Long rowsHeld, StagedOutput lacking) {}
+  /** A transaction that is staged and compared. */
+  private record Planned(
+      Transaction transaction, Outcome.Staged staged, List<OutputStanding.Compared> outputs) {}
 
-  public Replay(Pipeline pipeline, Host host) {
+  public Replay(Pipeline pipeline, Host host, Selection selection, Options options) {
     this.pipeline = pipeline;
     this.host = host;
+    this.selection = selection;
+    this.options = options;
+    if (options.output() != null
+        && pipeline.outputs().stream()
+            .noneMatch(output -> output.name().equals(options.output()))) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "there is no output \"" + options.output() + "\"",
+          "choose from: "
+              + pipeline.outputs().stream().map(Pipeline.Output::name).collect(joining(", ")));
+    }
   }
 
-  /** Delivers the transaction to the outputs that lack it. If any differs, nothing is changed. */
-  public Result deliver(long txid) {
-    return explainingFailure(
-        txid,
+  /**
+   * Stages and compares every transaction before it changes anything.
+   *
+   * @param beforeAsking is shown the comparison, if the user has to agree to it
+   */
+  public List<Result> deliver(Consumer<List<Result>> beforeAsking, Confirmation confirmation) {
+    return host.masking(
+        pipeline,
         () -> {
+          Target.existing(pipeline.state());
           try (WriteAccess access = new WriteAccess(pipeline, host)) {
-            replayable(access.log(), txid);
+            List<Transaction> chosen = replayable(access.log());
             access.deliverer().checkMarks();
-            // Its mark is the next that the outputs expect, so it must go first.
-            access.loop(access.services(), 1).finishPrepared();
-            return bringUpToDate(access, access.log().get(txid));
+            if (!options.dryRun()) {
+              // Its mark is the next that the outputs expect, so it must go first.
+              access.loop(access.services(), 1).finishPrepared();
+            }
+            List<Planned> plans = new ArrayList<>();
+            for (Transaction transaction : chosen) {
+              plans.add(plan(access, access.log().get(transaction.txid())));
+            }
+            List<Result> compared =
+                plans.stream()
+                    .map(
+                        plan ->
+                            resultOf(
+                                plan.transaction(),
+                                plan.staged(),
+                                plan.outputs().stream()
+                                    .map(OutputStanding.Compared::standing)
+                                    .toList()))
+                    .toList();
+            if (options.dryRun()) {
+              return compared;
+            }
+            List<String> consequences = consequences(plans);
+            if (!consequences.isEmpty()) {
+              beforeAsking.accept(compared);
+              confirmation.require(consequences);
+            }
+            List<Result> results = new ArrayList<>();
+            for (Planned plan : plans) {
+              results.add(carryOut(access, plan));
+            }
+            return results;
           }
         });
   }
 
   /**
-   * Writes the input rows as JSON Lines, once the digest is checked. It takes no lock and changes
-   * nothing.
+   * Writes the input's rows, or one output's, as JSON Lines, once every digest is checked. It takes
+   * no lock and changes nothing.
    */
-  public Result print(long txid) {
+  public List<Result> print() {
     OutputStream out = host.standardOutput().get();
-    return explainingFailure(
-        txid,
+    return host.masking(
+        pipeline,
         () -> {
-          Pipeline inputOnly = pipeline.withTransform(pipeline.transform().inputOnly());
+          Target.existing(pipeline.state());
+          Transform transform =
+              options.output() == null
+                  ? pipeline.transform().inputOnly()
+                  : pipeline.transform().readable();
           try (TransactionLog log = requireNonNull(Rehearsal.openIfAny(pipeline));
-              Rehearsal rehearsal = new Rehearsal(inputOnly, host, log)) {
-            Transaction transaction = replayable(log, txid);
-            Outcome.Staged staged = rehearsal.stage(transaction, columnsOf(transaction, log));
-            for (StagedFile file : staged.outputs().get(0).files()) {
-              Files.copy(file.in(staged.order().folder()).path(), out);
+              Rehearsal rehearsal = new Rehearsal(pipeline.withTransform(transform), host, log)) {
+            List<Result> results = new ArrayList<>();
+            List<Path> files = new ArrayList<>();
+            for (Transaction transaction : replayable(log)) {
+              Outcome.Staged staged =
+                  inContext(
+                      transaction,
+                      () -> rehearsal.stage(asAsked(transaction), columnsOf(transaction, log)));
+              staged.outputs().stream()
+                  .filter(
+                      output -> options.output() == null || output.name().equals(options.output()))
+                  .flatMap(output -> output.files().stream())
+                  .forEach(file -> files.add(file.in(staged.order().folder()).path()));
+              results.add(resultOf(transaction, staged, List.of()));
+            }
+            for (Path file : files) {
+              Files.copy(file, out);
             }
             out.flush();
-            return resultOf(staged, List.of());
+            return results;
           }
         });
   }
 
-  private Result bringUpToDate(WriteAccess access, Transaction transaction) throws IOException {
-    List<Column> columns = columnsOf(transaction, access.log());
-    if (!columns.equals(access.columns())
-        && !SqlEngine.problems(pipeline.transform().withColumns(columns)).isEmpty()) {
-      columns = access.columns();
-    }
+  private Planned plan(WriteAccess access, Transaction transaction) throws IOException {
+    List<Column> then = columnsOf(transaction, access.log());
+    boolean fitsSql =
+        then.equals(access.columns())
+            || SqlEngine.problems(pipeline.transform().withColumns(then)).isEmpty();
     Outcome.Staged staged =
-        new Reprocessor(
-                access.processor(), access.staging(), access.retries(), pipeline.policy().timeout())
-            .stage(transaction, columns);
-    List<Standing> standings = new ArrayList<>();
-    for (int i = 0; i < staged.outputs().size(); i++) {
-      standings.add(compare(access, staged, i));
+        inContext(
+            transaction,
+            () ->
+                new Reprocessor(
+                        access.processor(),
+                        access.staging(),
+                        access.retries(),
+                        pipeline.policy().timeout())
+                    .stage(asAsked(transaction), fitsSql ? then : access.columns()));
+    if (options.acceptChanged() && !staged.metadata().equals(transaction.metadata())) {
+      throw new TxnException(
+          Fault.SOURCE_CHANGED,
+          "transaction "
+              + transaction.txid()
+              + " now ends elsewhere, and would overlap the next one or leave a gap",
+          "replay it without --accept-changed");
     }
-    boolean anyDiffers =
-        standings.stream().anyMatch(standing -> standing.finding() == Finding.DIFFERS);
-    List<OutputResult> outputs = new ArrayList<>();
-    for (int i = 0; i < standings.size(); i++) {
-      Standing standing = standings.get(i);
-      StagedOutput today = staged.outputs().get(i);
-      boolean delivers = standing.finding() == Finding.LACKING && !anyDiffers;
-      if (delivers) {
+    List<OutputStanding.Compared> outputs = new ArrayList<>();
+    for (int i = 0; i < pipeline.outputs().size(); i++) {
+      Pipeline.Output output = pipeline.outputs().get(i);
+      if (options.output() == null || output.name().equals(options.output())) {
+        outputs.add(
+            OutputStanding.compare(
+                access, transaction, staged, i, output.committer().destination().isPresent()));
+      }
+    }
+    return new Planned(transaction, staged, outputs);
+  }
+
+  private List<String> consequences(List<Planned> plans) {
+    List<String> consequences = new ArrayList<>();
+    for (Pipeline.Output output : pipeline.outputs()) {
+      List<OutputStanding.Compared> all =
+          plans.stream()
+              .flatMap(plan -> plan.outputs().stream())
+              .filter(each -> each.whole().name().equals(output.name()))
+              .toList();
+      long differing =
+          all.stream()
+              .filter(each -> each.standing().finding() == OutputStanding.Finding.DIFFERS)
+              .count();
+      long lacking =
+          all.stream()
+              .filter(each -> each.standing().finding() == OutputStanding.Finding.LACKING)
+              .count();
+      if (differing > 0 && !all.get(0).destination().canReplace()) {
+        throw new TxnException(
+            Fault.SOURCE_CHANGED,
+            "output \"" + output.name() + "\" holds other rows, and cannot replace them",
+            "replay the other outputs with --output");
+      } else if (differing > 0) {
+        consequences.add(
+            "In output \""
+                + output.name()
+                + "\", the rows of "
+                + differing
+                + (differing == 1 ? " transaction" : " transactions")
+                + " will be replaced.");
+      }
+      if (lacking > 0 && plans.size() > 1 && output.committer().destination().isPresent()) {
+        consequences.add(
+            "Output \""
+                + output.name()
+                + "\" will get the "
+                + lacking
+                + " that it lacks, even if a consumer has taken them.");
+      }
+    }
+    return consequences;
+  }
+
+  private Result carryOut(WriteAccess access, Planned plan) throws IOException {
+    long txid = plan.transaction().txid();
+    // The log first: should the process die now, a plain replay finds the outputs that still
+    // differ.
+    access.amend(plan.transaction(), plan.staged());
+    List<OutputStanding> standings = new ArrayList<>();
+    for (OutputStanding.Compared output : plan.outputs()) {
+      OutputStanding.Finding done =
+          switch (output.standing().finding()) {
+            case LACKING -> OutputStanding.Finding.DELIVERED;
+            case DIFFERS -> OutputStanding.Finding.REPLACED;
+            case LEFT_ALONE ->
+                options.append()
+                    ? OutputStanding.Finding.APPENDED
+                    : OutputStanding.Finding.LEFT_ALONE;
+            default -> output.standing().finding();
+          };
+      // An empty delivery puts rows on record that a replay left there just before it died.
+      boolean offRecord =
+          done == OutputStanding.Finding.UNCHANGED && !output.standing().sameAsCommitted();
+      if (done != output.standing().finding() || offRecord) {
         access
             .deliverer()
             .redeliver(
-                transaction.txid(),
-                access.destinations().get(i),
-                today,
-                standing.lacking(),
-                staged.order().folder());
+                txid,
+                output.destination(),
+                output.whole(),
+                output.needed(),
+                plan.staged().order().folder(),
+                done == OutputStanding.Finding.REPLACED);
       }
-      outputs.add(
-          new OutputResult(
-              today.name(),
-              delivers ? Finding.DELIVERED : standing.finding(),
-              today.rows(),
-              standing.rowsHeld(),
-              transaction.requirePrepared().outputs().stream()
-                  .map(OutputRecord::staged)
-                  .anyMatch(
-                      then ->
-                          then.name().equals(today.name())
-                              && then.digest().equals(today.digest()))));
+      standings.add(output.standing().as(done));
     }
-    return resultOf(staged, outputs);
+    return resultOf(plan.transaction(), plan.staged(), standings);
   }
 
   /**
@@ -180,85 +292,83 @@ public final class Replay {
    * row.
    */
   private List<Column> columnsOf(Transaction transaction, TransactionLog log) {
-    return pipeline.source().columns().inUse(log.columns(transaction.requirePrepared().columns()));
+    Prepared prepared = transaction.prepared();
+    return pipeline
+        .source()
+        .columns()
+        .inUse(prepared == null ? log.learnedColumns() : log.columns(prepared.columns()));
   }
 
-  private Standing compare(WriteAccess access, Outcome.Staged staged, int index)
-      throws IOException {
-    StagedOutput today = staged.outputs().get(index);
-    Path folder = staged.order().folder();
-    // Where nothing stays, as on standard output, the transaction is always lacking.
-    Optional<List<RowFile>> files =
-        pipeline.outputs().get(index).committer().destination().isEmpty()
-            ? Optional.of(List.of())
-            : access
-                .destinations()
-                .get(index)
-                .readBack(staged.order().attempt().txid(), folder.resolve("held-" + index));
-    if (files.isEmpty()) {
-      return new Standing(Finding.LEFT_ALONE, null, today);
-    }
-    RowDigest held;
-    try {
-      held = access.processor().digest(files.get());
-    } catch (IOException | TxnException unreadable) {
-      access
-          .retries()
-          .conditions()
-          .warn(Failures.classify(unreadable, Fault.PERMANENT).getMessage());
-      return new Standing(Finding.DIFFERS, null, today);
-    }
-    if (matches(held, today)) {
-      return new Standing(Finding.UNCHANGED, held.rows(), today);
-    }
-    Set<String> partitions =
-        files.get().stream().map(RowFile::partition).collect(Collectors.toSet());
-    List<StagedFile> absent =
-        today.files().stream().filter(file -> !partitions.contains(file.partition())).toList();
-    RowDigest rest =
-        access.processor().digest(absent.stream().map(file -> file.in(folder)).toList());
-    return new Standing(
-        matches(held.plus(rest), today) ? Finding.LACKING : Finding.DIFFERS,
-        held.rows(),
-        new StagedOutput(today.name(), rest.rows(), rest.text(), absent));
+  private Transaction asAsked(Transaction transaction) {
+    return options.acceptChanged() ? transaction.asIfUnread() : transaction;
   }
 
-  private static boolean matches(RowDigest digest, StagedOutput output) {
-    return digest.rows() == output.rows() && digest.text().equals(output.digest());
-  }
-
-  private static Transaction replayable(TransactionLog log, long txid) {
-    Transaction transaction = Inspect.existing(log, txid);
-    if (transaction.status() == Status.PLANNED) {
-      throw new TxnException(Fault.WRONG_USAGE, "it is not finished", "txn run finishes it");
-    } else if (transaction.prepared() == null) {
+  /**
+   * A range passes over what cannot be replayed. A transaction that is named is refused instead.
+   */
+  private List<Transaction> replayable(TransactionLog log) {
+    List<Transaction> chosen = new ArrayList<>();
+    for (Selection.Chosen each : selection.in(log)) {
+      Optional<TxnException> obstacle = obstacle(each.transaction());
+      if (obstacle.isEmpty()) {
+        chosen.add(each.transaction());
+      } else if (each.named()) {
+        throw Failures.at("cannot replay transaction " + each.transaction().txid(), obstacle.get());
+      } else {
+        host.conditionsFor(pipeline)
+            .warn(
+                "transaction "
+                    + each.transaction().txid()
+                    + " is left out: "
+                    + obstacle.get().getMessage());
+      }
+    }
+    if (chosen.isEmpty()) {
       throw new TxnException(
-          Fault.SOURCE_CHANGED,
-          "it was skipped before its input was read, so no digest can prove what that was",
-          "txn inspect --txid " + txid + " shows what it was to read, and why it failed");
+          Fault.WRONG_USAGE,
+          "no transaction that can be replayed is chosen",
+          "txn inspect --all lists them");
     }
-    return transaction;
+    return chosen;
   }
 
-  private Result resultOf(Outcome.Staged staged, List<OutputResult> outputs) {
+  private Optional<TxnException> obstacle(Transaction transaction) {
+    if (transaction.status() == Status.PLANNED) {
+      return Optional.of(
+          new TxnException(Fault.WRONG_USAGE, "it is not finished", "txn run finishes it"));
+    } else if (transaction.prepared() == null && pipeline.source().emitter().isOpaque()) {
+      return Optional.of(
+          new TxnException(Fault.SOURCE_CHANGED, "it was skipped before anyone knew what it held"));
+    } else if (transaction.prepared() == null && !options.acceptChanged()) {
+      return Optional.of(
+          new TxnException(
+              Fault.SOURCE_CHANGED,
+              "it was skipped before its input was read, so no digest can prove what that was",
+              "to take the source as it now is, add --accept-changed"));
+    }
+    return Optional.empty();
+  }
+
+  private Result resultOf(
+      Transaction transaction, Outcome.Staged staged, List<OutputStanding> outputs) {
     BatchInput input = staged.input();
+    Prepared prepared = transaction.prepared();
     return new Result(
         pipeline.name(),
-        staged.order().attempt().txid(),
+        transaction.txid(),
         input.records(),
         input.rejected(),
         input.digest(),
-        List.copyOf(outputs));
+        prepared == null || !prepared.input().digest().equals(input.digest()),
+        outputs);
   }
 
-  private Result explainingFailure(long txid, Callable<Result> replay) {
+  private static Outcome.Staged inContext(
+      Transaction transaction, Supplier<Outcome.Staged> staging) {
     try {
-      Target.existing(pipeline.state());
-      return host.masking(pipeline, replay);
-    } catch (PipelineFileException e) {
-      throw e;
+      return staging.get();
     } catch (TxnException e) {
-      throw Failures.at("cannot replay transaction " + txid, e);
+      throw Failures.at("cannot replay transaction " + transaction.txid(), e);
     }
   }
 }

@@ -3,14 +3,18 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Identity;
+import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Setup;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.log.WriterLock;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.LocalProcessor;
+import dev.txn.engine.process.Outcome;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Destination;
@@ -29,6 +33,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /**
  * All that a command which changes things holds: the lock, the log, the outputs and a processor.
@@ -126,6 +131,33 @@ final class WriteAccess implements AutoCloseable {
             cleaner,
             new Retention(staging(), pipeline.policy().keep(), conditions)),
         retries);
+  }
+
+  /**
+   * Puts a replay's reading of the input on record, if it has found other bytes or other bad
+   * records.
+   */
+  void amend(Transaction transaction, Outcome.Staged staged) throws IOException {
+    Prepared before = transaction.prepared();
+    BatchInput now = staged.input();
+    if (before != null
+        && before.input().digest().equals(now.digest())
+        && before.input().rejected() == now.rejected()) {
+      return;
+    }
+    try (Stream<String> rejects = staged.rejects()) {
+      Transaction amended =
+          log.amend(
+              transaction.txid(),
+              staged.decision(
+                  pipeline.definition().key(), before == null ? List.of() : before.outputs()),
+              staged.columns(),
+              rejects.iterator());
+      if (before != null && !before.input().digest().equals(now.digest())) {
+        staging().kept().remove(transaction.txid());
+      }
+      staging().keepInputOf(amended);
+    }
   }
 
   CoordinatorServices services() {

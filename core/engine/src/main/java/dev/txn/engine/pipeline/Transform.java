@@ -52,6 +52,11 @@ public record Transform(
             new Result(Query.wholeBatch("input", Place.START), Encoding.JSONL, FileLayout.PLAIN)));
   }
 
+  public Transform withoutQueries() {
+    return new Transform(
+        columns, origin, parquet, hasRange, folder, List.of(), List.of(), List.of());
+  }
+
   /** The same queries, with every result as one file of JSON Lines. */
   public Transform readable() {
     return new Transform(

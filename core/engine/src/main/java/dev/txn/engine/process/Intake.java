@@ -71,7 +71,7 @@ final class Intake implements Collector {
       throw new TxnException(
           Fault.SOURCE_CHANGED,
           difference(expected.parts()),
-          "put the input back as it was, and replay again");
+          "put the input back as it was, or take it as it now is with --accept-changed");
     } else if (kept != null) {
       kept.seal();
     }

@@ -5,6 +5,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.Surroundings;
+import dev.txn.engine.sql.RowDifference;
 import dev.txn.engine.sql.RowDigest;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Failures;
@@ -84,6 +85,10 @@ public final class LocalProcessor implements Processor {
   /** Digests files of rows in the way that staged ones are. */
   public RowDigest digest(List<RowFile> files) throws IOException {
     return engine().digest(files);
+  }
+
+  public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
+    return engine().difference(before, after);
   }
 
   @Override

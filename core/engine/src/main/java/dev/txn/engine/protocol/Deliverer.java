@@ -119,12 +119,17 @@ public final class Deliverer {
    * new mark.
    */
   public void redeliver(
-      long txid, Destination destination, StagedOutput staged, StagedOutput lacking, Path folder) {
+      long txid,
+      Destination destination,
+      StagedOutput staged,
+      StagedOutput lacking,
+      Path folder,
+      boolean replacing) {
     Mark mark = newMark();
     // Taken before the announcement, since the new mark is the goal and not a starting point.
     OutputState state = stateOf(destination);
     log.expectRedelivery(destination.name(), mark);
-    retries.run(() -> destination.deliver(state, txid, mark, () -> rowsOf(lacking, folder)));
+    retries.run(() -> destination.deliver(state, txid, mark, rowsOf(lacking, folder), replacing));
     log.confirmRedelivery(txid, staged, mark);
   }
 
@@ -140,7 +145,8 @@ public final class Deliverer {
             stateOf(destination),
             transaction.txid(),
             output.mark(),
-            () -> rowsOf(output.staged(), folder));
+            rowsOf(output.staged(), folder),
+            false);
       }
     }
   }

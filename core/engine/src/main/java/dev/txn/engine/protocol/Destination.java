@@ -7,6 +7,7 @@ import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
 import dev.txn.api.output.ReadableCommitter;
+import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
 import dev.txn.engine.log.OutputState;
@@ -16,8 +17,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One output's committer, and the compare-and-set on its mark. Failures come with its name. */
@@ -51,6 +52,17 @@ public final class Destination implements AutoCloseable {
 
   public boolean holdsMark() {
     return committer instanceof MarkingCommitter;
+  }
+
+  public boolean canReplace() {
+    return committer instanceof ReplacingCommitter;
+  }
+
+  /** The transactions that it has rows of; none if it cannot tell. */
+  public Set<Long> heldTxids() {
+    return committer instanceof ReadableCommitter readable
+        ? call(Fault.PASSING, readable::heldTxids)
+        : Set.of();
   }
 
   /** What it holds of a transaction; empty if it cannot tell. */
@@ -89,9 +101,9 @@ public final class Destination implements AutoCloseable {
   /**
    * Makes sure that the destination has the delivery. The rows are asked for only if it lacks it.
    */
-  void deliver(OutputState state, long txid, Mark mark, Supplier<StagedRows> rows) {
+  void deliver(OutputState state, long txid, Mark mark, StagedRows rows, boolean replacing) {
     if (!holdsMark()) {
-      commit(new Delivery(txid, state.confirmed(), mark, rows.get()));
+      commit(new Delivery(txid, state.confirmed(), mark, rows), false);
       return;
     } else if (!markIsKnown) {
       readMark();
@@ -101,9 +113,8 @@ public final class Destination implements AutoCloseable {
       if (!state.explains(expected)) {
         throw mismatch(state);
       }
-      Delivery delivery = new Delivery(txid, expected, mark, rows.get());
       try {
-        commit(delivery);
+        commit(new Delivery(txid, expected, mark, rows), replacing);
         shown = mark;
       } catch (TxnException e) {
         // This commit may have landed after all, or an earlier one that was in doubt.
@@ -141,11 +152,15 @@ public final class Destination implements AutoCloseable {
     markIsKnown = true;
   }
 
-  private void commit(Delivery delivery) {
+  private void commit(Delivery delivery, boolean replacing) {
     call(
         Fault.OUTCOME_UNKNOWN,
         () -> {
-          committer.commit(delivery);
+          if (replacing) {
+            ((ReplacingCommitter) committer).replace(delivery);
+          } else {
+            committer.commit(delivery);
+          }
           return true;
         });
   }

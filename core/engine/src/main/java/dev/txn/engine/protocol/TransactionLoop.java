@@ -14,11 +14,9 @@ import dev.txn.engine.process.Outcome;
 import dev.txn.engine.process.Processor;
 import dev.txn.engine.process.WorkOrder;
 import dev.txn.engine.support.Failures;
-import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Stopped;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -277,18 +275,12 @@ public final class TransactionLoop {
   private Transaction prepare(Outcome.Staged staged) {
     WorkOrder order = staged.order();
     Prepared decision =
-        new Prepared(
-            staged.input(),
+        staged.decision(
             rules.definition(),
-            staged.columns().stream().anyMatch(Column::guessed)
-                ? Json.keyOf(staged.columns())
-                : null,
-            String.valueOf(order.folder().getFileName()),
             staged.outputs().stream()
                 .map(output -> new OutputRecord(output, deliverer.newMark(), false))
                 .toList());
-    try (Stream<String> rejects =
-        staged.input().rejected() == 0 ? Stream.empty() : Files.lines(order.rejectsFile())) {
+    try (Stream<String> rejects = staged.rejects()) {
       return log.prepare(
           order.attempt(), staged.metadata(), decision, staged.columns(), rejects.iterator());
     } catch (IOException | UncheckedIOException e) {

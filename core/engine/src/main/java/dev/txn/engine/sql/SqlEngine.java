@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicLong;
 import org.duckdb.DuckDBConnection;
@@ -115,6 +116,16 @@ public final class SqlEngine implements AutoCloseable {
       }
     }
     return total;
+  }
+
+  /** How the rows of some files differ from those of others; empty if DuckDB cannot read them. */
+  public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
+    try (Database database = new Database(root.duplicate())) {
+      return Optional.of(RowDifference.between(before, after, database));
+    } catch (SQLException e) {
+      // The digests have already shown that they differ, and this is only the illustration.
+      return Optional.empty();
+    }
   }
 
   private SqlSession connect(Transform transform) {

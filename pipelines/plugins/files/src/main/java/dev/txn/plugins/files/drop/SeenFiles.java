@@ -78,8 +78,10 @@ final class SeenFiles {
               + " has changed since transaction "
               + known.orElseThrow().txid()
               + " read it, and is not read again",
-          "to load it as a new file, rename it or set \"on_change: append\". If it is a log that"
-              + " grows, use the coordinator \"tail\"");
+          "if it was corrected: txn replay --txid "
+              + known.orElseThrow().txid()
+              + " --accept-changed. To load it as a new file, rename it or set \"on_change:"
+              + " append\". For a log that grows, use the coordinator \"tail\"");
       return false;
     }
     return file.status().bytes() > 0;

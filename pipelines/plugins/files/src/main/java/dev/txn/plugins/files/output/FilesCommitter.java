@@ -7,11 +7,11 @@ import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
 import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Mark;
-import dev.txn.api.output.MarkingCommitter;
-import dev.txn.api.output.ReadableCommitter;
+import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.RowFile;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.CopyOption;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * the commit; then the renames that it lists are carried out. A hidden file that is gone was
  * delivered, so a consumer may take files away at any moment and never gets one twice.
  */
-final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
+final class FilesCommitter implements ReplacingCommitter {
   private static final String PENDING = ".pending";
 
   private final Path folder;
@@ -69,6 +70,24 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
 
   @Override
   public void commit(Delivery delivery) throws IOException {
+    commit(delivery, Set.of());
+  }
+
+  @Override
+  public void replace(Delivery delivery) throws IOException {
+    commit(
+        delivery,
+        names.find(delivery.txid()).stream()
+            .map(file -> folder.relativize(file.path()).toString())
+            .collect(Collectors.toSet()));
+  }
+
+  @Override
+  public Set<Long> heldTxids() throws IOException {
+    return names.txids();
+  }
+
+  private void commit(Delivery delivery, Set<String> superseded) throws IOException {
     if (delivery.expected() == null) {
       try {
         Durable.createFolders(hidden);
@@ -84,7 +103,7 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
       if (!recover().equals(Optional.ofNullable(delivery.expected()))) {
         throw movedOn();
       }
-      MarkFile next = writeHidden(delivery);
+      MarkFile next = writeHidden(delivery, superseded);
       Files.move(hidden.resolve("mark" + PENDING), markFile, StandardCopyOption.ATOMIC_MOVE);
       complete(next);
     }
@@ -126,11 +145,23 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
   private void complete(MarkFile committed) throws IOException {
     Durable.sync(hidden);
     Set<Path> changed = new HashSet<>(List.of(folder));
+    // Deletions first, so that a reader never sees a row in both its old and its new place.
+    for (String name : committed.deletions()) {
+      names.forget();
+      Files.deleteIfExists(folder.resolve(name));
+      changed.add(requireNonNull(folder.resolve(name).getParent()));
+    }
     for (MarkFile.Rename rename : committed.renames()) {
       Path target = folder.resolve(rename.to());
       if (!Files.notExists(hidden.resolve(rename.from()))) {
         makeFolderFor(target);
-        Files.move(hidden.resolve(rename.from()), target);
+        names.forget();
+        Files.move(
+            hidden.resolve(rename.from()),
+            target,
+            rename.replaces()
+                ? new CopyOption[] {StandardCopyOption.ATOMIC_MOVE}
+                : new CopyOption[0]);
       }
       for (Path above = target.getParent();
           above != null && !above.equals(folder);
@@ -156,18 +187,21 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
   }
 
   /** Does all that comes before the commit. If it fails, nothing has changed. */
-  private MarkFile writeHidden(Delivery delivery) {
+  private MarkFile writeHidden(Delivery delivery, Set<String> superseded) {
     try {
       deletePending();
       List<MarkFile.Rename> renames = new ArrayList<>();
       Map<String, Integer> parts = new HashMap<>();
       for (RowFile file : delivery.rows().files()) {
+        String name =
+            names.of(delivery.txid(), file, parts.merge(file.partition(), 1, Integer::sum) - 1);
         MarkFile.Rename rename =
             new MarkFile.Rename(
                 delivery.mark().delivery() + "-" + renames.size() + PENDING,
-                names.of(
-                    delivery.txid(), file, parts.merge(file.partition(), 1, Integer::sum) - 1));
-        if (Files.exists(folder.resolve(rename.to()), LinkOption.NOFOLLOW_LINKS)) {
+                name,
+                superseded.contains(name));
+        if (!rename.replaces()
+            && Files.exists(folder.resolve(rename.to()), LinkOption.NOFOLLOW_LINKS)) {
           throw new TxnException(
               Fault.PERMANENT,
               folder.resolve(rename.to()) + " is in the way, and txn never overwrites a file",
@@ -176,7 +210,14 @@ final class FilesCommitter implements MarkingCommitter, ReadableCommitter {
         Durable.sync(Files.copy(file.path(), hidden.resolve(rename.from())));
         renames.add(rename);
       }
-      MarkFile next = new MarkFile(delivery.mark(), renames);
+      MarkFile next =
+          new MarkFile(
+              delivery.mark(),
+              renames,
+              superseded.stream()
+                  .filter(name -> renames.stream().noneMatch(rename -> rename.to().equals(name)))
+                  .sorted()
+                  .toList());
       Durable.sync(Files.write(hidden.resolve("mark" + PENDING), next.bytes()));
       Durable.sync(hidden);
       return next;

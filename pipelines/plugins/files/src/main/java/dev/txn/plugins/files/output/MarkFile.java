@@ -20,7 +20,7 @@ import tools.jackson.databind.json.JsonMapper;
  * The file whose replacement commits a delivery: the mark, and the renames that make its rows
  * visible.
  */
-record MarkFile(int format, Mark mark, List<Rename> renames) {
+record MarkFile(int format, Mark mark, List<Rename> renames, List<String> deletions) {
   private static final int FORMAT = 1;
   private static final JsonMapper JSON =
       JsonMapper.builder()
@@ -29,10 +29,10 @@ record MarkFile(int format, Mark mark, List<Rename> renames) {
           .build();
 
   /** From a name in the hidden folder to one in the destination. */
-  record Rename(String from, String to) {}
+  record Rename(String from, String to, boolean replaces) {}
 
-  MarkFile(Mark mark, List<Rename> renames) {
-    this(FORMAT, mark, renames);
+  MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
+    this(FORMAT, mark, renames, deletions);
   }
 
   static MarkFile read(Path file) throws IOException {
@@ -52,6 +52,7 @@ record MarkFile(int format, Mark mark, List<Rename> renames) {
       }
       MarkFile read = format == FORMAT ? JSON.treeToValue(tree, MarkFile.class) : null;
       if (read == null
+          || !read.deletions().stream().allMatch(MarkFile::staysInside)
           || !read.renames().stream()
               .allMatch(rename -> staysInside(rename.from()) && staysInside(rename.to()))) {
         throw damaged(file, null);

@@ -43,6 +43,24 @@ class FilesCommitterTest {
   }
 
   @Test
+  void aReplacementThatDiedAfterItsCommitIsFinished() throws IOException {
+    Delivery first = delivery(1, null);
+    committer().commit(first);
+    Path otherForm = Files.writeString(root.resolve("out/p-0000000001.csv"), "old");
+    Delivery second = delivery(1, first.mark());
+    committer().replace(second);
+    Files.move(
+        file(1), hidden().resolve(MarkFile.read(hidden().resolve("mark")).renames().get(0).from()));
+    Files.writeString(file(1), "old");
+    Files.writeString(otherForm, "old");
+
+    assertThat(committer().recoverMark()).contains(second.mark());
+
+    assertThat(file(1)).hasContent("rows of 1");
+    assertThat(otherForm).doesNotExist();
+  }
+
+  @Test
   void anUnexpectedMarkChangesNothing() throws IOException {
     Delivery first = delivery(1, null);
     committer().commit(first);

@@ -1,0 +1,95 @@
+package dev.txn.engine.operation;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which transactions a command is about. All the conditions that are not null must hold.
+ *
+ * @param txids as in {@code 3}, {@code 3..7}, {@code 3..}, {@code 1,4} or {@code last}
+ * @param since the earliest time on a transaction's clock; {@code until} is the first that is too
+ *     late
+ * @param file the name of an input, or its end from a slash on
+ */
+public record Selection(
+    @Nullable String txids,
+    @Nullable Instant since,
+    @Nullable Instant until,
+    @Nullable String file) {
+  private static final String TXID = "(0*[1-9]\\d{0,17}|last)";
+  private static final Pattern ITEM = Pattern.compile(TXID + "(\\.\\." + TXID + "?)?");
+
+  /** A transaction that was chosen, and whether by its own number. */
+  record Chosen(Transaction transaction, boolean named) {}
+
+  public Selection {
+    if (txids == null && since == null && until == null && file == null) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "no transaction is chosen",
+          "give --txid N, or --since, --until or --file");
+    } else if (txids != null
+        && !Stream.of(txids.split(",", -1)).allMatch(item -> ITEM.matcher(item).matches())) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "--txid cannot be \"" + txids + "\"",
+          "it takes 3, 3..7, 3.., 1,4 or last");
+    }
+  }
+
+  /** The chosen transactions, oldest first. */
+  List<Chosen> in(TransactionLog log) {
+    Map<Long, Chosen> chosen = new TreeMap<>();
+    for (String item : requireNonNullElse(txids, "1..").split(",", -1)) {
+      Matcher match = ITEM.matcher(item);
+      verify(match.matches(), "a selection was not checked");
+      long first = number(match.group(1), log);
+      if (match.group(2) == null) {
+        chosen.put(first, new Chosen(Inspect.existing(log, first), true));
+        continue;
+      }
+      long last = match.group(3) == null ? log.progress().lastTxid() : number(match.group(3), log);
+      if (Math.max(first, last) > log.progress().lastTxid()) {
+        Inspect.existing(log, Math.max(first, last));
+      }
+      LongStream.rangeClosed(first, last)
+          .forEach(
+              txid ->
+                  log.find(txid)
+                      .filter(this::fits)
+                      .ifPresent(found -> chosen.putIfAbsent(txid, new Chosen(found, false))));
+    }
+    return chosen.values().stream().filter(each -> fits(each.transaction())).toList();
+  }
+
+  private boolean fits(Transaction transaction) {
+    Prepared prepared = transaction.prepared();
+    return (since == null || !transaction.time().isBefore(since))
+        && (until == null || transaction.time().isBefore(until))
+        && (file == null
+            || (prepared != null
+                && prepared.input().parts().stream()
+                    .anyMatch(
+                        part ->
+                            ("/" + part.name()).endsWith("/" + file) || part.name().equals(file))));
+  }
+
+  private static long number(String text, TransactionLog log) {
+    return text.equals("last") ? log.progress().lastCommitted() : Long.parseLong(text);
+  }
+}
