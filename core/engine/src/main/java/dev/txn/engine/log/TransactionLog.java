@@ -1,7 +1,6 @@
 package dev.txn.engine.log;
 
 import static dev.txn.engine.support.Invariants.verify;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.output.Mark;
@@ -11,13 +10,11 @@ import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.support.Json;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -35,8 +32,6 @@ import tools.jackson.databind.JsonNode;
  * thread uses a log.
  */
 public final class TransactionLog extends LogContents implements AutoCloseable {
-  /** Rejects past this size are written ahead of their transaction, to keep memory bounded. */
-  private static final int REJECT_BYTES_PER_WRITE = 4 << 20;
 
   private final CoordinatorStore store;
   private boolean inDoubt;
@@ -81,7 +76,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   public void define(String pipelineFile, Definition definition, List<OutputState> outputs) {
     Setup today = new Setup(pipelineFile, definition.key());
     if (!setup().equals(Optional.of(today)) || !outputs().equals(outputs)) {
-      new Change()
+      new Change(this)
           .put(Keys.SETUP, today)
           .put(Keys.definition(today.definition()), definition)
           .put(Keys.OUTPUTS, outputs)
@@ -98,7 +93,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     long txid = progress.lastTxid() + 1;
     Transaction planned =
         new Transaction(txid, Status.PLANNED, 1, time, metadata, null, null, null);
-    Change change = new Change().put(planned).progress(progress.withLastTxid(txid));
+    Change change = new Change(this).put(planned).progress(progress.withLastTxid(txid));
     if (revocable) {
       change.put(Keys.storeUndo(txid), store.undoOfPending());
     }
@@ -119,7 +114,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   public void unplan(long txid) {
     oldest(txid, Status.PLANNED);
     verify(txid == progress.lastTxid(), "only the newest transaction can be unplanned");
-    Change change = new Change().delete(Keys.transaction(txid)).delete(Keys.storeUndo(txid));
+    Change change = new Change(this).delete(Keys.transaction(txid)).delete(Keys.storeUndo(txid));
     read(Keys.storeUndo(txid), CoordinatorStore.Undo.class)
         .ifPresent(undo -> change.entries.putAll(undo.before()));
     change.progress(progress.withLastTxid(txid - 1)).write();
@@ -129,7 +124,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   public Transaction startAttempt(long txid) {
     Transaction retried = get(txid).withAnotherAttempt();
     verify(retried.status() == Status.PLANNED, "a prepared transaction is attempted again");
-    new Change().put(retried).write();
+    new Change(this).put(retried).write();
     return retried;
   }
 
@@ -147,7 +142,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     long txid = attempt.txid();
     Transaction planned = oldest(txid, Status.PLANNED);
     verify(planned.lastAttempt().equals(attempt), "an older attempt is prepared");
-    Change change = withRejects(txid, rejects, decision.input().rejected());
+    Change change = Change.withRejects(this, txid, rejects, decision.input().rejected());
     String key = decision.columns();
     if (key != null && !columns.equals(learnedColumns())) {
       change.put(Keys.COLUMNS, key).put(Keys.columns(key), columns);
@@ -160,7 +155,8 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   /** Records that every output has the transaction. */
   public Transaction commit(long txid, Instant at) {
     Transaction prepared = oldest(txid, Status.PREPARED);
-    Change change = new Change().progress(progress.afterCommit(prepared.requirePrepared().input()));
+    Change change =
+        new Change(this).progress(progress.afterCommit(prepared.requirePrepared().input()));
     Transaction committed =
         change
             .settle(prepared, output -> true, output -> false)
@@ -172,7 +168,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
 
   /** Records how far a commit came before it failed, by the names of the outputs. */
   public void commitInPart(long txid, Set<String> delivered) {
-    Change change = new Change();
+    Change change = new Change(this);
     change
         .put(change.settle(oldest(txid, Status.PREPARED), delivered::contains, output -> false))
         .write();
@@ -183,7 +179,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
       long txid, JsonNode metadata, Instant at, String reason, Set<String> doubtful) {
     verify(txid == progress.oldestUnfinished(), "a transaction is skipped out of order");
     Transaction unfinished = get(txid);
-    Change change = new Change().progress(progress.afterSkip()).endRevocation(txid);
+    Change change = new Change(this).progress(progress.afterSkip()).endRevocation(txid);
     if (unfinished.prepared() != null) {
       unfinished = change.settle(unfinished, output -> false, doubtful::contains);
     }
@@ -198,7 +194,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     Transaction prepared = oldest(txid, Status.PREPARED);
     verify(prepared.requirePrepared().input().equals(decision.input()), "frozen input is changed");
     Transaction restaged = prepared.preparedAs(prepared.metadata(), decision);
-    new Change().put(restaged).write();
+    new Change(this).put(restaged).write();
     return restaged;
   }
 
@@ -209,7 +205,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
    *     other
    */
   public void adopt(List<OutputState> outputs, Map<String, String> names, long highestTxid) {
-    Change change = new Change().put(Keys.OUTPUTS, outputs);
+    Change change = new Change(this).put(Keys.OUTPUTS, outputs);
     awaitingCommit()
         .ifPresent(
             prepared ->
@@ -233,7 +229,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
       long txid, Prepared decision, List<Column> columns, Iterator<String> rejects) {
     verify(txid < progress.oldestUnfinished(), "an unfinished transaction is amended");
     Transaction before = get(txid);
-    Change change = withRejects(txid, rejects, decision.input().rejected());
+    Change change = Change.withRejects(this, txid, rejects, decision.input().rejected());
     Prepared old = before.prepared();
     LongStream.range(decision.input().rejected(), old == null ? 0 : old.input().rejected())
         .forEach(index -> change.delete(Keys.reject(txid, index)));
@@ -249,7 +245,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   /** Announces a replay's delivery, so that its mark is explained if the process dies after it. */
   public void expectRedelivery(String output, Mark mark) {
     verify(awaitingCommit().isEmpty(), "a replay would overwrite the mark of a pending commit");
-    new Change()
+    new Change(this)
         .put(
             Keys.OUTPUTS,
             outputs().stream()
@@ -265,7 +261,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     List<OutputRecord> outputs = new ArrayList<>(finished.requirePrepared().outputs());
     outputs.removeIf(output -> output.name().equals(staged.name()));
     outputs.add(new OutputRecord(staged, mark, false));
-    Change change = new Change();
+    Change change = new Change(this);
     change
         .put(change.settle(finished.withOutputs(outputs), staged.name()::equals, output -> false))
         .write();
@@ -276,7 +272,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
    * fault.
    */
   public void recordFailure(RunFailure failure, @Nullable String errorOfOldest) {
-    Change change = new Change().put(Keys.FAILURE, failure);
+    Change change = new Change(this).put(Keys.FAILURE, failure);
     if (errorOfOldest != null) {
       change.put(get(progress.oldestUnfinished()).withError(errorOfOldest));
     }
@@ -286,7 +282,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   /** Erases the last failure, if there is one. */
   public void clearFailure() {
     if (storage.get(Keys.FAILURE) != null) {
-      new Change().delete(Keys.FAILURE).write();
+      new Change(this).delete(Keys.FAILURE).write();
     }
   }
 
@@ -295,33 +291,11 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     storage.close();
   }
 
-  private void write(Map<String, byte @Nullable []> entries, boolean sync) {
+  void write(Map<String, byte @Nullable []> entries, boolean sync) {
     verify(!inDoubt, "the log is written to after a write failed");
     inDoubt = true;
     storage.write(entries, sync);
     inDoubt = false;
-  }
-
-  /**
-   * A change that holds the last of the rejects. Any before them are written, and its sync covers
-   * them too.
-   */
-  private Change withRejects(long txid, Iterator<String> rejects, long expected) {
-    Change change = new Change();
-    long count = 0;
-    long bytes = 0;
-    while (rejects.hasNext()) {
-      byte[] reject = rejects.next().getBytes(UTF_8);
-      change.entries.put(Keys.reject(txid, count++), reject);
-      bytes += reject.length;
-      if (bytes > REJECT_BYTES_PER_WRITE) {
-        write(change.entries, false);
-        change = new Change();
-        bytes = 0;
-      }
-    }
-    verify(count == expected, "rejects were lost on the way to the log");
-    return change;
   }
 
   private Transaction oldest(long txid, Status expected) {
@@ -331,60 +305,5 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     Transaction oldest = get(txid);
     verify(oldest.status() == expected, "transaction " + txid + " is not " + expected);
     return oldest;
-  }
-
-  /** The entries of one write. */
-  private final class Change {
-    private final Map<String, byte @Nullable []> entries = new HashMap<>();
-    private Progress next = progress;
-
-    Change put(String key, Object value) {
-      entries.put(key, Json.bytes(value));
-      return this;
-    }
-
-    Change put(Transaction transaction) {
-      return put(Keys.transaction(transaction.txid()), transaction);
-    }
-
-    Change delete(String key) {
-      entries.put(key, null);
-      return this;
-    }
-
-    Change endRevocation(long txid) {
-      return storage.get(Keys.storeUndo(txid)) == null ? this : delete(Keys.storeUndo(txid));
-    }
-
-    Change progress(Progress changed) {
-      next = changed;
-      return put(Keys.PROGRESS, changed);
-    }
-
-    /** Moves the outputs' marks on, and returns the transaction with its deliveries noted. */
-    Transaction settle(
-        Transaction transaction, Predicate<String> landed, Predicate<String> doubtful) {
-      Prepared prepared = transaction.requirePrepared();
-      put(
-          Keys.OUTPUTS,
-          outputs().stream()
-              .map(
-                  state ->
-                      state.after(prepared, landed.test(state.name()), doubtful.test(state.name())))
-              .toList());
-      return transaction.withOutputs(
-          prepared.outputs().stream()
-              .map(
-                  share ->
-                      landed.test(share.name())
-                          ? new OutputRecord(share.staged(), share.mark(), true)
-                          : share)
-              .toList());
-    }
-
-    void write() {
-      TransactionLog.this.write(entries, true);
-      progress = next;
-    }
   }
 }

@@ -8,7 +8,6 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Prepared;
-import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
@@ -23,7 +22,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class Replay {
   private final Pipeline pipeline;
   private final Host host;
-  private final Selection selection;
+  private final ReplayScope scope;
   private final Options options;
 
   /**
@@ -73,7 +71,7 @@ public final class Replay {
   public Replay(Pipeline pipeline, Host host, Selection selection, Options options) {
     this.pipeline = pipeline;
     this.host = host;
-    this.selection = selection;
+    this.scope = new ReplayScope(pipeline, host, selection, options.acceptChanged());
     this.options = options;
     if (options.output() != null
         && pipeline.outputs().stream()
@@ -97,7 +95,7 @@ public final class Replay {
         () -> {
           Target.existing(pipeline.state());
           try (WriteAccess access = new WriteAccess(pipeline, host)) {
-            List<Transaction> chosen = replayable(access.log());
+            List<Transaction> chosen = scope.replayable(access.log());
             access.deliverer().checkMarks();
             if (!options.dryRun()) {
               // Its mark is the next that the outputs expect, so it must go first.
@@ -153,11 +151,13 @@ public final class Replay {
               Rehearsal rehearsal = new Rehearsal(pipeline.withTransform(transform), host, log)) {
             List<Result> results = new ArrayList<>();
             List<Path> files = new ArrayList<>();
-            for (Transaction transaction : replayable(log)) {
+            for (Transaction transaction : scope.replayable(log)) {
               Outcome.Staged staged =
                   inContext(
                       transaction,
-                      () -> rehearsal.stage(asAsked(transaction), columnsOf(transaction, log)));
+                      () ->
+                          rehearsal.stage(
+                              scope.asAsked(transaction), scope.columnsOf(transaction, log)));
               staged.outputs().stream()
                   .filter(
                       output -> options.output() == null || output.name().equals(options.output()))
@@ -175,7 +175,7 @@ public final class Replay {
   }
 
   private Planned plan(WriteAccess access, Transaction transaction) throws IOException {
-    List<Column> then = columnsOf(transaction, access.log());
+    List<Column> then = scope.columnsOf(transaction, access.log());
     boolean fitsSql =
         then.equals(access.columns())
             || SqlEngine.problems(pipeline.transform().withColumns(then)).isEmpty();
@@ -188,7 +188,7 @@ public final class Replay {
                         access.staging(),
                         access.retries(),
                         pipeline.policy().timeout())
-                    .stage(asAsked(transaction), fitsSql ? then : access.columns()));
+                    .stage(scope.asAsked(transaction), fitsSql ? then : access.columns()));
     if (options.acceptChanged() && !staged.metadata().equals(transaction.metadata())) {
       throw new TxnException(
           Fault.SOURCE_CHANGED,
@@ -285,68 +285,6 @@ public final class Replay {
       standings.add(output.standing().as(done));
     }
     return resultOf(plan.transaction(), plan.staged(), standings);
-  }
-
-  /**
-   * Today's declared columns, but the guesses as they then stood: a later one would change every
-   * row.
-   */
-  private List<Column> columnsOf(Transaction transaction, TransactionLog log) {
-    Prepared prepared = transaction.prepared();
-    return pipeline
-        .source()
-        .columns()
-        .inUse(prepared == null ? log.learnedColumns() : log.columns(prepared.columns()));
-  }
-
-  private Transaction asAsked(Transaction transaction) {
-    return options.acceptChanged() ? transaction.asIfUnread() : transaction;
-  }
-
-  /**
-   * A range passes over what cannot be replayed. A transaction that is named is refused instead.
-   */
-  private List<Transaction> replayable(TransactionLog log) {
-    List<Transaction> chosen = new ArrayList<>();
-    for (Selection.Chosen each : selection.in(log)) {
-      Optional<TxnException> obstacle = obstacle(each.transaction());
-      if (obstacle.isEmpty()) {
-        chosen.add(each.transaction());
-      } else if (each.named()) {
-        throw Failures.at("cannot replay transaction " + each.transaction().txid(), obstacle.get());
-      } else {
-        host.conditionsFor(pipeline)
-            .warn(
-                "transaction "
-                    + each.transaction().txid()
-                    + " is left out: "
-                    + obstacle.get().getMessage());
-      }
-    }
-    if (chosen.isEmpty()) {
-      throw new TxnException(
-          Fault.WRONG_USAGE,
-          "no transaction that can be replayed is chosen",
-          "txn inspect --all lists them");
-    }
-    return chosen;
-  }
-
-  private Optional<TxnException> obstacle(Transaction transaction) {
-    if (transaction.status() == Status.PLANNED) {
-      return Optional.of(
-          new TxnException(Fault.WRONG_USAGE, "it is not finished", "txn run finishes it"));
-    } else if (transaction.prepared() == null && pipeline.source().emitter().isOpaque()) {
-      return Optional.of(
-          new TxnException(Fault.SOURCE_CHANGED, "it was skipped before anyone knew what it held"));
-    } else if (transaction.prepared() == null && !options.acceptChanged()) {
-      return Optional.of(
-          new TxnException(
-              Fault.SOURCE_CHANGED,
-              "it was skipped before its input was read, so no digest can prove what that was",
-              "to take the source as it now is, add --accept-changed"));
-    }
-    return Optional.empty();
   }
 
   private Result resultOf(
