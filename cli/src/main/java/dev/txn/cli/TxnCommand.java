@@ -42,6 +42,7 @@ import picocli.CommandLine.Option;
       InspectCommand.class,
       ReplayCommand.class,
       VerifyCommand.class,
+      QueryCommand.class,
       SkipCommand.class,
       AdoptCommand.class,
       StateCommands.BackupCommand.class,

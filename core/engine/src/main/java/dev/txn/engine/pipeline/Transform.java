@@ -40,6 +40,11 @@ public record Transform(
 
   /** The transform that gives the batch itself, as JSON Lines. */
   public Transform inputOnly() {
+    return only(Query.wholeBatch("input", Place.START), Encoding.JSONL);
+  }
+
+  /** One query over the batch, in place of all steps, checks and outputs. */
+  public Transform only(Query query, Encoding encoding) {
     return new Transform(
         columns,
         origin,
@@ -48,8 +53,7 @@ public record Transform(
         folder,
         List.of(),
         List.of(),
-        List.of(
-            new Result(Query.wholeBatch("input", Place.START), Encoding.JSONL, FileLayout.PLAIN)));
+        List.of(new Result(query, encoding, FileLayout.PLAIN)));
   }
 
   public Transform withoutQueries() {

@@ -128,6 +128,14 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
+  public AdHocSql openAdHoc() {
+    try {
+      return new AdHocSql(new Database(root.duplicate()));
+    } catch (SQLException e) {
+      throw Sql.failure("cannot set up the SQL", e);
+    }
+  }
+
   private SqlSession connect(Transform transform) {
     try {
       return new SqlSession(

@@ -1,0 +1,181 @@
+package dev.txn.engine.operation;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.settings.ByteSize;
+import dev.txn.engine.log.StagedFile;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.process.Outcome;
+import dev.txn.engine.sql.AdHocSql;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Json;
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/**
+ * {@code txn query}: SQL over the log and over past batches. It changes nothing, and works beside a
+ * writer.
+ */
+public final class LogQuery {
+  private static final Pattern BATCH = Pattern.compile("(?i)\\bbatch\\s*\\(\\s*(\\d{1,18})\\s*\\)");
+  private static final List<Map.Entry<String, String>> TRANSACTIONS =
+      columns(
+          "txid bigint, status varchar, attempts integer, records bigint, rejected bigint, metadata"
+              + " json, digest varchar, time timestamptz, finished_at timestamptz, error varchar,"
+              + " inputs json, outputs json");
+  private static final List<Map.Entry<String, String>> REJECTS =
+      columns(
+          "txid bigint, source varchar, line bigint, reason varchar, raw varchar, raw_base64"
+              + " varchar");
+
+  private LogQuery() {}
+
+  /**
+   * Writes the result's rows to {@code out}. The pipeline file is loaded only if the query reads a
+   * batch.
+   */
+  public static void execute(
+      Target target, Host host, String sql, Encoding encoding, OutputStream out) {
+    StateFolder state = target.existingState();
+    Set<Long> wanted =
+        BATCH
+            .matcher(sql)
+            .results()
+            .map(use -> Long.valueOf(use.group(1)))
+            .collect(Collectors.toCollection(TreeSet::new));
+    try (TransactionLog log = state.openForReading()) {
+      Staging scratch = new Staging(Files.createTempDirectory("txn-"));
+      try (SqlEngine engine = new SqlEngine(ByteSize.parse("1GiB"), scratch.spillFolder());
+          AdHocSql session = engine.openAdHoc()) {
+        String lowerCase = sql.toLowerCase(Locale.ROOT);
+        Supplier<Stream<Transaction>> all =
+            () ->
+                LongStream.rangeClosed(1, log.progress().lastTxid())
+                    .mapToObj(log::find)
+                    .flatMap(Optional::stream);
+        // A long log takes a while to write out, so only what the query may name is.
+        if (lowerCase.contains("transactions")) {
+          session.addTable(
+              "transactions",
+              export(
+                  all.get().map(Inspect.TransactionView::of),
+                  scratch.root().resolve("transactions")),
+              TRANSACTIONS);
+        }
+        if (lowerCase.contains("rejects")) {
+          session.addTable(
+              "rejects", exportRejects(all.get(), log, scratch.root().resolve("rejects")), REJECTS);
+        }
+        if (!wanted.isEmpty()) {
+          session.addBatches(batches(target.pipeline(), host, log, wanted, scratch.root()));
+        }
+        session.write(sql, encoding, scratch.root().resolve("result"));
+        Files.copy(scratch.root().resolve("result"), out);
+      } finally {
+        Folders.delete(scratch.root());
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot run the query", e);
+    }
+  }
+
+  private static Map<Long, Path> batches(
+      Pipeline pipeline, Host host, TransactionLog log, Set<Long> txids, Path folder) {
+    return host.masking(
+        pipeline,
+        () -> {
+          ReplayScope scope =
+              new ReplayScope(
+                  pipeline,
+                  host,
+                  new Selection(
+                      txids.stream().map(String::valueOf).collect(joining(",")), null, null, null),
+                  false);
+          Map<Long, Path> files = new TreeMap<>();
+          try (Rehearsal rehearsal =
+              new Rehearsal(
+                  pipeline.withTransform(
+                      pipeline
+                          .transform()
+                          .only(Query.wholeBatch("batch", Place.START), Encoding.PARQUET)),
+                  host,
+                  log)) {
+            for (Transaction transaction : scope.replayable(log)) {
+              Outcome.Staged staged =
+                  rehearsal.stage(transaction, scope.columnsOf(transaction, log));
+              List<StagedFile> staging = staged.outputs().get(0).files();
+              if (staging.isEmpty()) {
+                throw new TxnException(
+                    Fault.WRONG_USAGE,
+                    "transaction " + transaction.txid() + " has no good record",
+                    "its bad ones are in the table rejects");
+              }
+              files.put(
+                  transaction.txid(),
+                  Files.move(
+                      staging.get(0).in(staged.order().folder()).path(),
+                      folder.resolve(transaction.txid() + ".parquet")));
+            }
+          }
+          return files;
+        });
+  }
+
+  private static Path exportRejects(Stream<Transaction> transactions, TransactionLog log, Path file)
+      throws IOException {
+    Files.createFile(file);
+    for (Iterator<Transaction> each = transactions.iterator(); each.hasNext(); ) {
+      Inspect.TransactionView view = Inspect.TransactionView.of(each.next());
+      if (view.rejected() > 0) {
+        export(
+            LongStream.range(0, view.rejected()).mapToObj(index -> log.reject(view.txid(), index)),
+            file);
+      }
+    }
+    return file;
+  }
+
+  private static Path export(Stream<? extends Record> rows, Path file) throws IOException {
+    try (BufferedWriter writer =
+        Files.newBufferedWriter(file, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+      for (Iterator<? extends Record> row = rows.iterator(); row.hasNext(); ) {
+        writer.append(Json.text(row.next())).append('\n');
+      }
+    }
+    return file;
+  }
+
+  private static List<Map.Entry<String, String>> columns(String declaration) {
+    return Stream.of(declaration.split(", ", -1))
+        .map(column -> column.split(" ", 2))
+        .map(words -> Map.entry(words[0], words[1]))
+        .toList();
+  }
+}
