@@ -12,6 +12,10 @@ final class Consent {
       description = "Go ahead without asking. Away from a terminal, nothing is changed without it.")
   private boolean yes;
 
+  boolean isGiven() {
+    return yes;
+  }
+
   Confirmation of(Invocation invocation, Console console) {
     return consequences -> {
       Supplier<@Nullable String> terminal = invocation.terminal();

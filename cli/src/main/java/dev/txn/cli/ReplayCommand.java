@@ -93,7 +93,8 @@ final class ReplayCommand implements TxnCommand.Action {
         print
             ? replay.print()
             : replay.deliver(
-                compared -> show("compared", compared, console), consent.of(invocation, console));
+                compared -> show("compared", consent.isGiven() ? List.of() : compared, console),
+                consent.of(invocation, console));
     show(dryRun ? "compared" : "replayed", results, console);
     if (dryRun && !console.isJson()) {
       console.report("Nothing was changed.");

@@ -50,6 +50,9 @@ final class VerifyCommand implements TxnCommand.Action {
             + " verified, "
             + Words.count(result.differences().size(), "difference")
             + "."
+            + (result.skipped() == 0
+                ? ""
+                : " Outputs may lack the " + Words.number(result.skipped()) + " that were skipped.")
             + (result.beyondReplay() == 0
                 ? ""
                 : " The input of "

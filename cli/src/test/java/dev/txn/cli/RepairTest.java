@@ -68,6 +68,63 @@ class RepairTest extends InFolder {
   }
 
   @Test
+  void changedInputThatAnotherTransactionTakesIsNotAcceptedAsWell() throws IOException {
+    pipeline(IDS.replace("settle", "after: delete, settle") + TO_OUT);
+    commit(1);
+    ids("in/1", 5);
+    txn("replay", "--txid", "1", "--accept-changed", "--yes").exits(3).says("the next run reads");
+
+    pipeline(IDS + TO_OUT);
+    write("in/1", "poison\n");
+    txn("run").exits(1);
+    txn("skip", "--txid", "2", "--yes").exits(0);
+    ids("in/1", 5);
+    run();
+    txn("replay", "--txid", "2", "--accept-changed").exits(3).says("transaction 3 has read in/1");
+
+    assertThat(idsIn("out")).containsExactly(1L, 5L);
+  }
+
+  @Test
+  void adoptNamesAPreparedTransactionThatADeletedOutputOnceHad() throws Exception {
+    stickAtTheSecondOutput();
+    shell("rm -r out");
+
+    txn("adopt").exits(3).says("\"out\" may lack transaction 1");
+  }
+
+  @Test
+  void adoptNamesTheUnfinishedWorkOfAnOldStateAndHowToDeliverIt() throws Exception {
+    pipeline(IDS + "max_pending: 2\n" + TO_OUT);
+    write("in/a", "poison\n");
+    ids("in/b", 2);
+    txn("run").exits(1);
+    txn("backup", "--to", "backup").exits(0);
+    ids("in/a", 1);
+    txn("run", "--max-txns", "1").exits(0);
+    txn("restore", "--from", "backup", "--yes").exits(0);
+
+    txn("adopt", "--yes")
+        .exits(0)
+        .says("may be missing", "txn replay --txid 1..2 --accept-changed");
+    txn("replay", "--txid", "1..2", "--accept-changed", "--yes").exits(0);
+    run().says("nothing new");
+
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aRenamedOutputKeepsItsHistory() throws IOException {
+    pipeline(IDS + TO_OUT);
+    commit(1);
+    pipeline(IDS + TO_OUT.replace("out:", "other:"));
+
+    txn("adopt", "--yes").exits(0);
+
+    txn("verify").exits(0);
+  }
+
+  @Test
   void anUnreadCursorNeedsItsSuccessor() throws IOException {
     write(
         "fetch.sh",
@@ -91,7 +148,7 @@ class RepairTest extends InFolder {
     stickAtTheSecondOutput();
     pipeline(IDS + TWO.replace("}", ", sql: select id * 10 id from batch}"));
 
-    run();
+    run().says("staged again for second");
 
     assertThat(idsIn("out")).containsExactly(1L);
     assertThat(idsIn("second")).containsExactly(10L);

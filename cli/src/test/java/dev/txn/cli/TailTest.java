@@ -84,6 +84,9 @@ class TailTest extends WithLogs {
     }
 
     assertThat(arrived()).hasSize(4);
+    shell("cd logs; mv app.log.1 app.log.2; echo ok >app.log.1");
+    runQuietly();
+    assertThat(arrived()).hasSize(5);
   }
 
   @Test

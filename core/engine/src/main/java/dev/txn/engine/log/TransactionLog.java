@@ -205,6 +205,9 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
    *     other
    */
   public void adopt(List<OutputState> outputs, Map<String, String> names, long highestTxid) {
+    if (names.entrySet().stream().anyMatch(name -> !name.getKey().equals(name.getValue()))) {
+      renameInHistory(names);
+    }
     Change change = new Change(this).put(Keys.OUTPUTS, outputs);
     awaitingCommit()
         .ifPresent(
@@ -296,6 +299,28 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     inDoubt = true;
     storage.write(entries, sync);
     inDoubt = false;
+  }
+
+  /** The next synced write covers these. After a crash before it, doing them again is harmless. */
+  private void renameInHistory(Map<String, String> names) {
+    for (long txid = 1; txid < progress.oldestUnfinished(); txid++) {
+      find(txid)
+          .filter(finished -> finished.prepared() != null)
+          .ifPresent(
+              finished ->
+                  write(
+                      new Change(this)
+                          .put(
+                              finished.withOutputs(
+                                  finished.requirePrepared().outputs().stream()
+                                      .map(
+                                          share ->
+                                              share.named(
+                                                  names.getOrDefault(share.name(), share.name())))
+                                      .toList()))
+                          .entries,
+                      false));
+    }
   }
 
   private Transaction oldest(long txid, Status expected) {

@@ -33,7 +33,10 @@ public final class Backup {
   public static Result write(Target target, Path to) {
     StateFolder state = target.existingState();
     StateFolder copy = new StateFolder(to);
-    if (copy.exists() || !copy.isVacant() || copy.path().startsWith(state.path())) {
+    if (Files.isRegularFile(to)
+        || copy.exists()
+        || !copy.isVacant()
+        || copy.path().startsWith(state.path())) {
       throw new TxnException(
           Fault.WRONG_USAGE,
           copy + " is not empty, or lies in the state",
@@ -47,7 +50,7 @@ public final class Backup {
   @SuppressWarnings("try") // The lock only has to be held.
   public static Result restore(Target target, Path from, Confirmation confirmation) {
     StateFolder backup = new StateFolder(from);
-    StateFolder state = new StateFolder(target.home().state());
+    StateFolder state = new StateFolder(behindLinks(target.home().state()));
     if (!backup.exists() || backup.path().startsWith(state.path())) {
       throw new TxnException(
           Fault.WRONG_USAGE,
@@ -92,6 +95,15 @@ public final class Backup {
       throw TxnException.of(Fault.PERMANENT, "cannot restore", e);
     }
     return describe(state, occupied ? aside.toString() : null);
+  }
+
+  /** A state that is reached through a link must stay on the volume that the link leads to. */
+  private static Path behindLinks(Path folder) {
+    try {
+      return Files.exists(folder) ? folder.toRealPath() : folder;
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state folder", e);
+    }
   }
 
   private static Result describe(StateFolder state, @Nullable String setAside) {

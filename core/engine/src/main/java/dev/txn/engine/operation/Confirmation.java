@@ -14,7 +14,7 @@ public interface Confirmation {
     if (!allows(consequences)) {
       throw new TxnException(
           Fault.UNCONFIRMED,
-          String.join(" ", consequences) + " Nothing was changed.",
+          String.join(" ", consequences) + " This was not done.",
           "to go ahead, add --yes");
     }
   }

@@ -189,14 +189,7 @@ public final class Replay {
                         access.retries(),
                         pipeline.policy().timeout())
                     .stage(scope.asAsked(transaction), fitsSql ? then : access.columns()));
-    if (options.acceptChanged() && !staged.metadata().equals(transaction.metadata())) {
-      throw new TxnException(
-          Fault.SOURCE_CHANGED,
-          "transaction "
-              + transaction.txid()
-              + " now ends elsewhere, and would overlap the next one or leave a gap",
-          "replay it without --accept-changed");
-    }
+    scope.refuseOverlap(transaction, staged, access.log());
     List<OutputStanding.Compared> outputs = new ArrayList<>();
     for (int i = 0; i < pipeline.outputs().size(); i++) {
       Pipeline.Output output = pipeline.outputs().get(i);

@@ -3,11 +3,13 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.Outcome;
 import dev.txn.engine.support.Failures;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,6 +60,51 @@ record ReplayScope(Pipeline pipeline, Host host, Selection selection, boolean ac
           "txn inspect --all lists them");
     }
     return chosen;
+  }
+
+  /** Refuses changed input that is, or is going to be, part of another transaction. */
+  void refuseOverlap(Transaction transaction, Outcome.Staged staged, TransactionLog log) {
+    Prepared prepared = transaction.prepared();
+    if (!acceptChanged
+        || (prepared != null && prepared.input().digest().equals(staged.input().digest()))) {
+      return;
+    }
+    long txid = transaction.txid();
+    boolean isLasting = pipeline.source().coordinator().isLasting();
+    if (!staged.metadata().equals(transaction.metadata())) {
+      throw overlap(txid, "it now ends elsewhere");
+    } else if (!pipeline.source().emitter().factory().isFreeToRead()) {
+      return;
+    } else if (!isLasting && transaction.status() == Status.COMMITTED) {
+      throw overlap(
+          txid,
+          "the source has let go of its input, and the next run reads what now has that name");
+    }
+    for (long later = txid + 1; later <= log.progress().lastTxid(); later++) {
+      for (BatchInput.Part theirs :
+          log.find(later)
+              .map(Transaction::prepared)
+              .map(each -> each.input().parts())
+              .orElse(List.of())) {
+        if (staged.input().parts().stream()
+            .anyMatch(
+                ours -> ours.name().equals(theirs.name()) && (isLasting || ours.equals(theirs)))) {
+          throw overlap(txid, "transaction " + later + " has read " + theirs.name() + " since");
+        }
+      }
+    }
+  }
+
+  private static TxnException overlap(long txid, String cause) {
+    return new TxnException(
+        Fault.SOURCE_CHANGED,
+        "the changed input of transaction "
+            + txid
+            + " cannot be accepted: "
+            + cause
+            + ", so rows would be repeated or lost",
+        "nothing was changed; without --accept-changed, a replay uses the input that was"
+            + " committed");
   }
 
   private Optional<TxnException> obstacle(Transaction transaction) {

@@ -52,7 +52,7 @@ public final class Skip {
                 List.of(
                     "Skipping gives up transaction "
                         + txid
-                        + ": no run will read its input again, or deliver it to "
+                        + ": no run will deliver it to "
                         + String.join(
                             ", ",
                             Stream.concat(result.lack().stream(), result.inDoubt().stream())

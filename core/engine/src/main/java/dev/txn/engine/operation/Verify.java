@@ -51,7 +51,11 @@ public final class Verify {
    * has any more.
    */
   public record Result(
-      String pipeline, long transactions, long beyondReplay, List<Difference> differences) {}
+      String pipeline,
+      long transactions,
+      long skipped,
+      long beyondReplay,
+      List<Difference> differences) {}
 
   private Verify(
       Pipeline pipeline, TransactionLog log, Rehearsal rehearsal, List<Destination> destinations) {
@@ -117,7 +121,12 @@ public final class Verify {
                             new Difference(
                                 txid, output, "has rows that the log does not know of"))));
     differences.sort(Comparator.comparingLong(Difference::txid));
-    return new Result(pipeline.name(), transactions, beyondReplay, List.copyOf(differences));
+    return new Result(
+        pipeline.name(),
+        transactions,
+        log.progress().skipped(),
+        beyondReplay,
+        List.copyOf(differences));
   }
 
   private void examine(Transaction transaction, Prepared prepared) throws IOException {

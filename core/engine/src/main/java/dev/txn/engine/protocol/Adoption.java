@@ -70,10 +70,19 @@ public final class Adoption {
           "The state has not seen "
               + span(log.progress().oldestUnfinished(), highestUnknown)
               + " finish. "
-              + (log.progress().unfinished() == 0 ? "" : "What it holds as unfinished is skipped. ")
               + "All input that it has not planned is read again, from transaction "
               + (Math.max(highestUnknown, log.progress().lastTxid()) + 1)
               + " on, so those rows may be repeated.");
+      if (log.progress().unfinished() > 0) {
+        consequences.add(
+            "The unfinished "
+                + span(log.progress().oldestUnfinished(), log.progress().lastTxid())
+                + " will be skipped, and may be missing. To make sure, run txn replay --txid "
+                + log.progress().oldestUnfinished()
+                + ".."
+                + log.progress().lastTxid()
+                + " --accept-changed afterwards.");
+      }
     }
   }
 
@@ -146,7 +155,14 @@ public final class Adoption {
   }
 
   private void describe(String name, @Nullable OutputState before, @Nullable Mark shown) {
-    long last = log.progress().lastCommitted();
+    // A prepared transaction that the output once had is not delivered to it again.
+    long last =
+        log.awaitingCommit()
+            .filter(
+                prepared ->
+                    before == null || OutputChanges.pendingMark(log, before.name()).isEmpty())
+            .map(Transaction::txid)
+            .orElse(log.progress().lastCommitted());
     OptionalLong delivered = shown == null ? OptionalLong.empty() : txidOf(shown);
     if (shown != null && delivered.isEmpty()) {
       highestUnknown = Math.max(highestUnknown, shown.highestTxid());

@@ -1,5 +1,7 @@
 package dev.txn.engine.protocol;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.OutputRecord;
@@ -58,6 +60,12 @@ record Restager(
                   + e.getMessage());
       return transaction;
     }
+    return store(transaction, staged, owed);
+  }
+
+  private Transaction store(
+      Transaction transaction, Outcome.Staged staged, List<OutputRecord> owed) {
+    Prepared prepared = transaction.requirePrepared();
     // The marks stay, so that a commit of the old rows which lands late still counts as the one
     // delivery.
     Transaction restaged =
@@ -85,6 +93,19 @@ record Restager(
         .staging()
         .discard(
             reprocessor.staging().folderOf(prepared), reprocessor.retries().conditions()::warn);
+    reprocessor
+        .retries()
+        .conditions()
+        .listener()
+        .note(
+            "transaction "
+                + transaction.txid()
+                + " is staged again for "
+                + owed.stream().map(OutputRecord::name).collect(joining(", "))
+                + (owed.size() == prepared.outputs().size()
+                    ? ""
+                    : "; the other outputs keep the rows that they got, until txn replay --txid "
+                        + transaction.txid()));
     return restaged;
   }
 

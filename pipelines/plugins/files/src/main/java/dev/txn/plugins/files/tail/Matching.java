@@ -18,6 +18,9 @@ import java.util.stream.Collectors;
  * are new.
  */
 final class Matching {
+  /** A job that logs "ok" each day leaves generations that are all the same. */
+  private static final int SHORT_ENOUGH_TO_RECUR = 1024;
+
   private final List<LogFile> files;
   private final Predicate<LogFile> isSettled;
   private final Map<LogFile, KnownLog> continued = new HashMap<>();
@@ -103,6 +106,9 @@ final class Matching {
     // The log that is read furthest has the best claim: another may have only their common banner.
     candidates.sort(
         Comparator.comparingLong((Candidate each) -> -each.log().planned().at())
+            // An inode may be reused, so only with size and time does it single a log out.
+            .thenComparing(each -> !each.file().status().isRenamed(each.log().status()))
+            .thenComparing(each -> each.log().phase())
             .thenComparingInt(Candidate::distance));
     for (Candidate each : candidates) {
       if (!continued.containsKey(each.file()) && unmatched.remove(each.log())) {
@@ -111,7 +117,8 @@ final class Matching {
     }
   }
 
-  // A log that has been rotated away does not come back to life in a new one that happens to start
+  // A log that has been rotated away, or is gone, does not come back to life in a new one that
+  // happens to start
   // the same.
   private static boolean mayContinue(KnownLog log, LogFile file) {
     boolean wasMovedBack = file.status().modified().equals(log.status().modified());
@@ -120,8 +127,14 @@ final class Matching {
         file.name.isBare()
             && !file.found.name().equals(log.name())
             && file.name.family().equals(LogName.of(log.firstName()).family());
+    boolean isEcho =
+        log.phase() == KnownLog.Phase.GONE
+            && log.planned().at() < SHORT_ENOUGH_TO_RECUR
+            && file.status().bytes() < SHORT_ENOUGH_TO_RECUR;
     return wasMovedBack
-        || !((wasRotated && isOtherLiveFile) || file.name.hasOtherDateThan(LogName.of(log.name())));
+        || !(isEcho
+            || (wasRotated && isOtherLiveFile)
+            || file.name.hasOtherDateThan(LogName.of(log.name())));
   }
 
   /** Whether gzip or copytruncate is making this file from another one, or has just done so. */
