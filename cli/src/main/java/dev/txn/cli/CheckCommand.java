@@ -6,12 +6,10 @@ import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Target;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
-import dev.txn.engine.support.Json;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
-import tools.jackson.databind.node.ObjectNode;
 
 /** {@code txn check}. */
 @Command(
@@ -35,7 +33,7 @@ final class CheckCommand implements TxnCommand.Action {
     Pipeline pipeline = narrator.follow(Target.find(host, target).pipeline());
     Check.Result result = Check.execute(pipeline, host);
     if (console.isJson()) {
-      console.report(Console.event("checked").setAll((ObjectNode) Json.tree(result)));
+      console.report(Console.event("checked", result));
       return ExitCodes.DONE;
     }
     for (Problem warning : result.warnings()) {

@@ -48,6 +48,11 @@ final class Console {
     return Json.object().put("type", type);
   }
 
+  /** An event with the record's components as its fields. */
+  static ObjectNode event(String type, Record result) {
+    return event(type).setAll((ObjectNode) Json.tree(result));
+  }
+
   void report(ObjectNode event) {
     report(Json.text(event));
   }
@@ -55,7 +60,7 @@ final class Console {
   /** Reports the result of a command that has succeeded, as a record or in words. */
   int done(String type, Record result, List<String> words) {
     if (json) {
-      report(event(type).setAll((ObjectNode) Json.tree(result)));
+      report(event(type, result));
     } else {
       words.forEach(this::report);
     }

@@ -2,12 +2,10 @@ package dev.txn.cli;
 
 import dev.txn.cli.init.Init;
 import dev.txn.cli.text.Words;
-import dev.txn.engine.support.Json;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
-import tools.jackson.databind.node.ObjectNode;
 
 /** {@code txn init}. */
 @Command(
@@ -32,7 +30,7 @@ final class InitCommand implements TxnCommand.Action {
     Narrator narrator = new Narrator(console, true);
     Init.Result result = Init.execute(paths, narrator.hostThatOnlyLooks(invocation));
     if (console.isJson()) {
-      console.report(Console.event("initialized").setAll((ObjectNode) Json.tree(result)));
+      console.report(Console.event("initialized", result));
     } else {
       result.doubts().forEach(doubt -> console.warning(doubt, null));
       console.report(

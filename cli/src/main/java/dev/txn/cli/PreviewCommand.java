@@ -4,7 +4,6 @@ import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Preview;
 import dev.txn.engine.operation.Target;
-import dev.txn.engine.support.Json;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -83,7 +82,7 @@ final class PreviewCommand implements TxnCommand.Action {
 
   // The rows are put in as they are written, so that no parser touches their numbers.
   private static ObjectNode asJson(Preview.Result result) {
-    ObjectNode event = Console.event("preview").setAll((ObjectNode) Json.tree(result));
+    ObjectNode event = Console.event("preview", result);
     for (int i = 0; i < result.outputs().size(); i++) {
       ArrayNode first = ((ObjectNode) event.path("outputs").path(i)).putArray("first");
       result.outputs().get(i).first().forEach(row -> first.addRawValue(new RawValue(row)));

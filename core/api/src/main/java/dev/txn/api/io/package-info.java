@@ -1,4 +1,4 @@
-/** File operations that survive a power cut. */
+/** Files that survive a power cut, and streams. */
 @NullMarked
 package dev.txn.api.io;
 

@@ -175,6 +175,11 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   }
 
   /** Gives up the oldest unfinished transaction. The {@code doubtful} outputs may have it. */
+  public Transaction skip(long txid, Instant at, String reason, Set<String> doubtful) {
+    return skip(txid, get(txid).metadata(), at, reason, doubtful);
+  }
+
+  /** The same, with the metadata that the next transaction is to be planned from. */
   public Transaction skip(
       long txid, JsonNode metadata, Instant at, String reason, Set<String> doubtful) {
     verify(txid == progress.oldestUnfinished(), "a transaction is skipped out of order");

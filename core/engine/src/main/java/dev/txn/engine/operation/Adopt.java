@@ -23,7 +23,7 @@ public final class Adopt {
         pipeline,
         () -> {
           StateFolder state = new StateFolder(pipeline.state());
-          Retries retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
+          Retries retries = host.retriesFor(pipeline);
           Identity identity = WriteAccess.newIdentity(pipeline);
           try (WriterLock lock = state.lock();
               Outputs outputs = new Outputs(pipeline, host);

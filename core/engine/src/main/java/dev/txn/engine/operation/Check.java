@@ -96,7 +96,7 @@ public final class Check {
   static void checkMarks(
       Pipeline pipeline, Host host, @Nullable TransactionLog log, Outputs outputs)
       throws IOException {
-    Retries retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
+    Retries retries = host.retriesFor(pipeline);
     StateFolder state = new StateFolder(pipeline.state());
     if (state.hasWriter()) {
       retries

@@ -6,6 +6,7 @@ import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.plugin.Surroundings;
 import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.protocol.Retries;
 import dev.txn.engine.protocol.RunListener;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Ticker;
@@ -53,6 +54,10 @@ public record Host(
   Host silenced() {
     return new Host(
         workingFolder, environment, defaultOutput, standardOutput, stopRequested, RunListener.DEAF);
+  }
+
+  Retries retriesFor(Pipeline pipeline) {
+    return new Retries(pipeline.policy().retry(), conditionsFor(pipeline));
   }
 
   Conditions conditionsFor(Pipeline pipeline) {

@@ -108,13 +108,13 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
         log.progress().unfinished() > 0
             ? log.startAttempt(log.progress().oldestUnfinished())
             : planner.plan(false);
-    log.skip(next.txid(), next.metadata(), Ticker.SYSTEM.now(), "rehearsed", Set.of());
+    log.skip(next.txid(), Ticker.SYSTEM.now(), "rehearsed", Set.of());
     return next;
   }
 
   /** Runs a transaction through the pipeline's SQL. Its files last until this is closed. */
   Outcome.Staged stage(Transaction transaction, List<Column> columns) {
-    Retries retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
+    Retries retries = host.retriesFor(pipeline);
     return new Reprocessor(processor(), scratch(), retries, pipeline.policy().timeout())
         .stage(
             transaction,

@@ -53,7 +53,7 @@ final class WriteAccess implements AutoCloseable {
   WriteAccess(Pipeline pipeline, Host host) {
     this.pipeline = pipeline;
     this.host = host;
-    this.retries = new Retries(pipeline.policy().retry(), host.conditionsFor(pipeline));
+    this.retries = host.retriesFor(pipeline);
     this.state = new StateFolder(pipeline.state());
     try {
       outputs = own(new Outputs(pipeline, host));

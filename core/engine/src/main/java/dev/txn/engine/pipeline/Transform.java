@@ -45,35 +45,28 @@ public record Transform(
 
   /** One query over the batch, in place of all steps, checks and outputs. */
   public Transform only(Query query, Encoding encoding) {
-    return new Transform(
-        columns,
-        origin,
-        parquet,
-        hasRange,
-        folder,
-        List.of(),
-        List.of(),
-        List.of(new Result(query, encoding, FileLayout.PLAIN)));
+    return withQueries(
+        List.of(), List.of(), List.of(new Result(query, encoding, FileLayout.PLAIN)));
   }
 
   public Transform withoutQueries() {
-    return new Transform(
-        columns, origin, parquet, hasRange, folder, List.of(), List.of(), List.of());
+    return withQueries(List.of(), List.of(), List.of());
   }
 
   /** The same queries, with every result as one file of JSON Lines. */
   public Transform readable() {
-    return new Transform(
-        columns,
-        origin,
-        parquet,
-        hasRange,
-        folder,
+    return withQueries(
         steps,
         checks,
         results.stream()
             .map(result -> new Result(result.query(), Encoding.JSONL, FileLayout.PLAIN))
             .toList());
+  }
+
+  private Transform withQueries(
+      List<Query> otherSteps, List<Query> otherChecks, List<Result> otherResults) {
+    return new Transform(
+        columns, origin, parquet, hasRange, folder, otherSteps, otherChecks, otherResults);
   }
 
   /** Every query, in the order in which they are bound. */

@@ -2,6 +2,7 @@ package dev.txn.engine.process;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
 import dev.txn.engine.log.BatchInput;
 import java.io.IOException;
@@ -51,12 +52,7 @@ public final class InputDigest {
    * nothing.
    */
   InputStream watch(InputStream in, OutputStream... copies) {
-    return new InputStream() {
-      @Override
-      public int read() throws IOException {
-        byte[] one = new byte[1];
-        return readNBytes(one, 0, 1) == 0 ? -1 : one[0] & 0xFF;
-      }
+    return new BlockInputStream() {
 
       @Override
       public int read(byte[] buffer, int offset, int length) throws IOException {

@@ -101,7 +101,6 @@ public final class Adoption {
       }
       target.skip(
           oldest.txid(),
-          oldest.metadata(),
           retries.conditions().ticker().now(),
           "the outputs were adopted at a later transaction, and may have this one",
           Set.of());

@@ -106,12 +106,7 @@ public final class Deliverer {
     }
     log.commitInPart(prepared.txid(), delivered);
     return finish(
-        log.skip(
-            prepared.txid(),
-            prepared.metadata(),
-            now,
-            String.join("; ", failed.values()),
-            failed.keySet()));
+        log.skip(prepared.txid(), now, String.join("; ", failed.values()), failed.keySet()));
   }
 
   /**

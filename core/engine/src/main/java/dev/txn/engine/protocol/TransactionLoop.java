@@ -301,13 +301,7 @@ public final class TransactionLoop {
   }
 
   private void skip(long txid, String reason) {
-    finish(
-        log.skip(
-            txid,
-            log.get(txid).metadata(),
-            conditions.ticker().now(),
-            conditions.secrets().mask(reason),
-            Set.of()));
+    finish(log.skip(txid, conditions.ticker().now(), conditions.secrets().mask(reason), Set.of()));
   }
 
   private void finish(Transaction transaction) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.Attempt;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
@@ -94,7 +95,7 @@ record Program(
     return pipe;
   }
 
-  private static final class Output extends InputStream {
+  private static final class Output extends BlockInputStream {
     private final FileChannel pipe;
     private final ProcessFamily family;
     private final StreamTail errors;
@@ -106,12 +107,6 @@ record Program(
       this.family = family;
       this.errors = new StreamTail(family.head().getErrorStream());
       this.program = program;
-    }
-
-    @Override
-    public int read() throws IOException {
-      byte[] one = new byte[1];
-      return readNBytes(one, 0, 1) == 0 ? -1 : one[0] & 0xFF;
     }
 
     @Override

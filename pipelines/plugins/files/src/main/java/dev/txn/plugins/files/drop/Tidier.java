@@ -128,11 +128,7 @@ final class Tidier {
       // with the same ending.
       Files.move(
           claim,
-          Files.exists(file)
-              ? file.resolveSibling(
-                  String.valueOf(file.getFileName())
-                      .replaceFirst("(?<=.)(?=\\.)|$", "-" + UUID.randomUUID()))
-              : file);
+          Files.exists(file) ? SourceFolder.withSuffix(file, "-" + UUID.randomUUID()) : file);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.txn.plugins.files.emit;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
 import dev.txn.plugins.files.source.Content;
 import dev.txn.plugins.files.source.FileSlices;
@@ -36,7 +37,7 @@ record SpanInput(FileSlices.Slice slice, FileSlices.Span span, Path home, Source
         new SequenceInputStream(
             content.read(span.preambleFrom(), span.preambleTo()),
             content.read(span.from(), span.end().at()));
-    return new Content.Source() {
+    return new BlockInputStream() {
       private long left = span.preambleTo() - span.preambleFrom() + span.end().at() - span.from();
 
       @Override

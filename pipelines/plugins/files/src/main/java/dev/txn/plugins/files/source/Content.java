@@ -3,6 +3,7 @@ package dev.txn.plugins.files.source;
 import com.github.luben.zstd.ZstdInputStream;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.io.BlockInputStream;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -68,7 +69,7 @@ public final class Content implements Closeable {
   /** The bytes from one offset up to another, or up to the end if that comes first. */
   public InputStream read(long from, long to) throws IOException {
     InputStream in = isPacked() ? unpacked() : raw(from);
-    return new Source() {
+    return new BlockInputStream() {
       private long toSkip = isPacked() ? from : 0;
       private long left = to - from;
 
@@ -154,7 +155,7 @@ public final class Content implements Closeable {
 
   /** Its failures are unchecked, which tells them from those of unpacking. */
   private InputStream raw(long from) {
-    return new Source() {
+    return new BlockInputStream() {
       private long position = from;
 
       @Override
@@ -168,17 +169,5 @@ public final class Content implements Closeable {
         }
       }
     };
-  }
-
-  /** A stream that only has to read arrays. */
-  public abstract static class Source extends InputStream {
-    @Override
-    public int read() throws IOException {
-      byte[] one = new byte[1];
-      return readNBytes(one, 0, 1) == 0 ? -1 : one[0] & 0xFF;
-    }
-
-    @Override
-    public abstract int read(byte[] buffer, int offset, int length) throws IOException;
   }
 }

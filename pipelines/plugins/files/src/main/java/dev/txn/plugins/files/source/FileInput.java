@@ -2,6 +2,7 @@ package dev.txn.plugins.files.source;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,7 +22,7 @@ public record FileInput(String name, Path file) implements ByteInput {
       content.close();
       throw e;
     }
-    return new Content.Source() {
+    return new BlockInputStream() {
       @Override
       public int read(byte[] buffer, int offset, int length) throws IOException {
         int count = in.read(buffer, offset, length);

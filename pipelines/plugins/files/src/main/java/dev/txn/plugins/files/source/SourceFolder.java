@@ -75,10 +75,13 @@ public final class SourceFolder {
     Path file = Path.of(name);
     Path plain =
         moveTo.resolve(file.startsWith(base()) ? base().relativize(file) : file.getFileName());
-    return List.of(
-        plain,
-        plain.resolveSibling(
-            String.valueOf(plain.getFileName()).replaceFirst("(?<=.)(?=\\.)|$", "-" + txid)));
+    return List.of(plain, withSuffix(plain, "-" + txid));
+  }
+
+  /** A sibling with {@code suffix} before all its endings, so that the same globs match it. */
+  public static Path withSuffix(Path file, String suffix) {
+    return file.resolveSibling(
+        String.valueOf(file.getFileName()).replaceFirst("(?<=.)(?=\\.)|$", suffix));
   }
 
   private Path nameOf(Path path) {
