@@ -27,6 +27,9 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- Tests are short, so the optimizing compiler would cost more time than it saves. -->
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <forkCount>2</forkCount>
     <duckdb.version>2.0.0.1</duckdb.version>
     <zstd.version>1.6.0-2</zstd.version>
   </properties>

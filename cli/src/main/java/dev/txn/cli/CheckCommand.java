@@ -2,20 +2,14 @@ package dev.txn.cli;
 
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Check;
-import dev.txn.engine.operation.Host;
-import dev.txn.engine.operation.Target;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Mixin;
 
 /** {@code txn check}. */
 @Command(
     name = "check",
-    mixinStandardHelpOptions = true,
-    versionProvider = TxnCommand.Version.class,
     header = {
       "Finds what would stop a run, and says what each output is promised.",
       "",
@@ -23,15 +17,13 @@ import picocli.CommandLine.Parameters;
       ""
     })
 final class CheckCommand implements TxnCommand.Action {
-  @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
-  private @Nullable Path target;
+  @Mixin private Aim aim = new Aim();
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    Narrator narrator = new Narrator(console, true);
-    Host host = narrator.hostThatOnlyLooks(invocation);
-    Pipeline pipeline = narrator.follow(Target.find(host, target).pipeline());
-    Check.Result result = Check.execute(pipeline, host);
+    Aim.Loaded loaded = aim.load(invocation, console);
+    Pipeline pipeline = loaded.pipeline();
+    Check.Result result = Check.execute(pipeline, loaded.host());
     if (console.isJson()) {
       console.report(Console.event("checked", result));
       return ExitCodes.DONE;
@@ -64,7 +56,7 @@ final class CheckCommand implements TxnCommand.Action {
                         + output.type()
                         + "): "
                         + output.guarantee()));
-    console.report("Next: txn preview" + Words.argument(target));
+    console.report("Next: txn preview" + aim.argument());
     return ExitCodes.DONE;
   }
 }

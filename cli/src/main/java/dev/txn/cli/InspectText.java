@@ -7,6 +7,7 @@ import dev.txn.api.settings.ByteSize;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.log.Reject;
 import dev.txn.engine.log.RunFailure;
+import dev.txn.engine.log.Status;
 import dev.txn.engine.operation.Inspect;
 import dev.txn.engine.support.Json;
 import java.util.ArrayList;
@@ -49,17 +50,13 @@ final class InspectText {
                 + ", "
                 + Words.records(report.records(), report.rejected())
                 + (report.skipped() == 0 ? "" : "; " + Words.number(report.skipped()) + " skipped")
+                + (report.retracted() == 0
+                    ? ""
+                    : "; " + Words.number(report.retracted()) + " retracted")
                 + (report.unfinished() == 0
                     ? ""
                     : "; " + Words.number(report.unfinished()) + " unfinished")));
-    lines.add(
-        field(
-            "replay",
-            report.keptFrom() == null
-                ? "from the source"
-                : "from kept input back to transaction "
-                    + report.keptFrom()
-                    + ", and before that from the source"));
+    lines.addAll(reach(report));
     if (!report.guessedColumns().isEmpty()) {
       lines.add(field("columns", Words.columns(report.guessedColumns())));
     }
@@ -70,7 +67,9 @@ final class InspectText {
               output.name()
                   + ": "
                   + output.type()
-                  + (output.destination() == null ? "" : " " + output.destination())
+                  + (output.keys() != null
+                      ? ", " + Words.count(output.keys(), "key")
+                      : output.destination() == null ? "" : " in " + output.destination())
                   + (output.firstTxid() == 1 ? "" : ", from transaction " + output.firstTxid())));
     }
     RunFailure failure = report.lastError();
@@ -82,6 +81,32 @@ final class InspectText {
               "hint: " + requireNonNullElse(failure.hint(), "remove the cause, and run again")));
     }
     lines.addAll(table(report));
+    return lines;
+  }
+
+  private static List<String> reach(Inspect.Report report) {
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        field(
+            "replay",
+            report.keptFrom() == null
+                ? "from the source"
+                : "from kept input back to transaction "
+                    + report.keptFrom()
+                    + ", and before that from the source"));
+    lines.add(
+        field(
+            "undo",
+            report.undoFrom() == null ? "nothing" : "back to transaction " + report.undoFrom()));
+    if (report.repair() != null) {
+      lines.add(
+          field(
+              "repair",
+              "a "
+                  + report.repair()
+                  + " is unfinished"
+                  + (report.running() ? "" : "; txn run finishes it")));
+    }
     return lines;
   }
 
@@ -103,7 +128,7 @@ final class InspectText {
               Words.shortened(brief(each.metadata()), SHOWN_OF_AN_INPUT)));
     }
     if (report.transactions().size()
-        < report.committed() + report.skipped() + report.unfinished()) {
+        < report.committed() + report.skipped() + report.retracted() + report.unfinished()) {
       lines.add("These are the last " + report.transactions().size() + "; --all shows every one.");
     }
     return lines;
@@ -129,12 +154,16 @@ final class InspectText {
                     field(
                         "input",
                         Words.records(transaction.records(), transaction.rejected())
+                            + Words.duplicates(transaction.duplicates())
                             + ", "
                             + digest)));
     transaction
         .inputs()
         .forEach(
             part -> lines.add(field("", part.name() + " (" + new ByteSize(part.bytes()) + ")")));
+    transaction
+        .lookups()
+        .forEach(lookup -> lines.add(field("lookup", lookup.name() + ", " + lookup.digest())));
     transaction
         .outputs()
         .forEach(
@@ -147,7 +176,9 @@ final class InspectText {
                             + Words.count(share.rows(), "row")
                             + (share.delivered()
                                 ? ", delivered"
-                                : ", not known to be delivered"))));
+                                : transaction.status() == Status.RETRACTED
+                                    ? ", taken back"
+                                    : ", not known to be delivered"))));
     for (Reject reject : report.rejects()) {
       lines.add(field("rejected", reject.source() + ":" + reject.line() + ": " + reject.reason()));
       lines.add(field("", Words.shortened(reject.raw(), SHOWN_OF_A_REJECT)));

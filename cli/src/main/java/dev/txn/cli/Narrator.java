@@ -67,13 +67,15 @@ final class Narrator implements RunListener {
               .put("txid", view.txid())
               .put("attempt", view.attempts())
               .put("records", view.records())
-              .put("rejected", view.rejected()));
+              .put("rejected", view.rejected())
+              .put("duplicates", view.duplicates()));
     } else if (view.status() == Status.COMMITTED) {
       console.report(
           subject
               + " committed: "
               + Words.records(view.records(), view.rejected())
-              + (view.rejected() == 0 ? "" : " (see txn inspect --txid " + view.txid() + ")"));
+              + (view.rejected() == 0 ? "" : " (see txn inspect --txid " + view.txid() + ")")
+              + Words.duplicates(view.duplicates()));
     }
   }
 
@@ -84,6 +86,6 @@ final class Narrator implements RunListener {
 
   @Override
   public void warning(String message, @Nullable String hint) {
-    console.warning(pipeline + ": " + message, hint);
+    console.warning((pipeline.isEmpty() ? "" : pipeline + ": ") + message, hint);
   }
 }

@@ -1,14 +1,10 @@
 package dev.txn.cli;
 
 import dev.txn.cli.text.Words;
-import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Preview;
-import dev.txn.engine.operation.Target;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.util.RawValue;
@@ -16,8 +12,6 @@ import tools.jackson.databind.util.RawValue;
 /** {@code txn preview}. */
 @Command(
     name = "preview",
-    mixinStandardHelpOptions = true,
-    versionProvider = TxnCommand.Version.class,
     header = {
       "Shows the next batch as each output would get it, and changes nothing.",
       "",
@@ -27,8 +21,7 @@ import tools.jackson.databind.util.RawValue;
 final class PreviewCommand implements TxnCommand.Action {
   private static final int SHOWN_OF_A_ROW = 400;
 
-  @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
-  private @Nullable Path target;
+  @Mixin private Aim aim = new Aim();
 
   @Option(
       names = "--rows",
@@ -38,10 +31,8 @@ final class PreviewCommand implements TxnCommand.Action {
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    Narrator narrator = new Narrator(console, true);
-    Host host = narrator.hostThatOnlyLooks(invocation);
-    Preview.Result result =
-        Preview.execute(narrator.follow(Target.find(host, target).pipeline()), host, rows);
+    Aim.Loaded loaded = aim.load(invocation, console);
+    Preview.Result result = Preview.execute(loaded.pipeline(), loaded.host(), rows);
     if (console.isJson()) {
       console.report(asJson(result));
     } else if (result.txid() == null) {
@@ -77,7 +68,7 @@ final class PreviewCommand implements TxnCommand.Action {
       output.first().forEach(row -> console.report("  " + Words.shortened(row, SHOWN_OF_A_ROW)));
     }
     console.report("");
-    console.report("Nothing was changed. Next: txn run" + Words.argument(target));
+    console.report("Nothing was changed. Next: txn run" + aim.argument());
   }
 
   // The rows are put in as they are written, so that no parser touches their numbers.

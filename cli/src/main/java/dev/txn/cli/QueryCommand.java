@@ -1,7 +1,5 @@
 package dev.txn.cli;
 
-import dev.txn.api.output.Encoding;
-import dev.txn.cli.text.Table;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.LogQuery;
 import dev.txn.engine.operation.Target;
@@ -9,7 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 /** {@code txn query}. */
@@ -19,7 +17,7 @@ import picocli.CommandLine.Parameters;
     versionProvider = TxnCommand.Version.class,
     customSynopsis = "txn query [TARGET] SQL [--csv | --json]",
     header = {
-      "Runs SQL over transactions, rejects and batch(N).",
+      "Runs SQL over the state outputs, transactions, rejects and batch(N).",
       "",
       "  txn query 'select reason, count(*) from rejects group by all'",
       ""
@@ -28,22 +26,14 @@ final class QueryCommand implements TxnCommand.Action {
   @Parameters(arity = "1..2", paramLabel = "[TARGET] SQL", description = TxnCommand.TARGET)
   private List<String> words = new ArrayList<>();
 
-  @Option(names = "--csv", description = "Write CSV, as is done anyway away from a terminal.")
-  private boolean csv;
+  @Mixin private RowDisplay display = new RowDisplay();
 
   @Override
   public int execute(Invocation invocation, Console console) {
     Host host = new Narrator(console, true).hostThatOnlyLooks(invocation);
     Target target = Target.find(host, words.size() == 2 ? Path.of(words.get(0)) : null);
     String sql = words.get(words.size() - 1);
-    if (console.isJson() || csv || invocation.terminal() == null) {
-      LogQuery.execute(
-          target, host, sql, console.isJson() ? Encoding.JSONL : Encoding.CSV, invocation.out());
-    } else {
-      Table table = new Table();
-      LogQuery.execute(target, host, sql, Encoding.JSONL, table);
-      table.lines().forEach(console::report);
-    }
-    return ExitCodes.DONE;
+    return display.show(
+        invocation, console, (encoding, out) -> LogQuery.execute(target, host, sql, encoding, out));
   }
 }

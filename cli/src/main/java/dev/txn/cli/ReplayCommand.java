@@ -2,35 +2,22 @@ package dev.txn.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
-import dev.txn.api.TxnException;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Host;
-import dev.txn.engine.operation.OutputStanding;
 import dev.txn.engine.operation.Replay;
 import dev.txn.engine.operation.Selection;
-import dev.txn.engine.operation.Target;
+import dev.txn.engine.protocol.OutputStanding;
 import dev.txn.engine.sql.RowDifference;
-import dev.txn.engine.support.Durations;
-import java.nio.file.Path;
-import java.time.DateTimeException;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** {@code txn replay}. */
 @Command(
     name = "replay",
-    mixinStandardHelpOptions = true,
-    versionProvider = TxnCommand.Version.class,
     header = {
       "Reads past transactions again, and brings the outputs up to date.",
       "",
@@ -39,25 +26,9 @@ import picocli.CommandLine.Parameters;
       ""
     })
 final class ReplayCommand implements TxnCommand.Action {
-  @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
-  private @Nullable Path target;
+  @Mixin private Aim aim = new Aim();
 
-  @Option(names = "--txid", paramLabel = "N", description = "Such as 3, 3..7, 3.., 1,4 or last.")
-  private @Nullable String txids;
-
-  @Option(
-      names = "--since",
-      paramLabel = "TIME",
-      description =
-          "Those planned at or after a date in UTC, a time with its offset, or so long ago, such as"
-              + " 3d.")
-  private @Nullable String since;
-
-  @Option(names = "--until", paramLabel = "TIME", description = "Those planned before it.")
-  private @Nullable String until;
-
-  @Option(names = "--file", paramLabel = "NAME", description = "Those that read this file.")
-  private @Nullable String file;
+  @Mixin private Choice choice = new Choice();
 
   @Option(names = "--output", paramLabel = "NAME", description = "Look at this output only.")
   private @Nullable String output;
@@ -76,19 +47,22 @@ final class ReplayCommand implements TxnCommand.Action {
   @Option(names = "--accept-changed", description = "Take the source as it now is.")
   private boolean acceptChanged;
 
+  @Option(names = "--current-lookups", description = "Join the lookups as they now are.")
+  private boolean currentLookups;
+
   @Mixin private Consent consent = new Consent();
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    Selection selection = new Selection(txids, time(since), time(until), file);
+    Selection selection = choice.required();
     Narrator narrator = new Narrator(console, false);
     Host host = dryRun ? narrator.hostThatOnlyLooks(invocation) : narrator.host(invocation);
     Replay replay =
         new Replay(
-            narrator.follow(Target.find(host, target).pipeline()),
+            aim.load(narrator, host).pipeline(),
             host,
             selection,
-            new Replay.Options(output, dryRun, append, acceptChanged));
+            new Replay.Options(output, dryRun, append, acceptChanged, currentLookups));
     List<Replay.Result> results =
         print
             ? replay.print()
@@ -154,24 +128,5 @@ final class ReplayCommand implements TxnCommand.Action {
                       ? "the input has changed"
                       : "the pipeline has changed, or its SQL does not give the same rows twice");
     };
-  }
-
-  private static @Nullable Instant time(@Nullable String text) {
-    try {
-      if (text == null) {
-        return null;
-      } else if (!text.contains("-")) {
-        return Instant.now().minus(Durations.parse(text));
-      }
-      return text.contains("T")
-          ? OffsetDateTime.parse(text).toInstant()
-          : LocalDate.parse(text).atStartOfDay(ZoneOffset.UTC).toInstant();
-    } catch (DateTimeException | IllegalArgumentException e) {
-      throw new TxnException(
-          Fault.WRONG_USAGE,
-          "\"" + text + "\" is not a time",
-          "write 2026-01-31, 2026-01-31T08:00:00+01:00, or how long ago, such as 3d",
-          e);
-    }
   }
 }

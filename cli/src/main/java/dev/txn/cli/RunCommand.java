@@ -6,20 +6,16 @@ import dev.txn.api.TxnException;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Run;
-import dev.txn.engine.operation.Target;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.RejectLimit;
-import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** {@code txn run}. */
 @Command(
     name = "run",
-    mixinStandardHelpOptions = true,
-    versionProvider = TxnCommand.Version.class,
     header = {
       "Moves what is new to the outputs, after finishing what an earlier run left.",
       "",
@@ -27,8 +23,7 @@ import picocli.CommandLine.Parameters;
       ""
     })
 final class RunCommand implements TxnCommand.Action {
-  @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
-  private @Nullable Path target;
+  @Mixin private Aim aim = new Aim();
 
   @Option(names = "--follow", description = "Keep looking for new input, until SIGINT or SIGTERM.")
   private boolean follow;
@@ -51,7 +46,7 @@ final class RunCommand implements TxnCommand.Action {
   public int execute(Invocation invocation, Console console) {
     Narrator narrator = new Narrator(console, quiet);
     Host host = narrator.host(invocation);
-    Pipeline pipeline = narrator.follow(Target.find(host, target).pipeline());
+    Pipeline pipeline = aim.load(narrator, host).pipeline();
     if (maxRejects != null) {
       pipeline = pipeline.withPolicy(pipeline.policy().rejectingUpTo(maxRejects));
     }

@@ -6,14 +6,12 @@ import dev.txn.api.settings.ByteSize;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Backup;
 import dev.txn.engine.operation.Prune;
-import dev.txn.engine.operation.Target;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /**
  * The commands that handle the state folder as a whole. They need none of the pipeline's secrets.
@@ -21,14 +19,8 @@ import picocli.CommandLine.Parameters;
 final class StateCommands {
   private StateCommands() {}
 
-  private static Target find(@Nullable Path target, Invocation invocation, Console console) {
-    return Target.find(new Narrator(console, true).hostThatOnlyLooks(invocation), target);
-  }
-
   @Command(
       name = "backup",
-      mixinStandardHelpOptions = true,
-      versionProvider = TxnCommand.Version.class,
       header = {
         "Copies the whole state, also while a run is going on.",
         "",
@@ -36,8 +28,7 @@ final class StateCommands {
         ""
       })
   static final class BackupCommand implements TxnCommand.Action {
-    @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
-    private @Nullable Path target;
+    @Mixin private Aim aim = new Aim();
 
     @Option(
         names = "--to",
@@ -50,7 +41,7 @@ final class StateCommands {
     public int execute(Invocation invocation, Console console) {
       Backup.Result result =
           Backup.write(
-              find(target, invocation, console),
+              aim.find(invocation, console),
               invocation.workingFolder().resolve(requireNonNull(to)));
       return console.done(
           "backed_up",
@@ -66,8 +57,6 @@ final class StateCommands {
 
   @Command(
       name = "restore",
-      mixinStandardHelpOptions = true,
-      versionProvider = TxnCommand.Version.class,
       header = {
         "Puts a backup in the place of the state.",
         "",
@@ -75,8 +64,7 @@ final class StateCommands {
         ""
       })
   static final class RestoreCommand implements TxnCommand.Action {
-    @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
-    private @Nullable Path target;
+    @Mixin private Aim aim = new Aim();
 
     @Option(
         names = "--from",
@@ -91,7 +79,7 @@ final class StateCommands {
     public int execute(Invocation invocation, Console console) {
       Backup.Result result =
           Backup.restore(
-              find(target, invocation, console),
+              aim.find(invocation, console),
               invocation.workingFolder().resolve(requireNonNull(from)),
               consent.of(invocation, console));
       return console.done(
@@ -105,24 +93,21 @@ final class StateCommands {
                       ? "."
                       : ". The state that was there is in " + result.setAside()),
               "Next: txn check"
-                  + Words.argument(target)
+                  + aim.argument()
                   + ", which tells whether the outputs have gone further."));
     }
   }
 
   @Command(
       name = "prune",
-      mixinStandardHelpOptions = true,
-      versionProvider = TxnCommand.Version.class,
       header = {
-        "Frees space by dropping kept input. It works on a full disk.",
+        "Frees space by dropping kept input and undo. It works on a full disk.",
         "",
         "  txn prune --before 1000",
         ""
       })
   static final class PruneCommand implements TxnCommand.Action {
-    @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
-    private @Nullable Path target;
+    @Mixin private Aim aim = new Aim();
 
     @Option(
         names = "--before",
@@ -137,14 +122,14 @@ final class StateCommands {
     public int execute(Invocation invocation, Console console) {
       Prune.Result result =
           Prune.execute(
-              find(target, invocation, console),
+              aim.find(invocation, console),
               requireNonNull(before),
               consent.of(invocation, console));
       return console.done(
           "pruned",
           result,
           List.of(
-              "Dropped the kept input of "
+              "Dropped what was kept of "
                   + Words.count(result.transactions(), "transaction")
                   + " ("
                   + new ByteSize(result.bytes())

@@ -43,6 +43,8 @@ import picocli.CommandLine.Option;
       ReplayCommand.class,
       VerifyCommand.class,
       QueryCommand.class,
+      TraceCommand.class,
+      RewindCommand.class,
       SkipCommand.class,
       AdoptCommand.class,
       StateCommands.BackupCommand.class,

@@ -1,21 +1,15 @@
 package dev.txn.cli;
 
 import dev.txn.cli.text.Words;
-import dev.txn.engine.operation.Host;
-import dev.txn.engine.operation.Target;
 import dev.txn.engine.operation.Verify;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Mixin;
 
 /** {@code txn verify}. */
 @Command(
     name = "verify",
-    mixinStandardHelpOptions = true,
-    versionProvider = TxnCommand.Version.class,
     header = {
       "Holds the log against itself, the inputs and the outputs, and changes nothing.",
       "",
@@ -23,15 +17,12 @@ import picocli.CommandLine.Parameters;
       ""
     })
 final class VerifyCommand implements TxnCommand.Action {
-  @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
-  private @Nullable Path target;
+  @Mixin private Aim aim = new Aim();
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    Narrator narrator = new Narrator(console, true);
-    Host host = narrator.hostThatOnlyLooks(invocation);
-    Verify.Result result =
-        Verify.execute(narrator.follow(Target.find(host, target).pipeline()), host);
+    Aim.Loaded loaded = aim.load(invocation, console);
+    Verify.Result result = Verify.execute(loaded.pipeline(), loaded.host());
     List<String> lines = new ArrayList<>();
     result
         .differences()
@@ -61,7 +52,7 @@ final class VerifyCommand implements TxnCommand.Action {
     if (!result.differences().isEmpty()) {
       lines.add(
           "txn replay"
-              + Words.argument(target)
+              + aim.argument()
               + " --txid N puts an output right; with --accept-changed it takes a changed input.");
     }
     console.done("verified", result, lines);

@@ -43,6 +43,10 @@ class ExamplesTest extends InFolder {
 
     assertThat(run().out()).isEqualTo(Files.readString(example.resolve("expected.txt")));
     run().says("nothing new");
+    if (Files.exists(example.resolve("query.sql"))) {
+      assertThat(txn("query", Files.readString(example.resolve("query.sql"))).exits(0).out())
+          .isEqualTo(Files.readString(example.resolve("query.csv")));
+    }
     txn("replay", "--txid", "1").exits(0);
   }
 
@@ -50,6 +54,7 @@ class ExamplesTest extends InFolder {
   void everyWholePipelineInTheDocsLoads() throws IOException {
     List<Path> pages = new ArrayList<>(Folders.list(ROOT.resolve("man")));
     pages.add(ROOT.resolve("README.md"));
+    write("tiers.csv", "user_id,tier\nann,gold\n");
     int checked = 0;
     for (Path page : pages) {
       Matcher block =

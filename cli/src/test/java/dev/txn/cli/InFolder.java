@@ -70,6 +70,11 @@ abstract class InFolder {
     return txn("run").exits(0);
   }
 
+  /** The rows of a query, as CSV with no header. */
+  List<String> query(String sql) {
+    return txn("query", sql).exits(0).out().lines().skip(1).toList();
+  }
+
   JsonNode inspect() {
     return txn("inspect", "--json", "--all").exits(0).json();
   }

@@ -17,7 +17,10 @@ class ProcessIT extends RealProcess {
   private static final int KILLS = 8;
   private static final int TRANSACTIONS = 300;
   private static final int ROWS = 20;
-  private static final String TWO_OUTPUTS = TO_OUT + "  second: {type: files, path: second}\n";
+  private static final String TWO_OUTPUTS =
+      TO_OUT
+          + "  second: {type: files, path: second}\n"
+          + "  seen: {type: state, sql: 'select id, 1 n from batch', key: [id], merge: {n: sum}}\n";
 
   @ParameterizedTest
   @ValueSource(strings = {"basic", "opaque"})
@@ -56,7 +59,37 @@ class ProcessIT extends RealProcess {
     List<Long> all = LongStream.range(0, TRANSACTIONS * ROWS).boxed().toList();
     assertThat(idsIn("taken")).isEqualTo(all);
     assertThat(idsIn("second")).isEqualTo(all);
+    assertThat(query("select count(*), min(n), max(n) from seen"))
+        .containsExactly(all.size() + ",1,1");
     assertThat(ofTransactions("status")).containsOnly("committed");
+  }
+
+  @Test
+  void aReplayThatIsKilledIsFinishedByTheNextRun() throws Exception {
+    String yaml =
+        IDS
+            + TO_OUT.replace("}", ", sql: select 1 * id as id from batch}")
+            + "  all: {type: state, sql: 'select 0 k, 1 * id as id from batch', key: [k], merge:"
+            + " {id: sum}}\n";
+    pipeline(yaml);
+    for (int i = 100; i < 200; i++) {
+      ids("in/" + i, i);
+    }
+    run();
+    pipeline(yaml.replace("1 * id", "2 * id"));
+    Process replay = start("replay", "--txid", "2..", "--yes");
+    await(() -> Files.readString(folder.resolve("out/p-0000000003.jsonl")).contains("204"));
+    replay.destroyForcibly().waitFor();
+    txn("inspect").says("a replay is unfinished");
+    txn("backup", "--to", "backup").exits(0);
+    txn("restore", "--from", "backup", "--yes").exits(0);
+    run().says("finished first");
+    List<Long> right =
+        LongStream.range(100, 200).map(id -> id == 100 ? id : 2 * id).boxed().toList();
+    assertThat(idsIn("out")).isEqualTo(right);
+    assertThat(query("select id from \"all\""))
+        .containsExactly(right.stream().reduce(0L, Long::sum).toString());
+    txn("verify").exits(0);
   }
 
   @Test

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.AfterEach;
 
 /** A test that starts the packaged command, with an environment as bare as cron's. */
 abstract class RealProcess extends InFolder {
-  private static final Path LAUNCHER = Path.of("target/dist/bin/txn").toAbsolutePath();
+  static final Path LAUNCHER = Path.of("target/dist/bin/txn").toAbsolutePath();
   private final List<Process> started = new ArrayList<>();
 
   Process start(String... arguments) throws IOException {

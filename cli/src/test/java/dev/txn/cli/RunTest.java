@@ -7,7 +7,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 class RunTest extends InFolder {
@@ -161,6 +164,22 @@ class RunTest extends InFolder {
 
     assertThat(idsIn("moved")).containsExactly(1L, 2L);
     assertThat(idsIn("added")).containsExactly(2L);
+  }
+
+  /** An opaque run that finds nothing still plans a transaction, and erases it. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void runsWithNothingToDoLeaveTheStateNoLarger(boolean opaque) throws IOException {
+    ids("in/a", 1);
+    pipeline(
+        (opaque
+                ? "name: p\ncoordinator: {type: cursor}\nemitter: {type: exec, command: [true]}\n"
+                : IDS)
+            + TO_OUT);
+    IntStream.range(0, 10).forEach(i -> run());
+    long before = Folders.size(folder.resolve(".txn"));
+    IntStream.range(0, Integer.getInteger("idle.runs", 60)).forEach(i -> run());
+    assertThat(Folders.size(folder.resolve(".txn"))).isLessThan(before + 16 * 1024);
   }
 
   @Test

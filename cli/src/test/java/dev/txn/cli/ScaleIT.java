@@ -35,6 +35,24 @@ class ScaleIT extends RealProcess {
         .containsExactly(in, in + "/new");
   }
 
+  @Test
+  void aTransactionThatIsTooLargeForMemoryIsStillOneWrite() throws Exception {
+    environment.put("TXN_JAVA_OPTS", "-Xmx128m");
+    String yaml =
+        """
+        coordinator: {type: sequence, step: 600000, end: 1200000}
+        emitter: {type: exec, format: lines, command: [sh, -c, 'seq $TXN_FROM $((TXN_TO + 9))']}
+        dedupe: {key: [line]}
+        outputs:
+          seen: {type: state, sql: 'select line::bigint % 700000 k, 1 n from batch', key: [k], merge: {n: sum}}
+        """;
+    pipeline(yaml);
+    finish(start("run")).exits(0).says("10 duplicates");
+    assertThat(query("select count(*), sum(n) from seen")).containsExactly("700000,1200010");
+    finish(start("rewind", "--to", "1", "--yes")).exits(0);
+    assertThat(query("select count(*), sum(n) from seen")).containsExactly("600010,600010");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"jsonl", "csv"})
   void longRecordsArriveOrAreRefusedInBoundedMemory(String format) throws Exception {

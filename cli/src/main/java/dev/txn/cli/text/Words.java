@@ -27,6 +27,11 @@ public final class Words {
     return count(good, "record") + (rejected == 0 ? "" : ", " + number(rejected) + " rejected");
   }
 
+  /** What follows the count of records if some were dropped. */
+  public static String duplicates(long dropped) {
+    return dropped == 0 ? "" : "; " + count(dropped, "duplicate") + " dropped";
+  }
+
   /** A target as it would be typed after a command, for the hint that names the next one. */
   public static String argument(@Nullable Path target) {
     String text = String.valueOf(target);

@@ -11,11 +11,26 @@ import org.jspecify.annotations.Nullable;
  * @param compression null for the encoding's usual one
  * @param partitionBy columns whose values each get a file of their own
  * @param spreadsheetSafe whether CSV marks text that a spreadsheet would take for something else
+ * @param keying how rows with the same key become one; null if they do not
  */
 public record FileLayout(
-    @Nullable Compression compression, List<String> partitionBy, boolean spreadsheetSafe) {
+    @Nullable Compression compression,
+    List<String> partitionBy,
+    boolean spreadsheetSafe,
+    @Nullable Keying keying) {
   /** One file, with no options. */
   public static final FileLayout PLAIN = new FileLayout(null, List.of(), false);
+
+  /** A layout that is not keyed. */
+  public FileLayout(
+      @Nullable Compression compression, List<String> partitionBy, boolean spreadsheetSafe) {
+    this(compression, partitionBy, spreadsheetSafe, null);
+  }
+
+  /** One file, with one row for each key unless {@code keying} is null. */
+  public static FileLayout keyedBy(@Nullable Keying keying) {
+    return new FileLayout(null, List.of(), false, keying);
+  }
 
   /** The compression that applies. */
   public Compression compressionOf(Encoding encoding) {

@@ -13,4 +13,9 @@ public interface StagedRows {
    * since.
    */
   List<RowFile> files();
+
+  /** Their columns, in order. There may be none if there are no rows. */
+  default List<ResultColumn> columns() {
+    return List.of();
+  }
 }

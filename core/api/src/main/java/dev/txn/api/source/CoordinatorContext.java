@@ -35,6 +35,16 @@ public interface CoordinatorContext extends PluginContext {
   /** Reports that data which was read has since changed. The run goes on, and exits with 3. */
   void reportDifference(String message, String hint);
 
+  /**
+   * Asks that the finished transaction {@code txid} be replayed from the source as it now is, once
+   * this pass is done. If that cannot be, it is reported as a difference.
+   */
+  default void requestReplacement(long txid) {
+    reportDifference(
+        "the input of transaction " + txid + " has changed",
+        "txn replay --txid " + txid + " --accept-changed");
+  }
+
   /** How an input stands to what a transaction read. */
   enum Comparison {
     SAME,

@@ -4,7 +4,8 @@ import java.util.Optional;
 
 /**
  * A coordinator's lasting memory. Reads see earlier writes at once. Writes become durable together,
- * when the {@link Coordinator} method that made them returns, and are dropped if it throws.
+ * when the {@link Coordinator} method that made them returns, and are dropped if it throws. A
+ * rewind takes back every write since the first retracted transaction was planned.
  */
 public interface Store {
   /** The value under {@code key}, if there is one. */

@@ -4,47 +4,80 @@ import static dev.txn.engine.support.Invariants.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.engine.support.Json;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.Map;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The entries of one atomic, synced write to the log. */
+/** The entries of one atomic write to the log. */
 final class Change {
-  /** Rejects past this size are written ahead of their transaction, to keep memory bounded. */
-  private static final int REJECT_BYTES_PER_WRITE = 4 << 20;
-
   private final TransactionLog log;
-  final Map<String, byte @Nullable []> entries = new HashMap<>();
+  private final Storage.Batch batch;
   private Progress next;
+  private boolean isEmpty = true;
 
   Change(TransactionLog log) {
     this.log = log;
+    this.batch = log.storage.newBatch();
     this.next = log.progress();
   }
 
   Change put(String key, Object value) {
-    entries.put(key, Json.bytes(value));
-    return this;
+    return putBytes(key, Json.bytes(value));
   }
 
   Change put(Transaction transaction) {
     return put(Keys.transaction(transaction.txid()), transaction);
   }
 
-  Change delete(String key) {
-    entries.put(key, null);
+  Change putBytes(String key, byte @Nullable [] value) {
+    batch.put(key, value);
+    isEmpty = false;
     return this;
   }
 
-  Change endRevocation(long txid) {
-    return log.storage.get(Keys.storeUndo(txid)) == null ? this : delete(Keys.storeUndo(txid));
+  Change delete(String key) {
+    return putBytes(key, null);
+  }
+
+  Change deleteAll(String prefix) {
+    log.storage.scan(
+        prefix,
+        (key, value) -> {
+          delete(key);
+          return true;
+        });
+    return this;
+  }
+
+  /**
+   * Puts the coordinator's store back, from the plan of the next transaction to the plan of this
+   * one.
+   */
+  Change undoStore(long txid) {
+    log.read(Keys.storeUndo(txid), CoordinatorStore.Undo.class)
+        .ifPresent(undo -> undo.before().forEach(this::putBytes));
+    return this;
+  }
+
+  /** The progress as this change leaves it so far. */
+  Progress progress() {
+    return next;
   }
 
   Change progress(Progress changed) {
     next = changed;
     return put(Keys.PROGRESS, changed);
+  }
+
+  Change output(String name, UnaryOperator<OutputState> changed) {
+    return put(
+        Keys.OUTPUTS,
+        log.outputs().stream()
+            .map(state -> state.name().equals(name) ? changed.apply(state) : state)
+            .toList());
   }
 
   /** Moves the outputs' marks on, and returns the transaction with its deliveries noted. */
@@ -60,39 +93,41 @@ final class Change {
             .toList());
     return transaction.withOutputs(
         prepared.outputs().stream()
-            .map(
-                share ->
-                    landed.test(share.name())
-                        ? new OutputRecord(share.staged(), share.mark(), true)
-                        : share)
+            .map(share -> landed.test(share.name()) ? share.landed() : share)
             .toList());
   }
 
+  /** Adds the rejects of a reading, and its use of lookup files. */
+  Change putFindings(long txid, Reading reading) throws IOException {
+    BatchInput input = reading.decision().input();
+    long count = 0;
+    if (input.rejected() > 0) {
+      try (BufferedReader rejects = Files.newBufferedReader(Reading.rejectsIn(reading.folder()))) {
+        for (String reject = rejects.readLine(); reject != null; reject = rejects.readLine()) {
+          putBytes(Keys.reject(txid, count++), reject.getBytes(UTF_8));
+        }
+      }
+    }
+    verify(count == input.rejected(), "rejects were lost on the way to the log");
+    input
+        .lookups()
+        .forEach(
+            lookup ->
+                put(
+                    Keys.lookupUse(lookup.digest()),
+                    Math.max(txid, log.lastUseOfLookup(lookup.digest()))));
+    return this;
+  }
+
   void write() {
-    log.write(entries, true);
+    log.write(batch, true);
     log.progress = next;
   }
 
-  /**
-   * A change that holds the last of the rejects. Any before them are written, and its sync covers
-   * them too.
-   */
-  static Change withRejects(
-      TransactionLog log, long txid, Iterator<String> rejects, long expected) {
-    Change change = new Change(log);
-    long count = 0;
-    long bytes = 0;
-    while (rejects.hasNext()) {
-      byte[] reject = rejects.next().getBytes(UTF_8);
-      change.entries.put(Keys.reject(txid, count++), reject);
-      bytes += reject.length;
-      if (bytes > REJECT_BYTES_PER_WRITE) {
-        log.write(change.entries, false);
-        change = new Change(log);
-        bytes = 0;
-      }
+  /** For tidying, which a crash only postpones. */
+  void writeUnsynced() {
+    if (!isEmpty) {
+      log.write(batch, false);
     }
-    verify(count == expected, "rejects were lost on the way to the log");
-    return change;
   }
 }

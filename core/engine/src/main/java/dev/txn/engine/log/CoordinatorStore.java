@@ -14,7 +14,10 @@ public final class CoordinatorStore implements Store {
   private final Storage storage;
   private final Map<String, byte @Nullable []> pending = new HashMap<>();
 
-  /** The values that a set of writes replaced, by key; null where there was none. */
+  /**
+   * What the store held when a transaction was planned, under each key written until the next was;
+   * null for nothing.
+   */
   record Undo(Map<String, byte @Nullable []> before) {}
 
   CoordinatorStore(Storage storage) {
@@ -43,15 +46,24 @@ public final class CoordinatorStore implements Store {
     pending.clear();
   }
 
-  Map<String, byte @Nullable []> take() {
-    Map<String, byte @Nullable []> taken = new HashMap<>(pending);
-    pending.clear();
-    return taken;
+  boolean hasWaitingWrites() {
+    return !pending.isEmpty();
   }
 
-  Undo undoOfPending() {
-    Map<String, byte @Nullable []> before = new HashMap<>();
-    pending.keySet().forEach(key -> before.put(key, storage.get(key)));
-    return new Undo(before);
+  /**
+   * Hands the waiting writes over, and adds what they overwrite to {@code txid}'s undo, unless that
+   * is null.
+   */
+  Change moveInto(Change change, long txid, @Nullable Undo soFar) {
+    if (soFar != null) {
+      Map<String, byte @Nullable []> before = new HashMap<>(soFar.before());
+      pending.keySet().stream()
+          .filter(key -> !before.containsKey(key))
+          .forEach(key -> before.put(key, storage.get(key)));
+      change.put(Keys.storeUndo(txid), new Undo(before));
+    }
+    pending.forEach(change::putBytes);
+    pending.clear();
+    return change;
   }
 }

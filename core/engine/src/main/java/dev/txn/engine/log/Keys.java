@@ -24,7 +24,55 @@ final class Keys {
   /** The key of the newest prepared columns that hold a guess. */
   static final String COLUMNS = "columns";
 
+  /** {@link Intent}, while a replay or a rewind is unfinished. */
+  static final String INTENT = "intent";
+
+  /** Before an output's name: its {@link StateTable}. */
+  static final String TABLES = "table/";
+
+  /** Before a txid: a {@link CoordinatorStore.Undo}. */
+  static final String STORE_UNDO = "store-undo/";
+
+  /**
+   * Before a txid and a number: some of the dedupe keys that the transaction has, one to a line.
+   */
+  static final String KEY_LISTS = "keys-of/";
+
   private Keys() {}
+
+  /** {@link Intent.Step}, numbered from 0. */
+  static String step(long index) {
+    return "intent/" + sortable(index);
+  }
+
+  /** Before a key: that row of a {@link StateTable}, as a JSON array. */
+  static String rowsOf(StateTable table) {
+    return "row/" + table.id() + "/";
+  }
+
+  /** The newest txid that has a dedupe key. */
+  static String dedupeKey(String hash) {
+    return "key/" + hash;
+  }
+
+  static String keyListsOf(long txid) {
+    return KEY_LISTS + sortable(txid) + "/";
+  }
+
+  /** Before a dedupe key that the transaction dropped: the txid that had it. */
+  static String droppedBy(long txid) {
+    return "dropped/" + sortable(txid) + "/";
+  }
+
+  /** The newest txid that joined the lookup file with this digest. */
+  static String lookupUse(String digest) {
+    return "lookup/" + digest;
+  }
+
+  /** The txid that follows {@code prefix} in a key. */
+  static long txidAfter(String prefix, String key) {
+    return HexFormat.fromHexDigitsToLong(key, prefix.length(), prefix.length() + 2 * Long.BYTES);
+  }
 
   /** For the last txid of a gap that an adoption left: the txid before that gap. */
   static String gap(long txid) {
@@ -56,12 +104,11 @@ final class Keys {
     return "store/" + key;
   }
 
-  /** What the store held before an unprepared opaque transaction was planned. */
   static String storeUndo(long txid) {
-    return "store-undo/" + sortable(txid);
+    return STORE_UNDO + sortable(txid);
   }
 
-  private static String sortable(long number) {
+  static String sortable(long number) {
     return HexFormat.of().toHexDigits(number);
   }
 }

@@ -6,7 +6,13 @@ import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.support.Json;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
@@ -49,6 +55,57 @@ public abstract class LogContents {
     return real == 0 ? Optional.empty() : Optional.of(get(real));
   }
 
+  /** The newest transaction up to {@code txid} that is as wanted. */
+  public Optional<Transaction> newest(long txid, Predicate<Transaction> wanted) {
+    Optional<Transaction> found = atOrBefore(txid);
+    while (found.isPresent() && !wanted.test(found.get())) {
+      found = atOrBefore(found.get().txid() - 1);
+    }
+    return found;
+  }
+
+  /** The transactions from this txid on, oldest first. */
+  public Stream<Transaction> from(long txid) {
+    return LongStream.rangeClosed(txid, progress.lastTxid())
+        .mapToObj(this::find)
+        .flatMap(Optional::stream);
+  }
+
+  /** The replay or rewind that is unfinished, if one is. */
+  public Optional<Intent> intent() {
+    return read(Keys.INTENT, Intent.class);
+  }
+
+  /** Its steps that are still to do, in order. */
+  public Stream<Intent.Step> stepsLeft() {
+    return intent()
+        .map(intent -> LongStream.range(intent.done(), intent.steps()))
+        .orElse(LongStream.empty())
+        .mapToObj(index -> require(Keys.step(index), Intent.Step.class));
+  }
+
+  /** The names of the folders in {@link Staging} that unfinished work needs. */
+  Set<String> neededFolders() {
+    return Stream.of(
+            awaitingCommit().stream().map(prepared -> prepared.requirePrepared().folder()),
+            stepsLeft().map(Intent.Step::folder).filter(Objects::nonNull),
+            intent().stream()
+                .flatMap(intent -> intent.newInput().stream())
+                .map(txid -> get(txid).requirePrepared().folder()))
+        .flatMap(names -> names)
+        .collect(Collectors.toSet());
+  }
+
+  /** Whether {@code keep.undo} still covers the transaction. */
+  public boolean hasUndo(long txid) {
+    return storage.get(Keys.storeUndo(txid)) != null;
+  }
+
+  /** The newest transaction that joined a lookup file with this digest; 0 if none has. */
+  public long lastUseOfLookup(String digest) {
+    return read(Keys.lookupUse(digest), Long.class).orElse(0L);
+  }
+
   /** The transaction that is PREPARED, if one is. */
   public Optional<Transaction> awaitingCommit() {
     return find(progress.oldestUnfinished()).filter(oldest -> oldest.status() == Status.PREPARED);
@@ -85,7 +142,7 @@ public abstract class LogContents {
     return read(Keys.FAILURE, RunFailure.class);
   }
 
-  private <T> T require(String key, Class<T> type) {
+  <T> T require(String key, Class<T> type) {
     return read(key, type).orElseThrow(() -> damaged(key, "is missing", null));
   }
 

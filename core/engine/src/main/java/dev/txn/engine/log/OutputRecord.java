@@ -1,6 +1,7 @@
 package dev.txn.engine.log;
 
 import dev.txn.api.output.Mark;
+import java.util.List;
 
 /**
  * One output's share of a transaction.
@@ -11,7 +12,31 @@ import dev.txn.api.output.Mark;
 public record OutputRecord(StagedOutput staged, Mark mark, boolean delivered) {
   OutputRecord named(String name) {
     return new OutputRecord(
-        new StagedOutput(name, staged.rows(), staged.digest(), staged.files()), mark, delivered);
+        new StagedOutput(
+            name,
+            staged.rows(),
+            staged.digest(),
+            staged.files(),
+            staged.columns(),
+            staged.keying()),
+        mark,
+        delivered);
+  }
+
+  /**
+   * The share once the output has it. Only a delivery needs the columns, and the log is kept for
+   * good.
+   */
+  OutputRecord landed() {
+    return new OutputRecord(
+        new StagedOutput(
+            name(), staged.rows(), staged.digest(), staged.files(), List.of(), staged.keying()),
+        mark,
+        true);
+  }
+
+  OutputRecord withdrawn() {
+    return new OutputRecord(staged, mark, false);
   }
 
   public String name() {

@@ -1,5 +1,6 @@
 package dev.txn.engine.log;
 
+import dev.txn.api.output.Keying;
 import dev.txn.api.output.Mark;
 import java.util.List;
 import java.util.Objects;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param confirmed the mark of the last delivery that is known to have landed
  * @param doubtful marks of later deliveries that were given up with an unknown outcome, and that
  *     the destination may therefore show
+ * @param keying null unless it is keyed
  */
 public record OutputState(
     String name,
@@ -21,7 +23,8 @@ public record OutputState(
     @Nullable String destination,
     long firstTxid,
     @Nullable Mark confirmed,
-    List<Mark> doubtful) {
+    List<Mark> doubtful,
+    @Nullable Keying keying) {
 
   /** Whether the log can account for a destination that shows this mark, or none. */
   public boolean explains(@Nullable Mark shown) {
@@ -37,8 +40,8 @@ public record OutputState(
         .orElse(this);
   }
 
-  private OutputState confirming(Mark mark) {
-    return new OutputState(name, type, destination, firstTxid, mark, List.of());
+  OutputState confirming(Mark mark) {
+    return new OutputState(name, type, destination, firstTxid, mark, List.of(), keying);
   }
 
   OutputState doubting(Mark mark) {
@@ -48,6 +51,7 @@ public record OutputState(
         destination,
         firstTxid,
         confirmed,
-        Stream.concat(doubtful.stream(), Stream.of(mark)).toList());
+        Stream.concat(doubtful.stream(), Stream.of(mark)).toList(),
+        keying);
   }
 }

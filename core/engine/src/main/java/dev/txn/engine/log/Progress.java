@@ -4,7 +4,7 @@ package dev.txn.engine.log;
  * The log in a few numbers, kept with every change so that nothing has to count old transactions.
  *
  * @param lastTxid the highest txid issued; 0 before the first
- * @param oldestUnfinished every transaction below it is committed or skipped
+ * @param oldestUnfinished every transaction below it is committed, skipped or retracted
  * @param lastCommitted 0 before the first
  * @param records in all committed transactions, as is {@code rejected}
  */
@@ -14,10 +14,11 @@ public record Progress(
     long lastCommitted,
     long committed,
     long skipped,
+    long retracted,
     long records,
     long rejected) {
   /** The progress of a pipeline that has planned nothing. */
-  public static final Progress NONE = new Progress(0, 1, 0, 0, 0, 0, 0);
+  public static final Progress NONE = new Progress(0, 1, 0, 0, 0, 0, 0, 0);
 
   /** How many transactions are planned or prepared. */
   public long unfinished() {
@@ -25,38 +26,63 @@ public record Progress(
   }
 
   Progress withLastTxid(long txid) {
-    return new Progress(
-        txid, oldestUnfinished, lastCommitted, committed, skipped, records, rejected);
+    return at(txid, oldestUnfinished, lastCommitted);
   }
 
   Progress afterCommit(BatchInput input) {
-    return new Progress(
-        lastTxid,
-        oldestUnfinished + 1,
-        oldestUnfinished,
-        committed + 1,
-        skipped,
-        records + input.records(),
-        rejected + input.rejected());
+    return at(lastTxid, oldestUnfinished + 1, oldestUnfinished).counting(1, input);
   }
 
   Progress recounted(BatchInput before, BatchInput now) {
-    return new Progress(
-        lastTxid,
-        oldestUnfinished,
-        lastCommitted,
-        committed,
-        skipped,
-        records - before.records() + now.records(),
-        rejected - before.rejected() + now.rejected());
+    return counting(-1, before).counting(1, now);
   }
 
   Progress goingOnAbove(long txid) {
-    return new Progress(txid, txid + 1, lastCommitted, committed, skipped, records, rejected);
+    return at(txid, txid + 1, lastCommitted);
   }
 
   Progress afterSkip() {
     return new Progress(
-        lastTxid, oldestUnfinished + 1, lastCommitted, committed, skipped + 1, records, rejected);
+        lastTxid,
+        oldestUnfinished + 1,
+        lastCommitted,
+        committed,
+        skipped + 1,
+        retracted,
+        records,
+        rejected);
+  }
+
+  Progress retracting(Transaction transaction) {
+    Progress rest =
+        new Progress(
+            lastTxid,
+            oldestUnfinished,
+            lastCommitted,
+            committed,
+            skipped - (transaction.status() == Status.SKIPPED ? 1 : 0),
+            retracted + 1,
+            records,
+            rejected);
+    return transaction.status() == Status.COMMITTED
+        ? rest.counting(-1, transaction.requirePrepared().input())
+        : rest;
+  }
+
+  Progress at(long last, long oldest, long newestCommitted) {
+    return new Progress(
+        last, oldest, newestCommitted, committed, skipped, retracted, records, rejected);
+  }
+
+  private Progress counting(int sign, BatchInput input) {
+    return new Progress(
+        lastTxid,
+        oldestUnfinished,
+        lastCommitted,
+        committed + sign,
+        skipped,
+        retracted,
+        records + sign * input.records(),
+        rejected + sign * input.rejected());
   }
 }

@@ -1,5 +1,6 @@
 package dev.txn.engine.log;
 
+import static dev.txn.engine.support.Invariants.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -17,14 +18,20 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
 import org.rocksdb.CompactionStyle;
+import org.rocksdb.Filter;
 import org.rocksdb.FlushOptions;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.Options;
+import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
+import org.rocksdb.Slice;
 import org.rocksdb.WALRecoveryMode;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
@@ -38,6 +45,9 @@ final class RocksStorage implements Storage {
     RocksDB.loadLibrary();
   }
 
+  /** Most dedupe keys are new, and a filter says so without a read. */
+  private static final Filter BLOOM = new BloomFilter();
+
   private final StateFolder folder;
   private final NativePath path;
   private final Options options;
@@ -45,6 +55,7 @@ final class RocksStorage implements Storage {
   private @Nullable FileChannel stamp;
   private boolean written;
   private boolean failed;
+  private boolean closed;
 
   private RocksStorage(StateFolder folder, NativePath path, Options options, RocksDB database) {
     this.path = path;
@@ -58,7 +69,17 @@ final class RocksStorage implements Storage {
   }
 
   static void create(StateFolder folder, Map<String, byte @Nullable []> entries) {
-    build(folder, database -> apply(database, entries, true));
+    build(
+        folder,
+        database -> {
+          try (WriteOptions synced = new WriteOptions().setSync(true);
+              WriteBatch batch = new WriteBatch()) {
+            for (Map.Entry<String, byte @Nullable []> entry : entries.entrySet()) {
+              batch.put(entry.getKey().getBytes(UTF_8), entry.getValue());
+            }
+            database.write(synced, batch);
+          }
+        });
   }
 
   /** Creates a state's database with every entry of this one. */
@@ -175,13 +196,31 @@ final class RocksStorage implements Storage {
         .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
         // Otherwise each open reserves 70 MB, which a nearly full disk does not have.
         .setAllowFAllocate(false)
+        .setTableFormatConfig(new BlockBasedTableConfig().setFilterPolicy(BLOOM))
         .setMaxFileOpeningThreads(1);
   }
 
   @Override
-  public byte @Nullable [] get(String key) {
+  public synchronized byte @Nullable [] get(String key) {
     try {
-      return database.get(key.getBytes(UTF_8));
+      return whileOpen().get(key.getBytes(UTF_8));
+    } catch (RocksDBException e) {
+      throw explain(folder, e);
+    }
+  }
+
+  @Override
+  public void scan(String prefix, BiPredicate<String, byte[]> visitor) {
+    byte[] end = prefix.getBytes(UTF_8);
+    end[end.length - 1]++;
+    try (Slice bound = new Slice(end);
+        ReadOptions how = new ReadOptions().setIterateUpperBound(bound).setFillCache(false);
+        RocksIterator entry = database.newIterator(how)) {
+      entry.seek(prefix.getBytes(UTF_8));
+      while (entry.isValid() && visitor.test(new String(entry.key(), UTF_8), entry.value())) {
+        entry.next();
+      }
+      entry.status();
     } catch (RocksDBException e) {
       throw explain(folder, e);
     }
@@ -189,11 +228,36 @@ final class RocksStorage implements Storage {
 
   @Override
   public void write(Map<String, byte @Nullable []> changes, boolean sync) {
-    FileChannel stampFile = requireNonNull(stamp, "the state is open for reading only");
+    Batch batch = newBatch();
+    changes.forEach(batch::put);
+    batch.write(sync);
+  }
 
+  @Override
+  public Batch newBatch() {
+    SpillingBatch batch = new SpillingBatch(options, folder.staging().root());
+    return new Batch() {
+      @Override
+      public void put(String key, byte @Nullable [] value) {
+        try {
+          batch.put(key, value);
+        } catch (IOException | RocksDBException e) {
+          throw explain(folder, e);
+        }
+      }
+
+      @Override
+      public void write(boolean sync) {
+        apply(batch, sync);
+      }
+    };
+  }
+
+  private void apply(SpillingBatch batch, boolean sync) {
+    FileChannel stampFile = requireNonNull(stamp, "the state is open for reading only");
     try {
       written = true;
-      apply(database, changes, sync);
+      batch.applyTo(database, sync);
       if (sync) {
         // The stamp needs no sync of its own: it may lag behind the log, and only must never lead.
         stampFile.write(Stamp.encode(database.getLatestSequenceNumber()), 0);
@@ -204,9 +268,16 @@ final class RocksStorage implements Storage {
     }
   }
 
+  // An attempt that was left behind may still read, and a closed handle would crash the process.
+  private RocksDB whileOpen() {
+    verify(!closed, "the log is read after it was closed");
+    return database;
+  }
+
   @Override
   @SuppressWarnings("EmptyCatch")
-  public void close() {
+  public synchronized void close() {
+    closed = true;
     try (path;
         options;
         database;
@@ -228,22 +299,6 @@ final class RocksStorage implements Storage {
     while (database.getLongProperty("rocksdb.background-errors") == 0
         && database.getLongProperty("rocksdb.num-running-compactions") > 0) {
       Ticker.SYSTEM.sleep(Duration.ofMillis(2));
-    }
-  }
-
-  private static void apply(RocksDB database, Map<String, byte @Nullable []> changes, boolean sync)
-      throws RocksDBException {
-    try (WriteBatch batch = new WriteBatch();
-        WriteOptions how = new WriteOptions().setSync(sync)) {
-      for (Map.Entry<String, byte @Nullable []> change : changes.entrySet()) {
-        byte[] key = change.getKey().getBytes(UTF_8);
-        if (change.getValue() == null) {
-          batch.delete(key);
-        } else {
-          batch.put(key, change.getValue());
-        }
-      }
-      database.write(how, batch);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.txn.engine.log;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,11 @@ final class ScratchStorage implements Storage {
   @Override
   public byte @Nullable [] get(String key) {
     return changed.containsKey(key) ? changed.get(key) : below.apply(key);
+  }
+
+  @Override
+  public void scan(String prefix, BiPredicate<String, byte[]> visitor) {
+    throw new IllegalStateException("a rehearsal only looks entries up");
   }
 
   @Override

@@ -10,9 +10,13 @@ import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** The part of the state that holds the files of attempts, one folder for each. */
 public record Staging(Path root) {
@@ -34,6 +38,15 @@ public record Staging(Path root) {
     return new KeptInput(root.resolveSibling("kept"));
   }
 
+  /** Where {@code state} outputs keep what their transactions overwrote. */
+  public Path undoFolder() {
+    return root.resolveSibling("undo");
+  }
+
+  public KeptLookups lookups() {
+    return new KeptLookups(root.resolveSibling("lookups"));
+  }
+
   /** Moves what a prepared transaction has kept out of its folder, if that is still to do. */
   public Optional<KeptInput.Entry> keepInputOf(Transaction prepared) throws IOException {
     Path waiting = KeptInput.inAttempt(folderOf(prepared.requirePrepared()));
@@ -42,23 +55,29 @@ public record Staging(Path root) {
         : Optional.empty();
   }
 
-  /** The folder with a transaction's kept input, if it has one. */
-  public Optional<Path> keptInputOf(Transaction transaction) {
-    Prepared prepared = transaction.prepared();
+  /** As {@link #keepInputOf}, for a transaction that a replay has read anew. */
+  public void replaceKeptInput(Transaction amended) throws IOException {
+    if (Files.isDirectory(KeptInput.inAttempt(folderOf(amended.requirePrepared())))) {
+      kept().remove(amended.txid());
+      keepInputOf(amended);
+    }
+  }
+
+  /** Finds the folder with each transaction's kept input, as they are now. */
+  public Function<Transaction, Optional<Path>> findKeptInput() {
+    Map<Long, Path> folders = new HashMap<>();
     try {
-      return prepared == null
-          ? Optional.empty()
-          : kept().list().stream()
-              .filter(entry -> entry.txid() == transaction.txid())
-              .map(KeptInput.Entry::folder)
-              .findFirst()
-              .or(
-                  () ->
-                      Optional.of(KeptInput.inAttempt(folderOf(prepared)))
-                          .filter(Files::isDirectory));
+      kept().list().forEach(entry -> folders.put(entry.txid(), entry.folder()));
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot read the kept input", e);
     }
+    return transaction ->
+        Optional.ofNullable(transaction.prepared())
+            .flatMap(
+                prepared ->
+                    Optional.of(KeptInput.inAttempt(folderOf(prepared)))
+                        .filter(Files::isDirectory)
+                        .or(() -> Optional.ofNullable(folders.get(transaction.txid()))));
   }
 
   /** Where SQL puts what does not fit in memory. */
@@ -81,12 +100,11 @@ public record Staging(Path root) {
     }
   }
 
-  /** Deletes all that no prepared transaction needs. No attempt may be under way. */
+  /** Deletes all that no unfinished work needs. No attempt may be under way. */
   public void sweep(TransactionLog log) throws IOException {
-    Optional<Path> needed =
-        log.awaitingCommit().map(transaction -> folderOf(transaction.requirePrepared()));
+    Set<String> needed = log.neededFolders();
     for (Path folder : Folders.list(root)) {
-      if (!needed.equals(Optional.of(folder))) {
+      if (!needed.contains(String.valueOf(folder.getFileName()))) {
         Folders.delete(folder);
       }
     }

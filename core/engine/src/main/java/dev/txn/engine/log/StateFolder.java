@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * txn-state  the format version and the last synced write
  * log/       RocksDB
  * staging/   a folder for each attempt that is not finished
+ * kept/      the input of recent transactions
+ * lookups/   the lookup files that they joined
+ * undo/      what they overwrote in state outputs
  * lock       held by the writer
  * </pre>
  */
@@ -94,12 +96,13 @@ public final class StateFolder {
         RocksStorage storage = RocksStorage.openForReading(this)) {
       // After the log is opened, so that every file which it knows is there, unless a run has
       // finished with it.
-      Optional<Transaction> prepared = new TransactionLog(storage).awaitingCommit();
-      if (prepared.isPresent()) {
-        Prepared decision = prepared.get().requirePrepared();
-        Folders.copyWhatLasts(staging().folderOf(decision), copy.staging().folderOf(decision));
+      for (String needed : new TransactionLog(storage).neededFolders()) {
+        Folders.copyWhatLasts(
+            staging().root().resolve(needed), copy.staging().root().resolve(needed));
       }
       Folders.copyWhatLasts(staging().kept().root(), copy.staging().kept().root());
+      Folders.copyWhatLasts(staging().undoFolder(), copy.staging().undoFolder());
+      Folders.copyWhatLasts(staging().lookups().root(), copy.staging().lookups().root());
       storage.copyTo(copy);
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot copy the state to " + copy, e);

@@ -12,7 +12,9 @@ public enum Status {
   @JsonProperty("committed")
   COMMITTED,
   @JsonProperty("skipped")
-  SKIPPED;
+  SKIPPED,
+  @JsonProperty("retracted")
+  RETRACTED;
 
   @Override
   public String toString() {

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.api.source.Attempt;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -15,7 +17,7 @@ import tools.jackson.databind.JsonNode;
  * @param time the transaction's clock, fixed when it is planned
  * @param metadata as planned, and from Prepare on as it turned out
  * @param prepared null until Prepare
- * @param finishedAt when it was committed or skipped
+ * @param finishedAt when it was committed, skipped or retracted
  * @param error why it was skipped, or why a run last stopped at it
  */
 public record Transaction(
@@ -36,9 +38,30 @@ public record Transaction(
     return requireNonNull(prepared, "the transaction is not prepared");
   }
 
-  /** The transaction for one more attempt that has no digest to meet. */
-  public Transaction asIfUnread() {
-    return new Transaction(txid, status, attempts + 1, time, metadata, null, finishedAt, error);
+  /** What it has for an output, if it was prepared with that output or has been replayed to it. */
+  public Optional<OutputRecord> shareOf(String output) {
+    return shares().stream().filter(share -> share.name().equals(output)).findFirst();
+  }
+
+  public List<OutputRecord> shares() {
+    return prepared == null ? List.of() : prepared.outputs();
+  }
+
+  /** Whether its records count as delivered, or are about to. */
+  boolean isLive() {
+    return status == Status.SKIPPED
+        ? shares().stream().anyMatch(OutputRecord::delivered)
+        : status != Status.RETRACTED;
+  }
+
+  /** The same, with this share in place of any that its output had. */
+  Transaction withShare(OutputRecord share) {
+    return withOutputs(
+        shareOf(share.name()).isEmpty()
+            ? Stream.concat(shares().stream(), Stream.of(share)).toList()
+            : shares().stream()
+                .map(each -> each.name().equals(share.name()) ? share : each)
+                .toList());
   }
 
   Transaction withDecision(Prepared decision) {

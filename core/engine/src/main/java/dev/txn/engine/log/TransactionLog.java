@@ -1,21 +1,18 @@
 package dev.txn.engine.log;
 
 import static dev.txn.engine.support.Invariants.verify;
-import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.output.Mark;
-import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.support.Json;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.LongStream;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -28,12 +25,13 @@ import tools.jackson.databind.JsonNode;
  *    ^--unplan------/  \-------skip-------&gt; SKIPPED &lt;--skip--/
  * </pre>
  *
- * Only the oldest unfinished transaction moves on from PLANNED, so at most one is PREPARED. One
- * thread uses a log.
+ * Only the oldest unfinished transaction moves on from PLANNED, so at most one is PREPARED. {@link
+ * Repairs} has the moves that change the past. One thread uses a log.
  */
 public final class TransactionLog extends LogContents implements AutoCloseable {
 
   private final CoordinatorStore store;
+  private final Tables tables = new Tables(this);
   private boolean inDoubt;
 
   /** Opens the log in a storage that was given {@link #firstEntries}. */
@@ -62,6 +60,18 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     return store;
   }
 
+  public Tables tables() {
+    return tables;
+  }
+
+  public Repairs repairs() {
+    return new Repairs(this);
+  }
+
+  public DedupeKeys dedupeKeys() {
+    return new DedupeKeys(this);
+  }
+
   /** A log that starts as this one, and whose changes go nowhere. */
   public TransactionLog scratchCopy() {
     return new TransactionLog(new ScratchStorage(storage::get));
@@ -84,29 +94,26 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     }
   }
 
-  /**
-   * Stores the next transaction, with its first attempt and the waiting writes to the store.
-   *
-   * @param revocable whether {@link #unplan} may follow
-   */
-  public Transaction plan(Instant time, JsonNode metadata, boolean revocable) {
+  /** Stores the next transaction, with its first attempt and the waiting writes to the store. */
+  public Transaction plan(Instant time, JsonNode metadata) {
     long txid = progress.lastTxid() + 1;
     Transaction planned =
         new Transaction(txid, Status.PLANNED, 1, time, metadata, null, null, null);
     Change change = new Change(this).put(planned).progress(progress.withLastTxid(txid));
-    if (revocable) {
-      change.put(Keys.storeUndo(txid), store.undoOfPending());
-    }
-    change.entries.putAll(store.take());
-    change.write();
+    store.moveInto(change, txid, new CoordinatorStore.Undo(Map.of())).write();
     return planned;
   }
 
   /** Makes the waiting writes to the store durable on their own. */
   public void saveStore() {
-    Map<String, byte @Nullable []> waiting = store.take();
-    if (!waiting.isEmpty()) {
-      write(waiting, true);
+    if (store.hasWaitingWrites()) {
+      long txid = atOrBefore(progress.lastTxid()).map(Transaction::txid).orElse(0L);
+      store
+          .moveInto(
+              new Change(this),
+              txid,
+              read(Keys.storeUndo(txid), CoordinatorStore.Undo.class).orElse(null))
+          .write();
     }
   }
 
@@ -114,10 +121,36 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   public void unplan(long txid) {
     oldest(txid, Status.PLANNED);
     verify(txid == progress.lastTxid(), "only the newest transaction can be unplanned");
-    Change change = new Change(this).delete(Keys.transaction(txid)).delete(Keys.storeUndo(txid));
-    read(Keys.storeUndo(txid), CoordinatorStore.Undo.class)
-        .ifPresent(undo -> change.entries.putAll(undo.before()));
-    change.progress(progress.withLastTxid(txid - 1)).write();
+    new Change(this)
+        .undoStore(txid)
+        .delete(Keys.transaction(txid))
+        .delete(Keys.storeUndo(txid))
+        .progress(progress.withLastTxid(txid - 1))
+        .write();
+  }
+
+  /** The oldest transaction that {@code keep.undo} still covers. */
+  public Optional<Transaction> oldestWithUndo() {
+    return firstUnder(Keys.STORE_UNDO);
+  }
+
+  /**
+   * Gives up the means to rewind to before these finished transactions, oldest first, for as long
+   * as they are {@code expired}.
+   */
+  public void dropUndo(Predicate<Transaction> expired) {
+    Change change = new Change(this);
+    storage.scan(
+        Keys.STORE_UNDO,
+        (key, value) -> {
+          long txid = Keys.txidAfter(Keys.STORE_UNDO, key);
+          boolean goes = txid < progress.oldestUnfinished() && expired.test(get(txid));
+          if (goes) {
+            change.delete(key);
+          }
+          return goes;
+        });
+    change.writeUnsynced();
   }
 
   /** Counts another attempt before it starts, so that no number is used twice. */
@@ -128,35 +161,31 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     return retried;
   }
 
-  /**
-   * Stores the decision. From here on, recovery only finishes the commit.
-   *
-   * @param rejects each {@link Reject} as JSON
-   */
-  public Transaction prepare(
-      Attempt attempt,
-      JsonNode metadata,
-      Prepared decision,
-      List<Column> columns,
-      Iterator<String> rejects) {
+  /** Stores the decision. From here on, recovery only finishes the commit. */
+  public Transaction prepare(Attempt attempt, JsonNode metadata, Reading reading)
+      throws IOException {
     long txid = attempt.txid();
     Transaction planned = oldest(txid, Status.PLANNED);
     verify(planned.lastAttempt().equals(attempt), "an older attempt is prepared");
-    Change change = Change.withRejects(this, txid, rejects, decision.input().rejected());
-    String key = decision.columns();
-    if (key != null && !columns.equals(learnedColumns())) {
-      change.put(Keys.COLUMNS, key).put(Keys.columns(key), columns);
+    verify(intent().isEmpty(), "a transaction is prepared before a repair is finished");
+    Change change = new Change(this).putFindings(txid, reading);
+    dedupeKeys().claim(change, txid, reading, Set.of());
+    String key = reading.decision().columns();
+    if (key != null && !reading.columns().equals(learnedColumns())) {
+      change.put(Keys.COLUMNS, key).put(Keys.columns(key), reading.columns());
     }
-    Transaction prepared = planned.preparedAs(metadata, decision);
-    change.put(prepared).endRevocation(txid).write();
+    Transaction prepared = planned.preparedAs(metadata, reading.decision());
+    change.put(prepared).write();
     return prepared;
   }
 
-  /** Records that every output has the transaction. */
+  /**
+   * Records that every output has the transaction, in one write with what waits in {@link #tables}.
+   */
   public Transaction commit(long txid, Instant at) {
     Transaction prepared = oldest(txid, Status.PREPARED);
     Change change =
-        new Change(this).progress(progress.afterCommit(prepared.requirePrepared().input()));
+        tables.takeWaiting().progress(progress.afterCommit(prepared.requirePrepared().input()));
     Transaction committed =
         change
             .settle(prepared, output -> true, output -> false)
@@ -184,7 +213,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
       long txid, JsonNode metadata, Instant at, String reason, Set<String> doubtful) {
     verify(txid == progress.oldestUnfinished(), "a transaction is skipped out of order");
     Transaction unfinished = get(txid);
-    Change change = new Change(this).progress(progress.afterSkip()).endRevocation(txid);
+    Change change = new Change(this).progress(progress.afterSkip());
     if (unfinished.prepared() != null) {
       unfinished = change.settle(unfinished, output -> false, doubtful::contains);
     }
@@ -201,78 +230,6 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     Transaction restaged = prepared.preparedAs(prepared.metadata(), decision);
     new Change(this).put(restaged).write();
     return restaged;
-  }
-
-  /**
-   * Takes these as the outputs, and issues no txid up to {@code highestTxid} again.
-   *
-   * @param names today's name for each known output. The prepared transaction owes nothing to any
-   *     other
-   */
-  public void adopt(List<OutputState> outputs, Map<String, String> names, long highestTxid) {
-    if (names.entrySet().stream().anyMatch(name -> !name.getKey().equals(name.getValue()))) {
-      renameInHistory(names);
-    }
-    Change change = new Change(this).put(Keys.OUTPUTS, outputs);
-    awaitingCommit()
-        .ifPresent(
-            prepared ->
-                change.put(
-                    prepared.withOutputs(
-                        prepared.requirePrepared().outputs().stream()
-                            .filter(share -> names.containsKey(share.name()))
-                            .map(share -> share.named(requireNonNull(names.get(share.name()))))
-                            .toList())));
-    if (highestTxid > progress.lastTxid()) {
-      verify(progress.unfinished() == 0, "a gap is left above unfinished work");
-      change
-          .put(Keys.gap(highestTxid), progress.lastTxid())
-          .progress(progress.goingOnAbove(highestTxid));
-    }
-    change.write();
-  }
-
-  /** Records that a replay has read a finished transaction's input anew, with another result. */
-  public Transaction amend(
-      long txid, Prepared decision, List<Column> columns, Iterator<String> rejects) {
-    verify(txid < progress.oldestUnfinished(), "an unfinished transaction is amended");
-    Transaction before = get(txid);
-    Change change = Change.withRejects(this, txid, rejects, decision.input().rejected());
-    Prepared old = before.prepared();
-    LongStream.range(decision.input().rejected(), old == null ? 0 : old.input().rejected())
-        .forEach(index -> change.delete(Keys.reject(txid, index)));
-    if (before.status() == Status.COMMITTED) {
-      change.progress(progress.recounted(before.requirePrepared().input(), decision.input()));
-    }
-    Optional.ofNullable(decision.columns())
-        .ifPresent(key -> change.put(Keys.columns(key), columns));
-    change.put(before.withDecision(decision)).write();
-    return get(txid);
-  }
-
-  /** Announces a replay's delivery, so that its mark is explained if the process dies after it. */
-  public void expectRedelivery(String output, Mark mark) {
-    verify(awaitingCommit().isEmpty(), "a replay would overwrite the mark of a pending commit");
-    new Change(this)
-        .put(
-            Keys.OUTPUTS,
-            outputs().stream()
-                .map(state -> state.name().equals(output) ? state.doubting(mark) : state)
-                .toList())
-        .write();
-  }
-
-  /** Records that a replay gave an output a finished transaction. */
-  public void confirmRedelivery(long txid, StagedOutput staged, Mark mark) {
-    verify(txid < progress.oldestUnfinished(), "an unfinished transaction is replayed");
-    Transaction finished = get(txid);
-    List<OutputRecord> outputs = new ArrayList<>(finished.requirePrepared().outputs());
-    outputs.removeIf(output -> output.name().equals(staged.name()));
-    outputs.add(new OutputRecord(staged, mark, false));
-    Change change = new Change(this);
-    change
-        .put(change.settle(finished.withOutputs(outputs), staged.name()::equals, output -> false))
-        .write();
   }
 
   /**
@@ -299,33 +256,18 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     storage.close();
   }
 
-  void write(Map<String, byte @Nullable []> entries, boolean sync) {
+  void write(Storage.Batch batch, boolean sync) {
     verify(!inDoubt, "the log is written to after a write failed");
     inDoubt = true;
-    storage.write(entries, sync);
+    batch.write(sync);
     inDoubt = false;
   }
 
-  /** The next synced write covers these. After a crash before it, doing them again is harmless. */
-  private void renameInHistory(Map<String, String> names) {
-    for (long txid = 1; txid < progress.oldestUnfinished(); txid++) {
-      find(txid)
-          .filter(finished -> finished.prepared() != null)
-          .ifPresent(
-              finished ->
-                  write(
-                      new Change(this)
-                          .put(
-                              finished.withOutputs(
-                                  finished.requirePrepared().outputs().stream()
-                                      .map(
-                                          share ->
-                                              share.named(
-                                                  names.getOrDefault(share.name(), share.name())))
-                                      .toList()))
-                          .entries,
-                      false));
-    }
+  /** The transaction of the first key that has a txid after {@code prefix}. */
+  Optional<Transaction> firstUnder(String prefix) {
+    List<Transaction> first = new ArrayList<>();
+    storage.scan(prefix, (key, value) -> !first.add(get(Keys.txidAfter(prefix, key))));
+    return first.stream().findFirst();
   }
 
   private Transaction oldest(long txid, Status expected) {

@@ -64,7 +64,7 @@ public final class Check {
                   new Guarantee(
                       output.name(),
                       output.committer().type(),
-                      guarantee(pipeline.source().mode(), destination.holdsMark())));
+                      guarantee(pipeline.source().mode(), destination.isExactlyOnce())));
             }
             if (!problems.isEmpty()) {
               throw new PipelineFileException(pipeline.file(), masked(problems, pipeline));
@@ -112,11 +112,11 @@ public final class Check {
     }
   }
 
-  private static String guarantee(Mode mode, boolean holdsMark) {
+  private static String guarantee(Mode mode, boolean neverRepeats) {
     if (mode == Mode.NON_TRANSACTIONAL) {
-      return holdsMark ? "at most once" : "none";
+      return neverRepeats ? "at most once" : "none";
     }
-    return holdsMark ? "exactly once" : "at least once";
+    return neverRepeats ? "exactly once" : "at least once";
   }
 
   private static void attempt(List<Problem> problems, Place place, Runnable probe) {

@@ -27,6 +27,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -38,6 +40,7 @@ final class CoordinatorServices implements CoordinatorContext {
   private final Conditions conditions;
   private final List<Column> columns;
   private final Set<String> remarks = ConcurrentHashMap.newKeySet();
+  private final SortedSet<Long> toReplace = new TreeSet<>();
   private long differences;
   // Files come in name order, as transactions do, and one transaction may have a thousand of them.
   private long indexedTxid;
@@ -53,6 +56,19 @@ final class CoordinatorServices implements CoordinatorContext {
 
   long differences() {
     return differences;
+  }
+
+  /** The transactions that the coordinator has asked to have replaced, since the last call. */
+  SortedSet<Long> takeReplacements() {
+    SortedSet<Long> taken = new TreeSet<>(toReplace);
+    toReplace.clear();
+    indexedTxid = 0;
+    return taken;
+  }
+
+  @Override
+  public void requestReplacement(long txid) {
+    toReplace.add(txid);
   }
 
   @Override
@@ -125,7 +141,8 @@ final class CoordinatorServices implements CoordinatorContext {
     }
     ChunkWriter nowhere =
         new ChunkWriter(
-            pipeline.transform().withColumns(columns),
+            columns,
+            columns,
             ExtraFields.IGNORED,
             new BitSet(),
             (int) pipeline.policy().maxRecord().bytes(),

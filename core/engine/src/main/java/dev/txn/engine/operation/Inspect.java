@@ -4,12 +4,14 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Progress;
 import dev.txn.engine.log.Reject;
 import dev.txn.engine.log.RunFailure;
 import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.StateTable;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
@@ -39,6 +41,8 @@ public final class Inspect {
    * @param id null, as are {@code mode} and {@code coordinator}, if the pipeline has not run
    * @param running whether a writer holds the lock
    * @param keptFrom the oldest transaction whose input is kept; null if none's is
+   * @param undoFrom the oldest transaction that a rewind can retract; null if there is none
+   * @param repair "replay" or "rewind" while one is unfinished; otherwise null
    * @param rejects of the one transaction that was asked for; otherwise none
    */
   public record Report(
@@ -52,20 +56,30 @@ public final class Inspect {
       long lastCommitted,
       long committed,
       long skipped,
+      long retracted,
       long unfinished,
       long records,
       long rejected,
       long diskBytes,
       @Nullable Long keptFrom,
+      @Nullable Long undoFrom,
+      @Nullable String repair,
       @Nullable RunFailure lastError,
       List<ColumnView> guessedColumns,
       List<OutputView> outputs,
       List<TransactionView> transactions,
       List<Reject> rejects) {}
 
-  /** An output, and the first transaction that a run gave it. */
+  /**
+   * An output, and the first transaction that a run gave it. {@code keys} is null unless the state
+   * has rows of it.
+   */
   public record OutputView(
-      String name, String type, @Nullable String destination, long firstTxid) {}
+      String name,
+      String type,
+      @Nullable String destination,
+      long firstTxid,
+      @Nullable Long keys) {}
 
   /**
    * A transaction. What is learnt by reading its input is zero, null or empty until it is prepared.
@@ -82,7 +96,9 @@ public final class Inspect {
       @Nullable Instant finishedAt,
       @Nullable String error,
       List<BatchInput.Part> inputs,
-      List<Share> outputs) {
+      List<Share> outputs,
+      long duplicates,
+      List<BatchInput.Part> lookups) {
 
     public static TransactionView of(Transaction transaction) {
       Optional<Prepared> prepared = Optional.ofNullable(transaction.prepared());
@@ -99,7 +115,7 @@ public final class Inspect {
           transaction.finishedAt(),
           transaction.error(),
           input.map(BatchInput::parts).orElse(List.of()),
-          prepared.map(Prepared::outputs).orElse(List.of()).stream()
+          transaction.shares().stream()
               .map(
                   output ->
                       new Share(
@@ -107,7 +123,9 @@ public final class Inspect {
                           output.staged().rows(),
                           output.staged().digest(),
                           output.delivered()))
-              .toList());
+              .toList(),
+          input.map(BatchInput::duplicates).orElse(0L),
+          input.map(BatchInput::lookups).orElse(List.of()));
     }
   }
 
@@ -148,6 +166,7 @@ public final class Inspect {
           progress.lastCommitted(),
           progress.committed(),
           progress.skipped(),
+          progress.retracted(),
           progress.unfinished(),
           progress.records(),
           progress.rejected(),
@@ -156,13 +175,19 @@ public final class Inspect {
               .map(KeptInput.Entry::txid)
               .findFirst()
               .orElse(null),
+          log.oldestWithUndo().map(Transaction::txid).orElse(null),
+          log.intent().map(Intent::command).orElse(null),
           log.lastFailure().orElse(null),
           ColumnView.of(log.learnedColumns().stream().filter(Column::guessed).toList()),
           log.outputs().stream()
               .map(
                   output ->
                       new OutputView(
-                          output.name(), output.type(), output.destination(), output.firstTxid()))
+                          output.name(),
+                          output.type(),
+                          output.destination(),
+                          output.firstTxid(),
+                          log.tables().find(output.name()).map(StateTable::rows).orElse(null)))
               .toList(),
           transactions,
           rejects);
@@ -187,6 +212,9 @@ public final class Inspect {
         0,
         0,
         0,
+        0,
+        null,
+        null,
         null,
         null,
         List.of(),

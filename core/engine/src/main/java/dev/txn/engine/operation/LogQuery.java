@@ -5,10 +5,16 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
+import dev.txn.api.output.Keying;
 import dev.txn.api.settings.ByteSize;
+import dev.txn.engine.keyed.StateCommitterFactory;
+import dev.txn.engine.keyed.TableExport;
+import dev.txn.engine.log.OutputState;
 import dev.txn.engine.log.StagedFile;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.StateTable;
+import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
@@ -25,6 +31,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
@@ -33,15 +40,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * {@code txn query}: SQL over the log and over past batches. It changes nothing, and works beside a
- * writer.
+ * {@code txn query}: SQL over the log, the state outputs and past batches. It changes nothing, and
+ * works beside a writer.
  */
 public final class LogQuery {
   private static final Pattern BATCH = Pattern.compile("(?i)\\bbatch\\s*\\(\\s*(\\d{1,18})\\s*\\)");
@@ -49,7 +55,7 @@ public final class LogQuery {
       columns(
           "txid bigint, status varchar, attempts integer, records bigint, rejected bigint, metadata"
               + " json, digest varchar, time timestamptz, finished_at timestamptz, error varchar,"
-              + " inputs json, outputs json");
+              + " inputs json, outputs json, duplicates bigint, lookups json");
   private static final List<Map.Entry<String, String>> REJECTS =
       columns(
           "txid bigint, source varchar, line bigint, reason varchar, raw varchar, raw_base64"
@@ -75,28 +81,36 @@ public final class LogQuery {
       try (SqlEngine engine = new SqlEngine(ByteSize.parse("1GiB"), scratch.spillFolder());
           AdHocSql session = engine.openAdHoc()) {
         String lowerCase = sql.toLowerCase(Locale.ROOT);
-        Supplier<Stream<Transaction>> all =
-            () ->
-                LongStream.rangeClosed(1, log.progress().lastTxid())
-                    .mapToObj(log::find)
-                    .flatMap(Optional::stream);
+
         // A long log takes a while to write out, so only what the query may name is.
         if (lowerCase.contains("transactions")) {
           session.addTable(
               "transactions",
               export(
-                  all.get().map(Inspect.TransactionView::of),
+                  log.from(1).map(Inspect.TransactionView::of),
                   scratch.root().resolve("transactions")),
               TRANSACTIONS);
         }
         if (lowerCase.contains("rejects")) {
           session.addTable(
-              "rejects", exportRejects(all.get(), log, scratch.root().resolve("rejects")), REJECTS);
+              "rejects",
+              exportRejects(
+                  log.from(1).filter(each -> each.status() != Status.RETRACTED),
+                  log,
+                  scratch.root().resolve("rejects")),
+              REJECTS);
         }
+        List<String> tables = addStateOutputs(session, log, lowerCase, scratch.root(), host);
         if (!wanted.isEmpty()) {
           session.addBatches(batches(target.pipeline(), host, log, wanted, scratch.root()));
         }
-        session.write(sql, encoding, scratch.root().resolve("result"));
+        session.write(
+            sql,
+            encoding,
+            scratch.root().resolve("result"),
+            "write one query over "
+                + tables.stream().map(name -> name + ", ").collect(joining())
+                + "transactions, rejects or batch(N), with N as a plain number");
         Files.copy(scratch.root().resolve("result"), out);
       } finally {
         Folders.delete(scratch.root());
@@ -106,18 +120,57 @@ public final class LogQuery {
     }
   }
 
+  /** Returns the names of all, though it adds only those that the query may name. */
+  private static List<String> addStateOutputs(
+      AdHocSql session, TransactionLog log, String lowerCaseSql, Path folder, Host host)
+      throws IOException {
+    List<String> names = new ArrayList<>();
+    for (OutputState output : log.outputs()) {
+      Keying keying = output.keying();
+      if (keying == null || !StateCommitterFactory.PLACE.equals(output.destination())) {
+        continue;
+      }
+      names.add(output.name());
+      if (lowerCaseSql.contains(output.name().toLowerCase(Locale.ROOT))) {
+        log.stepsLeft()
+            .filter(step -> step.output().equals(output.name()))
+            .findFirst()
+            .ifPresent(
+                step ->
+                    host.listener()
+                        .warning(
+                            "\""
+                                + output.name()
+                                + "\" is half way through a "
+                                + log.intent().orElseThrow().command(),
+                            "if that has ended, txn run finishes it"));
+        Optional<StateTable> table = log.tables().find(output.name());
+        Path file = folder.resolve("state-" + names.size());
+        if (table.isPresent()) {
+          session.addTable(
+              output.name(),
+              TableExport.columnsOf(table.get()),
+              file,
+              TableExport.write(log.tables(), table.get(), file));
+        } else {
+          session.addEmptyTable(
+              output.name(),
+              Stream.concat(keying.key().stream(), keying.merge().keySet().stream()).toList());
+        }
+      }
+    }
+    return names;
+  }
+
   private static Map<Long, Path> batches(
       Pipeline pipeline, Host host, TransactionLog log, Set<Long> txids, Path folder) {
     return host.masking(
         pipeline,
         () -> {
-          ReplayScope scope =
-              new ReplayScope(
-                  pipeline,
-                  host,
-                  new Selection(
-                      txids.stream().map(String::valueOf).collect(joining(",")), null, null, null),
-                  false);
+          ReplayScope scope = new ReplayScope(pipeline, host, false, false);
+          Selection selection =
+              new Selection(
+                  txids.stream().map(String::valueOf).collect(joining(",")), null, null, null);
           Map<Long, Path> files = new TreeMap<>();
           try (Rehearsal rehearsal =
               new Rehearsal(
@@ -127,9 +180,9 @@ public final class LogQuery {
                           .only(Query.wholeBatch("batch", Place.START), Encoding.PARQUET)),
                   host,
                   log)) {
-            for (Transaction transaction : scope.replayable(log)) {
+            for (Transaction transaction : scope.replayable(selection, log)) {
               Outcome.Staged staged =
-                  rehearsal.stage(transaction, scope.columnsOf(transaction, log));
+                  rehearsal.stage(transaction, scope.columnsOf(transaction, log), pins -> pins);
               List<StagedFile> staging = staged.outputs().get(0).files();
               if (staging.isEmpty()) {
                 throw new TxnException(

@@ -22,7 +22,8 @@ final class Outputs implements AutoCloseable {
             new OutputChanges.Declared(
                 new Destination(output.name(), committer, host.conditionsFor(pipeline)),
                 output.committer().type(),
-                output.committer().destination().map(pipeline.secrets()::mask).orElse(null)));
+                output.committer().destination().map(pipeline.secrets()::mask).orElse(null),
+                output.committer().layout().keying()));
       } catch (IOException | RuntimeException e) {
         close();
         throw Failures.at(

@@ -58,7 +58,8 @@ public final class Preview {
               return new Result(
                   pipeline.name(), null, ColumnView.of(columns), 0, 0, List.of(), List.of());
             }
-            return describe(pipeline, rehearsal.stage(rehearsal.next(), columns), shown);
+            return describe(
+                pipeline, rehearsal.stage(rehearsal.next(), columns, pins -> pins), shown);
           }
         });
   }

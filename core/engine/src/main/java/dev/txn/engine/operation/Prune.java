@@ -3,19 +3,28 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.ByteSize;
-import dev.txn.engine.log.KeptInput;
+import dev.txn.engine.keyed.UndoFiles;
+import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.log.WriterLock;
 import dev.txn.engine.support.Folders;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
-/** {@code txn prune}: drops kept input. It only deletes, and so works on a full disk. */
+/**
+ * {@code txn prune}: drops kept input, lookup files and undo. It only deletes, and so works on a
+ * full disk.
+ */
 public final class Prune {
   private Prune() {}
 
-  /** How many transactions lost their kept input, and how much room that made. */
+  /** How many transactions lost something, and how much room that made. */
   public record Result(long transactions, long bytes) {}
 
   @SuppressWarnings("try") // The lock only has to be held.
@@ -24,22 +33,37 @@ public final class Prune {
     try (WriterLock lock = state.lock();
         TransactionLog log = state.openForReading()) {
       long end = Math.min(before, log.progress().oldestUnfinished());
-      List<KeptInput.Entry> doomed =
-          state.staging().kept().list().stream().filter(entry -> entry.txid() < end).toList();
-      long bytes = doomed.stream().mapToLong(KeptInput.Entry::bytes).sum();
-      if (!doomed.isEmpty()) {
+      // An unfinished replay or rewind is still going to need its undo.
+      long endOfUndo = log.stepsLeft().mapToLong(Intent.Step::txid).reduce(end, Math::min);
+      Map<Path, Long> doomed = new HashMap<>();
+      state.staging().kept().list().stream()
+          .filter(entry -> entry.txid() < end)
+          .forEach(entry -> doomed.put(entry.folder(), entry.txid()));
+      new UndoFiles(state.staging().undoFolder())
+          .list().stream()
+              .filter(entry -> entry.txid() < endOfUndo)
+              .forEach(entry -> doomed.put(entry.file(), entry.txid()));
+      List<Path> paths =
+          Stream.concat(
+                  doomed.keySet().stream(), state.staging().lookups().unusedFrom(end, log).stream())
+              .toList();
+      long bytes = 0;
+      for (Path path : paths) {
+        bytes += Folders.size(path);
+      }
+      if (!paths.isEmpty()) {
         confirmation.require(
             List.of(
                 "Pruning drops "
                     + new ByteSize(bytes)
-                    + " of kept input. A replay before transaction "
+                    + " of kept input and undo. A replay before transaction "
                     + end
-                    + " then needs the source."));
+                    + " then needs the source, and with a state output must start at the first."));
       }
-      for (KeptInput.Entry entry : doomed) {
-        Folders.delete(entry.folder());
+      for (Path path : paths) {
+        Folders.delete(path);
       }
-      return new Result(doomed.size(), bytes);
+      return new Result(Set.copyOf(doomed.values()).size(), bytes);
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot prune", e);
     }

@@ -3,24 +3,30 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.engine.log.KeyHistory;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.LocalProcessor;
+import dev.txn.engine.process.Memory;
 import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Pins;
 import dev.txn.engine.process.Sampler;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Planner;
 import dev.txn.engine.protocol.Reprocessor;
-import dev.txn.engine.protocol.Retries;
 import dev.txn.engine.support.Ticker;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +38,8 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   private final Host host;
   private final TransactionLog log;
   private final Planner planner;
+  private final Staging ofState;
+  private @Nullable Function<Transaction, Optional<Path>> kept;
   private @Nullable Staging scratch;
   private @Nullable LocalProcessor processor;
   private boolean hasLooked;
@@ -42,6 +50,7 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   Rehearsal(Pipeline pipeline, Host host, @Nullable TransactionLog real) {
     this.pipeline = pipeline;
     this.host = host;
+    this.ofState = new StateFolder(pipeline.state()).staging();
     this.log =
         real != null
             ? real.scratchCopy()
@@ -107,19 +116,20 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
     Transaction next =
         log.progress().unfinished() > 0
             ? log.startAttempt(log.progress().oldestUnfinished())
-            : planner.plan(false);
+            : planner.plan();
     log.skip(next.txid(), Ticker.SYSTEM.now(), "rehearsed", Set.of());
     return next;
   }
 
   /** Runs a transaction through the pipeline's SQL. Its files last until this is closed. */
-  Outcome.Staged stage(Transaction transaction, List<Column> columns) {
-    Retries retries = host.retriesFor(pipeline);
-    return new Reprocessor(processor(), scratch(), retries, pipeline.policy().timeout())
-        .stage(
-            transaction,
-            columns,
-            new StateFolder(pipeline.state()).staging().keptInputOf(transaction));
+  Outcome.Staged stage(Transaction transaction, List<Column> columns, UnaryOperator<Pins> loosen) {
+    if (kept == null) {
+      kept = ofState.findKeptInput();
+    }
+    Pins pins = loosen.apply(Pins.of(transaction, kept.apply(transaction)));
+    return new Reprocessor(
+            processor(), scratch(), host.retriesFor(pipeline), pipeline.policy().timeout())
+        .stage(transaction, columns, pins);
   }
 
   void discard(Outcome.Staged staged) {
@@ -129,7 +139,11 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   LocalProcessor processor() {
     if (processor == null) {
       processor =
-          new LocalProcessor(pipeline, host.surroundingsOf(pipeline), scratch().spillFolder());
+          new LocalProcessor(
+              pipeline,
+              host.surroundingsOf(pipeline),
+              scratch().spillFolder(),
+              new Memory(new KeyHistory(log), ofState.lookups(), false));
     }
     return processor;
   }

@@ -7,13 +7,21 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.Intent;
+import dev.txn.engine.log.KeyHistory;
+import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Pins;
+import dev.txn.engine.protocol.OutputStanding;
 import dev.txn.engine.protocol.Reprocessor;
+import dev.txn.engine.protocol.Revision;
+import dev.txn.engine.protocol.TransactionLoop;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
@@ -21,16 +29,22 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** {@code txn replay}: emits past transactions again, and brings each output up to date. */
 public final class Replay {
   private final Pipeline pipeline;
   private final Host host;
-  private final ReplayScope scope;
+  private final Selection selection;
   private final Options options;
 
   /**
@@ -39,9 +53,14 @@ public final class Replay {
    * @param output the only output to look at; null for all
    * @param append whether an output that cannot be read back gets the rows all the same
    * @param acceptChanged whether the source is taken as it now is, with no digest to meet
+   * @param currentLookups the same, for the lookups
    */
   public record Options(
-      @Nullable String output, boolean dryRun, boolean append, boolean acceptChanged) {}
+      @Nullable String output,
+      boolean dryRun,
+      boolean append,
+      boolean acceptChanged,
+      boolean currentLookups) {}
 
   /**
    * One replayed transaction. {@code inputChanged} can be true only under {@link
@@ -56,26 +75,27 @@ public final class Replay {
       boolean inputChanged,
       List<OutputStanding> outputs) {
     public boolean foundDifference() {
-      return outputs.stream()
-          .anyMatch(
-              output ->
-                  output.finding() == OutputStanding.Finding.DIFFERS
-                      || output.finding() == OutputStanding.Finding.LACKING);
+      return outputs.stream().anyMatch(OutputStanding::needsRepair);
+    }
+
+    private Result afterwards(boolean append) {
+      return new Result(
+          pipeline,
+          txid,
+          records,
+          rejected,
+          digest,
+          inputChanged,
+          outputs.stream().map(each -> each.afterwards(append)).toList());
     }
   }
-
-  /** A transaction that is staged and compared. */
-  private record Planned(
-      Transaction transaction, Outcome.Staged staged, List<OutputStanding.Compared> outputs) {}
 
   public Replay(Pipeline pipeline, Host host, Selection selection, Options options) {
     this.pipeline = pipeline;
     this.host = host;
-    this.scope = new ReplayScope(pipeline, host, selection, options.acceptChanged());
+    this.selection = selection;
     this.options = options;
-    if (options.output() != null
-        && pipeline.outputs().stream()
-            .noneMatch(output -> output.name().equals(options.output()))) {
+    if (pipeline.outputs().stream().noneMatch(output -> isLookedAt(output.name()))) {
       throw new TxnException(
           Fault.WRONG_USAGE,
           "there is no output \"" + options.output() + "\"",
@@ -87,7 +107,7 @@ public final class Replay {
   /**
    * Stages and compares every transaction before it changes anything.
    *
-   * @param beforeAsking is shown the comparison, if the user has to agree to it
+   * @param beforeAsking is shown the comparison, if the user has to agree to it or if it is refused
    */
   public List<Result> deliver(Consumer<List<Result>> beforeAsking, Confirmation confirmation) {
     return host.masking(
@@ -95,42 +115,55 @@ public final class Replay {
         () -> {
           Target.existing(pipeline.state());
           try (WriteAccess access = new WriteAccess(pipeline, host)) {
-            List<Transaction> chosen = scope.replayable(access.log());
+            ReplayScope scope =
+                new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups());
+            List<Transaction> chosen = scope.replayable(selection, access.log());
+            TransactionLoop loop = access.loop(access.services(), 1);
             access.deliverer().checkMarks();
             if (!options.dryRun()) {
-              // Its mark is the next that the outputs expect, so it must go first.
-              access.loop(access.services(), 1).finishPrepared();
+              // Their marks are the next that the outputs expect, so they must go first.
+              loop.finishIntent();
+              loop.finishPrepared();
             }
-            List<Planned> plans = new ArrayList<>();
-            for (Transaction transaction : chosen) {
-              plans.add(plan(access, access.log().get(transaction.txid())));
-            }
-            List<Result> compared =
-                plans.stream()
-                    .map(
-                        plan ->
-                            resultOf(
-                                plan.transaction(),
-                                plan.staged(),
-                                plan.outputs().stream()
-                                    .map(OutputStanding.Compared::standing)
-                                    .toList()))
-                    .toList();
-            if (options.dryRun()) {
-              return compared;
-            }
-            List<String> consequences = consequences(plans);
-            if (!consequences.isEmpty()) {
-              beforeAsking.accept(compared);
-              confirmation.require(consequences);
-            }
-            List<Result> results = new ArrayList<>();
-            for (Planned plan : plans) {
-              results.add(carryOut(access, plan));
-            }
-            return results;
+            return deliver(access, loop, chosen, transaction -> scope, beforeAsking, confirmation);
           }
         });
+  }
+
+  /**
+   * For {@code on_change: replace}. Later transactions are replayed only as far as keyed outputs
+   * need that.
+   */
+  static List<Result> replaceChanged(
+      Pipeline pipeline,
+      Host host,
+      WriteAccess access,
+      TransactionLoop loop,
+      SortedSet<Long> changed)
+      throws IOException {
+    ReplayScope asItIs = new ReplayScope(pipeline, host, true, false);
+    ReplayScope asItWas = new ReplayScope(pipeline, host, false, false);
+    List<Transaction> chosen =
+        access
+            .log()
+            .from(changed.first())
+            .filter(
+                each ->
+                    changed.contains(each.txid())
+                        || each.shares().stream().anyMatch(share -> isMerged(each, share)))
+            .toList();
+    return new Replay(
+            pipeline,
+            host,
+            new Selection(changed.first() + "..", null, null, null),
+            new Options(null, false, false, true, false))
+        .deliver(
+            access,
+            loop,
+            chosen,
+            each -> changed.contains(each.txid()) ? asItIs : asItWas,
+            compared -> {},
+            consequences -> true);
   }
 
   /**
@@ -143,6 +176,8 @@ public final class Replay {
         pipeline,
         () -> {
           Target.existing(pipeline.state());
+          ReplayScope scope =
+              new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups());
           Transform transform =
               options.output() == null
                   ? pipeline.transform().inputOnly()
@@ -151,16 +186,15 @@ public final class Replay {
               Rehearsal rehearsal = new Rehearsal(pipeline.withTransform(transform), host, log)) {
             List<Result> results = new ArrayList<>();
             List<Path> files = new ArrayList<>();
-            for (Transaction transaction : scope.replayable(log)) {
+            for (Transaction transaction : scope.replayable(selection, log)) {
               Outcome.Staged staged =
                   inContext(
                       transaction,
                       () ->
                           rehearsal.stage(
-                              scope.asAsked(transaction), scope.columnsOf(transaction, log)));
+                              transaction, scope.columnsOf(transaction, log), scope::loosen));
               staged.outputs().stream()
-                  .filter(
-                      output -> options.output() == null || output.name().equals(options.output()))
+                  .filter(output -> isLookedAt(output.name()))
                   .flatMap(output -> output.files().stream())
                   .forEach(file -> files.add(file.in(staged.order().folder()).path()));
               results.add(resultOf(transaction, staged, List.of()));
@@ -174,110 +208,119 @@ public final class Replay {
         });
   }
 
-  private Planned plan(WriteAccess access, Transaction transaction) throws IOException {
-    List<Column> then = scope.columnsOf(transaction, access.log());
-    boolean fitsSql =
-        then.equals(access.columns())
-            || SqlEngine.problems(pipeline.transform().withColumns(then)).isEmpty();
-    Outcome.Staged staged =
-        inContext(
-            transaction,
-            () ->
-                new Reprocessor(
-                        access.processor(),
-                        access.staging(),
-                        access.retries(),
-                        pipeline.policy().timeout())
-                    .stage(scope.asAsked(transaction), fitsSql ? then : access.columns()));
-    scope.refuseOverlap(transaction, staged, access.log());
-    List<OutputStanding.Compared> outputs = new ArrayList<>();
-    for (int i = 0; i < pipeline.outputs().size(); i++) {
-      Pipeline.Output output = pipeline.outputs().get(i);
-      if (options.output() == null || output.name().equals(options.output())) {
-        outputs.add(
-            OutputStanding.compare(
-                access, transaction, staged, i, output.committer().destination().isPresent()));
+  private List<Result> deliver(
+      WriteAccess access,
+      TransactionLoop loop,
+      List<Transaction> chosen,
+      Function<Transaction, ReplayScope> scopes,
+      Consumer<List<Result>> beforeAsking,
+      Confirmation confirmation)
+      throws IOException {
+    if (!options.dryRun()) {
+      access.repairer().fence();
+    }
+    Revision revision =
+        new Revision(
+            access.log(),
+            access.declared().stream()
+                .filter(output -> isLookedAt(output.destination().name()))
+                .toList(),
+            access.processor(),
+            access.retries(),
+            pipeline.definition().key());
+    List<Result> compared = compare(access, revision, chosen, scopes);
+    selection.in(access.log()).stream()
+        .map(Selection.Chosen::transaction)
+        .filter(each -> each.status() == Status.RETRACTED)
+        .forEach(revision::addRetracted);
+    List<Intent.Step> steps;
+    try {
+      steps = revision.steps(options.append(), access.deliverer()::newMark);
+    } catch (TxnException refusal) {
+      beforeAsking.accept(compared);
+      throw refusal;
+    }
+    if (options.dryRun()) {
+      return compared;
+    } else if (!revision.consequences().isEmpty()) {
+      beforeAsking.accept(compared);
+      confirmation.require(revision.consequences());
+    }
+    revision.decide(steps);
+    loop.finishIntent();
+    for (Result result : compared) {
+      if (result.inputChanged() && !pipeline.keepsInput()) {
+        access.staging().kept().remove(result.txid());
       }
     }
-    return new Planned(transaction, staged, outputs);
+    return compared.stream().map(result -> result.afterwards(options.append())).toList();
   }
 
-  private List<String> consequences(List<Planned> plans) {
-    List<String> consequences = new ArrayList<>();
-    for (Pipeline.Output output : pipeline.outputs()) {
-      List<OutputStanding.Compared> all =
-          plans.stream()
-              .flatMap(plan -> plan.outputs().stream())
-              .filter(each -> each.whole().name().equals(output.name()))
-              .toList();
-      long differing =
-          all.stream()
-              .filter(each -> each.standing().finding() == OutputStanding.Finding.DIFFERS)
-              .count();
-      long lacking =
-          all.stream()
-              .filter(each -> each.standing().finding() == OutputStanding.Finding.LACKING)
-              .count();
-      if (differing > 0 && !all.get(0).destination().canReplace()) {
-        throw new TxnException(
-            Fault.SOURCE_CHANGED,
-            "output \"" + output.name() + "\" holds other rows, and cannot replace them",
-            "replay the other outputs with --output");
-      } else if (differing > 0) {
-        consequences.add(
-            "In output \""
-                + output.name()
-                + "\", the rows of "
-                + differing
-                + (differing == 1 ? " transaction" : " transactions")
-                + " will be replaced.");
-      }
-      if (lacking > 0 && plans.size() > 1 && output.committer().destination().isPresent()) {
-        consequences.add(
-            "Output \""
-                + output.name()
-                + "\" will get the "
-                + lacking
-                + " that it lacks, even if a consumer has taken them.");
+  private List<Result> compare(
+      WriteAccess access,
+      Revision revision,
+      List<Transaction> chosen,
+      Function<Transaction, ReplayScope> scopes)
+      throws IOException {
+    Function<Transaction, Optional<Path>> kept = access.staging().findKeptInput();
+    Reprocessor reprocessor =
+        new Reprocessor(
+            access.processor(), access.staging(), access.retries(), pipeline.policy().timeout());
+    Map<List<Column>, Boolean> fitsSql = new HashMap<>(Map.of(access.columns(), true));
+    List<Result> compared = new ArrayList<>();
+    try (KeyHistory keys = access.keys()) {
+      keys.decideAnew(
+          chosen.stream()
+              .filter(each -> isWhole(scopes.apply(each)))
+              .map(Transaction::txid)
+              .collect(Collectors.toSet()));
+      for (Transaction listed : chosen) {
+        Transaction transaction = access.log().get(listed.txid());
+        ReplayScope scope = scopes.apply(transaction);
+        List<Column> then = scope.columnsOf(transaction, access.log());
+        boolean fits =
+            fitsSql.computeIfAbsent(
+                then,
+                columns -> SqlEngine.problems(pipeline.transform().withColumns(columns)).isEmpty());
+        Outcome.Staged staged =
+            inContext(
+                transaction,
+                () ->
+                    reprocessor.stage(
+                        transaction,
+                        fits ? then : access.columns(),
+                        scope.loosen(Pins.of(transaction, kept.apply(transaction)))));
+        scope.refuseOverlap(transaction, staged, access.log());
+        if (staged.input().dedupe() != null && isWhole(scope) && chosen.size() > 1) {
+          keys.add(transaction.txid(), staged.order().folder());
+        }
+        compared.add(
+            resultOf(
+                transaction,
+                staged,
+                revision.add(
+                    transaction, staged, output -> isWhole(scope) || output.keying() != null)));
       }
     }
-    return consequences;
+    return compared;
   }
 
-  private Result carryOut(WriteAccess access, Planned plan) throws IOException {
-    long txid = plan.transaction().txid();
-    // The log first: should the process die now, a plain replay finds the outputs that still
-    // differ.
-    access.amend(plan.transaction(), plan.staged());
-    List<OutputStanding> standings = new ArrayList<>();
-    for (OutputStanding.Compared output : plan.outputs()) {
-      OutputStanding.Finding done =
-          switch (output.standing().finding()) {
-            case LACKING -> OutputStanding.Finding.DELIVERED;
-            case DIFFERS -> OutputStanding.Finding.REPLACED;
-            case LEFT_ALONE ->
-                options.append()
-                    ? OutputStanding.Finding.APPENDED
-                    : OutputStanding.Finding.LEFT_ALONE;
-            default -> output.standing().finding();
-          };
-      // An empty delivery puts rows on record that a replay left there just before it died.
-      boolean offRecord =
-          done == OutputStanding.Finding.UNCHANGED && !output.standing().sameAsCommitted();
-      if (done != output.standing().finding() || offRecord) {
-        access
-            .deliverer()
-            .redeliver(
-                txid,
-                output.destination(),
-                output.whole(),
-                output.needed(),
-                plan.staged().order().folder(),
-                done == OutputStanding.Finding.REPLACED);
-      }
-      standings.add(output.standing().as(done));
-    }
-    return resultOf(plan.transaction(), plan.staged(), standings);
+  /**
+   * Whether a transaction is replayed for its own sake, and not only because a keyed output has to
+   * redo it.
+   */
+  private boolean isWhole(ReplayScope scope) {
+    return scope.acceptChanged() == options.acceptChanged();
+  }
+
+  private static boolean isMerged(Transaction transaction, OutputRecord share) {
+    return transaction.status() != Status.RETRACTED
+        && share.delivered()
+        && share.staged().keying() != null;
+  }
+
+  private boolean isLookedAt(String output) {
+    return options.output() == null || output.equals(options.output());
   }
 
   private Result resultOf(

@@ -10,13 +10,14 @@ import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Pins;
 import dev.txn.engine.support.Failures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /** Which transactions a replay reads, and under which columns and digest. */
-record ReplayScope(Pipeline pipeline, Host host, Selection selection, boolean acceptChanged) {
+record ReplayScope(Pipeline pipeline, Host host, boolean acceptChanged, boolean currentLookups) {
   /**
    * Today's declared columns, but the guesses as they then stood: a later one would change every
    * row.
@@ -29,14 +30,15 @@ record ReplayScope(Pipeline pipeline, Host host, Selection selection, boolean ac
         .inUse(prepared == null ? log.learnedColumns() : log.columns(prepared.columns()));
   }
 
-  Transaction asAsked(Transaction transaction) {
-    return acceptChanged ? transaction.asIfUnread() : transaction;
+  Pins loosen(Pins asPrepared) {
+    Pins pins = acceptChanged ? asPrepared.withAnyInput() : asPrepared;
+    return currentLookups ? pins.withAnyLookups() : pins;
   }
 
   /**
    * A range passes over what cannot be replayed. A transaction that is named is refused instead.
    */
-  List<Transaction> replayable(TransactionLog log) {
+  List<Transaction> replayable(Selection selection, TransactionLog log) {
     List<Transaction> chosen = new ArrayList<>();
     for (Selection.Chosen each : selection.in(log)) {
       Optional<TxnException> obstacle = obstacle(each.transaction());
@@ -44,7 +46,7 @@ record ReplayScope(Pipeline pipeline, Host host, Selection selection, boolean ac
         chosen.add(each.transaction());
       } else if (each.named()) {
         throw Failures.at("cannot replay transaction " + each.transaction().txid(), obstacle.get());
-      } else {
+      } else if (each.transaction().status() != Status.RETRACTED) {
         host.conditionsFor(pipeline)
             .warn(
                 "transaction "
@@ -83,6 +85,7 @@ record ReplayScope(Pipeline pipeline, Host host, Selection selection, boolean ac
     for (long later = txid + 1; later <= log.progress().lastTxid(); later++) {
       for (BatchInput.Part theirs :
           log.find(later)
+              .filter(each -> each.status() != Status.RETRACTED)
               .map(Transaction::prepared)
               .map(each -> each.input().parts())
               .orElse(List.of())) {
@@ -108,7 +111,13 @@ record ReplayScope(Pipeline pipeline, Host host, Selection selection, boolean ac
   }
 
   private Optional<TxnException> obstacle(Transaction transaction) {
-    if (transaction.status() == Status.PLANNED) {
+    if (transaction.status() == Status.RETRACTED) {
+      return Optional.of(
+          new TxnException(
+              Fault.WRONG_USAGE,
+              "it was retracted by a rewind",
+              "later transactions have its input; txn inspect lists them"));
+    } else if (transaction.status() == Status.PLANNED) {
       return Optional.of(
           new TxnException(Fault.WRONG_USAGE, "it is not finished", "txn run finishes it"));
     } else if (transaction.prepared() == null && pipeline.source().emitter().isOpaque()) {

@@ -1,6 +1,8 @@
 package dev.txn.engine.operation;
 
 import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
@@ -10,11 +12,14 @@ import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.protocol.OutputStanding;
 import dev.txn.engine.protocol.TransactionLoop;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Stopped;
 import dev.txn.engine.support.Ticker;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
 
 /** {@code txn run}: moves what is new to the outputs. */
@@ -76,7 +81,7 @@ public final class Run {
     Progress before = log.progress();
     TxnException failure = null;
     try {
-      passes(loop, limits, log, conditions);
+      passes(loop, limits, writer, services);
     } catch (RuntimeException e) {
       failure = pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
       remember(failure, loop, log);
@@ -96,7 +101,15 @@ public final class Run {
   }
 
   private void passes(
-      TransactionLoop loop, Limits limits, TransactionLog log, Conditions conditions) {
+      TransactionLoop loop, Limits limits, WriteAccess writer, CoordinatorServices services) {
+    TransactionLog log = writer.log();
+    Conditions conditions = writer.retries().conditions();
+    log.intent()
+        .ifPresent(
+            intent ->
+                conditions
+                    .listener()
+                    .note("an unfinished " + intent.command() + " is finished first"));
     try {
       do {
         if (!new StateFolder(pipeline.state()).exists()) {
@@ -106,12 +119,53 @@ public final class Run {
               "bring it back");
         }
         loop.pass();
+        replaceChanged(loop, writer, services);
         if (log.progress().unfinished() == 0) {
           log.clearFailure();
         }
       } while (limits.follow() && loop.wantsMore() && conditions.pause(BETWEEN_PASSES));
     } catch (Stopped e) {
       verify(conditions.isStopping(), "a run stopped unasked");
+    }
+  }
+
+  /** What cannot be replaced is a difference like any other, and stops nothing. */
+  private void replaceChanged(
+      TransactionLoop loop, WriteAccess writer, CoordinatorServices services) {
+    SortedSet<Long> changed = services.takeReplacements();
+    if (changed.isEmpty() || writer.log().awaitingCommit().isPresent()) {
+      return;
+    }
+    try {
+      for (Replay.Result result : Replay.replaceChanged(pipeline, host, writer, loop, changed)) {
+        if (result.inputChanged()) {
+          host.listener()
+              .note(
+                  "the input of transaction "
+                      + result.txid()
+                      + " has changed, and its rows are replaced"
+                      + result.outputs().stream()
+                          .filter(output -> output.finding() == OutputStanding.Finding.LEFT_ALONE)
+                          .map(output -> ", but not in \"" + output.name() + "\"")
+                          .collect(joining()));
+        }
+      }
+    } catch (IOException | TxnException e) {
+      TxnException failure = Failures.classify(e, Fault.PERMANENT);
+      if (writer.log().isInDoubt() || writer.log().intent().isPresent()) {
+        throw failure;
+      }
+      services.reportDifference(
+          "the input of transaction "
+              + changed.first()
+              + " has changed, and cannot be replaced: "
+              + failure.getMessage(),
+          requireNonNullElse(failure.hint(), "remove the cause, and the next run tries again"));
+    }
+    try {
+      writer.sweep();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot delete staged files", e);
     }
   }
 

@@ -31,6 +31,7 @@ public record Selection(
     @Nullable Instant since,
     @Nullable Instant until,
     @Nullable String file) {
+
   private static final String TXID = "(0*[1-9]\\d{0,17}|last)";
   private static final Pattern ITEM = Pattern.compile(TXID + "(\\.\\." + TXID + "?)?");
 

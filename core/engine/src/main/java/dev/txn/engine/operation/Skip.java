@@ -3,36 +3,36 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Cursor;
-import dev.txn.engine.log.OutputRecord;
-import dev.txn.engine.log.OutputState;
-import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.log.WriterLock;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.protocol.Destination;
+import dev.txn.engine.protocol.GivingUp;
 import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Ticker;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * {@code txn skip}: gives up the oldest unfinished transaction. It needs neither working SQL nor
- * reachable outputs.
+ * {@code txn skip}: gives up the oldest unfinished work. It needs neither working SQL nor reachable
+ * outputs.
  */
 public final class Skip {
   private Skip() {}
 
-  /** The outputs by whether they have the transaction. Those {@code inDoubt} could not be asked. */
+  /**
+   * The outputs by whether they have the transaction. Those {@code inDoubt} could not be asked.
+   * {@code repair} is the command whose rest was given up, if it was no transaction.
+   */
   public record Result(
-      String pipeline, long txid, List<String> have, List<String> lack, List<String> inDoubt) {}
+      String pipeline,
+      long txid,
+      @Nullable String repair,
+      List<String> have,
+      List<String> lack,
+      List<String> inDoubt) {}
 
   /** Skips. {@code cursor} is where to go on, if only the emitter could have told. */
   public static Result execute(
@@ -45,56 +45,27 @@ public final class Skip {
               TransactionLog log = state.open(lock);
               Outputs outputs = new Outputs(pipeline, host)) {
             WriteAccess.requireOwner(pipeline, log.identity());
-            Transaction transaction = oldestUnfinished(log, txid);
-            JsonNode metadata = finalMetadata(pipeline, transaction, cursor);
-            Result result = whoHasIt(pipeline.name(), log, transaction, outputs);
-            confirmation.require(
-                List.of(
-                    "Skipping gives up transaction "
-                        + txid
-                        + ": no run will deliver it to "
-                        + String.join(
-                            ", ",
-                            Stream.concat(result.lack().stream(), result.inDoubt().stream())
-                                .toList())
-                        + "."));
-            if (transaction.prepared() != null) {
-              state.staging().keepInputOf(transaction);
-              log.commitInPart(txid, Set.copyOf(result.have()));
-            }
-            // Even an output that lacks it now may be reached by a commit that is still in flight.
-            log.skip(
-                txid,
-                metadata,
-                Ticker.SYSTEM.now(),
-                "skipped on request"
-                    + (transaction.error() == null ? "" : ", after: " + transaction.error()),
-                log.outputs().stream().map(OutputState::name).collect(Collectors.toSet()));
+            Transaction transaction = Inspect.existing(log, txid);
+            GivingUp work = GivingUp.examine(log, txid, outputs.destinations());
+            JsonNode metadata =
+                work.intent() == null
+                    ? finalMetadata(pipeline, transaction, cursor)
+                    : transaction.metadata();
+            confirmation.require(List.of(work.consequence()));
+            work.store(log, state.staging(), metadata, Ticker.SYSTEM.now());
             if (log.progress().unfinished() == 0) {
               log.clearFailure();
             }
             state.staging().sweep(log);
-            return result;
+            return new Result(
+                pipeline.name(),
+                txid,
+                work.intent() == null ? null : work.intent().command(),
+                work.have(),
+                work.lack(),
+                work.inDoubt());
           }
         });
-  }
-
-  private static Transaction oldestUnfinished(TransactionLog log, long txid) {
-    Transaction transaction = Inspect.existing(log, txid);
-    long oldest = log.progress().oldestUnfinished();
-    if (txid != oldest) {
-      throw new TxnException(
-          Fault.WRONG_USAGE,
-          "transaction "
-              + txid
-              + (txid < oldest
-                  ? " is " + transaction.status() + " already"
-                  : " has to wait for " + oldest),
-          log.progress().unfinished() == 0
-              ? "nothing is unfinished"
-              : "only the oldest unfinished one can be skipped: txn skip --txid " + oldest);
-    }
-    return transaction;
   }
 
   private static JsonNode finalMetadata(
@@ -116,33 +87,5 @@ public final class Skip {
     return cursor == null
         ? transaction.metadata()
         : Json.tree(new Cursor(Json.read(transaction.metadata(), Cursor.class).from(), cursor));
-  }
-
-  private static Result whoHasIt(
-      String pipeline, TransactionLog log, Transaction transaction, Outputs outputs) {
-    List<String> have = new ArrayList<>();
-    List<String> lack = new ArrayList<>();
-    List<String> inDoubt = new ArrayList<>();
-    Prepared prepared = transaction.prepared();
-    if (prepared == null) {
-      log.outputs().forEach(output -> lack.add(output.name()));
-    }
-    for (OutputRecord share : prepared == null ? List.<OutputRecord>of() : prepared.outputs()) {
-      Optional<Destination> asked =
-          outputs.destinations().stream()
-              .filter(each -> each.name().equals(share.name()) && each.holdsMark())
-              .findFirst();
-      try {
-        (share.delivered()
-                ? have
-                : asked.isEmpty()
-                    ? inDoubt
-                    : share.mark().equals(asked.get().currentMark()) ? have : lack)
-            .add(share.name());
-      } catch (TxnException e) {
-        inDoubt.add(share.name());
-      }
-    }
-    return new Result(pipeline, transaction.txid(), have, lack, inDoubt);
   }
 }

@@ -6,13 +6,13 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.log.OutputRecord;
+import dev.txn.engine.log.OutputState;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.RejectLimit;
 import dev.txn.engine.protocol.Destination;
 import dev.txn.engine.sql.RowDigest;
 import dev.txn.engine.support.Failures;
@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,10 @@ import org.jspecify.annotations.Nullable;
  * and works beside a writer.
  */
 public final class Verify {
+  private static final String STILL_THERE =
+      "still has rows of this retracted transaction, since a rewind was given up; a replay across"
+          + " it takes them out";
+
   private final Pipeline pipeline;
   private final TransactionLog log;
   private final Rehearsal rehearsal;
@@ -70,11 +75,7 @@ public final class Verify {
         pipeline,
         () -> {
           Target.existing(pipeline.state());
-          // Only the digest matters, so no record may stop the reading, and no SQL runs.
-          Pipeline reading =
-              pipeline
-                  .withTransform(pipeline.transform().withoutQueries())
-                  .withPolicy(pipeline.policy().rejectingUpTo(RejectLimit.parse("100%")));
+
           try (Outputs outputs = new Outputs(pipeline, host)) {
             // Before the log is opened, so that it knows all that a writer has delivered by then.
             Map<String, Set<Long>> held = new HashMap<>();
@@ -82,7 +83,7 @@ public final class Verify {
                 .destinations()
                 .forEach(destination -> held.put(destination.name(), destination.heldTxids()));
             try (TransactionLog log = requireNonNull(Rehearsal.openIfAny(pipeline));
-                Rehearsal rehearsal = new Rehearsal(reading, host, log)) {
+                Rehearsal rehearsal = new Rehearsal(pipeline.forDigestOnly(), host, log)) {
               Check.checkMarks(pipeline, host, log, outputs);
               return new Verify(pipeline, log, rehearsal, outputs.destinations())
                   .everything(held, host);
@@ -99,16 +100,39 @@ public final class Verify {
       Prepared prepared = transaction == null ? null : transaction.prepared();
       if (host.stopRequested().getAsBoolean()) {
         throw new Stopped();
+      } else if (transaction != null && transaction.status() == Status.RETRACTED) {
+        transaction.shares().stream()
+            .filter(
+                share ->
+                    share.delivered()
+                        && share.staged().keying() != null
+                        && share.staged().rows() > 0)
+            .forEach(
+                share ->
+                    differences.add(new Difference(transaction.txid(), share.name(), STILL_THERE)));
       } else if (transaction != null && prepared != null) {
         committed += transaction.status() == Status.COMMITTED ? 1 : 0;
         records += transaction.status() == Status.COMMITTED ? prepared.input().records() : 0;
         examine(transaction, prepared);
       }
     }
-    if (committed != log.progress().committed() || records != log.progress().records()) {
+    log.stepsLeft()
+        .findFirst()
+        .ifPresent(
+            step ->
+                differences.add(
+                    new Difference(
+                        step.txid(),
+                        step.output(),
+                        "is where a "
+                            + log.intent().orElseThrow().command()
+                            + " stands; txn run finishes that")));
+    if (committed != log.progress().committed()
+        || records != log.progress().records()
+        || !log.outputs().stream().allMatch(this::hasAllItsRows)) {
       throw new TxnException(
           Fault.STATE_MISMATCH,
-          "the state is damaged: its transactions do not add up to its totals",
+          "the state is damaged: what it holds does not add up to its totals",
           "bring a backup back with txn restore");
     }
     held.forEach(
@@ -119,7 +143,13 @@ public final class Verify {
                     txid ->
                         differences.add(
                             new Difference(
-                                txid, output, "has rows that the log does not know of"))));
+                                txid,
+                                output,
+                                log.find(txid)
+                                        .filter(found -> found.status() == Status.RETRACTED)
+                                        .isPresent()
+                                    ? STILL_THERE
+                                    : "has rows that the log does not know of"))));
     differences.sort(Comparator.comparingLong(Difference::txid));
     return new Result(
         pipeline.name(),
@@ -129,6 +159,19 @@ public final class Verify {
         List.copyOf(differences));
   }
 
+  /** Reads a state output whole, which has RocksDB check every block of it. */
+  private boolean hasAllItsRows(OutputState output) {
+    return log.tables()
+        .find(output.name())
+        .map(
+            table -> {
+              AtomicLong rows = new AtomicLong();
+              log.tables().forEachRow(table, row -> rows.incrementAndGet());
+              return rows.get() == table.rows();
+            })
+        .orElse(true);
+  }
+
   private void examine(Transaction transaction, Prepared prepared) throws IOException {
     long txid = transaction.txid();
     transactions++;
@@ -136,7 +179,9 @@ public final class Verify {
     try {
       rehearsal.discard(
           rehearsal.stage(
-              transaction, pipeline.source().columns().inUse(log.columns(prepared.columns()))));
+              transaction,
+              pipeline.source().columns().inUse(log.columns(prepared.columns())),
+              pins -> pins));
     } catch (TxnException e) {
       if (e.fault() == Fault.SOURCE_CHANGED && !pipeline.source().coordinator().isLasting()) {
         beyondReplay++;
@@ -149,6 +194,12 @@ public final class Verify {
         if (share.delivered() && destination.name().equals(share.name())) {
           defectOf(destination, txid, share.staged())
               .ifPresent(defect -> differences.add(new Difference(txid, share.name(), defect)));
+        } else if (destination.name().equals(share.name())
+            && transaction.status() == Status.COMMITTED
+            && share.staged().rows() > 0) {
+          differences.add(
+              new Difference(
+                  txid, share.name(), "may lack its rows, since a replay was not finished"));
         }
       }
     }
@@ -164,7 +215,7 @@ public final class Verify {
     }
     try {
       RowDigest held = rehearsal.processor().digest(files.get());
-      return OutputStanding.matches(held, recorded)
+      return held.isOf(recorded.rows(), recorded.digest())
           ? Optional.empty()
           : Optional.of(
               files.get().isEmpty()
@@ -184,9 +235,7 @@ public final class Verify {
     return log.find(txid)
         .map(
             transaction ->
-                transaction.prepared() != null
-                    && transaction.requirePrepared().outputs().stream()
-                        .anyMatch(share -> share.name().equals(output)))
+                transaction.status() != Status.RETRACTED && transaction.shareOf(output).isPresent())
         .orElse(txid >= 1 && txid <= log.progress().lastTxid());
   }
 }

@@ -3,23 +3,23 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
-import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Identity;
-import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.KeyHistory;
 import dev.txn.engine.log.Setup;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.StateFolder;
-import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.log.WriterLock;
+import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.LocalProcessor;
-import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Memory;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Deliverer;
-import dev.txn.engine.protocol.Destination;
+import dev.txn.engine.protocol.Expiry;
 import dev.txn.engine.protocol.OutputChanges;
 import dev.txn.engine.protocol.Planner;
+import dev.txn.engine.protocol.Repairer;
 import dev.txn.engine.protocol.Retention;
 import dev.txn.engine.protocol.Retries;
 import dev.txn.engine.protocol.SourceCleaner;
@@ -28,12 +28,12 @@ import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Ticker;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * All that a command which changes things holds: the lock, the log, the outputs and a processor.
@@ -47,6 +47,7 @@ final class WriteAccess implements AutoCloseable {
   private final List<Column> columns;
   private final TransactionLog log;
   private final LocalProcessor processor;
+  private final KeyHistory keys;
   private final Host host;
 
   /** Opens the state, or creates it. Nothing is stored until the pipeline is known to fit. */
@@ -74,10 +75,18 @@ final class WriteAccess implements AutoCloseable {
       state.staging().create();
       state.staging().sweep(log);
       opened.push(this::sweep);
+      outputs
+          .destinations()
+          .forEach(
+              each -> each.use(log, state.staging(), !pipeline.policy().keep().undo().isZero()));
+      keys = new KeyHistory(log);
       processor =
           own(
               new LocalProcessor(
-                  pipeline, host.surroundingsOf(pipeline), state.staging().spillFolder()));
+                  pipeline,
+                  host.surroundingsOf(pipeline),
+                  state.staging().spillFolder(),
+                  new Memory(keys, state.staging().lookups(), true)));
     } catch (IOException | RuntimeException e) {
       close();
       throw Failures.classify(e, Fault.PERMANENT);
@@ -100,8 +109,16 @@ final class WriteAccess implements AutoCloseable {
     return retries;
   }
 
-  List<Destination> destinations() {
-    return outputs.destinations();
+  List<OutputChanges.Declared> declared() {
+    return outputs.declared();
+  }
+
+  KeyHistory keys() {
+    return keys;
+  }
+
+  Repairer repairer() {
+    return new Repairer(log, staging(), deliverer(), retries);
   }
 
   /** The loop over this state. Its coordinator and emitter are opened only when they are needed. */
@@ -129,35 +146,17 @@ final class WriteAccess implements AutoCloseable {
             processor,
             deliverer(),
             cleaner,
-            new Retention(staging(), pipeline.policy().keep(), conditions)),
+            new Retention(
+                staging(), pipeline.policy().keep(), source.coordinator().isLasting(), conditions),
+            new Expiry(
+                log,
+                outputs.destinations(),
+                pipeline.policy().keep().undo(),
+                Optional.ofNullable(pipeline.transform().dedupe())
+                    .map(Dedupe::within)
+                    .orElse(Duration.ZERO),
+                conditions)),
         retries);
-  }
-
-  /**
-   * Puts a replay's reading of the input on record, if it has found other bytes or other bad
-   * records.
-   */
-  void amend(Transaction transaction, Outcome.Staged staged) throws IOException {
-    Prepared before = transaction.prepared();
-    BatchInput now = staged.input();
-    if (before != null
-        && before.input().digest().equals(now.digest())
-        && before.input().rejected() == now.rejected()) {
-      return;
-    }
-    try (Stream<String> rejects = staged.rejects()) {
-      Transaction amended =
-          log.amend(
-              transaction.txid(),
-              staged.decision(
-                  pipeline.definition().key(), before == null ? List.of() : before.outputs()),
-              staged.columns(),
-              rejects.iterator());
-      if (before != null && !before.input().digest().equals(now.digest())) {
-        staging().kept().remove(transaction.txid());
-      }
-      staging().keepInputOf(amended);
-    }
   }
 
   CoordinatorServices services() {
@@ -178,7 +177,7 @@ final class WriteAccess implements AutoCloseable {
   }
 
   Deliverer deliverer() {
-    return new Deliverer(log, staging(), destinations(), retries);
+    return new Deliverer(log, staging(), outputs.destinations(), retries);
   }
 
   /** Refuses a state that belongs to another pipeline, or whose positions this one cannot read. */
@@ -234,7 +233,8 @@ final class WriteAccess implements AutoCloseable {
     return state.path().toRealPath().relativize(pipeline.absoluteFile()).toString();
   }
 
-  private void sweep() throws IOException {
+  /** Deletes the staged files that nothing needs. No attempt may be under way. */
+  void sweep() throws IOException {
     // After a failed write, a transaction may be prepared on disk, and its files be needed.
     if (!log.isInDoubt()) {
       state.staging().sweep(log);

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,7 +43,17 @@ public record Pipeline(
         columns,
         asWritten(transform.steps()),
         asWritten(transform.checks()),
-        asWritten(transform.results().stream().map(Transform.Result::query).toList()));
+        asWritten(transform.results().stream().map(Transform.Result::query).toList()),
+        Stream.of(
+                transform.lookups().stream()
+                    .map(
+                        lookup -> lookup + " " + ColumnRules.describe(lookup.columns().declared())),
+                Stream.ofNullable(transform.dedupe()).map(dedupe -> "dedupe " + dedupe.key()),
+                transform.results().stream()
+                    .filter(result -> result.layout().keying() != null)
+                    .map(result -> result.query() + " " + result.layout().keying()))
+            .flatMap(lines -> lines)
+            .toList());
   }
 
   private static Map<String, String> asWritten(List<Query> queries) {
@@ -78,14 +89,24 @@ public record Pipeline(
     return new Pipeline(name, file, folder, state, source, other, outputs, policy, secrets);
   }
 
+  /** The same source, read only to learn its digest: no SQL runs, and no record is an error. */
+  public Pipeline forDigestOnly() {
+    return withTransform(transform.withoutQueries()).withPolicy(policy.rejectingAll());
+  }
+
   public Pipeline withPolicy(Policy other) {
     return new Pipeline(name, file, folder, state, source, transform, outputs, other, secrets);
   }
 
-  /** How many transactions may be unfinished at once. */
+  /**
+   * How many transactions may be unfinished at once. With dedupe, each needs the keys of the one
+   * before.
+   */
   public int maxPending() {
     Integer chosen = policy.maxPending();
-    if (chosen != null) {
+    if (transform.dedupe() != null) {
+      return 1;
+    } else if (chosen != null) {
       return chosen;
     }
     return source.emitter().factory().prefersOneAtATime()

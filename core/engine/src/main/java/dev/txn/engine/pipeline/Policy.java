@@ -24,7 +24,7 @@ public record Policy(
     @Doc("How long one attempt may take.") @Positive @Default("1h") Duration timeout,
     @Doc("Memory for SQL; beyond it, SQL spills to disk.") @Default("1GiB") ByteSize memory,
     @Doc("The size of the largest record.") @Positive @Default("64MiB") ByteSize maxRecord,
-    @Doc("How much input is kept for replays.") Keep keep) {
+    @Doc("What is kept for replays and rewinds.") Keep keep) {
 
   public static final int MOST_PENDING = 1024;
   private static final long LEAST_MEMORY = 16L << 20;
@@ -59,6 +59,11 @@ public record Policy(
     return onBadRecord == OnBadRecord.REJECT || maxRejects != null;
   }
 
+  /** For looking at past input, where no record may stop the reading. */
+  public Policy rejectingAll() {
+    return rejectingUpTo(RejectLimit.parse("100%"));
+  }
+
   public Policy rejectingUpTo(RejectLimit limit) {
     return new Policy(
         OnBadRecord.REJECT, limit, maxPending, retry, timeout, memory, maxRecord, keep);
@@ -70,10 +75,11 @@ public record Policy(
     REJECT
   }
 
-  /** The limits on kept input. A null {@code input} leaves it to {@link Pipeline#keepsInput}. */
+  /** The limits on what is kept. A null {@code input} leaves it to {@link Pipeline#keepsInput}. */
   public record Keep(
       @Doc("How long input is kept; 0s for not at all.") @Nullable Duration input,
-      @Doc("The most that is kept, compressed.") @Positive @Default("1GiB") ByteSize inputSize) {
+      @Doc("The most that is kept, compressed.") @Positive @Default("1GiB") ByteSize inputSize,
+      @Doc("How long transactions can be undone.") @Default("7d") Duration undo) {
     public Duration age() {
       return requireNonNullElse(input, Duration.ofDays(7));
     }

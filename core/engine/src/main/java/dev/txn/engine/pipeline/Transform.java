@@ -6,6 +6,7 @@ import dev.txn.api.rows.Column;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that the SQL side needs to know.
@@ -22,10 +23,11 @@ public record Transform(
     boolean parquet,
     boolean hasRange,
     Path folder,
+    @Nullable Dedupe dedupe,
+    List<Lookup> lookups,
     List<Query> steps,
     List<Query> checks,
     List<Result> results) {
-
   /** An output's query, and how its rows are staged. */
   public record Result(Query query, Encoding encoding, FileLayout layout) {}
 
@@ -35,7 +37,8 @@ public record Transform(
   }
 
   public Transform withColumns(List<Column> others) {
-    return new Transform(others, origin, parquet, hasRange, folder, steps, checks, results);
+    return new Transform(
+        others, origin, parquet, hasRange, folder, dedupe, lookups, steps, checks, results);
   }
 
   /** The transform that gives the batch itself, as JSON Lines. */
@@ -45,28 +48,51 @@ public record Transform(
 
   /** One query over the batch, in place of all steps, checks and outputs. */
   public Transform only(Query query, Encoding encoding) {
-    return withQueries(
-        List.of(), List.of(), List.of(new Result(query, encoding, FileLayout.PLAIN)));
+    return new Transform(
+        columns,
+        origin,
+        parquet,
+        hasRange,
+        folder,
+        dedupe,
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(new Result(query, encoding, FileLayout.PLAIN)));
+  }
+
+  /** The same, over every good record, duplicates too, each with its origin. */
+  public Transform overEveryRecord() {
+    return new Transform(
+        columns, true, parquet, hasRange, folder, null, lookups, steps, checks, results);
   }
 
   public Transform withoutQueries() {
-    return withQueries(List.of(), List.of(), List.of());
+    return new Transform(
+        columns, origin, parquet, hasRange, folder, null, List.of(), List.of(), List.of(),
+        List.of());
   }
 
   /** The same queries, with every result as one file of JSON Lines. */
   public Transform readable() {
-    return withQueries(
+    return new Transform(
+        columns,
+        origin,
+        parquet,
+        hasRange,
+        folder,
+        dedupe,
+        lookups,
         steps,
         checks,
         results.stream()
-            .map(result -> new Result(result.query(), Encoding.JSONL, FileLayout.PLAIN))
+            .map(
+                result ->
+                    new Result(
+                        result.query(),
+                        Encoding.JSONL,
+                        FileLayout.keyedBy(result.layout().keying())))
             .toList());
-  }
-
-  private Transform withQueries(
-      List<Query> otherSteps, List<Query> otherChecks, List<Result> otherResults) {
-    return new Transform(
-        columns, origin, parquet, hasRange, folder, otherSteps, otherChecks, otherResults);
   }
 
   /** Every query, in the order in which they are bound. */

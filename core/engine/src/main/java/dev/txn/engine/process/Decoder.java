@@ -49,7 +49,8 @@ final class Decoder implements Closeable {
             : rules.extra() == ColumnRules.Extra.FAIL ? ExtraFields.refused() : ExtraFields.IGNORED;
     this.writer =
         new ChunkWriter(
-            pipeline.transform().withColumns(columns),
+            columns,
+            pipeline.transform().withColumns(columns).batchColumns(),
             extras,
             columnsRead,
             (int) pipeline.policy().maxRecord().bytes(),

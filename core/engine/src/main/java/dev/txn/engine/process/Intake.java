@@ -95,8 +95,13 @@ final class Intake implements Collector {
     return taken;
   }
 
-  BatchInput describe(long records, long rejected) {
-    return new BatchInput(InputDigest.ofParts(parts), records, rejected, List.copyOf(parts));
+  BatchInput describe(
+      long records,
+      long rejected,
+      List<BatchInput.Part> lookups,
+      BatchInput.@Nullable Deduped dedupe) {
+    return new BatchInput(
+        InputDigest.ofParts(parts), records, rejected, List.copyOf(parts), lookups, dedupe);
   }
 
   @Override

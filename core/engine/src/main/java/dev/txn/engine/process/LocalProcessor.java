@@ -3,6 +3,7 @@ package dev.txn.engine.process;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.RowFile;
+import dev.txn.engine.log.KeyHistory;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.Surroundings;
 import dev.txn.engine.sql.RowDifference;
@@ -34,6 +35,8 @@ public final class LocalProcessor implements Processor {
   private final Pipeline pipeline;
   private final Surroundings surroundings;
   private final Path spillFolder;
+  private final KeyHistory keys;
+  private final LookupFiles lookups;
   private final BlockingQueue<Outcome> outcomes = new LinkedBlockingQueue<>();
   private final Queue<Worker> idle = new ConcurrentLinkedQueue<>();
   private final Map<WorkOrder, Cancellation> running = new ConcurrentHashMap<>();
@@ -46,7 +49,10 @@ public final class LocalProcessor implements Processor {
           });
   private @Nullable SqlEngine engine;
 
-  public LocalProcessor(Pipeline pipeline, Surroundings surroundings, Path spillFolder) {
+  public LocalProcessor(
+      Pipeline pipeline, Surroundings surroundings, Path spillFolder, Memory memory) {
+    this.keys = memory.keys();
+    this.lookups = new LookupFiles(pipeline.transform().lookups(), memory);
     this.pipeline = pipeline;
     this.surroundings = surroundings;
     this.spillFolder = spillFolder;
@@ -82,11 +88,12 @@ public final class LocalProcessor implements Processor {
     }
   }
 
-  /** Digests files of rows in the way that staged ones are. */
+  @Override
   public RowDigest digest(List<RowFile> files) throws IOException {
     return engine().digest(files);
   }
 
+  @Override
   public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
     return engine().difference(before, after);
   }
@@ -112,7 +119,8 @@ public final class LocalProcessor implements Processor {
     Outcome outcome;
     try {
       if (worker == null) {
-        worker = new Worker(pipeline, surroundings, engine(), threads);
+        worker =
+            new Worker(pipeline, surroundings, new Worker.Shared(engine(), threads, lookups, keys));
       }
       outcome = worker.run(order, cancellation);
     } catch (Throwable e) {

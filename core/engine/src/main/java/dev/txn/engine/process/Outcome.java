@@ -5,13 +5,10 @@ import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.Prepared;
-import dev.txn.engine.log.Reject;
+import dev.txn.engine.log.Reading;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.support.Json;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.util.List;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** How an attempt ended. */
@@ -29,20 +26,17 @@ public sealed interface Outcome {
       BatchInput input,
       List<StagedOutput> outputs)
       implements Outcome {
-    /** The decision to store for this attempt. */
-    public Prepared decision(String definition, List<OutputRecord> shares) {
-      return new Prepared(
-          input,
-          definition,
-          columns.stream().anyMatch(Column::guessed) ? Json.keyOf(columns) : null,
-          String.valueOf(order.folder().getFileName()),
-          shares);
-    }
-
-    /** Each {@link Reject} as JSON. The caller closes the stream. */
-    @SuppressWarnings("StreamResourceLeak")
-    public Stream<String> rejects() throws IOException {
-      return input.rejected() == 0 ? Stream.empty() : Files.lines(order.rejectsFile());
+    /** What the log is to store of this attempt. */
+    public Reading reading(String definition, List<OutputRecord> shares) {
+      return new Reading(
+          new Prepared(
+              input,
+              definition,
+              columns.stream().anyMatch(Column::guessed) ? Json.keyOf(columns) : null,
+              String.valueOf(order.folder().getFileName()),
+              shares),
+          columns,
+          order.folder());
     }
   }
 

@@ -1,6 +1,11 @@
 package dev.txn.engine.process;
 
+import dev.txn.api.output.RowFile;
+import dev.txn.engine.sql.RowDifference;
+import dev.txn.engine.sql.RowDigest;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /** Runs attempts in the background. One thread calls all its methods. */
@@ -13,6 +18,12 @@ public interface Processor extends AutoCloseable {
 
   /** The next attempt to end, in any order; empty if none does within {@code patience}. */
   Optional<Outcome> await(Duration patience);
+
+  /** Digests files of rows in the way that staged ones are. */
+  RowDigest digest(List<RowFile> files) throws IOException;
+
+  /** How the rows of some files differ from those of others; empty if that cannot be told. */
+  Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after);
 
   /** Cancels what still runs. */
   @Override

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
 import dev.txn.api.source.NumberRange;
+import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.rows.Chunk;
 import dev.txn.engine.rows.ChunkQueue;
 import dev.txn.engine.sql.SqlSession;
-import dev.txn.engine.sql.WrittenFile;
+import dev.txn.engine.sql.Written;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Ticker;
@@ -18,7 +20,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -29,35 +30,52 @@ final class RunningSql implements AutoCloseable {
   private final @Nullable SqlSession session;
   private final ChunkQueue chunks = new ChunkQueue();
   private final BitSet columnsRead;
-  private final Future<List<List<WrittenFile>>> results;
+  private final Future<SqlSession.Done> results;
+  private @Nullable KeyJudge judge;
+  private long duplicates;
 
   /** Starts the SQL. With no session there is none, and every output is empty. */
   RunningSql(
-      @Nullable SqlSession session, WorkOrder order, Pipeline pipeline, ExecutorService threads) {
+      @Nullable SqlSession session, WorkOrder order, Pipeline pipeline, Worker.Shared shared) {
     this.session = session;
     if (session == null) {
       chunks.stopTaking();
       columnsRead = new BitSet();
       results =
           CompletableFuture.completedFuture(
-              Collections.nCopies(pipeline.transform().results().size(), List.of()));
+              new SqlSession.Done(
+                  Collections.nCopies(pipeline.transform().results().size(), Written.NOTHING), 0));
       return;
     }
     NumberRange range =
         pipeline.transform().hasRange() ? Json.read(order.metadata(), NumberRange.class) : null;
     SqlSession.Job job = session.plan(order.attempt().txid(), order.time(), range, order.folder());
     columnsRead = job.columnsRead();
+    Dedupe dedupe = pipeline.transform().dedupe();
+    if (dedupe != null) {
+      judge =
+          new KeyJudge(
+              order.folder(),
+              shared.keys().holdersFor(order.attempt().txid(), order.time(), dedupe.within()));
+    }
     results =
-        threads.submit(
-            () -> {
-              try {
-                return session.run(job, chunks, pipeline.secrets());
-              } finally {
-                // Even if the SQL failed: the emitter's own failure, or changed input, may be the
-                // cause.
-                chunks.stopTaking();
-              }
-            });
+        shared
+            .threads()
+            .submit(
+                () -> {
+                  try {
+                    return session.run(
+                        job,
+                        chunks,
+                        (keys, firstRows) -> requireNonNull(judge).judge(keys, firstRows),
+                        pipeline.secrets());
+                  } finally {
+                    // Even if the SQL failed: the emitter's own failure, or changed input, may be
+                    // the
+                    // cause.
+                    chunks.stopTaking();
+                  }
+                });
   }
 
   BitSet columnsRead() {
@@ -72,13 +90,19 @@ final class RunningSql implements AutoCloseable {
   }
 
   /** Ends the batch, and waits for each output's files. */
-  List<List<WrittenFile>> finish() throws InterruptedException {
+  List<Written> finish() throws InterruptedException {
     chunks.end();
     try {
-      return results.get();
+      duplicates = results.get().duplicates();
+      return results.get().outputs();
     } catch (ExecutionException e) {
       throw Failures.classify(requireNonNull(e.getCause()), Fault.PASSING);
     }
+  }
+
+  /** What {@code dedupe} did, once it is finished. */
+  BatchInput.@Nullable Deduped deduped() {
+    return judge == null ? null : new BatchInput.Deduped(duplicates, judge.checksum());
   }
 
   /** Cancels the SQL if it still runs, which leaves the session useless. */

@@ -84,7 +84,8 @@ public final class Sampler implements Collector {
         };
     this.writer =
         new ChunkWriter(
-            pipeline.transform(),
+            pipeline.transform().columns(),
+            pipeline.transform().columns(),
             counted,
             new BitSet(),
             (int) pipeline.policy().maxRecord().bytes(),

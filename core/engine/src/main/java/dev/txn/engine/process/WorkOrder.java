@@ -3,7 +3,7 @@ package dev.txn.engine.process;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
 import dev.txn.engine.log.BatchInput;
-import dev.txn.engine.log.Reject;
+import dev.txn.engine.log.Reading;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -16,8 +16,6 @@ import tools.jackson.databind.JsonNode;
  * @param time the transaction's clock
  * @param columns those known so far; none before the first guess
  * @param folder where its files go. No other attempt has it, and it does not exist yet
- * @param expected the input that a replay must find; null in a run
- * @param kept the folder to take that input from; null for the source
  */
 public record WorkOrder(
     Attempt attempt,
@@ -25,10 +23,13 @@ public record WorkOrder(
     JsonNode metadata,
     List<Column> columns,
     Path folder,
-    @Nullable BatchInput expected,
-    @Nullable Path kept) {
-  /** The file with each {@link Reject} on a line. It exists only if there are any. */
+    Pins pins) {
+  /** The input that a replay must find; null in a run. */
+  public @Nullable BatchInput expected() {
+    return pins.input();
+  }
+
   public Path rejectsFile() {
-    return folder.resolve("rejects");
+    return Reading.rejectsIn(folder);
   }
 }

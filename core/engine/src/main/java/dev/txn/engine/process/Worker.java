@@ -8,14 +8,17 @@ import dev.txn.api.output.RowFile;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.KeyHistory;
 import dev.txn.engine.log.StagedFile;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.plugin.Surroundings;
 import dev.txn.engine.sql.ParquetFile;
 import dev.txn.engine.sql.RowDigest;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.sql.SqlSession;
+import dev.txn.engine.sql.Written;
 import dev.txn.engine.sql.WrittenFile;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
@@ -31,22 +34,29 @@ import tools.jackson.databind.JsonNode;
 final class Worker implements AutoCloseable {
   private final Pipeline pipeline;
   private final Surroundings surroundings;
-  private final SqlEngine engine;
-  private final ExecutorService threads;
+  private final Shared shared;
+  private List<LookupFiles.Version> lookups = List.of();
   private @Nullable SqlSession session;
   private @Nullable OpaqueEmitter<JsonNode> emitter;
 
-  Worker(Pipeline pipeline, Surroundings surroundings, SqlEngine engine, ExecutorService threads) {
+  /** What all workers use together. */
+  record Shared(SqlEngine engine, ExecutorService threads, LookupFiles lookups, KeyHistory keys) {}
+
+  Worker(Pipeline pipeline, Surroundings surroundings, Shared shared) {
     this.pipeline = pipeline;
     this.surroundings = surroundings;
-    this.engine = engine;
-    this.threads = threads;
+    this.shared = shared;
   }
 
   /** Runs the emitter on this thread, and the SQL beside it on another. */
   Outcome.Staged run(WorkOrder order, Cancellation cancellation)
       throws IOException, InterruptedException {
-    Path kept = order.kept();
+    List<LookupFiles.Version> needed = shared.lookups().read(order.pins().lookups());
+    if (!needed.equals(lookups)) {
+      closeSession();
+      lookups = needed;
+    }
+    Path kept = order.pins().kept();
     if (kept == null && emitter == null) {
       emitter = pipeline.source().emitter().open(surroundings);
     }
@@ -64,7 +74,7 @@ final class Worker implements AutoCloseable {
     JsonNode metadata = null;
     List<Column> columns = order.columns();
     while (true) {
-      try (RunningSql sql = new RunningSql(sessionFor(columns), order, pipeline, threads);
+      try (RunningSql sql = new RunningSql(sessionFor(columns), order, pipeline, shared);
           Decoder decoder = new Decoder(order, pipeline, columns, sql.columnsRead(), sql::put)) {
         if (metadata == null) {
           metadata = intake.take(source, decoder);
@@ -73,9 +83,14 @@ final class Worker implements AutoCloseable {
         }
         List<Column> needed = decoder.finish();
         if (needed.equals(columns)) {
-          BatchInput input = intake.describe(decoder.records(), decoder.rejected());
+          long rejected = decoder.rejected();
+          List<StagedOutput> outputs = seal(order.folder(), sql.finish());
           return new Outcome.Staged(
-              order, metadata, columns, input, seal(order.folder(), sql.finish()));
+              order,
+              metadata,
+              columns,
+              intake.describe(decoder.records(), rejected, joined(), sql.deduped()),
+              outputs);
         }
         columns = needed;
       }
@@ -90,22 +105,32 @@ final class Worker implements AutoCloseable {
     List<ParquetFile> files =
         intake.taken().stream()
             .filter(each -> each.part().bytes() > 0)
-            .map(each -> engine.describeParquet(each.input().name(), each.copy()))
+            .map(each -> shared.engine().describeParquet(each.input().name(), each.copy()))
             .toList();
     List<Column> columns = order.columns();
     for (ParquetFile file : files) {
       columns = file.widen(columns, pipeline.source().columns());
     }
     SqlSession loaded = sessionFor(columns);
-    BatchInput input;
+    long records;
+    long rejected;
     try (RejectSpool rejects = new RejectSpool(order, pipeline)) {
-      long records = loaded == null ? 0 : loaded.load(files, rejects);
-      input = intake.describe(records, rejects.countBeside(records));
+      records = loaded == null ? 0 : loaded.load(files, rejects);
+      rejected = rejects.countBeside(records);
     }
-    try (RunningSql sql = new RunningSql(loaded, order, pipeline, threads)) {
+    try (RunningSql sql = new RunningSql(loaded, order, pipeline, shared)) {
+      List<StagedOutput> outputs = seal(order.folder(), sql.finish());
       return new Outcome.Staged(
-          order, metadata, columns, input, seal(order.folder(), sql.finish()));
+          order,
+          metadata,
+          columns,
+          intake.describe(records, rejected, joined(), sql.deduped()),
+          outputs);
     }
+  }
+
+  private List<BatchInput.Part> joined() {
+    return lookups.stream().map(LookupFiles.Version::part).toList();
   }
 
   /** The session that is bound to these columns. Without columns there can be none. */
@@ -113,31 +138,41 @@ final class Worker implements AutoCloseable {
     if (session == null || !session.transform().columns().equals(columns)) {
       closeSession();
       session =
-          columns.isEmpty() ? null : engine.openSession(pipeline.transform().withColumns(columns));
+          columns.isEmpty()
+              ? null
+              : shared
+                  .engine()
+                  .openSession(
+                      pipeline.transform().withColumns(columns),
+                      lookups.stream().map(LookupFiles.Version::rows).toList());
     }
     return session;
   }
 
   /** Describes the results and makes them durable. */
-  private List<StagedOutput> seal(Path folder, List<List<WrittenFile>> results) throws IOException {
+  private List<StagedOutput> seal(Path folder, List<Written> results) throws IOException {
     List<StagedOutput> outputs = new ArrayList<>();
     for (int i = 0; i < results.size(); i++) {
-      List<RowFile> files = results.get(i).stream().map(WrittenFile::file).toList();
-      RowDigest digest = engine.digest(files);
+      List<WrittenFile> written = results.get(i).files();
+      List<RowFile> files = written.stream().map(WrittenFile::file).toList();
+      RowDigest digest = shared.engine().digest(files);
       verify(
-          digest.rows() == results.get(i).stream().mapToLong(WrittenFile::rows).sum(),
+          digest.rows() == written.stream().mapToLong(WrittenFile::rows).sum(),
           "a staged file lacks rows that were written to it");
       List<StagedFile> staged = new ArrayList<>();
       for (RowFile file : files) {
         staged.add(StagedFile.of(file));
         Durable.sync(file.path());
       }
+      Transform.Result result = pipeline.transform().results().get(i);
       outputs.add(
           new StagedOutput(
-              pipeline.transform().results().get(i).query().name(),
+              result.query().name(),
               digest.rows(),
               digest.text(),
-              staged));
+              staged,
+              results.get(i).columns(),
+              result.layout().keying()));
     }
     Durable.sync(folder);
     Durable.sync(requireNonNull(folder.getParent()));

@@ -1,9 +1,12 @@
 package dev.txn.engine.protocol;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.txn.api.output.Keying;
 import dev.txn.api.output.Mark;
 import dev.txn.engine.log.OutputState;
+import dev.txn.engine.log.Repairs;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
@@ -13,12 +16,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +37,12 @@ public final class Adoption {
 
   /** Today's name of each known output that goes on. */
   private final Map<String, String> names = new HashMap<>();
+
+  /**
+   * For keyed outputs, which cannot be read back: the first transaction that they are known to
+   * lack.
+   */
+  private final Map<String, Long> lackingFrom = new HashMap<>();
 
   /** The highest txid on a mark that the log knows nothing of. */
   private long highestUnknown;
@@ -52,19 +62,32 @@ public final class Adoption {
                       state.name().equals(output.destination().name())
                           || (!declared.contains(state.name())
                               && output.location() != null
-                              && output.location().equals(state.destination())))
+                              && output.location().equals(state.destination())
+                              && (!output.destination().isInState()
+                                  || Objects.equals(output.keying(), state.keying()))))
               .findFirst();
       before.ifPresent(known::remove);
       examine(output, before.orElse(null));
     }
-    known.forEach(
-        gone ->
-            consequences.add(
-                "Output \""
-                    + gone.name()
-                    + "\" is forgotten, and gets nothing after transaction "
-                    + log.progress().lastCommitted()
-                    + "."));
+    for (OutputState gone : known) {
+      consequences.add(
+          "Output \""
+              + gone.name()
+              + "\" is forgotten, and gets nothing after transaction "
+              + log.progress().lastCommitted()
+              + ".");
+      empty(gone);
+    }
+    log.intent()
+        .filter(intent -> !consequences.isEmpty())
+        .ifPresent(
+            intent ->
+                consequences.add(
+                    "The rest of an unfinished "
+                        + intent.command()
+                        + " is given up, so "
+                        + intent.command()
+                        + " again afterwards."));
     if (isBehind()) {
       consequences.add(
           "The state has not seen "
@@ -92,6 +115,9 @@ public final class Adoption {
 
   /** Stores the result in the log that was examined, or in a new one in place of an empty one. */
   public void storeIn(TransactionLog target, Staging staging) throws IOException {
+    if (target.intent().isPresent()) {
+      GivingUp.endIntent(target, staging);
+    }
     // The outputs come last: until then the marks still mismatch, so a crash on the way lets no run
     // start.
     while (isBehind() && target.progress().unfinished() > 0) {
@@ -105,7 +131,7 @@ public final class Adoption {
           "the outputs were adopted at a later transaction, and may have this one",
           Set.of());
     }
-    target.adopt(states, names, highestUnknown);
+    target.repairs().adopt(new Repairs.Adopted(states, names, lackingFrom, highestUnknown));
     target.clearFailure();
   }
 
@@ -115,9 +141,8 @@ public final class Adoption {
 
   private void examine(OutputChanges.Declared output, @Nullable OutputState before) {
     String name = output.destination().name();
-    AtomicReference<Optional<Mark>> read = new AtomicReference<>();
-    retries.run(() -> read.set(Optional.ofNullable(output.destination().currentMark())));
-    Mark shown = requireNonNull(read.get()).orElse(null);
+    Mark shown =
+        retries.get(() -> Optional.ofNullable(output.destination().currentMark())).orElse(null);
     long firstUnprepared =
         log.progress().oldestUnfinished() + (log.awaitingCommit().isPresent() ? 1 : 0);
     if (before != null && before.type().equals(output.type())) {
@@ -125,32 +150,62 @@ public final class Adoption {
       if (!before.name().equals(name)) {
         consequences.add("Output \"" + before.name() + "\" is now called \"" + name + "\".");
       }
+      describeKeying(output, before);
+      Optional<Mark> pending = OutputChanges.pendingMark(log, before.name());
       if (!output.destination().holdsMark()
           || before.explains(shown)
-          || (shown != null
-              && OutputChanges.pendingMark(log, before.name()).equals(Optional.of(shown)))) {
+          || (shown != null && pending.equals(Optional.of(shown)))) {
         states.add(
-            new OutputState(
-                name,
-                output.type(),
-                output.location(),
+            output.known(
                 before.firstTxid(),
                 before.confirmed(),
-                before.doubtful()));
+                Stream.concat(
+                        before.doubtful().stream(),
+                        pending.filter(mark -> log.intent().isPresent()).stream())
+                    .toList()));
         return;
       }
+    } else if (before != null) {
+      empty(before);
     }
     states.add(
-        new OutputState(
-            name,
-            output.type(),
-            output.location(),
-            before == null ? firstUnprepared : before.firstTxid(),
-            shown,
-            List.of()));
+        output.known(before == null ? firstUnprepared : before.firstTxid(), shown, List.of()));
     if (before != null || shown != null) {
       describe(name, before, shown);
     }
+  }
+
+  private void describeKeying(OutputChanges.Declared output, OutputState before) {
+    Keying then = before.keying();
+    Keying now = output.keying();
+    if (!Objects.equals(then, now)) {
+      consequences.add(
+          "Output \""
+              + before.name()
+              + "\" gets "
+              + requireNonNullElse(now, "no key")
+              + ". txn replay --txid 1.. would apply that to the past.");
+      if (output.destination().isInState()
+          && !requireNonNull(then).key().equals(requireNonNull(now).key())) {
+        empty(before);
+      }
+    }
+  }
+
+  private void empty(OutputState output) {
+    if (output.keying() != null) {
+      lackingFrom.put(output.name(), 1L);
+    }
+    log.tables()
+        .find(output.name())
+        .ifPresent(
+            table ->
+                consequences.add(
+                    "The "
+                        + table.rows()
+                        + " rows that the state holds of \""
+                        + output.name()
+                        + "\" are deleted."));
   }
 
   private void describe(String name, @Nullable OutputState before, @Nullable Mark shown) {
@@ -177,6 +232,9 @@ public final class Adoption {
     }
     long first =
         delivered.isPresent() ? delivered.getAsLong() + 1 : before == null ? 1 : before.firstTxid();
+    if (before != null && before.keying() != null && (shown == null || delivered.isPresent())) {
+      lackingFrom.merge(before.name(), shown == null ? 1 : first, Math::min);
+    }
     consequences.add(
         "Output \""
             + name

@@ -8,6 +8,7 @@ import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Pins;
 import dev.txn.engine.process.Processor;
 import dev.txn.engine.process.WorkOrder;
 import dev.txn.engine.support.Durations;
@@ -161,8 +162,7 @@ final class Attempts {
             transaction.metadata(),
             columns.get(),
             staging.newFolder(attempt, conditions.ids().get()),
-            null,
-            null);
+            Pins.NONE);
     slot.running = order;
     slot.due = conditions.ticker().elapsed().plus(timeout);
     processor.start(order);

@@ -3,15 +3,19 @@ package dev.txn.engine.protocol;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
+import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
+import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.OutputState;
+import dev.txn.engine.log.StagedFile;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.support.Stopped;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Comparator;
@@ -19,27 +23,33 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Takes the prepared transaction to every output, and records how that ended. */
 public final class Deliverer {
+  static final StagedRows NO_ROWS = new Rows(0, List.of(), List.of());
+
   private final TransactionLog log;
   private final Staging staging;
   private final List<Destination> destinations;
   private final Retries retries;
   private final Conditions conditions;
 
-  private record Rows(long count, List<RowFile> files) implements StagedRows {}
+  private record Rows(long count, List<RowFile> files, List<ResultColumn> columns)
+      implements StagedRows {}
 
   public Deliverer(
       TransactionLog log, Staging staging, List<Destination> destinations, Retries retries) {
     this.log = log;
     this.staging = staging;
-    // Those without a mark come last, so that another's failure never makes them repeat rows.
+    // Those in the state come first, so that an overflow shows before any row does. Those without a
+    // mark come last, so that another's failure never makes them repeat rows.
     this.destinations =
         destinations.stream()
-            .sorted(Comparator.comparing(destination -> !destination.holdsMark()))
+            .sorted(
+                Comparator.comparingInt(each -> each.isInState() ? 0 : each.holdsMark() ? 1 : 2))
             .toList();
     this.retries = retries;
     this.conditions = retries.conditions();
@@ -79,7 +89,7 @@ public final class Deliverer {
         delivered.add(destination.name());
       }
     } catch (TxnException | Stopped e) {
-      log.commitInPart(prepared.txid(), delivered);
+      commitInPart(prepared.txid(), delivered);
       throw e;
     }
     return finish(log.commit(prepared.txid(), conditions.ticker().now()));
@@ -95,6 +105,7 @@ public final class Deliverer {
         delivered.add(destination.name());
       } catch (TxnException e) {
         if (e.fault() == Fault.STATE_MISMATCH) {
+          log.tables().abandon();
           throw e;
         }
         failed.put(destination.name(), conditions.secrets().mask(e.getMessage()));
@@ -104,31 +115,26 @@ public final class Deliverer {
     if (failed.isEmpty()) {
       return finish(log.commit(prepared.txid(), now));
     }
-    log.commitInPart(prepared.txid(), delivered);
+    commitInPart(prepared.txid(), delivered);
     return finish(
         log.skip(prepared.txid(), now, String.join("; ", failed.values()), failed.keySet()));
   }
 
-  /**
-   * Gives one output the {@code lacking} part of what is staged for a finished transaction, under a
-   * new mark.
-   */
-  public void redeliver(
-      long txid,
-      Destination destination,
-      StagedOutput staged,
-      StagedOutput lacking,
-      Path folder,
-      boolean replacing) {
-    Mark mark = newMark();
-    // Taken before the announcement, since the new mark is the goal and not a starting point.
-    OutputState state = stateOf(destination);
-    log.expectRedelivery(destination.name(), mark);
-    retries.run(() -> destination.deliver(state, txid, mark, rowsOf(lacking, folder), replacing));
-    log.confirmRedelivery(txid, staged, mark);
+  /** An output in the state gets a transaction only together with its commit. */
+  private void commitInPart(long txid, Set<String> delivered) {
+    log.tables().abandon();
+    destinations.stream()
+        .filter(Destination::isInState)
+        .map(Destination::name)
+        .forEach(delivered::remove);
+    log.commitInPart(txid, delivered);
   }
 
-  Mark newMark() {
+  Optional<Destination> named(String name) {
+    return destinations.stream().filter(destination -> destination.name().equals(name)).findFirst();
+  }
+
+  public Mark newMark() {
     return new Mark(log.identity().id(), log.progress().lastTxid(), conditions.ids().get());
   }
 
@@ -141,7 +147,7 @@ public final class Deliverer {
             transaction.txid(),
             output.mark(),
             rowsOf(output.staged(), folder),
-            false);
+            Intent.Action.DELIVER);
       }
     }
   }
@@ -151,14 +157,31 @@ public final class Deliverer {
     return finished;
   }
 
-  private OutputState stateOf(Destination destination) {
+  OutputState stateOf(Destination destination) {
     return log.outputs().stream()
         .filter(state -> state.name().equals(destination.name()))
         .findFirst()
         .orElseThrow();
   }
 
-  private static StagedRows rowsOf(StagedOutput staged, Path folder) {
-    return new Rows(staged.rows(), staged.files().stream().map(file -> file.in(folder)).toList());
+  static StagedRows rowsOf(StagedOutput staged, Path folder) {
+    return new Rows(
+        staged.rows(),
+        staged.files().stream().map(file -> file.in(folder)).toList(),
+        staged.columns());
+  }
+
+  /** A staged file that is missing or has changed, if there is one. */
+  static Optional<Path> damagedFile(StagedOutput staged, Path folder) {
+    try {
+      for (StagedFile file : staged.files()) {
+        if (!file.isIntactIn(folder)) {
+          return Optional.of(file.in(folder).path());
+        }
+      }
+      return Optional.empty();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read a staged file", e);
+    }
   }
 }

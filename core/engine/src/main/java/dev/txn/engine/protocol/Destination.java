@@ -4,14 +4,21 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Committer;
 import dev.txn.api.output.Delivery;
+import dev.txn.api.output.KeyedCommitter;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
 import dev.txn.api.output.ReadableCommitter;
 import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
+import dev.txn.engine.keyed.StateCommitter;
+import dev.txn.engine.keyed.UndoFiles;
+import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.OutputState;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.support.Failures;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -52,6 +59,56 @@ public final class Destination implements AutoCloseable {
 
   public boolean holdsMark() {
     return committer instanceof MarkingCommitter;
+  }
+
+  /** Whether its rows are in the log, and are committed in one write with it. */
+  public boolean isInState() {
+    return committer instanceof StateCommitter;
+  }
+
+  public boolean isExactlyOnce() {
+    return holdsMark() || isInState();
+  }
+
+  /** Tells an output that is in the state where that is. */
+  public void use(TransactionLog log, Staging staging, boolean keepsUndo) {
+    if (committer instanceof StateCommitter inState) {
+      inState.moveInto(
+          new StateCommitter.Home(name, log, new UndoFiles(staging.undoFolder()), keepsUndo));
+    }
+  }
+
+  public boolean isKeyed() {
+    return committer instanceof KeyedCommitter;
+  }
+
+  Set<Long> undoableTxids() {
+    return call(Fault.PASSING, ((KeyedCommitter) committer)::undoableTxids);
+  }
+
+  void dropUndoBefore(long txid) {
+    if (committer instanceof KeyedCommitter keyed) {
+      call(
+          Fault.PASSING,
+          () -> {
+            keyed.dropUndoBefore(txid);
+            return true;
+          });
+    }
+  }
+
+  /**
+   * The rows that a keyed output got in a transaction; empty if it cannot tell. They only
+   * illustrate a difference.
+   */
+  Optional<List<RowFile>> rowsMerged(long txid, Path scratchFolder) {
+    try {
+      return committer instanceof StateCommitter inState
+          ? inState.rowsOf(txid, Files.createDirectories(scratchFolder))
+          : Optional.empty();
+    } catch (IOException | TxnException e) {
+      return Optional.empty();
+    }
   }
 
   public boolean canReplace() {
@@ -101,9 +158,9 @@ public final class Destination implements AutoCloseable {
   /**
    * Makes sure that the destination has the delivery. The rows are asked for only if it lacks it.
    */
-  void deliver(OutputState state, long txid, Mark mark, StagedRows rows, boolean replacing) {
+  void deliver(OutputState state, long txid, Mark mark, StagedRows rows, Intent.Action action) {
     if (!holdsMark()) {
-      commit(new Delivery(txid, state.confirmed(), mark, rows), false);
+      commit(new Delivery(txid, state.confirmed(), mark, rows), action);
       return;
     } else if (!markIsKnown) {
       readMark();
@@ -114,7 +171,7 @@ public final class Destination implements AutoCloseable {
         throw mismatch(state);
       }
       try {
-        commit(new Delivery(txid, expected, mark, rows), replacing);
+        commit(new Delivery(txid, expected, mark, rows), action);
         shown = mark;
       } catch (TxnException e) {
         // This commit may have landed after all, or an earlier one that was in doubt.
@@ -152,14 +209,15 @@ public final class Destination implements AutoCloseable {
     markIsKnown = true;
   }
 
-  private void commit(Delivery delivery, boolean replacing) {
+  private void commit(Delivery delivery, Intent.Action action) {
     call(
         Fault.OUTCOME_UNKNOWN,
         () -> {
-          if (replacing) {
-            ((ReplacingCommitter) committer).replace(delivery);
-          } else {
-            committer.commit(delivery);
+          switch (action) {
+            case DELIVER -> committer.commit(delivery);
+            case REPLACE, REMOVE -> ((ReplacingCommitter) committer).replace(delivery);
+            case UNDO -> ((KeyedCommitter) committer).undo(delivery);
+            case CLEAR -> ((StateCommitter) committer).clear();
           }
           return true;
         });

@@ -1,8 +1,12 @@
 package dev.txn.engine.protocol;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.Keying;
 import dev.txn.api.output.Mark;
+import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.OutputState;
 import dev.txn.engine.log.TransactionLog;
@@ -23,9 +27,15 @@ public final class OutputChanges {
    *
    * @param location where its rows go; null if nothing stays there
    */
-  public record Declared(Destination destination, String type, @Nullable String location) {
+  public record Declared(
+      Destination destination, String type, @Nullable String location, @Nullable Keying keying) {
     private OutputState fresh(long firstTxid) {
-      return new OutputState(destination.name(), type, location, firstTxid, null, List.of());
+      return known(firstTxid, null, List.of());
+    }
+
+    OutputState known(long firstTxid, @Nullable Mark confirmed, List<Mark> doubtful) {
+      return new OutputState(
+          destination.name(), type, location, firstTxid, confirmed, doubtful, keying);
     }
   }
 
@@ -52,30 +62,46 @@ public final class OutputChanges {
               : carriedOver(log, before, output, retries));
     }
     for (OutputState gone : known.values()) {
-      if (holdsRows(gone) || pendingMark(log, gone.name()).isPresent()) {
+      if (holdsRows(gone) || isOwed(log, gone.name())) {
         throw refusal(gone, "was removed or renamed");
       }
     }
     return states;
   }
 
-  /** The mark that the prepared transaction has yet to give this output. */
+  /**
+   * The mark that the prepared transaction, or the next step of an intent, has yet to give this
+   * output.
+   */
   static Optional<Mark> pendingMark(TransactionLog log, String output) {
-    return log.awaitingCommit().stream()
-        .flatMap(transaction -> transaction.requirePrepared().outputs().stream())
-        .filter(share -> share.name().equals(output) && !share.delivered())
+    return log.awaitingCommit()
+        .flatMap(transaction -> transaction.shareOf(output))
+        .filter(share -> !share.delivered())
         .map(OutputRecord::mark)
-        .findFirst();
+        .or(
+            () ->
+                log.stepsLeft()
+                    .findFirst()
+                    .filter(step -> step.output().equals(output))
+                    .map(Intent.Step::mark));
+  }
+
+  private static boolean isOwed(TransactionLog log, String output) {
+    return pendingMark(log, output).isPresent()
+        || log.stepsLeft().anyMatch(step -> step.output().equals(output));
   }
 
   private static OutputState carriedOver(
       TransactionLog log, OutputState before, Declared now, Retries retries) {
     Optional<Mark> pending = pendingMark(log, before.name());
     if (!before.type().equals(now.type())) {
-      if (holdsRows(before) || pending.isPresent()) {
+      if (holdsRows(before) || isOwed(log, before.name())) {
         throw refusal(before, "now has the type " + now.type());
       }
       return now.fresh(log.progress().oldestUnfinished());
+    } else if (!Objects.equals(before.keying(), now.keying())
+        && (holdsRows(before) || isOwed(log, before.name()))) {
+      throw refusal(before, "now has " + requireNonNullElse(now.keying(), "no key"));
     } else if (holdsRows(before) && !Objects.equals(before.destination(), now.location())) {
       // A destination that was moved takes its mark along, and is still the same one.
       retries.run(
@@ -85,13 +111,7 @@ public final class OutputChanges {
             }
           });
     }
-    return new OutputState(
-        before.name(),
-        before.type(),
-        now.location(),
-        before.firstTxid(),
-        before.confirmed(),
-        before.doubtful());
+    return now.known(before.firstTxid(), before.confirmed(), before.doubtful());
   }
 
   private static boolean holdsRows(OutputState state) {
@@ -108,9 +128,10 @@ public final class OutputChanges {
             + ", but "
             + (holdsRows(state)
                 ? "its rows so far are in " + state.destination()
-                : "a prepared transaction is still owed to it"),
+                : "unfinished work is still owed to it"),
         "nothing was changed. Put it back as it was, with the type "
             + state.type()
+            + (state.keying() == null ? "" : ", " + state.keying())
             + ", or accept the change with txn adopt");
   }
 }

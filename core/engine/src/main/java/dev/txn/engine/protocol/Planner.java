@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
+import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.support.Failures;
@@ -56,14 +57,14 @@ public final class Planner implements AutoCloseable {
   }
 
   /** Plans the transaction that {@link #isReady} has promised. */
-  public Transaction plan(boolean revocable) {
+  public Transaction plan() {
     JsonNode previous = previous();
     JsonNode metadata =
         ask(
             () ->
                 requireNonNull(coordinator)
                     .initializeTransaction(log.progress().lastTxid() + 1, previous));
-    return log.plan(conditions.ticker().now(), metadata, revocable);
+    return log.plan(conditions.ticker().now(), metadata);
   }
 
   @Override
@@ -82,7 +83,9 @@ public final class Planner implements AutoCloseable {
   }
 
   private @Nullable JsonNode previous() {
-    return log.atOrBefore(log.progress().lastTxid()).map(Transaction::metadata).orElse(null);
+    return log.newest(log.progress().lastTxid(), each -> each.status() != Status.RETRACTED)
+        .map(Transaction::metadata)
+        .orElse(null);
   }
 
   private <T> T ask(Callable<T> question) {

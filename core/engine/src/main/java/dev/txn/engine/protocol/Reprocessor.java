@@ -1,24 +1,19 @@
 package dev.txn.engine.protocol;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
-import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Pins;
 import dev.txn.engine.process.Processor;
 import dev.txn.engine.process.WorkOrder;
 import dev.txn.engine.support.Stopped;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Takes one transaction through the processor, outside the loop: for a replay, a preview or staging
@@ -26,19 +21,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record Reprocessor(Processor processor, Staging staging, Retries retries, Duration timeout) {
   /**
-   * Stages the rows anew, or throws {@link Fault#SOURCE_CHANGED} if it was prepared with other
-   * input.
+   * Stages the rows anew, from the source if kept input is damaged.
+   *
+   * @throws TxnException {@link Fault#SOURCE_CHANGED} if the input is not as it is pinned
    */
-  public Outcome.Staged stage(Transaction transaction, List<Column> columns) {
-    return stage(transaction, columns, staging.keptInputOf(transaction));
-  }
-
-  /** Takes the input from {@code kept}, and from the source if that is empty or damaged. */
-  public Outcome.Staged stage(Transaction transaction, List<Column> columns, Optional<Path> kept) {
+  public Outcome.Staged stage(Transaction transaction, List<Column> columns, Pins pins) {
     try {
-      return retrying(transaction, columns, kept.orElse(null));
+      return retries.get(() -> attempt(transaction, columns, pins));
     } catch (TxnException e) {
-      if (kept.isEmpty() || e.fault() != Fault.SOURCE_CHANGED) {
+      if (pins.kept() == null || e.fault() != Fault.SOURCE_CHANGED) {
         throw e;
       }
       retries
@@ -47,23 +38,16 @@ public record Reprocessor(Processor processor, Staging staging, Retries retries,
               "the kept input of transaction "
                   + transaction.txid()
                   + " is damaged, so the source is read");
-      return retrying(transaction, columns, null);
+      return retries.get(() -> attempt(transaction, columns, pins.fromSource()));
     }
   }
 
-  private Outcome.Staged retrying(
-      Transaction transaction, List<Column> columns, @Nullable Path kept) {
-    AtomicReference<Outcome.Staged> result = new AtomicReference<>();
-    retries.run(() -> result.set(attempt(transaction, columns, kept)));
-    return requireNonNull(result.get());
-  }
-
-  private Outcome.Staged attempt(
-      Transaction transaction, List<Column> columns, @Nullable Path kept) {
-    Prepared prepared = transaction.prepared();
+  private Outcome.Staged attempt(Transaction transaction, List<Column> columns, Pins pins) {
     Conditions conditions = retries.conditions();
     Attempt attempt =
-        new Attempt(transaction.txid(), transaction.attempts() + (prepared == null ? 0 : 1));
+        new Attempt(
+            transaction.txid(),
+            transaction.attempts() + (transaction.status() == Status.PLANNED ? 0 : 1));
     WorkOrder order =
         new WorkOrder(
             attempt,
@@ -71,8 +55,7 @@ public record Reprocessor(Processor processor, Staging staging, Retries retries,
             transaction.metadata(),
             columns,
             staging.newFolder(attempt, conditions.ids().get()),
-            prepared == null ? null : prepared.input(),
-            kept);
+            pins);
     Duration deadline = conditions.ticker().elapsed().plus(timeout);
     processor.start(order);
     while (!conditions.isStopping() && conditions.ticker().elapsed().compareTo(deadline) < 0) {

@@ -6,12 +6,11 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.Prepared;
-import dev.txn.engine.log.StagedFile;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.process.Outcome;
-import java.io.IOException;
+import dev.txn.engine.process.Pins;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -39,7 +38,11 @@ record Restager(
     }
     Outcome.Staged staged;
     try {
-      staged = reprocessor.stage(transaction, rules.columns());
+      staged =
+          reprocessor.stage(
+              transaction,
+              rules.columns(),
+              Pins.of(transaction, reprocessor.staging().findKeptInput().apply(transaction)));
       // Other columns could make other records bad, and the rejects were decided with the input.
       if (staged.input().rejected() != prepared.input().rejected()) {
         throw new TxnException(Fault.SOURCE_CHANGED, "today's columns reject other records");
@@ -110,22 +113,15 @@ record Restager(
   }
 
   private static Optional<TxnException> damageOf(StagedOutput staged, Path folder) {
-    for (StagedFile file : staged.files()) {
-      try {
-        if (!file.isIntactIn(folder)) {
-          return Optional.of(
-              new TxnException(
-                  Fault.STATE_MISMATCH,
-                  file.in(folder).path()
-                      + ", with the rows for output \""
-                      + staged.name()
-                      + "\", is missing or has changed, and so is the input that they came from",
-                  "put that input back, or give the transaction up with txn skip"));
-        }
-      } catch (IOException e) {
-        throw TxnException.of(Fault.PERMANENT, "cannot read a staged file", e);
-      }
-    }
-    return Optional.empty();
+    return Deliverer.damagedFile(staged, folder)
+        .map(
+            file ->
+                new TxnException(
+                    Fault.STATE_MISMATCH,
+                    file
+                        + ", with the rows for output \""
+                        + staged.name()
+                        + "\", is missing or has changed, and so is the input that they came from",
+                    "put that input back, or give the transaction up with txn skip"));
   }
 }

@@ -6,10 +6,13 @@ import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.log.Progress;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Folders;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -19,12 +22,15 @@ import org.jspecify.annotations.Nullable;
 public final class Retention {
   private final Staging staging;
   private final Policy.Keep limits;
+  private final boolean sourceLasts;
   private final Conditions conditions;
   private @Nullable Deque<KeptInput.Entry> kept;
   private long bytes;
   private boolean hasWarned;
 
-  public Retention(Staging staging, Policy.Keep limits, Conditions conditions) {
+  public Retention(
+      Staging staging, Policy.Keep limits, boolean sourceLasts, Conditions conditions) {
+    this.sourceLasts = sourceLasts;
     this.staging = staging;
     this.limits = limits;
     this.conditions = conditions;
@@ -46,6 +52,32 @@ public final class Retention {
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot keep the input", e);
     }
+  }
+
+  /**
+   * Drops the lookup files that only transactions past {@code keep} have joined. No attempt may be
+   * under way.
+   */
+  void evictLookups(TransactionLog log) {
+    try {
+      long first =
+          sourceLasts
+              ? 1
+              : Math.min(
+                  log.progress().oldestUnfinished(),
+                  entries().isEmpty() ? Long.MAX_VALUE : entries().element().txid());
+      for (Path file : staging.lookups().unusedFrom(first, log)) {
+        Files.delete(file);
+      }
+    } catch (IOException e) {
+      conditions.warn(
+          TxnException.of(Fault.PASSING, "cannot drop old lookup files", e).getMessage());
+    }
+  }
+
+  /** A replay may have changed what is kept. */
+  void lookAgain() {
+    kept = null;
   }
 
   /** Drops what is too old or too much, but never the input of unfinished work. */

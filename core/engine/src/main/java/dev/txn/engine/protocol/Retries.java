@@ -7,6 +7,7 @@ import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Stopped;
 import java.time.Duration;
+import java.util.function.Supplier;
 
 /** Decides whether and when a step that failed is tried again. */
 public record Retries(Policy.Retry policy, Conditions conditions) {
@@ -17,10 +18,18 @@ public record Retries(Policy.Retry policy, Conditions conditions) {
 
   /** Runs a step until it succeeds or is given up. */
   public void run(Runnable step) {
+    get(
+        () -> {
+          step.run();
+          return true;
+        });
+  }
+
+  /** The same, for a step with a result. */
+  public <T> T get(Supplier<T> step) {
     for (int failures = 1; ; failures++) {
       try {
-        step.run();
-        return;
+        return step.get();
       } catch (TxnException e) {
         if (!allowsAnother(e, failures)) {
           throw givenUp(e, failures);

@@ -4,7 +4,6 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.OutputRecord;
-import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
@@ -22,7 +21,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +42,7 @@ public final class TransactionLoop {
   private final Deliverer deliverer;
   private final SourceCleaner cleaner;
   private final Retention retention;
+  private final Expiry expiry;
   private final Restager restager;
   private final Retries retries;
   private final Conditions conditions;
@@ -88,7 +87,8 @@ public final class TransactionLoop {
       Processor processor,
       Deliverer deliverer,
       SourceCleaner cleaner,
-      Retention retention) {}
+      Retention retention,
+      Expiry expiry) {}
 
   /** The transaction that a run stopped at, and why. */
   public record TransactionFailure(long txid, TxnException cause) {}
@@ -102,6 +102,7 @@ public final class TransactionLoop {
     this.deliverer = parts.deliverer();
     this.cleaner = parts.cleaner();
     this.retention = parts.retention();
+    this.expiry = parts.expiry();
     this.restager =
         new Restager(
             log,
@@ -125,8 +126,9 @@ public final class TransactionLoop {
     sourceIsDry = false;
     marksAreChecked = false;
     emptyInARow = 0;
-    cleaner.catchUpWith(log.progress());
-    retention.evict(log.progress());
+    finishIntent();
+    tidy();
+    retention.evictLookups(log);
     finishPrepared();
     drive(this::resumeNext);
     if (wantsMore() && !sourceIsDry) {
@@ -135,6 +137,15 @@ public final class TransactionLoop {
             planner.refresh();
             drive(this::planNext);
           });
+    }
+  }
+
+  /** Carries out a replay or a rewind that is decided, if there is one. */
+  public void finishIntent() {
+    if (log.intent().isPresent()) {
+      deliverer.checkMarks();
+      new Repairer(log, staging, deliverer, retries).finish();
+      retention.lookAgain();
     }
   }
 
@@ -175,7 +186,7 @@ public final class TransactionLoop {
       return Optional.empty();
     }
     checkMarks();
-    return Optional.of(planner.plan(rules.opaqueEmitter()));
+    return Optional.of(planner.plan());
   }
 
   /**
@@ -274,15 +285,13 @@ public final class TransactionLoop {
 
   private Transaction prepare(Outcome.Staged staged) {
     WorkOrder order = staged.order();
-    Prepared decision =
-        staged.decision(
-            rules.definition(),
-            staged.outputs().stream()
-                .map(output -> new OutputRecord(output, deliverer.newMark(), false))
-                .toList());
-    try (Stream<String> rejects = staged.rejects()) {
+    List<OutputRecord> shares =
+        staged.outputs().stream()
+            .map(output -> new OutputRecord(output, deliverer.newMark(), false))
+            .toList();
+    try {
       return log.prepare(
-          order.attempt(), staged.metadata(), decision, staged.columns(), rejects.iterator());
+          order.attempt(), staged.metadata(), staged.reading(rules.definition(), shares));
     } catch (IOException | UncheckedIOException e) {
       throw blame(order.attempt().txid(), Failures.classify(e, Fault.PERMANENT));
     }
@@ -307,7 +316,12 @@ public final class TransactionLoop {
   private void finish(Transaction transaction) {
     finished++;
     conditions.listener().finished(transaction);
+    tidy();
+  }
+
+  private void tidy() {
     retention.evict(log.progress());
+    expiry.catchUp();
     cleaner.catchUpWith(log.progress());
   }
 

@@ -4,6 +4,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Carries chunks from the thread that decodes them to the SQL that reads them. */
@@ -15,6 +16,14 @@ public final class ChunkQueue {
   private boolean ended;
   private boolean unwanted;
   private boolean broken;
+
+  /** A whole batch that is in memory already. */
+  public static ChunkQueue of(List<Chunk> all) {
+    ChunkQueue queue = new ChunkQueue();
+    queue.chunks.addAll(all);
+    queue.end();
+    return queue;
+  }
 
   /**
    * Adds a chunk, once there is room. If the SQL has read all that it wants, the chunk is dropped.

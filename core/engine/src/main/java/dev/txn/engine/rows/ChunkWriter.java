@@ -7,7 +7,6 @@ import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.rows.Utf8;
-import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.support.Secrets;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -49,17 +48,21 @@ public final class ChunkWriter implements RowWriter {
 
   /**
    * A writer that fills chunks with the columns in {@code read}, and hands each to {@code sink}.
+   *
+   * @param withOrigin the columns, and after them {@code _file} and {@code _line} if those are
+   *     wanted
    */
   public ChunkWriter(
-      Transform batch,
+      List<Column> columns,
+      List<Column> withOrigin,
       ExtraFields extras,
       BitSet read,
       int maxRecordBytes,
       Consumer<Chunk> sink,
       BadRecords badRecords,
       Secrets secrets) {
-    this.columns = batch.columns();
-    this.withOrigin = batch.batchColumns();
+    this.columns = columns;
+    this.withOrigin = withOrigin;
     this.extras = extras;
     this.patterns = new TimePatterns[columns.size()];
     this.guessed = new boolean[columns.size()];

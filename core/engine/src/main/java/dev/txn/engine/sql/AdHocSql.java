@@ -6,10 +6,12 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
+import dev.txn.api.output.ResultColumn;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * Runs one query of the user's over files of rows, and writes its result as exactly as an output's.
@@ -36,6 +38,44 @@ public final class AdHocSql implements AutoCloseable {
                 .collect(joining(", ", "{", "})")));
   }
 
+  /** Makes a view of CSV that has no header, an empty last field, and quotes around every value. */
+  public void addTable(String name, List<ResultColumn> columns, Path file, long longestLine) {
+    run(
+        "create view "
+            + Sql.name(name)
+            + " as select "
+            + IntStream.range(0, columns.size())
+                .mapToObj(
+                    i ->
+                        "cast(c"
+                            + i
+                            + " as "
+                            + columns.get(i).type()
+                            + ") as "
+                            + Sql.name(columns.get(i).name()))
+                .collect(joining(", "))
+            + " from read_csv("
+            + Sql.exactPath(file)
+            + ", auto_detect = false, hive_partitioning = false, header = false, delim = ',', quote"
+            + " = '\"', escape = '\"', new_line = '\\n"
+            + "', allow_quoted_nulls = false, max_line_size = "
+            + Math.max(longestLine + 1, 1 << 20)
+            + ", columns = "
+            + IntStream.rangeClosed(0, columns.size())
+                .mapToObj(i -> "'c" + i + "': 'varchar'")
+                .collect(joining(", ", "{", "})")));
+  }
+
+  /** Makes a view that has these columns and no row. */
+  public void addEmptyTable(String name, List<String> columns) {
+    run(
+        "create view "
+            + Sql.name(name)
+            + " as select "
+            + columns.stream().map(column -> "null as " + Sql.name(column)).collect(joining(", "))
+            + " where false");
+  }
+
   /** Makes {@code batch(N)} give the rows of a Parquet file. */
   public void addBatches(Map<Long, Path> files) {
     run(
@@ -43,26 +83,32 @@ public final class AdHocSql implements AutoCloseable {
             + files.entrySet().stream()
                 .map(
                     each ->
-                        "select * from read_parquet("
-                            + Sql.exactPath(each.getValue())
-                            + ", hive_partitioning = false) where txn_wanted = "
+                        "select * from "
+                            + Sql.parquet(each.getValue())
+                            + " where txn_wanted = "
                             + each.getKey())
                 .collect(joining(" union all by name ")));
   }
 
+  /** Makes a view of the rows of some Parquet files, in order. */
+  public void addParquet(String name, List<Path> files) {
+    run(
+        "create view "
+            + Sql.name(name)
+            + " as from read_parquet("
+            + files.stream().map(Sql::exactPath).collect(joining(", ", "[", "]"))
+            + ", hive_partitioning = false, union_by_name = true)");
+  }
+
   /** Writes the query's result to {@code file}. */
-  public void write(String query, Encoding encoding, Path file) {
+  public void write(String query, Encoding encoding, Path file, String hint) {
     try {
       database.execute("create view txn_result as (" + query.replaceFirst(";\\s*+$", "") + "\n)");
       database.execute(
           new CopyStatement(database.describe("txn_result"), encoding, FileLayout.PLAIN)
               .of("txn_result", file));
     } catch (SQLException e) {
-      throw new TxnException(
-          Fault.WRONG_USAGE,
-          Sql.explain(e),
-          "write one query over transactions, rejects or batch(N), with N as a plain number",
-          e);
+      throw new TxnException(Fault.WRONG_USAGE, Sql.explain(e), hint, e);
     }
   }
 

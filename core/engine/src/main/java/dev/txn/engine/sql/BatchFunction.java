@@ -1,6 +1,7 @@
 package dev.txn.engine.sql;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
@@ -12,6 +13,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.duckdb.DuckDBColumnType;
 import org.duckdb.DuckDBDataChunkWriter;
@@ -46,6 +48,17 @@ final class BatchFunction implements DuckDBTableFunction<Long, BatchFunction.Sca
 
   static String columnName(int index) {
     return "c" + index;
+  }
+
+  static String call(long session) {
+    return NAME + "(" + session + ")";
+  }
+
+  /** The select list that gives every column its name and its declared type. */
+  static String typed(List<Column> columns) {
+    return IntStream.range(0, columns.size())
+        .mapToObj(i -> typed(i, columns.get(i).type()) + " as " + Sql.name(columns.get(i).name()))
+        .collect(joining(", "));
   }
 
   /** The expression for a column with its declared type. */

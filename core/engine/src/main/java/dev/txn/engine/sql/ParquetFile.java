@@ -199,6 +199,6 @@ public final class ParquetFile {
   }
 
   private String scan() {
-    return "read_parquet(" + Sql.exactPath(file) + ", hive_partitioning = false)";
+    return Sql.parquet(file);
   }
 }

@@ -81,12 +81,12 @@ final class ReplayHazards {
       add(
           query,
           tableFunction + "() reads what txn neither digests nor keeps",
-          "keep that data unchanged for as long as you may replay");
+          "make it a lookup, or keep it unchanged for as long as you may replay");
     } else if (type.equals("BASE_TABLE") && table.matches(".*[./].*")) {
       add(
           query,
           "it reads " + table + ", which txn neither digests nor keeps",
-          "keep that file unchanged for as long as you may replay");
+          "make it a lookup, or keep it unchanged for as long as you may replay");
     }
     if (node.has("sample") && node.path("sample").path("seed").asLong(-1) < 0) {
       add(query, "a sample is drawn anew each time", "filter by a hash of the row instead");

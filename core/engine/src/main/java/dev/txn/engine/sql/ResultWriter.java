@@ -73,7 +73,12 @@ final class ResultWriter {
                 "])::varchar as txn_part from " + view));
   }
 
-  List<WrittenFile> write(Database database, Path folder) {
+  Written write(Database database, Path folder) {
+    return new Written(
+        columns.stream().map(SqlType.Field::described).toList(), writeFiles(database, folder));
+  }
+
+  private List<WrittenFile> writeFiles(Database database, Path folder) {
     try {
       long rows = database.execute(statementThatReads(folder));
       if (partitionBy.isEmpty()) {

@@ -28,12 +28,17 @@ public record RowDigest(long rows, long sum) {
     return "md5sum64:" + HexFormat.of().toHexDigits(sum);
   }
 
+  /** Whether it is the digest that was stored as this count and text. */
+  public boolean isOf(long storedRows, String storedText) {
+    return rows == storedRows && text().equals(storedText);
+  }
+
   public RowDigest plus(RowDigest other) {
     return new RowDigest(rows + other.rows, sum + other.sum);
   }
 
   static RowDigest ofParquet(Path file, Database database) throws SQLException {
-    String relation = "read_parquet(" + Sql.exactPath(file) + ", hive_partitioning = false)";
+    String relation = Sql.parquet(file);
     String line = ValueText.jsonObject(database.describe(relation));
     List<String> totals =
         database

@@ -22,6 +22,11 @@ final class Sql {
     return literal(file.toString().replaceAll("[\\[*?]", "[$0]"));
   }
 
+  /** The rows of exactly this Parquet file, with no column added for a folder such as day=5. */
+  static String parquet(Path file) {
+    return "read_parquet(" + exactPath(file) + ", hive_partitioning = false)";
+  }
+
   /** DuckDB's message without its excerpt, which would show our wrapping of the user's SQL. */
   static String explain(SQLException e) {
     String message = String.valueOf(e.getMessage());

@@ -5,12 +5,15 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.settings.ByteSize;
+import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.rows.LookupRows;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
@@ -23,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One DuckDB database in memory. All workers share it, and so share the limit on memory. */
 public final class SqlEngine implements AutoCloseable {
-  private static final ByteSize MEMORY_TO_BIND = new ByteSize(256L << 20);
+  private static final ByteSize MEMORY_TO_BIND = new ByteSize(1L << 30);
 
   private final DuckDBConnection root;
   private final BatchFunction function = new BatchFunction();
@@ -57,15 +60,24 @@ public final class SqlEngine implements AutoCloseable {
   }
 
   /**
-   * Binds every query against the columns, runs none, and says what is wrong. Without columns
-   * nothing can be said.
+   * Binds every query against the columns and today's lookups, runs none, and says what is wrong.
+   * Without columns nothing can be said of the queries.
    */
   public static List<Problem> problems(Transform transform) {
-    if (transform.columns().isEmpty()) {
-      return List.of();
+    List<Problem> problems = new ArrayList<>();
+    List<LookupRows> lookups = new ArrayList<>();
+    for (Lookup lookup : transform.lookups()) {
+      try {
+        lookups.add(LookupRows.decode(lookup, LookupRows.read(lookup)));
+      } catch (TxnException e) {
+        problems.add(new Problem(lookup.place(), e.getMessage(), e.hint()));
+      }
+    }
+    if (transform.columns().isEmpty() || !problems.isEmpty()) {
+      return problems;
     }
     try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
-        SqlSession session = engine.connect(transform)) {
+        SqlSession session = engine.connect(transform, lookups)) {
       return session.problems();
     }
   }
@@ -90,8 +102,8 @@ public final class SqlEngine implements AutoCloseable {
   }
 
   /** Opens a session with the queries bound, for one worker. */
-  public SqlSession openSession(Transform transform) {
-    SqlSession session = connect(transform);
+  public SqlSession openSession(Transform transform, List<LookupRows> lookups) {
+    SqlSession session = connect(transform, lookups);
     List<Problem> problems = session.problems();
     if (!problems.isEmpty()) {
       session.close();
@@ -136,10 +148,10 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
-  private SqlSession connect(Transform transform) {
+  private SqlSession connect(Transform transform, List<LookupRows> lookups) {
     try {
       return new SqlSession(
-          new Database(root.duplicate()), transform, function, sessions.incrementAndGet());
+          new Database(root.duplicate()), transform, lookups, function, sessions.incrementAndGet());
     } catch (SQLException e) {
       throw Sql.failure("cannot set up the SQL", e);
     }

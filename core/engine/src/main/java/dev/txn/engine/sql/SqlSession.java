@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.Keying;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.NumberRange;
 import dev.txn.engine.pipeline.Problem;
@@ -11,16 +12,18 @@ import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.rows.BadRecords;
 import dev.txn.engine.rows.ChunkQueue;
+import dev.txn.engine.rows.LookupRows;
 import dev.txn.engine.support.Secrets;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +44,13 @@ public final class SqlSession implements AutoCloseable {
   private final List<Problem> problems = new ArrayList<>();
   private final List<String> checks = new ArrayList<>();
   private final List<ResultWriter> copies = new ArrayList<>();
+  private final @Nullable DuplicateFilter duplicates;
+
+  /**
+   * What an attempt's SQL has done: each output's rows, and how many records {@code dedupe} dropped
+   * before.
+   */
+  public record Done(List<Written> outputs, long duplicates) {}
 
   /** The SQL of one attempt, ready to run. */
   public static final class Job {
@@ -57,8 +67,17 @@ public final class SqlSession implements AutoCloseable {
     }
   }
 
-  SqlSession(Database database, Transform transform, BatchFunction function, long id)
+  SqlSession(
+      Database database,
+      Transform transform,
+      List<LookupRows> lookups,
+      BatchFunction function,
+      long id)
       throws SQLException {
+    this.duplicates =
+        transform.dedupe() == null
+            ? null
+            : new DuplicateFilter(transform.dedupe(), transform.batchColumns());
     this.database = database;
     this.transform = transform;
     this.function = function;
@@ -67,6 +86,7 @@ public final class SqlSession implements AutoCloseable {
     if (!transform.folder().toString().contains(",")) {
       database.execute("set file_search_path = " + Sql.literal(transform.folder().toString()));
     }
+    lookups.forEach(lookup -> LookupTables.create(lookup, database, function, id));
     database.execute(
         TransactionFunctions.define(transform.hasRange())
             + (transform.parquet() ? ParquetFile.emptyBatch(transform) : batchOverChunks()));
@@ -95,6 +115,9 @@ public final class SqlSession implements AutoCloseable {
    */
   public Job plan(long txid, Instant time, @Nullable NumberRange range, Path folder) {
     Job job = new Job(folder);
+    if (duplicates != null) {
+      duplicates.columnsRead().forEach(job.use.columns()::set);
+    }
     execute("the transaction's values", TransactionFunctions.set(txid, time, range));
     // Plans cannot be kept between attempts: "where txid() = 1" has a scan in the first alone.
     for (int i = 0; i < checks.size(); i++) {
@@ -113,24 +136,27 @@ public final class SqlSession implements AutoCloseable {
   }
 
   /** Runs the checks, and then writes each output's rows, with {@code chunks} as the batch. */
-  public List<List<WrittenFile>> run(Job job, ChunkQueue chunks, Secrets secrets) {
+  public Done run(Job job, ChunkQueue chunks, DuplicateFilter.Judge judge, Secrets secrets)
+      throws IOException {
     function.offer(id, chunks);
+    boolean keepsBatch = !transform.parquet() && (duplicates != null || !job.use.canStream());
     try {
-      if (!job.use.canStream()) {
+      if (keepsBatch) {
         keepBatch(job.columnsRead());
       }
+      long dropped = duplicates == null ? 0 : dropDuplicates(duplicates, job.folder, judge);
       for (int i = 0; i < checks.size(); i++) {
         refuseRows(
             transform.checks().get(i), query(transform.checks().get(i), checks.get(i)), secrets);
       }
-      List<List<WrittenFile>> written = new ArrayList<>();
+      List<Written> written = new ArrayList<>();
       for (ResultWriter copy : copies) {
         written.add(copy.write(database, job.folder));
       }
-      if (!job.use.canStream()) {
+      if (keepsBatch) {
         execute("the batch", rowsFrom(chunks()) + "drop table txn_kept");
       }
-      return written;
+      return new Done(written, dropped);
     } finally {
       function.withdraw(id);
     }
@@ -145,6 +171,23 @@ public final class SqlSession implements AutoCloseable {
   public void close() {
     function.unregister(id);
     database.close();
+  }
+
+  private long dropDuplicates(DuplicateFilter filter, Path folder, DuplicateFilter.Judge judge)
+      throws IOException {
+    List<Column> columns = transform.batchColumns();
+    try {
+      return transform.parquet()
+          ? filter.apply(database, "batch", i -> Sql.name(columns.get(i).name()), folder, judge)
+          : filter.apply(
+              database,
+              "txn_kept",
+              i -> BatchFunction.typed(i, columns.get(i).type()),
+              folder,
+              judge);
+    } catch (SQLException e) {
+      throw Sql.failure("dedupe", e);
+    }
   }
 
   /**
@@ -170,16 +213,13 @@ public final class SqlSession implements AutoCloseable {
     List<Column> columns = transform.batchColumns();
     function.register(id, columns);
     return rowsFrom(chunks())
-        + IntStream.range(0, columns.size())
-            .mapToObj(
-                i ->
-                    BatchFunction.typed(i, columns.get(i).type())
-                        + " as "
-                        + Sql.name(columns.get(i).name()))
-            .collect(joining(", ", "create temp view batch as select ", " from txn_rows"));
+        + "create temp view batch as select "
+        + BatchFunction.typed(columns)
+        + " from txn_rows";
   }
 
   private void bindQueries() {
+    Optional.ofNullable(duplicates).flatMap(DuplicateFilter::problem).ifPresent(problems::add);
     for (Query step : transform.steps()) {
       bind(step, Sql.name(step.name()));
     }
@@ -195,8 +235,17 @@ public final class SqlSession implements AutoCloseable {
     }
     for (Transform.Result result : transform.results()) {
       String view = "txn_output_" + copies.size();
-      ResultWriter writer =
-          new ResultWriter(copies.size(), view, bind(result.query(), view), result);
+      List<SqlType.Field> columns = bind(result.query(), view);
+      Keying keying = result.layout().keying();
+      if (keying != null && !columns.isEmpty()) {
+        KeyMerge merge = new KeyMerge(keying, result.query(), columns);
+        merge.problem().ifPresent(problems::add);
+        if (merge.problem().isEmpty()) {
+          columns = bind(result.query(), merge.over(view), view + "_merged");
+          view += "_merged";
+        }
+      }
+      ResultWriter writer = new ResultWriter(copies.size(), view, columns, result);
       writer.problem().ifPresent(problems::add);
       copies.add(writer);
     }
@@ -204,10 +253,14 @@ public final class SqlSession implements AutoCloseable {
 
   /** Makes a view of a query and returns its columns, or notes the problem. */
   private List<SqlType.Field> bind(Query query, String view) {
+    return bind(query, query.sql(), view);
+  }
+
+  private List<SqlType.Field> bind(Query query, String sql, String view) {
     try {
       // The line break ends a last comment, and the parentheses allow one query and nothing else.
       database.execute(
-          "create temp view " + view + " as (" + query.sql().replaceFirst(";\\s*+$", "") + "\n)");
+          "create temp view " + view + " as (" + sql.replaceFirst(";\\s*+$", "") + "\n)");
       return database.describe(view);
     } catch (SQLException e) {
       String message = Sql.explain(e);
@@ -237,7 +290,7 @@ public final class SqlSession implements AutoCloseable {
     } else if (message.startsWith("Parser Error")) {
       return "write one query in DuckDB's SQL, such as: select * from batch";
     }
-    return "a query reads the steps above it, and \"batch\", which has the columns "
+    return "a query reads the lookups, the steps above it, and \"batch\", which has the columns "
         + transform.batchColumns().stream().map(Column::name).collect(joining(", "));
   }
 
@@ -256,7 +309,7 @@ public final class SqlSession implements AutoCloseable {
   }
 
   private String chunks() {
-    return BatchFunction.NAME + "(" + id + ")";
+    return BatchFunction.call(id);
   }
 
   private static String rowsFrom(String relation) {

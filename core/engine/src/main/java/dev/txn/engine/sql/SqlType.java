@@ -1,5 +1,6 @@
 package dev.txn.engine.sql;
 
+import dev.txn.api.output.ResultColumn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -13,7 +14,11 @@ import java.util.Set;
  */
 record SqlType(String name, String text, List<Field> members) {
   /** A column of a result, or a member of a nested type. */
-  record Field(String name, SqlType type) {}
+  record Field(String name, SqlType type) {
+    ResultColumn described() {
+      return new ResultColumn(name, type.text());
+    }
+  }
 
   static SqlType parse(String text) {
     if (text.endsWith("]")) {

@@ -126,8 +126,9 @@ final class ValueText {
     return "replace(replace('^' || " + varchar(value) + ", '^.', '^0.'), '^-.', '^-0.')[2:]";
   }
 
+  // A time before the year 1 keeps DuckDB's own spelling, which it can read back.
   private static String iso(String timestamp) {
-    return "replace(" + varchar(timestamp) + ", ' ', 'T')";
+    return "replace(replace(" + varchar(timestamp) + ", ' ', 'T'), 'T(BC)T', ' (BC) ')";
   }
 
   private static String member(String struct, int index) {

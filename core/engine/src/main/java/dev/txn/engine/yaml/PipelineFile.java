@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Policy;
@@ -86,6 +87,7 @@ public final class PipelineFile {
     PluginChooser chooser = new PluginChooser(plugins, binder, problems);
     SourceSections source = new SourceSections(top, chooser, binder, problems);
     SqlSections sql = new SqlSections(top, defaultOutput, chooser, binder, problems);
+    List<Lookup> lookups = new LookupSection(folder, chooser, binder, problems).read(top);
     Optional<Policy> policy = binder.record(Policy.class, top);
     top.finish("a pipeline", true);
     for (Pipeline.Output output : sql.outputs()) {
@@ -105,9 +107,14 @@ public final class PipelineFile {
     Optional<Transform> transform =
         source
             .columns()
-            .map(columns -> sql.transform(columns, source.isParquet(), source.hasRange(), folder));
+            .map(
+                columns ->
+                    sql.transform(columns, source.isParquet(), source.hasRange(), folder, lookups));
     if (problems.count() > 0) {
-      transform.ifPresent(known -> addSqlProblems(known, problems));
+      // A lookup with problems is missing from the SQL, which would only add false ones.
+      transform
+          .filter(known -> lookups.size() == LookupSection.count(top))
+          .ifPresent(known -> addSqlProblems(known, problems));
       throw problems.exception();
     }
     return new Pipeline(

@@ -1,5 +1,8 @@
 package dev.txn.engine.yaml;
 
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.Format;
+import dev.txn.api.rows.FormatFactory;
 import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.plugin.Plugins;
 import java.util.ArrayList;
@@ -20,6 +23,9 @@ final class PluginChooser {
       return factories.get(0);
     }
   }
+
+  /** A format, and its fixed fields if it has any. */
+  record ChosenFormat(Format format, List<Column> columns) {}
 
   PluginChooser(Plugins plugins, Binder binder, Problems problems) {
     this.plugins = plugins;
@@ -59,6 +65,20 @@ final class PluginChooser {
       return Optional.empty();
     }
     return Optional.of(new Named<>(type, factories));
+  }
+
+  /** Finds a format, and reads its settings from among the section's. */
+  @SuppressWarnings("rawtypes") // A class literal cannot have type arguments.
+  Optional<ChosenFormat> format(String name, Place place, Section section) {
+    return this.<FormatFactory>find(name, place, "format", List.of(FormatFactory.class))
+        .flatMap(named -> bind((FormatFactory<?>) named.first(), section));
+  }
+
+  private <S extends Record> Optional<ChosenFormat> bind(
+      FormatFactory<S> factory, Section section) {
+    return binder
+        .record(factory.settings(), section)
+        .map(settings -> new ChosenFormat(factory.create(settings), factory.columns(settings)));
   }
 
   private <F> Set<String> names(List<Class<? extends F>> interfaces) {

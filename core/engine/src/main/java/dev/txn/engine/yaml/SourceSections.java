@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
-import dev.txn.api.rows.FormatFactory;
 import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.api.source.EmitterFactory;
 import dev.txn.api.source.NumberRange;
@@ -155,19 +154,11 @@ final class SourceSections {
       return Optional.of(bound.columns());
     }
     return chooser
-        .<FormatFactory>find(
-            name.get(), section.placeOf("format"), "format", List.of(FormatFactory.class))
-        .flatMap(named -> readFormat((FormatFactory<?>) named.first(), section));
-  }
-
-  private <S extends Record> Optional<List<Column>> readFormat(
-      FormatFactory<S> factory, Section section) {
-    return binder
-        .record(factory.settings(), section)
+        .format(name.get(), section.placeOf("format"), section)
         .map(
-            settings -> {
-              format = factory.create(settings);
-              return factory.columns(settings);
+            chosen -> {
+              format = chosen.format();
+              return chosen.columns();
             });
   }
 

@@ -3,7 +3,10 @@ package dev.txn.engine.yaml;
 import dev.txn.api.output.CommitterFactory;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
+import dev.txn.engine.keyed.StateCommitterFactory;
 import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Dedupe;
+import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Query;
@@ -12,11 +15,11 @@ import dev.txn.engine.plugin.CommitterPlugin;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Reads {@code steps}, {@code checks} and {@code outputs}. */
+/** Reads {@code dedupe}, {@code steps}, {@code checks} and {@code outputs}. */
 final class SqlSections {
   private static final Pattern OUTPUT_NAME =
       Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_ .-]{0,99}");
@@ -24,6 +27,7 @@ final class SqlSections {
   private final PluginChooser chooser;
   private final Binder binder;
   private final Problems problems;
+  private final @Nullable Dedupe dedupe;
   private final List<Query> steps;
   private final List<Query> checks;
   private final List<Transform.Result> results = new ArrayList<>();
@@ -35,6 +39,14 @@ final class SqlSections {
     this.chooser = chooser;
     this.binder = binder;
     this.problems = problems;
+    dedupe =
+        top.take("dedupe")
+            .flatMap(
+                entry ->
+                    binder
+                        .value(entry, Dedupe.Settings.class)
+                        .map(found -> new Dedupe(found.key(), found.within(), entry.place())))
+            .orElse(null);
     steps = queries(top, "step");
     checks = queries(top, "check");
     List<Node.Entry> declared =
@@ -53,13 +65,16 @@ final class SqlSections {
     return List.copyOf(outputs);
   }
 
-  Transform transform(ColumnRules columns, boolean parquet, boolean hasRange, Path folder) {
+  Transform transform(
+      ColumnRules columns, boolean parquet, boolean hasRange, Path folder, List<Lookup> lookups) {
     return new Transform(
         columns.declared(),
         columns.origin(),
         parquet,
         hasRange,
         folder,
+        dedupe,
+        lookups,
         steps,
         checks,
         List.copyOf(results));
@@ -72,21 +87,26 @@ final class SqlSections {
         .ifPresent(
             section -> {
               for (Node.Entry entry : section.entries()) {
-                String name = entry.key().toLowerCase(Locale.ROOT);
                 if (section.isCutOff(entry)) {
                   section.reportCutOff(entry);
-                } else if (role.equals("step")
-                    && (name.equals("batch") || name.startsWith("txn_"))) {
-                  problems.add(
-                      entry.place(),
-                      "a step cannot be called \"" + entry.key() + "\"",
-                      "\"batch\" and names that start with txn_ are taken");
-                } else {
+                } else if (!role.equals("step") || isFreeName(entry, role, problems)) {
                   query(role, entry.key(), entry).ifPresent(queries::add);
                 }
               }
             });
     return List.copyOf(queries);
+  }
+
+  /** Whether a table of SQL's can have the entry's name. If not, that is reported. */
+  static boolean isFreeName(Node.Entry entry, String role, Problems problems) {
+    boolean isTaken = entry.key().matches("(?is)batch|txn_.*");
+    if (isTaken) {
+      problems.add(
+          entry.place(),
+          "a " + role + " cannot be called \"" + entry.key() + "\"",
+          "\"batch\" and names that start with txn_ are taken");
+    }
+    return !isTaken;
   }
 
   private Optional<Query> query(String role, String name, Node.Entry entry) {
@@ -142,6 +162,17 @@ final class SqlSections {
   }
 
   private void add(Pipeline.Output output) {
+    if (output.committer().factory() instanceof StateCommitterFactory) {
+      if (output.name().matches("(?is)transactions|rejects|txn_.*")
+          || outputs.stream().anyMatch(earlier -> earlier.name().equalsIgnoreCase(output.name()))) {
+        problems.add(
+            output.place(),
+            "txn query could not tell output \"" + output.name() + "\" from another table",
+            "give it another name");
+      }
+      outputs.add(output);
+      return;
+    }
     Optional<String> destination = output.committer().destination();
     for (Pipeline.Output earlier : outputs) {
       if (destination.isPresent() && destination.equals(earlier.committer().destination())) {

@@ -130,7 +130,7 @@ class StateFolderTest {
   }
 
   private static void plan(TransactionLog log) {
-    log.plan(Instant.EPOCH, Json.object(), false);
+    log.plan(Instant.EPOCH, Json.object());
   }
 
   private StateFolder copyOf(Path folder) throws IOException {

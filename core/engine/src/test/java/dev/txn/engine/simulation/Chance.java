@@ -34,7 +34,7 @@ final class Chance implements Ticker {
   Chance(long seed, Map<String, Integer> faultsMet) {
     this.random = new Random(seed * 0x9E3779B97F4A7C15L);
     this.faultsMet = faultsMet;
-    this.faultRate = 0.002 + 0.03 * random.nextDouble();
+    relapse();
   }
 
   void afterEveryStep(Runnable checks) {
@@ -50,6 +50,16 @@ final class Chance implements Ticker {
 
   void heal() {
     faultRate = 0;
+  }
+
+  void relapse() {
+    faultRate = 0.002 + 0.03 * random.nextDouble();
+  }
+
+  /** Counts something that the simulation has to reach, or else it proves nothing about it. */
+  void met(String event) {
+    faultsMet.merge(event, 1, Integer::sum);
+    trail.add("[" + event + "]");
   }
 
   /** Checks the promises, and then perhaps kills the process or asks it to stop. */

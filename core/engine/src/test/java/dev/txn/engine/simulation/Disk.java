@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
 
 /**
  * A storage that loses what was not synced, and whose failed writes may or may not have happened.
@@ -45,6 +46,11 @@ final class Disk implements Storage {
           }
 
           @Override
+          public void scan(String prefix, BiPredicate<String, byte[]> visitor) {
+            scanIn(durable, prefix, visitor);
+          }
+
+          @Override
           public void write(Map<String, byte[]> changes, boolean sync) {
             throw new AssertionError("a check writes to the log");
           }
@@ -52,6 +58,34 @@ final class Disk implements Storage {
           @Override
           public void close() {}
         });
+  }
+
+  Map<String, byte[]> backup() {
+    return new TreeMap<>(durable);
+  }
+
+  void restore(Map<String, byte[]> backup) {
+    unsynced.clear();
+    durable.clear();
+    durable.putAll(backup);
+  }
+
+  @Override
+  public void scan(String prefix, BiPredicate<String, byte[]> visitor) {
+    Map<String, byte[]> all = new TreeMap<>(durable);
+    all.putAll(unsynced);
+    scanIn(all, prefix, visitor);
+  }
+
+  private static void scanIn(
+      Map<String, byte[]> sorted, String prefix, BiPredicate<String, byte[]> visitor) {
+    for (Map.Entry<String, byte[]> entry : sorted.entrySet()) {
+      if (entry.getValue() != null
+          && entry.getKey().startsWith(prefix)
+          && !visitor.test(entry.getKey(), entry.getValue())) {
+        return;
+      }
+    }
   }
 
   void restart() {
@@ -75,13 +109,17 @@ final class Disk implements Storage {
   public void write(Map<String, byte[]> changes, boolean sync) {
     chance.step("before a log write");
     unsynced.putAll(changes);
+    if (bug == PlantedBug.A_REWIND_FORGETS_THE_STORE && changes.containsKey("intent")) {
+      unsynced.keySet().removeIf(key -> key.startsWith("store/"));
+    }
     writtenByThisProcess.addAll(changes.keySet());
     chance.step("before a log sync");
     if (chance.strikes("log write fails")) {
       throw new TxnException(Fault.PERMANENT, "the disk failed");
     } else if (sync
         && !(bug == PlantedBug.PREPARE_IS_NOT_SYNCED
-            && changes.values().stream().anyMatch(Disk::isPrepared))) {
+            && changes.values().stream().anyMatch(Disk::isPrepared))
+        && !(bug == PlantedBug.AN_INTENT_IS_NOT_SYNCED && changes.containsKey("intent"))) {
       sync();
     }
     chance.step("after a log write");

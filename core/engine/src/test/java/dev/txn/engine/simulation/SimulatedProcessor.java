@@ -18,6 +18,8 @@ import dev.txn.engine.process.Outcome;
 import dev.txn.engine.process.Processor;
 import dev.txn.engine.process.WorkOrder;
 import dev.txn.engine.protocol.TransactionLoop;
+import dev.txn.engine.sql.RowDifference;
+import dev.txn.engine.sql.RowDigest;
 import dev.txn.engine.support.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -123,6 +125,16 @@ final class SimulatedProcessor implements Processor {
   }
 
   @Override
+  public RowDigest digest(List<RowFile> files) {
+    throw new AssertionError("a run reads an output back");
+  }
+
+  @Override
+  public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
+    throw new AssertionError("a run reads an output back");
+  }
+
+  @Override
   public void close() {
     endings.clear();
     live.clear();
@@ -155,9 +167,11 @@ final class SimulatedProcessor implements Processor {
         order,
         Json.tree(range),
         List.of(),
-        new BatchInput(range.toString(), good.size(), rejects.size(), List.of()),
+        new BatchInput(range.toString(), good.size(), rejects.size(), List.of(), List.of(), null),
         Simulation.OUTPUTS.stream()
-            .map(name -> new StagedOutput(name, good.size(), good.toString(), files))
+            .map(
+                name ->
+                    new StagedOutput(name, good.size(), good.toString(), files, List.of(), null))
             .toList());
   }
 }

@@ -16,6 +16,7 @@ import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Destination;
+import dev.txn.engine.protocol.Expiry;
 import dev.txn.engine.protocol.OutputChanges;
 import dev.txn.engine.protocol.Planner;
 import dev.txn.engine.protocol.Retention;
@@ -116,11 +117,11 @@ final class Simulation implements RunListener {
         processor) {
       log.define(
           "pipeline.yaml",
-          new Definition("", "", Map.of(), Map.of(), Map.of(), Map.of()),
+          new Definition("", "", Map.of(), Map.of(), Map.of(), Map.of(), null),
           OutputChanges.reconcile(
               log,
               destinations.stream()
-                  .map(each -> new OutputChanges.Declared(each, "table", each.name()))
+                  .map(each -> new OutputChanges.Declared(each, "table", each.name(), null))
                   .toList(),
               retries));
       staging.sweep(log);
@@ -134,7 +135,12 @@ final class Simulation implements RunListener {
                   processor,
                   new Deliverer(log, staging, destinations, retries),
                   new SourceCleaner(() -> source, planner, conditions),
-                  new Retention(staging, new Policy.Keep(null, new ByteSize(1)), conditions)),
+                  new Retention(
+                      staging,
+                      new Policy.Keep(null, new ByteSize(1), Duration.ZERO),
+                      true,
+                      conditions),
+                  new Expiry(log, destinations, Duration.ofSeconds(1), Duration.ZERO, conditions)),
               retries)
           .pass();
     }

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -62,18 +63,56 @@ class SimulationTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource(names = ".*PREPARE.*", mode = EnumSource.Mode.MATCH_ALL)
   void aPlantedBugIsCaught(PlantedBug bug) {
     assertThatThrownBy(() -> simulate(Mode.OPAQUE, true, bug))
         .hasMessageStartingWith("seed ")
         .hasCauseInstanceOf(AssertionError.class);
   }
 
+  @Test
+  void repairsUnderFaultsAgreeWithTheModelAndAlwaysLeaveAWayBack() {
+    simulateRepairs(PlantedBug.NONE);
+    assertThat(faultsMet.keySet())
+        .contains(
+            "a replay was cut off",
+            "a rewind was cut off",
+            "a repair was given up",
+            "a transaction was skipped",
+            "a backup was restored",
+            "the outputs were adopted",
+            "a keyed output was refilled",
+            "a repair was refused",
+            "commit lands late",
+            "log write fails",
+            "crash after a commit");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"AN_INTENT_IS_NOT_SYNCED", "A_REWIND_FORGETS_THE_STORE"})
+  void aPlantedBugInARepairIsCaught(PlantedBug bug) {
+    assertThatThrownBy(() -> simulateRepairs(bug))
+        .hasMessageStartingWith("seed ")
+        .hasCauseInstanceOf(AssertionError.class);
+  }
+
+  private interface Scenario {
+    void play(Chance chance, Path folder) throws IOException;
+  }
+
+  private void simulateRepairs(PlantedBug bug) {
+    forEachSeed((chance, own) -> new RepairSimulation(chance, bug, own).run());
+  }
+
   private void simulate(Mode mode, boolean opaqueEmitter, PlantedBug bug) {
+    forEachSeed((chance, own) -> new Simulation(chance, mode, opaqueEmitter, bug, own).run());
+  }
+
+  private void forEachSeed(Scenario scenario) {
     for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
       Chance chance = new Chance(seed, faultsMet);
       try {
-        new Simulation(chance, mode, opaqueEmitter, bug, folder).run();
+        scenario.play(chance, folder.resolve("seed-" + seed));
       } catch (AssertionError | IOException | RuntimeException e) {
         throw new AssertionError(
             "seed " + seed + ": " + e.getMessage() + " after: " + chance.lastSteps(), e);

@@ -33,7 +33,8 @@ public final class FilesCoordinatorFactory
   /** What other content under a known name means. */
   public enum OnChange {
     REPORT,
-    APPEND
+    APPEND,
+    REPLACE
   }
 
   /** Which files, and how many to a transaction. */
@@ -47,7 +48,10 @@ public final class FilesCoordinatorFactory
       @Doc("How long a file must be unchanged before it is read.") @Default("2s") Duration settle,
       @Doc("Whether a committed file is kept, deleted or moved.") @Default("keep") After after,
       @Doc("The folder that committed files are moved to.") @Nullable Path moveTo,
-      @Doc("Whether a file that has changed is reported, or read as a new one.") @Default("report")
+      @Doc(
+              "Whether a file that has changed is reported, is read as a new one, or replaces its"
+                  + " rows.")
+          @Default("report")
           OnChange onChange)
       implements GlobSettings {
     public Settings {
@@ -56,6 +60,11 @@ public final class FilesCoordinatorFactory
             moveTo == null ? "after" : "move_to",
             "\"after: move\" and \"move_to\" need each other",
             "set both, or neither");
+      } else if (onChange == OnChange.REPLACE && after != After.KEEP) {
+        throw new SettingException(
+            "on_change",
+            "\"on_change: replace\" needs \"after: keep\"",
+            "once a file is deleted or moved, its name is new again");
       }
     }
   }

@@ -52,7 +52,7 @@ final class SeenFiles {
   }
 
   /**
-   * Whether the file is to be read. Other content under a known name is, or is reported, by {@code
+   * Whether the file is to be read. Other content under a known name is dealt with by {@code
    * on_change}.
    */
   boolean isNew(FoundFile file) throws IOException {
@@ -82,6 +82,13 @@ final class SeenFiles {
               + known.orElseThrow().txid()
               + " --accept-changed. To load it as a new file, rename it or set \"on_change:"
               + " append\". For a log that grows, use the coordinator \"tail\"");
+      return false;
+    } else if (comparison == CoordinatorContext.Comparison.DIFFERENT
+        && onChange == FilesCoordinatorFactory.OnChange.REPLACE) {
+      // An empty file is one whose new content has yet to come.
+      if (file.status().bytes() > 0) {
+        context.requestReplacement(known.orElseThrow().txid());
+      }
       return false;
     }
     return file.status().bytes() > 0;

@@ -1,0 +1,163 @@
+package dev.txn.engine.keyed;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.Merge;
+import dev.txn.api.output.ResultColumn;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Merges the rows of one delivery into those of a table, whose columns may be other ones. */
+final class RowMerger {
+  private static final int HUGEINT_BITS = 128;
+  private static final int DECIMAL_DIGITS = 38;
+  private static final int DIGITS_OF_A_SAFE_LONG = 18;
+
+  private final List<ResultColumn> columns;
+
+  /** For each column that comes: its place in the table, and its rule. */
+  private final int[] places;
+
+  private final Merge[] rules;
+  private final int[] keyColumns;
+
+  RowMerger(Keying keying, List<ResultColumn> held, List<ResultColumn> coming) {
+    columns = new ArrayList<>(held);
+    places = new int[coming.size()];
+    rules = new Merge[coming.size()];
+    for (int i = 0; i < coming.size(); i++) {
+      ResultColumn column = coming.get(i);
+      int place = indexOf(column.name(), columns);
+      if (place < 0) {
+        place = columns.size();
+        columns.add(column);
+      } else {
+        columns.set(place, common(columns.get(place), column));
+      }
+      places[i] = place;
+      rules[i] = keying.ruleOf(column.name());
+    }
+    keyColumns = keying.key().stream().mapToInt(name -> indexOf(name, coming)).toArray();
+    if (IntStream.of(keyColumns).anyMatch(index -> index < 0)) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "the rows were staged for another key",
+          "give the transaction up with txn skip");
+    }
+  }
+
+  /** The table's columns afterwards. */
+  List<ResultColumn> columns() {
+    return List.copyOf(columns);
+  }
+
+  /** A key is the same under any type that spells it alike: 5, 5.00 and "5". */
+  String keyOf(List<String> row) {
+    StringJoiner key = new StringJoiner(",");
+    for (int index : keyColumns) {
+      String token = row.get(index);
+      if (JsonTokens.isNumber(token) && token.indexOf('.') >= 0 && token.indexOf('e') < 0) {
+        token = new BigDecimal(token).stripTrailingZeros().toPlainString();
+      }
+      key.add(
+          JsonTokens.isString(token) || token.equals(JsonTokens.NULL) ? token : '"' + token + '"');
+    }
+    return key.toString();
+  }
+
+  String merge(@Nullable String held, List<String> row) {
+    List<String> values = held == null ? new ArrayList<>() : JsonTokens.valuesOf(held);
+    int had = values.size();
+    for (int i = 0; i < places.length; i++) {
+      int place = places[i];
+      while (values.size() <= place) {
+        values.add(JsonTokens.NULL);
+      }
+      values.set(place, place < had ? merge(i, values.get(place), row) : row.get(i));
+    }
+    return "[" + String.join(",", values) + "]";
+  }
+
+  private String merge(int index, String held, List<String> row) {
+    String coming = row.get(index);
+    Merge rule = rules[index];
+    ResultColumn column = columns.get(places[index]);
+    if (rule == Merge.FIRST || rule == Merge.LAST) {
+      return rule == Merge.FIRST ? held : coming;
+    } else if (held.equals(JsonTokens.NULL) || coming.equals(JsonTokens.NULL)) {
+      return held.equals(JsonTokens.NULL) ? coming : held;
+    } else if (rule != Merge.SUM) {
+      return (ValueOrder.compare(column, held, coming) <= 0) == (rule == Merge.MIN) ? held : coming;
+    }
+    return sum(column, held, coming)
+        .orElseThrow(
+            () ->
+                new TxnException(
+                    Fault.PERMANENT,
+                    "the sum of \""
+                        + column.name()
+                        + "\" for the key "
+                        + keyOf(row)
+                        + " overflows "
+                        + column.type().toLowerCase(Locale.ROOT)
+                        + ": "
+                        + held
+                        + " + "
+                        + coming,
+                    "correct the SQL and run the same command again, or give the transaction up"
+                        + " with txn skip"));
+  }
+
+  private static Optional<String> sum(ResultColumn column, String held, String coming) {
+    if (!JsonTokens.isNumber(held) || !JsonTokens.isNumber(coming)) {
+      return Optional.empty();
+    }
+    boolean isWhole = column.type().equals("HUGEINT");
+    if (isWhole && Math.max(held.length(), coming.length()) <= DIGITS_OF_A_SAFE_LONG) {
+      return Optional.of(Long.toString(Long.parseLong(held) + Long.parseLong(coming)));
+    }
+    BigDecimal total = new BigDecimal(held).add(new BigDecimal(coming));
+    boolean fits =
+        isWhole
+            ? total.toBigInteger().bitLength() < HUGEINT_BITS
+            : column.type().startsWith("DECIMAL")
+                ? total.precision() - total.scale() <= DECIMAL_DIGITS - column.scale()
+                : Double.isFinite(total.doubleValue());
+    return fits ? Optional.of(total.toPlainString()) : Optional.empty();
+  }
+
+  /** A type that holds the values of both. */
+  private static ResultColumn common(ResultColumn held, ResultColumn coming) {
+    Set<String> families = new HashSet<>(List.of(held.family(), coming.family()));
+    String type;
+    if (held.type().equals(coming.type()) || families.equals(Set.of("JSON"))) {
+      type = coming.type();
+    } else if (!held.isNumber() || !coming.isNumber()) {
+      type = "VARCHAR";
+    } else if (families.contains("DOUBLE") || families.contains("FLOAT")) {
+      type = "DOUBLE";
+    } else {
+      type =
+          families.contains("DECIMAL")
+              ? "DECIMAL(" + DECIMAL_DIGITS + "," + Math.max(held.scale(), coming.scale()) + ")"
+              : "HUGEINT";
+    }
+    return new ResultColumn(coming.name(), type);
+  }
+
+  private static int indexOf(String name, List<ResultColumn> among) {
+    return IntStream.range(0, among.size())
+        .filter(i -> among.get(i).name().equalsIgnoreCase(name))
+        .findFirst()
+        .orElse(-1);
+  }
+}

@@ -1,0 +1,148 @@
+package dev.txn.engine.keyed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.KeyedCommitter;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.RowFile;
+import dev.txn.engine.log.StateTable;
+import dev.txn.engine.log.Tables;
+import dev.txn.engine.log.TransactionLog;
+import java.io.BufferedReader;
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Merges rows into a {@link StateTable}. It needs no mark: its writes wait in {@link Tables}, and
+ * last only if the log's next write does.
+ */
+public final class StateCommitter implements KeyedCommitter {
+  private final Keying keying;
+  private @Nullable Home home;
+
+  /** Where the rows are. Outputs are opened before the log is, so this comes later. */
+  public record Home(String output, TransactionLog log, UndoFiles undo, boolean keepsUndo) {}
+
+  public StateCommitter(Keying keying) {
+    this.keying = keying;
+  }
+
+  public void moveInto(Home opened) {
+    home = opened;
+  }
+
+  @Override
+  public void commit(Delivery delivery) throws IOException {
+    if (delivery.rows().count() == 0) {
+      return;
+    }
+    Tables tables = home().log().tables();
+    StateTable before =
+        tables
+            .find(home().output())
+            .orElse(
+                new StateTable(
+                    HexFormat.of()
+                        .toHexDigits(delivery.mark().delivery().getLeastSignificantBits()),
+                    List.of(),
+                    0));
+    RowMerger merger = new RowMerger(keying, before.columns(), delivery.rows().columns());
+    long added = 0;
+    try (UndoFiles.Recorder undo =
+        home().undo().record(delivery.txid(), delivery.mark(), before, home().keepsUndo())) {
+      for (RowFile file : delivery.rows().files()) {
+        try (BufferedReader lines = Files.newBufferedReader(file.path())) {
+          for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+            List<String> row = JsonTokens.valuesOf(line);
+            String key = merger.keyOf(row);
+            byte[] held = tables.get(before, key);
+            String heldText = held == null ? null : new String(held, UTF_8);
+            tables.put(before, key, merger.merge(heldText, row).getBytes(UTF_8));
+            undo.add(key, heldText, line);
+            added += held == null ? 1 : 0;
+          }
+        }
+      }
+      undo.seal();
+    }
+    tables.describe(
+        home().output(), new StateTable(before.id(), merger.columns(), before.rows() + added));
+  }
+
+  @Override
+  public Set<Long> undoableTxids() throws IOException {
+    return home().undo().list().stream()
+        .filter(entry -> fileOf(entry.txid()).equals(Optional.of(entry.file())))
+        .map(UndoFiles.Entry::txid)
+        .collect(Collectors.toSet());
+  }
+
+  @Override
+  public void undo(Delivery delivery) throws IOException {
+    Optional<Path> file = fileOf(delivery.txid());
+    if (file.isPresent()) {
+      Tables tables = home().log().tables();
+      StateTable table = tables.find(home().output()).orElseThrow();
+      tables.describe(
+          home().output(),
+          UndoFiles.read(
+              file.get(),
+              (key, held, row) ->
+                  tables.put(table, key, held == null ? null : held.getBytes(UTF_8))));
+    }
+  }
+
+  /** Takes every transaction back. */
+  public void clear() {
+    home().log().tables().clear(home().output());
+  }
+
+  /** The rows that a transaction has brought, for as long as it can be undone. */
+  public Optional<List<RowFile>> rowsOf(long txid, Path scratchFolder) throws IOException {
+    Optional<Path> file = fileOf(txid).filter(Files::exists);
+    if (file.isEmpty()) {
+      return Optional.empty();
+    }
+    Path rows = scratchFolder.resolve("rows.jsonl");
+    try (BufferedWriter out = Files.newBufferedWriter(rows)) {
+      UndoFiles.read(file.get(), (key, held, row) -> out.append(row).append('\n'));
+    }
+    return Optional.of(List.of(new RowFile(rows, Encoding.JSONL)));
+  }
+
+  @Override
+  public void dropUndoBefore(long txid) throws IOException {
+    for (UndoFiles.Entry entry : home().undo().list()) {
+      if (entry.txid() < txid) {
+        Files.delete(entry.file());
+      }
+    }
+  }
+
+  /** Where the undo of a transaction is, if the table has rows of it. */
+  private Optional<Path> fileOf(long txid) {
+    return home()
+        .log()
+        .find(txid)
+        .flatMap(transaction -> transaction.shareOf(home().output()))
+        .filter(
+            share ->
+                share.delivered() && share.staged().keying() != null && share.staged().rows() > 0)
+        .map(share -> home().undo().fileOf(txid, share.mark()));
+  }
+
+  private Home home() {
+    return requireNonNull(home, "a state output is used without the log");
+  }
+}

@@ -1,0 +1,75 @@
+package dev.txn.engine.keyed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.output.ResultColumn;
+import dev.txn.engine.log.StateTable;
+import dev.txn.engine.log.Tables;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Writes a {@code state} output as CSV, from which SQL gets every value exactly, by a cast. */
+public final class TableExport {
+  private TableExport() {}
+
+  /**
+   * The columns as SQL is to see them. Nested values are json, since a cast from that would round.
+   */
+  public static List<ResultColumn> columnsOf(StateTable table) {
+    return table.columns().stream()
+        .map(
+            column ->
+                column.family().equals("JSON") ? new ResultColumn(column.name(), "JSON") : column)
+        .toList();
+  }
+
+  /**
+   * Writes the rows with no header, NULL as nothing and all else in quotes. Returns the length of
+   * the longest.
+   */
+  public static long write(Tables tables, StateTable table, Path file) throws IOException {
+    List<Boolean> isJson =
+        columnsOf(table).stream().map(column -> column.type().equals("JSON")).toList();
+    AtomicLong longest = new AtomicLong();
+    try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), 1 << 16)) {
+      tables.forEachRow(
+          table,
+          row -> {
+            byte[] line =
+                lineOf(JsonTokens.valuesOf(new String(row, UTF_8)), isJson).getBytes(UTF_8);
+            longest.accumulateAndGet(line.length, Math::max);
+            try {
+              out.write(line);
+            } catch (IOException e) {
+              throw new UncheckedIOException(e);
+            }
+          });
+    } catch (UncheckedIOException e) {
+      throw requireNonNull(e.getCause());
+    }
+    return longest.get();
+  }
+
+  private static String lineOf(List<String> values, List<Boolean> isJson) {
+    StringBuilder line = new StringBuilder();
+    for (int i = 0; i < isJson.size(); i++) {
+      if (i < values.size() && !values.get(i).equals(JsonTokens.NULL)) {
+        line.append('"')
+            .append(
+                (isJson.get(i) ? values.get(i) : JsonTokens.textOf(values.get(i)))
+                    .replace("\"", "\"\""))
+            .append('"');
+      }
+      // The last field is spare, so that a row of one NULL is not a blank line.
+      line.append(',');
+    }
+    return line.append('\n').toString();
+  }
+}

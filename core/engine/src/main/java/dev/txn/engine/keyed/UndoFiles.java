@@ -1,0 +1,136 @@
+package dev.txn.engine.keyed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.github.luben.zstd.ZstdInputStream;
+import com.github.luben.zstd.ZstdOutputStream;
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.api.output.Mark;
+import dev.txn.engine.log.StateTable;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Json;
+import java.io.BufferedReader;
+import java.io.BufferedWriter;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+
+/**
+ * What deliveries to {@code state} outputs have overwritten, in a zstd file each. They are not in
+ * the log, so that deleting them makes room at once. A file has the table as it was on its first
+ * line, and then three lines for each key: the key, the row that it had or nothing, and the row
+ * that came.
+ */
+public record UndoFiles(Path root) {
+  private static final Pattern NAME = Pattern.compile("(\\d{1,18})-.*");
+  private static final int FASTEST = 1;
+
+  /** One file. It counts only while the log has the delivery that it is named after. */
+  public record Entry(long txid, Path file) {}
+
+  interface Visitor {
+    void visit(String key, @Nullable String held, String row) throws IOException;
+  }
+
+  /** Writes one file, or nothing at all. */
+  static final class Recorder implements Closeable {
+    private final @Nullable Path file;
+    private final Writer out;
+
+    private Recorder(@Nullable Path file) throws IOException {
+      this.file = file;
+      this.out =
+          file == null
+              ? Writer.nullWriter()
+              : new BufferedWriter(
+                  new OutputStreamWriter(
+                      new ZstdOutputStream(Files.newOutputStream(file), FASTEST).setChecksum(true),
+                      UTF_8));
+    }
+
+    void add(String key, @Nullable String held, String row) throws IOException {
+      out.append(key)
+          .append('\n')
+          .append(held == null ? "" : held)
+          .append('\n')
+          .append(row)
+          .append('\n');
+    }
+
+    void seal() throws IOException {
+      out.close();
+      if (file != null) {
+        Durable.sync(file);
+        Durable.sync(requireNonNull(file.getParent()));
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      out.close();
+    }
+  }
+
+  public List<Entry> list() throws IOException {
+    return Folders.list(root).stream()
+        .flatMap(
+            file ->
+                NAME.matcher(String.valueOf(file.getFileName()))
+                    .results()
+                    .map(name -> new Entry(Long.parseLong(name.group(1)), file)))
+        .toList();
+  }
+
+  Path fileOf(long txid, Mark mark) {
+    return root.resolve(txid + "-" + mark.delivery());
+  }
+
+  Recorder record(long txid, Mark mark, StateTable before, boolean isKept) throws IOException {
+    if (isKept && !Files.isDirectory(root)) {
+      Durable.createFolders(root);
+    }
+    Recorder recorder = new Recorder(isKept ? fileOf(txid, mark) : null);
+    recorder.out.append(Json.text(before)).append('\n');
+    return recorder;
+  }
+
+  /** Shows each key, and returns the table as it was. */
+  static StateTable read(Path file, Visitor visitor) throws IOException {
+    try (BufferedReader in =
+        new BufferedReader(
+            new InputStreamReader(new ZstdInputStream(Files.newInputStream(file)), UTF_8))) {
+      StateTable before = Json.read(line(in).getBytes(UTF_8), StateTable.class);
+      for (String key = in.readLine(); key != null; key = in.readLine()) {
+        String held = line(in);
+        visitor.visit(key, held.isEmpty() ? null : held, line(in));
+      }
+      return before;
+    } catch (IOException | JacksonException e) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "cannot use the undo in " + file + ": " + e.getMessage(),
+          "a replay that starts at the output's first transaction needs none",
+          e);
+    }
+  }
+
+  private static String line(BufferedReader in) throws IOException {
+    String line = in.readLine();
+    if (line == null) {
+      throw new EOFException("it is cut short");
+    }
+    return line;
+  }
+}

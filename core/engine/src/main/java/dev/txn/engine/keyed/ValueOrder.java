@@ -1,0 +1,42 @@
+package dev.txn.engine.keyed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.output.ResultColumn;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Orders two JSON values as DuckDB orders what they stand for. */
+final class ValueOrder {
+  private static final Pattern DAY = Pattern.compile("(\\d+)(-\\d\\d-\\d\\d)(?:.\\(BC\\))?(.*?)Z?");
+
+  private ValueOrder() {}
+
+  static int compare(ResultColumn column, String left, String right) {
+    String type = column.type();
+    if (JsonTokens.isNumber(left) && JsonTokens.isNumber(right)) {
+      return new BigDecimal(left).compareTo(new BigDecimal(right));
+    }
+    String first = JsonTokens.textOf(left);
+    String second = JsonTokens.textOf(right);
+    if (type.equals("DOUBLE") || type.equals("FLOAT")) {
+      // One of them is NaN or an infinity.
+      return Double.compare(Double.parseDouble(first), Double.parseDouble(second));
+    } else if (type.equals("DATE") || type.startsWith("TIMESTAMP")) {
+      return sortable(first).compareTo(sortable(second));
+    }
+    return Arrays.compareUnsigned(first.getBytes(UTF_8), second.getBytes(UTF_8));
+  }
+
+  /** Years may be BC, or have more than four digits. */
+  private static String sortable(String time) {
+    Matcher day = DAY.matcher(time);
+    if (!day.matches()) {
+      return time.startsWith("-") ? "0" : "9";
+    }
+    long year = Long.parseLong(day.group(1));
+    return (2_000_000_000L + (time.contains("(BC)") ? -year : year)) + day.group(2) + day.group(3);
+  }
+}

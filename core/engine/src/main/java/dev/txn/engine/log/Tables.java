@@ -1,0 +1,85 @@
+package dev.txn.engine.log;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tables of {@code state} outputs. Writes wait here, unseen, until the log takes them along
+ * with its own.
+ */
+public final class Tables {
+  private final TransactionLog log;
+  private @Nullable Change waiting;
+
+  Tables(TransactionLog log) {
+    this.log = log;
+  }
+
+  /** The output's table, once it has had a row. */
+  public Optional<StateTable> find(String output) {
+    return log.read(Keys.TABLES + output, StateTable.class);
+  }
+
+  public byte @Nullable [] get(StateTable table, String key) {
+    return log.storage.get(Keys.rowsOf(table) + key);
+  }
+
+  public void forEachRow(StateTable table, Consumer<byte[]> action) {
+    log.storage.scan(
+        Keys.rowsOf(table),
+        (key, row) -> {
+          action.accept(row);
+          return true;
+        });
+  }
+
+  /** Sets a row, or with null deletes it. */
+  public void put(StateTable table, String key, byte @Nullable [] row) {
+    waiting().putBytes(Keys.rowsOf(table) + key, row);
+  }
+
+  public void describe(String output, StateTable table) {
+    waiting().put(Keys.TABLES + output, table);
+  }
+
+  public void clear(String output) {
+    drop(waiting(), output);
+  }
+
+  /** Drops the waiting writes. */
+  public void abandon() {
+    waiting = null;
+  }
+
+  Change takeWaiting() {
+    Change taken = waiting();
+    waiting = null;
+    return taken;
+  }
+
+  /** Gives tables their outputs' new names, and drops those of the {@code emptied} outputs. */
+  void adopt(Change change, Map<String, String> names, Set<String> emptied) {
+    emptied.forEach(output -> drop(change, output));
+    names.forEach(
+        (old, name) ->
+            find(old)
+                .filter(table -> !emptied.contains(old))
+                .ifPresent(
+                    table -> change.delete(Keys.TABLES + old).put(Keys.TABLES + name, table)));
+  }
+
+  private void drop(Change change, String output) {
+    find(output)
+        .ifPresent(table -> change.deleteAll(Keys.rowsOf(table)).delete(Keys.TABLES + output));
+  }
+
+  private Change waiting() {
+    if (waiting == null) {
+      waiting = new Change(log);
+    }
+    return waiting;
+  }
+}

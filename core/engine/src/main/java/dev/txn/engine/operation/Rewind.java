@@ -1,0 +1,107 @@
+package dev.txn.engine.operation;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Pins;
+import dev.txn.engine.protocol.Retraction;
+import dev.txn.engine.protocol.TransactionLoop;
+import dev.txn.engine.support.Ticker;
+import java.util.List;
+
+/**
+ * {@code txn rewind}: takes every transaction after one out of the outputs, and moves the source
+ * back to there.
+ */
+public final class Rewind {
+  private Rewind() {}
+
+  /** How many transactions were retracted, and how many records they had. */
+  public record Result(String pipeline, long to, long retracted, long records) {}
+
+  /** Rewinds. With {@code acceptChanged}, the source need not hold what it did. */
+  public static Result execute(
+      Pipeline pipeline, Host host, long to, boolean acceptChanged, Confirmation confirmation) {
+    return host.masking(
+        pipeline,
+        () -> {
+          Target.existing(pipeline.state());
+          try (WriteAccess access = new WriteAccess(pipeline, host)) {
+            TransactionLoop loop = access.loop(access.services(), 1);
+            access.deliverer().checkMarks();
+            loop.finishIntent();
+            Retraction retraction =
+                new Retraction(
+                    access.log(),
+                    to,
+                    access.declared(),
+                    access.retries(),
+                    access.deliverer()::newMark);
+            List<Transaction> read =
+                retraction.doomed().stream().filter(each -> each.prepared() != null).toList();
+            Result result =
+                new Result(
+                    pipeline.name(),
+                    to,
+                    retraction.doomed().size(),
+                    read.stream()
+                        .mapToLong(each -> each.requirePrepared().input().records())
+                        .sum());
+            if (!retraction.isEmpty()) {
+              if (!acceptChanged) {
+                requireSourceToHold(read, pipeline, host, access.log());
+              }
+              confirmation.require(
+                  List.of(
+                      "Rewinding takes all after transaction "
+                          + to
+                          + " out of every output: "
+                          + result.retracted()
+                          + (result.retracted() == 1
+                              ? " transaction, with "
+                              : " transactions, with ")
+                          + result.records()
+                          + " records. The next run reads the source from there again."));
+              retraction.decide(Ticker.SYSTEM.now());
+              loop.finishIntent();
+            }
+            return result;
+          }
+        });
+  }
+
+  private static void requireSourceToHold(
+      List<Transaction> transactions, Pipeline pipeline, Host host, TransactionLog log) {
+    boolean isOpaque = pipeline.source().emitter().isOpaque();
+    try (Rehearsal rehearsal = new Rehearsal(pipeline.forDigestOnly(), host, log)) {
+      for (Transaction each : transactions) {
+        try {
+          // As the next run will read it, since a replay would find a file that was moved away too.
+          Outcome.Staged staged =
+              rehearsal.stage(
+                  each,
+                  pipeline.source().columns().inUse(log.columns(each.requirePrepared().columns())),
+                  pins -> isOpaque ? pins.fromSource() : Pins.NONE);
+          rehearsal.discard(staged);
+          if (!staged.input().digest().equals(each.requirePrepared().input().digest())) {
+            throw new TxnException(Fault.SOURCE_CHANGED, "its input has changed");
+          }
+        } catch (TxnException e) {
+          throw e.fault() != Fault.SOURCE_CHANGED
+              ? e
+              : new TxnException(
+                  Fault.SOURCE_CHANGED,
+                  "the source no longer holds transaction " + each.txid() + ": " + e.getMessage(),
+                  "nothing was changed. txn replay --txid "
+                      + transactions.get(0).txid()
+                      + ".. can use kept input. To rewind all the same, and lose what the source"
+                      + " lacks, add --accept-changed",
+                  e);
+        }
+      }
+    }
+  }
+}

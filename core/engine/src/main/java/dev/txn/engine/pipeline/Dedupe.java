@@ -1,0 +1,23 @@
+package dev.txn.engine.pipeline;
+
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.SettingException;
+import java.time.Duration;
+import java.util.List;
+
+/** Which records count as having come before. */
+public record Dedupe(List<String> key, Duration within, Place place) {
+  /** The keys of the section. */
+  public record Settings(
+      @Doc("The columns that identify a record.") List<String> key,
+      @Doc("How long a key is remembered.") @Positive @Default("7d") Duration within) {
+    public Settings {
+      if (key.isEmpty()) {
+        throw new SettingException(
+            "key", "\"key\" must name at least one column", "write it as in [id]");
+      }
+    }
+  }
+}

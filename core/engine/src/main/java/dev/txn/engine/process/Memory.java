@@ -1,0 +1,11 @@
+package dev.txn.engine.process;
+
+import dev.txn.engine.log.KeptLookups;
+import dev.txn.engine.log.KeyHistory;
+
+/**
+ * What attempts know of other transactions.
+ *
+ * @param keepsLookups false for a command that changes nothing
+ */
+public record Memory(KeyHistory keys, KeptLookups lookups, boolean keepsLookups) {}

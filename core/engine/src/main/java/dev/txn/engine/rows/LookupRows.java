@@ -1,0 +1,113 @@
+package dev.txn.engine.rows;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.settings.ByteSize;
+import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Lookup;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Secrets;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+
+/**
+ * One content of a lookup file, decoded as exactly as a batch is.
+ *
+ * @param columns none, as there are no chunks, for Parquet
+ */
+@SuppressWarnings("ArrayRecordComponent") // The digest stands for the content.
+public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, List<Chunk> chunks) {
+  /** Every worker holds its lookups in memory. */
+  private static final int LARGEST = 64 << 20;
+
+  /** Reads the file as it is now. */
+  public static byte[] read(Lookup lookup) {
+    try (InputStream in = Files.newInputStream(lookup.file())) {
+      byte[] content = in.readNBytes(LARGEST + 1);
+      if (content.length > LARGEST) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            lookup + ": " + lookup.label() + " is larger than " + new ByteSize(LARGEST),
+            "leave out the rows and columns that no query needs");
+      }
+      return content;
+    } catch (IOException e) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          TxnException.of(Fault.PERMANENT, lookup.toString(), e).getMessage(),
+          "put the file there, or correct \"path\"",
+          e);
+    }
+  }
+
+  /**
+   * Decodes the content. Columns that are not declared are guessed from it, and a bad record is an
+   * error.
+   */
+  public static LookupRows decode(Lookup lookup, byte[] content) {
+    if (lookup.format() == null) {
+      return new LookupRows(lookup, content, List.of(), List.of());
+    }
+    List<Column> columns = lookup.columns().declared();
+    if (lookup.columns().mayGrow(columns)) {
+      FieldSurvey survey = new FieldSurvey(columns);
+      decode(lookup, content, columns, survey);
+      columns = survey.columns(lookup.columns());
+    }
+    if (columns.isEmpty()) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          lookup + ": " + lookup.label() + " has no record to guess columns from",
+          "declare its \"columns\"");
+    }
+    return new LookupRows(
+        lookup,
+        content,
+        columns,
+        decode(
+            lookup,
+            content,
+            columns,
+            lookup.columns().extra() == ColumnRules.Extra.FAIL
+                ? ExtraFields.refused()
+                : ExtraFields.IGNORED));
+  }
+
+  private static List<Chunk> decode(
+      Lookup lookup, byte[] content, List<Column> columns, ExtraFields extras) {
+    List<Chunk> chunks = new ArrayList<>();
+    BitSet all = new BitSet();
+    all.set(0, columns.size());
+    ChunkWriter writer =
+        new ChunkWriter(
+            columns,
+            columns,
+            extras,
+            all,
+            LARGEST,
+            chunks::add,
+            (source, line, reason, raw) -> {
+              throw new TxnException(
+                  Fault.PERMANENT,
+                  source + ":" + line + ": " + reason,
+                  "correct the file, or declare the lookup's \"columns\"");
+            },
+            new Secrets());
+    writer.startSource(lookup.label(), 0);
+    try {
+      requireNonNull(lookup.format()).decode(new ByteArrayInputStream(content), writer);
+    } catch (IOException | TxnException e) {
+      throw Failures.at(lookup.toString(), Failures.classify(e, Fault.PERMANENT));
+    }
+    writer.flush();
+    return chunks;
+  }
+}

@@ -1,0 +1,127 @@
+package dev.txn.engine.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.rows.Column;
+import dev.txn.engine.pipeline.Dedupe;
+import dev.txn.engine.pipeline.Problem;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * Deletes the duplicates from a table that holds the batch. DuckDB sorts the keys, so their number
+ * is unbounded.
+ */
+public final class DuplicateFilter {
+  private final Dedupe dedupe;
+  private final List<Column> columns;
+
+  /** Decides which keys are new. */
+  public interface Judge {
+    /**
+     * Copies to {@code firstRows} what follows the comma on each line of {@code keys} whose hash,
+     * before the comma, is new.
+     */
+    void judge(Path keys, Path firstRows) throws IOException;
+  }
+
+  DuplicateFilter(Dedupe dedupe, List<Column> columns) {
+    this.dedupe = dedupe;
+    this.columns = columns;
+  }
+
+  Optional<Problem> problem() {
+    return dedupe.key().stream()
+        .filter(name -> indexOf(name) < 0)
+        .findFirst()
+        .map(
+            name ->
+                new Problem(
+                    dedupe.place(),
+                    "the batch has no column \"" + name + "\" to dedupe by",
+                    "choose from: " + columns.stream().map(Column::name).collect(joining(", "))));
+  }
+
+  IntStream columnsRead() {
+    return dedupe.key().stream().mapToInt(this::indexOf);
+  }
+
+  /**
+   * Returns the number of rows that it has deleted. {@code value} gives a column of the table by
+   * its index.
+   */
+  long apply(Database database, String table, IntFunction<String> value, Path folder, Judge judge)
+      throws SQLException, IOException {
+    String values =
+        columnsRead()
+            .mapToObj(
+                i ->
+                    value.apply(i)
+                        + " as "
+                        + Sql.name(columns.get(i).name().toLowerCase(Locale.ROOT)))
+            .distinct()
+            .sorted()
+            .collect(joining(", "));
+    // A record with no key at all cannot be told from any other, and so is kept.
+    String hasKey =
+        columnsRead()
+            .mapToObj(i -> value.apply(i) + " is not null")
+            .collect(joining(" or ", "(", ")"));
+    List<SqlType.Field> key =
+        database.describe("(select " + values + " from " + table + ")").stream()
+            .sorted(Comparator.comparing(SqlType.Field::name))
+            .toList();
+    // As text, so that a key stays the same when its type is widened. The hash has 132 bits.
+    String text =
+        key.stream()
+            .map(
+                field ->
+                    Sql.literal(field.name())
+                        + ", "
+                        + ValueText.plain(Sql.name(field.name()), field.type()))
+            .collect(joining(", ", "to_json([", "])::varchar"));
+    Path keys = folder.resolve("keys");
+    Path firstRows = folder.resolve("first-rows");
+    database.execute(
+        "copy (select left(to_base64(unhex(sha256("
+            + text
+            + "))), 22) as txn_hash, min(txn_row) from (select rowid as txn_row, "
+            + values
+            + " from "
+            + table
+            + " where "
+            + hasKey
+            + ") group by 1 order by 1) to "
+            + Sql.literal(keys.toString())
+            + " (format csv, header false)");
+    judge.judge(keys, firstRows);
+    long deleted =
+        database.execute(
+            "delete from "
+                + table
+                + " where "
+                + hasKey
+                + " and rowid not in (from read_csv("
+                + Sql.exactPath(firstRows)
+                + ", columns = {'row': 'bigint'}, header = false, auto_detect = false,"
+                + " hive_partitioning = false))");
+    Files.delete(keys);
+    Files.delete(firstRows);
+    return deleted;
+  }
+
+  private int indexOf(String name) {
+    return IntStream.range(0, columns.size())
+        .filter(i -> columns.get(i).name().equalsIgnoreCase(name))
+        .findFirst()
+        .orElse(-1);
+  }
+}

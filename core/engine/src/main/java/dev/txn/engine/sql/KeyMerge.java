@@ -1,0 +1,89 @@
+package dev.txn.engine.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.Merge;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.pipeline.Query;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The SQL that makes one row of all those in a transaction that share a key. */
+record KeyMerge(Keying keying, Query query, List<SqlType.Field> columns) {
+  /** The types, besides numbers, whose order holds in their text. */
+  private static final Pattern ORDERED =
+      Pattern.compile("VARCHAR|BOOLEAN|UUID|DATE|TIME|TIMESTAMP.*");
+
+  Optional<Problem> problem() {
+    for (String name :
+        Stream.concat(keying.key().stream(), keying.merge().keySet().stream()).toList()) {
+      ResultColumn column =
+          columns.stream()
+              .filter(each -> each.name().equalsIgnoreCase(name))
+              .findFirst()
+              .map(SqlType.Field::described)
+              .orElse(null);
+      Merge rule = keying.ruleOf(name);
+      if (column == null) {
+        return problem(
+            "has no column \"" + name + "\" for its " + (keying.isKey(name) ? "key" : "merge"),
+            "add it in \"sql\", or choose from: "
+                + columns.stream().map(SqlType.Field::name).collect(joining(", ")));
+      } else if (rule != Merge.FIRST
+          && rule != Merge.LAST
+          && !column.isNumber()
+          && (rule == Merge.SUM || !ORDERED.matcher(column.family()).matches())) {
+        return problem(
+            "cannot take the "
+                + rule
+                + " of \""
+                + name
+                + "\", which is "
+                + column.type().toLowerCase(Locale.ROOT),
+            "cast it in \"sql\", or merge it by first or last");
+      }
+    }
+    return Optional.empty();
+  }
+
+  /**
+   * Rows come in the order of their keys, so that a destination reads and locks them in that order.
+   */
+  String over(String view) {
+    String key = keying.key().stream().map(Sql::name).collect(joining(", "));
+    return "select "
+        + columns.stream()
+            .map(column -> merged(column) + " as " + Sql.name(column.name()))
+            .collect(joining(", "))
+        + " from (select *, row_number() over () as txn_place from "
+        + view
+        + ") group by "
+        + key
+        + " order by "
+        + key;
+  }
+
+  private String merged(SqlType.Field column) {
+    String value = Sql.name(column.name());
+    if (keying.isKey(column.name())) {
+      return value;
+    }
+    return switch (keying.ruleOf(column.name())) {
+      // DuckDB would add the widest unsigned type up as doubles.
+      case SUM -> "sum(" + value + (column.type().name().equals("UHUGEINT") ? "::hugeint)" : ")");
+      case MIN -> "min(" + value + ")";
+      case MAX -> "max(" + value + ")";
+      case FIRST -> "arg_min_null(" + value + ", txn_place)";
+      case LAST -> "arg_max_null(" + value + ", txn_place)";
+    };
+  }
+
+  private Optional<Problem> problem(String what, String hint) {
+    return Optional.of(new Problem(query.place(), query + " " + what, hint));
+  }
+}

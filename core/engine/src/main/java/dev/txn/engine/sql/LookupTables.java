@@ -1,0 +1,53 @@
+package dev.txn.engine.sql;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.rows.ChunkQueue;
+import dev.txn.engine.rows.LookupRows;
+import dev.txn.engine.support.Failures;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+
+/** Puts lookups into a session, as tables. */
+final class LookupTables {
+  private LookupTables() {}
+
+  /** {@code session} is the number under which {@code function} may be used meanwhile. */
+  static void create(LookupRows rows, Database database, BatchFunction function, long session) {
+    String create = "create temp table " + Sql.name(rows.lookup().name()) + " as ";
+    try {
+      if (rows.lookup().format() == null) {
+        fromParquet(create, rows, database);
+        return;
+      }
+      function.register(session, rows.columns());
+      function.offer(session, ChunkQueue.of(rows.chunks()));
+      database.execute(
+          create
+              + "select "
+              + BatchFunction.typed(rows.columns())
+              + " from "
+              + BatchFunction.call(session));
+    } catch (SQLException e) {
+      throw Sql.failure(rows.lookup().toString(), e);
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PASSING, rows.lookup().toString(), e);
+    }
+  }
+
+  // DuckDB opens Parquet by name, and only a copy is sure to be what was digested.
+  private static void fromParquet(String create, LookupRows rows, Database database)
+      throws IOException {
+    Path copy = Files.createTempFile("txn-", ".parquet");
+    try {
+      database.execute(create + "from " + Sql.parquet(Files.write(copy, rows.content())));
+    } catch (SQLException e) {
+      throw Failures.at(
+          rows.lookup().toString(), ParquetFile.unreadable(rows.lookup().label(), copy, e));
+    } finally {
+      Files.delete(copy);
+    }
+  }
+}

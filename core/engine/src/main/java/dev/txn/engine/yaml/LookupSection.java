@@ -1,0 +1,63 @@
+package dev.txn.engine.yaml;
+
+import dev.txn.api.rows.Format;
+import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Lookup;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Reads {@code lookups}. Each has a format for its {@code type}, that format's settings, a path and
+ * perhaps columns.
+ */
+record LookupSection(Path folder, PluginChooser chooser, Binder binder, Problems problems) {
+  private static final String KEY = "lookups";
+
+  /** How many are written, sound or not. */
+  static int count(Section top) {
+    return top.take(KEY)
+        .map(entry -> entry.value() instanceof Node.Mapping all ? all.entries().size() : 1)
+        .orElse(0);
+  }
+
+  List<Lookup> read(Section top) {
+    return top.take(KEY).flatMap(binder::section).map(Section::entries).orElse(List.of()).stream()
+        .filter(entry -> SqlSections.isFreeName(entry, "lookup", problems))
+        .flatMap(entry -> binder.section(entry).flatMap(section -> lookup(entry, section)).stream())
+        .toList();
+  }
+
+  private Optional<Lookup> lookup(Node.Entry entry, Section section) {
+    Optional<String> type =
+        section.require("type", "csv, jsonl, lines or parquet").flatMap(binder::text);
+    Optional<Path> file =
+        section.require("path", "the file to read").flatMap(path -> binder.value(path, Path.class));
+    boolean isParquet = type.equals(Optional.of(Format.PARQUET));
+    Optional<PluginChooser.ChosenFormat> format =
+        type.filter(name -> !isParquet)
+            .flatMap(name -> chooser.format(name, section.placeOf("type"), section));
+    Optional<ColumnRules> columns =
+        isParquet
+            ? Optional.of(new ColumnRules(List.of(), ColumnRules.Extra.ADD, false))
+            : format.flatMap(
+                chosen ->
+                    new ColumnsReader(binder, problems, false)
+                        .rules(section, chosen.columns(), true));
+    section.finish("lookup \"" + entry.key() + "\"", columns.isPresent());
+    if (columns.filter(ColumnRules::origin).isPresent()) {
+      problems.add(section.placeOf("origin"), "a lookup has no \"origin\"", "leave it out");
+    }
+    return file.flatMap(
+        path ->
+            columns.map(
+                rules ->
+                    new Lookup(
+                        entry.key(),
+                        path,
+                        (path.startsWith(folder) ? folder.relativize(path) : path).toString(),
+                        format.map(PluginChooser.ChosenFormat::format).orElse(null),
+                        rules,
+                        entry.place())));
+  }
+}

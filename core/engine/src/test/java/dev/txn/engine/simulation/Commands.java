@@ -1,0 +1,218 @@
+package dev.txn.engine.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.txn.api.settings.ByteSize;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.NumberRange;
+import dev.txn.api.source.SourceReader;
+import dev.txn.engine.keyed.StateCommitter;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.Status;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Definition;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.process.Pins;
+import dev.txn.engine.protocol.Adoption;
+import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.protocol.Deliverer;
+import dev.txn.engine.protocol.Destination;
+import dev.txn.engine.protocol.Expiry;
+import dev.txn.engine.protocol.GivingUp;
+import dev.txn.engine.protocol.OutputChanges;
+import dev.txn.engine.protocol.Planner;
+import dev.txn.engine.protocol.Repairer;
+import dev.txn.engine.protocol.Reprocessor;
+import dev.txn.engine.protocol.Retention;
+import dev.txn.engine.protocol.Retraction;
+import dev.txn.engine.protocol.Retries;
+import dev.txn.engine.protocol.Revision;
+import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.protocol.SourceCleaner;
+import dev.txn.engine.protocol.TransactionLoop;
+import dev.txn.engine.support.Json;
+import dev.txn.engine.support.Secrets;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * One process's commands, over the real log, loop and repairs, with a real {@code state} output.
+ */
+final class Commands implements Coordinator<JsonNode> {
+  private final World world;
+  private final TransactionLog log;
+  private final Retries retries;
+  private final List<OutputChanges.Declared> outputs;
+  private final List<Destination> destinations;
+  private final Deliverer deliverer;
+  private final ModelProcessor processor;
+  private final Definition definition;
+
+  /** All that outlives a process. */
+  static final class World {
+    final Chance chance;
+    final Disk disk;
+    final Staging staging;
+    final RowTable rows;
+    final KeyedTable remote;
+    final Duration keepUndo;
+    long available;
+    long version;
+
+    World(Chance chance, PlantedBug bug, Path folder) {
+      this.chance = chance;
+      disk = new Disk(chance, bug);
+      staging = new Staging(folder.resolve("staging"));
+      rows = new RowTable(chance);
+      remote = new KeyedTable(chance);
+      keepUndo = chance.random.nextInt(4) == 0 ? Duration.ofMillis(300) : Duration.ofDays(7);
+    }
+  }
+
+  /** Where the source goes on. It is in the store, so that a rewind has to put that back. */
+  record Position(long next) {}
+
+  Commands(World world) {
+    this.world = world;
+    Chance chance = world.chance;
+    chance.newProcess();
+    world.disk.restart();
+    log = new TransactionLog(world.disk);
+    Conditions conditions =
+        new Conditions(
+            chance, chance::id, chance::isStopRequested, RunListener.DEAF, new Secrets());
+    retries =
+        new Retries(
+            new Policy.Retry(1 + chance.random.nextInt(2), Duration.ofMillis(5)), conditions);
+    outputs =
+        List.of(
+            new OutputChanges.Declared(
+                new Destination("rows", world.rows, conditions), "rows", "rows", null),
+            new OutputChanges.Declared(
+                new Destination("remote", world.remote, conditions),
+                "keyed",
+                "remote",
+                Model.KEYING),
+            new OutputChanges.Declared(
+                new Destination("local", new StateCommitter(Model.KEYING), conditions),
+                "state",
+                "local",
+                Model.KEYING));
+    destinations = outputs.stream().map(OutputChanges.Declared::destination).toList();
+    destinations.forEach(each -> each.use(log, world.staging, true));
+    deliverer = new Deliverer(log, world.staging, destinations, retries);
+    processor = new ModelProcessor(chance, world.version);
+    definition =
+        new Definition(
+            "", "version " + world.version, Map.of(), Map.of(), Map.of(), Map.of(), null);
+  }
+
+  void run() throws IOException {
+    loop().pass();
+  }
+
+  /** As with {@code --accept-changed --yes}. */
+  void replay(long first, long last) throws IOException {
+    TransactionLoop loop = loop();
+    deliverer.checkMarks();
+    loop.finishIntent();
+    loop.finishPrepared();
+    new Repairer(log, world.staging, deliverer, retries).fence();
+    Revision revision = new Revision(log, outputs, processor, retries, definition.key());
+    Reprocessor reprocessor =
+        new Reprocessor(processor, world.staging, retries, Duration.ofSeconds(1));
+    for (Transaction each : log.from(first).toList()) {
+      if (each.status() == Status.RETRACTED) {
+        revision.addRetracted(each);
+      } else if (each.txid() <= last && each.status() != Status.PLANNED) {
+        revision.add(each, reprocessor.stage(each, List.of(), Pins.NONE), output -> true);
+      }
+    }
+    revision.decide(revision.steps(false, deliverer::newMark));
+    loop.finishIntent();
+  }
+
+  void rewind(long to) throws IOException {
+    TransactionLoop loop = loop();
+    deliverer.checkMarks();
+    loop.finishIntent();
+    Retraction retraction = new Retraction(log, to, outputs, retries, deliverer::newMark);
+    if (!retraction.isEmpty()) {
+      retraction.decide(world.chance.now());
+      loop.finishIntent();
+    }
+  }
+
+  void skip(long txid) throws IOException {
+    GivingUp.examine(log, txid, destinations)
+        .store(log, world.staging, log.get(txid).metadata(), world.chance.now());
+    world.staging.sweep(log);
+  }
+
+  void adopt() throws IOException {
+    Adoption adoption = new Adoption(log, outputs, retries);
+    if (!adoption.consequences().isEmpty()) {
+      adoption.storeIn(log, world.staging);
+    }
+  }
+
+  @Override
+  public void refresh() {}
+
+  @Override
+  public boolean isReady(JsonNode previous) {
+    assertThat(position())
+        .as("the store agrees with the newest transaction that is not retracted")
+        .isEqualTo(previous == null ? 0 : NumberSource.range(previous).to());
+    return position() < world.available;
+  }
+
+  @Override
+  public JsonNode initializeTransaction(long txid, JsonNode previous) {
+    NumberRange range =
+        new NumberRange(
+            position(), Math.min(world.available, position() + 1 + world.chance.random.nextInt(3)));
+    log.store().put("position", new Position(range.to()));
+    return Json.tree(range);
+  }
+
+  private long position() {
+    return log.store().get("position", Position.class).map(Position::next).orElse(0L);
+  }
+
+  private TransactionLoop loop() throws IOException {
+    Conditions conditions = retries.conditions();
+    log.define("pipeline.yaml", definition, OutputChanges.reconcile(log, outputs, retries));
+    world.staging.sweep(log);
+    Planner planner = new Planner(() -> this, log, conditions);
+    return new TransactionLoop(
+        new TransactionLoop.Rules(
+            Mode.BASIC,
+            false,
+            1 + world.chance.random.nextInt(3),
+            Duration.ofSeconds(1),
+            Long.MAX_VALUE,
+            definition.key(),
+            List.of()),
+        new TransactionLoop.Parts(
+            log,
+            world.staging,
+            planner,
+            processor,
+            deliverer,
+            new SourceCleaner(() -> new SourceReader() {}, planner, conditions),
+            new Retention(
+                world.staging,
+                new Policy.Keep(null, new ByteSize(1), world.keepUndo),
+                true,
+                conditions),
+            new Expiry(log, destinations, world.keepUndo, Duration.ZERO, conditions)),
+        retries);
+  }
+}

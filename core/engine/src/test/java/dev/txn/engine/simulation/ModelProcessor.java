@@ -1,0 +1,126 @@
+package dev.txn.engine.simulation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.source.NumberRange;
+import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.StagedFile;
+import dev.txn.engine.log.StagedOutput;
+import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.process.WorkOrder;
+import dev.txn.engine.sql.RowDifference;
+import dev.txn.engine.sql.RowDigest;
+import dev.txn.engine.support.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+
+/** Stages the {@link Model}'s rows at once, under today's version. */
+final class ModelProcessor implements Processor {
+  private final Chance chance;
+  private final long version;
+  private final Deque<WorkOrder> orders = new ArrayDeque<>();
+
+  ModelProcessor(Chance chance, long version) {
+    this.chance = chance;
+    this.version = version;
+  }
+
+  @Override
+  public void start(WorkOrder order) {
+    orders.add(order);
+  }
+
+  @Override
+  public void cancel(WorkOrder order) {
+    orders.remove(order);
+  }
+
+  @Override
+  public Optional<Outcome> await(Duration patience) {
+    WorkOrder order = orders.poll();
+    chance.sleep(order == null ? patience : Duration.ofMillis(10));
+    if (order == null) {
+      return Optional.empty();
+    }
+    chance.step("as an attempt ends");
+    if (chance.strikes("attempt fails")) {
+      return Optional.of(
+          new Outcome.Failed(order, new TxnException(Fault.PERMANENT, "the emitter failed")));
+    }
+    NumberRange range = NumberSource.range(order.metadata());
+    List<Model.Row> rows = Model.rows(range, version);
+    Collection<Model.Total> totals = Model.totals(rows).values();
+    try {
+      return Optional.of(
+          new Outcome.Staged(
+              order,
+              order.metadata(),
+              List.of(),
+              new BatchInput(
+                  range.toString(), range.to() - range.from(), 0, List.of(), List.of(), null),
+              List.of(
+                  stage(order, "rows", rows, null),
+                  stage(order, "remote", totals, Model.KEYING),
+                  stage(order, "local", totals, Model.KEYING))));
+    } catch (IOException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  @Override
+  public RowDigest digest(List<RowFile> files) throws IOException {
+    RowDigest digest = RowDigest.NO_ROWS;
+    for (RowFile file : files) {
+      for (String line : Files.readAllLines(file.path())) {
+        digest =
+            digest.plus(
+                new RowDigest(
+                    1, UUID.nameUUIDFromBytes(line.getBytes(UTF_8)).getLeastSignificantBits()));
+      }
+    }
+    return digest;
+  }
+
+  @Override
+  public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
+    return Optional.empty();
+  }
+
+  @Override
+  public void close() {}
+
+  static List<RowFile> write(Path file, Collection<? extends Record> rows) throws IOException {
+    Files.createDirectories(file.getParent());
+    return rows.isEmpty()
+        ? List.of()
+        : List.of(
+            new RowFile(Files.write(file, rows.stream().map(Json::text).toList()), Encoding.JSONL));
+  }
+
+  private StagedOutput stage(
+      WorkOrder order, String name, Collection<? extends Record> rows, Keying keying)
+      throws IOException {
+    List<RowFile> files = write(order.folder().resolve(name), rows);
+    return new StagedOutput(
+        name,
+        rows.size(),
+        digest(files).text(),
+        files.isEmpty() ? List.of() : List.of(StagedFile.of(files.get(0))),
+        Model.COLUMNS,
+        keying);
+  }
+}
