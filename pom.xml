@@ -19,6 +19,8 @@
     <module>core/engine</module>
     <module>pipelines/plugins/files</module>
     <module>pipelines/plugins/formats</module>
+    <module>pipelines/plugins/http</module>
+    <module>pipelines/plugins/jdbc</module>
     <module>pipelines/plugins/positions</module>
     <module>pipelines/plugins/process</module>
     <module>cli</module>
@@ -27,8 +29,6 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <!-- Tests are short, so the optimizing compiler would cost more time than it saves. -->
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
     <forkCount>2</forkCount>
     <duckdb.version>2.0.0.1</duckdb.version>
     <zstd.version>1.6.0-2</zstd.version>
@@ -155,6 +155,11 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>pipelines/examples/**/*.java</include>
+                <include>scripts/**/src/**/*.java</include>
+              </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>
                 <reflowLongStrings>true</reflowLongStrings>
@@ -189,6 +194,11 @@
             <version>3.6.0</version>
             <configuration>
               <configLocation>${maven.multiModuleProjectDirectory}/.ci/checkstyle.xml</configLocation>
+              <sourceDirectories>
+                <directory>src/main/java</directory>
+                <directory>pipelines/examples</directory>
+                <directory>scripts</directory>
+              </sourceDirectories>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
             </configuration>
             <dependencies>

@@ -34,6 +34,18 @@
     </dependency>
     <dependency>
       <groupId>dev.txn</groupId>
+      <artifactId>txn-http</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.txn</groupId>
+      <artifactId>txn-jdbc</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.txn</groupId>
       <artifactId>txn-positions</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>
@@ -52,6 +64,9 @@
   </dependencies>
 
   <properties>
+    <!-- Tests are short, so the optimizing compiler would cost more time than it saves. -->
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <maven.test.skip>false</maven.test.skip>
     <dist>${project.build.directory}/dist</dist>
     <!-- On a platform that no profile below names, every native library is unpacked. -->
     <natives>libduckdb_java*,librocksdbjni*</natives>
@@ -128,13 +143,31 @@
             </configuration>
           </execution>
           <execution>
+            <id>a-driver-that-txn-lacks</id>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <skip>${maven.test.skip}</skip>
+              <outputDirectory>${project.build.directory}/drivers</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>com.h2database</groupId>
+                  <artifactId>h2</artifactId>
+                  <version>2.3.232</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+          <execution>
             <id>natives</id>
             <phase>package</phase>
             <goals>
               <goal>unpack-dependencies</goal>
             </goals>
             <configuration>
-              <includeArtifactIds>duckdb_jdbc,rocksdbjni,zstd-jni</includeArtifactIds>
+              <includeArtifactIds>duckdb_jdbc,rocksdbjni,zstd-jni,sqlite-jdbc</includeArtifactIds>
               <includes>${natives}</includes>
               <fileMappers>
                 <fileMapper
@@ -177,7 +210,7 @@
         </os>
       </activation>
       <properties>
-        <natives>libduckdb_java.so_linux_amd64,librocksdbjni-linux64.so,linux/amd64/libzstd*</natives>
+        <natives>libduckdb_java.so_linux_amd64,librocksdbjni-linux64.so,linux/amd64/libzstd*,**/Linux/x86_64/libsqlite*</natives>
       </properties>
     </profile>
     <profile>
@@ -189,7 +222,7 @@
         </os>
       </activation>
       <properties>
-        <natives>libduckdb_java.so_linux_arm64,librocksdbjni-linux-aarch64.so,linux/aarch64/libzstd*</natives>
+        <natives>libduckdb_java.so_linux_arm64,librocksdbjni-linux-aarch64.so,linux/aarch64/libzstd*,**/Linux/aarch64/libsqlite*</natives>
       </properties>
     </profile>
   </profiles>

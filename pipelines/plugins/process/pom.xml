@@ -8,13 +8,17 @@
     <relativePath>../../../pom.xml</relativePath>
   </parent>
   <artifactId>txn-process</artifactId>
-  <description>Programs as a source, and standard output as a destination.</description>
+  <description>Programs and Singer taps as sources; programs and standard output as destinations.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.txn</groupId>
       <artifactId>txn-api</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -53,7 +53,8 @@ final class VerifyCommand implements TxnCommand.Action {
       lines.add(
           "txn replay"
               + aim.argument()
-              + " --txid N puts an output right; with --accept-changed it takes a changed input.");
+              + " --txid N.. puts the outputs right from there; with --accept-changed it takes a"
+              + " changed input.");
     }
     console.done("verified", result, lines);
     return result.differences().isEmpty() ? ExitCodes.DONE : ExitCodes.DIFFERENCE;

@@ -103,6 +103,32 @@ class DedupeTest extends InFolder {
   }
 
   @Test
+  void aRecordThatACorrectionTakesOutComesFromTheFileThatStillHasIt() throws IOException {
+    pipeline(DEDUPING);
+    ids("in/a", 1, 2);
+    ids("in/b", 2, 3);
+    run();
+    ids("in/a", 1, 3);
+    txn("replay", "--txid", "1", "--accept-changed", "--yes")
+        .exits(2)
+        .says("--txid 1.. --accept-changed");
+    pipeline(DEDUPING.replace("settle", "on_change: replace, settle"));
+    run().says("transaction 2 had to be redone");
+    assertThat(idsIn("out")).containsExactly(1L, 3L, 2L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"double", "\"decimal(20,2)\""})
+  void aNumberIsTheSameKeyWithAFraction(String type) throws IOException {
+    pipeline(DEDUPING);
+    ids("in/a", 10);
+    run();
+    pipeline(DEDUPING.replace("bigint", type));
+    ids("in/b", 10, 100, 1);
+    run().says("1 duplicate");
+  }
+
+  @Test
   void parquetIsDedupedAlike() throws IOException {
     pipeline(IDS + "outputs: {out: {type: files, path: pq, format: parquet}}\n");
     ids("in/a", 1, 1, 2);

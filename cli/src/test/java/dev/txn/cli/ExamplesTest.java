@@ -14,15 +14,24 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class ExamplesTest extends InFolder {
   private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+
+  private Process server;
+
+  @AfterEach
+  void stopTheServer() {
+    Optional.ofNullable(server).ifPresent(Process::destroyForcibly);
+  }
 
   static Stream<Path> examples() throws IOException {
     return Folders.list(ROOT.resolve("pipelines/examples")).stream().filter(Files::isDirectory);
@@ -33,7 +42,7 @@ class ExamplesTest extends InFolder {
   void anExamplePrintsWhatItsFolderSaysAndThenHasNothingToDo(Path example) throws IOException {
     try (Stream<Path> all = Files.walk(example)) {
       for (Path file : all.filter(Files::isRegularFile).map(example::relativize).toList()) {
-        if (!file.startsWith("out") && !file.startsWith(".txn")) {
+        if (Stream.of("out", ".txn", "report.db").noneMatch(file::startsWith)) {
           Files.setLastModifiedTime(
               write(file.toString(), Files.readAllBytes(example.resolve(file))),
               FileTime.from(Instant.EPOCH));
@@ -41,6 +50,15 @@ class ExamplesTest extends InFolder {
       }
     }
 
+    if (Files.exists(example.resolve("Server.java"))) {
+      ProcessBuilder builder =
+          new ProcessBuilder(
+              System.getProperty("java.home") + "/bin/java",
+              example.resolve("Server.java").toString());
+      builder.environment().put("PORT", "0");
+      server = builder.start();
+      environment.put("PORT", server.inputReader().readLine().replaceAll("\\D", ""));
+    }
     assertThat(run().out()).isEqualTo(Files.readString(example.resolve("expected.txt")));
     run().says("nothing new");
     if (Files.exists(example.resolve("query.sql"))) {
@@ -62,7 +80,10 @@ class ExamplesTest extends InFolder {
       while (block.find()) {
         pipeline(block.group(1));
         Pipeline loaded =
-            new PipelineFile(folder, Path.of("pipeline.yaml"), Map.of())
+            new PipelineFile(
+                    folder,
+                    Path.of("pipeline.yaml"),
+                    Map.of("DB_PASSWORD", "secret", "API_TOKEN", "secret"))
                 .load(Plugins.find(folder, ""), "stdout");
         PipelineFile.checkSql(loaded, loaded.transform().columns());
         checked++;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class ExecTest extends InFolder {
@@ -50,10 +51,10 @@ class ExecTest extends InFolder {
     program(
         "{type: sequence, end: 1}",
         "timeout: 2s\n",
-        "[ -e child ] || { trap 'touch tidied; exit' TERM; (while :; do echo >>child; sleep 0.02;"
-            + " done &); sleep 60; }; row 1");
+        "[ -e child ] || { trap 'touch tidied; exit' TERM; echo waiting for godot >&2; (while :; do"
+            + " echo >>child; sleep 0.02; done &); sleep 60; }; row 1");
 
-    run().says("not done after 2s");
+    run().says("not done after 2s", "sh was ended: waiting for godot");
 
     long size = Files.size(folder.resolve("child"));
     Thread.sleep(200);
@@ -124,6 +125,48 @@ class ExecTest extends InFolder {
     program("{type: sequence, start: 5, end: 9}", "", "row 1");
 
     txn("run").exits(2).says("began at 0");
+  }
+
+  @Test
+  void aProgramThatFloodsStandardErrorIsEnded() throws IOException {
+    program(
+        "{type: sequence, end: 1}",
+        "",
+        "[ $TXN_ATTEMPT = 2 ] || yes 'disk is on fire, and has been for a while now' >&2; row 1");
+    run().says("more than 256MiB of messages", "disk is on fire");
+    assertThat(idsIn("out")).containsExactly(1L);
+  }
+
+  @Test
+  void anOutputThatFailsAfterReceivingSeesTheSameKeyAgainAndAReplayAnother() throws IOException {
+    write(
+        "load.sh",
+        "echo $TXN_IDEMPOTENCY_KEY $TXN_TXID $(cat) >>got; [ $(wc -l <got) -gt 4 ] || { echo no"
+            + " room >&2; exit 7; }");
+    pipeline(IDS + "outputs: {load: {type: exec, command: [sh, load.sh]}}\n");
+    ids("in/a", 1);
+    txn("check").exits(0).says("at least once");
+    txn("run").exits(1).says("sh exited with 7: no room");
+    run();
+    assertThat(Set.copyOf(Files.readAllLines(folder.resolve("got"))))
+        .singleElement()
+        .asString()
+        .endsWith(" 1 {\"id\":1}");
+    txn("replay", "--txid", "1").exits(0).says("left alone");
+    txn("rewind", "--to", "0", "--yes").exits(2).says("cannot take back", "--append");
+    txn("replay", "--txid", "1", "--append").exits(0).says("delivered 1 row");
+    assertThat(Set.copyOf(Files.readAllLines(folder.resolve("got")))).hasSize(2);
+  }
+
+  @Test
+  void anOutputThatHangsIsEndedWithItsChildren() throws Exception {
+    write("load.sh", "echo stuck >&2; sleep 600 & echo $! >child; wait");
+    pipeline(
+        IDS.replace("backoff: 1ms", "attempts: 1")
+            + "timeout: 5s\noutputs: {load: {type: exec, command: [sh, load.sh]}}\n");
+    ids("in/a", 1);
+    txn("run").exits(1).says("was not done within \"timeout\": stuck");
+    shell("! grep -qs 'State:.[RS]' /proc/$(cat child)/status");
   }
 
   @Test

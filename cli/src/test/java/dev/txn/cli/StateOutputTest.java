@@ -218,8 +218,26 @@ class StateOutputTest extends InFolder {
     txn("replay", "--txid", "2", "--yes").exits(1).says("cannot use the undo", "txn skip --txid 2");
     txn("verify").exits(3).says("a replay stands");
     txn("skip", "--txid", "2", "--yes").exits(0).says("the rest of the replay");
+    run().says("half changed", "txn replay --txid 2..");
     txn("replay", "--txid", "1..", "--yes").exits(0);
     assertThat(totals()).containsExactly("a,-3");
+    assertThat(run().err()).isEmpty();
+  }
+
+  @Test
+  void doublesAddUpAsInSql() throws IOException {
+    pipeline(SALES.replace("n: bigint", "n: double"));
+    commit("a,0.1 b,1", "a,0.2 b,NaN", "b,1");
+    assertThat(totals()).containsExactly("a,0.30000000000000004", "b,nan");
+  }
+
+  @Test
+  void aKeyWhoseNewTypeIsSpeltOtherwiseIsRefused() throws IOException {
+    pipeline(SALES.replace("select k,", "select k::date k,"));
+    commit("2026-01-31,1");
+    pipeline(SALES.replace("select k,", "select k::timestamp k,"));
+    write("in/z", "k,n\n2026-01-31,1\n");
+    txn("run").exits(1).says("would split its rows");
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.txn.api;
 
 import java.nio.file.Path;
+import java.util.Map;
 
 /** What the engine tells every plugin about the pipeline that it serves. */
 public interface PluginContext {
@@ -12,6 +13,16 @@ public interface PluginContext {
 
   /** The pipeline file itself, in that folder. */
   Path pipelineFile();
+
+  /** The variables that txn was started with. */
+  default Map<String, String> environment() {
+    return System.getenv();
+  }
+
+  /** Finds classes and services, such as drivers, in the jars of {@code TXN_PLUGIN_PATH} too. */
+  default ClassLoader pluginLoader() {
+    return PluginContext.class.getClassLoader();
+  }
 
   /** Tells the user of something that needs attention but stops nothing. Any thread may call it. */
   void warn(String message);

@@ -3,6 +3,7 @@ package dev.txn.api.output;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import java.io.IOException;
+import java.util.List;
 
 /**
  * Delivers transactions to one destination. One thread calls all its methods. A run delivers in
@@ -23,6 +24,11 @@ public interface Committer extends AutoCloseable {
 
   /** For {@code txn check}: throws if a commit plainly cannot succeed. It changes nothing. */
   default void probe() throws IOException {}
+
+  /** The same, for rows with these columns. There are none if they are not known yet. */
+  default void probe(List<ResultColumn> columns) throws IOException {
+    probe();
+  }
 
   /** Releases what the committer holds. A killed process never calls it. */
   @Override

@@ -2,6 +2,7 @@ package dev.txn.api.output;
 
 import dev.txn.api.PluginContext;
 import java.io.OutputStream;
+import java.time.Duration;
 
 /** What the engine offers a {@link Committer}. */
 public interface CommitterContext extends PluginContext {
@@ -10,4 +11,9 @@ public interface CommitterContext extends PluginContext {
    * when the committer is made. Unlike {@code System.out}, the stream throws when a write fails.
    */
   OutputStream standardOutput();
+
+  /** The pipeline's {@code timeout}. A committer that waits for others gives one try no longer. */
+  default Duration timeout() {
+    return Duration.ofHours(1);
+  }
 }

@@ -25,6 +25,13 @@ public interface CommitterFactory<S extends Record> extends PluginFactory<S> {
    */
   Optional<String> destination(S settings);
 
+  /**
+   * Whether only one output of a pipeline may have a destination, as with any that holds a mark.
+   */
+  default boolean isExclusive() {
+    return true;
+  }
+
   /** Makes the committer, once for each command. It changes nothing until it commits. */
   Committer create(S settings, CommitterContext context) throws IOException;
 }

@@ -17,6 +17,14 @@ public interface KeyedCommitter extends Committer {
    */
   void undo(Delivery delivery) throws IOException;
 
+  /**
+   * The transactions whose rows are no longer as they left them, though no later one has touched
+   * those. It may know of none.
+   */
+  default Set<Long> alteredTxids() throws IOException {
+    return Set.of();
+  }
+
   /** Says that no transaction below {@code txid} will be undone. A failure is only a warning. */
   void dropUndoBefore(long txid) throws IOException;
 }

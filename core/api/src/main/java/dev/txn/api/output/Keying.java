@@ -15,8 +15,9 @@ import java.util.TreeMap;
  *
  * @param key the columns that tell rows apart
  * @param merge the rule of each other column, less those that have {@link Merge#LAST}
+ * @param nullIsAKey if not, rows with NULL in their key are left apart, for the committer to refuse
  */
-public record Keying(List<String> key, Map<String, Merge> merge) {
+public record Keying(List<String> key, Map<String, Merge> merge, boolean nullIsAKey) {
   /**
    * Brings both into the one form in which equal rules compare equal.
    *
@@ -42,6 +43,11 @@ public record Keying(List<String> key, Map<String, Merge> merge) {
       }
     }
     merge = Collections.unmodifiableMap(rules);
+  }
+
+  /** A keying under which NULL is a key like any other. */
+  public Keying(List<String> key, Map<String, Merge> merge) {
+    this(key, merge, true);
   }
 
   /** Whether the column is part of the key. */

@@ -17,4 +17,21 @@ public interface ReadableCommitter extends Committer {
 
   /** The transactions that the destination has rows of. */
   Set<Long> heldTxids() throws IOException;
+
+  /**
+   * False for a destination that, as it is, has no record of which rows are whose. It is then
+   * neither read back nor replaced.
+   */
+  default boolean tellsTransactionsApart() throws IOException {
+    return true;
+  }
+
+  /**
+   * Whether {@link #readBack} gives CSV in the destination's own spelling, with bytes as {@code
+   * \x00ff}, and perhaps with more columns. The engine then casts each value to the type that it
+   * was staged with.
+   */
+  default boolean convertsValues() {
+    return false;
+  }
 }

@@ -14,6 +14,14 @@ public interface StagedRows {
    */
   List<RowFile> files();
 
+  /**
+   * Starts a list of the rows that the destination will not take. Each try at a delivery starts its
+   * own.
+   */
+  default Refusals refusals() {
+    throw new UnsupportedOperationException("these rows cannot be refused");
+  }
+
   /** Their columns, in order. There may be none if there are no rows. */
   default List<ResultColumn> columns() {
     return List.of();

@@ -25,6 +25,13 @@ public interface Collector {
   RowWriter rows(String source);
 
   /**
+   * For an {@link OpaqueEmitter} that knows that it has read all there is for now: this transaction
+   * is the last of its pass. It may then have records without a new position, which is the
+   * emitter's to answer for.
+   */
+  default void endOfSource() {}
+
+  /**
    * A private folder for this attempt's temporary files. The engine removes it, after a crash too.
    */
   Path scratchFolder() throws IOException;

@@ -18,6 +18,11 @@ public interface CoordinatorFactory<S extends Record, M> extends PluginFactory<S
     return false;
   }
 
+  /** Whether what was planned may change before it is read, so that the mode cannot be basic. */
+  default boolean mayChange(S settings) {
+    return false;
+  }
+
   /** Makes the coordinator, once for each run. */
   Coordinator<M> create(S settings, CoordinatorContext context) throws IOException;
 }

@@ -1,6 +1,8 @@
 package dev.txn.api.source;
 
+import dev.txn.api.rows.Column;
 import java.io.IOException;
+import java.util.List;
 
 /** What {@link Emitter} and {@link OpaqueEmitter} have in common. */
 public interface SourceReader extends AutoCloseable {
@@ -10,6 +12,14 @@ public interface SourceReader extends AutoCloseable {
    * restart. A failure is only a warning.
    */
   default void cleanupBefore(long txid) throws IOException {}
+
+  /**
+   * As {@link ByteInput#columns}, for a source that can tell before any batch is read. It changes
+   * nothing.
+   */
+  default List<Column> describe() throws IOException {
+    return List.of();
+  }
 
   /** For {@code txn check}: throws if the source plainly cannot be read. It changes nothing. */
   default void probe() throws IOException {}

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Merges the rows of one delivery into those of a table, whose columns may be other ones. */
@@ -21,6 +22,9 @@ final class RowMerger {
   private static final int HUGEINT_BITS = 128;
   private static final int DECIMAL_DIGITS = 38;
   private static final int DIGITS_OF_A_SAFE_LONG = 18;
+
+  private static final String START_AGAIN =
+      "change the SQL back and run again. Then txn replay --txid 1.. can apply the new SQL to all";
 
   private final List<ResultColumn> columns;
 
@@ -40,6 +44,17 @@ final class RowMerger {
       if (place < 0) {
         place = columns.size();
         columns.add(column);
+      } else if (keying.isKey(column.name()) && !spellsAlike(columns.get(place), column)) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            "the key \""
+                + column.name()
+                + "\" was "
+                + columns.get(place).type()
+                + " and is now "
+                + column.type()
+                + ", which would split its rows",
+            START_AGAIN);
       } else {
         columns.set(place, common(columns.get(place), column));
       }
@@ -118,8 +133,15 @@ final class RowMerger {
   }
 
   private static Optional<String> sum(ResultColumn column, String held, String coming) {
-    if (!JsonTokens.isNumber(held) || !JsonTokens.isNumber(coming)) {
-      return Optional.empty();
+    if (column.type().equals("DOUBLE")) {
+      return sumOfDoubles(
+          Double.parseDouble(JsonTokens.textOf(held)),
+          Double.parseDouble(JsonTokens.textOf(coming)));
+    } else if (!column.isNumber()) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "\"" + column.name() + "\" has held values that are not numbers, and so cannot be a sum",
+          START_AGAIN);
     }
     boolean isWhole = column.type().equals("HUGEINT");
     if (isWhole && Math.max(held.length(), coming.length()) <= DIGITS_OF_A_SAFE_LONG) {
@@ -129,10 +151,25 @@ final class RowMerger {
     boolean fits =
         isWhole
             ? total.toBigInteger().bitLength() < HUGEINT_BITS
-            : column.type().startsWith("DECIMAL")
-                ? total.precision() - total.scale() <= DECIMAL_DIGITS - column.scale()
-                : Double.isFinite(total.doubleValue());
+            : total.precision() - total.scale() <= DECIMAL_DIGITS - column.scale();
     return fits ? Optional.of(total.toPlainString()) : Optional.empty();
+  }
+
+  private static Optional<String> sumOfDoubles(double held, double coming) {
+    double total = held + coming;
+    if (Double.isFinite(total)) {
+      return Optional.of(Double.toString(total));
+    }
+    return Double.isFinite(held) && Double.isFinite(coming)
+        ? Optional.empty()
+        : Optional.of("\"" + total + "\"");
+  }
+
+  /** Numbers and text can spell the same key. A time in another type never does. */
+  private static boolean spellsAlike(ResultColumn held, ResultColumn coming) {
+    return held.family().equals(coming.family())
+        || Stream.of(held, coming)
+            .allMatch(column -> column.isNumber() || column.family().matches("VARCHAR|ENUM|UUID"));
   }
 
   /** A type that holds the values of both. */

@@ -27,6 +27,9 @@ final class Keys {
   /** {@link Intent}, while a replay or a rewind is unfinished. */
   static final String INTENT = "intent";
 
+  /** The first txid that a repair which was given up has left half done. */
+  static final String GIVEN_UP = "given-up";
+
   /** Before an output's name: its {@link StateTable}. */
   static final String TABLES = "table/";
 
@@ -92,6 +95,11 @@ final class Keys {
   /** {@link Reject}, numbered from 0. The transaction says how many it has. */
   static String reject(long txid, long index) {
     return "reject/" + sortable(txid) + "/" + sortable(index);
+  }
+
+  /** {@link Reject}, for a row that an output has refused. */
+  static String refusal(long txid, String output, long index) {
+    return "refused/" + sortable(txid) + "/" + output + "/" + sortable(index);
   }
 
   /** {@link Definition}. */

@@ -6,6 +6,7 @@ import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.support.Json;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -76,6 +77,14 @@ public abstract class LogContents {
     return read(Keys.INTENT, Intent.class);
   }
 
+  /**
+   * The transaction from which outputs are half changed, since a repair was given up and none has
+   * made up for it.
+   */
+  public Optional<Long> halfChangedFrom() {
+    return read(Keys.GIVEN_UP, Long.class);
+  }
+
   /** Its steps that are still to do, in order. */
   public Stream<Intent.Step> stepsLeft() {
     return intent()
@@ -114,6 +123,27 @@ public abstract class LogContents {
   /** One of a prepared transaction's rejects, numbered from 0. */
   public Reject reject(long txid, long index) {
     return require(Keys.reject(txid, index), Reject.class);
+  }
+
+  /** All of them: the input's, and then the rows that outputs have refused. */
+  public Stream<Reject> rejects(Transaction transaction) {
+    long txid = transaction.txid();
+    Stream<Reject> all =
+        LongStream.range(
+                0,
+                transaction.prepared() == null
+                    ? 0
+                    : transaction.requirePrepared().input().rejected())
+            .mapToObj(index -> reject(txid, index));
+    for (Map.Entry<String, Refused> output : transaction.refused().entrySet()) {
+      all =
+          Stream.concat(
+              all,
+              LongStream.range(0, output.getValue().rows())
+                  .mapToObj(
+                      index -> require(Keys.refusal(txid, output.getKey(), index), Reject.class)));
+    }
+    return all;
   }
 
   public List<OutputState> outputs() {

@@ -1,7 +1,6 @@
 package dev.txn.engine.log;
 
 import dev.txn.api.output.Mark;
-import java.util.List;
 
 /**
  * One output's share of a transaction.
@@ -23,16 +22,8 @@ public record OutputRecord(StagedOutput staged, Mark mark, boolean delivered) {
         delivered);
   }
 
-  /**
-   * The share once the output has it. Only a delivery needs the columns, and the log is kept for
-   * good.
-   */
   OutputRecord landed() {
-    return new OutputRecord(
-        new StagedOutput(
-            name(), staged.rows(), staged.digest(), staged.files(), List.of(), staged.keying()),
-        mark,
-        true);
+    return new OutputRecord(staged, mark, true);
   }
 
   OutputRecord withdrawn() {

@@ -29,11 +29,11 @@ public record Progress(
     return at(txid, oldestUnfinished, lastCommitted);
   }
 
-  Progress afterCommit(BatchInput input) {
-    return at(lastTxid, oldestUnfinished + 1, oldestUnfinished).counting(1, input);
+  Progress afterCommit(Transaction transaction) {
+    return at(lastTxid, oldestUnfinished + 1, oldestUnfinished).counting(1, transaction);
   }
 
-  Progress recounted(BatchInput before, BatchInput now) {
+  Progress recounted(Transaction before, Transaction now) {
     return counting(-1, before).counting(1, now);
   }
 
@@ -64,9 +64,7 @@ public record Progress(
             retracted + 1,
             records,
             rejected);
-    return transaction.status() == Status.COMMITTED
-        ? rest.counting(-1, transaction.requirePrepared().input())
-        : rest;
+    return transaction.status() == Status.COMMITTED ? rest.counting(-1, transaction) : rest;
   }
 
   Progress at(long last, long oldest, long newestCommitted) {
@@ -74,7 +72,7 @@ public record Progress(
         last, oldest, newestCommitted, committed, skipped, retracted, records, rejected);
   }
 
-  private Progress counting(int sign, BatchInput input) {
+  private Progress counting(int sign, Transaction transaction) {
     return new Progress(
         lastTxid,
         oldestUnfinished,
@@ -82,7 +80,7 @@ public record Progress(
         committed + sign,
         skipped,
         retracted,
-        records + sign * input.records(),
-        rejected + sign * input.rejected());
+        records + sign * transaction.requirePrepared().input().records(),
+        rejected + sign * transaction.rejected());
   }
 }

@@ -7,11 +7,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** The changes to the log that rewrite its past. Each is one atomic, synced write. */
 public final class Repairs {
@@ -98,9 +100,7 @@ public final class Repairs {
     } else if (step.whole() == null) {
       withdraw(change, log.get(step.txid()), step.output());
     } else {
-      change.put(
-          log.get(step.txid())
-              .withShare(new OutputRecord(step.whole(), step.mark(), false).landed()));
+      change.put(log.get(step.txid()).withShare(new OutputRecord(step.whole(), step.mark(), true)));
     }
     change
         .output(step.output(), state -> state.confirming(step.mark()))
@@ -130,9 +130,19 @@ public final class Repairs {
                     transaction.withShare(new OutputRecord(step.whole(), step.mark(), false)));
               }
             });
+    Stream.concat(log.stepsLeft().map(Intent.Step::txid), log.halfChangedFrom().stream())
+        .min(Comparator.naturalOrder())
+        .ifPresent(first -> change.put(Keys.GIVEN_UP, first));
     LongStream.range(intent.done(), intent.steps())
         .forEach(index -> change.delete(Keys.step(index)));
     change.write();
+  }
+
+  /** Records that every output has been put right from this txid on. */
+  public void madeGoodFrom(long txid) {
+    if (log.halfChangedFrom().filter(first -> first >= txid).isPresent()) {
+      new Change(log).delete(Keys.GIVEN_UP).write();
+    }
   }
 
   /**
@@ -192,8 +202,7 @@ public final class Repairs {
     LongStream.range(decision.input().rejected(), old == null ? 0 : old.input().rejected())
         .forEach(index -> change.delete(Keys.reject(txid, index)));
     if (before.status() == Status.COMMITTED) {
-      change.progress(
-          change.progress().recounted(before.requirePrepared().input(), decision.input()));
+      change.progress(change.progress().recounted(before, before.withDecision(decision)));
     }
     Optional.ofNullable(decision.columns())
         .ifPresent(key -> change.put(Keys.columns(key), reading.columns()));

@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param digest of the rows, whatever their order
  * @param files none if there are no rows
- * @param columns none once the rows are delivered
  * @param keying what the rows were merged by; null if they were not
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)

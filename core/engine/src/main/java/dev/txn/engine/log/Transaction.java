@@ -1,11 +1,14 @@
 package dev.txn.engine.log;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.source.Attempt;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -19,6 +22,7 @@ import tools.jackson.databind.JsonNode;
  * @param prepared null until Prepare
  * @param finishedAt when it was committed, skipped or retracted
  * @param error why it was skipped, or why a run last stopped at it
+ * @param refused by the names of the outputs that have refused rows
  */
 public record Transaction(
     long txid,
@@ -28,7 +32,28 @@ public record Transaction(
     JsonNode metadata,
     @Nullable Prepared prepared,
     @Nullable Instant finishedAt,
-    @Nullable String error) {
+    @Nullable String error,
+    Map<String, Refused> refused) {
+  public Transaction {
+    refused = requireNonNullElse(refused, Map.of());
+  }
+
+  /** Its bad records: those of the input, and the rows that outputs have refused. */
+  public long rejected() {
+    return (prepared == null ? 0 : prepared.input().rejected())
+        + refused.values().stream().mapToLong(Refused::rows).sum();
+  }
+
+  public Refused refusedBy(String output) {
+    return refused.getOrDefault(output, Refused.NONE);
+  }
+
+  Transaction withRefused(String output, Refused rows) {
+    Map<String, Refused> changed = new TreeMap<>(refused);
+    changed.put(output, rows);
+    return new Transaction(
+        txid, status, attempts, time, metadata, prepared, finishedAt, error, changed);
+  }
 
   public Attempt lastAttempt() {
     return new Attempt(txid, attempts);
@@ -65,16 +90,18 @@ public record Transaction(
   }
 
   Transaction withDecision(Prepared decision) {
-    return new Transaction(txid, status, attempts, time, metadata, decision, finishedAt, error);
+    return new Transaction(
+        txid, status, attempts, time, metadata, decision, finishedAt, error, refused);
   }
 
   Transaction withAnotherAttempt() {
-    return new Transaction(txid, status, attempts + 1, time, metadata, prepared, finishedAt, error);
+    return new Transaction(
+        txid, status, attempts + 1, time, metadata, prepared, finishedAt, error, refused);
   }
 
   Transaction preparedAs(JsonNode finalMetadata, Prepared decision) {
     return new Transaction(
-        txid, Status.PREPARED, attempts, time, finalMetadata, decision, null, null);
+        txid, Status.PREPARED, attempts, time, finalMetadata, decision, null, null, refused);
   }
 
   Transaction withOutputs(List<OutputRecord> outputs) {
@@ -86,18 +113,21 @@ public record Transaction(
         metadata,
         requirePrepared().withOutputs(outputs),
         finishedAt,
-        error);
+        error,
+        refused);
   }
 
   Transaction finishedAs(Status end, Instant at) {
-    return new Transaction(txid, end, attempts, time, metadata, prepared, at, error);
+    return new Transaction(txid, end, attempts, time, metadata, prepared, at, error, refused);
   }
 
   Transaction withMetadata(JsonNode other) {
-    return new Transaction(txid, status, attempts, time, other, prepared, finishedAt, error);
+    return new Transaction(
+        txid, status, attempts, time, other, prepared, finishedAt, error, refused);
   }
 
   Transaction withError(@Nullable String message) {
-    return new Transaction(txid, status, attempts, time, metadata, prepared, finishedAt, message);
+    return new Transaction(
+        txid, status, attempts, time, metadata, prepared, finishedAt, message, refused);
   }
 }

@@ -98,7 +98,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   public Transaction plan(Instant time, JsonNode metadata) {
     long txid = progress.lastTxid() + 1;
     Transaction planned =
-        new Transaction(txid, Status.PLANNED, 1, time, metadata, null, null, null);
+        new Transaction(txid, Status.PLANNED, 1, time, metadata, null, null, null, Map.of());
     Change change = new Change(this).put(planned).progress(progress.withLastTxid(txid));
     store.moveInto(change, txid, new CoordinatorStore.Undo(Map.of())).write();
     return planned;
@@ -184,8 +184,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
    */
   public Transaction commit(long txid, Instant at) {
     Transaction prepared = oldest(txid, Status.PREPARED);
-    Change change =
-        tables.takeWaiting().progress(progress.afterCommit(prepared.requirePrepared().input()));
+    Change change = tables.takeWaiting().progress(progress.afterCommit(prepared));
     Transaction committed =
         change
             .settle(prepared, output -> true, output -> false)

@@ -2,6 +2,7 @@ package dev.txn.engine.operation;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.engine.log.StateFolder;
@@ -55,11 +56,15 @@ public final class Check {
             List<Problem> problems =
                 new ArrayList<>(SqlEngine.problems(pipeline.transform().withColumns(columns)));
             attempt(problems, pipeline.source().place(), () -> probeSource(pipeline, host, log));
+            List<List<ResultColumn>> results =
+                SqlEngine.resultColumns(
+                    pipeline.transform().withColumns(problems.isEmpty() ? columns : List.of()));
             List<Guarantee> guarantees = new ArrayList<>();
             for (int i = 0; i < pipeline.outputs().size(); i++) {
               Pipeline.Output output = pipeline.outputs().get(i);
               Destination destination = outputs.destinations().get(i);
-              attempt(problems, output.place(), destination::probe);
+              List<ResultColumn> given = results.get(i);
+              attempt(problems, output.place(), () -> destination.probe(given));
               guarantees.add(
                   new Guarantee(
                       output.name(),

@@ -37,6 +37,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class CoordinatorServices implements CoordinatorContext {
   private final Pipeline pipeline;
   private final TransactionLog log;
+  private final Host host;
   private final Conditions conditions;
   private final List<Column> columns;
   private final Set<String> remarks = ConcurrentHashMap.newKeySet();
@@ -46,12 +47,12 @@ final class CoordinatorServices implements CoordinatorContext {
   private long indexedTxid;
   private Map<String, String> digestsByName = Map.of();
 
-  CoordinatorServices(
-      Pipeline pipeline, TransactionLog log, Conditions conditions, List<Column> columns) {
+  CoordinatorServices(Pipeline pipeline, TransactionLog log, Host host, List<Column> columns) {
+    this.host = host;
     this.columns = columns;
     this.pipeline = pipeline;
     this.log = log;
-    this.conditions = conditions;
+    this.conditions = host.conditionsFor(pipeline);
   }
 
   long differences() {
@@ -91,6 +92,16 @@ final class CoordinatorServices implements CoordinatorContext {
     if (remarks.add(message)) {
       conditions.warn(message);
     }
+  }
+
+  @Override
+  public Map<String, String> environment() {
+    return host.environment();
+  }
+
+  @Override
+  public ClassLoader pluginLoader() {
+    return host.plugins().loader();
   }
 
   @Override

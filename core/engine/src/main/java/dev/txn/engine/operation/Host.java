@@ -1,6 +1,7 @@
 package dev.txn.engine.operation;
 
 import dev.txn.api.Fault;
+import dev.txn.engine.log.LogContents;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.plugin.Plugins;
@@ -50,6 +51,16 @@ public record Host(
     }
   }
 
+  /** Reminds the user of a repair that was given up, until another has made up for it. */
+  void warnIfHalfChanged(LogContents log) {
+    log.halfChangedFrom()
+        .ifPresent(
+            txid ->
+                listener.warning(
+                    "outputs are half changed, since a replay or a rewind was given up",
+                    "txn replay --txid " + txid + ".. puts them right"));
+  }
+
   /** For a look ahead, whose remarks the real work will make again. */
   Host silenced() {
     return new Host(
@@ -71,6 +82,9 @@ public record Host(
         pipeline.absoluteFile(),
         pipeline.source().coordinator().settings(),
         standardOutput,
-        conditionsFor(pipeline)::warn);
+        conditionsFor(pipeline)::warn,
+        environment,
+        () -> plugins().loader(),
+        pipeline.policy().timeout());
   }
 }

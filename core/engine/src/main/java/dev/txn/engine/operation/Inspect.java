@@ -24,7 +24,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -108,7 +107,7 @@ public final class Inspect {
           transaction.status(),
           transaction.attempts(),
           input.map(BatchInput::records).orElse(0L),
-          input.map(BatchInput::rejected).orElse(0L),
+          transaction.rejected(),
           transaction.metadata(),
           input.map(BatchInput::digest).orElse(null),
           transaction.time(),
@@ -150,11 +149,7 @@ public final class Inspect {
       List<TransactionView> transactions =
           txid == null ? newest(log, shown) : List.of(TransactionView.of(existing(log, txid)));
       List<Reject> rejects =
-          txid == null
-              ? List.of()
-              : LongStream.range(0, Math.min(transactions.get(0).rejected(), shown))
-                  .mapToObj(index -> log.reject(txid, index))
-                  .toList();
+          txid == null ? List.of() : log.rejects(log.get(txid)).limit(shown).toList();
       return new Report(
           log.identity().name(),
           state.toString(),

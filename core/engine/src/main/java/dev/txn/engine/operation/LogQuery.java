@@ -42,7 +42,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -124,6 +123,7 @@ public final class LogQuery {
   private static List<String> addStateOutputs(
       AdHocSql session, TransactionLog log, String lowerCaseSql, Path folder, Host host)
       throws IOException {
+    host.warnIfHalfChanged(log);
     List<String> names = new ArrayList<>();
     for (OutputState output : log.outputs()) {
       Keying keying = output.keying();
@@ -205,11 +205,9 @@ public final class LogQuery {
       throws IOException {
     Files.createFile(file);
     for (Iterator<Transaction> each = transactions.iterator(); each.hasNext(); ) {
-      Inspect.TransactionView view = Inspect.TransactionView.of(each.next());
-      if (view.rejected() > 0) {
-        export(
-            LongStream.range(0, view.rejected()).mapToObj(index -> log.reject(view.txid(), index)),
-            file);
+      Transaction transaction = each.next();
+      if (transaction.rejected() > 0) {
+        export(log.rejects(transaction), file);
       }
     }
     return file;

@@ -56,7 +56,7 @@ public final class Prune {
             List.of(
                 "Pruning drops "
                     + new ByteSize(bytes)
-                    + " of kept input and undo. A replay before transaction "
+                    + " of kept input, lookup files and undo. A replay before transaction "
                     + end
                     + " then needs the source, and with a state output must start at the first."));
       }

@@ -3,6 +3,7 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.engine.log.KeyHistory;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.StateFolder;
@@ -17,6 +18,7 @@ import dev.txn.engine.process.Sampler;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Planner;
 import dev.txn.engine.protocol.Reprocessor;
+import dev.txn.engine.rows.FieldSurvey;
 import dev.txn.engine.support.Ticker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,6 +30,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * Plans what a run would do next, on a copy of the log that is thrown away, with a temporary folder
@@ -58,7 +61,7 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
     Conditions conditions = host.conditionsFor(pipeline);
     CoordinatorServices services =
         new CoordinatorServices(
-            pipeline, log, conditions, pipeline.source().columns().inUse(log.learnedColumns()));
+            pipeline, log, host, pipeline.source().columns().inUse(log.learnedColumns()));
     this.planner =
         new Planner(() -> pipeline.source().coordinator().open(services), log, conditions);
     log.awaitingCommit().ifPresent(prepared -> log.commit(prepared.txid(), Ticker.SYSTEM.now()));
@@ -70,10 +73,24 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   static List<Column> columns(Pipeline pipeline, Host host, @Nullable TransactionLog real) {
     List<Column> known =
         pipeline.source().columns().inUse(real == null ? List.of() : real.learnedColumns());
-    if (!known.isEmpty() || !pipeline.source().emitter().factory().isFreeToRead()) {
+    if (!known.isEmpty()) {
       return known;
     }
-    return sample(pipeline, host, real).columns();
+    return pipeline.source().emitter().factory().isFreeToRead()
+        ? sample(pipeline, host, real).columns()
+        : described(pipeline, host);
+  }
+
+  /** None, if the source cannot be asked: the run or the check reports that in its place. */
+  private static List<Column> described(Pipeline pipeline, Host host) {
+    try (OpaqueEmitter<JsonNode> emitter =
+        pipeline.source().emitter().open(host.silenced().surroundingsOf(pipeline))) {
+      FieldSurvey survey = new FieldSurvey(List.of());
+      survey.announce(emitter.describe());
+      return survey.columns(pipeline.source().columns());
+    } catch (IOException | TxnException e) {
+      return List.of();
+    }
   }
 
   static Sampler.Sample sample(Pipeline pipeline, Host host, @Nullable TransactionLog real) {

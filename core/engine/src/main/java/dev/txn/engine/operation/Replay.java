@@ -32,7 +32,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -125,14 +127,26 @@ public final class Replay {
               loop.finishIntent();
               loop.finishPrepared();
             }
-            return deliver(access, loop, chosen, transaction -> scope, beforeAsking, confirmation);
+            List<Result> results =
+                deliver(access, loop, chosen, transaction -> scope, beforeAsking, confirmation);
+            if (!options.dryRun() && options.output() == null) {
+              selection.unbrokenFrom(access.log()).ifPresent(access.log().repairs()::madeGoodFrom);
+            } else if (!options.dryRun()
+                && pipeline.outputs().size() > 1
+                && results.stream().anyMatch(Result::inputChanged)) {
+              host.listener()
+                  .warning(
+                      "the other outputs still have the rows of the earlier input",
+                      "replay once more, without --output");
+            }
+            return results;
           }
         });
   }
 
   /**
    * For {@code on_change: replace}. Later transactions are replayed only as far as keyed outputs
-   * need that.
+   * and {@code dedupe} need that.
    */
   static List<Result> replaceChanged(
       Pipeline pipeline,
@@ -150,6 +164,8 @@ public final class Replay {
             .filter(
                 each ->
                     changed.contains(each.txid())
+                        || changed.stream()
+                            .anyMatch(txid -> asItIs.mayShareKeys(access.log().get(txid), each))
                         || each.shares().stream().anyMatch(share -> isMerged(each, share)))
             .toList();
     return new Replay(
@@ -269,11 +285,8 @@ public final class Replay {
     Map<List<Column>, Boolean> fitsSql = new HashMap<>(Map.of(access.columns(), true));
     List<Result> compared = new ArrayList<>();
     try (KeyHistory keys = access.keys()) {
-      keys.decideAnew(
-          chosen.stream()
-              .filter(each -> isWhole(scopes.apply(each)))
-              .map(Transaction::txid)
-              .collect(Collectors.toSet()));
+      Set<Long> txids = chosen.stream().map(Transaction::txid).collect(Collectors.toSet());
+      keys.decideAnew(txids);
       for (Transaction listed : chosen) {
         Transaction transaction = access.log().get(listed.txid());
         ReplayScope scope = scopes.apply(transaction);
@@ -291,15 +304,19 @@ public final class Replay {
                         fits ? then : access.columns(),
                         scope.loosen(Pins.of(transaction, kept.apply(transaction)))));
         scope.refuseOverlap(transaction, staged, access.log());
-        if (staged.input().dedupe() != null && isWhole(scope) && chosen.size() > 1) {
+        scope.requireThoseThatShareKeys(transaction, staged, access.log(), txids);
+        boolean isWhole =
+            isWhole(scope)
+                || !Objects.equals(
+                    staged.input().dedupe(), transaction.requirePrepared().input().dedupe());
+        if (staged.input().dedupe() != null && chosen.size() > 1) {
           keys.add(transaction.txid(), staged.order().folder());
         }
         compared.add(
             resultOf(
                 transaction,
                 staged,
-                revision.add(
-                    transaction, staged, output -> isWhole(scope) || output.keying() != null)));
+                revision.add(transaction, staged, output -> isWhole || output.keying() != null)));
       }
     }
     return compared;

@@ -8,6 +8,7 @@ import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.Outcome;
 import dev.txn.engine.process.Pins;
@@ -15,6 +16,7 @@ import dev.txn.engine.support.Failures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Which transactions a replay reads, and under which columns and digest. */
 record ReplayScope(Pipeline pipeline, Host host, boolean acceptChanged, boolean currentLookups) {
@@ -95,6 +97,40 @@ record ReplayScope(Pipeline pipeline, Host host, boolean acceptChanged, boolean 
           throw overlap(txid, "transaction " + later + " has read " + theirs.name() + " since");
         }
       }
+    }
+  }
+
+  /**
+   * Whether {@code dedupe} may have dropped a record of the later transaction for one of the
+   * earlier's.
+   */
+  boolean mayShareKeys(Transaction earlier, Transaction later) {
+    Dedupe dedupe = pipeline.transform().dedupe();
+    return dedupe != null
+        && later.txid() > earlier.txid()
+        && later.prepared() != null
+        && later.status() != Status.RETRACTED
+        && later.time().isBefore(earlier.time().plus(dedupe.within()));
+  }
+
+  /** A record that a corrected file no longer has may now be a later transaction's to deliver. */
+  void requireThoseThatShareKeys(
+      Transaction transaction, Outcome.Staged staged, TransactionLog log, Set<Long> chosen) {
+    Prepared prepared = transaction.prepared();
+    if (prepared != null
+        && staged.input().dedupe() != null
+        && !prepared.input().digest().equals(staged.input().digest())
+        && log.from(transaction.txid())
+            .anyMatch(
+                later -> mayShareKeys(transaction, later) && !chosen.contains(later.txid()))) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "the input of transaction "
+              + transaction.txid()
+              + " has changed, and with it what \"dedupe\" drops from later ones",
+          "nothing was changed. Replay those too: txn replay --txid "
+              + transaction.txid()
+              + ".. --accept-changed");
     }
   }
 

@@ -68,6 +68,7 @@ public final class Rewind {
               retraction.decide(Ticker.SYSTEM.now());
               loop.finishIntent();
             }
+            access.log().repairs().madeGoodFrom(to + 1);
             return result;
           }
         });
@@ -95,10 +96,13 @@ public final class Rewind {
               : new TxnException(
                   Fault.SOURCE_CHANGED,
                   "the source no longer holds transaction " + each.txid() + ": " + e.getMessage(),
-                  "nothing was changed. txn replay --txid "
-                      + transactions.get(0).txid()
-                      + ".. can use kept input. To rewind all the same, and lose what the source"
-                      + " lacks, add --accept-changed",
+                  "nothing was changed. To rewind all the same, and lose what the source lacks, add"
+                      + " --accept-changed"
+                      + (pipeline.keepsInput()
+                          ? ". Or use the kept input: txn replay --txid "
+                              + transactions.get(0).txid()
+                              + ".."
+                          : ""),
                   e);
         }
       }

@@ -104,6 +104,7 @@ public final class Run {
       TransactionLoop loop, Limits limits, WriteAccess writer, CoordinatorServices services) {
     TransactionLog log = writer.log();
     Conditions conditions = writer.retries().conditions();
+    host.warnIfHalfChanged(log);
     log.intent()
         .ifPresent(
             intent ->
@@ -138,6 +139,11 @@ public final class Run {
     }
     try {
       for (Replay.Result result : Replay.replaceChanged(pipeline, host, writer, loop, changed)) {
+        String redone =
+            result.outputs().stream()
+                .filter(output -> output.finding() == OutputStanding.Finding.REPLACED)
+                .map(OutputStanding::name)
+                .collect(joining(", "));
         if (result.inputChanged()) {
           host.listener()
               .note(
@@ -148,6 +154,13 @@ public final class Run {
                           .filter(output -> output.finding() == OutputStanding.Finding.LEFT_ALONE)
                           .map(output -> ", but not in \"" + output.name() + "\"")
                           .collect(joining()));
+        } else if (!redone.isEmpty()) {
+          host.listener()
+              .note(
+                  "transaction "
+                      + result.txid()
+                      + " had to be redone with it, and today's pipeline has given other rows for "
+                      + redone);
         }
       }
     } catch (IOException | TxnException e) {

@@ -11,9 +11,12 @@ import dev.txn.engine.log.TransactionLog;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -76,6 +79,18 @@ public record Selection(
                       .ifPresent(found -> chosen.putIfAbsent(txid, new Chosen(found, false))));
     }
     return chosen.values().stream().filter(each -> fits(each.transaction())).toList();
+  }
+
+  /** The txid from which every finished transaction is chosen, if the newest is. */
+  Optional<Long> unbrokenFrom(TransactionLog log) {
+    Set<Long> chosen =
+        in(log).stream().map(each -> each.transaction().txid()).collect(Collectors.toSet());
+    long first =
+        log.newest(log.progress().oldestUnfinished() - 1, each -> !chosen.contains(each.txid()))
+                .map(Transaction::txid)
+                .orElse(0L)
+            + 1;
+    return Optional.of(first).filter(txid -> txid < log.progress().oldestUnfinished());
   }
 
   private boolean fits(Transaction transaction) {

@@ -8,6 +8,7 @@ import dev.txn.api.output.RowFile;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.OutputState;
 import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.Refused;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
@@ -28,7 +29,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -135,21 +135,18 @@ public final class Verify {
           "the state is damaged: what it holds does not add up to its totals",
           "bring a backup back with txn restore");
     }
-    held.forEach(
-        (output, txids) ->
-            txids.stream()
-                .filter(txid -> !isAccountedFor(output, txid))
-                .forEach(
-                    txid ->
-                        differences.add(
-                            new Difference(
-                                txid,
-                                output,
-                                log.find(txid)
-                                        .filter(found -> found.status() == Status.RETRACTED)
-                                        .isPresent()
-                                    ? STILL_THERE
-                                    : "has rows that the log does not know of"))));
+    held.forEach(this::findStrays);
+    for (Destination destination : destinations) {
+      destination
+          .alteredTxids()
+          .forEach(
+              txid ->
+                  differences.add(
+                      new Difference(
+                          txid,
+                          destination.name(),
+                          "has changed: rows that it last wrote are gone or different")));
+    }
     differences.sort(Comparator.comparingLong(Difference::txid));
     return new Result(
         pipeline.name(),
@@ -157,6 +154,20 @@ public final class Verify {
         log.progress().skipped(),
         beyondReplay,
         List.copyOf(differences));
+  }
+
+  private void findStrays(String output, Set<Long> txids) {
+    for (long txid : txids) {
+      if (!isAccountedFor(output, txid)) {
+        boolean isRetracted =
+            log.find(txid).filter(found -> found.status() == Status.RETRACTED).isPresent();
+        differences.add(
+            new Difference(
+                txid,
+                output,
+                isRetracted ? STILL_THERE : "has rows that the log does not know of"));
+      }
+    }
   }
 
   /** Reads a state output whole, which has RocksDB check every block of it. */
@@ -175,7 +186,8 @@ public final class Verify {
   private void examine(Transaction transaction, Prepared prepared) throws IOException {
     long txid = transaction.txid();
     transactions++;
-    LongStream.range(0, prepared.input().rejected()).forEach(index -> log.reject(txid, index));
+    // Reading them is the check.
+    log.rejects(transaction).forEach(reject -> {});
     try {
       rehearsal.discard(
           rehearsal.stage(
@@ -192,7 +204,7 @@ public final class Verify {
     for (OutputRecord share : prepared.outputs()) {
       for (Destination destination : destinations) {
         if (share.delivered() && destination.name().equals(share.name())) {
-          defectOf(destination, txid, share.staged())
+          defectOf(destination, txid, share.staged(), transaction.refusedBy(share.name()))
               .ifPresent(defect -> differences.add(new Difference(txid, share.name(), defect)));
         } else if (destination.name().equals(share.name())
             && transaction.status() == Status.COMMITTED
@@ -205,17 +217,25 @@ public final class Verify {
     }
   }
 
-  private Optional<String> defectOf(Destination destination, long txid, StagedOutput recorded)
+  private Optional<String> defectOf(
+      Destination destination, long txid, StagedOutput recorded, Refused refused)
       throws IOException {
     Path scratch = rehearsal.scratch().root().resolve("held");
     Folders.delete(scratch);
     Optional<List<RowFile>> files = destination.readBack(txid, scratch);
-    if (files.isEmpty()) {
+    if (files.isEmpty() || (files.get().isEmpty() && refused.rows() == recorded.rows())) {
       return Optional.empty();
     }
     try {
-      RowDigest held = rehearsal.processor().digest(files.get());
-      return held.isOf(recorded.rows(), recorded.digest())
+      RowDigest held =
+          rehearsal
+              .processor()
+              .digest(
+                  destination.convertsValues()
+                      ? rehearsal.processor().restore(files.get(), recorded.columns())
+                      : files.get());
+      return held.plus(new RowDigest(refused.rows(), refused.digestSum()))
+              .isOf(recorded.rows(), recorded.digest())
           ? Optional.empty()
           : Optional.of(
               files.get().isEmpty()
@@ -223,7 +243,7 @@ public final class Verify {
                   : "has changed: it holds "
                       + held.rows()
                       + " rows, and "
-                      + recorded.rows()
+                      + (recorded.rows() - refused.rows())
                       + " were delivered");
     } catch (IOException | TxnException e) {
       return Optional.of("cannot be read: " + Failures.classify(e, Fault.PERMANENT).getMessage());

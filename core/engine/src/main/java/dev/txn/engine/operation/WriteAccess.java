@@ -79,6 +79,7 @@ final class WriteAccess implements AutoCloseable {
           .destinations()
           .forEach(
               each -> each.use(log, state.staging(), !pipeline.policy().keep().undo().isZero()));
+      outputs.destinations().forEach(each -> each.mayRefuse(log, pipeline.policy()));
       keys = new KeyHistory(log);
       processor =
           own(
@@ -160,7 +161,7 @@ final class WriteAccess implements AutoCloseable {
   }
 
   CoordinatorServices services() {
-    return new CoordinatorServices(pipeline, log, retries.conditions(), columns);
+    return new CoordinatorServices(pipeline, log, host, columns);
   }
 
   /** The columns that the next transaction starts with. */

@@ -14,20 +14,27 @@ import org.jspecify.annotations.Nullable;
  * @param columns those that the source fills; none before they are guessed
  * @param origin whether {@code batch} also has {@code _file} and {@code _line}
  * @param parquet whether the batch comes as Parquet files, and not in chunks
- * @param hasRange whether the metadata is a range, for {@code txn_from()} and {@code txn_to()}
+ * @param range what the metadata gives for {@code txn_from()} and {@code txn_to()}
  * @param folder where relative paths in the SQL start
  */
 public record Transform(
     List<Column> columns,
     boolean origin,
     boolean parquet,
-    boolean hasRange,
+    Range range,
     Path folder,
     @Nullable Dedupe dedupe,
     List<Lookup> lookups,
     List<Query> steps,
     List<Query> checks,
     List<Result> results) {
+  /** What a transaction covers. */
+  public enum Range {
+    NONE,
+    NUMBERS,
+    TIMES
+  }
+
   /** An output's query, and how its rows are staged. */
   public record Result(Query query, Encoding encoding, FileLayout layout) {}
 
@@ -38,7 +45,7 @@ public record Transform(
 
   public Transform withColumns(List<Column> others) {
     return new Transform(
-        others, origin, parquet, hasRange, folder, dedupe, lookups, steps, checks, results);
+        others, origin, parquet, range, folder, dedupe, lookups, steps, checks, results);
   }
 
   /** The transform that gives the batch itself, as JSON Lines. */
@@ -52,7 +59,7 @@ public record Transform(
         columns,
         origin,
         parquet,
-        hasRange,
+        range,
         folder,
         dedupe,
         List.of(),
@@ -64,13 +71,12 @@ public record Transform(
   /** The same, over every good record, duplicates too, each with its origin. */
   public Transform overEveryRecord() {
     return new Transform(
-        columns, true, parquet, hasRange, folder, null, lookups, steps, checks, results);
+        columns, true, parquet, range, folder, null, lookups, steps, checks, results);
   }
 
   public Transform withoutQueries() {
     return new Transform(
-        columns, origin, parquet, hasRange, folder, null, List.of(), List.of(), List.of(),
-        List.of());
+        columns, origin, parquet, range, folder, null, List.of(), List.of(), List.of(), List.of());
   }
 
   /** The same queries, with every result as one file of JSON Lines. */
@@ -79,7 +85,7 @@ public record Transform(
         columns,
         origin,
         parquet,
-        hasRange,
+        range,
         folder,
         dedupe,
         lookups,

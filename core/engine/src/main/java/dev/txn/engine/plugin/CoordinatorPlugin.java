@@ -18,6 +18,10 @@ public record CoordinatorPlugin<S extends Record, M>(
     return new CoordinatorPlugin<>(type, factory, factory.settings().cast(settings));
   }
 
+  public boolean mayChange() {
+    return factory.mayChange(settings);
+  }
+
   public boolean isLasting() {
     return factory.isLasting(settings);
   }

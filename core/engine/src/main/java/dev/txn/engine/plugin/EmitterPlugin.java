@@ -74,6 +74,11 @@ public record EmitterPlugin<S extends Record, M>(
     }
 
     @Override
+    public List<Column> describe() throws IOException {
+      return typed.describe();
+    }
+
+    @Override
     public void probe() throws IOException {
       typed.probe();
     }

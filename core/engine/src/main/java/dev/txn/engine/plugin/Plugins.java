@@ -12,13 +12,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The plugins on the class path and in extra jars. A factory is made only when it is named. */
 public final class Plugins {
+  /** A driver that was loaded twice would lock itself out of its own files. */
+  private static final Map<String, ClassLoader> LOADERS = new ConcurrentHashMap<>();
+
   private final ClassLoader loader;
 
   private Plugins(ClassLoader loader) {
@@ -40,7 +45,15 @@ public final class Plugins {
       throw TxnException.of(Fault.WRONG_USAGE, "cannot read TXN_PLUGIN_PATH", e);
     }
     ClassLoader own = Plugins.class.getClassLoader();
-    return new Plugins(jars.isEmpty() ? own : new URLClassLoader(jars.toArray(URL[]::new), own));
+    return new Plugins(
+        jars.isEmpty()
+            ? own
+            : LOADERS.computeIfAbsent(
+                jars.toString(), key -> new URLClassLoader(jars.toArray(URL[]::new), own)));
+  }
+
+  public ClassLoader loader() {
+    return loader;
   }
 
   /** The factories of one kind that have this name. */

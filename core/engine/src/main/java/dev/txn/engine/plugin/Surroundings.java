@@ -6,6 +6,8 @@ import dev.txn.api.output.CommitterContext;
 import dev.txn.api.source.EmitterContext;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -15,11 +17,19 @@ public record Surroundings(
     Path pipelineFile,
     Record coordinatorSettings,
     Supplier<OutputStream> claimOutput,
-    Consumer<String> warnings)
+    Consumer<String> warnings,
+    Map<String, String> environment,
+    Supplier<ClassLoader> loader,
+    Duration timeout)
     implements EmitterContext, CommitterContext {
   @Override
   public Path pipelineFolder() {
     return requireNonNull(pipelineFile.getParent());
+  }
+
+  @Override
+  public ClassLoader pluginLoader() {
+    return loader.get();
   }
 
   @Override

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class Decoder implements Closeable {
   private final Pipeline pipeline;
   private final boolean isReplay;
+  private final boolean mayGrow;
   private final RejectSpool rejects;
   private final FieldSurvey survey;
   private final ChunkWriter writer;
@@ -43,8 +44,9 @@ final class Decoder implements Closeable {
     this.rejects = new RejectSpool(order, pipeline);
     this.survey = new FieldSurvey(columns);
     ColumnRules rules = pipeline.source().columns();
+    this.mayGrow = rules.mayGrow(columns);
     ExtraFields extras =
-        rules.mayGrow(columns)
+        mayGrow
             ? survey
             : rules.extra() == ColumnRules.Extra.FAIL ? ExtraFields.refused() : ExtraFields.IGNORED;
     this.writer =
@@ -79,6 +81,9 @@ final class Decoder implements Closeable {
     try {
       if (heldBack == null) {
         decode(pipeline, input, bytes, writer);
+        if (mayGrow) {
+          survey.announce(input.columns());
+        }
       }
     } catch (TxnException e) {
       if (!isReplay || e.fault() != Fault.PERMANENT) {

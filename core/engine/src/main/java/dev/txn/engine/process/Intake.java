@@ -39,6 +39,7 @@ final class Intake implements Collector {
   private @Nullable Decoder decoder;
   private @Nullable InputDigest openRows;
   private String rowsSource = "";
+  private boolean isLast;
 
   /** An input that was read, and where its copy is if one was made. */
   record Taken(ByteInput input, Path copy, BatchInput.Part part) {}
@@ -130,6 +131,15 @@ final class Intake implements Collector {
     openRows = new InputDigest();
     return new DigestedRows(
         requireNonNull(decoder, "an emitter of Parquet writes rows").rows(source), openRows);
+  }
+
+  @Override
+  public void endOfSource() {
+    isLast = true;
+  }
+
+  boolean isLast() {
+    return isLast;
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.txn.engine.process;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.log.KeyHistory;
 import dev.txn.engine.pipeline.Pipeline;
@@ -91,6 +92,13 @@ public final class LocalProcessor implements Processor {
   @Override
   public RowDigest digest(List<RowFile> files) throws IOException {
     return engine().digest(files);
+  }
+
+  @Override
+  public List<RowFile> restore(List<RowFile> held, List<ResultColumn> columns) {
+    return columns.isEmpty()
+        ? held
+        : held.stream().map(file -> engine().restore(file, columns)).toList();
   }
 
   @Override

@@ -74,7 +74,7 @@ final class LookupFiles {
         .orElseThrow(
             () ->
                 new TxnException(
-                    Fault.PERMANENT,
+                    Fault.UNCONFIRMED,
                     lookup
                         + ": "
                         + lookup.label()

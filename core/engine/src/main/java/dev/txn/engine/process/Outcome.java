@@ -2,6 +2,7 @@ package dev.txn.engine.process;
 
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.source.Collector;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.Prepared;
@@ -17,14 +18,15 @@ public sealed interface Outcome {
 
   /**
    * Its files are synced in its folder. {@code metadata} and {@code columns} are as they turned
-   * out.
+   * out. {@code isLast} is for {@link Collector#endOfSource}.
    */
   record Staged(
       WorkOrder order,
       JsonNode metadata,
       List<Column> columns,
       BatchInput input,
-      List<StagedOutput> outputs)
+      List<StagedOutput> outputs,
+      boolean isLast)
       implements Outcome {
     /** What the log is to store of this attempt. */
     public Reading reading(String definition, List<OutputRecord> shares) {

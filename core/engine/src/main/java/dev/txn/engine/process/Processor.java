@@ -1,5 +1,6 @@
 package dev.txn.engine.process;
 
+import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.sql.RowDifference;
 import dev.txn.engine.sql.RowDigest;
@@ -21,6 +22,11 @@ public interface Processor extends AutoCloseable {
 
   /** Digests files of rows in the way that staged ones are. */
   RowDigest digest(List<RowFile> files) throws IOException;
+
+  /** Spells rows that a database has given back as they were staged, with these columns. */
+  default List<RowFile> restore(List<RowFile> held, List<ResultColumn> columns) {
+    return held;
+  }
 
   /** How the rows of some files differ from those of others; empty if that cannot be told. */
   Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after);

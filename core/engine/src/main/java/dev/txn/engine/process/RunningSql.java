@@ -3,7 +3,6 @@ package dev.txn.engine.process;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
-import dev.txn.api.source.NumberRange;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
@@ -12,7 +11,6 @@ import dev.txn.engine.rows.ChunkQueue;
 import dev.txn.engine.sql.SqlSession;
 import dev.txn.engine.sql.Written;
 import dev.txn.engine.support.Failures;
-import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Ticker;
 import java.time.Duration;
 import java.util.BitSet;
@@ -47,9 +45,9 @@ final class RunningSql implements AutoCloseable {
                   Collections.nCopies(pipeline.transform().results().size(), Written.NOTHING), 0));
       return;
     }
-    NumberRange range =
-        pipeline.transform().hasRange() ? Json.read(order.metadata(), NumberRange.class) : null;
-    SqlSession.Job job = session.plan(order.attempt().txid(), order.time(), range, order.folder());
+
+    SqlSession.Job job =
+        session.plan(order.attempt().txid(), order.time(), order.metadata(), order.folder());
     columnsRead = job.columnsRead();
     Dedupe dedupe = pipeline.transform().dedupe();
     if (dedupe != null) {

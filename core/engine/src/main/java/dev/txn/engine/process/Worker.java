@@ -90,7 +90,8 @@ final class Worker implements AutoCloseable {
               metadata,
               columns,
               intake.describe(decoder.records(), rejected, joined(), sql.deduped()),
-              outputs);
+              outputs,
+              intake.isLast());
         }
         columns = needed;
       }
@@ -125,7 +126,8 @@ final class Worker implements AutoCloseable {
           metadata,
           columns,
           intake.describe(records, rejected, joined(), sql.deduped()),
-          outputs);
+          outputs,
+          intake.isLast());
     }
   }
 

@@ -151,6 +151,15 @@ public final class Adoption {
         consequences.add("Output \"" + before.name() + "\" is now called \"" + name + "\".");
       }
       describeKeying(output, before);
+      if (!output.destination().holdsMark()
+          && !Objects.equals(before.destination(), output.location())) {
+        consequences.add(
+            "Output \""
+                + name
+                + "\" now goes to "
+                + output.location()
+                + ", which txn replay --append can give earlier transactions.");
+      }
       Optional<Mark> pending = OutputChanges.pendingMark(log, before.name());
       if (!output.destination().holdsMark()
           || before.explains(shown)
@@ -225,7 +234,8 @@ public final class Adoption {
               + name
               + "\" has a mark from transaction "
               + shown.highestTxid()
-              + " that the state does not know.");
+              + " that the state does not know. If that came from a replay or a rewind, txn verify"
+              + " finds the rows that it has changed or taken.");
       if (shown.highestTxid() > last) {
         return;
       }

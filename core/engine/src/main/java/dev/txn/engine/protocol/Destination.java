@@ -9,6 +9,7 @@ import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
 import dev.txn.api.output.ReadableCommitter;
 import dev.txn.api.output.ReplacingCommitter;
+import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
 import dev.txn.engine.keyed.StateCommitter;
@@ -17,6 +18,7 @@ import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.OutputState;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,6 +28,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One output's committer, and the compare-and-set on its mark. Failures come with its name. */
@@ -36,6 +39,8 @@ public final class Destination implements AutoCloseable {
   // The mark as last seen, which spares a read before each commit. The commit itself compares.
   private boolean markIsKnown;
   private @Nullable Mark shown;
+
+  private BiFunction<Long, StagedRows, StagedRows> refusable = (txid, rows) -> rows;
 
   public Destination(String name, Committer committer, Conditions conditions) {
     this.name = name;
@@ -48,11 +53,11 @@ public final class Destination implements AutoCloseable {
   }
 
   /** Throws if a commit plainly cannot succeed. */
-  public void probe() {
+  public void probe(List<ResultColumn> columns) {
     call(
         Fault.PASSING,
         () -> {
-          committer.probe();
+          committer.probe(columns);
           return true;
         });
   }
@@ -112,24 +117,46 @@ public final class Destination implements AutoCloseable {
   }
 
   public boolean canReplace() {
-    return committer instanceof ReplacingCommitter;
+    return committer instanceof ReplacingCommitter && readable().isPresent();
+  }
+
+  public boolean convertsValues() {
+    return committer instanceof ReadableCommitter readable && readable.convertsValues();
+  }
+
+  /** The transactions whose rows in a keyed output someone else has changed. */
+  public Set<Long> alteredTxids() {
+    return committer instanceof KeyedCommitter keyed
+        ? call(Fault.PASSING, keyed::alteredTxids)
+        : Set.of();
+  }
+
+  /** Lets the output refuse rows, which are then bad records of their transaction. */
+  public void mayRefuse(TransactionLog log, Policy policy) {
+    refusable =
+        (txid, rows) -> new RefusableRows(rows, txid, name, log, policy, conditions.secrets());
+  }
+
+  private Optional<ReadableCommitter> readable() {
+    return committer instanceof ReadableCommitter readable
+            && call(Fault.PASSING, readable::tellsTransactionsApart)
+        ? Optional.of(readable)
+        : Optional.empty();
   }
 
   /** The transactions that it has rows of; none if it cannot tell. */
   public Set<Long> heldTxids() {
-    return committer instanceof ReadableCommitter readable
-        ? call(Fault.PASSING, readable::heldTxids)
-        : Set.of();
+    return readable().map(readable -> call(Fault.PASSING, readable::heldTxids)).orElse(Set.of());
   }
 
   /** What it holds of a transaction; empty if it cannot tell. */
   public Optional<List<RowFile>> readBack(long txid, Path scratchFolder) {
-    return committer instanceof ReadableCommitter readable
-        ? Optional.of(
-            call(
-                Fault.PASSING,
-                () -> readable.readBack(txid, Files.createDirectories(scratchFolder))))
-        : Optional.empty();
+    return readable()
+        .map(
+            readable ->
+                call(
+                    Fault.PASSING,
+                    () -> readable.readBack(txid, Files.createDirectories(scratchFolder))));
   }
 
   /** The mark that it shows now, if any. */
@@ -158,7 +185,8 @@ public final class Destination implements AutoCloseable {
   /**
    * Makes sure that the destination has the delivery. The rows are asked for only if it lacks it.
    */
-  void deliver(OutputState state, long txid, Mark mark, StagedRows rows, Intent.Action action) {
+  void deliver(OutputState state, long txid, Mark mark, StagedRows staged, Intent.Action action) {
+    StagedRows rows = staged.count() == 0 ? staged : refusable.apply(txid, staged);
     if (!holdsMark()) {
       commit(new Delivery(txid, state.confirmed(), mark, rows), action);
       return;

@@ -58,7 +58,13 @@ final class KeyedHistory {
     }
     for (Transaction each : doomed) {
       if (!undoable.contains(each.txid()) && (has(each) || !log.hasUndo(each.txid()))) {
-        throw refusal(each.txid(), "is past keep.undo, or was pruned", each.txid() + 1);
+        throw refusal(
+            each.txid(),
+            "is past keep.undo, "
+                + (destination.isInState()
+                    ? "or was pruned"
+                    : "or has another pipeline's rows on top"),
+            each.txid() + 1);
       }
     }
     return doomed.stream()
@@ -99,11 +105,11 @@ final class KeyedHistory {
                 ? ""
                 : "It can go back as far as txn replay --txid "
                     + reach
-                    + ".. or txn rewind --to "
+                    + ".., or a rewind to "
                     + txid
                     + ". ")
             + (destination.isInState()
-                ? "txn replay --txid 1.. and txn rewind --to 0 need no undo"
+                ? "txn replay --txid 1.. needs no undo"
                 : "Other outputs can be replayed with --output"));
   }
 }

@@ -39,6 +39,7 @@ final class OutputRevision {
   private final Processor processor;
   private final Retries retries;
   private final @Nullable KeyedHistory keyed;
+  private final Set<Long> altered;
   private final List<Compared> all = new ArrayList<>();
 
   /** Retracted transactions that it still has rows of. */
@@ -69,6 +70,7 @@ final class OutputRevision {
     this.stays = output.location() != null;
     this.processor = processor;
     this.retries = retries;
+    this.altered = retries.get(destination::alteredTxids);
     this.keyed = destination.isKeyed() ? new KeyedHistory(log, destination, retries) : null;
   }
 
@@ -76,11 +78,15 @@ final class OutputRevision {
       throws IOException {
     Optional<OutputRecord> share =
         transaction.shareOf(today.name()).filter(then -> then.staged().hasSameRowsAs(today));
-    boolean isOnRecord = share.filter(OutputRecord::delivered).isPresent();
+    // Rows that were refused get another try, since the table may take them now.
+    boolean isOnRecord =
+        share.filter(OutputRecord::delivered).isPresent()
+            && transaction.refusedBy(today.name()).rows() == 0
+            && !altered.contains(transaction.txid());
     Path scratch = folder.resolve("held");
     Found found =
         keyed == null
-            ? byReadingBack(transaction.txid(), today, folder, scratch)
+            ? byReadingBack(transaction, today, folder, scratch)
             : byTheLog(keyed, transaction, today, isOnRecord, folder, scratch);
     Folders.delete(scratch);
     OutputStanding standing =
@@ -226,15 +232,29 @@ final class OutputRevision {
   }
 
   /** An output where nothing stays, such as standard output, always lacks the transaction. */
-  private Found byReadingBack(long txid, StagedOutput today, Path folder, Path scratch)
-      throws IOException {
+  private Found byReadingBack(
+      Transaction transaction, StagedOutput today, Path folder, Path scratch) throws IOException {
     List<RowFile> files =
-        stays ? retries.get(() -> destination.readBack(txid, scratch)).orElse(null) : List.of();
+        stays
+            ? retries.get(() -> destination.readBack(transaction.txid(), scratch)).orElse(null)
+            : List.of();
     if (files == null) {
       return new Found(OutputStanding.Finding.LEFT_ALONE, null, null, today);
     }
     RowDigest held;
     try {
+      if (destination.convertsValues()) {
+        // By the columns that it was given, so that one which today's SQL drops is a difference
+        // too.
+        files =
+            processor.restore(
+                files,
+                transaction
+                    .shareOf(today.name())
+                    .map(share -> share.staged().columns())
+                    .filter(then -> !then.isEmpty())
+                    .orElse(today.columns()));
+      }
       held = processor.digest(files);
     } catch (IOException | TxnException unreadable) {
       retries.conditions().warn(Failures.classify(unreadable, Fault.PERMANENT).getMessage());

@@ -7,6 +7,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
 import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.OutputState;
+import dev.txn.engine.log.RefusalWriter;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.TransactionLog;
@@ -49,8 +50,8 @@ public record Repairer(TransactionLog log, Staging staging, Deliverer deliverer,
                 + step.txid()
                 + ": "
                 + e.getMessage(),
-            "once the cause is removed, txn run finishes it. Or give the rest up with txn skip"
-                + " --txid "
+            "if the cause is at the output, remove it, and txn run does the rest. If it is in the"
+                + " rows, which are staged, give the rest up with txn skip --txid "
                 + step.txid()
                 + ", and "
                 + intent.command()
@@ -97,6 +98,10 @@ public record Repairer(TransactionLog log, Staging staging, Deliverer deliverer,
       throw new TxnException(
           Fault.PERMANENT,
           "the staged rows for output \"" + step.output() + "\" are missing or have changed");
+    }
+    if (step.whole() != null && step.whole().rows() == 0) {
+      // No row is left that it could refuse.
+      new RefusalWriter(log, step.txid(), step.output()).write();
     }
     retries.run(
         () ->

@@ -52,9 +52,11 @@ public final class Retraction {
                   "the source cannot be moved back past transaction "
                       + expired.txid()
                       + ", which is older than keep.undo",
-                  "nothing was changed. txn rewind --to "
-                      + expired.txid()
-                      + " would work, and txn replay can put older ones right");
+                  "nothing was changed. "
+                      + (expired.txid() < log.progress().lastTxid()
+                          ? "txn rewind --to " + expired.txid() + " is the furthest back. "
+                          : "")
+                      + "txn replay can put older ones right");
             });
     for (OutputChanges.Declared output : outputs) {
       if (output.destination().isKeyed()) {

@@ -255,12 +255,12 @@ public final class TransactionLoop {
       boolean empty = staged.input().records() + staged.input().rejected() == 0;
       boolean moved = !staged.metadata().equals(staged.order().metadata());
       emptyInARow = empty ? emptyInARow + 1 : 0;
-      sourceIsDry = !moved || emptyInARow == MOST_EMPTY_IN_A_ROW;
+      sourceIsDry = !moved || staged.isLast() || emptyInARow == MOST_EMPTY_IN_A_ROW;
       if (!moved && empty) {
         log.unplan(txid);
         staging.discard(staged.order().folder(), conditions::warn);
         return;
-      } else if (!moved && !rules.skipsFailures()) {
+      } else if (!moved && !staged.isLast() && !rules.skipsFailures()) {
         throw blame(
             txid,
             new TxnException(

@@ -1,8 +1,11 @@
 package dev.txn.engine.rows;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.FieldKind;
 import dev.txn.engine.pipeline.ColumnRules;
 import java.util.ArrayList;
@@ -12,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Watches the fields that no column names, and guesses a column for each. */
 public final class FieldSurvey implements ExtraFields {
@@ -29,6 +33,7 @@ public final class FieldSurvey implements ExtraFields {
     private final TypeEvidence evidence = new TypeEvidence();
     private final Set<String> sources = new HashSet<>();
     private int values;
+    private @Nullable ColumnType announced;
   }
 
   public FieldSurvey(List<Column> known) {
@@ -61,6 +66,22 @@ public final class FieldSurvey implements ExtraFields {
     }
   }
 
+  /**
+   * Takes the source's word for the types of these fields, whether or not a record has had them.
+   */
+  public void announce(List<Column> announced) {
+    Map<String, Field> others = new LinkedHashMap<>(fields);
+    fields.clear();
+    for (Column column : announced) {
+      if (known.stream().noneMatch(each -> each.from().contains(column.name()))) {
+        fields.computeIfAbsent(column.name(), name -> others.getOrDefault(name, new Field()))
+                .announced =
+            column.type();
+      }
+    }
+    others.forEach(fields::putIfAbsent);
+  }
+
   /** The known columns, and after them a guess for each new field. */
   public List<Column> columns(ColumnRules rules) {
     List<Column> columns = new ArrayList<>(known);
@@ -69,7 +90,7 @@ public final class FieldSurvey implements ExtraFields {
             columns.add(
                 new Column(
                     rules.freeName(name, columns),
-                    field.evidence.type(),
+                    requireNonNullElse(field.announced, field.evidence.type()),
                     List.of(name),
                     !known.isEmpty() || field.sources.size() < sources.size(),
                     List.of(),

@@ -82,11 +82,7 @@ public final class DuplicateFilter {
     // As text, so that a key stays the same when its type is widened. The hash has 132 bits.
     String text =
         key.stream()
-            .map(
-                field ->
-                    Sql.literal(field.name())
-                        + ", "
-                        + ValueText.plain(Sql.name(field.name()), field.type()))
+            .map(field -> Sql.literal(field.name()) + ", " + spelling(field))
             .collect(joining(", ", "to_json([", "])::varchar"));
     Path keys = folder.resolve("keys");
     Path firstRows = folder.resolve("first-rows");
@@ -116,6 +112,14 @@ public final class DuplicateFilter {
     Files.delete(keys);
     Files.delete(firstRows);
     return deleted;
+  }
+
+  /** 5, 5.0 and 5.00 are one key. */
+  private static String spelling(SqlType.Field field) {
+    String text = ValueText.plain(Sql.name(field.name()), field.type());
+    return field.type().name().matches("DECIMAL|DOUBLE|FLOAT")
+        ? "regexp_replace(" + text + ", '\\.0*$|(\\.\\d*[1-9])0+$', '\\1')"
+        : text;
   }
 
   private int indexOf(String name) {

@@ -64,6 +64,11 @@ record KeyMerge(Keying keying, Query query, List<SqlType.Field> columns) {
         + view
         + ") group by "
         + key
+        + (keying.nullIsAKey()
+            ? ""
+            : keying.key().stream()
+                .map(name -> Sql.name(name) + " is null")
+                .collect(joining(" or ", ", case when ", " then txn_place end")))
         + " order by "
         + key;
   }

@@ -2,6 +2,7 @@ package dev.txn.engine.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.output.Keying;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
@@ -14,7 +15,10 @@ import java.util.Locale;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
-/** Looks through the parsed queries for what could give other rows from the same input. */
+/**
+ * Looks through the parsed queries for what could give other rows from the same input, or totals
+ * that do not add up.
+ */
 final class ReplayHazards {
   /** Volatile by DuckDB's account, but the same every time. */
   private static final Set<String> HARMLESS = Set.of("error");
@@ -35,6 +39,9 @@ final class ReplayHazards {
 
   private final Set<String> volatileFunctions = new HashSet<>();
   private final List<Problem> hazards = new ArrayList<>();
+
+  /** The queries that have a GROUP BY, or read a step that has. */
+  private final Set<Query> grouping = new HashSet<>();
 
   private ReplayHazards() {}
 
@@ -57,10 +64,35 @@ final class ReplayHazards {
         finder.visit(Json.read(tree.getBytes(UTF_8), JsonNode.class), query);
       }
     }
+    for (Transform.Result result : transform.results()) {
+      Keying keying = result.layout().keying();
+      if (keying != null && keying.merge().isEmpty() && finder.grouping.contains(result.query())) {
+        finder.hazards.add(
+            new Problem(
+                result.query().place(),
+                result.query()
+                    + " has \"group by\" and \"key\" but no \"merge\", so each transaction's totals"
+                    + " overwrite those before",
+                "to add them up, write as in \"merge: {orders: sum}\""));
+      }
+    }
     return finder.hazards.stream().distinct().toList();
   }
 
   private void visit(JsonNode node, Query query) {
+    String table = text(node.path("table_name"));
+    if (node.has("group_expressions")
+        || text(node.path("aggregate_handling")).equals("FORCE_AGGREGATES")
+        || grouping.stream()
+            .anyMatch(step -> step.role().equals("step") && step.name().equalsIgnoreCase(table))) {
+      grouping.add(query);
+    }
+    findUnsteadySources(node, query);
+    findUnsteadyChoices(node, query);
+    node.forEach(child -> visit(child, query));
+  }
+
+  private void findUnsteadySources(JsonNode node, Query query) {
     String type = text(node.path("type"));
     String function = text(node.path("function_name")).toLowerCase(Locale.ROOT);
     String table = text(node.path("table_name"));
@@ -88,6 +120,9 @@ final class ReplayHazards {
           "it reads " + table + ", which txn neither digests nor keeps",
           "make it a lookup, or keep it unchanged for as long as you may replay");
     }
+  }
+
+  private void findUnsteadyChoices(JsonNode node, Query query) {
     if (node.has("sample") && node.path("sample").path("seed").asLong(-1) < 0) {
       add(query, "a sample is drawn anew each time", "filter by a hash of the row instead");
     }
@@ -104,7 +139,6 @@ final class ReplayHazards {
           "LIMIT or DISTINCT ON without ORDER BY may pick other rows",
           "add an ORDER BY that leaves no ties");
     }
-    node.forEach(child -> visit(child, query));
   }
 
   private void add(Query query, String cause, String hint) {

@@ -7,6 +7,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
+import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Transform;
@@ -74,8 +75,11 @@ final class ResultWriter {
   }
 
   Written write(Database database, Path folder) {
-    return new Written(
-        columns.stream().map(SqlType.Field::described).toList(), writeFiles(database, folder));
+    return new Written(described(), writeFiles(database, folder));
+  }
+
+  List<ResultColumn> described() {
+    return columns.stream().map(SqlType.Field::described).toList();
   }
 
   private List<WrittenFile> writeFiles(Database database, Path folder) {

@@ -81,6 +81,13 @@ public record RowDigest(long rows, long sum) {
     return unfinished ? whole.plus(new RowDigest(1, finish(md5))) : whole;
   }
 
+  /** What one record of text, less its line end, adds to the sum. */
+  public static long ofRecord(byte[] record) {
+    MessageDigest md5 = md5();
+    md5.update(record);
+    return finish(md5);
+  }
+
   private static long finish(MessageDigest md5) {
     return ByteBuffer.wrap(md5.digest()).order(ByteOrder.LITTLE_ENDIAN).getLong();
   }

@@ -3,6 +3,7 @@ package dev.txn.engine.sql;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
+import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.settings.ByteSize;
 import dev.txn.engine.pipeline.Lookup;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
@@ -82,7 +84,26 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
-  /** Finds SQL that may give other rows in a replay. */
+  /**
+   * The columns of each output, for a transform that has no {@link #problems}; none if its own are
+   * not known.
+   */
+  public static List<List<ResultColumn>> resultColumns(Transform transform) {
+    if (transform.columns().isEmpty()) {
+      return Collections.nCopies(transform.results().size(), List.of());
+    }
+    try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
+        SqlSession session =
+            engine.connect(
+                transform,
+                transform.lookups().stream()
+                    .map(each -> LookupRows.decode(each, LookupRows.read(each)))
+                    .toList())) {
+      return session.resultColumns();
+    }
+  }
+
+  /** Finds SQL that may give other rows in a replay, or other totals than were meant. */
   public static List<Problem> replayHazards(Transform transform) {
     try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
         Database database = new Database(engine.root.duplicate())) {
@@ -137,6 +158,16 @@ public final class SqlEngine implements AutoCloseable {
     } catch (SQLException e) {
       // The digests have already shown that they differ, and this is only the illustration.
       return Optional.empty();
+    }
+  }
+
+  /** As {@link ConvertedRows#restore}. */
+  public RowFile restore(RowFile held, List<ResultColumn> columns) {
+    try (Database database = new Database(root.duplicate())) {
+      return ConvertedRows.restore(held, columns, database);
+    } catch (SQLException e) {
+      throw new TxnException(
+          Fault.PERMANENT, "its values no longer fit their types: " + Sql.explain(e), null, e);
     }
   }
 

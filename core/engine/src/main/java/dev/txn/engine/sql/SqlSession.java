@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
+import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.Column;
-import dev.txn.api.source.NumberRange;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * One worker's connection. The batch, the steps, the checks and the outputs are temporary views,
@@ -88,7 +89,7 @@ public final class SqlSession implements AutoCloseable {
     }
     lookups.forEach(lookup -> LookupTables.create(lookup, database, function, id));
     database.execute(
-        TransactionFunctions.define(transform.hasRange())
+        TransactionFunctions.define(transform.range())
             + (transform.parquet() ? ParquetFile.emptyBatch(transform) : batchOverChunks()));
     bindQueries();
   }
@@ -105,6 +106,10 @@ public final class SqlSession implements AutoCloseable {
         .sum();
   }
 
+  List<List<ResultColumn>> resultColumns() {
+    return copies.stream().map(ResultWriter::described).toList();
+  }
+
   List<Problem> problems() {
     return problems;
   }
@@ -113,12 +118,14 @@ public final class SqlSession implements AutoCloseable {
    * Sets the transaction's values, and finds out what its SQL will read. Results go to {@code
    * folder}.
    */
-  public Job plan(long txid, Instant time, @Nullable NumberRange range, Path folder) {
+  public Job plan(long txid, Instant time, JsonNode metadata, Path folder) {
     Job job = new Job(folder);
     if (duplicates != null) {
       duplicates.columnsRead().forEach(job.use.columns()::set);
     }
-    execute("the transaction's values", TransactionFunctions.set(txid, time, range));
+    execute(
+        "the transaction's values",
+        TransactionFunctions.set(txid, time, transform.range(), metadata));
     // Plans cannot be kept between attempts: "where txid() = 1" has a scan in the first alone.
     for (int i = 0; i < checks.size(); i++) {
       job.use.add(

@@ -1,8 +1,11 @@
 package dev.txn.engine.sql;
 
 import dev.txn.api.source.NumberRange;
+import dev.txn.api.source.TimeRange;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.support.Json;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** The SQL functions that speak of the transaction, and DuckDB's clock stopped at its time. */
 final class TransactionFunctions {
@@ -29,21 +32,52 @@ final class TransactionFunctions {
       create temp macro txn_to() as getvariable('txn_to')::bigint;
       """;
 
+  private static final String FOR_WINDOWS =
+      """
+      create temp macro txn_from() as make_timestamptz(getvariable('txn_from')::bigint);
+      create temp macro txn_to() as make_timestamptz(getvariable('txn_to')::bigint);
+      """;
+
   private TransactionFunctions() {}
 
   /** Statements that define the functions, with values that serve for binding. */
-  static String define(boolean hasRange) {
-    return set(1, Instant.EPOCH, new NumberRange(0, 1)) + ALWAYS + (hasRange ? FOR_RANGES : "");
+  static String define(Transform.Range range) {
+    return clock(1, Instant.EPOCH)
+        + ends(0, 1)
+        + ALWAYS
+        + switch (range) {
+          case NONE -> "";
+          case NUMBERS -> FOR_RANGES;
+          case TIMES -> FOR_WINDOWS;
+        };
   }
 
   /** Statements that make the functions speak of one transaction. */
-  static String set(long txid, Instant time, @Nullable NumberRange range) {
-    String always =
-        variable("txn_txid", txid)
-            + variable("txn_micros", time.getEpochSecond() * 1_000_000 + time.getNano() / 1000);
-    return range == null
-        ? always
-        : always + variable("txn_from", range.from()) + variable("txn_to", range.to());
+  static String set(long txid, Instant time, Transform.Range range, JsonNode metadata) {
+    return clock(txid, time)
+        + switch (range) {
+          case NONE -> "";
+          case NUMBERS -> {
+            NumberRange numbers = Json.read(metadata, NumberRange.class);
+            yield ends(numbers.from(), numbers.to());
+          }
+          case TIMES -> {
+            TimeRange times = Json.read(metadata, TimeRange.class);
+            yield ends(micros(times.from()), micros(times.to()));
+          }
+        };
+  }
+
+  private static String clock(long txid, Instant time) {
+    return variable("txn_txid", txid) + variable("txn_micros", micros(time));
+  }
+
+  private static String ends(long from, long to) {
+    return variable("txn_from", from) + variable("txn_to", to);
+  }
+
+  private static long micros(Instant time) {
+    return time.getEpochSecond() * 1_000_000 + time.getNano() / 1000;
   }
 
   private static String variable(String name, long value) {

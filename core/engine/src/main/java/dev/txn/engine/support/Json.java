@@ -1,5 +1,7 @@
 package dev.txn.engine.support;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.txn.api.source.Cursor;
 import java.util.UUID;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.json.JsonFactory;
@@ -18,6 +20,13 @@ public final class Json {
                   .streamReadConstraints(
                       StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
                   .build())
+          // Most cursors have no notes, and the API has no annotations to say so.
+          .withConfigOverride(
+              Cursor.class,
+              override ->
+                  override.setInclude(
+                      JsonInclude.Value.construct(
+                          JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL)))
           .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           // A count that an earlier release did not store is zero.

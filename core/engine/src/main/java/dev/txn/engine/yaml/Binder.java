@@ -14,7 +14,9 @@ import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.math.BigInteger;
 import java.nio.file.Path;
+import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -32,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Binder {
   private static final Pattern WHOLE_NUMBER = Pattern.compile("[-+]?\\d[\\d_]{0,30}");
+
+  private static final String SHORTHAND = "shorthand";
 
   private final Path folder;
   private final Variables variables;
@@ -123,7 +127,8 @@ final class Binder {
           : map(entry, arguments[1]);
     }
     Class<?> plain = (Class<?>) type;
-    if (isNestedRecord(plain)) {
+    if (isNestedRecord(plain)
+        && !(entry.value() instanceof Node.Scalar && hasMethod(plain, SHORTHAND))) {
       return section(entry)
           .flatMap(
               section -> {
@@ -195,6 +200,8 @@ final class Binder {
       return Durations.parse(text);
     } else if (type == Path.class) {
       return path(text);
+    } else if (type == ZoneId.class) {
+      return zone(text);
     }
     return type.isEnum() ? constant(text, type) : parsed(text, type);
   }
@@ -207,6 +214,14 @@ final class Binder {
           "a path without ~, which only a shell expands; write ${HOME}");
     }
     return folder.resolve(text).normalize();
+  }
+
+  private static ZoneId zone(String text) {
+    try {
+      return ZoneId.of(text);
+    } catch (DateTimeException e) {
+      throw new IllegalArgumentException("a time zone such as UTC, Europe/Berlin or +05:30", e);
+    }
   }
 
   private static boolean truth(String text) {
@@ -242,7 +257,8 @@ final class Binder {
 
   private static Object parsed(String text, Class<?> type) {
     try {
-      return type.getMethod("parse", String.class).invoke(null, text);
+      return type.getMethod(hasMethod(type, SHORTHAND) ? SHORTHAND : "parse", String.class)
+          .invoke(null, text);
     } catch (ReflectiveOperationException e) {
       if (e.getCause() instanceof IllegalArgumentException refused) {
         throw refused;
@@ -268,9 +284,11 @@ final class Binder {
   }
 
   private static boolean isNestedRecord(Class<?> type) {
-    return type.isRecord()
-        && type != Secret.class
-        && Arrays.stream(type.getMethods()).noneMatch(method -> method.getName().equals("parse"));
+    return type.isRecord() && type != Secret.class && !hasMethod(type, "parse");
+  }
+
+  private static boolean hasMethod(Class<?> type, String name) {
+    return Arrays.stream(type.getMethods()).anyMatch(method -> method.getName().equals(name));
   }
 
   private static boolean isPositive(Object value) {

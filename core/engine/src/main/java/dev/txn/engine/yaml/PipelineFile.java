@@ -109,7 +109,7 @@ public final class PipelineFile {
             .columns()
             .map(
                 columns ->
-                    sql.transform(columns, source.isParquet(), source.hasRange(), folder, lookups));
+                    sql.transform(columns, source.isParquet(), source.range(), folder, lookups));
     if (problems.count() > 0) {
       // A lookup with problems is missing from the SQL, which would only add false ones.
       transform

@@ -11,10 +11,12 @@ import dev.txn.api.source.EmitterFactory;
 import dev.txn.api.source.NumberRange;
 import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.api.source.TimeRange;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.plugin.CoordinatorPlugin;
 import dev.txn.engine.plugin.EmitterPlugin;
 import java.util.List;
@@ -71,9 +73,13 @@ final class SourceSections {
     return Optional.ofNullable(columns);
   }
 
-  /** Whether SQL may use the range functions. It may if nobody can tell, to spare a false alarm. */
-  boolean hasRange() {
-    return metadata == null || metadata == NumberRange.class;
+  /** What the range functions give. They exist if nobody can tell, to spare a false alarm. */
+  Transform.Range range() {
+    return metadata == TimeRange.class
+        ? Transform.Range.TIMES
+        : metadata == null || metadata == NumberRange.class
+            ? Transform.Range.NUMBERS
+            : Transform.Range.NONE;
   }
 
   private void readCoordinator(Section section) {
@@ -135,13 +141,14 @@ final class SourceSections {
       return named.first();
     }
     // Plain emitters are listed before opaque ones.
-    SourceReaderFactory<?, ?> chosen = fitting.get(mode == Mode.OPAQUE ? fitting.size() - 1 : 0);
+    boolean wantsOpaque = mode == Mode.OPAQUE || (coordinator != null && coordinator.mayChange());
+    SourceReaderFactory<?, ?> chosen = fitting.get(wantsOpaque ? fitting.size() - 1 : 0);
     if (mode == Mode.BASIC && chosen instanceof OpaqueEmitterFactory) {
       problems.add(
           modePlace,
           "the mode cannot be basic, since emitter \""
               + named.type()
-              + "\" learns where a batch ends only by reading it",
+              + "\" learns what a batch holds only by reading it",
           "use opaque, or leave \"mode\" out");
     }
     return chosen;

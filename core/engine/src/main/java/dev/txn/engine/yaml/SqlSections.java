@@ -66,12 +66,16 @@ final class SqlSections {
   }
 
   Transform transform(
-      ColumnRules columns, boolean parquet, boolean hasRange, Path folder, List<Lookup> lookups) {
+      ColumnRules columns,
+      boolean parquet,
+      Transform.Range range,
+      Path folder,
+      List<Lookup> lookups) {
     return new Transform(
         columns.declared(),
         columns.origin(),
         parquet,
-        hasRange,
+        range,
         folder,
         dedupe,
         lookups,
@@ -175,7 +179,9 @@ final class SqlSections {
     }
     Optional<String> destination = output.committer().destination();
     for (Pipeline.Output earlier : outputs) {
-      if (destination.isPresent() && destination.equals(earlier.committer().destination())) {
+      if (destination.isPresent()
+          && output.committer().factory().isExclusive()
+          && destination.equals(earlier.committer().destination())) {
         problems.add(
             output.place(),
             "outputs \""

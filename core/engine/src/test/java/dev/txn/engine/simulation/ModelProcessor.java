@@ -75,7 +75,8 @@ final class ModelProcessor implements Processor {
               List.of(
                   stage(order, "rows", rows, null),
                   stage(order, "remote", totals, Model.KEYING),
-                  stage(order, "local", totals, Model.KEYING))));
+                  stage(order, "local", totals, Model.KEYING)),
+              false));
     } catch (IOException e) {
       throw new AssertionError(e);
     }

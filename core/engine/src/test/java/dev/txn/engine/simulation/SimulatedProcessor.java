@@ -172,6 +172,7 @@ final class SimulatedProcessor implements Processor {
             .map(
                 name ->
                     new StagedOutput(name, good.size(), good.toString(), files, List.of(), null))
-            .toList());
+            .toList(),
+        false);
   }
 }

@@ -4,20 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.txn.engine.pipeline.Mode;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class SimulationTest {
-  private static final int SEEDS = Integer.getInteger("simulation.seeds", 100);
-  private static final long FIRST_SEED = Long.getLong("simulation.first", 0);
+class SimulationTest extends OverSeeds {
   private static final List<String> STEPS =
       List.of(
           "before a log write",
@@ -32,9 +24,6 @@ class SimulationTest {
           "in recoverMark",
           "before a commit",
           "after a commit");
-
-  @TempDir Path folder;
-  private final Map<String, Integer> faultsMet = new TreeMap<>();
 
   @ParameterizedTest
   @CsvSource({
@@ -70,53 +59,7 @@ class SimulationTest {
         .hasCauseInstanceOf(AssertionError.class);
   }
 
-  @Test
-  void repairsUnderFaultsAgreeWithTheModelAndAlwaysLeaveAWayBack() {
-    simulateRepairs(PlantedBug.NONE);
-    assertThat(faultsMet.keySet())
-        .contains(
-            "a replay was cut off",
-            "a rewind was cut off",
-            "a repair was given up",
-            "a transaction was skipped",
-            "a backup was restored",
-            "the outputs were adopted",
-            "a keyed output was refilled",
-            "a repair was refused",
-            "commit lands late",
-            "log write fails",
-            "crash after a commit");
-  }
-
-  @ParameterizedTest
-  @EnumSource(names = {"AN_INTENT_IS_NOT_SYNCED", "A_REWIND_FORGETS_THE_STORE"})
-  void aPlantedBugInARepairIsCaught(PlantedBug bug) {
-    assertThatThrownBy(() -> simulateRepairs(bug))
-        .hasMessageStartingWith("seed ")
-        .hasCauseInstanceOf(AssertionError.class);
-  }
-
-  private interface Scenario {
-    void play(Chance chance, Path folder) throws IOException;
-  }
-
-  private void simulateRepairs(PlantedBug bug) {
-    forEachSeed((chance, own) -> new RepairSimulation(chance, bug, own).run());
-  }
-
   private void simulate(Mode mode, boolean opaqueEmitter, PlantedBug bug) {
     forEachSeed((chance, own) -> new Simulation(chance, mode, opaqueEmitter, bug, own).run());
-  }
-
-  private void forEachSeed(Scenario scenario) {
-    for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
-      Chance chance = new Chance(seed, faultsMet);
-      try {
-        scenario.play(chance, folder.resolve("seed-" + seed));
-      } catch (AssertionError | IOException | RuntimeException e) {
-        throw new AssertionError(
-            "seed " + seed + ": " + e.getMessage() + " after: " + chance.lastSteps(), e);
-      }
-    }
   }
 }

@@ -41,7 +41,8 @@ public final class CursorCoordinatorFactory
       @Override
       public Cursor initializeTransaction(long txid, @Nullable Cursor previous) {
         String from = previous == null ? settings.initial() : previous.to();
-        return new Cursor(from, from);
+        String note = previous == null ? null : previous.toNote();
+        return new Cursor(from, from, note, note);
       }
     };
   }

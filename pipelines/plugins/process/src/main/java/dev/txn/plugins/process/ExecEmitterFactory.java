@@ -8,7 +8,6 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Utf8;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
-import dev.txn.api.settings.SettingException;
 import dev.txn.api.source.Attempt;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.Cursor;
@@ -19,6 +18,7 @@ import dev.txn.api.source.NumberRange;
 import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.api.source.TimeRange;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -27,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** The emitter {@code exec}, once for each kind of metadata that it can put into variables. */
 public abstract class ExecEmitterFactory<M>
@@ -38,14 +39,7 @@ public abstract class ExecEmitterFactory<M>
       @Doc("The program and its arguments, as in [sh, fetch.sh].") List<String> command,
       @Doc("The format of its standard output.") @Default("jsonl") String format) {
     public Settings {
-      if (command.isEmpty()
-          || command.get(0).isBlank()
-          || command.stream().anyMatch(word -> word.indexOf(0) >= 0)) {
-        throw new SettingException(
-            "command",
-            "\"command\" must start with a program, and cannot hold NUL",
-            "write it as in [sh, fetch.sh]");
-      }
+      Command.requireWellFormed(command);
     }
   }
 
@@ -66,7 +60,29 @@ public abstract class ExecEmitterFactory<M>
     return true;
   }
 
-  /** Gives the program {@code TXN_FROM} and {@code TXN_TO}. */
+  /** An emitter that gives the program {@code TXN_FROM} and {@code TXN_TO}. */
+  static <R> Emitter<R> overRanges(
+      Command command, Function<R, Object> from, Function<R, Object> to) {
+    return new Emitter<>() {
+      @Override
+      public void emitBatch(Attempt attempt, R range, Collector collector) throws IOException {
+        collector.collect(
+            new Program(
+                command,
+                attempt,
+                Map.of(
+                    "TXN_FROM", from.apply(range).toString(), "TXN_TO", to.apply(range).toString()),
+                collector));
+      }
+
+      @Override
+      public void probe() {
+        command.requireExecutable();
+      }
+    };
+  }
+
+  /** For ranges of numbers. */
   @Plugin(name = "exec", summary = SUMMARY)
   public static final class OverRange extends ExecEmitterFactory<NumberRange>
       implements EmitterFactory<Settings, NumberRange> {
@@ -77,25 +93,23 @@ public abstract class ExecEmitterFactory<M>
 
     @Override
     public Emitter<NumberRange> create(Settings settings, EmitterContext context) {
-      return new Emitter<>() {
-        @Override
-        public void emitBatch(Attempt attempt, NumberRange range, Collector collector)
-            throws IOException {
-          collector.collect(
-              new Program(
-                  settings.command(),
-                  context.pipelineFolder(),
-                  attempt,
-                  Map.of(
-                      "TXN_FROM", Long.toString(range.from()), "TXN_TO", Long.toString(range.to())),
-                  collector));
-        }
+      return overRanges(
+          new Command(settings.command(), context), NumberRange::from, NumberRange::to);
+    }
+  }
 
-        @Override
-        public void probe() {
-          Program.requireExecutable(settings.command().get(0), context.pipelineFolder());
-        }
-      };
+  /** For windows, whose ends are in ISO 8601 and UTC. */
+  @Plugin(name = "exec", summary = SUMMARY)
+  public static final class OverWindow extends ExecEmitterFactory<TimeRange>
+      implements EmitterFactory<Settings, TimeRange> {
+    @Override
+    public Class<TimeRange> metadata() {
+      return TimeRange.class;
+    }
+
+    @Override
+    public Emitter<TimeRange> create(Settings settings, EmitterContext context) {
+      return overRanges(new Command(settings.command(), context), TimeRange::from, TimeRange::to);
     }
   }
 
@@ -113,10 +127,11 @@ public abstract class ExecEmitterFactory<M>
 
     @Override
     public OpaqueEmitter<Cursor> create(Settings settings, EmitterContext context) {
+      Command command = new Command(settings.command(), context);
       return new OpaqueEmitter<>() {
         @Override
         public void probe() {
-          Program.requireExecutable(settings.command().get(0), context.pipelineFolder());
+          command.requireExecutable();
         }
 
         @Override
@@ -129,9 +144,7 @@ public abstract class ExecEmitterFactory<M>
           if (collector.isReplay()) {
             variables.put("TXN_CURSOR_END", cursor.to());
           }
-          collector.collect(
-              new Program(
-                  settings.command(), context.pipelineFolder(), attempt, variables, collector));
+          collector.collect(new Program(command, attempt, variables, collector));
           String next = Files.exists(file) ? read(file) : "";
           return new Cursor(cursor.from(), next.isEmpty() ? cursor.from() : next);
         }

@@ -2,9 +2,13 @@ package dev.txn.plugins.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,16 +21,46 @@ final class ProcessFamily {
   private static final long MILLIS_TO_TIDY_UP = 1000;
 
   private final String id = UUID.randomUUID().toString();
+  private final String program;
   private final Process head;
+  private final StreamTail said;
 
-  ProcessFamily(ProcessBuilder builder) throws IOException {
+  ProcessFamily(ProcessBuilder builder, String program) throws IOException {
+    this.program = program;
     builder.environment().put(MARKER, id);
     head = builder.start();
     head.getOutputStream().close();
+    said =
+        new StreamTail(
+            builder.redirectErrorStream() ? head.getInputStream() : head.getErrorStream(),
+            this::end);
   }
 
-  Process head() {
-    return head;
+  /** Waits for the program, and throws unless it exits with 0 in time. */
+  void awaitSuccess(Duration patience) throws InterruptedIOException {
+    try {
+      boolean ended = head.waitFor(patience.toMillis(), TimeUnit.MILLISECONDS);
+      if (!ended || head.exitValue() != 0 || said.isFlooded()) {
+        said.await();
+        throw new TxnException(
+            Fault.PASSING,
+            program
+                + (said.isFlooded()
+                    ? " was ended, after more than " + StreamTail.MOST + " of messages"
+                    : ended
+                        ? " exited with " + head.exitValue()
+                        : " was not done within \"timeout\"")
+                + lastWords());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("the attempt was ended");
+    }
+  }
+
+  /** The end of its standard error, after a colon; empty if there is none. */
+  String lastWords() {
+    return said.lines().isEmpty() ? "" : ": " + String.join(" | ", said.lines());
   }
 
   /** Sends SIGTERM, and SIGKILL to what is left a second later. */

@@ -1,9 +1,7 @@
 package dev.txn.plugins.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.Attempt;
@@ -11,34 +9,23 @@ import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.List;
+import java.time.temporal.ChronoUnit;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * A program's standard output. It ends once everything that could write to it has closed it, and
  * the program has exited with 0; otherwise it throws.
  */
-record Program(
-    List<String> command,
-    Path folder,
-    Attempt attempt,
-    Map<String, String> variables,
-    Collector collector)
+record Program(Command command, Attempt attempt, Map<String, String> variables, Collector collector)
     implements ByteInput {
-  private static final String HOW_TO_NAME =
-      "\"command\" is a program and its arguments, with no shell. A script in the pipeline's folder"
-          + " needs ./ in front, and the right to be executed";
-
   @Override
   public String name() {
-    return "output of " + command.get(0);
+    return "output of " + command.program();
   }
 
   @Override
@@ -47,40 +34,18 @@ record Program(
   public InputStream open() throws IOException {
     // Java closes its own pipes when the program exits, and so would cut off a child such as tee.
     Path pipe = namedPipe();
-    ProcessBuilder builder =
-        new ProcessBuilder(command).directory(folder.toFile()).redirectOutput(pipe.toFile());
-    builder.environment().putAll(variables);
+    ProcessBuilder builder = command.builder(variables).redirectOutput(pipe.toFile());
     builder.environment().put("TXN_TXID", Long.toString(attempt.txid()));
     builder.environment().put("TXN_ATTEMPT", Integer.toString(attempt.number()));
     try (FileChannel spare =
         FileChannel.open(pipe, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
       FileChannel reading = FileChannel.open(pipe, StandardOpenOption.READ);
       try {
-        return new Output(reading, new ProcessFamily(builder), command.get(0));
-      } catch (IOException e) {
+        return new Output(reading, command.start(builder), command);
+      } catch (TxnException e) {
         reading.close();
-        throw new TxnException(
-            Fault.PERMANENT,
-            "cannot start "
-                + command.get(0)
-                + ": "
-                + String.valueOf(e.getMessage()).replaceFirst("(?s).*error(=\\d+,|: \\d+) ", ""),
-            HOW_TO_NAME,
-            e);
+        throw e;
       }
-    }
-  }
-
-  static void requireExecutable(String program, Path folder) {
-    Stream<String> places =
-        program.contains("/")
-            ? Stream.of(".")
-            : Stream.of(requireNonNullElse(System.getenv("PATH"), "/bin:/usr/bin").split(":", -1));
-    if (places
-        .map(place -> folder.resolve(place).resolve(program))
-        .noneMatch(file -> Files.isRegularFile(file) && Files.isExecutable(file))) {
-      throw new TxnException(
-          Fault.PERMANENT, "there is no program " + program + " that can be executed", HOW_TO_NAME);
     }
   }
 
@@ -98,35 +63,23 @@ record Program(
   private static final class Output extends BlockInputStream {
     private final FileChannel pipe;
     private final ProcessFamily family;
-    private final StreamTail errors;
-    private final String program;
+    private final Command command;
     private boolean succeeded;
 
-    Output(FileChannel pipe, ProcessFamily family, String program) {
+    Output(FileChannel pipe, ProcessFamily family, Command command) {
       this.pipe = pipe;
       this.family = family;
-      this.errors = new StreamTail(family.head().getErrorStream());
-      this.program = program;
+      this.command = command;
     }
 
     @Override
     public int read(byte[] buffer, int offset, int length) throws IOException {
       int count = pipe.read(ByteBuffer.wrap(buffer, offset, length));
-      try {
-        if (count < 0 && family.head().waitFor() != 0) {
-          String said = errors.await();
-          throw new TxnException(
-              Fault.PASSING,
-              program
-                  + " exited with "
-                  + family.head().exitValue()
-                  + (said.isEmpty() ? "" : ": " + said));
-        }
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new InterruptedIOException("the attempt was ended");
+      if (count < 0) {
+        // The attempt's own timeout interrupts the wait.
+        family.awaitSuccess(ChronoUnit.CENTURIES.getDuration());
+        succeeded = true;
       }
-      succeeded = count < 0;
       return count;
     }
 
@@ -135,6 +88,9 @@ record Program(
       try (pipe) {
         if (!succeeded) {
           family.end();
+          if (Thread.currentThread().isInterrupted() && !family.lastWords().isEmpty()) {
+            command.context().warn(command.program() + " was ended" + family.lastWords());
+          }
         }
       }
     }

@@ -2,14 +2,19 @@ package dev.txn.plugins.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.settings.ByteSize;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 
 /** Drains a stream in the background, and keeps its last lines for an error message. */
 final class StreamTail {
+  /** A program that says more is taken to be stuck in a loop. */
+  static final ByteSize MOST = new ByteSize(256L << 20);
+
   private static final int LINES = 5;
 
   /** A longer line is left out whole, since one cut in a secret could not be masked. */
@@ -20,30 +25,53 @@ final class StreamTail {
   private final Deque<String> lines = new ArrayDeque<>();
   private final Thread reader;
 
-  StreamTail(InputStream stream) {
-    reader = new Thread(() -> drain(stream), "txn-stderr");
+  private volatile boolean isFlooded;
+
+  StreamTail(InputStream stream, Runnable onFlood) {
+    reader = new Thread(() -> drain(stream, onFlood), "txn-stderr");
     reader.setDaemon(true);
     reader.start();
   }
 
   /**
-   * The last lines. It waits only briefly, since a child of the program may hold the stream open.
+   * Waits for the last lines, but only briefly, since a child of the program may hold the stream
+   * open.
    */
-  String await() throws InterruptedException {
+  void await() throws InterruptedException {
     reader.join(MILLIS_TO_END);
+  }
+
+  List<String> lines() {
     synchronized (lines) {
-      return String.join(" | ", lines);
+      return List.copyOf(lines);
     }
   }
 
-  private void drain(InputStream stream) {
+  boolean isFlooded() {
+    return isFlooded;
+  }
+
+  private void drain(InputStream stream, Runnable onFlood) {
     ByteArrayOutputStream line = new ByteArrayOutputStream();
+    byte[] buffer = new byte[1 << 16];
+    long total = 0;
     try (stream) {
-      for (int b = stream.read(); b >= 0; b = stream.read()) {
-        if (b == '\n' || b == '\r') {
-          keep(line);
-        } else if (line.size() <= LONGEST_LINE) {
-          line.write(b);
+      for (int count = stream.read(buffer); count >= 0; count = stream.read(buffer)) {
+        int start = 0;
+        for (int at = start; at <= count; at++) {
+          if (at == count || buffer[at] == '\n' || buffer[at] == '\r') {
+            line.write(buffer, start, line.size() > LONGEST_LINE ? 0 : at - start);
+            start = at + 1;
+            if (at < count) {
+              keep(line);
+            }
+          }
+        }
+        total += count;
+        if (total > MOST.bytes()) {
+          isFlooded = true;
+          onFlood.run();
+          break;
         }
       }
     } catch (IOException e) {

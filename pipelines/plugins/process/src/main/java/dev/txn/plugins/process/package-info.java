@@ -1,4 +1,4 @@
-/** Plugins that speak through pipes: the emitter {@code exec} and the committer {@code stdout}. */
+/** Programs as sources and destinations: {@code exec} and {@code singer}; and standard output. */
 @NullMarked
 package dev.txn.plugins.process;
 

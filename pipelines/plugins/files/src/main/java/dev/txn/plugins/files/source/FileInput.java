@@ -45,8 +45,8 @@ public record FileInput(String name, Path file) implements ByteInput {
     return new TxnException(
         Fault.SOURCE_CHANGED,
         name + " is gone",
-        "put it back, or give up just its records with an empty file of that name, or the whole"
-            + " transaction with txn skip");
+        "put it back, or give up just its records with an empty file of that name. A transaction"
+            + " that is not committed can also be given up with txn skip");
   }
 
   public TxnException stillChanging() {

@@ -1,0 +1,114 @@
+package dev.txn.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SingerTest extends InFolder {
+  /** Gives ids up to the one in the file "last", with a STATE after every third. */
+  private static final String TAP =
+      """
+      from=0; [ "$1" != --state ] || from=$(tr -dc 0-9 <"$2")
+      record() { echo '{"type": "RECORD", "stream": "'${2:-orders}'", "record": {"id": '$1', "price": 0.10, "at": "2026-01-31T08:00:00+01:00"}}'; }
+      state() { echo '{"value": {"id": '$1'}, "type": "STATE"}'; }
+      echo '{"type": "SCHEMA", "stream": "orders", "key_properties": ["id"], "schema": {"properties": {"id": {"type": "integer"},' \\
+        '"price": {"type": ["null", "number"], "multipleOf": 0.01}, "at": {"anyOf": [{"type": "string", "format": "date-time"}, {"type": "null"}]}, "note": {"type": "string"}}}}'
+      for id in $(seq $((from + 1)) $(cat last)); do
+        record $id
+        [ $((id % 3)) != 0 ] || state $id
+        if [ -e die-at-$id ]; then printf '{"type": "REC'; kill -9 $$; fi
+      done
+      """;
+
+  private void tap(String script, String settings, int last) throws IOException {
+    write("tap.sh", script);
+    write("last", "" + last);
+    pipeline(
+        "retry: {attempts: 1}\n"
+            + "coordinator: {type: cursor}\n"
+            + "emitter: {type: singer, command: [sh, tap.sh]"
+            + settings
+            + "}\n"
+            + TO_OUT);
+  }
+
+  private void assertArrived(long last) throws IOException {
+    assertThat(idsIn("out")).isEqualTo(LongStream.rangeClosed(1, last).boxed().toList());
+  }
+
+  @Test
+  void theSchemaGivesTheColumnsAndTheStateIsTheCursor() throws IOException {
+    tap(TAP, "", 3);
+    run().says("id bigint, price decimal(38,2), at timestamptz, note varchar");
+    run().says("nothing new");
+    assertThat(linesIn("out").get(0))
+        .isEqualTo("{\"id\":1,\"price\":0.10,\"at\":\"2026-01-31T07:00:00Z\",\"note\":null}");
+    assertThat(inspect().at("/transactions/0/metadata/to").asString()).isEqualTo("{\"id\": 3}");
+    txn("replay", "--txid", "1").exits(0).says("has these rows already");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'',0", "', batch_records: 2',6"})
+  void aTapThatIsKilledBetweenTwoStatesGivesEachRecordOnce(String settings, int committedBefore)
+      throws IOException {
+    tap(TAP, settings, 12);
+
+    write("die-at-8", "");
+    txn("run").exits(1).says("sh exited with 137");
+    assertArrived(committedBefore);
+    Files.delete(folder.resolve("die-at-8"));
+    run();
+    assertArrived(12);
+  }
+
+  @Test
+  void recordsAfterTheLastStateComeOnce() throws IOException {
+    tap(TAP, "", 5);
+    run();
+    run().says("nothing new");
+    write("last", "10");
+    run();
+    assertArrived(10);
+  }
+
+  @Test
+  void aTapThatReadsFromItsBookmarkInclusivelyRepeatsNothing() throws IOException {
+    tap(TAP.replace("$((from + 1))", "$((from ? from : 1))"), "", 3);
+    run();
+    run().says("nothing new");
+    write("last", "6");
+    run();
+    assertArrived(6);
+  }
+
+  @Test
+  void aTapWithNoStateIsReadOnceARunWithAWarning() throws IOException {
+    tap(TAP.replace("state $id", ":"), "", 300);
+    run().says("may give them again", "1 transaction committed");
+    assertArrived(300);
+  }
+
+  @Test
+  void oneStreamOfSeveralHasToBeChosen() throws IOException {
+    String two = TAP.replace("record $id\n", "record $id; record 0 users\n");
+    tap(two, "", 3);
+    txn("run").exits(1).says("\"users\"", "\"stream\"");
+    tap(two, ", stream: ordres", 3);
+    txn("run").exits(1).says("no stream \"ordres\"", "choose from: orders");
+    tap(two, ", stream: orders", 3);
+    run();
+    assertArrived(3);
+  }
+
+  @Test
+  void aLineThatIsNoMessageIsNamed() throws IOException {
+    tap("echo Starting sync\n" + TAP, ", config: absent.json", 3);
+    txn("check").exits(2).says("--config cannot be read");
+    txn("run").exits(1).says("line 1 of sh is not JSON");
+  }
+}

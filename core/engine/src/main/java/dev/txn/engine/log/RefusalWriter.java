@@ -1,0 +1,45 @@
+package dev.txn.engine.log;
+
+import java.util.stream.LongStream;
+
+/**
+ * Gathers what an output refuses of a transaction, and stores it in place of what it refused
+ * before.
+ */
+public final class RefusalWriter {
+  private final TransactionLog log;
+  private final long txid;
+  private final String output;
+  private final Change change;
+  private Refused refused = Refused.NONE;
+
+  public RefusalWriter(TransactionLog log, long txid, String output) {
+    this.log = log;
+    this.txid = txid;
+    this.output = output;
+    this.change = new Change(log);
+  }
+
+  public void add(Reject reject, long digest) {
+    change.put(Keys.refusal(txid, output, refused.rows()), reject);
+    refused = new Refused(refused.rows() + 1, refused.digestSum() + digest);
+  }
+
+  public long count() {
+    return refused.rows();
+  }
+
+  public void write() {
+    Transaction transaction = log.get(txid);
+    Refused before = transaction.refusedBy(output);
+    if (!before.equals(refused)) {
+      LongStream.range(refused.rows(), before.rows())
+          .forEach(index -> change.delete(Keys.refusal(txid, output, index)));
+      Transaction after = transaction.withRefused(output, refused);
+      if (transaction.status() == Status.COMMITTED) {
+        change.progress(log.progress().recounted(transaction, after));
+      }
+      change.put(after).write();
+    }
+  }
+}

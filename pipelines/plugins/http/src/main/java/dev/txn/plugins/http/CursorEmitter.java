@@ -1,0 +1,90 @@
+package dev.txn.plugins.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.Cursor;
+import dev.txn.api.source.OpaqueEmitter;
+import java.io.IOException;
+import java.net.URI;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads pages from a cursor on. A page's records are taken only together with a cursor that lies
+ * past them.
+ */
+final class CursorEmitter implements OpaqueEmitter<Cursor> {
+  private final Pages pages;
+  private final Address address;
+  private final String pointer;
+
+  /** The parameter that takes the cursor, if the URL has no place for it. */
+  private final @Nullable String parameter;
+
+  private String position = "";
+
+  /** The last page with records that no cursor covers so far. */
+  private @Nullable String uncovered;
+
+  CursorEmitter(HttpEmitterFactory.Settings settings, Pages pages) {
+    NextPage paging = settings.nextPage();
+    String token = paging == null || settings.nextCursor() != null ? null : paging.token();
+    String where = token == null ? settings.nextCursor() : token;
+    this.pages = pages;
+    this.address = new Address(settings.url());
+    this.parameter = token == null || address.has("cursor") ? null : requireNonNull(paging).param();
+    if (where == null
+        || address.has("from")
+        || address.has("to")
+        || (parameter == null && !address.has("cursor"))) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "with the coordinator \"cursor\", \"url\" needs {cursor} and no range, and"
+              + " \"next_cursor\" must say where the answer has the next one",
+          "write as in \"next_cursor: /next\", or for the last record's id, \"next_cursor:"
+              + " /data/-/id\"");
+    }
+    this.pointer = where;
+  }
+
+  @Override
+  public Cursor emitBatch(Attempt attempt, Cursor cursor, Collector collector) throws IOException {
+    position = cursor.from();
+    uncovered = null;
+    URI first = address.fill(Map.of("cursor", position));
+    pages.collect(
+        parameter == null || position.isEmpty()
+            ? first
+            : Address.withParameter(first, parameter, position),
+        collector,
+        page -> {
+          Optional<String> next = page.text(pointer).filter(found -> !found.equals(position));
+          uncovered = next.isPresent() ? null : page.isEmpty() ? uncovered : page.name();
+          position = next.orElse(position);
+          // A feed that has no more gives the same cursor back, with no records.
+          boolean isAtEnd = page.isEmpty() && next.isEmpty() && page.text(pointer).isPresent();
+          return !isAtEnd && !(collector.isReplay() && next.equals(Optional.of(cursor.to())));
+        });
+    if (uncovered != null) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          uncovered
+              + " has records but no new cursor at "
+              + pointer
+              + ", so the next transaction would repeat them",
+          "set \"next_cursor\" to a value that the last page has too, such as the last record's id:"
+              + " /data/-/id");
+    }
+    return new Cursor(cursor.from(), position);
+  }
+
+  @Override
+  public void probe() {
+    pages.probe();
+  }
+}

@@ -1,0 +1,112 @@
+package dev.txn.plugins.http;
+
+import dev.txn.api.Plugin;
+import dev.txn.api.output.Committer;
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.CommitterFactory;
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.SettingException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The committer {@code http}. It holds no mark, so a delivery may come again, under the same key.
+ */
+@Plugin(name = "http", summary = "Sends each transaction's rows in one request, at least once.")
+public final class HttpCommitterFactory implements CommitterFactory<HttpCommitterFactory.Settings> {
+  /** Where the rows go. */
+  public record Settings(
+      @Doc("The URL, which may have {txid}.") String url,
+      @Doc("POST, PUT or PATCH.") @Default("POST") String method,
+      @Doc("Headers to send to that server, and to no other.")
+          @Nullable Map<String, String> headers,
+      @Doc("The format of the body: jsonl, csv or parquet.") @Default("jsonl") Encoding format,
+      @Doc("How long the server may take to receive the rows and answer.") @Positive @Default("5m")
+          Duration timeout) {
+    public Settings {
+      new Address(url).requireWellFormed(Set.of("txid"));
+      Client.requireWellFormed(headers);
+      if (!method.matches("(?i)POST|PUT|PATCH")) {
+        throw new SettingException(
+            "method", "\"method\" cannot be \"" + method + "\"", "it takes POST, PUT or PATCH");
+      }
+    }
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Encoding staging(Settings settings) {
+    return settings.format();
+  }
+
+  @Override
+  public Optional<String> destination(Settings settings) {
+    return Optional.of(Address.shown(new Address(settings.url()).fill(Map.of())));
+  }
+
+  @Override
+  public boolean isExclusive() {
+    return false;
+  }
+
+  @Override
+  public Committer create(Settings settings, CommitterContext context) {
+    Address address = new Address(settings.url());
+    Client client =
+        new Client(
+            address,
+            settings.headers(),
+            Collections.min(List.of(settings.timeout(), context.timeout())),
+            context);
+    return new Committer() {
+      @Override
+      public void commit(Delivery delivery) throws IOException {
+        String txid = Long.toString(delivery.txid());
+        for (RowFile file : delivery.rows().files()) {
+          Map<String, String> headers =
+              Map.of(
+                  "Idempotency-Key",
+                  delivery.mark().delivery().toString(),
+                  "Txn-Txid",
+                  txid,
+                  "Content-Type",
+                  mediaType(file.encoding()));
+          // Beside the staged rows, where the engine tidies up.
+          client.send(
+              address.fill(Map.of("txid", txid)),
+              new Client.Request(settings.method().toUpperCase(Locale.ROOT), headers, file.path()),
+              file.path().resolveSibling(file.path().getFileName() + "-answer"));
+        }
+      }
+
+      @Override
+      public void probe() {
+        client.probe();
+      }
+    };
+  }
+
+  private static String mediaType(Encoding encoding) {
+    return switch (encoding) {
+      case JSONL -> "application/x-ndjson";
+      case CSV -> "text/csv; charset=utf-8";
+      case PARQUET -> "application/vnd.apache.parquet";
+    };
+  }
+}

@@ -1,0 +1,172 @@
+package dev.txn.plugins.http;
+
+import dev.txn.api.Fault;
+import dev.txn.api.Plugin;
+import dev.txn.api.TxnException;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.SettingException;
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.Cursor;
+import dev.txn.api.source.Emitter;
+import dev.txn.api.source.EmitterContext;
+import dev.txn.api.source.EmitterFactory;
+import dev.txn.api.source.NumberRange;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.api.source.OpaqueEmitterFactory;
+import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.api.source.TimeRange;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The emitter {@code http}, once for each kind of metadata that it can put into a URL. */
+public abstract class HttpEmitterFactory<M>
+    implements SourceReaderFactory<HttpEmitterFactory.Settings, M> {
+  private static final String SUMMARY = "Reads the pages of an HTTP API.";
+
+  /** What to ask for, and how to read the answers. */
+  public record Settings(
+      @Doc("The URL, with {from} and {to}, or {cursor}.") String url,
+      @Doc("Headers to send to that server, and to no other.")
+          @Nullable Map<String, String> headers,
+      @Doc("The format of the body.") @Default("jsonl") String format,
+      @Doc("Where a JSON body has its records, such as /data.") @Nullable String records,
+      @Doc("Whether a body that lacks them is an empty page.") @Default("false")
+          boolean allowMissing,
+      @Doc("How one page leads to the next.") @Nullable NextPage nextPage,
+      @Doc("Where a JSON body has the next cursor. The default is the token of next_page.")
+          @Nullable String nextCursor,
+      @Doc("How the ends of a window are written.") @Default("iso") TimeFormat timeFormat,
+      @Doc("How long the server may be silent.") @Positive @Default("1m") Duration timeout) {
+    public Settings {
+      new Address(url).requireWellFormed(Set.of("from", "to", "cursor"));
+      Client.requireWellFormed(headers);
+      JsonPage.requirePointer("records", records);
+      JsonPage.requirePointer("next_cursor", nextCursor);
+      if (!format.equals("jsonl")
+          && (records != null
+              || nextCursor != null
+              || (nextPage != null && nextPage.pointer().isPresent()))) {
+        throw new SettingException(
+            "format",
+            "a JSON Pointer needs a body in JSON",
+            "leave \"format\" out, or page by link or by number");
+      }
+    }
+
+    List<String> pointers() {
+      return Stream.of(
+              Optional.ofNullable(records),
+              Optional.ofNullable(nextCursor),
+              Optional.ofNullable(nextPage).flatMap(NextPage::pointer))
+          .flatMap(Optional::stream)
+          .toList();
+    }
+  }
+
+  HttpEmitterFactory() {}
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Optional<String> format(Settings settings) {
+    return Optional.of(settings.format());
+  }
+
+  @Override
+  public boolean prefersOneAtATime() {
+    return true;
+  }
+
+  static <R> Emitter<R> overRanges(
+      Settings settings, EmitterContext context, Function<R, Map<String, String>> ends) {
+    Address address = new Address(settings.url());
+    if (address.has("cursor")) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "\"url\" has {cursor}, but this coordinator gives {from} and {to}",
+          "use those, or the coordinator \"cursor\"");
+    }
+    Pages pages = new Pages(settings, context);
+    return new Emitter<>() {
+      @Override
+      public void emitBatch(Attempt attempt, R range, Collector collector) throws IOException {
+        pages.collect(address.fill(ends.apply(range)), collector, page -> true);
+      }
+
+      @Override
+      public void probe() {
+        pages.probe();
+      }
+    };
+  }
+
+  /** For ranges of numbers. */
+  @Plugin(name = "http", summary = SUMMARY)
+  public static final class OverRange extends HttpEmitterFactory<NumberRange>
+      implements EmitterFactory<Settings, NumberRange> {
+    @Override
+    public Class<NumberRange> metadata() {
+      return NumberRange.class;
+    }
+
+    @Override
+    public Emitter<NumberRange> create(Settings settings, EmitterContext context) {
+      return overRanges(
+          settings,
+          context,
+          range -> Map.of("from", Long.toString(range.from()), "to", Long.toString(range.to())));
+    }
+  }
+
+  /** For windows. */
+  @Plugin(name = "http", summary = SUMMARY)
+  public static final class OverWindow extends HttpEmitterFactory<TimeRange>
+      implements EmitterFactory<Settings, TimeRange> {
+    @Override
+    public Class<TimeRange> metadata() {
+      return TimeRange.class;
+    }
+
+    @Override
+    public Emitter<TimeRange> create(Settings settings, EmitterContext context) {
+      TimeFormat format = settings.timeFormat();
+      return overRanges(
+          settings,
+          context,
+          range ->
+              Map.of(
+                  "from",
+                  format.write(range.from(), range.zone()),
+                  "to",
+                  format.write(range.to(), range.zone())));
+    }
+  }
+
+  /** For a cursor that the answers move on. */
+  @Plugin(name = "http", summary = SUMMARY)
+  public static final class FromCursor extends HttpEmitterFactory<Cursor>
+      implements OpaqueEmitterFactory<Settings, Cursor> {
+    @Override
+    public Class<Cursor> metadata() {
+      return Cursor.class;
+    }
+
+    @Override
+    public OpaqueEmitter<Cursor> create(Settings settings, EmitterContext context) {
+      return new CursorEmitter(settings, new Pages(settings, context));
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package dev.txn.plugins.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.settings.SettingException;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.json.JsonFactory;
+
+/**
+ * Finds where some JSON Pointers lead in a body, in one pass, holding none of it. {@code -} stands
+ * for an array's last element.
+ */
+final class JsonPage {
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNumberLength(Integer.MAX_VALUE)
+                  .maxNestingDepth(1100)
+                  .build())
+          .build();
+
+  private final Map<String, Found> found = new HashMap<>();
+  private boolean isOneDocument;
+
+  /**
+   * A value, and the bytes that it takes up.
+   *
+   * @param text of a string or a number; otherwise empty
+   * @param isEmpty whether it is null, or an array with no element
+   */
+  record Found(JsonToken kind, long from, long to, String text, boolean isEmpty) {}
+
+  /** What is left of a pointer, at some depth. */
+  private record Wanted(String whole, JsonPointer rest) {}
+
+  /** Throws {@link JacksonException} if the body is not JSON. */
+  JsonPage(Path body, List<String> pointers) throws IOException {
+    try (InputStream in = new BufferedInputStream(Files.newInputStream(body))) {
+      in.mark(3);
+      int skipped = Arrays.equals(in.readNBytes(3), "\uFEFF".getBytes(UTF_8)) ? 3 : 0;
+      in.reset();
+      in.skipNBytes(skipped);
+      try (JsonParser parser = FACTORY.createParser(ObjectReadContext.empty(), in)) {
+        if (parser.nextToken() != null) {
+          visit(
+              parser,
+              pointers.stream()
+                  .map(pointer -> new Wanted(pointer, JsonPointer.compile(pointer)))
+                  .toList(),
+              skipped);
+          isOneDocument = parser.nextToken() == null;
+        }
+      }
+    }
+  }
+
+  static void requirePointer(String key, @Nullable String pointer) {
+    if (pointer != null && !pointer.isEmpty() && !pointer.startsWith("/")) {
+      throw new SettingException(
+          key,
+          "\"" + key + "\" takes a JSON Pointer",
+          "it starts with a slash, as in /" + pointer.replace('.', '/'));
+    }
+  }
+
+  boolean isOneDocument() {
+    return isOneDocument;
+  }
+
+  Optional<Found> at(String pointer) {
+    return Optional.ofNullable(found.get(pointer));
+  }
+
+  private void visit(JsonParser parser, List<Wanted> wanted, int skipped) {
+    JsonToken kind = parser.currentToken();
+    long from = parser.currentTokenLocation().getByteOffset();
+    List<Wanted> deeper = wanted.stream().filter(each -> !each.rest().matches()).toList();
+    int children = 0;
+    while (kind.isStructStart() && !parser.nextToken().isStructEnd()) {
+      String name =
+          kind == JsonToken.START_OBJECT ? parser.currentName() : Integer.toString(children);
+      if (kind == JsonToken.START_OBJECT) {
+        parser.nextToken();
+      }
+      List<Wanted> inside =
+          deeper.stream()
+              .filter(
+                  each ->
+                      each.rest().getMatchingProperty().equals(name)
+                          || (kind == JsonToken.START_ARRAY
+                              && each.rest().getMatchingProperty().equals("-")))
+              .map(each -> new Wanted(each.whole(), each.rest().tail()))
+              .toList();
+      inside.forEach(each -> found.remove(each.whole()));
+      if (inside.isEmpty()) {
+        parser.skipChildren();
+      } else {
+        visit(parser, inside, skipped);
+      }
+      children++;
+    }
+    for (Wanted each : wanted) {
+      if (each.rest().matches()) {
+        String text = kind == JsonToken.VALUE_STRING || kind.isNumeric() ? parser.getString() : "";
+        found.put(
+            each.whole(),
+            new Found(
+                kind,
+                from + skipped,
+                parser.currentLocation().getByteOffset() + skipped,
+                text,
+                kind == JsonToken.VALUE_NULL || (kind == JsonToken.START_ARRAY && children == 0)));
+      }
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package dev.txn.plugins.http;
+
+import dev.txn.api.Fault;
+import dev.txn.api.PluginContext;
+import dev.txn.api.TxnException;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.SourceReader;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.URI;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.zip.CRC32C;
+import java.util.zip.CheckedInputStream;
+
+/** Reads all pages of one batch. */
+record Pages(HttpEmitterFactory.Settings settings, Client client) implements SourceReader {
+  /** Looks at each page once it is collected, and says whether to go on. */
+  interface Watcher {
+    boolean goesOn(Page page);
+  }
+
+  Pages(HttpEmitterFactory.Settings settings, PluginContext context) {
+    this(
+        settings,
+        new Client(new Address(settings.url()), settings.headers(), settings.timeout(), context));
+  }
+
+  @Override
+  public void probe() {
+    client.probe();
+  }
+
+  void collect(URI first, Collector collector, Watcher watcher) throws IOException {
+    NextPage paging = settings.nextPage();
+    Set<URI> asked = new HashSet<>();
+    long lastContent = -1;
+    for (Optional<URI> next = Optional.of(paging == null ? first : paging.first(first));
+        next.isPresent(); ) {
+      URI uri = next.get();
+      if (!asked.add(uri)) {
+        throw loop(uri, "page " + asked.size() + " leads back to an earlier one");
+      }
+      Page page =
+          new Page(
+              client.send(uri, Client.Request.GET, collector.scratchFolder().resolve("body")),
+              asked.size(),
+              settings);
+      if (!page.isEmpty()) {
+        long content = paging != null && paging.page() != null ? checksum(page) : -1;
+        if (content >= 0 && content == lastContent) {
+          throw loop(uri, "page " + asked.size() + " has the same records as the one before");
+        }
+        lastContent = content;
+        collector.collect(page);
+      }
+      next = watcher.goesOn(page) && paging != null ? paging.after(uri, page) : Optional.empty();
+    }
+  }
+
+  private static long checksum(Page page) throws IOException {
+    try (CheckedInputStream in = new CheckedInputStream(page.open(), new CRC32C())) {
+      return (in.transferTo(OutputStream.nullOutputStream()) << Integer.SIZE
+              | in.getChecksum().getValue())
+          & Long.MAX_VALUE;
+    }
+  }
+
+  private static TxnException loop(URI uri, String how) {
+    return new TxnException(
+        Fault.PERMANENT,
+        "the pages of " + Address.shown(uri) + " form a loop: " + how,
+        "check \"next_page\" against the server's documentation");
+  }
+}

@@ -1,0 +1,168 @@
+package dev.txn.plugins.jdbc.output;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.ReplacingCommitter;
+import dev.txn.api.output.RowFile;
+import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Appends rows. A table with the column {@code _txid} can also be read back and replaced. */
+final class AppendingCommitter extends TableCommitter implements ReplacingCommitter {
+  AppendingCommitter(JdbcCommitterFactory.Settings settings, CommitterContext context) {
+    super(settings, context);
+  }
+
+  @Override
+  public void commit(Delivery delivery) {
+    append(delivery, false);
+  }
+
+  @Override
+  public void replace(Delivery delivery) {
+    append(delivery, true);
+  }
+
+  @Override
+  public boolean tellsTransactionsApart() {
+    return target.describe().map(columns -> txidIn(columns).isPresent()).orElse(true);
+  }
+
+  @Override
+  public boolean convertsValues() {
+    return true;
+  }
+
+  @Override
+  public Set<Long> heldTxids() {
+    return target
+        .describe()
+        .flatMap(this::txidIn)
+        .flatMap(
+            column ->
+                offset()
+                    .map(
+                        offset ->
+                            database
+                                .transaction(
+                                    () ->
+                                        database.query(
+                                            "select distinct "
+                                                + column
+                                                + " from "
+                                                + target.sql()
+                                                + " where "
+                                                + isWithin(column, offset)))
+                                .stream()
+                                .map(row -> Long.parseLong(row.get(0)) - offset)
+                                .collect(Collectors.toSet())))
+        .orElse(Set.of());
+  }
+
+  @Override
+  public List<RowFile> readBack(long txid, Path scratchFolder) {
+    List<TableColumn> columns = target.describe().orElse(List.of());
+    Optional<Long> offset = offset();
+    if (offset.isEmpty() || txidIn(columns).isEmpty()) {
+      return List.of();
+    }
+    Dialect dialect = database.dialect();
+    Path file = scratchFolder.resolve("rows.csv");
+    String query =
+        "select "
+            + columns.stream()
+                .map(column -> dialect.selected(dialect.quote(column.name()), column))
+                .collect(joining(", "))
+            + " from "
+            + target.sql()
+            + " where "
+            + txidIn(columns).orElseThrow()
+            + " = "
+            + (offset.get() + txid);
+    return database.transaction(() -> export(query, columns, file))
+        ? List.of(new RowFile(file, Encoding.CSV))
+        : List.of();
+  }
+
+  private void append(Delivery delivery, boolean replacing) {
+    List<TableColumn> columns = makeReady(delivery);
+    deliver(
+        delivery,
+        offset -> {
+          if (replacing && !columns.isEmpty()) {
+            database.execute(
+                "delete from "
+                    + target.sql()
+                    + " where "
+                    + txidIn(columns)
+                        .orElseThrow(
+                            () ->
+                                new TxnException(
+                                    Fault.PERMANENT,
+                                    "the table "
+                                        + target.name()
+                                        + " has lost its column "
+                                        + Target.TXID))
+                    + " = "
+                    + (offset + delivery.txid()));
+          }
+          if (delivery.rows().count() > 0) {
+            Loader loader =
+                new Loader(
+                    database, delivery.rows().columns(), columns, null, offset + delivery.txid());
+            List<String> names =
+                loader.columns().stream()
+                    .map(column -> database.dialect().quote(column.name()))
+                    .toList();
+            loader.load(delivery.rows(), rows -> loader.insert(target.sql(), names, rows));
+          }
+        });
+  }
+
+  /** Returns whether there was any row. */
+  private boolean export(String query, List<TableColumn> columns, Path file)
+      throws SQLException, IOException {
+    boolean hasRows = false;
+    try (PreparedStatement statement = database.prepare(query);
+        ResultSet rows = statement.executeQuery();
+        OutputStream out = new BufferedOutputStream(Files.newOutputStream(file))) {
+      List<@Nullable String> values =
+          new ArrayList<>(columns.stream().map(TableColumn::name).toList());
+      out.write(StagedCsv.record(values));
+      out.write('\n');
+      while (rows.next()) {
+        for (int i = 0; i < columns.size(); i++) {
+          values.set(i, database.dialect().read(rows, i + 1, columns.get(i)));
+        }
+        out.write(StagedCsv.record(values));
+        out.write('\n');
+        hasRows = true;
+      }
+    }
+    return hasRows;
+  }
+
+  private Optional<String> txidIn(List<TableColumn> columns) {
+    return TableColumn.find(Target.TXID, columns)
+        .map(column -> database.dialect().quote(column.name()));
+  }
+}

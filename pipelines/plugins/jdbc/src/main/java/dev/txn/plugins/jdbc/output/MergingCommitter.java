@@ -1,0 +1,284 @@
+package dev.txn.plugins.jdbc.output;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.KeyedCommitter;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.StagedRows;
+import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.sql.TableName;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Merges rows by key. The table {@code txn_undo} lists the transactions that can be undone, each
+ * with its {@link Images}. A delivery spoils the undo of other pipelines, whose before-images would
+ * wipe its rows out.
+ */
+final class MergingCommitter extends TableCommitter implements KeyedCommitter {
+  private static final String STAGE = "txn_stage";
+  private static final int ROWS_WORTH_ANALYZING = 5000;
+
+  private final Keying keying;
+  private final TableName registry;
+  private final Set<String> knownTables = new HashSet<>();
+
+  /** A row of the registry. Its txid has the offset added. */
+  private record Entry(long txid, Images images, boolean isSpoiled) {}
+
+  MergingCommitter(
+      JdbcCommitterFactory.Settings settings, Keying keying, CommitterContext context) {
+    super(settings, context);
+    this.keying = keying;
+    this.registry = settings.table().sibling("txn_undo");
+  }
+
+  @Override
+  public void commit(Delivery delivery) {
+    List<TableColumn> columns = makeReady(delivery);
+    if (delivery.rows().count() == 0) {
+      deliver(delivery, offset -> {});
+      return;
+    }
+    Images images =
+        Images.of(
+            target, new Loader(database, delivery.rows().columns(), columns, keying, 0).columns());
+    Images.Statements sql = new Images.Statements(images, target);
+    if (!knownTables.contains(images.table())) {
+      Target.createUnlessThere(
+          database,
+          registry,
+          "create table "
+              + registry()
+              + " (target varchar(150) not null, txid bigint not null, spoiled integer not null,"
+              + " images text not null, primary key (target, txid))"
+              + database.dialect().tableOptions());
+      Target.createUnlessThere(database, sql.name(), sql.create(registry()));
+      knownTables.add(images.table());
+    }
+    deliver(
+        delivery,
+        offset -> {
+          long txid = offset + delivery.txid();
+          database.execute(
+              "update "
+                  + registry()
+                  + " set spoiled = 1 where target = ? and spoiled = 0 and (txid < "
+                  + offset
+                  + " or txid > "
+                  + (offset + Marks.SLOT)
+                  + ")",
+              target.name().name());
+          database.execute(
+              "insert into " + registry() + " values (?, ?, 0, ?)",
+              target.name().name(),
+              txid,
+              JsonMapper.shared().writeValueAsString(images));
+          merge(
+              delivery.rows(),
+              new Loader(database, delivery.rows().columns(), columns, keying, txid),
+              sql,
+              txid);
+        });
+  }
+
+  @Override
+  public void undo(Delivery delivery) {
+    boolean hasRegistry = !makeReady(delivery).isEmpty() && hasRegistry();
+    deliver(
+        delivery,
+        offset -> {
+          for (Entry entry :
+              hasRegistry ? entries("txid = " + (offset + delivery.txid())) : List.<Entry>of()) {
+            if (entry.isSpoiled()) {
+              throw new TxnException(
+                  Fault.PERMANENT,
+                  "another pipeline has written to "
+                      + target.name()
+                      + " since, and undoing would wipe its rows out");
+            }
+            for (String statement :
+                new Images.Statements(entry.images(), target).undo(entry.txid())) {
+              database.execute(statement);
+            }
+            unlist(entry);
+          }
+        });
+  }
+
+  @Override
+  public Set<Long> undoableTxids() {
+    return ownEntries().stream()
+        .filter(entry -> !entry.isSpoiled())
+        .map(entry -> entry.txid() % Marks.SLOT)
+        .collect(Collectors.toSet());
+  }
+
+  @Override
+  public Set<Long> alteredTxids() {
+    List<Entry> entries = ownEntries();
+    int first = entries.size();
+    while (first > 0
+        && !entries.get(first - 1).isSpoiled()
+        && entries.get(first - 1).images().equals(entries.get(entries.size() - 1).images())) {
+      first--;
+    }
+    if (first == entries.size()) {
+      return Set.of();
+    }
+    Entry oldest = entries.get(first);
+    String query =
+        new Images.Statements(oldest.images(), target)
+            .altered(
+                "txid >= "
+                    + oldest.txid()
+                    + " and "
+                    + isWithin("txid", oldest.txid() - oldest.txid() % Marks.SLOT));
+    return database.transaction(() -> database.query(query)).stream()
+        .map(row -> Long.parseLong(row.get(0)) % Marks.SLOT)
+        .collect(Collectors.toSet());
+  }
+
+  @Override
+  public void dropUndoBefore(long txid) {
+    offset()
+        .filter(offset -> hasRegistry())
+        .ifPresent(offset -> drop("txid > " + offset + " and txid < " + (offset + txid)));
+  }
+
+  @Override
+  void startAfresh() {
+    if (hasRegistry()) {
+      drop("txid > 0");
+    }
+    super.startAfresh();
+  }
+
+  private void merge(StagedRows staged, Loader loader, Images.Statements sql, long txid)
+      throws SQLException, IOException {
+    Dialect dialect = database.dialect();
+    database.execute(sql.createStage(STAGE));
+    AtomicBoolean isWhole = new AtomicBoolean(staged.count() >= ROWS_WORTH_ANALYZING);
+    loader.load(
+        staged,
+        rows -> {
+          database.execute("delete from " + STAGE);
+          loader.insert(STAGE, sql.stageColumns(), rows);
+          List<String> statements =
+              new ArrayList<>(
+                  dialect.analyze(STAGE).filter(statement -> isWhole.getAndSet(false)).stream()
+                      .toList());
+          statements.addAll(
+              sql.merge(
+                  STAGE,
+                  txid,
+                  i ->
+                      i < loader.passages().size()
+                          ? merged(loader.passages().get(i), sql.held(i), "s.c" + i)
+                          : "s.c" + i));
+          for (String statement : statements) {
+            database.execute(statement);
+          }
+        });
+    database.execute(dialect.dropTemporary(STAGE));
+  }
+
+  private String merged(Passage passage, String held, String coming) {
+    Dialect dialect = database.dialect();
+    String unlessNull =
+        "case when "
+            + held
+            + " is null then "
+            + coming
+            + " when "
+            + coming
+            + " is null then "
+            + held;
+    return switch (keying.ruleOf(passage.given.name())) {
+      case FIRST -> held;
+      case LAST -> coming;
+      case SUM -> unlessNull + " else " + dialect.sum(held, coming, passage.column) + " end";
+      case MIN ->
+          unlessNull
+              + " when "
+              + dialect.isLess(coming, held, passage.column, passage.given)
+              + " then "
+              + coming
+              + " else "
+              + held
+              + " end";
+      case MAX ->
+          unlessNull
+              + " when "
+              + dialect.isLess(held, coming, passage.column, passage.given)
+              + " then "
+              + coming
+              + " else "
+              + held
+              + " end";
+    };
+  }
+
+  private void drop(String condition) {
+    database.transaction(
+        () -> {
+          for (Entry entry : entries(condition)) {
+            database.execute(new Images.Statements(entry.images(), target).drop(entry.txid()));
+            unlist(entry);
+          }
+          return true;
+        });
+  }
+
+  /** Oldest first. There are none once the target is gone. */
+  private List<Entry> ownEntries() {
+    return offset()
+        .filter(offset -> hasRegistry() && target.describe().isPresent())
+        .map(offset -> database.transaction(() -> entries(isWithin("txid", offset))))
+        .orElse(List.of());
+  }
+
+  private List<Entry> entries(String condition) throws SQLException {
+    return database
+        .query(
+            "select txid, images, spoiled from "
+                + registry()
+                + " where target = ? and "
+                + condition
+                + " order by txid",
+            target.name().name())
+        .stream()
+        .map(
+            row ->
+                new Entry(
+                    Long.parseLong(row.get(0)),
+                    JsonMapper.shared().readValue(row.get(1), Images.class),
+                    row.get(2).equals("1")))
+        .toList();
+  }
+
+  private void unlist(Entry entry) throws SQLException {
+    database.execute(
+        "delete from " + registry() + " where target = ? and txid = ?",
+        target.name().name(),
+        entry.txid());
+  }
+
+  private boolean hasRegistry() {
+    return database.describe(registry).isPresent();
+  }
+
+  private String registry() {
+    return registry.in(database.dialect());
+  }
+}

@@ -1,0 +1,98 @@
+package dev.txn.plugins.jdbc.output;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the records of a staged file, which has a header, and quotes only where it must. */
+final class StagedCsv implements Closeable {
+  private final InputStream in;
+  private byte[] buffer = new byte[1 << 17];
+  private int start;
+  private int end;
+  private long number = -1;
+
+  /** A record, less its line end. {@code number} counts from 1. */
+  @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
+  record Row(long number, byte[] raw) {
+    /** NULL is a field with neither text nor quotes. */
+    List<@Nullable String> fields() {
+      List<@Nullable String> fields = new ArrayList<>();
+      int from = 0;
+      boolean quoted = false;
+      for (int at = 0; at <= raw.length; at++) {
+        if (at == raw.length || (raw[at] == ',' && !quoted)) {
+          fields.add(
+              at == from
+                  ? null
+                  : raw[from] == '"'
+                      ? new String(raw, from + 1, at - from - 2, UTF_8).replace("\"\"", "\"")
+                      : new String(raw, from, at - from, UTF_8));
+          from = at + 1;
+        } else if (raw[at] == '"') {
+          quoted = !quoted;
+        }
+      }
+      return fields;
+    }
+  }
+
+  StagedCsv(Path file) throws IOException {
+    in = Files.newInputStream(file);
+    next();
+  }
+
+  /** A record in the same form, with no line end. */
+  static byte[] record(List<@Nullable String> fields) {
+    StringJoiner record = new StringJoiner(",");
+    for (String field : fields) {
+      record.add(field == null ? "" : '"' + field.replace("\"", "\"\"") + '"');
+    }
+    return record.toString().getBytes(UTF_8);
+  }
+
+  /** Null after the last. */
+  @Nullable Row next() throws IOException {
+    boolean quoted = false;
+    for (int at = start; ; at++) {
+      if (at == end) {
+        at -= start;
+        if (!fill()) {
+          return null;
+        }
+      }
+      if (buffer[at] == '"') {
+        quoted = !quoted;
+      } else if (buffer[at] == '\n' && !quoted) {
+        Row row = new Row(++number, Arrays.copyOfRange(buffer, start, at));
+        start = at + 1;
+        return row;
+      }
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    in.close();
+  }
+
+  private boolean fill() throws IOException {
+    byte[] room = end - start == buffer.length ? new byte[2 * buffer.length] : buffer;
+    System.arraycopy(buffer, start, room, 0, end - start);
+    buffer = room;
+    end -= start;
+    start = 0;
+    int count = in.read(buffer, end, buffer.length - end);
+    end += Math.max(count, 0);
+    return count > 0;
+  }
+}

@@ -1,0 +1,110 @@
+package dev.txn.plugins.jdbc.output;
+
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Mark;
+import dev.txn.api.output.MarkingCommitter;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.plugins.jdbc.sql.Database;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What both kinds of table have in common: rows and mark go in one database transaction, by
+ * compare-and-set.
+ */
+abstract class TableCommitter implements MarkingCommitter {
+  final Database database;
+  final Target target;
+  final Marks marks;
+
+  /**
+   * The rest of a delivery, once the mark is moved. {@code offset} is what the pipeline adds to its
+   * txids.
+   */
+  interface Change {
+    void make(long offset) throws SQLException, IOException;
+  }
+
+  TableCommitter(JdbcCommitterFactory.Settings settings, CommitterContext context) {
+    database = new Database(settings, context, true);
+    target = new Target(database, settings.table(), settings.keying());
+    marks = new Marks(database, settings.table(), context.pipelineName());
+  }
+
+  /**
+   * A mark whose table was dropped counts as lost, or the next delivery would start a new table
+   * unnoticed.
+   */
+  @Override
+  public Optional<Mark> recoverMark() {
+    return marks
+        .read()
+        .filter(entry -> !entry.isFilled() || target.describe().isPresent())
+        .map(Marks.Entry::mark);
+  }
+
+  @Override
+  public void probe(List<ResultColumn> columns) {
+    target.requireFit(columns, target.describe().orElse(List.of()));
+  }
+
+  @Override
+  public void close() {
+    database.close();
+  }
+
+  /**
+   * Makes the tables that a delivery needs, and returns the target's columns; none if it has no
+   * need to exist.
+   */
+  List<TableColumn> makeReady(Delivery delivery) {
+    marks.create();
+    Optional<List<TableColumn>> present = target.describe();
+    if (present.isEmpty()) {
+      if (delivery.expected() != null && recoverMark().isEmpty()) {
+        throw marks.movedOn();
+      }
+      startAfresh();
+    }
+    return delivery.rows().count() == 0
+        ? present.orElse(List.of())
+        : target.fit(delivery.rows().columns(), present);
+  }
+
+  /** Erases what is left of a table that was dropped. */
+  void startAfresh() {
+    database.transaction(
+        () -> {
+          marks.forgetFilled();
+          return true;
+        });
+  }
+
+  void deliver(Delivery delivery, Change change) {
+    database.transaction(
+        () -> {
+          for (String statement : database.dialect().beginDelivery()) {
+            database.execute(statement);
+          }
+          if (target.keying() != null) {
+            marks.lockAll();
+          }
+          change.make(marks.compareAndSet(delivery));
+          return true;
+        });
+  }
+
+  /** The pipeline's offset; empty if it has never delivered here. */
+  Optional<Long> offset() {
+    return marks.read().map(Marks.Entry::offset);
+  }
+
+  /** The condition that a column has one of the txids from this offset. */
+  static String isWithin(String column, long offset) {
+    return column + " > " + offset + " and " + column + " < " + (offset + Marks.SLOT);
+  }
+}

@@ -1,0 +1,89 @@
+package dev.txn.plugins.jdbc.source;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.plugins.jdbc.sql.Dialect;
+import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value of the cursor column, as a number that sorts as it does.
+ *
+ * @param ordinal for a time, the seconds from 1970 on its own clock, or in UTC if it has an offset
+ */
+record CursorValue(BigDecimal ordinal, Form form) {
+  private static final Pattern TIME =
+      Pattern.compile(
+          "(\\d{4})-(\\d\\d)-(\\d\\d)(?:[T ](\\d\\d):(\\d\\d)(?::(\\d\\d(?:\\.\\d{1,9})?))?"
+              + " ?(Z|[-+]\\d\\d(?::?\\d\\d)?)?)?");
+
+  /** The furthest that any clock is behind UTC. */
+  private static final Duration WESTMOST = Duration.ofHours(12);
+
+  enum Form {
+    NUMBER,
+    DATE,
+    CLOCK,
+    INSTANT
+  }
+
+  /** Empty if the text is neither a number nor a time. */
+  static Optional<CursorValue> of(String text) {
+    Matcher time = TIME.matcher(text);
+    if (!time.matches()) {
+      return Dialect.number(text).map(number -> new CursorValue(number, Form.NUMBER));
+    }
+    try {
+      long seconds =
+          LocalDateTime.of(
+                  number(time, 1),
+                  number(time, 2),
+                  number(time, 3),
+                  number(time, 4),
+                  number(time, 5))
+              .toEpochSecond(ZoneOffset.of(requireNonNullElse(time.group(7), "Z")));
+      return Optional.of(
+          new CursorValue(
+              BigDecimal.valueOf(seconds)
+                  .add(new BigDecimal(requireNonNullElse(time.group(6), "0"))),
+              time.group(4) == null
+                  ? Form.DATE
+                  : time.group(7) == null ? Form.CLOCK : Form.INSTANT));
+    } catch (DateTimeException e) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * For the highest time in a table: the ordinal below which no row can still commit. A row that is
+   * dated in the future must not raise that, so the present is the limit.
+   */
+  BigDecimal settledBelow(Instant now, Duration late, @Nullable ZoneId zone) {
+    long behind =
+        form == Form.INSTANT
+            ? 0
+            : zone == null
+                ? WESTMOST.toSeconds()
+                : -zone.getRules().getOffset(now).getTotalSeconds();
+    // A clock may be put back an hour, and a date stays the same for a day.
+    Duration slack =
+        late.plus(
+            form == Form.INSTANT ? Duration.ZERO : Duration.ofHours(form == Form.DATE ? 25 : 1));
+    return ordinal
+        .min(BigDecimal.valueOf(now.getEpochSecond() - behind))
+        .subtract(BigDecimal.valueOf(slack.toMillis(), 3));
+  }
+
+  private static int number(Matcher time, int group) {
+    return Integer.parseInt(requireNonNullElse(time.group(group), "0"));
+  }
+}

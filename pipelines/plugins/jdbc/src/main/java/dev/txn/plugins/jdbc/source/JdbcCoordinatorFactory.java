@@ -1,0 +1,77 @@
+package dev.txn.plugins.jdbc.source;
+
+import dev.txn.api.Plugin;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.Secret;
+import dev.txn.api.settings.SettingException;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.plugins.jdbc.sql.Login;
+import dev.txn.plugins.jdbc.sql.TableName;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The coordinator {@code jdbc}. */
+@Plugin(
+    name = "jdbc",
+    summary = "The rows of a table or a query that are new or changed, by a cursor column.")
+public final class JdbcCoordinatorFactory
+    implements CoordinatorFactory<JdbcCoordinatorFactory.Settings, TableRows> {
+  private static final int LARGEST_BATCH = 10_000_000;
+
+  /** Which rows, and how to tell the new ones. */
+  public record Settings(
+      @Doc(Login.URL_DOC) String url,
+      @Doc("The user to log in as.") @Nullable String user,
+      @Doc("That user's password.") @Nullable Secret password,
+      @Doc("The table or view to read.") @Nullable TableName table,
+      @Doc("A query to read instead, in the database's own SQL.") @Nullable String query,
+      @Doc("A column that rises: an id, or a time such as updated_at.") String cursor,
+      @Doc("The columns that tell rows with the same cursor apart.") @Nullable List<String> key,
+      @Doc("The most rows in one transaction.") @Positive @Default("100000") int batchRows,
+      @Doc("How late a row may commit, and still be found.") @Default("1h") Duration late,
+      @Doc("The time zone of a cursor that has none, which spares each run half a day's keys.")
+          @Nullable ZoneId zone)
+      implements Login {
+    public Settings {
+      Login.requireWellFormed(url);
+      if ((table == null) == (query == null)) {
+        throw new SettingException(
+            "table",
+            "exactly one of \"table\" and \"query\" is needed",
+            "set one, and leave the other out");
+      } else if (batchRows > LARGEST_BATCH) {
+        throw new SettingException(
+            "batch_rows",
+            "\"batch_rows\" can be at most " + LARGEST_BATCH,
+            "the keys of a batch are held in memory");
+      }
+    }
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Class<TableRows> metadata() {
+    return TableRows.class;
+  }
+
+  @Override
+  public boolean mayChange(Settings settings) {
+    return settings.key() != null
+        && !settings.key().stream().allMatch(settings.cursor()::equalsIgnoreCase);
+  }
+
+  @Override
+  public Coordinator<TableRows> create(Settings settings, CoordinatorContext context) {
+    return new TableCoordinator(settings, context);
+  }
+}

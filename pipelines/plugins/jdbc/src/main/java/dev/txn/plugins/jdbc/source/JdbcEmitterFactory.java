@@ -1,0 +1,122 @@
+package dev.txn.plugins.jdbc.source;
+
+import dev.txn.api.Plugin;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.Emitter;
+import dev.txn.api.source.EmitterContext;
+import dev.txn.api.source.EmitterFactory;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.api.source.OpaqueEmitterFactory;
+import dev.txn.api.source.SourceReader;
+import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.plugins.jdbc.sql.Database;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/** The emitter {@code jdbc}, which takes the connection and the table from its coordinator. */
+public abstract class JdbcEmitterFactory
+    implements SourceReaderFactory<JdbcEmitterFactory.Settings, TableRows> {
+  private static final String SUMMARY = "Reads the rows that the coordinator jdbc has planned.";
+
+  /** It has none of its own. */
+  public record Settings() {}
+
+  JdbcEmitterFactory() {}
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Class<TableRows> metadata() {
+    return TableRows.class;
+  }
+
+  @Override
+  public Optional<String> format(Settings settings) {
+    return Optional.of("jsonl");
+  }
+
+  /** What both kinds of emitter do. */
+  private static class Reader implements SourceReader {
+    private final JdbcCoordinatorFactory.Settings source;
+    private final Database database;
+
+    Reader(EmitterContext context) {
+      source = (JdbcCoordinatorFactory.Settings) context.coordinatorSettings();
+      database = new Database(source, context, false);
+    }
+
+    /** Returns the number of rows. */
+    long read(TableRows planned, Collector collector) throws IOException {
+      collector.onCancel(database::abort);
+      RowsInput input = new RowsInput(Relation.describe(database, source), planned);
+      collector.collect(input);
+      return input.rows();
+    }
+
+    @Override
+    public List<Column> describe() {
+      Relation relation = Relation.describe(database, source);
+      List<Column> columns = RowsInput.columnsOf(relation);
+      return columns.size() == relation.columns().size() ? columns : List.of();
+    }
+
+    @Override
+    public void close() {
+      database.close();
+    }
+  }
+
+  private static final class BasicReader extends Reader implements Emitter<TableRows> {
+    BasicReader(EmitterContext context) {
+      super(context);
+    }
+
+    @Override
+    public void emitBatch(Attempt attempt, TableRows planned, Collector collector)
+        throws IOException {
+      read(planned, collector);
+    }
+  }
+
+  private static final class OpaqueReader extends Reader implements OpaqueEmitter<TableRows> {
+    OpaqueReader(EmitterContext context) {
+      super(context);
+    }
+
+    /** The list is left out of the result, since the log is kept for good. */
+    @Override
+    public TableRows emitBatch(Attempt attempt, TableRows planned, Collector collector)
+        throws IOException {
+      return new TableRows(read(planned, collector), planned.ranges(), null, true);
+    }
+  }
+
+  /** For rows that are only ever added. */
+  @Plugin(name = "jdbc", summary = SUMMARY)
+  public static final class Basic extends JdbcEmitterFactory
+      implements EmitterFactory<Settings, TableRows> {
+    @Override
+    public Emitter<TableRows> create(Settings settings, EmitterContext context) {
+      return new BasicReader(context);
+    }
+  }
+
+  /**
+   * For rows that change. One that does so between plan and read leaves this transaction, and comes
+   * in a later one.
+   */
+  @Plugin(name = "jdbc", summary = SUMMARY)
+  public static final class Opaque extends JdbcEmitterFactory
+      implements OpaqueEmitterFactory<Settings, TableRows> {
+    @Override
+    public OpaqueEmitter<TableRows> create(Settings settings, EmitterContext context) {
+      return new OpaqueReader(context);
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package dev.txn.plugins.jdbc.source;
+
+import java.io.BufferedOutputStream;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.stream.LongStream;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
+
+/** A set of numbers that is short as text. A run of consecutive ones takes almost nothing. */
+final class NumberSet {
+  private static final int MORE = 0x80;
+  private static final int BITS = 7;
+
+  private final long[] sorted;
+
+  private NumberSet(long[] sorted) {
+    this.sorted = sorted;
+  }
+
+  static NumberSet of(LongStream numbers) {
+    return new NumberSet(numbers.sorted().toArray());
+  }
+
+  /** Reads what {@link #toString} has written. */
+  static NumberSet parse(String text) {
+    LongStream.Builder numbers = LongStream.builder();
+    try (InputStream in =
+        new InflaterInputStream(new ByteArrayInputStream(Base64.getDecoder().decode(text)))) {
+      long number = 0;
+      int shift = 0;
+      for (byte b : in.readAllBytes()) {
+        number += (long) (b & (MORE - 1)) << shift;
+        shift = (b & MORE) == 0 ? 0 : shift + BITS;
+        if (shift == 0) {
+          numbers.add(number);
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return new NumberSet(numbers.build().toArray());
+  }
+
+  boolean contains(long number) {
+    return Arrays.binarySearch(sorted, number) >= 0;
+  }
+
+  LongStream stream() {
+    return Arrays.stream(sorted);
+  }
+
+  /** The differences, seven bits to a byte and lowest first; deflated; in Base64. */
+  @Override
+  public String toString() {
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    try (OutputStream out = new BufferedOutputStream(new DeflaterOutputStream(packed))) {
+      long before = 0;
+      for (long number : sorted) {
+        long rest = number - before;
+        for (; rest >>> BITS != 0; rest >>>= BITS) {
+          out.write((int) rest | MORE);
+        }
+        out.write((int) rest);
+        before = number;
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return Base64.getEncoder().encodeToString(packed.toByteArray());
+  }
+}

@@ -1,0 +1,199 @@
+package dev.txn.plugins.jdbc.source;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.jdbc.sql.Database;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans the rows that no transaction has. It reads only their positions; the {@link Window} says
+ * which are known.
+ */
+final class TableCoordinator implements Coordinator<TableRows> {
+  private static final String SHAPE = "shape";
+
+  /** Each range is a query of its own. */
+  private static final int MOST_RANGES = 200;
+
+  private final JdbcCoordinatorFactory.Settings settings;
+  private final CoordinatorContext context;
+  private final Database database;
+  private @Nullable Look look;
+
+  /** What the stored positions are positions in. {@code table} is null for a query. */
+  public record Shape(@Nullable String table, List<String> order) {
+    @Override
+    public String toString() {
+      return requireNonNullElse(table, "a query") + " by " + String.join(", ", order);
+    }
+  }
+
+  /** {@code settled} is the ordinal below which no row can still commit; null if there is none. */
+  private record Look(Shape shape, Window window, Scan scan, @Nullable BigDecimal settled) {}
+
+  TableCoordinator(JdbcCoordinatorFactory.Settings settings, CoordinatorContext context) {
+    this.settings = settings;
+    this.context = context;
+    this.database = new Database(settings, context, false);
+  }
+
+  @Override
+  public void refresh() {
+    look = null;
+    Instant now = context.now();
+    Relation relation = Relation.describe(database, settings);
+    Shape shape =
+        new Shape(
+            settings.table() == null ? null : settings.table().toString(),
+            relation.order().stream().map(TableColumn::name).toList());
+    requireSame(shape);
+    reportNulls(relation);
+    Window window = new Window(context.store());
+    for (List<String> top : relation.positions(relation.placed(), true, 1)) {
+      CursorValue highest = relation.cursorOf(top);
+      List<String> floor = window.floor();
+      if (floor != null && relation.cursorOf(floor).ordinal().compareTo(highest.ordinal()) > 0) {
+        context.warn(
+            "the highest cursor in "
+                + relation.name()
+                + " is "
+                + top.get(0)
+                + ", but all up to "
+                + floor.get(0)
+                + " has been read. If the table has started again, its rows up to there are never"
+                + " read");
+      }
+      // A number says nothing of time. But a row below one that was seen "late" ago was under way
+      // by then.
+      BigDecimal settled =
+          highest.form() != CursorValue.Form.NUMBER
+              ? highest.settledBelow(now, settings.late(), settings.zone())
+              : window.batches().stream()
+                  .filter(batch -> !batch.seenAt().plus(settings.late()).isAfter(now))
+                  .map(Window.Batch::high)
+                  .max(Comparator.naturalOrder())
+                  .orElse(null);
+      look =
+          new Look(
+              shape, window, new Scan(relation, window, top.get(0), settings.batchRows()), settled);
+      forgetWhatIsSettled(
+          look,
+          relation,
+          highest.form() == CursorValue.Form.NUMBER && relation.order().size() == 1);
+    }
+  }
+
+  /** Reads on to the next new row, within what the look has seen. */
+  @Override
+  public boolean isReady(@Nullable TableRows previous) {
+    return look != null && look.scan().peek() != null;
+  }
+
+  @Override
+  public TableRows initializeTransaction(long txid, @Nullable TableRows previous) {
+    Look current = requireNonNull(look);
+    Scan scan = current.scan();
+    List<TableRows.Range> ranges = new ArrayList<>();
+    LongStream.Builder identities = LongStream.builder();
+    Scan.Row first = requireNonNull(scan.peek());
+    Scan.Row start = first;
+    Scan.Row last = first;
+    int rows = 0;
+    for (Scan.Row row = first;
+        row != null;
+        row = rows == settings.batchRows() ? null : scan.peek()) {
+      if (rows > 0 && row.followsKnown()) {
+        if (ranges.size() + 1 == MOST_RANGES) {
+          break;
+        }
+        ranges.add(new TableRows.Range(start.position(), last.position()));
+        start = row;
+      }
+      scan.take();
+      identities.add(row.identity());
+      last = row;
+      rows++;
+    }
+    ranges.add(new TableRows.Range(start.position(), last.position()));
+    if (previous == null) {
+      context.store().put(SHAPE, current.shape());
+    }
+    if (current.settled() != null && last.ordinal().compareTo(current.settled()) < 0) {
+      current.window().raiseFloor(last.position(), last.ordinal());
+      return new TableRows(rows, ranges, null, false);
+    }
+    String listed = NumberSet.of(identities.build()).toString();
+    current
+        .window()
+        .add(
+            new Window.Batch(txid, first.ordinal(), last.ordinal(), last.position(), context.now()),
+            listed);
+    return new TableRows(rows, ranges, listed, false);
+  }
+
+  @Override
+  public void close() {
+    database.close();
+  }
+
+  /**
+   * Raises the floor over the transactions that this look has found nothing new below, and no later
+   * one can.
+   */
+  private static void forgetWhatIsSettled(Look look, Relation relation, boolean cursorIsUnique) {
+    Scan.Row firstNew = look.scan().peek();
+    BigDecimal settled = look.settled();
+    List<String> floor = look.window().floor();
+    look.window().batches().stream()
+        .filter(
+            batch -> settled != null && batch.high().compareTo(settled) < (cursorIsUnique ? 1 : 0))
+        .filter(batch -> firstNew == null || batch.high().compareTo(firstNew.ordinal()) < 0)
+        .filter(
+            batch ->
+                floor == null || batch.high().compareTo(relation.cursorOf(floor).ordinal()) > 0)
+        .max(Comparator.comparing(Window.Batch::high))
+        .ifPresent(batch -> look.window().raiseFloor(batch.last(), batch.high()));
+  }
+
+  private void requireSame(Shape today) {
+    Shape then = context.store().get(SHAPE, Shape.class).orElse(today);
+    if (!then.order().equals(today.order())
+        || (then.table() != null && today.table() != null && !then.table().equals(today.table()))) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "the state holds positions in " + then + ", which mean nothing in " + today,
+          "change it back, or give this pipeline a name and a state of its own, and it starts from"
+              + " the beginning");
+    }
+  }
+
+  private void reportNulls(Relation relation) {
+    for (TableColumn column : relation.order()) {
+      // Drivers can be wrong about a query's columns, as after an outer join.
+      long rows = column.isNullable() || settings.table() == null ? relation.nullsIn(column) : 0;
+      if (rows > 0) {
+        context.reportDifference(
+            relation.name()
+                + " has "
+                + rows
+                + (rows == 1 ? " row" : " rows")
+                + " with NULL as \""
+                + column.name()
+                + "\", which no transaction can take",
+            "give them a current value, or use a \"query\" that leaves them out or fills one in");
+      }
+    }
+  }
+}

@@ -1,0 +1,202 @@
+package dev.txn.plugins.jdbc.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.PluginContext;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.ResultColumn;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** MariaDB, and MySQL through the same driver. */
+final class MariaDb extends Dialect {
+  /** The most characters of utf8mb4 in one index. */
+  private static final int LONGEST_KEY = 700;
+
+  /**
+   * Data cut off, a wrong value for the type, and a trigger's own refusal. Their SQL states are
+   * vague.
+   */
+  private static final Set<Integer> REFUSALS = Set.of(1265, 1366, 1644, 3819);
+
+  /**
+   * The disk or the table is full, too many connections, a shutdown, a lock, a killed connection.
+   */
+  private static final Set<Integer> PASSING = Set.of(1021, 1114, 1040, 1053, 1205, 1927);
+
+  private boolean isMySql;
+
+  @Override
+  @Nullable Connection connect(
+      String url, Properties login, PluginContext context, boolean mayCreate) throws SQLException {
+    System.setProperty("mariadb.logging.disable", "true");
+    login.putAll(
+        Map.of(
+            "connectTimeout",
+            "" + SECONDS_TO_CONNECT * 1000,
+            "tinyInt1isBit",
+            "false",
+            "yearIsDateType",
+            "false",
+            "allowLocalInfile",
+            "false"));
+    Connection connection =
+        new org.mariadb.jdbc.Driver()
+            .connect(url.replaceFirst("^jdbc:mysql:", "jdbc:mariadb:"), login);
+    if (connection != null) {
+      isMySql = !connection.getMetaData().getDatabaseProductName().contains("MariaDB");
+      try (Statement statement = connection.createStatement()) {
+        // Without strict mode, a value that does not fit is cut to size.
+        statement.execute(
+            "set time_zone = '+00:00', sql_mode = concat_ws(',', nullif(@@sql_mode, ''),"
+                + " 'STRICT_ALL_TABLES', 'NO_AUTO_VALUE_ON_ZERO')");
+      }
+    }
+    return connection;
+  }
+
+  @Override
+  public String quote(String name) {
+    return '`' + name.replace("`", "``") + '`';
+  }
+
+  @Override
+  public boolean refusesRow(SQLException e) {
+    return super.refusesRow(e) || REFUSALS.contains(e.getErrorCode());
+  }
+
+  @Override
+  boolean mayPass(SQLException e) {
+    return super.mayPass(e) || PASSING.contains(e.getErrorCode());
+  }
+
+  @Override
+  TableColumn.Kind kindOf(int jdbcType, String typeName) {
+    return switch (typeName) {
+      // It is stored in UTC, unlike datetime.
+      case "timestamp" -> TableColumn.Kind.TIMESTAMPTZ;
+      case "json" -> TableColumn.Kind.JSON;
+      case "bit", "year", "boolean" -> TableColumn.Kind.INTEGER;
+      default -> super.kindOf(jdbcType, typeName);
+    };
+  }
+
+  @Override
+  public String selected(String expression, TableColumn column) {
+    return switch (column.kind()) {
+      case DATE, TIMESTAMP -> "cast(" + expression + " as char)";
+      case TIMESTAMPTZ -> "concat(" + expression + ", 'Z')";
+      // A bit would come as bytes, and zerofill with its zeros.
+      case INTEGER -> expression + " + 0";
+      default -> expression;
+    };
+  }
+
+  @Override
+  public @Nullable String read(ResultSet row, int index, TableColumn column) throws SQLException {
+    return column.kind() == TableColumn.Kind.BINARY
+        ? super.read(row, index, column)
+        : row.getString(index);
+  }
+
+  @Override
+  Object valueOf(String text, TableColumn column) {
+    return switch (column.kind()) {
+      case DATE, TIMESTAMP, TIMESTAMPTZ -> text.replace("Z", "").replace('T', ' ');
+      case FLOAT -> new BigDecimal(text).doubleValue();
+      default -> super.valueOf(text, column);
+    };
+  }
+
+  @Override
+  public String typeFor(ResultColumn column, int keyColumns) {
+    String standard = super.typeFor(column, keyColumns);
+    int length = LONGEST_KEY / Math.max(1, keyColumns);
+    if (standard.startsWith("timestamp")) {
+      // Its own type with a zone ends in 2038.
+      return "datetime(6)";
+    } else if (standard.equals("blob")) {
+      return keyColumns == 0 ? "longblob" : "varbinary(" + length + ")";
+    } else if (standard.startsWith("varchar")) {
+      return keyColumns == 0 ? "longtext" : "varchar(" + length + ")";
+    }
+    return standard.replaceFirst("^decimal\\(38,(3[1-8])\\)", "varchar(41)");
+  }
+
+  @Override
+  public String tableOptions() {
+    // Under any other collation, "a", "A" and "a " would be one key.
+    return " engine = InnoDB default character set utf8mb4 collate "
+        + (isMySql ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin");
+  }
+
+  @Override
+  public String alterType(String column, String type) {
+    return "modify " + column + " " + type;
+  }
+
+  @Override
+  public void requireTransactional(Database database, TableName table) throws SQLException {
+    for (List<String> row :
+        database.query(
+            "select t.engine from information_schema.tables t join information_schema.engines e on"
+                + " e.engine = t.engine where t.table_schema = coalesce(?, database()) and"
+                + " t.table_name = ? and e.transactions <> 'YES'",
+            table.schema(),
+            table.name())) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "the table " + table + " uses " + row.get(0) + ", which has no transactions",
+          "alter table " + table + " engine = InnoDB");
+    }
+  }
+
+  @Override
+  public String updateFrom(
+      String table, String relation, String condition, Map<String, String> values) {
+    return "update "
+        + table
+        + " as t join "
+        + relation
+        + " as s on "
+        + condition
+        + " set "
+        + values.entrySet().stream()
+            .map(each -> "t." + each.getKey() + " = " + each.getValue())
+            .collect(joining(", "));
+  }
+
+  @Override
+  public String deleteKeys(String table, List<String> key, String query) {
+    // Only this form of DELETE turns the subquery into a join.
+    return "delete "
+        + table
+        + " from "
+        + table
+        + " where ("
+        + String.join(", ", key)
+        + ") in ("
+        + query
+        + ")";
+  }
+
+  @Override
+  public String dropTemporary(String table) {
+    // Without the word, it would commit.
+    return "drop temporary table " + table;
+  }
+
+  @Override
+  public String differs(String left, String right) {
+    return "not (cast(" + left + " as binary) <=> cast(" + right + " as binary))";
+  }
+}

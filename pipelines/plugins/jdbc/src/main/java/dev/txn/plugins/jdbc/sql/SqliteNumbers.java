@@ -1,0 +1,69 @@
+package dev.txn.plugins.jdbc.sql;
+
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.sqlite.Function;
+import org.sqlite.core.Codes;
+
+/**
+ * Exact arithmetic for SQLite, whose own adds decimals as doubles, and turns an integer that
+ * overflows into one.
+ */
+final class SqliteNumbers {
+  static final String OVERFLOW = "the sum does not fit its column";
+
+  private SqliteNumbers() {}
+
+  /** An integer or a double if one spells the number, and otherwise text. */
+  static Object exactValue(BigDecimal number) {
+    if (number.stripTrailingZeros().scale() <= 0 && number.toBigInteger().bitLength() < Long.SIZE) {
+      return number.longValue();
+    }
+    double nearest = number.doubleValue();
+    return Double.isFinite(nearest) && BigDecimal.valueOf(nearest).compareTo(number) == 0
+        ? nearest
+        : number.toPlainString();
+  }
+
+  static void register(Connection connection) throws SQLException {
+    Function.create(
+        connection,
+        "txn_sum",
+        new OfNumbers() {
+          @Override
+          protected void xFunc() throws SQLException {
+            Object sum = exactValue(argument(0).add(argument(1)));
+            if (sum instanceof Long whole) {
+              result(whole);
+            } else if (sum instanceof Double fraction) {
+              result(fraction);
+            } else if (value_int(2) != 0) {
+              result(sum.toString());
+            } else {
+              error(OVERFLOW);
+            }
+          }
+        });
+    Function.create(
+        connection,
+        "txn_compare",
+        new OfNumbers() {
+          @Override
+          protected void xFunc() throws SQLException {
+            result(argument(0).compareTo(argument(1)));
+          }
+        });
+  }
+
+  private abstract static class OfNumbers extends Function {
+    BigDecimal argument(int index) throws SQLException {
+      String text =
+          value_type(index) == Codes.SQLITE_FLOAT
+              ? Double.toString(value_double(index))
+              : value_text(index);
+      return Dialect.number(text)
+          .orElseThrow(() -> new SQLException(OVERFLOW + ", which holds " + text));
+    }
+  }
+}

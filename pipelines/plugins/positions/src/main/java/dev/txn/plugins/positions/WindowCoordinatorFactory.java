@@ -1,0 +1,138 @@
+package dev.txn.plugins.positions;
+
+import dev.txn.api.Fault;
+import dev.txn.api.Plugin;
+import dev.txn.api.TxnException;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.SettingException;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.api.source.TimeRange;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** The coordinator {@code window}. */
+@Plugin(name = "window", summary = "Half-open windows of time, oldest first, each once it is over.")
+public final class WindowCoordinatorFactory
+    implements CoordinatorFactory<WindowCoordinatorFactory.Settings, TimeRange> {
+  private static final Duration DAY = Duration.ofDays(1);
+
+  /** The time to go through. */
+  public record Settings(
+      @Doc("Where the first window starts, such as 2026-01-31.") Moment start,
+      @Doc("How long a window is. Whole days follow the zone's calendar.") @Positive Duration every,
+      @Doc("The time zone, such as Europe/Berlin.") @Default("UTC") ZoneId zone,
+      @Doc("How long after its end a window is read.") @Default("0s") Duration delay,
+      @Doc("Where the last window ends. Without it there is no end.") @Nullable Moment end) {
+    public Settings {
+      if (end != null && end.instantIn(zone).isBefore(start.instantIn(zone))) {
+        throw new SettingException(
+            "end", "\"end\" is before \"start\"", "windows go forwards in time");
+      }
+    }
+  }
+
+  /** Where the first transaction started. */
+  public record Origin(Instant start) {}
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Class<TimeRange> metadata() {
+    return TimeRange.class;
+  }
+
+  @Override
+  public Coordinator<TimeRange> create(Settings settings, CoordinatorContext context) {
+    return new Windows(settings, context);
+  }
+
+  private static final class Windows implements Coordinator<TimeRange> {
+    private static final String ORIGIN = "origin";
+
+    private final Settings settings;
+    private final CoordinatorContext context;
+    private final Instant start;
+    private Instant horizon = Instant.MIN;
+
+    Windows(Settings settings, CoordinatorContext context) {
+      this.settings = settings;
+      this.context = context;
+      this.start = settings.start().instantIn(settings.zone());
+    }
+
+    @Override
+    public void refresh() {
+      Instant began = context.store().get(ORIGIN, Origin.class).map(Origin::start).orElse(start);
+      if (!began.equals(start)) {
+        throw new TxnException(
+            Fault.WRONG_USAGE,
+            "\"start\" is now "
+                + start
+                + ", but the windows began at "
+                + began
+                + " and go on from the last one",
+            "set it back. To fill in earlier time, copy the pipeline under another name, with"
+                + " \"end: "
+                + began
+                + "\"");
+      }
+      horizon = context.now().minus(settings.delay());
+    }
+
+    @Override
+    public boolean isReady(@Nullable TimeRange previous) {
+      TimeRange next = after(previous);
+      return next.from().isBefore(next.to()) && !next.to().isAfter(horizon);
+    }
+
+    @Override
+    public TimeRange initializeTransaction(long txid, @Nullable TimeRange previous) {
+      if (previous == null) {
+        context.store().put(ORIGIN, new Origin(start));
+      }
+      return after(previous);
+    }
+
+    private TimeRange after(@Nullable TimeRange previous) {
+      Instant from = previous == null ? start : previous.to();
+      Instant to = borderAfter(from);
+      Moment end = settings.end();
+      return new TimeRange(
+          from,
+          end == null ? to : Collections.min(List.of(to, end.instantIn(settings.zone()))),
+          settings.zone());
+    }
+
+    /**
+     * Borders count from the start, so neither a window that was cut short nor a skipped hour
+     * shifts the later ones.
+     */
+    private Instant borderAfter(Instant from) {
+      Duration every = settings.every();
+      long passed = Duration.between(start, from).dividedBy(every);
+      if (every.toMillis() % DAY.toMillis() != 0) {
+        return start.plus(every.multipliedBy(passed + 1));
+      }
+      LocalDateTime first = settings.start().clockIn(settings.zone());
+      return LongStream.iterate(Math.max(1, passed - 1), count -> count + 1)
+          .mapToObj(
+              count -> first.plusDays(count * every.toDays()).atZone(settings.zone()).toInstant())
+          .filter(from::isBefore)
+          .findFirst()
+          .orElseThrow();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.txn.plugins.process;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.settings.ByteSize;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Splits bytes into lines, and refuses one that is too long before it has held more than that. */
+final class LineReader {
+  private final InputStream in;
+  private final int longest;
+  private final String source;
+  private final byte[] buffer = new byte[1 << 16];
+  private int start;
+  private int end;
+
+  LineReader(InputStream in, int longest, String source) {
+    this.in = in;
+    this.longest = longest;
+    this.source = source;
+  }
+
+  /** The next line less its end, or null after the last. */
+  byte @Nullable [] next() throws IOException {
+    ByteArrayOutputStream line = new ByteArrayOutputStream();
+    while (true) {
+      if (start == end) {
+        start = 0;
+        end = Math.max(0, in.read(buffer));
+        if (end == 0) {
+          return line.size() == 0 ? null : line.toByteArray();
+        }
+      }
+      int at = start;
+      while (at < end && buffer[at] != '\n') {
+        at++;
+      }
+      line.write(buffer, start, at - start);
+      start = Math.min(at + 1, end);
+      if (line.size() > longest) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            source + " has a line of more than " + new ByteSize(longest),
+            "have each message written on a line of its own");
+      } else if (at < end) {
+        return line.toByteArray();
+      }
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package dev.txn.plugins.process;
+
+import dev.txn.api.Fault;
+import dev.txn.api.Plugin;
+import dev.txn.api.TxnException;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.Cursor;
+import dev.txn.api.source.EmitterContext;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.api.source.OpaqueEmitterFactory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The emitter {@code singer}. The tap's STATE is the cursor, and its SCHEMA gives the columns. */
+@Plugin(name = "singer", summary = "Reads one stream of a Singer tap.")
+public final class SingerEmitterFactory
+    implements OpaqueEmitterFactory<SingerEmitterFactory.Settings, Cursor> {
+  /** The tap, and what it is told. */
+  public record Settings(
+      @Doc("The tap and its arguments, as in [tap-github].") List<String> command,
+      @Doc("The file for --config.") @Nullable Path config,
+      @Doc("The file for --catalog.") @Nullable Path catalog,
+      @Doc("The stream to read, if the tap gives several.") @Nullable String stream,
+      @Doc("Ends a transaction at the first new STATE past this many records.") @Positive
+          @Nullable Long batchRecords) {
+    public Settings {
+      Command.requireWellFormed(command);
+    }
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Class<Cursor> metadata() {
+    return Cursor.class;
+  }
+
+  @Override
+  public Optional<String> format(Settings settings) {
+    return Optional.of("jsonl");
+  }
+
+  @Override
+  public OpaqueEmitter<Cursor> create(Settings settings, EmitterContext context) {
+    return new OpaqueEmitter<>() {
+      @Override
+      public Cursor emitBatch(Attempt attempt, Cursor cursor, Collector collector)
+          throws IOException {
+        List<String> words = new ArrayList<>(settings.command());
+        files().forEach((flag, file) -> words.addAll(List.of(flag, file.toString())));
+        if (!cursor.from().isEmpty()) {
+          words.addAll(
+              List.of(
+                  "--state",
+                  Files.writeString(collector.scratchFolder().resolve("state.json"), cursor.from())
+                      .toString()));
+        }
+        TapRecords records =
+            new TapRecords(
+                new Program(new Command(words, context), attempt, Map.of(), collector),
+                settings,
+                cursor,
+                collector.isReplay());
+        collector.collect(records);
+        if (!records.wasCutOff()) {
+          collector.endOfSource();
+        }
+        if (records.willRepeat() && !collector.isReplay()) {
+          context.warn(
+              settings.command().get(0)
+                  + " gave no new STATE after its last records, so it may give them again."
+                  + " \"dedupe\" would drop those");
+        }
+        return records.cursor();
+      }
+
+      @Override
+      public void probe() {
+        new Command(settings.command(), context).requireExecutable();
+        files()
+            .forEach(
+                (flag, file) -> {
+                  if (!Files.isReadable(file)) {
+                    throw new TxnException(
+                        Fault.PERMANENT,
+                        "the file for " + flag + " cannot be read: " + file,
+                        "relative paths start at the pipeline file's folder");
+                  }
+                });
+      }
+
+      private Map<String, Path> files() {
+        Map<String, Path> files = new LinkedHashMap<>();
+        Optional.ofNullable(settings.config()).ifPresent(file -> files.put("--config", file));
+        Optional.ofNullable(settings.catalog()).ifPresent(file -> files.put("--catalog", file));
+        return files;
+      }
+    };
+  }
+}

@@ -1,0 +1,66 @@
+package dev.txn.plugins.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * One line of a tap. Its values stay the bytes that they were, so that no number is rounded on the
+ * way.
+ */
+final class TapMessage {
+  static final JsonMapper JSON =
+      JsonMapper.builder(
+              JsonFactory.builder()
+                  .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
+                  .streamReadConstraints(
+                      StreamReadConstraints.builder()
+                          .maxStringLength(Integer.MAX_VALUE)
+                          .maxNumberLength(Integer.MAX_VALUE)
+                          .build())
+                  .build())
+          .build();
+
+  private final Map<String, String> texts = new HashMap<>();
+  private final Map<String, byte[]> values = new HashMap<>();
+
+  /** Throws {@link JacksonException} for a line that is not JSON. */
+  TapMessage(byte[] line) {
+    try (JsonParser parser = JSON.createParser(line)) {
+      for (String name = parser.nextToken() == JsonToken.START_OBJECT ? parser.nextName() : null;
+          name != null;
+          name = parser.nextName()) {
+        if (parser.nextToken() == JsonToken.VALUE_STRING) {
+          texts.put(name, parser.getString());
+        }
+        int start = (int) parser.currentTokenLocation().getByteOffset();
+        parser.skipChildren();
+        values.put(
+            name, Arrays.copyOfRange(line, start, (int) parser.currentLocation().getByteOffset()));
+      }
+    }
+  }
+
+  /** A field that holds a string; empty if there is none. */
+  String text(String name) {
+    return texts.getOrDefault(name, "");
+  }
+
+  byte[] json(String name) {
+    return values.getOrDefault(name, "null".getBytes(UTF_8));
+  }
+
+  JsonNode tree(String name) {
+    return JSON.readTree(json(name));
+  }
+}

@@ -1,0 +1,104 @@
+# shellcheck shell=sh
+# For the other scripts: installs programs, and runs servers on loopback until the script ends.
+# Each server's address is exported, as TXN_TEST_POSTGRES=127.0.0.1:PORT and so on.
+
+find_programs() {
+  for folder in /usr/sbin /usr/lib/postgresql/*/bin; do
+    PATH=$PATH:$folder
+  done
+}
+
+# Makes sure of a program, if need be from the Debian packages that follow, or else the one of its name.
+provide() {
+  program=$1
+  [ $# = 1 ] || shift
+  find_programs
+  command -v "$program" >/dev/null && return
+  command -v apt-get >/dev/null || return 1
+  sudo=
+  [ "$(id -u)" = 0 ] || sudo="sudo -n"
+  {
+    $sudo apt-get update -q &&
+      $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -q -y --no-install-recommends "$@"
+  } >/dev/null 2>&1 || return 1
+  find_programs
+}
+
+servers=$(mktemp -d)
+chmod 755 "$servers"
+server_ids=
+
+stop_servers() {
+  # Nothing in them is worth a clean shutdown.
+  for id in $server_ids; do
+    kill -QUIT "$id" 2>/dev/null && wait "$id" 2>/dev/null || :
+  done
+  rm -rf "$servers"
+}
+trap stop_servers EXIT
+trap 'exit 130' INT TERM HUP
+
+# Servers refuse to run as root.
+unprivileged=
+[ "$(id -u)" != 0 ] || unprivileged="setpriv --reuid=nobody --regid=nogroup --clear-groups"
+
+make_home() {
+  mkdir "$servers/$1"
+  [ -z "$unprivileged" ] || chown nobody "$servers/$1"
+}
+
+# Runs the function $1 in the background, on one port after another, until the function $2 succeeds.
+serve() {
+  for _ in 1 2 3 4 5; do
+    port=$((20000 + $(od -An -N2 -tu2 /dev/urandom) % 10000))
+    "$1" >>"$servers/$1.log" 2>&1 &
+    id=$!
+    for _ in $(seq 300); do
+      kill -0 "$id" 2>/dev/null || break
+      if "$2" >/dev/null 2>&1; then
+        server_ids="$server_ids $id"
+        return
+      fi
+      sleep 0.2
+    done
+    kill "$id" 2>/dev/null || :
+  done
+  tail "$servers/$1.log" >&2
+  return 1
+}
+
+run_postgres() {
+  cd / && exec $unprivileged postgres -D "$servers/postgres" -h 127.0.0.1 -p "$port" -k "$servers/postgres"
+}
+
+postgres_is_up() {
+  pg_isready -h "$servers/postgres" -p "$port"
+}
+
+start_postgres() {
+  provide initdb postgresql && make_home postgres || return 1
+  echo test-password >"$servers/password"
+  chmod 644 "$servers/password"
+  (cd / && $unprivileged initdb -D "$servers/postgres" -U tester --pwfile="$servers/password" \
+    -A scram-sha-256 -E UTF8 --no-locale --no-sync) >/dev/null || return 1
+  serve run_postgres postgres_is_up && export TXN_TEST_POSTGRES="127.0.0.1:$port"
+}
+
+run_mariadb() {
+  exec $unprivileged mariadbd --no-defaults --datadir="$servers/mariadb" --socket="$servers/mariadb/socket" \
+    --bind-address=127.0.0.1 --port="$port" --skip-name-resolve --character-set-server=utf8mb4 \
+    --init-file="$servers/users.sql"
+}
+
+mariadb_is_up() {
+  mariadb --no-defaults --socket="$servers/mariadb/socket" -u root -e 'select 1'
+}
+
+start_mariadb() {
+  provide mariadbd mariadb-server-core && provide mariadb mariadb-client-core && make_home mariadb || return 1
+  echo "grant all on *.* to tester@'127.0.0.1' identified by 'test-password';" >"$servers/users.sql"
+  chmod 644 "$servers/users.sql"
+  (cd / && $unprivileged mariadb-install-db --no-defaults --datadir="$servers/mariadb" \
+    --auth-root-authentication-method=normal --skip-test-db) >/dev/null 2>&1 || return 1
+  serve run_mariadb mariadb_is_up && export TXN_TEST_MARIADB="127.0.0.1:$port"
+}

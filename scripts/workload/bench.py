@@ -1,0 +1,80 @@
+"""Times the contenders of each job in turn. scripts/bench starts it."""
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from shutil import rmtree
+
+import contenders as c
+from inputs import HOME, as_csv, events
+
+Job = Callable[[], list[c.Contender]]
+HEAVY = ("Spark", "Trident")
+SLOW_TO_PREPARE = ("ship-10x", "age-idle", "age-inspect", "age-next")
+
+
+def with_peers(job: str, first: list[c.Contender], files: int = 50, rows: int = 100_000) -> list[c.Contender]:
+    return first + [c.on_java(peer, events(files, rows), job) for peer in ("spark", "storm")]
+
+
+JOBS: dict[str, Job] = {
+    "ship": lambda: with_peers("ship", [c.txn_ship(events(50)), c.duckdb(events(50), "ship")]),
+    "ship-10x": lambda: [c.txn_ship(events(500)), c.duckdb(events(500), "ship")],
+    "ship-csv": lambda: [c.txn_ship(as_csv(events(50))), c.duckdb(as_csv(events(50)), "ship")],
+    "ship-tail": lambda: [c.txn_tail(events(50)), c.txn_ship(events(50), "txn over files")],
+    "totals": lambda: with_peers("totals", [c.txn_totals(events(50)), c.duckdb(events(50), "totals")]),
+    "idle": lambda: [c.again(c.txn_ship(events(50))), c.Contender("java --version", lambda work: ["java", "--version"], lambda work: None),
+                     c.on_java("spark", events(50), "idle")],
+    "tiny": lambda: with_peers("tiny", [c.txn_tiny(events(200, 1))], 200, 1),
+    "load": lambda: c.loaders(as_csv(events(10))),
+    **{f"age-{task}": lambda task=task: [c.aged(100_000, task), c.aged(10, task)] for task in ("idle", "inspect", "next")},
+}
+
+
+def measure(contender: c.Contender) -> tuple[float, int]:
+    """Seconds, and the peak of resident memory in MiB."""
+    work = HOME / "work"
+    rmtree(work, ignore_errors=True)
+    (work / "out").mkdir(parents=True)
+    command = contender.prepare(work)
+    # Nobody is to pay for writing back what another has left.
+    os.sync()
+    with (work / "said").open("w") as said:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=work, stdout=said, stderr=subprocess.STDOUT)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    if status != 0:
+        sys.exit(f"bench: {contender.name} failed:\n{(work / 'said').read_text()[-2000:]}")
+    return contender.check(work) or seconds, usage.ru_maxrss // 1024
+
+
+def report(job: str, contenders: list[c.Contender], runs: int) -> None:
+    rounds = [[measure(contender) for contender in contenders] for _ in range(runs)]
+    ours = statistics.median(each[0][0] for each in rounds)
+    for contender, results in zip(contenders, zip(*rounds)):
+        times = [seconds for seconds, _ in results]
+        median = statistics.median(times)
+        ratio = "" if contender is contenders[0] else f"{ours / median:.2f}" if ours >= median else f"1/{median / ours:.1f}"
+        print(f"| {job} | {contender.name} | {median:.2f} | {min(times):.2f}-{max(times):.2f} | {ratio} | {max(memory for _, memory in results)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("--quick", action="store_true", help="leave out Spark, Trident, and the jobs that take long to prepare")
+    parser.add_argument("--runs", type=int, default=3, help="of each contender (default: 3)")
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(JOBS))
+    options = parser.parse_args()
+    if options.runs < 1 or not set(options.jobs) <= set(JOBS):
+        parser.error("the jobs are " + ", ".join(JOBS) + "; each runs at least once")
+    print("| Job | Program | Median s | Range | txn's time over it | Peak MiB |\n|---|---|---|---|---|---|")
+    for job in options.jobs or [name for name in JOBS if not (options.quick and name in SLOW_TO_PREPARE)]:
+        if job != "load" or "TXN_TEST_POSTGRES" in os.environ:
+            report(job, [each for each in JOBS[job]() if not (options.quick and each.name in HEAVY)], options.runs)
+
+
+if __name__ == "__main__":
+    main()
