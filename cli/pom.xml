@@ -177,6 +177,56 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Java checks the archive against itself and the jars at each start, and ignores a stale one. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.1</version>
+        <configuration>
+          <executable>${java.home}/bin/java</executable>
+          <outputFile>${project.build.directory}/class-archive.log</outputFile>
+          <!-- A Java that cannot write an archive only starts more slowly. -->
+          <successCodes>0,1</successCodes>
+        </configuration>
+        <executions>
+          <execution>
+            <id>class-list</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <arguments>
+                <argument>-XX:DumpLoadedClassList=${project.build.directory}/classes.list</argument>
+                <argument>-XX:TieredStopAtLevel=1</argument>
+                <argument>--enable-native-access=ALL-UNNAMED</argument>
+                <argument>-Djava.library.path=${dist}/lib</argument>
+                <argument>-cp</argument>
+                <argument>${dist}/lib/*</argument>
+                <argument>dev.txn.cli.Training</argument>
+              </arguments>
+            </configuration>
+          </execution>
+          <execution>
+            <id>class-archive</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <arguments>
+                <argument>-Xshare:dump</argument>
+                <argument>-Xlog:disable</argument>
+                <argument>-XX:SharedClassListFile=${project.build.directory}/classes.list</argument>
+                <argument>-XX:SharedArchiveFile=${dist}/lib/txn.jsa</argument>
+                <argument>--enable-native-access=ALL-UNNAMED</argument>
+                <argument>-cp</argument>
+                <argument>${dist}/lib/*</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

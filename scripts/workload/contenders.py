@@ -144,7 +144,7 @@ def again(contender: Contender) -> Contender:
 
 
 def loaders(source: Input) -> list[Contender]:
-    """Both fill a new table with no index from the same CSV files, each in one go."""
+    """Both fill a new table with no index from the same CSV files, with one COPY for each."""
     address = os.environ["TXN_TEST_POSTGRES"]
     psql = ["psql", "-qAtX", "-v", "ON_ERROR_STOP=1", f"postgresql://tester:test-password@{address}/postgres"]
     types = {name: ALL_TYPES[name] for name in "id ts user_id kind country cents url agent".split()}
@@ -153,7 +153,7 @@ def loaders(source: Input) -> list[Contender]:
 
     def prepare_txn(work: Path) -> list[str]:
         call(fresh, work)
-        return run_of(work, {"type": "files", "path": str(source.folder)}, emitter_for(source, types), output)
+        return run_of(work, drop_folder(source, 1), emitter_for(source, types), output)
 
     def prepare_psql(work: Path) -> list[str]:
         call([*fresh, "-c", "create table events (" + ", ".join(f"{name} {kind}" for name, kind in types.items()) + ")"], work)

@@ -2,6 +2,7 @@ package dev.txn.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.engine.operation.HeadStart;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStream;
@@ -15,6 +16,7 @@ public final class Main {
   // From Java 22 to 24 there is a console even without a terminal. An empty input then answers no.
   @SuppressWarnings("SystemConsoleNull")
   public static void main(String[] arguments) {
+    HeadStart.forState();
     AtomicBoolean stop = new AtomicBoolean();
     Signals.onRequestToStop(stop);
     OutputStream out = new FileOutputStream(FileDescriptor.out);

@@ -33,28 +33,30 @@ import picocli.CommandLine.Option;
       "Exit codes: 0 done; 1 a transaction failed; 2 wrong usage or pipeline file;",
       "3 a difference was found, or --yes is missing; 4 the state is damaged or does",
       "not match an output; 75 another run holds the lock."
-    },
-    subcommands = {
-      InitCommand.class,
-      CheckCommand.class,
-      PreviewCommand.class,
-      RunCommand.class,
-      InspectCommand.class,
-      ReplayCommand.class,
-      VerifyCommand.class,
-      QueryCommand.class,
-      TraceCommand.class,
-      RewindCommand.class,
-      SkipCommand.class,
-      AdoptCommand.class,
-      StateCommands.BackupCommand.class,
-      StateCommands.RestoreCommand.class,
-      StateCommands.PruneCommand.class
     })
 final class TxnCommand {
   static final String TARGET =
       "A pipeline file or a state folder. Default: $TXN_PIPELINE, ./pipeline.yaml, or the only"
           + " pipeline file here.";
+
+  /** Reading a command's annotations takes time, so only the one that is named is read. */
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          InitCommand.class,
+          CheckCommand.class,
+          PreviewCommand.class,
+          RunCommand.class,
+          InspectCommand.class,
+          ReplayCommand.class,
+          VerifyCommand.class,
+          QueryCommand.class,
+          TraceCommand.class,
+          RewindCommand.class,
+          SkipCommand.class,
+          AdoptCommand.class,
+          StateCommands.BackupCommand.class,
+          StateCommands.RestoreCommand.class,
+          StateCommands.PruneCommand.class);
 
   @Option(
       names = "--json",
@@ -87,12 +89,20 @@ final class TxnCommand {
 
   static int execute(Invocation invocation, String... arguments) {
     TxnCommand top = new TxnCommand();
-    CommandLine parser =
-        new CommandLine(top)
-            .setExpandAtFiles(false)
-            .setOut(new PrintWriter(invocation.out(), true, UTF_8))
-            .registerConverter(Long.class, TxnCommand::wholeNumber)
-            .registerConverter(RejectLimit.class, TxnCommand::rejectLimit);
+    CommandLine parser = new CommandLine(top);
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(
+                command ->
+                    arguments.length > 0
+                        && command.getSimpleName().equalsIgnoreCase(arguments[0] + "Command"))
+            .toList();
+    (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
+    parser
+        .setExpandAtFiles(false)
+        .setOut(new PrintWriter(invocation.out(), true, UTF_8))
+        .registerConverter(Long.class, TxnCommand::wholeNumber)
+        .registerConverter(RejectLimit.class, TxnCommand::rejectLimit);
     CommandLine.ParseResult parsed;
     try {
       parsed = parser.parseArgs(arguments);

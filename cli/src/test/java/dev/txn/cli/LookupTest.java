@@ -59,6 +59,9 @@ class LookupTest extends InFolder {
             + "on_bad_record: reject\n");
     write("tiers.csv", "id,tier\nx,gold\n");
     txn("run").exits(2).says("lookup \"tiers\": tiers.csv:2: column \"id\"");
+    write("tiers.csv", "");
+    ids("in/c", 1);
+    txn("run").exits(2).says("tiers.csv is empty");
     Files.delete(folder.resolve("tiers.csv"));
     txn("check").exits(2).says("pipeline.yaml:6:3", "no such file");
   }

@@ -1,13 +1,10 @@
 package dev.txn.api.rows;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
+import dev.txn.api.io.Bytes;
 
 /** Checks UTF-8 in place. The JDK can do that only by decoding into a second buffer. */
 public final class Utf8 {
-  private static final VarHandle LONGS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   private static final long HIGH_BITS = 0x8080808080808080L;
 
   private Utf8() {}
@@ -15,9 +12,14 @@ public final class Utf8 {
   /** The index where the first invalid sequence in the range starts, or -1 if it is all valid. */
   public static int firstInvalid(byte[] bytes, int from, int to) {
     int at = from;
+    while (at <= to - 2 * Long.BYTES
+        && ((Bytes.word(bytes, at) | Bytes.word(bytes, at + Long.BYTES)) & HIGH_BITS) == 0) {
+      at += 2 * Long.BYTES;
+    }
     while (at < to) {
-      if (to - at >= Long.BYTES && ((long) LONGS.get(bytes, at) & HIGH_BITS) == 0) {
-        at += Long.BYTES;
+      if (at <= bytes.length - Long.BYTES && bytes[at] >= 0) {
+        // Past the end too, which is harmless: with no high bit, this gives 8.
+        at += Long.numberOfTrailingZeros(Bytes.word(bytes, at) & HIGH_BITS) >>> 3;
       } else if (bytes[at] >= 0) {
         at++;
       } else {

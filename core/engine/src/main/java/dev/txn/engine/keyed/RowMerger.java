@@ -33,6 +33,7 @@ final class RowMerger {
 
   private final Merge[] rules;
   private final int[] keyColumns;
+  private final boolean[] isNumber;
 
   RowMerger(Keying keying, List<ResultColumn> held, List<ResultColumn> coming) {
     columns = new ArrayList<>(held);
@@ -60,6 +61,10 @@ final class RowMerger {
       }
       places[i] = place;
       rules[i] = keying.ruleOf(column.name());
+    }
+    isNumber = new boolean[coming.size()];
+    for (int i = 0; i < isNumber.length; i++) {
+      isNumber[i] = columns.get(places[i]).isNumber();
     }
     keyColumns = keying.key().stream().mapToInt(name -> indexOf(name, coming)).toArray();
     if (IntStream.of(keyColumns).anyMatch(index -> index < 0)) {
@@ -112,6 +117,11 @@ final class RowMerger {
       return held.equals(JsonTokens.NULL) ? coming : held;
     } else if (rule != Merge.SUM) {
       return (ValueOrder.compare(column, held, coming) <= 0) == (rule == Merge.MIN) ? held : coming;
+    } else if (!isNumber[index]) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "\"" + column.name() + "\" has held values that are not numbers, and so cannot be a sum",
+          START_AGAIN);
     }
     return sum(column, held, coming)
         .orElseThrow(
@@ -137,11 +147,6 @@ final class RowMerger {
       return sumOfDoubles(
           Double.parseDouble(JsonTokens.textOf(held)),
           Double.parseDouble(JsonTokens.textOf(coming)));
-    } else if (!column.isNumber()) {
-      throw new TxnException(
-          Fault.PERMANENT,
-          "\"" + column.name() + "\" has held values that are not numbers, and so cannot be a sum",
-          START_AGAIN);
     }
     boolean isWhole = column.type().equals("HUGEINT");
     if (isWhole && Math.max(held.length(), coming.length()) <= DIGITS_OF_A_SAFE_LONG) {

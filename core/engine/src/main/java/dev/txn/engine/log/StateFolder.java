@@ -36,6 +36,10 @@ public final class StateFolder {
     this.path = path.toAbsolutePath().normalize();
   }
 
+  public static void loadLibrary() {
+    org.rocksdb.RocksDB.loadLibrary();
+  }
+
   public Path path() {
     return path;
   }

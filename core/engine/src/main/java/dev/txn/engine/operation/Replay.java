@@ -1,6 +1,5 @@
 package dev.txn.engine.operation;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.Fault;
@@ -13,9 +12,7 @@ import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
-import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.process.Outcome;
 import dev.txn.engine.process.Pins;
 import dev.txn.engine.protocol.OutputStanding;
@@ -25,8 +22,6 @@ import dev.txn.engine.protocol.TransactionLoop;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -76,6 +71,22 @@ public final class Replay {
       String digest,
       boolean inputChanged,
       List<OutputStanding> outputs) {
+    static Result of(
+        Pipeline pipeline,
+        Transaction transaction,
+        BatchInput input,
+        List<OutputStanding> outputs) {
+      Prepared prepared = transaction.prepared();
+      return new Result(
+          pipeline.name(),
+          transaction.txid(),
+          input.records(),
+          input.rejected(),
+          input.digest(),
+          prepared == null || !prepared.input().digest().equals(input.digest()),
+          outputs);
+    }
+
     public boolean foundDifference() {
       return outputs.stream().anyMatch(OutputStanding::needsRepair);
     }
@@ -187,41 +198,13 @@ public final class Replay {
    * no lock and changes nothing.
    */
   public List<Result> print() {
-    OutputStream out = host.standardOutput().get();
     return host.masking(
         pipeline,
-        () -> {
-          Target.existing(pipeline.state());
-          ReplayScope scope =
-              new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups());
-          Transform transform =
-              options.output() == null
-                  ? pipeline.transform().inputOnly()
-                  : pipeline.transform().readable();
-          try (TransactionLog log = requireNonNull(Rehearsal.openIfAny(pipeline));
-              Rehearsal rehearsal = new Rehearsal(pipeline.withTransform(transform), host, log)) {
-            List<Result> results = new ArrayList<>();
-            List<Path> files = new ArrayList<>();
-            for (Transaction transaction : scope.replayable(selection, log)) {
-              Outcome.Staged staged =
-                  inContext(
-                      transaction,
-                      () ->
-                          rehearsal.stage(
-                              transaction, scope.columnsOf(transaction, log), scope::loosen));
-              staged.outputs().stream()
-                  .filter(output -> isLookedAt(output.name()))
-                  .flatMap(output -> output.files().stream())
-                  .forEach(file -> files.add(file.in(staged.order().folder()).path()));
-              results.add(resultOf(transaction, staged, List.of()));
-            }
-            for (Path file : files) {
-              Files.copy(file, out);
-            }
-            out.flush();
-            return results;
-          }
-        });
+        () ->
+            ReplayPrinter.print(
+                new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups()),
+                selection,
+                options.output()));
   }
 
   private List<Result> deliver(
@@ -313,9 +296,10 @@ public final class Replay {
           keys.add(transaction.txid(), staged.order().folder());
         }
         compared.add(
-            resultOf(
+            Result.of(
+                pipeline,
                 transaction,
-                staged,
+                staged.input(),
                 revision.add(transaction, staged, output -> isWhole || output.keying() != null)));
       }
     }
@@ -340,22 +324,7 @@ public final class Replay {
     return options.output() == null || output.equals(options.output());
   }
 
-  private Result resultOf(
-      Transaction transaction, Outcome.Staged staged, List<OutputStanding> outputs) {
-    BatchInput input = staged.input();
-    Prepared prepared = transaction.prepared();
-    return new Result(
-        pipeline.name(),
-        transaction.txid(),
-        input.records(),
-        input.rejected(),
-        input.digest(),
-        prepared == null || !prepared.input().digest().equals(input.digest()),
-        outputs);
-  }
-
-  private static Outcome.Staged inContext(
-      Transaction transaction, Supplier<Outcome.Staged> staging) {
+  static Outcome.Staged inContext(Transaction transaction, Supplier<Outcome.Staged> staging) {
     try {
       return staging.get();
     } catch (TxnException e) {

@@ -56,6 +56,9 @@ final class WriteAccess implements AutoCloseable {
     this.host = host;
     this.retries = host.retriesFor(pipeline);
     this.state = new StateFolder(pipeline.state());
+    if (!state.exists()) {
+      HeadStart.forSql();
+    }
     try {
       outputs = own(new Outputs(pipeline, host));
       List<Column> first = state.exists() ? List.of() : Rehearsal.columns(pipeline, host, null);

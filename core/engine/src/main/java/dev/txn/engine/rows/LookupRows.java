@@ -37,6 +37,12 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
             Fault.PERMANENT,
             lookup + ": " + lookup.label() + " is larger than " + new ByteSize(LARGEST),
             "leave out the rows and columns that no query needs");
+      } else if (content.length == 0) {
+        // A join with it would drop every record, and a failed export is the likeliest cause.
+        throw new TxnException(
+            Fault.PERMANENT,
+            lookup + ": " + lookup.label() + " is empty",
+            "if it is meant to have no rows, give it a header or a blank line");
       }
       return content;
     } catch (IOException e) {

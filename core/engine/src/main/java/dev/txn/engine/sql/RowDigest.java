@@ -1,12 +1,11 @@
 package dev.txn.engine.sql;
 
+import dev.txn.api.io.Bytes;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.RowFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -63,7 +62,9 @@ public record RowDigest(long rows, long sum) {
     try (InputStream in = RowFiles.open(file)) {
       for (int end = in.read(buffer); end > 0; end = in.read(buffer)) {
         int start = 0;
-        for (int at = 0; at < end; at++) {
+        for (int at = next(buffer, 0, end, isCsv);
+            at < end;
+            at = next(buffer, at + 1, end, isCsv)) {
           if (buffer[at] == '\n' && !quoted) {
             md5.update(buffer, start, at - start);
             sum += finish(md5);
@@ -88,8 +89,12 @@ public record RowDigest(long rows, long sum) {
     return finish(md5);
   }
 
+  private static int next(byte[] buffer, int from, int end, boolean isCsv) {
+    return Bytes.findAny((byte) '\n', (byte) (isCsv ? '"' : '\n'), 0, buffer, from, end);
+  }
+
   private static long finish(MessageDigest md5) {
-    return ByteBuffer.wrap(md5.digest()).order(ByteOrder.LITTLE_ENDIAN).getLong();
+    return Bytes.word(md5.digest(), 0);
   }
 
   private static MessageDigest md5() {

@@ -113,6 +113,11 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
+  /** Most of the time that the first database takes goes into this. */
+  public static void loadLibrary() {
+    new SqlEngine(MEMORY_TO_BIND, null).close();
+  }
+
   /** Reads which columns a Parquet file has. */
   public ParquetFile describeParquet(String name, Path file) {
     try (Database database = new Database(root.duplicate())) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.api.io.Bytes;
 import dev.txn.api.rows.Utf8;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -15,6 +16,7 @@ import java.time.ZoneOffset;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Holds the hand-written parsers against the JDK's, on generated and mutated input. */
@@ -86,6 +88,55 @@ class ParserAgreementTest {
       }
       assertThat(Utf8.firstInvalid(bytes, 0, bytes.length) < 0)
           .isEqualTo(orEmpty(() -> UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes))).isPresent());
+    }
+  }
+
+  @Test
+  void searchesByWordsAgreeWithThoseByBytesInAnyRange() {
+    byte[] alphabet = {
+      0,
+      1,
+      '\n',
+      0x1F,
+      ' ',
+      '"',
+      '#',
+      '\\',
+      'a',
+      'a',
+      'a',
+      'a',
+      'a',
+      'a',
+      0x7F,
+      (byte) 0x80,
+      (byte) 0xA2,
+      (byte) 0xC3
+    };
+    for (int i = 0; i < ROUNDS; i++) {
+      byte[] bytes = new byte[random.nextInt(48)];
+      IntStream.range(0, bytes.length)
+          .forEach(
+              at ->
+                  bytes[at] =
+                      random.nextInt(4) > 0
+                          ? (byte) 'x'
+                          : alphabet[random.nextInt(alphabet.length)]);
+      int from = random.nextInt(bytes.length + 1);
+      int to = random.nextInt(from, bytes.length + 1);
+      assertThat(Bytes.find((byte) '"', bytes, from, to))
+          .isEqualTo(
+              IntStream.range(from, to).filter(at -> bytes[at] == '"').findFirst().orElse(to));
+      assertThat(Bytes.findAny((byte) '"', (byte) '\\', ' ', bytes, from, to))
+          .isEqualTo(
+              IntStream.range(from, to)
+                  .filter(at -> bytes[at] == '"' || bytes[at] == '\\' || (bytes[at] & 0xFF) < ' ')
+                  .findFirst()
+                  .orElse(to));
+      assertThat(Utf8.firstInvalid(bytes, from, to) < 0)
+          .isEqualTo(
+              orEmpty(() -> UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, from, to - from)))
+                  .isPresent());
     }
   }
 

@@ -2,6 +2,7 @@ package dev.txn.plugins.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.io.Bytes;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.rows.Utf8;
 import java.util.Arrays;
@@ -22,6 +23,7 @@ class CsvFields {
   // Where the record lies, and where each of its fields ends.
   int from;
   int to;
+  private boolean mayHaveLineEnds;
   private int fields;
   private int[] fieldEnds = new int[32];
 
@@ -99,6 +101,7 @@ class CsvFields {
     int limit = window.limit;
     from = window.start;
     fields = 0;
+    mayHaveLineEnds = false;
     for (int at = from; ; at = afterDelimiter(at)) {
       at =
           at < limit && bytes[at] == '"'
@@ -124,7 +127,7 @@ class CsvFields {
   int innerLineEnds() {
     byte[] bytes = window.bytes;
     int count = 0;
-    for (int field = 0; field < Math.min(fields, MOST_FIELDS); field++) {
+    for (int field = 0; mayHaveLineEnds && field < Math.min(fields, MOST_FIELDS); field++) {
       if (isQuoted(field)) {
         for (int at = startOf(field); at < fieldEnds[field]; at++) {
           count += bytes[at] == '\n' || (bytes[at] == '\r' && bytes[at + 1] != '\n') ? 1 : 0;
@@ -139,16 +142,19 @@ class CsvFields {
   }
 
   private int afterPlain(byte[] bytes, int start, int limit) {
-    int at = start;
-    while (at < limit && !endsField(bytes[at])) {
-      at++;
-    }
+    int at = start - 1;
+    do {
+      at = Bytes.findAny(delimiter, delimiter, '\r' + 1, bytes, at + 1, limit);
+    } while (at < limit && !endsField(bytes[at]));
     return at;
   }
 
-  private static int afterQuoted(byte[] bytes, int opening, int limit) {
+  private int afterQuoted(byte[] bytes, int opening, int limit) {
     for (int at = opening + 1; at < limit; at++) {
-      if (bytes[at] == '"' && (++at == limit || bytes[at] != '"')) {
+      at = Bytes.findAny((byte) '"', (byte) '"', '\r' + 1, bytes, at, limit);
+      if (at < limit && bytes[at] != '"') {
+        mayHaveLineEnds = true;
+      } else if (at < limit && (++at == limit || bytes[at] != '"')) {
         return at;
       }
     }

@@ -2,6 +2,7 @@ package dev.txn.plugins.formats;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.io.Bytes;
 import java.io.IOException;
 import java.util.Arrays;
 
@@ -25,7 +26,7 @@ final class JsonArray {
     if (open == window.limit || bytes[open] != '[') {
       return false;
     }
-    int lineEnd = Lines.find((byte) '\n', bytes, open, window.limit);
+    int lineEnd = Bytes.find((byte) '\n', bytes, open, window.limit);
     int next = JsonScanner.skipSpace(bytes, lineEnd, window.limit);
     int last = lineEnd - 1;
     while (JsonScanner.skipSpace(bytes, last, lineEnd) == lineEnd) {

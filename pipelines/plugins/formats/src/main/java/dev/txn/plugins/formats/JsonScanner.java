@@ -3,18 +3,22 @@ package dev.txn.plugins.formats;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.io.Bytes;
 import java.util.Arrays;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads flat JSON objects without escapes, in place. It judges nothing: whatever else it meets,
- * valid or not, it declines.
+ * Reads flat JSON objects in place. It judges nothing: whatever else it meets, valid or not, it
+ * declines.
  */
 final class JsonScanner {
   private static final int DECLINED = -1;
   private static final int MOST_KEYS = 4096;
   private static final int MOST_BRANCHES = 32;
   private static final int LONGEST_KEY = 256;
+  private static final String ESCAPES = "\"\\/bfnrt";
+  private static final String UNESCAPED = "\"\\/\b\f\n\r\t";
   private static final byte[] TRUE = "true".getBytes(US_ASCII);
   private static final byte[] FALSE = "false".getBytes(US_ASCII);
   private static final byte[] NULL = "null".getBytes(US_ASCII);
@@ -22,6 +26,11 @@ final class JsonScanner {
   private final JsonRow row;
   private final Key root = new Key(null, new byte[0], new JsonRow.Use[0]);
   private int keys;
+
+  /** Whether the last string had an escape, and whether one by number. */
+  private boolean hasEscape;
+
+  private boolean hasCodeEscape;
 
   /**
    * A node in the tree of the key orders seen so far. Lines mostly repeat an order, so one
@@ -33,10 +42,28 @@ final class JsonScanner {
     private final JsonRow.Use[] uses;
     private Key[] next = {};
 
+    /** The first eight bytes of {@link #quoted}, and which of them there are. */
+    private final long head;
+
+    private final long headMask;
+
     Key(@Nullable Key before, byte[] quoted, JsonRow.Use[] uses) {
       this.before = before;
       this.quoted = quoted;
       this.uses = uses;
+      this.head = Bytes.word(Arrays.copyOf(quoted, Long.BYTES), 0);
+      this.headMask = quoted.length >= Long.BYTES ? -1 : (1L << quoted.length * Byte.SIZE) - 1;
+    }
+
+    boolean isAt(byte[] bytes, int at, int to) {
+      if (to - at < Math.max(quoted.length, Long.BYTES)) {
+        return endOf(quoted, bytes, at, to) != DECLINED;
+      }
+      boolean matches = (Bytes.word(bytes, at) & headMask) == head;
+      for (int i = Long.BYTES; matches && i < quoted.length; i++) {
+        matches = bytes[at + i] == quoted[i];
+      }
+      return matches;
     }
   }
 
@@ -62,8 +89,12 @@ final class JsonScanner {
         return false;
       }
       int start = skipSpace(bytes, at + 1, to);
+      hasEscape = false;
+      hasCodeEscape = false;
       int end = start == to ? DECLINED : valueEnd(bytes, start, to);
-      if (end == DECLINED) {
+      // A number may stand for half of a surrogate pair, which only matters in a value that is
+      // used.
+      if (end == DECLINED || (hasCodeEscape && key.uses.length > 0)) {
         return false;
       }
       offer(key, bytes, start, end);
@@ -88,9 +119,23 @@ final class JsonScanner {
     } else if (bytes[start] != 'n') {
       for (JsonRow.Use use : key.uses) {
         int quote = bytes[start] == '"' && !use.wantsJson() ? 1 : 0;
-        row.offer(use, bytes, start + quote, end - quote);
+        if (hasEscape && quote == 1) {
+          offerUnescaped(use, bytes, start + 1, end - 1);
+        } else {
+          row.offer(use, bytes, start + quote, end - quote);
+        }
       }
     }
+  }
+
+  private void offerUnescaped(JsonRow.Use use, byte[] bytes, int from, int to) {
+    byte[] text = new byte[to - from];
+    int length = 0;
+    for (int at = from; at < to; at++) {
+      text[length++] =
+          bytes[at] == '\\' ? (byte) UNESCAPED.charAt(ESCAPES.indexOf(bytes[++at])) : bytes[at];
+    }
+    row.offer(use, text, 0, length);
   }
 
   private static String nameOf(byte[] quoted) {
@@ -99,12 +144,18 @@ final class JsonScanner {
 
   private @Nullable Key keyAfter(Key before, byte[] bytes, int at, int to) {
     for (Key known : before.next) {
-      if (endOf(known.quoted, bytes, at, to) != DECLINED) {
+      if (known.isAt(bytes, at, to)) {
         return known;
       }
     }
+    return newKey(before, bytes, at, to);
+  }
+
+  private @Nullable Key newKey(Key before, byte[] bytes, int at, int to) {
+    hasEscape = false;
     int end = at < to && bytes[at] == '"' ? stringEnd(bytes, at, to) : DECLINED;
     if (end == DECLINED
+        || hasEscape
         || end - at > LONGEST_KEY
         || keys == MOST_KEYS
         || before.next.length == MOST_BRANCHES) {
@@ -123,7 +174,7 @@ final class JsonScanner {
     return key;
   }
 
-  private static int valueEnd(byte[] bytes, int at, int to) {
+  private int valueEnd(byte[] bytes, int at, int to) {
     return switch (bytes[at]) {
       case '"' -> stringEnd(bytes, at, to);
       case 't' -> endOf(TRUE, bytes, at, to);
@@ -140,16 +191,29 @@ final class JsonScanner {
         : DECLINED;
   }
 
-  private static int stringEnd(byte[] bytes, int quote, int to) {
-    for (int at = quote + 1; at < to; at++) {
-      byte b = bytes[at];
-      if (b == '"') {
+  private int stringEnd(byte[] bytes, int quote, int to) {
+    int at = quote + 1;
+    while (at != DECLINED) {
+      at = Bytes.findAny((byte) '"', (byte) '\\', ' ', bytes, at, to);
+      if (at < to && bytes[at] == '"') {
         return at + 1;
-      } else if (b == '\\' || (b & 0xE0) == 0) {
-        break;
       }
+      at = at + 1 < to && bytes[at] == '\\' ? escapeEnd(bytes, at + 1, to) : DECLINED;
     }
     return DECLINED;
+  }
+
+  private int escapeEnd(byte[] bytes, int letter, int to) {
+    hasEscape = true;
+    if (bytes[letter] != 'u') {
+      return ESCAPES.indexOf(bytes[letter]) < 0 ? DECLINED : letter + 1;
+    }
+    hasCodeEscape = true;
+    int at = letter + 1;
+    while (at < to && at <= letter + 4 && HexFormat.isHexDigit(bytes[at])) {
+      at++;
+    }
+    return at > letter + 4 ? at : DECLINED;
   }
 
   private static int numberEnd(byte[] bytes, int from, int to) {

@@ -1,17 +1,12 @@
 package dev.txn.plugins.formats;
 
+import dev.txn.api.io.Bytes;
 import dev.txn.api.rows.Framing;
 import dev.txn.api.rows.RowWriter;
 import java.io.IOException;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 
 /** Splits an input at LF and CRLF, or at CR if it has no LF. */
 final class Lines {
-  private static final VarHandle LONGS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-  private static final long ONES = 0x0101010101010101L;
 
   private final Window window;
   private final byte lineEnd;
@@ -38,8 +33,8 @@ final class Lines {
 
   static Lines of(Window window) {
     boolean onlyCr =
-        find((byte) '\n', window.bytes, window.start, window.limit) == window.limit
-            && find((byte) '\r', window.bytes, window.start, window.limit) < window.limit - 1;
+        Bytes.find((byte) '\n', window.bytes, window.start, window.limit) == window.limit
+            && Bytes.find((byte) '\r', window.bytes, window.start, window.limit) < window.limit - 1;
     return new Lines(window, (byte) (onlyCr ? '\r' : '\n'));
   }
 
@@ -75,10 +70,10 @@ final class Lines {
   }
 
   boolean next() throws IOException {
-    int end = find(lineEnd, window.bytes, window.start, window.limit);
+    int end = Bytes.find(lineEnd, window.bytes, window.start, window.limit);
     while (end == window.limit && !window.hasEnded() && !window.isOverfull()) {
       window.fill();
-      end = find(lineEnd, window.bytes, window.start, window.limit);
+      end = Bytes.find(lineEnd, window.bytes, window.start, window.limit);
     }
     if (window.start == window.limit) {
       return false;
@@ -94,7 +89,7 @@ final class Lines {
       to = bytes.length;
     }
     for (window.start = end; window.start == window.limit && window.peek() >= 0; ) {
-      window.start = find(lineEnd, window.bytes, window.start, window.limit);
+      window.start = Bytes.find(lineEnd, window.bytes, window.start, window.limit);
     }
     hasEnd = window.start < window.limit;
     window.start += hasEnd ? 1 : 0;
@@ -103,21 +98,5 @@ final class Lines {
 
   static boolean isBlank(byte[] bytes, int from, int to) {
     return JsonScanner.skipSpace(bytes, from, to) == to;
-  }
-
-  /** The index of the first such byte, or {@code to}. It looks at eight bytes at a time. */
-  static int find(byte wanted, byte[] bytes, int from, int to) {
-    int at = from;
-    for (; at + Long.BYTES <= to; at += Long.BYTES) {
-      long word = (long) LONGS.get(bytes, at) ^ (ONES * wanted);
-      long zeros = (word - ONES) & ~word & (ONES << 7);
-      if (zeros != 0) {
-        return at + Long.numberOfTrailingZeros(zeros) / Byte.SIZE;
-      }
-    }
-    while (at < to && bytes[at] != wanted) {
-      at++;
-    }
-    return at;
   }
 }

@@ -2,6 +2,7 @@ package dev.txn.plugins.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.io.Bytes;
 import dev.txn.api.rows.Utf8;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -56,7 +57,7 @@ abstract class Transcoding extends InputStream {
       byte[] bytes = block.array();
       while (block.hasRemaining()) {
         int from = block.position();
-        int to = Math.min(Lines.find((byte) '\n', bytes, from, block.limit()) + 1, block.limit());
+        int to = Math.min(Bytes.find((byte) '\n', bytes, from, block.limit()) + 1, block.limit());
         if (bytes[to - 1] != '\n' && !isLast) {
           if (from > 0) {
             return;

@@ -92,7 +92,7 @@ class JsonLinesFormatTest {
   @Test
   void theScannerAgreesWithJacksonOnGeneratedAndMutatedLines() throws IOException {
     Random random = new Random(2);
-    List<String> keys = List.of("a", "b", "é", "c", "\\u0061", "");
+    List<String> keys = List.of("a", "b", "é", "c", "\\u0061", "", "a_long_key_1", "a_long_key_2");
     List<String> values =
         List.of(
             "0",
@@ -106,6 +106,9 @@ class JsonLinesFormatTest {
             "\"\"",
             "\"ü x\"",
             "\"\\n\"",
+            "\"a \\\"quoted\\\" \\\\ path\\/with\\t\\b\\f\\r\"",
+            "\"\\u00e9\\ud83d\\ude00\"",
+            "\"\\ud83d\"",
             "[1, 2]",
             "{\"a\":1}");
     ByteArrayOutputStream input = new ByteArrayOutputStream();

@@ -128,7 +128,10 @@ final class Page implements ByteInput {
       JsonPage parsed = new JsonPage(response.body(), pointers);
       json = parsed.isOneDocument() ? parsed : null;
     } catch (JacksonException e) {
-      defect = e.getOriginalMessage();
+      // The rest of Jackson's message speaks of its own options.
+      defect =
+          e.getOriginalMessage()
+              .split(": (enable `|expected a valid|maybe a)| \\(start marker", 2)[0];
       if (defect.contains("end-of-input")
           || response.headers().firstValue("Content-Type").orElse("").contains("html")) {
         throw new TxnException(

@@ -2,6 +2,7 @@ package dev.txn.plugins.jdbc.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.io.Bytes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -64,15 +65,15 @@ final class StagedCsv implements Closeable {
   @Nullable Row next() throws IOException {
     boolean quoted = false;
     for (int at = start; ; at++) {
+      at = Bytes.findAny((byte) '"', (byte) '\n', 0, buffer, at, end);
       if (at == end) {
-        at -= start;
+        at -= start + 1;
         if (!fill()) {
           return null;
         }
-      }
-      if (buffer[at] == '"') {
+      } else if (buffer[at] == '"') {
         quoted = !quoted;
-      } else if (buffer[at] == '\n' && !quoted) {
+      } else if (!quoted) {
         Row row = new Row(++number, Arrays.copyOfRange(buffer, start, at));
         start = at + 1;
         return row;

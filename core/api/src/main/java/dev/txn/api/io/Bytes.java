@@ -1,0 +1,64 @@
+package dev.txn.api.io;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
+/**
+ * Searches arrays eight bytes at a time. Each search gives the index of the first match from {@code
+ * from} on, or {@code to}.
+ */
+public final class Bytes {
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long ONES = 0x0101010101010101L;
+  private static final long HIGH_BITS = ONES << 7;
+
+  private Bytes() {}
+
+  /** Eight bytes, with the first as the lowest. */
+  public static long word(byte[] bytes, int at) {
+    return (long) LONGS.get(bytes, at);
+  }
+
+  /** Finds one ASCII character. */
+  public static int find(byte wanted, byte[] bytes, int from, int to) {
+    int at = from;
+    for (; at <= to - Long.BYTES; at += Long.BYTES) {
+      long found = below(word(bytes, at) ^ (ONES * wanted), 1);
+      if (found != 0) {
+        return at + (Long.numberOfTrailingZeros(found) >>> 3);
+      }
+    }
+    while (at < to && bytes[at] != wanted) {
+      at++;
+    }
+    return at;
+  }
+
+  /** Finds either of two ASCII characters, or any that is below {@code lowest}. */
+  public static int findAny(byte first, byte second, int lowest, byte[] bytes, int from, int to) {
+    int at = from;
+    // Most searches are short, so reading past their end saves the loop over single bytes.
+    for (; at < to && at <= bytes.length - Long.BYTES; at += Long.BYTES) {
+      long word = word(bytes, at);
+      long found =
+          below(word ^ (ONES * first), 1) | below(word ^ (ONES * second), 1) | below(word, lowest);
+      if (found != 0) {
+        return Math.min(to, at + (Long.numberOfTrailingZeros(found) >>> 3));
+      }
+    }
+    while (at < to && bytes[at] != first && bytes[at] != second && (bytes[at] & 0xFF) >= lowest) {
+      at++;
+    }
+    return Math.min(at, to);
+  }
+
+  /**
+   * Sets the high bit of the first byte that is below the limit. Later bits may be set too, by the
+   * borrow.
+   */
+  private static long below(long word, int limit) {
+    return (word - ONES * limit) & ~word & HIGH_BITS;
+  }
+}
