@@ -31,7 +31,7 @@ server_ids=
 stop_servers() {
   # Nothing in them is worth a clean shutdown.
   for id in $server_ids; do
-    kill -QUIT "$id" 2>/dev/null && wait "$id" 2>/dev/null || :
+    { kill -QUIT "$id" && wait "$id"; } 2>/dev/null || :
   done
   rm -rf "$servers"
 }

@@ -81,6 +81,30 @@ class DatabaseIT extends RealProcess {
   }
 
   @ParameterizedTest
+  @CsvSource({
+    "POSTGRES,sql: from batch",
+    "MARIADB,'key: [k], merge: {n: sum}'",
+    "SQLITE,sql: from batch"
+  })
+  void aSecondPipelineFillsInThePastOfATableWhileTheLiveOneRuns(Db.Kind kind, String settings)
+      throws Exception {
+    Db db = Db.create(kind, folder);
+    String yaml =
+        """
+        coordinator: {type: window, every: 1h, start: 2025-01-0%d, end: 2025-01-0%d}
+        emitter: {type: exec, command: [echo, '{"k":1,"n":1}']}
+        outputs: {db: {%s, table: t, %s}, out: {type: files, path: out}}
+        """;
+    write("past.yaml", yaml.formatted(1, 3, db.login(), settings));
+    write("live.yaml", yaml.formatted(3, 5, db.login(), settings));
+    Process past = start("run", "past.yaml");
+    finish(start("run", "live.yaml")).exits(0);
+    finish(past).exits(0);
+    assertThat(db.rows("select sum(n) from t")).containsExactly("96");
+    assertThat(filesIn("out")).hasSize(96);
+  }
+
+  @ParameterizedTest
   @EnumSource
   void aTableFarLargerThanMemoryIsOneTransaction(Db.Kind kind) throws Exception {
     Db db = Db.create(kind, folder);

@@ -127,7 +127,10 @@ public final class Deliverer {
         .filter(Destination::isInState)
         .map(Destination::name)
         .forEach(delivered::remove);
-    log.commitInPart(txid, delivered);
+    // Storing the rows that an output has refused may be what has failed.
+    if (!log.isInDoubt()) {
+      log.commitInPart(txid, delivered);
+    }
   }
 
   Optional<Destination> named(String name) {
