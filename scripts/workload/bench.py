@@ -23,6 +23,7 @@ def with_peers(job: str, first: list[c.Contender], files: int = 50, rows: int = 
 JOBS: dict[str, Job] = {
     "ship": lambda: with_peers("ship", [c.txn_ship(events(50)), c.duckdb(events(50), "ship")]),
     "ship-10x": lambda: [c.txn_ship(events(500)), c.duckdb(events(500), "ship")],
+    "ship-one": lambda: [c.txn_ship(events(1, 5_000_000)), c.duckdb(events(1, 5_000_000), "ship")],
     "ship-csv": lambda: [c.txn_ship(as_csv(events(50))), c.duckdb(as_csv(events(50)), "ship")],
     "ship-tail": lambda: [c.txn_tail(events(50)), c.txn_ship(events(50), "txn over files")],
     "totals": lambda: with_peers("totals", [c.txn_totals(events(50)), c.duckdb(events(50), "totals")]),

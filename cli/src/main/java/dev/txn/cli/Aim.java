@@ -33,6 +33,10 @@ final class Aim {
     return Target.find(new Narrator(console, true).hostThatOnlyLooks(invocation), target);
   }
 
+  void pointAt(Path typed) {
+    target = typed;
+  }
+
   /** As it would be typed after another command. */
   String argument() {
     return Words.argument(target);

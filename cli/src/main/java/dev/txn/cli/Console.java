@@ -24,6 +24,7 @@ final class Console {
   private final boolean json;
   private final boolean debug;
   private volatile boolean rowsUseOutput;
+  private boolean hasStatus;
 
   Console(Invocation invocation, boolean json, boolean debug) {
     this.invocation = invocation;
@@ -139,9 +140,26 @@ final class Console {
     }
   }
 
+  /**
+   * Shows a line that whatever is written next takes the place of. Rows on the same terminal would
+   * run into it.
+   */
+  synchronized void status(String line) {
+    if (hasStatus || !(line.isEmpty() || rowsUseOutput)) {
+      // With wrapping off, a narrow terminal cuts the line instead of scrolling.
+      send(invocation.err(), "\r\033[K" + (line.isEmpty() ? "" : "\033[?7l" + line + "\033[?7h"));
+      hasStatus = !line.isEmpty();
+    }
+  }
+
   private synchronized void write(OutputStream stream, String line) {
+    status("");
+    send(stream, Words.inert(line) + "\n");
+  }
+
+  private static void send(OutputStream stream, String text) {
     try {
-      stream.write((Words.inert(line) + "\n").getBytes(UTF_8));
+      stream.write(text.getBytes(UTF_8));
     } catch (IOException e) {
       // A reader that has gone, as head does, must not stop a commit half way.
     }

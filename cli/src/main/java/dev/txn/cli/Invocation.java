@@ -18,4 +18,5 @@ record Invocation(
     OutputStream out,
     OutputStream err,
     BooleanSupplier stopRequested,
-    @Nullable Supplier<@Nullable String> terminal) {}
+    @Nullable Supplier<@Nullable String> terminal,
+    boolean errIsTerminal) {}

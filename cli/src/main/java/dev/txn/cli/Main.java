@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.engine.operation.HeadStart;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -29,7 +31,19 @@ public final class Main {
             out,
             new FileOutputStream(FileDescriptor.err),
             stop::get,
-            System.console() == null ? null : () -> requireNonNull(System.console()).readLine());
+            System.console() == null ? null : () -> requireNonNull(System.console()).readLine(),
+            errIsTerminal());
     System.exit(TxnCommand.execute(invocation, arguments));
+  }
+
+  // Java's console says nothing of standard error.
+  private static boolean errIsTerminal() {
+    try {
+      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
+      return (device.startsWith("/dev/pts/") || device.startsWith("/dev/tty"))
+          && !"dumb".equals(System.getenv("TERM"));
+    } catch (IOException e) {
+      return false;
+    }
   }
 }

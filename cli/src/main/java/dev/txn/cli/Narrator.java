@@ -7,6 +7,7 @@ import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Inspect;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.support.Meter;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ final class Narrator implements RunListener {
   private final Console console;
   private final boolean quiet;
   private String pipeline = "";
+  private Meter meter = Meter.NONE;
 
   Narrator(Console console, boolean quiet) {
     this.console = console;
@@ -41,6 +43,21 @@ final class Narrator implements RunListener {
         OutputStream::nullOutputStream,
         invocation.stopRequested(),
         this);
+  }
+
+  /** Shows how reading goes on, if somebody is watching, until the result is closed. */
+  @Nullable ProgressLine showProgress(Invocation invocation) {
+    if (quiet || console.isJson() || !invocation.errIsTerminal()) {
+      return null;
+    }
+    ProgressLine line = new ProgressLine(console);
+    meter = line;
+    return line;
+  }
+
+  @Override
+  public Meter meter() {
+    return meter;
   }
 
   Pipeline follow(Pipeline loaded) {

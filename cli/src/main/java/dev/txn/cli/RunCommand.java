@@ -8,6 +8,10 @@ import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Run;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.RejectLimit;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -42,7 +46,25 @@ final class RunCommand implements TxnCommand.Action {
       description = "For this run, put up to N (or N%%) bad records of each transaction aside.")
   private @Nullable RejectLimit maxRejects;
 
+  /**
+   * Reads {@code run [TARGET] [--quiet]}, and nothing else. The full parser would add a third to an
+   * idle run.
+   */
+  static Optional<RunCommand> asCronWritesIt(List<String> arguments) {
+    List<String> rest = new ArrayList<>(arguments);
+    if (rest.isEmpty() || !rest.remove(0).equals("run")) {
+      return Optional.empty();
+    }
+    RunCommand run = new RunCommand();
+    run.quiet = rest.remove("--quiet") || rest.remove("-q");
+    if (rest.size() == 1 && rest.get(0).matches("[\\w./][\\w./-]*")) {
+      run.aim.pointAt(Path.of(rest.remove(0)));
+    }
+    return rest.isEmpty() ? Optional.of(run) : Optional.empty();
+  }
+
   @Override
+  @SuppressWarnings("try") // The line only has to be there.
   public int execute(Invocation invocation, Console console) {
     Narrator narrator = new Narrator(console, quiet);
     Host host = narrator.host(invocation);
@@ -50,9 +72,12 @@ final class RunCommand implements TxnCommand.Action {
     if (maxRejects != null) {
       pipeline = pipeline.withPolicy(pipeline.policy().rejectingUpTo(maxRejects));
     }
-    Run.Result result =
-        new Run(pipeline, host)
-            .execute(new Run.Limits(follow, requireNonNullElse(maxTxns, Long.MAX_VALUE)));
+    Run.Result result;
+    try (ProgressLine progress = narrator.showProgress(invocation)) {
+      result =
+          new Run(pipeline, host)
+              .execute(new Run.Limits(follow, requireNonNullElse(maxTxns, Long.MAX_VALUE)));
+    }
     TxnException failure = result.failure();
     if (console.isJson() && !quiet) {
       console.report(

@@ -58,7 +58,7 @@ public final class Training {
           ByteArrayOutputStream said = new ByteArrayOutputStream();
           int exit =
               TxnCommand.execute(
-                  new Invocation(folder, Map.of(), said, said, () -> false, null),
+                  new Invocation(folder, Map.of(), said, said, () -> false, null, false),
                   command.split(",", -1));
           verify(exit == ExitCodes.DONE, "txn " + command + " has failed: " + said.toString(UTF_8));
         }

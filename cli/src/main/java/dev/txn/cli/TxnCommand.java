@@ -88,6 +88,12 @@ final class TxnCommand {
   }
 
   static int execute(Invocation invocation, String... arguments) {
+    return RunCommand.asCronWritesIt(List.of(arguments))
+        .map(run -> perform(run, invocation, new Console(invocation, false, false)))
+        .orElseGet(() -> parseAndExecute(invocation, arguments));
+  }
+
+  static int parseAndExecute(Invocation invocation, String... arguments) {
     TxnCommand top = new TxnCommand();
     CommandLine parser = new CommandLine(top);
     List<Class<?>> named =
@@ -116,9 +122,15 @@ final class TxnCommand {
       parser.usage(new PrintWriter(invocation.err(), true, UTF_8));
       return ExitCodes.USAGE;
     }
-    Console console = new Console(invocation, top.json, top.debug);
+    return perform(
+        (Action) parsed.subcommand().commandSpec().userObject(),
+        invocation,
+        new Console(invocation, top.json, top.debug));
+  }
+
+  private static int perform(Action action, Invocation invocation, Console console) {
     try {
-      return ((Action) parsed.subcommand().commandSpec().userObject()).execute(invocation, console);
+      return action.execute(invocation, console);
     } catch (RuntimeException | LinkageError | VirtualMachineError e) {
       return console.failure("txn", Failures.classify(e, Fault.PERMANENT));
     }

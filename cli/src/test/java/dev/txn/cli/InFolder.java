@@ -62,7 +62,7 @@ abstract class InFolder {
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int exit =
         TxnCommand.execute(
-            new Invocation(folder, environment, out, err, () -> false, terminal), arguments);
+            new Invocation(folder, environment, out, err, () -> false, terminal, false), arguments);
     return new Ran(exit, out.toString(UTF_8), err.toString(UTF_8));
   }
 

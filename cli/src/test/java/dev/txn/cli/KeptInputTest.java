@@ -7,6 +7,7 @@ import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class KeptInputTest extends InFolder {
   private static final String DELETING = IDS.replace("settle", "after: delete, settle") + TO_OUT;
@@ -90,5 +91,26 @@ class KeptInputTest extends InFolder {
     assertThat(inspect().get("kept_from").asInt()).isEqualTo(1);
     txn("prune", "--before", "9", "--yes").exits(0).says("1 transaction");
     assertThat(inspect().get("kept_from").asInt()).isEqualTo(2);
+  }
+
+  @Test
+  void theSizeOfKeptInputIsKnownWithoutAListingAlsoAfterAPrune() throws IOException {
+    pipeline(IDS + "keep: {input: 7d}\n" + TO_OUT);
+    for (int id = 1; id <= 4; id++) {
+      ids("in/" + id, id);
+    }
+    run();
+    ids("in/2", 20, 21, 22);
+    txn("replay", "--txid", "2", "--accept-changed", "--yes").exits(0);
+    for (int first = 1; first <= 3; first += 2) {
+      txn("prune", "--before", "" + first, "--yes").exits(0);
+      for (int look = 0; look < 2; look++) {
+        JsonNode report = inspect();
+        assertThat(report.get("kept_from").asInt()).isEqualTo(first);
+        assertThat(report.get("disk_bytes").asLong())
+            .isEqualTo(Folders.size(folder.resolve(".txn/p")));
+        run();
+      }
+    }
   }
 }

@@ -164,4 +164,29 @@ class ProcessIT extends RealProcess {
     }
     return Folders.list(taken).size();
   }
+
+  @Test
+  void aLongRunShowsItsProgressAtATerminalAndNowhereElse() throws Exception {
+    assumeInstalled("script");
+    // The program goes on once the test has seen the line.
+    pipeline(
+        """
+        coordinator: {type: sequence, end: 1}
+        emitter: {type: exec, format: lines, command: [sh, -c, 'seq 99999; until [ -e seen ]; do sleep 0.1; done']}
+        """
+            + TO_OUT);
+    Process watched =
+        startUnder(List.of("sh", "-c", "exec script -qec \"$*\" /dev/null", "-"), "run");
+    await(() -> Files.readString(folder.resolve("said")).contains(" a second"));
+    write("seen", "");
+    finish(watched)
+        .exits(0)
+        .says("KiB, ", "\r\033[Kpipeline: transaction 1 committed: 99,999 records");
+
+    pipeline(
+        Files.readString(folder.resolve("pipeline.yaml"))
+            .replace("end: 1", "end: 2")
+            .replace("seq 99999;", "seq 99999; sleep 2;"));
+    assertThat(finish(start("run")).exits(0).err()).doesNotContain("\033", "a second");
+  }
 }

@@ -15,9 +15,9 @@ import java.util.TreeMap;
  *
  * @param key the columns that tell rows apart
  * @param merge the rule of each other column, less those that have {@link Merge#LAST}
- * @param nullIsAKey if not, rows with NULL in their key are left apart, for the committer to refuse
+ * @param nullIsKey if not, rows with NULL in their key are left apart, for the committer to refuse
  */
-public record Keying(List<String> key, Map<String, Merge> merge, boolean nullIsAKey) {
+public record Keying(List<String> key, Map<String, Merge> merge, boolean nullIsKey) {
   /**
    * Brings both into the one form in which equal rules compare equal.
    *

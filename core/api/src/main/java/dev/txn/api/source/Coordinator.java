@@ -1,6 +1,7 @@
 package dev.txn.api.source;
 
 import java.io.IOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,14 @@ public interface Coordinator<M> extends AutoCloseable {
    *     and was skipped
    */
   boolean isReady(@Nullable M previous);
+
+  /**
+   * How much the last look has found beyond {@code previous}, if that is known. It is only shown to
+   * users.
+   */
+  default Optional<Unread> unread(@Nullable M previous) {
+    return Optional.empty();
+  }
 
   /**
    * Describes transaction {@code txid}. It is called only after {@link #isReady} has returned true

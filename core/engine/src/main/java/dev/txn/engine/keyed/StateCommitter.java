@@ -16,6 +16,7 @@ import java.io.BufferedWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
@@ -28,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * last only if the log's next write does.
  */
 public final class StateCommitter implements KeyedCommitter {
+  /** Keys are looked up together, which saves a call into RocksDB for each. */
+  private static final int TEXT_AT_ONCE = 1 << 14;
+
   private final Keying keying;
   private @Nullable Home home;
 
@@ -63,14 +67,8 @@ public final class StateCommitter implements KeyedCommitter {
         home().undo().record(delivery.txid(), delivery.mark(), before, home().keepsUndo())) {
       for (RowFile file : delivery.rows().files()) {
         try (BufferedReader lines = Files.newBufferedReader(file.path())) {
-          for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-            List<String> row = JsonTokens.valuesOf(line);
-            String key = merger.keyOf(row);
-            byte[] held = tables.get(before, key);
-            String heldText = held == null ? null : new String(held, UTF_8);
-            tables.put(before, key, merger.merge(heldText, row).getBytes(UTF_8));
-            undo.add(key, heldText, line);
-            added += held == null ? 1 : 0;
+          for (List<String> some = some(lines); !some.isEmpty(); some = some(lines)) {
+            added += merge(some, merger, before, undo);
           }
         }
       }
@@ -128,6 +126,37 @@ public final class StateCommitter implements KeyedCommitter {
         Files.delete(entry.file());
       }
     }
+  }
+
+  /** Returns how many of the keys are new. */
+  private int merge(List<String> lines, RowMerger merger, StateTable table, UndoFiles.Recorder undo)
+      throws IOException {
+    Tables tables = home().log().tables();
+    List<List<String>> rows = lines.stream().map(JsonTokens::valuesOf).toList();
+    List<String> keys = rows.stream().map(merger::keyOf).toList();
+    List<byte @Nullable []> stored = tables.get(table, keys);
+    int added = 0;
+    for (int i = 0; i < keys.size(); i++) {
+      byte[] bytes = stored.get(i);
+      String held = bytes == null ? null : new String(bytes, UTF_8);
+      tables.put(table, keys.get(i), merger.merge(held, rows.get(i)).getBytes(UTF_8));
+      undo.add(keys.get(i), held, lines.get(i));
+      added += held == null ? 1 : 0;
+    }
+    return added;
+  }
+
+  private static List<String> some(BufferedReader lines) throws IOException {
+    List<String> some = new ArrayList<>();
+    for (long length = 0; length < TEXT_AT_ONCE; ) {
+      String line = lines.readLine();
+      if (line == null) {
+        break;
+      }
+      some.add(line);
+      length += line.length();
+    }
+    return some;
   }
 
   /** Where the undo of a transaction is, if the table has rows of it. */

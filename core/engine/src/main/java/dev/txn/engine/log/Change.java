@@ -2,7 +2,9 @@ package dev.txn.engine.log;
 
 import static dev.txn.engine.support.Invariants.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Json;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -17,6 +19,7 @@ final class Change {
   private final Storage.Batch batch;
   private Progress next;
   private boolean isEmpty = true;
+  private long moreKept;
 
   Change(TransactionLog log) {
     this.log = log;
@@ -97,8 +100,21 @@ final class Change {
             .toList());
   }
 
-  /** Adds the rejects of a reading, and its use of lookup files. */
+  /** Sets the size of a transaction's kept input, at most once in a change; null for none. */
+  void countKept(long txid, @Nullable Long bytes) {
+    moreKept += requireNonNullElse(bytes, 0L) - log.read(Keys.kept(txid), Long.class).orElse(0L);
+    putBytes(Keys.kept(txid), bytes == null ? null : Json.bytes(bytes));
+    put(Keys.KEPT_BYTES, log.read(Keys.KEPT_BYTES, Long.class).orElse(0L) + moreKept);
+  }
+
+  /**
+   * Adds the rejects of a reading, the size of the input that it keeps, and its use of lookup
+   * files.
+   */
   Change putFindings(long txid, Reading reading) throws IOException {
+    if (Files.isDirectory(KeptInput.inAttempt(reading.folder()))) {
+      countKept(txid, Folders.size(KeptInput.inAttempt(reading.folder())));
+    }
     BatchInput input = reading.decision().input();
     long count = 0;
     if (input.rejected() > 0) {

@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The compressed input of prepared transactions, one folder each. A folder's name is {@code
@@ -54,17 +55,40 @@ public record KeptInput(Path root) {
     }
   }
 
+  /** How much is kept, and from which transaction on; null if nothing is. */
+  public record Extent(long bytes, @Nullable Long oldestTxid) {}
+
+  public Extent extent(TransactionLog log) throws IOException {
+    Entry oldest = indexIn(log).oldest().orElse(null);
+    if (oldest == null || Files.exists(oldest.folder())) {
+      return new Extent(indexIn(log).bytes(), oldest == null ? null : oldest.txid());
+    }
+    // The index learns of a prune only in the next run.
+    List<Entry> all = list();
+    return new Extent(
+        all.stream().mapToLong(Entry::bytes).sum(), all.isEmpty() ? null : all.get(0).txid());
+  }
+
+  public KeptIndex indexIn(TransactionLog log) {
+    return new KeptIndex(log, this);
+  }
+
+  Entry entryOf(Transaction transaction, long bytes) {
+    return new Entry(
+        transaction.txid(),
+        transaction.time(),
+        bytes,
+        root.resolve(transaction.txid() + "-" + transaction.time().getEpochSecond() + "-" + bytes));
+  }
+
   /** Takes over the folder of a prepared attempt. The move is durable on return. */
-  Entry add(Transaction transaction, Path from) throws IOException {
-    long bytes = Folders.size(from);
-    Path folder =
-        root.resolve(transaction.txid() + "-" + transaction.time().getEpochSecond() + "-" + bytes);
+  void add(Transaction transaction, Path from) throws IOException {
+    Path folder = entryOf(transaction, Folders.size(from)).folder();
     if (!Files.isDirectory(root)) {
       Durable.createFolders(root);
     }
     Folders.delete(folder);
     Files.move(from, folder, StandardCopyOption.ATOMIC_MOVE);
     Durable.sync(root);
-    return new Entry(transaction.txid(), transaction.time(), bytes, folder);
   }
 }

@@ -41,7 +41,17 @@ final class Keys {
    */
   static final String KEY_LISTS = "keys-of/";
 
+  /** Before a txid: the size of its kept input. */
+  static final String KEPT = "kept/";
+
+  /** The sum of those sizes. */
+  static final String KEPT_BYTES = "kept-bytes";
+
   private Keys() {}
+
+  static String kept(long txid) {
+    return KEPT + sortable(txid);
+  }
 
   /** {@link Intent.Step}, numbered from 0. */
   static String step(long index) {

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
@@ -204,6 +205,15 @@ final class RocksStorage implements Storage {
   public synchronized byte @Nullable [] get(String key) {
     try {
       return whileOpen().get(key.getBytes(UTF_8));
+    } catch (RocksDBException e) {
+      throw explain(folder, e);
+    }
+  }
+
+  @Override
+  public synchronized List<byte @Nullable []> getAll(List<String> keys) {
+    try {
+      return whileOpen().multiGetAsList(keys.stream().map(key -> key.getBytes(UTF_8)).toList());
     } catch (RocksDBException e) {
       throw explain(folder, e);
     }

@@ -4,7 +4,6 @@ import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.RowFile;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
@@ -22,7 +21,11 @@ public record StagedFile(
   public static StagedFile of(RowFile file) throws IOException {
     try (CheckedInputStream in =
         new CheckedInputStream(Files.newInputStream(file.path()), new CRC32C())) {
-      long bytes = in.transferTo(OutputStream.nullOutputStream());
+      long bytes = 0;
+      byte[] buffer = new byte[1 << 16];
+      for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
+        bytes += count;
+      }
       return new StagedFile(
           String.valueOf(file.path().getFileName()),
           file.encoding(),

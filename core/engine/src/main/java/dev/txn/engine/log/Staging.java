@@ -48,11 +48,11 @@ public record Staging(Path root) {
   }
 
   /** Moves what a prepared transaction has kept out of its folder, if that is still to do. */
-  public Optional<KeptInput.Entry> keepInputOf(Transaction prepared) throws IOException {
+  public void keepInputOf(Transaction prepared) throws IOException {
     Path waiting = KeptInput.inAttempt(folderOf(prepared.requirePrepared()));
-    return Files.isDirectory(waiting)
-        ? Optional.of(kept().add(prepared, waiting))
-        : Optional.empty();
+    if (Files.isDirectory(waiting)) {
+      kept().add(prepared, waiting);
+    }
   }
 
   /** As {@link #keepInputOf}, for a transaction that a replay has read anew. */

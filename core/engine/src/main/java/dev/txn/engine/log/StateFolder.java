@@ -113,6 +113,14 @@ public final class StateFolder {
     }
   }
 
+  public long bytesBesidesKeptInput() throws IOException {
+    long bytes = 0;
+    for (Path entry : Folders.list(path)) {
+      bytes += entry.equals(staging().kept().root()) ? 0 : Folders.size(entry);
+    }
+    return bytes;
+  }
+
   /** Whether a process is writing to the state at this moment. */
   public boolean hasWriter() throws IOException {
     return WriterLock.isHeld(path.resolve("lock"));

@@ -1,6 +1,8 @@
 package dev.txn.engine.log;
 
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,13 @@ public interface Storage extends AutoCloseable {
 
   /** Any thread may read. */
   byte @Nullable [] get(String key);
+
+  /** As {@link #get}, for each key in turn. */
+  default List<byte @Nullable []> getAll(List<String> keys) {
+    List<byte @Nullable []> values = new ArrayList<>();
+    keys.forEach(key -> values.add(get(key)));
+    return values;
+  }
 
   /**
    * Shows the entries whose keys start with {@code prefix}, in order, until {@code visitor} returns

@@ -1,5 +1,6 @@
 package dev.txn.engine.log;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -23,8 +24,9 @@ public final class Tables {
     return log.read(Keys.TABLES + output, StateTable.class);
   }
 
-  public byte @Nullable [] get(StateTable table, String key) {
-    return log.storage.get(Keys.rowsOf(table) + key);
+  /** The row under each of these keys, or null. */
+  public List<byte @Nullable []> get(StateTable table, List<String> keys) {
+    return log.storage.getAll(keys.stream().map(Keys.rowsOf(table)::concat).toList());
   }
 
   public void forEachRow(StateTable table, Consumer<byte[]> action) {

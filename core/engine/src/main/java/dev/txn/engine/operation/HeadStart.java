@@ -1,9 +1,17 @@
 package dev.txn.engine.operation;
 
+import static dev.txn.engine.support.Invariants.verify;
+
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.engine.log.Identity;
 import dev.txn.engine.log.Progress;
 import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Json;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.UUID;
 
 /**
  * Loads libraries on a second core, while the first reads the command line and the pipeline file.
@@ -15,8 +23,17 @@ public final class HeadStart {
   public static void forState() {
     inBackground(
         () -> {
+          // In the order in which they are needed. Java opens every jar to look for the first
+          // plugin.
+          Plugins.find(Path.of(""), "").names(CoordinatorFactory.class);
           StateFolder.loadLibrary();
-          Json.read(Json.bytes(Progress.NONE), Progress.class);
+          // The first date that is parsed and the first records that are compared cost more than
+          // all others.
+          Identity sample = new Identity(new UUID(0, 0), "", "", Instant.EPOCH);
+          verify(
+              Json.read(Json.bytes(sample), Identity.class).equals(sample),
+              "JSON does not round-trip");
+          Json.keyOf(Progress.NONE);
         });
   }
 

@@ -85,6 +85,7 @@ public record Host(
         conditionsFor(pipeline)::warn,
         environment,
         () -> plugins().loader(),
-        pipeline.policy().timeout());
+        pipeline.policy().timeout(),
+        listener.meter());
   }
 }

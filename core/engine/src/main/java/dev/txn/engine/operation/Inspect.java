@@ -15,7 +15,6 @@ import dev.txn.engine.log.StateTable;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
-import dev.txn.engine.support.Folders;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.time.Instant;
@@ -145,6 +144,7 @@ public final class Inspect {
     }
     try (TransactionLog log = state.openForReading()) {
       Progress progress = log.progress();
+      KeptInput.Extent kept = state.staging().kept().extent(log);
       long shown = all ? Long.MAX_VALUE : SHOWN;
       List<TransactionView> transactions =
           txid == null ? newest(log, shown) : List.of(TransactionView.of(existing(log, txid)));
@@ -165,11 +165,8 @@ public final class Inspect {
           progress.unfinished(),
           progress.records(),
           progress.rejected(),
-          Folders.size(state.path().toRealPath()),
-          state.staging().kept().list().stream()
-              .map(KeptInput.Entry::txid)
-              .findFirst()
-              .orElse(null),
+          state.bytesBesidesKeptInput() + kept.bytes(),
+          kept.oldestTxid(),
           log.oldestWithUndo().map(Transaction::txid).orElse(null),
           log.intent().map(Intent::command).orElse(null),
           log.lastFailure().orElse(null),

@@ -3,8 +3,10 @@ package dev.txn.engine.plugin;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.api.source.Unread;
 import dev.txn.engine.support.Json;
 import java.io.IOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -44,6 +46,11 @@ public record CoordinatorPlugin<S extends Record, M>(
       public JsonNode initializeTransaction(long txid, @Nullable JsonNode previous)
           throws IOException {
         return Json.tree(typed.initializeTransaction(txid, decode(previous)));
+      }
+
+      @Override
+      public Optional<Unread> unread(@Nullable JsonNode previous) {
+        return typed.unread(decode(previous));
       }
 
       @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.output.CommitterContext;
 import dev.txn.api.source.EmitterContext;
+import dev.txn.engine.support.Meter;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,7 +21,8 @@ public record Surroundings(
     Consumer<String> warnings,
     Map<String, String> environment,
     Supplier<ClassLoader> loader,
-    Duration timeout)
+    Duration timeout,
+    Meter meter)
     implements EmitterContext, CommitterContext {
   @Override
   public Path pipelineFolder() {

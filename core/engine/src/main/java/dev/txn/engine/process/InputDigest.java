@@ -2,7 +2,6 @@ package dev.txn.engine.process;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
 import dev.txn.engine.log.BatchInput;
 import java.io.IOException;
@@ -30,7 +29,7 @@ public final class InputDigest {
   public static BatchInput.Part of(ByteInput input) throws IOException {
     InputDigest digest = new InputDigest();
     try (InputStream in = input.open()) {
-      digest.watch(in).transferTo(OutputStream.nullOutputStream());
+      in.transferTo(digest.feeding());
     }
     return digest.finish(input.name());
   }
@@ -47,23 +46,20 @@ public final class InputDigest {
     bytes += to - from;
   }
 
-  /**
-   * A view of the stream that digests and copies all that is read or skipped. Closing it does
-   * nothing.
-   */
-  InputStream watch(InputStream in, OutputStream... copies) {
-    return new BlockInputStream() {
+  /** A stream that digests what is written, and passes it on. Closing it does nothing. */
+  OutputStream feeding(OutputStream... copies) {
+    return new OutputStream() {
+      @Override
+      public void write(int one) throws IOException {
+        write(new byte[] {(byte) one}, 0, 1);
+      }
 
       @Override
-      public int read(byte[] buffer, int offset, int length) throws IOException {
-        int count = in.read(buffer, offset, length);
-        if (count > 0) {
-          update(buffer, offset, offset + count);
-          for (OutputStream copy : copies) {
-            copy.write(buffer, offset, count);
-          }
+      public void write(byte[] buffer, int offset, int length) throws IOException {
+        update(buffer, offset, offset + length);
+        for (OutputStream copy : copies) {
+          copy.write(buffer, offset, length);
         }
-        return count;
       }
     };
   }

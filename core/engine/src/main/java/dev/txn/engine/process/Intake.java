@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
@@ -11,6 +12,7 @@ import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.support.Meter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -32,6 +34,7 @@ final class Intake implements Collector {
   private final WorkOrder order;
   private final Pipeline pipeline;
   private final Cancellation cancellation;
+  private final Worker.Shared shared;
   private final boolean copies;
   private @Nullable KeptBatch kept;
   private final List<BatchInput.Part> parts = new ArrayList<>();
@@ -44,7 +47,31 @@ final class Intake implements Collector {
   /** An input that was read, and where its copy is if one was made. */
   record Taken(ByteInput input, Path copy, BatchInput.Part part) {}
 
-  Intake(WorkOrder order, Pipeline pipeline, Cancellation cancellation) {
+  /** Copies and counts all that is read or skipped. Closing it does nothing. */
+  private static final class Tee extends BlockInputStream {
+    private final InputStream in;
+    private final OutputStream copy;
+    private final Meter meter;
+
+    Tee(InputStream in, OutputStream copy, Meter meter) {
+      this.in = in;
+      this.copy = copy;
+      this.meter = meter;
+    }
+
+    @Override
+    public int read(byte[] buffer, int offset, int length) throws IOException {
+      int count = in.read(buffer, offset, length);
+      if (count > 0) {
+        copy.write(buffer, offset, count);
+        meter.read(count, 0);
+      }
+      return count;
+    }
+  }
+
+  Intake(WorkOrder order, Pipeline pipeline, Cancellation cancellation, Worker.Shared shared) {
+    this.shared = shared;
     this.order = order;
     this.pipeline = pipeline;
     this.cancellation = cancellation;
@@ -84,7 +111,7 @@ final class Intake implements Collector {
     for (Taken each : taken) {
       InputDigest digest = new InputDigest();
       try (InputStream opened = copies ? Files.newInputStream(each.copy()) : each.input().open()) {
-        read(each.input(), digest.watch(opened), into);
+        read(each.input(), new Tee(opened, digest.feeding(), Meter.NONE), into);
       }
       if (!digest.finish("").digest().equals(each.part().digest())) {
         throw new TxnException(Fault.PASSING, each.input().name() + " changed while it was read");
@@ -116,8 +143,10 @@ final class Intake implements Collector {
         OutputStream packed =
             kept == null
                 ? OutputStream.nullOutputStream()
-                : kept.add(pipeline.secrets().mask(input.name()), input.linesLeftOut())) {
-      read(input, digest.watch(opened, plain, packed), decoder);
+                : kept.add(pipeline.secrets().mask(input.name()), input.linesLeftOut());
+        OutputStream beside =
+            new SideWriter(digest.feeding(plain, packed), shared.threads(), shared.isCoreFree())) {
+      read(input, new Tee(opened, beside, shared.meter()), decoder);
     }
     taken.add(new Taken(input, copy, addPart(digest, input.name())));
   }

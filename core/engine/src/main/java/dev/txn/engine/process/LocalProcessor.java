@@ -33,6 +33,8 @@ public final class LocalProcessor implements Processor {
   /** An attempt that ignores its cancelling for longer is left behind. It can commit nothing. */
   private static final long SECONDS_TO_END = 5;
 
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
+
   private final Pipeline pipeline;
   private final Surroundings surroundings;
   private final Path spillFolder;
@@ -128,7 +130,16 @@ public final class LocalProcessor implements Processor {
     try {
       if (worker == null) {
         worker =
-            new Worker(pipeline, surroundings, new Worker.Shared(engine(), threads, lookups, keys));
+            new Worker(
+                pipeline,
+                surroundings,
+                new Worker.Shared(
+                    engine(),
+                    threads,
+                    lookups,
+                    keys,
+                    surroundings.meter(),
+                    () -> 2 * running.size() <= CORES));
       }
       outcome = worker.run(order, cancellation);
     } catch (Throwable e) {
@@ -148,6 +159,9 @@ public final class LocalProcessor implements Processor {
   private synchronized SqlEngine engine() {
     if (engine == null) {
       engine = new SqlEngine(pipeline.policy().memory(), spillFolder);
+      if (!pipeline.transform().parquet()) {
+        engine.useCallersThreads();
+      }
     }
     return engine;
   }

@@ -21,12 +21,14 @@ import dev.txn.engine.sql.SqlSession;
 import dev.txn.engine.sql.Written;
 import dev.txn.engine.sql.WrittenFile;
 import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Meter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -40,7 +42,13 @@ final class Worker implements AutoCloseable {
   private @Nullable OpaqueEmitter<JsonNode> emitter;
 
   /** What all workers use together. */
-  record Shared(SqlEngine engine, ExecutorService threads, LookupFiles lookups, KeyHistory keys) {}
+  record Shared(
+      SqlEngine engine,
+      ExecutorService threads,
+      LookupFiles lookups,
+      KeyHistory keys,
+      Meter meter,
+      BooleanSupplier isCoreFree) {}
 
   Worker(Pipeline pipeline, Surroundings surroundings, Shared shared) {
     this.pipeline = pipeline;
@@ -62,7 +70,7 @@ final class Worker implements AutoCloseable {
     }
     OpaqueEmitter<JsonNode> source = kept == null ? requireNonNull(emitter) : new KeptBatch(kept);
     Files.createDirectories(order.folder());
-    Intake intake = new Intake(order, pipeline, cancellation);
+    Intake intake = new Intake(order, pipeline, cancellation, shared);
     return pipeline.transform().parquet()
         ? fromParquet(order, intake, source)
         : fromChunks(order, intake, source);
@@ -75,7 +83,16 @@ final class Worker implements AutoCloseable {
     List<Column> columns = order.columns();
     while (true) {
       try (RunningSql sql = new RunningSql(sessionFor(columns), order, pipeline, shared);
-          Decoder decoder = new Decoder(order, pipeline, columns, sql.columnsRead(), sql::put)) {
+          Decoder decoder =
+              new Decoder(
+                  order,
+                  pipeline,
+                  columns,
+                  sql.columnsRead(),
+                  chunk -> {
+                    shared.meter().read(0, chunk.rows());
+                    sql.put(chunk);
+                  })) {
         if (metadata == null) {
           metadata = intake.take(source, decoder);
         } else {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.Unread;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
@@ -54,6 +55,12 @@ public final class Planner implements AutoCloseable {
   public boolean isReady() {
     JsonNode previous = previous();
     return ask(() -> requireNonNull(coordinator).isReady(previous));
+  }
+
+  /** What the last look has found, as far as the coordinator can tell. */
+  public Optional<Unread> unread() {
+    JsonNode previous = previous();
+    return ask(() -> requireNonNull(coordinator).unread(previous));
   }
 
   /** Plans the transaction that {@link #isReady} has promised. */

@@ -2,8 +2,8 @@ package dev.txn.engine.protocol;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.engine.log.KeptIndex;
 import dev.txn.engine.log.KeptInput;
-import dev.txn.engine.log.Progress;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
@@ -14,9 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /** Keeps each prepared transaction's input, and drops the oldest by age and size. */
 public final class Retention {
@@ -24,8 +22,7 @@ public final class Retention {
   private final Policy.Keep limits;
   private final boolean sourceLasts;
   private final Conditions conditions;
-  private @Nullable Deque<KeptInput.Entry> kept;
-  private long bytes;
+
   private boolean hasWarned;
 
   public Retention(
@@ -41,14 +38,7 @@ public final class Retention {
    */
   public void keep(Transaction prepared) {
     try {
-      Deque<KeptInput.Entry> entries = entries();
-      staging
-          .keepInputOf(prepared)
-          .ifPresent(
-              entry -> {
-                entries.add(entry);
-                bytes += entry.bytes();
-              });
+      staging.keepInputOf(prepared);
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot keep the input", e);
     }
@@ -65,7 +55,12 @@ public final class Retention {
               ? 1
               : Math.min(
                   log.progress().oldestUnfinished(),
-                  entries().isEmpty() ? Long.MAX_VALUE : entries().element().txid());
+                  staging
+                      .kept()
+                      .indexIn(log)
+                      .oldest()
+                      .map(KeptInput.Entry::txid)
+                      .orElse(Long.MAX_VALUE));
       for (Path file : staging.lookups().unusedFrom(first, log)) {
         Files.delete(file);
       }
@@ -75,20 +70,23 @@ public final class Retention {
     }
   }
 
-  /** A replay may have changed what is kept. */
-  void lookAgain() {
-    kept = null;
-  }
-
-  /** Drops what is too old or too much, but never the input of unfinished work. */
-  void evict(Progress progress) {
+  /**
+   * Drops what is too old or too much, but never the input of unfinished work. No repair may be
+   * under way.
+   */
+  void evict(TransactionLog log) {
+    KeptIndex index = staging.kept().indexIn(log);
     try {
-      Deque<KeptInput.Entry> entries = entries();
-      while (!entries.isEmpty() && entries.element().txid() < progress.oldestUnfinished()) {
-        KeptInput.Entry oldest = entries.element();
+      for (Optional<KeptInput.Entry> next = index.oldest();
+          next.isPresent() && next.get().txid() < log.progress().oldestUnfinished();
+          next = index.oldest()) {
+        KeptInput.Entry oldest = next.get();
         boolean expired =
             Duration.between(oldest.time(), conditions.ticker().now()).compareTo(limits.age()) >= 0;
-        if (!expired && bytes <= limits.inputSize().bytes()) {
+        if (Files.notExists(oldest.folder())) {
+          index.dropPruned();
+          continue;
+        } else if (!expired && index.bytes() <= limits.inputSize().bytes()) {
           return;
         } else if (!expired && !hasWarned) {
           hasWarned = true;
@@ -101,18 +99,10 @@ public final class Retention {
                   + limits.inputSize());
         }
         Folders.delete(oldest.folder());
-        bytes -= entries.remove().bytes();
+        index.drop(oldest);
       }
     } catch (IOException e) {
       conditions.warn(TxnException.of(Fault.PASSING, "cannot drop old kept input", e).getMessage());
     }
-  }
-
-  private Deque<KeptInput.Entry> entries() throws IOException {
-    if (kept == null) {
-      kept = new ArrayDeque<>(staging.kept().list());
-      bytes = kept.stream().mapToLong(KeptInput.Entry::bytes).sum();
-    }
-    return kept;
   }
 }

@@ -1,6 +1,7 @@
 package dev.txn.engine.protocol;
 
 import dev.txn.engine.log.Transaction;
+import dev.txn.engine.support.Meter;
 import org.jspecify.annotations.Nullable;
 
 /** Hears what happens, each thing only after it is stored. */
@@ -16,6 +17,11 @@ public interface RunListener {
         @Override
         public void warning(String message, @Nullable String hint) {}
       };
+
+  /** Who wants to know how reading goes on. */
+  default Meter meter() {
+    return Meter.NONE;
+  }
 
   /** A transaction is committed, or skipped. */
   void finished(Transaction transaction);

@@ -135,6 +135,7 @@ public final class TransactionLoop {
       retries.run(
           () -> {
             planner.refresh();
+            conditions.listener().meter().expect(planner.unread().orElse(null));
             drive(this::planNext);
           });
     }
@@ -145,7 +146,6 @@ public final class TransactionLoop {
     if (log.intent().isPresent()) {
       deliverer.checkMarks();
       new Repairer(log, staging, deliverer, retries).finish();
-      retention.lookAgain();
     }
   }
 
@@ -320,7 +320,7 @@ public final class TransactionLoop {
   }
 
   private void tidy() {
-    retention.evict(log.progress());
+    retention.evict(log);
     expiry.catchUp();
     cleaner.catchUpWith(log.progress());
   }

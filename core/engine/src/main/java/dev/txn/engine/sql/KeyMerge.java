@@ -64,7 +64,7 @@ record KeyMerge(Keying keying, Query query, List<SqlType.Field> columns) {
         + view
         + ") group by "
         + key
-        + (keying.nullIsAKey()
+        + (keying.nullIsKey()
             ? ""
             : keying.key().stream()
                 .map(name -> Sql.name(name) + " is null")

@@ -127,6 +127,19 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
+  /**
+   * Has each statement run on its caller's thread alone. That suits SQL over chunks: their scan is
+   * not parallel, and while one of DuckDB's own threads waits for the next chunk, the caller would
+   * spin on a core that the decoder needs.
+   */
+  public void useCallersThreads() {
+    try (Database database = new Database(root.duplicate())) {
+      database.execute("set global threads = 1");
+    } catch (SQLException e) {
+      throw Sql.failure("cannot set up the SQL", e);
+    }
+  }
+
   /** Opens a session with the queries bound, for one worker. */
   public SqlSession openSession(Transform transform, List<LookupRows> lookups) {
     SqlSession session = connect(transform, lookups);

@@ -1,51 +1,62 @@
 package dev.txn.engine.support;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.txn.api.source.Cursor;
+import java.util.Optional;
 import java.util.UUID;
-import tools.jackson.core.StreamReadConstraints;
-import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The one way in which records become JSON, in the state and in reports. */
+/**
+ * The one way in which records become JSON, in the state and in reports. Jackson's mapper defines
+ * the result. But it takes longer to start than an idle run does in all, so it gets only what
+ * {@link PlainValues} declines.
+ */
 public final class Json {
-  // A rejected record is stored as one string, and may be as long as max_record allows.
-  private static final JsonMapper MAPPER =
-      JsonMapper.builder(
-              JsonFactory.builder()
-                  .streamReadConstraints(
-                      StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
-                  .build())
-          // Most cursors have no notes, and the API has no annotations to say so.
-          .withConfigOverride(
-              Cursor.class,
-              override ->
-                  override.setInclude(
-                      JsonInclude.Value.construct(
-                          JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL)))
-          .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
-          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-          // A count that an earlier release did not store is zero.
-          .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
-          .build();
+  /** Holds the mapper, so that it is built when it is first needed. */
+  static final class General {
+    static final JsonMapper MAPPER =
+        JsonMapper.builder(PlainTrees.FACTORY)
+            // Most cursors have no notes, and the API has no annotations to say so.
+            .withConfigOverride(
+                Cursor.class,
+                override ->
+                    override.setInclude(
+                        JsonInclude.Value.construct(
+                            JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL)))
+            .enable(MapperFeature.INFER_RECORD_GETTERS_FROM_COMPONENTS_ONLY)
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            // A count that an earlier release did not store is zero.
+            .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+            .build();
+
+    private General() {}
+  }
 
   private Json() {}
 
   public static byte[] bytes(Object value) {
-    return MAPPER.writeValueAsBytes(value);
+    try {
+      return PlainTrees.print(PlainValues.toTree(value));
+    } catch (Declined e) {
+      return General.MAPPER.writeValueAsBytes(value);
+    }
   }
 
   public static String text(Object value) {
-    return MAPPER.writeValueAsString(value);
+    return new String(bytes(value), UTF_8);
   }
 
   /** The tree that {@code value} would read back as, so that it equals its stored self. */
   public static JsonNode tree(Object value) {
-    return MAPPER.readTree(bytes(value));
+    return read(bytes(value), JsonNode.class);
   }
 
   /** A short name that equal values share. */
@@ -54,14 +65,29 @@ public final class Json {
   }
 
   public static ObjectNode object() {
-    return MAPPER.createObjectNode();
+    return PlainTrees.NODES.objectNode();
   }
 
   public static <T> T read(byte[] json, Class<T> type) {
-    return MAPPER.readValue(json, type);
+    try {
+      return plain(PlainTrees.parse(json), type);
+    } catch (Declined e) {
+      return General.MAPPER.readValue(json, type);
+    }
   }
 
   public static <T> T read(JsonNode json, Class<T> type) {
-    return MAPPER.treeToValue(json, type);
+    try {
+      return plain(json, type);
+    } catch (Declined e) {
+      return General.MAPPER.treeToValue(json, type);
+    }
+  }
+
+  private static <T> T plain(JsonNode json, Class<T> type) throws Declined {
+    return Optional.ofNullable(PlainValues.fromTree(json, type))
+        .filter(type::isInstance)
+        .map(type::cast)
+        .orElseThrow(Declined::new);
   }
 }

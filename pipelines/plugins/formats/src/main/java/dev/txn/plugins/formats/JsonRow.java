@@ -88,7 +88,10 @@ final class JsonRow {
     int column = use.column();
     if (use.rank() < rank[column]) {
       rank[column] = use.rank();
-      array[column] = bytes;
+      // Storing a reference costs a write to the collector's table, which other workers share.
+      if (array[column] != bytes) {
+        array[column] = bytes;
+      }
       from[column] = start;
       to[column] = end;
     }

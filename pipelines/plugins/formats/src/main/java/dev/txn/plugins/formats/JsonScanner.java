@@ -17,6 +17,7 @@ final class JsonScanner {
   private static final int MOST_KEYS = 4096;
   private static final int MOST_BRANCHES = 32;
   private static final int LONGEST_KEY = 256;
+  private static final int QUICK_BYTES = 2 * Long.BYTES;
   private static final String ESCAPES = "\"\\/bfnrt";
   private static final String UNESCAPED = "\"\\/\b\f\n\r\t";
   private static final byte[] TRUE = "true".getBytes(US_ASCII);
@@ -42,28 +43,37 @@ final class JsonScanner {
     private final JsonRow.Use[] uses;
     private Key[] next = {};
 
-    /** The first eight bytes of {@link #quoted}, and which of them there are. */
-    private final long head;
+    /**
+     * The first sixteen bytes of the key as compact JSON has it, between the comma or brace and the
+     * value.
+     */
+    private final long first;
 
-    private final long headMask;
+    private final long second;
+    private final long firstMask;
+    private final long secondMask;
 
     Key(@Nullable Key before, byte[] quoted, JsonRow.Use[] uses) {
       this.before = before;
       this.quoted = quoted;
       this.uses = uses;
-      this.head = Bytes.word(Arrays.copyOf(quoted, Long.BYTES), 0);
-      this.headMask = quoted.length >= Long.BYTES ? -1 : (1L << quoted.length * Byte.SIZE) - 1;
+      byte[] compact = Arrays.copyOf(quoted, quoted.length + QUICK_BYTES);
+      compact[quoted.length] = ':';
+      byte[] mask = new byte[compact.length];
+      Arrays.fill(mask, 0, quoted.length + 1, (byte) -1);
+      this.first = Bytes.word(compact, 0);
+      this.second = Bytes.word(compact, Long.BYTES);
+      this.firstMask = Bytes.word(mask, 0);
+      this.secondMask = Bytes.word(mask, Long.BYTES);
     }
 
-    boolean isAt(byte[] bytes, int at, int to) {
-      if (to - at < Math.max(quoted.length, Long.BYTES)) {
-        return endOf(quoted, bytes, at, to) != DECLINED;
-      }
-      boolean matches = (Bytes.word(bytes, at) & headMask) == head;
-      for (int i = Long.BYTES; matches && i < quoted.length; i++) {
-        matches = bytes[at + i] == quoted[i];
-      }
-      return matches;
+    /** Whether it is short, and is here with a colon straight after it. */
+    boolean isCompactAt(byte[] bytes, int at, int to) {
+      return quoted.length < QUICK_BYTES
+          && at + quoted.length < to
+          && at <= bytes.length - QUICK_BYTES
+          && (Bytes.word(bytes, at) & firstMask) == first
+          && (Bytes.word(bytes, at + Long.BYTES) & secondMask) == second;
     }
   }
 
@@ -79,14 +89,19 @@ final class JsonScanner {
     }
     Key key = root;
     do {
-      at = skipSpace(bytes, at + 1, to);
-      key = keyAfter(key, bytes, at, to);
-      if (key == null) {
-        return false;
-      }
-      at = skipSpace(bytes, at + key.quoted.length, to);
-      if (at == to || bytes[at] != ':') {
-        return false;
+      if (key.next.length > 0 && key.next[0].isCompactAt(bytes, at + 1, to)) {
+        key = key.next[0];
+        at += 1 + key.quoted.length;
+      } else {
+        at = skipSpace(bytes, at + 1, to);
+        key = keyAfter(key, bytes, at, to);
+        if (key == null) {
+          return false;
+        }
+        at = skipSpace(bytes, at + key.quoted.length, to);
+        if (at == to || bytes[at] != ':') {
+          return false;
+        }
       }
       int start = skipSpace(bytes, at + 1, to);
       hasEscape = false;
@@ -104,9 +119,13 @@ final class JsonScanner {
   }
 
   static int skipSpace(byte[] bytes, int from, int to) {
+    // Mostly there is none, and the compiler's loops are costly to enter.
+    return from < to && bytes[from] > ' ' ? from : spaceEnd(bytes, from, to);
+  }
+
+  private static int spaceEnd(byte[] bytes, int from, int to) {
     int at = from;
     while (at < to
-        && bytes[at] <= ' '
         && (bytes[at] == ' ' || bytes[at] == '\t' || bytes[at] == '\r' || bytes[at] == '\n')) {
       at++;
     }
@@ -114,7 +133,16 @@ final class JsonScanner {
   }
 
   private void offer(Key key, byte[] bytes, int start, int end) {
-    if (key.uses.length == 0 && row.wantsExtras()) {
+    if (key.uses.length == 1 && !hasEscape && bytes[start] != 'n') {
+      int quote = bytes[start] == '"' && !key.uses[0].wantsJson() ? 1 : 0;
+      row.offer(key.uses[0], bytes, start + quote, end - quote);
+    } else if (key.uses.length > 0 || row.wantsExtras()) {
+      offerInFull(key, bytes, start, end);
+    }
+  }
+
+  private void offerInFull(Key key, byte[] bytes, int start, int end) {
+    if (key.uses.length == 0) {
       row.offerExtra(nameOf(key.quoted), bytes, start, end);
     } else if (bytes[start] != 'n') {
       for (JsonRow.Use use : key.uses) {
@@ -144,7 +172,7 @@ final class JsonScanner {
 
   private @Nullable Key keyAfter(Key before, byte[] bytes, int at, int to) {
     for (Key known : before.next) {
-      if (known.isAt(bytes, at, to)) {
+      if (endOf(known.quoted, bytes, at, to) != DECLINED) {
         return known;
       }
     }

@@ -92,7 +92,10 @@ class JsonLinesFormatTest {
   @Test
   void theScannerAgreesWithJacksonOnGeneratedAndMutatedLines() throws IOException {
     Random random = new Random(2);
-    List<String> keys = List.of("a", "b", "é", "c", "\\u0061", "", "a_long_key_1", "a_long_key_2");
+    List<String> keys =
+        List.of(
+            "a,b,é,c,\\u0061,,thirteen-long,thirteen-lon_,fourteen-long1,fourteen-long2"
+                .split(","));
     List<String> values =
         List.of(
             "0",

@@ -2,6 +2,8 @@ package dev.txn.plugins.files.drop;
 
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.Unread;
+import dev.txn.plugins.files.source.Content;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
@@ -65,6 +67,14 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
         && waiting.element().status().bytes() <= room);
     tidier.expect(txid, slices.stream().map(FileSlices.Slice::name).toList());
     return new FileSlices(slices);
+  }
+
+  @Override
+  public Optional<Unread> unread(@Nullable FileSlices previous) {
+    return waiting.stream().anyMatch(file -> Content.looksPacked(file.name()))
+        ? Optional.empty()
+        : Optional.of(
+            Unread.bytes(waiting.stream().mapToLong(file -> file.status().bytes()).sum()));
   }
 
   @Override

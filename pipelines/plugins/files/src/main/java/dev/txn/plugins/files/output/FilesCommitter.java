@@ -131,7 +131,7 @@ final class FilesCommitter implements ReplacingCommitter {
   private Optional<Mark> recover() throws IOException {
     MarkFile current;
     try {
-      current = MarkFile.read(markFile);
+      current = MarkFile.parse(Files.readAllBytes(markFile), markFile.toString());
     } catch (NoSuchFileException e) {
       return Optional.empty();
     }

@@ -1,83 +1,135 @@
 package dev.txn.plugins.files.output;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.PropertyNamingStrategies;
-import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.json.JsonFactory;
 
 /**
  * The file whose replacement commits a delivery: the mark, and the renames that make its rows
- * visible.
+ * visible. It is read and written token by token, since starting a mapper would add a sixth to a
+ * short run.
  */
-record MarkFile(int format, Mark mark, List<Rename> renames, List<String> deletions) {
+record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
   private static final int FORMAT = 1;
-  private static final JsonMapper JSON =
-      JsonMapper.builder()
-          .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
-          .enable(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
-          .build();
+  private static final JsonFactory JSON = new JsonFactory();
 
   /** From a name in the hidden folder to one in the destination. */
   record Rename(String from, String to, boolean replaces) {}
 
-  MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
-    this(FORMAT, mark, renames, deletions);
-  }
-
-  static MarkFile read(Path file) throws IOException {
-    try {
-      JsonNode tree = JSON.readTree(Files.readAllBytes(file));
-      int format = tree.path("format").asInt(0);
+  /** {@code place} is what messages call the file. */
+  static MarkFile parse(byte[] json, String place) {
+    Map<String, String> values = new HashMap<>();
+    try (JsonParser parser = JSON.createParser(ObjectReadContext.empty(), json)) {
+      for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+        if ((token.isScalarValue() && token != JsonToken.VALUE_NULL)
+            || token == JsonToken.END_ARRAY) {
+          values.put(parser.streamReadContext().pathAsPointer().toString(), parser.getString());
+        }
+      }
+      int format = Integer.parseInt(required(values, "/format"));
       if (format > FORMAT) {
         throw new TxnException(
             Fault.STATE_MISMATCH,
             "the mark "
-                + file
+                + place
                 + " has format "
                 + format
                 + ", and this txn reads formats up to "
                 + FORMAT,
             "a newer txn wrote it; upgrade txn. Nothing was changed");
       }
-      MarkFile read = format == FORMAT ? JSON.treeToValue(tree, MarkFile.class) : null;
-      if (read == null
-          || !read.deletions().stream().allMatch(MarkFile::staysInside)
-          || !read.renames().stream()
-              .allMatch(rename -> staysInside(rename.from()) && staysInside(rename.to()))) {
-        throw damaged(file, null);
-      }
-      return read;
-    } catch (JacksonException e) {
-      throw damaged(file, e);
+      require(
+          format == FORMAT && values.containsKey("/renames") && values.containsKey("/deletions"));
+      return of(values);
+    } catch (JacksonException | IllegalArgumentException e) {
+      throw new TxnException(
+          Fault.STATE_MISMATCH, "the mark " + place + " is damaged", "restore it from a backup", e);
     }
   }
 
   byte[] bytes() {
-    return (JSON.writeValueAsString(this) + "\n").getBytes(UTF_8);
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (JsonGenerator out = JSON.createGenerator(ObjectWriteContext.empty(), bytes)) {
+      out.writeStartObject().writeNumberProperty("format", FORMAT);
+      out.writeObjectPropertyStart("mark")
+          .writeStringProperty("pipeline", mark.pipeline().toString())
+          .writeNumberProperty("highest_txid", mark.highestTxid())
+          .writeStringProperty("delivery", mark.delivery().toString())
+          .writeEndObject();
+      out.writeArrayPropertyStart("renames");
+      for (Rename rename : renames) {
+        out.writeStartObject()
+            .writeStringProperty("from", rename.from())
+            .writeStringProperty("to", rename.to())
+            .writeBooleanProperty("replaces", rename.replaces())
+            .writeEndObject();
+      }
+      out.writeEndArray().writeArrayPropertyStart("deletions");
+      deletions.forEach(out::writeString);
+      out.writeEndArray().writeEndObject().writeRaw('\n');
+    }
+    return bytes.toByteArray();
   }
 
-  private static boolean staysInside(String name) {
-    return !name.startsWith("/")
-        && !List.of(name.split("/", -1)).contains("..")
-        && name.indexOf(0) < 0;
+  private static MarkFile of(Map<String, String> values) {
+    List<Rename> renames = new ArrayList<>();
+    List<String> deletions = new ArrayList<>();
+    for (String at = "/renames/0";
+        values.containsKey(at + "/from");
+        at = "/renames/" + renames.size()) {
+      renames.add(
+          new Rename(
+              inside(required(values, at + "/from")),
+              inside(required(values, at + "/to")),
+              Boolean.parseBoolean(required(values, at + "/replaces"))));
+    }
+    for (String at = "/deletions/0";
+        values.containsKey(at);
+        at = "/deletions/" + deletions.size()) {
+      deletions.add(inside(required(values, at)));
+    }
+    // An entry that lacks its first field must not pass for the end of the list.
+    require(
+        values.keySet().stream().filter(key -> key.startsWith("/renames/")).count()
+            == 3L * renames.size());
+    return new MarkFile(
+        new Mark(
+            UUID.fromString(required(values, "/mark/pipeline")),
+            Long.parseLong(required(values, "/mark/highest_txid")),
+            UUID.fromString(required(values, "/mark/delivery"))),
+        renames,
+        deletions);
   }
 
-  private static TxnException damaged(Path file, @Nullable Exception cause) {
-    return new TxnException(
-        Fault.STATE_MISMATCH,
-        "the mark " + file + " is damaged",
-        "restore it from a backup",
-        cause);
+  private static String required(Map<String, String> values, String pointer) {
+    return Optional.ofNullable(values.get(pointer)).orElseThrow(IllegalArgumentException::new);
+  }
+
+  private static String inside(String name) {
+    require(
+        !name.startsWith("/")
+            && !List.of(name.split("/", -1)).contains("..")
+            && name.indexOf(0) < 0);
+    return name;
+  }
+
+  private static void require(boolean isSound) {
+    if (!isSound) {
+      throw new IllegalArgumentException();
+    }
   }
 }

@@ -51,15 +51,17 @@ public final class Content implements Closeable {
       String first = HexFormat.of().formatHex(raw(0).readNBytes(4));
       // A zstd file may begin with a frame that is to be skipped.
       magic = first.startsWith("1f8b") ? "gzip" : first.matches("28b52ffd|5.2a4d18") ? "zstd" : "";
-      if (magic.isEmpty()
-          && !first.isEmpty()
-          && PACKED_NAME.matcher(String.valueOf(file.getFileName())).matches()) {
+      if (magic.isEmpty() && !first.isEmpty() && looksPacked(String.valueOf(file.getFileName()))) {
         throw new Damaged(name, null);
       }
     } catch (IOException | RuntimeException e) {
       channel.close();
       throw e;
     }
+  }
+
+  public static boolean looksPacked(String name) {
+    return PACKED_NAME.matcher(name).matches();
   }
 
   public boolean isPacked() {

@@ -110,6 +110,10 @@ final class Backlog {
                 + " all after it wait until it is, or until the log is rotated");
   }
 
+  long bytesLeft() {
+    return Math.max(0, whole.at() - offset);
+  }
+
   /** The log, as far as the slices so far have taken it. */
   KnownLog log() {
     return requireNonNull(log);

@@ -4,6 +4,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.Unread;
 import dev.txn.plugins.files.source.Content;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FoundFile;
@@ -106,6 +107,11 @@ final class TailCoordinator implements Coordinator<FileSlices> {
     nextSlices.clear();
     nextLogs.clear();
     return slices;
+  }
+
+  @Override
+  public Optional<Unread> unread(@Nullable FileSlices previous) {
+    return Optional.of(Unread.bytes(backlogs.stream().mapToLong(Backlog::bytesLeft).sum()));
   }
 
   /**

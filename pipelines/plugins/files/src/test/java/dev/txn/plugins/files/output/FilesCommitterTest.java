@@ -32,7 +32,13 @@ class FilesCommitterTest {
     Delivery first = delivery(1, null);
     committer().commit(first);
     Files.move(
-        file(1), hidden().resolve(MarkFile.read(hidden().resolve("mark")).renames().get(0).from()));
+        file(1),
+        hidden()
+            .resolve(
+                MarkFile.parse(Files.readAllBytes(hidden().resolve("mark")), "mark")
+                    .renames()
+                    .get(0)
+                    .from()));
 
     assertThat(committer().recoverMark()).contains(first.mark());
     assertThat(file(1)).hasContent("rows of 1");
@@ -50,7 +56,13 @@ class FilesCommitterTest {
     Delivery second = delivery(1, first.mark());
     committer().replace(second);
     Files.move(
-        file(1), hidden().resolve(MarkFile.read(hidden().resolve("mark")).renames().get(0).from()));
+        file(1),
+        hidden()
+            .resolve(
+                MarkFile.parse(Files.readAllBytes(hidden().resolve("mark")), "mark")
+                    .renames()
+                    .get(0)
+                    .from()));
     Files.writeString(file(1), "old");
     Files.writeString(otherForm, "old");
 

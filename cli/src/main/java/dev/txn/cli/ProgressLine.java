@@ -1,0 +1,92 @@
+package dev.txn.cli;
+
+import dev.txn.api.settings.ByteSize;
+import dev.txn.api.source.Unread;
+import dev.txn.cli.text.Words;
+import dev.txn.engine.support.Meter;
+import dev.txn.engine.support.Ticker;
+import java.time.Duration;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one line at the foot of a terminal up to date, during a pass that takes more than a moment.
+ */
+final class ProgressLine implements Meter, AutoCloseable {
+  private static final Duration SHOWN_AFTER = Duration.ofSeconds(1);
+  private static final Duration REDRAWN_EVERY = Duration.ofMillis(250);
+
+  private final Console console;
+  private final Thread drawer = new Thread(this::draw, "txn-progress");
+  private @Nullable Unread expected;
+  private Duration start = Ticker.SYSTEM.elapsed();
+  private long bytes;
+  private long records;
+  private boolean isClosed;
+
+  ProgressLine(Console console) {
+    this.console = console;
+    drawer.setDaemon(true);
+    drawer.start();
+  }
+
+  @Override
+  public synchronized void expect(@Nullable Unread unread) {
+    expected = unread;
+    start = Ticker.SYSTEM.elapsed();
+    bytes = 0;
+    records = 0;
+  }
+
+  @Override
+  public synchronized void read(long moreBytes, long moreRecords) {
+    bytes += moreBytes;
+    records += moreRecords;
+  }
+
+  @Override
+  public synchronized void close() {
+    isClosed = true;
+    console.status("");
+  }
+
+  static String describe(long bytes, long records, @Nullable Unread expected, Duration taken) {
+    boolean inBytes = expected != null && expected.unit() == Unread.Unit.BYTES;
+    long done = inBytes ? bytes : records;
+    long total = expected == null ? 0 : expected.amount();
+    double seconds = taken.toMillis() / 1000.0;
+    StringJoiner line = new StringJoiner(", ");
+    if (bytes > 0) {
+      line.add(
+          new ByteSize(bytes) + (inBytes && done <= total ? " of " + new ByteSize(total) : ""));
+    }
+    line.add(Words.count(records, "record"))
+        .add(Words.number((long) (records / seconds)) + " a second");
+    if (done > 0 && done < total) {
+      long left = (long) Math.ceil(seconds * (total - done) / done);
+      line.add(
+          (left >= 3600
+                  ? left / 3600 + "h " + left / 60 % 60 + "m"
+                  : left >= 60 ? left / 60 + "m " + left % 60 + "s" : left + "s")
+              + " left");
+    }
+    return line.toString();
+  }
+
+  private void draw() {
+    do {
+      Ticker.SYSTEM.sleep(REDRAWN_EVERY);
+    } while (redraw());
+  }
+
+  private synchronized boolean redraw() {
+    Duration taken = Ticker.SYSTEM.elapsed().minus(start);
+    if (!isClosed) {
+      console.status(
+          bytes + records > 0 && taken.compareTo(SHOWN_AFTER) >= 0
+              ? describe(bytes, records, expected, taken)
+              : "");
+    }
+    return !isClosed;
+  }
+}

@@ -1,0 +1,27 @@
+package dev.txn.api.source;
+
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * How much a source holds that no transaction has been planned for.
+ *
+ * @param parts the amount in each place, such as a partition; none if the source has no such places
+ */
+public record Unread(long amount, Unit unit, Map<String, Long> parts) {
+  /** What is counted. Bytes are those that an emitter hands over, and so are unpacked. */
+  public enum Unit {
+    BYTES,
+    RECORDS;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** So many bytes in all. */
+  public static Unread bytes(long amount) {
+    return new Unread(amount, Unit.BYTES, Map.of());
+  }
+}

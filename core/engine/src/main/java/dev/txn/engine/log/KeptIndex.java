@@ -1,0 +1,58 @@
+package dev.txn.engine.log;
+
+import dev.txn.engine.support.Json;
+import java.nio.file.Files;
+import java.util.Optional;
+
+/**
+ * Which transactions have kept input, and how much in all, so that no run has to list it. An entry
+ * is written with the decision that keeps the input, and is dropped after the folder is. So it may
+ * outlive its folder, but never the reverse.
+ */
+public final class KeptIndex {
+  private final TransactionLog log;
+  private final KeptInput kept;
+
+  KeptIndex(TransactionLog log, KeptInput kept) {
+    this.log = log;
+    this.kept = kept;
+  }
+
+  public long bytes() {
+    return log.read(Keys.KEPT_BYTES, Long.class).orElse(0L);
+  }
+
+  /** The oldest entry. Its folder may have been pruned, or have yet to be moved into place. */
+  public Optional<KeptInput.Entry> oldest() {
+    return log.firstUnder(Keys.KEPT)
+        .map(each -> kept.entryOf(each, log.require(Keys.kept(each.txid()), Long.class)));
+  }
+
+  public void drop(KeptInput.Entry entry) {
+    Change change = new Change(log);
+    change.countKept(entry.txid(), null);
+    change.writeUnsynced();
+  }
+
+  /**
+   * Drops the oldest entries, for as long as they are of finished transactions and have no folder.
+   * No repair may be under way.
+   */
+  public void dropPruned() {
+    Change change = new Change(log);
+    log.storage.scan(
+        Keys.KEPT,
+        (key, bytes) -> {
+          long txid = Keys.txidAfter(Keys.KEPT, key);
+          boolean isGone =
+              txid < log.progress().oldestUnfinished()
+                  && Files.notExists(
+                      kept.entryOf(log.get(txid), Json.read(bytes, Long.class)).folder());
+          if (isGone) {
+            change.countKept(txid, null);
+          }
+          return isGone;
+        });
+    change.writeUnsynced();
+  }
+}
