@@ -123,7 +123,11 @@ final class ReplayCommand implements TxnCommand.Action {
                       + Words.number(difference.gained()))
               + ", since "
               + (output.sameAsCommitted()
-                  ? "it was changed after the commit"
+                  ? (output.refused() > 0
+                      ? "it has refused "
+                          + Words.count(output.refused(), "row")
+                          + ", which would be tried again"
+                      : "it was changed after the commit")
                   : inputChanged
                       ? "the input has changed"
                       : "the pipeline has changed, or its SQL does not give the same rows twice");

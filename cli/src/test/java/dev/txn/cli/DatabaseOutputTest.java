@@ -317,4 +317,37 @@ class DatabaseOutputTest extends InFolder {
     assertThat(run().out())
         .startsWith("{\"id\":1,\"ts\":\"2026-03-08T02:30:00\",\"_txid\":1}\n{\"id\":2,");
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "POSTGRES,money,1.23,1.2345",
+    "POSTGRES,time(0),10:00:00.0,10:00:00.9",
+    "MARIADB,time(1),10:00:00.9,10:00:00.95",
+    "POSTGRES,interval(0),1.5days,1.9seconds",
+    "POSTGRES,varchar(3),ab_,ab__",
+    "MARIADB,varchar(3),ab_,ab__"
+  })
+  void textThatAColumnWouldRoundOrCutIsRefused(
+      Db.Kind kind, String type, String fits, String changes) throws Exception {
+    into(kind, "sql: \"select id, replace(v, '_', ' ') v from batch\"");
+    append("pipeline.yaml", "on_bad_record: reject\n");
+    db.execute("create table t (id int, v " + type + ", _txid bigint)");
+    commit("1=" + fits + " 2=" + changes);
+    assertThat(db.rows("select id from t")).containsExactly("1");
+    assertThat(query("select line from rejects")).containsExactly("2");
+    txn("replay", "--txid", "1", "--yes").exits(0).says("refuses 1 of the rows");
+  }
+
+  @Test
+  void twoKeysThatTheTableTakesForOneFailInsteadOfLosingPartOfASum() throws Exception {
+    String totals = "key: [v], merge: {id: sum}, sql: 'select id, %s v from batch'";
+    into(Db.Kind.MARIADB, totals.formatted("v"));
+    db.execute(
+        "create table t (v varchar(10) primary key, id int)", "insert into t values ('c', 5)");
+    add("1=c 10=C");
+    txn("run").exits(1).says("for one key", "lower()");
+    into(totals.formatted("lower(v)"));
+    run();
+    assertThat(db.rows("select id from t")).containsExactly("16");
+  }
 }

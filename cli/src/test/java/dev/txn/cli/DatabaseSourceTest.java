@@ -304,4 +304,54 @@ class DatabaseSourceTest extends InFolder {
           .doesNotContain("hunter22", Db.PASSWORD);
     }
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "enum('z','m','a')|'z';'m';'a'|table: t",
+            "enum('z','m','a')|'z';'m';'a'|query: select * from t, key: [k]",
+        "set('z','m','a')|'z';'m';'a'|table: t", "float|0.1;0.7;16777215|table: t"
+      })
+  void keysThatMariaDbSortsOrSpellsInAWayOfItsOwnAllArrive(
+      String type, String values, String source) throws Exception {
+    db = Db.create(Db.Kind.MARIADB, folder);
+    db.execute("create table t (k " + type + " primary key, updated_at datetime(6) not null)");
+    for (String value : values.split(";")) {
+      db.execute("insert into t values (" + value + ", '2026-01-01')");
+    }
+    pipeline(
+        "coordinator: {"
+            + db.login()
+            + ", "
+            + source
+            + ", cursor: updated_at, batch_rows: 2}\n"
+            + "emitter: {type: jdbc}\n"
+            + "outputs: {out: {type: files, path: out, sql: \"select replace(k::varchar || ';',"
+            + " '.0;', ';') k from batch\"}}\n");
+    run();
+    run().says("nothing new");
+    assertThat(
+            linesIn("out").stream().map(line -> parse(line).get("k").asString().replace(";", "")))
+        .containsExactlyInAnyOrder(values.replace("'", "").split(";"));
+  }
+
+  @Test
+  void timesInSqliteArriveOnceHoweverTheyAreSpelt() throws Exception {
+    table(Db.Kind.SQLITE, BY_TIME + ", batch_rows: 1");
+    insert("2026-01-31T01:00:00Z", 1);
+    insert("2026-01-31T08:00:09Z", 2);
+    insert("2026-01-31T08:00:09.5Z", 3);
+    run();
+    insert("2026-01-31 08:00:10", 4);
+    run();
+    run().says("nothing new");
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L, 4L);
+
+    insert("2026-01-31 12:00:00+09:00", 5);
+    txn("run")
+        .exits(1)
+        .says("sorts the cursor 2026-01-31 08:00:10 before 2026-01-31 12:00:00+09:00");
+  }
 }

@@ -390,4 +390,32 @@ class HttpTest extends InFolder {
         .endsWith(" POST {\"id\":1}\n");
     assertThat(received.get(4)).doesNotStartWith(received.get(0).substring(0, 36));
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "200,{'data': null},allow_missing",
+    "202,'',not ready",
+    "401,Basic Ym9iOmh1bnRlcjJodW50ZXIy,Basic ***"
+  })
+  void anAnswerThatIsNoResultCommitsNothing(int status, String body, String said)
+      throws IOException {
+    String url = serve(exchange -> answer(exchange, status, body));
+    fetch(ONE_WINDOW, url.replace("//", "//bob:hunter2hunter2@"), "records: /data");
+    txn("run").exits(1).says(said);
+  }
+
+  @Test
+  void aNextPageThatIsNotFollowedAndWindowsThatLookAlikeAreNoticed() throws IOException {
+    String url =
+        serve(
+                exchange -> {
+                  exchange.getResponseHeaders().add("Link", "</?p=2>; rel=\"next\"");
+                  answer(exchange, 200, "[{'id':1}]");
+                })
+            + "/?a={from}&b={to}";
+    fetch(ONE_WINDOW, url, "time_format: '%Y'");
+    txn("run").exits(1).says("are both 2026", "time_format");
+    fetch(ONE_WINDOW, url, "time_format: iso");
+    run().says("names a next page");
+  }
 }

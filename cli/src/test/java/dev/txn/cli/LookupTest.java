@@ -47,7 +47,7 @@ class LookupTest extends InFolder {
   @Test
   void aCopyThatIsPrunedOrDamagedIsNeverGuessedAt() throws IOException {
     txn("prune", "--before", "2", "--yes").exits(0);
-    txn("replay", "--txid", "1").exits(1).says("tiers.csv has changed", "--current-lookups");
+    txn("replay", "--txid", "1").exits(3).says("tiers.csv has changed", "--current-lookups");
     Files.writeString(filesIn(".txn/p/lookups").get(0), "garbage");
     txn("replay", "--txid", "2").exits(0).says("has these rows already");
   }

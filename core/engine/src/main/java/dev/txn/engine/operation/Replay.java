@@ -251,6 +251,24 @@ public final class Replay {
       if (result.inputChanged() && !pipeline.keepsInput()) {
         access.staging().kept().remove(result.txid());
       }
+      access
+          .log()
+          .get(result.txid())
+          .refused()
+          .forEach(
+              (output, refused) -> {
+                if (refused.rows() > 0 && isLookedAt(output)) {
+                  host.listener()
+                      .warning(
+                          "output \""
+                              + output
+                              + "\" refuses "
+                              + refused.rows()
+                              + " of the rows of transaction "
+                              + result.txid(),
+                          "txn inspect --txid " + result.txid() + " shows why");
+                }
+              });
     }
     return compared.stream().map(result -> result.afterwards(options.append())).toList();
   }

@@ -240,11 +240,13 @@ public final class Verify {
           : Optional.of(
               files.get().isEmpty()
                   ? "is missing"
-                  : "has changed: it holds "
-                      + held.rows()
-                      + " rows, and "
-                      + (recorded.rows() - refused.rows())
-                      + " were delivered");
+                  : held.rows() == recorded.rows() - refused.rows()
+                      ? "has changed: it holds as many rows as were delivered, but other values"
+                      : "has changed: it holds "
+                          + held.rows()
+                          + " rows, and "
+                          + (recorded.rows() - refused.rows())
+                          + " were delivered");
     } catch (IOException | TxnException e) {
       return Optional.of("cannot be read: " + Failures.classify(e, Fault.PERMANENT).getMessage());
     }

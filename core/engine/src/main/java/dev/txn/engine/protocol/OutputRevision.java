@@ -96,7 +96,8 @@ final class OutputRevision {
             today.rows(),
             found.rowsHeld(),
             share.isPresent(),
-            found.difference());
+            found.difference(),
+            transaction.refusedBy(today.name()).rows());
     all.add(new Compared(transaction.txid(), folder, standing, today, found.lacking(), isOnRecord));
     return standing;
   }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param rowsHeld that the output had; null if that cannot be told
  * @param sameAsCommitted whether today's rows are those that the log has on record for it
  * @param difference null unless the rows differ and both sides can be read
+ * @param refused rows that the output would not take the last time
  */
 public record OutputStanding(
     String name,
@@ -19,7 +20,8 @@ public record OutputStanding(
     long rows,
     @Nullable Long rowsHeld,
     boolean sameAsCommitted,
-    @Nullable RowDifference difference) {
+    @Nullable RowDifference difference,
+    long refused) {
   /** What a replay found at one output, or has done about it. */
   public enum Finding {
     /** It has these rows already. */
@@ -54,6 +56,6 @@ public record OutputStanding(
           case LEFT_ALONE -> append ? Finding.APPENDED : finding;
           default -> finding;
         };
-    return new OutputStanding(name, done, rows, rowsHeld, sameAsCommitted, difference);
+    return new OutputStanding(name, done, rows, rowsHeld, sameAsCommitted, difference, refused);
   }
 }

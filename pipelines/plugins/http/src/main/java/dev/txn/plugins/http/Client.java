@@ -156,7 +156,7 @@ final class Client {
                     .orElse("")
                 + excerpt(response),
             status == 401 || status == 403
-                ? "check the credentials in \"headers\", which are sent only to "
+                ? "check the credentials in \"headers\" or \"url\", which are sent only to "
                     + Address.origin(home)
                 : null);
       }
@@ -279,7 +279,8 @@ final class Client {
                   headers.values().stream(),
                   Stream.of(
                       requireNonNullElse(home.getQuery(), ""),
-                      requireNonNullElse(home.getUserInfo(), "")))
+                      requireNonNullElse(home.getUserInfo(), ""),
+                      Address.basicLogin(home).orElse("")))
               .flatMap(value -> Stream.of(value.split("[\\s&=:]", -1)))
               .filter(word -> word.length() >= 8)
               .toList()) {

@@ -103,7 +103,16 @@ public abstract class HttpEmitterFactory<M>
     return new Emitter<>() {
       @Override
       public void emitBatch(Attempt attempt, R range, Collector collector) throws IOException {
-        pages.collect(address.fill(ends.apply(range)), collector, page -> true);
+        Map<String, String> values = ends.apply(range);
+        if (address.has("from") && address.has("to") && Set.copyOf(values.values()).size() == 1) {
+          throw new TxnException(
+              Fault.PERMANENT,
+              "{from} and {to} are both "
+                  + values.get("from")
+                  + ", so other windows would ask for the same records",
+              "make \"time_format\" as fine as the windows are");
+        }
+        pages.collect(address.fill(values), collector, page -> true);
       }
 
       @Override

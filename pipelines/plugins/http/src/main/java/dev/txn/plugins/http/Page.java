@@ -37,7 +37,9 @@ final class Page implements ByteInput {
     this.hasHeaderLine = settings.format().equals("csv");
     String pointer = requireNonNullElse(settings.records(), "");
     boolean needsJson = !settings.pointers().isEmpty();
-    if (Files.size(response.body()) == 0 && (!needsJson || response.status() == 204)) {
+    if (response.status() == 202) {
+      throw new TxnException(Fault.PASSING, name + " answered 202, so its records are not ready");
+    } else if (Files.size(response.body()) == 0 && (!needsJson || response.status() == 204)) {
       lacksRecords = true;
     } else if (needsJson || (settings.format().equals("jsonl") && !saysItIsLines())) {
       parse(Stream.concat(Stream.of(pointer), settings.pointers().stream()).toList(), needsJson);
@@ -144,13 +146,15 @@ final class Page implements ByteInput {
   }
 
   private void locate(JsonPage page, String pointer, boolean allowMissing) {
-    JsonPage.Found found = page.at(pointer).orElse(null);
+    // Some servers write null for no records, and others for a failure.
+    JsonPage.Found found =
+        page.at(pointer).filter(value -> value.kind() != JsonToken.VALUE_NULL).orElse(null);
     if (found == null ? !allowMissing : !found.isEmpty() && !found.kind().isStructStart()) {
       throw new TxnException(
           Fault.PERMANENT,
           name + " has no array or object at \"" + pointer + "\"",
-          "correct \"records\". If the server leaves it out where there are none, set"
-              + " \"allow_missing: true\"");
+          "correct \"records\". If the server leaves it out or writes null where there are none,"
+              + " set \"allow_missing: true\"");
     }
     lacksRecords = found == null || found.isEmpty();
     records = lacksRecords ? null : found;

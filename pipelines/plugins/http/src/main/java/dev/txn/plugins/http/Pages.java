@@ -15,7 +15,8 @@ import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 
 /** Reads all pages of one batch. */
-record Pages(HttpEmitterFactory.Settings settings, Client client) implements SourceReader {
+record Pages(HttpEmitterFactory.Settings settings, Client client, PluginContext context)
+    implements SourceReader {
   /** Looks at each page once it is collected, and says whether to go on. */
   interface Watcher {
     boolean goesOn(Page page);
@@ -24,7 +25,8 @@ record Pages(HttpEmitterFactory.Settings settings, Client client) implements Sou
   Pages(HttpEmitterFactory.Settings settings, PluginContext context) {
     this(
         settings,
-        new Client(new Address(settings.url()), settings.headers(), settings.timeout(), context));
+        new Client(new Address(settings.url()), settings.headers(), settings.timeout(), context),
+        context);
   }
 
   @Override
@@ -54,6 +56,14 @@ record Pages(HttpEmitterFactory.Settings settings, Client client) implements Sou
         }
         lastContent = content;
         collector.collect(page);
+      }
+      if (paging == null
+          && settings.nextCursor() == null
+          && page.response().headers().allValues("Link").stream()
+              .anyMatch(link -> link.matches("(?i).*rel=\"?next\\b.*"))) {
+        context.warn(
+            page.name()
+                + " names a next page, which is not read. To follow it, set \"next_page: link\"");
       }
       next = watcher.goesOn(page) && paging != null ? paging.after(uri, page) : Optional.empty();
     }

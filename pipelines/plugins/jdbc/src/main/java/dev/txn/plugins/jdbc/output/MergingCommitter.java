@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -174,6 +175,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
         rows -> {
           database.execute("delete from " + STAGE);
           loader.insert(STAGE, sql.stageColumns(), rows);
+          requireDistinctKeys(loader);
           List<String> statements =
               new ArrayList<>(
                   dialect.analyze(STAGE).filter(statement -> isWhole.getAndSet(false)).stream()
@@ -191,6 +193,41 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
           }
         });
     database.execute(dialect.dropTemporary(STAGE));
+  }
+
+  /**
+   * Under a collation that ignores case, two rows would update the same one, and only one of them
+   * would count.
+   */
+  private void requireDistinctKeys(Loader loader) throws SQLException {
+    List<Passage> all = loader.passages();
+    if (all.stream()
+        .anyMatch(passage -> passage.isKey && passage.column.kind() == TableColumn.Kind.TEXT)) {
+      String key =
+          IntStream.range(0, all.size())
+              .filter(i -> all.get(i).isKey)
+              .mapToObj(i -> "c" + i)
+              .collect(Collectors.joining(", "));
+      for (List<String> twin :
+          database.query(
+              "select "
+                  + key
+                  + " from "
+                  + STAGE
+                  + " group by "
+                  + key
+                  + " having count(*) > 1 limit 1")) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            "the table "
+                + target.name()
+                + " takes "
+                + twin
+                + " and another spelling of it for one key",
+            "spell keys alike in \"sql\", as with lower() and trim(), and run the same command"
+                + " again");
+      }
+    }
   }
 
   private String merged(Passage passage, String held, String coming) {

@@ -27,6 +27,10 @@ final class Passage {
       Pattern.compile(
           "\\d{4}-\\d\\d-\\d\\d[T ]([\\d:]+)(?:\\.(\\d*?)0*)? ?(Z|[-+]00:?0*|([-+][\\d:]+))?");
   private static final Pattern ESCAPED_BYTE = Pattern.compile("\\\\x(\\p{XDigit}{2})");
+
+  /** The digits that count after a point, in an amount or in seconds. */
+  private static final Pattern FRACTION = Pattern.compile("\\.(\\d{0,99}?)0*+(?= ?s|[-+Z]|$)");
+
   private static final int MICROSECONDS = 6;
 
   final ResultColumn given;
@@ -79,8 +83,35 @@ final class Passage {
       case ARRAY -> this::toArray;
       case INTEGER, DECIMAL, FLOAT -> isSureToFit() ? null : this::toNumber;
       case DATE, TIMESTAMP, TIMESTAMPTZ -> isSureToKeepTime() ? null : this::toTime;
+      case TEXT -> checkOfText();
       default -> null;
     };
+  }
+
+  private @Nullable Conversion checkOfText() {
+    if (column.typeName().matches("money|time|timetz|interval") && dialect.hasDecimals()) {
+      int kept = column.typeName().equals("money") ? 2 : column.scale();
+      return text -> {
+        if (FRACTION
+            .matcher(text)
+            .results()
+            .anyMatch(fraction -> fraction.group(1).length() > kept)) {
+          throw refusal("would round " + text);
+        }
+        return text;
+      };
+    } else if (column.typeName().equals("varchar")
+        && column.precision() > 0
+        && column.precision() < Integer.MAX_VALUE) {
+      // Of what is too long, databases refuse all but spaces.
+      return text -> {
+        if (text.endsWith(" ") && text.codePointCount(0, text.length()) > column.precision()) {
+          throw refusal("is too short for the value");
+        }
+        return text;
+      };
+    }
+    return null;
   }
 
   private boolean isSureToFit() {

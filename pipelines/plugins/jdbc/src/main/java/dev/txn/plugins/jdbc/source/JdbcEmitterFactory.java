@@ -73,14 +73,27 @@ public abstract class JdbcEmitterFactory
   }
 
   private static final class BasicReader extends Reader implements Emitter<TableRows> {
+    private final EmitterContext context;
+
     BasicReader(EmitterContext context) {
       super(context);
+      this.context = context;
     }
 
     @Override
     public void emitBatch(Attempt attempt, TableRows planned, Collector collector)
         throws IOException {
-      read(planned, collector);
+      long rows = read(planned, collector);
+      if (rows < planned.rows() && !collector.isReplay()) {
+        context.warn(
+            "transaction "
+                + attempt.txid()
+                + " was planned with "
+                + planned.rows()
+                + " rows, and finds "
+                + rows
+                + ". Rows were deleted or changed meanwhile; for rows that change, set \"key\"");
+      }
     }
   }
 

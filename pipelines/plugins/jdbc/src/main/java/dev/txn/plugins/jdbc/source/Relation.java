@@ -23,6 +23,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -122,8 +123,19 @@ record Relation(
   Condition beyond(List<String> position, char direction, boolean inclusive) {
     List<Map.Entry<TableColumn, String>> values = new ArrayList<>();
     StringBuilder sql = new StringBuilder();
+    boolean isRespelt = hasTextCursor() && Dialect.number(position.get(0)).isEmpty();
+    if (isRespelt) {
+      // Every spelling starts with the day, so this much can use an index.
+      String day = position.get(0).split("[T ]", 2)[0];
+      sql.append(reference(order.get(0))).append(direction == '>' ? " >= ? and " : " < ? and ");
+      values.add(Map.entry(order.get(0), direction == '>' ? day : day + "~"));
+    }
     for (int i = 0; i < position.size(); i++) {
-      String column = reference(order.get(i));
+      String column = i == 0 && isRespelt ? sortKey(0) : sortable(order.get(i));
+      String value =
+          i == 0 && isRespelt
+              ? position.get(0).replace('T', ' ').replace("Z", "")
+              : position.get(i);
       boolean isLast = i == position.size() - 1;
       sql.append(column)
           .append(' ')
@@ -132,7 +144,7 @@ record Relation(
               isLast
                   ? (inclusive ? "= ?" : " ?")
                   : "= ? and (" + column + " " + direction + " ? or ");
-      values.addAll(Collections.nCopies(isLast ? 1 : 2, Map.entry(order.get(i), position.get(i))));
+      values.addAll(Collections.nCopies(isLast ? 1 : 2, Map.entry(order.get(i), value)));
     }
     return new Condition(sql + ")".repeat(position.size() - 1), values);
   }
@@ -151,8 +163,8 @@ record Relation(
                 + from
                 + " where "
                 + where.sql()
-                + (descending ? order.stream().limit(1) : order.stream())
-                    .map(column -> reference(column) + (descending ? " desc" : ""))
+                + IntStream.range(0, descending ? 1 : order.size())
+                    .mapToObj(i -> sortKey(i) + (descending ? " desc" : ""))
                     .collect(joining(", ", " order by ", ""))
                 + (limit == 0 ? "" : dialect.limit(limit)));
     statement.setMaxRows(limit);
@@ -179,6 +191,30 @@ record Relation(
           }
           return positions;
         });
+  }
+
+  /** The position with the highest cursor, if there is any. */
+  List<List<String>> highest() {
+    Condition where = placed();
+    if (hasTextCursor()) {
+      String cursor = reference(order.get(0));
+      where =
+          new Condition(
+              cursor
+                  + " >= (select case typeof(max("
+                  + cursor
+                  + ")) when 'text' then substr(max("
+                  + cursor
+                  + "), 1, 10) else max("
+                  + cursor
+                  + ") end from "
+                  + from
+                  + " where "
+                  + placed().sql()
+                  + ")",
+              List.of());
+    }
+    return positions(where, true, 1);
   }
 
   /** How many rows have NULL in a column. */
@@ -210,6 +246,30 @@ record Relation(
                         + position,
                     "correct that row, leave it out with \"query\", or choose a column that"
                         + " rises"));
+  }
+
+  private boolean hasTextCursor() {
+    return database.dialect().keepsTimesAsText()
+        && (order.get(0).kind() == TableColumn.Kind.TEXT
+            || order.get(0).kind() == TableColumn.Kind.ANY);
+  }
+
+  /** As text, a T sorts after a space, and a whole second's Z after a later fraction's point. */
+  private String sortKey(int index) {
+    String column = sortable(order.get(index));
+    return index > 0 || !hasTextCursor()
+        ? column
+        : "case typeof("
+            + column
+            + ") when 'text' then replace(replace("
+            + column
+            + ", 'T', ' '), 'Z', '') else "
+            + column
+            + " end";
+  }
+
+  private String sortable(TableColumn column) {
+    return database.dialect().sortable(reference(column), column);
   }
 
   private String reference(TableColumn column) {

@@ -35,6 +35,7 @@ final class Scan {
   private @Nullable List<String> pagedUpTo;
   private boolean isLastPage;
   private @Nullable Row next;
+  private @Nullable Row last;
 
   /** A row that is new. {@code followsKnown} if the one before it is not. */
   record Row(List<String> position, BigDecimal ordinal, long identity, boolean followsKnown) {}
@@ -58,6 +59,7 @@ final class Scan {
               relation.cursorOf(position).ordinal(),
               relation.identity(position),
               passedKnown);
+      requireRising(row);
       next = isKnown(row) ? null : row;
     }
     return next;
@@ -65,6 +67,21 @@ final class Scan {
 
   void take() {
     next = null;
+  }
+
+  private void requireRising(Row row) {
+    if (last != null && last.ordinal().compareTo(row.ordinal()) > 0) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          relation.name()
+              + " sorts the cursor "
+              + last.position().get(0)
+              + " before "
+              + row.position().get(0)
+              + ", which is lower",
+          "keep times in one zone and numbers as numbers, or convert the cursor in a \"query\"");
+    }
+    last = row;
   }
 
   private boolean isKnown(Row row) {

@@ -61,7 +61,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
     requireSame(shape);
     reportNulls(relation);
     Window window = new Window(context.store());
-    for (List<String> top : relation.positions(relation.placed(), true, 1)) {
+    for (List<String> top : relation.highest()) {
       CursorValue highest = relation.cursorOf(top);
       List<String> floor = window.floor();
       if (floor != null && relation.cursorOf(floor).ordinal().compareTo(highest.ordinal()) > 0) {

@@ -136,6 +136,16 @@ public class Dialect {
     return expression;
   }
 
+  /** What sorts in the same way in ORDER BY as in a comparison with a parameter. */
+  public String sortable(String expression, TableColumn column) {
+    return expression;
+  }
+
+  /** Whether times are kept as text, in whatever spelling they were given. */
+  public boolean keepsTimesAsText() {
+    return false;
+  }
+
   /** A value as text, which neither the JVM's time zone nor a double has touched. */
   public @Nullable String read(ResultSet row, int index, TableColumn column) throws SQLException {
     Object value =

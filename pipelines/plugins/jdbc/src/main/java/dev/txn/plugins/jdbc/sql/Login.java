@@ -41,7 +41,12 @@ public interface Login {
 
   /** For the constructors of settings. */
   static void requireWellFormed(String url) {
-    if (!url.startsWith("jdbc:")) {
+    if (url.matches("(?s)jdbc:(postgresql|mariadb|mysql)://[^/?]*@.*")) {
+      throw new SettingException(
+          "url",
+          "this driver takes no login in front of the host",
+          "give it as \"user\" and \"password\"");
+    } else if (!url.startsWith("jdbc:")) {
       throw new SettingException(
           "url",
           "\"url\" must start with jdbc:",

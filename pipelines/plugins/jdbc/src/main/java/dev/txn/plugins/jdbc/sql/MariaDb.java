@@ -8,9 +8,12 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.ResultColumn;
 import java.math.BigDecimal;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -97,24 +100,78 @@ final class MariaDb extends Dialect {
       case TIMESTAMPTZ -> "concat(" + expression + ", 'Z')";
       // A bit would come as bytes, and zerofill with its zeros.
       case INTEGER -> expression + " + 0";
+      // The server spells a float with only six digits.
+      case FLOAT -> expression + " + 0e0";
       default -> expression;
     };
   }
 
+  /** An enum or a set sorts by its place in the definition, but compares as text. */
+  @Override
+  public String sortable(String expression, TableColumn column) {
+    return column.typeName().matches("enum|set") ? "concat(" + expression + ")" : expression;
+  }
+
+  @Override
+  List<TableColumn> describe(
+      ResultSetMetaData result, Connection connection, @Nullable TableName table)
+      throws SQLException {
+    List<TableColumn> columns = new ArrayList<>(super.describe(result, connection, table));
+    // The driver calls both of them char.
+    try (PreparedStatement statement =
+        connection.prepareStatement(
+            "select data_type from information_schema.columns where table_schema = ? and table_name"
+                + " = ? and column_name = ?")) {
+      for (int i = 0; i < columns.size(); i++) {
+        TableColumn column = columns.get(i);
+        if (column.typeName().equals("char")) {
+          statement.setString(1, result.getCatalogName(i + 1));
+          statement.setString(2, table == null ? result.getTableName(i + 1) : table.name());
+          statement.setString(3, result.getColumnName(i + 1));
+          try (ResultSet type = statement.executeQuery()) {
+            // A query's column that cannot be traced may be one too.
+            columns.set(
+                i,
+                new TableColumn(
+                    column.name(),
+                    column.kind(),
+                    column.precision(),
+                    column.scale(),
+                    column.isNullable(),
+                    type.next() ? type.getString(1) : "enum"));
+          }
+        }
+      }
+    }
+    return columns;
+  }
+
   @Override
   public @Nullable String read(ResultSet row, int index, TableColumn column) throws SQLException {
-    return column.kind() == TableColumn.Kind.BINARY
-        ? super.read(row, index, column)
-        : row.getString(index);
+    String text =
+        column.kind() == TableColumn.Kind.BINARY
+            ? super.read(row, index, column)
+            : row.getString(index);
+    return text != null && isSingle(column)
+        ? Float.toString((float) Double.parseDouble(text))
+        : text;
   }
 
   @Override
   Object valueOf(String text, TableColumn column) {
     return switch (column.kind()) {
       case DATE, TIMESTAMP, TIMESTAMPTZ -> text.replace("Z", "").replace('T', ' ');
-      case FLOAT -> new BigDecimal(text).doubleValue();
+      // The server compares as doubles, so a float must be the very one that it holds.
+      case FLOAT ->
+          isSingle(column)
+              ? (double) new BigDecimal(text).floatValue()
+              : new BigDecimal(text).doubleValue();
       default -> super.valueOf(text, column);
     };
+  }
+
+  private static boolean isSingle(TableColumn column) {
+    return column.kind() == TableColumn.Kind.FLOAT && column.precision() == Float.BYTES;
   }
 
   @Override

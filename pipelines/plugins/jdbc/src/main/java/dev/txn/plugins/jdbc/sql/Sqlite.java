@@ -80,6 +80,11 @@ final class Sqlite extends Dialect {
   }
 
   @Override
+  public boolean keepsTimesAsText() {
+    return true;
+  }
+
+  @Override
   boolean isMissingTable(SQLException e) {
     return String.valueOf(e.getMessage()).contains("no such table");
   }
