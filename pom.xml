@@ -21,8 +21,10 @@
     <module>pipelines/plugins/formats</module>
     <module>pipelines/plugins/http</module>
     <module>pipelines/plugins/jdbc</module>
+    <module>pipelines/plugins/kafka</module>
     <module>pipelines/plugins/positions</module>
     <module>pipelines/plugins/process</module>
+    <module>pipelines/plugins/s3</module>
     <module>cli</module>
   </modules>
 
@@ -31,6 +33,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <forkCount>2</forkCount>
     <duckdb.version>2.0.0.1</duckdb.version>
+    <kafka.version>4.4.0</kafka.version>
+    <aws.version>2.59.7</aws.version>
     <zstd.version>1.6.0-2</zstd.version>
   </properties>
 

@@ -102,3 +102,15 @@ start_mariadb() {
     --auth-root-authentication-method=normal --skip-test-db) >/dev/null 2>&1 || return 1
   serve run_mariadb mariadb_is_up && export TXN_TEST_MARIADB="127.0.0.1:$port"
 }
+
+fetch_kafka() {
+  rm -rf cli/target/kafka-broker
+  ./mvnw -B -q -f cli/src/test/kafka-broker/pom.xml dependency:copy-dependencies \
+    -DincludeScope=runtime -DoutputDirectory="$PWD/cli/target/kafka-broker"
+}
+
+provide_seaweedfs() {
+  TXN_TEST_WEED=$(command -v weed || echo "$PWD/cli/target/seaweedfs/bin/weed")
+  [ -x "$TXN_TEST_WEED" ] || micromamba create -q -y -p "$PWD/cli/target/seaweedfs" -c conda-forge seaweedfs || return 1
+  export TXN_TEST_WEED
+}

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.settings.ByteSize;
+import dev.txn.api.source.Unread;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.log.Reject;
 import dev.txn.engine.log.RunFailure;
@@ -13,12 +14,14 @@ import dev.txn.engine.support.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
 /** Renders what {@code txn inspect} found, for people. */
 final class InspectText {
   private static final int SHOWN_OF_AN_INPUT = 60;
+  private static final int SHOWN_OF_A_LAG = 3;
   private static final int SHOWN_OF_A_REJECT = 300;
 
   private InspectText() {}
@@ -56,6 +59,7 @@ final class InspectText {
                 + (report.unfinished() == 0
                     ? ""
                     : "; " + Words.number(report.unfinished()) + " unfinished")));
+    Optional.ofNullable(report.lag()).ifPresent(lag -> lines.add(field("lag", describe(lag))));
     lines.addAll(reach(report));
     if (!report.guessedColumns().isEmpty()) {
       lines.add(field("columns", Words.columns(report.guessedColumns())));
@@ -82,6 +86,20 @@ final class InspectText {
     }
     lines.addAll(table(report));
     return lines;
+  }
+
+  private static String describe(Unread lag) {
+    String furthestBehind =
+        lag.parts().entrySet().stream()
+            .filter(part -> part.getValue() > 0)
+            .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+            .limit(SHOWN_OF_A_LAG)
+            .map(part -> Words.number(part.getValue()) + " in " + part.getKey())
+            .collect(joining(", "));
+    return (lag.unit() == Unread.Unit.BYTES
+            ? new ByteSize(lag.amount()).toString()
+            : Words.count(lag.amount(), "record"))
+        + (furthestBehind.isEmpty() ? "" : "; most: " + furthestBehind);
   }
 
   private static List<String> reach(Inspect.Report report) {

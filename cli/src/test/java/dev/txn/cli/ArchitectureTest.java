@@ -1,5 +1,6 @@
 package dev.txn.cli;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -41,7 +42,14 @@ class ArchitectureTest {
         .resideInAnyPackage("dev.txn.engine..", "dev.txn.cli..")
         .check(ALL);
     onlyIn("dev.txn.plugins..", "dev.txn.plugins..");
-    slices().matching("dev.txn.plugins.(*)..").should().notDependOnEachOther().check(ALL);
+    slices()
+        .matching("dev.txn.plugins.(*)..")
+        .should()
+        .notDependOnEachOther()
+        // Objects are files elsewhere, with the same globs, packings and names.
+        .ignoreDependency(
+            resideInAPackage("dev.txn.plugins.s3.."), resideInAPackage("dev.txn.plugins.files.."))
+        .check(ALL);
   }
 
   @Test
@@ -50,6 +58,8 @@ class ArchitectureTest {
     onlyIn("dev.txn.engine.sql", "org.duckdb..");
     onlyIn("dev.txn.engine.yaml", "org.snakeyaml..");
     onlyIn("dev.txn.cli..", "picocli..");
+    onlyIn("dev.txn.plugins.kafka", "org.apache.kafka..");
+    onlyIn("dev.txn.plugins.s3", "software.amazon..");
   }
 
   @Test

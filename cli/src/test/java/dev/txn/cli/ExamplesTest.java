@@ -33,8 +33,10 @@ class ExamplesTest extends InFolder {
     Optional.ofNullable(server).ifPresent(Process::destroyForcibly);
   }
 
+  /** Those with a publish.yaml need a server, and are run by the tests that have one. */
   static Stream<Path> examples() throws IOException {
-    return Folders.list(ROOT.resolve("pipelines/examples")).stream().filter(Files::isDirectory);
+    return Folders.list(ROOT.resolve("pipelines/examples")).stream()
+        .filter(example -> Files.notExists(example.resolve("publish.yaml")));
   }
 
   @ParameterizedTest
@@ -83,7 +85,8 @@ class ExamplesTest extends InFolder {
             new PipelineFile(
                     folder,
                     Path.of("pipeline.yaml"),
-                    Map.of("DB_PASSWORD", "secret", "API_TOKEN", "secret"))
+                    Map.of(
+                        "DB_PASSWORD", "secret", "API_TOKEN", "secret", "KAFKA_PASSWORD", "secret"))
                 .load(Plugins.find(folder, ""), "stdout");
         PipelineFile.checkSql(loaded, loaded.transform().columns());
         checked++;

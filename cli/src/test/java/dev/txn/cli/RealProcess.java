@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -64,5 +65,40 @@ abstract class RealProcess extends InFolder {
     for (Process process : started) {
       process.destroyForcibly().waitFor();
     }
+  }
+
+  /**
+   * Starts a run again and again, and kills each a moment after its first commit. One of them loses
+   * its server first.
+   */
+  void killRepeatedly(int kills, Server server) throws Exception {
+    Random random = new Random(7);
+    for (int kill = 0; kill < kills; kill++) {
+      Process process = start("run");
+      await(() -> Files.readString(folder.resolve("said")).contains(" committed: "));
+      Thread.sleep(random.nextInt(300));
+      if (kill == kills / 2) {
+        assertThat(process.isAlive()).as("there is work left").isTrue();
+        server.kill();
+        server.start();
+        process.destroyForcibly().waitFor();
+      } else {
+        assertThat(process.destroyForcibly().waitFor())
+            .as(Files.readString(folder.resolve("said")))
+            .isEqualTo(137);
+      }
+    }
+  }
+
+  /**
+   * Copies an example that needs a server, fills that with its publish.yaml, and checks what it
+   * prints.
+   */
+  void runExample(String name) throws Exception {
+    shell("cp -r '" + Path.of("../pipelines/examples", name).toAbsolutePath() + "'/* .");
+    finish(start("run", "publish.yaml")).exits(0);
+    assertThat(finish(start("run", "--quiet")).exits(0).err().replaceAll("(?m)^note: .*\n", ""))
+        .isEqualTo(Files.readString(folder.resolve("expected.txt")));
+    run().says("nothing new");
   }
 }

@@ -17,4 +17,10 @@ public @interface Plugin {
 
   /** One sentence on what the plugin does. */
   String summary();
+
+  /**
+   * If set, such as to {@code s3}, the plugin is chosen over others of its name where {@code path}
+   * starts with that and {@code ://}.
+   */
+  String scheme() default "";
 }

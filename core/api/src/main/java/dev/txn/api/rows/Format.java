@@ -2,6 +2,7 @@ package dev.txn.api.rows;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;
@@ -25,6 +26,20 @@ public interface Format {
   /** As {@link #decode}, for a preamble and a run of records that {@link #framing} has measured. */
   default void decodeSlice(InputStream input, RowWriter rows) throws IOException {
     decode(input, rows);
+  }
+
+  /** Decodes small inputs, such as messages, one after another. One thread uses it. */
+  interface ValueDecoder {
+    /** As {@link Format#decode}, for the first {@code length} bytes. */
+    void decode(byte[] bytes, int length) throws IOException;
+  }
+
+  /**
+   * Starts a run of small inputs. A format overrides this to set itself up only once, or if it
+   * knows each to be one record.
+   */
+  default ValueDecoder values(RowWriter rows) {
+    return (bytes, length) -> decode(new ByteArrayInputStream(bytes, 0, length), rows);
   }
 
   /**

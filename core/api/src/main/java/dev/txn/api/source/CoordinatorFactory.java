@@ -23,6 +23,14 @@ public interface CoordinatorFactory<S extends Record, M> extends PluginFactory<S
     return false;
   }
 
+  /**
+   * Whether {@code txn inspect} is to look at the source, and show {@link Coordinator#unread} as
+   * its lag.
+   */
+  default boolean tellsLag() {
+    return false;
+  }
+
   /** Makes the coordinator, once for each run. */
   Coordinator<M> create(S settings, CoordinatorContext context) throws IOException;
 }

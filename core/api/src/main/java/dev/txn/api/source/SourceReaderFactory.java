@@ -26,6 +26,23 @@ public interface SourceReaderFactory<S extends Record, M> extends PluginFactory<
   }
 
   /**
+   * For an emitter whose bytes hold values of that format in envelopes of its own: the format that
+   * opens them.
+   */
+  default Format wrap(S settings, Format named) {
+    return named;
+  }
+
+  /**
+   * The columns that those envelopes fill. They are added to declared ones. Where columns are
+   * guessed, the format shows them as extra fields, and {@link ByteInput#columns} gives their
+   * types.
+   */
+  default List<Column> addedColumns(S settings) {
+    return List.of();
+  }
+
+  /**
    * The columns of an emitter of rows that knows its own. If it is empty, the user declares them.
    */
   default List<Column> columns(S settings) {

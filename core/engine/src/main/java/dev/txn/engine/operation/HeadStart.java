@@ -25,7 +25,7 @@ public final class HeadStart {
         () -> {
           // In the order in which they are needed. Java opens every jar to look for the first
           // plugin.
-          Plugins.find(Path.of(""), "").names(CoordinatorFactory.class);
+          Plugins.find(Path.of(""), "").named(CoordinatorFactory.class, "", "");
           StateFolder.loadLibrary();
           // The first date that is parsed and the first records that are compared cost more than
           // all others.

@@ -3,6 +3,8 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.api.source.Unread;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.KeptInput;
@@ -15,6 +17,7 @@ import dev.txn.engine.log.StateTable;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.time.Instant;
@@ -41,6 +44,8 @@ public final class Inspect {
    * @param keptFrom the oldest transaction whose input is kept; null if none's is
    * @param undoFrom the oldest transaction that a rewind can retract; null if there is none
    * @param repair "replay" or "rewind" while one is unfinished; otherwise null
+   * @param lag what a source such as Kafka holds now that is not planned; null for others, or if it
+   *     cannot be asked
    * @param rejects of the one transaction that was asked for; otherwise none
    */
   public record Report(
@@ -63,6 +68,7 @@ public final class Inspect {
       @Nullable Long undoFrom,
       @Nullable String repair,
       @Nullable RunFailure lastError,
+      @Nullable Unread lag,
       List<ColumnView> guessedColumns,
       List<OutputView> outputs,
       List<TransactionView> transactions,
@@ -170,6 +176,7 @@ public final class Inspect {
           log.oldestWithUndo().map(Transaction::txid).orElse(null),
           log.intent().map(Intent::command).orElse(null),
           log.lastFailure().orElse(null),
+          txid == null ? lag(target, log) : null,
           ColumnView.of(log.learnedColumns().stream().filter(Column::guessed).toList()),
           log.outputs().stream()
               .map(
@@ -185,6 +192,35 @@ public final class Inspect {
           rejects);
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
+    }
+  }
+
+  private static @Nullable Unread lag(Target target, TransactionLog log) {
+    try {
+      // The state knows the coordinator, so that no other pipeline has to be loaded, with its
+      // secrets.
+      if (target
+          .host()
+          .plugins()
+          .named(CoordinatorFactory.class, log.identity().coordinator(), "")
+          .stream()
+          .noneMatch(CoordinatorFactory::tellsLag)) {
+        return null;
+      }
+      Pipeline pipeline = target.pipeline();
+      return target
+          .host()
+          .masking(
+              pipeline,
+              () -> {
+                try (Rehearsal rehearsal = new Rehearsal(pipeline, target.host(), log)) {
+                  return rehearsal.unread();
+                }
+              })
+          .orElse(null);
+    } catch (TxnException e) {
+      target.host().listener().warning("the lag is not known: " + e.getMessage(), e.hint());
+      return null;
     }
   }
 
@@ -205,6 +241,7 @@ public final class Inspect {
         0,
         0,
         0,
+        null,
         null,
         null,
         null,

@@ -4,6 +4,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.api.source.Unread;
 import dev.txn.engine.log.KeyHistory;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.StateFolder;
@@ -126,6 +127,15 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
       hasLooked = true;
     }
     return planner.isReady();
+  }
+
+  /** What the source holds beyond all that is planned. */
+  Optional<Unread> unread() {
+    while (log.progress().unfinished() > 0) {
+      next();
+    }
+    planner.refresh();
+    return planner.unread();
   }
 
   @Override

@@ -78,6 +78,10 @@ public final class Target {
     return open(host, file).load(host.plugins(), host.defaultOutput());
   }
 
+  Host host() {
+    return host;
+  }
+
   StateFolder existingState() {
     return existing(home().state());
   }

@@ -35,6 +35,21 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
   }
 
   /**
+   * With the columns that an emitter adds, unless all are to be guessed, or the user has declared
+   * them.
+   */
+  public ColumnRules withAdded(List<Column> added) {
+    Stream<Column> missing =
+        added.stream()
+            .filter(
+                column ->
+                    !declared.isEmpty()
+                        && declared.stream()
+                            .noneMatch(own -> own.name().equalsIgnoreCase(column.name())));
+    return new ColumnRules(Stream.concat(declared.stream(), missing).toList(), extra, origin);
+  }
+
+  /**
    * The columns to use, given those that the state has kept. What is declared overrules a guess.
    */
   public List<Column> inUse(List<Column> learned) {

@@ -1,6 +1,7 @@
 package dev.txn.engine.plugin;
 
 import dev.txn.api.rows.Column;
+import dev.txn.api.rows.Format;
 import dev.txn.api.source.Attempt;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.Emitter;
@@ -32,6 +33,14 @@ public record EmitterPlugin<S extends Record, M>(
 
   public Optional<String> format() {
     return factory.format(settings);
+  }
+
+  public Format wrap(Format named) {
+    return factory.wrap(settings, named);
+  }
+
+  public List<Column> addedColumns() {
+    return factory.addedColumns(settings);
   }
 
   public List<Column> columns() {

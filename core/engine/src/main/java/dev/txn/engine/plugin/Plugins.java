@@ -6,74 +6,105 @@ import dev.txn.api.TxnException;
 import dev.txn.engine.support.Folders;
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** The plugins on the class path and in extra jars. A factory is made only when it is named. */
+/**
+ * The plugins on the class path, in extra jars, and in the distribution's modules. A factory is
+ * made only when it is named. A module is a folder of jars that has the name of its plugins, or of
+ * their scheme, and is opened only then.
+ */
 public final class Plugins {
   /** A driver that was loaded twice would lock itself out of its own files. */
   private static final Map<String, ClassLoader> LOADERS = new ConcurrentHashMap<>();
 
-  private final ClassLoader loader;
+  private final List<Path> extraJars;
+  private final Map<Path, ClassLoader> openModules = new LinkedHashMap<>();
 
-  private Plugins(ClassLoader loader) {
-    this.loader = loader;
+  private Plugins(List<Path> extraJars) {
+    this.extraJars = extraJars;
   }
 
-  /** The plugins on the class path, and in the jars and folders of jars that {@code path} lists. */
+  /** txn's own plugins, and those in the jars and folders of jars that {@code path} lists. */
   public static Plugins find(Path workingFolder, String path) {
-    List<URL> jars = new ArrayList<>();
+    List<Path> jars = new ArrayList<>();
     try {
       for (String entry : path.split(File.pathSeparator, -1)) {
         if (!entry.isEmpty()) {
-          for (Path jar : jarsAt(workingFolder.resolve(entry))) {
-            jars.add(jar.toUri().toURL());
-          }
+          jars.addAll(jarsAt(workingFolder.resolve(entry)));
         }
       }
     } catch (IOException e) {
       throw TxnException.of(Fault.WRONG_USAGE, "cannot read TXN_PLUGIN_PATH", e);
     }
-    ClassLoader own = Plugins.class.getClassLoader();
-    return new Plugins(
-        jars.isEmpty()
-            ? own
-            : LOADERS.computeIfAbsent(
-                jars.toString(), key -> new URLClassLoader(jars.toArray(URL[]::new), own)));
+    return new Plugins(jars);
   }
 
   public ClassLoader loader() {
-    return loader;
+    return loaderOf(extraJars);
   }
 
-  /** The factories of one kind that have this name. */
-  public <F> List<F> named(Class<F> kind, String name) {
-    return providers(
-        kind,
+  /** The factories of one kind that have this name and this {@link Plugin#scheme}. */
+  public <F> List<F> named(Class<F> kind, String name, String scheme) {
+    Function<Stream<ServiceLoader.Provider<F>>, List<F>> make =
         all ->
-            all.filter(provider -> nameOf(provider).equals(name))
+            all.filter(
+                    provider ->
+                        labelOf(provider).name().equals(name)
+                            && labelOf(provider).scheme().equals(scheme))
                 .map(ServiceLoader.Provider::get)
-                .toList());
+                .toList();
+    open(module -> module.equals(scheme.isEmpty() ? name : scheme));
+    return providers(kind, make);
   }
 
   /** The names of all the plugins of one kind. */
   public <F> List<String> names(Class<F> kind) {
-    return providers(kind, all -> all.map(Plugins::nameOf).distinct().sorted().toList());
+    open(module -> true);
+    return providers(
+        kind, all -> all.map(provider -> labelOf(provider).name()).distinct().sorted().toList());
+  }
+
+  private void open(Predicate<String> wanted) {
+    String modules = System.getProperty("txn.modules");
+    try {
+      for (Path module : modules == null ? List.<Path>of() : Folders.list(Path.of(modules))) {
+        if (wanted.test(String.valueOf(module.getFileName())) && !openModules.containsKey(module)) {
+          // With the extra jars once more, since a way to log in that one of them adds needs the
+          // module's classes.
+          openModules.put(
+              module,
+              loaderOf(Stream.concat(jarsAt(module).stream(), extraJars.stream()).toList()));
+        }
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read txn's own modules", e);
+    }
   }
 
   private <F, T> T providers(Class<F> kind, Function<Stream<ServiceLoader.Provider<F>>, T> use) {
+    Set<String> seen = new HashSet<>();
     try {
-      return use.apply(ServiceLoader.load(kind, loader).stream());
+      return use.apply(
+          Stream.concat(Stream.of(loader()), openModules.values().stream())
+              .flatMap(loader -> ServiceLoader.load(kind, loader).stream())
+              .filter(provider -> seen.add(provider.type().getName())));
     } catch (ServiceConfigurationError | LinkageError e) {
       throw new TxnException(
           Fault.WRONG_USAGE,
@@ -83,12 +114,29 @@ public final class Plugins {
     }
   }
 
-  private static String nameOf(ServiceLoader.Provider<?> provider) {
+  private static ClassLoader loaderOf(List<Path> jars) {
+    ClassLoader own = Plugins.class.getClassLoader();
+    return jars.isEmpty()
+        ? own
+        : LOADERS.computeIfAbsent(
+            jars.toString(),
+            key -> new URLClassLoader(jars.stream().map(Plugins::urlOf).toArray(URL[]::new), own));
+  }
+
+  private static URL urlOf(Path jar) {
+    try {
+      return jar.toUri().toURL();
+    } catch (MalformedURLException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Plugin labelOf(ServiceLoader.Provider<?> provider) {
     Plugin plugin = provider.type().getAnnotation(Plugin.class);
     if (plugin == null) {
       throw new ServiceConfigurationError(provider.type().getName() + " lacks @Plugin");
     }
-    return plugin.name();
+    return plugin;
   }
 
   private static List<Path> jarsAt(Path entry) throws IOException {

@@ -4,6 +4,7 @@ import dev.txn.api.settings.ByteSize;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.Schemes;
 import dev.txn.api.settings.Secret;
 import dev.txn.api.settings.SettingException;
 import dev.txn.engine.pipeline.Place;
@@ -207,6 +208,7 @@ final class Binder {
   }
 
   private Path path(String text) {
+    Schemes.requireLocal(text);
     if (text.isBlank() || text.indexOf(0) >= 0) {
       throw new IllegalArgumentException("a path");
     } else if (text.startsWith("~/")) {

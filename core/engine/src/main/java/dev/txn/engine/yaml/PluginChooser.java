@@ -3,6 +3,7 @@ package dev.txn.engine.yaml;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.FormatFactory;
+import dev.txn.api.settings.Schemes;
 import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.plugin.Plugins;
 import java.util.ArrayList;
@@ -18,7 +19,7 @@ final class PluginChooser {
   private final Problems problems;
 
   /** The factories that share a name; at least one. */
-  record Named<F>(String type, List<F> factories) {
+  record Named<F>(String type, String scheme, List<F> factories) {
     F first() {
       return factories.get(0);
     }
@@ -46,7 +47,10 @@ final class PluginChooser {
             found ->
                 binder
                     .text(found)
-                    .flatMap(type -> find(type, found.value().place(), kind, interfaces)));
+                    .flatMap(
+                        type ->
+                            forSchemeOfPath(type, section, interfaces)
+                                .or(() -> find(type, found.value().place(), kind, interfaces))));
     if (named.isEmpty()) {
       section.finish("the " + kind, false);
     }
@@ -56,7 +60,7 @@ final class PluginChooser {
   <F> Optional<Named<F>> find(
       String type, Place place, String kind, List<Class<? extends F>> interfaces) {
     List<F> factories = new ArrayList<>();
-    interfaces.forEach(each -> factories.addAll(plugins.named(each, type)));
+    interfaces.forEach(each -> factories.addAll(plugins.named(each, type, "")));
     if (factories.isEmpty()) {
       problems.add(
           place,
@@ -64,7 +68,25 @@ final class PluginChooser {
           Suggestions.hint(type, names(interfaces)));
       return Optional.empty();
     }
-    return Optional.of(new Named<>(type, factories));
+    return Optional.of(new Named<>(type, "", factories));
+  }
+
+  private <F> Optional<Named<F>> forSchemeOfPath(
+      String type, Section section, List<Class<? extends F>> interfaces) {
+    String scheme =
+        section
+            .find("path")
+            .filter(path -> path.value() instanceof Node.Scalar)
+            .flatMap(binder::text)
+            .map(Schemes::of)
+            .orElse("");
+    List<F> factories = new ArrayList<>();
+    if (!scheme.isEmpty()) {
+      interfaces.forEach(each -> factories.addAll(plugins.named(each, type, scheme)));
+    }
+    return factories.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Named<>(type, scheme, factories));
   }
 
   /** Finds a format, and reads its settings from among the section's. */

@@ -87,7 +87,8 @@ final class Section {
         "quote this value, or write the settings on lines of their own");
   }
 
-  private Optional<Node.Entry> find(String key) {
+  /** The entry, which this does not make a known one. */
+  Optional<Node.Entry> find(String key) {
     return mapping.entries().stream().filter(entry -> entry.key().equals(key)).findFirst();
   }
 }

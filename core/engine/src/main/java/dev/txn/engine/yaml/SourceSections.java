@@ -92,7 +92,13 @@ final class SourceSections {
               coordinator =
                   binder
                       .record(factory.settings(), section)
-                      .map(settings -> CoordinatorPlugin.of(named.type(), factory, settings))
+                      .map(
+                          settings ->
+                              CoordinatorPlugin.of(
+                                  named.type()
+                                      + (named.scheme().isEmpty() ? "" : " on " + named.scheme()),
+                                  factory,
+                                  settings))
                       .orElse(null);
               section.finish("coordinator \"" + named.type() + "\"", true);
             });
@@ -117,6 +123,9 @@ final class SourceSections {
               columns =
                   new ColumnsReader(binder, problems, isParquet())
                       .rules(section, offered.orElse(List.of()), canGuess)
+                      .map(
+                          rules ->
+                              emitter == null ? rules : rules.withAdded(emitter.addedColumns()))
                       .orElse(null);
               section.finish("emitter \"" + named.type() + "\"", offered.isPresent());
             });
@@ -164,7 +173,7 @@ final class SourceSections {
         .format(name.get(), section.placeOf("format"), section)
         .map(
             chosen -> {
-              format = chosen.format();
+              format = bound.wrap(chosen.format());
               return chosen.columns();
             });
   }

@@ -1,5 +1,7 @@
 package dev.txn.plugins.formats;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.txn.api.Plugin;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.FormatFactory;
@@ -8,6 +10,7 @@ import dev.txn.api.rows.RowWriter;
 import dev.txn.api.rows.Utf8;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;
@@ -44,6 +47,23 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
       public void decodeSlice(InputStream input, RowWriter rows) throws IOException {
         Lines.endedByLf(new Window(encoding.decode(input, rows.source()), rows))
             .forEach(objects(rows, encoding, true));
+      }
+
+      /** A value is one object, on however many lines. */
+      @Override
+      public ValueDecoder values(RowWriter rows) {
+        Lines.Handler object = objects(rows, encoding, true);
+        return (bytes, length) -> {
+          if (encoding.equals(TextEncoding.DEFAULT) && length > 0 && bytes[0] == '{') {
+            object.line(1, bytes, 0, length);
+          } else {
+            byte[] utf8 =
+                encoding
+                    .decode(new ByteArrayInputStream(bytes, 0, length), rows.source())
+                    .readAllBytes();
+            object.line(1, utf8, new String(utf8, UTF_8).startsWith("\uFEFF") ? 3 : 0, utf8.length);
+          }
+        };
       }
 
       @Override

@@ -3,10 +3,10 @@ package dev.txn.plugins.files.drop;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.Unread;
-import dev.txn.plugins.files.source.Content;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
+import dev.txn.plugins.files.source.Packing;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.io.IOException;
 import java.time.Duration;
@@ -71,7 +71,7 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
 
   @Override
   public Optional<Unread> unread(@Nullable FileSlices previous) {
-    return waiting.stream().anyMatch(file -> Content.looksPacked(file.name()))
+    return waiting.stream().anyMatch(file -> Packing.looksPacked(file.name()))
         ? Optional.empty()
         : Optional.of(
             Unread.bytes(waiting.stream().mapToLong(file -> file.status().bytes()).sum()));

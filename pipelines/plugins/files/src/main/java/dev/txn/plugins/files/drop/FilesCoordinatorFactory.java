@@ -34,7 +34,26 @@ public final class FilesCoordinatorFactory
   public enum OnChange {
     REPORT,
     APPEND,
-    REPLACE
+    REPLACE;
+
+    /**
+     * Deals with a file whose content is not what {@code txid} read, and says whether it counts as
+     * a new one.
+     */
+    public boolean readsAnew(String name, long bytes, long txid, CoordinatorContext context) {
+      if (this == REPORT) {
+        context.reportDifference(
+            name + " has changed since transaction " + txid + " read it, and is not read again",
+            "if it was corrected: txn replay --txid "
+                + txid
+                + " --accept-changed. To load it as a new file, rename it or set \"on_change:"
+                + " append\". For a log that grows, use the coordinator \"tail\"");
+      } else if (this == REPLACE && bytes > 0) {
+        // An empty file is one whose new content has yet to come.
+        context.requestReplacement(txid);
+      }
+      return this == APPEND;
+    }
   }
 
   /** Which files, and how many to a transaction. */
@@ -55,17 +74,22 @@ public final class FilesCoordinatorFactory
           OnChange onChange)
       implements GlobSettings {
     public Settings {
-      if ((after == After.MOVE) != (moveTo != null)) {
-        throw new SettingException(
-            moveTo == null ? "after" : "move_to",
-            "\"after: move\" and \"move_to\" need each other",
-            "set both, or neither");
-      } else if (onChange == OnChange.REPLACE && after != After.KEEP) {
-        throw new SettingException(
-            "on_change",
-            "\"on_change: replace\" needs \"after: keep\"",
-            "once a file is deleted or moved, its name is new again");
-      }
+      requireFit(after, moveTo != null, onChange);
+    }
+  }
+
+  /** For the constructors of settings. */
+  public static void requireFit(After after, boolean hasMoveTo, OnChange onChange) {
+    if ((after == After.MOVE) != hasMoveTo) {
+      throw new SettingException(
+          hasMoveTo ? "move_to" : "after",
+          "\"after: move\" and \"move_to\" need each other",
+          "set both, or neither");
+    } else if (onChange == OnChange.REPLACE && after != After.KEEP) {
+      throw new SettingException(
+          "on_change",
+          "\"on_change: replace\" needs \"after: keep\"",
+          "once a file is deleted or moved, its name is new again");
     }
   }
 

@@ -71,27 +71,11 @@ final class SeenFiles {
               key(file.name()),
               new Seen(known.orElseThrow().txid(), known.orElseThrow().readAs(), file.status()));
       return false;
-    } else if (comparison == CoordinatorContext.Comparison.DIFFERENT
-        && onChange == FilesCoordinatorFactory.OnChange.REPORT) {
-      context.reportDifference(
-          file.name()
-              + " has changed since transaction "
-              + known.orElseThrow().txid()
-              + " read it, and is not read again",
-          "if it was corrected: txn replay --txid "
-              + known.orElseThrow().txid()
-              + " --accept-changed. To load it as a new file, rename it or set \"on_change:"
-              + " append\". For a log that grows, use the coordinator \"tail\"");
-      return false;
-    } else if (comparison == CoordinatorContext.Comparison.DIFFERENT
-        && onChange == FilesCoordinatorFactory.OnChange.REPLACE) {
-      // An empty file is one whose new content has yet to come.
-      if (file.status().bytes() > 0) {
-        context.requestReplacement(known.orElseThrow().txid());
-      }
-      return false;
     }
-    return file.status().bytes() > 0;
+    return (comparison == CoordinatorContext.Comparison.NEVER_READ
+            || onChange.readsAnew(
+                file.name(), file.status().bytes(), known.orElseThrow().txid(), context))
+        && file.status().bytes() > 0;
   }
 
   void add(FoundFile file, long txid) {

@@ -1,7 +1,6 @@
 package dev.txn.plugins.files.drop;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.io.Durable;
 import dev.txn.api.source.CoordinatorContext;
@@ -19,25 +18,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * Deletes or moves committed files, and then forgets their names. A producer may reuse a name at
  * any moment, so a file is first renamed out of its reach, and only then judged.
  */
 final class Tidier {
-  private static final String WAITING = "untidy";
 
   private final FilesCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
   private final SourceFolder folder;
   private final SeenFiles seen;
-
-  /** The transactions whose files have yet to go. */
-  public record Waiting(List<Long> txids) {}
-
-  /** The files of one of them. */
-  public record Names(List<String> names) {}
 
   Tidier(
       FilesCoordinatorFactory.Settings settings,
@@ -52,32 +43,12 @@ final class Tidier {
 
   void expect(long txid, List<String> names) {
     if (settings.after() != FilesCoordinatorFactory.After.KEEP) {
-      context
-          .store()
-          .put(WAITING, new Waiting(Stream.concat(waiting().stream(), Stream.of(txid)).toList()));
-      context.store().put(WAITING + "/" + txid, new Names(names));
+      new Untidy(context).add(txid, names);
     }
   }
 
-  /** Tidies all that it can, and then throws the first failure. */
   void tidyBefore(long end) throws IOException {
-    IOException failure = null;
-    for (long txid : waiting().stream().filter(each -> each < end).toList()) {
-      try {
-        if (context.isCommitted(txid)) {
-          tidy(txid, context.store().get(WAITING + "/" + txid, Names.class).orElseThrow().names());
-        }
-        context
-            .store()
-            .put(WAITING, new Waiting(waiting().stream().filter(each -> each != txid).toList()));
-        context.store().delete(WAITING + "/" + txid);
-      } catch (IOException e) {
-        failure = requireNonNullElse(failure, e);
-      }
-    }
-    if (failure != null) {
-      throw failure;
-    }
+    new Untidy(context).tidyBefore(end, this::tidy);
   }
 
   private void tidy(long txid, List<String> names) throws IOException {
@@ -175,9 +146,5 @@ final class Tidier {
 
   private boolean isAsRead(SeenFiles.Seen read, Path file) throws IOException {
     return seen.compare(read, file) == CoordinatorContext.Comparison.SAME;
-  }
-
-  private List<Long> waiting() {
-    return context.store().get(WAITING, Waiting.class).map(Waiting::txids).orElse(List.of());
   }
 }

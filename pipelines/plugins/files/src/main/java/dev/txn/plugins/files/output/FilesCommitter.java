@@ -21,13 +21,10 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +37,7 @@ final class FilesCommitter implements ReplacingCommitter {
 
   private final Path folder;
   private final OutputNames names;
+  private final HeldFiles held;
   private final Path hidden;
   private final Path markFile;
 
@@ -48,8 +46,9 @@ final class FilesCommitter implements ReplacingCommitter {
 
   FilesCommitter(Path folder, String pipeline) {
     this.folder = folder;
-    this.names = new OutputNames(folder, pipeline);
-    this.hidden = folder.resolve(".txn-" + pipeline);
+    this.names = new OutputNames(pipeline);
+    this.held = HeldFiles.in(folder, names);
+    this.hidden = folder.resolve(names.hiddenFolder());
     this.markFile = hidden.resolve("mark");
   }
 
@@ -75,16 +74,12 @@ final class FilesCommitter implements ReplacingCommitter {
 
   @Override
   public void replace(Delivery delivery) throws IOException {
-    commit(
-        delivery,
-        names.find(delivery.txid()).stream()
-            .map(file -> folder.relativize(file.path()).toString())
-            .collect(Collectors.toSet()));
+    commit(delivery, held.find(delivery.txid()).keySet());
   }
 
   @Override
   public Set<Long> heldTxids() throws IOException {
-    return names.txids();
+    return held.txids();
   }
 
   private void commit(Delivery delivery, Set<String> superseded) throws IOException {
@@ -111,7 +106,9 @@ final class FilesCommitter implements ReplacingCommitter {
 
   @Override
   public List<RowFile> readBack(long txid, Path scratchFolder) throws IOException {
-    return names.find(txid);
+    return held.find(txid).entrySet().stream()
+        .map(file -> file.getValue().at(folder.resolve(file.getKey())))
+        .toList();
   }
 
   @Override
@@ -147,7 +144,7 @@ final class FilesCommitter implements ReplacingCommitter {
     Set<Path> changed = new HashSet<>(List.of(folder));
     // Deletions first, so that a reader never sees a row in both its old and its new place.
     for (String name : committed.deletions()) {
-      names.forget();
+      held.forget();
       Files.deleteIfExists(folder.resolve(name));
       changed.add(requireNonNull(folder.resolve(name).getParent()));
     }
@@ -155,7 +152,7 @@ final class FilesCommitter implements ReplacingCommitter {
       Path target = folder.resolve(rename.to());
       if (!Files.notExists(hidden.resolve(rename.from()))) {
         makeFolderFor(target);
-        names.forget();
+        held.forget();
         Files.move(
             hidden.resolve(rename.from()),
             target,
@@ -191,10 +188,9 @@ final class FilesCommitter implements ReplacingCommitter {
     try {
       deletePending();
       List<MarkFile.Rename> renames = new ArrayList<>();
-      Map<String, Integer> parts = new HashMap<>();
+      List<String> visible = names.of(delivery.txid(), delivery.rows().files());
       for (RowFile file : delivery.rows().files()) {
-        String name =
-            names.of(delivery.txid(), file, parts.merge(file.partition(), 1, Integer::sum) - 1);
+        String name = visible.get(renames.size());
         MarkFile.Rename rename =
             new MarkFile.Rename(
                 delivery.mark().delivery() + "-" + renames.size() + PENDING,

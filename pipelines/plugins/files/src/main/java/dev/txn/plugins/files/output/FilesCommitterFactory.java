@@ -1,7 +1,5 @@
 package dev.txn.plugins.files.output;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.txn.api.Plugin;
 import dev.txn.api.output.Committer;
 import dev.txn.api.output.CommitterContext;
@@ -11,10 +9,8 @@ import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
-import dev.txn.api.settings.SettingException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -27,28 +23,13 @@ public final class FilesCommitterFactory
   /** Where the files go, and how they are written. */
   public record Settings(
       @Doc("The folder to write to.") Path path,
-      @Doc("jsonl, csv or parquet.") @Default("jsonl") Encoding format,
-      @Doc("none, gzip or zstd; for Parquet also snappy, which is its default.")
-          @Nullable Compression compression,
-      @Doc("Columns whose values each get a folder, such as day=2026-01-31.")
-          @Nullable List<String> partitionBy,
-      @Doc("Puts ' before CSV text that a spreadsheet would take for a formula or a number.")
-          @Default("false")
-          boolean spreadsheetSafe) {
+      @Doc(FORMAT_DOC) @Default("jsonl") Encoding format,
+      @Doc(COMPRESSION_DOC) @Nullable Compression compression,
+      @Doc(PARTITION_DOC) @Nullable List<String> partitionBy,
+      @Doc(SPREADSHEET_DOC) @Default("false") boolean spreadsheetSafe)
+      implements FileForm {
     public Settings {
-      if (compression == Compression.SNAPPY && format != Encoding.PARQUET) {
-        throw new SettingException("compression", "snappy is only for Parquet", "use gzip or zstd");
-      } else if (spreadsheetSafe && format != Encoding.CSV) {
-        throw new SettingException(
-            "spreadsheet_safe",
-            "\"spreadsheet_safe\" is only for CSV",
-            "set \"format: csv\", or leave it out");
-      } else if (partitionBy != null
-          && partitionBy.stream().map(name -> name.toLowerCase(Locale.ROOT)).distinct().count()
-              < partitionBy.size()) {
-        throw new SettingException(
-            "partition_by", "\"partition_by\" names a column twice", "name each once");
-      }
+      FileForm.requireFit(format, compression, partitionBy, spreadsheetSafe);
     }
   }
 
@@ -64,10 +45,7 @@ public final class FilesCommitterFactory
 
   @Override
   public FileLayout layout(Settings settings) {
-    return new FileLayout(
-        settings.compression(),
-        requireNonNullElse(settings.partitionBy(), List.of()),
-        settings.spreadsheetSafe());
+    return settings.layout();
   }
 
   @Override

@@ -3,108 +3,78 @@ package dev.txn.plugins.files.output;
 import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.RowFile;
-import java.io.IOException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The names of one pipeline's files in a folder: {@code [PARTITION/]NAME-TXID[-PART].EXTENSION}.
+ * The names of one pipeline's files in a destination: {@code
+ * [PARTITION/]NAME-TXID[-PART].EXTENSION}.
  */
-final class OutputNames {
-  private final Path folder;
+public final class OutputNames {
   private final String pipeline;
+  private final Pattern pattern;
 
-  /** One listing serves for all transactions, until a commit outdates it. */
-  private @Nullable Map<Long, List<RowFile>> listing;
+  /** What a name says. */
+  public record Named(long txid, Encoding encoding, Compression compression, String partition) {
+    public RowFile at(Path file) {
+      return new RowFile(file, encoding, compression, partition);
+    }
+  }
 
-  OutputNames(Path folder, String pipeline) {
-    this.folder = folder;
+  public OutputNames(String pipeline) {
     this.pipeline = pipeline;
+    this.pattern =
+        Pattern.compile(
+            "(?<partition>(?:[^/=]*=[^/]*/)*)"
+                + Pattern.quote(pipeline)
+                + "-(?<txid>\\d{10,18})(?:-\\d{1,9})?\\.(?<format>jsonl|csv|parquet)(?<packing>\\.gz|\\.zst)?");
   }
 
-  /**
-   * The path of a file from the folder. {@code part} counts the transaction's files in that
-   * partition.
-   */
-  String of(long txid, RowFile file, int part) {
-    return (file.partition().isEmpty() ? "" : file.partition() + "/")
-        + stem(txid)
-        + (part == 0 ? "" : "-" + part)
-        + "."
-        + file.extension();
+  /** The hidden folder that holds the mark. */
+  public String hiddenFolder() {
+    return ".txn-" + pipeline;
   }
 
-  /** The files of a transaction, in whatever form and partition they were written. */
-  List<RowFile> find(long txid) throws IOException {
-    // A transaction that the listing lacks may have been committed since, by another process.
-    if (listing != null && listing.keySet().stream().allMatch(known -> known < txid)) {
-      forget();
+  /** The name of each of a transaction's files, in order. */
+  public List<String> of(long txid, List<RowFile> files) {
+    Map<String, Integer> parts = new HashMap<>();
+    List<String> names = new ArrayList<>();
+    for (RowFile file : files) {
+      int part = parts.merge(file.partition(), 1, Integer::sum) - 1;
+      String digits = Long.toString(txid);
+      names.add(
+          (file.partition().isEmpty() ? "" : file.partition() + "/")
+              + pipeline
+              + "-"
+              + "0".repeat(Math.max(0, 10 - digits.length()))
+              + digits
+              + (part == 0 ? "" : "-" + part)
+              + "."
+              + file.extension());
     }
-    return listing().getOrDefault(txid, List.of());
+    return names;
   }
 
-  Set<Long> txids() throws IOException {
-    return Set.copyOf(listing().keySet());
-  }
-
-  void forget() {
-    listing = null;
-  }
-
-  private Map<Long, List<RowFile>> listing() throws IOException {
-    if (listing == null) {
-      Map<Long, List<RowFile>> found = new HashMap<>();
-      collect(
-          folder,
-          Pattern.compile(
-              Pattern.quote(pipeline)
-                  + "-(?<txid>\\d{10,18})(?:-\\d{1,9})?\\.(?<format>jsonl|csv|parquet)(?<packing>\\.gz|\\.zst)?"),
-          found);
-      listing = found;
+  /** Empty unless it is a name of this pipeline's, in whatever form and partition. */
+  public Optional<Named> parse(String name) {
+    Matcher match = pattern.matcher(name);
+    if (!match.matches()) {
+      return Optional.empty();
     }
-    return listing;
-  }
-
-  private void collect(Path within, Pattern name, Map<Long, List<RowFile>> found)
-      throws IOException {
-    try (DirectoryStream<Path> entries = Files.newDirectoryStream(within)) {
-      for (Path entry : entries) {
-        String fileName = String.valueOf(entry.getFileName());
-        Matcher match = name.matcher(fileName);
-        if (match.matches()) {
-          Compression compression =
-              match.group("packing") == null
-                  ? Compression.NONE
-                  : match.group("packing").equals(".gz") ? Compression.GZIP : Compression.ZSTD;
-          found
-              .computeIfAbsent(Long.valueOf(match.group("txid")), txid -> new ArrayList<>())
-              .add(
-                  new RowFile(
-                      entry,
-                      Encoding.valueOf(match.group("format").toUpperCase(Locale.ROOT)),
-                      compression,
-                      folder.relativize(within).toString()));
-        } else if (fileName.contains("=") && Files.isDirectory(entry)) {
-          collect(entry, name, found);
-        }
-      }
-    } catch (NoSuchFileException e) {
-      // A folder that is not there holds nothing.
-    }
-  }
-
-  private String stem(long txid) {
-    return String.format(Locale.ROOT, "%s-%010d", pipeline, txid);
+    return Optional.of(
+        new Named(
+            Long.parseLong(match.group("txid")),
+            Encoding.valueOf(match.group("format").toUpperCase(Locale.ROOT)),
+            match.group("packing") == null
+                ? Compression.NONE
+                : match.group("packing").equals(".gz") ? Compression.GZIP : Compression.ZSTD,
+            match.group("partition").replaceFirst("/$", "")));
   }
 }

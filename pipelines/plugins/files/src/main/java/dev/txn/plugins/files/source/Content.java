@@ -1,10 +1,8 @@
 package dev.txn.plugins.files.source;
 
-import com.github.luben.zstd.ZstdInputStream;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
-import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,10 +10,7 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import java.util.HexFormat;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,18 +19,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Content implements Closeable {
   private static final int BUFFER = 1 << 16;
-  private static final Pattern PACKED_NAME =
-      Pattern.compile("(?i).*\\.(gz|zst|bz2|xz|zip|lz4|7z|xlsx)");
 
   private final String name;
   private final FileChannel channel;
-  private final String magic;
+  private final Packing packing;
 
   /** The content cannot be unpacked: it is cut short, damaged, or packed in an unknown way. */
   public static final class Damaged extends TxnException {
     private static final long serialVersionUID = 1;
 
-    private Damaged(String name, @Nullable IOException cause) {
+    Damaged(String name, @Nullable IOException cause) {
       super(
           Fault.SOURCE_CHANGED,
           name + " is cut short, or is not valid gzip or zstd",
@@ -48,47 +41,36 @@ public final class Content implements Closeable {
     this.name = name;
     this.channel = FileChannel.open(file);
     try {
-      String first = HexFormat.of().formatHex(raw(0).readNBytes(4));
-      // A zstd file may begin with a frame that is to be skipped.
-      magic = first.startsWith("1f8b") ? "gzip" : first.matches("28b52ffd|5.2a4d18") ? "zstd" : "";
-      if (magic.isEmpty() && !first.isEmpty() && looksPacked(String.valueOf(file.getFileName()))) {
-        throw new Damaged(name, null);
-      }
+      packing =
+          Packing.of(
+              name, String.valueOf(file.getFileName()), raw(0).readNBytes(Packing.TELLING_BYTES));
     } catch (IOException | RuntimeException e) {
       channel.close();
       throw e;
     }
   }
 
-  public static boolean looksPacked(String name) {
-    return PACKED_NAME.matcher(name).matches();
-  }
-
   public boolean isPacked() {
-    return !magic.isEmpty();
+    return packing != Packing.NONE;
   }
 
   /** The bytes from one offset up to another, or up to the end if that comes first. */
   public InputStream read(long from, long to) throws IOException {
-    InputStream in = isPacked() ? unpacked() : raw(from);
+    InputStream in = packing.open(name, raw(isPacked() ? 0 : from));
     return new BlockInputStream() {
       private long toSkip = isPacked() ? from : 0;
       private long left = to - from;
 
       @Override
       public int read(byte[] buffer, int offset, int length) throws IOException {
-        try {
-          for (byte[] skipped = new byte[toSkip > 0 ? BUFFER : 0]; toSkip > 0 && left > 0; ) {
-            int count = in.read(skipped, 0, (int) Math.min(toSkip, BUFFER));
-            toSkip -= count;
-            left = count < 0 ? 0 : left;
-          }
-          int count = left == 0 ? -1 : in.read(buffer, offset, (int) Math.min(length, left));
-          left -= Math.max(count, 0);
-          return count;
-        } catch (IOException e) {
-          throw new Damaged(name, e);
+        for (byte[] skipped = new byte[toSkip > 0 ? BUFFER : 0]; toSkip > 0 && left > 0; ) {
+          int count = in.read(skipped, 0, (int) Math.min(toSkip, BUFFER));
+          toSkip -= count;
+          left = count < 0 ? 0 : left;
         }
+        int count = left == 0 ? -1 : in.read(buffer, offset, (int) Math.min(length, left));
+        left -= Math.max(count, 0);
+        return count;
       }
 
       @Override
@@ -138,20 +120,6 @@ public final class Content implements Closeable {
   private byte[] bytes(long from, long to) throws IOException {
     try (InputStream in = read(from, to)) {
       return in.readAllBytes();
-    }
-  }
-
-  private InputStream unpacked() {
-    try {
-      // The JDK's GZIPInputStream ends quietly at a second member that is cut short.
-      return magic.equals("zstd")
-          ? new ZstdInputStream(raw(0))
-          : GzipCompressorInputStream.builder()
-              .setInputStream(new BufferedInputStream(raw(0), BUFFER))
-              .setDecompressConcatenated(true)
-              .get();
-    } catch (IOException e) {
-      throw new Damaged(name, e);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.txn.plugins.files.source;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.settings.Schemes;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -17,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
 
 /**
  * A path with wildcards: {@code *}, {@code ?}, {@code [a-z]}, <code>{a,b}</code>, and {@code **}
@@ -63,6 +65,7 @@ public final class Glob {
   }
 
   public static Glob parse(String text) {
+    Schemes.requireLocal(text);
     if (text.startsWith("~/")) {
       throw new IllegalArgumentException(
           "a path without ~, which only a shell expands; write ${HOME}");
@@ -85,6 +88,25 @@ public final class Glob {
   /** The part before the first wildcard, as it was written. */
   public Path base() {
     return base;
+  }
+
+  /**
+   * Whether it matches a name that has slashes between its parts, and starts after {@link #base}.
+   */
+  public boolean matches(String name) {
+    return name.indexOf(0) < 0
+        && matches(Stream.of(name.split("/", -1)).map(Path::of).toList(), segments);
+  }
+
+  private static boolean matches(List<Path> parts, List<Segment> pattern) {
+    if (parts.isEmpty() || pattern.isEmpty()) {
+      return parts.isEmpty() && pattern.isEmpty();
+    }
+    boolean isAnyDepth = pattern.get(0).text().equals(ANY_DEPTH);
+    List<Segment> rest = pattern.subList(1, pattern.size());
+    return (isAnyDepth && matches(parts, rest))
+        || (pattern.get(0).matches(parts.get(0))
+            && matches(parts.subList(1, parts.size()), isAnyDepth ? pattern : rest));
   }
 
   /**

@@ -80,8 +80,11 @@ public final class SourceFolder {
 
   /** A sibling with {@code suffix} before all its endings, so that the same globs match it. */
   public static Path withSuffix(Path file, String suffix) {
-    return file.resolveSibling(
-        String.valueOf(file.getFileName()).replaceFirst("(?<=.)(?=\\.)|$", suffix));
+    return file.resolveSibling(withSuffix(String.valueOf(file.getFileName()), suffix));
+  }
+
+  public static String withSuffix(String fileName, String suffix) {
+    return fileName.replaceFirst("(?<=.)(?=\\.)|$", suffix);
   }
 
   private Path nameOf(Path path) {

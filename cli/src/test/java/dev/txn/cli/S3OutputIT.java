@@ -1,0 +1,122 @@
+package dev.txn.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class S3OutputIT extends WithS3 {
+  @Test
+  void bucketToBucketEndsWithEveryRecordOnceAfterKillsAndARestart() throws Exception {
+    LongStream.range(0, 150).forEach(id -> put("in/" + (1000 + id), id));
+    pipeline(
+        reading("in", "batch_files: 1").replace("attempts: 2, backoff: 1ms", "attempts: 6")
+            + writing("out", ""));
+
+    killRepeatedly(7, store);
+    run();
+
+    assertThat(idsUnder("out/")).isEqualTo(LongStream.range(0, 150).boxed().toList());
+    txn("verify").exits(0);
+  }
+
+  @Test
+  void objectsAreVerifiedReplacedAndRewound() throws IOException {
+    ids("in/1", 1, 2);
+    ids("in/2", 3);
+    pipeline(IDS + writing("out", "format: csv, compression: gzip, partition_by: id"));
+    run();
+    txn("verify").exits(0);
+    delete("out/id=1/p-0000000001.csv.gz");
+    put("out/p-0000000009.jsonl", 9);
+    txn("verify").exits(3).says("has changed", "does not know of");
+    delete("out/p-0000000009.jsonl");
+
+    for (int factor : List.of(10, 100)) {
+      pipeline(IDS + writing("out/", "sql: select id * " + factor + " as id from batch"));
+      txn("replay", "--txid", "1..", "--yes").exits(0);
+    }
+    assertThat(keysIn("out/")).containsExactly("out/p-0000000001.jsonl", "out/p-0000000002.jsonl");
+    assertThat(idsUnder("out/")).containsExactly(100L, 200L, 300L);
+    txn("rewind", "--to", "1", "--yes").exits(0);
+    assertThat(idsUnder("out/")).containsExactly(100L, 200L);
+    txn("verify").exits(0);
+  }
+
+  @Test
+  void aLargeFileGoesUpInParts() throws IOException {
+    ids("in/1", 1);
+    pipeline(
+        IDS
+            + writing(
+                "", "sql: \"select range as id, repeat('x', 1000) pad from batch, range(40000)\""));
+    assertThat(run().err()).isEmpty();
+    assertThat(s3.headObject(request -> request.bucket(bucket).key("p-0000000001.jsonl")).eTag())
+        .endsWith("-3\"");
+    txn("verify").exits(0);
+  }
+
+  /** The first cut is before the commit, the second at it, and the last two after it. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "partNumber=1",
+        "PUT /B/out/.txn-p/mark",
+        "POST /B/out/p-0000000002.jsonl?uploadId",
+        "\"uploads\":[]"
+      })
+  void aStoreThatGoesAwayAtAnyStepGivesAConsumerEachObjectOnce(String step) throws Exception {
+    List<Long> consumed = new ArrayList<>();
+    try (Cutter cutter = new Cutter(PORT)) {
+      pipeline(IDS + writing("out", "").replace(":" + PORT, ":" + cutter.port()));
+      for (int id = 1; id <= 3; id++) {
+        ids("in/" + id, id);
+        cutter.goAwayAfter(id == 2 ? step.replace("/B/", "/" + bucket + "/") : null);
+        txn("run").exits(id == 2 ? 1 : 0);
+        consumed.addAll(idsUnder("out/"));
+        keysIn("out/").forEach(this::delete);
+      }
+      assertThat(cutter.cuts).hasValue(1);
+    }
+    assertThat(consumed).containsExactly(1L, 2L, 3L);
+    assertThat(s3.listMultipartUploads(request -> request.bucket(bucket)).uploads()).isEmpty();
+  }
+
+  @Test
+  void aMarkThatMovesDuringAnUploadIsNotOverwritten() throws Exception {
+    try (Cutter cutter = new Cutter(PORT)) {
+      pipeline(IDS + writing("out", "").replace(":" + PORT, ":" + cutter.port()));
+      ids("in/1", 1);
+      run();
+      String foreign =
+          get("out/.txn-p/mark")
+              .replaceFirst("(?<=\"delivery\":\")[^\"]*", UUID.randomUUID().toString());
+      cutter.cutAnswerAt("<UploadId>", () -> put("out/.txn-p/mark", foreign.getBytes(UTF_8)));
+      ids("in/2", 2);
+      txn("run").exits(4).says("restored or copied");
+      assertThat(get("out/.txn-p/mark")).isEqualTo(foreign);
+      assertThat(idsUnder("out/")).containsExactly(1L);
+    }
+  }
+
+  @Test
+  void anObjectInTheWayAndALostOrNewerMarkAreRefused() throws IOException {
+    pipeline(IDS + writing("out", ""));
+    ids("in/1", 1);
+    put("out/p-0000000001.jsonl", 9);
+    txn("run").exits(1).says("is in the way");
+    delete("out/p-0000000001.jsonl");
+    run();
+    put("out/.txn-p/mark", "{\"format\":2}".getBytes(UTF_8));
+    txn("check").exits(4).says("has format 2");
+    delete("out/.txn-p/mark");
+    txn("check").exits(4).says("has lost this pipeline's mark");
+  }
+}

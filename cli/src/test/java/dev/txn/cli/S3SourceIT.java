@@ -1,0 +1,137 @@
+package dev.txn.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class S3SourceIT extends WithS3 {
+  @Test
+  void theExampleRunsFromTheDistribution() throws Exception {
+    environment.putAll(Map.of("BUCKET", bucket, "AWS_ENDPOINT_URL", ENDPOINT));
+    runExample("s3");
+  }
+
+  @Test
+  void aPrefixOf2500ObjectsIsReadWhole() throws IOException {
+    LongStream.range(0, 2500)
+        .parallel()
+        .forEach(id -> put("in/" + id / 1200 + "/" + (10_000 + id), id));
+    pipeline(reading("in", "") + TO_OUT);
+    run().says("3 transactions");
+    run().says("nothing new");
+    assertThat(idsIn("out")).isEqualTo(LongStream.range(0, 2500).boxed().toList());
+  }
+
+  @Test
+  void globsOddNamesAndPackingsAreAsForFilesAndItsOwnOutputIsLeftOut() throws IOException {
+    put("a+b %41&<é>.jsonl", 1);
+    put("deep/er/b.jsonl.gz", gzip("{\"id\":2}\n"));
+    put("c.jsonl.part", 8);
+    put(".hidden/d.jsonl", 9);
+    put("empty.jsonl", new byte[0]);
+    pipeline(reading("**/*.jsonl*", "") + writing("out", "partition_by: id"));
+    run().says("2 records");
+    run().says("nothing new");
+    assertThat(keysIn("out/"))
+        .containsExactly("out/id=1/p-0000000001.jsonl", "out/id=2/p-0000000001.jsonl");
+
+    put("cut.jsonl.gz", Arrays.copyOf(gzip("{\"id\":3}\n"), 15));
+    txn("run").exits(1).says("cut.jsonl.gz is cut short");
+    put("cut.jsonl.gz", gzip("{\"id\":3}\n"));
+    run().says("has changed since transaction 2 was planned");
+    run().says("nothing new");
+    assertThat(idsUnder("out/")).containsExactly(1L, 2L, 3L);
+  }
+
+  @Test
+  void anObjectThatHasChangedIsReportedOrReplacesItsRows() throws IOException {
+    put("in/a", 1);
+    pipeline(reading("in/a", "") + TO_OUT);
+    run();
+    put("in/a", gzip("{\"id\":1}\n"));
+    run().says("nothing new");
+
+    put("in/a", 2);
+    txn("run").exits(3).says("in/a has changed since transaction 1");
+    txn("replay", "--txid", "1").exits(3).says("has changed");
+    txn("verify").exits(3);
+    pipeline(reading("in/a", "on_change: replace") + TO_OUT);
+    run();
+    txn("verify").exits(0);
+    assertThat(idsIn("out")).containsExactly(2L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void committedObjectsAreMovedOrDeletedAndTheirNamesAreNewAgain(boolean moves) throws Exception {
+    pipeline(
+        reading(
+                "in/",
+                moves ? "after: move, move_to: 's3://" + bucket + "/in/done'" : "after: delete")
+            + TO_OUT);
+    for (int id = 1; id <= 2; id++) {
+      put("in/x/a b.jsonl", id);
+      assertThat(run().err()).isEmpty();
+    }
+    run().says("nothing new");
+    assertThat(keysIn("in/"))
+        .isEqualTo(moves ? List.of("in/done/x/a b-2.jsonl", "in/done/x/a b.jsonl") : List.of());
+    shell("rm out/*");
+    txn("replay", "--txid", "1..", "--yes").exits(0);
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aConnectionThatBreaksIsTakenUpForTheSameVersionOnly() throws Exception {
+    byte[] content =
+        LongStream.range(0, 100_000)
+            .mapToObj(id -> "{\"id\":" + id + "}\n")
+            .collect(joining())
+            .getBytes(UTF_8);
+    put("in/a", content);
+    try (Cutter cutter = new Cutter(PORT)) {
+      pipeline(
+          reading("in", "")
+                  .replace(":" + PORT, ":" + cutter.port())
+                  .replace("attempts: 2", "attempts: 1")
+              + TO_OUT);
+      cutter.cutAnswerAt("{\"id\":50000}", () -> {});
+      run();
+      assertThat(cutter.cuts).hasValue(1);
+      assertThat(idsIn("out")).isEqualTo(LongStream.range(0, 100_000).boxed().toList());
+
+      put("in/b", content);
+      cutter.cutAnswerAt(
+          "{\"id\":50000}",
+          () -> put("in/b", new String(content, UTF_8).replace('9', '8').getBytes(UTF_8)));
+      txn("run").exits(1).says("in/b changed while it was read");
+    }
+  }
+
+  @Test
+  void whatCannotBeReachedOrIsRefusedIsNamedAndMovesNothing() throws IOException {
+    put("in/a", 1);
+    String yaml = reading("in", "") + TO_OUT;
+    pipeline(yaml.replace(":" + PORT, ":" + Server.freePort()));
+    txn("run").exits(1).says("Connection refused");
+    pipeline(yaml.replace(bucket, "no-such-bucket"));
+    txn("run").exits(1).says("NoSuchBucket");
+    pipeline(yaml.replace("s3://", "gs://"));
+    txn("run").exits(2).says("a local path");
+    pipeline(IDS + TO_OUT);
+    txn("run").exits(2).says("\"files on s3\", which mean nothing to \"files\"");
+    pipeline(yaml);
+    environment.put("AWS_SECRET_ACCESS_KEY", "not-the-secret");
+    txn("check").exits(2).says("HTTP 403", "SignatureDoesNotMatch");
+    assertThat(inspect().get("last_txid").asInt()).isZero();
+  }
+}

@@ -1,0 +1,237 @@
+package dev.txn.plugins.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Mark;
+import dev.txn.api.output.MarkingCommitter;
+import dev.txn.api.output.Refusals;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.settings.ByteSize;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends the rows and the mark in one Kafka transaction. Starting a producer fences every older one
+ * of its id, and is followed by reading the mark. So for as long as this producer can commit, the
+ * mark is the one that it last saw or wrote, which is the compare-and-set.
+ */
+final class KafkaCommitter implements MarkingCommitter {
+  private static final int DEFAULT_LARGEST = 1 << 20;
+
+  /** More than Kafka puts around one record. */
+  private static final int OVERHEAD = 128;
+
+  private final KafkaCommitterFactory.Settings settings;
+  private final CommitterContext context;
+  private final Cluster cluster;
+  private final MarkTopic marks;
+
+  /** Null before the first use, and after any failure. */
+  private @Nullable KafkaProducer<byte[], byte[]> producer;
+
+  private String topicId = "";
+  private Optional<Mark> shown = Optional.empty();
+
+  KafkaCommitter(KafkaCommitterFactory.Settings settings, CommitterContext context) {
+    this.settings = settings;
+    this.context = context;
+    this.cluster = new Cluster(settings, context);
+    this.marks = new MarkTopic(cluster, settings.topic(), context.pipelineName());
+  }
+
+  @Override
+  public Optional<Mark> recoverMark() {
+    dropProducer();
+    return cluster.ask(
+        () -> {
+          Optional<TopicDescription> topic = cluster.describe(settings.topic());
+          if (topic.isEmpty() || cluster.describe(marks.name()).isEmpty()) {
+            return Optional.empty();
+          }
+          fenceAndRead(topic.get().topicId().toString());
+          return shown;
+        });
+  }
+
+  @Override
+  public void commit(Delivery delivery) throws IOException {
+    RowRecords records = RowRecords.of(settings, delivery.rows().columns());
+    KafkaProducer<byte[], byte[]> sender =
+        producer != null ? producer : cluster.ask(() -> start(delivery.expected() == null));
+    if (!shown.equals(Optional.ofNullable(delivery.expected()))) {
+      throw movedOn();
+    }
+    try {
+      sender.beginTransaction();
+      send(delivery, records, sender);
+    } catch (IOException | RuntimeException e) {
+      abort(sender);
+      throw e instanceof KafkaException refused
+          ? cluster.explain(refused)
+          : e instanceof IOException io
+              ? TxnException.of(Fault.PASSING, "cannot read the staged rows", io)
+              : (RuntimeException) e;
+    }
+    try {
+      sender.commitTransaction();
+    } catch (KafkaException e) {
+      // It may have landed, so it must not be aborted. The next producer settles it.
+      dropProducer();
+      TxnException cause = cluster.explain(e);
+      throw new TxnException(Fault.OUTCOME_UNKNOWN, cause.getMessage(), cause.hint(), e);
+    }
+    shown = Optional.of(delivery.mark());
+  }
+
+  @Override
+  public void probe(List<ResultColumn> columns) {
+    cluster.warnOfUnknownProperties(context);
+    RowRecords.of(settings, columns);
+    if (cluster.ask(() -> cluster.describe(settings.topic())).isEmpty()) {
+      context.warn(
+          "there is no topic "
+              + settings.topic()
+              + " yet; the first run creates it with the cluster's defaults");
+    }
+  }
+
+  @Override
+  public void close() {
+    try (cluster) {
+      dropProducer();
+    }
+  }
+
+  private KafkaProducer<byte[], byte[]> start(boolean mayCreate) {
+    String id = idOf(new NewTopic(settings.topic(), Optional.empty(), Optional.empty()), mayCreate);
+    idOf(marks.specification(), mayCreate);
+    return fenceAndRead(id);
+  }
+
+  private String idOf(NewTopic topic, boolean mayCreate) {
+    Optional<TopicDescription> found = cluster.describe(topic.name());
+    if (found.isEmpty() && !mayCreate) {
+      throw movedOn();
+    } else if (found.isEmpty()) {
+      try {
+        Cluster.await(cluster.admin().createTopics(List.of(topic)).all());
+      } catch (TopicExistsException e) {
+        // Another pipeline was quicker.
+      }
+    }
+    // A broker hears of a new topic a moment after the controller has made it.
+    for (long start = System.nanoTime();
+        found.isEmpty() && System.nanoTime() - start < cluster.timeout().toNanos();
+        found = cluster.describe(topic.name())) {
+      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+    }
+    return found
+        .orElseThrow(
+            () ->
+                new TxnException(
+                    Fault.PASSING, "the new topic " + topic.name() + " has not shown up"))
+        .topicId()
+        .toString();
+  }
+
+  private KafkaProducer<byte[], byte[]> fenceAndRead(String id) {
+    KafkaProducer<byte[], byte[]> started = cluster.newProducer(marks.name());
+    try {
+      started.initTransactions();
+      shown = marks.read(id);
+    } catch (RuntimeException e) {
+      started.close(Duration.ZERO);
+      throw e;
+    }
+    topicId = id;
+    producer = started;
+    return started;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of each failure.
+  private void send(Delivery delivery, RowRecords records, KafkaProducer<byte[], byte[]> sender)
+      throws IOException {
+    long largest =
+        cluster
+            .property("max.request.size")
+            .map(size -> Long.parseLong(size.strip()))
+            .orElse((long) DEFAULT_LARGEST);
+    AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
+    Consumer<ProducerRecord<byte[], byte[]>> send =
+        record -> sender.send(record, (sent, e) -> failure.compareAndSet(null, e));
+    Refusals refusals = delivery.rows().count() == 0 ? null : delivery.rows().refusals();
+    long number = 0;
+    for (RowFile file : delivery.rows().files()) {
+      try (BufferedReader rows = Files.newBufferedReader(file.path())) {
+        for (String row = rows.readLine();
+            row != null && failure.get() == null;
+            row = rows.readLine()) {
+          ProducerRecord<byte[], byte[]> record = records.recordOf(row);
+          number++;
+          if (OVERHEAD + sizeOf(record.key()) + sizeOf(record.value()) > largest) {
+            requireNonNull(refusals)
+                .add(
+                    number,
+                    "its record is larger than max.request.size (" + new ByteSize(largest) + ")",
+                    row.getBytes(UTF_8));
+          } else {
+            send.accept(record);
+          }
+        }
+      }
+    }
+    send.accept(marks.recordOf(delivery.mark(), topicId));
+    sender.flush();
+    if (failure.get() != null) {
+      throw new KafkaException(failure.get());
+    } else if (refusals != null) {
+      refusals.keep();
+    }
+  }
+
+  private static long sizeOf(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
+  }
+
+  /** Only so that the topic's readers need not wait: nothing can commit these records any more. */
+  private void abort(KafkaProducer<byte[], byte[]> sender) {
+    try {
+      sender.abortTransaction();
+    } catch (KafkaException | IllegalStateException e) {
+      // Then the next producer does it, or the broker after transaction.timeout.ms.
+    }
+    dropProducer();
+  }
+
+  private void dropProducer() {
+    if (producer != null) {
+      producer.close(Duration.ZERO);
+      producer = null;
+    }
+  }
+
+  private TxnException movedOn() {
+    return new TxnException(
+        Fault.STATE_MISMATCH, "the mark in the topic " + marks.name() + " is not the one expected");
+  }
+}

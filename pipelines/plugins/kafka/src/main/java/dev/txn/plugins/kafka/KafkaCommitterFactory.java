@@ -1,0 +1,60 @@
+package dev.txn.plugins.kafka;
+
+import dev.txn.api.Plugin;
+import dev.txn.api.output.Committer;
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.CommitterFactory;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The committer {@code kafka}. */
+@Plugin(
+    name = "kafka",
+    summary = "Sends each row to a Kafka topic, in one Kafka transaction for each of txn's.")
+public final class KafkaCommitterFactory
+    implements CommitterFactory<KafkaCommitterFactory.Settings> {
+  /** Where the rows go, and what they become. */
+  public record Settings(
+      @Doc(BROKERS_DOC) List<String> brokers,
+      @Doc("The topic to write to.") String topic,
+      @Doc("The column that gives each record's key. Several give a JSON object.")
+          @Nullable List<String> key,
+      @Doc("A column whose text is the value, in place of the whole row as JSON.")
+          @Nullable String value,
+      @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout,
+      @Doc(PROPERTIES_DOC) @Nullable Map<String, String> properties)
+      implements Brokers {
+    public Settings {
+      Brokers.requireWellFormed(brokers, properties);
+      Brokers.requireTopicName("topic", topic);
+    }
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Encoding staging(Settings settings) {
+    return Encoding.JSONL;
+  }
+
+  @Override
+  public Optional<String> destination(Settings settings) {
+    return Optional.of(
+        "the topic " + settings.topic() + " at " + String.join(",", settings.brokers()));
+  }
+
+  @Override
+  public Committer create(Settings settings, CommitterContext context) {
+    return new KafkaCommitter(settings, context);
+  }
+}

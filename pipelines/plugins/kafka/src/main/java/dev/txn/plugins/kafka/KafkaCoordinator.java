@@ -1,0 +1,254 @@
+package dev.txn.plugins.kafka;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.Unread;
+import dev.txn.plugins.kafka.OffsetRanges.Range;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans the offsets up to those that were committed at the last look. A partition stands where the
+ * previous transaction ended, or else where the store says. Planning moves the former into the
+ * latter, so metadata names only the partitions that it reads.
+ */
+final class KafkaCoordinator implements Coordinator<OffsetRanges> {
+  private final KafkaCoordinatorFactory.Settings settings;
+  private final CoordinatorContext context;
+  private final Cluster cluster;
+
+  /** All that each partition held at the last look. */
+  private final List<Range> held = new ArrayList<>();
+
+  private boolean hasPlanned;
+
+  /** The next offset to read. */
+  public record Position(String topicId, long offset) {}
+
+  KafkaCoordinator(KafkaCoordinatorFactory.Settings settings, CoordinatorContext context) {
+    this.settings = settings;
+    this.context = context;
+    this.cluster = new Cluster(settings, context);
+  }
+
+  @Override
+  public void refresh() {
+    held.clear();
+    hasPlanned = false;
+    List<Range> found = cluster.ask(this::look);
+    for (String topic : settings.topics()) {
+      if (isNew(topic)) {
+        found.stream()
+            .filter(whole -> whole.topic().equals(topic))
+            .forEach(
+                whole ->
+                    store(
+                        whole,
+                        settings.start() == KafkaCoordinatorFactory.Start.END
+                            ? whole.to()
+                            : whole.from()));
+      }
+    }
+    held.addAll(found);
+  }
+
+  @Override
+  public boolean isReady(@Nullable OffsetRanges previous) {
+    if (hasPlanned && previous != null && previous.unreached() != null) {
+      held.removeIf(whole -> requireNonNull(previous.unreached()).contains(whole.place()));
+    }
+    return !unplanned(previous).isEmpty();
+  }
+
+  @Override
+  public Optional<Unread> unread(@Nullable OffsetRanges previous) {
+    Map<String, Long> parts = new LinkedHashMap<>();
+    held.forEach(whole -> parts.put(whole.place(), 0L));
+    unplanned(previous).forEach(rest -> parts.put(rest.range().place(), rest.offsets()));
+    return Optional.of(
+        new Unread(
+            parts.values().stream().mapToLong(Long::longValue).sum(), Unread.Unit.RECORDS, parts));
+  }
+
+  @Override
+  public OffsetRanges initializeTransaction(long txid, @Nullable OffsetRanges previous) {
+    List<Rest> rests = new ArrayList<>(unplanned(previous));
+    if (previous != null) {
+      previous.ranges().forEach(range -> store(range, range.to()));
+    }
+    // The shortest first, so that what they leave of an even share goes to the others.
+    rests.sort(Comparator.comparingLong(Rest::offsets));
+    List<Range> ranges = new ArrayList<>();
+    long room = settings.batchRecords();
+    for (int i = 0; i < rests.size() && room > 0; i++) {
+      Range range = rests.get(i).range();
+      long taken = Math.min(rests.get(i).offsets(), Math.max(1, room / (rests.size() - i)));
+      ranges.add(range.between(range.from(), range.to() - rests.get(i).offsets() + taken));
+      room -= taken;
+    }
+    ranges.sort(Comparator.comparing(Range::topic).thenComparingInt(Range::partition));
+    hasPlanned = true;
+    return new OffsetRanges(ranges, null);
+  }
+
+  @Override
+  public void close() {
+    cluster.close();
+  }
+
+  /**
+   * What is left of a partition. {@code offsets} leaves out those that are removed, which the
+   * emitter will deal with.
+   */
+  private record Rest(Range range, long offsets) {}
+
+  private List<Rest> unplanned(@Nullable OffsetRanges previous) {
+    Map<String, Position> reached = new HashMap<>();
+    if (previous != null) {
+      previous
+          .ranges()
+          .forEach(range -> reached.put(range.place(), new Position(range.topicId(), range.to())));
+    }
+    List<Rest> rests = new ArrayList<>();
+    for (Range whole : held) {
+      // A partition that was added has no position, and is read from its very start.
+      Position position =
+          Optional.ofNullable(reached.get(whole.place()))
+              .or(() -> stored(whole.place()))
+              .orElse(new Position(whole.topicId(), 0));
+      long from = startOf(whole, position);
+      if (from < whole.to()) {
+        rests.add(
+            new Rest(whole.between(from, whole.to()), whole.to() - Math.max(from, whole.from())));
+      }
+    }
+    return rests;
+  }
+
+  private long startOf(Range whole, Position position) {
+    if (!position.topicId().equals(whole.topicId())) {
+      String loss =
+          "the topic "
+              + whole.topic()
+              + " was deleted and made again, with any records that were not yet read";
+      settings.requireResume(loss);
+      context.warn(loss + "; the new one is read from its start");
+      return whole.from();
+    } else if (position.offset() > whole.to()) {
+      // Kafka reuses these offsets, and nothing tells where the new records begin.
+      String loss =
+          whole.place()
+              + " was read up to offset "
+              + position.offset()
+              + ", but now ends at "
+              + whole.to()
+              + ": Kafka has lost records, and gives their offsets to new ones";
+      settings.requireResume(loss);
+      context.warn(loss + "; it is read again from its start, which may repeat records");
+      return whole.from();
+    }
+    return position.offset();
+  }
+
+  private List<Range> look() {
+    Map<TopicPartition, String> topicIds = new LinkedHashMap<>();
+    List<TopicPartition> leaderless = new ArrayList<>();
+    for (String name : settings.topics()) {
+      TopicDescription topic =
+          cluster
+              .describe(name)
+              .orElseThrow(
+                  () ->
+                      new TxnException(
+                          Fault.PERMANENT,
+                          "there is no topic "
+                              + name
+                              + " at "
+                              + String.join(",", settings.brokers()),
+                          "create it, or correct \"topics\""));
+      for (TopicPartitionInfo info : topic.partitions()) {
+        TopicPartition partition = new TopicPartition(name, info.partition());
+        if (info.leader() == null || info.leader().isEmpty()) {
+          leaderless.add(partition);
+        } else {
+          topicIds.put(partition, topic.topicId().toString());
+        }
+      }
+    }
+    ListOffsetsResult starts = offsets(topicIds.keySet(), OffsetSpec.earliest());
+    ListOffsetsResult ends = offsets(topicIds.keySet(), OffsetSpec.latest());
+    List<Range> found = new ArrayList<>();
+    List<TopicPartition> unreached = new ArrayList<>(leaderless);
+    topicIds.forEach(
+        (partition, topicId) -> {
+          try {
+            long end = Cluster.await(ends.partitionResult(partition)).offset();
+            found.add(
+                new Range(
+                    partition.topic(),
+                    partition.partition(),
+                    Math.min(end, Cluster.await(starts.partitionResult(partition)).offset()),
+                    end,
+                    topicId));
+          } catch (RetriableException e) {
+            unreached.add(partition);
+          }
+        });
+    if (!unreached.isEmpty()) {
+      String what =
+          unreached.stream().map(OffsetRanges::placeOf).collect(joining(", "))
+              + " cannot be reached";
+      // Where a new topic starts is decided for all its partitions at once.
+      if (found.isEmpty() || unreached.stream().anyMatch(partition -> isNew(partition.topic()))) {
+        throw new TxnException(
+            Fault.PASSING,
+            what,
+            "check that the brokers are up, at the addresses that they advertise");
+      }
+      context.warn(what + ", and is left for a later run");
+    }
+    return found;
+  }
+
+  private ListOffsetsResult offsets(Set<TopicPartition> partitions, OffsetSpec which) {
+    return cluster
+        .admin()
+        .listOffsets(
+            partitions.stream()
+                .collect(Collectors.toMap(partition -> partition, partition -> which)),
+            new ListOffsetsOptions(IsolationLevel.READ_COMMITTED));
+  }
+
+  private boolean isNew(String topic) {
+    return stored(OffsetRanges.placeOf(new TopicPartition(topic, 0))).isEmpty();
+  }
+
+  private Optional<Position> stored(String place) {
+    return context.store().get("at/" + place, Position.class);
+  }
+
+  private void store(Range partition, long offset) {
+    context.store().put("at/" + partition.place(), new Position(partition.topicId(), offset));
+  }
+}

@@ -1,0 +1,88 @@
+package dev.txn.plugins.kafka;
+
+import dev.txn.api.Fault;
+import dev.txn.api.Plugin;
+import dev.txn.api.TxnException;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.SettingException;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.CoordinatorFactory;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The coordinator {@code kafka}. */
+@Plugin(name = "kafka", summary = "Ranges of offsets in the partitions of Kafka topics.")
+public final class KafkaCoordinatorFactory
+    implements CoordinatorFactory<KafkaCoordinatorFactory.Settings, OffsetRanges> {
+  /** Where a topic is read from, when it is first seen. */
+  public enum Start {
+    BEGINNING,
+    END
+  }
+
+  /** What happens if records are gone before they were read. */
+  public enum OnLost {
+    FAIL,
+    RESUME
+  }
+
+  /** Which topics, and how much of them to a transaction. */
+  public record Settings(
+      @Doc(BROKERS_DOC) List<String> brokers,
+      @Doc("The topics to read.") List<String> topics,
+      @Doc("The most offsets in one transaction.") @Positive @Default("500000") long batchRecords,
+      @Doc("Whether a new topic is read from its beginning, or from its end.") @Default("beginning")
+          Start start,
+      @Doc("Whether to fail or to resume if records were removed unread.") @Default("fail")
+          OnLost onLost,
+      @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout,
+      @Doc(PROPERTIES_DOC) @Nullable Map<String, String> properties)
+      implements Brokers {
+    public Settings {
+      Brokers.requireWellFormed(brokers, properties);
+      topics.forEach(topic -> Brokers.requireTopicName("topics", topic));
+      if (topics.isEmpty() || Set.copyOf(topics).size() < topics.size()) {
+        throw new SettingException(
+            "topics",
+            "\"topics\" must name at least one topic, and each once",
+            "write it as in [orders]");
+      }
+    }
+
+    /** Throws, unless the user has chosen to go on after a loss. */
+    void requireResume(String loss) {
+      if (onLost == OnLost.FAIL) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            loss,
+            "to go on without them, set \"on_lost: resume\" in the coordinator");
+      }
+    }
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Class<OffsetRanges> metadata() {
+    return OffsetRanges.class;
+  }
+
+  @Override
+  public boolean tellsLag() {
+    return true;
+  }
+
+  @Override
+  public Coordinator<OffsetRanges> create(Settings settings, CoordinatorContext context) {
+    return new KafkaCoordinator(settings, context);
+  }
+}

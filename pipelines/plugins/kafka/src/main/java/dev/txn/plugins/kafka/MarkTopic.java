@@ -1,0 +1,163 @@
+package dev.txn.plugins.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32C;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * The compacted topic that holds one pipeline's mark for one destination. None is shared, since a
+ * killed writer's open transaction would hold up every reader of it. Its name is also the writer's
+ * transactional id.
+ */
+final class MarkTopic {
+  private static final int FORMAT = 1;
+  private static final int LONGEST_STEM = 200;
+
+  /** The newest mark is nearly always among so many offsets at the end. */
+  private static final long NEAR_THE_END = 200;
+
+  private static final Pattern VALUE =
+      Pattern.compile(
+          "txn-mark (\\d{1,9}) (?:([-\\w]+) ([-\\p{XDigit}]{36}) (\\d{1,18})"
+              + " ([-\\p{XDigit}]{36})$)?");
+
+  private final Cluster cluster;
+  private final TopicPartition partition;
+
+  MarkTopic(Cluster cluster, String topic, String pipeline) {
+    this.cluster = cluster;
+    // Kafka takes . and _ for the same, so only the checksum is sure to tell two names apart.
+    CRC32C checksum = new CRC32C();
+    checksum.update((topic + "/" + pipeline).getBytes(UTF_8));
+    String stem = ("txn-mark." + topic + "." + pipeline).replaceAll("[^\\w.-]", "-");
+    this.partition =
+        new TopicPartition(
+            stem.substring(0, Math.min(stem.length(), LONGEST_STEM))
+                + "."
+                + HexFormat.of().toHexDigits((int) checksum.getValue()),
+            0);
+  }
+
+  String name() {
+    return partition.topic();
+  }
+
+  NewTopic specification() {
+    return new NewTopic(name(), Optional.of(1), Optional.empty())
+        .configs(Map.of("cleanup.policy", "compact", "segment.bytes", Integer.toString(1 << 20)));
+  }
+
+  ProducerRecord<byte[], byte[]> recordOf(Mark mark, String topicId) {
+    String value =
+        "txn-mark "
+            + FORMAT
+            + " "
+            + topicId
+            + " "
+            + mark.pipeline()
+            + " "
+            + mark.highestTxid()
+            + " "
+            + mark.delivery();
+    return new ProducerRecord<>(name(), 0, "mark".getBytes(UTF_8), value.getBytes(UTF_8));
+  }
+
+  /**
+   * The newest committed mark, unless it is for an earlier topic of the destination's name. Older
+   * writers must be fenced first.
+   */
+  Optional<Mark> read(String topicId) {
+    long first =
+        Cluster.await(
+                cluster.offset(partition, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED))
+            .offset();
+    long end =
+        Cluster.await(
+                cluster.offset(partition, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED))
+            .offset();
+    if (first == end) {
+      return Optional.empty();
+    }
+    KafkaConsumer<byte[], byte[]> consumer = cluster.newConsumer();
+    try {
+      return lastValue(consumer, Math.max(first, end - NEAR_THE_END), end)
+          .or(() -> lastValue(consumer, first, end))
+          .flatMap(value -> parse(value, topicId));
+    } finally {
+      consumer.close(CloseOptions.timeout(Duration.ZERO));
+    }
+  }
+
+  private Optional<String> lastValue(KafkaConsumer<byte[], byte[]> consumer, long from, long end) {
+    RangeInput input =
+        new RangeInput(
+            consumer, cluster, new OffsetRanges.Range(name(), 0, from, end, ""), List.of());
+    String last = null;
+    try (DataInputStream in = new DataInputStream(new BufferedInputStream(input.open()))) {
+      Envelope.readOpening(in);
+      for (Envelope next = Envelope.read(in); next != null; next = Envelope.read(in)) {
+        last = new String(requireNonNullElse(next.value(), new byte[0]), UTF_8);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    if (input.reached() < end) {
+      throw new TxnException(
+          Fault.PASSING,
+          "the mark in the topic " + name() + " cannot be read to its end",
+          "check that the brokers are up");
+    }
+    return Optional.ofNullable(last);
+  }
+
+  private Optional<Mark> parse(String value, String topicId) {
+    Matcher match = VALUE.matcher(value);
+    boolean isMark = match.lookingAt();
+    if (isMark && Integer.parseInt(match.group(1)) > FORMAT) {
+      throw new TxnException(
+          Fault.STATE_MISMATCH,
+          "the mark in the topic "
+              + name()
+              + " has format "
+              + match.group(1)
+              + ", and this txn reads formats up to "
+              + FORMAT,
+          "a newer txn wrote it; upgrade txn. Nothing was changed");
+    } else if (!isMark || match.group(2) == null) {
+      throw new TxnException(
+          Fault.STATE_MISMATCH,
+          "the last record in the topic " + name() + " is not a mark",
+          "delete that topic, and run txn adopt");
+    }
+    return !match.group(2).equals(topicId)
+        ? Optional.empty()
+        : Optional.of(
+            new Mark(
+                UUID.fromString(match.group(3)),
+                Long.parseLong(match.group(4)),
+                UUID.fromString(match.group(5))));
+  }
+}

@@ -1,0 +1,166 @@
+package dev.txn.plugins.kafka;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.ByteInput;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.EmitterContext;
+import dev.txn.api.source.SourceReader;
+import dev.txn.plugins.kafka.OffsetRanges.Range;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.IsolationLevel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the ranges of a transaction one after another, so that each attempt gives the records in
+ * the same order.
+ */
+class RangeReader implements SourceReader {
+  private final KafkaCoordinatorFactory.Settings source;
+  private final List<Column> added;
+  private final EmitterContext context;
+  private final Cluster cluster;
+  private @Nullable KafkaConsumer<byte[], byte[]> consumer;
+
+  /** An input with no records, whose name records a loss in the log. */
+  private record Loss(String name) implements ByteInput {
+    @Override
+    public InputStream open() {
+      return InputStream.nullInputStream();
+    }
+  }
+
+  RangeReader(List<Column> added, EmitterContext context) {
+    this.source = (KafkaCoordinatorFactory.Settings) context.coordinatorSettings();
+    this.added = added;
+    this.context = context;
+    this.cluster = new Cluster(source, context);
+  }
+
+  @Override
+  public void probe() {
+    cluster.warnOfUnknownProperties(context);
+  }
+
+  @Override
+  public void close() {
+    try (cluster) {
+      if (consumer != null) {
+        consumer.close(CloseOptions.timeout(Duration.ZERO));
+      }
+    }
+  }
+
+  /**
+   * Returns the ranges as they were read. With {@code mayLeaveSome}, those that do not answer are
+   * cut short.
+   */
+  OffsetRanges read(
+      Attempt attempt, OffsetRanges planned, Collector collector, boolean mayLeaveSome)
+      throws IOException {
+    if (consumer == null) {
+      consumer = cluster.newConsumer();
+    }
+    collector.onCancel(consumer::wakeup);
+    List<Range> read = new ArrayList<>();
+    List<String> unreached = new ArrayList<>();
+    Map<String, Optional<String>> topicIds = new HashMap<>();
+    for (Range range : planned.ranges()) {
+      // A later attempt may come days after the plan.
+      boolean isGone =
+          attempt.number() > 1
+              && !topicIds
+                  .computeIfAbsent(range.topic(), this::idOf)
+                  .equals(Optional.of(range.topicId()));
+      long reached = isGone ? lose(range, range.to(), collector) : read(range, consumer, collector);
+      read.add(range.between(range.from(), reached));
+      if (reached < range.to()) {
+        unreached.add(range.place());
+        if (!mayLeaveSome) {
+          throw silence(unreached);
+        }
+      }
+    }
+    if (!unreached.isEmpty() && read.stream().allMatch(range -> range.from() == range.to())) {
+      throw silence(unreached);
+    } else if (!unreached.isEmpty()) {
+      context.warn(
+          String.join(", ", unreached) + " cannot be reached, and is left for a later transaction");
+    }
+    return new OffsetRanges(read, unreached);
+  }
+
+  private long read(Range range, KafkaConsumer<byte[], byte[]> through, Collector collector)
+      throws IOException {
+    for (long at = range.from(); ; ) {
+      RangeInput input = new RangeInput(through, cluster, range.between(at, range.to()), added);
+      collector.collect(input);
+      if (!input.isOutOfRange()) {
+        return input.reached();
+      }
+      long first =
+          cluster
+              .ask(
+                  () ->
+                      Cluster.await(
+                          cluster.offset(
+                              range.topicPartition(),
+                              OffsetSpec.earliest(),
+                              IsolationLevel.READ_COMMITTED)))
+              .offset();
+      // If the start has not moved past it, then the end has moved back.
+      at =
+          lose(
+              range.between(input.reached(), range.to()),
+              first > input.reached() ? Math.min(first, range.to()) : range.to(),
+              collector);
+    }
+  }
+
+  /** Passes over the offsets of {@code range} below {@code end}, if the user allows that. */
+  private long lose(Range range, long end, Collector collector) throws IOException {
+    String offsets =
+        end - range.from() == 1
+            ? "offset " + range.from()
+            : "offsets " + range.from() + " to " + (end - 1);
+    if (source.onLost() == KafkaCoordinatorFactory.OnLost.FAIL) {
+      throw new TxnException(
+          Fault.SOURCE_CHANGED,
+          range.place() + " no longer has " + offsets,
+          collector.isReplay()
+              ? null
+              : "retention or a deletion has removed them. To go on without them, set \"on_lost:"
+                  + " resume\" in the coordinator");
+    } else if (!collector.isReplay()) {
+      context.warn(range.place() + " has lost " + offsets + " unread; going on after them");
+    }
+    collector.collect(new Loss(range.place() + " lost " + offsets));
+    return end;
+  }
+
+  private Optional<String> idOf(String topic) {
+    return cluster.ask(() -> cluster.describe(topic)).map(found -> found.topicId().toString());
+  }
+
+  private TxnException silence(List<String> places) {
+    return new TxnException(
+        Fault.PASSING,
+        String.join(", ", places)
+            + " gave no answer within "
+            + cluster.timeout().toMillis() / 1000.0
+            + "s",
+        "check that the brokers are up. With \"mode: opaque\", other partitions go on meanwhile");
+  }
+}

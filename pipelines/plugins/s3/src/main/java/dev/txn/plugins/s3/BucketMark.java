@@ -1,0 +1,86 @@
+package dev.txn.plugins.s3;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import dev.txn.plugins.files.output.OutputNames;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * The object whose replacement commits a delivery: the mark, and what is still to do to make its
+ * rows visible.
+ */
+record BucketMark(int format, Mark mark, List<Upload> uploads, List<String> deletions) {
+  private static final int FORMAT = 1;
+  private static final JsonMapper JSON =
+      JsonMapper.builder()
+          .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+          .enable(MapperFeature.INFER_RECORD_GETTERS_FROM_COMPONENTS_ONLY)
+          .enable(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+          .build();
+
+  /**
+   * A multipart upload that has all its parts, whose ETags these are. {@code name} starts after the
+   * prefix.
+   */
+  record Upload(String name, String id, List<String> parts, boolean replaces) {}
+
+  BucketMark(Mark mark, List<Upload> uploads, List<String> deletions) {
+    this(FORMAT, mark, uploads, deletions);
+  }
+
+  static Address placeIn(Address folder, OutputNames names) {
+    return folder.plus(names.hiddenFolder() + "/mark");
+  }
+
+  static BucketMark parse(byte[] json, Address place, OutputNames names) {
+    try {
+      JsonNode tree = JSON.readTree(json);
+      int format = tree.path("format").asInt(0);
+      if (format > FORMAT) {
+        throw new TxnException(
+            Fault.STATE_MISMATCH,
+            "the mark "
+                + place
+                + " has format "
+                + format
+                + ", and this txn reads formats up to "
+                + FORMAT,
+            "a newer txn wrote it; upgrade txn. Nothing was changed");
+      }
+      BucketMark read = format == FORMAT ? JSON.treeToValue(tree, BucketMark.class) : null;
+      if (read == null
+          || !Stream.concat(read.deletions().stream(), read.uploads().stream().map(Upload::name))
+              .allMatch(name -> name != null && names.parse(name).isPresent())) {
+        throw damaged(place, null);
+      }
+      return read;
+    } catch (JacksonException e) {
+      throw damaged(place, e);
+    }
+  }
+
+  boolean isCarriedOut() {
+    return uploads.isEmpty() && deletions.isEmpty();
+  }
+
+  byte[] bytes() {
+    return JSON.writeValueAsBytes(this);
+  }
+
+  private static TxnException damaged(Address place, @Nullable Exception cause) {
+    return new TxnException(
+        Fault.STATE_MISMATCH,
+        "the mark " + place + " is damaged",
+        "restore an earlier version of it, or delete it and run txn adopt",
+        cause);
+  }
+}

@@ -1,0 +1,70 @@
+package dev.txn.plugins.s3;
+
+import dev.txn.plugins.files.source.Glob;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * The objects to read: those that match wildcards, as for files. With none, the object of that name
+ * and all below it.
+ */
+public final class KeyGlob {
+  /** What every match starts with. */
+  private final Address prefix;
+
+  /** The folder that the wildcards start in. */
+  private final Address base;
+
+  private final Glob rest;
+  private final boolean hasWildcards;
+
+  private KeyGlob(Address whole) {
+    String literal = whole.key().split("[*?\\[{]", 2)[0];
+    prefix = whole.with(literal);
+    hasWildcards = literal.length() < whole.key().length();
+    base =
+        hasWildcards
+            ? whole.with(literal.substring(0, literal.lastIndexOf('/') + 1))
+            : whole.asFolder();
+    rest = Glob.parse(hasWildcards ? whole.key().substring(base.key().length()) : "**");
+  }
+
+  public static KeyGlob parse(String text) {
+    return new KeyGlob(Address.parse(text));
+  }
+
+  Address base() {
+    return base;
+  }
+
+  /** The key from the base on, or the last part of the one that was named. */
+  String relative(Address object) {
+    return object
+        .key()
+        .substring(
+            object.key().startsWith(base.key())
+                ? base.key().length()
+                : object.key().lastIndexOf('/') + 1);
+  }
+
+  /** The matches, in name order. */
+  List<ObjectList.Entry> find(Buckets buckets) {
+    List<ObjectList.Entry> found = new ArrayList<>();
+    buckets.list(
+        prefix,
+        rest.toString().contains("/") || rest.toString().contains("**"),
+        object -> {
+          String key = object.key();
+          if (!key.endsWith("/")
+              && ((!hasWildcards && key.equals(prefix.key()))
+                  || (key.startsWith(base.key())
+                      && rest.matches(key.substring(base.key().length()))))) {
+            found.add(
+                new ObjectList.Entry(prefix.with(key).toString(), object.size(), object.eTag()));
+          }
+        });
+    found.sort(Comparator.comparing(ObjectList.Entry::name));
+    return found;
+  }
+}

@@ -1,0 +1,164 @@
+package dev.txn.plugins.s3;
+
+import dev.txn.api.output.Compression;
+import dev.txn.api.output.Mark;
+import dev.txn.api.output.RowFile;
+import dev.txn.plugins.files.output.OutputNames;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
+import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.services.s3.model.CompletedPart;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
+import software.amazon.awssdk.services.s3.model.MultipartUpload;
+
+/**
+ * The multipart uploads under one prefix. Nobody sees one until it is completed, and that can
+ * happen only once.
+ */
+record Uploads(Buckets buckets, Address folder) {
+  private static final int SMALLEST_PART = 16 << 20;
+  private static final int MOST_PARTS = 10_000;
+
+  /** The metadata by which an object is known to come from a delivery. */
+  private static final String DELIVERY = "txn-delivery";
+
+  BucketMark.Upload send(RowFile file, String name, Mark mark, boolean replaces)
+      throws IOException {
+    Address object = folder.plus(name);
+    String id =
+        buckets
+            .ask(
+                object,
+                s3 ->
+                    s3.createMultipartUpload(
+                        request ->
+                            request
+                                .bucket(object.bucket())
+                                .key(object.key())
+                                .contentType(typeOf(file))
+                                .metadata(Map.of(DELIVERY, mark.delivery().toString()))))
+            .uploadId();
+    List<String> parts = new ArrayList<>();
+    try (InputStream in = Files.newInputStream(file.path())) {
+      long size = Files.size(file.path());
+      byte[] buffer =
+          new byte[(int) Math.min(size, Math.max(SMALLEST_PART, size / MOST_PARTS + 1))];
+      for (int count = in.readNBytes(buffer, 0, buffer.length);
+          count > 0;
+          count = in.readNBytes(buffer, 0, buffer.length)) {
+        ByteBuffer part = ByteBuffer.wrap(buffer, 0, count);
+        parts.add(
+            buckets
+                .ask(
+                    object,
+                    s3 ->
+                        s3.uploadPart(
+                            request ->
+                                request
+                                    .bucket(object.bucket())
+                                    .key(object.key())
+                                    .uploadId(id)
+                                    .partNumber(parts.size() + 1)
+                                    .contentMD5(md5Of(part)),
+                            RequestBody.fromContentProvider(
+                                () -> new ByteArrayInputStream(buffer, 0, part.limit()),
+                                part.limit(),
+                                "application/octet-stream")))
+                .eTag());
+      }
+    }
+    return new BucketMark.Upload(name, id, parts, replaces);
+  }
+
+  /** Makes the object appear. False if the store no longer has the upload. */
+  boolean complete(BucketMark.Upload upload) {
+    Address object = folder.plus(upload.name());
+    List<CompletedPart> parts =
+        IntStream.range(0, upload.parts().size())
+            .mapToObj(
+                i -> CompletedPart.builder().partNumber(i + 1).eTag(upload.parts().get(i)).build())
+            .toList();
+    return buckets
+        .askUnless(
+            object,
+            s3 ->
+                s3.completeMultipartUpload(
+                    request ->
+                        request
+                            .bucket(object.bucket())
+                            .key(object.key())
+                            .uploadId(upload.id())
+                            .multipartUpload(all -> all.parts(parts))
+                            .ifNoneMatch(upload.replaces() ? null : "*")),
+            Buckets.status(Buckets.NOT_FOUND, Buckets.CONDITION_FAILED))
+        .isPresent();
+  }
+
+  static boolean isOf(HeadObjectResponse object, Mark mark) {
+    return object.metadata().entrySet().stream()
+        .anyMatch(
+            entry ->
+                entry.getKey().equalsIgnoreCase(DELIVERY)
+                    && entry.getValue().equals(mark.delivery().toString()));
+  }
+
+  /** The unfinished ones that have a name of this pipeline's. */
+  List<MultipartUpload> unfinished(OutputNames names) {
+    return buckets.ask(
+        folder,
+        s3 ->
+            s3
+                .listMultipartUploadsPaginator(
+                    request -> request.bucket(folder.bucket()).prefix(folder.key()))
+                .uploads()
+                .stream()
+                .filter(
+                    upload ->
+                        upload.key().startsWith(folder.key())
+                            && names
+                                .parse(upload.key().substring(folder.key().length()))
+                                .isPresent())
+                .toList());
+  }
+
+  void abort(MultipartUpload upload) {
+    buckets.askUnless(
+        folder.with(upload.key()),
+        s3 ->
+            s3.abortMultipartUpload(
+                request ->
+                    request.bucket(folder.bucket()).key(upload.key()).uploadId(upload.uploadId())),
+        Buckets.status(Buckets.NOT_FOUND));
+  }
+
+  static String md5Of(ByteBuffer bytes) {
+    try {
+      MessageDigest md5 = MessageDigest.getInstance("MD5");
+      md5.update(bytes.duplicate());
+      return Base64.getEncoder().encodeToString(md5.digest());
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("this Java has no MD5", e);
+    }
+  }
+
+  private static String typeOf(RowFile file) {
+    return file.compression() != Compression.NONE
+        ? "application/" + file.compression().name().toLowerCase(Locale.ROOT)
+        : switch (file.encoding()) {
+          case JSONL -> "application/x-ndjson";
+          case CSV -> "text/csv; charset=utf-8";
+          case PARQUET -> "application/vnd.apache.parquet";
+        };
+  }
+}
