@@ -17,6 +17,7 @@
   <modules>
     <module>core/api</module>
     <module>core/engine</module>
+    <module>core/spark</module>
     <module>pipelines/plugins/files</module>
     <module>pipelines/plugins/formats</module>
     <module>pipelines/plugins/http</module>

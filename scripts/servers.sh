@@ -114,3 +114,11 @@ provide_seaweedfs() {
   [ -x "$TXN_TEST_WEED" ] || micromamba create -q -y -p "$PWD/cli/target/seaweedfs" -c conda-forge seaweedfs || return 1
   export TXN_TEST_WEED
 }
+
+# The Python package is a whole Spark, and without Python it is unpacked at the top.
+provide_spark() {
+  TXN_TEST_SPARK_HOME=$PWD/cli/target/spark/pyspark
+  [ -d "$TXN_TEST_SPARK_HOME/jars" ] ||
+    micromamba create -q -y -p "$PWD/cli/target/spark" -c conda-forge --no-deps 'pyspark=4.*' || return 1
+  export TXN_TEST_SPARK_HOME
+}

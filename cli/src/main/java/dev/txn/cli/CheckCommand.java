@@ -4,6 +4,7 @@ import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Check;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
+import dev.txn.spark.Spread;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -18,12 +19,20 @@ import picocli.CommandLine.Mixin;
     })
 final class CheckCommand implements TxnCommand.Action {
   @Mixin private Aim aim = new Aim();
+  @Mixin private Where where = new Where();
 
   @Override
   public int execute(Invocation invocation, Console console) {
     Aim.Loaded loaded = aim.load(invocation, console);
     Pipeline pipeline = loaded.pipeline();
-    Check.Result result = Check.execute(pipeline, loaded.host());
+    // Connecting is the check of the cluster, and warns of what cannot spread.
+    Check.Result result = where.run(pipeline, loaded.host(), host -> Check.execute(pipeline, host));
+    if (where.master() == null && pipeline.shipping().spark() != null) {
+      Spread.obstacles(pipeline, null)
+          .forEach(
+              obstacle ->
+                  loaded.host().listener().warning(pipeline.secrets().mask(obstacle), null));
+    }
     if (console.isJson()) {
       console.report(Console.event("checked", result));
       return ExitCodes.DONE;

@@ -215,9 +215,13 @@ final class InspectText {
     if (metadata.isArray() && !metadata.isEmpty()) {
       JsonNode first = metadata.get(0);
       return brief(first.isEmpty() ? first : first.iterator().next())
+          + (first.has("from") && first.has("to")
+              ? " from " + brief(first.get("from")) + " to " + brief(first.get("to"))
+              : "")
           + (metadata.size() == 1 ? "" : " and " + (metadata.size() - 1) + " more");
     } else if (metadata.isObject()) {
       return metadata.properties().stream()
+          .filter(entry -> !(entry.getValue().isArray() && entry.getValue().isEmpty()))
           .map(
               entry -> (metadata.size() == 1 ? "" : entry.getKey() + " ") + brief(entry.getValue()))
           .collect(joining(" "));

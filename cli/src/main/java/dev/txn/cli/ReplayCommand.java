@@ -2,10 +2,13 @@ package dev.txn.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Replay;
 import dev.txn.engine.operation.Selection;
+import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.protocol.OutputStanding;
 import dev.txn.engine.sql.RowDifference;
 import java.util.ArrayList;
@@ -50,6 +53,7 @@ final class ReplayCommand implements TxnCommand.Action {
   @Option(names = "--current-lookups", description = "Join the lookups as they now are.")
   private boolean currentLookups;
 
+  @Mixin private Where where = new Where();
   @Mixin private Consent consent = new Consent();
 
   @Override
@@ -57,18 +61,25 @@ final class ReplayCommand implements TxnCommand.Action {
     Selection selection = choice.required();
     Narrator narrator = new Narrator(console, false);
     Host host = dryRun ? narrator.hostThatOnlyLooks(invocation) : narrator.host(invocation);
-    Replay replay =
-        new Replay(
-            aim.load(narrator, host).pipeline(),
-            host,
-            selection,
-            new Replay.Options(output, dryRun, append, acceptChanged, currentLookups));
+    Pipeline pipeline = aim.load(narrator, host).pipeline();
+    Replay.Options options =
+        new Replay.Options(output, dryRun, append, acceptChanged, currentLookups);
+    if (print && where.master() != null) {
+      throw new TxnException(
+          Fault.WRONG_USAGE, "--print reads on this machine", "leave --spark out");
+    }
     List<Replay.Result> results =
         print
-            ? replay.print()
-            : replay.deliver(
-                compared -> show("compared", consent.isGiven() ? List.of() : compared, console),
-                consent.of(invocation, console));
+            ? new Replay(pipeline, host, selection, options).print()
+            : where.run(
+                pipeline,
+                host,
+                placed ->
+                    new Replay(pipeline, placed, selection, options)
+                        .deliver(
+                            compared ->
+                                show("compared", consent.isGiven() ? List.of() : compared, console),
+                            consent.of(invocation, console)));
     show(dryRun ? "compared" : "replayed", results, console);
     if (dryRun && !console.isJson()) {
       console.report("Nothing was changed.");

@@ -28,6 +28,7 @@ import picocli.CommandLine.Option;
     })
 final class RunCommand implements TxnCommand.Action {
   @Mixin private Aim aim = new Aim();
+  @Mixin private Where where = new Where();
 
   @Option(names = "--follow", description = "Keep looking for new input, until SIGINT or SIGTERM.")
   private boolean follow;
@@ -68,15 +69,19 @@ final class RunCommand implements TxnCommand.Action {
   public int execute(Invocation invocation, Console console) {
     Narrator narrator = new Narrator(console, quiet);
     Host host = narrator.host(invocation);
-    Pipeline pipeline = aim.load(narrator, host).pipeline();
-    if (maxRejects != null) {
-      pipeline = pipeline.withPolicy(pipeline.policy().rejectingUpTo(maxRejects));
-    }
+    Pipeline loaded = aim.load(narrator, host).pipeline();
+    Pipeline pipeline =
+        maxRejects == null ? loaded : loaded.withPolicy(loaded.policy().rejectingUpTo(maxRejects));
     Run.Result result;
     try (ProgressLine progress = narrator.showProgress(invocation)) {
       result =
-          new Run(pipeline, host)
-              .execute(new Run.Limits(follow, requireNonNullElse(maxTxns, Long.MAX_VALUE)));
+          where.run(
+              pipeline,
+              host,
+              placed ->
+                  new Run(pipeline, placed)
+                      .execute(
+                          new Run.Limits(follow, requireNonNullElse(maxTxns, Long.MAX_VALUE))));
     }
     TxnException failure = result.failure();
     if (console.isJson() && !quiet) {

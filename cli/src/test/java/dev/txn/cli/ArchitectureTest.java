@@ -60,6 +60,7 @@ class ArchitectureTest {
     onlyIn("dev.txn.cli..", "picocli..");
     onlyIn("dev.txn.plugins.kafka", "org.apache.kafka..");
     onlyIn("dev.txn.plugins.s3", "software.amazon..");
+    onlyIn("dev.txn.spark.bridge", "org.apache.spark..");
   }
 
   @Test
@@ -85,6 +86,18 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAPackage(used)
+        .check(ALL);
+  }
+
+  @Test
+  void whatRunsAmongSparksClassesNeedsNoOthers() {
+    classes()
+        .that()
+        .resideInAPackage("dev.txn.spark.bridge")
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(
+            "dev.txn.spark.bridge", "java..", "org.jspecify..", "org.apache.spark..")
         .check(ALL);
   }
 }

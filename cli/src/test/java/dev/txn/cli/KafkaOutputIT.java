@@ -58,6 +58,7 @@ class KafkaOutputIT extends WithKafka {
             txn("run", "--debug").says("logging in failed", "Invalid username or password").err())
         .doesNotContain("not-the-password");
     environment.put("KAFKA_PASSWORD", PASSWORD);
+    finish(start("check")).exits(0).says("exactly once");
     finish(start("run")).exits(0);
     assertThat(received()).containsExactly("null={\"id\":1}");
     shell("! grep -rqa -e " + PASSWORD + " -e not-the-password .txn");

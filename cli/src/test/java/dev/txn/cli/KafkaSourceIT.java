@@ -4,14 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.LongStream;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.junit.jupiter.api.Test;
@@ -111,17 +117,67 @@ class KafkaSourceIT extends WithKafka {
   }
 
   @Test
-  void aTopicThatWasMadeAgainIsNotTakenForTheOldOne() throws Exception {
+  void aPartitionThatWasCutBackAndHasGrownAgainIsNoticed() throws Exception {
     topic(1);
+    send(0, 1, 5);
+    Path segment = broker.home.resolve("data/" + in + "-0/00000000000000000000.log");
+    byte[] earlier = Files.readAllBytes(segment);
+    send(0, 6, 10);
+    pipeline(reading("") + TO_OUT);
+    run();
+    broker.kill();
+    Files.write(segment, earlier);
+    broker.start();
+    send(0, 11, 18);
+
+    txn("run").exits(1).says("was read up to offset 10", "cut it back to 5");
+    pipeline(reading("on_lost: resume") + TO_OUT);
+    run();
+    assertThat(idsIn("out")).isEqualTo(LongStream.rangeClosed(1, 18).boxed().toList());
+  }
+
+  @Test
+  void anOpaqueRunCrossesManyBatchesOfAbortedRecords() throws Exception {
+    topic(1);
+    try (KafkaProducer<String, String> producer = producer(Map.of("transactional.id", in))) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      for (int i = 0; i < 10; i++) {
+        producer.send(new ProducerRecord<>(in, "{}")).get();
+      }
+      producer.abortTransaction();
+    }
+    send(0, 1, 1);
+    pipeline(reading("batch_records: 2") + TO_OUT + "mode: opaque");
+    while (admin
+            .listOffsets(
+                Map.of(new TopicPartition(in, 0), OffsetSpec.latest()),
+                new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+            .all()
+            .get()
+            .values()
+            .iterator()
+            .next()
+            .offset()
+        < 12) {
+      Thread.sleep(10);
+    }
+    run().says("6 transactions committed, 1 record");
+  }
+
+  @Test
+  void aTopicThatWasMadeAgainIsNotTakenForTheOldOne() throws Exception {
+    topic(2);
     send(0, 1, 2);
     pipeline(reading("") + TO_OUT);
     run();
     admin.deleteTopics(List.of(in)).all().get();
-    topic(1);
+    topic(2);
     send(0, 3, 5);
     txn("run").exits(1).says("deleted and made again");
     pipeline(reading("on_lost: resume") + TO_OUT);
     run();
+    pipeline(reading("") + TO_OUT);
     run().says("nothing new");
     assertThat(idsIn("out")).containsExactly(1L, 2L, 3L, 4L, 5L);
   }

@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
 /**
  * A server process on loopback, which a test may kill and start again. It ends with the tests' own
@@ -71,9 +72,15 @@ final class Server {
     }
   }
 
+  Stream<ProcessHandle> children() {
+    return process.children();
+  }
+
   void kill() throws InterruptedException {
     if (process != null) {
+      List<ProcessHandle> family = process.descendants().toList();
       process.destroyForcibly().waitFor();
+      family.forEach(ProcessHandle::destroyForcibly);
     }
   }
 

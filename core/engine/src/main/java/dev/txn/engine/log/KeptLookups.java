@@ -35,7 +35,7 @@ public record KeptLookups(Path root) {
     return Files.exists(fileOf(digest));
   }
 
-  private Path fileOf(String digest) {
+  public Path fileOf(String digest) {
     return root.resolve(digest.replace(':', '-'));
   }
 

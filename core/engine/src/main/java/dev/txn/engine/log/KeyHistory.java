@@ -27,6 +27,11 @@ public final class KeyHistory implements AutoCloseable {
     this.log = log;
   }
 
+  public static KeyHistory none() {
+    return new KeyHistory(
+        TransactionLog.scratch(new Identity(new UUID(0, 0), "", "", Instant.EPOCH)));
+  }
+
   /** For each key of a transaction, another that makes it a duplicate; or 0. */
   public ToLongFunction<String> holdersFor(long txid, Instant time, Duration within) {
     DedupeKeys keys = log.dedupeKeys();

@@ -6,6 +6,7 @@ import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.plugin.Surroundings;
+import dev.txn.engine.process.Placement;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Retries;
 import dev.txn.engine.protocol.RunListener;
@@ -33,7 +34,36 @@ public record Host(
     String defaultOutput,
     Supplier<OutputStream> standardOutput,
     BooleanSupplier stopRequested,
-    RunListener listener) {
+    RunListener listener,
+    Placement placement) {
+  /** A host whose attempts run in this process. */
+  public Host(
+      Path workingFolder,
+      Map<String, String> environment,
+      String defaultOutput,
+      Supplier<OutputStream> standardOutput,
+      BooleanSupplier stopRequested,
+      RunListener listener) {
+    this(
+        workingFolder,
+        environment,
+        defaultOutput,
+        standardOutput,
+        stopRequested,
+        listener,
+        Placement.HERE);
+  }
+
+  public Host placing(Placement elsewhere) {
+    return new Host(
+        workingFolder,
+        environment,
+        defaultOutput,
+        standardOutput,
+        stopRequested,
+        listener,
+        elsewhere);
+  }
 
   /** The plugins that a pipeline may name. */
   public Plugins plugins() {
@@ -76,7 +106,11 @@ public record Host(
         Ticker.SYSTEM, UUID::randomUUID, stopRequested, listener, pipeline.secrets());
   }
 
-  Surroundings surroundingsOf(Pipeline pipeline) {
+  int maxPending(Pipeline pipeline) {
+    return pipeline.maxPending(placement.usualPending());
+  }
+
+  public Surroundings surroundingsOf(Pipeline pipeline) {
     return new Surroundings(
         pipeline.name(),
         pipeline.absoluteFile(),

@@ -204,7 +204,7 @@ public final class Inspect {
           .plugins()
           .named(CoordinatorFactory.class, log.identity().coordinator(), "")
           .stream()
-          .noneMatch(CoordinatorFactory::tellsLag)) {
+          .noneMatch(factory -> factory.tellsLag())) {
         return null;
       }
       Pipeline pipeline = target.pipeline();

@@ -284,26 +284,40 @@ public final class Replay {
         new Reprocessor(
             access.processor(), access.staging(), access.retries(), pipeline.policy().timeout());
     Map<List<Column>, Boolean> fitsSql = new HashMap<>(Map.of(access.columns(), true));
+    Function<Transaction, Pins> pinsOf =
+        each -> scopes.apply(each).loosen(Pins.of(each, kept.apply(each)));
+    Function<Transaction, List<Column>> columnsOf =
+        each -> {
+          List<Column> then = scopes.apply(each).columnsOf(each, access.log());
+          return fitsSql.computeIfAbsent(
+                  then,
+                  columns ->
+                      SqlEngine.problems(pipeline.transform().withColumns(columns)).isEmpty())
+              ? then
+              : access.columns();
+        };
     List<Result> compared = new ArrayList<>();
     try (KeyHistory keys = access.keys()) {
       Set<Long> txids = chosen.stream().map(Transaction::txid).collect(Collectors.toSet());
       keys.decideAnew(txids);
-      for (Transaction listed : chosen) {
-        Transaction transaction = access.log().get(listed.txid());
+      // As they are now, since finishing what was left may have changed them.
+      List<Transaction> all =
+          chosen.stream().map(listed -> access.log().get(listed.txid())).toList();
+      int started = 0;
+      for (Transaction transaction : all) {
+        for (;
+            started < Math.min(all.size(), compared.size() + host.maxPending(pipeline));
+            started++) {
+          reprocessor.startAhead(
+              all.get(started), columnsOf.apply(all.get(started)), pinsOf.apply(all.get(started)));
+        }
         ReplayScope scope = scopes.apply(transaction);
-        List<Column> then = scope.columnsOf(transaction, access.log());
-        boolean fits =
-            fitsSql.computeIfAbsent(
-                then,
-                columns -> SqlEngine.problems(pipeline.transform().withColumns(columns)).isEmpty());
         Outcome.Staged staged =
             inContext(
                 transaction,
                 () ->
                     reprocessor.stage(
-                        transaction,
-                        fits ? then : access.columns(),
-                        scope.loosen(Pins.of(transaction, kept.apply(transaction)))));
+                        transaction, columnsOf.apply(transaction), pinsOf.apply(transaction)));
         scope.refuseOverlap(transaction, staged, access.log());
         scope.requireThoseThatShareKeys(transaction, staged, access.log(), txids);
         boolean isWhole =
@@ -320,6 +334,8 @@ public final class Replay {
                 staged.input(),
                 revision.add(transaction, staged, output -> isWhole || output.keying() != null)));
       }
+    } finally {
+      reprocessor.abandon();
     }
     return compared;
   }

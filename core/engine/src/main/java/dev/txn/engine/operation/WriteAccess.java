@@ -14,6 +14,7 @@ import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.LocalProcessor;
 import dev.txn.engine.process.Memory;
+import dev.txn.engine.process.Processor;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Expiry;
@@ -46,7 +47,7 @@ final class WriteAccess implements AutoCloseable {
   private final Outputs outputs;
   private final List<Column> columns;
   private final TransactionLog log;
-  private final LocalProcessor processor;
+  private final Processor processor;
   private final KeyHistory keys;
   private final Host host;
 
@@ -86,11 +87,14 @@ final class WriteAccess implements AutoCloseable {
       keys = new KeyHistory(log);
       processor =
           own(
-              new LocalProcessor(
-                  pipeline,
-                  host.surroundingsOf(pipeline),
-                  state.staging().spillFolder(),
-                  new Memory(keys, state.staging().lookups(), true)));
+              host.placement()
+                  .place(
+                      new LocalProcessor(
+                          pipeline,
+                          host.surroundingsOf(pipeline),
+                          state.staging().spillFolder(),
+                          new Memory(keys, state.staging().lookups(), true)),
+                      state.staging()));
     } catch (IOException | RuntimeException e) {
       close();
       throw Failures.classify(e, Fault.PERMANENT);
@@ -105,7 +109,7 @@ final class WriteAccess implements AutoCloseable {
     return state.staging();
   }
 
-  LocalProcessor processor() {
+  Processor processor() {
     return processor;
   }
 
@@ -138,7 +142,7 @@ final class WriteAccess implements AutoCloseable {
         new TransactionLoop.Rules(
             source.mode(),
             source.emitter().isOpaque(),
-            pipeline.maxPending(),
+            host.maxPending(pipeline),
             pipeline.policy().timeout(),
             maxTxns,
             pipeline.definition().key(),

@@ -28,7 +28,8 @@ public record Pipeline(
     Transform transform,
     List<Output> outputs,
     Policy policy,
-    Secrets secrets) {
+    Secrets secrets,
+    Shipping shipping) {
 
   /** What the log keeps of this file. */
   public Definition definition() {
@@ -86,7 +87,8 @@ public record Pipeline(
 
   /** The same source, with other SQL. */
   public Pipeline withTransform(Transform other) {
-    return new Pipeline(name, file, folder, state, source, other, outputs, policy, secrets);
+    return new Pipeline(
+        name, file, folder, state, source, other, outputs, policy, secrets, shipping);
   }
 
   /** The same source, read only to learn its digest: no SQL runs, and no record is an error. */
@@ -95,22 +97,21 @@ public record Pipeline(
   }
 
   public Pipeline withPolicy(Policy other) {
-    return new Pipeline(name, file, folder, state, source, transform, outputs, other, secrets);
+    return new Pipeline(
+        name, file, folder, state, source, transform, outputs, other, secrets, shipping);
   }
 
   /**
    * How many transactions may be unfinished at once. With dedupe, each needs the keys of the one
    * before.
    */
-  public int maxPending() {
+  public int maxPending(int usual) {
     Integer chosen = policy.maxPending();
     if (transform.dedupe() != null) {
       return 1;
     } else if (chosen != null) {
       return chosen;
     }
-    return source.emitter().factory().prefersOneAtATime()
-        ? 1
-        : Runtime.getRuntime().availableProcessors();
+    return source.emitter().factory().prefersOneAtATime() ? 1 : usual;
   }
 }

@@ -6,6 +6,8 @@ import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.api.source.Unread;
 import dev.txn.engine.support.Json;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -22,6 +24,10 @@ public record CoordinatorPlugin<S extends Record, M>(
 
   public boolean mayChange() {
     return factory.mayChange(settings);
+  }
+
+  public List<Path> localPaths(Path pipelineFolder) {
+    return factory.localPaths(settings, pipelineFolder);
   }
 
   public boolean isLasting() {

@@ -13,6 +13,7 @@ import dev.txn.api.source.SourceReader;
 import dev.txn.api.source.SourceReaderFactory;
 import dev.txn.engine.support.Json;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
@@ -41,6 +42,10 @@ public record EmitterPlugin<S extends Record, M>(
 
   public List<Column> addedColumns() {
     return factory.addedColumns(settings);
+  }
+
+  public List<Path> localPaths(Path pipelineFolder) {
+    return factory.localPaths(settings, pipelineFolder);
   }
 
   public List<Column> columns() {

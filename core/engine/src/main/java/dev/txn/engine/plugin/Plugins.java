@@ -56,6 +56,10 @@ public final class Plugins {
     return new Plugins(jars);
   }
 
+  public List<Path> extraJars() {
+    return List.copyOf(extraJars);
+  }
+
   public ClassLoader loader() {
     return loaderOf(extraJars);
   }

@@ -4,6 +4,8 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
+import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.KeptLookups;
 import dev.txn.engine.log.KeyHistory;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.Surroundings;
@@ -43,18 +45,14 @@ public final class LocalProcessor implements Processor {
   private final BlockingQueue<Outcome> outcomes = new LinkedBlockingQueue<>();
   private final Queue<Worker> idle = new ConcurrentLinkedQueue<>();
   private final Map<WorkOrder, Cancellation> running = new ConcurrentHashMap<>();
-  private final ExecutorService threads =
-      Executors.newCachedThreadPool(
-          task -> {
-            Thread thread = new Thread(task, "txn-worker");
-            thread.setDaemon(true);
-            return thread;
-          });
+  private final ExecutorService threads = newThreads();
+  private final KeptLookups keptLookups;
   private @Nullable SqlEngine engine;
 
   public LocalProcessor(
       Pipeline pipeline, Surroundings surroundings, Path spillFolder, Memory memory) {
     this.keys = memory.keys();
+    this.keptLookups = memory.lookups();
     this.lookups = new LookupFiles(pipeline.transform().lookups(), memory);
     this.pipeline = pipeline;
     this.surroundings = surroundings;
@@ -81,8 +79,34 @@ public final class LocalProcessor implements Processor {
     }
   }
 
+  /** Threads that do not keep the process alive. */
+  public static ExecutorService newThreads() {
+    return Executors.newCachedThreadPool(
+        task -> {
+          Thread thread = new Thread(task, "txn-worker");
+          thread.setDaemon(true);
+          return thread;
+        });
+  }
+
+  /**
+   * For an attempt that runs elsewhere: decides which lookups it joins, and has them in {@link
+   * #keptLookups}.
+   */
+  public List<BatchInput.Part> keepLookups(List<BatchInput.Part> pinned) throws IOException {
+    return lookups.read(pinned).stream().map(LookupFiles.Version::part).toList();
+  }
+
+  public KeptLookups keptLookups() {
+    return keptLookups;
+  }
+
   @Override
   public Optional<Outcome> await(Duration patience) {
+    return next(outcomes, patience);
+  }
+
+  public static Optional<Outcome> next(BlockingQueue<Outcome> outcomes, Duration patience) {
     try {
       return Optional.ofNullable(outcomes.poll(patience.toNanos(), TimeUnit.NANOSECONDS));
     } catch (InterruptedException e) {

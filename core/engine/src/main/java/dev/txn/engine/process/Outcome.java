@@ -4,11 +4,13 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.Collector;
 import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Reading;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.support.Json;
+import java.nio.file.Path;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 
@@ -28,6 +30,18 @@ public sealed interface Outcome {
       List<StagedOutput> outputs,
       boolean isLast)
       implements Outcome {
+    /**
+     * Whether the file with this path from the attempt's folder is of any use after the attempt.
+     */
+    public boolean needs(String path) {
+      Path file = order.folder().resolve(path);
+      return file.startsWith(KeptInput.inAttempt(order.folder()))
+          || file.equals(order.rejectsFile())
+          || outputs.stream()
+              .flatMap(output -> output.files().stream())
+              .anyMatch(staged -> staged.name().equals(path));
+    }
+
     /** What the log is to store of this attempt. */
     public Reading reading(String definition, List<OutputRecord> shares) {
       return new Reading(

@@ -265,7 +265,7 @@ public final class Destination implements AutoCloseable {
     String hint;
     if (shown == null) {
       cause = "has lost this pipeline's mark, so it was deleted or replaced";
-      hint = "bring it back, hidden files included";
+      hint = "bring it back, with the hidden files, table or topic that hold the mark";
     } else if (confirmed == null || !confirmed.pipeline().equals(shown.pipeline())) {
       cause =
           "has a mark that this state did not write, at transaction "

@@ -1,5 +1,7 @@
 package dev.txn.engine.protocol;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
@@ -13,13 +15,54 @@ import dev.txn.engine.process.Processor;
 import dev.txn.engine.process.WorkOrder;
 import dev.txn.engine.support.Stopped;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
- * Takes one transaction through the processor, outside the loop: for a replay, a preview or staging
+ * Takes transactions through the processor, outside the loop: for a replay, a preview or staging
  * again.
  */
-public record Reprocessor(Processor processor, Staging staging, Retries retries, Duration timeout) {
+public final class Reprocessor {
+  private final Processor processor;
+  private final Staging staging;
+  private final Retries retries;
+  private final Duration timeout;
+
+  /**
+   * The attempts that were started ahead, by txid, and the outcomes that have come before they were
+   * asked for.
+   */
+  private final Map<Long, WorkOrder> ahead = new HashMap<>();
+
+  private final Map<WorkOrder, Outcome> ended = new HashMap<>();
+
+  public Reprocessor(Processor processor, Staging staging, Retries retries, Duration timeout) {
+    this.processor = processor;
+    this.staging = staging;
+    this.retries = retries;
+    this.timeout = timeout;
+  }
+
+  Staging staging() {
+    return staging;
+  }
+
+  Retries retries() {
+    return retries;
+  }
+
+  /** Starts on what {@link #stage} will be asked for, with the same arguments. */
+  public void startAhead(Transaction transaction, List<Column> columns, Pins pins) {
+    ahead.put(transaction.txid(), start(transaction, columns, pins));
+  }
+
+  /** Cancels what was started ahead and not asked for. */
+  public void abandon() {
+    ahead.values().forEach(processor::cancel);
+    ahead.clear();
+  }
+
   /**
    * Stages the rows anew, from the source if kept input is damaged.
    *
@@ -42,8 +85,7 @@ public record Reprocessor(Processor processor, Staging staging, Retries retries,
     }
   }
 
-  private Outcome.Staged attempt(Transaction transaction, List<Column> columns, Pins pins) {
-    Conditions conditions = retries.conditions();
+  private WorkOrder start(Transaction transaction, List<Column> columns, Pins pins) {
     Attempt attempt =
         new Attempt(
             transaction.txid(),
@@ -54,21 +96,28 @@ public record Reprocessor(Processor processor, Staging staging, Retries retries,
             transaction.time(),
             transaction.metadata(),
             columns,
-            staging.newFolder(attempt, conditions.ids().get()),
+            staging.newFolder(attempt, retries.conditions().ids().get()),
             pins);
-    Duration deadline = conditions.ticker().elapsed().plus(timeout);
     processor.start(order);
-    while (!conditions.isStopping() && conditions.ticker().elapsed().compareTo(deadline) < 0) {
-      Outcome outcome =
-          processor
-              .await(Conditions.POLL)
-              .filter(ended -> ended.order().equals(order))
-              .orElse(null);
-      if (outcome instanceof Outcome.Staged staged) {
-        return staged;
-      } else if (outcome instanceof Outcome.Failed failed) {
-        throw failed.failure();
-      }
+    return order;
+  }
+
+  private Outcome.Staged attempt(Transaction transaction, List<Column> columns, Pins pins) {
+    Conditions conditions = retries.conditions();
+    WorkOrder order =
+        requireNonNullElseGet(
+            ahead.remove(transaction.txid()), () -> start(transaction, columns, pins));
+    Duration deadline = conditions.ticker().elapsed().plus(timeout);
+    while (!ended.containsKey(order)
+        && !conditions.isStopping()
+        && conditions.ticker().elapsed().compareTo(deadline) < 0) {
+      processor.await(Conditions.POLL).ifPresent(outcome -> ended.put(outcome.order(), outcome));
+    }
+    Outcome outcome = ended.remove(order);
+    if (outcome instanceof Outcome.Staged staged) {
+      return staged;
+    } else if (outcome instanceof Outcome.Failed failed) {
+      throw failed.failure();
     }
     processor.cancel(order);
     throw conditions.isStopping() ? new Stopped() : Attempts.timedOut(timeout);

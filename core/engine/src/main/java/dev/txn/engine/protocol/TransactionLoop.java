@@ -255,7 +255,11 @@ public final class TransactionLoop {
       boolean empty = staged.input().records() + staged.input().rejected() == 0;
       boolean moved = !staged.metadata().equals(staged.order().metadata());
       emptyInARow = empty ? emptyInARow + 1 : 0;
-      sourceIsDry = !moved || staged.isLast() || emptyInARow == MOST_EMPTY_IN_A_ROW;
+      // A coordinator that knows how much is left has an end of its own.
+      sourceIsDry =
+          !moved
+              || staged.isLast()
+              || (emptyInARow == MOST_EMPTY_IN_A_ROW && planner.unread().isEmpty());
       if (!moved && empty) {
         log.unplan(txid);
         staging.discard(staged.order().folder(), conditions::warn);

@@ -50,6 +50,10 @@ final class Binder {
     this.problems = problems;
   }
 
+  Map<String, String> variablesUsed() {
+    return variables.used();
+  }
+
   Optional<Section> section(Node.Entry entry) {
     if (entry.value() instanceof Node.Mapping mapping) {
       return Optional.of(new Section(mapping, entry.place(), problems));

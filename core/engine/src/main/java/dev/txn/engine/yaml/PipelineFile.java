@@ -10,11 +10,13 @@ import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.pipeline.Shipping;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Secrets;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +29,7 @@ public final class PipelineFile {
 
   private final Path file;
   private final Path folder;
+  private final String text;
   private final Secrets secrets = new Secrets();
   private final Problems problems;
   private final Binder binder;
@@ -46,14 +49,12 @@ public final class PipelineFile {
     this.file = file;
     Path absolute = workingFolder.resolve(file);
     this.problems = new Problems(file, secrets);
-    this.top =
-        new Section(
-            YamlReader.read(text != null ? text : YamlReader.textOf(absolute, problems), problems),
-            Place.START,
-            problems);
+    this.text = text != null ? text : YamlReader.textOf(absolute, problems);
+    this.top = new Section(YamlReader.read(this.text, problems), Place.START, problems);
     try {
       // However the folder is reached, ".." in a setting must lead to the same place.
-      this.folder = requireNonNull(absolute.getParent()).toRealPath();
+      Path parent = requireNonNull(absolute.getParent());
+      this.folder = text != null && !Files.exists(parent) ? parent : parent.toRealPath();
     } catch (IOException e) {
       throw TxnException.of(Fault.WRONG_USAGE, "cannot read the pipeline's folder", e);
     }
@@ -89,6 +90,8 @@ public final class PipelineFile {
     SqlSections sql = new SqlSections(top, defaultOutput, chooser, binder, problems);
     List<Lookup> lookups = new LookupSection(folder, chooser, binder, problems).read(top);
     Optional<Policy> policy = binder.record(Policy.class, top);
+    Optional<Shipping.Spark> spark =
+        top.take("spark").flatMap(entry -> binder.value(entry, Shipping.Spark.class));
     top.finish("a pipeline", true);
     for (Pipeline.Output output : sql.outputs()) {
       if (output
@@ -126,7 +129,8 @@ public final class PipelineFile {
         transform.orElseThrow(),
         sql.outputs(),
         policy.orElseThrow(),
-        secrets);
+        secrets,
+        new Shipping(text, binder.variablesUsed(), spark.orElse(null)));
   }
 
   /**

@@ -1,6 +1,8 @@
 package dev.txn.engine.yaml;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
@@ -12,6 +14,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.MatchResult;
@@ -31,6 +34,7 @@ final class Variables {
   private static final String LITERAL_HINT = "for a literal ${, as in a shell script, write $${";
 
   private final Map<String, String> environment;
+  private final Map<String, String> used = new HashMap<>();
   private final Path folder;
   private final Secrets secrets;
   private final Problems problems;
@@ -65,6 +69,14 @@ final class Variables {
     return problems.count() == before ? Optional.of(filled) : Optional.empty();
   }
 
+  /**
+   * The environment under which another machine fills the same in. One that is not set here is
+   * empty in it.
+   */
+  Map<String, String> used() {
+    return Map.copyOf(used);
+  }
+
   private String valueOf(MatchResult use, Place place, boolean confidential) {
     String inside = use.group(1);
     if (inside == null) {
@@ -78,12 +90,16 @@ final class Variables {
           place, "this ${ starts none of ${VAR}, ${VAR:-default} and ${file:PATH}", LITERAL_HINT);
       return "";
     } else if (inside.startsWith(FILE)) {
-      String content = contentOf(inside.substring(FILE.length()), place);
+      String content =
+          requireNonNullElseGet(
+              environment.get(inside), () -> contentOf(inside.substring(FILE.length()), place));
+      used.put(inside, content);
       secrets.add(content, use.group());
       return content;
     }
     String name = variable.group(1);
     String value = environment.get(name);
+    used.put(name, requireNonNullElse(value, ""));
     if (variable.group(2) != null && (value == null || value.isEmpty())) {
       return variable.group(2);
     } else if (value == null) {

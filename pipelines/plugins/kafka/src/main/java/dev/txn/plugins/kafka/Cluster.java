@@ -40,10 +40,13 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.errors.WakeupException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -101,14 +104,15 @@ final class Cluster implements AutoCloseable {
 
   /** Kafka passes over a property that it does not know, so a misspelt one would go unseen. */
   void warnOfUnknownProperties(PluginContext context) {
+    List<Set<String>> known =
+        withOwnClasses(
+            () ->
+                List.of(
+                    ConsumerConfig.configNames(),
+                    ProducerConfig.configNames(),
+                    AdminClientConfig.configNames()));
     given.keySet().stream()
-        .filter(
-            name ->
-                Stream.of(
-                        ConsumerConfig.configNames(),
-                        ProducerConfig.configNames(),
-                        AdminClientConfig.configNames())
-                    .noneMatch(names -> names.contains(name)))
+        .filter(name -> known.stream().noneMatch(names -> names.contains(name)))
         .sorted()
         .forEach(name -> context.warn("Kafka's client has no property \"" + name + "\""));
   }
@@ -167,6 +171,9 @@ final class Cluster implements AutoCloseable {
     try {
       return Optional.ofNullable(
           await(admin().describeTopics(List.of(topic)).allTopicNames()).get(topic));
+    } catch (TopicAuthorizationException e) {
+      // It does not say which.
+      throw new TopicAuthorizationException(Set.of(topic));
     } catch (UnknownTopicOrPartitionException e) {
       return Optional.empty();
     }
@@ -242,11 +249,18 @@ final class Cluster implements AutoCloseable {
                 RetriableException.class,
                 ProducerFencedException.class,
                 InvalidProducerEpochException.class,
+                InvalidPidMappingException.class,
                 WakeupException.class,
                 InterruptException.class)
             .anyMatch(has);
     return new TxnException(
-        canPass ? Fault.PASSING : Fault.PERMANENT, place + ": " + said, null, failure);
+        canPass ? Fault.PASSING : Fault.PERMANENT,
+        place + ": " + said,
+        has.test(RecordTooLargeException.class)
+            ? "set max.request.size and batch.size in \"properties\" to at most the topic's"
+                + " max.message.bytes. A larger row is then a bad record"
+            : null,
+        failure);
   }
 
   @Override
@@ -273,13 +287,19 @@ final class Cluster implements AutoCloseable {
             "metric.reporters",
             ""));
     config.putAll(given);
-    // Kafka and JAAS find classes through the thread, and the client's own threads inherit this.
+    try {
+      return withOwnClasses(() -> constructor.apply(config));
+    } catch (KafkaException e) {
+      throw cannotStart(e);
+    }
+  }
+
+  /** Kafka and JAAS find classes through the thread, and a client's own threads inherit that. */
+  private static <T> T withOwnClasses(Supplier<T> work) {
     ClassLoader before = Thread.currentThread().getContextClassLoader();
     Thread.currentThread().setContextClassLoader(Cluster.class.getClassLoader());
     try {
-      return constructor.apply(config);
-    } catch (KafkaException e) {
-      throw cannotStart(e);
+      return work.get();
     } finally {
       Thread.currentThread().setContextClassLoader(before);
     }

@@ -9,6 +9,7 @@ import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.Unread;
 import dev.txn.plugins.kafka.OffsetRanges.Range;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -22,6 +23,10 @@ import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.LogTruncationException;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
@@ -43,8 +48,15 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
 
   private boolean hasPlanned;
 
-  /** The next offset to read. */
-  public record Position(String topicId, long offset) {}
+  /** What {@link #startOf} has had to ask the cluster since that look. */
+  private final Map<String, Long> sameUpTo = new HashMap<>();
+
+  /** The next offset to read, and whose offset it is, as in {@link Range}. */
+  public record Position(String topicId, int leaderEpoch, long offset) {
+    static Position in(Range partition, long offset) {
+      return new Position(partition.topicId(), partition.leaderEpoch(), offset);
+    }
+  }
 
   KafkaCoordinator(KafkaCoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
@@ -55,6 +67,7 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
   @Override
   public void refresh() {
     held.clear();
+    sameUpTo.clear();
     hasPlanned = false;
     List<Range> found = cluster.ask(this::look);
     for (String topic : settings.topics()) {
@@ -128,7 +141,7 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
     if (previous != null) {
       previous
           .ranges()
-          .forEach(range -> reached.put(range.place(), new Position(range.topicId(), range.to())));
+          .forEach(range -> reached.put(range.place(), Position.in(range, range.to())));
     }
     List<Rest> rests = new ArrayList<>();
     for (Range whole : held) {
@@ -136,9 +149,12 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
       Position position =
           Optional.ofNullable(reached.get(whole.place()))
               .or(() -> stored(whole.place()))
-              .orElse(new Position(whole.topicId(), 0));
+              .orElse(Position.in(whole, 0));
       long from = startOf(whole, position);
-      if (from < whole.to()) {
+      // Even an empty range moves the position, so that a loss is accepted only once.
+      if (from < whole.to()
+          || from != position.offset()
+          || !position.topicId().equals(whole.topicId())) {
         rests.add(
             new Rest(whole.between(from, whole.to()), whole.to() - Math.max(from, whole.from())));
       }
@@ -155,20 +171,51 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
       settings.requireResume(loss);
       context.warn(loss + "; the new one is read from its start");
       return whole.from();
-    } else if (position.offset() > whole.to()) {
-      // Kafka reuses these offsets, and nothing tells where the new records begin.
+    } else if (position.offset() == 0
+        || (position.leaderEpoch() == whole.leaderEpoch() && position.offset() <= whole.to())) {
+      return position.offset();
+    }
+    long same =
+        sameUpTo.computeIfAbsent(
+            whole.place() + "@" + position, key -> cluster.ask(() -> divergence(whole, position)));
+    if (same < position.offset()) {
       String loss =
           whole.place()
               + " was read up to offset "
               + position.offset()
-              + ", but now ends at "
-              + whole.to()
-              + ": Kafka has lost records, and gives their offsets to new ones";
+              + ", but Kafka has since cut it back to "
+              + same
+              + ", and gives those offsets to new records";
       settings.requireResume(loss);
-      context.warn(loss + "; it is read again from its start, which may repeat records");
-      return whole.from();
+      context.warn(loss + "; it is read from there");
     }
-    return position.offset();
+    return same;
+  }
+
+  /** Where the partition stops being what was read, which a new leader can tell from its epochs. */
+  private long divergence(Range whole, Position position) {
+    KafkaConsumer<byte[], byte[]> consumer = cluster.newConsumer();
+    try {
+      consumer.assign(List.of(whole.topicPartition()));
+      // The consumer checks an epoch only if it knows the leader when it seeks.
+      consumer.endOffsets(List.of(whole.topicPartition()));
+      consumer.seek(
+          whole.topicPartition(),
+          new OffsetAndMetadata(
+              position.offset(),
+              Optional.of(position.leaderEpoch()).filter(epoch -> epoch >= 0),
+              ""));
+      return Math.min(consumer.position(whole.topicPartition()), whole.to());
+    } catch (LogTruncationException e) {
+      return Math.min(
+          whole.to(),
+          e.divergentOffsets().values().stream()
+              .map(OffsetAndMetadata::offset)
+              .findFirst()
+              .orElse(whole.from()));
+    } finally {
+      consumer.close(CloseOptions.timeout(Duration.ZERO));
+    }
   }
 
   private List<Range> look() {
@@ -203,14 +250,17 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
     topicIds.forEach(
         (partition, topicId) -> {
           try {
-            long end = Cluster.await(ends.partitionResult(partition)).offset();
+            ListOffsetsResult.ListOffsetsResultInfo latest =
+                Cluster.await(ends.partitionResult(partition));
+            long end = latest.offset();
             found.add(
                 new Range(
                     partition.topic(),
                     partition.partition(),
                     Math.min(end, Cluster.await(starts.partitionResult(partition)).offset()),
                     end,
-                    topicId));
+                    topicId,
+                    latest.leaderEpoch().orElse(-1)));
           } catch (RetriableException e) {
             unreached.add(partition);
           }
@@ -249,6 +299,6 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
   }
 
   private void store(Range partition, long offset) {
-    context.store().put("at/" + partition.place(), new Position(partition.topicId(), offset));
+    context.store().put("at/" + partition.place(), Position.in(partition, offset));
   }
 }

@@ -61,7 +61,7 @@ public final class KafkaCoordinatorFactory
         throw new TxnException(
             Fault.PERMANENT,
             loss,
-            "to go on without them, set \"on_lost: resume\" in the coordinator");
+            "to accept that and go on, set \"on_lost: resume\" in the coordinator");
       }
     }
   }

@@ -114,7 +114,7 @@ final class MarkTopic {
   private Optional<String> lastValue(KafkaConsumer<byte[], byte[]> consumer, long from, long end) {
     RangeInput input =
         new RangeInput(
-            consumer, cluster, new OffsetRanges.Range(name(), 0, from, end, ""), List.of());
+            consumer, cluster, new OffsetRanges.Range(name(), 0, from, end, "", -1), List.of());
     String last = null;
     try (DataInputStream in = new DataInputStream(new BufferedInputStream(input.open()))) {
       Envelope.readOpening(in);

@@ -16,9 +16,11 @@ public record OffsetRanges(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<String> unreached) {
   /**
    * From one offset up to, but not including, another. {@code topicId} tells a topic from an
-   * earlier one of its name.
+   * earlier one of its name, and {@code leaderEpoch}, which is -1 if it is not known, tells these
+   * offsets from any that Kafka gives out again.
    */
-  public record Range(String topic, int partition, long from, long to, String topicId) {
+  public record Range(
+      String topic, int partition, long from, long to, String topicId, int leaderEpoch) {
     /** What messages and rejects call the partition. */
     String place() {
       return placeOf(topicPartition());
@@ -29,7 +31,7 @@ public record OffsetRanges(
     }
 
     Range between(long first, long end) {
-      return new Range(topic, partition, first, end, topicId);
+      return new Range(topic, partition, first, end, topicId, leaderEpoch);
     }
   }
 

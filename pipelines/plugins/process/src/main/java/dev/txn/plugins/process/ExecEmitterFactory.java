@@ -167,4 +167,9 @@ public abstract class ExecEmitterFactory<M>
       }
     }
   }
+
+  @Override
+  public List<Path> localPaths(Settings settings, Path pipelineFolder) {
+    return List.of(pipelineFolder);
+  }
 }

@@ -110,4 +110,9 @@ public final class SingerEmitterFactory
       }
     };
   }
+
+  @Override
+  public List<Path> localPaths(Settings settings, Path pipelineFolder) {
+    return List.of(pipelineFolder);
+  }
 }

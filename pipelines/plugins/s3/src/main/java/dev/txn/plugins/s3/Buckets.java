@@ -81,6 +81,12 @@ final class Buckets implements AutoCloseable {
         status(NOT_FOUND));
   }
 
+  void delete(Address object) {
+    ask(
+        object,
+        s3 -> s3.deleteObject(request -> request.bucket(object.bucket()).key(object.key())));
+  }
+
   /**
    * Shows every object whose key starts with the prefix, page after page. Unless {@code isDeep}, no
    * slash follows that.
@@ -103,7 +109,7 @@ final class Buckets implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     if (client != null) {
       client.close();
       client = null;
@@ -111,7 +117,7 @@ final class Buckets implements AutoCloseable {
   }
 
   private TxnException explain(Address subject, SdkException failure) {
-    String place = subject + (settings.endpoint() == null ? "" : " at " + settings.endpoint());
+    String place = subject + (endpoint() == null ? "" : " at " + endpoint());
     if (failure instanceof S3Exception refusal) {
       int status = refusal.statusCode();
       String said =
@@ -166,7 +172,7 @@ final class Buckets implements AutoCloseable {
         : requireNonNullElse(refusal.awsErrorDetails().errorCode(), "");
   }
 
-  private S3Client client() {
+  private synchronized S3Client client() {
     if (client == null) {
       S3ClientBuilder builder =
           S3Client.builder()
@@ -182,6 +188,7 @@ final class Buckets implements AutoCloseable {
               // The engine retries too, and the two multiply.
               .overrideConfiguration(all -> all.retryStrategy(retries -> retries.maxAttempts(2)));
       String endpoint = endpoint();
+      Reach.requireWellFormed(endpoint, null);
       client =
           (endpoint == null
                   ? builder.crossRegionAccessEnabled(true)

@@ -22,7 +22,7 @@ public interface Reach {
         && !endpoint.matches("https?://([\\w.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?(/[\\w./-]*)?")) {
       throw new SettingException(
           "endpoint",
-          "\"endpoint\" must be a URL such as https://HOST:PORT",
+          "\"endpoint\", or AWS_ENDPOINT_URL, must be a URL such as https://HOST:PORT",
           "credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
     } else if (region != null && !region.matches("[\\w-]+")) {
       throw new SettingException(

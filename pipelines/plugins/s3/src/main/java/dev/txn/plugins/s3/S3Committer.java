@@ -129,7 +129,10 @@ final class S3Committer implements ReplacingCommitter {
     }
     // Whoever made these expects a mark that is about to be replaced, and so can never commit them.
     List<MultipartUpload> litter =
-        mayHaveLitter ? tidying(() -> uploads.unfinished(names)).orElse(List.of()) : List.of();
+        mayHaveLitter
+            ? tidying(() -> uploads.unfinished(name -> names.parse(name).isPresent()))
+                .orElse(List.of())
+            : List.of();
     mayHaveLitter = true;
     BucketMark next = upload(delivery, superseded);
     try {
@@ -211,11 +214,7 @@ final class S3Committer implements ReplacingCommitter {
     held.forget();
     // Deletions first, so that a reader never sees a row in both its old and its new place.
     for (String name : content.deletions()) {
-      buckets.ask(
-          folder.plus(name),
-          s3 ->
-              s3.deleteObject(
-                  request -> request.bucket(folder.bucket()).key(folder.plus(name).key())));
+      buckets.delete(folder.plus(name));
     }
     for (BucketMark.Upload upload : content.uploads()) {
       if (!uploads.complete(upload)) {

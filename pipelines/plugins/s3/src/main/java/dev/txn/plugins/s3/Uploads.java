@@ -3,12 +3,12 @@ package dev.txn.plugins.s3;
 import dev.txn.api.output.Compression;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.RowFile;
-import dev.txn.plugins.files.output.OutputNames;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
@@ -16,6 +16,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
@@ -35,6 +36,13 @@ record Uploads(Buckets buckets, Address folder) {
 
   BucketMark.Upload send(RowFile file, String name, Mark mark, boolean replaces)
       throws IOException {
+    return send(
+        file.path(), name, typeOf(file), Map.of(DELIVERY, mark.delivery().toString()), replaces);
+  }
+
+  BucketMark.Upload send(
+      Path file, String name, String type, Map<String, String> metadata, boolean replaces)
+      throws IOException {
     Address object = folder.plus(name);
     String id =
         buckets
@@ -46,12 +54,12 @@ record Uploads(Buckets buckets, Address folder) {
                             request
                                 .bucket(object.bucket())
                                 .key(object.key())
-                                .contentType(typeOf(file))
-                                .metadata(Map.of(DELIVERY, mark.delivery().toString()))))
+                                .contentType(type)
+                                .metadata(metadata)))
             .uploadId();
     List<String> parts = new ArrayList<>();
-    try (InputStream in = Files.newInputStream(file.path())) {
-      long size = Files.size(file.path());
+    try (InputStream in = Files.newInputStream(file)) {
+      long size = Files.size(file);
       byte[] buffer =
           new byte[(int) Math.min(size, Math.max(SMALLEST_PART, size / MOST_PARTS + 1))];
       for (int count = in.readNBytes(buffer, 0, buffer.length);
@@ -113,8 +121,7 @@ record Uploads(Buckets buckets, Address folder) {
                     && entry.getValue().equals(mark.delivery().toString()));
   }
 
-  /** The unfinished ones that have a name of this pipeline's. */
-  List<MultipartUpload> unfinished(OutputNames names) {
+  List<MultipartUpload> unfinished(Predicate<String> hasName) {
     return buckets.ask(
         folder,
         s3 ->
@@ -126,9 +133,7 @@ record Uploads(Buckets buckets, Address folder) {
                 .filter(
                     upload ->
                         upload.key().startsWith(folder.key())
-                            && names
-                                .parse(upload.key().substring(folder.key().length()))
-                                .isPresent())
+                            && hasName.test(upload.key().substring(folder.key().length())))
                 .toList());
   }
 

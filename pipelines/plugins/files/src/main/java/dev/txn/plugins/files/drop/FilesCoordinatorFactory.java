@@ -17,6 +17,7 @@ import dev.txn.plugins.files.source.GlobSettings;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The coordinator {@code files}. */
@@ -124,5 +125,10 @@ public final class FilesCoordinatorFactory
           "name a folder beside or below theirs");
     }
     return coordinator;
+  }
+
+  @Override
+  public List<Path> localPaths(Settings settings, Path pipelineFolder) {
+    return List.of(pipelineFolder.resolve(settings.path().base()));
   }
 }

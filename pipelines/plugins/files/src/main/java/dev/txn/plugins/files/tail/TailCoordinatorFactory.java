@@ -11,7 +11,9 @@ import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.Glob;
 import dev.txn.plugins.files.source.GlobSettings;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 
 /** The coordinator {@code tail}. */
 @Plugin(name = "tail", summary = "What is new in logs that grow and rotate, oldest first.")
@@ -50,5 +52,10 @@ public final class TailCoordinatorFactory
   @Override
   public Coordinator<FileSlices> create(Settings settings, CoordinatorContext context) {
     return new TailCoordinator(settings, context);
+  }
+
+  @Override
+  public List<Path> localPaths(Settings settings, Path pipelineFolder) {
+    return List.of(pipelineFolder.resolve(settings.path().base()));
   }
 }

@@ -9,8 +9,10 @@ import dev.txn.api.settings.SettingException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.plugins.jdbc.sql.Database;
 import dev.txn.plugins.jdbc.sql.Login;
 import dev.txn.plugins.jdbc.sql.TableName;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
@@ -73,5 +75,10 @@ public final class JdbcCoordinatorFactory
   @Override
   public Coordinator<TableRows> create(Settings settings, CoordinatorContext context) {
     return new TableCoordinator(settings, context);
+  }
+
+  @Override
+  public List<Path> localPaths(Settings settings, Path pipelineFolder) {
+    return Database.fileOf(settings, pipelineFolder).stream().toList();
   }
 }

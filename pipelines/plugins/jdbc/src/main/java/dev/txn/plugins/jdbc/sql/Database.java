@@ -53,12 +53,19 @@ public final class Database implements AutoCloseable {
     return dialect;
   }
 
+  /** Empty unless the database is a file. */
+  public static Optional<Path> fileOf(Login login, Path pipelineFolder) {
+    return Dialect.of(login.url()) instanceof Sqlite
+        ? Optional.of(Sqlite.fileOf(login.url(), pipelineFolder))
+        : Optional.empty();
+  }
+
   /** Whether it is a file that connecting would create. */
   public boolean isYetToBeCreated() {
     if (!(dialect instanceof Sqlite) || login.url().contains(":memory:")) {
       return false;
     }
-    Path file = Sqlite.fileOf(login.url(), context);
+    Path file = Sqlite.fileOf(login.url(), context.pipelineFolder());
     return !Files.exists(file) && Files.isDirectory(requireNonNull(file.getParent()));
   }
 

@@ -42,19 +42,15 @@ final class Sqlite extends Dialect {
   private static final Pattern DIGITS = Pattern.compile("\\((\\d\\d?), *(\\d\\d?)\\)");
 
   /** The file of a URL, which like any path starts at the pipeline's folder. */
-  static Path fileOf(String url, PluginContext context) {
-    return context
-        .pipelineFolder()
-        .resolve(
-            url.substring(PREFIX.length())
-                .replaceFirst("^file:", "")
-                .replaceFirst("(?s)\\?.*", ""));
+  static Path fileOf(String url, Path pipelineFolder) {
+    return pipelineFolder.resolve(
+        url.substring(PREFIX.length()).replaceFirst("^file:", "").replaceFirst("(?s)\\?.*", ""));
   }
 
   @Override
   Connection connect(String url, Properties login, PluginContext context, boolean mayCreate)
       throws SQLException {
-    Path file = fileOf(url, context);
+    Path file = fileOf(url, context.pipelineFolder());
     if (url.contains(":memory:")
         || Files.isDirectory(file)
         || !Files.exists(mayCreate ? requireNonNull(file.getParent()) : file)) {

@@ -1,0 +1,174 @@
+package dev.txn.spark;
+
+import dev.txn.api.Fault;
+import dev.txn.api.io.SharedFolder;
+import dev.txn.engine.log.KeptLookups;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.log.Transaction;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.RejectLimit;
+import dev.txn.engine.process.LocalProcessor;
+import dev.txn.engine.process.Memory;
+import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Pins;
+import dev.txn.engine.process.WorkOrder;
+import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Secrets;
+import dev.txn.engine.yaml.PipelineFile;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One try of one task, on an executor. It runs the attempt as the command itself would, in a local
+ * folder of its own, and sends the files through the shared one. Failures come back as results, so
+ * that Spark neither logs nor retries them.
+ */
+public final class RemoteAttempt implements UnaryOperator<String> {
+  static final String PLUGINS = "plugins";
+  static final String MODULES = "modules";
+
+  private final Path home;
+
+  /** {@code home} is where the distribution was unpacked. */
+  public RemoteAttempt(Path home) {
+    this.home = home;
+    System.setProperty("txn.modules", home.resolve(MODULES).toString());
+  }
+
+  @Override
+  public String apply(String encoded) {
+    List<String> warnings = new CopyOnWriteArrayList<>();
+    Dispatch dispatch = Dispatch.decode(encoded, Dispatch.class);
+    Secrets secrets = new Secrets();
+    Path folder = home.resolveSibling("txn-" + UUID.randomUUID());
+    try {
+      Host host = hostFor(dispatch, warnings);
+      Pipeline loaded =
+          new PipelineFile(
+                  home, Path.of(dispatch.pipelineFile()), host.environment(), dispatch.text())
+              .load(host.plugins(), host.defaultOutput());
+      secrets = loaded.secrets();
+      Pipeline pipeline =
+          dispatch.maxRejects() == null
+              ? loaded
+              : loaded.withPolicy(
+                  loaded.policy().rejectingUpTo(RejectLimit.parse(dispatch.maxRejects())));
+      return Dispatch.encode(run(dispatch, pipeline, host, folder, warnings));
+    } catch (IOException | RuntimeException | LinkageError e) {
+      return Dispatch.encode(
+          new Dispatch.Reply(
+              null,
+              List.of(),
+              Dispatch.Failure.of(secrets.mask(Failures.classify(e, Fault.PASSING))),
+              warnings));
+    } finally {
+      // What is left goes with the executor's own folder.
+      new Staging(folder).discard(folder, warning -> {});
+    }
+  }
+
+  private static Dispatch.Reply run(
+      Dispatch dispatch, Pipeline pipeline, Host host, Path folder, List<String> warnings)
+      throws IOException {
+    Dispatch.Work work = dispatch.work();
+    if (dispatch.staging() == null) {
+      SqlEngine.loadLibrary();
+      return new Dispatch.Reply(null, List.of(), null, warnings);
+    }
+    try (SharedFolder shared = SharedFolders.open(dispatch.staging(), pipeline, host)) {
+      Path given = folder.resolve("given");
+      for (Parcel parcel : dispatch.parcels()) {
+        parcel.receive(shared, given);
+      }
+      if (work == null) {
+        SqlEngine.loadLibrary();
+        return new Dispatch.Reply(
+            null, Parcel.sendAll(given, path -> true, shared), null, warnings);
+      }
+      WorkOrder order =
+          new WorkOrder(
+              work.attempt(),
+              work.time(),
+              work.metadata(),
+              work.columns(),
+              folder.resolve("attempt"),
+              new Pins(
+                  work.expected(),
+                  work.readsKept() ? given.resolve(Dispatch.KEPT) : null,
+                  work.lookups()));
+      Outcome.Staged staged =
+          attempt(order, pipeline, host, new KeptLookups(given.resolve(Dispatch.LOOKUPS)));
+      return new Dispatch.Reply(
+          new Dispatch.Staged(
+              staged.metadata(),
+              staged.columns(),
+              staged.input(),
+              staged.outputs(),
+              staged.isLast()),
+          Parcel.sendAll(order.folder(), staged::needs, shared),
+          null,
+          warnings);
+    }
+  }
+
+  private static Outcome.Staged attempt(
+      WorkOrder order, Pipeline pipeline, Host host, KeptLookups lookups) {
+    try (LocalProcessor processor =
+        new LocalProcessor(
+            pipeline,
+            host.surroundingsOf(pipeline),
+            order.folder().resolveSibling("spill"),
+            Memory.ofLookups(lookups))) {
+      processor.start(order);
+      // The command keeps the time, and Spark interrupts this thread when it cancels.
+      Outcome outcome =
+          Stream.generate(() -> processor.await(Duration.ofMinutes(1)))
+              .flatMap(Optional::stream)
+              .findFirst()
+              .orElseThrow();
+      if (outcome instanceof Outcome.Failed failed) {
+        throw failed.failure();
+      }
+      return (Outcome.Staged) outcome;
+    }
+  }
+
+  private Host hostFor(Dispatch dispatch, List<String> warnings) {
+    Map<String, String> environment = new HashMap<>(System.getenv());
+    environment.putAll(dispatch.variables());
+    environment.put("TXN_PLUGIN_PATH", Files.exists(home.resolve(PLUGINS)) ? PLUGINS : "");
+    return new Host(
+        home,
+        environment,
+        "stdout",
+        OutputStream::nullOutputStream,
+        () -> false,
+        new RunListener() {
+          @Override
+          public void finished(Transaction transaction) {}
+
+          @Override
+          public void note(String message) {}
+
+          @Override
+          public void warning(String message, @Nullable String hint) {
+            warnings.add(message);
+          }
+        });
+  }
+}

@@ -1,0 +1,77 @@
+package dev.txn.spark;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.SharedFolder;
+import dev.txn.api.settings.Schemes;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Shipping;
+import dev.txn.engine.support.Folders;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+
+/** Opens the folder that files travel through. */
+final class SharedFolders {
+  private SharedFolders() {}
+
+  static SharedFolder open(String address, Pipeline pipeline, Host host) {
+    String scheme = Schemes.of(address);
+    if (scheme.isEmpty()) {
+      return new Mounted(Path.of(address));
+    }
+    Shipping.Spark settings =
+        requireNonNullElse(pipeline.shipping().spark(), Shipping.Spark.DEFAULT);
+    return host
+        .plugins()
+        .named(SharedFolder.Factory.class, SharedFolder.Factory.NAME, scheme)
+        .stream()
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new TxnException(
+                    Fault.WRONG_USAGE,
+                    "spark.staging cannot be in " + scheme + "://",
+                    "give a folder that every machine has mounted, or an s3:// prefix"))
+        .open(address, host.surroundingsOf(pipeline), settings.endpoint(), settings.region());
+  }
+
+  /**
+   * Executors may run as another user. So anyone may add files to it and read them, but only by
+   * names that nobody can list or guess.
+   */
+  private record Mounted(Path folder) implements SharedFolder {
+    @Override
+    public void create() throws IOException {
+      if (!Files.isDirectory(folder)) {
+        Files.setPosixFilePermissions(
+            Files.createDirectories(folder), PosixFilePermissions.fromString("rwx-wx-wx"));
+      }
+    }
+
+    @Override
+    public void put(Path file, String name) throws IOException {
+      Files.setPosixFilePermissions(
+          Files.copy(file, folder.resolve(name)), PosixFilePermissions.fromString("rw-r--r--"));
+    }
+
+    @Override
+    public void get(String name, Path file) throws IOException {
+      Files.copy(folder.resolve(name), file);
+    }
+
+    @Override
+    public void delete(String name) throws IOException {
+      Files.deleteIfExists(folder.resolve(name));
+    }
+
+    @Override
+    public void clear() throws IOException {
+      Folders.delete(folder);
+    }
+  }
+}

@@ -1,0 +1,221 @@
+package dev.txn.spark;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.SharedFolder;
+import dev.txn.engine.log.Staging;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.RejectLimit;
+import dev.txn.engine.pipeline.Shipping;
+import dev.txn.engine.process.LocalProcessor;
+import dev.txn.engine.process.Placement;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Json;
+import dev.txn.engine.support.Stopped;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Spark application that has shown that it can run this pipeline's attempts. No state is touched
+ * until it has.
+ */
+public final class SparkCluster implements Placement, AutoCloseable {
+  /** A cluster's size changes, and tasks beyond it only wait in Spark's queue. */
+  private static final int USUAL_PENDING = 32;
+
+  private static final int MILLIS_TO_CONNECT = 5000;
+
+  private final Pipeline pipeline;
+  private final Host host;
+  private final Submission submission;
+
+  /** Of a folder for this state alone; null if the user has named none. */
+  private final @Nullable String staging;
+
+  private SparkCluster(Pipeline pipeline, Host host, String master) throws IOException {
+    this.pipeline = pipeline;
+    this.host = host;
+    String owner =
+        Json.keyOf(
+            List.of(
+                pipeline.state().toString(),
+                Files.readString(Path.of("/proc/sys/kernel/hostname"))));
+    this.staging =
+        Spread.staging(pipeline)
+            .map(address -> address.replaceFirst("/*$", "") + "/txn-" + owner)
+            .orElse(null);
+    this.submission = new Submission(master, pipeline, host);
+  }
+
+  public static SparkCluster connect(Pipeline pipeline, Host host, String master) {
+    SparkCluster cluster = null;
+    try {
+      requireFit(pipeline, host, master);
+      cluster = new SparkCluster(pipeline, host, master);
+      cluster.tryAnExecutor();
+      return cluster;
+    } catch (IOException | RuntimeException e) {
+      Optional.ofNullable(cluster).ifPresent(SparkCluster::close);
+      throw pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
+    }
+  }
+
+  @Override
+  public Processor place(LocalProcessor local, Staging ofState) throws IOException {
+    String address = requireNonNullElse(staging, ofState.root().resolve("spark").toString());
+    SharedFolder shared = SharedFolders.open(address, pipeline, host);
+    // What a killed run has left.
+    shared.clear();
+    return new SparkProcessor(
+        local,
+        submission,
+        shared,
+        (parcels, work) -> dispatch(address, parcels, work),
+        host.surroundingsOf(pipeline));
+  }
+
+  @Override
+  public int usualPending() {
+    return USUAL_PENDING;
+  }
+
+  @Override
+  public void close() {
+    submission.close();
+  }
+
+  private Dispatch dispatch(
+      @Nullable String address, List<Parcel> parcels, Dispatch.@Nullable Work work) {
+    Map<String, String> variables = new HashMap<>(pipeline.shipping().variables());
+    host.environment()
+        .forEach(
+            (name, value) -> {
+              if (name.matches(
+                  "AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(DEFAULT_)?REGION|ENDPOINT_URL(_S3)?|EC2_METADATA_DISABLED)")) {
+                variables.put(name, value);
+              }
+            });
+    RejectLimit limit = pipeline.policy().maxRejects();
+    return new Dispatch(
+        pipeline.absoluteFile().toString(),
+        pipeline.shipping().text(),
+        variables,
+        limit == null ? null : limit.toString(),
+        address,
+        parcels,
+        work);
+  }
+
+  private static void requireFit(Pipeline pipeline, Host host, String master) throws IOException {
+    List<String> obstacles = Spread.obstacles(pipeline, master);
+    if (pipeline.transform().dedupe() != null) {
+      throw new TxnException(
+          Fault.WRONG_USAGE, obstacles.get(0), "run this pipeline without --spark");
+    }
+    Submission.sparkHome(host);
+    if (Spread.staging(pipeline).isEmpty() && !Spread.isOnThisMachine(master)) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          master + " is not on this machine, so its executors need a way to send rows back",
+          "name a folder that every machine has mounted, or an s3:// prefix, as in \"spark:"
+              + " {staging: /mnt/shared/txn}\"");
+    }
+    requireListening(master);
+    obstacles.forEach(obstacle -> host.listener().warning(pipeline.secrets().mask(obstacle), null));
+  }
+
+  // Spark would try for a minute, and then not say why.
+  private static void requireListening(String master) {
+    IOException failure = null;
+    for (InetSocketAddress address : Spread.addressesOf(master)) {
+      try (Socket socket = new Socket()) {
+        socket.connect(address, MILLIS_TO_CONNECT);
+        return;
+      } catch (IOException e) {
+        failure = e;
+      }
+    }
+    if (failure != null) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "cannot reach "
+              + master
+              + ": "
+              + (failure instanceof UnknownHostException
+                  ? "the host is unknown"
+                  : failure.getMessage()),
+          "nothing was changed; check the address, and that the master is up",
+          failure);
+    }
+  }
+
+  /** Has one load txn and the pipeline, and send a file back through the shared folder. */
+  private void tryAnExecutor() throws IOException {
+    if (staging == null) {
+      await(dispatch(null, List.of(), null));
+      return;
+    }
+    Path folder = Files.createTempDirectory("txn-");
+    try (SharedFolder shared = SharedFolders.open(staging, pipeline, host)) {
+      shared.create();
+      Files.writeString(folder.resolve("probe"), "probe");
+      List<Parcel> sent = Parcel.sendAll(folder, path -> true, shared);
+      for (Parcel parcel : await(dispatch(staging, sent, null)).parcels()) {
+        parcel.receive(shared, folder.resolve("back"));
+        shared.delete(parcel.name());
+      }
+      shared.delete(sent.get(0).name());
+    } finally {
+      Folders.delete(folder);
+    }
+  }
+
+  private Dispatch.Reply await(Dispatch trial) {
+    Duration patience =
+        requireNonNullElse(pipeline.shipping().spark(), Shipping.Spark.DEFAULT).timeout();
+    CompletableFuture<Dispatch.Reply> pending = submission.start("trying an executor", trial);
+    for (Duration end = Ticker.SYSTEM.elapsed().plus(patience);
+        !pending.isDone();
+        Ticker.SYSTEM.sleep(Duration.ofMillis(20))) {
+      if (host.stopRequested().getAsBoolean()) {
+        throw new Stopped();
+      } else if (Ticker.SYSTEM.elapsed().compareTo(end) > 0) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            "no executor has run a task within "
+                + Durations.format(patience)
+                + submission.complaint(),
+            "nothing was changed. See that the cluster has free cores and memory and the same"
+                + " Spark, or raise spark.timeout");
+      }
+    }
+    Dispatch.Reply reply = SparkProcessor.replyOf(pending);
+    if (reply.failure() != null) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "an executor cannot run the pipeline: " + reply.failure().message(),
+          "nothing was changed. Executors need this machine's architecture, and to read and write"
+              + " spark.staging",
+          reply.failure().thrown());
+    }
+    return reply;
+  }
+}

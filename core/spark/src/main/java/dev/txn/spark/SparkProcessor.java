@@ -1,0 +1,225 @@
+package dev.txn.spark;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.api.io.SharedFolder;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.output.RowFile;
+import dev.txn.engine.log.BatchInput;
+import dev.txn.engine.plugin.Surroundings;
+import dev.txn.engine.process.LocalProcessor;
+import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.process.WorkOrder;
+import dev.txn.engine.sql.RowDifference;
+import dev.txn.engine.sql.RowDigest;
+import dev.txn.engine.support.Failures;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+
+/**
+ * Runs each attempt as a Spark job of one task. Spark places it, and may try it several times; the
+ * files of the one try that it reports are then brought into the attempt's folder. From there on,
+ * all is as in a local run.
+ */
+final class SparkProcessor implements Processor {
+  private static final int SECONDS_TO_END = 5;
+
+  private final LocalProcessor local;
+  private final Submission submission;
+  private final SharedFolder shared;
+  private final BiFunction<List<Parcel>, Dispatch.Work, Dispatch> dispatch;
+  private final Surroundings surroundings;
+  private final BlockingQueue<Outcome> outcomes = new LinkedBlockingQueue<>();
+  private final Map<WorkOrder, Future<?>> running = new ConcurrentHashMap<>();
+  private final ExecutorService threads = LocalProcessor.newThreads();
+
+  /** Each content of a lookup is sent once, by the name that it is kept under. */
+  private final Map<String, Parcel> lookupsSent = new HashMap<>();
+
+  SparkProcessor(
+      LocalProcessor local,
+      Submission submission,
+      SharedFolder shared,
+      BiFunction<List<Parcel>, Dispatch.Work, Dispatch> dispatch,
+      Surroundings surroundings) {
+    this.local = local;
+    this.submission = submission;
+    this.shared = shared;
+    this.dispatch = dispatch;
+    this.surroundings = surroundings;
+  }
+
+  @Override
+  public void start(WorkOrder order) {
+    FutureTask<Boolean> task =
+        new FutureTask<>(
+            () -> {
+              try {
+                return outcomes.add(attempt(order));
+              } catch (Throwable e) {
+                // Whatever it is, an outcome must arrive, or the loop would wait until the timeout.
+                return outcomes.add(new Outcome.Failed(order, Failures.classify(e, Fault.PASSING)));
+              } finally {
+                running.remove(order);
+              }
+            });
+    running.put(order, task);
+    threads.execute(task);
+  }
+
+  @Override
+  public void cancel(WorkOrder order) {
+    Optional.ofNullable(running.remove(order)).ifPresent(task -> task.cancel(true));
+  }
+
+  @Override
+  public Optional<Outcome> await(Duration patience) {
+    return LocalProcessor.next(outcomes, patience);
+  }
+
+  @Override
+  public RowDigest digest(List<RowFile> files) throws IOException {
+    return local.digest(files);
+  }
+
+  @Override
+  public List<RowFile> restore(List<RowFile> held, List<ResultColumn> columns) {
+    return local.restore(held, columns);
+  }
+
+  @Override
+  public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
+    return local.difference(before, after);
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+    try (local;
+        shared) {
+      threads.awaitTermination(SECONDS_TO_END, TimeUnit.SECONDS);
+      shared.clear();
+    } catch (IOException | TxnException e) {
+      surroundings.warn(
+          "cannot clear spark.staging, which the next run on Spark does: " + e.getMessage());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  static Dispatch.Reply replyOf(Future<Dispatch.Reply> pending) {
+    try {
+      return pending.get();
+    } catch (ExecutionException e) {
+      throw Failures.classify(requireNonNull(e.getCause()), Fault.PASSING);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new TxnException(Fault.PASSING, "the attempt was broken off", null, e);
+    }
+  }
+
+  private Outcome attempt(WorkOrder order) throws IOException {
+    List<BatchInput.Part> lookups = local.keepLookups(order.pins().lookups());
+    List<Parcel> given = new ArrayList<>(send(lookups));
+    Path kept = order.pins().kept();
+    List<Parcel> keptInput =
+        kept == null
+            ? List.of()
+            : Parcel.sendAll(kept, path -> true, shared).stream()
+                .map(parcel -> parcel.below(Dispatch.KEPT))
+                .toList();
+    given.addAll(keptInput);
+    CompletableFuture<Dispatch.Reply> pending =
+        submission.start(
+            "transaction " + order.attempt().txid() + ", attempt " + order.attempt().number(),
+            dispatch.apply(
+                given,
+                new Dispatch.Work(
+                    order.attempt(),
+                    order.time(),
+                    order.metadata(),
+                    order.columns(),
+                    order.expected(),
+                    kept != null,
+                    lookups)));
+    Dispatch.Reply reply;
+    try {
+      reply = replyOf(pending);
+    } finally {
+      submission.cancel(pending);
+    }
+    reply.warnings().forEach(surroundings::warn);
+    if (reply.failure() != null) {
+      throw reply.failure().thrown();
+    }
+    receive(reply.parcels(), order.folder());
+    for (Parcel parcel : Stream.concat(keptInput.stream(), reply.parcels().stream()).toList()) {
+      shared.delete(parcel.name());
+    }
+    Dispatch.Staged staged = requireNonNull(reply.staged());
+    surroundings
+        .meter()
+        .read(
+            staged.input().parts().stream().mapToLong(BatchInput.Part::bytes).sum(),
+            staged.input().records());
+    return new Outcome.Staged(
+        order,
+        staged.metadata(),
+        staged.columns(),
+        staged.input(),
+        staged.outputs(),
+        staged.endsSource());
+  }
+
+  private synchronized List<Parcel> send(List<BatchInput.Part> lookups) throws IOException {
+    shared.create();
+    List<Parcel> parcels = new ArrayList<>();
+    for (String digest : lookups.stream().map(BatchInput.Part::digest).distinct().toList()) {
+      if (!lookupsSent.containsKey(digest)) {
+        Path file = local.keptLookups().fileOf(digest);
+        lookupsSent.put(
+            digest, Parcel.send(file, Dispatch.LOOKUPS + "/" + file.getFileName(), shared));
+      }
+      parcels.add(lookupsSent.get(digest));
+    }
+    return parcels;
+  }
+
+  /** Makes them as durable as a local attempt's files are. */
+  private void receive(List<Parcel> parcels, Path folder) throws IOException {
+    Set<Path> folders =
+        new HashSet<>(List.of(Files.createDirectories(folder), requireNonNull(folder.getParent())));
+    for (Parcel parcel : parcels) {
+      Path file = parcel.receive(shared, folder);
+      Durable.sync(file);
+      folders.add(requireNonNull(file.getParent()));
+    }
+    for (Path each : folders) {
+      Durable.sync(each);
+    }
+  }
+}

@@ -1,0 +1,251 @@
+package dev.txn.spark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Secrets;
+import dev.txn.spark.bridge.SparkDriver;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The user's own spark-submit, running {@link SparkDriver}. So Spark's settings, classes and log
+ * are as for any job of theirs.
+ */
+final class Submission implements AutoCloseable {
+  private static final Pattern CORE_JAR = Pattern.compile("spark-core_[\\d.]+-((\\d+)\\..*)\\.jar");
+
+  /** What Spark may need, whatever else has the same value. */
+  private static final Pattern SPARKS_OWN =
+      Pattern.compile("PATH|HOME|USER|JAVA_HOME|(_?SPARK|HADOOP|YARN)_\\w*|KRB5\\w*|KUBECONFIG");
+
+  private static final int SECONDS_TO_END = 15;
+  private static final int SHOWN_OF_A_REASON = 400;
+
+  private final Process process;
+  private final Writer commands;
+  private final Secrets secrets;
+  private final Map<String, CompletableFuture<Dispatch.Reply>> waiting = new ConcurrentHashMap<>();
+  private volatile String lastComplaint = "";
+  private volatile boolean hasEnded;
+
+  Submission(String master, Pipeline pipeline, Host host) throws IOException {
+    Path lib =
+        Path.of(
+                requireNonNull(
+                    System.getProperty("txn.modules"), "txn was not started by its launcher"))
+            .resolve("..")
+            .toRealPath();
+    Map<String, Path> shipped = shipped(lib, host);
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "bash",
+                sparkHome(host).resolve("bin/spark-submit").toString(),
+                "--master",
+                master,
+                "--deploy-mode",
+                "client",
+                "--name",
+                "txn " + pipeline.name(),
+                "--conf",
+                "spark.executorEnv.LC_ALL=C.UTF-8",
+                "--class",
+                SparkDriver.class.getName(),
+                shipped.entrySet().stream()
+                    .filter(jar -> jar.getKey().startsWith("txn-spark-"))
+                    .findFirst()
+                    .orElseThrow()
+                    .getValue()
+                    .toString()));
+    shipped.forEach((name, file) -> command.addAll(List.of(name, file.toString())));
+    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    secrets = pipeline.secrets();
+    builder.environment().clear();
+    host.environment()
+        .forEach(
+            (name, value) -> {
+              if (SPARKS_OWN.matcher(name).matches() || secrets.mask(value).equals(value)) {
+                builder.environment().put(name, value);
+              }
+            });
+    process = builder.start();
+    commands = process.outputWriter(UTF_8);
+    Thread listener = new Thread(this::listen, "txn-spark");
+    listener.setDaemon(true);
+    listener.start();
+  }
+
+  /** Throws unless there is a Spark that txn can use. */
+  static Path sparkHome(Host host) throws IOException {
+    String named = host.environment().getOrDefault("SPARK_HOME", "");
+    Path home = host.workingFolder().resolve(named);
+    String hint =
+        "set SPARK_HOME to the folder of Apache Spark 4, which has bin/spark-submit and jars/";
+    Optional<MatchResult> version =
+        named.isEmpty() || !Files.exists(home.resolve("bin/spark-submit"))
+            ? Optional.empty()
+            : Folders.list(home.resolve("jars")).stream()
+                .flatMap(jar -> CORE_JAR.matcher(String.valueOf(jar.getFileName())).results())
+                .findFirst();
+    if (version.isEmpty()) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          named.isEmpty() ? "SPARK_HOME is not set" : "there is no Spark in " + home,
+          hint);
+    } else if (!version.get().group(2).equals("4")) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          home + " has Spark " + version.get().group(1) + ", and txn needs Spark 4",
+          hint);
+    }
+    return home;
+  }
+
+  /**
+   * Starts a job of one task. The result fails with a {@link TxnException} if Spark gives the job
+   * up.
+   */
+  CompletableFuture<Dispatch.Reply> start(String title, Dispatch dispatch) {
+    String id = UUID.randomUUID().toString();
+    CompletableFuture<Dispatch.Reply> reply = new CompletableFuture<>();
+    waiting.put(id, reply);
+    send(
+        "start "
+            + id
+            + " "
+            + Base64.getEncoder().encodeToString(title.getBytes(UTF_8))
+            + " "
+            + Dispatch.encode(dispatch));
+    if (hasEnded) {
+      failAll();
+    }
+    return reply;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // It is that very job.
+  void cancel(CompletableFuture<Dispatch.Reply> reply) {
+    waiting.forEach(
+        (id, each) -> {
+          if (each == reply && waiting.remove(id) != null) {
+            send("cancel " + id);
+          }
+        });
+    reply.cancel(false);
+  }
+
+  /** Spark's newest warning or error, after a colon; or nothing. */
+  String complaint() {
+    return lastComplaint.isEmpty() ? "" : ": " + secrets.excerpt(lastComplaint, SHOWN_OF_A_REASON);
+  }
+
+  @Override
+  public void close() {
+    List<ProcessHandle> family =
+        Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList();
+    try {
+      commands.close();
+      process.waitFor(SECONDS_TO_END, TimeUnit.SECONDS);
+    } catch (IOException e) {
+      // It has ended already.
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    family.forEach(ProcessHandle::destroyForcibly);
+  }
+
+  private synchronized void send(String line) {
+    try {
+      commands.append(line).append('\n').flush();
+    } catch (IOException e) {
+      // It has ended, which the listener tells all who wait.
+    }
+  }
+
+  private void listen() {
+    try (BufferedReader said = process.inputReader(UTF_8)) {
+      for (String line = said.readLine(); line != null; line = said.readLine()) {
+        if (line.startsWith(SparkDriver.PREFIX)) {
+          deliver(line.substring(SparkDriver.PREFIX.length()).split(" ", 3));
+        } else if (line.matches("(\\S+ \\S+ (WARN|ERROR) |Error|Exception).*")
+            && !line.contains("native-hadoop")) {
+          lastComplaint = line.replaceFirst("^\\S+ \\S+ (WARN|ERROR) ", "");
+        }
+      }
+    } catch (IOException e) {
+      // The same as its end.
+    } finally {
+      hasEnded = true;
+      failAll();
+    }
+  }
+
+  private void deliver(String[] answer) {
+    CompletableFuture<Dispatch.Reply> reply = waiting.get(answer[1]);
+    if (reply != null && answer[0].equals("done")) {
+      reply.complete(Dispatch.decode(answer[2], Dispatch.Reply.class));
+    } else if (reply != null) {
+      String reason =
+          new String(Base64.getDecoder().decode(answer[2]), UTF_8).lines().findFirst().orElse("");
+      reply.completeExceptionally(
+          new TxnException(
+              Fault.PASSING,
+              "Spark: " + secrets.excerpt(reason, SHOWN_OF_A_REASON),
+              "the logs of Spark's master and executors have more"));
+    }
+    waiting.remove(answer[1]);
+  }
+
+  private void failAll() {
+    waiting
+        .values()
+        .forEach(
+            reply ->
+                reply.completeExceptionally(
+                    new TxnException(
+                        Fault.PERMANENT,
+                        "spark-submit has ended" + complaint(),
+                        "see that it works for another job, and run the same command again")));
+  }
+
+  /** By their names in the archive. An attempt has no state and no command line. */
+  private static Map<String, Path> shipped(Path lib, Host host) throws IOException {
+    Map<String, Path> files = new TreeMap<>();
+    try (Stream<Path> all = Files.walk(lib)) {
+      all.filter(
+              file ->
+                  Files.isRegularFile(file)
+                      && !String.valueOf(file.getFileName())
+                          .matches("(lib)?rocksdbjni.*|picocli.*|.*\\.jsa"))
+          .forEach(file -> files.put(lib.relativize(file).toString(), file));
+    }
+    List<Path> extra = host.plugins().extraJars();
+    for (int i = 0; i < extra.size(); i++) {
+      files.put(
+          RemoteAttempt.PLUGINS + "/" + (1000 + i) + "-" + extra.get(i).getFileName(),
+          extra.get(i));
+    }
+    return files;
+  }
+}
