@@ -2,6 +2,7 @@ package dev.txn.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.cli.text.InertOutput;
 import dev.txn.engine.operation.HeadStart;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -21,7 +22,8 @@ public final class Main {
     HeadStart.forState();
     AtomicBoolean stop = new AtomicBoolean();
     Signals.onRequestToStop(stop);
-    OutputStream out = new FileOutputStream(FileDescriptor.out);
+    OutputStream raw = new FileOutputStream(FileDescriptor.out);
+    OutputStream out = isTerminal(1) ? new InertOutput(raw) : raw;
     // Standard output is for rows and reports. What a plugin prints there would corrupt them.
     System.setOut(System.err);
     Invocation invocation =
@@ -32,16 +34,15 @@ public final class Main {
             new FileOutputStream(FileDescriptor.err),
             stop::get,
             System.console() == null ? null : () -> requireNonNull(System.console()).readLine(),
-            errIsTerminal());
+            isTerminal(2) && !"dumb".equals(System.getenv("TERM")));
     System.exit(TxnCommand.execute(invocation, arguments));
   }
 
-  // Java's console says nothing of standard error.
-  private static boolean errIsTerminal() {
+  // Java's console cannot tell this of a single stream.
+  private static boolean isTerminal(int descriptor) {
     try {
-      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
-      return (device.startsWith("/dev/pts/") || device.startsWith("/dev/tty"))
-          && !"dumb".equals(System.getenv("TERM"));
+      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+      return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
     } catch (IOException e) {
       return false;
     }

@@ -42,15 +42,16 @@ public final class FieldSurvey implements ExtraFields {
 
   @Override
   public void accept(String name, FieldKind kind, byte[] utf8, int from, int to) {
-    Field field = fields.computeIfAbsent(name, absent -> new Field());
-    if (known.size() + fields.size() > MOST_COLUMNS) {
+    if (known.size() + fields.size() >= MOST_COLUMNS && !fields.containsKey(name)) {
       throw new TxnException(
           Fault.PERMANENT,
           "the input has more than "
               + MOST_COLUMNS
               + " different fields, which is too many to guess",
           "declare the \"columns\" that you need, with \"extra_columns: ignore\"");
-    } else if (kind != FieldKind.NULL && field.values < SAMPLE) {
+    }
+    Field field = fields.computeIfAbsent(name, absent -> new Field());
+    if (kind != FieldKind.NULL && field.values < SAMPLE) {
       field.values++;
       field.evidence.add(kind, utf8, from, to);
     }

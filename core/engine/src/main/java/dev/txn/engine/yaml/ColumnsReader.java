@@ -17,6 +17,9 @@ import java.util.TreeSet;
  * origin}.
  */
 final class ColumnsReader {
+  /** Each chunk has room for thousands of rows of each. */
+  private static final int MOST_COLUMNS = 5000;
+
   private final Binder binder;
   private final Problems problems;
 
@@ -79,6 +82,12 @@ final class ColumnsReader {
                     declaration.place(),
                     "\"columns\" is empty",
                     "name each with its type, as in \"id: bigint\"");
+              } else if (section.entries().size() > MOST_COLUMNS) {
+                problems.add(
+                    declaration.place(),
+                    "a batch can have at most " + MOST_COLUMNS + " columns",
+                    "declare only those that the SQL needs");
+                return;
               }
               for (Node.Entry entry : section.entries()) {
                 if (section.isCutOff(entry)) {

@@ -1,5 +1,7 @@
 package dev.txn.plugins.http;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.txn.api.Plugin;
 import dev.txn.api.output.Committer;
 import dev.txn.api.output.CommitterContext;
@@ -12,6 +14,8 @@ import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.Positive;
 import dev.txn.api.settings.SettingException;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -19,6 +23,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,11 +92,23 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
                   txid,
                   "Content-Type",
                   mediaType(file.encoding()));
-          // Beside the staged rows, where the engine tidies up.
-          client.send(
-              address.fill(Map.of("txid", txid)),
-              new Client.Request(settings.method().toUpperCase(Locale.ROOT), headers, file.path()),
-              file.path().resolveSibling(file.path().getFileName() + "-answer"));
+          // Beside the staged rows, where the engine tidies up after a crash. It must not stay,
+          // since it may quote a secret.
+          Path answer =
+              Files.createDirectories(file.path().resolveSibling("answer")).resolve("body");
+          try {
+            client.send(
+                address.fill(Map.of("txid", txid)),
+                new Client.Request(
+                    settings.method().toUpperCase(Locale.ROOT), headers, file.path()),
+                answer);
+          } finally {
+            try (Stream<Path> written = Files.list(requireNonNull(answer.getParent()))) {
+              for (Path each : written.toList()) {
+                Files.delete(each);
+              }
+            }
+          }
         }
       }
 

@@ -1,0 +1,114 @@
+"""Holds a trace of system calls against what POSIX promises: no more lasts than was synced.
+
+ext4 commits all earlier names with any sync, so a real power cut cannot show that a folder's sync is missing. This can.
+What a killed process has not synced stays unsynced, so a trace may run on through the next process.
+"""
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Event = tuple[str, str, str]
+
+WRITE_AHEAD_LOG = re.compile(r"/log/\d+\.log$")
+# RocksDB's own files, locks, and what no later run reads.
+UNIMPORTANT = re.compile(r"/log(\.new)?/|/lock$|/staging/(spill|[^/]+/(scratch|input-|keys|first-rows|rejects|held))|/lookups/[-\da-f]{36}$")
+MAY_COME_BACK = re.compile(r"/(staging|kept|undo|lookups)/|\.pending$|\.new$")
+
+
+def read(trace: Path, root: Path) -> list[Event]:
+    lines = trace.read_text().replace(str(root), "").splitlines() if trace.exists() else []
+    return [(event, path, more) for event, path, more in (line.split("\t") for line in lines)]
+
+
+@dataclass
+class Disk:
+    """`strict` is for one process that succeeds: then nothing at all may be unsynced when the log is written."""
+
+    strict: bool
+    existing: set[str]
+    contents: set[str] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
+    doubted: set[str] = field(default_factory=set)
+    logs: set[str] = field(default_factory=set)
+
+    def unsynced(self, below: str = "") -> list[str]:
+        return sorted(path for path in self.contents | self.names | self.doubted if path.startswith(below))
+
+    def breach(self, event: Event) -> list[str]:
+        """What would have to be durable before this event, and is not."""
+        kind, path, more = event
+        if kind == "write" and WRITE_AHEAD_LOG.search(path):
+            needed = self.unsynced()
+            return needed if self.strict else [each for each in needed if more == "committed" and "/staging" not in each]
+        if kind not in ("rename", "unlink") or "/log" in path and not path.startswith("/in/"):
+            return []
+        found = [path] if kind == "rename" and path in self.contents | self.doubted else []
+        target = more or path
+        if target.endswith("/txn-state"):
+            found += [each for each in self.unsynced(target.removesuffix("txn-state")) if each != path]
+        if target.endswith("/mark"):
+            found += [each for each in self.unsynced("/out") if each != path] + sorted(self.logs)
+        elif target.startswith("/out/") and "/." not in target:
+            found += [each for each in self.names if each.endswith("/mark")]
+        elif target.startswith("/in/"):
+            found += self.unsynced("/done") + sorted(self.logs)
+        return found + (sorted(self.logs) if self.strict and "/staging/" in path and not UNIMPORTANT.search(path) else [])
+
+    def apply(self, event: Event) -> None:
+        kind, path, more = event
+        if WRITE_AHEAD_LOG.search(path):
+            (self.logs.add if kind in ("write", "fault") else self.logs.discard)(path)
+        elif kind == "rename":
+            self.move(path, more)
+        elif kind == "unlink":
+            self.forget(path)
+            if not MAY_COME_BACK.search(path) and not UNIMPORTANT.search(path):
+                self.names.add(path)
+        elif UNIMPORTANT.search(path) and "/lookups/" not in path:
+            return
+        elif kind == "sync":
+            self.contents.discard(path)
+            self.names = {name for name in self.names if name.rpartition("/")[0] != path}
+        elif kind == "fault" and more == "sync" and path in self.contents:
+            # After a failed sync, a second one may succeed with nothing written.
+            self.doubted.add(path)
+        elif kind in ("mkdir", "link") or kind == "write" and not path.endswith("/txn-state"):
+            made = more if kind == "link" else path
+            self.names |= {made} - self.existing
+            self.existing.add(made)
+            self.contents |= {path} if kind == "write" else set()
+            self.doubted -= {path} if more == "anew" else set()
+
+    def forget(self, path: str) -> None:
+        for paths in (self.existing, self.contents, self.names, self.doubted):
+            paths.discard(path)
+
+    def move(self, old: str, new: str) -> None:
+        if not UNIMPORTANT.search(new):
+            for paths in (self.existing, self.contents, self.names, self.doubted):
+                moved = {path for path in paths if path == old or path.startswith(old + "/")}
+                paths -= moved
+                paths |= {new + path.removeprefix(old) for path in moved}
+            self.names |= {new} if "/staging/" in old else {old, new}
+
+
+def first_breach(events: list[Event], existing: set[str], strict: bool) -> str | None:
+    """The last process of the trace has succeeded, so at its end too all must be durable."""
+    disk = Disk(strict, set(existing))
+    for event in events:
+        if found := disk.breach(event):
+            return f"{' '.join(event)} comes before these are synced: {found}"
+        disk.apply(event)
+    left = disk.unsynced() if strict else disk.unsynced("/out/")
+    return f"the command ends before these are synced: {left}" if left else None
+
+
+def needless_syncs(events: list[Event], existing: set[str], strict: bool) -> dict[str, bool]:
+    """Takes out each sync in turn. For each place, known by its path and the event before, whether that goes unnoticed."""
+    places: dict[str, bool] = {}
+    ours = [i for i, event in enumerate(events) if not re.search(r"/log(\.new)?(/|$)", event[1]) or WRITE_AHEAD_LOG.search(event[1])]
+    for before, i in zip([0, *ours], ours):
+        if events[i][0] == "sync":
+            place = re.sub(r"[-\da-f]{36,}|\d+", "N", f"{events[i][1]}, after {events[before][0]} {events[before][1]}")
+            places[place] = places.get(place, True) and first_breach(events[:i] + events[i + 1:], existing, strict) is None
+    return places

@@ -1,0 +1,147 @@
+/* Preloaded into txn. It traces the calls that change files under FAULT_ROOT, and at the FAULT_AT-th of those named in
+ * FAULT_CALLS it does FAULT_DO: kill, EIO (once), ENOSPC (from then on), or a number of seconds for the clock to jump.
+ * strace can inject too, but counts each thread on its own, and so never reaches most calls. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const char *root, *calls, *action;
+static long fault_at, count;
+static volatile long clock_shift;
+static int trace = -1;
+
+__attribute__((constructor)) static void start(void) {
+  root = getenv("FAULT_ROOT");
+  calls = getenv("FAULT_CALLS") ?: "";
+  action = getenv("FAULT_DO") ?: "";
+  fault_at = atol(getenv("FAULT_AT") ?: "0");
+  if (getenv("FAULT_TRACE")) {
+    trace = open(getenv("FAULT_TRACE"), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  }
+}
+
+static void record(const char *event, const char *path, const char *more) {
+  char line[3 * PATH_MAX];
+  syscall(SYS_write, trace, line, snprintf(line, sizeof line, "%s\t%s\t%s\n", event, path, more));
+}
+
+static bool is_watched(const char *path) {
+  return root && strncmp(path, root, strlen(root)) == 0 && (path[strlen(root)] == '/' || !path[strlen(root)]);
+}
+
+/* Whether the call may go ahead. If not, errno is set. */
+static bool passes(const char *call, const char *path) {
+  if (!is_watched(path) || !strstr(calls, call)) {
+    return true;
+  }
+  pthread_mutex_lock(&lock);
+  long number = ++count;
+  pthread_mutex_unlock(&lock);
+  bool is_full = strcmp(action, "ENOSPC") == 0;
+  if (fault_at == 0 || number < fault_at || (number > fault_at && !is_full)) {
+    return true;
+  }
+  record("fault", path, call);
+  if (strcmp(action, "kill") == 0) {
+    kill(getpid(), SIGKILL);
+  }
+  clock_shift = atol(action);
+  errno = is_full ? ENOSPC : EIO;
+  return clock_shift != 0;
+}
+
+static long done(long result, const char *event, const char *path, const char *more) {
+  int before = errno;
+  if (result >= 0 && is_watched(path)) {
+    record(event, path, more);
+  }
+  errno = before;
+  return result;
+}
+
+static void find_path(int descriptor, char path[PATH_MAX]) {
+  char link[32];
+  snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+  ssize_t length = readlink(link, path, PATH_MAX - 1);
+  path[length < 0 ? 0 : length] = 0;
+}
+
+#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+
+/* A write from the first byte makes the file anew. One that holds a committed transaction is told apart too. */
+#define WRITING(descriptor, offset, bytes, length, call)                                                  \
+  char path[PATH_MAX];                                                                                    \
+  find_path(descriptor, path);                                                                            \
+  const char *note = !is_watched(path)                                        ? ""                        \
+                     : memmem(bytes, length, "\"status\":\"committed\"", 20) ? "committed"               \
+                     : (offset) == 0                                          ? "anew"                    \
+                                                                              : "";                       \
+  return passes("write", path) ? done(call, "write", path, note) : -1
+
+ssize_t write(int descriptor, const void *bytes, size_t length) {
+  WRITING(descriptor, lseek(descriptor, 0, SEEK_CUR), bytes, length, syscall(SYS_write, descriptor, bytes, length));
+}
+
+ssize_t pwrite64(int descriptor, const void *bytes, size_t length, off64_t offset) {
+  WRITING(descriptor, offset, bytes, length, syscall(SYS_pwrite64, descriptor, bytes, length, offset));
+}
+
+ssize_t pwrite(int descriptor, const void *bytes, size_t length, off_t offset) {
+  return pwrite64(descriptor, bytes, length, offset);
+}
+
+ssize_t sendfile64(int descriptor, int source, off64_t *offset, size_t length) {
+  WRITING(descriptor, lseek(descriptor, 0, SEEK_CUR), "", 0, syscall(SYS_sendfile, descriptor, source, offset, length));
+}
+
+ssize_t sendfile(int descriptor, int source, off_t *offset, size_t length) {
+  return sendfile64(descriptor, source, (off64_t *)offset, length);
+}
+
+static int sync_by(long system_call, int descriptor) {
+  char path[PATH_MAX];
+  find_path(descriptor, path);
+  return passes("sync", path) ? done(syscall(system_call, descriptor), "sync", path, "") : -1;
+}
+
+int fsync(int descriptor) { return sync_by(SYS_fsync, descriptor); }
+
+int fdatasync(int descriptor) { return sync_by(SYS_fdatasync, descriptor); }
+
+int rename(const char *from, const char *to) {
+  return passes("rename", from) ? done(REAL(rename)(from, to), "rename", from, to) : -1;
+}
+
+int link(const char *from, const char *to) {
+  return passes("rename", from) ? done(REAL(link)(from, to), "link", from, to) : -1;
+}
+
+int unlink(const char *path) { return passes("unlink", path) ? done(REAL(unlink)(path), "unlink", path, "") : -1; }
+
+int rmdir(const char *path) { return passes("unlink", path) ? done(REAL(rmdir)(path), "unlink", path, "") : -1; }
+
+int mkdir(const char *path, mode_t mode) { return done(REAL(mkdir)(path, mode), "mkdir", path, ""); }
+
+int clock_gettime(clockid_t clock, struct timespec *now) {
+  static __typeof__(clock_gettime) *real;
+  if (!real) {
+    real = REAL(clock_gettime);
+  }
+  int result = real(clock, now);
+  now->tv_sec += clock == CLOCK_REALTIME ? clock_shift : 0;
+  return result;
+}
