@@ -71,7 +71,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.runs < 1 or not set(options.jobs) <= set(JOBS):
         parser.error("the jobs are " + ", ".join(JOBS) + "; each runs at least once")
-    print("| Job | Program | Median s | Range | txn's time over it | Peak MiB |\n|---|---|---|---|---|---|")
+    print("| Job | Program | Median s | Range | Ratio | Peak MiB |\n|---|---|---|---|---|---|")
     for job in options.jobs or [name for name in JOBS if not (options.quick and name in SLOW_TO_PREPARE)]:
         if job != "load" or "TXN_TEST_POSTGRES" in os.environ:
             report(job, [each for each in JOBS[job]() if not (options.quick and each.name in HEAVY)], options.runs)

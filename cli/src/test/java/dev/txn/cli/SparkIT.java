@@ -153,7 +153,7 @@ class SparkIT extends WithS3 {
         echo "{\\"id\\":$TXN_FROM,\\"pid\\":$PPID}"
         while [ "$TXN_FROM" -ge "$(cat allowed)" ] && kill -0 $PPID; do sleep 0.05; done
         echo "{\\"id\\":$((TXN_FROM + 1)),\\"pid\\":$PPID}"
-        echo "$1"
+        echo "$API_TOKEN"
         """);
     write("allowed", "0");
     environment.put("API_TOKEN", "a-planted-secret");
@@ -248,6 +248,16 @@ class SparkIT extends WithS3 {
     environment.remove("SPARK_HOME");
     txn("replay", "--txid", "1", "--spark", MASTER).exits(2).says("SPARK_HOME is not set");
     assertThat(folder.resolve(".txn")).doesNotExist();
+  }
+
+  @Test
+  void longRepliesArriveWholeBesideSparksLog() throws Exception {
+    for (int id = 0; id < 3000; id++) {
+      ids("in/" + (10_000 + id), id);
+    }
+    pipeline(IDS.replace("batch_files: 1", "batch_files: 200") + TO_OUT);
+    finish(start("run", "--spark", "local[2]")).exits(0);
+    assertThat(idsIn("out")).isEqualTo(LongStream.range(0, 3000).boxed().toList());
   }
 
   @Test

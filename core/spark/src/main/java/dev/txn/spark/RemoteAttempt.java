@@ -58,9 +58,10 @@ public final class RemoteAttempt implements UnaryOperator<String> {
     Path folder = home.resolveSibling("txn-" + UUID.randomUUID());
     try {
       Host host = hostFor(dispatch, warnings);
+      Map<String, String> filling = new HashMap<>(host.environment());
+      filling.putAll(dispatch.variables());
       Pipeline loaded =
-          new PipelineFile(
-                  home, Path.of(dispatch.pipelineFile()), host.environment(), dispatch.text())
+          new PipelineFile(home, Path.of(dispatch.pipelineFile()), filling, dispatch.text())
               .load(host.plugins(), host.defaultOutput());
       secrets = loaded.secrets();
       Pipeline pipeline =
@@ -150,7 +151,15 @@ public final class RemoteAttempt implements UnaryOperator<String> {
 
   private Host hostFor(Dispatch dispatch, List<String> warnings) {
     Map<String, String> environment = new HashMap<>(System.getenv());
-    environment.putAll(dispatch.variables());
+    // Programs get these too, and so not the stand-ins for files and for what is not set.
+    dispatch
+        .variables()
+        .forEach(
+            (name, value) -> {
+              if (!name.contains(":") && !value.isEmpty()) {
+                environment.put(name, value);
+              }
+            });
     environment.put("TXN_PLUGIN_PATH", Files.exists(home.resolve(PLUGINS)) ? PLUGINS : "");
     return new Host(
         home,

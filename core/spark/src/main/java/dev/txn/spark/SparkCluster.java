@@ -42,6 +42,8 @@ public final class SparkCluster implements Placement, AutoCloseable {
   private static final int USUAL_PENDING = 32;
 
   private static final int MILLIS_TO_CONNECT = 5000;
+  private static final String AWS_VARIABLES =
+      "AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(DEFAULT_)?REGION|ENDPOINT_URL(_S3)?|EC2_METADATA_DISABLED)";
 
   private final Pipeline pipeline;
   private final Host host;
@@ -108,8 +110,7 @@ public final class SparkCluster implements Placement, AutoCloseable {
     host.environment()
         .forEach(
             (name, value) -> {
-              if (name.matches(
-                  "AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(DEFAULT_)?REGION|ENDPOINT_URL(_S3)?|EC2_METADATA_DISABLED)")) {
+              if (name.matches(AWS_VARIABLES)) {
                 variables.put(name, value);
               }
             });
@@ -139,6 +140,26 @@ public final class SparkCluster implements Placement, AutoCloseable {
               + " {staging: /mnt/shared/txn}\"");
     }
     requireListening(master);
+    List<String> withheld =
+        host.environment().entrySet().stream()
+            .filter(
+                variable ->
+                    !pipeline.secrets().mask(variable.getValue()).equals(variable.getValue()))
+            .map(Map.Entry::getKey)
+            .filter(
+                name ->
+                    !pipeline.shipping().variables().containsKey(name)
+                        && !name.matches(AWS_VARIABLES))
+            .sorted()
+            .toList();
+    if (!withheld.isEmpty()
+        && !pipeline.source().emitter().localPaths(pipeline.folder()).isEmpty()) {
+      host.listener()
+          .warning(
+              "on Spark, the emitter's program does not get " + String.join(", ", withheld),
+              "it gets the variables that the pipeline file names, as in command: [env,"
+                  + " \"NAME=${NAME}\", ...]");
+    }
     obstacles.forEach(obstacle -> host.listener().warning(pipeline.secrets().mask(obstacle), null));
   }
 

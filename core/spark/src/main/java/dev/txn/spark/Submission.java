@@ -7,11 +7,13 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.LocalProcessor;
 import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Secrets;
 import dev.txn.spark.bridge.SparkDriver;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,9 +24,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -46,6 +55,14 @@ final class Submission implements AutoCloseable {
   private final Process process;
   private final Writer commands;
   private final Secrets secrets;
+  private final ExecutorService threads = LocalProcessor.newThreads();
+
+  /**
+   * A write blocks while the other side does not read, so only one thread waits for that. An empty
+   * line ends it.
+   */
+  private final BlockingQueue<String> unsent = new LinkedBlockingQueue<>();
+
   private final Map<String, CompletableFuture<Dispatch.Reply>> waiting = new ConcurrentHashMap<>();
   private volatile String lastComplaint = "";
   private volatile boolean hasEnded;
@@ -80,7 +97,7 @@ final class Submission implements AutoCloseable {
                     .getValue()
                     .toString()));
     shipped.forEach((name, file) -> command.addAll(List.of(name, file.toString())));
-    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    ProcessBuilder builder = new ProcessBuilder(command);
     secrets = pipeline.secrets();
     builder.environment().clear();
     host.environment()
@@ -92,9 +109,10 @@ final class Submission implements AutoCloseable {
             });
     process = builder.start();
     commands = process.outputWriter(UTF_8);
-    Thread listener = new Thread(this::listen, "txn-spark");
-    listener.setDaemon(true);
-    listener.start();
+    Future<?> complaints =
+        threads.submit(() -> readLines(process.errorReader(UTF_8), this::noteComplaint));
+    threads.execute(() -> listen(complaints));
+    threads.execute(this::sendAll);
   }
 
   /** Throws unless there is a Spark that txn can use. */
@@ -164,40 +182,60 @@ final class Submission implements AutoCloseable {
   public void close() {
     List<ProcessHandle> family =
         Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList();
+    send("");
+    threads.shutdown();
     try {
-      commands.close();
       process.waitFor(SECONDS_TO_END, TimeUnit.SECONDS);
-    } catch (IOException e) {
-      // It has ended already.
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
     family.forEach(ProcessHandle::destroyForcibly);
   }
 
-  private synchronized void send(String line) {
-    try {
-      commands.append(line).append('\n').flush();
-    } catch (IOException e) {
+  private void send(String line) {
+    unsent.add(line);
+  }
+
+  private void sendAll() {
+    try (commands) {
+      for (String line = unsent.take(); !line.isEmpty(); line = unsent.take()) {
+        commands.append(line).append('\n').flush();
+      }
+    } catch (IOException | InterruptedException e) {
       // It has ended, which the listener tells all who wait.
     }
   }
 
-  private void listen() {
-    try (BufferedReader said = process.inputReader(UTF_8)) {
-      for (String line = said.readLine(); line != null; line = said.readLine()) {
-        if (line.startsWith(SparkDriver.PREFIX)) {
-          deliver(line.substring(SparkDriver.PREFIX.length()).split(" ", 3));
-        } else if (line.matches("(\\S+ \\S+ (WARN|ERROR) |Error|Exception).*")
-            && !line.contains("native-hadoop")) {
-          lastComplaint = line.replaceFirst("^\\S+ \\S+ (WARN|ERROR) ", "");
-        }
-      }
-    } catch (IOException e) {
-      // The same as its end.
+  private void listen(Future<?> complaints) {
+    try {
+      readLines(
+          process.inputReader(UTF_8),
+          line -> {
+            if (line.startsWith(SparkDriver.PREFIX)) {
+              deliver(line.substring(SparkDriver.PREFIX.length()).split(" ", 3));
+            }
+          });
+      complaints.get(1, TimeUnit.SECONDS);
+    } catch (ExecutionException | TimeoutException | InterruptedException e) {
+      // Then its last words are not known.
     } finally {
       hasEnded = true;
       failAll();
+    }
+  }
+
+  private void noteComplaint(String line) {
+    if (line.matches("(\\S+ \\S+ (WARN|ERROR) |Error|Exception).*")
+        && !line.matches(".*(native-hadoop|'SparkUI').*")) {
+      lastComplaint = line.replaceFirst("^\\S+ \\S+ (WARN|ERROR) ", "");
+    }
+  }
+
+  private static void readLines(BufferedReader said, Consumer<String> action) {
+    try (said) {
+      said.lines().forEach(action);
+    } catch (IOException | UncheckedIOException e) {
+      // The same as its end.
     }
   }
 
@@ -212,7 +250,7 @@ final class Submission implements AutoCloseable {
           new TxnException(
               Fault.PASSING,
               "Spark: " + secrets.excerpt(reason, SHOWN_OF_A_REASON),
-              "the logs of Spark's master and executors have more"));
+              "Spark's own logs have more"));
     }
     waiting.remove(answer[1]);
   }

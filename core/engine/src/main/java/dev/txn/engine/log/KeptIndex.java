@@ -1,6 +1,9 @@
 package dev.txn.engine.log;
 
+import dev.txn.api.io.Durable;
+import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Json;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Optional;
 
@@ -28,7 +31,19 @@ public final class KeptIndex {
         .map(each -> kept.entryOf(each, log.require(Keys.kept(each.txid()), Long.class)));
   }
 
-  public void drop(KeptInput.Entry entry) {
+  /** Takes in what was kept before there was an index. */
+  public void catchUp() throws IOException {
+    if (log.storage.get(Keys.KEPT_BYTES) == null) {
+      Change change = new Change(log);
+      kept.list().forEach(entry -> change.countKept(entry.txid(), entry.bytes()));
+      change.writeUnsynced();
+    }
+  }
+
+  /** Deletes the folder, and then the entry. */
+  public void drop(KeptInput.Entry entry) throws IOException {
+    Folders.delete(entry.folder());
+    Durable.sync(kept.root());
     Change change = new Change(log);
     change.countKept(entry.txid(), null);
     change.writeUnsynced();

@@ -52,6 +52,9 @@ public record Staging(Path root) {
     Path waiting = KeptInput.inAttempt(folderOf(prepared.requirePrepared()));
     if (Files.isDirectory(waiting)) {
       kept().add(prepared, waiting);
+    } else if (Files.isDirectory(kept().root())) {
+      // Whoever moved it may have died before their sync.
+      Durable.sync(kept().root());
     }
   }
 
@@ -59,8 +62,8 @@ public record Staging(Path root) {
   public void replaceKeptInput(Transaction amended) throws IOException {
     if (Files.isDirectory(KeptInput.inAttempt(folderOf(amended.requirePrepared())))) {
       kept().remove(amended.txid());
-      keepInputOf(amended);
     }
+    keepInputOf(amended);
   }
 
   /** Finds the folder with each transaction's kept input, as they are now. */

@@ -2,6 +2,7 @@ package dev.txn.engine.operation;
 
 import dev.txn.api.Fault;
 import dev.txn.engine.log.LogContents;
+import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.plugin.Plugins;
@@ -107,7 +108,9 @@ public record Host(
   }
 
   int maxPending(Pipeline pipeline) {
-    return pipeline.maxPending(placement.usualPending());
+    return pipeline.source().emitter().isOpaque() || pipeline.source().mode() == Mode.OPAQUE
+        ? 1
+        : pipeline.maxPending(placement.usualPending());
   }
 
   public Surroundings surroundingsOf(Pipeline pipeline) {

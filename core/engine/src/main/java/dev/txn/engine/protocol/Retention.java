@@ -9,7 +9,6 @@ import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.support.Durations;
-import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,6 +76,7 @@ public final class Retention {
   void evict(TransactionLog log) {
     KeptIndex index = staging.kept().indexIn(log);
     try {
+      index.catchUp();
       for (Optional<KeptInput.Entry> next = index.oldest();
           next.isPresent() && next.get().txid() < log.progress().oldestUnfinished();
           next = index.oldest()) {
@@ -98,7 +98,7 @@ public final class Retention {
                   + " are over, since keep.input_size is "
                   + limits.inputSize());
         }
-        Folders.delete(oldest.folder());
+
         index.drop(oldest);
       }
     } catch (IOException e) {

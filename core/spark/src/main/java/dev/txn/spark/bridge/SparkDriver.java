@@ -71,7 +71,8 @@ public final class SparkDriver {
   }
 
   private static void answer(String word, String id, String rest) {
-    System.out.println(PREFIX + word + " " + id + " " + rest);
+    // In one call and on a line of its own, in case Spark's log is set to go here too.
+    System.out.println("\n" + PREFIX + word + " " + id + " " + rest);
     System.out.flush();
   }
 

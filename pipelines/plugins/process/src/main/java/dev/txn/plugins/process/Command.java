@@ -36,6 +36,15 @@ record Command(List<String> words, PluginContext context) {
 
   ProcessBuilder builder(Map<String, String> variables) {
     ProcessBuilder builder = new ProcessBuilder(words).directory(context.pipelineFolder().toFile());
+    // Only those that differ, since one that is not valid text would not survive being set.
+    context
+        .environment()
+        .forEach(
+            (name, value) -> {
+              if (!value.equals(System.getenv(name))) {
+                builder.environment().put(name, value);
+              }
+            });
     builder.environment().putAll(variables);
     return builder;
   }
