@@ -32,7 +32,7 @@ class Disk:
     logs: set[str] = field(default_factory=set)
 
     def unsynced(self, below: str = "") -> list[str]:
-        return sorted(path for path in self.contents | self.names | self.doubted if path.startswith(below))
+        return sorted(path for path in self.contents | self.names | self.doubted if path.startswith(below) and not UNIMPORTANT.search(path))
 
     def breach(self, event: Event) -> list[str]:
         """What would have to be durable before this event, and is not."""

@@ -1,6 +1,7 @@
 """Chooses the trials, runs them side by side, and prints what they have counted. scripts/torture starts it."""
 import argparse
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -73,7 +74,7 @@ def main() -> None:
     parser.add_argument("--short", action="store_true", help="a few trials of each family, as in CI")
     parser.add_argument("--seed", type=int, default=Random().randrange(1 << 30), help="fixes the inputs and the faults, though not the machine's timing")
     parser.add_argument("--minutes", type=float, default=120, help="starts no trial after this (default: 120)")
-    parser.add_argument("--only", default="", metavar="TEXT", help="only the trials whose name has this")
+    parser.add_argument("--only", default="", metavar="REGEX", help="only the trials whose name has a match")
     parser.add_argument("families", nargs="*", metavar="FAMILY", help=", ".join(FAMILIES))
     options = parser.parse_args()
     if not set(options.families) <= set(FAMILIES):
@@ -86,7 +87,7 @@ def main() -> None:
         results = [pool.submit(attempt, f"{family} {name}", trial, home, options.seed, deadline)
                    for family in options.families or FAMILIES
                    for name, trial in trials_of(family, home, Random(f"{options.seed} {family}"), options.short, places).items()
-                   if options.only in f"{family} {name}"]
+                   if re.search(options.only, f"{family} {name}")]
         counted = sum((result.result() for result in results), Counter[str]())
     print("| Faults | Count |\n|---|---|", *(f"| {name} | {count:,} |" for name, count in sorted(counted.items())), sep="\n")
     if places and not options.short:

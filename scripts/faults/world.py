@@ -183,8 +183,15 @@ class Volume:
     def lose_power(self) -> None:
         """EXT4_IOC_SHUTDOWN without a flush of the journal: nothing more reaches the image."""
         descriptor = os.open(self.path, os.O_RDONLY)
-        fcntl.ioctl(descriptor, 0x8004587D, struct.pack("I", 2))
-        os.close(descriptor)
+        try:
+            # Were the image not mounted here, the call would stop the machine's own disk.
+            device = os.fstat(descriptor).st_dev
+            backing = Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/loop/backing_file")
+            if not backing.exists() or backing.read_text().rstrip("\n") != str(self.path.with_suffix(".img")):
+                raise RuntimeError(f"{self.path} is not the torture's own file system")
+            fcntl.ioctl(descriptor, 0x8004587D, struct.pack("I", 2))
+        finally:
+            os.close(descriptor)
 
     def restart(self) -> None:
         unmount(self.path)

@@ -3,6 +3,7 @@ package dev.txn.engine.keyed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.io.Durable;
 import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.KeyedCommitter;
@@ -34,6 +35,7 @@ public final class StateCommitter implements KeyedCommitter {
 
   private final Keying keying;
   private @Nullable Home home;
+  private boolean hasUndoFolder;
 
   /** Where the rows are. Outputs are opened before the log is, so this comes later. */
   public record Home(String output, TransactionLog log, UndoFiles undo, boolean keepsUndo) {}
@@ -44,12 +46,18 @@ public final class StateCommitter implements KeyedCommitter {
 
   public void moveInto(Home opened) {
     home = opened;
+    hasUndoFolder = false;
   }
 
   @Override
   public void commit(Delivery delivery) throws IOException {
     if (delivery.rows().count() == 0) {
       return;
+    }
+    // Not by whether it is there: a try whose sync has failed leaves it so.
+    if (home().keepsUndo() && !hasUndoFolder) {
+      Durable.createFolders(home().undo().root());
+      hasUndoFolder = true;
     }
     Tables tables = home().log().tables();
     StateTable before =

@@ -98,9 +98,6 @@ public record UndoFiles(Path root) {
   }
 
   Recorder record(long txid, Mark mark, StateTable before, boolean isKept) throws IOException {
-    if (isKept && !Files.isDirectory(root)) {
-      Durable.createFolders(root);
-    }
     Recorder recorder = new Recorder(isKept ? fileOf(txid, mark) : null);
     recorder.out.append(Json.text(before)).append('\n');
     return recorder;
