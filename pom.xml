@@ -18,6 +18,7 @@
     <module>core/api</module>
     <module>core/engine</module>
     <module>core/spark</module>
+    <module>core/testkit</module>
     <module>pipelines/plugins/files</module>
     <module>pipelines/plugins/formats</module>
     <module>pipelines/plugins/http</module>
@@ -34,6 +35,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <forkCount>2</forkCount>
     <duckdb.version>2.0.0.1</duckdb.version>
+    <jline.version>4.6.0</jline.version>
     <kafka.version>4.4.0</kafka.version>
     <aws.version>2.59.7</aws.version>
     <zstd.version>1.6.0-2</zstd.version>

@@ -26,6 +26,17 @@
       <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.jline</groupId>
+      <artifactId>jline-reader</artifactId>
+      <version>${jline.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jline</groupId>
+      <artifactId>jline-terminal-jni</artifactId>
+      <version>${jline.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.txn</groupId>
       <artifactId>txn-files</artifactId>
       <version>${project.version}</version>
@@ -77,6 +88,23 @@
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.txn</groupId>
+      <artifactId>txn-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.networknt</groupId>
+      <artifactId>json-schema-validator</artifactId>
+      <version>3.0.9</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -185,7 +213,7 @@
               <goal>unpack-dependencies</goal>
             </goals>
             <configuration>
-              <includeArtifactIds>duckdb_jdbc,rocksdbjni,zstd-jni,sqlite-jdbc</includeArtifactIds>
+              <includeArtifactIds>duckdb_jdbc,rocksdbjni,zstd-jni,sqlite-jdbc,jline-native</includeArtifactIds>
               <includes>${natives}</includes>
               <fileMappers>
                 <fileMapper
@@ -284,7 +312,7 @@
         </os>
       </activation>
       <properties>
-        <natives>libduckdb_java.so_linux_amd64,librocksdbjni-linux64.so,linux/amd64/libzstd*,**/Linux/x86_64/libsqlite*</natives>
+        <natives>libduckdb_java.so_linux_amd64,librocksdbjni-linux64.so,linux/amd64/libzstd*,**/Linux/x86_64/lib*</natives>
       </properties>
     </profile>
     <profile>
@@ -296,7 +324,7 @@
         </os>
       </activation>
       <properties>
-        <natives>libduckdb_java.so_linux_arm64,librocksdbjni-linux-aarch64.so,linux/aarch64/libzstd*,**/Linux/aarch64/libsqlite*</natives>
+        <natives>libduckdb_java.so_linux_arm64,librocksdbjni-linux-aarch64.so,linux/aarch64/libzstd*,**/Linux/aarch64/lib*,**/Linux/arm64/lib*</natives>
       </properties>
     </profile>
   </profiles>

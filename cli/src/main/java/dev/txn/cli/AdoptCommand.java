@@ -1,5 +1,7 @@
 package dev.txn.cli;
 
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
 import dev.txn.engine.operation.Adopt;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +18,7 @@ import picocli.CommandLine.Mixin;
       ""
     })
 final class AdoptCommand implements TxnCommand.Action {
-  @Mixin private Aim aim = new Aim();
+  @Mixin private Aim.OfWriter aim = new Aim.OfWriter();
 
   @Mixin private Consent consent = new Consent();
 

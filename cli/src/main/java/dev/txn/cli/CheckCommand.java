@@ -1,9 +1,11 @@
 package dev.txn.cli;
 
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Check;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.Problem;
 import dev.txn.spark.Spread;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -37,17 +39,7 @@ final class CheckCommand implements TxnCommand.Action {
       console.report(Console.event("checked", result));
       return ExitCodes.DONE;
     }
-    for (Problem warning : result.warnings()) {
-      console.remark(
-          pipeline.file()
-              + ":"
-              + warning.place().line()
-              + ":"
-              + warning.place().column()
-              + ": warning: "
-              + warning.message(),
-          warning.hint());
-    }
+    result.warnings().forEach(warning -> console.problem(pipeline.file(), warning, false));
     console.report(result.pipeline() + " is ready to run, in " + result.mode() + " mode.");
     console.report(
         "  columns: "

@@ -16,7 +16,10 @@ import picocli.CommandLine.Option;
 
 /** The options that choose transactions. */
 final class Choice {
-  @Option(names = "--txid", paramLabel = "N", description = "Such as 3, 3..7, 3.., 1,4 or last.")
+  @Option(
+      names = "--txid",
+      paramLabel = "N",
+      description = "The transactions, such as 3, 3..7, 3.., 1,4 or last.")
   private @Nullable String txids;
 
   @Option(

@@ -1,7 +1,10 @@
 package dev.txn.cli;
 
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Tone;
 import dev.txn.engine.operation.Confirmation;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -18,13 +21,12 @@ final class Consent {
 
   Confirmation of(Invocation invocation, Console console) {
     return consequences -> {
-      Supplier<@Nullable String> terminal = invocation.terminal();
-      if (yes || terminal == null || console.isJson()) {
+      Function<String, @Nullable String> answers = invocation.answers();
+      if (yes || answers == null || console.isJson()) {
         return yes;
       }
-      consequences.forEach(line -> console.remark(line, null));
-      console.remark("Go ahead? [y/N]", null);
-      return String.valueOf(terminal.get()).strip().matches("(?i)y|yes")
+      consequences.forEach(line -> console.remark(Tone.DOUBTFUL, line, null));
+      return String.valueOf(answers.apply("Go ahead? [y/N] ")).strip().matches("(?i)y|yes")
           && !invocation.stopRequested().getAsBoolean();
     };
   }

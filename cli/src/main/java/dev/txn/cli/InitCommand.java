@@ -1,5 +1,9 @@
 package dev.txn.cli;
 
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Narrator;
 import dev.txn.cli.init.Init;
 import dev.txn.cli.text.Words;
 import java.util.ArrayList;
@@ -27,7 +31,7 @@ final class InitCommand implements TxnCommand.Action {
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    Narrator narrator = new Narrator(console, true);
+    Narrator narrator = new Narrator(console);
     Init.Result result = Init.execute(paths, narrator.hostThatOnlyLooks(invocation));
     if (console.isJson()) {
       console.report(Console.event("initialized", result));

@@ -2,11 +2,19 @@ package dev.txn.cli;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Narrator;
+import dev.txn.cli.inspect.Overview;
+import dev.txn.cli.inspect.TransactionText;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.operation.Inspect;
 import dev.txn.engine.operation.Target;
 import dev.txn.engine.support.Json;
+import dev.txn.engine.support.Ticker;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,11 +27,13 @@ import picocli.CommandLine.Parameters;
     name = "inspect",
     mixinStandardHelpOptions = true,
     versionProvider = TxnCommand.Version.class,
-    customSynopsis = "txn inspect [state] [TARGET] [--txid N] [--all] [--json]",
+    customSynopsis = "txn inspect [state] [TARGET] [--txid N] [--all] [--max-age D]",
     header = {
-      "Shows a pipeline's progress and transactions, also while it runs.",
+      "Shows whether a pipeline is healthy, and its transactions.",
       "",
       "  txn inspect pipeline.yaml",
+      "  txn inspect --txid 43",
+      "  txn inspect --max-age 2h --json",
       ""
     })
 final class InspectCommand implements TxnCommand.Action {
@@ -43,20 +53,30 @@ final class InspectCommand implements TxnCommand.Action {
       description = "Show every transaction, or every reject, and not only 20.")
   private boolean all;
 
+  @Option(
+      names = "--max-age",
+      paramLabel = "D",
+      description = "Exit with 3 if no run has succeeded for this long, such as 2h.")
+  private @Nullable Duration maxAge;
+
   @Override
   public int execute(Invocation invocation, Console console) {
     Inspect.Report report =
         Inspect.execute(
-            Target.find(new Narrator(console, true).host(invocation), target(invocation)),
+            Target.find(new Narrator(console).hostThatOnlyLooks(invocation), target(invocation)),
             txid,
-            all);
+            all,
+            maxAge);
     if (console.isJson()) {
       console.report(Json.text(report));
-    } else {
-      (txid == null ? InspectText.overview(report) : InspectText.detail(report))
+    } else if (txid == null) {
+      new Overview(report, Ticker.SYSTEM.now(), invocation.screen())
+          .lines()
           .forEach(console::report);
+    } else {
+      TransactionText.lines(report).forEach(console::report);
     }
-    return ExitCodes.DONE;
+    return report.isOlderThan(maxAge) ? ExitCodes.DIFFERENCE : ExitCodes.DONE;
   }
 
   /** The word "state" alone is the keyword, unless a state has that very name. */

@@ -1,50 +1,50 @@
 package dev.txn.cli;
 
-import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.txn.cli.text.InertOutput;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Screen;
+import dev.txn.cli.console.Signals;
 import dev.txn.engine.operation.HeadStart;
+import java.io.BufferedReader;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
+import java.io.InputStreamReader;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** Connects the command to the real process. */
 public final class Main {
   private Main() {}
 
-  // From Java 22 to 24 there is a console even without a terminal. An empty input then answers no.
-  @SuppressWarnings("SystemConsoleNull")
   public static void main(String[] arguments) {
     HeadStart.forState();
     AtomicBoolean stop = new AtomicBoolean();
     Signals.onRequestToStop(stop);
-    OutputStream raw = new FileOutputStream(FileDescriptor.out);
-    OutputStream out = isTerminal(1) ? new InertOutput(raw) : raw;
     // Standard output is for rows and reports. What a plugin prints there would corrupt them.
     System.setOut(System.err);
+    Screen screen = Screen.ofThisProcess();
     Invocation invocation =
         new Invocation(
             Path.of("").toAbsolutePath(),
             System.getenv(),
-            out,
+            System.in,
+            new FileOutputStream(FileDescriptor.out),
             new FileOutputStream(FileDescriptor.err),
+            screen,
             stop::get,
-            System.console() == null ? null : () -> requireNonNull(System.console()).readLine(),
-            isTerminal(2) && !"dumb".equals(System.getenv("TERM")));
+            screen.hasIn() && screen.hasOut() ? Main::ask : null);
     System.exit(TxnCommand.execute(invocation, arguments));
   }
 
-  // Java's console cannot tell this of a single stream.
-  private static boolean isTerminal(int descriptor) {
+  private static @Nullable String ask(String question) {
+    System.err.print(question);
     try {
-      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
-      return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
+      return new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
     } catch (IOException e) {
-      return false;
+      return null;
     }
   }
 }

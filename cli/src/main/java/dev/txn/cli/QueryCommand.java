@@ -1,5 +1,8 @@
 package dev.txn.cli;
 
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Narrator;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.LogQuery;
 import dev.txn.engine.operation.Target;
@@ -30,7 +33,7 @@ final class QueryCommand implements TxnCommand.Action {
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    Host host = new Narrator(console, true).hostThatOnlyLooks(invocation);
+    Host host = new Narrator(console).hostThatOnlyLooks(invocation);
     Target target = Target.find(host, words.size() == 2 ? Path.of(words.get(0)) : null);
     String sql = words.get(words.size() - 1);
     return display.show(

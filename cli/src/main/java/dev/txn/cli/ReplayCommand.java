@@ -4,6 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Narrator;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Replay;
@@ -29,7 +33,7 @@ import picocli.CommandLine.Option;
       ""
     })
 final class ReplayCommand implements TxnCommand.Action {
-  @Mixin private Aim aim = new Aim();
+  @Mixin private Aim.OfWriter aim = new Aim.OfWriter();
 
   @Mixin private Choice choice = new Choice();
 
@@ -59,9 +63,12 @@ final class ReplayCommand implements TxnCommand.Action {
   @Override
   public int execute(Invocation invocation, Console console) {
     Selection selection = choice.required();
-    Narrator narrator = new Narrator(console, false);
-    Host host = dryRun ? narrator.hostThatOnlyLooks(invocation) : narrator.host(invocation);
-    Pipeline pipeline = aim.load(narrator, host).pipeline();
+    Narrator narrator = new Narrator(console).tellingCommits();
+    Aim.Loaded loaded =
+        aim.load(
+            narrator, dryRun ? narrator.hostThatOnlyLooks(invocation) : narrator.host(invocation));
+    Host host = loaded.host();
+    Pipeline pipeline = loaded.pipeline();
     Replay.Options options =
         new Replay.Options(output, dryRun, append, acceptChanged, currentLookups);
     if (print && where.master() != null) {

@@ -2,6 +2,8 @@ package dev.txn.cli;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Rewind;
 import java.util.List;
@@ -19,7 +21,7 @@ import picocli.CommandLine.Option;
       ""
     })
 final class RewindCommand implements TxnCommand.Action {
-  @Mixin private Aim aim = new Aim();
+  @Mixin private Aim.OfWriter aim = new Aim.OfWriter();
 
   @Option(
       names = "--to",

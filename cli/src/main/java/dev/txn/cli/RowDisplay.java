@@ -1,7 +1,10 @@
 package dev.txn.cli;
 
 import dev.txn.api.output.Encoding;
-import dev.txn.cli.text.Table;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.text.FirstRows;
 import java.io.OutputStream;
 import java.util.function.BiConsumer;
 import picocli.CommandLine.Option;
@@ -12,12 +15,12 @@ final class RowDisplay {
   private boolean csv;
 
   int show(Invocation invocation, Console console, BiConsumer<Encoding, OutputStream> rows) {
-    if (console.isJson() || csv || invocation.terminal() == null) {
-      rows.accept(console.isJson() ? Encoding.JSONL : Encoding.CSV, invocation.out());
+    if (console.isJson() || csv || !invocation.screen().hasOut()) {
+      rows.accept(console.isJson() ? Encoding.JSONL : Encoding.CSV, console.outputForRows());
     } else {
-      Table table = new Table();
-      rows.accept(Encoding.JSONL, table);
-      table.lines().forEach(console::report);
+      FirstRows first = new FirstRows();
+      rows.accept(Encoding.JSONL, first);
+      first.lines(invocation.screen().width().getAsInt()).forEach(console::report);
     }
     return ExitCodes.DONE;
   }

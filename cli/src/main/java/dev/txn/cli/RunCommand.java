@@ -3,12 +3,19 @@ package dev.txn.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.TxnException;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Narrator;
+import dev.txn.cli.console.ProgressLine;
 import dev.txn.cli.text.Words;
-import dev.txn.engine.operation.Host;
 import dev.txn.engine.operation.Run;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.RejectLimit;
+import dev.txn.engine.protocol.Budget;
+import dev.txn.engine.support.Ticker;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,22 +30,44 @@ import picocli.CommandLine.Option;
     header = {
       "Moves what is new to the outputs, after finishing what an earlier run left.",
       "",
-      "  txn run pipeline.yaml --quiet",
+      "  txn run pipeline.yaml",
+      "  txn run pipeline.yaml --quiet --max-time 50m --metrics orders.prom",
       ""
     })
 final class RunCommand implements TxnCommand.Action {
-  @Mixin private Aim aim = new Aim();
+  @Mixin private Aim.OfWriter aim = new Aim.OfWriter();
   @Mixin private Where where = new Where();
 
-  @Option(names = "--follow", description = "Keep looking for new input, until SIGINT or SIGTERM.")
+  @Option(
+      names = "--follow",
+      description = "Look for new input every second, until stopped or a transaction fails.")
   private boolean follow;
 
-  @Option(names = "--max-txns", paramLabel = "N", description = "End after N transactions.")
+  @Option(
+      names = "--max-txns",
+      paramLabel = "N",
+      description = "End after N transactions, those left by an earlier run included.")
   private @Nullable Long maxTxns;
 
   @Option(
+      names = "--max-time",
+      paramLabel = "D",
+      description =
+          "Start no further transaction after this long, such as 50m. Those under way are"
+              + " finished.")
+  private @Nullable Duration maxTime;
+
+  @Option(
+      names = "--metrics",
+      paramLabel = "FILE",
+      description =
+          "Write the outcome and the pipeline's state there, in Prometheus's text format, also"
+              + " after a failure.")
+  private @Nullable Path metrics;
+
+  @Option(
       names = {"-q", "--quiet"},
-      description = "Print only warnings and errors.")
+      description = "Print only what needs a person: warnings and errors.")
   private boolean quiet;
 
   @Option(
@@ -65,23 +94,35 @@ final class RunCommand implements TxnCommand.Action {
   }
 
   @Override
-  @SuppressWarnings("try") // The line only has to be there.
   public int execute(Invocation invocation, Console console) {
-    Narrator narrator = new Narrator(console, quiet);
-    Host host = narrator.host(invocation);
-    Pipeline loaded = aim.load(narrator, host).pipeline();
+    if (quiet) {
+      console.beQuiet();
+    }
+    if (metrics == null) {
+      return run(invocation, console);
+    }
+    return new MetricsFile(invocation.workingFolder().resolve(metrics), aim, invocation, console)
+        .around(() -> console.guard(() -> run(invocation, console)), follow);
+  }
+
+  @SuppressWarnings("try") // The line only has to be there.
+  private int run(Invocation invocation, Console console) {
+    Run.Limits limits =
+        new Run.Limits(
+            follow,
+            new Budget(
+                requireNonNullElse(maxTxns, Long.MAX_VALUE),
+                maxTime == null ? null : Ticker.SYSTEM.elapsed().plus(maxTime)));
+    Narrator narrator = new Narrator(console).tellingCommits();
+    Aim.Loaded loaded = aim.load(narrator, narrator.host(invocation));
     Pipeline pipeline =
-        maxRejects == null ? loaded : loaded.withPolicy(loaded.policy().rejectingUpTo(maxRejects));
+        maxRejects == null
+            ? loaded.pipeline()
+            : loaded.pipeline().withPolicy(loaded.pipeline().policy().rejectingUpTo(maxRejects));
     Run.Result result;
     try (ProgressLine progress = narrator.showProgress(invocation)) {
       result =
-          where.run(
-              pipeline,
-              host,
-              placed ->
-                  new Run(pipeline, placed)
-                      .execute(
-                          new Run.Limits(follow, requireNonNullElse(maxTxns, Long.MAX_VALUE))));
+          where.run(pipeline, loaded.host(), placed -> new Run(pipeline, placed).execute(limits));
     }
     TxnException failure = result.failure();
     if (console.isJson() && !quiet) {
@@ -95,7 +136,8 @@ final class RunCommand implements TxnCommand.Action {
               .put("last_committed", result.lastCommitted())
               .put("unfinished", result.unfinished())
               .put("differences", result.differences())
-              .put("stopped", result.stopped()));
+              .put("stopped", result.stopped())
+              .put("out_of_time", result.outOfTime()));
     } else if (!quiet && failure == null) {
       console.report(result.pipeline() + ": " + summary(result));
     }
@@ -124,7 +166,9 @@ final class RunCommand implements TxnCommand.Action {
                 + (result.skipped() == 0
                     ? ""
                     : "; " + Words.count(result.skipped(), "transaction") + " skipped");
-    return (result.stopped() ? "stopped on request; " : "")
+    return (result.stopped()
+            ? "stopped on request; "
+            : result.outOfTime() ? "the time is up; " : "")
         + done
         + "."
         + (result.unfinished() == 0

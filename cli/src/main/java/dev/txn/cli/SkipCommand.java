@@ -2,6 +2,8 @@ package dev.txn.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
 import dev.txn.engine.operation.Skip;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +22,7 @@ import picocli.CommandLine.Option;
       ""
     })
 final class SkipCommand implements TxnCommand.Action {
-  @Mixin private Aim aim = new Aim();
+  @Mixin private Aim.OfWriter aim = new Aim.OfWriter();
 
   @Option(names = "--txid", required = true, paramLabel = "N", description = "The transaction.")
   private @Nullable Long txid;

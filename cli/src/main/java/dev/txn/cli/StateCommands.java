@@ -3,6 +3,8 @@ package dev.txn.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.settings.ByteSize;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Backup;
 import dev.txn.engine.operation.Prune;
@@ -64,7 +66,7 @@ final class StateCommands {
         ""
       })
   static final class RestoreCommand implements TxnCommand.Action {
-    @Mixin private Aim aim = new Aim();
+    @Mixin private Aim.OfWriter aim = new Aim.OfWriter();
 
     @Option(
         names = "--from",
@@ -107,7 +109,7 @@ final class StateCommands {
         ""
       })
   static final class PruneCommand implements TxnCommand.Action {
-    @Mixin private Aim aim = new Aim();
+    @Mixin private Aim.OfWriter aim = new Aim.OfWriter();
 
     @Option(
         names = "--before",

@@ -1,5 +1,7 @@
 package dev.txn.cli;
 
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
 import dev.txn.engine.operation.Selection;
 import dev.txn.engine.operation.Trace;
 import picocli.CommandLine.Command;

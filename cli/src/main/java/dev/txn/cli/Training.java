@@ -3,6 +3,9 @@ package dev.txn.cli;
 import static dev.txn.engine.support.Invariants.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Signals;
 import dev.txn.engine.operation.HeadStart;
 import dev.txn.engine.support.Folders;
 import java.io.ByteArrayOutputStream;
@@ -58,8 +61,7 @@ public final class Training {
           ByteArrayOutputStream said = new ByteArrayOutputStream();
           int exit =
               TxnCommand.execute(
-                  new Invocation(folder, Map.of(), said, said, () -> false, null, false),
-                  command.split(",", -1));
+                  Invocation.unattended(folder, Map.of(), said, said), command.split(",", -1));
           verify(exit == ExitCodes.DONE, "txn " + command + " has failed: " + said.toString(UTF_8));
         }
       }

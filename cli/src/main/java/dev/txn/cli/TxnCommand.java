@@ -5,10 +5,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
 import dev.txn.engine.pipeline.RejectLimit;
-import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Durations;
 import java.io.PrintWriter;
+import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -26,6 +32,7 @@ import picocli.CommandLine.Option;
       "  txn run pipeline.yaml",
       "  txn inspect",
       "  txn replay --txid 3",
+      "  txn help run",
       ""
     },
     footer = {
@@ -56,7 +63,11 @@ final class TxnCommand {
           AdoptCommand.class,
           StateCommands.BackupCommand.class,
           StateCommands.RestoreCommand.class,
-          StateCommands.PruneCommand.class);
+          StateCommands.PruneCommand.class,
+          ShellCommand.class,
+          ReferenceCommands.PluginsCommand.class,
+          ReferenceCommands.SchemaCommand.class,
+          ReferenceCommands.CompletionCommand.class);
 
   @Option(
       names = "--json",
@@ -93,9 +104,27 @@ final class TxnCommand {
         .orElseGet(() -> parseAndExecute(invocation, arguments));
   }
 
-  static int parseAndExecute(Invocation invocation, String... arguments) {
-    TxnCommand top = new TxnCommand();
-    CommandLine parser = new CommandLine(top);
+  /** A parser that knows every command, for whatever describes them. */
+  static CommandLine parser() {
+    return parser(COMMANDS);
+  }
+
+  private static CommandLine parser(List<Class<?>> commands) {
+    CommandLine parser = new CommandLine(new TxnCommand());
+    commands.forEach(parser::addSubcommand);
+    return parser
+        .setExpandAtFiles(false)
+        .registerConverter(Long.class, TxnCommand::wholeNumber)
+        .registerConverter(Duration.class, text -> converted(text, Durations::parse))
+        .registerConverter(RejectLimit.class, text -> converted(text, RejectLimit::parse));
+  }
+
+  private static int parseAndExecute(Invocation invocation, String... arguments) {
+    if (arguments.length > 0 && arguments[0].equals("help")) {
+      return parseAndExecute(
+          invocation,
+          Stream.concat(Stream.of(arguments).skip(1), Stream.of("--help")).toArray(String[]::new));
+    }
     List<Class<?>> named =
         COMMANDS.stream()
             .filter(
@@ -103,12 +132,15 @@ final class TxnCommand {
                     arguments.length > 0
                         && command.getSimpleName().equalsIgnoreCase(arguments[0] + "Command"))
             .toList();
-    (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
-    parser
-        .setExpandAtFiles(false)
-        .setOut(new PrintWriter(invocation.out(), true, UTF_8))
-        .registerConverter(Long.class, TxnCommand::wholeNumber)
-        .registerConverter(RejectLimit.class, TxnCommand::rejectLimit);
+    CommandLine parser =
+        parser(named.isEmpty() ? COMMANDS : named)
+            .setOut(new PrintWriter(invocation.out(), true, UTF_8))
+            .setColorScheme(
+                CommandLine.Help.defaultColorScheme(
+                    invocation.screen().hasOut() && invocation.allowsColour()
+                        ? CommandLine.Help.Ansi.ON
+                        : CommandLine.Help.Ansi.OFF));
+    TxnCommand top = parser.getCommand();
     CommandLine.ParseResult parsed;
     try {
       parsed = parser.parseArgs(arguments);
@@ -116,7 +148,7 @@ final class TxnCommand {
       return new Console(invocation, List.of(arguments).contains("--json"), false)
           .failure("txn", wrongUsage(e));
     }
-    if (CommandLine.printHelpIfRequested(parsed)) {
+    if (CommandLine.executeHelpRequest(parsed) != null) {
       return ExitCodes.DONE;
     } else if (!parsed.hasSubcommand()) {
       parser.usage(new PrintWriter(invocation.err(), true, UTF_8));
@@ -129,11 +161,7 @@ final class TxnCommand {
   }
 
   private static int perform(Action action, Invocation invocation, Console console) {
-    try {
-      return action.execute(invocation, console);
-    } catch (RuntimeException | LinkageError | VirtualMachineError e) {
-      return console.failure("txn", Failures.classify(e, Fault.PERMANENT));
-    }
+    return console.guard(() -> action.execute(invocation, console));
   }
 
   private static Long wholeNumber(String text) {
@@ -143,9 +171,9 @@ final class TxnCommand {
     return Long.valueOf(text);
   }
 
-  private static RejectLimit rejectLimit(String text) {
+  private static <T> T converted(String text, Function<String, T> parse) {
     try {
-      return RejectLimit.parse(text);
+      return parse.apply(text);
     } catch (IllegalArgumentException e) {
       throw new CommandLine.TypeConversionException("it takes " + e.getMessage());
     }

@@ -1,5 +1,8 @@
 package dev.txn.cli;
 
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Verify;
 import java.util.ArrayList;

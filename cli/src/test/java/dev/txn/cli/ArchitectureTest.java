@@ -58,6 +58,7 @@ class ArchitectureTest {
     onlyIn("dev.txn.engine.sql", "org.duckdb..");
     onlyIn("dev.txn.engine.yaml", "org.snakeyaml..");
     onlyIn("dev.txn.cli..", "picocli..");
+    onlyIn("dev.txn.cli..", "org.jline..");
     onlyIn("dev.txn.plugins.kafka", "org.apache.kafka..");
     onlyIn("dev.txn.plugins.s3", "software.amazon..");
     onlyIn("dev.txn.spark.bridge", "org.apache.spark..");

@@ -2,29 +2,19 @@ package dev.txn.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.support.Folders;
-import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class ExamplesTest extends InFolder {
-  private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
 
   private Process server;
 
@@ -35,7 +25,7 @@ class ExamplesTest extends InFolder {
 
   /** Those with a publish.yaml need a server, and are run by the tests that have one. */
   static Stream<Path> examples() throws IOException {
-    return Folders.list(ROOT.resolve("pipelines/examples")).stream()
+    return Folders.list(Manual.ROOT.resolve("pipelines/examples")).stream()
         .filter(example -> Files.notExists(example.resolve("publish.yaml")));
   }
 
@@ -68,30 +58,5 @@ class ExamplesTest extends InFolder {
           .isEqualTo(Files.readString(example.resolve("query.csv")));
     }
     txn("replay", "--txid", "1").exits(0);
-  }
-
-  @Test
-  void everyWholePipelineInTheDocsLoads() throws IOException {
-    List<Path> pages = new ArrayList<>(Folders.list(ROOT.resolve("man")));
-    pages.add(ROOT.resolve("README.md"));
-    write("tiers.csv", "user_id,tier\nann,gold\n");
-    int checked = 0;
-    for (Path page : pages) {
-      Matcher block =
-          Pattern.compile("```yaml\n(.*?)```", Pattern.DOTALL).matcher(Files.readString(page));
-      while (block.find()) {
-        pipeline(block.group(1));
-        Pipeline loaded =
-            new PipelineFile(
-                    folder,
-                    Path.of("pipeline.yaml"),
-                    Map.of(
-                        "DB_PASSWORD", "secret", "API_TOKEN", "secret", "KAFKA_PASSWORD", "secret"))
-                .load(Plugins.find(folder, ""), "stdout");
-        PipelineFile.checkSql(loaded, loaded.transform().columns());
-        checked++;
-      }
-    }
-    assertThat(checked).isGreaterThan(2);
   }
 }

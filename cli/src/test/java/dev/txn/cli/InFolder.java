@@ -4,7 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Screen;
+import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Json;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -39,6 +43,7 @@ abstract class InFolder {
   final Map<String, String> environment = new HashMap<>();
 
   Supplier<String> terminal;
+  String input = "";
 
   record Ran(int exit, String out, String err) {
     Ran exits(int expected) {
@@ -62,7 +67,16 @@ abstract class InFolder {
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int exit =
         TxnCommand.execute(
-            new Invocation(folder, environment, out, err, () -> false, terminal, false), arguments);
+            new Invocation(
+                folder,
+                environment,
+                new ByteArrayInputStream(input.getBytes(UTF_8)),
+                out,
+                err,
+                new Screen(false, terminal != null, false, () -> Screen.USUAL_WIDTH),
+                () -> false,
+                terminal == null ? null : question -> terminal.get()),
+            arguments);
     return new Ran(exit, out.toString(UTF_8), err.toString(UTF_8));
   }
 
@@ -107,17 +121,23 @@ abstract class InFolder {
 
   /** The visible files below a folder, in name order. */
   List<Path> filesIn(String name) throws IOException {
-    if (!Files.exists(folder.resolve(name))) {
-      return List.of();
+    // Hidden ones are not even looked at, since a run may be renaming them.
+    List<Path> files = new ArrayList<>();
+    for (Path entry : Folders.list(folder.resolve(name))) {
+      if (!entry.getFileName().toString().startsWith(".")) {
+        files.addAll(Files.isDirectory(entry) ? filesIn(entry.toString()) : List.of(entry));
+      }
     }
-    try (Stream<Path> all = Files.walk(folder.resolve(name))) {
-      return all.filter(
-              file ->
-                  Files.isRegularFile(file)
-                      && !folder.resolve(name).relativize(file).toString().matches("(.*/)?\\..*"))
-          .sorted()
-          .toList();
-    }
+    return files.stream().sorted().toList();
+  }
+
+  /** For the contracts of core/testkit, as is the next. */
+  public Path folder() {
+    return folder;
+  }
+
+  public Map<String, String> environment() {
+    return environment;
   }
 
   List<String> linesIn(String name) throws IOException {

@@ -108,10 +108,10 @@ class KafkaSourceIT extends WithKafka {
     txn("inspect").exits(0).says("6 records; most: 5 in " + in + "/1, 1 in " + in + "/0");
     run().says("2 transactions");
     assertThat(idsIn("out")).containsExactly(4L, 5L, 6L, 7L, 8L, 9L);
-    assertThat(inspect().at("/lag/amount").asInt()).isZero();
+    assertThat(inspect().at("/backlog/amount").asInt()).isZero();
 
     txn("rewind", "--to", "1", "--yes").exits(0);
-    assertThat(inspect().at("/lag/amount").asInt()).isEqualTo(3);
+    assertThat(inspect().at("/backlog/amount").asInt()).isEqualTo(3);
     run();
     assertThat(idsIn("out")).containsExactly(4L, 5L, 6L, 7L, 8L, 9L);
   }

@@ -50,7 +50,28 @@ class QueryTest extends InFolder {
     terminal = () -> "";
 
     assertThat(txn("query", "select txid, chr(27) || 'x' as text from transactions").exits(0).out())
-        .isEqualTo("txid  text\n1     \\u001bx\n2     \\u001bx\n(2 rows)\n");
+        .isEqualTo("txid  text\n   1  \\u001bx\n   2  \\u001bx\n(2 rows)\n");
+  }
+
+  @Test
+  void aTableFitsTheTerminalAndCutsNoNumber() {
+    terminal = () -> "";
+    assertThat(
+            txn(
+                    "query",
+                    "select 1.10 a, repeat('漢', 50) b, [1, 2] c, 1e38::hugeint - 1e38::hugeint +"
+                        + " 9007199254740993 d")
+                .exits(0)
+                .out()
+                .lines()
+                .toList()
+                .get(1))
+        .isEqualTo("1.10  " + "漢".repeat(24) + "…  [1,2]  9007199254740993");
+    assertThat(
+            txn("query", "select 10000000000000000000000000000000001 a, a b, a c").exits(0).out())
+        .isEqualTo(
+            "-- row 1\na  N\nb  N\nc  N\n(1 row)\n"
+                .replace("N", "10000000000000000000000000000000001"));
   }
 
   @ParameterizedTest

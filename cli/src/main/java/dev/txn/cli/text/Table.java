@@ -2,68 +2,91 @@ package dev.txn.cli.text;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.engine.support.Json;
-import java.io.ByteArrayOutputStream;
-import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import tools.jackson.databind.JsonNode;
+import org.jline.utils.AttributedString;
 
-/** Takes JSON Lines, and lays the first of them out in columns for a terminal. */
-public final class Table extends OutputStream {
-  private static final int MOST_ROWS = 1000;
-  private static final int WIDEST = 80;
+/** Lays rows out in columns that fit a terminal. */
+public final class Table {
+  private static final String GAP = "  ";
+  private static final int NARROWEST = 12;
 
-  private final ByteArrayOutputStream line = new ByteArrayOutputStream();
-  private final List<List<String>> cells = new ArrayList<>();
-  private long rows;
+  private final List<List<String>> rows = new ArrayList<>();
+  private final IntPredicate isNumeric;
 
-  @Override
-  public void write(int b) {
-    if (b != '\n') {
-      line.write(b);
-      return;
-    } else if (++rows <= MOST_ROWS) {
-      JsonNode row = Json.read(line.toByteArray(), JsonNode.class);
-      if (rows == 1) {
-        cells.add(row.propertyNames().stream().map(Table::cell).toList());
-      }
-      cells.add(
-          row.valueStream()
-              .map(
-                  value ->
-                      cell(
-                          value.isString()
-                              ? value.asString()
-                              : value.isNull() ? "" : value.toString()))
-              .toList());
-    }
-    line.reset();
+  /** The first row is the header. */
+  public Table(List<List<String>> rows, IntPredicate isNumeric) {
+    rows.forEach(row -> this.rows.add(row.stream().map(Words::inert).toList()));
+    this.isNumeric = isNumeric;
   }
 
-  public List<String> lines() {
+  /**
+   * The widest columns of text are cut until all fit. Numbers never are, since a part of one reads
+   * as another. If that is not enough, each row is shown as a list.
+   */
+  public List<String> lines(int room) {
     int[] widths =
-        IntStream.range(0, cells.isEmpty() ? 0 : cells.get(0).size())
-            .map(i -> cells.stream().mapToInt(row -> row.get(i).length()).max().orElse(0))
+        IntStream.range(0, rows.get(0).size())
+            .map(
+                i ->
+                    Math.min(
+                        room + 1,
+                        rows.stream().mapToInt(row -> widthOf(row.get(i))).max().orElse(0)))
             .toArray();
-    return Stream.concat(
-            cells.stream()
-                .map(
-                    row ->
-                        IntStream.range(0, widths.length)
-                            .mapToObj(i -> row.get(i) + " ".repeat(widths[i] - row.get(i).length()))
-                            .collect(joining("  "))
-                            .stripTrailing()),
-            Stream.of(
-                "("
-                    + Words.count(rows, "row")
-                    + (rows > MOST_ROWS ? "; --csv or --json gives them all)" : ")")))
+    for (int excess = IntStream.of(widths).sum() + GAP.length() * (widths.length - 1) - room;
+        excess > 0;
+        excess--) {
+      Optional<Integer> widest =
+          IntStream.range(0, widths.length)
+              .filter(i -> !isNumeric.test(i) && widths[i] > NARROWEST)
+              .boxed()
+              .max(Comparator.comparingInt(i -> widths[i]));
+      if (widest.isEmpty()) {
+        return asLists();
+      }
+      widths[widest.get()]--;
+    }
+    return rows.stream()
+        .map(
+            row ->
+                IntStream.range(0, widths.length)
+                    .mapToObj(i -> padded(cut(row.get(i), widths[i]), widths[i], isNumeric.test(i)))
+                    .collect(joining(GAP))
+                    .stripTrailing())
         .toList();
   }
 
-  private static String cell(String text) {
-    return Words.shortened(Words.inert(text), WIDEST);
+  /** Whole values, which the terminal wraps. */
+  private List<String> asLists() {
+    List<String> header = rows.get(0);
+    int width = header.stream().mapToInt(Table::widthOf).max().orElse(0);
+    List<String> lines = new ArrayList<>();
+    for (int row = 1; row < rows.size(); row++) {
+      lines.add("-- row " + row);
+      for (int i = 0; i < header.size(); i++) {
+        lines.add(
+            (padded(header.get(i), width, false) + GAP + rows.get(row).get(i)).stripTrailing());
+      }
+    }
+    return lines;
+  }
+
+  private static String cut(String text, int width) {
+    return widthOf(text) <= width
+        ? text
+        : new AttributedString(text).columnSubSequence(0, width - 1) + "…";
+  }
+
+  private static String padded(String text, int width, boolean toTheRight) {
+    String padding = " ".repeat(Math.max(0, width - widthOf(text)));
+    return toTheRight ? padding + text : text + padding;
+  }
+
+  private static int widthOf(String text) {
+    return new AttributedString(text).columnLength();
   }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.engine.operation.ColumnView;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HexFormat;
@@ -49,6 +50,33 @@ public final class Words {
 
   public static String time(Instant instant) {
     return instant.truncatedTo(ChronoUnit.SECONDS).toString();
+  }
+
+  /** In its two largest units, such as 1h 5m. */
+  public static String duration(Duration span) {
+    if (span.toDays() > 0) {
+      return span.toDays() + "d " + span.toHoursPart() + "h";
+    } else if (span.toHours() > 0) {
+      return span.toHours() + "h " + span.toMinutesPart() + "m";
+    } else if (span.toMinutes() > 0) {
+      return span.toMinutes() + "m " + span.toSecondsPart() + "s";
+    }
+    return span.toSeconds() > 0 ? span.toSeconds() + "s" : Math.max(0, span.toMillis()) + "ms";
+  }
+
+  /** One bar for each value, as high as its share of the greatest. Only zero has the lowest. */
+  public static String bars(List<Long> values) {
+    String heights = "▁▂▃▄▅▆▇█";
+    double greatest = values.stream().mapToLong(Long::longValue).max().orElse(0);
+    return values.stream()
+        .map(
+            value ->
+                String.valueOf(
+                    heights.charAt(
+                        value <= 0
+                            ? 0
+                            : (int) Math.ceil(value / greatest * (heights.length() - 1)))))
+        .collect(joining());
   }
 
   public static String shortened(String text, int length) {

@@ -275,7 +275,8 @@ final class Submission implements AutoCloseable {
               file ->
                   Files.isRegularFile(file)
                       && !String.valueOf(file.getFileName())
-                          .matches("(lib)?rocksdbjni.*|picocli.*|.*\\.jsa"))
+                          .matches(
+                              "(lib)?rocksdbjni.*|picocli.*|(lib)?jline.*|classes\\.list|.*\\.jsa"))
           .forEach(file -> files.put(lib.relativize(file).toString(), file));
     }
     List<Path> extra = host.plugins().extraJars();

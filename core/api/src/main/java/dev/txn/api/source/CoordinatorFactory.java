@@ -25,9 +25,9 @@ public interface CoordinatorFactory<S extends Record, M> extends PluginFactory<S
 
   /**
    * Whether {@code txn inspect} is to look at the source, and show {@link Coordinator#unread} as
-   * its lag.
+   * its backlog. That look must be quick, and have no effect on the source.
    */
-  default boolean tellsLag() {
+  default boolean tellsBacklog() {
     return false;
   }
 

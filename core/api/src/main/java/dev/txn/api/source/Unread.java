@@ -12,7 +12,9 @@ public record Unread(long amount, Unit unit, Map<String, Long> parts) {
   /** What is counted. Bytes are those that an emitter hands over, and so are unpacked. */
   public enum Unit {
     BYTES,
-    RECORDS;
+    RECORDS,
+    FILES,
+    TRANSACTIONS;
 
     @Override
     public String toString() {
@@ -20,8 +22,13 @@ public record Unread(long amount, Unit unit, Map<String, Long> parts) {
     }
   }
 
+  /** An amount that has no parts. */
+  public Unread(long amount, Unit unit) {
+    this(amount, unit, Map.of());
+  }
+
   /** So many bytes in all. */
   public static Unread bytes(long amount) {
-    return new Unread(amount, Unit.BYTES, Map.of());
+    return new Unread(amount, Unit.BYTES);
   }
 }

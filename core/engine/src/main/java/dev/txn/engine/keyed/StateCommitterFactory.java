@@ -30,8 +30,10 @@ public final class StateCommitterFactory
 
   /** How rows become one. */
   public record Settings(
-      @Doc("The columns that tell rows apart.") List<String> key,
-      @Doc("For other columns: sum, min, max, first, or the default, last.")
+      @Doc("The columns that tell rows apart. NULL is a key like any other.") List<String> key,
+      @Doc(
+              "For each other column: `sum`, `min` or `max`, which pass over NULL; `first`; or"
+                  + " `last`, the default.")
           @Nullable Map<String, Merge> merge) {
     public Settings {
       key = new Keying(key, requireNonNullElse(merge, Map.of())).key();

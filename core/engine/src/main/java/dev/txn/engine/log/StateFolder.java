@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * lookups/   the lookup files that they joined
  * undo/      what they overwrote in state outputs
  * lock       held by the writer
+ * succeeded  when a run last ended well
  * </pre>
  */
 public final class StateFolder {
@@ -61,6 +62,10 @@ public final class StateFolder {
 
   public Staging staging() {
     return new Staging(path.resolve("staging"));
+  }
+
+  public LastSuccess lastSuccess() {
+    return new LastSuccess(path.resolve("succeeded"));
   }
 
   /** Makes the folder if need be, and takes the right to write to it. */

@@ -92,6 +92,7 @@ public final class WriterLock implements AutoCloseable {
     return new TxnException(
         Fault.LOCKED,
         "another txn is writing to " + file.getParent(),
-        "nothing was changed; try again when it has ended. txn inspect shows how far it is");
+        "nothing was changed; try again when it has ended, or add --wait 10m. txn inspect shows how"
+            + " far it is");
   }
 }

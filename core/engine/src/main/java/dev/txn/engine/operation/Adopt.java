@@ -25,7 +25,7 @@ public final class Adopt {
           StateFolder state = new StateFolder(pipeline.state());
           Retries retries = host.retriesFor(pipeline);
           Identity identity = WriteAccess.newIdentity(pipeline);
-          try (WriterLock lock = state.lock();
+          try (WriterLock lock = host.awaitLock(state::lock);
               Outputs outputs = new Outputs(pipeline, host);
               TransactionLog existing = state.exists() ? state.open(lock) : null) {
             TransactionLog before = existing != null ? existing : TransactionLog.scratch(identity);

@@ -75,7 +75,7 @@ public final class Backup {
             .path()
             .resolveSibling(
                 state.path().getFileName() + ".before-" + Ticker.SYSTEM.now().toEpochMilli());
-    try (WriterLock lock = occupied ? state.lockAsItIs() : state.lock()) {
+    try (WriterLock lock = target.host().awaitLock(occupied ? state::lockAsItIs : state::lock)) {
       if (occupied) {
         confirmation.require(
             List.of(

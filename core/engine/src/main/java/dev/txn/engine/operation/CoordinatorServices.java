@@ -43,6 +43,7 @@ final class CoordinatorServices implements CoordinatorContext {
   private final Set<String> remarks = ConcurrentHashMap.newKeySet();
   private final SortedSet<Long> toReplace = new TreeSet<>();
   private long differences;
+  private boolean waits = true;
   // Files come in name order, as transactions do, and one transaction may have a thousand of them.
   private long indexedTxid;
   private Map<String, String> digestsByName = Map.of();
@@ -53,6 +54,11 @@ final class CoordinatorServices implements CoordinatorContext {
     this.pipeline = pipeline;
     this.log = log;
     this.conditions = host.conditionsFor(pipeline);
+  }
+
+  /** For a look that only measures, and so need not let the source settle. */
+  void skipPauses() {
+    waits = false;
   }
 
   long differences() {
@@ -116,7 +122,7 @@ final class CoordinatorServices implements CoordinatorContext {
 
   @Override
   public boolean pause(Duration duration) {
-    return conditions.pause(duration);
+    return !waits || conditions.pause(duration);
   }
 
   @Override

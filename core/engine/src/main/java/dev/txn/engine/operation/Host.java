@@ -1,7 +1,9 @@
 package dev.txn.engine.operation;
 
 import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
 import dev.txn.engine.log.LogContents;
+import dev.txn.engine.log.WriterLock;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
@@ -9,12 +11,16 @@ import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.plugin.Surroundings;
 import dev.txn.engine.process.Placement;
 import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.protocol.Opener;
 import dev.txn.engine.protocol.Retries;
 import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Ticker;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Callable;
@@ -28,6 +34,7 @@ import java.util.function.Supplier;
  * @param environment for variables, {@code TXN_PIPELINE} and {@code TXN_PLUGIN_PATH}
  * @param defaultOutput the type of the output that a pipeline without any gets
  * @param standardOutput called by whoever is going to write rows there
+ * @param patience how long to wait for another writer to end
  */
 public record Host(
     Path workingFolder,
@@ -36,7 +43,8 @@ public record Host(
     Supplier<OutputStream> standardOutput,
     BooleanSupplier stopRequested,
     RunListener listener,
-    Placement placement) {
+    Placement placement,
+    Duration patience) {
   /** A host whose attempts run in this process. */
   public Host(
       Path workingFolder,
@@ -52,7 +60,8 @@ public record Host(
         standardOutput,
         stopRequested,
         listener,
-        Placement.HERE);
+        Placement.HERE,
+        Duration.ZERO);
   }
 
   public Host placing(Placement elsewhere) {
@@ -63,7 +72,39 @@ public record Host(
         standardOutput,
         stopRequested,
         listener,
-        elsewhere);
+        elsewhere,
+        patience);
+  }
+
+  public Host waitingUpTo(Duration longest) {
+    return new Host(
+        workingFolder,
+        environment,
+        defaultOutput,
+        standardOutput,
+        stopRequested,
+        listener,
+        placement,
+        longest);
+  }
+
+  /** Tries for a state's lock until it is free, the patience is used up, or a stop is requested. */
+  WriterLock awaitLock(Opener<WriterLock> lock) throws IOException {
+    Duration giveUpAt = Ticker.SYSTEM.elapsed().plus(patience);
+    for (boolean isFirstTry = true; ; isFirstTry = false) {
+      try {
+        return lock.open();
+      } catch (TxnException e) {
+        if (e.fault() != Fault.LOCKED
+            || stopRequested.getAsBoolean()
+            || Ticker.SYSTEM.elapsed().compareTo(giveUpAt) >= 0) {
+          throw e;
+        } else if (isFirstTry) {
+          listener.note(e.getMessage() + "; waiting up to " + Durations.format(patience));
+        }
+        Ticker.SYSTEM.sleep(Conditions.POLL);
+      }
+    }
   }
 
   /** The plugins that a pipeline may name. */

@@ -3,11 +3,11 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
-import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.api.source.Unread;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.KeptInput;
+import dev.txn.engine.log.OutputState;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Progress;
 import dev.txn.engine.log.Reject;
@@ -17,15 +17,18 @@ import dev.txn.engine.log.StateTable;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
-import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.support.Ticker;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -44,12 +47,14 @@ public final class Inspect {
    * @param keptFrom the oldest transaction whose input is kept; null if none's is
    * @param undoFrom the oldest transaction that a rewind can retract; null if there is none
    * @param repair "replay" or "rewind" while one is unfinished; otherwise null
-   * @param lag what a source such as Kafka holds now that is not planned; null for others, or if it
-   *     cannot be asked
+   * @param lastSuccess when a transaction was last committed, or a run found nothing to do
+   * @param backlog what the source holds now that is not planned; null if that is not known
+   * @param backlogError why the source could not be asked
    * @param rejects of the one transaction that was asked for; otherwise none
    */
   public record Report(
       String pipeline,
+      Health health,
       String state,
       @Nullable UUID id,
       @Nullable String mode,
@@ -68,11 +73,19 @@ public final class Inspect {
       @Nullable Long undoFrom,
       @Nullable String repair,
       @Nullable RunFailure lastError,
-      @Nullable Unread lag,
+      @Nullable Instant lastSuccess,
+      @Nullable Instant lastCommit,
+      @Nullable Unread backlog,
+      @Nullable String backlogError,
       List<ColumnView> guessedColumns,
       List<OutputView> outputs,
       List<TransactionView> transactions,
-      List<Reject> rejects) {}
+      List<Reject> rejects) {
+    /** Whether nothing has succeeded for longer than {@code maxAge}, which null never is. */
+    public boolean isOlderThan(@Nullable Duration maxAge) {
+      return isStale(lastSuccess, maxAge);
+    }
+  }
 
   /**
    * An output, and the first transaction that a run gave it. {@code keys} is null unless the state
@@ -139,16 +152,18 @@ public final class Inspect {
   /**
    * Reports on one transaction with its rejects, or with a null {@code txid} on the newest ones.
    */
-  public static Report execute(Target target, @Nullable Long txid, boolean all) {
+  public static Report execute(
+      Target target, @Nullable Long txid, boolean all, @Nullable Duration maxAge) {
     PipelineFile.Home home = target.home();
     StateFolder state = new StateFolder(home.state());
     if (!state.exists() && state.isVacant()) {
       if (txid != null) {
         throw noSuchTransaction(txid, 0);
       }
-      return beforeFirstRun(home.name(), state);
+      return beforeFirstRun(home.name(), state, maxAge == null ? Health.NEW : Health.STALE);
     }
     try (TransactionLog log = state.openForReading()) {
+      target.host().warnIfHalfChanged(log);
       Progress progress = log.progress();
       KeptInput.Extent kept = state.staging().kept().extent(log);
       long shown = all ? Long.MAX_VALUE : SHOWN;
@@ -156,13 +171,19 @@ public final class Inspect {
           txid == null ? newest(log, shown) : List.of(TransactionView.of(existing(log, txid)));
       List<Reject> rejects =
           txid == null ? List.of() : log.rejects(log.get(txid)).limit(shown).toList();
+      Instant lastCommit =
+          log.find(progress.lastCommitted()).map(Transaction::finishedAt).orElse(null);
+      Instant lastSuccess = lastSuccess(state, lastCommit);
+      boolean running = state.hasWriter();
+      Backlog backlog = txid == null ? Backlog.of(target, log) : Backlog.UNKNOWN;
       return new Report(
           log.identity().name(),
+          health(log, running, lastSuccess, maxAge),
           state.toString(),
           log.identity().id(),
           log.setup().map(setup -> log.definition(setup.definition()).mode()).orElse(null),
           log.identity().coordinator(),
-          state.hasWriter(),
+          running,
           progress.lastTxid(),
           progress.lastCommitted(),
           progress.committed(),
@@ -176,7 +197,10 @@ public final class Inspect {
           log.oldestWithUndo().map(Transaction::txid).orElse(null),
           log.intent().map(Intent::command).orElse(null),
           log.lastFailure().orElse(null),
-          txid == null ? lag(target, log) : null,
+          lastSuccess,
+          lastCommit,
+          backlog.unread(),
+          backlog.obstacle(),
           ColumnView.of(log.learnedColumns().stream().filter(Column::guessed).toList()),
           log.outputs().stream()
               .map(
@@ -195,38 +219,55 @@ public final class Inspect {
     }
   }
 
-  private static @Nullable Unread lag(Target target, TransactionLog log) {
-    try {
-      // The state knows the coordinator, so that no other pipeline has to be loaded, with its
-      // secrets.
-      if (target
-          .host()
-          .plugins()
-          .named(CoordinatorFactory.class, log.identity().coordinator(), "")
-          .stream()
-          .noneMatch(factory -> factory.tellsLag())) {
-        return null;
-      }
-      Pipeline pipeline = target.pipeline();
-      return target
-          .host()
-          .masking(
-              pipeline,
-              () -> {
-                try (Rehearsal rehearsal = new Rehearsal(pipeline, target.host(), log)) {
-                  return rehearsal.unread();
-                }
-              })
-          .orElse(null);
-    } catch (TxnException e) {
-      target.host().listener().warning("the lag is not known: " + e.getMessage(), e.hint());
-      return null;
+  /** The newest txids, for completion. */
+  public static List<Long> recentTxids(Target target) {
+    try (TransactionLog log = target.existingState().openForReading()) {
+      return newest(log, SHOWN).stream().map(TransactionView::txid).toList();
     }
   }
 
-  private static Report beforeFirstRun(String name, StateFolder state) {
+  public static List<String> outputNames(Target target) {
+    try (TransactionLog log = target.existingState().openForReading()) {
+      return log.outputs().stream().map(OutputState::name).toList();
+    }
+  }
+
+  /** A time in the future, from a clock that has since been put right, would hide any silence. */
+  private static @Nullable Instant lastSuccess(StateFolder state, @Nullable Instant lastCommit) {
+    return Stream.concat(state.lastSuccess().read().stream(), Stream.ofNullable(lastCommit))
+        .filter(Ticker.SYSTEM.now().plusSeconds(60)::isAfter)
+        .max(Comparator.naturalOrder())
+        .orElse(null);
+  }
+
+  private static Health health(
+      TransactionLog log,
+      boolean running,
+      @Nullable Instant lastSuccess,
+      @Nullable Duration maxAge) {
+    if (log.lastFailure().isPresent()) {
+      return Health.FAILING;
+    } else if (isStale(lastSuccess, maxAge)) {
+      return Health.STALE;
+    } else if (!running
+        && (log.progress().unfinished() > 0
+            || log.intent().isPresent()
+            || log.halfChangedFrom().isPresent())) {
+      return Health.UNFINISHED;
+    }
+    return lastSuccess == null ? Health.NEW : Health.OK;
+  }
+
+  private static boolean isStale(@Nullable Instant lastSuccess, @Nullable Duration maxAge) {
+    return maxAge != null
+        && (lastSuccess == null
+            || Duration.between(lastSuccess, Ticker.SYSTEM.now()).compareTo(maxAge) > 0);
+  }
+
+  private static Report beforeFirstRun(String name, StateFolder state, Health health) {
     return new Report(
         name,
+        health,
         state.toString(),
         null,
         null,
@@ -241,6 +282,9 @@ public final class Inspect {
         0,
         0,
         0,
+        null,
+        null,
+        null,
         null,
         null,
         null,

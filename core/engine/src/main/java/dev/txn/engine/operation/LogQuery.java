@@ -1,11 +1,14 @@
 package dev.txn.engine.operation;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Keying;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.Column;
 import dev.txn.api.settings.ByteSize;
 import dev.txn.engine.keyed.StateCommitterFactory;
 import dev.txn.engine.keyed.TableExport;
@@ -33,6 +36,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -78,7 +82,7 @@ public final class LogQuery {
     try (TransactionLog log = state.openForReading()) {
       Staging scratch = new Staging(Files.createTempDirectory("txn-"));
       try (SqlEngine engine = new SqlEngine(ByteSize.parse("1GiB"), scratch.spillFolder());
-          AdHocSql session = engine.openAdHoc()) {
+          AdHocSql session = engine.openAdHoc(host.stopRequested())) {
         String lowerCase = sql.toLowerCase(Locale.ROOT);
 
         // A long log takes a while to write out, so only what the query may name is.
@@ -119,17 +123,49 @@ public final class LogQuery {
     }
   }
 
+  /** The names of the tables that a query can read, each with those of its columns. */
+  public static Map<String, List<String>> tables(Target target) {
+    Map<String, List<String>> tables = new LinkedHashMap<>();
+    try (TransactionLog log = target.existingState().openForReading()) {
+      stateOutputs(log).forEach(output -> tables.put(output.name(), columnsOf(output, log)));
+      tables.put("transactions", TRANSACTIONS.stream().map(Map.Entry::getKey).toList());
+      tables.put("rejects", REJECTS.stream().map(Map.Entry::getKey).toList());
+      Stream<String> declared =
+          log.setup().stream()
+              .flatMap(setup -> log.definition(setup.definition()).columns().keySet().stream());
+      tables.put(
+          "batch",
+          Stream.concat(declared, log.learnedColumns().stream().map(Column::name))
+              .distinct()
+              .toList());
+    }
+    return tables;
+  }
+
+  private static List<OutputState> stateOutputs(TransactionLog log) {
+    return log.outputs().stream()
+        .filter(
+            output ->
+                output.keying() != null && StateCommitterFactory.PLACE.equals(output.destination()))
+        .toList();
+  }
+
+  private static List<String> columnsOf(OutputState output, TransactionLog log) {
+    Keying keying = requireNonNull(output.keying());
+    return log.tables()
+        .find(output.name())
+        .map(table -> TableExport.columnsOf(table).stream().map(ResultColumn::name))
+        .orElseGet(() -> Stream.concat(keying.key().stream(), keying.merge().keySet().stream()))
+        .toList();
+  }
+
   /** Returns the names of all, though it adds only those that the query may name. */
   private static List<String> addStateOutputs(
       AdHocSql session, TransactionLog log, String lowerCaseSql, Path folder, Host host)
       throws IOException {
     host.warnIfHalfChanged(log);
     List<String> names = new ArrayList<>();
-    for (OutputState output : log.outputs()) {
-      Keying keying = output.keying();
-      if (keying == null || !StateCommitterFactory.PLACE.equals(output.destination())) {
-        continue;
-      }
+    for (OutputState output : stateOutputs(log)) {
       names.add(output.name());
       if (lowerCaseSql.contains(output.name().toLowerCase(Locale.ROOT))) {
         log.stepsLeft()
@@ -153,9 +189,7 @@ public final class LogQuery {
               file,
               TableExport.write(log.tables(), table.get(), file));
         } else {
-          session.addEmptyTable(
-              output.name(),
-              Stream.concat(keying.key().stream(), keying.merge().keySet().stream()).toList());
+          session.addEmptyTable(output.name(), columnsOf(output, log));
         }
       }
     }

@@ -30,7 +30,7 @@ public final class Prune {
   @SuppressWarnings("try") // The lock only has to be held.
   public static Result execute(Target target, long before, Confirmation confirmation) {
     StateFolder state = target.existingState();
-    try (WriterLock lock = state.lock();
+    try (WriterLock lock = target.host().awaitLock(state::lock);
         TransactionLog log = state.openForReading()) {
       long end = Math.min(before, log.progress().oldestUnfinished());
       // An unfinished replay or rewind is still going to need its undo.

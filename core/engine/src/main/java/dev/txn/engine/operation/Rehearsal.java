@@ -41,6 +41,7 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   private final Pipeline pipeline;
   private final Host host;
   private final TransactionLog log;
+  private final CoordinatorServices services;
   private final Planner planner;
   private final Staging ofState;
   private @Nullable Function<Transaction, Optional<Path>> kept;
@@ -60,7 +61,7 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
             ? real.scratchCopy()
             : TransactionLog.scratch(WriteAccess.newIdentity(pipeline));
     Conditions conditions = host.conditionsFor(pipeline);
-    CoordinatorServices services =
+    this.services =
         new CoordinatorServices(
             pipeline, log, host, pipeline.source().columns().inUse(log.learnedColumns()));
     this.planner =
@@ -134,6 +135,7 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
     while (log.progress().unfinished() > 0) {
       next();
     }
+    services.skipPauses();
     planner.refresh();
     return planner.unread();
   }

@@ -15,6 +15,7 @@ import dev.txn.engine.log.Transaction;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.Outcome;
 import dev.txn.engine.process.Pins;
+import dev.txn.engine.protocol.Budget;
 import dev.txn.engine.protocol.OutputStanding;
 import dev.txn.engine.protocol.Reprocessor;
 import dev.txn.engine.protocol.Revision;
@@ -131,7 +132,7 @@ public final class Replay {
             ReplayScope scope =
                 new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups());
             List<Transaction> chosen = scope.replayable(selection, access.log());
-            TransactionLoop loop = access.loop(access.services(), 1);
+            TransactionLoop loop = access.loop(access.services(), Budget.ONE);
             access.deliverer().checkMarks();
             if (!options.dryRun()) {
               // Their marks are the next that the outputs expect, so they must go first.

@@ -7,6 +7,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.Outcome;
 import dev.txn.engine.process.Pins;
+import dev.txn.engine.protocol.Budget;
 import dev.txn.engine.protocol.Retraction;
 import dev.txn.engine.protocol.TransactionLoop;
 import dev.txn.engine.support.Ticker;
@@ -30,7 +31,7 @@ public final class Rewind {
         () -> {
           Target.existing(pipeline.state());
           try (WriteAccess access = new WriteAccess(pipeline, host)) {
-            TransactionLoop loop = access.loop(access.services(), 1);
+            TransactionLoop loop = access.loop(access.services(), Budget.ONE);
             access.deliverer().checkMarks();
             loop.finishIntent();
             Retraction retraction =

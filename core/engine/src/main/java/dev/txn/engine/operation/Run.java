@@ -11,6 +11,7 @@ import dev.txn.engine.log.RunFailure;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.protocol.Budget;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.OutputStanding;
 import dev.txn.engine.protocol.TransactionLoop;
@@ -34,7 +35,7 @@ public final class Run {
    *
    * @param follow whether to keep looking at the source until a stop is requested
    */
-  public record Limits(boolean follow, long maxTxns) {}
+  public record Limits(boolean follow, Budget budget) {}
 
   /**
    * What this run did.
@@ -43,6 +44,7 @@ public final class Run {
    * @param lastCommitted by any run; 0 if there is none
    * @param differences inputs that have changed since they were read
    * @param stopped whether it ended because it was asked to
+   * @param outOfTime whether the budget's time has run out
    * @param failure why it ended early, if it failed
    */
   public record Result(
@@ -55,6 +57,7 @@ public final class Run {
       long unfinished,
       long differences,
       boolean stopped,
+      boolean outOfTime,
       @Nullable TxnException failure) {}
 
   public Run(Pipeline pipeline, Host host) {
@@ -77,7 +80,7 @@ public final class Run {
     TransactionLog log = writer.log();
     Conditions conditions = writer.retries().conditions();
     CoordinatorServices services = writer.services();
-    TransactionLoop loop = writer.loop(services, limits.maxTxns());
+    TransactionLoop loop = writer.loop(services, limits.budget());
     Progress before = log.progress();
     TxnException failure = null;
     try {
@@ -97,6 +100,7 @@ public final class Run {
         after.unfinished(),
         services.differences(),
         conditions.isStopping(),
+        limits.budget().isOutOfTime(conditions.ticker()),
         failure);
   }
 
@@ -111,20 +115,28 @@ public final class Run {
                 conditions
                     .listener()
                     .note("an unfinished " + intent.command() + " is finished first"));
+    StateFolder state = new StateFolder(pipeline.state());
     try {
       do {
-        if (!new StateFolder(pipeline.state()).exists()) {
+        if (!state.exists()) {
           throw new TxnException(
               Fault.STATE_MISMATCH,
               "the state in " + pipeline.state() + " was removed during the run",
               "bring it back");
         }
+        long skipped = log.progress().skipped();
         loop.pass();
         replaceChanged(loop, writer, services);
         if (log.progress().unfinished() == 0) {
           log.clearFailure();
+          if (log.progress().skipped() == skipped && !conditions.isStopping()) {
+            state.lastSuccess().record(conditions.ticker().now());
+          }
         }
-      } while (limits.follow() && loop.wantsMore() && conditions.pause(BETWEEN_PASSES));
+      } while (limits.follow()
+          && loop.wantsMore()
+          && conditions.pause(BETWEEN_PASSES)
+          && !limits.budget().isOutOfTime(conditions.ticker()));
     } catch (Stopped e) {
       verify(conditions.isStopping(), "a run stopped unasked");
     }

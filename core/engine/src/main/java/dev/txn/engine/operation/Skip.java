@@ -41,7 +41,7 @@ public final class Skip {
         pipeline,
         () -> {
           StateFolder state = Target.existing(pipeline.state());
-          try (WriterLock lock = state.lock();
+          try (WriterLock lock = host.awaitLock(state::lock);
               TransactionLog log = state.open(lock);
               Outputs outputs = new Outputs(pipeline, host)) {
             WriteAccess.requireOwner(pipeline, log.identity());

@@ -42,7 +42,7 @@ public final class Target {
   }
 
   /** The state folder, which need not exist yet, and the name that is known without opening it. */
-  PipelineFile.Home home() {
+  public PipelineFile.Home home() {
     return isState()
         ? new PipelineFile.Home(String.valueOf(absolute().normalize().getFileName()), absolute())
         : open(host, path).home();

@@ -84,7 +84,7 @@ public final class Trace {
             Path result = rehearsal.scratch().root().resolve("result");
             try (SqlEngine engine =
                     new SqlEngine(pipeline.policy().memory(), rehearsal.scratch().spillFolder());
-                AdHocSql session = engine.openAdHoc()) {
+                AdHocSql session = engine.openAdHoc(host.stopRequested())) {
               session.addParquet("found", found);
               session.write("from found", encoding, result, "narrow the search with --txid");
             }

@@ -15,6 +15,7 @@ import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.LocalProcessor;
 import dev.txn.engine.process.Memory;
 import dev.txn.engine.process.Processor;
+import dev.txn.engine.protocol.Budget;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Expiry;
@@ -64,7 +65,7 @@ final class WriteAccess implements AutoCloseable {
       outputs = own(new Outputs(pipeline, host));
       List<Column> first = state.exists() ? List.of() : Rehearsal.columns(pipeline, host, null);
       PipelineFile.checkSql(pipeline, first);
-      WriterLock lock = own(state.lock());
+      WriterLock lock = own(host.awaitLock(state::lock));
       boolean isNew = !state.exists();
       log = isNew ? create(lock) : own(state.open(lock));
       requireOwner(pipeline, log.identity());
@@ -130,7 +131,7 @@ final class WriteAccess implements AutoCloseable {
   }
 
   /** The loop over this state. Its coordinator and emitter are opened only when they are needed. */
-  TransactionLoop loop(CoordinatorServices services, long maxTxns) {
+  TransactionLoop loop(CoordinatorServices services, Budget budget) {
     Pipeline.Source source = pipeline.source();
     Conditions conditions = retries.conditions();
     Planner planner = own(new Planner(() -> source.coordinator().open(services), log, conditions));
@@ -144,7 +145,7 @@ final class WriteAccess implements AutoCloseable {
             source.emitter().isOpaque(),
             host.maxPending(pipeline),
             pipeline.policy().timeout(),
-            maxTxns,
+            budget,
             pipeline.definition().key(),
             columns),
         new TransactionLoop.Parts(

@@ -16,14 +16,28 @@ import org.jspecify.annotations.Nullable;
  * @param maxPending null leaves it to {@link Pipeline#maxPending}
  */
 public record Policy(
-    @Doc("Whether a bad record fails its transaction, or is set aside.")
+    @Doc(
+            "With `fail`, the default, a bad record fails its transaction. `reject` keeps it in the"
+                + " state, beside that, and goes on.")
         @Nullable OnBadRecord onBadRecord,
-    @Doc("How many records of a transaction may be set aside.") @Nullable RejectLimit maxRejects,
-    @Doc("How many transactions may be under way at once.") @Positive @Nullable Integer maxPending,
-    @Doc("How faults that can pass are retried.") Retry retry,
-    @Doc("How long one attempt may take.") @Positive @Default("1h") Duration timeout,
-    @Doc("Memory for SQL; beyond it, SQL spills to disk.") @Default("1GiB") ByteSize memory,
-    @Doc("The size of the largest record.") @Positive @Default("64MiB") ByteSize maxRecord,
+    @Doc(
+            "A number, or a share such as `1%`, of one transaction's records. It implies `reject`,"
+                + " and more fail the transaction.")
+        @Nullable RejectLimit maxRejects,
+    @Doc(
+            "Transactions processed at once. The default is the number of cores, and 1 for `exec`"
+                + " and `http`.")
+        @Positive
+        @Nullable Integer maxPending,
+    @Doc("For faults that can pass. Bad records and bad SQL fail at once.") Retry retry,
+    @Doc("For each attempt, and each try at an `exec` or `http` output.") @Positive @Default("1h")
+        Duration timeout,
+    @Doc("For all SQL together. Beyond it, SQL spills into the state folder.") @Default("1GiB")
+        ByteSize memory,
+    @Doc("A longer record is bad, and only its first 1KiB is kept. At most `256MiB`.")
+        @Positive
+        @Default("64MiB")
+        ByteSize maxRecord,
     @Doc("What is kept for replays and rewinds.") Keep keep) {
 
   public static final int MOST_PENDING = 1024;
@@ -77,9 +91,14 @@ public record Policy(
 
   /** The limits on what is kept. A null {@code input} leaves it to {@link Pipeline#keepsInput}. */
   public record Keep(
-      @Doc("How long input is kept; 0s for not at all.") @Nullable Duration input,
+      @Doc(
+              "How long input is kept; `0s` for not at all. The default is `7d`, and `0s` for"
+                  + " `files` with `after: keep`.")
+          @Nullable Duration input,
       @Doc("The most that is kept, compressed.") @Positive @Default("1GiB") ByteSize inputSize,
-      @Doc("How long transactions can be undone.") @Default("7d") Duration undo) {
+      @Doc("How long a transaction can be rewound, or taken back out of a keyed output.")
+          @Default("7d")
+          Duration undo) {
     public Duration age() {
       return requireNonNullElse(input, Duration.ofDays(7));
     }

@@ -85,6 +85,13 @@ public final class Plugins {
         kind, all -> all.map(provider -> labelOf(provider).name()).distinct().sorted().toList());
   }
 
+  /** Every factory of one kind, for a reference. */
+  public <F> List<F> all(Class<F> kind) {
+    open(module -> true);
+    return providers(
+        kind, all -> all.peek(Plugins::labelOf).map(ServiceLoader.Provider::get).toList());
+  }
+
   private void open(Predicate<String> wanted) {
     String modules = System.getProperty("txn.modules");
     try {

@@ -58,7 +58,6 @@ public final class TransactionLoop {
    * What the pipeline and the command line ask of the loop.
    *
    * @param opaqueEmitter whether the emitter decides where a batch ends
-   * @param maxTxns how many transactions to finish at most, recovered ones included
    * @param definition the key of the definition in use
    * @param columns those to start with; none if the first batch is to give them
    */
@@ -67,7 +66,7 @@ public final class TransactionLoop {
       boolean opaqueEmitter,
       int maxPending,
       Duration timeout,
-      long maxTxns,
+      Budget budget,
       String definition,
       List<Column> columns) {
     int window() {
@@ -161,7 +160,8 @@ public final class TransactionLoop {
 
   /** Whether another transaction may be started. */
   public boolean wantsMore() {
-    return finished + attempts.size() < rules.maxTxns() && !conditions.isStopping();
+    return rules.budget().allowsAnother(finished + attempts.size(), conditions.ticker())
+        && !conditions.isStopping();
   }
 
   /** The transaction at fault, after {@link #pass} has thrown. Empty if it was none's fault. */

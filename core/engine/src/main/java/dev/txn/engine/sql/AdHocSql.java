@@ -7,20 +7,41 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.engine.support.Stopped;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /**
  * Runs one query of the user's over files of rows, and writes its result as exactly as an output's.
  */
 public final class AdHocSql implements AutoCloseable {
-  private final Database database;
+  private static final long POLL_MILLIS = 50;
 
-  AdHocSql(Database database) {
+  private final Database database;
+  private final BooleanSupplier stopRequested;
+  private final ScheduledExecutorService watch = Executors.newSingleThreadScheduledExecutor();
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It ends with the executor.
+  AdHocSql(Database database, BooleanSupplier stopRequested) {
     this.database = database;
+    this.stopRequested = stopRequested;
+    // Again and again, since DuckDB forgets a request that comes just before its statement starts.
+    watch.scheduleWithFixedDelay(
+        () -> {
+          if (stopRequested.getAsBoolean()) {
+            database.cancel();
+          }
+        },
+        POLL_MILLIS,
+        POLL_MILLIS,
+        TimeUnit.MILLISECONDS);
   }
 
   /** Makes a view of JSON Lines whose columns have these SQL types. */
@@ -103,17 +124,21 @@ public final class AdHocSql implements AutoCloseable {
   /** Writes the query's result to {@code file}. */
   public void write(String query, Encoding encoding, Path file, String hint) {
     try {
-      database.execute("create view txn_result as (" + query.replaceFirst(";\\s*+$", "") + "\n)");
+      database.execute(
+          "create view txn_result as from (" + query.replaceFirst(";\\s*+$", "") + "\n)");
       database.execute(
           new CopyStatement(database.describe("txn_result"), encoding, FileLayout.PLAIN)
               .of("txn_result", file));
     } catch (SQLException e) {
-      throw new TxnException(Fault.WRONG_USAGE, Sql.explain(e), hint, e);
+      throw stopRequested.getAsBoolean()
+          ? new Stopped()
+          : new TxnException(Fault.WRONG_USAGE, Sql.explain(e), hint, e);
     }
   }
 
   @Override
   public void close() {
+    watch.shutdownNow();
     database.close();
   }
 
@@ -121,7 +146,9 @@ public final class AdHocSql implements AutoCloseable {
     try {
       database.execute(sql);
     } catch (SQLException e) {
-      throw Sql.failure("cannot prepare the query", e);
+      throw stopRequested.getAsBoolean()
+          ? new Stopped()
+          : Sql.failure("cannot prepare the query", e);
     }
   }
 }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
 import org.duckdb.DuckDBFunctions;
@@ -189,9 +190,9 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
-  public AdHocSql openAdHoc() {
+  public AdHocSql openAdHoc(BooleanSupplier stopRequested) {
     try {
-      return new AdHocSql(new Database(root.duplicate()));
+      return new AdHocSql(new Database(root.duplicate()), stopRequested);
     } catch (SQLException e) {
       throw Sql.failure("cannot set up the SQL", e);
     }

@@ -6,6 +6,8 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.txn.api.source.Cursor;
 import java.util.Optional;
 import java.util.UUID;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.ObjectReadContext;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MapperFeature;
@@ -62,6 +64,15 @@ public final class Json {
   /** A short name that equal values share. */
   public static String keyOf(Object value) {
     return UUID.nameUUIDFromBytes(bytes(value)).toString();
+  }
+
+  public static JsonParser parser(byte[] json) {
+    return PlainTrees.FACTORY.createParser(ObjectReadContext.empty(), json);
+  }
+
+  /** Over several lines, for people. */
+  public static String indented(JsonNode tree) {
+    return General.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(tree);
   }
 
   public static ObjectNode object() {

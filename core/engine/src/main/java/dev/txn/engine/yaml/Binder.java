@@ -1,5 +1,8 @@
 package dev.txn.engine.yaml;
 
+import static dev.txn.engine.yaml.SettingTypes.isNestedRecord;
+import static dev.txn.engine.yaml.SettingTypes.isNullable;
+
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
@@ -23,7 +26,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -35,8 +37,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Binder {
   private static final Pattern WHOLE_NUMBER = Pattern.compile("[-+]?\\d[\\d_]{0,30}");
-
-  private static final String SHORTHAND = "shorthand";
 
   private final Path folder;
   private final Variables variables;
@@ -99,7 +99,7 @@ final class Binder {
   }
 
   private Optional<?> component(RecordComponent component, Section section) {
-    String key = component.getName().replaceAll("[A-Z]", "_$0").toLowerCase(Locale.ROOT);
+    String key = SettingTypes.keyOf(component);
     Place place = section.placeOf(key);
     Default fallback = component.getAnnotation(Default.class);
     Optional<Node.Entry> entry = section.take(key);
@@ -133,7 +133,7 @@ final class Binder {
     }
     Class<?> plain = (Class<?>) type;
     if (isNestedRecord(plain)
-        && !(entry.value() instanceof Node.Scalar && hasMethod(plain, SHORTHAND))) {
+        && !(entry.value() instanceof Node.Scalar && SettingTypes.hasShorthand(plain))) {
       return section(entry)
           .flatMap(
               section -> {
@@ -249,11 +249,7 @@ final class Binder {
   }
 
   private static Object constant(String text, Class<?> type) {
-    Map<String, Object> constants = new LinkedHashMap<>();
-    for (Object constant : type.getEnumConstants()) {
-      constants.put(
-          ((Enum<?>) constant).name().toLowerCase(Locale.ROOT).replace('_', '-'), constant);
-    }
+    Map<String, Object> constants = SettingTypes.constantsOf(type);
     Object constant = constants.get(text);
     if (constant == null) {
       throw new IllegalArgumentException(Suggestions.hint(text, constants.keySet()));
@@ -263,7 +259,8 @@ final class Binder {
 
   private static Object parsed(String text, Class<?> type) {
     try {
-      return type.getMethod(hasMethod(type, SHORTHAND) ? SHORTHAND : "parse", String.class)
+      return type.getMethod(
+              SettingTypes.hasShorthand(type) ? SettingTypes.SHORTHAND : "parse", String.class)
           .invoke(null, text);
     } catch (ReflectiveOperationException e) {
       if (e.getCause() instanceof IllegalArgumentException refused) {
@@ -283,18 +280,6 @@ final class Binder {
   private <T> Optional<T> wrongShape(Node.Entry entry, String expected, String hint) {
     problems.add(entry.place(), "\"" + entry.key() + "\" takes " + expected, hint);
     return Optional.empty();
-  }
-
-  private static boolean isNullable(RecordComponent component) {
-    return component.getAnnotatedType().isAnnotationPresent(Nullable.class);
-  }
-
-  private static boolean isNestedRecord(Class<?> type) {
-    return type.isRecord() && type != Secret.class && !hasMethod(type, "parse");
-  }
-
-  private static boolean hasMethod(Class<?> type, String name) {
-    return Arrays.stream(type.getMethods()).anyMatch(method -> method.getName().equals(name));
   }
 
   private static boolean isPositive(Object value) {

@@ -51,6 +51,16 @@ final class Section {
    * @param allKeysKnown if not, only a key that looks like a misspelling is reported
    */
   void finish(String subject, boolean allKeysKnown) {
+    String help =
+        known.contains("type") && subject.matches("(?s)(coordinator|emitter|output) .*")
+            ? find("type")
+                .map(
+                    type ->
+                        type.value() instanceof Node.Scalar name
+                            ? " (see txn plugins " + name.text() + ")"
+                            : "")
+                .orElse("")
+            : "";
     for (Node.Entry entry : mapping.entries()) {
       String key = entry.key();
       if (known.contains(key)) {
@@ -64,7 +74,7 @@ final class Section {
         problems.add(
             entry.place(),
             subject + " has no setting \"" + key + "\"",
-            Suggestions.hint(key, known));
+            Suggestions.hint(key, known) + help);
       }
     }
     missing.forEach(

@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.Optional;
 
 /** Guesses what a misspelt name was meant to be. */
-final class Suggestions {
+public final class Suggestions {
   private Suggestions() {}
 
   static Optional<String> nearest(String wrong, Collection<String> known) {
@@ -20,7 +20,7 @@ final class Suggestions {
         .min(Comparator.comparingInt(name -> distance(typed, name)));
   }
 
-  static String hint(String wrong, Collection<String> known) {
+  public static String hint(String wrong, Collection<String> known) {
     return nearest(wrong, known)
         .map(name -> "did you mean \"" + name + "\"?")
         .orElse("choose from: " + String.join(", ", known));

@@ -16,6 +16,7 @@ import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.process.Pins;
 import dev.txn.engine.protocol.Adoption;
+import dev.txn.engine.protocol.Budget;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Destination;
@@ -197,7 +198,7 @@ final class Commands implements Coordinator<JsonNode> {
             false,
             1 + world.chance.random.nextInt(3),
             Duration.ofSeconds(1),
-            Long.MAX_VALUE,
+            Budget.UNLIMITED,
             definition.key(),
             List.of()),
         new TransactionLoop.Parts(

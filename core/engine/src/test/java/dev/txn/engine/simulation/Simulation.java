@@ -13,6 +13,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.protocol.Budget;
 import dev.txn.engine.protocol.Conditions;
 import dev.txn.engine.protocol.Deliverer;
 import dev.txn.engine.protocol.Destination;
@@ -58,7 +59,7 @@ final class Simulation implements RunListener {
             opaqueEmitter,
             1 + chance.random.nextInt(4),
             Duration.ofSeconds(1),
-            Long.MAX_VALUE,
+            Budget.UNLIMITED,
             "definition",
             List.of());
     disk = new Disk(chance, bug);

@@ -20,11 +20,20 @@ import org.jspecify.annotations.Nullable;
 public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
   /** The dialect. What is null is found out for each input. */
   public record Settings(
-      @Doc("The character between fields.") @Nullable Delimiter delimiter,
-      @Doc("Whether the first record names the fields. If not, they match by position.")
+      @Doc(
+              "One ASCII character, or `tab`. By default each header shows whether it is a comma, a"
+                  + " semicolon, a bar or a tab; without a header it is a comma.")
+          @Nullable Delimiter delimiter,
+      @Doc(
+              "Whether the first record names the fields, as it does by default. If not, they match"
+                  + " by position.")
           @Nullable Boolean header,
-      @Doc("How many lines to pass over at the top of each input.") @Nullable Integer skip,
-      @Doc("The decimal mark.") @Nullable DecimalMark decimal,
+      @Doc(
+              "The lines above the header. By default, those with at most two filled fields are"
+                  + " taken for a title.")
+          @Nullable Integer skip,
+      @Doc("The decimal mark, `.` by default. With `\",\"`, a number that has a point is bad.")
+          @Nullable DecimalMark decimal,
       @Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {
     public Settings {
       if (skip != null && skip < 0) {

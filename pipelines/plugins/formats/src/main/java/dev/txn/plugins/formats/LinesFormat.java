@@ -27,8 +27,8 @@ public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
   /** How lines are read. */
   public record Settings(
       @Doc(
-              "\"combined\" for the access log of Apache and nginx, or a regular expression with"
-                  + " named groups.")
+              "`combined` for the access log of Apache and nginx, or a regular expression whose"
+                  + " named groups are the fields. Without it, the one column is `line`.")
           @Nullable Regex pattern,
       @Doc(
               "A regular expression for the start of a record. Other lines belong to the record"

@@ -35,17 +35,32 @@ public abstract class HttpEmitterFactory<M>
 
   /** What to ask for, and how to read the answers. */
   public record Settings(
-      @Doc("The URL, with {from} and {to}, or {cursor}.") String url,
-      @Doc("Headers to send to that server, and to no other.")
+      @Doc("With `{from}` and `{to}`, or `{cursor}`, which are URL-encoded.") String url,
+      @Doc(
+              "Sent only to that scheme, host and port, as is a login in the URL, whatever a"
+                  + " redirect or a next page names.")
           @Nullable Map<String, String> headers,
-      @Doc("The format of the body.") @Default("jsonl") String format,
-      @Doc("Where a JSON body has its records, such as /data.") @Nullable String records,
-      @Doc("Whether a body that lacks them is an empty page.") @Default("false")
+      @Doc(
+              "The body's format, whose settings go beside this. JSON may be an array, one object"
+                  + " or JSON Lines.")
+          @Default("jsonl")
+          String format,
+      @Doc("A JSON Pointer to the records, such as `/data`. The default is the whole body.")
+          @Nullable String records,
+      @Doc("Whether a body that lacks them, or has null there, is an empty page and not an error.")
+          @Default("false")
           boolean allowMissing,
-      @Doc("How one page leads to the next.") @Nullable NextPage nextPage,
-      @Doc("Where a JSON body has the next cursor. The default is the token of next_page.")
+      @Doc("How one page leads to the next: `link`, or the keys below.")
+          @Nullable NextPage nextPage,
+      @Doc(
+              "With the coordinator `cursor`: a pointer to the next cursor, by default the token of"
+                  + " `next_page`. `-` is an array's last element, as in `/data/-/id`.")
           @Nullable String nextCursor,
-      @Doc("How the ends of a window are written.") @Default("iso") TimeFormat timeFormat,
+      @Doc(
+              "How a window's ends are written: `iso` in UTC, `epoch`, `epoch_ms`, or a pattern"
+                  + " such as `\"%Y-%m-%d\"`, on the clock of its zone.")
+          @Default("iso")
+          TimeFormat timeFormat,
       @Doc("How long the server may be silent.") @Positive @Default("1m") Duration timeout) {
     public Settings {
       new Address(url).requireWellFormed(Set.of("from", "to", "cursor"));

@@ -18,7 +18,9 @@ public record NextPage(
     @Doc("Where the body has its URL.") @Nullable String url,
     @Doc("Where the body has a token for it.") @Nullable String token,
     @Doc("The query parameter that takes the token.") @Nullable String param,
-    @Doc("The query parameter that counts pages, up to the first empty one.")
+    @Doc(
+            "The query parameter that counts pages, from 1 or from its value in the URL, up to the"
+                + " first empty one.")
         @Nullable String page) {
   private static final String WAYS =
       "link, {url: /next}, {token: /next, param: cursor} or {page: page}";

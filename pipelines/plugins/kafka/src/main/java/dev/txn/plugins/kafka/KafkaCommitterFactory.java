@@ -23,10 +23,15 @@ public final class KafkaCommitterFactory
   /** Where the rows go, and what they become. */
   public record Settings(
       @Doc(BROKERS_DOC) List<String> brokers,
-      @Doc("The topic to write to.") String topic,
+      @Doc(
+              "The topic to write to. If it does not exist, it is created with the cluster's"
+                  + " defaults.")
+          String topic,
       @Doc("The column that gives each record's key. Several give a JSON object.")
           @Nullable List<String> key,
-      @Doc("A column whose text is the value, in place of the whole row as JSON.")
+      @Doc(
+              "A column whose text is the value, in place of the whole row as JSON. NULL gives a"
+                  + " tombstone.")
           @Nullable String value,
       @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout,
       @Doc(PROPERTIES_DOC) @Nullable Map<String, String> properties)

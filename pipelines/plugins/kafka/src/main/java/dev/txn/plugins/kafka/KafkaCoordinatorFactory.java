@@ -35,11 +35,19 @@ public final class KafkaCoordinatorFactory
   /** Which topics, and how much of them to a transaction. */
   public record Settings(
       @Doc(BROKERS_DOC) List<String> brokers,
-      @Doc("The topics to read.") List<String> topics,
-      @Doc("The most offsets in one transaction.") @Positive @Default("500000") long batchRecords,
-      @Doc("Whether a new topic is read from its beginning, or from its end.") @Default("beginning")
+      @Doc("The topics to read. A partition that is added is read from its start.")
+          List<String> topics,
+      @Doc("The most offsets in one transaction, shared evenly among the partitions.")
+          @Positive
+          @Default("500000")
+          long batchRecords,
+      @Doc("With `end`, passes over what a topic holds when txn first sees it.")
+          @Default("beginning")
           Start start,
-      @Doc("Whether to fail or to resume if records were removed unread.") @Default("fail")
+      @Doc(
+              "If retention has removed offsets unread, the run fails and names them. `resume`"
+                  + " warns, goes on, and lists them among the transaction's inputs.")
+          @Default("fail")
           OnLost onLost,
       @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout,
       @Doc(PROPERTIES_DOC) @Nullable Map<String, String> properties)
@@ -77,7 +85,7 @@ public final class KafkaCoordinatorFactory
   }
 
   @Override
-  public boolean tellsLag() {
+  public boolean tellsBacklog() {
     return true;
   }
 

@@ -29,9 +29,12 @@ public abstract class KafkaEmitterFactory
 
   /** How records become rows. */
   public record Settings(
-      @Doc("The format of the values.") @Default("jsonl") String format,
-      @Doc("What else becomes a column: key, headers, topic, partition, offset, time.")
-          @Nullable List<Part> include) {
+      @Doc(
+              "The values' format, whose settings go beside this. A JSON value is one object. CSV"
+                  + " mostly needs `header: false`.")
+          @Default("jsonl")
+          String format,
+      @Doc("The other parts of a record that become columns.") @Nullable List<Part> include) {
     public Settings {
       if (format.equals(Format.PARQUET)) {
         throw new SettingException(

@@ -14,6 +14,8 @@ import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.api.source.NumberRange;
 import dev.txn.api.source.Store;
+import dev.txn.api.source.Unread;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The coordinator {@code sequence}. */
@@ -26,7 +28,10 @@ public final class SequenceCoordinatorFactory
   public record Settings(
       @Doc("The first number.") @Default("0") long start,
       @Doc("How many numbers one transaction has.") @Positive @Default("1") long step,
-      @Doc("The first number that is left out. Without it there is no end.") @Nullable Long end) {
+      @Doc(
+              "The first number that is left out. It may be raised later, and without it there is"
+                  + " no end.")
+          @Nullable Long end) {
     public Settings {
       if (end != null && end < start) {
         throw new SettingException(
@@ -46,6 +51,11 @@ public final class SequenceCoordinatorFactory
   @Override
   public Class<NumberRange> metadata() {
     return NumberRange.class;
+  }
+
+  @Override
+  public boolean tellsBacklog() {
+    return true;
   }
 
   @Override
@@ -86,6 +96,18 @@ public final class SequenceCoordinatorFactory
       long from = from(previous);
       boolean overflows = from > Long.MAX_VALUE - settings.step();
       return new NumberRange(from, overflows ? end() : Math.min(end(), from + settings.step()));
+    }
+
+    @Override
+    public Optional<Unread> unread(@Nullable NumberRange previous) {
+      // The distance may pass a signed long.
+      long left =
+          isReady(previous)
+              ? Long.divideUnsigned(end() - from(previous) - 1, settings.step()) + 1
+              : 0;
+      return settings.end() == null || left < 0
+          ? Optional.empty()
+          : Optional.of(new Unread(left, Unread.Unit.TRANSACTIONS));
     }
 
     private long from(@Nullable NumberRange previous) {

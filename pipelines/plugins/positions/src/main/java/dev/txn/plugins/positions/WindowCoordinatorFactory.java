@@ -11,13 +11,13 @@ import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.api.source.TimeRange;
+import dev.txn.api.source.Unread;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.LongStream;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The coordinator {@code window}. */
@@ -28,11 +28,18 @@ public final class WindowCoordinatorFactory
 
   /** The time to go through. */
   public record Settings(
-      @Doc("Where the first window starts, such as 2026-01-31.") Moment start,
-      @Doc("How long a window is. Whole days follow the zone's calendar.") @Positive Duration every,
+      @Doc(
+              "A date or a time such as 2026-01-31, in `zone` unless it has an offset. It cannot"
+                  + " change.")
+          Moment start,
+      @Doc(
+              "A window's length. Whole days follow the zone's calendar, and so may have 23 or 25"
+                  + " hours; any other length is exact.")
+          @Positive
+          Duration every,
       @Doc("The time zone, such as Europe/Berlin.") @Default("UTC") ZoneId zone,
       @Doc("How long after its end a window is read.") @Default("0s") Duration delay,
-      @Doc("Where the last window ends. Without it there is no end.") @Nullable Moment end) {
+      @Doc("Cuts the last window short. It may be raised later.") @Nullable Moment end) {
     public Settings {
       if (end != null && end.instantIn(zone).isBefore(start.instantIn(zone))) {
         throw new SettingException(
@@ -52,6 +59,11 @@ public final class WindowCoordinatorFactory
   @Override
   public Class<TimeRange> metadata() {
     return TimeRange.class;
+  }
+
+  @Override
+  public boolean tellsBacklog() {
+    return true;
   }
 
   @Override
@@ -106,9 +118,24 @@ public final class WindowCoordinatorFactory
       return after(previous);
     }
 
+    @Override
+    public Optional<Unread> unread(@Nullable TimeRange previous) {
+      long due = 0;
+      if (isReady(previous)) {
+        Instant from = after(previous).from();
+        Moment end = settings.end();
+        Instant last = end == null ? Instant.MAX : end.instantIn(settings.zone());
+        due =
+            last.isAfter(horizon)
+                ? wholeWindowsBy(horizon) - wholeWindowsBy(from)
+                : wholeWindowsBy(last.minusNanos(1)) - wholeWindowsBy(from) + 1;
+      }
+      return Optional.of(new Unread(due, Unread.Unit.TRANSACTIONS));
+    }
+
     private TimeRange after(@Nullable TimeRange previous) {
       Instant from = previous == null ? start : previous.to();
-      Instant to = borderAfter(from);
+      Instant to = border(wholeWindowsBy(from) + 1);
       Moment end = settings.end();
       return new TimeRange(
           from,
@@ -120,19 +147,25 @@ public final class WindowCoordinatorFactory
      * Borders count from the start, so neither a window that was cut short nor a skipped hour
      * shifts the later ones.
      */
-    private Instant borderAfter(Instant from) {
+    private Instant border(long windows) {
       Duration every = settings.every();
-      long passed = Duration.between(start, from).dividedBy(every);
-      if (every.toMillis() % DAY.toMillis() != 0) {
-        return start.plus(every.multipliedBy(passed + 1));
+      return every.toMillis() % DAY.toMillis() != 0
+          ? start.plus(every.multipliedBy(windows))
+          : settings
+              .start()
+              .clockIn(settings.zone())
+              .plusDays(windows * every.toDays())
+              .atZone(settings.zone())
+              .toInstant();
+    }
+
+    private long wholeWindowsBy(Instant time) {
+      // Days are not all as long, so the quotient is only near.
+      long windows = Math.max(0, Duration.between(start, time).dividedBy(settings.every()) - 2);
+      while (!border(windows + 1).isAfter(time)) {
+        windows++;
       }
-      LocalDateTime first = settings.start().clockIn(settings.zone());
-      return LongStream.iterate(Math.max(1, passed - 1), count -> count + 1)
-          .mapToObj(
-              count -> first.plusDays(count * every.toDays()).atZone(settings.zone()).toInstant())
-          .filter(from::isBefore)
-          .findFirst()
-          .orElseThrow();
+      return windows;
     }
   }
 }

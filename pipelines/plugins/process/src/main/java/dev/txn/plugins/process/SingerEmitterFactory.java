@@ -30,8 +30,14 @@ public final class SingerEmitterFactory
       @Doc("The tap and its arguments, as in [tap-github].") List<String> command,
       @Doc("The file for --config.") @Nullable Path config,
       @Doc("The file for --catalog.") @Nullable Path catalog,
-      @Doc("The stream to read, if the tap gives several.") @Nullable String stream,
-      @Doc("Ends a transaction at the first new STATE past this many records.") @Positive
+      @Doc(
+              "The stream to read, if the tap gives several. Each other one needs a pipeline of its"
+                  + " own.")
+          @Nullable String stream,
+      @Doc(
+              "Ends the tap at its first new STATE past this many records, commits, and starts it"
+                  + " again. Use it for a long first sync, if the tap can resume from any STATE.")
+          @Positive
           @Nullable Long batchRecords) {
     public Settings {
       Command.requireWellFormed(command);

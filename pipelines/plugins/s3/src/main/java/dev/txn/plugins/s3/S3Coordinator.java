@@ -58,7 +58,7 @@ final class S3Coordinator implements Coordinator<ObjectList> {
   @Override
   public Optional<Unread> unread(@Nullable ObjectList previous) {
     return waiting.stream().anyMatch(object -> Packing.looksPacked(object.name()))
-        ? Optional.empty()
+        ? Optional.of(new Unread(waiting.size(), Unread.Unit.FILES))
         : Optional.of(Unread.bytes(waiting.stream().mapToLong(ObjectList.Entry::bytes).sum()));
   }
 

@@ -70,6 +70,11 @@ public final class S3CoordinatorFactory
   }
 
   @Override
+  public boolean tellsBacklog() {
+    return true;
+  }
+
+  @Override
   public Coordinator<ObjectList> create(Settings settings, CoordinatorContext context) {
     return new S3Coordinator(settings, context);
   }

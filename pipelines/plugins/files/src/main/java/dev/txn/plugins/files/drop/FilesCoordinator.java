@@ -72,7 +72,7 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
   @Override
   public Optional<Unread> unread(@Nullable FileSlices previous) {
     return waiting.stream().anyMatch(file -> Packing.looksPacked(file.name()))
-        ? Optional.empty()
+        ? Optional.of(new Unread(waiting.size(), Unread.Unit.FILES))
         : Optional.of(
             Unread.bytes(waiting.stream().mapToLong(file -> file.status().bytes()).sum()));
   }

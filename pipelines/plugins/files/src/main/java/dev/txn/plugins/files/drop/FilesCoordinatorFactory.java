@@ -60,17 +60,31 @@ public final class FilesCoordinatorFactory
   /** Which files, and how many to a transaction. */
   public record Settings(
       @Doc("The files to read, such as in/*.jsonl.") Glob path,
-      @Doc("The most bytes on disk in one transaction. A larger file is one by itself.")
+      @Doc(
+              "The most bytes on disk in one transaction. A larger file is one by itself, and is"
+                  + " streamed.")
           @Positive
           @Default("64MiB")
           ByteSize batchSize,
       @Doc("The most files in one transaction.") @Positive @Default("1000") int batchFiles,
-      @Doc("How long a file must be unchanged before it is read.") @Default("2s") Duration settle,
-      @Doc("Whether a committed file is kept, deleted or moved.") @Default("keep") After after,
-      @Doc("The folder that committed files are moved to.") @Nullable Path moveTo,
       @Doc(
-              "Whether a file that has changed is reported, is read as a new one, or replaces its"
-                  + " rows.")
+              "How long a file must be unchanged. A run waits this out once, and leaves a file that"
+                  + " still changes.")
+          @Default("2s")
+          Duration settle,
+      @Doc(
+              "What becomes of a file once it is committed, if it still holds what was read. After"
+                  + " `delete` or `move` its name is new again.")
+          @Default("keep")
+          After after,
+      @Doc(
+              "The folder for `move`. Subfolders are kept, and a name that is taken gets the txid"
+                  + " added.")
+          @Nullable Path moveTo,
+      @Doc(
+              "Other bytes under a known name are reported with exit 3 and not read, with `append`"
+                  + " read as a new file, and with `replace` replayed in their transaction's"
+                  + " place.")
           @Default("report")
           OnChange onChange)
       implements GlobSettings {
@@ -107,6 +121,11 @@ public final class FilesCoordinatorFactory
   @Override
   public boolean isLasting(Settings settings) {
     return settings.after() == After.KEEP;
+  }
+
+  @Override
+  public boolean tellsBacklog() {
+    return true;
   }
 
   @Override

@@ -28,14 +28,19 @@ public final class TailCoordinatorFactory
   /** Which logs, and how much to a transaction. */
   public record Settings(
       @Doc("The logs, rotated names included, such as /var/log/nginx/access.log*.") Glob path,
-      @Doc("A transaction ends at the first record past this many bytes.")
+      @Doc(
+              "A transaction ends at the first record past this. What is left of a packed file is"
+                  + " never cut.")
           @Positive
           @Default("64MiB")
           ByteSize batchSize,
-      @Doc("How long a log must be unchanged before its last record counts as complete.")
+      @Doc(
+              "How long a log must be unchanged before its last record counts as complete. A run"
+                  + " waits for this for up to five seconds.")
           @Default("2s")
           Duration settle,
-      @Doc("Whether the first run reads what the logs already hold.") @Default("beginning")
+      @Doc("With `end`, the first run passes over what the logs already hold.")
+          @Default("beginning")
           Start start)
       implements GlobSettings {}
 
@@ -47,6 +52,11 @@ public final class TailCoordinatorFactory
   @Override
   public Class<FileSlices> metadata() {
     return FileSlices.class;
+  }
+
+  @Override
+  public boolean tellsBacklog() {
+    return true;
   }
 
   @Override

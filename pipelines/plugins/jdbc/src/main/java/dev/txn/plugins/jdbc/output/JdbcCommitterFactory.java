@@ -30,9 +30,11 @@ public final class JdbcCommitterFactory implements CommitterFactory<JdbcCommitte
       @Doc("The user to log in as.") @Nullable String user,
       @Doc("That user's password.") @Nullable Secret password,
       @Doc("The table, which is created if it does not exist.") TableName table,
-      @Doc("The columns that tell rows apart. Without them, rows are appended.")
+      @Doc(
+              "Keeps one row for each key, which needs an index, and PostgreSQL, MariaDB or SQLite."
+                  + " Without it rows are appended.")
           @Nullable List<String> key,
-      @Doc("For other columns: sum, min, max, first, or the default, last.")
+      @Doc("As for the output `state`. The default, `last`, is an upsert.")
           @Nullable Map<String, Merge> merge)
       implements Login {
     public Settings {

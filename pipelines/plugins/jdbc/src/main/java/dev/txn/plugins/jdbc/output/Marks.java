@@ -27,6 +27,18 @@ final class Marks {
   /** A pipeline's row. {@code isFilled} once the target has had rows of it, and so must exist. */
   record Entry(Mark mark, long offset, boolean isFilled) {}
 
+  /**
+   * The mark is there after all, or another pipeline has just taken the slot. Reading it tells
+   * which.
+   */
+  static final class FirstRefused extends TxnException {
+    private static final long serialVersionUID = 1;
+
+    FirstRefused(String message) {
+      super(Fault.PASSING, message);
+    }
+  }
+
   Marks(Database database, TableName target, String pipeline) {
     this.database = database;
     this.table = target.sibling("txn_marks");
@@ -95,10 +107,8 @@ final class Marks {
             target);
       } catch (SQLException e) {
         if (database.dialect().refusesRow(e)) {
-          // The mark is there after all, or another pipeline has just taken the slot. Reading it
-          // tells which.
-          throw new TxnException(
-              Fault.PASSING, "the first mark in " + table + " was refused: " + database.reason(e));
+          throw new FirstRefused(
+              "the first mark in " + table + " was refused: " + database.reason(e));
         }
         throw e;
       }

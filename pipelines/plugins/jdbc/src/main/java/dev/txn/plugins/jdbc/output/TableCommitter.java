@@ -85,17 +85,21 @@ abstract class TableCommitter implements MarkingCommitter {
   }
 
   void deliver(Delivery delivery, Change change) {
-    database.transaction(
-        () -> {
-          for (String statement : database.dialect().beginDelivery()) {
-            database.execute(statement);
-          }
-          if (target.keying() != null) {
-            marks.lockAll();
-          }
-          change.make(marks.compareAndSet(delivery));
-          return true;
-        });
+    try {
+      database.transaction(
+          () -> {
+            for (String statement : database.dialect().beginDelivery()) {
+              database.execute(statement);
+            }
+            if (target.keying() != null) {
+              marks.lockAll();
+            }
+            change.make(marks.compareAndSet(delivery));
+            return true;
+          });
+    } catch (Marks.FirstRefused e) {
+      throw marks.read().isPresent() ? marks.movedOn() : e;
+    }
   }
 
   /** The pipeline's offset; empty if it has never delivered here. */

@@ -31,12 +31,27 @@ public final class JdbcCoordinatorFactory
       @Doc(Login.URL_DOC) String url,
       @Doc("The user to log in as.") @Nullable String user,
       @Doc("That user's password.") @Nullable Secret password,
-      @Doc("The table or view to read.") @Nullable TableName table,
-      @Doc("A query to read instead, in the database's own SQL.") @Nullable String query,
-      @Doc("A column that rises: an id, or a time such as updated_at.") String cursor,
-      @Doc("The columns that tell rows with the same cursor apart.") @Nullable List<String> key,
-      @Doc("The most rows in one transaction.") @Positive @Default("100000") int batchRows,
-      @Doc("How late a row may commit, and still be found.") @Default("1h") Duration late,
+      @Doc(
+              "The table or view to read, such as `sales.orders`, in the case that the database has"
+                  + " it.")
+          @Nullable TableName table,
+      @Doc("A query to read instead, in the database's own SQL. txn adds the conditions.")
+          @Nullable String query,
+      @Doc(
+              "A column that rises: an id, or a time such as `updated_at`. Index it, followed by"
+                  + " the key.")
+          String cursor,
+      @Doc(
+              "What tells rows with the same cursor apart. The default is none for a whole number,"
+                  + " and otherwise the table's primary key.")
+          @Nullable List<String> key,
+      @Doc("The most rows in one transaction. They stream; only their keys are held.")
+          @Positive
+          @Default("100000")
+          int batchRows,
+      @Doc("How long a database transaction may stay open, and its rows still be found.")
+          @Default("1h")
+          Duration late,
       @Doc("The time zone of a cursor that has none, which spares each run half a day's keys.")
           @Nullable ZoneId zone)
       implements Login {

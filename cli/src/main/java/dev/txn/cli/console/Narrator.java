@@ -1,4 +1,4 @@
-package dev.txn.cli;
+package dev.txn.cli.console;
 
 import dev.txn.cli.text.Words;
 import dev.txn.engine.log.Status;
@@ -9,45 +9,47 @@ import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.protocol.RunListener;
 import dev.txn.engine.support.Meter;
 import java.io.OutputStream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the user of each transaction as it finishes. */
-final class Narrator implements RunListener {
+public final class Narrator implements RunListener {
 
   private final Console console;
-  private final boolean quiet;
+
+  private boolean tellsCommits;
   private String pipeline = "";
   private Meter meter = Meter.NONE;
 
-  Narrator(Console console, boolean quiet) {
+  public Narrator(Console console) {
     this.console = console;
-    this.quiet = quiet;
   }
 
-  Host host(Invocation invocation) {
-    return new Host(
-        invocation.workingFolder(),
-        invocation.environment(),
-        "stdout",
-        console::claimOutputForRows,
-        invocation.stopRequested(),
-        this);
+  public Host host(Invocation invocation) {
+    return host(invocation, console::claimOutputForRows);
   }
 
   /** For a command that writes no rows, so that its report stays on standard output. */
-  Host hostThatOnlyLooks(Invocation invocation) {
+  public Host hostThatOnlyLooks(Invocation invocation) {
+    return host(invocation, OutputStream::nullOutputStream);
+  }
+
+  private Host host(Invocation invocation, Supplier<OutputStream> rows) {
     return new Host(
         invocation.workingFolder(),
         invocation.environment(),
         "stdout",
-        OutputStream::nullOutputStream,
+        rows,
         invocation.stopRequested(),
         this);
   }
 
   /** Shows how reading goes on, if somebody is watching, until the result is closed. */
-  @Nullable ProgressLine showProgress(Invocation invocation) {
-    if (quiet || console.isJson() || !invocation.errIsTerminal()) {
+  public @Nullable ProgressLine showProgress(Invocation invocation) {
+    if (console.isQuiet()
+        || console.isJson()
+        || !invocation.screen().hasErr()
+        || !invocation.canRedraw()) {
       return null;
     }
     ProgressLine line = new ProgressLine(console);
@@ -60,7 +62,13 @@ final class Narrator implements RunListener {
     return meter;
   }
 
-  Pipeline follow(Pipeline loaded) {
+  /** Has it report each transaction that is committed. */
+  public Narrator tellingCommits() {
+    tellsCommits = true;
+    return this;
+  }
+
+  public Pipeline follow(Pipeline loaded) {
     pipeline = loaded.name();
     return loaded;
   }
@@ -75,7 +83,7 @@ final class Narrator implements RunListener {
       console.warning(
           subject + " has only bad records", "txn inspect --txid " + view.txid() + " shows why");
     }
-    if (quiet) {
+    if (console.isQuiet() || !tellsCommits) {
       return;
     } else if (console.isJson()) {
       console.report(

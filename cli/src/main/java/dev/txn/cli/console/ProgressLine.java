@@ -1,4 +1,4 @@
-package dev.txn.cli;
+package dev.txn.cli.console;
 
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.source.Unread;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps one line at the foot of a terminal up to date, during a pass that takes more than a moment.
  */
-final class ProgressLine implements Meter, AutoCloseable {
+public final class ProgressLine implements Meter, AutoCloseable {
   private static final Duration SHOWN_AFTER = Duration.ofSeconds(1);
   private static final Duration REDRAWN_EVERY = Duration.ofMillis(250);
 
@@ -24,7 +24,7 @@ final class ProgressLine implements Meter, AutoCloseable {
   private long records;
   private boolean isClosed;
 
-  ProgressLine(Console console) {
+  public ProgressLine(Console console) {
     this.console = console;
     drawer.setDaemon(true);
     drawer.start();
@@ -50,10 +50,14 @@ final class ProgressLine implements Meter, AutoCloseable {
     console.status("");
   }
 
-  static String describe(long bytes, long records, @Nullable Unread expected, Duration taken) {
+  public static String describe(
+      long bytes, long records, @Nullable Unread expected, Duration taken) {
     boolean inBytes = expected != null && expected.unit() == Unread.Unit.BYTES;
     long done = inBytes ? bytes : records;
-    long total = expected == null ? 0 : expected.amount();
+    long total =
+        expected != null && (inBytes || expected.unit() == Unread.Unit.RECORDS)
+            ? expected.amount()
+            : 0;
     double seconds = taken.toMillis() / 1000.0;
     StringJoiner line = new StringJoiner(", ");
     if (bytes > 0) {
@@ -64,11 +68,7 @@ final class ProgressLine implements Meter, AutoCloseable {
         .add(Words.number((long) (records / seconds)) + " a second");
     if (done > 0 && done < total) {
       long left = (long) Math.ceil(seconds * (total - done) / done);
-      line.add(
-          (left >= 3600
-                  ? left / 3600 + "h " + left / 60 % 60 + "m"
-                  : left >= 60 ? left / 60 + "m " + left % 60 + "s" : left + "s")
-              + " left");
+      line.add(Words.duration(Duration.ofSeconds(left)) + " left");
     }
     return line.toString();
   }

@@ -1,19 +1,19 @@
-package dev.txn.cli;
+package dev.txn.cli.console;
 
 import dev.txn.api.Fault;
 
 /** What scripts can rely on. */
-final class ExitCodes {
-  static final int DONE = 0;
-  static final int FAILED = 1;
-  static final int USAGE = 2;
-  static final int DIFFERENCE = 3;
-  static final int MISMATCH = 4;
-  static final int LOCKED = 75;
+public final class ExitCodes {
+  public static final int DONE = 0;
+  public static final int FAILED = 1;
+  public static final int USAGE = 2;
+  public static final int DIFFERENCE = 3;
+  public static final int MISMATCH = 4;
+  public static final int LOCKED = 75;
 
   private ExitCodes() {}
 
-  static int of(Fault fault) {
+  public static int of(Fault fault) {
     return switch (fault) {
       case PASSING, PERMANENT, OUTCOME_UNKNOWN -> FAILED;
       case WRONG_USAGE -> USAGE;

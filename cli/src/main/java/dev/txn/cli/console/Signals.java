@@ -1,4 +1,4 @@
-package dev.txn.cli;
+package dev.txn.cli.console;
 
 import java.lang.reflect.Proxy;
 import java.util.List;
@@ -8,14 +8,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * Turns SIGINT, SIGTERM and SIGHUP into a request to stop. A second signal ends the process at
  * once.
  */
-final class Signals {
+public final class Signals {
   private static final int KILLED_BY_SIGNAL = 128;
 
   private Signals() {}
 
   // A shutdown hook could not choose the exit code. javac warns of any mention of sun.misc.Signal,
   // though the JDK exports it for this purpose, and so it is reached by reflection.
-  static void onRequestToStop(AtomicBoolean stop) {
+  public static void onRequestToStop(AtomicBoolean stop) {
     try {
       Class<?> signal = Class.forName("sun.misc.Signal");
       Class<?> handlerType = Class.forName("sun.misc.SignalHandler");

@@ -1,0 +1,217 @@
+package dev.txn.cli.console;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.cli.text.InertOutput;
+import dev.txn.cli.text.Words;
+import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Json;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Writes for one command. Reports go to standard output, unless rows do; remarks go to standard
+ * error. Under {@code --json} each is one object on one line.
+ */
+public final class Console {
+  private final Invocation invocation;
+  private final boolean json;
+  private final boolean debug;
+  private volatile boolean rowsUseOutput;
+  private volatile boolean isQuiet;
+  private boolean hasStatus;
+
+  public Console(Invocation invocation, boolean json, boolean debug) {
+    this.invocation = invocation;
+    this.json = json;
+    this.debug = debug;
+  }
+
+  public boolean isJson() {
+    return json;
+  }
+
+  public boolean isQuiet() {
+    return isQuiet;
+  }
+
+  /** From now on, shows only what needs a person: warnings and errors. */
+  public void beQuiet() {
+    isQuiet = true;
+  }
+
+  public OutputStream claimOutputForRows() {
+    rowsUseOutput = true;
+    return outputForRows();
+  }
+
+  /** For a command whose rows are its report. */
+  public OutputStream outputForRows() {
+    return invocation.screen().hasOut() ? new InertOutput(invocation.out()) : invocation.out();
+  }
+
+  public void report(String line) {
+    report(Tone.PLAIN.line(line));
+  }
+
+  public void report(Tone.Line line) {
+    if (!isQuiet) {
+      write(rowsUseOutput, line);
+    }
+  }
+
+  public static ObjectNode event(String type) {
+    return Json.object().put("type", type);
+  }
+
+  /** An event with the record's components as its fields. */
+  public static ObjectNode event(String type, Record result) {
+    return event(type).setAll((ObjectNode) Json.tree(result));
+  }
+
+  public void report(ObjectNode event) {
+    report(Json.text(event));
+  }
+
+  /** Reports the result of a command that has succeeded, as a record or in words. */
+  public int done(String type, Record result, List<String> words) {
+    if (json) {
+      report(event(type, result));
+    } else {
+      words.forEach(this::report);
+    }
+    return ExitCodes.DONE;
+  }
+
+  public void warning(String message, @Nullable String hint) {
+    if (json) {
+      remark(
+          Tone.PLAIN, Json.text(event("warning").put("message", message).put("hint", hint)), null);
+    } else {
+      remark(Tone.DOUBTFUL, "warning: " + message, hint);
+    }
+  }
+
+  public void note(String message) {
+    if (!isQuiet) {
+      remark(
+          Tone.PLAIN,
+          json ? Json.text(event("note").put("message", message)) : "note: " + message,
+          null);
+    }
+  }
+
+  /** Shows what is wrong, or doubtful, at a place in a pipeline file. */
+  public void problem(Path file, Problem problem, boolean isError) {
+    remark(
+        isError ? Tone.BAD : Tone.DOUBTFUL,
+        file
+            + ":"
+            + problem.place().line()
+            + ":"
+            + problem.place().column()
+            + (isError ? ": error: " : ": warning: ")
+            + problem.message(),
+        problem.hint());
+  }
+
+  /** Does a command's work, and turns any failure into a message and an exit code. */
+  public int guard(IntSupplier work) {
+    try {
+      return work.getAsInt();
+    } catch (RuntimeException | LinkageError | VirtualMachineError e) {
+      return failure("txn", Failures.classify(e, Fault.PERMANENT));
+    }
+  }
+
+  /** Shows a failure after {@code subject}, and returns its exit code. */
+  public int failure(String subject, TxnException failure) {
+    int code = ExitCodes.of(failure.fault());
+    if (json) {
+      ObjectNode event =
+          event("error")
+              .put("exit_code", code)
+              .put("message", failure.getMessage())
+              .put("hint", failure.hint());
+      ArrayNode problems = event.putArray("problems");
+      if (failure instanceof PipelineFileException wrong) {
+        wrong
+            .problems()
+            .forEach(
+                problem ->
+                    problems
+                        .addObject()
+                        .put("file", wrong.file().toString())
+                        .put("line", problem.place().line())
+                        .put("column", problem.place().column())
+                        .put("message", problem.message())
+                        .put("hint", problem.hint()));
+      }
+      write(rowsUseOutput, Tone.PLAIN.line(Json.text(event)));
+    } else {
+      if (failure instanceof PipelineFileException wrong) {
+        wrong.problems().forEach(problem -> problem(wrong.file(), problem, true));
+      }
+      remark(Tone.BAD, subject + ": " + failure.getMessage(), failure.hint());
+    }
+    if (debug) {
+      StringWriter trace = new StringWriter();
+      failure.printStackTrace(new PrintWriter(trace));
+      trace
+          .toString()
+          .lines()
+          .forEach(line -> remark(Tone.PLAIN, line.replace("\t", "    "), null));
+    }
+    return code;
+  }
+
+  public synchronized void remark(Tone tone, String message, @Nullable String hint) {
+    write(true, tone.line(message));
+    if (hint != null) {
+      write(true, Tone.PLAIN.line("  hint: " + hint));
+    }
+  }
+
+  /**
+   * Shows a line that whatever is written next takes the place of. Rows on the same terminal would
+   * run into it.
+   */
+  public synchronized void status(String line) {
+    if (hasStatus || !(line.isEmpty() || rowsUseOutput)) {
+      // With wrapping off, a narrow terminal cuts the line instead of scrolling.
+      send(invocation.err(), "\r\033[K" + (line.isEmpty() ? "" : "\033[?7l" + line + "\033[?7h"));
+      hasStatus = !line.isEmpty();
+    }
+  }
+
+  private synchronized void write(boolean toErr, Tone.Line line) {
+    status("");
+    String text = Words.inert(line.text());
+    boolean paints =
+        invocation.allowsColour()
+            && (toErr ? invocation.screen().hasErr() : invocation.screen().hasOut());
+    send(
+        toErr ? invocation.err() : invocation.out(),
+        (paints ? line.tone().paint(text) : text) + "\n");
+  }
+
+  private static void send(OutputStream stream, String text) {
+    try {
+      stream.write(text.getBytes(UTF_8));
+    } catch (IOException e) {
+      // A reader that has gone, as head does, must not stop a commit half way.
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package dev.txn.cli.console;
+
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the command gets from whoever starts it.
+ *
+ * @param answers shows a question, and reads the line that the user types; null if nobody is there
+ */
+public record Invocation(
+    Path workingFolder,
+    Map<String, String> environment,
+    InputStream in,
+    OutputStream out,
+    OutputStream err,
+    Screen screen,
+    BooleanSupplier stopRequested,
+    @Nullable Function<String, @Nullable String> answers) {
+
+  /** With no input, no terminal and no signals. */
+  public static Invocation unattended(
+      Path workingFolder, Map<String, String> environment, OutputStream out, OutputStream err) {
+    return new Invocation(
+        workingFolder,
+        environment,
+        InputStream.nullInputStream(),
+        out,
+        err,
+        Screen.NONE,
+        () -> false,
+        null);
+  }
+
+  public Invocation with(
+      Screen other,
+      BooleanSupplier otherStop,
+      @Nullable Function<String, @Nullable String> otherAnswers) {
+    return new Invocation(workingFolder, environment, in, out, err, other, otherStop, otherAnswers);
+  }
+
+  public Invocation withVariable(String name, String value) {
+    Map<String, String> more = new HashMap<>(environment);
+    more.put(name, value);
+    return new Invocation(workingFolder, more, in, out, err, screen, stopRequested, answers);
+  }
+
+  /** Whether a terminal can move its cursor. */
+  public boolean canRedraw() {
+    return !"dumb".equals(environment.get("TERM"));
+  }
+
+  /** Whether a terminal may be given colour. */
+  public boolean allowsColour() {
+    return canRedraw() && environment.getOrDefault("NO_COLOR", "").isEmpty();
+  }
+}

@@ -1,0 +1,27 @@
+package dev.txn.cli.console;
+
+/** The colour of a line at a terminal. The words say the same without it. */
+public enum Tone {
+  PLAIN(""),
+  GOOD("32"),
+  DOUBTFUL("33"),
+  BAD("31"),
+  HEADING("1");
+
+  private final String code;
+
+  Tone(String code) {
+    this.code = code;
+  }
+
+  /** A line of a report. */
+  public record Line(Tone tone, String text) {}
+
+  public Line line(String text) {
+    return new Line(this, text);
+  }
+
+  String paint(String text) {
+    return this == PLAIN ? text : "\033[" + code + "m" + text + "\033[0m";
+  }
+}

@@ -1,0 +1,76 @@
+package dev.txn.cli.inspect;
+
+import static dev.txn.cli.inspect.Overview.field;
+
+import dev.txn.api.settings.ByteSize;
+import dev.txn.cli.text.Words;
+import dev.txn.engine.log.Reject;
+import dev.txn.engine.log.Status;
+import dev.txn.engine.operation.Inspect;
+import dev.txn.engine.support.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** One transaction in full, with its rejects. */
+public final class TransactionText {
+  private static final int SHOWN_OF_A_REJECT = 300;
+
+  private TransactionText() {}
+
+  public static List<String> lines(Inspect.Report report) {
+    Inspect.TransactionView transaction = report.transactions().get(0);
+    List<String> lines = new ArrayList<>();
+    lines.add(field("transaction", transaction.txid() + " of " + report.pipeline()));
+    lines.add(
+        field(
+            "status",
+            transaction.status() + ", " + Words.count(transaction.attempts(), "attempt")));
+    lines.add(field("planned at", Words.time(transaction.time())));
+    Optional.ofNullable(transaction.finishedAt())
+        .ifPresent(at -> lines.add(field("finished at", Words.time(at))));
+    Optional.ofNullable(transaction.error()).ifPresent(error -> lines.add(field("error", error)));
+    lines.add(field("metadata", Json.text(transaction.metadata())));
+    Optional.ofNullable(transaction.digest())
+        .ifPresent(
+            digest ->
+                lines.add(
+                    field(
+                        "input",
+                        Words.records(transaction.records(), transaction.rejected())
+                            + Words.duplicates(transaction.duplicates())
+                            + ", "
+                            + digest)));
+    transaction
+        .inputs()
+        .forEach(
+            part -> lines.add(field("", part.name() + " (" + new ByteSize(part.bytes()) + ")")));
+    transaction
+        .lookups()
+        .forEach(lookup -> lines.add(field("lookup", lookup.name() + ", " + lookup.digest())));
+    transaction
+        .outputs()
+        .forEach(
+            share ->
+                lines.add(
+                    field(
+                        "output",
+                        share.name()
+                            + ": "
+                            + Words.count(share.rows(), "row")
+                            + (share.delivered()
+                                ? ", delivered"
+                                : transaction.status() == Status.RETRACTED
+                                    ? ", taken back"
+                                    : ", not known to be delivered"))));
+    for (Reject reject : report.rejects()) {
+      lines.add(field("rejected", reject.source() + ":" + reject.line() + ": " + reject.reason()));
+      lines.add(field("", Words.shortened(reject.raw(), SHOWN_OF_A_REJECT)));
+    }
+    if (report.rejects().size() < transaction.rejected()) {
+      lines.add(
+          "These are the first " + report.rejects().size() + " rejects; --all shows every one.");
+    }
+    return lines;
+  }
+}

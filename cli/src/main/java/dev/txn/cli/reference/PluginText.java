@@ -1,0 +1,52 @@
+package dev.txn.cli.reference;
+
+import dev.txn.cli.console.Tone;
+import dev.txn.cli.text.Table;
+import dev.txn.engine.reference.OwnKeys;
+import dev.txn.engine.reference.PluginEntry;
+import dev.txn.engine.reference.Setting;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What {@code txn plugins} shows to people. */
+public final class PluginText {
+  private PluginText() {}
+
+  public static List<Tone.Line> list(List<PluginEntry> plugins, int width) {
+    List<List<String>> rows =
+        Stream.concat(
+                Stream.of(List.of("plugin", "what it does")),
+                plugins.stream().map(plugin -> List.of(plugin.title(), plugin.summary())))
+            .toList();
+    return Stream.concat(
+            new Table(rows, column -> false).lines(width).stream(),
+            Stream.of("", "txn plugins NAME shows the settings."))
+        .map(Tone.PLAIN::line)
+        .toList();
+  }
+
+  public static List<Tone.Line> details(List<PluginEntry> plugins) {
+    List<Tone.Line> lines = new ArrayList<>();
+    for (PluginEntry plugin : plugins) {
+      lines.add(Tone.PLAIN.line(""));
+      lines.add(Tone.HEADING.line(plugin.title() + ": " + plugin.summary()));
+      Stream.concat(plugin.settings().stream(), OwnKeys.beside(plugin.kind()).stream())
+          .flatMap(Setting::withInner)
+          .forEach(
+              setting -> {
+                lines.add(Tone.PLAIN.line("  " + setting.key() + " (" + facts(setting) + ")"));
+                lines.add(Tone.PLAIN.line("      " + setting.description()));
+              });
+    }
+    return lines.subList(1, lines.size());
+  }
+
+  private static String facts(Setting setting) {
+    String fallback = setting.byDefault();
+    return setting.shape().inWords()
+        + (setting.required()
+            ? "; required"
+            : fallback == null ? "" : "; default: " + (fallback.isEmpty() ? "empty" : fallback));
+  }
+}

@@ -1,0 +1,163 @@
+package dev.txn.cli.shell;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.settings.ByteSize;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Narrator;
+import dev.txn.cli.console.Tone;
+import dev.txn.engine.operation.LogQuery;
+import dev.txn.engine.operation.Target;
+import dev.txn.engine.support.Stopped;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** Carries out statements, from a prompt or from a script. */
+public final class Shell {
+  private static final int LARGEST_SCRIPT = 16 << 20;
+  private static final Set<String> EXITS = Set.of("exit", "quit");
+
+  private final Invocation invocation;
+  private final Console console;
+  private final CommandSpec txn;
+  private final List<String> inherited;
+  private final Commands commands;
+
+  /** Runs a command line, and returns its exit code. */
+  public interface Commands {
+    int execute(Invocation invocation, String... arguments);
+  }
+
+  /** Every command gets the flags {@code inherited}. */
+  public Shell(
+      Invocation invocation,
+      Console console,
+      CommandSpec txn,
+      List<String> inherited,
+      Commands commands) {
+    this.invocation = invocation;
+    this.console = console;
+    this.txn = txn;
+    this.inherited = inherited;
+    this.commands = commands;
+  }
+
+  public int run() {
+    try {
+      return invocation.screen().hasIn() ? converse() : runScript();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the shell's input", e);
+    }
+  }
+
+  private int converse() throws IOException {
+    try (Prompt prompt = new Prompt(invocation, new Vocabulary(txn, this::target))) {
+      console.remark(
+          Tone.PLAIN,
+          "Type a command such as inspect, or SQL that ends in \";\". Also: help, tables, exit.",
+          null);
+      for (Optional<String> typed = prompt.read(); typed.isPresent(); typed = prompt.read()) {
+        Invocation attended = prompt.attending();
+        for (Statements.Statement statement : Statements.of(typed.get()).whole()) {
+          if (isExit(statement)) {
+            return ExitCodes.DONE;
+          } else if (execute(statement, attended) != ExitCodes.DONE
+              || attended.stopRequested().getAsBoolean()) {
+            break;
+          }
+        }
+      }
+      return ExitCodes.DONE;
+    }
+  }
+
+  /** All is read first, so that a script which is cut off inside a command does nothing. */
+  private int runScript() throws IOException {
+    byte[] bytes = invocation.in().readNBytes(LARGEST_SCRIPT + 1);
+    if (bytes.length > LARGEST_SCRIPT) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "the script is larger than " + new ByteSize(LARGEST_SCRIPT),
+          "split it");
+    }
+    String text = new String(bytes, UTF_8).replace("\r\n", "\n");
+    Statements script = Statements.of(text);
+    script
+        .rest()
+        .filter(rest -> !rest.isSql())
+        .ifPresent(
+            rest -> {
+              throw new TxnException(
+                  Fault.WRONG_USAGE,
+                  "the command in line " + lineOf(rest, text) + " of the script has no end",
+                  "nothing was run; close its quotes");
+            });
+    for (Statements.Statement statement :
+        Stream.concat(script.whole().stream(), script.rest().stream()).toList()) {
+      if (isExit(statement)) {
+        break;
+      } else if (invocation.stopRequested().getAsBoolean()) {
+        throw new Stopped();
+      }
+      int exitCode = execute(statement, invocation);
+      if (exitCode != ExitCodes.DONE) {
+        console.note("the script has ended at line " + lineOf(statement, text));
+        return exitCode;
+      }
+    }
+    return ExitCodes.DONE;
+  }
+
+  private int execute(Statements.Statement statement, Invocation with) {
+    List<String> words =
+        statement.isSql() ? List.of("query", "--", statement.words().get(0)) : statement.words();
+    if (words.get(0).equals("shell")) {
+      return console.failure(
+          "txn",
+          new TxnException(
+              Fault.WRONG_USAGE,
+              "this is the shell",
+              "for another pipeline, name it after a command, or exit first"));
+    } else if (words.equals(List.of("tables"))) {
+      return console.guard(this::showTables);
+    }
+    List<String> line = new ArrayList<>(words);
+    line.addAll(1, inherited.stream().filter(flag -> !words.contains(flag)).toList());
+    return commands.execute(with, line.toArray(String[]::new));
+  }
+
+  private int showTables() {
+    LogQuery.tables(target())
+        .forEach(
+            (name, columns) -> {
+              Listed table = new Listed(name.equals("batch") ? "batch(N)" : name, columns);
+              console.done(
+                  "table", table, List.of(table.name() + ": " + String.join(", ", columns)));
+            });
+    return ExitCodes.DONE;
+  }
+
+  /** A table, for --json. */
+  record Listed(String name, List<String> columns) {}
+
+  private Target target() {
+    return Target.find(new Narrator(console).hostThatOnlyLooks(invocation), null);
+  }
+
+  private static boolean isExit(Statements.Statement statement) {
+    return !statement.isSql() && EXITS.contains(statement.words().get(0));
+  }
+
+  private static long lineOf(Statements.Statement statement, String text) {
+    return 1 + text.substring(0, statement.at()).chars().filter(c -> c == '\n').count();
+  }
+}

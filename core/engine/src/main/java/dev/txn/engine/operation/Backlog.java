@@ -1,0 +1,47 @@
+package dev.txn.engine.operation;
+
+import dev.txn.api.TxnException;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.api.source.Unread;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the source holds that no transaction has been planned for.
+ *
+ * @param unread null if that is not known
+ * @param obstacle what kept txn from looking, if anything did
+ */
+record Backlog(@Nullable Unread unread, @Nullable String obstacle) {
+  static final Backlog UNKNOWN = new Backlog(null, null);
+
+  static Backlog of(Target target, TransactionLog log) {
+    // The state knows the coordinator, so a pipeline that cannot tell need not be loaded.
+    String[] typeAndScheme = (log.identity().coordinator() + " on ").split(" on ", -1);
+    Host host = target.host().silenced();
+    try {
+      if (host
+          .plugins()
+          .named(CoordinatorFactory.class, typeAndScheme[0], typeAndScheme[1])
+          .stream()
+          .noneMatch(factory -> factory.tellsBacklog())) {
+        return UNKNOWN;
+      }
+      Pipeline pipeline = target.pipeline();
+      WriteAccess.requireOwner(pipeline, log.identity());
+      return host.masking(
+          pipeline,
+          () -> {
+            try (Rehearsal rehearsal = new Rehearsal(pipeline, host, log)) {
+              return new Backlog(rehearsal.unread().orElse(null), null);
+            }
+          });
+    } catch (PipelineFileException e) {
+      return new Backlog(null, e.file() + ": " + e.problems().get(0).message());
+    } catch (TxnException e) {
+      return new Backlog(null, e.getMessage());
+    }
+  }
+}

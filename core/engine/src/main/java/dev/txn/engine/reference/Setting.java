@@ -1,0 +1,57 @@
+package dev.txn.engine.reference;
+
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.engine.yaml.SettingTypes;
+import java.lang.reflect.RecordComponent;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One key of a pipeline file.
+ *
+ * @param byDefault as a user would write it; null if there is none, or if the description gives it
+ */
+public record Setting(
+    String key, Shape shape, boolean required, @Nullable String byDefault, String description) {
+  /** The keys of a settings record, in its order. */
+  public static List<Setting> of(Class<?> settings) {
+    return Stream.of(settings.getRecordComponents()).map(Setting::of).toList();
+  }
+
+  private static Setting of(RecordComponent component) {
+    Shape shape = Shape.of(component.getGenericType());
+    Default fallback = component.getAnnotation(Default.class);
+    Doc doc = component.getAnnotation(Doc.class);
+    return new Setting(
+        SettingTypes.keyOf(component),
+        shape,
+        fallback == null
+            && !SettingTypes.isNullable(component)
+            && (shape.kind() != Shape.Kind.SECTION
+                || shape.keys().stream().anyMatch(Setting::required)),
+        fallback == null ? null : fallback.value(),
+        doc == null ? "" : doc.value());
+  }
+
+  /** This, followed by the keys below it under names such as {@code retry.attempts}. */
+  public Stream<Setting> withInner() {
+    return Stream.concat(
+        Stream.of(this),
+        shape.keys().stream()
+            .flatMap(Setting::withInner)
+            .map(
+                inner ->
+                    new Setting(
+                        key + "." + inner.key,
+                        inner.shape,
+                        inner.required,
+                        inner.byDefault,
+                        inner.description)));
+  }
+
+  Setting optional() {
+    return new Setting(key, shape, false, byDefault, description);
+  }
+}

@@ -1,0 +1,51 @@
+package dev.txn.engine.yaml;
+
+import dev.txn.api.settings.Secret;
+import java.lang.reflect.RecordComponent;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the components of a settings record are spelt in YAML, for reading and for the reference
+ * alike.
+ */
+public final class SettingTypes {
+  static final String SHORTHAND = "shorthand";
+
+  private SettingTypes() {}
+
+  public static String keyOf(RecordComponent component) {
+    return component.getName().replaceAll("[A-Z]", "_$0").toLowerCase(Locale.ROOT);
+  }
+
+  public static boolean isNullable(RecordComponent component) {
+    return component.getAnnotatedType().isAnnotationPresent(Nullable.class);
+  }
+
+  /** Whether it is written as keys with values. */
+  public static boolean isNestedRecord(Class<?> type) {
+    return type.isRecord() && type != Secret.class && !hasMethod(type, "parse");
+  }
+
+  /** Whether a nested record may be written as one word too. */
+  public static boolean hasShorthand(Class<?> type) {
+    return hasMethod(type, SHORTHAND);
+  }
+
+  /** An enum's constants, by the words for them. */
+  public static Map<String, Object> constantsOf(Class<?> type) {
+    Map<String, Object> constants = new LinkedHashMap<>();
+    for (Object constant : type.getEnumConstants()) {
+      constants.put(
+          ((Enum<?>) constant).name().toLowerCase(Locale.ROOT).replace('_', '-'), constant);
+    }
+    return constants;
+  }
+
+  private static boolean hasMethod(Class<?> type, String name) {
+    return Arrays.stream(type.getMethods()).anyMatch(method -> method.getName().equals(name));
+  }
+}

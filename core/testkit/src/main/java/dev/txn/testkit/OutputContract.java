@@ -1,0 +1,45 @@
+package dev.txn.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.txn.engine.operation.Check;
+import dev.txn.engine.operation.Preview;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/**
+ * For any committer. Its rows have a bigint {@code id}, and a varchar {@code name} of awkward text.
+ */
+public interface OutputContract extends PluginContract {
+  /** The output's {@code type} and settings, in YAML, each on a line of its own. */
+  String output() throws Exception;
+
+  /** The ids that the destination now has, found without the committer. */
+  List<Long> held() throws Exception;
+
+  /** Users can learn the settings from {@code txn plugins}. */
+  @Test
+  default void theOutputsSettingsAreDescribed() throws Exception {
+    Rig.assertDescribed(
+        Rig.into(this, "contract", output(), 0).load().outputs().get(0).committer().factory());
+  }
+
+  /** Also when the first has no rows, and across processes. */
+  @Test
+  default void eachTransactionArrivesOnce() throws Exception {
+    Rig rig = Rig.into(this, "contract", output(), 0);
+    assertEquals(3, rig.addBatch().addBatch(1, 2).addBatch().run());
+    assertEquals(1, rig.addBatch(3).run());
+    Rig.assertSameIds(List.of(1L, 2L, 3L), held());
+  }
+
+  /** {@code txn check} and {@code preview} deliver nothing. */
+  @Test
+  default void lookingDeliversNothing() throws Exception {
+    Rig rig = Rig.into(this, "contract", output(), 0);
+    rig.addBatch(1).run();
+    Check.execute(rig.addBatch(2).load(), rig.host());
+    Preview.execute(rig.load(), rig.host(), 1);
+    Rig.assertSameIds(List.of(1L), held());
+  }
+}

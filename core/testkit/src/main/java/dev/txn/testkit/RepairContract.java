@@ -1,0 +1,45 @@
+package dev.txn.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.txn.api.output.KeyedCommitter;
+import dev.txn.api.output.ReplacingCommitter;
+import dev.txn.engine.operation.Rewind;
+import dev.txn.engine.operation.Verify;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/**
+ * For a committer that can take rows back: a {@link ReplacingCommitter} or a {@link
+ * KeyedCommitter}.
+ */
+public interface RepairContract extends OutputContract {
+  /** What was delivered reads back as the same rows. */
+  @Test
+  default void verifyAndReplayFindNothingToMend() throws Exception {
+    Rig rig = Rig.into(this, "contract", output(), 0);
+    rig.addBatch(1, 2).addBatch().addBatch(3).run();
+    assertEquals(List.of(), Verify.execute(rig.load(), rig.host()).differences());
+    rig.replayAll();
+    Rig.assertSameIds(List.of(1L, 2L, 3L), held());
+  }
+
+  /** With other SQL, none of the old rows stays. */
+  @Test
+  default void aReplayReplacesWhatWasWritten() throws Exception {
+    Rig.into(this, "contract", output(), 0).addBatch(1, 2).addBatch(3).run();
+    Rig.into(this, "contract", output(), 10).replayAll();
+    Rig.assertSameIds(List.of(11L, 12L, 13L), held());
+  }
+
+  /** Later transactions go, and their records can come again. */
+  @Test
+  default void aRewindTakesRowsBack() throws Exception {
+    Rig rig = Rig.into(this, "contract", output(), 0);
+    rig.addBatch(1).addBatch(2).addBatch(3).run();
+    Rewind.execute(rig.load(), rig.host(), 1, false, Rig.YES);
+    Rig.assertSameIds(List.of(1L), held());
+    rig.run();
+    Rig.assertSameIds(List.of(1L, 2L, 3L), held());
+  }
+}

@@ -1,0 +1,129 @@
+package dev.txn.testkit;
+
+import static java.util.stream.Collectors.joining;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
+import dev.txn.api.Plugin;
+import dev.txn.api.PluginFactory;
+import dev.txn.engine.operation.Confirmation;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.operation.Replay;
+import dev.txn.engine.operation.Run;
+import dev.txn.engine.operation.Selection;
+import dev.txn.engine.operation.Target;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.protocol.Budget;
+import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.reference.Setting;
+import dev.txn.engine.support.Folders;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.LongStream;
+
+/**
+ * One pipeline. Each call loads it anew, as a new process would, so no plugin can rely on its
+ * memory.
+ */
+record Rig(PluginContract test, String name, String yaml) {
+  static final Confirmation YES = consequences -> true;
+
+  private static final String AWKWARD = "'é \"x\",' || chr(10) || '; -- \\N 😀'";
+
+  /**
+   * Reads the batches that {@link #addBatch} writes, into {@code output}, with each id plus {@code
+   * shift}.
+   */
+  static Rig into(PluginContract test, String name, String output, int shift) {
+    return new Rig(
+        test,
+        name,
+        """
+        coordinator: {type: files, path: "contract-NAME/*", settle: 0s, batch_files: 1}
+        emitter: {type: jsonl, columns: {id: bigint}}
+        outputs:
+          tested:
+            sql: |
+              select id + SHIFT as id, AWKWARD as name from batch where id > 0
+        """
+                .replace("NAME", name)
+                .replace("SHIFT", Integer.toString(shift))
+                .replace("AWKWARD", AWKWARD)
+            + output.indent(4));
+  }
+
+  /** With no ids, the transaction has no rows. */
+  Rig addBatch(long... ids) throws IOException {
+    Path folder = Files.createDirectories(test.folder().resolve("contract-" + name));
+    Files.writeString(
+        folder.resolve(Integer.toString(100 + Folders.list(folder).size())),
+        LongStream.concat(LongStream.of(0), LongStream.of(ids))
+            .mapToObj(id -> "{\"id\":" + id + "}\n")
+            .collect(joining()));
+    return this;
+  }
+
+  Host host() {
+    return new Host(
+        test.folder(),
+        test.environment(),
+        "stdout",
+        test::standardOutput,
+        () -> false,
+        RunListener.DEAF);
+  }
+
+  Pipeline load() throws IOException {
+    Path file =
+        Files.writeString(test.folder().resolve(name + ".yaml"), "retry: {attempts: 1}\n" + yaml);
+    return Target.find(host(), file).pipeline();
+  }
+
+  Run.Result tryRun(Budget budget) throws IOException {
+    return new Run(load(), host()).execute(new Run.Limits(false, budget));
+  }
+
+  /** Returns how many transactions it has committed. */
+  long run(Budget budget) throws IOException {
+    Run.Result result = tryRun(budget);
+    if (result.failure() != null) {
+      throw new AssertionError(
+          "the run has failed: " + result.failure().getMessage(), result.failure());
+    }
+    return result.committed();
+  }
+
+  long run() throws IOException {
+    return run(Budget.UNLIMITED);
+  }
+
+  List<Replay.Result> replayAll() throws IOException {
+    return new Replay(
+            load(),
+            host(),
+            new Selection("1..", null, null, null),
+            new Replay.Options(null, false, false, false, false))
+        .deliver(compared -> {}, YES);
+  }
+
+  /** Help, the schema and the manual are made of these descriptions. */
+  static void assertDescribed(PluginFactory<?> factory) {
+    assertFalse(
+        factory.getClass().getAnnotation(Plugin.class).summary().isBlank(),
+        "@Plugin has no summary");
+    assertEquals(
+        List.of(),
+        Setting.of(factory.settings()).stream()
+            .flatMap(Setting::withInner)
+            .filter(setting -> setting.description().isBlank())
+            .map(Setting::key)
+            .toList(),
+        "settings without @Doc");
+  }
+
+  static void assertSameIds(List<Long> expected, List<Long> found) {
+    assertEquals(expected.stream().sorted().toList(), found.stream().sorted().toList(), "the ids");
+  }
+}

@@ -1,0 +1,127 @@
+package dev.txn.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.txn.engine.operation.Check;
+import dev.txn.engine.operation.Inspect;
+import dev.txn.engine.operation.Preview;
+import dev.txn.engine.operation.Target;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.protocol.Budget;
+import dev.txn.engine.support.Folders;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** For a coordinator or an emitter, together with one that fits it. */
+public interface SourceContract extends PluginContract {
+  /**
+   * The keys {@code coordinator} and {@code emitter}, in YAML. The records have a whole number
+   * {@code id}, and take at least two transactions.
+   */
+  String source() throws Exception;
+
+  /**
+   * Puts the records into the source, and returns their ids. It is called once, before {@link
+   * #source}.
+   */
+  List<Long> fill() throws Exception;
+
+  /** Users can learn the settings from {@code txn plugins}. */
+  @Test
+  default void theSourcesSettingsAreDescribed() throws Exception {
+    fill();
+    Pipeline.Source source = reading("").load().source();
+    Rig.assertDescribed(source.coordinator().factory());
+    Rig.assertDescribed(source.emitter().factory());
+  }
+
+  /** A pass ends, and the next one finds nothing. */
+  @Test
+  default void eachRecordComesOnce() throws Exception {
+    List<Long> ids = fill();
+    Rig rig = reading("");
+    assertTrue(rig.run() > 1, "the records take at least two transactions");
+    rig.run();
+    Rig.assertSameIds(ids, arrived());
+  }
+
+  /** All that must last is in the metadata or the store. */
+  @Test
+  default void aNewProcessGoesOnAfterEachTransaction() throws Exception {
+    List<Long> ids = fill();
+    Rig rig = reading("");
+    for (int runs = 0; rig.run(Budget.ONE) > 0; runs++) {
+      assertTrue(runs < ids.size() + 10, "the source comes to an end");
+    }
+    Rig.assertSameIds(ids, arrived());
+  }
+
+  /** Reading a batch does not use it up. */
+  @Test
+  default void aBatchThatFailsComesAgain() throws Exception {
+    List<Long> ids = fill();
+    assertNotNull(reading("checks: {never: from batch}\n").tryRun(Budget.UNLIMITED).failure());
+    reading("").run();
+    Rig.assertSameIds(ids, arrived());
+  }
+
+  /** Nor do {@code txn check}, {@code preview} and {@code inspect}. */
+  @Test
+  default void lookingChangesNothing() throws Exception {
+    List<Long> ids = fill();
+    Rig rig = reading("");
+    rig.run(Budget.ONE);
+    Check.execute(rig.load(), rig.host());
+    Preview.execute(rig.load(), rig.host(), 1);
+    Inspect.execute(Target.find(rig.host(), rig.load().file()), null, false, null);
+    rig.run();
+    Rig.assertSameIds(ids, arrived());
+  }
+
+  /**
+   * Past metadata gives the very same input. Only an opaque emitter may need a kept copy for that.
+   */
+  @Test
+  default void aReplayGivesTheSameRecords() throws Exception {
+    List<Long> ids = fill();
+    Rig rig =
+        reading(reading("").load().source().emitter().isOpaque() ? "" : "keep: {input: 0s}\n");
+    rig.run();
+    for (Path file : files()) {
+      Files.delete(file);
+    }
+    assertDoesNotThrow(rig::replayAll);
+    Rig.assertSameIds(ids, arrived());
+  }
+
+  private Rig reading(String more) throws Exception {
+    return new Rig(
+        this,
+        "contract",
+        source()
+            + "\n"
+            + more
+            + "outputs: {ids: {type: files, path: contract-ids, sql: select id from batch}}\n");
+  }
+
+  private List<Path> files() throws IOException {
+    return Folders.list(folder().resolve("contract-ids")).stream()
+        .filter(Files::isRegularFile)
+        .toList();
+  }
+
+  private List<Long> arrived() throws IOException {
+    List<Long> ids = new ArrayList<>();
+    for (Path file : files()) {
+      Files.readAllLines(file)
+          .forEach(line -> ids.add(Long.valueOf(line.replaceAll("[^-\\d]", ""))));
+    }
+    return ids;
+  }
+}
