@@ -48,7 +48,8 @@ class Aim {
 
   Loaded load(Narrator narrator, Host host) {
     return new Loaded(
-        narrator.follow(Target.find(host, target).pipeline()), host.waitingUpTo(patience()));
+        narrator.follow(Target.find(host, target).pipeline(), argument()),
+        host.waitingUpTo(patience()));
   }
 
   /** For a command that needs only the state, and so none of the pipeline's secrets. */

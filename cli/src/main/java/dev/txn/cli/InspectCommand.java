@@ -8,6 +8,7 @@ import dev.txn.cli.console.Invocation;
 import dev.txn.cli.console.Narrator;
 import dev.txn.cli.inspect.Overview;
 import dev.txn.cli.inspect.TransactionText;
+import dev.txn.cli.text.Words;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.operation.Inspect;
 import dev.txn.engine.operation.Target;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -45,7 +47,8 @@ final class InspectCommand implements TxnCommand.Action {
   @Option(
       names = "--txid",
       paramLabel = "N",
-      description = "Show this transaction in full, with its rejects.")
+      converter = Txid.class,
+      description = "Show one transaction in full, with its rejects: a txid, or last.")
   private @Nullable Long txid;
 
   @Option(
@@ -59,6 +62,14 @@ final class InspectCommand implements TxnCommand.Action {
       description = "Exit with 3 if no run has succeeded for this long, such as 2h.")
   private @Nullable Duration maxAge;
 
+  /** A txid, or "last". */
+  static final class Txid implements CommandLine.ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return text.equals("last") ? Long.valueOf(Inspect.LAST) : TxnCommand.wholeNumber(text);
+    }
+  }
+
   @Override
   public int execute(Invocation invocation, Console console) {
     Inspect.Report report =
@@ -70,11 +81,15 @@ final class InspectCommand implements TxnCommand.Action {
     if (console.isJson()) {
       console.report(Json.text(report));
     } else if (txid == null) {
-      new Overview(report, Ticker.SYSTEM.now(), invocation.screen())
+      new Overview(
+              report, Ticker.SYSTEM.now(), invocation.screen(), Words.argument(target(invocation)))
           .lines()
           .forEach(console::report);
     } else {
       TransactionText.lines(report).forEach(console::report);
+      if (report.isOlderThan(maxAge)) {
+        console.warning("nothing has succeeded within --max-age", null);
+      }
     }
     return report.isOlderThan(maxAge) ? ExitCodes.DIFFERENCE : ExitCodes.DONE;
   }

@@ -6,12 +6,15 @@ import dev.txn.cli.console.Invocation;
 import dev.txn.cli.console.Screen;
 import dev.txn.cli.console.Signals;
 import dev.txn.engine.operation.HeadStart;
+import dev.txn.engine.support.Ticker;
 import java.io.BufferedReader;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -35,15 +38,22 @@ public final class Main {
             new FileOutputStream(FileDescriptor.err),
             screen,
             stop::get,
-            screen.hasIn() && screen.hasOut() ? Main::ask : null);
+            screen.hasIn() && screen.hasOut() ? question -> ask(question, stop) : null);
     System.exit(TxnCommand.execute(invocation, arguments));
   }
 
-  private static @Nullable String ask(String question) {
+  private static @Nullable String ask(String question, AtomicBoolean stop) {
     System.err.print(question);
     try {
-      return new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
-    } catch (IOException e) {
+      FutureTask<@Nullable String> answer =
+          new FutureTask<>(new BufferedReader(new InputStreamReader(System.in, UTF_8))::readLine);
+      // On a thread of its own, since no signal ends a read, and the lock is held meanwhile.
+      new Thread(answer, "txn-answer").start();
+      while (!answer.isDone() && !stop.get()) {
+        Ticker.SYSTEM.sleep(Duration.ofMillis(50));
+      }
+      return answer.isDone() ? answer.get() : null;
+    } catch (ExecutionException | InterruptedException e) {
       return null;
     }
   }

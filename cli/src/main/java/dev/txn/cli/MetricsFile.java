@@ -13,6 +13,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
@@ -115,11 +116,15 @@ final class MetricsFile {
   }
 
   private void replaceWith(String text) throws IOException {
-    // A rename would put a file in the place of a link, or of a device such as /dev/null.
-    Path real = Files.exists(file) ? file.toRealPath() : file;
-    if (Files.exists(real) && !Files.isRegularFile(real)) {
+    // A rename would put a file in the place of a link, of a device, or of the log behind
+    // /dev/stdout.
+    Path named = file.normalize();
+    boolean isStream =
+        named.startsWith("/proc") || (named.startsWith("/dev") && !named.startsWith("/dev/shm"));
+    if (isStream || (Files.exists(file, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(file))) {
       throw new IOException(file + " is not a plain file");
     }
+    Path real = Files.exists(file) ? file.toRealPath() : file;
     Path hidden = real.resolveSibling("." + real.getFileName() + "." + UUID.randomUUID());
     try {
       Durable.sync(Files.writeString(hidden, text, StandardOpenOption.CREATE_NEW));

@@ -25,6 +25,7 @@ final class PreviewCommand implements TxnCommand.Action {
   private static final int SHOWN_OF_A_ROW = 400;
 
   @Mixin private Aim aim = new Aim();
+  @Mixin private Leniency leniency = new Leniency();
 
   @Option(
       names = "--rows",
@@ -35,7 +36,8 @@ final class PreviewCommand implements TxnCommand.Action {
   @Override
   public int execute(Invocation invocation, Console console) {
     Aim.Loaded loaded = aim.load(invocation, console);
-    Preview.Result result = Preview.execute(loaded.pipeline(), loaded.host(), rows);
+    Preview.Result result =
+        Preview.execute(leniency.applyTo(loaded.pipeline()), loaded.host(), rows);
     if (console.isJson()) {
       console.report(asJson(result));
     } else if (result.txid() == null) {
@@ -74,12 +76,18 @@ final class PreviewCommand implements TxnCommand.Action {
     console.report("Nothing was changed. Next: txn run" + aim.argument());
   }
 
-  // The rows are put in as they are written, so that no parser touches their numbers.
+  // The rows are put in as they are written, so that no parser touches their numbers. A tab can
+  // only be
+  // white space there, and the console would spell it out.
   private static ObjectNode asJson(Preview.Result result) {
     ObjectNode event = Console.event("preview", result);
     for (int i = 0; i < result.outputs().size(); i++) {
       ArrayNode first = ((ObjectNode) event.path("outputs").path(i)).putArray("first");
-      result.outputs().get(i).first().forEach(row -> first.addRawValue(new RawValue(row)));
+      result
+          .outputs()
+          .get(i)
+          .first()
+          .forEach(row -> first.addRawValue(new RawValue(row.replace('\t', ' '))));
     }
     return event;
   }

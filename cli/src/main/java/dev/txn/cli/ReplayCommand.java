@@ -57,6 +57,7 @@ final class ReplayCommand implements TxnCommand.Action {
   @Option(names = "--current-lookups", description = "Join the lookups as they now are.")
   private boolean currentLookups;
 
+  @Mixin private Leniency leniency = new Leniency();
   @Mixin private Where where = new Where();
   @Mixin private Consent consent = new Consent();
 
@@ -66,9 +67,10 @@ final class ReplayCommand implements TxnCommand.Action {
     Narrator narrator = new Narrator(console).tellingCommits();
     Aim.Loaded loaded =
         aim.load(
-            narrator, dryRun ? narrator.hostThatOnlyLooks(invocation) : narrator.host(invocation));
+            narrator,
+            dryRun && !print ? narrator.hostThatOnlyLooks(invocation) : narrator.host(invocation));
     Host host = loaded.host();
-    Pipeline pipeline = loaded.pipeline();
+    Pipeline pipeline = leniency.applyTo(loaded.pipeline());
     Replay.Options options =
         new Replay.Options(output, dryRun, append, acceptChanged, currentLookups);
     if (print && where.master() != null) {

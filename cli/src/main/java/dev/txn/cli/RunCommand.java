@@ -11,7 +11,6 @@ import dev.txn.cli.console.ProgressLine;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Run;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.RejectLimit;
 import dev.txn.engine.protocol.Budget;
 import dev.txn.engine.support.Ticker;
 import java.nio.file.Path;
@@ -70,11 +69,7 @@ final class RunCommand implements TxnCommand.Action {
       description = "Print only what needs a person: warnings and errors.")
   private boolean quiet;
 
-  @Option(
-      names = "--max-rejects",
-      paramLabel = "N",
-      description = "For this run, put up to N (or N%%) bad records of each transaction aside.")
-  private @Nullable RejectLimit maxRejects;
+  @Mixin private Leniency leniency = new Leniency();
 
   /**
    * Reads {@code run [TARGET] [--quiet]}, and nothing else. The full parser would add a third to an
@@ -115,10 +110,7 @@ final class RunCommand implements TxnCommand.Action {
                 maxTime == null ? null : Ticker.SYSTEM.elapsed().plus(maxTime)));
     Narrator narrator = new Narrator(console).tellingCommits();
     Aim.Loaded loaded = aim.load(narrator, narrator.host(invocation));
-    Pipeline pipeline =
-        maxRejects == null
-            ? loaded.pipeline()
-            : loaded.pipeline().withPolicy(loaded.pipeline().policy().rejectingUpTo(maxRejects));
+    Pipeline pipeline = leniency.applyTo(loaded.pipeline());
     Run.Result result;
     try (ProgressLine progress = narrator.showProgress(invocation)) {
       result =

@@ -164,7 +164,7 @@ final class TxnCommand {
     return console.guard(() -> action.execute(invocation, console));
   }
 
-  private static Long wholeNumber(String text) {
+  static Long wholeNumber(String text) {
     if (!text.matches("0*[1-9]\\d{0,17}")) {
       throw new CommandLine.TypeConversionException("'" + text + "' is not a whole number from 1");
     }

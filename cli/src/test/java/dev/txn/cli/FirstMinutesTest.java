@@ -143,4 +143,32 @@ class FirstMinutesTest extends InFolder {
     assertThat(result.get("warnings")).hasSize(warnings);
     assertThat(result.at("/outputs/0/guarantee").asString()).isEqualTo("at least once");
   }
+
+  @Test
+  void initTakesANameThatLooksLikeAGlobAsItIs() throws IOException {
+    write("exports [2026]/a.csv", "id\n1\n");
+    txn("init", "exports [2026]").exits(0);
+    run().says("1 record");
+  }
+
+  @Test
+  void previewAndReplayTakeTheFlagThatTheirHintsName() throws IOException {
+    pipeline(IDS.replace("id: bigint", "id: json") + TO_OUT);
+    write("in/a", "{\"id\":[1,\t2]}\nbad\n");
+    txn("preview").exits(1).says("--max-rejects");
+    assertThat(
+            txn("preview", "--max-rejects", "1", "--json")
+                .exits(0)
+                .json()
+                .at("/outputs/0/first/0/id/1")
+                .asInt())
+        .isEqualTo(2);
+    txn("run", "--max-rejects", "1").exits(0);
+    append("in/a", "worse\n");
+    txn("replay", "--txid", "1", "--accept-changed", "--yes").says("--max-rejects");
+    txn("replay", "--txid", "1", "--accept-changed", "--yes", "--max-rejects", "2")
+        .exits(0)
+        .says("2 rejected");
+    txn("replay", "--txid", "1", "--print", "--dry-run").exits(0).says("{\"id\":[1,");
+  }
 }

@@ -179,4 +179,25 @@ class HealthTest extends InFolder {
     assertThat(values).containsEntry("run_exit_code", "" + exitCode);
     return values;
   }
+
+  @Test
+  void aRunThatGetsPastTheFailureEndsItThoughWorkIsLeft() throws IOException {
+    pipeline(IDS + "max_pending: 2\nchecks: {no: from batch}\n" + TO_OUT);
+    ids("in/1", 1);
+    ids("in/2", 2);
+    txn("run").exits(1);
+    pipeline(IDS + TO_OUT);
+    txn("run", "--max-txns", "1").exits(0);
+    assertThat(inspect().get("last_error").isNull()).isTrue();
+    txn("inspect", "--txid", "last").exits(0).says("1 of p");
+  }
+
+  @Test
+  void runsBetweenSkippedTransactionsAreNoSuccess() throws IOException {
+    pipeline(IDS + "mode: non-transactional\nchecks: {no: from batch}\n" + TO_OUT);
+    ids("in/1", 1);
+    run();
+    run();
+    txn("inspect", "--max-age", "1h").exits(3);
+  }
 }

@@ -415,6 +415,8 @@ class HttpTest extends InFolder {
             + "/?a={from}&b={to}";
     fetch(ONE_WINDOW, url, "time_format: '%Y'");
     txn("run").exits(1).says("are both 2026", "time_format");
+    fetch(ONE_WINDOW, url.replace("&b={to}", ""), "time_format: '%Y'");
+    txn("run").exits(1).says("are both 2026");
     fetch(ONE_WINDOW, url, "time_format: iso");
     run().says("names a next page");
   }

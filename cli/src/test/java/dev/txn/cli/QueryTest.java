@@ -85,4 +85,13 @@ class QueryTest extends InFolder {
   void aWrongQueryIsWrongUsage(String sql) {
     assertThat(txn("query", sql).exits(2).out()).isEmpty();
   }
+
+  @Test
+  void aTableTakesWhatARecordMayHold() {
+    terminal = () -> "";
+    txn("query", "select (repeat('[', 900) || repeat('1', 2000) || repeat(']', 900))::json deep")
+        .exits(0)
+        .says("[[[[", "(1 row)");
+    txn("query", "from batch(0)").exits(2).says("there is no transaction 0");
+  }
 }

@@ -18,6 +18,8 @@ import org.junit.jupiter.api.AfterEach;
 /** A test that starts the packaged command, with an environment as bare as cron's. */
 abstract class RealProcess extends InFolder {
   static final Path LAUNCHER = Path.of("target/dist/bin/txn").toAbsolutePath();
+  Path launcher = LAUNCHER;
+
   private final List<Process> started = new ArrayList<>();
 
   Process start(String... arguments) throws IOException {
@@ -27,7 +29,7 @@ abstract class RealProcess extends InFolder {
   Process startUnder(List<String> wrapper, String... arguments) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(
-            Stream.of(wrapper, List.of("sh", LAUNCHER.toString()), List.of(arguments))
+            Stream.of(wrapper, List.of("sh", launcher.toString()), List.of(arguments))
                 .flatMap(List::stream)
                 .toList());
     builder.environment().clear();

@@ -68,6 +68,7 @@ class ReferenceTest extends InFolder {
         "type: jsonl|type: jsonl, delimiter: x",
         "id: bigint|id: {form: x}",
         "retry|retries",
+        "emitter:|#",
         "batch_files: 1|after: burn"
       })
   void theSchemaRefusesWhatTxnRefuses(String right, String wrong) throws IOException {

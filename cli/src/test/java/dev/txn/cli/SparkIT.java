@@ -105,6 +105,13 @@ class SparkIT extends WithS3 {
           totals: {type: state, key: k, merge: {n: sum}, sql: 'select id %% 3 k, sum(id) n from batch group by 1'}
         """
             .formatted(bucket, ENDPOINT);
+    // From the package if there is one, whose jars have lost their natives.
+    shell(
+        "mkdir opt; tar -C opt --strip-components=1 -xzf "
+            + Path.of("target").toAbsolutePath()
+            + "/txn-*.tar.gz || :");
+    launcher =
+        Files.exists(folder.resolve("opt/bin/txn")) ? folder.resolve("opt/bin/txn") : LAUNCHER;
     write("tag", "a\n");
     write("tiers.csv", "k,tier\n0,even\n1,odd\n");
     for (int file = 10; file < 22; file++) {

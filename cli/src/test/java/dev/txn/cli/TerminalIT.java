@@ -34,8 +34,8 @@ class TerminalIT extends RealProcess {
   @Test
   void theShellCompletesColoursRemembersAndHoldsNoLock() throws Exception {
     openShell("");
-    type("insp", "Tab", "--tx", "Tab", "Tab", "Enter");
-    sees("txn> inspect --txid 1\n", "1 of p");
+    type("insp", "Tab", "--tx", "Tab", "l", "Tab", "Enter");
+    sees("txn> inspect --txid last\n", "1 of p");
     type("from tot", "Tab", "Enter", "where i", "d > 41;", "Enter");
     sees("txn> from totals\n...> where id > 41;\nid\n42\n(1 row)");
     assertThat(screen("-e")).contains("\033[36mfrom");
@@ -50,7 +50,7 @@ class TerminalIT extends RealProcess {
 
     ids("in/2", 43);
     finish(start("run")).exits(0);
-    type("rewind --to 1", "Enter");
+    type("rewind --to 1", "Tab", "Enter");
     sees("Go ahead? [y/N]");
     type("y", "Enter");
     sees("1 transaction retracted");
@@ -85,6 +85,15 @@ class TerminalIT extends RealProcess {
         .orElseThrow()
         .destroy();
     sees("ended with 0");
+  }
+
+  @Test
+  void controlCAtAQuestionChangesNothing() throws Exception {
+    open("trap : INT; sh " + LAUNCHER + " rewind --to 0; echo ended with $?; exec cat");
+    sees("Go ahead? [y/N]");
+    type("C-c");
+    sees("ended with 3");
+    assertThat(query("select count(*) from totals")).containsExactly("2");
   }
 
   @ParameterizedTest

@@ -19,6 +19,7 @@ public final class Narrator implements RunListener {
 
   private boolean tellsCommits;
   private String pipeline = "";
+  private String argument = "";
   private Meter meter = Meter.NONE;
 
   public Narrator(Console console) {
@@ -68,7 +69,8 @@ public final class Narrator implements RunListener {
     return this;
   }
 
-  public Pipeline follow(Pipeline loaded) {
+  public Pipeline follow(Pipeline loaded, String asArgument) {
+    argument = asArgument;
     pipeline = loaded.name();
     return loaded;
   }
@@ -81,7 +83,8 @@ public final class Narrator implements RunListener {
       console.warning(subject + " is skipped: " + view.error(), null);
     } else if (view.records() == 0 && view.rejected() > 0) {
       console.warning(
-          subject + " has only bad records", "txn inspect --txid " + view.txid() + " shows why");
+          subject + " has only bad records",
+          "txn inspect" + argument + " --txid " + view.txid() + " shows why");
     }
     if (console.isQuiet() || !tellsCommits) {
       return;
@@ -99,7 +102,9 @@ public final class Narrator implements RunListener {
           subject
               + " committed: "
               + Words.records(view.records(), view.rejected())
-              + (view.rejected() == 0 ? "" : " (see txn inspect --txid " + view.txid() + ")")
+              + (view.rejected() == 0
+                  ? ""
+                  : " (see txn inspect" + argument + " --txid " + view.txid() + ")")
               + Words.duplicates(view.duplicates()));
     }
   }

@@ -72,7 +72,7 @@ record InputFiles(String glob, String extension, String name) {
     String extension = extensionOf(file.replaceFirst("\\*+$", ""));
     if (Files.exists(here.resolve(first))) {
       return new InputFiles(
-          first + (file.matches(".*[._]log") ? "*" : ""),
+          literal(first) + (file.matches(".*[._]log") ? "*" : ""),
           extension,
           nameFrom(file.replaceFirst("\\..*", "")));
     } else if (!typed.get(0).matches(".*[*?\\[{].*")) {
@@ -142,9 +142,14 @@ record InputFiles(String glob, String extension, String name) {
     }
     boolean isNested = most.getValue().stream().anyMatch(file -> file.getNameCount() > 1);
     return new InputFiles(
-        folder.resolve(isNested ? "**/" + pattern : pattern).toString(),
+        Path.of(literal(folder)).resolve(isNested ? "**/" + pattern : pattern).toString(),
         extension,
         nameFrom(String.valueOf(here.resolve(folder).normalize().getFileName())));
+  }
+
+  /** A glob for this very name. */
+  private static String literal(Path path) {
+    return path.toString().replaceAll("[\\[{*?]", "[$0]");
   }
 
   private static String extensionOf(String file) {

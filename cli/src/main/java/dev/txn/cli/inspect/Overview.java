@@ -1,5 +1,6 @@
 package dev.txn.cli.inspect;
 
+import static dev.txn.cli.text.Words.field;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -17,7 +18,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -27,12 +27,14 @@ import tools.jackson.databind.JsonNode;
 /**
  * A pipeline on one screen: first whether it is healthy, then what it is, and then its
  * transactions.
+ *
+ * @param target as it would be typed after a command
  */
-public record Overview(Inspect.Report report, Instant now, Screen screen) {
+public record Overview(Inspect.Report report, Instant now, Screen screen, String target) {
   private static final int SHOWN_OF_AN_INPUT = 60;
   private static final int SHOWN_OF_A_BACKLOG = 3;
   private static final int CHARTED = 20;
-  private static final Set<Integer> NUMERIC_COLUMNS = Set.of(0, 2, 3, 4);
+  private static final Set<Integer> NUMBERS_AND_TIMES = Set.of(0, 2, 3, 4, 5);
 
   public List<Tone.Line> lines() {
     if (report.id() == null) {
@@ -46,10 +48,6 @@ public record Overview(Inspect.Report report, Instant now, Screen screen) {
             health(), chart().map(Tone.PLAIN::line), facts().map(Tone.PLAIN::line), table())
         .flatMap(part -> part)
         .toList();
-  }
-
-  static String field(String name, String value) {
-    return String.format(Locale.ROOT, "%-15s %s", name, value);
   }
 
   private Tone.Line verdict() {
@@ -70,8 +68,7 @@ public record Overview(Inspect.Report report, Instant now, Screen screen) {
                 "pipeline",
                 report.pipeline()
                     + " ("
-                    + report.mode()
-                    + ", "
+                    + (report.mode() == null ? "" : report.mode() + ", ")
                     + (report.running() ? "running now" : "not running")
                     + ")")));
     lines.add(verdict().tone().line(field("health", verdict().text())));
@@ -93,7 +90,7 @@ public record Overview(Inspect.Report report, Instant now, Screen screen) {
                   "a "
                       + report.repair()
                       + " is unfinished"
-                      + (report.running() ? "" : "; txn run finishes it"))));
+                      + (report.running() ? "" : "; txn run" + target + " finishes it"))));
     }
     lines.add(Tone.PLAIN.line(field("last success", when(report.lastSuccess()))));
     lines.add(
@@ -117,7 +114,9 @@ public record Overview(Inspect.Report report, Instant now, Screen screen) {
                             + Words.count(recent().size(), "transaction")
                             + ", "
                             + Words.number(report.rejected())
-                            + " in all; txn query 'from rejects' shows them")));
+                            + " in all; see txn query"
+                            + target
+                            + " 'from rejects'")));
     return lines.stream();
   }
 
@@ -255,7 +254,7 @@ public record Overview(Inspect.Report report, Instant now, Screen screen) {
               Words.shortened(brief(each.metadata()), SHOWN_OF_AN_INPUT)));
     }
     List<String> laidOut =
-        new Table(rows, NUMERIC_COLUMNS::contains)
+        new Table(rows, NUMBERS_AND_TIMES::contains)
             .lines(
                 screen.hasOut()
                     ? Math.max(Screen.USUAL_WIDTH, screen.width().getAsInt())

@@ -1,6 +1,6 @@
 package dev.txn.cli.inspect;
 
-import static dev.txn.cli.inspect.Overview.field;
+import static dev.txn.cli.text.Words.field;
 
 import dev.txn.api.settings.ByteSize;
 import dev.txn.cli.text.Words;

@@ -98,7 +98,7 @@ public final class CompletionScripts {
     return txn.subcommands().values().stream().map(CommandLine::getCommandSpec);
   }
 
-  public static Stream<String> flagsOf(CommandSpec command) {
+  private static Stream<String> flagsOf(CommandSpec command) {
     return command.options().stream().map(OptionSpec::longestName);
   }
 

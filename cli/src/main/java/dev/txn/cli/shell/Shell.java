@@ -154,7 +154,7 @@ public final class Shell {
   }
 
   private static boolean isExit(Statements.Statement statement) {
-    return !statement.isSql() && EXITS.contains(statement.words().get(0));
+    return statement.words().size() == 1 && EXITS.contains(statement.words().get(0));
   }
 
   private static long lineOf(Statements.Statement statement, String text) {

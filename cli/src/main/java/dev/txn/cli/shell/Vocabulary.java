@@ -1,7 +1,6 @@
 package dev.txn.cli.shell;
 
 import dev.txn.api.TxnException;
-import dev.txn.cli.reference.CompletionScripts;
 import dev.txn.cli.text.Words;
 import dev.txn.engine.operation.Inspect;
 import dev.txn.engine.operation.LogQuery;
@@ -18,6 +17,7 @@ import org.jline.reader.LineReader;
 import org.jline.reader.ParsedLine;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 
 /** What Tab offers. The state is read anew each time, since runs go on beside the shell. */
 record Vocabulary(CommandSpec txn, Supplier<Target> target) implements Completer {
@@ -68,10 +68,11 @@ record Vocabulary(CommandSpec txn, Supplier<Target> target) implements Completer
       return Stream.empty();
     }
     return switch (before.get(0) + " " + before.get(before.size() - 1)) {
-      case "replay --txid", "trace --txid" -> Stream.concat(txids(), Stream.of("last"));
-      case "inspect --txid", "skip --txid", "rewind --to", "prune --before" -> txids();
+      case "replay --txid", "trace --txid", "inspect --txid" ->
+          Stream.concat(txids(), Stream.of("last"));
+      case "skip --txid", "rewind --to", "prune --before" -> txids();
       case "replay --output" -> Inspect.outputNames(target.get()).stream();
-      default -> CompletionScripts.flagsOf(command.getCommandSpec());
+      default -> command.getCommandSpec().options().stream().map(OptionSpec::longestName);
     };
   }
 

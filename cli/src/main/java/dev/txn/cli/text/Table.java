@@ -13,7 +13,7 @@ import org.jline.utils.AttributedString;
 /** Lays rows out in columns that fit a terminal. */
 public final class Table {
   private static final String GAP = "  ";
-  private static final int NARROWEST = 12;
+  private static final int NARROWEST = 10;
 
   private final List<List<String>> rows = new ArrayList<>();
   private final IntPredicate isNumeric;

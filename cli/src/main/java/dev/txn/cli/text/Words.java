@@ -48,6 +48,11 @@ public final class Words {
         + (columns.stream().anyMatch(ColumnView::guessed) ? " (guessed)" : "");
   }
 
+  /** A line of a report, with its values one below the other. */
+  public static String field(String name, String value) {
+    return String.format(Locale.ROOT, "%-15s %s", name, value);
+  }
+
   public static String time(Instant instant) {
     return instant.truncatedTo(ChronoUnit.SECONDS).toString();
   }

@@ -16,10 +16,12 @@ import dev.txn.engine.process.WorkOrder;
 import dev.txn.engine.protocol.RunListener;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Secrets;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,6 +50,16 @@ public final class RemoteAttempt implements UnaryOperator<String> {
   public RemoteAttempt(Path home) {
     this.home = home;
     System.setProperty("txn.modules", home.resolve(MODULES).toString());
+    // What the launcher does by the library path. In a package, the jars have no natives of their
+    // own.
+    System.setProperty("org.sqlite.lib.path", home.toString());
+    try {
+      Folders.list(home).stream()
+          .filter(file -> String.valueOf(file.getFileName()).startsWith("libzstd-jni"))
+          .forEach(file -> System.setProperty("ZstdNativePath", file.toAbsolutePath().toString()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Override

@@ -15,4 +15,13 @@ public enum Encoding {
   public String extension() {
     return name().toLowerCase(Locale.ROOT);
   }
+
+  /** What HTTP calls it. */
+  public String mediaType() {
+    return switch (this) {
+      case JSONL -> "application/x-ndjson";
+      case CSV -> "text/csv; charset=utf-8";
+      case PARQUET -> "application/vnd.apache.parquet";
+    };
+  }
 }

@@ -1,5 +1,7 @@
 package dev.txn.api.output;
 
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
 import java.util.UUID;
 
 /**
@@ -9,4 +11,26 @@ import java.util.UUID;
  * @param highestTxid the highest txid that had been issued, which may be above the one delivered
  * @param delivery drawn when the transaction is prepared, and anew for each replay
  */
-public record Mark(UUID pipeline, long highestTxid, UUID delivery) {}
+public record Mark(UUID pipeline, long highestTxid, UUID delivery) {
+  /**
+   * The failure of a compare-and-set. {@code place} follows the words "the mark", as in "in out".
+   */
+  public static TxnException unexpected(String place) {
+    return new TxnException(Fault.STATE_MISMATCH, "the mark " + place + " is not the one expected");
+  }
+
+  /** Refuses a mark that was stored in a format above {@code newestKnown}. */
+  public static void requireKnownFormat(String place, long format, int newestKnown) {
+    if (format > newestKnown) {
+      throw new TxnException(
+          Fault.STATE_MISMATCH,
+          "the mark "
+              + place
+              + " has format "
+              + format
+              + ", and this txn reads formats up to "
+              + newestKnown,
+          "a newer txn wrote it; upgrade txn. Nothing was changed");
+    }
+  }
+}

@@ -158,6 +158,11 @@ public abstract class LogContents {
     return require(Keys.definition(key), Definition.class);
   }
 
+  /** The oldest transaction whose outputs are not decided yet. It may not be planned either. */
+  public long firstUnprepared() {
+    return progress().oldestUnfinished() + (awaitingCommit().isPresent() ? 1 : 0);
+  }
+
   /** The columns as the newest guess left them; none if there has been no guess. */
   public List<Column> learnedColumns() {
     return columns(read(Keys.COLUMNS, String.class).orElse(null));
@@ -189,7 +194,7 @@ public abstract class LogContents {
     return new TxnException(
         Fault.STATE_MISMATCH,
         "the state is damaged: its entry " + key + " " + how,
-        "restore the state folder from a backup",
+        StateFolder.AFTER_DAMAGE,
         cause);
   }
 }

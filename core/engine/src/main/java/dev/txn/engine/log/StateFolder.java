@@ -28,6 +28,10 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class StateFolder {
+  static final String AFTER_DAMAGE =
+      "bring a backup back with txn restore. Without one, move the folder away and run txn adopt;"
+          + " all input is then read again";
+
   private static final Set<String> BEFORE_CREATION =
       Set.of("lock", "log.new", "txn-state.new", "lost+found");
 
@@ -58,6 +62,11 @@ public final class StateFolder {
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot read the state folder", e);
     }
+  }
+
+  /** Whether the pipeline has not run, as opposed to its state being damaged. */
+  public boolean isUnused() {
+    return !exists() && isVacant();
   }
 
   public Staging staging() {
@@ -127,8 +136,12 @@ public final class StateFolder {
   }
 
   /** Whether a process is writing to the state at this moment. */
-  public boolean hasWriter() throws IOException {
-    return WriterLock.isHeld(path.resolve("lock"));
+  public boolean hasWriter() {
+    try {
+      return WriterLock.isHeld(path.resolve("lock"));
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
+    }
   }
 
   /** Opens the log for the holder of the lock. */
@@ -168,11 +181,7 @@ public final class StateFolder {
 
   TxnException damaged(String how, @Nullable Exception cause) {
     return new TxnException(
-        Fault.STATE_MISMATCH,
-        "the state in " + path + " is damaged: " + how,
-        "bring a backup back with txn restore. Without one, move the folder away and run txn adopt;"
-            + " all input is then read again",
-        cause);
+        Fault.STATE_MISMATCH, "the state in " + path + " is damaged: " + how, AFTER_DAMAGE, cause);
   }
 
   @Override

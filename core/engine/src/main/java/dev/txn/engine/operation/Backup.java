@@ -68,14 +68,17 @@ public final class Backup {
               + "\"",
           "name the right one");
     }
-    boolean occupied = !state.isVacant();
+    boolean occupied;
     Path beside = state.path().resolveSibling(state.path().getFileName() + ".restoring");
     Path aside =
         state
             .path()
             .resolveSibling(
                 state.path().getFileName() + ".before-" + Ticker.SYSTEM.now().toEpochMilli());
-    try (WriterLock lock = target.host().awaitLock(occupied ? state::lockAsItIs : state::lock)) {
+    try (WriterLock lock =
+        target.host().awaitLock(state.isVacant() ? state::lock : state::lockAsItIs)) {
+      // Only now, since a first run may have held the lock.
+      occupied = !state.isVacant();
       if (occupied) {
         confirmation.require(
             List.of(

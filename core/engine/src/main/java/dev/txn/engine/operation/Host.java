@@ -4,7 +4,6 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.LogContents;
 import dev.txn.engine.log.WriterLock;
-import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.plugin.Plugins;
@@ -95,10 +94,18 @@ public record Host(
       try {
         return lock.open();
       } catch (TxnException e) {
-        if (e.fault() != Fault.LOCKED
-            || stopRequested.getAsBoolean()
-            || Ticker.SYSTEM.elapsed().compareTo(giveUpAt) >= 0) {
+        if (e.fault() != Fault.LOCKED) {
           throw e;
+        } else if (stopRequested.getAsBoolean()
+            || Ticker.SYSTEM.elapsed().compareTo(giveUpAt) >= 0) {
+          throw isFirstTry
+              ? e
+              : new TxnException(
+                  e.fault(),
+                  e.getMessage(),
+                  "nothing was changed; try again, or with a longer --wait. txn inspect shows how"
+                      + " far it is",
+                  e);
         } else if (isFirstTry) {
           listener.note(e.getMessage() + "; waiting up to " + Durations.format(patience));
         }
@@ -146,12 +153,6 @@ public record Host(
   Conditions conditionsFor(Pipeline pipeline) {
     return new Conditions(
         Ticker.SYSTEM, UUID::randomUUID, stopRequested, listener, pipeline.secrets());
-  }
-
-  int maxPending(Pipeline pipeline) {
-    return pipeline.source().emitter().isOpaque() || pipeline.source().mode() == Mode.OPAQUE
-        ? 1
-        : pipeline.maxPending(placement.usualPending());
   }
 
   public Surroundings surroundingsOf(Pipeline pipeline) {

@@ -17,18 +17,15 @@ import dev.txn.engine.log.StateTable;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
-import dev.txn.engine.support.Ticker;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -37,12 +34,16 @@ public final class Inspect {
   /** How many transactions, and how many rejects, are shown unless all are asked for. */
   private static final int SHOWN = 20;
 
+  /** Stands for the txid of the last committed transaction. */
+  public static final long LAST = -1;
+
   private Inspect() {}
 
   /**
    * A state as it was at one moment. Its components are the fields of {@code inspect --json}.
    *
-   * @param id null, as are {@code mode} and {@code coordinator}, if the pipeline has not run
+   * @param id null, as is {@code coordinator}, if there is no state
+   * @param mode null if the pipeline has not run
    * @param running whether a writer holds the lock
    * @param keptFrom the oldest transaction whose input is kept; null if none's is
    * @param undoFrom the oldest transaction that a rewind can retract; null if there is none
@@ -83,7 +84,7 @@ public final class Inspect {
       List<Reject> rejects) {
     /** Whether nothing has succeeded for longer than {@code maxAge}, which null never is. */
     public boolean isOlderThan(@Nullable Duration maxAge) {
-      return isStale(lastSuccess, maxAge);
+      return Health.isStale(lastSuccess, maxAge);
     }
   }
 
@@ -156,29 +157,38 @@ public final class Inspect {
       Target target, @Nullable Long txid, boolean all, @Nullable Duration maxAge) {
     PipelineFile.Home home = target.home();
     StateFolder state = new StateFolder(home.state());
-    if (!state.exists() && state.isVacant()) {
+    if (state.isUnused()) {
       if (txid != null) {
-        throw noSuchTransaction(txid, 0);
+        throw Selection.noSuchTransaction(txid == LAST ? 1 : txid, 0);
       }
       return beforeFirstRun(home.name(), state, maxAge == null ? Health.NEW : Health.STALE);
     }
+    // Before too, or a run that ends meanwhile would look cut off.
+    boolean wasRunning = state.hasWriter();
     try (TransactionLog log = state.openForReading()) {
       target.host().warnIfHalfChanged(log);
       Progress progress = log.progress();
       KeptInput.Extent kept = state.staging().kept().extent(log);
       long shown = all ? Long.MAX_VALUE : SHOWN;
       List<TransactionView> transactions =
-          txid == null ? newest(log, shown) : List.of(TransactionView.of(existing(log, txid)));
+          txid == null
+              ? newest(log, shown)
+              : List.of(
+                  TransactionView.of(
+                      Selection.existing(
+                          log, txid == LAST ? Math.max(1, progress.lastCommitted()) : txid)));
       List<Reject> rejects =
-          txid == null ? List.of() : log.rejects(log.get(txid)).limit(shown).toList();
+          txid == null
+              ? List.of()
+              : log.rejects(log.get(transactions.get(0).txid())).limit(shown).toList();
       Instant lastCommit =
           log.find(progress.lastCommitted()).map(Transaction::finishedAt).orElse(null);
-      Instant lastSuccess = lastSuccess(state, lastCommit);
+      Instant lastSuccess = Health.lastSuccess(state, lastCommit);
       boolean running = state.hasWriter();
       Backlog backlog = txid == null ? Backlog.of(target, log) : Backlog.UNKNOWN;
       return new Report(
           log.identity().name(),
-          health(log, running, lastSuccess, maxAge),
+          Health.of(log, wasRunning || running, lastSuccess, maxAge),
           state.toString(),
           log.identity().id(),
           log.setup().map(setup -> log.definition(setup.definition()).mode()).orElse(null),
@@ -232,38 +242,6 @@ public final class Inspect {
     }
   }
 
-  /** A time in the future, from a clock that has since been put right, would hide any silence. */
-  private static @Nullable Instant lastSuccess(StateFolder state, @Nullable Instant lastCommit) {
-    return Stream.concat(state.lastSuccess().read().stream(), Stream.ofNullable(lastCommit))
-        .filter(Ticker.SYSTEM.now().plusSeconds(60)::isAfter)
-        .max(Comparator.naturalOrder())
-        .orElse(null);
-  }
-
-  private static Health health(
-      TransactionLog log,
-      boolean running,
-      @Nullable Instant lastSuccess,
-      @Nullable Duration maxAge) {
-    if (log.lastFailure().isPresent()) {
-      return Health.FAILING;
-    } else if (isStale(lastSuccess, maxAge)) {
-      return Health.STALE;
-    } else if (!running
-        && (log.progress().unfinished() > 0
-            || log.intent().isPresent()
-            || log.halfChangedFrom().isPresent())) {
-      return Health.UNFINISHED;
-    }
-    return lastSuccess == null ? Health.NEW : Health.OK;
-  }
-
-  private static boolean isStale(@Nullable Instant lastSuccess, @Nullable Duration maxAge) {
-    return maxAge != null
-        && (lastSuccess == null
-            || Duration.between(lastSuccess, Ticker.SYSTEM.now()).compareTo(maxAge) > 0);
-  }
-
   private static Report beforeFirstRun(String name, StateFolder state, Health health) {
     return new Report(
         name,
@@ -305,18 +283,5 @@ public final class Inspect {
     }
     Collections.reverse(views);
     return views;
-  }
-
-  static Transaction existing(TransactionLog log, long txid) {
-    return log.find(txid).orElseThrow(() -> noSuchTransaction(txid, log.progress().lastTxid()));
-  }
-
-  private static TxnException noSuchTransaction(long txid, long last) {
-    return new TxnException(
-        Fault.WRONG_USAGE,
-        "there is no transaction " + txid,
-        last == 0
-            ? "the pipeline has none yet; start with txn run"
-            : "txids run from 1 to " + last + "; txn inspect lists the transactions");
   }
 }

@@ -28,6 +28,7 @@ import dev.txn.engine.sql.AdHocSql;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Json;
+import dev.txn.engine.support.Stopped;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -90,7 +91,7 @@ public final class LogQuery {
           session.addTable(
               "transactions",
               export(
-                  log.from(1).map(Inspect.TransactionView::of),
+                  everyTransaction(log, host).map(Inspect.TransactionView::of),
                   scratch.root().resolve("transactions")),
               TRANSACTIONS);
         }
@@ -98,13 +99,14 @@ public final class LogQuery {
           session.addTable(
               "rejects",
               exportRejects(
-                  log.from(1).filter(each -> each.status() != Status.RETRACTED),
+                  everyTransaction(log, host).filter(each -> each.status() != Status.RETRACTED),
                   log,
                   scratch.root().resolve("rejects")),
               REJECTS);
         }
         List<String> tables = addStateOutputs(session, log, lowerCase, scratch.root(), host);
         if (!wanted.isEmpty()) {
+          wanted.forEach(txid -> Selection.existing(log, txid));
           session.addBatches(batches(target.pipeline(), host, log, wanted, scratch.root()));
         }
         session.write(
@@ -120,6 +122,15 @@ public final class LogQuery {
       }
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot run the query", e);
+    } catch (TxnException e) {
+      // The usual hint names a flag of replay.
+      throw e.fault() == Fault.SOURCE_CHANGED
+          ? new TxnException(
+              e.fault(),
+              e.getMessage(),
+              "txn replay --txid N --print --accept-changed shows the source as it now is",
+              e)
+          : e;
     }
   }
 
@@ -140,6 +151,17 @@ public final class LogQuery {
               .toList());
     }
     return tables;
+  }
+
+  private static Stream<Transaction> everyTransaction(TransactionLog log, Host host) {
+    return log.from(1)
+        .map(
+            each -> {
+              if (host.stopRequested().getAsBoolean()) {
+                throw new Stopped();
+              }
+              return each;
+            });
   }
 
   private static List<OutputState> stateOutputs(TransactionLog log) {

@@ -106,7 +106,7 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   /** Opens the state for reading, or gives null if the pipeline has not run. */
   static @Nullable TransactionLog openIfAny(Pipeline pipeline) {
     StateFolder state = new StateFolder(pipeline.state());
-    if (!state.exists() && state.isVacant()) {
+    if (state.isUnused()) {
       return null;
     }
     TransactionLog log = state.openForReading();

@@ -307,7 +307,10 @@ public final class Replay {
       int started = 0;
       for (Transaction transaction : all) {
         for (;
-            started < Math.min(all.size(), compared.size() + host.maxPending(pipeline));
+            started
+                < Math.min(
+                    all.size(),
+                    compared.size() + pipeline.maxPending(host.placement().usualPending()));
             started++) {
           reprocessor.startAhead(
               all.get(started), columnsOf.apply(all.get(started)), pinsOf.apply(all.get(started)));

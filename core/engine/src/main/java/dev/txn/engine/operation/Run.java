@@ -9,7 +9,9 @@ import dev.txn.api.TxnException;
 import dev.txn.engine.log.Progress;
 import dev.txn.engine.log.RunFailure;
 import dev.txn.engine.log.StateFolder;
+import dev.txn.engine.log.Status;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.protocol.Budget;
 import dev.txn.engine.protocol.Conditions;
@@ -124,14 +126,11 @@ public final class Run {
               "the state in " + pipeline.state() + " was removed during the run",
               "bring it back");
         }
-        long skipped = log.progress().skipped();
+        long committed = log.progress().committed();
         loop.pass();
         replaceChanged(loop, writer, services);
-        if (log.progress().unfinished() == 0) {
-          log.clearFailure();
-          if (log.progress().skipped() == skipped && !conditions.isStopping()) {
-            state.lastSuccess().record(conditions.ticker().now());
-          }
+        if (!conditions.isStopping() || log.progress().committed() > committed) {
+          recordSuccess(log, state);
         }
       } while (limits.follow()
           && loop.wantsMore()
@@ -139,6 +138,19 @@ public final class Run {
           && !limits.budget().isOutOfTime(conditions.ticker()));
     } catch (Stopped e) {
       verify(conditions.isStopping(), "a run stopped unasked");
+    }
+  }
+
+  private void recordSuccess(TransactionLog log, StateFolder state) {
+    log.clearFailure();
+    // Where every transaction is skipped, the passes between them must not look like health.
+    boolean isLosing =
+        pipeline.source().mode() == Mode.NON_TRANSACTIONAL
+            && log.find(log.progress().lastTxid())
+                .filter(last -> last.status() == Status.SKIPPED)
+                .isPresent();
+    if (!isLosing) {
+      state.lastSuccess().record(Ticker.SYSTEM.now());
     }
   }
 
@@ -199,9 +211,7 @@ public final class Run {
       try {
         log.recordFailure(
             new RunFailure(Ticker.SYSTEM.now(), failure.getMessage(), failure.hint()),
-            loop.failure()
-                .map(at -> pipeline.secrets().mask(at.cause().getMessage()))
-                .orElse(null));
+            loop.failure().map(at -> pipeline.secrets().mask(at.getMessage())).orElse(null));
       } catch (TxnException e) {
         failure.addSuppressed(e);
       }

@@ -64,12 +64,12 @@ public record Selection(
       verify(match.matches(), "a selection was not checked");
       long first = number(match.group(1), log);
       if (match.group(2) == null) {
-        chosen.put(first, new Chosen(Inspect.existing(log, first), true));
+        chosen.put(first, new Chosen(existing(log, first), true));
         continue;
       }
       long last = match.group(3) == null ? log.progress().lastTxid() : number(match.group(3), log);
       if (Math.max(first, last) > log.progress().lastTxid()) {
-        Inspect.existing(log, Math.max(first, last));
+        existing(log, Math.max(first, last));
       }
       LongStream.rangeClosed(first, last)
           .forEach(
@@ -107,5 +107,18 @@ public record Selection(
 
   private static long number(String text, TransactionLog log) {
     return text.equals("last") ? log.progress().lastCommitted() : Long.parseLong(text);
+  }
+
+  static Transaction existing(TransactionLog log, long txid) {
+    return log.find(txid).orElseThrow(() -> noSuchTransaction(txid, log.progress().lastTxid()));
+  }
+
+  static TxnException noSuchTransaction(long txid, long last) {
+    return new TxnException(
+        Fault.WRONG_USAGE,
+        "there is no transaction " + txid,
+        last == 0
+            ? "the pipeline has none yet; start with txn run"
+            : "txids run from 1 to " + last + "; txn inspect lists the transactions");
   }
 }

@@ -45,7 +45,7 @@ public final class Skip {
               TransactionLog log = state.open(lock);
               Outputs outputs = new Outputs(pipeline, host)) {
             WriteAccess.requireOwner(pipeline, log.identity());
-            Transaction transaction = Inspect.existing(log, txid);
+            Transaction transaction = Selection.existing(log, txid);
             GivingUp work = GivingUp.examine(log, txid, outputs.destinations());
             JsonNode metadata =
                 work.intent() == null

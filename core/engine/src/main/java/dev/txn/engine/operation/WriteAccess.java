@@ -58,19 +58,22 @@ final class WriteAccess implements AutoCloseable {
     this.host = host;
     this.retries = host.retriesFor(pipeline);
     this.state = new StateFolder(pipeline.state());
-    if (!state.exists()) {
+    boolean hadState = state.exists();
+    if (!hadState) {
       HeadStart.forSql();
     }
     try {
       outputs = own(new Outputs(pipeline, host));
-      List<Column> first = state.exists() ? List.of() : Rehearsal.columns(pipeline, host, null);
+      List<Column> first = hadState ? List.of() : Rehearsal.columns(pipeline, host, null);
       PipelineFile.checkSql(pipeline, first);
       WriterLock lock = own(host.awaitLock(state::lock));
       boolean isNew = !state.exists();
       log = isNew ? create(lock) : own(state.open(lock));
       requireOwner(pipeline, log.identity());
-      columns = isNew ? first : Rehearsal.columns(pipeline, host, log);
-      if (!isNew && !isSqlBound()) {
+      // While the lock was awaited, the state may have come or gone.
+      boolean isFirstGuessGood = isNew && !hadState;
+      columns = isFirstGuessGood ? first : Rehearsal.columns(pipeline, host, log);
+      if (!isFirstGuessGood && !isSqlBound()) {
         PipelineFile.checkSql(pipeline, columns);
       }
       log.define(
@@ -143,7 +146,7 @@ final class WriteAccess implements AutoCloseable {
         new TransactionLoop.Rules(
             source.mode(),
             source.emitter().isOpaque(),
-            host.maxPending(pipeline),
+            pipeline.maxPending(host.placement().usualPending()),
             pipeline.policy().timeout(),
             budget,
             pipeline.definition().key(),

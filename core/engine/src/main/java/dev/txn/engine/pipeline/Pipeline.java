@@ -107,7 +107,7 @@ public record Pipeline(
    */
   public int maxPending(int usual) {
     Integer chosen = policy.maxPending();
-    if (transform.dedupe() != null) {
+    if (transform.dedupe() != null || source.emitter().isOpaque() || source.mode() == Mode.OPAQUE) {
       return 1;
     } else if (chosen != null) {
       return chosen;

@@ -26,11 +26,13 @@ public record Policy(
         @Nullable RejectLimit maxRejects,
     @Doc(
             "Transactions processed at once. The default is the number of cores, and 1 for `exec`"
-                + " and `http`.")
+                + " and `http`. With `dedupe` or in opaque mode it is always 1.")
         @Positive
         @Nullable Integer maxPending,
     @Doc("For faults that can pass. Bad records and bad SQL fail at once.") Retry retry,
-    @Doc("For each attempt, and each try at an `exec` or `http` output.") @Positive @Default("1h")
+    @Doc("For each attempt, and each try at an `exec` output or request of an `http` one.")
+        @Positive
+        @Default("1h")
         Duration timeout,
     @Doc("For all SQL together. Beyond it, SQL spills into the state folder.") @Default("1GiB")
         ByteSize memory,

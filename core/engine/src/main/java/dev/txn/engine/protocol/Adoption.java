@@ -143,8 +143,7 @@ public final class Adoption {
     String name = output.destination().name();
     Mark shown =
         retries.get(() -> Optional.ofNullable(output.destination().currentMark())).orElse(null);
-    long firstUnprepared =
-        log.progress().oldestUnfinished() + (log.awaitingCommit().isPresent() ? 1 : 0);
+    long firstUnprepared = log.firstUnprepared();
     if (before != null && before.type().equals(output.type())) {
       names.put(before.name(), name);
       if (!before.name().equals(name)) {

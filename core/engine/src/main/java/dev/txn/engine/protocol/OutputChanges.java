@@ -51,14 +51,13 @@ public final class OutputChanges {
       TransactionLog log, List<Declared> today, Retries retries) {
     Map<String, OutputState> known = new LinkedHashMap<>();
     log.outputs().forEach(state -> known.put(state.name(), state));
-    long firstUnprepared =
-        log.progress().oldestUnfinished() + (log.awaitingCommit().isPresent() ? 1 : 0);
+
     List<OutputState> states = new ArrayList<>();
     for (Declared output : today) {
       OutputState before = known.remove(output.destination().name());
       states.add(
           before == null
-              ? output.fresh(firstUnprepared)
+              ? output.fresh(log.firstUnprepared())
               : carriedOver(log, before, output, retries));
     }
     for (OutputState gone : known.values()) {
@@ -98,7 +97,7 @@ public final class OutputChanges {
       if (holdsRows(before) || isOwed(log, before.name())) {
         throw refusal(before, "now has the type " + now.type());
       }
-      return now.fresh(log.progress().oldestUnfinished());
+      return now.fresh(log.firstUnprepared());
     } else if (!Objects.equals(before.keying(), now.keying())
         && (holdsRows(before) || isOwed(log, before.name()))) {
       throw refusal(before, "now has " + requireNonNullElse(now.keying(), "no key"));

@@ -52,7 +52,7 @@ public final class TransactionLoop {
   private int emptyInARow;
   private boolean sourceIsDry;
   private boolean marksAreChecked;
-  private @Nullable TransactionFailure failure;
+  private @Nullable TxnException failure;
 
   /**
    * What the pipeline and the command line ask of the loop.
@@ -88,9 +88,6 @@ public final class TransactionLoop {
       SourceCleaner cleaner,
       Retention retention,
       Expiry expiry) {}
-
-  /** The transaction that a run stopped at, and why. */
-  public record TransactionFailure(long txid, TxnException cause) {}
 
   public TransactionLoop(Rules rules, Parts parts, Retries retries) {
     this.rules = rules;
@@ -164,8 +161,11 @@ public final class TransactionLoop {
         && !conditions.isStopping();
   }
 
-  /** The transaction at fault, after {@link #pass} has thrown. Empty if it was none's fault. */
-  public Optional<TransactionFailure> failure() {
+  /**
+   * Why the oldest transaction has failed, after {@link #pass} has thrown. Empty if it was none's
+   * fault.
+   */
+  public Optional<TxnException> failure() {
     return Optional.ofNullable(failure);
   }
 
@@ -337,7 +337,7 @@ public final class TransactionLoop {
   }
 
   private TxnException blame(long txid, TxnException cause) {
-    failure = new TransactionFailure(txid, cause);
+    failure = cause;
     // In a run, a source that has changed is one more way for a transaction to fail.
     return new TxnException(
         cause.fault() == Fault.STATE_MISMATCH ? Fault.STATE_MISMATCH : Fault.PERMANENT,

@@ -2,6 +2,7 @@ package dev.txn.engine.reference;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.Format;
 import dev.txn.engine.support.Json;
 import java.util.LinkedHashMap;
@@ -19,18 +20,15 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public final class JsonSchema {
   private static final List<String> COLUMN_TYPES =
-      List.of(
-          "boolean",
-          "integer",
-          "bigint",
-          "hugeint",
-          "double",
-          "decimal(18,2)",
-          "varchar",
-          "date",
-          "timestamp",
-          "timestamptz",
-          "json");
+      Stream.of(ColumnType.Kind.values())
+          .filter(kind -> kind != ColumnType.Kind.NATIVE)
+          .map(
+              kind ->
+                  (kind == ColumnType.Kind.DECIMAL
+                          ? new ColumnType(kind, 18, 2)
+                          : ColumnType.of(kind))
+                      .toString())
+          .toList();
 
   private final List<PluginEntry> plugins;
 

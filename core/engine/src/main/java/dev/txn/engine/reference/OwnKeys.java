@@ -96,7 +96,9 @@ public final class OwnKeys {
   }
 
   static List<Setting> ofLookup() {
-    return Stream.concat(Setting.of(OfLookup.class).stream(), Setting.of(OfEmitter.class).stream())
+    return Stream.concat(
+            Setting.of(OfLookup.class).stream(),
+            Setting.of(OfEmitter.class).stream().filter(setting -> !setting.key().equals("origin")))
         .toList();
   }
 }

@@ -30,6 +30,7 @@ public record Setting(
         fallback == null
             && !SettingTypes.isNullable(component)
             && (shape.kind() != Shape.Kind.SECTION
+                || component.getType() == OwnKeys.Typed.class
                 || shape.keys().stream().anyMatch(Setting::required)),
         fallback == null ? null : fallback.value(),
         doc == null ? "" : doc.value());

@@ -124,15 +124,21 @@ public final class AdHocSql implements AutoCloseable {
   /** Writes the query's result to {@code file}. */
   public void write(String query, Encoding encoding, Path file, String hint) {
     try {
-      database.execute(
-          "create view txn_result as from (" + query.replaceFirst(";\\s*+$", "") + "\n)");
+      database.execute("create view txn_result as from " + Sql.enclosed(query));
       database.execute(
           new CopyStatement(database.describe("txn_result"), encoding, FileLayout.PLAIN)
               .of("txn_result", file));
     } catch (SQLException e) {
-      throw stopRequested.getAsBoolean()
-          ? new Stopped()
-          : new TxnException(Fault.WRONG_USAGE, Sql.explain(e), hint, e);
+      if (stopRequested.getAsBoolean()) {
+        throw new Stopped();
+      } else if (Sql.explain(e).matches("(?s)(IO Error|Out of Memory).*")) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            Sql.explain(e),
+            "a query has 1GiB, and then spills into the temporary folder",
+            e);
+      }
+      throw new TxnException(Fault.WRONG_USAGE, Sql.explain(e), hint, e);
     }
   }
 

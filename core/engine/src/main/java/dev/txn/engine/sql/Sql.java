@@ -17,6 +17,14 @@ final class Sql {
     return '"' + identifier.replace("\"", "\"\"") + '"';
   }
 
+  /**
+   * A user's query inside ours. The line break ends a last comment, and the parentheses allow one
+   * query and nothing else.
+   */
+  static String enclosed(String query) {
+    return "(" + query.replaceFirst(";\\s*+$", "") + "\n)";
+  }
+
   /** A literal for reading exactly this file. DuckDB takes every path that it reads as a glob. */
   static String exactPath(Path file) {
     return literal(file.toString().replaceAll("[\\[*?]", "[$0]"));

@@ -265,9 +265,7 @@ public final class SqlSession implements AutoCloseable {
 
   private List<SqlType.Field> bind(Query query, String sql, String view) {
     try {
-      // The line break ends a last comment, and the parentheses allow one query and nothing else.
-      database.execute(
-          "create temp view " + view + " as (" + sql.replaceFirst(";\\s*+$", "") + "\n)");
+      database.execute("create temp view " + view + " as " + Sql.enclosed(sql));
       return database.describe(view);
     } catch (SQLException e) {
       String message = Sql.explain(e);
@@ -323,9 +321,9 @@ public final class SqlSession implements AutoCloseable {
     return "create or replace temp view txn_rows as from " + relation + ";";
   }
 
-  private long execute(Object subject, String sql) {
+  private void execute(Object subject, String sql) {
     try {
-      return database.execute(sql);
+      database.execute(sql);
     } catch (SQLException e) {
       throw Sql.failure(subject.toString(), e);
     }

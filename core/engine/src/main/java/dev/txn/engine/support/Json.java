@@ -8,6 +8,8 @@ import java.util.Optional;
 import java.util.UUID;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MapperFeature;
@@ -66,8 +68,19 @@ public final class Json {
     return UUID.nameUUIDFromBytes(bytes(value)).toString();
   }
 
+  /** For rows that txn has written, which have passed their own limits. */
   public static JsonParser parser(byte[] json) {
-    return PlainTrees.FACTORY.createParser(ObjectReadContext.empty(), json);
+    int any = Integer.MAX_VALUE;
+    return JsonFactory.builder()
+        .streamReadConstraints(
+            StreamReadConstraints.builder()
+                .maxStringLength(any)
+                .maxNumberLength(any)
+                .maxNameLength(any)
+                .maxNestingDepth(any)
+                .build())
+        .build()
+        .createParser(ObjectReadContext.empty(), json);
   }
 
   /** Over several lines, for people. */

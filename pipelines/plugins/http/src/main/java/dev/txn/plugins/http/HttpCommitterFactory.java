@@ -91,7 +91,7 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
                   "Txn-Txid",
                   txid,
                   "Content-Type",
-                  mediaType(file.encoding()));
+                  file.encoding().mediaType());
           // Beside the staged rows, where the engine tidies up after a crash. It must not stay,
           // since it may quote a secret.
           Path answer =
@@ -116,14 +116,6 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
       public void probe() {
         client.probe();
       }
-    };
-  }
-
-  private static String mediaType(Encoding encoding) {
-    return switch (encoding) {
-      case JSONL -> "application/x-ndjson";
-      case CSV -> "text/csv; charset=utf-8";
-      case PARQUET -> "application/vnd.apache.parquet";
     };
   }
 }

@@ -119,7 +119,7 @@ public abstract class HttpEmitterFactory<M>
       @Override
       public void emitBatch(Attempt attempt, R range, Collector collector) throws IOException {
         Map<String, String> values = ends.apply(range);
-        if (address.has("from") && address.has("to") && Set.copyOf(values.values()).size() == 1) {
+        if ((address.has("from") || address.has("to")) && Set.copyOf(values.values()).size() == 1) {
           throw new TxnException(
               Fault.PERMANENT,
               "{from} and {to} are both "

@@ -231,7 +231,6 @@ final class KafkaCommitter implements MarkingCommitter {
   }
 
   private TxnException movedOn() {
-    return new TxnException(
-        Fault.STATE_MISMATCH, "the mark in the topic " + marks.name() + " is not the one expected");
+    return Mark.unexpected("in the topic " + marks.name());
   }
 }

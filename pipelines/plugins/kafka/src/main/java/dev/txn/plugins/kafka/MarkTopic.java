@@ -136,17 +136,10 @@ final class MarkTopic {
   private Optional<Mark> parse(String value, String topicId) {
     Matcher match = VALUE.matcher(value);
     boolean isMark = match.lookingAt();
-    if (isMark && Integer.parseInt(match.group(1)) > FORMAT) {
-      throw new TxnException(
-          Fault.STATE_MISMATCH,
-          "the mark in the topic "
-              + name()
-              + " has format "
-              + match.group(1)
-              + ", and this txn reads formats up to "
-              + FORMAT,
-          "a newer txn wrote it; upgrade txn. Nothing was changed");
-    } else if (!isMark || match.group(2) == null) {
+    if (isMark) {
+      Mark.requireKnownFormat("in the topic " + name(), Integer.parseInt(match.group(1)), FORMAT);
+    }
+    if (!isMark || match.group(2) == null) {
       throw new TxnException(
           Fault.STATE_MISMATCH,
           "the last record in the topic " + name() + " is not a mark",

@@ -45,17 +45,7 @@ record BucketMark(int format, Mark mark, List<Upload> uploads, List<String> dele
     try {
       JsonNode tree = JSON.readTree(json);
       int format = tree.path("format").asInt(0);
-      if (format > FORMAT) {
-        throw new TxnException(
-            Fault.STATE_MISMATCH,
-            "the mark "
-                + place
-                + " has format "
-                + format
-                + ", and this txn reads formats up to "
-                + FORMAT,
-            "a newer txn wrote it; upgrade txn. Nothing was changed");
-      }
+      Mark.requireKnownFormat(place.toString(), format, FORMAT);
       BucketMark read = format == FORMAT ? JSON.treeToValue(tree, BucketMark.class) : null;
       if (read == null
           || !Stream.concat(read.deletions().stream(), read.uploads().stream().map(Upload::name))

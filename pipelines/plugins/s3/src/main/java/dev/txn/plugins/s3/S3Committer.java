@@ -278,7 +278,6 @@ final class S3Committer implements ReplacingCommitter {
   }
 
   private TxnException movedOn() {
-    return new TxnException(
-        Fault.STATE_MISMATCH, "the mark " + markPlace + " is not the one expected");
+    return Mark.unexpected(markPlace.toString());
   }
 }

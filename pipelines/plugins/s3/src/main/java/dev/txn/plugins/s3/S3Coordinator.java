@@ -3,12 +3,9 @@ package dev.txn.plugins.s3;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.Unread;
+import dev.txn.plugins.files.drop.Arrivals;
 import dev.txn.plugins.files.output.OutputNames;
-import dev.txn.plugins.files.source.Packing;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +22,7 @@ final class S3Coordinator implements Coordinator<ObjectList> {
   private final Buckets buckets;
   private final SeenObjects seen;
   private final ObjectTidier tidier;
-  private final Deque<ObjectList.Entry> waiting = new ArrayDeque<>();
+  private final Arrivals<ObjectList.Entry> waiting = new Arrivals<>();
 
   S3Coordinator(S3CoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
@@ -45,7 +42,7 @@ final class S3Coordinator implements Coordinator<ObjectList> {
       if ((moved == null || !object.name().startsWith(moved))
           && !isOwnOutput(object.address(), ownNames, isOutput)
           && isNew(object)) {
-        waiting.add(object);
+        waiting.add(object, object.name(), object.bytes());
       }
     }
   }
@@ -57,23 +54,13 @@ final class S3Coordinator implements Coordinator<ObjectList> {
 
   @Override
   public Optional<Unread> unread(@Nullable ObjectList previous) {
-    return waiting.stream().anyMatch(object -> Packing.looksPacked(object.name()))
-        ? Optional.of(new Unread(waiting.size(), Unread.Unit.FILES))
-        : Optional.of(Unread.bytes(waiting.stream().mapToLong(ObjectList.Entry::bytes).sum()));
+    return Optional.of(waiting.unread());
   }
 
   @Override
   public ObjectList initializeTransaction(long txid, @Nullable ObjectList previous) {
-    List<ObjectList.Entry> objects = new ArrayList<>();
-    long room = settings.batchSize().bytes();
-    do {
-      ObjectList.Entry object = waiting.remove();
-      seen.add(object, txid);
-      objects.add(object);
-      room -= object.bytes();
-    } while (!waiting.isEmpty()
-        && objects.size() < settings.batchFiles()
-        && waiting.element().bytes() <= room);
+    List<ObjectList.Entry> objects = waiting.take(settings.batchSize(), settings.batchFiles());
+    objects.forEach(object -> seen.add(object, txid));
     tidier.expect(txid, objects.stream().map(ObjectList.Entry::name).toList());
     return new ObjectList(objects);
   }

@@ -160,10 +160,6 @@ record Uploads(Buckets buckets, Address folder) {
   private static String typeOf(RowFile file) {
     return file.compression() != Compression.NONE
         ? "application/" + file.compression().name().toLowerCase(Locale.ROOT)
-        : switch (file.encoding()) {
-          case JSONL -> "application/x-ndjson";
-          case CSV -> "text/csv; charset=utf-8";
-          case PARQUET -> "application/vnd.apache.parquet";
-        };
+        : file.encoding().mediaType();
   }
 }

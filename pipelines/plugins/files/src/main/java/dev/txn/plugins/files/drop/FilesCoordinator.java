@@ -6,15 +6,12 @@ import dev.txn.api.source.Unread;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
-import dev.txn.plugins.files.source.Packing;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +21,7 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
   private final FilesCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
   private final SourceFolder folder;
-  private final Deque<FoundFile> waiting = new ArrayDeque<>();
+  private final Arrivals<FoundFile> waiting = new Arrivals<>();
   private final SeenFiles seen;
   private final Tidier tidier;
 
@@ -43,7 +40,7 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
     for (FoundFile file :
         settled(folder.list().stream().filter(file -> !seen.isUntouched(file)).toList())) {
       if (seen.isNew(file)) {
-        waiting.add(file);
+        waiting.add(file, file.name(), file.status().bytes());
       }
     }
   }
@@ -56,25 +53,17 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
   @Override
   public FileSlices initializeTransaction(long txid, @Nullable FileSlices previous) {
     List<FileSlices.Slice> slices = new ArrayList<>();
-    long room = settings.batchSize().bytes();
-    do {
-      FoundFile file = waiting.remove();
+    for (FoundFile file : waiting.take(settings.batchSize(), settings.batchFiles())) {
       seen.add(file, txid);
       slices.add(file.slice());
-      room -= file.status().bytes();
-    } while (!waiting.isEmpty()
-        && slices.size() < settings.batchFiles()
-        && waiting.element().status().bytes() <= room);
+    }
     tidier.expect(txid, slices.stream().map(FileSlices.Slice::name).toList());
     return new FileSlices(slices);
   }
 
   @Override
   public Optional<Unread> unread(@Nullable FileSlices previous) {
-    return waiting.stream().anyMatch(file -> Packing.looksPacked(file.name()))
-        ? Optional.of(new Unread(waiting.size(), Unread.Unit.FILES))
-        : Optional.of(
-            Unread.bytes(waiting.stream().mapToLong(file -> file.status().bytes()).sum()));
+    return Optional.of(waiting.unread());
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.txn.plugins.files.drop;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.txn.api.TxnException;
 import dev.txn.api.source.CoordinatorContext;
 import java.io.IOException;
 import java.util.List;
@@ -31,7 +32,7 @@ public record Untidy(CoordinatorContext context) {
 
   /** Tidies all that it can, and then throws the first failure. */
   public void tidyBefore(long end, Tidying tidying) throws IOException {
-    IOException failure = null;
+    Exception failure = null;
     for (long txid : waiting().stream().filter(each -> each < end).toList()) {
       try {
         if (context.isCommitted(txid)) {
@@ -42,12 +43,14 @@ public record Untidy(CoordinatorContext context) {
             .store()
             .put(WAITING, new Waiting(waiting().stream().filter(each -> each != txid).toList()));
         context.store().delete(WAITING + "/" + txid);
-      } catch (IOException e) {
+      } catch (IOException | TxnException e) {
         failure = requireNonNullElse(failure, e);
       }
     }
-    if (failure != null) {
-      throw failure;
+    if (failure instanceof IOException unread) {
+      throw unread;
+    } else if (failure != null) {
+      throw (TxnException) failure;
     }
   }
 

@@ -249,7 +249,6 @@ final class FilesCommitter implements ReplacingCommitter {
   }
 
   private TxnException movedOn() {
-    return new TxnException(
-        Fault.STATE_MISMATCH, "the mark in " + folder + " is not the one expected");
+    return Mark.unexpected("in " + folder);
   }
 }

@@ -41,23 +41,16 @@ record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
         }
       }
       int format = Integer.parseInt(required(values, "/format"));
-      if (format > FORMAT) {
-        throw new TxnException(
-            Fault.STATE_MISMATCH,
-            "the mark "
-                + place
-                + " has format "
-                + format
-                + ", and this txn reads formats up to "
-                + FORMAT,
-            "a newer txn wrote it; upgrade txn. Nothing was changed");
-      }
+      Mark.requireKnownFormat(place, format, FORMAT);
       require(
           format == FORMAT && values.containsKey("/renames") && values.containsKey("/deletions"));
       return of(values);
     } catch (JacksonException | IllegalArgumentException e) {
       throw new TxnException(
-          Fault.STATE_MISMATCH, "the mark " + place + " is damaged", "restore it from a backup", e);
+          Fault.STATE_MISMATCH,
+          "the mark " + place + " is damaged",
+          "restore it from a backup, or delete it and run txn adopt",
+          e);
     }
   }
 

@@ -132,8 +132,7 @@ final class Marks {
   }
 
   TxnException movedOn() {
-    return new TxnException(
-        Fault.STATE_MISMATCH, "the mark in " + table + " is not the one expected");
+    return Mark.unexpected("in " + table);
   }
 
   private Optional<Entry> entry() throws SQLException {
@@ -148,17 +147,7 @@ final class Marks {
         .findFirst()
         .map(
             row -> {
-              if (Integer.parseInt(row.get(0)) > FORMAT) {
-                throw new TxnException(
-                    Fault.STATE_MISMATCH,
-                    "the mark in "
-                        + table
-                        + " has format "
-                        + row.get(0)
-                        + ", and this txn reads formats up to "
-                        + FORMAT,
-                    "a newer txn wrote it; upgrade txn. Nothing was changed");
-              }
+              Mark.requireKnownFormat("in " + table, Integer.parseInt(row.get(0)), FORMAT);
               try {
                 return new Entry(
                     new Mark(

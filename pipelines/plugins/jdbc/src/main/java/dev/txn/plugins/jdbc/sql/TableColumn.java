@@ -33,10 +33,6 @@ public record TableColumn(
     ANY
   }
 
-  public boolean isNumber() {
-    return kind == Kind.INTEGER || kind == Kind.DECIMAL || kind == Kind.FLOAT;
-  }
-
   public TableColumn as(Kind other, int otherScale) {
     return new TableColumn(name, other, precision, otherScale, isNullable, typeName);
   }
