@@ -126,7 +126,12 @@ int rename(const char *from, const char *to) {
   return passes("rename", from) ? done(REAL(rename)(from, to), "rename", from, to) : -1;
 }
 
+/* With FAULT_APART, as if each folder were on a disk of its own. */
 int link(const char *from, const char *to) {
+  if (getenv("FAULT_APART") && is_watched(from)) {
+    errno = EXDEV;
+    return -1;
+  }
   return passes("rename", from) ? done(REAL(link)(from, to), "link", from, to) : -1;
 }
 

@@ -14,16 +14,18 @@ CALLS = {"kill": "sync rename unlink", "power cut": "sync", "EIO": "write sync",
 
 @dataclass(frozen=True)
 class Command:
-    """`records` are those that the outputs hold afterwards."""
+    """`records` are those that the outputs hold afterwards. One that is `apart` cannot link files, and is only rehearsed."""
 
     name: str
     template: World
     words: list[str]
     records: int
+    apart: bool = False
 
     def traced(self, world: World, more: dict[str, str], allowed: tuple[int, ...]) -> int:
         process = world.start(self.words, {"LD_PRELOAD": os.environ["TXN_SHIM"], "FAULT_ROOT": str(world.root),
-                                           "FAULT_TRACE": str(world.root.with_name("trace")), **more})
+                                           "FAULT_TRACE": str(world.root.with_name("trace")),
+                                           **({"FAULT_APART": "1"} if self.apart else {}), **more})
         world.finish(process, allowed)
         return process.returncode
 
@@ -50,11 +52,16 @@ def commands(folder: Path) -> list[Command]:
         return made
 
     done = world("done", "logs", 2, 0)
+    later = world("later", "drop", 1, 1)
+    saved = done.copy_to(folder / "saved/disk")
+    saved.txn("backup", "--to", "backup")
     return [Command("first run", world("first", "logs", 0, 1), ["run"], 5),
-            Command("run", world("later", "drop", 1, 1), ["run"], 10),
+            Command("run", later, ["run"], 10),
+            Command("run across disks", later, ["run"], 10, apart=True),
             Command("replay", world("replay", "logs", 2, 0, factor=2), ["replay", "--txid", "1..", "--yes"], 10),
             Command("rewind", done, ["rewind", "--to", "1", "--yes"], 5),
-            Command("backup", done, ["backup", "--to", "backup"], 10)]
+            Command("backup", done, ["backup", "--to", "backup"], 10),
+            Command("restore", saved, ["restore", "--from", "backup", "--yes"], 10)]
 
 
 def rehearse(command: Command, folder: Path) -> list[durability.Event]:

@@ -29,6 +29,8 @@ def sweep_trials(home: Path, chance: Random, short: bool, places: dict[str, bool
         events = sweeps.rehearse(command, home / "templates" / f"rehearsed {command.name}")
         for place, unnoticed in durability.needless_syncs(events, command.existing(), strict=True).items():
             places[place] = places.get(place, True) and unnoticed
+        if command.apart:
+            continue
         points = [(fault, number) for fault in sweeps.CALLS for number in range(1, sweeps.count_calls(events, fault) + 1)]
         for fault, number in chance.sample(points, 2) if short else points:
             trials[f"{command.name}, {fault} at {number}"] = lambda folder, _, at=(command, fault, number): sweeps.strike(*at, folder, places)
