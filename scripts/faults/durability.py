@@ -9,7 +9,7 @@ from pathlib import Path
 
 Event = tuple[str, str, str]
 
-WRITE_AHEAD_LOG = re.compile(r"/log/\d+\.log$")
+WRITE_AHEAD_LOG = re.compile(r"/log(\.new)?/\d+\.log$")
 # RocksDB's own files, locks, and what no later run reads.
 UNIMPORTANT = re.compile(r"/log(\.new)?/|/lock$|/succeeded$|/staging/(spill|[^/]+/(scratch|input-|keys|first-rows|rejects|held))|/lookups/[-\da-f]{36}$")
 MAY_COME_BACK = re.compile(r"/(staging|kept|undo|lookups)/|\.pending$|\.new$")
@@ -37,7 +37,7 @@ class Disk:
     def breach(self, event: Event) -> list[str]:
         """What would have to be durable before this event, and is not."""
         kind, path, more = event
-        if kind == "write" and WRITE_AHEAD_LOG.search(path):
+        if kind == "write" and WRITE_AHEAD_LOG.search(path) and "/log.new/" not in path:
             needed = self.unsynced()
             return needed if self.strict else [each for each in needed if more == "committed" and "/staging" not in each]
         if kind not in ("rename", "unlink") or "/log" in path and not path.startswith("/in/"):
@@ -45,7 +45,7 @@ class Disk:
         found = [path] if kind == "rename" and path in self.contents | self.doubted else []
         target = more or path
         if target.endswith("/txn-state"):
-            found += [each for each in self.unsynced(target.removesuffix("txn-state")) if each != path]
+            found += [each for each in self.unsynced(target.removesuffix("txn-state")) if each != path] + sorted(self.logs)
         if target.endswith("/mark"):
             found += [each for each in self.unsynced("/out") if each != path] + sorted(self.logs)
         elif target.startswith("/out/") and "/." not in target:

@@ -52,12 +52,14 @@ def commands(folder: Path) -> list[Command]:
         return made
 
     done = world("done", "logs", 2, 0)
-    later = world("later", "drop", 1, 1)
+    # With no totals, whose syncs would stand in for some others.
+    bare = World(folder / "bare/disk", "drop", has_totals=False).create()
+    bare.add(1)
     saved = done.copy_to(folder / "saved/disk")
     saved.txn("backup", "--to", "backup")
     return [Command("first run", world("first", "logs", 0, 1), ["run"], 5),
-            Command("run", later, ["run"], 10),
-            Command("run across disks", later, ["run"], 10, apart=True),
+            Command("run", world("later", "drop", 1, 1), ["run"], 10),
+            Command("first run across disks", bare, ["run"], 5, apart=True),
             Command("replay", world("replay", "logs", 2, 0, factor=2), ["replay", "--txid", "1..", "--yes"], 10),
             Command("rewind", done, ["rewind", "--to", "1", "--yes"], 5),
             Command("backup", done, ["backup", "--to", "backup"], 10),

@@ -41,6 +41,7 @@ class World:
     factor: int = 1
     rotations: int = 0
     max_pending: int = 2
+    has_totals: bool = True
     more_outputs: dict[str, object] = field(default_factory=dict)
 
     def create(self) -> "World":
@@ -69,7 +70,7 @@ class World:
             "max_pending": self.max_pending, "retry": {"attempts": 3, "backoff": "1ms"},
             "lookups": {"keys": {"type": "csv", "path": "keys.csv"}},
             "steps": {"rows": f"select id, id * {self.factor} v, id % 2 odd from batch"},
-            "outputs": {"files": files, "totals": totals, **self.more_outputs},
+            "outputs": {"files": files, **({"totals": totals} if self.has_totals else {}), **self.more_outputs},
             **({"dedupe": {"key": ["id"]}} if self.source == "drop" and self.max_pending == 1 else {}),
         }, indent=1))
         self.settle()
@@ -155,9 +156,10 @@ class World:
         self.check_beginning()
         found = sorted((row["id"], row["v"]) for rows in self.rows().values() for row in rows)
         require(found == [(number, number * self.factor) for number in ids], f"the files hold {len(found)} of {len(ids)} rows, up to {found[-3:]}")
-        totals = self.txn("query", state, "select name, n, v from totals order by name").split()[1:]
-        right = [f"key-{k},{len(own)},{sum(own) * self.factor}" for k in range(KEYS) if (own := [n for n in ids if n % KEYS == k])]
-        require(totals == right, f"the totals are {totals}, and should be {right}")
+        if self.has_totals:
+            totals = self.txn("query", state, "select name, n, v from totals order by name").split()[1:]
+            right = [f"key-{k},{len(own)},{sum(own) * self.factor}" for k in range(KEYS) if (own := [n for n in ids if n % KEYS == k])]
+            require(totals == right, f"the totals are {totals}, and should be {right}")
         if self.source == "drop":
             require(not list((self.root / "in").iterdir()) and len(list((self.root / "done").iterdir())) * PER_BATCH == self.records,
                     "the source files are not each moved once")
