@@ -212,21 +212,25 @@ public final class Inspect {
           backlog.unread(),
           backlog.obstacle(),
           ColumnView.of(log.learnedColumns().stream().filter(Column::guessed).toList()),
-          log.outputs().stream()
-              .map(
-                  output ->
-                      new OutputView(
-                          output.name(),
-                          output.type(),
-                          output.destination(),
-                          output.firstTxid(),
-                          log.tables().find(output.name()).map(StateTable::rows).orElse(null)))
-              .toList(),
+          outputsOf(log),
           transactions,
           rejects);
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
     }
+  }
+
+  private static List<OutputView> outputsOf(TransactionLog log) {
+    return log.outputs().stream()
+        .map(
+            output ->
+                new OutputView(
+                    output.name(),
+                    output.type(),
+                    output.destination(),
+                    output.firstTxid(),
+                    log.tables().find(output.name()).map(StateTable::rows).orElse(null)))
+        .toList();
   }
 
   /** The newest txids, for completion. */
