@@ -114,11 +114,18 @@ final class ReplayCommand implements TxnCommand.Action {
         lines.add("  " + each.name() + ": " + describe(each, result.inputChanged()));
         RowDifference difference = each.difference();
         if (difference != null && each.finding() == OutputStanding.Finding.DIFFERS) {
-          difference.someLost().forEach(row -> lines.add("    - " + row));
-          difference.someGained().forEach(row -> lines.add("    + " + row));
+          sample("    - ", difference.someLost(), difference.lost(), lines);
+          sample("    + ", difference.someGained(), difference.gained(), lines);
         }
       }
       console.done(type, result, lines);
+    }
+  }
+
+  private static void sample(String sign, List<String> some, long all, List<String> lines) {
+    some.forEach(row -> lines.add(sign + row));
+    if (all > some.size()) {
+      lines.add(sign + "and " + Words.number(all - some.size()) + " more");
     }
   }
 

@@ -52,6 +52,24 @@ class HealthTest extends InFolder {
   }
 
   @Test
+  void aChangedInputIsTheLastErrorUntilARunFindsItPutRight() throws IOException {
+    pipeline(IDS + TO_OUT);
+    ids("in/1", 1);
+    run();
+    ids("in/1", 1, 2, 3, 4, 5, 6);
+    for (int i = 0; i < 2; i++) {
+      txn("run").exits(3);
+      txn("inspect")
+          .exits(0)
+          .says("health          failing", "in/1 has changed", "--accept-changed");
+    }
+    txn("replay", "--txid", "1", "--accept-changed", "--dry-run").says("+ and 2 more");
+    txn("replay", "--txid", "1", "--accept-changed", "--yes").exits(0);
+    run();
+    assertThat(inspect().get("health").asString()).isEqualTo("ok");
+  }
+
+  @Test
   void theBacklogIsToldWithoutWaitingForFilesToSettleOrNeedingSecrets() throws IOException {
     pipeline(IDS.replace("settle: 0s", "settle: '${SETTLE}'") + TO_OUT);
     environment.put("SETTLE", "1h");

@@ -97,7 +97,10 @@ class RewindTest extends InFolder {
     Files.delete(filesIn("out").get(2));
     ids("in/a", 10, 20);
     ids("in/d", 8);
-    run().says("transaction 1 has changed, and its rows are replaced");
+    run()
+        .says(
+            "transaction 1 has changed, and its rows are replaced",
+            "1 transaction committed, 1 record.");
     assertThat(idsIn("out")).containsExactly(10L, 20L, 2L, 8L);
     assertThat(query("select id from sums")).containsExactly("44");
     assertThat(run().err()).isEmpty();
@@ -105,5 +108,18 @@ class RewindTest extends InFolder {
     ids("in/e", 16);
     txn("run").exits(3).says("cannot be replaced", "in/b:1");
     assertThat(query("select id from sums")).containsExactly("60");
+    txn("inspect").says("health          failing", "cannot be replaced");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"after: move, move_to: done", "after: delete"})
+  void aFileThatWasTidiedAwayIsCorrectedByARewind(String after) throws IOException {
+    commitThree(IDS.replace("settle", after + ", settle"));
+    txn("rewind", "--to", "1", "--accept-changed", "--yes").exits(0);
+    ids("in/b", 10, 20);
+    ids("in/c", 4);
+    run();
+    assertThat(idsIn("out")).containsExactly(1L, 10L, 20L, 4L);
+    assertThat(query("select id from sums")).containsExactly("35");
   }
 }

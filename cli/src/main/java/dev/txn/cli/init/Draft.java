@@ -16,6 +16,13 @@ import java.util.stream.Stream;
  * @param isLog whether the files are taken to grow and rotate
  */
 record Draft(InputFiles files, String emitter, List<String> settings, boolean isLog) {
+  private static final String KEEP =
+      """
+
+      # A replay reads the files again. If something else deletes them, have txn keep copies:
+      # keep: {input: 7d}
+      """;
+
   Draft with(String setting) {
     return new Draft(
         files, emitter, Stream.concat(settings.stream(), Stream.of(setting)).toList(), isLog);
@@ -43,7 +50,7 @@ record Draft(InputFiles files, String emitter, List<String> settings, boolean is
     %s%s
     # A bad record stops the run (fail), or is kept in the state while the rest goes on (reject).
     on_bad_record: %s
-
+    %s
     # Where the rows go. In SQL, "batch" is the records of one transaction.
     outputs:
       archive:
@@ -62,7 +69,8 @@ record Draft(InputFiles files, String emitter, List<String> settings, boolean is
                 : "",
             emitterSection(),
             columnsSection(sample),
-            isLog || sample.bad() > 0 ? "reject" : "fail");
+            isLog || sample.bad() > 0 ? "reject" : "fail",
+            isLog ? "" : KEEP);
   }
 
   private String emitterSection() {

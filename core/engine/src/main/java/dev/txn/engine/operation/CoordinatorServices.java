@@ -9,6 +9,7 @@ import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.Store;
 import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.RunFailure;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
@@ -43,6 +44,7 @@ final class CoordinatorServices implements CoordinatorContext {
   private final Set<String> remarks = ConcurrentHashMap.newKeySet();
   private final SortedSet<Long> toReplace = new TreeSet<>();
   private long differences;
+  private Optional<RunFailure> firstDifference = Optional.empty();
   private boolean waits = true;
   // Files come in name order, as transactions do, and one transaction may have a thousand of them.
   private long indexedTxid;
@@ -63,6 +65,13 @@ final class CoordinatorServices implements CoordinatorContext {
 
   long differences() {
     return differences;
+  }
+
+  /** The first difference since the last call, even if it has been told before. */
+  Optional<RunFailure> takeFirstDifference() {
+    Optional<RunFailure> taken = firstDifference;
+    firstDifference = Optional.empty();
+    return taken;
   }
 
   /** The transactions that the coordinator has asked to have replaced, since the last call. */
@@ -172,11 +181,12 @@ final class CoordinatorServices implements CoordinatorContext {
 
   @Override
   public void reportDifference(String message, String hint) {
+    RunFailure masked =
+        new RunFailure(now(), pipeline.secrets().mask(message), pipeline.secrets().mask(hint));
+    firstDifference = firstDifference.or(() -> Optional.of(masked));
     if (remarks.add(message)) {
       differences++;
-      conditions
-          .listener()
-          .warning(pipeline.secrets().mask(message), pipeline.secrets().mask(hint));
+      conditions.listener().warning(masked.message(), masked.hint());
     }
   }
 }

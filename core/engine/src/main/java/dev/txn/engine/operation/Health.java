@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The answer to "is it healthy?". The first that holds is given. */
 public enum Health {
-  /** The last run has failed. */
+  /** The last run has failed, or has found a difference. */
   FAILING,
   /** Nothing has succeeded for longer than was allowed. */
   STALE,

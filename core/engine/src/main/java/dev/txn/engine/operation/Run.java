@@ -22,6 +22,7 @@ import dev.txn.engine.support.Stopped;
 import dev.txn.engine.support.Ticker;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
 
@@ -83,7 +84,6 @@ public final class Run {
     Conditions conditions = writer.retries().conditions();
     CoordinatorServices services = writer.services();
     TransactionLoop loop = writer.loop(services, limits.budget());
-    Progress before = log.progress();
     TxnException failure = null;
     try {
       passes(loop, limits, writer, services);
@@ -94,10 +94,10 @@ public final class Run {
     Progress after = log.progress();
     return new Result(
         pipeline.name(),
-        after.committed() - before.committed(),
-        after.skipped() - before.skipped(),
-        after.records() - before.records(),
-        after.rejected() - before.rejected(),
+        loop.tally().committed(),
+        loop.tally().skipped(),
+        loop.tally().records(),
+        loop.tally().rejected(),
         after.lastCommitted(),
         after.unfinished(),
         services.differences(),
@@ -130,7 +130,7 @@ public final class Run {
         loop.pass();
         replaceChanged(loop, writer, services);
         if (!conditions.isStopping() || log.progress().committed() > committed) {
-          recordSuccess(log, state);
+          recordSuccess(log, state, services.takeFirstDifference());
         }
       } while (limits.follow()
           && loop.wantsMore()
@@ -141,8 +141,16 @@ public final class Run {
     }
   }
 
-  private void recordSuccess(TransactionLog log, StateFolder state) {
-    log.clearFailure();
+  /** A difference stops nothing, but needs a person, and so stands as the last error. */
+  private void recordSuccess(
+      TransactionLog log, StateFolder state, Optional<RunFailure> difference) {
+    if (difference.isEmpty()) {
+      log.clearFailure();
+    } else if (!log.lastFailure()
+        .map(RunFailure::message)
+        .equals(difference.map(RunFailure::message))) {
+      log.recordFailure(difference.get(), null);
+    }
     // Where every transaction is skipped, the passes between them must not look like health.
     boolean isLosing =
         pipeline.source().mode() == Mode.NON_TRANSACTIONAL

@@ -202,7 +202,10 @@ final class OutputRevision {
               + " is keyed, so to change transaction "
               + first
               + " it must undo and redo every later one",
-          "nothing was changed. Replay through the newest: txn replay --txid " + first + "..");
+          "nothing was changed. Replay through the newest, with your other flags: txn replay --txid"
+              + " "
+              + first
+              + "..");
     }
   }
 

@@ -48,7 +48,7 @@ public final class TransactionLoop {
   private final Conditions conditions;
 
   private List<Column> columns;
-  private long finished;
+  private Tally tally = Tally.NONE;
   private int emptyInARow;
   private boolean sourceIsDry;
   private boolean marksAreChecked;
@@ -117,6 +117,10 @@ public final class TransactionLoop {
             () -> columns);
   }
 
+  public Tally tally() {
+    return tally;
+  }
+
   /** Finishes what is unfinished, takes one look at the source, and finishes all that it showed. */
   public void pass() {
     sourceIsDry = false;
@@ -157,7 +161,7 @@ public final class TransactionLoop {
 
   /** Whether another transaction may be started. */
   public boolean wantsMore() {
-    return rules.budget().allowsAnother(finished + attempts.size(), conditions.ticker())
+    return rules.budget().allowsAnother(tally.finished() + attempts.size(), conditions.ticker())
         && !conditions.isStopping();
   }
 
@@ -318,7 +322,7 @@ public final class TransactionLoop {
   }
 
   private void finish(Transaction transaction) {
-    finished++;
+    tally = tally.with(transaction);
     conditions.listener().finished(transaction);
     tidy();
   }

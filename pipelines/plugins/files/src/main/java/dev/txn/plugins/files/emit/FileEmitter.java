@@ -72,7 +72,8 @@ record FileEmitter(Path home, SourceFolder folder, Duration settle) implements E
                 new TxnException(
                     Fault.SOURCE_CHANGED,
                     slice.name() + " is gone",
-                    "put it back, and replay again"));
+                    "put it back, and replay again. If something else deletes the files, \"keep:"
+                        + " {input: 7d}\" keeps copies of those to come"));
   }
 
   private void awaitSettling(FileSlices.Slice planned, FileInput input) throws IOException {
