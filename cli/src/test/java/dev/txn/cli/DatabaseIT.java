@@ -41,13 +41,15 @@ class DatabaseIT extends RealProcess {
             .formatted(db.login()));
     AtomicBoolean stop = new AtomicBoolean();
     ExecutorService writers = Executors.newFixedThreadPool(WRITERS);
-    try {
+    String now = isPostgres ? "now()" : "now(6)";
+    try (Connection slowest = db.connect()) {
+      // One row is late however far txn lags behind the writers.
+      slowest.setAutoCommit(false);
+      Db.execute(
+          slowest, "insert into orders (writer, version, updated_at) values (-1, 0, " + now + ")");
       List<Future<Void>> writing =
           IntStream.range(0, WRITERS)
-              .mapToObj(
-                  writer ->
-                      writers.submit(
-                          () -> write(db, writer, isPostgres ? "now()" : "now(6)", stop)))
+              .mapToObj(writer -> writers.submit(() -> write(db, writer, now, stop)))
               .toList();
       Random random = new Random(9);
       for (int kill = 0; kill < KILLS; kill++) {
@@ -58,6 +60,7 @@ class DatabaseIT extends RealProcess {
             .as(Files.readString(folder.resolve("said")))
             .isEqualTo(137);
       }
+      slowest.commit();
       stop.set(true);
       for (Future<Void> each : writing) {
         each.get();

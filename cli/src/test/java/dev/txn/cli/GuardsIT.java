@@ -205,7 +205,7 @@ class GuardsIT extends RealProcess {
             "preview",
             "run --quiet",
             "inspect --txid 1",
-            "query 'from rejects'",
+            "query 'select raw from rejects'",
             "query --csv 'from batch(1)'",
             "replay --txid 1 --print")) {
       Ran ran =

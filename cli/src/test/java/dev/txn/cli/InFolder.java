@@ -75,7 +75,12 @@ abstract class InFolder {
                 err,
                 new Screen(false, terminal != null, false, () -> Screen.USUAL_WIDTH),
                 () -> false,
-                terminal == null ? null : question -> terminal.get()),
+                terminal == null
+                    ? null
+                    : question -> {
+                      err.writeBytes(question.getBytes(UTF_8));
+                      return terminal.get();
+                    }),
             arguments);
     return new Ran(exit, out.toString(UTF_8), err.toString(UTF_8));
   }

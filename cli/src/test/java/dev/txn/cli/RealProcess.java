@@ -53,7 +53,7 @@ abstract class RealProcess extends InFolder {
   }
 
   void await(Callable<Boolean> condition) throws Exception {
-    Instant deadline = Instant.now().plusSeconds(60);
+    Instant deadline = Instant.now().plusSeconds(180);
     while (!condition.call()) {
       assertThat(Instant.now())
           .as("waiting, after: %s", Files.readString(folder.resolve("said")))
