@@ -10,7 +10,6 @@ import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.rows.ChunkWriter;
 import dev.txn.engine.rows.FieldSurvey;
-import dev.txn.engine.support.Json;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -25,12 +24,10 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 
 /**
  * The parsers that txn has written, for scripts/fuzz. Each may refuse its input, and must do
@@ -162,16 +159,17 @@ public final class FuzzTargets {
                 .decode(
                     new ByteArrayInputStream(bytes), rowsFor(TOPICS.get(choice % TOPICS.size())));
         case "pages" -> page(bytes);
-        case "taps" ->
-            call("process.TapSchema", "columnsOf", Json.read(messagePart(bytes), JsonNode.class));
+        case "taps" -> {
+          return tap(bytes);
+        }
         default -> throw new IllegalArgumentException("there is no target " + target);
       }
       return true;
     } catch (TxnException | IOException e) {
       return false;
     } catch (JacksonException e) {
-      // The callers of these two put it into words.
-      if (!Set.of("pages", "taps").contains(target)) {
+      // Its caller puts this into words.
+      if (!target.equals("pages")) {
         throw e;
       }
       return false;
@@ -227,11 +225,18 @@ public final class FuzzTargets {
     }
   }
 
-  private static byte[] messagePart(byte[] line) throws Throwable {
-    Object message = call("process.TapMessage", "", (Object) line);
-    Method json = message.getClass().getDeclaredMethod("json", String.class);
-    json.setAccessible(true);
-    return (byte[]) json.invoke(message, "schema");
+  /** A line may be refused as no JSON. Once it is accepted, its schema has to give columns. */
+  private static boolean tap(byte[] line) throws Throwable {
+    Object message;
+    try {
+      message = call("process.TapMessage", "", (Object) line);
+    } catch (JacksonException e) {
+      return false;
+    }
+    Method tree = message.getClass().getDeclaredMethod("tree", String.class);
+    tree.setAccessible(true);
+    call("process.TapSchema", "columnsOf", tree.invoke(message, "schema"));
+    return true;
   }
 
   /** A static method, or with no name the constructor, of a class that is private to its plugin. */

@@ -66,6 +66,14 @@ class SingerTest extends InFolder {
     assertArrived(12);
   }
 
+  @ParameterizedTest
+  @CsvSource({"5888E888888888888880", "1e-999", "0", "-0.01"})
+  void aStepThatIsNoUsableNumberLeavesTheColumnADouble(String step) throws IOException {
+    tap(TAP.replace("0.01}", step + "}"), "", 3);
+    run().says("price double");
+    assertArrived(3);
+  }
+
   @Test
   void recordsAfterTheLastStateComeOnce() throws IOException {
     tap(TAP, "", 5);

@@ -44,8 +44,13 @@ final class TapSchema {
   }
 
   private static ColumnType typeOf(String type, JsonNode field) {
-    JsonNode step = field.path("multipleOf");
-    int scale = step.isNumber() ? step.decimalValue().stripTrailingZeros().scale() : -1;
+    int scale =
+        field
+            .path("multipleOf")
+            .decimalValueOpt()
+            .filter(exact -> exact.signum() > 0)
+            .map(exact -> exact.stripTrailingZeros().scale())
+            .orElse(-1);
     if (type.equals("number") && scale >= 0 && scale < DECIMAL_DIGITS) {
       return new ColumnType(ColumnType.Kind.DECIMAL, DECIMAL_DIGITS, scale);
     }
