@@ -48,8 +48,8 @@ def trials_of(family: str, home: Path, chance: Random, short: bool, places: dict
         template = campaigns.killed_half_way(home / "templates/killed")
         return {str(i): partial(campaigns.damage, template) for i in range(3 if short else 60)}
     return {
-        "kills": lambda: over_sources(campaigns.kills, 12, 5 if short else 105),
-        "power": lambda: over_sources(campaigns.power_cuts, 6, 5 if short else 52),
+        "kills": lambda: over_sources(campaigns.kills, 21, 5 if short else 105),
+        "power": lambda: over_sources(campaigns.power_cuts, 12, 5 if short else 52),
         "servers": lambda: over_sources(remote.outputs, 2, 2 if short else 12),
         "overlap": lambda: over_sources(campaigns.overlap, 3),
         "clock": lambda: over_sources(campaigns.clock, 3),

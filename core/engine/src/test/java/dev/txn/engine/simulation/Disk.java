@@ -107,6 +107,12 @@ final class Disk implements Storage {
 
   @Override
   public void write(Map<String, byte[]> changes, boolean sync) {
+    // Some of these writes are too rare for a crash to be sure of meeting them.
+    if (!sync
+        && changes.keySet().stream()
+            .anyMatch(key -> key.startsWith("txn/") || key.equals("outputs"))) {
+      throw new AssertionError("more than tidying is left unsynced: " + changes.keySet());
+    }
     chance.step("before a log write");
     unsynced.putAll(changes);
     if (bug == PlantedBug.A_REWIND_FORGETS_THE_STORE && changes.containsKey("intent")) {
