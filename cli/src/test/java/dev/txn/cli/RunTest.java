@@ -132,6 +132,27 @@ class RunTest extends InFolder {
     assertThat(idsIn("out")).containsExactly(1L, 2L);
   }
 
+  /** As if a copy of the state had delivered, after this run has checked the marks. */
+  @Test
+  void aMarkThatChangesDuringARunStopsIt() throws IOException {
+    write(
+        "fetch.sh",
+        """
+        [ $TXN_FROM = 0 ] || sed -i -E 's/("delivery": ?")[^-]*/\\100000000/' out/.txn-p/mark
+        echo "{\\"id\\":$TXN_FROM}"
+        """);
+    String yaml =
+        "name: p\ncoordinator: {type: sequence, end: %d}\n"
+            + "emitter: {type: exec, command: [sh, fetch.sh], columns: {id: bigint}}\n"
+            + TO_OUT;
+    pipeline(yaml.formatted(1));
+    run();
+
+    pipeline(yaml.formatted(2));
+    txn("run").exits(4).says("restored or copied");
+    assertThat(idsIn("out")).containsExactly(0L);
+  }
+
   @Test
   void aStateFromLastNightIsRefused() throws Exception {
     pipeline(IDS + TO_OUT);
