@@ -44,7 +44,7 @@ class Disk:
             return []
         found = [path] if kind == "rename" and path in self.contents | self.doubted else []
         target = more or path
-        if target.endswith("/txn-state"):
+        if kind == "rename" and target.endswith("/txn-state"):
             found += [each for each in self.unsynced(target.removesuffix("txn-state")) if each != path] + sorted(self.logs)
         if target.endswith("/mark"):
             found += [each for each in self.unsynced("/out") if each != path] + sorted(self.logs)
