@@ -34,6 +34,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <forkCount>2</forkCount>
+    <!-- Tests are short, so the optimizing compiler would cost more time than it saves. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <duckdb.version>2.0.0.1</duckdb.version>
     <jline.version>4.6.0</jline.version>
     <kafka.version>4.4.0</kafka.version>

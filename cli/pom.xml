@@ -110,8 +110,6 @@
   </dependencies>
 
   <properties>
-    <!-- Tests are short, so the optimizing compiler would cost more time than it saves. -->
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
     <maven.test.skip>false</maven.test.skip>
     <dist>${project.build.directory}/dist</dist>
     <!-- On a platform that no profile below names, every native library is unpacked. -->

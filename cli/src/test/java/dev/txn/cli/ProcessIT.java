@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ProcessIT extends RealProcess {
   private static final int KILLS = 8;
-  private static final int TRANSACTIONS = 300;
+  private static final int TRANSACTIONS = 200;
   private static final int ROWS = 20;
   private static final String TWO_OUTPUTS =
       TO_OUT

@@ -58,7 +58,8 @@ abstract class RealProcess extends InFolder {
       assertThat(Instant.now())
           .as("waiting, after: %s", Files.readString(folder.resolve("said")))
           .isBefore(deadline);
-      Thread.sleep(2);
+      // Looking more often would take a core from what is waited for.
+      Thread.sleep(15);
     }
   }
 

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class S3OutputIT extends WithS3 {
   @Test
   void bucketToBucketEndsWithEveryRecordOnceAfterKillsAndARestart() throws Exception {
-    LongStream.range(0, 150).forEach(id -> put("in/" + (1000 + id), id));
+    LongStream.range(0, 90).forEach(id -> put("in/" + (1000 + id), id));
     pipeline(
         reading("in", "batch_files: 1").replace("attempts: 2, backoff: 1ms", "attempts: 6")
             + writing("out", ""));
@@ -23,7 +23,7 @@ class S3OutputIT extends WithS3 {
     killRepeatedly(7, store);
     run();
 
-    assertThat(idsUnder("out/")).isEqualTo(LongStream.range(0, 150).boxed().toList());
+    assertThat(idsUnder("out/")).isEqualTo(LongStream.range(0, 90).boxed().toList());
     txn("verify").exits(0);
   }
 

@@ -21,6 +21,9 @@ import java.util.stream.Stream;
  * process.
  */
 final class Server {
+  /** Options for a server on Java, most of whose short life is spent loading classes. */
+  static final String QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
   final Path home = Files.createTempDirectory("txn-server-");
   private List<String> command;
   private Callable<Boolean> isUp;

@@ -28,7 +28,6 @@ class SparkIT extends WithS3 {
   private static final String SPARK_HOME = System.getenv("TXN_TEST_SPARK_HOME");
   private static final int MASTER_PORT = Server.freePort();
   private static final String MASTER = "spark://127.0.0.1:" + MASTER_PORT;
-  private static final String QUICK = "-XX:TieredStopAtLevel=1";
   private static final List<Server> CLUSTER = new ArrayList<>();
 
   @BeforeEach
@@ -52,7 +51,7 @@ class SparkIT extends WithS3 {
         spark.eventLog.compress false
         spark.eventLog.dir %2$s
         """
-            .formatted(QUICK, Files.createDirectories(folder.resolve("events"))));
+            .formatted(Server.QUICK_JAVA, Files.createDirectories(folder.resolve("events"))));
     environment.putAll(
         Map.of(
             "SPARK_HOME",
@@ -71,7 +70,9 @@ class SparkIT extends WithS3 {
                 "env",
                 "SPARK_HOME=" + SPARK_HOME,
                 "SPARK_LOCAL_IP=127.0.0.1",
-                "SPARK_DAEMON_JAVA_OPTS=" + QUICK + " -Dspark.master.rest.enabled=false",
+                "SPARK_DAEMON_JAVA_OPTS="
+                    + Server.QUICK_JAVA
+                    + " -Dspark.master.rest.enabled=false",
                 "bash",
                 SPARK_HOME + "/bin/spark-class"));
     command.addAll(
@@ -84,8 +85,12 @@ class SparkIT extends WithS3 {
     CLUSTER.add(daemon);
   }
 
+  /** Spark's start script may leave a daemon a dead child too, which has no command. */
   private static List<ProcessHandle> executors() {
-    return CLUSTER.stream().flatMap(Server::children).toList();
+    return CLUSTER.stream()
+        .flatMap(Server::children)
+        .filter(child -> child.info().command().isPresent())
+        .toList();
   }
 
   @Test

@@ -94,13 +94,8 @@ abstract class WithKafka extends RealProcess {
     Function<String, List<String>> java =
         rest ->
             Stream.concat(
-                    Stream.of(
-                        JAVA_BIN + "java",
-                        "-Xmx512m",
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        JARS + "/*"),
-                    Stream.of(rest.split(" ")))
+                    Stream.of(JAVA_BIN + "java", "-Xmx512m", "-cp", JARS + "/*"),
+                    Stream.of((Server.QUICK_JAVA + " " + rest).split(" ")))
                 .toList();
     server.prepare(
         java.apply("kafka.tools.StorageTool format -t dHhuLXRlc3QtY2x1c3Rlcg -c settings"));
