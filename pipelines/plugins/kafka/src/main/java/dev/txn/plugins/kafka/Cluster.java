@@ -2,27 +2,17 @@ package dev.txn.plugins.kafka;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
 import dev.txn.api.PluginContext;
-import dev.txn.api.TxnException;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.Socket;
-import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
@@ -37,26 +27,14 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.AuthenticationException;
-import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InterruptException;
-import org.apache.kafka.common.errors.InvalidPidMappingException;
-import org.apache.kafka.common.errors.InvalidProducerEpochException;
-import org.apache.kafka.common.errors.ProducerFencedException;
-import org.apache.kafka.common.errors.RecordTooLargeException;
-import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
-import org.apache.kafka.common.errors.WakeupException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Makes the clients for one cluster, and puts their failures into our words. It connects when it is
- * first asked.
- */
+/** Makes the clients for one cluster. It connects when it is first asked. */
 final class Cluster implements AutoCloseable {
   private static final Set<String> RESERVED =
       Set.of(
@@ -72,10 +50,10 @@ final class Cluster implements AutoCloseable {
           "value.serializer",
           "key.deserializer",
           "value.deserializer");
-  private static final Pattern CONFIDENTIAL = Pattern.compile("password|secret|jaas|\\.key$");
 
   private final Brokers settings;
   private final Map<String, String> given = new HashMap<>();
+  private final ClientFailures failures;
   private @Nullable Admin admin;
 
   Cluster(Brokers settings, PluginContext context) {
@@ -88,6 +66,7 @@ final class Cluster implements AutoCloseable {
                     name.endsWith("store.location")
                         ? context.pipelineFolder().resolve(value).toString()
                         : value));
+    this.failures = new ClientFailures(settings, given);
   }
 
   static boolean isReserved(String property) {
@@ -96,6 +75,10 @@ final class Cluster implements AutoCloseable {
 
   Duration timeout() {
     return settings.timeout();
+  }
+
+  ClientFailures failures() {
+    return failures;
   }
 
   Optional<String> property(String name) {
@@ -203,64 +186,8 @@ final class Cluster implements AutoCloseable {
     try {
       return question.get();
     } catch (KafkaException e) {
-      throw explain(e);
+      throw failures.explain(e);
     }
-  }
-
-  /** For a call that has changed nothing. */
-  TxnException explain(KafkaException failure) {
-    List<Throwable> causes =
-        Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause).toList();
-    Predicate<Class<?>> has = kind -> causes.stream().anyMatch(kind::isInstance);
-    String place = "Kafka at " + String.join(",", settings.brokers());
-    String said =
-        masked(
-            causes.stream()
-                .filter(cause -> cause.getMessage() != null)
-                .reduce((outer, inner) -> inner)
-                .map(Cluster::inWords)
-                .orElse(failure.toString()));
-    if (has.test(AuthenticationException.class)) {
-      return new TxnException(
-          Fault.PERMANENT,
-          place + ": logging in failed: " + said,
-          "check the credentials and certificates in \"properties\"",
-          failure);
-    } else if (has.test(AuthorizationException.class)) {
-      return new TxnException(
-          Fault.PERMANENT,
-          place + " refuses: " + said,
-          "the manual page txn-kafka lists the rights that txn needs",
-          failure);
-    } else if (has.test(TimeoutException.class)) {
-      return new TxnException(
-          Fault.PASSING,
-          place
-              + " gave no answer within "
-              + timeout().toMillis() / 1000.0
-              + "s: "
-              + whyUnreachable().orElse(said),
-          "check \"brokers\", the addresses that they advertise, and security.protocol in"
-              + " \"properties\"",
-          failure);
-    }
-    boolean canPass =
-        Stream.of(
-                RetriableException.class,
-                ProducerFencedException.class,
-                InvalidProducerEpochException.class,
-                InvalidPidMappingException.class,
-                WakeupException.class,
-                InterruptException.class)
-            .anyMatch(has);
-    return new TxnException(
-        canPass ? Fault.PASSING : Fault.PERMANENT,
-        place + ": " + said,
-        has.test(RecordTooLargeException.class)
-            ? "set max.request.size and batch.size in \"properties\" to at most the topic's"
-                + " max.message.bytes. A larger row is then a bad record"
-            : null,
-        failure);
   }
 
   @Override
@@ -290,7 +217,7 @@ final class Cluster implements AutoCloseable {
     try {
       return withOwnClasses(() -> constructor.apply(config));
     } catch (KafkaException e) {
-      throw cannotStart(e);
+      throw failures.cannotStart(e);
     }
   }
 
@@ -303,61 +230,5 @@ final class Cluster implements AutoCloseable {
     } finally {
       Thread.currentThread().setContextClassLoader(before);
     }
-  }
-
-  private TxnException cannotStart(KafkaException failure) {
-    Throwable root =
-        Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
-            .reduce(failure, (outer, inner) -> inner);
-    if (Stream.of(root.getStackTrace())
-        .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"))) {
-      // Its own message quotes parts of the text.
-      return new TxnException(
-          Fault.PERMANENT,
-          "sasl.jaas.config cannot be parsed",
-          "it is like: CLASS required username=\"...\" password=\"...\";");
-    } else if (String.valueOf(root.getMessage()).startsWith("No resolvable")) {
-      return new TxnException(
-          Fault.PASSING,
-          "no address is known for " + String.join(",", settings.brokers()),
-          "check \"brokers\"",
-          failure);
-    }
-    return new TxnException(
-        Fault.PERMANENT,
-        "Kafka's client cannot start: " + masked(inWords(root)),
-        "check \"properties\"",
-        failure);
-  }
-
-  /** The client says only that it has timed out. */
-  private Optional<String> whyUnreachable() {
-    String first = settings.brokers().get(0).split(",", 2)[0];
-    int colon = first.lastIndexOf(':');
-    try (Socket socket = new Socket()) {
-      socket.connect(
-          new InetSocketAddress(
-              first.substring(0, colon), Integer.parseInt(first.substring(colon + 1))),
-          1000);
-      return Optional.empty();
-    } catch (IOException e) {
-      return Optional.of(first + ": " + e.getMessage());
-    }
-  }
-
-  private String masked(String message) {
-    String masked = message;
-    for (Map.Entry<String, String> property : given.entrySet()) {
-      if (CONFIDENTIAL.matcher(property.getKey()).find() && !property.getValue().isEmpty()) {
-        masked = masked.replace(property.getValue(), "***");
-      }
-    }
-    return masked;
-  }
-
-  private static String inWords(Throwable cause) {
-    return cause instanceof NoSuchFileException
-        ? cause.getMessage() + ": no such file"
-        : String.valueOf(cause.getMessage());
   }
 }

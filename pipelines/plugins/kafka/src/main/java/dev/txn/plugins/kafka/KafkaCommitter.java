@@ -87,7 +87,7 @@ final class KafkaCommitter implements MarkingCommitter {
     } catch (IOException | RuntimeException e) {
       abort(sender);
       throw e instanceof KafkaException refused
-          ? cluster.explain(refused)
+          ? cluster.failures().explain(refused)
           : e instanceof IOException io
               ? TxnException.of(Fault.PASSING, "cannot read the staged rows", io)
               : (RuntimeException) e;
@@ -97,7 +97,7 @@ final class KafkaCommitter implements MarkingCommitter {
     } catch (KafkaException e) {
       // It may have landed, so it must not be aborted. The next producer settles it.
       dropProducer();
-      TxnException cause = cluster.explain(e);
+      TxnException cause = cluster.failures().explain(e);
       throw new TxnException(Fault.OUTCOME_UNKNOWN, cause.getMessage(), cause.hint(), e);
     }
     shown = Optional.of(delivery.mark());

@@ -1,0 +1,152 @@
+package dev.txn.plugins.kafka;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.WakeupException;
+
+/** Puts the failures of Kafka's clients into our words, without the secrets in their properties. */
+final class ClientFailures {
+  private static final Pattern CONFIDENTIAL = Pattern.compile("password|secret|jaas|\\.key$");
+
+  private final Brokers settings;
+  private final Map<String, String> given;
+
+  ClientFailures(Brokers settings, Map<String, String> given) {
+    this.settings = settings;
+    this.given = given;
+  }
+
+  /** For a call that has changed nothing. */
+  TxnException explain(KafkaException failure) {
+    List<Throwable> causes = causesOf(failure).toList();
+    Predicate<Class<?>> has = kind -> causes.stream().anyMatch(kind::isInstance);
+    String place = "Kafka at " + String.join(",", settings.brokers());
+    String said =
+        masked(
+            causes.stream()
+                .filter(cause -> cause.getMessage() != null)
+                .reduce((outer, inner) -> inner)
+                .map(ClientFailures::inWords)
+                .orElse(failure.toString()));
+    if (has.test(AuthenticationException.class)) {
+      return new TxnException(
+          Fault.PERMANENT,
+          place + ": logging in failed: " + said,
+          "check the credentials and certificates in \"properties\"",
+          failure);
+    } else if (has.test(AuthorizationException.class)) {
+      return new TxnException(
+          Fault.PERMANENT,
+          place + " refuses: " + said,
+          "the manual page txn-kafka lists the rights that txn needs",
+          failure);
+    } else if (has.test(TimeoutException.class)) {
+      return new TxnException(
+          Fault.PASSING,
+          place
+              + " gave no answer within "
+              + settings.timeout().toMillis() / 1000.0
+              + "s: "
+              + whyUnreachable().orElse(said),
+          "check \"brokers\", the addresses that they advertise, and security.protocol in"
+              + " \"properties\"",
+          failure);
+    }
+    boolean canPass =
+        Stream.of(
+                RetriableException.class,
+                ProducerFencedException.class,
+                InvalidProducerEpochException.class,
+                InvalidPidMappingException.class,
+                WakeupException.class,
+                InterruptException.class)
+            .anyMatch(has);
+    return new TxnException(
+        canPass ? Fault.PASSING : Fault.PERMANENT,
+        place + ": " + said,
+        has.test(RecordTooLargeException.class)
+            ? "set max.request.size and batch.size in \"properties\" to at most the topic's"
+                + " max.message.bytes. A larger row is then a bad record"
+            : null,
+        failure);
+  }
+
+  TxnException cannotStart(KafkaException failure) {
+    Throwable root = causesOf(failure).reduce(failure, (outer, inner) -> inner);
+    if (Stream.of(root.getStackTrace())
+        .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"))) {
+      // Its own message quotes parts of the text.
+      return new TxnException(
+          Fault.PERMANENT,
+          "sasl.jaas.config cannot be parsed",
+          "it is like: CLASS required username=\"...\" password=\"...\";");
+    } else if (String.valueOf(root.getMessage()).startsWith("No resolvable")) {
+      return new TxnException(
+          Fault.PASSING,
+          "no address is known for " + String.join(",", settings.brokers()),
+          "check \"brokers\"",
+          failure);
+    }
+    return new TxnException(
+        Fault.PERMANENT,
+        "Kafka's client cannot start: " + masked(inWords(root)),
+        "check \"properties\"",
+        failure);
+  }
+
+  /** The client says only that it has timed out. */
+  private Optional<String> whyUnreachable() {
+    String first = settings.brokers().get(0).split(",", 2)[0];
+    int colon = first.lastIndexOf(':');
+    try (Socket socket = new Socket()) {
+      socket.connect(
+          new InetSocketAddress(
+              first.substring(0, colon), Integer.parseInt(first.substring(colon + 1))),
+          1000);
+      return Optional.empty();
+    } catch (IOException e) {
+      return Optional.of(first + ": " + e.getMessage());
+    }
+  }
+
+  private String masked(String message) {
+    String masked = message;
+    for (Map.Entry<String, String> property : given.entrySet()) {
+      if (CONFIDENTIAL.matcher(property.getKey()).find() && !property.getValue().isEmpty()) {
+        masked = masked.replace(property.getValue(), "***");
+      }
+    }
+    return masked;
+  }
+
+  private static String inWords(Throwable cause) {
+    return cause instanceof NoSuchFileException
+        ? cause.getMessage() + ": no such file"
+        : String.valueOf(cause.getMessage());
+  }
+
+  private static Stream<Throwable> causesOf(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause);
+  }
+}
