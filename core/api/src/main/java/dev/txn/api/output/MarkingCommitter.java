@@ -18,6 +18,23 @@ public interface MarkingCommitter extends Committer {
   Optional<Mark> recoverMark() throws IOException;
 
   /**
+   * Reads the mark for a command that only looks, such as {@code txn check}, perhaps while a run
+   * commits. It writes nothing, completes no delivery, and does not fence or block the writer. A
+   * committer must override this if its {@link #recoverMark} does any of those.
+   */
+  default Optional<Mark> peekMark() throws IOException {
+    return recoverMark();
+  }
+
+  /**
+   * Whether the mark is in a file on this machine. A run with nothing to deliver checks only such
+   * marks, so that it connects to no server.
+   */
+  default boolean hasLocalMark() {
+    return false;
+  }
+
+  /**
    * Stores the rows and {@link Delivery#mark} atomically, if and only if the destination shows
    * {@link Delivery#expected}. A delivery with no rows moves the mark too.
    *

@@ -53,6 +53,12 @@ public interface Coordinator<M> extends AutoCloseable {
    */
   default void cleanupBefore(long txid) throws IOException {}
 
+  /**
+   * For {@code txn check}, after {@link #refresh}: warns of what may go wrong with this source
+   * later, and throws if it plainly cannot be followed. It changes nothing.
+   */
+  default void probe() throws IOException {}
+
   /** Releases what the coordinator holds. A killed process never calls it. */
   @Override
   default void close() throws IOException {}

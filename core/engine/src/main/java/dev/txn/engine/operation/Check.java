@@ -93,6 +93,7 @@ public final class Check {
       if (!rehearsal.hasNext() && log == null) {
         host.conditionsFor(pipeline).warn("the source has nothing to read yet");
       }
+      rehearsal.probe();
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "emitter", e);
     }

@@ -130,6 +130,15 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
     return planner.isReady();
   }
 
+  /** Lets the coordinator say what is wrong with its source. */
+  void probe() {
+    if (!hasLooked) {
+      planner.refresh();
+      hasLooked = true;
+    }
+    planner.probe();
+  }
+
   /** What the source holds beyond all that is planned. */
   Optional<Unread> unread() {
     while (log.progress().unfinished() > 0) {

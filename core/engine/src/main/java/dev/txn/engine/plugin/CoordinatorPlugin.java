@@ -65,6 +65,11 @@ public record CoordinatorPlugin<S extends Record, M>(
       }
 
       @Override
+      public void probe() throws IOException {
+        typed.probe();
+      }
+
+      @Override
       public void close() throws IOException {
         typed.close();
       }

@@ -63,6 +63,15 @@ public final class Planner implements AutoCloseable {
     return ask(() -> requireNonNull(coordinator).unread(previous));
   }
 
+  /** As {@link Coordinator#probe}, after {@link #refresh}. */
+  public void probe() {
+    ask(
+        () -> {
+          opened().probe();
+          return true;
+        });
+  }
+
   /** Plans the transaction that {@link #isReady} has promised. */
   public Transaction plan() {
     JsonNode previous = previous();
