@@ -3,9 +3,20 @@ package dev.txn.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.txn.api.output.Committer;
+import dev.txn.api.output.Mark;
+import dev.txn.api.output.MarkingCommitter;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.operation.Target;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.protocol.RunListener;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -69,11 +80,7 @@ class KafkaOutputIT extends WithKafka {
     pipeline(IDS + writing(""));
     ids("in/1", 1);
     run();
-    String marks =
-        admin.listTopics().names().get().stream()
-            .filter(name -> name.startsWith("txn-mark." + out + ".p."))
-            .findFirst()
-            .orElseThrow();
+    String marks = markTopic();
     try (KafkaProducer<String, String> zombie = producer(Map.of("transactional.id", marks))) {
       zombie.initTransactions();
       zombie.beginTransaction();
@@ -88,6 +95,65 @@ class KafkaOutputIT extends WithKafka {
 
     send(List.of(new ProducerRecord<>(marks, "mark", "txn-mark 2 whatever")));
     txn("check").exits(4).says("has format 2", "upgrade txn");
+  }
+
+  @Test
+  void commandsThatOnlyLookLeaveALiveWriterAndTheClusterAlone() throws Exception {
+    topic(1);
+    send(0, 1, 1);
+    pipeline(reading("") + writing(""));
+    Set<String> topics = admin.listTopics().names().get();
+    lookInEveryWay();
+    assertThat(peekedTxid()).isEmpty();
+    assertThat(admin.listTopics().names().get()).isEqualTo(topics);
+
+    run();
+    send(0, 2, 2);
+    String marks = markTopic();
+    try (KafkaProducer<String, String> writer = producer(Map.of("transactional.id", marks))) {
+      writer.initTransactions();
+      writer.beginTransaction();
+      writer.send(new ProducerRecord<>(out, "live")).get();
+      writer.send(new ProducerRecord<>(marks, "mark", "txn-mark 9 ")).get();
+      assertThat(peekedTxid()).contains(1L);
+      writer.commitTransaction();
+    }
+    assertThatThrownBy(this::peekedTxid).hasMessageContaining("has format 9");
+    txn("check").exits(4).says("has format 9");
+    assertThat(received()).containsExactly("null={\"id\":1}", "null=live");
+    assertThat(admin.listGroups().all().get()).isEmpty();
+  }
+
+  private void lookInEveryWay() {
+    for (String command : List.of("check", "preview", "inspect")) {
+      txn(command).exits(0);
+    }
+    if (Files.exists(folder.resolve(".txn"))) {
+      txn("verify").exits(0);
+    }
+  }
+
+  private Optional<Long> peekedTxid() throws IOException {
+    Host host =
+        new Host(
+            folder,
+            environment,
+            "stdout",
+            OutputStream::nullOutputStream,
+            () -> false,
+            RunListener.DEAF);
+    Pipeline pipeline = Target.find(host, folder.resolve("pipeline.yaml")).pipeline();
+    try (Committer committer =
+        pipeline.outputs().get(0).committer().open(host.surroundingsOf(pipeline))) {
+      return ((MarkingCommitter) committer).peekMark().map(Mark::highestTxid);
+    }
+  }
+
+  private String markTopic() throws Exception {
+    return admin.listTopics().names().get().stream()
+        .filter(name -> name.startsWith("txn-mark." + out + ".p."))
+        .findFirst()
+        .orElseThrow();
   }
 
   @Test

@@ -20,7 +20,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -63,14 +62,18 @@ final class KafkaCommitter implements MarkingCommitter {
   public Optional<Mark> recoverMark() {
     dropProducer();
     return cluster.ask(
-        () -> {
-          Optional<TopicDescription> topic = cluster.describe(settings.topic());
-          if (topic.isEmpty() || cluster.describe(marks.name()).isEmpty()) {
-            return Optional.empty();
-          }
-          fenceAndRead(topic.get().topicId().toString());
-          return shown;
-        });
+        () ->
+            markedTopicId()
+                .flatMap(
+                    id -> {
+                      fenceAndRead(id);
+                      return shown;
+                    }));
+  }
+
+  @Override
+  public Optional<Mark> peekMark() {
+    return cluster.ask(() -> markedTopicId().flatMap(marks::peek));
   }
 
   @Override
@@ -122,6 +125,14 @@ final class KafkaCommitter implements MarkingCommitter {
     }
   }
 
+  /** The id of the destination, if both it and the topic of its mark exist. */
+  private Optional<String> markedTopicId() {
+    return cluster
+        .describe(settings.topic())
+        .filter(topic -> cluster.describe(marks.name()).isPresent())
+        .map(topic -> topic.topicId().toString());
+  }
+
   private KafkaProducer<byte[], byte[]> start(boolean mayCreate) {
     String id = idOf(new NewTopic(settings.topic(), Optional.empty(), Optional.empty()), mayCreate);
     idOf(marks.specification(), mayCreate);
@@ -138,14 +149,11 @@ final class KafkaCommitter implements MarkingCommitter {
       } catch (TopicExistsException e) {
         // Another pipeline was quicker.
       }
-    }
-    // A broker hears of a new topic a moment after the controller has made it.
-    for (long start = System.nanoTime();
-        found.isEmpty() && System.nanoTime() - start < cluster.timeout().toNanos();
-        found = cluster.describe(topic.name())) {
-      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+      // A broker hears of a new topic a moment after the controller has made it.
+      cluster.awaitCondition(() -> cluster.describe(topic.name()).isPresent());
     }
     return found
+        .or(() -> cluster.describe(topic.name()))
         .orElseThrow(
             () ->
                 new TxnException(

@@ -21,6 +21,7 @@ import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -90,15 +91,37 @@ final class MarkTopic {
    * writers must be fenced first.
    */
   Optional<Mark> read(String topicId) {
-    long first =
-        Cluster.await(
-                cluster.offset(partition, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED))
-            .offset();
-    long end =
-        Cluster.await(
-                cluster.offset(partition, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED))
-            .offset();
-    if (first == end) {
+    return readBelow(offset(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED), topicId);
+  }
+
+  /** As {@link #read}, beside a live writer: it stops in front of an open transaction. */
+  Optional<Mark> peek(String topicId) {
+    long written = offset(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    long stable = offset(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+    // Kafka confirms a commit to the writer a moment before it shows the records to readers.
+    // Without this wait, the state could be ahead of the mark that is returned.
+    if (stable < written) {
+      if (!cluster.awaitCondition(() -> !isCommitting())) {
+        throw unreadable();
+      }
+      stable = offset(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+    }
+    return readBelow(stable, topicId);
+  }
+
+  private boolean isCommitting() {
+    return Cluster.await(cluster.admin().describeTransactions(List.of(name())).description(name()))
+            .state()
+        == TransactionState.PREPARE_COMMIT;
+  }
+
+  private long offset(OffsetSpec which, IsolationLevel level) {
+    return Cluster.await(cluster.offset(partition, which, level)).offset();
+  }
+
+  private Optional<Mark> readBelow(long end, String topicId) {
+    long first = offset(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
+    if (first >= end) {
       return Optional.empty();
     }
     KafkaConsumer<byte[], byte[]> consumer = cluster.newConsumer();
@@ -125,12 +148,16 @@ final class MarkTopic {
       throw new UncheckedIOException(e);
     }
     if (input.reached() < end) {
-      throw new TxnException(
-          Fault.PASSING,
-          "the mark in the topic " + name() + " cannot be read to its end",
-          "check that the brokers are up");
+      throw unreadable();
     }
     return Optional.ofNullable(last);
+  }
+
+  private TxnException unreadable() {
+    return new TxnException(
+        Fault.PASSING,
+        "the mark in the topic " + name() + " cannot be read to its end",
+        "check that the brokers are up");
   }
 
   private Optional<Mark> parse(String value, String topicId) {
