@@ -2,8 +2,15 @@ package dev.txn.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.txn.api.output.ReplacingCommitter;
+import dev.txn.engine.operation.Host;
+import dev.txn.engine.operation.Target;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.protocol.RunListener;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -87,6 +94,45 @@ class S3OutputIT extends WithS3 {
     }
     assertThat(consumed).containsExactly(1L, 2L, 3L);
     assertThat(s3.listMultipartUploads(request -> request.bucket(bucket)).uploads()).isEmpty();
+  }
+
+  @Test
+  void aReaderCompletesNoUploadAndSaysThatARunWill() throws Exception {
+    try (Cutter cutter = new Cutter(PORT)) {
+      String output =
+          writing("out", "sql: select id from batch").replace(":" + PORT, ":" + cutter.port());
+      pipeline(IDS + output);
+      ids("in/1", 1);
+      run();
+      pipeline(IDS + output.replace("select id", "select id + 1 as id"));
+      cutter.goAwayAfter("\"replaces\":true");
+      txn("replay", "--txid", "1", "--yes").exits(1);
+      cutter.goAwayAfter(null);
+      String mark = get("out/.txn-p/mark");
+
+      Host host =
+          new Host(
+              folder,
+              environment,
+              "stdout",
+              OutputStream::nullOutputStream,
+              () -> false,
+              RunListener.DEAF);
+      Pipeline pipeline = Target.find(host, folder.resolve("pipeline.yaml")).pipeline();
+      try (ReplacingCommitter reader =
+          (ReplacingCommitter)
+              pipeline.outputs().get(0).committer().open(host.surroundingsOf(pipeline))) {
+        reader.probe();
+        assertThat(mark).contains(reader.peekMark().orElseThrow().delivery().toString());
+        assertThat(reader.heldTxids()).containsExactly(1L);
+        assertThatThrownBy(() -> reader.readBack(1, folder))
+            .hasMessageContaining("until a run finishes its delivery");
+      }
+      assertThat(get("out/.txn-p/mark")).isEqualTo(mark);
+      assertThat(idsUnder("out/")).containsExactly(1L);
+      run();
+      assertThat(idsUnder("out/")).containsExactly(2L);
+    }
   }
 
   @Test

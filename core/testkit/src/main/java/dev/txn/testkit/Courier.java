@@ -58,6 +58,12 @@ final class Courier {
     }
   }
 
+  Optional<Mark> peek() throws IOException {
+    try (MarkingCommitter committer = open()) {
+      return committer.peekMark();
+    }
+  }
+
   Mark deliver(long txid, @Nullable Mark expected, long... ids) throws IOException {
     Mark mark = new Mark(pipelineId, txid, UUID.randomUUID());
     Rows rows = stage(ids);

@@ -28,6 +28,19 @@ public interface MarkContract extends OutputContract {
     Rig.assertSameIds(List.of(1L, 2L), held());
   }
 
+  /** Commands that only look see the same mark as a run, and the next delivery still lands. */
+  @Test
+  default void peekingShowsTheSameMarkAsRecovering() throws Exception {
+    Courier courier = new Courier(this, "contract");
+    assertEquals(Optional.empty(), courier.peek());
+    Mark first = courier.deliver(1, null, 1);
+    assertEquals(Optional.of(first), courier.peek());
+    Mark second = courier.deliver(2, first, 2);
+    assertEquals(Optional.of(second), courier.peek());
+    assertEquals(courier.mark(), courier.peek());
+    Rig.assertSameIds(List.of(1L, 2L), held());
+  }
+
   /** A commit that comes late or twice finds another mark than it expects. */
   @Test
   default void aDeliveryThatExpectsAnotherMarkChangesNothing() throws Exception {

@@ -58,6 +58,10 @@ record BucketMark(int format, Mark mark, List<Upload> uploads, List<String> dele
     }
   }
 
+  List<String> uploadNames() {
+    return uploads.stream().map(Upload::name).toList();
+  }
+
   boolean isCarriedOut() {
     return uploads.isEmpty() && deletions.isEmpty();
   }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.sync.RequestBody;
@@ -51,14 +52,7 @@ final class S3Committer implements ReplacingCommitter {
     this.context = context;
     this.buckets = new Buckets(settings, context);
     this.names = new OutputNames(context.pipelineName());
-    this.held =
-        new HeldFiles(
-            names,
-            visitor ->
-                buckets.list(
-                    folder,
-                    true,
-                    object -> visitor.accept(object.key().substring(folder.key().length()))));
+    this.held = new HeldFiles(names, this::listAsCommitted);
     this.uploads = new Uploads(buckets, folder);
     this.markPlace = BucketMark.placeIn(folder, names);
   }
@@ -66,6 +60,11 @@ final class S3Committer implements ReplacingCommitter {
   @Override
   public Optional<Mark> recoverMark() {
     return recover().map(stored -> stored.content().mark());
+  }
+
+  @Override
+  public Optional<Mark> peekMark() {
+    return read().map(stored -> stored.content().mark());
   }
 
   @Override
@@ -85,11 +84,19 @@ final class S3Committer implements ReplacingCommitter {
 
   @Override
   public List<RowFile> readBack(long txid, Path scratchFolder) throws IOException {
+    Optional<BucketMark> committed = read().map(Stored::content);
     List<RowFile> files = new ArrayList<>();
     for (Map.Entry<String, OutputNames.Named> each : held.find(txid).entrySet()) {
       Address object = folder.plus(each.getKey());
       Optional<HeadObjectResponse> found = buckets.head(object);
-      if (found.isPresent()) {
+      if (committed.isPresent()
+          && committed.get().uploadNames().contains(each.getKey())
+          && found.filter(head -> Uploads.isOf(head, committed.get().mark())).isEmpty()) {
+        throw new TxnException(
+            Fault.PASSING,
+            object + " is committed, but cannot be read until a run finishes its delivery",
+            "let txn run finish it, and run the same command again");
+      } else if (found.isPresent()) {
         RowFile copy =
             each.getValue()
                 .at(
@@ -179,6 +186,22 @@ final class S3Committer implements ReplacingCommitter {
         delivery.mark(),
         sent,
         superseded.stream().filter(name -> !visible.contains(name)).sorted().toList());
+  }
+
+  /** Lists the prefix as it will be once the mark's uploads and deletions are done. */
+  private void listAsCommitted(Consumer<String> visitor) {
+    Optional<BucketMark> committed = read().map(Stored::content);
+    committed.ifPresent(mark -> mark.uploadNames().forEach(visitor));
+    Set<String> deleted = Set.copyOf(committed.map(BucketMark::deletions).orElse(List.of()));
+    buckets.list(
+        folder,
+        true,
+        object -> {
+          String name = object.key().substring(folder.key().length());
+          if (!deleted.contains(name)) {
+            visitor.accept(name);
+          }
+        });
   }
 
   /** The mark, once all that it lists is done. */

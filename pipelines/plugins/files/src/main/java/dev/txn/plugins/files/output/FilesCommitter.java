@@ -19,12 +19,14 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,24 +49,30 @@ final class FilesCommitter implements ReplacingCommitter {
   FilesCommitter(Path folder, String pipeline) {
     this.folder = folder;
     this.names = new OutputNames(pipeline);
-    this.held = HeldFiles.in(folder, names);
+    this.held = new HeldFiles(names, this::listAsCommitted);
     this.hidden = folder.resolve(names.hiddenFolder());
     this.markFile = hidden.resolve("mark");
   }
 
   @Override
   public Optional<Mark> recoverMark() throws IOException {
-    try {
-      Files.readAttributes(markFile, BasicFileAttributes.class);
-    } catch (NoSuchFileException e) {
+    if (peekMark().isEmpty()) {
       return Optional.empty();
-    } catch (IOException e) {
-      throw TxnException.of(Fault.PASSING, "cannot use the folder " + folder, e);
     }
     try (FileChannel lock = openLock()) {
       lock.lock();
       return recover();
     }
+  }
+
+  @Override
+  public Optional<Mark> peekMark() {
+    return readMarkFile().map(MarkFile::mark);
+  }
+
+  @Override
+  public boolean hasLocalMark() {
+    return true;
   }
 
   @Override
@@ -106,9 +114,26 @@ final class FilesCommitter implements ReplacingCommitter {
 
   @Override
   public List<RowFile> readBack(long txid, Path scratchFolder) throws IOException {
-    return held.find(txid).entrySet().stream()
-        .map(file -> file.getValue().at(folder.resolve(file.getKey())))
-        .toList();
+    Map<String, Path> pending = readMarkFile().map(this::pendingFiles).orElse(Map.of());
+    List<RowFile> files = new ArrayList<>();
+    for (Map.Entry<String, OutputNames.Named> each : held.find(txid).entrySet()) {
+      Path file = folder.resolve(each.getKey());
+      Path hiddenFile = pending.get(each.getKey());
+      if (hiddenFile != null) {
+        try {
+          // A copy, because a run may rename the hidden file before the engine reads it.
+          file =
+              Files.copy(
+                  hiddenFile,
+                  scratchFolder.resolve("pending-" + files.size()),
+                  StandardCopyOption.REPLACE_EXISTING);
+        } catch (NoSuchFileException e) {
+          // A run has just given it its visible name.
+        }
+      }
+      files.add(each.getValue().at(file));
+    }
+    return files;
   }
 
   @Override
@@ -125,17 +150,46 @@ final class FilesCommitter implements ReplacingCommitter {
     }
   }
 
-  private Optional<Mark> recover() throws IOException {
-    MarkFile current;
+  /** Needs no lock, because the file is only ever replaced whole. */
+  private Optional<MarkFile> readMarkFile() {
     try {
-      current = MarkFile.parse(Files.readAllBytes(markFile), markFile.toString());
+      return Optional.of(MarkFile.parse(Files.readAllBytes(markFile), markFile.toString()));
     } catch (NoSuchFileException e) {
       return Optional.empty();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PASSING, "cannot use the folder " + folder, e);
     }
-    if (!current.mark().equals(completed)) {
-      complete(current);
+  }
+
+  /** The committed files that still have their hidden names, by their visible names. */
+  private Map<String, Path> pendingFiles(MarkFile committed) {
+    return committed.renames().stream()
+        .filter(rename -> Files.exists(hidden.resolve(rename.from())))
+        .collect(Collectors.toMap(MarkFile.Rename::to, rename -> hidden.resolve(rename.from())));
+  }
+
+  /** Lists the folder as it will be once the mark's renames and deletions are done. */
+  private void listAsCommitted(Consumer<String> visitor) throws IOException {
+    Optional<MarkFile> committed = readMarkFile();
+    // Hidden files come first, so that one which a run renames meanwhile is seen under either name.
+    committed.ifPresent(mark -> pendingFiles(mark).keySet().forEach(visitor));
+    Set<String> deleted = Set.copyOf(committed.map(MarkFile::deletions).orElse(List.of()));
+    HeldFiles.walk(
+        folder,
+        "",
+        name -> {
+          if (!deleted.contains(name)) {
+            visitor.accept(name);
+          }
+        });
+  }
+
+  private Optional<Mark> recover() throws IOException {
+    Optional<MarkFile> current = readMarkFile();
+    if (current.isPresent() && !current.get().mark().equals(completed)) {
+      complete(current.get());
     }
-    return Optional.of(current.mark());
+    return current.map(MarkFile::mark);
   }
 
   // Both syncs are needed even with nothing to rename: whoever did it may have died before theirs.

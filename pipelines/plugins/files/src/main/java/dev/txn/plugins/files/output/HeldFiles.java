@@ -31,10 +31,6 @@ public final class HeldFiles {
     this.lister = lister;
   }
 
-  static HeldFiles in(Path folder, OutputNames names) {
-    return new HeldFiles(names, visitor -> walk(folder, "", visitor));
-  }
-
   /** The files of a transaction, by their names. */
   public Map<String, OutputNames.Named> find(long txid) throws IOException {
     // A transaction that the listing lacks may have been committed since, by another process.
@@ -69,7 +65,7 @@ public final class HeldFiles {
     return listing;
   }
 
-  private static void walk(Path folder, String above, Consumer<String> visitor) throws IOException {
+  static void walk(Path folder, String above, Consumer<String> visitor) throws IOException {
     try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
       for (Path entry : entries) {
         String name = String.valueOf(entry.getFileName());

@@ -73,6 +73,31 @@ class FilesCommitterTest {
   }
 
   @Test
+  void aReaderSeesAnUnfinishedReplacementAsCommittedAndChangesNothing() throws IOException {
+    Delivery first = delivery(1, null);
+    committer().commit(first);
+    Path otherForm = Files.writeString(root.resolve("out/p-0000000001.csv"), "old");
+    Delivery second = delivery(1, first.mark());
+    committer().replace(second);
+    Path pending = Files.move(file(1), hidden().resolve(second.mark().delivery() + "-0.pending"));
+    Files.writeString(otherForm, "old");
+    Files.delete(hidden().resolve("lock"));
+
+    FilesCommitter reader = committer();
+    reader.probe();
+    assertThat(reader.peekMark()).contains(second.mark());
+    assertThat(reader.heldTxids()).containsExactly(1L);
+    List<RowFile> rows = reader.readBack(1, Files.createDirectory(root.resolve("scratch")));
+    assertThat(hidden().toFile().list()).containsOnly("mark", pending.getFileName().toString());
+    assertThat(otherForm).exists();
+    assertThat(file(1)).doesNotExist();
+
+    committer().recoverMark();
+    assertThat(rows).hasSize(1);
+    assertThat(rows.get(0).path()).hasContent("rows of 1");
+  }
+
+  @Test
   void anUnexpectedMarkChangesNothing() throws IOException {
     Delivery first = delivery(1, null);
     committer().commit(first);
