@@ -158,6 +158,10 @@ abstract class WithKafka extends RealProcess {
 
   /** Each record of the output's topic as KEY=VALUE. */
   List<String> received(String isolation) {
+    return recordsOf(out, isolation);
+  }
+
+  static List<String> recordsOf(String topic, String isolation) {
     List<String> records = new ArrayList<>();
     try (KafkaConsumer<String, String> consumer =
         new KafkaConsumer<>(
@@ -170,7 +174,7 @@ abstract class WithKafka extends RealProcess {
                 "earliest"),
             new StringDeserializer(),
             new StringDeserializer())) {
-      TopicPartition only = new TopicPartition(out, 0);
+      TopicPartition only = new TopicPartition(topic, 0);
       consumer.assign(List.of(only));
       for (long end = consumer.endOffsets(List.of(only)).get(only);
           consumer.position(only) < end; ) {
