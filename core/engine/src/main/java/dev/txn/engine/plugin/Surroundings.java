@@ -25,6 +25,11 @@ public record Surroundings(
     Meter meter)
     implements EmitterContext, CommitterContext {
   @Override
+  public Duration attemptTimeout() {
+    return timeout;
+  }
+
+  @Override
   public Path pipelineFolder() {
     return requireNonNull(pipelineFile.getParent());
   }
