@@ -23,6 +23,8 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class KafkaOutputIT extends WithKafka {
   @Test
@@ -154,6 +156,22 @@ class KafkaOutputIT extends WithKafka {
         .filter(name -> name.startsWith("txn-mark." + out + ".p."))
         .findFirst()
         .orElseThrow();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "request.timeout.ms: 60000",
+        "linger.ms: 20000",
+        "delivery.timeout.ms: 14000, default.api.timeout.ms: 14000"
+      })
+  void aTimeoutOfTheClientDoesNotClashWithOurs(String property) throws Exception {
+    topic(1);
+    send(0, 1, 1);
+    String settings = "properties: {" + property + "}";
+    pipeline(reading(settings) + writing(settings));
+    run();
+    assertThat(received()).containsExactly("null={\"id\":1}");
   }
 
   @Test

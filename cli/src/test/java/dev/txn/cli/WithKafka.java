@@ -82,6 +82,7 @@ abstract class WithKafka extends RealProcess {
             controller.quorum.voters=1@127.0.0.1:%d
             listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
             auto.create.topics.enable=false
+            create.topic.policy.class.name=dev.txn.cli.ManagedTopicPolicy
             transaction.state.log.replication.factor=1
             transaction.state.log.min.isr=1
             transaction.state.log.num.partitions=1
@@ -91,10 +92,13 @@ abstract class WithKafka extends RealProcess {
             broker.heartbeat.interval.ms=500
             """
                 .formatted(id, CONTROLLER_PORT));
+    Path policy =
+        Path.of(
+            ManagedTopicPolicy.class.getProtectionDomain().getCodeSource().getLocation().toURI());
     Function<String, List<String>> java =
         rest ->
             Stream.concat(
-                    Stream.of(JAVA_BIN + "java", "-Xmx512m", "-cp", JARS + "/*"),
+                    Stream.of(JAVA_BIN + "java", "-Xmx512m", "-cp", JARS + "/*:" + policy),
                     Stream.of((Server.QUICK_JAVA + " " + rest).split(" ")))
                 .toList();
     server.prepare(

@@ -53,6 +53,8 @@ final class Cluster implements AutoCloseable {
           "key.deserializer",
           "value.deserializer");
 
+  private static final int LINGER = 5;
+
   private final Brokers settings;
   private final Map<String, String> given = new HashMap<>();
   private final ClientFailures failures;
@@ -133,7 +135,8 @@ final class Cluster implements AutoCloseable {
   }
 
   KafkaProducer<byte[], byte[]> newProducer(String transactionalId) {
-    long patience = timeout().toMillis();
+    long delivery =
+        Math.max(2L * patience(), millis("request.timeout.ms", 0)) + millis("linger.ms", LINGER);
     return create(
         config -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()),
         Map.of(
@@ -142,13 +145,20 @@ final class Cluster implements AutoCloseable {
             "transaction.timeout.ms",
             300_000,
             "max.block.ms",
-            patience,
+            patience(),
             "linger.ms",
-            5,
+            LINGER,
             "batch.size",
             1 << 17,
+            "request.timeout.ms",
+            (int)
+                Math.max(
+                    0,
+                    Math.min(
+                        patience(),
+                        millis("delivery.timeout.ms", delivery) - millis("linger.ms", LINGER))),
             "delivery.timeout.ms",
-            (int) Math.min(Integer.MAX_VALUE, 2 * patience + 5)));
+            (int) Math.min(Integer.MAX_VALUE, delivery)));
   }
 
   /** Empty if there is no such topic. */
@@ -212,21 +222,32 @@ final class Cluster implements AutoCloseable {
     }
   }
 
+  private int patience() {
+    return (int) Math.min(Integer.MAX_VALUE / 4, timeout().toMillis());
+  }
+
+  /** A property that the user has set. If it is no number, the client will say so. */
+  private long millis(String name, long otherwise) {
+    return property(name)
+        .map(String::strip)
+        .filter(text -> text.matches("\\d{1,10}"))
+        .map(Long::parseLong)
+        .orElse(otherwise);
+  }
+
   private <T> T create(Function<Map<String, Object>, T> constructor, Map<String, Object> defaults) {
-    Map<String, Object> config = new HashMap<>(defaults);
-    int patience = (int) Math.min(Integer.MAX_VALUE / 4, timeout().toMillis());
-    config.putAll(
-        Map.of(
-            "bootstrap.servers",
-            String.join(",", settings.brokers()),
-            "default.api.timeout.ms",
-            patience,
-            "request.timeout.ms",
-            patience,
-            "enable.metrics.push",
-            false,
-            "metric.reporters",
-            ""));
+    Map<String, Object> config = new HashMap<>();
+    config.put("bootstrap.servers", String.join(",", settings.brokers()));
+    config.put("enable.metrics.push", false);
+    config.put("metric.reporters", "");
+    // A client refuses to start if one request may take longer than a whole call. So our timeouts
+    // make room for those that the user has set.
+    config.put(
+        "default.api.timeout.ms", (int) Math.max(patience(), millis("request.timeout.ms", 0)));
+    config.put(
+        "request.timeout.ms",
+        (int) Math.min(patience(), millis("default.api.timeout.ms", patience())));
+    config.putAll(defaults);
     config.putAll(given);
     try {
       return withOwnClasses(() -> constructor.apply(config));

@@ -66,9 +66,10 @@ final class MarkTopic {
     return partition.topic();
   }
 
+  /** It sets nothing but compaction, since managed clusters refuse other settings. */
   NewTopic specification() {
     return new NewTopic(name(), Optional.of(1), Optional.empty())
-        .configs(Map.of("cleanup.policy", "compact", "segment.bytes", Integer.toString(1 << 20)));
+        .configs(Map.of("cleanup.policy", "compact"));
   }
 
   ProducerRecord<byte[], byte[]> recordOf(Mark mark, String topicId) {
