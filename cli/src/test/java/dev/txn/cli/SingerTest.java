@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SingerTest extends InFolder {
   /** Gives ids up to the one in the file "last", with a STATE after every third. */
@@ -118,5 +120,151 @@ class SingerTest extends InFolder {
     tap("echo Starting sync\n" + TAP, ", config: absent.json", 3);
     txn("check").exits(2).says("--config cannot be read");
     txn("run").exits(1).says("line 1 of sh is not JSON");
+  }
+
+  /**
+   * Runs a tap that prints these messages. A word is a record whose id is 1, and a digit a STATE.
+   */
+  private Ran runGiving(String keys, String... messages) throws IOException {
+    StringBuilder lines =
+        new StringBuilder(
+            "{'type':'SCHEMA','stream':'s','key_properties':["
+                + keys
+                + "],'schema':{'properties':{'id':{'type':'integer'},'v':{'type':'string'}}}}");
+    for (String message : messages) {
+      lines.append('\n');
+      if (message.matches("[A-Z]")) {
+        lines.append("{'type':'RECORD','stream':'s','record':{'id':1,'v':'" + message + "'}}");
+      } else if (message.matches("[\\d.e]+")) {
+        lines.append("{'type':'STATE','value':{'at':" + message + "}}");
+      } else {
+        lines.append(message);
+      }
+    }
+    write("messages", lines.toString().replace('\'', '"'));
+    tap("cat messages", "", 0);
+    return run();
+  }
+
+  private String values() throws IOException {
+    return linesIn("out").stream()
+        .map(line -> parse(line).get("v").asString())
+        .collect(Collectors.joining());
+  }
+
+  private String cursor() {
+    return inspect()
+        .get("transactions")
+        .valueStream()
+        .reduce((first, last) -> last)
+        .orElseThrow()
+        .at("/metadata/to")
+        .asString();
+  }
+
+  /** A bar ends a run. */
+  @ParameterizedTest
+  @CsvSource({
+    "A 1 B 2 A 3,ABA",
+    "A 1|B 2 A 3,ABA",
+    "A 1 B 2|A 3,ABA",
+    "A 1|B 2|A 3,ABA",
+    "A 1|A B 2 A 3|A,ABA",
+    "A 1 B|A 2,ABA",
+    "A 1 B 2|A 3 B 4,ABAB",
+    "1 A B|A B 2|B C 3,ABC"
+  })
+  void aRecordThatChangesBackArrivesAgain(String runs, String expected) throws IOException {
+    for (String messages : runs.split("\\|", -1)) {
+      runGiving("'id'", messages.split(" "));
+    }
+    assertThat(values()).isEqualTo(expected);
+  }
+
+  @Test
+  void anEarlierVersionThatMayBeARepeatIsDeliveredWithAWarning() throws IOException {
+    runGiving("'id'", "A", "B", "1");
+    runGiving("'id'", "A", "B", "2").says("an earlier version of a record");
+    assertThat(values()).isEqualTo("ABAB");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1767225600.000000001,1767225600.000000002", "1e400,2e400", "1,1e99999999999"})
+  void statesThatNoDoubleTellsApartDiffer(String first, String second) throws IOException {
+    runGiving("", "A", first);
+    runGiving("", "B", second);
+    assertThat(cursor()).isEqualTo("{\"at\":" + second + "}");
+  }
+
+  @Test
+  void theLastStateIsKeptEvenIfItIsTheFirstOneAgain() throws IOException {
+    runGiving("", "0");
+    runGiving("", "1", "A", "2", "0");
+    assertThat(cursor()).isEqualTo("{\"at\":0}");
+    runGiving("", "1", "A", "2", "0").says("nothing new");
+    assertThat(values()).isEqualTo("A");
+  }
+
+  /** As many taps do, it moves its real bookmark only in a STATE of its own at the very end. */
+  @Test
+  void aBatchThatEndsAtTheLastRecordKeepsTheStatesAfterIt() throws IOException {
+    tap(
+        TAP.replace("state $id", "echo '{\"type\":\"STATE\",\"value\":{\"busy\":true}}'")
+            + "state $(cat last)",
+        ", batch_records: 3",
+        3);
+    run();
+    assertThat(inspect().at("/transactions/0/metadata/to").asString()).isEqualTo("{\"id\": 3}");
+    assertArrived(3);
+    txn("replay", "--txid", "1").exits(0).says("has these rows already");
+  }
+
+  /** The whole table in each run, under a new version. */
+  private void fullTable(String keys, int last) throws IOException {
+    tap(
+        TAP.replace("[\"id\"]", keys)
+                .replace(
+                    "for id in $(seq $((from + 1))",
+                    "echo >>runs; version=$(wc -l <runs)\n"
+                        + "echo '{\"type\":\"ACTIVATE_VERSION\",\"stream\":\"orders\",\"version\":'$version'}'\n"
+                        + "for id in $(seq 1")
+            + "state $version",
+        "",
+        last);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"[]", "[\"id\"]"})
+  void aNewVersionOfATableRepeatsNoRecord(String keys) throws IOException {
+    fullTable(keys, 4);
+    run();
+    run();
+    write("last", "5");
+    run();
+    assertArrived(5);
+  }
+
+  @Test
+  void aNewVersionOfATableTooLargeToRememberComesWholeWithAWarning() throws IOException {
+    fullTable("[\"id\"]", 300);
+    assertThat(run().err()).doesNotContain("whole stream");
+    run().says("gave the whole stream again", "\"dedupe\"");
+    assertThat(idsIn("out")).hasSize(600);
+  }
+
+  @Test
+  void aTapThatSelectsNoStreamFailsUntilItGetsItsCatalogTheWayItWants() throws IOException {
+    String old =
+        "if [ \"$1\" != --properties ]; then echo '{\"type\":\"STATE\",\"value\":{}}'; exit; fi;"
+            + " shift 2\n"
+            + TAP;
+    write("catalog.json", "{}");
+    tap(old, ", catalog: catalog.json", 3);
+    txn("run").exits(1).says("selected no stream", "\"properties\"");
+    tap(old, ", properties: catalog.json", 3);
+    run();
+    assertArrived(3);
+    tap(old, "", 3);
+    run().says("selected no stream");
   }
 }

@@ -1,46 +1,82 @@
 package dev.txn.plugins.process;
 
+import static dev.txn.plugins.process.TapNote.NONE;
 import static java.util.Objects.requireNonNullElse;
 
-import java.nio.ByteBuffer;
+import dev.txn.plugins.process.TapNote.Hashes;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
-import java.util.UUID;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Recognises the records that a tap gives a second time: those after its last STATE, and those at a
- * bookmark that it reads from inclusively. Their hashes go along with the cursor, as its note.
+ * Recognises the records that a tap gives a second time: those after its last STATE, those at a
+ * bookmark that it reads from inclusively, and those of a table that it reads again under a new
+ * version. Once a key has changed, an older record of it is a change back, and no repeat.
  */
 final class RecentRecords {
   /** The note is part of every transaction's metadata. */
   private static final int MOST = 256;
 
-  private final List<Long> expected = new ArrayList<>();
-  private final Deque<Long> last = new ArrayDeque<>();
+  private final TapNote previous;
+  private final List<Hashes> expected = new ArrayList<>();
+
+  /** Remembered records that a later one of their key has replaced. */
+  private final Set<Hashes> superseded = new HashSet<>();
+
+  private final Deque<Hashes> last = new ArrayDeque<>();
+  private long version;
+  private long count;
   private long sinceState;
+  private boolean startedOver;
+  private boolean sawSuperseded;
 
   RecentRecords(@Nullable String note) {
-    for (ByteBuffer hashes =
-            ByteBuffer.wrap(Base64.getDecoder().decode(requireNonNullElse(note, "")));
-        hashes.hasRemaining(); ) {
-      expected.add(hashes.getLong());
+    previous = TapNote.decode(requireNonNullElse(note, ""));
+    version = previous.version();
+    Set<Long> laterKeys = new HashSet<>();
+    List<Hashes> records = previous.records();
+    for (int age = 0; age < records.size(); age++) {
+      Hashes record = records.get(records.size() - 1 - age);
+      // Without a key, two equal records may be two events. Only an uncovered one is sure to
+      // repeat.
+      boolean isLatestOfKey = record.key() != NONE && laterKeys.add(record.key());
+      if (isLatestOfKey || age < previous.uncovered()) {
+        expected.add(record);
+      } else if (record.key() != NONE) {
+        superseded.add(record);
+      }
     }
   }
 
   /** Takes note of a record, and says whether an earlier transaction has had it. */
-  boolean isRepeat(byte[] record) {
-    UUID digest = UUID.nameUUIDFromBytes(record);
-    Long hash = digest.getMostSignificantBits() ^ digest.getLeastSignificantBits();
+  boolean isRepeat(Hashes record, long itsVersion) {
+    if (count == 0 && itsVersion != NONE && version != NONE && itsVersion != version) {
+      startedOver = true;
+      superseded.clear();
+      expected.clear();
+      if (previous.isWholeVersion()) {
+        expected.addAll(previous.records());
+      }
+    }
+    version = itsVersion;
+    count++;
     sinceState++;
-    last.add(hash);
+    last.add(record);
     if (last.size() > MOST) {
       last.remove();
     }
-    return expected.remove(hash);
+    if (expected.remove(record) || expected.remove(new Hashes(NONE, record.content()))) {
+      return true;
+    }
+    sawSuperseded |= superseded.contains(record);
+    if (record.key() != NONE) {
+      expected.removeIf(older -> older.key() == record.key());
+    }
+    return false;
   }
 
   /** A new STATE covers all records so far. */
@@ -48,19 +84,41 @@ final class RecentRecords {
     sinceState = 0;
   }
 
-  boolean areTooManyUncovered() {
-    return sinceState > MOST;
+  /** The tap is back at the STATE that it started from, so it will give all these records again. */
+  void uncovered() {
+    sinceState = count;
   }
 
-  /**
-   * Without a key, two equal records may be two events. Then only those that are sure to come again
-   * are remembered.
-   */
-  @Nullable String note(boolean recordsHaveKey) {
-    long count = areTooManyUncovered() ? 0 : recordsHaveKey ? last.size() : sinceState;
-    ByteBuffer hashes = ByteBuffer.allocate((int) count * Long.BYTES);
-    last.stream().skip(last.size() - count).forEach(hashes::putLong);
-    return count == 0 ? null : Base64.getEncoder().encodeToString(hashes.array());
+  /** What the tap did that may put records into the outputs twice. Each goes after its name. */
+  List<String> warnings() {
+    List<String> warnings = new ArrayList<>();
+    if (sinceState > MOST) {
+      warnings.add(
+          "gave no new STATE after its last records, so it may give them again. \"dedupe\" would"
+              + " drop those");
+    }
+    if (startedOver && !previous.isWholeVersion()) {
+      warnings.add(
+          "gave the whole stream again, under a new version, and its records are delivered again."
+              + " \"dedupe\" would drop the unchanged ones, and an output with \"key\" keeps one"
+              + " row for each");
+    }
+    if (sawSuperseded) {
+      warnings.add(
+          "gave an earlier version of a record again. It is delivered as a change back, though it"
+              + " may be a repeat");
+    }
+    return warnings;
+  }
+
+  @Nullable String note() {
+    if (sinceState > MOST) {
+      return new TapNote(List.of(), 0, version, false).encode();
+    }
+    boolean isWholeVersion = version != NONE && version != previous.version() && count <= MOST;
+    boolean keepsCovered = isWholeVersion || last.stream().anyMatch(record -> record.key() != NONE);
+    List<Hashes> records = last.stream().skip(keepsCovered ? 0 : last.size() - sinceState).toList();
+    return new TapNote(records, (int) sinceState, version, isWholeVersion).encode();
   }
 
   boolean isEmpty() {

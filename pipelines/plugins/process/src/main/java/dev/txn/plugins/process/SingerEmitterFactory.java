@@ -30,6 +30,8 @@ public final class SingerEmitterFactory
       @Doc("The tap and its arguments, as in [tap-github].") List<String> command,
       @Doc("The file for --config.") @Nullable Path config,
       @Doc("The file for --catalog.") @Nullable Path catalog,
+      @Doc("The file for --properties, which older taps take in place of --catalog.")
+          @Nullable Path properties,
       @Doc(
               "The stream to read, if the tap gives several. Each other one needs a pipeline of its"
                   + " own.")
@@ -84,11 +86,10 @@ public final class SingerEmitterFactory
         if (!records.wasCutOff()) {
           collector.endOfSource();
         }
-        if (records.willRepeat() && !collector.isReplay()) {
-          context.warn(
-              settings.command().get(0)
-                  + " gave no new STATE after its last records, so it may give them again."
-                  + " \"dedupe\" would drop those");
+        if (!collector.isReplay()) {
+          records
+              .warnings()
+              .forEach(warning -> context.warn(settings.command().get(0) + " " + warning));
         }
         return records.cursor();
       }
@@ -112,6 +113,8 @@ public final class SingerEmitterFactory
         Map<String, Path> files = new LinkedHashMap<>();
         Optional.ofNullable(settings.config()).ifPresent(file -> files.put("--config", file));
         Optional.ofNullable(settings.catalog()).ifPresent(file -> files.put("--catalog", file));
+        Optional.ofNullable(settings.properties())
+            .ifPresent(file -> files.put("--properties", file));
         return files;
       }
     };

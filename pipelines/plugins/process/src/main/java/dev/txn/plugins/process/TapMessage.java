@@ -11,7 +11,9 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.TokenStreamFactory;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -30,6 +32,8 @@ final class TapMessage {
                           .build())
                   .build())
           .build();
+
+  private static final byte[] NULL = "null".getBytes(UTF_8);
 
   private final Map<String, String> texts = new HashMap<>();
   private final Map<String, byte[]> values = new HashMap<>();
@@ -51,13 +55,29 @@ final class TapMessage {
     }
   }
 
+  /** Whether two texts are the same JSON, apart from spaces and the order of keys. */
+  static boolean isSameValue(String json, String other) {
+    ObjectReader exact = JSON.reader(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
+    try {
+      return json.equals(other) || exact.readTree(json).equals(exact.readTree(other));
+    } catch (JacksonException | NumberFormatException e) {
+      // An initial cursor need not be JSON, and an exponent may be too large for any number.
+      return false;
+    }
+  }
+
+  /** Whether the field is there, and not null. */
+  boolean has(String name) {
+    return !Arrays.equals(json(name), NULL);
+  }
+
   /** A field that holds a string; empty if there is none. */
   String text(String name) {
     return texts.getOrDefault(name, "");
   }
 
   byte[] json(String name) {
-    return values.getOrDefault(name, "null".getBytes(UTF_8));
+    return values.getOrDefault(name, NULL);
   }
 
   JsonNode tree(String name) {

@@ -9,9 +9,12 @@ import dev.txn.api.io.PiecewiseInputStream;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Cursor;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -27,6 +30,10 @@ import tools.jackson.core.JacksonException;
 final class TapRecords implements ByteInput {
   private static final int LONGEST_LINE = 256 << 20;
   private static final int LARGEST_STATE = 1 << 20;
+  private static final String NOTHING_SELECTED =
+      "gave neither a SCHEMA nor a RECORD, so it has probably selected no stream";
+  private static final String HOW_TO_SELECT =
+      "select one in the file for \"catalog\". An older tap takes that file as \"properties\"";
 
   private final Program tap;
   private final SingerEmitterFactory.Settings settings;
@@ -34,10 +41,17 @@ final class TapRecords implements ByteInput {
   private final boolean isReplay;
   private final RecentRecords recent;
   private final Map<String, TapMessage> schemas = new LinkedHashMap<>();
+  private final Map<String, List<String>> keys = new HashMap<>();
+  private final Map<String, Long> versions = new HashMap<>();
   private @Nullable String stream;
   private String state;
   private long lines;
   private long records;
+  private boolean gaveAnyRecord;
+
+  /** The batch ends in front of the next record, so that it keeps the STATEs up to there. */
+  private boolean isFull;
+
   private boolean wasCutOff;
 
   TapRecords(
@@ -87,20 +101,22 @@ final class TapRecords implements ByteInput {
     return wasCutOff;
   }
 
-  boolean willRepeat() {
-    return recent.areTooManyUncovered();
+  List<String> warnings() {
+    List<String> warnings = new ArrayList<>(recent.warnings());
+    if (selectedNothing()) {
+      warnings.add(NOTHING_SELECTED + "; " + HOW_TO_SELECT);
+    }
+    return warnings;
   }
 
   Cursor cursor() {
-    boolean hasKey =
-        schema().filter(message -> !message.tree("key_properties").isEmpty()).isPresent();
     return new Cursor(
         planned.from(),
         state,
         planned.fromNote(),
         recent.isEmpty() || (records == 0 && state.equals(planned.from()))
             ? planned.fromNote()
-            : recent.note(hasKey));
+            : recent.note());
   }
 
   private byte[] take(byte[] line, InputStream rest) throws IOException {
@@ -117,9 +133,17 @@ final class TapRecords implements ByteInput {
     }
     switch (message.text("type").toUpperCase(Locale.ROOT)) {
       case "RECORD" -> {
-        return recordOf(message);
+        gaveAnyRecord = true;
+        wasCutOff = isFull;
+        return wasCutOff ? new byte[0] : recordOf(message);
       }
-      case "SCHEMA" -> schemas.put(message.text("stream"), message);
+      case "SCHEMA" -> {
+        schemas.put(message.text("stream"), message);
+        keys.put(
+            message.text("stream"),
+            message.tree("key_properties").valueStream().map(name -> name.asString("")).toList());
+      }
+      case "ACTIVATE_VERSION" -> takeVersion(message);
       case "STATE" -> takeState(message);
       case "BATCH" ->
           throw broken(
@@ -141,7 +165,14 @@ final class TapRecords implements ByteInput {
           "choose one with \"stream\", and give each other stream a pipeline of its own");
     }
     byte[] record = message.json("record");
-    if (!its.equals(stream) || recent.isRepeat(record)) {
+    if (!its.equals(stream)) {
+      return new byte[0];
+    }
+    takeVersion(message);
+    TapNote.Hashes hashes =
+        new TapNote.Hashes(
+            keyHash(record, keys.getOrDefault(its, List.of())), TapNote.hash(record));
+    if (recent.isRepeat(hashes, versions.getOrDefault(its, TapNote.NONE))) {
       return new byte[0];
     }
     records++;
@@ -150,34 +181,59 @@ final class TapRecords implements ByteInput {
     return line;
   }
 
+  private static long keyHash(byte[] record, List<String> names) {
+    if (names.isEmpty() || record[0] != '{') {
+      return TapNote.NONE;
+    }
+    TapMessage fields = new TapMessage(record);
+    ByteArrayOutputStream key = new ByteArrayOutputStream();
+    for (String name : names) {
+      key.writeBytes(fields.json(name));
+      key.write(',');
+    }
+    // Records that lack their key must not pass for versions of one another.
+    return TapNote.hash(names.stream().allMatch(fields::has) ? key.toByteArray() : record);
+  }
+
+  private void takeVersion(TapMessage message) {
+    if (message.has("version")) {
+      versions.put(message.text("stream"), TapNote.hash(message.json("version")));
+    }
+  }
+
   private void takeState(TapMessage message) {
     if (message.json("value").length > LARGEST_STATE) {
       throw broken("has a STATE of more than 1MiB", "select fewer streams in its catalog");
     }
     String value = new String(message.json("value"), UTF_8);
-    if (!value.equals("null") && !isSameState(value, planned.from())) {
-      // Taps repeat a STATE, and only one that has moved says anything of the records before it.
-      if (!isSameState(value, state)) {
-        recent.covered();
-        wasCutOff =
-            isReplay
-                ? isSameState(value, planned.to())
-                : records >= requireNonNullElse(settings.batchRecords(), Long.MAX_VALUE);
-      }
-      state = value;
+    // Taps repeat a STATE, and only one that has moved says anything of the records before it.
+    if (!message.has("value") || TapMessage.isSameValue(value, state)) {
+      return;
+    } else if (TapMessage.isSameValue(value, planned.from())) {
+      state = planned.from();
+      recent.uncovered();
+      isFull = false;
+      return;
+    }
+    state = value;
+    recent.covered();
+    if (isReplay) {
+      wasCutOff = TapMessage.isSameValue(value, planned.to());
+    } else {
+      isFull = records >= requireNonNullElse(settings.batchRecords(), Long.MAX_VALUE);
     }
   }
 
-  private static boolean isSameState(String json, String other) {
-    try {
-      return TapMessage.JSON.readTree(json).equals(TapMessage.JSON.readTree(other));
-    } catch (JacksonException e) {
-      return false;
-    }
+  private boolean selectedNothing() {
+    return schemas.isEmpty() && !gaveAnyRecord;
   }
 
   private void requireStream() {
-    if (settings.stream() != null
+    // Later on it is only a warning, since a tap with nothing new need not give its SCHEMA.
+    if (selectedNothing() && !isReplay && planned.from().isEmpty() && planned.fromNote() == null) {
+      throw new TxnException(
+          Fault.PERMANENT, tap.command().program() + " " + NOTHING_SELECTED, HOW_TO_SELECT);
+    } else if (settings.stream() != null
         && !wasCutOff
         && recent.isEmpty()
         && !schemas.isEmpty()

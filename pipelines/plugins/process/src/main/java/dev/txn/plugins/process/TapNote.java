@@ -1,0 +1,66 @@
+package dev.txn.plugins.process;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a transaction tells the next one about the tap's last records. It is stored as the cursor's
+ * note, so its encoding is a disk format.
+ *
+ * @param records the last ones, oldest first
+ * @param uncovered how many of those came after the last new STATE
+ * @param version the hash of their table version, or {@link #NONE}
+ * @param isWholeVersion whether that version has no other records
+ */
+record TapNote(List<Hashes> records, int uncovered, long version, boolean isWholeVersion) {
+  static final long NONE = 0;
+
+  /**
+   * No Base64 starts so. Without it, a note holds only the hashes of records that may come again.
+   */
+  private static final String FORMAT_2 = "2:";
+
+  /** The hashes of a record's key, which may be {@link #NONE}, and of the whole record. */
+  record Hashes(long key, long content) {}
+
+  static long hash(byte[] bytes) {
+    UUID digest = UUID.nameUUIDFromBytes(bytes);
+    return digest.getMostSignificantBits() ^ digest.getLeastSignificantBits();
+  }
+
+  static TapNote decode(String text) {
+    List<Hashes> records = new ArrayList<>();
+    if (!text.startsWith(FORMAT_2)) {
+      ByteBuffer bytes = ByteBuffer.wrap(Base64.getDecoder().decode(text));
+      while (bytes.hasRemaining()) {
+        records.add(new Hashes(NONE, bytes.getLong()));
+      }
+      return new TapNote(records, records.size(), NONE, false);
+    }
+    ByteBuffer bytes =
+        ByteBuffer.wrap(Base64.getDecoder().decode(text.substring(FORMAT_2.length())));
+    int uncovered = bytes.getInt();
+    long version = bytes.getLong();
+    boolean isWholeVersion = bytes.get() != 0;
+    while (bytes.hasRemaining()) {
+      records.add(new Hashes(bytes.getLong(), bytes.getLong()));
+    }
+    return new TapNote(records, uncovered, version, isWholeVersion);
+  }
+
+  /** Null if there is nothing to tell. */
+  @Nullable String encode() {
+    if (records.isEmpty() && version == NONE) {
+      return null;
+    }
+    ByteBuffer bytes =
+        ByteBuffer.allocate(Integer.BYTES + Long.BYTES + 1 + records.size() * 2 * Long.BYTES);
+    bytes.putInt(uncovered).putLong(version).put((byte) (isWholeVersion ? 1 : 0));
+    records.forEach(record -> bytes.putLong(record.key()).putLong(record.content()));
+    return FORMAT_2 + Base64.getEncoder().encodeToString(bytes.array());
+  }
+}
