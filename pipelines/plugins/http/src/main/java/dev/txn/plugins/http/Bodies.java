@@ -1,5 +1,7 @@
 package dev.txn.plugins.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.ByteSize;
@@ -7,8 +9,12 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.Reader;
+import java.io.Writer;
 import java.net.http.HttpResponse;
 import java.net.http.HttpTimeoutException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,6 +24,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 
@@ -29,22 +37,27 @@ final class Bodies {
   private static final ByteSize LARGEST = new ByteSize(4L << 30);
   private static final long MILLIS_BETWEEN_LOOKS = 100;
 
+  private static final Pattern CHARSET = Pattern.compile("(?i);\\s*charset=\"?([\\w.:+-]+)");
+
   private Bodies() {}
 
-  /** Java's own timeout ends with the headers, so a body that stops is noticed by its file. */
+  /**
+   * Waits for as long as the server is never silent for longer than {@code patience}. Java's own
+   * timeout cannot do that: it ends with the headers, and from Java 26 on it limits the whole body.
+   */
   static <T> T await(Future<T> pending, AtomicBoolean isAnswering, Path file, Duration patience)
       throws InterruptedException, ExecutionException {
     long size = -1;
-    long grewAt = 0;
+    long heardAt = System.nanoTime();
     while (true) {
       try {
         return pending.get(MILLIS_BETWEEN_LOOKS, TimeUnit.MILLISECONDS);
       } catch (TimeoutException e) {
-        if (!isAnswering.get() || file.toFile().length() > size) {
+        if (isAnswering.get() && file.toFile().length() > size) {
           size = requireSmallEnough(file.toFile().length());
-          grewAt = System.nanoTime();
-        } else if (System.nanoTime() - grewAt > patience.toNanos()) {
-          throw new ExecutionException(new HttpTimeoutException("the body has stopped"));
+          heardAt = System.nanoTime();
+        } else if (System.nanoTime() - heardAt > patience.toNanos()) {
+          throw new ExecutionException(new HttpTimeoutException("the server is silent"));
         }
       }
     }
@@ -83,6 +96,35 @@ final class Bodies {
           e);
     }
     return plain;
+  }
+
+  /** The answer with its body in UTF-8, from the charset that its Content-Type names. */
+  static Client.Response inUtf8(Client.Response response) throws IOException {
+    Matcher named = CHARSET.matcher(response.headers().firstValue("Content-Type").orElse(""));
+    if (!named.find()) {
+      return response;
+    }
+    Path converted = response.body().resolveSibling("utf-8");
+    try {
+      Charset charset = Charset.forName(named.group(1));
+      if (charset.equals(UTF_8)) {
+        return response;
+      }
+      try (Reader in = Files.newBufferedReader(response.body(), charset);
+          Writer out = Files.newBufferedWriter(converted)) {
+        in.transferTo(out);
+      }
+    } catch (CharacterCodingException | IllegalArgumentException e) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          Address.shown(response.uri())
+              + " names the charset "
+              + named.group(1)
+              + ", in which its body cannot be read",
+          "set \"encoding\" to the body's real one, such as utf-8",
+          e);
+    }
+    return new Client.Response(response.uri(), response.status(), response.headers(), converted);
   }
 
   private static long requireSmallEnough(long size) {

@@ -26,12 +26,7 @@ import java.net.http.HttpTimeoutException;
 import java.nio.channels.UnresolvedAddressException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.DateTimeException;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.format.DateTimeFormatter;
-import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -43,13 +38,13 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes requests, and follows redirects and {@code Retry-After}. Credentials go only to the origin
+ * Makes requests, follows redirects, and waits out rate limits. Credentials go only to the origin
  * of the pipeline's own URL.
  */
 final class Client {
   private static final int MOST_REDIRECTS = 10;
   private static final int MOST_WAITS = 4;
-  private static final Duration LONGEST_WAIT = Duration.ofMinutes(15);
+
   private static final int SHOWN_OF_A_BODY = 300;
   private static final Set<Integer> MAY_PASS = Set.of(408, 409, 425, 429);
 
@@ -118,14 +113,14 @@ final class Client {
     }
   }
 
-  Response send(URI first, Request request, Path bodyFile) throws IOException {
+  Response send(URI first, Request request, Path bodyFile, Deadline deadline) throws IOException {
     URI uri = first;
     int redirects = 0;
     for (int waits = 0; ; ) {
       HttpResponse<Path> response = exchange(uri, request, bodyFile);
       int status = response.statusCode();
       Optional<String> location = response.headers().firstValue("Location");
-      Optional<Duration> wait = waitAskedFor(response, waits);
+      Optional<Duration> wait = RateLimits.waitAskedFor(status, response.headers(), waits);
       // Any other redirect would turn a POST into a GET, whose success says nothing of the rows.
       if (location.isPresent()
           && (request.body() == null ? status / 100 == 3 : status == 307 || status == 308)
@@ -133,9 +128,7 @@ final class Client {
         uri = Address.resolve(uri, location.get());
       } else if (status / 100 == 2 && status != 206) {
         return new Response(uri, status, response.headers(), Bodies.unpacked(response));
-      } else if (wait.isPresent()
-          && waits++ < MOST_WAITS
-          && wait.get().compareTo(LONGEST_WAIT) <= 0) {
+      } else if (wait.isPresent() && waits++ < MOST_WAITS && deadline.allows(wait.get())) {
         context.warn(
             Address.shown(uri)
                 + " answered "
@@ -155,12 +148,21 @@ final class Client {
                 + wait.map(left -> ", and asks to wait another " + left.toSeconds() + "s")
                     .orElse("")
                 + excerpt(response),
-            status == 401 || status == 403
-                ? "check the credentials in \"headers\" or \"url\", which are sent only to "
-                    + Address.origin(home)
-                : null);
+            hint(status, wait, deadline));
       }
     }
+  }
+
+  private @Nullable String hint(int status, Optional<Duration> wait, Deadline deadline) {
+    if (wait.isPresent()) {
+      return deadline.allows(wait.get())
+          ? "run again later"
+          : "run again later, or raise " + deadline.setting();
+    }
+    return status == 401 || status == 403
+        ? "check the credentials in \"headers\" or \"url\", which are sent only to "
+            + Address.origin(home)
+        : null;
   }
 
   private HttpResponse<Path> exchange(URI uri, Request request, Path bodyFile) throws IOException {
@@ -199,7 +201,6 @@ final class Client {
     Path body = request.body();
     HttpRequest.Builder builder =
         HttpRequest.newBuilder(URI.create(uri.toString().replaceFirst("^(\\w+://)[^/?#]*@", "$1")))
-            .timeout(patience)
             .method(
                 request.method(),
                 body == null
@@ -229,33 +230,6 @@ final class Client {
               .build();
     }
     return client;
-  }
-
-  private static Optional<Duration> waitAskedFor(HttpResponse<Path> response, int waitsSoFar) {
-    Optional<Duration> asked =
-        response.headers().firstValue("Retry-After").map(String::strip).flatMap(Client::untilThen);
-    return switch (response.statusCode()) {
-      case 429 -> asked.or(() -> Optional.of(Duration.ofSeconds(1L << waitsSoFar)));
-      case 503 -> asked;
-      default -> Optional.empty();
-    };
-  }
-
-  private static Optional<Duration> untilThen(String secondsOrDate) {
-    try {
-      return Optional.of(
-          secondsOrDate.matches("\\d{1,12}")
-              ? Duration.ofSeconds(Long.parseLong(secondsOrDate))
-              : Collections.max(
-                  List.of(
-                      Duration.ZERO,
-                      Duration.between(
-                          Instant.now(),
-                          DateTimeFormatter.RFC_1123_DATE_TIME.parse(
-                              secondsOrDate, Instant::from)))));
-    } catch (DateTimeException e) {
-      return Optional.empty();
-    }
   }
 
   private static void sleep(Duration duration) throws InterruptedIOException {

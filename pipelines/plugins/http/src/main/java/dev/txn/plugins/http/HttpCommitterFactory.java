@@ -17,8 +17,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -38,7 +36,11 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
       @Doc("Headers to send to that server, and to no other.")
           @Nullable Map<String, String> headers,
       @Doc("The format of the body: jsonl, csv or parquet.") @Default("jsonl") Encoding format,
-      @Doc("How long the server may take to receive the rows and answer.") @Positive @Default("5m")
+      @Doc(
+              "How long the server may take to receive the rows and answer, with the waits that it"
+                  + " asks for.")
+          @Positive
+          @Default("5m")
           Duration timeout) {
     public Settings {
       new Address(url).requireWellFormed(Set.of("txid"));
@@ -73,12 +75,10 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
   @Override
   public Committer create(Settings settings, CommitterContext context) {
     Address address = new Address(settings.url());
-    Client client =
-        new Client(
-            address,
-            settings.headers(),
-            Collections.min(List.of(settings.timeout(), context.timeout())),
-            context);
+    boolean isOwnShorter = settings.timeout().compareTo(context.timeout()) <= 0;
+    Duration timeout = isOwnShorter ? settings.timeout() : context.timeout();
+    String timeoutSetting = isOwnShorter ? "the output's \"timeout\"" : Deadline.OF_PIPELINE;
+    Client client = new Client(address, settings.headers(), timeout, context);
     return new Committer() {
       @Override
       public void commit(Delivery delivery) throws IOException {
@@ -101,7 +101,8 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
                 address.fill(Map.of("txid", txid)),
                 new Client.Request(
                     settings.method().toUpperCase(Locale.ROOT), headers, file.path()),
-                answer);
+                answer,
+                Deadline.after(timeout, timeoutSetting));
           } finally {
             try (Stream<Path> written = Files.list(requireNonNull(answer.getParent()))) {
               for (Path each : written.toList()) {

@@ -45,6 +45,11 @@ public abstract class HttpEmitterFactory<M>
                   + " or JSON Lines.")
           @Default("jsonl")
           String format,
+      // The format reads this same key, and does the decoding.
+      @Doc(
+              "The body's encoding, as for a file. The default is the charset in its Content-Type,"
+                  + " or else UTF-8.")
+          @Nullable String encoding,
       @Doc("A JSON Pointer to the records, such as `/data`. The default is the whole body.")
           @Nullable String records,
       @Doc("Whether a body that lacks them, or has null there, is an empty page and not an error.")

@@ -1,9 +1,9 @@
 package dev.txn.plugins.http;
 
 import dev.txn.api.Fault;
-import dev.txn.api.PluginContext;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Collector;
+import dev.txn.api.source.EmitterContext;
 import dev.txn.api.source.SourceReader;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -15,14 +15,14 @@ import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 
 /** Reads all pages of one batch. */
-record Pages(HttpEmitterFactory.Settings settings, Client client, PluginContext context)
+record Pages(HttpEmitterFactory.Settings settings, Client client, EmitterContext context)
     implements SourceReader {
   /** Looks at each page once it is collected, and says whether to go on. */
   interface Watcher {
     boolean goesOn(Page page);
   }
 
-  Pages(HttpEmitterFactory.Settings settings, PluginContext context) {
+  Pages(HttpEmitterFactory.Settings settings, EmitterContext context) {
     this(
         settings,
         new Client(new Address(settings.url()), settings.headers(), settings.timeout(), context),
@@ -38,15 +38,18 @@ record Pages(HttpEmitterFactory.Settings settings, Client client, PluginContext 
     NextPage paging = settings.nextPage();
     Set<URI> asked = new HashSet<>();
     long lastContent = -1;
+    Deadline deadline = Deadline.after(context.attemptTimeout(), Deadline.OF_PIPELINE);
     for (Optional<URI> next = Optional.of(paging == null ? first : paging.first(first));
         next.isPresent(); ) {
       URI uri = next.get();
       if (!asked.add(uri)) {
         throw loop(uri, "page " + asked.size() + " leads back to an earlier one");
       }
+      Client.Response response =
+          client.send(uri, Client.Request.GET, collector.scratchFolder().resolve("body"), deadline);
       Page page =
           new Page(
-              client.send(uri, Client.Request.GET, collector.scratchFolder().resolve("body")),
+              settings.encoding() == null ? Bodies.inUtf8(response) : response,
               asked.size(),
               settings);
       if (!page.isEmpty()) {

@@ -1,0 +1,65 @@
+package dev.txn.plugins.http;
+
+import java.net.http.HttpHeaders;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.util.Optional;
+
+/** Reads from a refusal how long its server wants the client to wait. */
+final class RateLimits {
+  private static final String SECONDS = "\\d{1,12}";
+
+  /** A smaller reset is a number of seconds from now, as some servers give it. */
+  private static final long EARLIEST_EPOCH_SECOND = 1_000_000_000;
+
+  private RateLimits() {}
+
+  /** Empty if the answer is no rate limit. */
+  static Optional<Duration> waitAskedFor(int status, HttpHeaders headers, int waitsSoFar) {
+    // The server's own clock, since it is the one that ends the limit.
+    Instant now = headers.firstValue("Date").flatMap(RateLimits::date).orElseGet(Instant::now);
+    Optional<Duration> asked =
+        retryAfter(headers, now)
+            .or(() -> reset(headers, now))
+            .map(wait -> wait.isNegative() ? Duration.ZERO : wait);
+    return switch (status) {
+      case 429 -> asked.or(() -> Optional.of(Duration.ofSeconds(1L << waitsSoFar)));
+      case 403, 503 -> asked;
+      default -> Optional.empty();
+    };
+  }
+
+  private static Optional<Duration> retryAfter(HttpHeaders headers, Instant now) {
+    return headers
+        .firstValue("Retry-After")
+        .flatMap(
+            text ->
+                text.matches(SECONDS)
+                    ? Optional.of(Duration.ofSeconds(Long.parseLong(text)))
+                    : date(text).map(then -> Duration.between(now, then)));
+  }
+
+  /** GitHub sends the reset with every answer, so it counts only if no requests remain. */
+  private static Optional<Duration> reset(HttpHeaders headers, Instant now) {
+    return headers
+        .firstValue("X-RateLimit-Reset")
+        .filter(
+            text ->
+                text.matches(SECONDS) && headers.allValues("X-RateLimit-Remaining").contains("0"))
+        .map(Long::parseLong)
+        .map(
+            seconds ->
+                Duration.ofSeconds(
+                    seconds < EARLIEST_EPOCH_SECOND ? seconds : seconds - now.getEpochSecond()));
+  }
+
+  private static Optional<Instant> date(String text) {
+    try {
+      return Optional.of(DateTimeFormatter.RFC_1123_DATE_TIME.parse(text, Instant::from));
+    } catch (DateTimeException e) {
+      return Optional.empty();
+    }
+  }
+}
