@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from groups import GROUPS, Group
+from sources import run_sources
 from world import ROOT
 
 # Nothing may expire, since the states must work years later. The gate is an output that this script can make fail.
@@ -91,6 +92,13 @@ class Scenario:
         self.interrupt("before delete on gate when old._txid = 2", "rewind", "--to", "1", "--yes")
 
 
+def run_stops(txn: str, scratch: Path, group: Group) -> list[Path]:
+    for stop in group.stops:
+        getattr(Scenario(txn, scratch / stop, group), stop)()
+        group.dump(scratch / stop)
+    return [scratch / stop for stop in group.stops]
+
+
 def without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
     member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
     return member
@@ -100,20 +108,20 @@ def main(txn: str, *names: str) -> None:
     version = subprocess.run([txn, "--version"], capture_output=True, text=True, check=True).stdout.split()[1]
     target = ROOT / "cli/src/test/resources/states" / version
     target.mkdir(exist_ok=True)
-    for name in names or GROUPS:
+    for name in names or [*GROUPS, "sources"]:
         archive = target / f"{name}.tar.gz"
         if archive.exists():
             print(f"{archive} exists, and is left as it is")
             continue
         with TemporaryDirectory() as scratch, ExitStack() as running:
-            group = GROUPS[name](version, Path(scratch), running)
-            for stop in group.stops:
-                scenario = Scenario(txn, Path(scratch, stop), group)
-                getattr(scenario, stop)()
-                group.dump(scenario.folder)
+            if name == "sources":
+                folders = [Path(scratch, name)]
+                run_sources(txn, folders[0])
+            else:
+                folders = run_stops(txn, Path(scratch), GROUPS[name](version, Path(scratch), running))
             with tarfile.open(archive, "w:gz") as packed:
-                for stop in group.stops:
-                    packed.add(Path(scratch, stop), stop, filter=without_owner)
+                for folder in folders:
+                    packed.add(folder, folder.name, filter=without_owner)
         print(archive)
 
 

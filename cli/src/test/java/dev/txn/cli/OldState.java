@@ -64,21 +64,25 @@ record OldState(InFolder test, Stop stop) {
     return ofEachRelease(Stop.PREPARED, Stop.REPLAY);
   }
 
-  private static Stream<Arguments> ofEachRelease(Stop... stops) throws IOException {
+  static Stream<String> releases() throws IOException {
     return Folders.list(ARCHIVES).stream()
         .filter(Files::isDirectory)
-        .flatMap(
-            release ->
-                Stream.of(stops).map(stop -> Arguments.of(release.getFileName().toString(), stop)));
+        .map(release -> release.getFileName().toString());
+  }
+
+  private static Stream<Arguments> ofEachRelease(Stop... stops) throws IOException {
+    return releases().flatMap(release -> Stream.of(stops).map(stop -> Arguments.of(release, stop)));
   }
 
   static OldState unpack(InFolder test, String release, String group, Stop stop) throws Exception {
+    unpack(test, release, group, stop.name().toLowerCase(Locale.ROOT));
+    return new OldState(test, stop);
+  }
+
+  static void unpack(InFolder test, String release, String group, String folder) throws Exception {
     test.shell(
         "tar -xzf '%s' --no-same-owner --strip-components=1 %s"
-            .formatted(
-                ARCHIVES.resolve(release).resolve(group + ".tar.gz"),
-                stop.name().toLowerCase(Locale.ROOT)));
-    return new OldState(test, stop);
+            .formatted(ARCHIVES.resolve(release).resolve(group + ".tar.gz"), folder));
   }
 
   /** For outputs that can take rows back. */

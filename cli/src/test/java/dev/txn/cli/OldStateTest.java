@@ -126,6 +126,22 @@ class OldStateTest extends InFolder {
     }
   }
 
+  @ParameterizedTest
+  @MethodSource("dev.txn.cli.OldState#releases")
+  void sourcesGoOnFromTheirPositions(String release) throws Exception {
+    OldState.unpack(this, release, "sources", "sources");
+    append("messages", "{\"type\":\"RECORD\",\"stream\":\"s\",\"record\":{\"id\":3}}\n");
+    new Db(Db.Kind.SQLITE, "jdbc:sqlite:" + folder.resolve("source.db"))
+        .execute("insert into t values (3, '2026-01-01 10:00:00')");
+    shell("sed -i s/2026-01-03/2026-01-04/ window.yaml");
+    for (String source : List.of("singer", "table", "window")) {
+      txn("run", source + ".yaml").exits(0);
+      assertThat(idsIn("out/" + source)).as(source).containsExactly(1L, 2L, 3L);
+      txn("verify", source + ".yaml").exits(0);
+      txn("replay", source + ".yaml", "--txid", "1..", "--dry-run").exits(0);
+    }
+  }
+
   @Override
   Ran txn(String... arguments) {
     Ran ran = super.txn(arguments);
