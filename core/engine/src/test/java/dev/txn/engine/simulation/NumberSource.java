@@ -35,6 +35,10 @@ final class NumberSource implements Coordinator<JsonNode>, SourceReader {
     this.opaque = opaque;
   }
 
+  /** Both interfaces have a default for this. */
+  @Override
+  public void probe() {}
+
   NumberSource openedOver(Store store) {
     this.store = store;
     seen = -1;
