@@ -9,6 +9,8 @@ import dev.txn.api.output.RowFile;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Brings rows that a database has given back into the form in which they were staged, so that
@@ -20,26 +22,25 @@ final class ConvertedRows {
   /** {@code held} is CSV with at least these columns, or lacks those that are NULL. */
   static RowFile restore(RowFile held, List<ResultColumn> columns, Database database)
       throws SQLException {
+    // DuckDB trims and renames the names in a header, so the header is read as a row.
+    List<String> names =
+        database
+            .query("from " + csv(held, "header = false, all_varchar = true") + " limit 1")
+            .get(0);
     String source =
-        "read_csv("
-            + Sql.exactPath(held.path())
-            + ", hive_partitioning = false, all_varchar = true, header = true, delim = ',', quote ="
-            + " '\"', escape = '\"', new_line = '\\n"
-            + "', allow_quoted_nulls = false, max_line_size = "
-            + Math.min(Math.max(held.path().toFile().length(), 1 << 20), 1 << 26)
-            + ")";
-    List<SqlType.Field> present = database.describe(source);
+        csv(
+            held,
+            IntStream.range(0, names.size())
+                .mapToObj(index -> "c" + index + ": 'varchar'")
+                .collect(joining(", ", "header = true, auto_detect = false, columns = {", "}")));
     String typed =
         columns.stream()
             .map(
                 column ->
-                    valueOf(
-                            column,
-                            present.stream()
-                                .anyMatch(field -> field.name().equalsIgnoreCase(column.name())))
+                    valueOf(column, textOf(column.name(), names))
                         + " as "
                         + Sql.name(column.name()))
-            .collect(joining(", ", "(select ", " from " + source + ")"));
+            .collect(joining(", ", "(select ", " from " + source + " as held)"));
     Path file = held.path().resolveSibling("restored-" + held.path().getFileName());
     database.execute(
         new CopyStatement(database.describe(typed), Encoding.CSV, FileLayout.PLAIN)
@@ -47,8 +48,27 @@ final class ConvertedRows {
     return new RowFile(file, Encoding.CSV);
   }
 
-  private static String valueOf(ResultColumn column, boolean isPresent) {
-    String text = isPresent ? Sql.name(column.name()) : "null::varchar";
+  private static String csv(RowFile file, String options) {
+    return "read_csv("
+        + Sql.exactPath(file.path())
+        + ", "
+        + options
+        + ", hive_partitioning = false, delim = ',', quote = '\"', escape = '\"', new_line = '\\n',"
+        + " skip = 0, comment = '', allow_quoted_nulls = false, max_line_size = "
+        + Math.min(Math.max(file.path().toFile().length(), 1 << 20), 1 << 26)
+        + ")";
+  }
+
+  /** The held column with this name, or else with this name in another case, or else NULL. */
+  private static String textOf(String name, List<String> held) {
+    return Stream.concat(
+            held.stream().filter(name::equals), held.stream().filter(name::equalsIgnoreCase))
+        .findFirst()
+        .map(found -> "held.c" + held.indexOf(found))
+        .orElse("null::varchar");
+  }
+
+  private static String valueOf(ResultColumn column, String text) {
     return switch (column.family()) {
       case "JSON", "ENUM" -> text;
       case "BLOB" -> "unhex(substr(" + text + ", 3))";
