@@ -67,7 +67,14 @@ serve() {
   return 1
 }
 
+# For PostgreSQL alone, whose type money follows the locale.
+provide_german() {
+  provide locale-gen locales && mkdir "$servers/locales" &&
+    localedef -i de_DE -f UTF-8 "$servers/locales/de_DE.UTF-8" && export TXN_TEST_GERMAN=de_DE.UTF-8
+}
+
 run_postgres() {
+  [ ! -d "$servers/locales" ] || export LOCPATH="$servers/locales"
   cd / && exec $unprivileged postgres -D "$servers/postgres" -h 127.0.0.1 -p "$port" -k "$servers/postgres"
 }
 
@@ -96,11 +103,34 @@ mariadb_is_up() {
 
 start_mariadb() {
   provide mariadbd mariadb-server-core && provide mariadb mariadb-client-core && make_home mariadb || return 1
-  echo "grant all on *.* to tester@'127.0.0.1' identified by 'test-password';" >"$servers/users.sql"
+  echo "grant all on *.* to tester@'127.0.0.1' identified by 'test-password' with grant option;" >"$servers/users.sql"
   chmod 644 "$servers/users.sql"
   (cd / && $unprivileged mariadb-install-db --no-defaults --datadir="$servers/mariadb" \
     --auth-root-authentication-method=normal --skip-test-db) >/dev/null 2>&1 || return 1
   serve run_mariadb mariadb_is_up && export TXN_TEST_MARIADB="127.0.0.1:$port"
+}
+
+run_mysql() {
+  exec $unprivileged "$servers/mysql-program/bin/mysqld" --no-defaults --datadir="$servers/mysql/data" \
+    --socket="$servers/mysql/socket" --bind-address=127.0.0.1 --port="$port" --mysqlx=off --skip-name-resolve \
+    --skip-log-bin --performance-schema=off --innodb-flush-method=nosync --innodb-flush-log-at-trx-commit=0 \
+    --init-file="$servers/mysql-users.sql"
+}
+
+# The package has no client.
+mysql_is_up() {
+  grep -q "ready for connections.* port: $port " "$servers/run_mysql.log"
+}
+
+# It is installed beside its data, since the server's user may not be able to read this project's folder.
+start_mysql() {
+  micromamba create -q -y -p "$servers/mysql-program" -c conda-forge mysql-server && make_home mysql || return 1
+  echo "create user if not exists tester@'127.0.0.1' identified by 'test-password';
+grant all on *.* to tester@'127.0.0.1' with grant option;" >"$servers/mysql-users.sql"
+  chmod 644 "$servers/mysql-users.sql"
+  (cd / && $unprivileged "$servers/mysql-program/bin/mysqld" --no-defaults --datadir="$servers/mysql/data" \
+    --initialize-insecure --innodb-flush-method=nosync) >/dev/null 2>&1 || return 1
+  serve run_mysql mysql_is_up && export TXN_TEST_MYSQL="127.0.0.1:$port"
 }
 
 fetch_kafka() {
