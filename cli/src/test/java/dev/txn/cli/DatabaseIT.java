@@ -88,6 +88,7 @@ class DatabaseIT extends RealProcess {
   @CsvSource({
     "POSTGRES,sql: from batch",
     "MARIADB,'key: [k], merge: {n: sum}'",
+    "MYSQL,'key: [k], merge: {n: sum}'",
     "SQLITE,sql: from batch"
   })
   void aSecondPipelineFillsInThePastOfATableWhileTheLiveOneRuns(Db.Kind kind, String settings)

@@ -105,7 +105,7 @@ class DatabaseOutputTest extends InFolder {
     txn("replay", "--txid", "1..", "--yes").exits(0).says("replaced with 2 rows");
     txn("verify").exits(0);
     txn("rewind", "--to", "2", "--yes").exits(0);
-    assertThat(db.rows("select cast(id * 100 as integer), v, _txid from t order by id"))
+    assertThat(db.rows("select " + db.whole("id * 100") + ", v, _txid from t order by id"))
         .containsExactly("25|a|1", "50|b|1", "75|c|2");
   }
 
@@ -126,8 +126,9 @@ class DatabaseOutputTest extends InFolder {
   void totalsAreExactAndAreUndoneNewestFirst(Db.Kind kind) throws Exception {
     into(kind, TOTALS);
     String totals =
-        "select id, cast(n * 100 as integer), least, most, oldest, newest from t order by id"
-            .replace("least", "\"least\"");
+        "select id, "
+            + db.whole("n * 100")
+            + ", \"least\", most, oldest, newest from t order by id";
     commit("1=0.1 2=5", "1=0.2 1=null", "3=7 1=0.05");
     assertThat(db.rows("select n from t where id = 1")).containsExactly("0.35");
     assertThat(db.rows(totals))
@@ -155,6 +156,8 @@ class DatabaseOutputTest extends InFolder {
     "POSTGRES,toolong,key: [id]",
     "MARIADB,null,",
     "MARIADB,toolong,key: [id]",
+    "MYSQL,null,key: [id]",
+    "MYSQL,toolong,",
     "SQLITE,null,",
     "SQLITE,null,key: [id]"
   })
@@ -174,6 +177,7 @@ class DatabaseOutputTest extends InFolder {
     run().says("nothing new");
     assertThat(db.rows("select count(*), max(extra) from t")).containsExactly("4999|7");
     assertThat(query("select txid, source, line from rejects")).containsExactly("1,output db,4321");
+    assertThat(query("select reason from rejects").get(0)).doesNotContain("c1");
     txn("verify").exits(0);
   }
 
@@ -197,10 +201,14 @@ class DatabaseOutputTest extends InFolder {
       delimiter = '|',
       value = {
         "POSTGRES|?options=-c%20default_transaction_read_only=on|read-only",
-            "POSTGRES|down|cannot connect", "POSTGRES|full|No space",
-        "MARIADB|?sessionVariables=tx_read_only=1|READ ONLY", "MARIADB|down|cannot connect",
-            "MARIADB|full|No space",
-        "SQLITE|?mode=ro|readonly", "SQLITE|?max_page_count=1|full"
+        "POSTGRES|down|cannot connect",
+        "POSTGRES|full|No space",
+        "MARIADB|?sessionVariables=tx_read_only=1|READ ONLY",
+        "MARIADB|down|cannot connect",
+        "MARIADB|full|No space",
+        "MYSQL|?sessionVariables=transaction_read_only=1|READ ONLY",
+        "SQLITE|?mode=ro|readonly",
+        "SQLITE|?max_page_count=1|full"
       })
   void aDatabaseThatIsReadOnlyFullOrDownFailsTheRunAndRejectsNothing(
       Db.Kind kind, String trouble, String message) throws Exception {
@@ -234,7 +242,7 @@ class DatabaseOutputTest extends InFolder {
   }
 
   @ParameterizedTest
-  @CsvSource({"POSTGRES,0", "POSTGRES,1", "MARIADB,0", "MARIADB,1"})
+  @CsvSource({"POSTGRES,0", "POSTGRES,1", "MARIADB,0", "MARIADB,1", "MYSQL,1"})
   void aCommitThatLandsAfterItsConnectionHasDroppedIsNotRepeated(Db.Kind kind, int before)
       throws Exception {
     db = Db.create(kind, folder);
@@ -259,7 +267,7 @@ class DatabaseOutputTest extends InFolder {
     txn("adopt", "--yes").exits(0).says("may lack transaction 1");
     run();
     txn("replay", "--txid", "1..", "--yes").exits(0);
-    assertThat(db.rows("select cast(n as integer) from t")).containsExactly("3");
+    assertThat(db.rows("select " + db.whole("n") + " from t")).containsExactly("3");
   }
 
   @ParameterizedTest

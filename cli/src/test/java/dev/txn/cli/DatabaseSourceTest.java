@@ -49,7 +49,7 @@ class DatabaseSourceTest extends InFolder {
   }
 
   @ParameterizedTest
-  @CsvSource({"POSTGRES,true", "POSTGRES,false", "MARIADB,true", "MARIADB,false"})
+  @CsvSource({"POSTGRES,true", "POSTGRES,false", "MARIADB,true", "MARIADB,false", "MYSQL,true"})
   void aRowThatCommitsAfterALaterOneArrivesOnceAndAGapNeverBlocks(Db.Kind kind, boolean commits)
       throws Exception {
     table(kind, "cursor: id");
@@ -231,6 +231,10 @@ class DatabaseSourceTest extends InFolder {
             + " tiny tinyint(1), ts timestamp(3) null, t time|123456789012345678901234567890.5,"
             + " 18446744073709551615, x'00ff', '{\"a\": 1.10}', 12, b'101', 7, '2026-01-31"
             + " 08:00:00.5', '-100:00:00'",
+        "MYSQL|n decimal(65,30), u bigint unsigned, b blob, j json, z int(5) zerofill, f bit(3), y"
+            + " year, d double, r float, ts timestamp(3) null, t"
+            + " time|123456789012345678901234567890.5, 18446744073709551615, x'00ff', '{\"a\":"
+            + " 1.10}', 12, b'101', 2026, -0e0, 0.1, '2026-01-31 08:00:00.5', '-100:00:00'",
         "SQLITE|n text, u integer, b blob, r real, d decimal(10,2), loose, ok"
             + " boolean|'123456789012345678901234567890.5', 9223372036854775807, x'00ff',"
             + " 0.30000000000000004, 1.1, 5, 1"
@@ -293,7 +297,9 @@ class DatabaseSourceTest extends InFolder {
                 sound.replace(db.url(), db.url() + "x?password=hunter22"), "cannot connect",
                 sound.replace("jdbc:", "jdbc:x"), "no driver takes"));
     if (kind != Db.Kind.SQLITE) {
-      mistakes.put(sound.replace(Db.PASSWORD, "hunter22"), "tester");
+      mistakes.put(
+          sound.replace(Db.PASSWORD, "hunter22"),
+          kind == Db.Kind.MYSQL ? "check \"password\"" : "tester");
       mistakes.put(
           sound.replace("//", "//tester:hunter22@").replaceFirst(":(\\d+)/", ":port/"),
           "pipeline.yaml:");
@@ -310,13 +316,17 @@ class DatabaseSourceTest extends InFolder {
       delimiter = '|',
       quoteCharacter = '"',
       value = {
-        "enum('z','m','a')|'z';'m';'a'|table: t",
-            "enum('z','m','a')|'z';'m';'a'|query: select * from t, key: [k]",
-        "set('z','m','a')|'z';'m';'a'|table: t", "float|0.1;0.7;16777215|table: t"
+        "MARIADB|enum('z','m','a')|'z';'m';'a'|table: t",
+        "MARIADB|enum('z','m','a')|'z';'m';'a'|query: select * from t, key: [k]",
+        "MARIADB|set('z','m','a')|'z';'m';'a'|table: t",
+        "MARIADB|float|0.1;0.7;16777215|table: t",
+        "MYSQL|enum('z','m','a')|'z';'m';'a'|query: select * from t, key: [k]",
+        "MYSQL|set('z','m','a')|'z';'m';'a'|table: t",
+        "MYSQL|float|0.1;0.7;16777215|table: t"
       })
   void keysThatMariaDbSortsOrSpellsInAWayOfItsOwnAllArrive(
-      String type, String values, String source) throws Exception {
-    db = Db.create(Db.Kind.MARIADB, folder);
+      Db.Kind kind, String type, String values, String source) throws Exception {
+    db = Db.create(kind, folder);
     db.execute("create table t (k " + type + " primary key, updated_at datetime(6) not null)");
     for (String value : values.split(";")) {
       db.execute("insert into t values (" + value + ", '2026-01-01')");

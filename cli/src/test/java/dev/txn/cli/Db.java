@@ -19,7 +19,13 @@ record Db(Kind kind, String url) {
   enum Kind {
     POSTGRES,
     MARIADB,
-    SQLITE
+    MYSQL,
+    SQLITE;
+
+    /** Whether it speaks MySQL's protocol and dialect. */
+    boolean isLikeMySql() {
+      return this == MARIADB || this == MYSQL;
+    }
   }
 
   static Db create(Kind kind, Path folder) throws SQLException {
@@ -32,7 +38,11 @@ record Db(Kind kind, String url) {
     String address = System.getenv("TXN_TEST_" + kind);
     Assumptions.assumeTrue(address != null, "scripts/test has not started " + kind);
     String server =
-        (kind == Kind.POSTGRES ? "jdbc:postgresql://" : "jdbc:mariadb://") + address + "/";
+        switch (kind) {
+          case POSTGRES -> "jdbc:postgresql://" + address + "/";
+          case MYSQL -> "jdbc:mysql://" + address + "/";
+          default -> "jdbc:mariadb://" + address + "/";
+        };
     new Db(kind, server + (kind == Kind.POSTGRES ? "postgres" : ""))
         .execute("create database " + name);
     return new Db(kind, server + name);
@@ -46,14 +56,33 @@ record Db(Kind kind, String url) {
         + (kind == Kind.SQLITE ? "" : ", user: tester, password: " + PASSWORD);
   }
 
+  /** The same database, for txn to reach with these parameters in its URL. */
+  Db with(String parameters) {
+    return new Db(kind, url + "?" + parameters);
+  }
+
+  String name() {
+    return url.substring(url.lastIndexOf('/') + 1);
+  }
+
+  /** SQL for a number as an integer. */
+  String whole(String number) {
+    return "cast(" + number + (kind == Kind.MYSQL ? " as signed)" : " as integer)");
+  }
+
   /** The type of a time with microseconds and no zone. */
   String time() {
-    return List.of("timestamp", "datetime(6)", "text").get(kind.ordinal());
+    return List.of("timestamp", "datetime(6)", "datetime(6)", "text").get(kind.ordinal());
   }
 
   Connection connect() throws SQLException {
-    Connection connection = DriverManager.getConnection(url, "tester", PASSWORD);
-    if (kind == Kind.MARIADB) {
+    // After this login MySQL has the password in its cache, so txn's own needs no RSA key.
+    String own =
+        kind == Kind.MYSQL
+            ? url.replace("mysql:", "mariadb:") + "?allowPublicKeyRetrieval=true"
+            : url;
+    Connection connection = DriverManager.getConnection(own, "tester", PASSWORD);
+    if (kind.isLikeMySql()) {
       execute(connection, "set sql_mode = concat(@@sql_mode, ',ANSI_QUOTES,NO_BACKSLASH_ESCAPES')");
     }
     return connection;

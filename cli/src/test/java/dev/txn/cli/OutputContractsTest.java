@@ -64,7 +64,9 @@ class OutputContractsTest {
     "MARIADB,''",
     "SQLITE,'key: id'",
     "POSTGRES,'key: id'",
-    "MARIADB,'key: id'"
+    "MARIADB,'key: id'",
+    "MYSQL,''",
+    "MYSQL,'key: id'"
   })
   class ToTables extends InFolder implements MarkContract, RepairContract {
     @Parameter(0)

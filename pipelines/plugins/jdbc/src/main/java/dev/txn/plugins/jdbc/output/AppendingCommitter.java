@@ -109,6 +109,8 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
         delivery,
         offset -> {
           if (replacing && !columns.isEmpty()) {
+            database.catalog().requireDeliverable(target.name(), false);
+            database.catalog().allowDeletes(target.name());
             database.execute(
                 "delete from "
                     + target.sql()

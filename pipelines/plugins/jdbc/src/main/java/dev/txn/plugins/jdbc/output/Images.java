@@ -12,6 +12,7 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -74,10 +75,11 @@ record Images(String table, List<String> columns, List<Integer> key) {
     }
 
     /** The outer join makes every column nullable. */
-    String[] create(String registry) {
+    String[] create(String registry, Optional<String> requiredKey) {
       return new String[] {
         "create table "
             + own
+            + parenthesized(requiredKey)
             + " as select u.txid, u.spoiled as kind, "
             + each(i -> held(i) + " as c" + i)
             + " from "
@@ -89,24 +91,38 @@ record Images(String table, List<String> columns, List<Integer> key) {
       };
     }
 
-    String createStage(String stage) {
+    /** It has the target's own column names, so that a database's error names the right one. */
+    String createStage(String stage, Optional<String> requiredKey) {
       return "create temporary table "
           + stage
+          + parenthesized(requiredKey)
           + " as select "
-          + each(i -> held(i) + " as c" + i)
+          + each(this::column)
           + " from "
           + target
-          + " t where 1 = 0";
+          + " where 1 = 0";
     }
 
     List<String> stageColumns() {
-      return IntStream.range(0, images.columns().size()).mapToObj(i -> "c" + i).toList();
+      return IntStream.range(0, images.columns().size()).mapToObj(this::column).toList();
     }
 
     /**
-     * Merges the rows of {@code stage} in, by an expression for each column, and keeps both images.
+     * Finds a key that the target takes two staged rows to have. The union gives the rows the
+     * target's collation, which SQLite does not copy to the stage.
      */
-    List<String> merge(String stage, long txid, IntFunction<String> merged) {
+    String repeatedKey(String stage) {
+      String key = images.key().stream().map(this::column).collect(joining(", "));
+      return "select %1$s from (select %1$s from %2$s where 1 = 0 union all select %1$s from %3$s) s group by %1$s having count(*) > 1 limit 1"
+          .formatted(key, target, stage);
+    }
+
+    /**
+     * Merges the rows of {@code stageTable} in, by an expression for each column, and keeps both
+     * images.
+     */
+    List<String> merge(String stageTable, long txid, IntFunction<String> merged) {
+      String stage = "(select " + each(i -> column(i) + " as c" + i) + " from " + stageTable + ")";
       String keep = "insert into " + own + " select " + txid + ", ";
       return Stream.of(
               Stream.of(
@@ -221,6 +237,10 @@ record Images(String table, List<String> columns, List<Integer> key) {
       return values.isEmpty()
           ? Stream.of(insert)
           : Stream.of(dialect.updateFrom(target, relation, matches(), values), insert);
+    }
+
+    private static String parenthesized(Optional<String> definition) {
+      return definition.map(column -> " (" + column + ")").orElse("");
     }
 
     private String matches() {

@@ -48,7 +48,7 @@ final class Marks {
 
   /** Reads it in a database transaction of its own, and creates nothing. */
   Optional<Entry> read() {
-    exists = exists || (!database.isYetToBeCreated() && database.describe(table).isPresent());
+    exists = !database.isYetToBeCreated() && (exists || database.describe(table).isPresent());
     return exists ? database.transaction(this::entry) : Optional.empty();
   }
 
@@ -63,7 +63,7 @@ final class Marks {
               + " integer not null, slot integer not null, filled integer not null, pipeline_id"
               + " varchar(36) not null, highest_txid bigint not null, delivery varchar(36) not"
               + " null, primary key (target, pipeline), unique (target, slot))"
-              + database.dialect().tableOptions());
+              + database.tableOptions());
       exists = true;
     }
   }

@@ -15,10 +15,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -33,6 +33,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   private final Keying keying;
   private final TableName registry;
   private final Set<String> knownTables = new HashSet<>();
+  private Optional<String> requiredKey = Optional.empty();
 
   /** A row of the registry. Its txid has the offset added. */
   private record Entry(long txid, Images images, boolean isSpoiled) {}
@@ -56,6 +57,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
             target, new Loader(database, delivery.rows().columns(), columns, keying, 0).columns());
     Images.Statements sql = new Images.Statements(images, target);
     if (!knownTables.contains(images.table())) {
+      requiredKey = database.transaction(database.catalog()::requiredKey);
       Target.createUnlessThere(
           database,
           registry,
@@ -63,8 +65,8 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
               + registry()
               + " (target varchar(150) not null, txid bigint not null, spoiled integer not null,"
               + " images text not null, primary key (target, txid))"
-              + database.dialect().tableOptions());
-      Target.createUnlessThere(database, sql.name(), sql.create(registry()));
+              + database.tableOptions());
+      Target.createUnlessThere(database, sql.name(), sql.create(registry(), requiredKey));
       knownTables.add(images.table());
     }
     deliver(
@@ -108,8 +110,10 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
                       + target.name()
                       + " since, and undoing would wipe its rows out");
             }
-            for (String statement :
-                new Images.Statements(entry.images(), target).undo(entry.txid())) {
+            Images.Statements sql = new Images.Statements(entry.images(), target);
+            database.catalog().requireDeliverable(target.name(), true);
+            database.catalog().allowDeletes(sql.name());
+            for (String statement : sql.undo(entry.txid())) {
               database.execute(statement);
             }
             unlist(entry);
@@ -168,14 +172,14 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   private void merge(StagedRows staged, Loader loader, Images.Statements sql, long txid)
       throws SQLException, IOException {
     Dialect dialect = database.dialect();
-    database.execute(sql.createStage(STAGE));
+    database.execute(sql.createStage(STAGE, requiredKey));
     AtomicBoolean isWhole = new AtomicBoolean(staged.count() >= ROWS_WORTH_ANALYZING);
     loader.load(
         staged,
         rows -> {
           database.execute("delete from " + STAGE);
           loader.insert(STAGE, sql.stageColumns(), rows);
-          requireDistinctKeys(loader);
+          requireDistinctKeys(loader, sql);
           List<String> statements =
               new ArrayList<>(
                   dialect.analyze(STAGE).filter(statement -> isWhole.getAndSet(false)).stream()
@@ -196,27 +200,17 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   }
 
   /**
-   * Under a collation that ignores case, two rows would update the same one, and only one of them
-   * would count.
+   * Under a collation that ignores case, or where text becomes a number, two rows would update the
+   * same one, and only one of them would count.
    */
-  private void requireDistinctKeys(Loader loader) throws SQLException {
-    List<Passage> all = loader.passages();
-    if (all.stream()
-        .anyMatch(passage -> passage.isKey && passage.column.kind() == TableColumn.Kind.TEXT)) {
-      String key =
-          IntStream.range(0, all.size())
-              .filter(i -> all.get(i).isKey)
-              .mapToObj(i -> "c" + i)
-              .collect(Collectors.joining(", "));
-      for (List<String> twin :
-          database.query(
-              "select "
-                  + key
-                  + " from "
-                  + STAGE
-                  + " group by "
-                  + key
-                  + " having count(*) > 1 limit 1")) {
+  private void requireDistinctKeys(Loader loader, Images.Statements sql) throws SQLException {
+    if (loader.passages().stream()
+        .filter(passage -> passage.isKey)
+        .anyMatch(
+            key ->
+                key.column.kind() == TableColumn.Kind.TEXT
+                    || key.given.family().matches("VARCHAR|JSON"))) {
+      for (List<String> twin : database.query(sql.repeatedKey(STAGE))) {
         throw new TxnException(
             Fault.PERMANENT,
             "the table "
@@ -270,7 +264,9 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
     database.transaction(
         () -> {
           for (Entry entry : entries(condition)) {
-            database.execute(new Images.Statements(entry.images(), target).drop(entry.txid()));
+            Images.Statements sql = new Images.Statements(entry.images(), target);
+            database.catalog().allowDeletes(sql.name());
+            database.execute(sql.drop(entry.txid()));
             unlist(entry);
           }
           return true;

@@ -20,6 +20,7 @@ abstract class TableCommitter implements MarkingCommitter {
   final Database database;
   final Target target;
   final Marks marks;
+  private final CommitterContext context;
 
   /**
    * The rest of a delivery, once the mark is moved. {@code offset} is what the pipeline adds to its
@@ -30,9 +31,18 @@ abstract class TableCommitter implements MarkingCommitter {
   }
 
   TableCommitter(JdbcCommitterFactory.Settings settings, CommitterContext context) {
+    this.context = context;
     database = new Database(settings, context, true);
     target = new Target(database, settings.table(), settings.keying());
     marks = new Marks(database, settings.table(), context.pipelineName());
+  }
+
+  /**
+   * The database completes or rolls back a delivery by itself, so there is only the mark to read.
+   */
+  @Override
+  public Optional<Mark> recoverMark() {
+    return peekMark();
   }
 
   /**
@@ -40,7 +50,7 @@ abstract class TableCommitter implements MarkingCommitter {
    * unnoticed.
    */
   @Override
-  public Optional<Mark> recoverMark() {
+  public Optional<Mark> peekMark() {
     return marks
         .read()
         .filter(entry -> !entry.isFilled() || target.describe().isPresent())
@@ -48,8 +58,18 @@ abstract class TableCommitter implements MarkingCommitter {
   }
 
   @Override
-  public void probe(List<ResultColumn> columns) {
-    target.requireFit(columns, target.describe().orElse(List.of()));
+  public boolean hasLocalMark() {
+    return database.isFile();
+  }
+
+  @Override
+  public void probe(List<ResultColumn> given) {
+    requireValidTarget();
+    List<TableColumn> columns = target.describe().orElse(List.of());
+    target.requireFit(given, columns);
+    if (!given.isEmpty() && !columns.isEmpty()) {
+      new ColumnProbe(target, given, context::warn).examine(target.withDefinitions(columns));
+    }
   }
 
   @Override
@@ -62,6 +82,9 @@ abstract class TableCommitter implements MarkingCommitter {
    * need to exist.
    */
   List<TableColumn> makeReady(Delivery delivery) {
+    if (delivery.expected() == null) {
+      requireValidTarget();
+    }
     marks.create();
     Optional<List<TableColumn>> present = target.describe();
     if (present.isEmpty()) {
@@ -73,6 +96,15 @@ abstract class TableCommitter implements MarkingCommitter {
     return delivery.rows().count() == 0
         ? present.orElse(List.of())
         : target.fit(delivery.rows().columns(), present);
+  }
+
+  /** A pipeline that has delivered goes on, even under a name that the database cuts. */
+  private void requireValidTarget() {
+    if (database.dialect().objectionToName(target.name().name()).isPresent()
+        && offset().isEmpty()) {
+      target.requireValid(target.name().name(), "choose another name in \"table\"");
+    }
+    target.requireSchema();
   }
 
   /** Erases what is left of a table that was dropped. */

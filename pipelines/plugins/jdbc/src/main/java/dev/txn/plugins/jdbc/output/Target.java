@@ -6,11 +6,13 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.plugins.jdbc.sql.ColumnDefinition;
 import dev.txn.plugins.jdbc.sql.Database;
 import dev.txn.plugins.jdbc.sql.Dialect;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import dev.txn.plugins.jdbc.sql.TableName;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,25 @@ record Target(Database database, TableName name, @Nullable Keying keying) {
     return name.in(database.dialect());
   }
 
+  /** The same columns, each with what the catalog says of it. */
+  List<TableColumn> withDefinitions(List<TableColumn> columns) {
+    Map<String, ColumnDefinition> definitions =
+        database.transaction(() -> database.catalog().definitions(name));
+    return columns.stream().map(column -> column.definedIn(definitions)).toList();
+  }
+
+  void requireSchema() {
+    String schema = name.schema();
+    if (schema != null
+        && !database.isYetToBeCreated()
+        && !database.transaction(() -> database.catalog().hasSchema(schema))) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "there is no schema \"" + schema + "\" for the table " + name,
+          "create it, or correct \"table\". txn creates tables, and no schemas");
+    }
+  }
+
   /** Throws if rows with these columns could never go into the table as it is. */
   void requireFit(List<ResultColumn> given, List<TableColumn> columns) {
     for (ResultColumn column : given) {
@@ -48,11 +69,12 @@ record Target(Database database, TableName name, @Nullable Keying keying) {
             "add it there, or leave it out or rename it in \"sql\". The table has: "
                 + TableColumn.names(columns));
       }
+      requireValid(column.name(), "rename the column in \"sql\"");
     }
     if (!columns.isEmpty()) {
       database.transaction(
           () -> {
-            database.dialect().requireTransactional(database, name);
+            database.catalog().requireDeliverable(name, keying != null);
             return true;
           });
     }
@@ -75,7 +97,7 @@ record Target(Database database, TableName name, @Nullable Keying keying) {
     for (String change : changes) {
       database.transaction(() -> database.execute("alter table " + sql() + " " + change));
     }
-    return changes.isEmpty() ? columns : describe().orElseThrow();
+    return withDefinitions(changes.isEmpty() ? columns : describe().orElseThrow());
   }
 
   /** Another pipeline may be creating the same table at this moment. */
@@ -97,13 +119,23 @@ record Target(Database database, TableName name, @Nullable Keying keying) {
     }
   }
 
+  /** Throws if the database would refuse or cut the name of a table or a column. */
+  void requireValid(String identifier, String hint) {
+    Optional<String> objection = database.dialect().objectionToName(identifier);
+    if (objection.isPresent()) {
+      throw new TxnException(
+          Fault.PERMANENT, "\"" + identifier + "\" cannot be used: " + objection.get(), hint);
+    }
+  }
+
   private void create(List<ResultColumn> given) {
     Dialect dialect = database.dialect();
     StringJoiner parts =
-        new StringJoiner(", ", "create table " + sql() + " (", ")" + dialect.tableOptions());
+        new StringJoiner(", ", "create table " + sql() + " (", ")" + database.tableOptions());
     given.forEach(column -> parts.add(dialect.quote(column.name()) + " " + typeFor(column)));
     parts.add(dialect.quote(TXID) + " bigint");
     if (keying == null) {
+      database.transaction(database.catalog()::requiredKey).ifPresent(parts::add);
       createUnlessThere(
           database, name, parts.toString(), dialect.createIndex(name, dialect.quote(TXID)));
       return;

@@ -53,7 +53,11 @@ record Relation(
     // The line break ends a last comment.
     String from =
         table == null
-            ? "(" + requireNonNull(settings.query()).replaceFirst(";\\s*+$", "") + "\n)"
+            ? "("
+                + database
+                    .dialect()
+                    .withoutParameters(requireNonNull(settings.query()).replaceFirst(";\\s*+$", ""))
+                + "\n)"
             : table.in(database.dialect());
     List<TableColumn> columns =
         table == null

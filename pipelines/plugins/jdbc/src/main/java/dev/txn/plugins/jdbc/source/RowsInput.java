@@ -3,6 +3,7 @@ package dev.txn.plugins.jdbc.source;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.TxnException;
 import dev.txn.api.io.PiecewiseInputStream;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
@@ -113,10 +114,15 @@ final class RowsInput implements ByteInput {
     private @Nullable PreparedStatement statement;
     private @Nullable ResultSet result;
 
+    /** A later read reports it again, and not that the connection is closed. */
+    private @Nullable TxnException failure;
+
     @Override
     protected byte @Nullable [] nextPiece() throws IOException {
       if (Thread.currentThread().isInterrupted()) {
         throw new InterruptedIOException("the attempt was ended");
+      } else if (failure != null) {
+        throw failure;
       }
       try {
         while (result == null || !result.next()) {
@@ -142,7 +148,8 @@ final class RowsInput implements ByteInput {
         }
         return lineOf(result);
       } catch (SQLException e) {
-        throw database.failure(e, false);
+        failure = database.failure(e, false);
+        throw failure;
       }
     }
 

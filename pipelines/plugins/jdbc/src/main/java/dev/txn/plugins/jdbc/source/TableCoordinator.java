@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,8 @@ final class TableCoordinator implements Coordinator<TableRows> {
   private final CoordinatorContext context;
   private final Database database;
   private @Nullable Look look;
+  private Optional<ReusedIds> reusedIds = Optional.empty();
+  private @Nullable String lastWarning;
 
   /** What the stored positions are positions in. {@code table} is null for a query. */
   public record Shape(@Nullable String table, List<String> order) {
@@ -60,6 +63,8 @@ final class TableCoordinator implements Coordinator<TableRows> {
             relation.order().stream().map(TableColumn::name).toList());
     requireSame(shape);
     reportNulls(relation);
+    reusedIds = ReusedIds.of(relation, settings.table(), context);
+    reusedIds.flatMap(ReusedIds::warning).ifPresent(this::warnOnce);
     Window window = new Window(context.store());
     for (List<String> top : relation.highest()) {
       CursorValue highest = relation.cursorOf(top);
@@ -95,6 +100,13 @@ final class TableCoordinator implements Coordinator<TableRows> {
     }
   }
 
+  @Override
+  public void probe() {
+    if (lastWarning == null) {
+      reusedIds.map(ReusedIds::risk).ifPresent(this::warnOnce);
+    }
+  }
+
   /** Reads on to the next new row, within what the look has seen. */
   @Override
   public boolean isReady(@Nullable TableRows previous) {
@@ -127,6 +139,8 @@ final class TableCoordinator implements Coordinator<TableRows> {
       rows++;
     }
     ranges.add(new TableRows.Range(start.position(), last.position()));
+    List<String> lastPosition = last.position();
+    reusedIds.ifPresent(ids -> ids.remember(lastPosition));
     if (previous == null) {
       context.store().put(SHAPE, current.shape());
     }
@@ -165,6 +179,14 @@ final class TableCoordinator implements Coordinator<TableRows> {
                 floor == null || batch.high().compareTo(relation.cursorOf(floor).ordinal()) > 0)
         .max(Comparator.comparing(Window.Batch::high))
         .ifPresent(batch -> look.window().raiseFloor(batch.last(), batch.high()));
+  }
+
+  /** A run that follows its source refreshes again and again. */
+  private void warnOnce(String warning) {
+    if (!warning.equals(lastWarning)) {
+      context.warn(warning);
+      lastWarning = warning;
+    }
   }
 
   private void requireSame(Shape today) {

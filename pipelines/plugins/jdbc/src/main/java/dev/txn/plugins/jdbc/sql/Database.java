@@ -53,6 +53,23 @@ public final class Database implements AutoCloseable {
     return dialect;
   }
 
+  public Catalog catalog() {
+    return dialect.catalog(this);
+  }
+
+  /** What follows the columns in CREATE TABLE. It connects, since that depends on the server. */
+  public String tableOptions() {
+    return transaction(
+        () -> {
+          connection();
+          return dialect.tableOptions();
+        });
+  }
+
+  public boolean isFile() {
+    return dialect instanceof Sqlite;
+  }
+
   /** Empty unless the database is a file. */
   public static Optional<Path> fileOf(Login login, Path pipelineFolder) {
     return Dialect.of(login.url()) instanceof Sqlite
@@ -62,7 +79,7 @@ public final class Database implements AutoCloseable {
 
   /** Whether it is a file that connecting would create. */
   public boolean isYetToBeCreated() {
-    if (!(dialect instanceof Sqlite) || login.url().contains(":memory:")) {
+    if (!isFile() || login.url().contains(":memory:")) {
       return false;
     }
     Path file = Sqlite.fileOf(login.url(), context.pipelineFolder());
@@ -98,9 +115,7 @@ public final class Database implements AutoCloseable {
             ? (isCommitting ? Fault.OUTCOME_UNKNOWN : Fault.PASSING)
             : Fault.PERMANENT,
         (wasConnected ? "" : "cannot connect to ") + login.place() + ": " + reason(e),
-        wasConnected
-            ? null
-            : "check \"url\", \"user\" and \"password\", and that the database is up");
+        wasConnected ? null : dialect.loginHint(e));
   }
 
   /** The database's own words, on one line. */

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.PluginContext;
 import dev.txn.api.output.ResultColumn;
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.PreparedStatement;
@@ -33,6 +34,15 @@ public class Dialect {
   static final int SECONDS_TO_CONNECT = 20;
   static final int SECONDS_FOR_A_LOCK = 60;
   static final Pattern NUMBER = Pattern.compile("-?\\d{1,400}(\\.\\d{1,400})?([eE][-+]?\\d{1,3})?");
+
+  /** Whatever a database would read as a number. */
+  public static final Pattern LOOSE_NUMBER =
+      Pattern.compile("\\s*+[-+]?(\\d++\\.?\\d*+|\\.\\d++)([eE][-+]?\\d++)?\\s*+");
+
+  private static final Pattern NEGATIVE_ZERO = Pattern.compile("-0*\\.?0*([eE][-+]?\\d+)?");
+
+  /** Any decimal of this many digits can be told from its nearest double. */
+  private static final MathContext DIGITS_OF_DOUBLE = new MathContext(15);
 
   /** The dialect that a URL names. It loads no driver. */
   public static Dialect of(String url) {
@@ -89,6 +99,11 @@ public class Dialect {
   /** Whether it is a lost connection, a lock, a lack of room or a restart. */
   boolean mayPass(SQLException e) {
     return String.valueOf(e.getSQLState()).matches("(08|40|53|57|58)...|55P03|HYT0.");
+  }
+
+  /** The next step after a failure to connect. */
+  String loginHint(SQLException e) {
+    return "check \"url\", \"user\" and \"password\", and that the database is up";
   }
 
   List<TableColumn> describe(
@@ -169,10 +184,7 @@ public class Dialect {
     try {
       statement.setObject(index, text == null ? null : valueOf(text, column));
     } catch (IllegalArgumentException | DateTimeException e) {
-      throw new SQLException(
-          "column \"" + column.name() + "\" (" + column.typeName() + ") cannot take this value",
-          "22000",
-          e);
+      throw column.refusal("cannot take this value");
     }
   }
 
@@ -192,12 +204,34 @@ public class Dialect {
 
   /** Whether a number reaches the column unchanged, as far as its scale is not the reason. */
   public boolean holdsExactly(BigDecimal number, TableColumn column) {
-    String nearest =
-        column.precision() == Float.BYTES
-            ? Float.toString(number.floatValue())
-            : Double.toString(number.doubleValue());
-    return column.kind() != TableColumn.Kind.FLOAT
-        || (NUMBER.matcher(nearest).matches() && new BigDecimal(nearest).compareTo(number) == 0);
+    if (column.kind() != TableColumn.Kind.FLOAT) {
+      return true;
+    }
+    return column.precision() == Float.BYTES
+        ? number(Float.toString(number.floatValue()))
+            .filter(nearest -> nearest.compareTo(number) == 0)
+            .isPresent()
+        : isDouble(number);
+  }
+
+  /** Whether a number column keeps text that is no number, where other databases refuse it. */
+  public boolean keepsOtherText(TableColumn column) {
+    return false;
+  }
+
+  /** The check for a type of this database's own, if the column has one that changes values. */
+  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+    return Optional.empty();
+  }
+
+  /** Why the database would refuse or cut the name of a table or a column, if it would. */
+  public Optional<String> objectionToName(String name) {
+    return Optional.empty();
+  }
+
+  /** A user's query, as part of a prepared statement in which it has no parameters. */
+  public String withoutParameters(String query) {
+    return query;
   }
 
   /** What ends a query of at most so many rows. The driver enforces that in any case. */
@@ -225,7 +259,7 @@ public class Dialect {
   }
 
   /** What follows the columns in CREATE TABLE. */
-  public String tableOptions() {
+  String tableOptions() {
     return "";
   }
 
@@ -244,8 +278,9 @@ public class Dialect {
         + ")";
   }
 
-  /** Throws if a rollback would not undo a change to the table. */
-  public void requireTransactional(Database database, TableName table) throws SQLException {}
+  Catalog catalog(Database database) {
+    return new Catalog() {};
+  }
 
   /** Statements that start a database transaction which delivers rows. */
   public List<String> beginDelivery() {
@@ -301,5 +336,17 @@ public class Dialect {
   /** Empty unless the text is a finite number of a sane length. */
   public static Optional<BigDecimal> number(String text) {
     return NUMBER.matcher(text).matches() ? Optional.of(new BigDecimal(text)) : Optional.empty();
+  }
+
+  public static boolean isNegativeZero(String text) {
+    return text.startsWith("-") && NEGATIVE_ZERO.matcher(text).matches();
+  }
+
+  /** Whether a double gives the number back. Java 17 prints some with a digit too many. */
+  static boolean isDouble(BigDecimal number) {
+    double nearest = number.doubleValue();
+    return Double.isFinite(nearest)
+        && (BigDecimal.valueOf(nearest).compareTo(number) == 0
+            || new BigDecimal(nearest).round(DIGITS_OF_DOUBLE).compareTo(number) == 0);
   }
 }

@@ -1,10 +1,9 @@
 package dev.txn.plugins.jdbc.sql;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
 import dev.txn.api.PluginContext;
-import dev.txn.api.TxnException;
 import dev.txn.api.output.ResultColumn;
 import java.math.BigDecimal;
 import java.sql.Connection;
@@ -16,8 +15,11 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** MariaDB, and MySQL through the same driver. */
@@ -32,9 +34,18 @@ final class MariaDb extends Dialect {
   private static final Set<Integer> REFUSALS = Set.of(1265, 1366, 1644, 3819);
 
   /**
-   * The disk or the table is full, too many connections, a shutdown, a lock, a killed connection.
+   * The disk or the table is full, too many connections, a shutdown, a lock, a killed connection,
+   * and one that was idle for too long.
    */
-  private static final Set<Integer> PASSING = Set.of(1021, 1114, 1040, 1053, 1205, 1927);
+  private static final Set<Integer> PASSING = Set.of(1021, 1114, 1040, 1053, 1205, 1927, 4031);
+
+  private static final int LONGEST_NAME = 64;
+
+  /** Modes that change values. The others stay, since a user's query may need their syntax. */
+  private static final Set<String> UNWANTED_MODES =
+      Set.of("", "EMPTY_STRING_IS_NULL", "PAD_CHAR_TO_FULL_LENGTH");
+
+  private static final int UNKNOWN_DATABASE = 1049;
 
   private boolean isMySql;
 
@@ -57,14 +68,67 @@ final class MariaDb extends Dialect {
             .connect(url.replaceFirst("^jdbc:mysql:", "jdbc:mariadb:"), login);
     if (connection != null) {
       isMySql = !connection.getMetaData().getDatabaseProductName().contains("MariaDB");
-      try (Statement statement = connection.createStatement()) {
-        // Without strict mode, a value that does not fit is cut to size.
-        statement.execute(
-            "set time_zone = '+00:00', sql_mode = concat_ws(',', nullif(@@sql_mode, ''),"
-                + " 'STRICT_ALL_TABLES', 'NO_AUTO_VALUE_ON_ZERO')");
-      }
+      pinSession(connection);
     }
     return connection;
+  }
+
+  private static void pinSession(Connection connection) throws SQLException {
+    // Without strict mode, a value that does not fit is cut to size.
+    StringJoiner modes = new StringJoiner(",").add("STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO");
+    try (Statement statement = connection.createStatement();
+        ResultSet present = statement.executeQuery("select @@sql_mode limit 1")) {
+      present.next();
+      Stream.of(requireNonNullElse(present.getString(1), "").split(","))
+          .filter(mode -> !UNWANTED_MODES.contains(mode))
+          .forEach(modes::add);
+      statement.execute(
+          "set time_zone = '+00:00', sql_select_limit = 18446744073709551615, sql_auto_is_null = 0,"
+              + " sql_safe_updates = 0, sql_mode = '"
+              + modes
+              + "'");
+    }
+    // The lowest level reads what may be rolled back, and under the highest a reader locks rows.
+    int isolation = connection.getTransactionIsolation();
+    if (isolation == Connection.TRANSACTION_READ_UNCOMMITTED
+        || isolation == Connection.TRANSACTION_SERIALIZABLE) {
+      connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+    }
+  }
+
+  @Override
+  String loginHint(SQLException e) {
+    return String.valueOf(e.getMessage()).contains("RSA public key")
+        ? "MySQL takes a password only when it is encrypted. Add sslMode=verify-full or"
+            + " serverRsaPublicKeyFile=FILE to \"url\", or allowPublicKeyRetrieval=true on a"
+            + " network that you trust. If this login has worked before, check \"password\" too"
+        : super.loginHint(e);
+  }
+
+  @Override
+  Catalog catalog(Database database) {
+    return new MariaDbCatalog(database);
+  }
+
+  @Override
+  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+    return MariaDbChecks.of(column, isMySql);
+  }
+
+  @Override
+  public Optional<String> objectionToName(String name) {
+    return name.length() > LONGEST_NAME || name.endsWith(" ")
+        ? Optional.of(
+            "a name in MariaDB or MySQL has at most "
+                + LONGEST_NAME
+                + " characters, and does not end in a space")
+        : Optional.empty();
+  }
+
+  /** MySQL says that the database is unknown, where MariaDB says that the table is. */
+  @Override
+  boolean isMissingTable(SQLException e) {
+    return super.isMissingTable(e) || (isMySql && e.getErrorCode() == UNKNOWN_DATABASE);
   }
 
   @Override
@@ -100,8 +164,8 @@ final class MariaDb extends Dialect {
       case TIMESTAMPTZ -> "concat(" + expression + ", 'Z')";
       // A bit would come as bytes, and zerofill with its zeros.
       case INTEGER -> expression + " + 0";
-      // The server spells a float with only six digits.
-      case FLOAT -> expression + " + 0e0";
+      // The server spells a float with only six digits. A sum would lose the sign of -0.0.
+      case FLOAT -> expression + " * 1e0";
       default -> expression;
     };
   }
@@ -161,13 +225,19 @@ final class MariaDb extends Dialect {
   Object valueOf(String text, TableColumn column) {
     return switch (column.kind()) {
       case DATE, TIMESTAMP, TIMESTAMPTZ -> text.replace("Z", "").replace('T', ' ');
-      // The server compares as doubles, so a float must be the very one that it holds.
-      case FLOAT ->
-          isSingle(column)
-              ? (double) new BigDecimal(text).floatValue()
-              : new BigDecimal(text).doubleValue();
+      case FLOAT -> floatOf(text, column);
       default -> super.valueOf(text, column);
     };
+  }
+
+  private static Object floatOf(String text, TableColumn column) {
+    if (isNegativeZero(text)) {
+      // As a number, the server would read it as a decimal, which has only one zero.
+      return text;
+    }
+    // The server compares as doubles, so a float must be the very one that it holds.
+    BigDecimal number = new BigDecimal(text);
+    return isSingle(column) ? (double) number.floatValue() : number.doubleValue();
   }
 
   private static boolean isSingle(TableColumn column) {
@@ -190,7 +260,7 @@ final class MariaDb extends Dialect {
   }
 
   @Override
-  public String tableOptions() {
+  String tableOptions() {
     // Under any other collation, "a", "A" and "a " would be one key.
     return " engine = InnoDB default character set utf8mb4 collate "
         + (isMySql ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin");
@@ -202,19 +272,14 @@ final class MariaDb extends Dialect {
   }
 
   @Override
-  public void requireTransactional(Database database, TableName table) throws SQLException {
-    for (List<String> row :
-        database.query(
-            "select t.engine from information_schema.tables t join information_schema.engines e on"
-                + " e.engine = t.engine where t.table_schema = coalesce(?, database()) and"
-                + " t.table_name = ? and e.transactions <> 'YES'",
-            table.schema(),
-            table.name())) {
-      throw new TxnException(
-          Fault.PERMANENT,
-          "the table " + table + " uses " + row.get(0) + ", which has no transactions",
-          "alter table " + table + " engine = InnoDB");
-    }
+  public String isLess(String left, String right, TableColumn column, ResultColumn given) {
+    return column.typeName().matches("(var)?char|.*text|enum")
+        ? bytesOf(left) + " < " + bytesOf(right)
+        : super.isLess(left, right, column, given);
+  }
+
+  private static String bytesOf(String text) {
+    return "cast(convert(" + text + " using utf8mb4) as binary)";
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.txn.plugins.jdbc.sql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.txn.api.PluginContext;
 import dev.txn.api.output.ResultColumn;
 import java.io.IOException;
@@ -14,13 +16,42 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.PGCopyOutputStream;
+import org.postgresql.core.Parser;
+import org.postgresql.jdbc.PgConnection;
 
 /** PostgreSQL. Its own text for every type reads back exactly, so values go both ways as that. */
 public final class Postgres extends Dialect {
+  /** In bytes. The server cuts a longer name, with only a notice. */
+  static final int LONGEST_NAME = 63;
+
   private static final int COPY_BUFFER = 1 << 17;
+
+  /** Held here, since a logger that nothing refers to forgets its level. */
+  private static final Logger DRIVER_LOG = Logger.getLogger("org.postgresql");
+
+  /**
+   * A server, a database, a role or the URL may have set any of these otherwise. The driver pins
+   * the encoding and the style of dates itself, and passes the JVM's zone on.
+   */
+  private static final String SESSION =
+      """
+      set time zone 'UTC';
+      set extra_float_digits = 3;
+      set intervalstyle = postgres;
+      set bytea_output = hex;
+      set array_nulls = on;
+      set default_transaction_isolation = 'read committed';
+      select set_config('synchronous_commit', 'local', false)
+        where current_setting('synchronous_commit') = 'off'
+      """;
+
+  /** Whether lc_monetary has a decimal point and cents. It says what amounts mean, so it stays. */
+  private boolean hasDecimalPointInMoney;
 
   /** Writes CSV into a COPY. */
   public interface Csv {
@@ -54,7 +85,7 @@ public final class Postgres extends Dialect {
   @Nullable Connection connect(
       String url, Properties login, PluginContext context, boolean mayCreate) throws SQLException {
     // It would quote a URL that it cannot parse, password and all.
-    java.util.logging.LogManager.getLogManager().reset();
+    DRIVER_LOG.setLevel(Level.OFF);
     login.putAll(
         Map.of(
             "ApplicationName",
@@ -62,18 +93,62 @@ public final class Postgres extends Dialect {
             "loginTimeout",
             "" + SECONDS_TO_CONNECT,
             "tcpKeepAlive",
-            "true",
-            // Past this threshold, results would come in binary, and the driver would spell them.
-            "prepareThreshold",
-            "0"));
+            "true"));
     Connection connection = new org.postgresql.Driver().connect(url, login);
     if (connection != null) {
+      // Whatever the URL says, results must not come in binary, which the driver would spell.
+      PgConnection driver = connection.unwrap(PgConnection.class);
+      driver.setPrepareThreshold(0);
+      driver.setForceBinary(false);
       try (Statement statement = connection.createStatement()) {
-        // The driver passes the JVM's zone on.
-        statement.execute("set time zone 'UTC'");
+        statement.execute(SESSION);
+        try (ResultSet sample = statement.executeQuery("select 1.25::money")) {
+          hasDecimalPointInMoney = sample.next() && sample.getString(1).contains("1.25");
+        }
       }
     }
     return connection;
+  }
+
+  @Override
+  Catalog catalog(Database database) {
+    return new PostgresCatalog(database);
+  }
+
+  @Override
+  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+    return PostgresChecks.of(column, hasDecimalPointInMoney);
+  }
+
+  @Override
+  public Optional<String> objectionToName(String name) {
+    return name.getBytes(UTF_8).length > LONGEST_NAME
+        ? Optional.of("PostgreSQL cuts a name to " + LONGEST_NAME + " bytes")
+        : Optional.empty();
+  }
+
+  /** Doubles each ? of an operator, as the driver wants it. A ?? is taken to be doubled already. */
+  @Override
+  public String withoutParameters(String query) {
+    char[] text = query.toCharArray();
+    StringBuilder escaped = new StringBuilder();
+    int start = 0;
+    while (start < text.length) {
+      int last =
+          switch (text[start]) {
+            case '\'' -> Parser.parseSingleQuotes(text, start, true);
+            case '"' -> Parser.parseDoubleQuotes(text, start);
+            case '$' -> Parser.parseDollarQuotes(text, start);
+            case '-' -> Parser.parseLineComment(text, start);
+            case '/' -> Parser.parseBlockComment(text, start);
+            case '?' -> query.startsWith("??", start) ? start + 1 : start;
+            default -> start;
+          };
+      int end = Math.min(last + 1, text.length);
+      escaped.append(text[start] == '?' ? "??" : query.substring(start, end));
+      start = end;
+    }
+    return escaped.toString();
   }
 
   @Override
@@ -91,6 +166,24 @@ public final class Postgres extends Dialect {
       default ->
           jdbcType == Types.ARRAY ? TableColumn.Kind.ARRAY : super.kindOf(jdbcType, typeName);
     };
+  }
+
+  /** A column of the type of an array's elements. */
+  public static TableColumn elementOf(TableColumn array) {
+    String type = array.typeName().replaceFirst("^_", "");
+    TableColumn.Kind kind =
+        switch (type) {
+          case "int2", "int4", "int8" -> TableColumn.Kind.INTEGER;
+          case "numeric" -> TableColumn.Kind.DECIMAL;
+          case "float4", "float8" -> TableColumn.Kind.FLOAT;
+          case "date" -> TableColumn.Kind.DATE;
+          case "timestamp" -> TableColumn.Kind.TIMESTAMP;
+          case "timestamptz" -> TableColumn.Kind.TIMESTAMPTZ;
+          default -> TableColumn.Kind.TEXT;
+        };
+    int precision = type.equals("float4") ? Float.BYTES : array.precision();
+    int scale = kind == TableColumn.Kind.DECIMAL && precision == 0 ? -1 : array.scale();
+    return new TableColumn(array.name(), kind, precision, scale, true, type, array.definition());
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.txn.plugins.jdbc.sql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.PluginContext;
@@ -13,10 +14,12 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -32,6 +35,8 @@ import org.sqlite.SQLiteOpenMode;
  */
 final class Sqlite extends Dialect {
   private static final String PREFIX = "jdbc:sqlite:";
+
+  private static final char REPLACEMENT = 0xFFFD;
 
   /** Too big, a constraint, a wrong type. */
   private static final Set<Integer> REFUSALS = Set.of(18, 19, 20);
@@ -60,6 +65,7 @@ final class Sqlite extends Dialect {
     config.setBusyTimeout(SECONDS_FOR_A_LOCK * 1000);
     // The default leaves the journal's deletion unsynced, and that is the commit.
     config.setPragma(SQLiteConfig.Pragma.SYNCHRONOUS, "EXTRA");
+    config.enforceForeignKeys(true);
     config.resetOpenMode(SQLiteOpenMode.CREATE);
     if (mayCreate) {
       config.setOpenMode(SQLiteOpenMode.CREATE);
@@ -68,6 +74,33 @@ final class Sqlite extends Dialect {
         config.createConnection(PREFIX + file.toUri() + url.replaceFirst("[^?]*", ""));
     SqliteNumbers.register(connection);
     return connection;
+  }
+
+  @Override
+  Catalog catalog(Database database) {
+    return new SqliteCatalog(database);
+  }
+
+  @Override
+  public boolean keepsOtherText(TableColumn column) {
+    return column.kind() != TableColumn.Kind.FLOAT;
+  }
+
+  /**
+   * A type that SQLite does not know, such as date or string, turns text into a number if it can.
+   */
+  @Override
+  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+    boolean prefersNumbers =
+        (column.kind() == TableColumn.Kind.TEXT || column.kind() == TableColumn.Kind.BOOLEAN)
+            && !column.definition().type().matches("|.*(char|clob|text).*");
+    return prefersNumbers
+        ? Optional.of(
+            ValueCheck.refusing(
+                column,
+                text -> SqliteNumbers.isChangedByAffinity(text, given.isNumber()),
+                "would turn %s into a number that reads otherwise"))
+        : Optional.empty();
   }
 
   @Override
@@ -156,7 +189,19 @@ final class Sqlite extends Dialect {
         && (number == 0 || number == 1)) {
       return Boolean.toString(number == 1);
     }
-    return value == null ? null : value instanceof byte[] bytes ? hex(bytes) : value.toString();
+    // The driver puts U+FFFD in place of bytes that it cannot decode.
+    if (value instanceof String text
+        && text.indexOf(REPLACEMENT) >= 0
+        && !Arrays.equals(text.getBytes(UTF_8), row.getBytes(index))) {
+      throw new SQLException(
+          "column \""
+              + column.name()
+              + "\" holds text that is not UTF-8. Correct it, or read it with cast(... as blob) in"
+              + " a \"query\"");
+    } else if (value instanceof byte[] bytes) {
+      return hex(bytes);
+    }
+    return value == null ? null : value.toString();
   }
 
   @Override
@@ -170,7 +215,10 @@ final class Sqlite extends Dialect {
         }
         yield super.valueOf(text, column);
       }
-      case INTEGER, DECIMAL, ANY -> number(text).map(SqliteNumbers::exactValue).orElse(text);
+      case INTEGER, DECIMAL, ANY ->
+          text.equals("-0.0")
+              ? Double.valueOf(text)
+              : number(text).map(SqliteNumbers::exactValue).orElse(text);
       default -> text;
     };
   }
@@ -209,6 +257,6 @@ final class Sqlite extends Dialect {
     // A whole second has its Z where a later fraction has its point.
     return given.family().startsWith("TIMESTAMP")
         ? "rtrim(" + left + ", 'Z') < rtrim(" + right + ", 'Z')"
-        : left + " < " + right;
+        : left + " < " + right + " collate binary";
   }
 }

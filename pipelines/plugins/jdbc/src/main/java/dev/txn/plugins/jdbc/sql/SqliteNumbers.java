@@ -26,6 +26,17 @@ final class SqliteNumbers {
         : number.toPlainString();
   }
 
+  /** Whether a column that prefers numbers gives back another number, or for text, other text. */
+  static boolean isChangedByAffinity(String text, boolean isNumber) {
+    if (!Dialect.LOOSE_NUMBER.matcher(text).matches()) {
+      return false;
+    }
+    Object held = Dialect.number(text).map(SqliteNumbers::exactValue).orElse(text);
+    return held instanceof String
+        || Dialect.isNegativeZero(text)
+        || !(isNumber || held.toString().equals(text));
+  }
+
   static void register(Connection connection) throws SQLException {
     Function.create(
         connection,

@@ -1,0 +1,64 @@
+package dev.txn.plugins.jdbc.output;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.output.ResultColumn;
+import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.plugins.jdbc.sql.Postgres;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import java.sql.SQLException;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Rewrites a JSON array in PostgreSQL's notation, and checks each element as a column of its type
+ * would. Other text is taken to be in that notation already.
+ */
+record ArrayConversion(TableColumn column, Passage elements) implements Passage.Conversion {
+  static ArrayConversion of(ResultColumn given, TableColumn column, Dialect dialect) {
+    // Bytes are spelt otherwise inside JSON, and the elements of a json value have no type.
+    String type = given.type().replaceAll("\\[\\d*]", "").replaceFirst("^BLOB$", "VARCHAR");
+    return new ArrayConversion(
+        column,
+        new Passage(
+            new ResultColumn(given.name(), type), Postgres.elementOf(column), false, dialect));
+  }
+
+  @Override
+  public String apply(String text) throws SQLException {
+    if (!text.startsWith("[")) {
+      return text;
+    }
+    StringBuilder array = new StringBuilder();
+    try (JsonParser parser = JsonMapper.shared().createParser(text.toCharArray())) {
+      for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+        if (token != JsonToken.END_ARRAY
+            && !array.isEmpty()
+            && array.charAt(array.length() - 1) != '{') {
+          array.append(',');
+        }
+        int start = (int) parser.currentTokenLocation().getCharOffset();
+        array.append(
+            switch (token) {
+              case START_ARRAY -> "{";
+              case END_ARRAY -> "}";
+              case VALUE_NULL -> "NULL";
+              case START_OBJECT ->
+                  quoted(
+                      text.substring(
+                          start, (int) parser.skipChildren().currentLocation().getCharOffset()));
+              default -> quoted(requireNonNull(elements.convert(parser.getString())));
+            });
+      }
+    } catch (JacksonException e) {
+      throw column.refusal("takes an array");
+    }
+    return array.toString();
+  }
+
+  private static String quoted(String element) {
+    return '"' + element.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+  }
+}

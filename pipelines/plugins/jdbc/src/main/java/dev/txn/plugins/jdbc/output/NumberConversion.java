@@ -1,0 +1,75 @@
+package dev.txn.plugins.jdbc.output;
+
+import dev.txn.api.output.ResultColumn;
+import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import java.math.BigDecimal;
+import java.sql.SQLException;
+import java.util.regex.Pattern;
+
+/** Brings values into a number column, and refuses those that it would round or read otherwise. */
+record NumberConversion(ResultColumn given, TableColumn column, Dialect dialect)
+    implements Passage.Conversion {
+  private static final Pattern NOT_FINITE = Pattern.compile("(?i)[-+]?(nan|inf|infinity)");
+
+  /** A leading zero or plus sign shows that the text is a code, such as a zip code. */
+  private static final Pattern CODE = Pattern.compile("\\+|-?0\\d");
+
+  /** Past this, spelling a number out would take too much memory. */
+  private static final int LARGEST_EXPONENT = 200_000;
+
+  /** Whether every value of the given type arrives unchanged, or is refused by the database. */
+  boolean isNeedless() {
+    if (column.kind() == TableColumn.Kind.FLOAT) {
+      return given.family().equals("FLOAT")
+          || (given.family().equals("DOUBLE") && column.precision() != Float.BYTES);
+    }
+    // Where there is no limit to the scale, the dialect may still have one to the digits.
+    return given.family().matches("TINYINT|SMALLINT|INTEGER|BIGINT")
+        || (column.scale() >= given.scale()
+            && dialect.hasDecimals()
+            && (given.isInteger()
+                || (given.family().equals("DECIMAL")
+                    && column.kind() == TableColumn.Kind.DECIMAL)));
+  }
+
+  @Override
+  public String apply(String text) throws SQLException {
+    if (given.family().equals("BOOLEAN")) {
+      return text.equals("true") ? "1" : "0";
+    } else if (Dialect.LOOSE_NUMBER.matcher(text).matches()) {
+      return exactly(text.strip());
+    } else if (NOT_FINITE.matcher(text).matches() || dialect.keepsOtherText(column)) {
+      return text;
+    }
+    throw column.refusal("cannot take this value");
+  }
+
+  private String exactly(String text) throws SQLException {
+    BigDecimal number = parse(text);
+    boolean isFloat = column.kind() == TableColumn.Kind.FLOAT;
+    if (CODE.matcher(text).lookingAt()) {
+      throw column.refusal("would turn " + text + " into a number that reads otherwise");
+    } else if (!isFloat && Dialect.isNegativeZero(text) && given.isNumber()) {
+      throw column.refusal("would drop the sign of " + text);
+    } else if (!dialect.holdsExactly(number, column)
+        || (!isFloat && column.scale() >= 0 && number.scale() > column.scale())) {
+      throw column.refusal("would round " + text);
+    } else if (column.kind() == TableColumn.Kind.INTEGER) {
+      return number.toPlainString();
+    }
+    return Dialect.number(text).isPresent() ? text : new BigDecimal(text).toString();
+  }
+
+  private BigDecimal parse(String text) throws SQLException {
+    try {
+      BigDecimal number = new BigDecimal(text).stripTrailingZeros();
+      if (Math.abs((long) number.scale()) > LARGEST_EXPONENT) {
+        throw column.refusal("cannot take this value");
+      }
+      return number;
+    } catch (NumberFormatException | ArithmeticException e) {
+      throw column.refusal("cannot take this value");
+    }
+  }
+}

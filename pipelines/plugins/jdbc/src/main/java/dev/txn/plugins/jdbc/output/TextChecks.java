@@ -1,0 +1,69 @@
+package dev.txn.plugins.jdbc.output;
+
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.sql.ValueCheck;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The checks for standard types whose values txn knows only as text. */
+final class TextChecks {
+  /** The digits that count after a point, in an amount or in seconds. */
+  private static final Pattern FRACTION = Pattern.compile("\\.(\\d{0,99}?)0*+(?= ?s|[-+Z]|$)");
+
+  private static final String CLOCK = "-?\\d+:\\d\\d?(:\\d\\d?(\\.\\d*)?)?( ?[AaPp][Mm])?";
+
+  private TextChecks() {}
+
+  static List<ValueCheck> of(TableColumn column) {
+    boolean hasLength = column.precision() > 0 && column.precision() < Integer.MAX_VALUE;
+    return switch (column.typeName()) {
+      case "money" -> List.of(ofFraction(column, 2));
+      case "interval" -> List.of(ofFraction(column, column.scale()));
+      case "time" -> List.of(ofClock(column, CLOCK), ofFraction(column, column.scale()));
+      case "timetz" ->
+          List.of(ofClock(column, CLOCK + "[^.]*"), ofFraction(column, column.scale()));
+      case "varchar" -> hasLength ? List.of(ofVaryingLength(column)) : List.of();
+      case "char", "bpchar" -> hasLength ? List.of(ofFixedLength(column)) : List.of();
+      default -> List.of();
+    };
+  }
+
+  private static ValueCheck ofFraction(TableColumn column, int digits) {
+    return ValueCheck.refusing(
+        column,
+        text ->
+            FRACTION
+                .matcher(text)
+                .results()
+                .anyMatch(fraction -> fraction.group(1).length() > digits),
+        "would round %s");
+  }
+
+  /** Databases drop a date or an offset, and MariaDB reads 100 as one minute. */
+  private static ValueCheck ofClock(TableColumn column, String pattern) {
+    return ValueCheck.refusing(
+        column,
+        Pattern.compile(pattern).asMatchPredicate().negate(),
+        "takes a time such as 08:00:00, and not %s");
+  }
+
+  /** Of a value that is too long, databases refuse all but spaces. */
+  private static ValueCheck ofVaryingLength(TableColumn column) {
+    return ValueCheck.refusing(
+        column,
+        text -> text.endsWith(" ") && lengthOf(text) > column.precision(),
+        "is too short for the value");
+  }
+
+  /** A value that is padded to the full length is what another such column gives. */
+  private static ValueCheck ofFixedLength(TableColumn column) {
+    return ValueCheck.refusing(
+        column,
+        text -> text.endsWith(" ") && lengthOf(text) != column.precision(),
+        "would not keep the spaces at the end of the value");
+  }
+
+  private static int lengthOf(String text) {
+    return text.codePointCount(0, text.length());
+  }
+}

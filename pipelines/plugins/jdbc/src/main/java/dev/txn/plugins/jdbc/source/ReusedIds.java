@@ -1,0 +1,105 @@
+package dev.txn.plugins.jdbc.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.jdbc.sql.Database;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.sql.TableName;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Warns of a cursor whose values the database gives again. Without AUTOINCREMENT, SQLite numbers a
+ * new row one above the highest that is left, so after a delete it can have an id that was read.
+ *
+ * <p>That needs the highest row that was read to be deleted. So once a run has stored that row's
+ * digest, later runs stay silent while the row is unchanged.
+ */
+final class ReusedIds {
+  private static final String KEY = "highest";
+
+  private final Relation relation;
+  private final CoordinatorContext context;
+
+  /** The highest row that was planned, and the digest of its values in these columns. */
+  public record Highest(List<String> position, List<String> columns, String digest) {}
+
+  private ReusedIds(Relation relation, CoordinatorContext context) {
+    this.relation = relation;
+    this.context = context;
+  }
+
+  /** Empty if the cursor is not of that kind. */
+  static Optional<ReusedIds> of(
+      Relation relation, @Nullable TableName table, CoordinatorContext context) {
+    Database database = relation.database();
+    String cursor = relation.order().get(0).name();
+    return table != null
+            && database.isFile()
+            && database.transaction(() -> database.catalog().reusesIds(table, cursor))
+        ? Optional.of(new ReusedIds(relation, context))
+        : Optional.empty();
+  }
+
+  /** The warning that applies whatever has happened to the table. */
+  String risk() {
+    return "%s has no AUTOINCREMENT, so SQLite gives the id of a deleted last row to a new row, which is then never read. If rows are ever deleted, make \"%s\" INTEGER PRIMARY KEY AUTOINCREMENT, or use a time as the cursor"
+        .formatted(relation.name(), cursor());
+  }
+
+  /** The warning for a run; empty if no id can have been given again. */
+  Optional<String> warning() {
+    Highest highest = stored().orElse(null);
+    if (highest == null) {
+      return Optional.of(risk());
+    }
+    return digestAt(highest.position(), highest.columns()).equals(highest.digest())
+        ? Optional.empty()
+        : Optional.of(
+            "the row with \"%s\" %s was deleted or changed after it was read. %s"
+                .formatted(cursor(), highest.position().get(0), risk()));
+  }
+
+  /** Stores the last row of a transaction that is being planned, unless a higher one is stored. */
+  void remember(List<String> position) {
+    if (stored().filter(highest -> idOf(highest.position()) > idOf(position)).isEmpty()) {
+      List<String> columns = relation.columns().stream().map(TableColumn::name).toList();
+      context.store().put(KEY, new Highest(position, columns, digestAt(position, columns)));
+    }
+  }
+
+  private Optional<Highest> stored() {
+    return context.store().get(KEY, Highest.class);
+  }
+
+  private String digestAt(List<String> position, List<String> names) {
+    Database database = relation.database();
+    String values =
+        names.stream()
+            .flatMap(name -> TableColumn.find(name, relation.columns()).stream())
+            .map(column -> "quote(" + database.dialect().quote(column.name()) + ")")
+            .collect(joining(", "));
+    String query =
+        "select "
+            + values
+            + " from "
+            + relation.from()
+            + " where "
+            + database.dialect().quote(cursor())
+            + " = ?";
+    List<List<String>> row = database.transaction(() -> database.query(query, idOf(position)));
+    return UUID.nameUUIDFromBytes(row.toString().getBytes(UTF_8)).toString();
+  }
+
+  private String cursor() {
+    return relation.order().get(0).name();
+  }
+
+  private static long idOf(List<String> position) {
+    return Long.parseLong(position.get(0));
+  }
+}

@@ -1,0 +1,39 @@
+package dev.txn.plugins.jdbc.sql;
+
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A database's description of its tables. Each method runs within the caller's database
+ * transaction. The defaults are for an unknown database, which reports its objections on delivery.
+ */
+public interface Catalog {
+  default Map<String, ColumnDefinition> definitions(TableName table) throws SQLException {
+    return Map.of();
+  }
+
+  default boolean hasTriggers(TableName table) throws SQLException {
+    return false;
+  }
+
+  default boolean hasSchema(String schema) throws SQLException {
+    return true;
+  }
+
+  /** Throws if the table exists, and deliveries to it could not be exact or atomic. */
+  default void requireDeliverable(TableName table, boolean isKeyed) throws SQLException {}
+
+  /** Changes one of txn's own tables, if the database would otherwise refuse to delete from it. */
+  default void allowDeletes(TableName table) throws SQLException {}
+
+  /** The definition of a hidden key column, if the server refuses a table without a primary key. */
+  default Optional<String> requiredKey() throws SQLException {
+    return Optional.empty();
+  }
+
+  /** Whether the database numbers the column, and gives a deleted row's number to a new row. */
+  default boolean reusesIds(TableName table, String column) throws SQLException {
+    return false;
+  }
+}

@@ -1,0 +1,37 @@
+package dev.txn.plugins.jdbc.sql;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * What the catalog says of a column, beyond what a query's result shows.
+ *
+ * @param type as it was declared, such as {@code enum('a','b')}; empty if unknown
+ */
+public record ColumnDefinition(String type, Filling filling) {
+  static final ColumnDefinition UNKNOWN = new ColumnDefinition("", Filling.OPTIONAL);
+
+  /** Where the column of a new row gets its value. */
+  public enum Filling {
+    /** From the row, which must have one. */
+    REQUIRED,
+    /** From the row, or else it gets its default or NULL. */
+    OPTIONAL,
+    /** From the row, but the database makes a value up in place of NULL. */
+    REPLACES_NULL,
+    /** From a sequence. INSERT may not give a value, though COPY may. */
+    IDENTITY,
+    /** From the other columns. */
+    COMPUTED
+  }
+
+  /** Reads rows of a column's name, type and filling. */
+  static Map<String, ColumnDefinition> byName(List<List<String>> rows) {
+    return rows.stream()
+        .collect(
+            Collectors.toMap(
+                row -> row.get(0),
+                row -> new ColumnDefinition(row.get(1), Filling.valueOf(row.get(2)))));
+  }
+}

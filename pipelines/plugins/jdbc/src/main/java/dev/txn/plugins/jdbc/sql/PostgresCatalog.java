@@ -1,0 +1,95 @@
+package dev.txn.plugins.jdbc.sql;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+
+/** Reads PostgreSQL's system catalogs. */
+record PostgresCatalog(Database database) implements Catalog {
+  @Override
+  public Map<String, ColumnDefinition> definitions(TableName table) throws SQLException {
+    return ColumnDefinition.byName(
+        ask(
+            """
+            select attname, format_type(atttypid, atttypmod),
+              case when attgenerated <> '' then 'COMPUTED'
+                when attidentity = 'a' then 'IDENTITY'
+                when (attnotnull or typnotnull) and not atthasdef and attidentity = ''
+                  and typdefault is null then 'REQUIRED'
+                else 'OPTIONAL' end
+            from pg_attribute join pg_type t on t.oid = atttypid
+            where attrelid = to_regclass(?) and attnum > 0 and not attisdropped
+            """,
+            table));
+  }
+
+  @Override
+  public boolean hasTriggers(TableName table) throws SQLException {
+    return holds(
+        "select 1 from pg_trigger where tgrelid = to_regclass(?) and not tgisinternal", table);
+  }
+
+  @Override
+  public boolean hasSchema(String schema) throws SQLException {
+    return !database.query("select 1 from pg_namespace where nspname = ?::name", schema).isEmpty();
+  }
+
+  /** An update or a delete passes over a row that a policy protects, and reports no error. */
+  @Override
+  public void requireDeliverable(TableName table, boolean isKeyed) throws SQLException {
+    if (!holds("select 1 where row_security_active(to_regclass(?))", table)) {
+      return;
+    } else if (!isKeyed) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "the table " + table + " has row security, under which PostgreSQL refuses COPY",
+          "log in as its owner or as a user with BYPASSRLS, or set \"key\"");
+    }
+    List<List<String>> distinctRules =
+        ask(
+            """
+            select distinct array(
+              select distinct (polpermissive, pg_get_expr(polqual, polrelid))::text from pg_policy
+              where polrelid = to_regclass(?) and polcmd::text in ('*', command) and exists (
+                select from unnest(polroles) r where r = 0 or pg_has_role(nullif(r, 0), 'usage'))
+              order by 1)
+            from unnest(array['r', 'w', 'd']) command
+            """,
+            table);
+    if (distinctRules.size() > 1) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "the table "
+              + table
+              + " has row security, and this user may not update or delete the same rows that it"
+              + " can read",
+          "give it one policy FOR ALL, or log in as the table's owner or as a user with BYPASSRLS");
+    }
+  }
+
+  /** A published table that has no key refuses deletes, until it has a replica identity. */
+  @Override
+  public void allowDeletes(TableName table) throws SQLException {
+    if (holds(
+        """
+        select 1 from pg_class c join pg_namespace n on n.oid = relnamespace
+        where c.oid = to_regclass(?) and relreplident = 'd'
+          and not exists (select from pg_index where indrelid = c.oid and indisprimary)
+          and exists (select from pg_publication_tables join pg_publication using (pubname)
+            where schemaname = nspname and tablename = relname and pubdelete)
+        """,
+        table)) {
+      database.execute("alter table " + table.in(database.dialect()) + " replica identity full");
+    }
+  }
+
+  private boolean holds(String query, TableName table) throws SQLException {
+    return !ask(query, table).isEmpty();
+  }
+
+  private List<List<String>> ask(String query, TableName table) throws SQLException {
+    return database.query(query, table.in(database.dialect()));
+  }
+}

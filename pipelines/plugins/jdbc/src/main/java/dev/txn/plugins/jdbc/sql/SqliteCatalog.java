@@ -1,0 +1,62 @@
+package dev.txn.plugins.jdbc.sql;
+
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Reads SQLite's schema table and pragmas. */
+record SqliteCatalog(Database database) implements Catalog {
+  /** Strings, quoted names and comments. */
+  private static final Pattern NOT_KEYWORDS =
+      Pattern.compile("'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^]]*]|--.*|/\\*(?s:.*?)\\*/");
+
+  private static final Pattern AUTOINCREMENT = Pattern.compile("(?i)\\bautoincrement\\b");
+
+  /** A primary key that has no index of its own is the rowid. ANY in a strict table is no type. */
+  @Override
+  public Map<String, ColumnDefinition> definitions(TableName table) throws SQLException {
+    return ColumnDefinition.byName(
+        database.query(
+            """
+            select name,
+              case when lower(type) = 'any' and (select strict from pragma_table_list(?1))
+                then '' else lower(type) end,
+              case when hidden in (2, 3) then 'COMPUTED'
+                when pk and not exists (select 1 from pragma_index_list(?1) where origin = 'pk')
+                  then 'REPLACES_NULL'
+                when "notnull" and dflt_value is null then 'REQUIRED'
+                else 'OPTIONAL' end
+            from pragma_table_xinfo(?1)
+            """,
+            table.name()));
+  }
+
+  @Override
+  public boolean hasTriggers(TableName table) throws SQLException {
+    return !statementsOf("trigger", table).isEmpty();
+  }
+
+  @Override
+  public boolean hasSchema(String schema) {
+    return schema.equalsIgnoreCase("main");
+  }
+
+  @Override
+  public boolean reusesIds(TableName table, String column) throws SQLException {
+    boolean isRowid =
+        definitions(table).getOrDefault(column, ColumnDefinition.UNKNOWN).filling()
+            == ColumnDefinition.Filling.REPLACES_NULL;
+    return isRowid
+        && statementsOf("table", table).stream()
+            .map(statement -> NOT_KEYWORDS.matcher(statement.get(0)).replaceAll(" "))
+            .noneMatch(AUTOINCREMENT.asPredicate());
+  }
+
+  private List<List<String>> statementsOf(String type, TableName table) throws SQLException {
+    return database.query(
+        "select sql from sqlite_master where type = ? and tbl_name = ? collate nocase",
+        type,
+        table.name());
+  }
+}
