@@ -4,9 +4,11 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.support.Json;
+import dev.txn.engine.support.Secrets;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.Instant;
@@ -45,7 +47,8 @@ record Dispatch(
       List<Column> columns,
       @Nullable BatchInput expected,
       boolean readsKept,
-      List<BatchInput.Part> lookups) {}
+      List<BatchInput.Part> lookups,
+      boolean acceptsChanged) {}
 
   /**
    * What comes back. It has a failure, or else what is staged if there was work. Secrets are masked
@@ -65,17 +68,32 @@ record Dispatch(
       List<StagedOutput> outputs,
       boolean endsSource) {}
 
-  record Failure(Fault fault, String message, @Nullable String hint, String trace) {
-    static Failure of(TxnException failure) {
+  /** {@code damage} is there only for a {@link DamagedInput}. */
+  record Failure(
+      Fault fault, String message, @Nullable String hint, String trace, @Nullable Damage damage) {
+    static Failure of(TxnException unmasked, Secrets secrets) {
+      TxnException failure = secrets.mask(unmasked);
       StringWriter trace = new StringWriter();
       failure.printStackTrace(new PrintWriter(trace));
-      return new Failure(failure.fault(), failure.getMessage(), failure.hint(), trace.toString());
+      return new Failure(
+          failure.fault(),
+          failure.getMessage(),
+          failure.hint(),
+          trace.toString(),
+          unmasked instanceof DamagedInput damaged
+              ? new Damage(damaged.input(), damaged.defect())
+              : null);
     }
 
     TxnException thrown() {
-      return new TxnException(fault, message, hint, new Exception("on an executor: " + trace));
+      Exception cause = new Exception("on an executor: " + trace);
+      return damage == null
+          ? new TxnException(fault, message, hint, cause)
+          : new DamagedInput(damage.input(), damage.defect(), cause);
     }
   }
+
+  record Damage(String input, String defect) {}
 
   static String encode(Record value) {
     return Base64.getEncoder().encodeToString(Json.bytes(value));

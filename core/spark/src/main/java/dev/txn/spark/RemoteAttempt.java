@@ -87,7 +87,7 @@ public final class RemoteAttempt implements UnaryOperator<String> {
           new Dispatch.Reply(
               null,
               List.of(),
-              Dispatch.Failure.of(secrets.mask(Failures.classify(e, Fault.PASSING))),
+              Dispatch.Failure.of(Failures.classify(e, Fault.PASSING), secrets),
               warnings));
     } finally {
       // What is left goes with the executor's own folder.
@@ -123,7 +123,8 @@ public final class RemoteAttempt implements UnaryOperator<String> {
               new Pins(
                   work.expected(),
                   work.readsKept() ? given.resolve(Dispatch.KEPT) : null,
-                  work.lookups()));
+                  work.lookups(),
+                  work.acceptsChanged()));
       Outcome.Staged staged =
           attempt(order, pipeline, host, new KeptLookups(given.resolve(Dispatch.LOOKUPS)));
       return new Dispatch.Reply(

@@ -165,7 +165,8 @@ final class SparkProcessor implements Processor {
                     order.columns(),
                     order.expected(),
                     kept != null,
-                    lookups)));
+                    lookups,
+                    order.pins().acceptsChanged())));
     Dispatch.Reply reply;
     try {
       reply = replyOf(pending);

@@ -47,4 +47,12 @@ public interface Collector {
    * sure that the input is complete, since only the right input can pass.
    */
   boolean isReplay();
+
+  /**
+   * Whether this is a replay that takes the source as it now is. No digest judges its input, and
+   * the transaction may have been cleaned up at the source.
+   */
+  default boolean acceptsChanged() {
+    return false;
+  }
 }

@@ -41,10 +41,25 @@ public interface Coordinator<M> extends AutoCloseable {
    * for the same {@code previous}.
    *
    * <p>The result and this call's writes to the {@link Store} are stored in one atomic write, and
-   * from then on the coordinator is never asked about this txid again. The one exception is an
+   * from then on the coordinator is never asked to plan this txid again. The one exception is an
    * opaque transaction that finds nothing: it is erased with those writes, and its txid is free.
    */
   M initializeTransaction(long txid, @Nullable M previous) throws IOException;
+
+  /**
+   * Takes a damaged input out of a transaction that is not prepared yet, so that the rest can go
+   * on. The coordinator must then report the input on each pass, and plan it again once it is
+   * whole. It may come before {@link #refresh}.
+   *
+   * <p>The result and this call's writes to the {@link Store} are stored in one atomic write, as if
+   * they had been made when {@code txid} was planned. So it must not write a key that the plan of a
+   * later transaction has written.
+   *
+   * @return the metadata without the input, or empty to let the transaction fail
+   */
+  default Optional<M> leaveOut(long txid, M metadata, DamagedInput damage) throws IOException {
+    return Optional.empty();
+  }
 
   /**
    * As {@link SourceReader#cleanupBefore}, for clean-up that needs the {@link Store}. It may come

@@ -14,6 +14,13 @@ public interface CoordinatorContext extends PluginContext {
   /** Memory that lasts between runs, for what is too big for metadata. */
   Store store();
 
+  /**
+   * During {@link Coordinator#cleanupBefore}: makes the writes to the store durable now, ahead of a
+   * step at the source that depends on them. They count as part of {@code txid}, so a rewind that
+   * keeps that transaction keeps them.
+   */
+  default void saveStore(long txid) {}
+
   /** The time now. */
   Instant now();
 

@@ -1,5 +1,6 @@
 package dev.txn.api.source;
 
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -16,4 +17,9 @@ public interface Store {
 
   /** Removes {@code key}, if it is there. */
   void delete(String key);
+
+  /** The keys that start with {@code prefix}, in order. */
+  default List<String> keys(String prefix) {
+    throw new UnsupportedOperationException("this store cannot list its keys");
+  }
 }

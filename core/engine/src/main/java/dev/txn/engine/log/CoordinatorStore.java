@@ -3,8 +3,11 @@ package dev.txn.engine.log;
 import dev.txn.api.source.Store;
 import dev.txn.engine.support.Json;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +42,22 @@ public final class CoordinatorStore implements Store {
   @Override
   public void delete(String key) {
     pending.put(Keys.store(key), null);
+  }
+
+  @Override
+  public List<String> keys(String prefix) {
+    String start = Keys.store(prefix);
+    SortedSet<String> found = new TreeSet<>();
+    storage.scan(start, (key, value) -> found.add(key));
+    pending.forEach(
+        (key, value) -> {
+          if (value == null) {
+            found.remove(key);
+          } else if (key.startsWith(start)) {
+            found.add(key);
+          }
+        });
+    return found.stream().map(key -> prefix + key.substring(start.length())).toList();
   }
 
   /** Drops the waiting writes. */

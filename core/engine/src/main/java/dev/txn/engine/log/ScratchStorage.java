@@ -2,27 +2,49 @@ package dev.txn.engine.log;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BiPredicate;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps changes in memory, over entries that it only reads. */
 final class ScratchStorage implements Storage {
-  private final Function<String, byte @Nullable []> below;
+  private final @Nullable Storage below;
   private final Map<String, byte @Nullable []> changed = new HashMap<>();
 
-  ScratchStorage(Function<String, byte @Nullable []> below) {
+  ScratchStorage(Storage below) {
     this.below = below;
+  }
+
+  ScratchStorage(Map<String, byte @Nullable []> entries) {
+    this.below = null;
+    changed.putAll(entries);
   }
 
   @Override
   public byte @Nullable [] get(String key) {
-    return changed.containsKey(key) ? changed.get(key) : below.apply(key);
+    return below == null || changed.containsKey(key) ? changed.get(key) : below.get(key);
   }
 
   @Override
   public void scan(String prefix, BiPredicate<String, byte[]> visitor) {
-    throw new IllegalStateException("a rehearsal only looks entries up");
+    Map<String, byte @Nullable []> entries = new TreeMap<>();
+    if (below != null) {
+      below.scan(
+          prefix,
+          (key, value) -> {
+            entries.put(key, value);
+            return true;
+          });
+    }
+    entries.putAll(changed);
+    for (Map.Entry<String, byte @Nullable []> entry : entries.entrySet()) {
+      byte[] value = entry.getValue();
+      if (value != null
+          && entry.getKey().startsWith(prefix)
+          && !visitor.test(entry.getKey(), value)) {
+        return;
+      }
+    }
   }
 
   @Override

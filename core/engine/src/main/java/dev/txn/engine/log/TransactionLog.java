@@ -74,12 +74,12 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
 
   /** A log that starts as this one, and whose changes go nowhere. */
   public TransactionLog scratchCopy() {
-    return new TransactionLog(new ScratchStorage(storage::get));
+    return new TransactionLog(new ScratchStorage(storage));
   }
 
   /** An empty log whose changes go nowhere. */
   public static TransactionLog scratch(Identity identity) {
-    return new TransactionLog(new ScratchStorage(firstEntries(identity)::get));
+    return new TransactionLog(new ScratchStorage(firstEntries(identity)));
   }
 
   /** Takes note of the pipeline file as it is today. It writes nothing if nothing has changed. */
@@ -104,17 +104,35 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     return planned;
   }
 
+  /**
+   * Replaces the metadata of a transaction that is not prepared, along with {@link
+   * #saveStore(long)}.
+   */
+  public void amend(long txid, JsonNode metadata) {
+    Transaction planned = get(txid);
+    verify(planned.status() == Status.PLANNED, "a prepared transaction is amended");
+    writeWithStore(new Change(this).put(planned.withMetadata(metadata)), txid);
+  }
+
   /** Makes the waiting writes to the store durable on their own. */
   public void saveStore() {
     if (store.hasWaitingWrites()) {
-      long txid = atOrBefore(progress.lastTxid()).map(Transaction::txid).orElse(0L);
-      store
-          .moveInto(
-              new Change(this),
-              txid,
-              read(Keys.storeUndo(txid), CoordinatorStore.Undo.class).orElse(null))
-          .write();
+      saveStore(atOrBefore(progress.lastTxid()).map(Transaction::txid).orElse(0L));
     }
+  }
+
+  /**
+   * The same, into the undo of {@code txid}: a rewind that keeps that transaction keeps the writes.
+   */
+  public void saveStore(long txid) {
+    writeWithStore(new Change(this), txid);
+  }
+
+  private void writeWithStore(Change change, long txid) {
+    store
+        .moveInto(
+            change, txid, read(Keys.storeUndo(txid), CoordinatorStore.Undo.class).orElse(null))
+        .write();
   }
 
   /** Erases the newest transaction, which found nothing, and takes back its writes to the store. */

@@ -125,6 +125,11 @@ final class CoordinatorServices implements CoordinatorContext {
   }
 
   @Override
+  public void saveStore(long txid) {
+    log.saveStore(txid);
+  }
+
+  @Override
   public Instant now() {
     return conditions.ticker().now();
   }

@@ -3,6 +3,7 @@ package dev.txn.engine.plugin;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.Unread;
 import dev.txn.engine.support.Json;
 import java.io.IOException;
@@ -52,6 +53,14 @@ public record CoordinatorPlugin<S extends Record, M>(
       public JsonNode initializeTransaction(long txid, @Nullable JsonNode previous)
           throws IOException {
         return Json.tree(typed.initializeTransaction(txid, decode(previous)));
+      }
+
+      @Override
+      public Optional<JsonNode> leaveOut(long txid, JsonNode metadata, DamagedInput damage)
+          throws IOException {
+        return typed
+            .leaveOut(txid, Json.read(metadata, factory.metadata()), damage)
+            .map(Json::tree);
       }
 
       @Override

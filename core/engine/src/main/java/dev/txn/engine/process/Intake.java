@@ -186,6 +186,11 @@ final class Intake implements Collector {
     return order.expected() != null;
   }
 
+  @Override
+  public boolean acceptsChanged() {
+    return order.pins().acceptsChanged();
+  }
+
   private static void read(ByteInput input, InputStream bytes, @Nullable Decoder into)
       throws IOException {
     try {

@@ -14,28 +14,33 @@ import org.jspecify.annotations.Nullable;
  * @param input what it must find; null to take the source as it is
  * @param kept the folder to take that input from; null for the source
  * @param lookups the contents that it must join; any other lookup is taken as it is
+ * @param acceptsChanged whether it is a replay that takes the source as it now is
  */
-public record Pins(@Nullable BatchInput input, @Nullable Path kept, List<BatchInput.Part> lookups) {
+public record Pins(
+    @Nullable BatchInput input,
+    @Nullable Path kept,
+    List<BatchInput.Part> lookups,
+    boolean acceptsChanged) {
   /** For a run. */
-  public static final Pins NONE = new Pins(null, null, List.of());
+  public static final Pins NONE = new Pins(null, null, List.of(), false);
 
   /** All as it was when the transaction was prepared, if it was. */
   public static Pins of(Transaction transaction, Optional<Path> kept) {
     Prepared prepared = transaction.prepared();
     return prepared == null
         ? NONE
-        : new Pins(prepared.input(), kept.orElse(null), prepared.input().lookups());
+        : new Pins(prepared.input(), kept.orElse(null), prepared.input().lookups(), false);
   }
 
   public Pins fromSource() {
-    return new Pins(input, null, lookups);
+    return new Pins(input, null, lookups, acceptsChanged);
   }
 
   public Pins withAnyInput() {
-    return new Pins(null, null, lookups);
+    return new Pins(null, null, lookups, true);
   }
 
   public Pins withAnyLookups() {
-    return new Pins(input, kept, List.of());
+    return new Pins(input, kept, List.of(), acceptsChanged);
   }
 }

@@ -4,6 +4,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.engine.log.Staging;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** The transactions that are being processed, oldest first, with their timeouts and retries. */
 final class Attempts {
   private final TransactionLog log;
+  private final Planner planner;
   private final Processor processor;
   private final Staging staging;
   private final Retries retries;
@@ -51,6 +53,7 @@ final class Attempts {
 
   Attempts(
       TransactionLog log,
+      Planner planner,
       Processor processor,
       Staging staging,
       Retries retries,
@@ -58,6 +61,7 @@ final class Attempts {
       Supplier<List<Column>> columns) {
     this.columns = columns;
     this.log = log;
+    this.planner = planner;
     this.processor = processor;
     this.staging = staging;
     this.retries = retries;
@@ -172,6 +176,9 @@ final class Attempts {
     slot.running = null;
     if (!(outcome instanceof Outcome.Failed failed)) {
       slot.outcome = outcome;
+    } else if (failed.failure() instanceof DamagedInput damage
+        && planner.leaveOut(slot.txid, damage)) {
+      start(slot, log.startAttempt(slot.txid));
     } else if (retries.allowsAnother(failed.failure(), ++slot.failures)
         && !conditions.isStopping()) {
       Duration wait =

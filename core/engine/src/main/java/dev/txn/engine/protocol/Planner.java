@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.Unread;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
@@ -61,6 +62,13 @@ public final class Planner implements AutoCloseable {
   public Optional<Unread> unread() {
     JsonNode previous = previous();
     return ask(() -> requireNonNull(coordinator).unread(previous));
+  }
+
+  /** Whether the coordinator has taken the damaged input out of the transaction. */
+  boolean leaveOut(long txid, DamagedInput damage) {
+    Optional<JsonNode> rest = ask(() -> opened().leaveOut(txid, log.get(txid).metadata(), damage));
+    rest.ifPresent(metadata -> log.amend(txid, metadata));
+    return rest.isPresent();
   }
 
   /** As {@link Coordinator#probe}, after {@link #refresh}. */

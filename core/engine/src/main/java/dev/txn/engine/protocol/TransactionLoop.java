@@ -110,6 +110,7 @@ public final class TransactionLoop {
     this.attempts =
         new Attempts(
             log,
+            planner,
             parts.processor(),
             staging,
             rules.skipsFailures() ? retries.none() : retries,

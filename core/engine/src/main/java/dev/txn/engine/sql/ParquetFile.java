@@ -1,5 +1,6 @@
 package dev.txn.engine.sql;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -11,9 +12,14 @@ import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.rows.BadRecords;
 import dev.txn.engine.rows.ExtraFields;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
@@ -135,6 +141,19 @@ public final class ParquetFile {
             + Sql.explain(e).replace(file.toString(), name),
         "if it is cut short, put the whole file in its place; then run the same command again",
         e);
+  }
+
+  /** Whether the file starts as Parquet does, and does not end so. */
+  static boolean isCutShort(Path file) {
+    byte[] magic = "PAR1".getBytes(US_ASCII);
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] head = in.readNBytes(magic.length);
+      in.skipNBytes(Math.max(0, Files.size(file) - 2L * magic.length));
+      return Arrays.equals(head, Arrays.copyOf(magic, head.length))
+          && !Arrays.equals(in.readAllBytes(), magic);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private Conversion conversionTo(Column column) {

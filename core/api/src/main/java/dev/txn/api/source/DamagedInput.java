@@ -1,0 +1,36 @@
+package dev.txn.api.source;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One input of a batch cannot be read to its end with any settings, as a compressed file that is
+ * cut short cannot. Until the transaction is prepared, the engine offers the input to {@link
+ * Coordinator#leaveOut}.
+ */
+public class DamagedInput extends TxnException {
+  private static final long serialVersionUID = 1;
+
+  private final String input;
+
+  /** {@code input} is the {@link ByteInput#name}, and {@code defect} follows it in the message. */
+  public DamagedInput(String input, String defect, @Nullable Throwable cause) {
+    super(
+        Fault.SOURCE_CHANGED,
+        input + " " + defect,
+        "put the whole file in its place, and run the same command again",
+        cause);
+    this.input = input;
+  }
+
+  /** The {@link ByteInput#name} of the input. */
+  public String input() {
+    return input;
+  }
+
+  /** What is wrong with the input: the message without its name. */
+  public String defect() {
+    return getMessage().substring(input.length() + 1);
+  }
+}
