@@ -42,6 +42,9 @@ public final class SqlEngine implements AutoCloseable {
     Properties settings = new Properties();
     settings.setProperty("autoinstall_known_extensions", "false");
     settings.setProperty("autoload_known_extensions", "false");
+    // With threads that write in the background, a COPY that fails or is cancelled can wait for
+    // ever.
+    settings.setProperty("async_threads", "0");
     settings.setProperty("memory_limit", memory.bytes() + "B");
     settings.setProperty("temp_directory", spillFolder == null ? "" : spillFolder.toString());
     try {
