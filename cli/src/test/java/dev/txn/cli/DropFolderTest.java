@@ -1,6 +1,7 @@
 package dev.txn.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayOutputStream;
@@ -11,6 +12,8 @@ import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -39,7 +42,7 @@ class DropFolderTest extends InFolder {
     byte[] packed = gzip("{\"id\":1}\n{\"id\":2}\n");
     write("in/d.gz", Arrays.copyOf(packed, packed.length - 3));
 
-    txn("run").says("in/d.gz is cut short");
+    txn("run").exits(3).says("in/d.gz is cut short");
     assertThat(idsIn("out")).isEmpty();
     write("in/d.gz", packed);
     ids("in/empty", 3);
@@ -140,13 +143,67 @@ class DropFolderTest extends InFolder {
     write("in/a.gz", Arrays.copyOf(both.toByteArray(), first + 6));
     write("in/b.zst", Arrays.copyOf(zstd, zstd.length - 2));
 
-    txn("run").exits(1).says("in/a.gz is cut short");
+    txn("run").exits(3).says("in/a.gz is cut short");
     write("in/a.gz", both.toByteArray());
-    txn("run").exits(1).says("in/b.zst is cut short");
+    txn("run").exits(3).says("in/b.zst is cut short");
     write("in/b.zst", zstd);
     run();
 
     assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"keep", "delete"})
+  void aCutFileIsReportedUntilItIsWholeAndHoldsUpNoOther(String after) throws IOException {
+    pipeline(
+        IDS.replace("batch_files: 1", "batch_files: 3, after: " + after)
+                .replace("backoff: 1ms", "attempts: 1")
+            + "max_pending: 2\n"
+            + TO_OUT);
+    List<Long> many = LongStream.range(100, 20_000).boxed().toList();
+    byte[] whole = gzip(many.stream().map(id -> "{\"id\":" + id + "}\n").collect(joining()));
+    ids("in/a", 1);
+    write("in/b.gz", Arrays.copyOf(whole, whole.length - 100));
+    ids("in/c", 2);
+    ids("in/d", 3);
+    for (int run = 0; run < 2; run++) {
+      txn("run").exits(3).says("in/b.gz is cut short");
+      assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+    }
+    txn("rewind", "--to", "1", "--accept-changed", "--yes").exits(0);
+    ids("in/d", 3);
+    txn("run").exits(3).says("in/b.gz is cut short");
+
+    write("in/b.gz", whole);
+    run();
+    run().says("nothing new");
+    txn("replay", "--txid", "1").exits(0).says("has these rows already");
+    txn("verify").exits(0);
+    assertThat(idsIn("out"))
+        .isEqualTo(Stream.concat(Stream.of(1L, 2L, 3L), many.stream()).toList());
+  }
+
+  @Test
+  void aCutFileThatIsRemovedIsNotMissing() throws IOException {
+    pipeline(
+        IDS.replace("settle", "on_missing: report, settle").replace(", columns: {id: bigint}", "")
+            + TO_OUT);
+    Path cut = write("in/a.gz", Arrays.copyOf(gzip("{\"id\":1}\n"), 15));
+    ids("in/b", 2);
+    txn("run").exits(3);
+    Files.delete(cut);
+    run();
+    assertThat(idsIn("out")).containsExactly(2L);
+  }
+
+  @Test
+  void aCutFileNeverReplacesTheRowsOfAWholeOne() throws IOException {
+    pipeline(IDS.replace("settle", "on_change: replace, settle") + TO_OUT);
+    write("in/a.gz", gzip("{\"id\":1}\n"));
+    run();
+    write("in/a.gz", Arrays.copyOf(gzip("{\"id\":2}\n"), 15));
+    txn("run").exits(3).says("in/a.gz is cut short");
+    assertThat(idsIn("out")).containsExactly(1L);
   }
 
   @Test
@@ -158,41 +215,6 @@ class DropFolderTest extends InFolder {
     }
 
     assertThat(idsIn("out")).containsExactly(1L, 2L);
-  }
-
-  @Test
-  void aNameThatIsReusedBetweenCommitAndDeletionIsReadAndNotDeleted() throws IOException {
-    pipeline(IDS.replace("settle", "after: delete, settle") + TO_OUT);
-    ids("in/a", 1);
-    Path obstacle = write("out/p-0000000001.jsonl", "");
-    txn("run").exits(1);
-    assertThat(folder.resolve("in/a")).exists();
-    Files.delete(obstacle);
-    ids("in/a", 2);
-
-    run();
-    ids("in/a", 2);
-    run();
-
-    assertThat(idsIn("out")).containsExactly(1L, 2L, 2L);
-    assertThat(folder.resolve("in")).isEmptyDirectory();
-  }
-
-  @ParameterizedTest
-  @ValueSource(longs = {1, 7})
-  void aFileThatWasClaimedWhenTheProcessDiedIsJudgedByItsContent(long claimed) throws IOException {
-    pipeline(IDS.replace("settle", "after: delete, settle") + TO_OUT);
-    ids("in/a", 1);
-    Path obstacle = write("out/p-0000000001.jsonl", "");
-    txn("run").exits(1);
-    Files.delete(obstacle);
-    Files.delete(folder.resolve("in/a"));
-    ids("in/.txn-p-1-0", claimed);
-
-    run();
-
-    assertThat(idsIn("out")).isEqualTo(claimed == 1 ? List.of(1L) : List.of(1L, 7L));
-    assertThat(folder.resolve("in")).isEmptyDirectory();
   }
 
   @Test

@@ -69,10 +69,12 @@ class ParquetInputTest extends InFolder {
     write("in/a", Arrays.copyOf(whole, whole.length - 9));
     pipeline(PARQUET + TO_OUT);
 
-    txn("run").exits(1).says("in/a cannot be read as Parquet");
+    write("in/b", whole);
+    txn("run").exits(3).says("in/a is cut short");
+    assertThat(idsIn("out")).containsExactly(0L, 1L, 2L);
     write("in/a", whole);
     run();
 
-    assertThat(idsIn("out")).containsExactly(0L, 1L, 2L);
+    assertThat(idsIn("out")).containsExactly(0L, 1L, 2L, 0L, 1L, 2L);
   }
 }

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class S3SourceIT extends WithS3 {
@@ -45,11 +46,19 @@ class S3SourceIT extends WithS3 {
         .containsExactly("out/id=1/p-0000000001.jsonl", "out/id=2/p-0000000001.jsonl");
 
     put("cut.jsonl.gz", Arrays.copyOf(gzip("{\"id\":3}\n"), 15));
-    txn("run").exits(1).says("cut.jsonl.gz is cut short");
+    put("later.jsonl", 4);
+    for (int run = 0; run < 2; run++) {
+      txn("run").exits(3).says("cut.jsonl.gz is cut short");
+      assertThat(idsUnder("out/")).containsExactly(1L, 2L, 4L);
+    }
     put("cut.jsonl.gz", gzip("{\"id\":3}\n"));
-    run().says("has changed since transaction 2 was planned");
+    run();
+    put("wrong.jsonl", "bad\n".getBytes(UTF_8));
+    txn("run").exits(1);
+    put("wrong.jsonl", 5);
+    run().says("has changed since transaction 4 was planned");
     run().says("nothing new");
-    assertThat(idsUnder("out/")).containsExactly(1L, 2L, 3L);
+    assertThat(idsUnder("out/")).containsExactly(1L, 2L, 3L, 4L, 5L);
   }
 
   @Test
@@ -88,6 +97,77 @@ class S3SourceIT extends WithS3 {
     shell("rm out/*");
     txn("replay", "--txid", "1..", "--yes").exits(0);
     assertThat(idsIn("out")).containsExactly(1L, 2L);
+    txn("replay", "--txid", "1..", "--accept-changed", "--yes").exits(moves ? 0 : 3);
+    txn("prune", "--before", "99", "--yes").exits(0);
+    txn("replay", "--txid", "1..").exits(moves ? 0 : 3);
+  }
+
+  /**
+   * The object changes before the removal looks at it, or between that look and the delete or copy.
+   */
+  @ParameterizedTest
+  @CsvSource({"false,HEAD", "true,HEAD", "false,DELETE", "true,DELETE", "true,PUT"})
+  void anObjectThatGrowsBeforeItsRemovalIsReportedAndNeitherRemovedNorReadTwice(
+      boolean moves, String before) throws Exception {
+    String grown = "{\"id\":1}\n{\"id\":2}\n";
+    put("in/a", 1);
+    try (S3StandIn standIn = new S3StandIn(PORT)) {
+      pipeline(
+          reading(
+                      "in/",
+                      moves ? "after: move, move_to: 's3://" + bucket + "/done'" : "after: delete")
+                  .replace(":" + PORT, ":" + standIn.port())
+              + TO_OUT);
+      standIn.before(before, () -> put("in/a", grown.getBytes(UTF_8)));
+      run();
+      txn("run").exits(3).says("in/a has changed since transaction 1");
+      assertThat(get("in/a")).isEqualTo(grown);
+      assertThat(idsUnder("done/")).doesNotContain(2L);
+      delete("in/a");
+      run();
+      put("in/a", 2);
+      run();
+    }
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+    assertThat(keysIn("in/")).isEmpty();
+  }
+
+  @Test
+  void aPipelineFollowsTheReplaysOfTheOneWhoseObjectsItReads() throws IOException {
+    String upstream =
+        IDS.replace("name: p", "name: a") + writing("mid", "partition_by: [part], sql: 'SQL'");
+    ids("a/in/1", 1, 2);
+    write("a/pipeline.yaml", upstream.replace("SQL", "select id, id as part from batch"));
+    txn("run", "a").exits(0);
+    pipeline(reading("mid", "on_change: replace") + TO_OUT);
+    txn("check").exits(0).says("is another pipeline's output");
+    run();
+    pipeline(reading("mid", "on_change: replace, on_missing: remove") + TO_OUT);
+    for (String rows :
+        List.of(
+            "1 as part from batch", "1 as part from batch where false", "id as part from batch")) {
+      write("a/pipeline.yaml", upstream.replace("SQL", "select id, " + rows));
+      txn("replay", "a", "--txid", "1", "--yes").exits(0);
+      run();
+      assertThat(idsIn("out")).containsExactlyInAnyOrderElementsOf(idsUnder("mid/"));
+      txn("verify").exits(0);
+    }
+    assertThat(idsIn("out")).hasSize(2);
+  }
+
+  @Test
+  void aVanishedObjectIsReportedOrRemovedButAnEmptyPrefixTakesNoRowsOut() throws IOException {
+    put("in/a", 1);
+    put("in/b", 2);
+    pipeline(reading("in", "on_missing: report") + TO_OUT);
+    run();
+    delete("in/a");
+    txn("run").exits(3).says("in/a is gone or empty");
+    pipeline(reading("in", "on_change: replace, on_missing: remove") + TO_OUT);
+    run();
+    delete("in/b");
+    txn("run").exits(3).says("may be out of reach");
+    assertThat(idsIn("out")).containsExactly(2L);
   }
 
   @Test

@@ -41,6 +41,12 @@ record BucketMark(int format, Mark mark, List<Upload> uploads, List<String> dele
     return folder.plus(names.hiddenFolder() + "/mark");
   }
 
+  /** Whether a pipeline has written this object, or would have under that name. */
+  static boolean existsFor(Address object, Buckets buckets) {
+    return OutputNames.possibleMarks(object.key()).stream()
+        .anyMatch(key -> buckets.head(object.with(key)).isPresent());
+  }
+
   static BucketMark parse(byte[] json, Address place, OutputNames names) {
     try {
       JsonNode tree = JSON.readTree(json);

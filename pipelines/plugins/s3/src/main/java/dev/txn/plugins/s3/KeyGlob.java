@@ -48,6 +48,14 @@ public final class KeyGlob {
                 : object.key().lastIndexOf('/') + 1);
   }
 
+  boolean covers(Address object) {
+    String key = object.key();
+    return object.bucket().equals(prefix.bucket())
+        && !key.endsWith("/")
+        && ((!hasWildcards && key.equals(prefix.key()))
+            || (key.startsWith(base.key()) && rest.matches(key.substring(base.key().length()))));
+  }
+
   /** The matches, in name order. */
   List<ObjectList.Entry> find(Buckets buckets) {
     List<ObjectList.Entry> found = new ArrayList<>();
@@ -55,13 +63,9 @@ public final class KeyGlob {
         prefix,
         rest.toString().contains("/") || rest.toString().contains("**"),
         object -> {
-          String key = object.key();
-          if (!key.endsWith("/")
-              && ((!hasWildcards && key.equals(prefix.key()))
-                  || (key.startsWith(base.key())
-                      && rest.matches(key.substring(base.key().length()))))) {
-            found.add(
-                new ObjectList.Entry(prefix.with(key).toString(), object.size(), object.eTag()));
+          Address address = prefix.with(object.key());
+          if (covers(address)) {
+            found.add(new ObjectList.Entry(address.toString(), object.size(), object.eTag()));
           }
         });
     found.sort(Comparator.comparing(ObjectList.Entry::name));

@@ -4,12 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Plugin;
 import dev.txn.api.rows.Format;
-import dev.txn.api.source.Attempt;
-import dev.txn.api.source.Collector;
 import dev.txn.api.source.Emitter;
 import dev.txn.api.source.EmitterContext;
 import dev.txn.api.source.EmitterFactory;
-import java.io.IOException;
 import java.util.Optional;
 
 /** The emitters over objects. Each has the name of its format, as those over files have. */
@@ -58,38 +55,7 @@ public abstract class ObjectEmitterFactory
 
   @Override
   public Emitter<ObjectList> create(Settings settings, EmitterContext context) {
-    Buckets buckets = new Buckets((Reach) context.coordinatorSettings(), context);
-    return new Emitter<>() {
-      @Override
-      public void emitBatch(Attempt attempt, ObjectList planned, Collector collector)
-          throws IOException {
-        for (ObjectList.Entry entry : planned.objects()) {
-          // No output has any of it yet, so an object that was corrected after a failure is read in
-          // its new form.
-          ObjectInput input =
-              new ObjectInput(
-                  buckets,
-                  entry.address(),
-                  entry.name(),
-                  entry.etag(),
-                  () -> {
-                    if (!collector.isReplay()) {
-                      context.warn(
-                          entry.name()
-                              + " has changed since transaction "
-                              + attempt.txid()
-                              + " was planned, and is read as it now is");
-                    }
-                  });
-          collector.onCancel(input::abort);
-          collector.collect(input);
-        }
-      }
-
-      @Override
-      public void close() {
-        buckets.close();
-      }
-    };
+    return new ObjectEmitter(
+        (S3CoordinatorFactory.Settings) context.coordinatorSettings(), context);
   }
 }

@@ -2,14 +2,21 @@ package dev.txn.plugins.s3;
 
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.Unread;
 import dev.txn.plugins.files.drop.Arrivals;
+import dev.txn.plugins.files.drop.MissingFiles;
+import dev.txn.plugins.files.drop.SourceReports;
 import dev.txn.plugins.files.output.OutputNames;
+import dev.txn.plugins.files.source.OnMissing;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +28,7 @@ final class S3Coordinator implements Coordinator<ObjectList> {
   private final CoordinatorContext context;
   private final Buckets buckets;
   private final SeenObjects seen;
-  private final ObjectTidier tidier;
+  private final ObjectRemover remover;
   private final Arrivals<ObjectList.Entry> waiting = new Arrivals<>();
 
   S3Coordinator(S3CoordinatorFactory.Settings settings, CoordinatorContext context) {
@@ -29,19 +36,21 @@ final class S3Coordinator implements Coordinator<ObjectList> {
     this.context = context;
     this.buckets = new Buckets(settings, context);
     this.seen = new SeenObjects(buckets, context);
-    this.tidier = new ObjectTidier(settings, context, buckets, seen);
+    this.remover = new ObjectRemover(settings, context, buckets, seen);
   }
 
   @Override
   public void refresh() throws IOException {
     waiting.clear();
-    OutputNames ownNames = new OutputNames(context.pipelineName());
-    Map<String, Boolean> isOutput = new HashMap<>();
-    String moved = settings.moveTo() == null ? null : settings.moveTo().asFolder().toString();
-    for (ObjectList.Entry object : settings.path().find(buckets)) {
-      if ((moved == null || !object.name().startsWith(moved))
-          && !isOwnOutput(object.address(), ownNames, isOutput)
-          && isNew(object)) {
+    List<ObjectList.Entry> listed = list();
+    Map<String, Long> sizes =
+        listed.stream().collect(Collectors.toMap(ObjectList.Entry::name, ObjectList.Entry::bytes));
+    remover.forgetVanished(sizes.keySet());
+    if (settings.onMissing() != OnMissing.KEEP) {
+      findMissing(sizes);
+    }
+    for (ObjectList.Entry object : listed) {
+      if (isNew(object)) {
         waiting.add(object, object.name(), object.bytes());
       }
     }
@@ -61,13 +70,43 @@ final class S3Coordinator implements Coordinator<ObjectList> {
   public ObjectList initializeTransaction(long txid, @Nullable ObjectList previous) {
     List<ObjectList.Entry> objects = waiting.take(settings.batchSize(), settings.batchFiles());
     objects.forEach(object -> seen.add(object, txid));
-    tidier.expect(txid, objects.stream().map(ObjectList.Entry::name).toList());
+    remover.expect(txid, objects.stream().map(ObjectList.Entry::name).toList());
     return new ObjectList(objects);
   }
 
   @Override
   public void cleanupBefore(long txid) throws IOException {
-    tidier.tidyBefore(txid);
+    remover.removeBefore(txid);
+  }
+
+  @Override
+  public Optional<ObjectList> leaveOut(long txid, ObjectList planned, DamagedInput damage) {
+    List<ObjectList.Entry> rest =
+        planned.objects().stream().filter(object -> !object.name().equals(damage.input())).toList();
+    if (rest.size() == planned.objects().size()) {
+      return Optional.empty();
+    }
+    seen.put(
+        damage.input(),
+        new SeenObjects.Seen(
+            txid, seen.find(damage.input()).orElseThrow().etag(), damage.defect()));
+    SourceReports.damaged(context, damage.input(), damage.defect());
+    return Optional.of(new ObjectList(rest));
+  }
+
+  @Override
+  public void probe() {
+    if (settings.onMissing() != OnMissing.REMOVE) {
+      Set<List<String>> asked = new HashSet<>();
+      list().stream()
+          .map(ObjectList.Entry::address)
+          .filter(
+              object ->
+                  asked.add(OutputNames.possibleMarks(object.key()))
+                      && BucketMark.existsFor(object, buckets))
+          .findFirst()
+          .ifPresent(object -> SourceReports.readsAnotherPipeline(context, object.toString()));
+    }
   }
 
   @Override
@@ -75,10 +114,52 @@ final class S3Coordinator implements Coordinator<ObjectList> {
     buckets.close();
   }
 
+  private List<ObjectList.Entry> list() {
+    OutputNames ownNames = new OutputNames(context.pipelineName());
+    Map<String, Boolean> isOutput = new HashMap<>();
+    String moved = settings.moveTo() == null ? null : settings.moveTo().asFolder().toString();
+    return settings.path().find(buckets).stream()
+        .filter(object -> moved == null || !object.name().startsWith(moved))
+        .filter(object -> !isOwnOutput(object.address(), ownNames, isOutput))
+        .toList();
+  }
+
+  private void findMissing(Map<String, Long> sizes) throws IOException {
+    MissingFiles missing = new MissingFiles(settings.onMissing(), context);
+    List<Map.Entry<String, SeenObjects.Seen>> known = seen.allRead();
+    // A prefix with nothing that was read may be in the wrong store, or a bucket that is being
+    // restored.
+    boolean hasKnownObject = known.stream().anyMatch(each -> sizes.containsKey(each.getKey()));
+    for (Map.Entry<String, SeenObjects.Seen> each : known) {
+      String name = each.getKey();
+      long txid = each.getValue().txid();
+      Address object = Address.parse(name);
+      if (!settings.path().covers(object)) {
+        continue;
+      }
+      boolean isMissing = sizes.getOrDefault(name, 0L) == 0;
+      if (isMissing) {
+        missing.handle(
+            name, txid, name, () -> hasKnownObject || BucketMark.existsFor(object, buckets));
+      }
+      // An object whose rows are out may come back with its old ETag, so that is dropped.
+      if (settings.onMissing() == OnMissing.REMOVE
+          && !each.getValue().etag().isEmpty()
+          && (isMissing || missing.isReadAsEmpty(txid, name))) {
+        seen.put(name, new SeenObjects.Seen(txid, "", null));
+      }
+    }
+  }
+
   private boolean isNew(ObjectList.Entry object) throws IOException {
     SeenObjects.Seen known = seen.find(object.name()).orElse(null);
-    if (known == null || known.etag().equals(object.etag())) {
-      return known == null && object.bytes() > 0;
+    if (known != null && known.etag().equals(object.etag())) {
+      if (known.defect() != null) {
+        SourceReports.damaged(context, object.name(), known.defect());
+      }
+      return false;
+    } else if (known == null || known.defect() != null) {
+      return object.bytes() > 0;
     }
     CoordinatorContext.Comparison comparison =
         seen.compare(known, object.name(), object.address(), object.etag());

@@ -12,7 +12,10 @@ import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.plugins.files.drop.FilesCoordinatorFactory;
 import dev.txn.plugins.files.drop.FilesCoordinatorFactory.After;
 import dev.txn.plugins.files.drop.FilesCoordinatorFactory.OnChange;
+import dev.txn.plugins.files.source.OnMissing;
+import dev.txn.plugins.files.source.SourceFolder;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The coordinator {@code files}, over objects. */
@@ -38,19 +41,41 @@ public final class S3CoordinatorFactory
                   + " its rows.")
           @Default("report")
           OnChange onChange,
+      @Doc(
+              "Whether an object that is now gone or empty keeps its rows, is reported, or has its"
+                  + " rows taken out.")
+          @Default("keep")
+          OnMissing onMissing,
       @Doc(ENDPOINT_DOC) @Nullable String endpoint,
       @Doc(REGION_DOC) @Nullable String region,
       @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout)
       implements Reach {
     public Settings {
       Reach.requireWellFormed(endpoint, region);
-      FilesCoordinatorFactory.requireFit(after, moveTo != null, onChange);
+      FilesCoordinatorFactory.requireFit(after, moveTo != null, onChange, onMissing);
       if (moveTo != null && path.base().toString().startsWith(moveTo.asFolder().toString())) {
         throw new SettingException(
             "move_to",
             "\"move_to\" holds the objects that are to be read",
             "name a prefix beside or below theirs");
       }
+    }
+
+    /**
+     * Where an object may be once it is moved, best first: under its own name, or with its txid if
+     * that was taken.
+     */
+    List<Address> movedTo(Address object, long txid) {
+      if (moveTo == null) {
+        return List.of();
+      }
+      Address plain = moveTo.asFolder().plus(path.relative(object));
+      int last = plain.key().lastIndexOf('/') + 1;
+      return List.of(
+          plain,
+          plain.with(
+              plain.key().substring(0, last)
+                  + SourceFolder.withSuffix(plain.key().substring(last), "-" + txid)));
     }
   }
 

@@ -3,23 +3,50 @@ package dev.txn.plugins.s3;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.plugins.files.source.Content;
 import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Remembers which transaction took each object, and with which ETag. */
 record SeenObjects(Buckets buckets, CoordinatorContext context) {
-  /** An object that is planned or read. */
-  public record Seen(long txid, String etag) {}
+  private static final String PREFIX = "object/";
+
+  /**
+   * An object that is planned or read. {@code defect} says why the transaction has left it out
+   * after all, if it has.
+   */
+  public record Seen(long txid, String etag, @Nullable String defect) {}
 
   Optional<Seen> find(String name) {
-    return context.store().get("object/" + name, Seen.class);
+    return context.store().get(PREFIX + name, Seen.class);
+  }
+
+  Optional<Seen> findRead(String name, long txid) {
+    return find(name).filter(seen -> seen.txid() == txid && seen.defect() == null);
+  }
+
+  /** All objects that were read, by name, in the order of their transactions. */
+  List<Map.Entry<String, Seen>> allRead() {
+    return context.store().keys(PREFIX).stream()
+        .map(key -> key.substring(PREFIX.length()))
+        .map(name -> Map.entry(name, find(name).orElseThrow()))
+        .filter(entry -> entry.getValue().defect() == null)
+        .sorted(Comparator.comparingLong(entry -> entry.getValue().txid()))
+        .toList();
   }
 
   void add(ObjectList.Entry object, long txid) {
-    context.store().put("object/" + object.name(), new Seen(txid, object.etag()));
+    put(object.name(), new Seen(txid, object.etag(), null));
+  }
+
+  void put(String name, Seen seen) {
+    context.store().put(PREFIX + name, seen);
   }
 
   void forget(String name) {
-    context.store().delete("object/" + name);
+    context.store().delete(PREFIX + name);
   }
 
   /**

@@ -2,10 +2,12 @@ package dev.txn.plugins.files.drop;
 
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.Unread;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
+import dev.txn.plugins.files.source.OnMissing;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.io.IOException;
 import java.time.Duration;
@@ -13,6 +15,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,22 +26,27 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
   private final SourceFolder folder;
   private final Arrivals<FoundFile> waiting = new Arrivals<>();
   private final SeenFiles seen;
-  private final Tidier tidier;
+  private final FileRemover remover;
 
   FilesCoordinator(FilesCoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
     this.context = context;
     this.folder = new SourceFolder(settings, context);
     this.seen = new SeenFiles(context, settings.onChange());
-    this.tidier = new Tidier(settings, context, folder, seen);
+    this.remover = new FileRemover(settings.after(), context, folder, seen);
   }
 
   @Override
   public void refresh() throws IOException {
     waiting.clear();
     seen.lookIn(folder.base());
+    remover.forgetVanished();
+    List<FoundFile> listed = folder.list();
+    if (settings.onMissing() != OnMissing.KEEP) {
+      findMissing(listed);
+    }
     for (FoundFile file :
-        settled(folder.list().stream().filter(file -> !seen.isUntouched(file)).toList())) {
+        settled(listed.stream().filter(file -> !seen.isUntouched(file)).toList())) {
       if (seen.isNew(file)) {
         waiting.add(file, file.name(), file.status().bytes());
       }
@@ -51,13 +59,14 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
   }
 
   @Override
-  public FileSlices initializeTransaction(long txid, @Nullable FileSlices previous) {
+  public FileSlices initializeTransaction(long txid, @Nullable FileSlices previous)
+      throws IOException {
     List<FileSlices.Slice> slices = new ArrayList<>();
     for (FoundFile file : waiting.take(settings.batchSize(), settings.batchFiles())) {
       seen.add(file, txid);
       slices.add(file.slice());
     }
-    tidier.expect(txid, slices.stream().map(FileSlices.Slice::name).toList());
+    remover.expect(txid, slices.stream().map(FileSlices.Slice::name).toList());
     return new FileSlices(slices);
   }
 
@@ -68,7 +77,56 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
 
   @Override
   public void cleanupBefore(long txid) throws IOException {
-    tidier.tidyBefore(txid);
+    remover.removeBefore(txid);
+  }
+
+  @Override
+  public Optional<FileSlices> leaveOut(long txid, FileSlices planned, DamagedInput damage) {
+    List<FileSlices.Slice> rest =
+        planned.files().stream().filter(slice -> !slice.name().equals(damage.input())).toList();
+    if (rest.size() == planned.files().size()) {
+      return Optional.empty();
+    }
+    seen.leaveOut(damage);
+    return Optional.of(new FileSlices(rest));
+  }
+
+  @Override
+  public void probe() throws IOException {
+    if (settings.onMissing() != OnMissing.REMOVE) {
+      folder.list().stream()
+          .filter(file -> SourceFolder.isPipelineOutput(file.path()))
+          .findFirst()
+          .ifPresent(file -> SourceReports.readsAnotherPipeline(context, file.name()));
+    }
+  }
+
+  private void findMissing(List<FoundFile> listed) throws IOException {
+    MissingFiles missing = new MissingFiles(settings.onMissing(), context);
+    List<FoundFile> known = listed.stream().filter(file -> seen.isKnown(file.name())).toList();
+    for (Map.Entry<String, SeenFiles.Seen> each : seen.allRead()) {
+      String name = each.getKey();
+      SeenFiles.Seen read = each.getValue();
+      if (!folder.covers(name)) {
+        continue;
+      }
+      Optional<FileStatus> status = FileStatus.of(folder.pathOf(name));
+      boolean isMissing = status.isEmpty() || status.get().bytes() == 0;
+      if (isMissing) {
+        missing.handle(
+            name,
+            read.txid(),
+            read.readAs(),
+            () -> status.isPresent() || folder.wasRemoved(name, known));
+      }
+      // A file whose rows are out may come back with its old status, as when its folder is renamed
+      // and renamed back.
+      if (settings.onMissing() == OnMissing.REMOVE
+          && !read.status().equals(FileStatus.UNKNOWN)
+          && (isMissing || missing.isReadAsEmpty(read.txid(), read.readAs()))) {
+        seen.put(name, read.withStatus(FileStatus.UNKNOWN));
+      }
+    }
   }
 
   /** Waits once, for the youngest file, and leaves out those that changed meanwhile. */

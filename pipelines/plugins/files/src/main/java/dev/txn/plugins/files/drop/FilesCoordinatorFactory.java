@@ -14,6 +14,7 @@ import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.Glob;
 import dev.txn.plugins.files.source.GlobSettings;
+import dev.txn.plugins.files.source.OnMissing;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -42,7 +43,15 @@ public final class FilesCoordinatorFactory
      * a new one.
      */
     public boolean readsAnew(String name, long bytes, long txid, CoordinatorContext context) {
-      if (this == REPORT) {
+      if (this != APPEND && new PendingRemovals(context).contains(txid)) {
+        context.reportDifference(
+            name
+                + " has changed since transaction "
+                + txid
+                + " read it, and is neither removed nor read again",
+            "move the records that are new to a file of another name, and delete this one. To load"
+                + " all of it as a new file, rename it or set \"on_change: append\"");
+      } else if (this == REPORT) {
         context.reportDifference(
             name + " has changed since transaction " + txid + " read it, and is not read again",
             "if it was corrected: txn replay --txid "
@@ -86,15 +95,22 @@ public final class FilesCoordinatorFactory
                   + " read as a new file, and with `replace` replayed in their transaction's"
                   + " place.")
           @Default("report")
-          OnChange onChange)
+          OnChange onChange,
+      @Doc(
+              "A file that was read and is now gone or empty keeps its rows, is reported with exit"
+                  + " 3, or with `remove` has its rows taken out, which needs `on_change:"
+                  + " replace`.")
+          @Default("keep")
+          OnMissing onMissing)
       implements GlobSettings {
     public Settings {
-      requireFit(after, moveTo != null, onChange);
+      requireFit(after, moveTo != null, onChange, onMissing);
     }
   }
 
   /** For the constructors of settings. */
-  public static void requireFit(After after, boolean hasMoveTo, OnChange onChange) {
+  public static void requireFit(
+      After after, boolean hasMoveTo, OnChange onChange, OnMissing onMissing) {
     if ((after == After.MOVE) != hasMoveTo) {
       throw new SettingException(
           hasMoveTo ? "move_to" : "after",
@@ -105,6 +121,12 @@ public final class FilesCoordinatorFactory
           "on_change",
           "\"on_change: replace\" needs \"after: keep\"",
           "once a file is deleted or moved, its name is new again");
+    } else if (onMissing == OnMissing.REMOVE && onChange != OnChange.REPLACE) {
+      throw new SettingException(
+          "on_missing",
+          "\"on_missing: remove\" needs \"on_change: replace\" and \"after: keep\"",
+          "set those too: a file's rows are taken out by replaying its transaction from the files"
+              + " as they now are");
     }
   }
 

@@ -1,16 +1,25 @@
 package dev.txn.plugins.files.drop;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.plugins.files.source.Content;
 import dev.txn.plugins.files.source.FileInput;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Remembers which transaction took each file, and notices a file that has changed since. */
 final class SeenFiles {
@@ -21,8 +30,39 @@ final class SeenFiles {
   private Path base = Path.of("");
   private List<Path> formerBases = List.of();
 
-  /** A file that is planned or read. {@code readAs} is the name that it had then. */
-  public record Seen(long txid, String readAs, FileStatus status) {}
+  /**
+   * A file that is planned or read.
+   *
+   * @param readAs the name that it had then
+   * @param folderInode that of its folder then
+   * @param defect why the transaction has left it out after all, if it has
+   */
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  public record Seen(
+      long txid,
+      String readAs,
+      FileStatus status,
+      @Nullable Long folderInode,
+      @Nullable String defect) {
+    Seen withStatus(FileStatus other) {
+      return new Seen(txid, readAs, other, folderInode, defect);
+    }
+
+    /**
+     * False if the file's folder is missing, or an empty other one is in its place, as a mount
+     * point is.
+     */
+    boolean isMounted(Path folder) throws IOException {
+      if (!Files.isDirectory(folder)) {
+        return false;
+      }
+      try (Stream<Path> entries = Files.list(folder)) {
+        return folderInode == null
+            || folderInode.equals(inodeOf(folder))
+            || entries.findAny().isPresent();
+      }
+    }
+  }
 
   /** Every folder that the glob has started in. */
   public record Bases(List<String> names) {}
@@ -45,10 +85,13 @@ final class SeenFiles {
   }
 
   /**
-   * Whether the file is known, and looks as it did. This costs no more than a look at the store.
+   * Whether the file is known, and looks as it did. This costs no more than a look at the store. A
+   * file that was left out as damaged is reported.
    */
   boolean isUntouched(FoundFile file) {
-    return find(file.name()).filter(seen -> seen.status().equals(file.status())).isPresent();
+    Optional<Seen> same = find(file.name()).filter(seen -> seen.status().equals(file.status()));
+    same.map(Seen::defect).ifPresent(defect -> SourceReports.damaged(context, file.name(), defect));
+    return same.isPresent();
   }
 
   /**
@@ -56,20 +99,16 @@ final class SeenFiles {
    * on_change}.
    */
   boolean isNew(FoundFile file) throws IOException {
-    Optional<Seen> known = find(file.name());
+    Optional<Seen> known = findRead(file.name());
     if (known.isEmpty()) {
       known = knownBeforeMoving(file);
     }
     CoordinatorContext.Comparison comparison =
         known.isEmpty()
             ? CoordinatorContext.Comparison.NEVER_READ
-            : compare(known.get(), file.path());
+            : compare(known.get().txid(), known.get().readAs(), file.path());
     if (comparison == CoordinatorContext.Comparison.SAME) {
-      context
-          .store()
-          .put(
-              key(file.name()),
-              new Seen(known.orElseThrow().txid(), known.orElseThrow().readAs(), file.status()));
+      put(file.name(), known.orElseThrow().withStatus(file.status()));
       return false;
     }
     return (comparison == CoordinatorContext.Comparison.NEVER_READ
@@ -78,23 +117,80 @@ final class SeenFiles {
         && file.status().bytes() > 0;
   }
 
-  void add(FoundFile file, long txid) {
-    context.store().put(key(file.name()), new Seen(txid, file.name(), file.status()));
+  void add(FoundFile file, long txid) throws IOException {
+    put(
+        file.name(),
+        new Seen(
+            txid,
+            file.name(),
+            file.status(),
+            inodeOf(requireNonNull(file.path().getParent())),
+            null));
   }
 
-  void forget(String name) {
-    context.store().delete(key(name));
+  /** For a file that was about to be removed, and may have changed. */
+  void addAgain(String name, long txid, String readAs, Path folder) throws IOException {
+    put(name, new Seen(txid, readAs, FileStatus.UNKNOWN, inodeOf(folder), null));
   }
 
-  Optional<Seen> find(String name) {
+  /** The file counts as never read, and is tried again once it changes. */
+  void leaveOut(DamagedInput damage) {
+    Seen planned = find(damage.input()).orElseThrow();
+    put(
+        damage.input(),
+        new Seen(planned.txid(), planned.readAs(), planned.status(), null, damage.defect()));
+    SourceReports.damaged(context, damage.input(), damage.defect());
+  }
+
+  /** Forgets the name, unless it is another transaction's by now. */
+  void forget(String name, long txid) {
+    if (findRead(name, txid).isPresent()) {
+      context.store().delete(key(name));
+    }
+  }
+
+  boolean isKnown(String name) {
+    return find(name).isPresent();
+  }
+
+  Optional<Seen> findRead(String name, long txid) {
+    return findRead(name).filter(seen -> seen.txid() == txid);
+  }
+
+  /** All files that were read, by name, in the order of their transactions. */
+  List<Map.Entry<String, Seen>> allRead() {
+    return context.store().keys(key("")).stream()
+        .map(key -> key.substring(key("").length()))
+        .flatMap(name -> findRead(name).map(seen -> Map.entry(name, seen)).stream())
+        .sorted(Comparator.comparingLong(entry -> entry.getValue().txid()))
+        .toList();
+  }
+
+  void put(String name, Seen seen) {
+    context.store().put(key(name), seen);
+  }
+
+  CoordinatorContext.Comparison compare(long txid, String readAs, Path file) throws IOException {
+    try {
+      return context.compareWithRead(txid, new FileInput(readAs, file));
+    } catch (Content.Damaged e) {
+      return CoordinatorContext.Comparison.DIFFERENT;
+    }
+  }
+
+  private Optional<Seen> find(String name) {
     return context.store().get(key(name), Seen.class);
   }
 
-  CoordinatorContext.Comparison compare(Seen seen, Path file) throws IOException {
+  private Optional<Seen> findRead(String name) {
+    return find(name).filter(seen -> seen.defect() == null);
+  }
+
+  private static @Nullable Long inodeOf(Path folder) throws IOException {
     try {
-      return context.compareWithRead(seen.txid(), new FileInput(seen.readAs(), file));
-    } catch (Content.Damaged e) {
-      return CoordinatorContext.Comparison.DIFFERENT;
+      return (Long) Files.getAttribute(folder, "unix:ino");
+    } catch (NoSuchFileException e) {
+      return null;
     }
   }
 
@@ -103,11 +199,12 @@ final class SeenFiles {
     for (Path former : formerBases) {
       Path name = former.resolve(base.relativize(Path.of(file.name())));
       Path then = context.pipelineFolder().resolve(name);
-      Optional<Seen> seen = find(name.toString());
+      Optional<Seen> seen = findRead(name.toString());
       if (seen.isPresent()
           && (!Files.exists(then) || Files.isSameFile(then, file.path()))
           && (seen.get().status().inode() == file.status().inode()
-              || compare(seen.get(), file.path()) == CoordinatorContext.Comparison.SAME)) {
+              || compare(seen.get().txid(), seen.get().readAs(), file.path())
+                  == CoordinatorContext.Comparison.SAME)) {
         context.warn(
             "files in "
                 + base

@@ -5,10 +5,12 @@ import dev.txn.api.TxnException;
 import dev.txn.api.source.Attempt;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.Emitter;
+import dev.txn.plugins.files.source.EmptyInput;
 import dev.txn.plugins.files.source.FileInput;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
+import dev.txn.plugins.files.source.OnMissing;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -20,28 +22,82 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Reads whole files as they now are, and spans of logs wherever rotation has taken them. Until a
  * transaction is prepared no output has any of it, so a file that was corrected after a failure is
  * simply read in its new form.
  */
-record FileEmitter(Path home, SourceFolder folder, Duration settle) implements Emitter<FileSlices> {
+record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing onMissing)
+    implements Emitter<FileSlices> {
   @Override
   public void emitBatch(Attempt attempt, FileSlices slices, Collector collector)
       throws IOException {
+    Set<String> removed = onMissing == OnMissing.REMOVE ? removedAmong(slices) : Set.of();
     for (FileSlices.Slice slice : slices.files()) {
       FileSlices.Span span = slice.span();
       if (span != null) {
         collector.collect(new SpanInput(slice, span, home, folder));
+      } else if (removed.contains(slice.name())) {
+        collector.collect(new EmptyInput(slice.name()));
       } else if (collector.isReplay()) {
         collector.collect(new FileInput(slice.name(), whereItIsNow(slice, attempt.txid())));
       } else {
-        FileInput input = new FileInput(slice.name(), home.resolve(slice.name()));
+        FileInput input =
+            new FileInput(
+                slice.name(),
+                collector.acceptsChanged()
+                    ? whereToAccept(slice, attempt.txid())
+                    : home.resolve(slice.name()));
         awaitSettling(slice, input);
         collector.collect(input);
       }
     }
+  }
+
+  private Set<String> removedAmong(FileSlices slices) throws IOException {
+    List<String> absent =
+        slices.files().stream()
+            .map(FileSlices.Slice::name)
+            .filter(name -> Files.notExists(home.resolve(name)))
+            .toList();
+    List<FoundFile> present = absent.isEmpty() ? List.of() : folder.list();
+    return absent.stream()
+        .filter(name -> folder.wasRemoved(name, present))
+        .collect(Collectors.toSet());
+  }
+
+  /**
+   * The file of a replay with {@code --accept-changed}. No digest judges it, and {@code move_to}
+   * holds other transactions' files under the same name, so one there counts only if it looks as
+   * the planned file did.
+   */
+  private Path whereToAccept(FileSlices.Slice slice, long txid) throws IOException {
+    Path planned = home.resolve(slice.name());
+    if (FileStatus.of(planned).filter(slice::looksLike).isPresent()) {
+      return planned;
+    }
+    List<Path> moved = folder.movedTo(slice.name(), txid).stream().filter(Files::exists).toList();
+    for (Path place : moved) {
+      if (FileStatus.of(place).filter(slice::looksLike).isPresent()) {
+        return place;
+      }
+    }
+    if (!moved.isEmpty() && Files.notExists(planned)) {
+      throw new TxnException(
+          Fault.SOURCE_CHANGED,
+          slice.name()
+              + " is gone, and "
+              + moved.get(moved.size() - 1)
+              + " has changed or is another transaction's file",
+          "to correct a file that was moved, take its transaction back with txn rewind --to "
+              + (txid - 1)
+              + " --accept-changed, and put the files of the retracted transactions into the folder"
+              + " again");
+    }
+    return planned;
   }
 
   /**

@@ -60,6 +60,9 @@ public abstract class FileEmitterFactory
   public Emitter<FileSlices> create(Settings settings, EmitterContext context) {
     GlobSettings source = (GlobSettings) context.coordinatorSettings();
     return new FileEmitter(
-        context.pipelineFolder(), new SourceFolder(source, context), source.settle());
+        context.pipelineFolder(),
+        new SourceFolder(source, context),
+        source.settle(),
+        source.onMissing());
   }
 }

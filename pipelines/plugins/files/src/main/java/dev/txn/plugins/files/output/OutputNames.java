@@ -18,6 +18,11 @@ import java.util.regex.Pattern;
  * [PARTITION/]NAME-TXID[-PART].EXTENSION}.
  */
 public final class OutputNames {
+  private static final String HIDDEN = ".txn-";
+  private static final String ENDING =
+      "-(?<txid>\\d{10,18})(?:-\\d{1,9})?\\.(?<format>jsonl|csv|parquet)(?<packing>\\.gz|\\.zst)?";
+  private static final Pattern OF_ANY_PIPELINE = Pattern.compile("(?<pipeline>.+)" + ENDING);
+
   private final String pipeline;
   private final Pattern pattern;
 
@@ -31,15 +36,29 @@ public final class OutputNames {
   public OutputNames(String pipeline) {
     this.pipeline = pipeline;
     this.pattern =
-        Pattern.compile(
-            "(?<partition>(?:[^/=]*=[^/]*/)*)"
-                + Pattern.quote(pipeline)
-                + "-(?<txid>\\d{10,18})(?:-\\d{1,9})?\\.(?<format>jsonl|csv|parquet)(?<packing>\\.gz|\\.zst)?");
+        Pattern.compile("(?<partition>(?:[^/=]*=[^/]*/)*)" + Pattern.quote(pipeline) + ENDING);
+  }
+
+  /**
+   * Where the mark may be, if a pipeline has written the file with this path or key. Nearest first.
+   */
+  public static List<String> possibleMarks(String path) {
+    List<String> parts = List.of(path.split("/", -1));
+    Matcher name = OF_ANY_PIPELINE.matcher(parts.get(parts.size() - 1));
+    List<String> marks = new ArrayList<>();
+    for (int depth = parts.size() - 1; name.matches(); depth--) {
+      String folder = depth == 0 ? "" : String.join("/", parts.subList(0, depth)) + "/";
+      marks.add(folder + HIDDEN + name.group("pipeline") + "/mark");
+      if (depth == 0 || !parts.get(depth - 1).contains("=")) {
+        break;
+      }
+    }
+    return marks;
   }
 
   /** The hidden folder that holds the mark. */
   public String hiddenFolder() {
-    return ".txn-" + pipeline;
+    return HIDDEN + pipeline;
   }
 
   /** The name of each of a transaction's files, in order. */

@@ -3,6 +3,7 @@ package dev.txn.plugins.files.source;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
+import dev.txn.api.source.DamagedInput;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,15 +26,11 @@ public final class Content implements Closeable {
   private final Packing packing;
 
   /** The content cannot be unpacked: it is cut short, damaged, or packed in an unknown way. */
-  public static final class Damaged extends TxnException {
+  public static final class Damaged extends DamagedInput {
     private static final long serialVersionUID = 1;
 
     Damaged(String name, @Nullable IOException cause) {
-      super(
-          Fault.SOURCE_CHANGED,
-          name + " is cut short, or is not valid gzip or zstd",
-          "put the whole file in its place, and run the same command again",
-          cause);
+      super(name, "is cut short, or is not valid gzip or zstd", cause);
     }
   }
 

@@ -20,6 +20,9 @@ import java.util.Optional;
  * @param changed when the inode last did, which unlike {@code modified} no program can set back
  */
 public record FileStatus(long bytes, Instant modified, Instant changed, long inode) {
+  /** Equals the status of no file, so that the next look compares the content. */
+  public static final FileStatus UNKNOWN = new FileStatus(-1, Instant.EPOCH, Instant.EPOCH, 0);
+
   /** The status of a regular file; empty for anything else, or nothing. */
   public static Optional<FileStatus> of(Path file) throws IOException {
     Map<String, Object> status;

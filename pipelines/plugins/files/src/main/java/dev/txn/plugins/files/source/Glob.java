@@ -98,6 +98,11 @@ public final class Glob {
         && matches(Stream.of(name.split("/", -1)).map(Path::of).toList(), segments);
   }
 
+  /** As {@link #matches}, but a plain folder matches all that is in it, as in {@link #find}. */
+  boolean matchesBelowBase(String name) {
+    return hasWildcards() ? matches(name) : parse("*").matches(name);
+  }
+
   private static boolean matches(List<Path> parts, List<Segment> pattern) {
     if (parts.isEmpty() || pattern.isEmpty()) {
       return parts.isEmpty() && pattern.isEmpty();

@@ -14,4 +14,8 @@ public interface GlobSettings {
   default @Nullable Path moveTo() {
     return null;
   }
+
+  default OnMissing onMissing() {
+    return OnMissing.KEEP;
+  }
 }

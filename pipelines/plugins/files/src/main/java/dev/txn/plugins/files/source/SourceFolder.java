@@ -3,14 +3,18 @@ package dev.txn.plugins.files.source;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.PluginContext;
+import dev.txn.plugins.files.output.OutputNames;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lists the files of a glob, and gives each a name that holds when the pipeline's folder moves. */
@@ -62,6 +66,46 @@ public final class SourceFolder {
     }
     files.sort(Comparator.comparing(FoundFile::name));
     return files;
+  }
+
+  /** Whether {@code path} would match a file of this name. */
+  public boolean covers(String name) {
+    Path file = pathOf(name);
+    if (!file.startsWith(start) || (moveTo != null && file.startsWith(moveTo))) {
+      return false;
+    }
+    return file.equals(start)
+        ? !glob.hasWildcards()
+        : glob.matchesBelowBase(start.relativize(file).toString());
+  }
+
+  /**
+   * Whether a file was removed, and is not just out of sight because a file system is not mounted.
+   * The proof is a pipeline's mark beside it, or one of {@code present} in what is left of its
+   * folder.
+   */
+  public boolean wasRemoved(String name, List<FoundFile> present) {
+    Path file = pathOf(name);
+    Path folder =
+        Stream.iterate(file, Objects::nonNull, Path::getParent)
+            .filter(Files::isDirectory)
+            .findFirst()
+            .orElseThrow();
+    return covers(name)
+        && Files.notExists(file, LinkOption.NOFOLLOW_LINKS)
+        && folder.startsWith(pathOf(base().toString()))
+        && (isPipelineOutput(file)
+            || present.stream().anyMatch(other -> other.path().startsWith(folder)));
+  }
+
+  public static boolean isPipelineOutput(Path file) {
+    return OutputNames.possibleMarks(file.toString()).stream()
+        .map(Path::of)
+        .anyMatch(Files::exists);
+  }
+
+  public Path pathOf(String name) {
+    return context.pipelineFolder().resolve(name).normalize();
   }
 
   /**

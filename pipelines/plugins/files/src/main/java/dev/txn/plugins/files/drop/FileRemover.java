@@ -1,0 +1,221 @@
+package dev.txn.plugins.files.drop;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.io.Durable;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.files.source.FileStatus;
+import dev.txn.plugins.files.source.SourceFolder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * Deletes or moves committed files. A name is forgotten only once the content that was committed
+ * has left it; a file that has changed stays known, so that {@code on_change} applies to it.
+ *
+ * <p>A file is first claimed: renamed to a hidden name, where no writer can open it any more. If no
+ * writer still has it open and it holds what was read, its name is forgotten durably, and then the
+ * claim is removed. Otherwise it is put back. A claim that a kill has left is judged again by its
+ * content.
+ */
+final class FileRemover {
+  private final FilesCoordinatorFactory.After after;
+  private final CoordinatorContext context;
+  private final SourceFolder folder;
+  private final SeenFiles seen;
+  private final PendingRemovals pending;
+
+  /** The files that were found changed, so that each later commit does not read them again. */
+  private final Map<Candidate, FileStatus> changed = new HashMap<>();
+
+  /** A file of a committed transaction, and the hidden name that it has while it is judged. */
+  private record Candidate(long txid, String name, String readAs, Path file, Path claim) {}
+
+  FileRemover(
+      FilesCoordinatorFactory.After after,
+      CoordinatorContext context,
+      SourceFolder folder,
+      SeenFiles seen) {
+    this.after = after;
+    this.context = context;
+    this.folder = folder;
+    this.seen = seen;
+    this.pending = new PendingRemovals(context);
+  }
+
+  void expect(long txid, List<String> names) {
+    if (after != FilesCoordinatorFactory.After.KEEP) {
+      pending.add(txid, names);
+    }
+  }
+
+  void removeBefore(long end) throws IOException {
+    pending.removeBefore(end, this::remove);
+  }
+
+  /** Forgets the files that were left in place, and that someone else has removed since. */
+  void forgetVanished() throws IOException {
+    for (long txid : pending.txids()) {
+      forgetVanished(candidates(txid));
+    }
+  }
+
+  private void forgetVanished(List<Candidate> candidates) throws IOException {
+    for (Candidate each : candidates) {
+      Optional<SeenFiles.Seen> read = seen.findRead(each.name(), each.txid());
+      if (read.isPresent()
+          && Files.notExists(each.file(), LinkOption.NOFOLLOW_LINKS)
+          && Files.notExists(each.claim(), LinkOption.NOFOLLOW_LINKS)
+          && read.get().isMounted(requireNonNull(each.file().getParent()))) {
+        // A file that came back after a power cut, with its name forgotten, would be read again.
+        syncFolders(List.of(each));
+        seen.forget(each.name(), each.txid());
+      }
+    }
+  }
+
+  private boolean remove(long txid) throws IOException {
+    List<Candidate> candidates = candidates(txid);
+    forgetVanished(candidates);
+    FirstFailure failure = new FirstFailure();
+    Map<Candidate, FileStatus> claimed = new LinkedHashMap<>();
+    for (Candidate each : candidates) {
+      failure.attempt(() -> claim(each).ifPresent(status -> claimed.put(each, status)));
+    }
+    if (!claimed.isEmpty()) {
+      Set<Path> open =
+          OpenFiles.beingWritten(claimed.keySet().stream().map(Candidate::claim).toList());
+      syncFolders(claimed.keySet());
+      claimed.keySet().forEach(each -> seen.forget(each.name(), txid));
+      context.saveStore(txid);
+      claimed.forEach(
+          (each, status) ->
+              failure.attempt(() -> removeOrPutBack(each, status, open.contains(each.claim()))));
+      syncFolders(claimed.keySet());
+    }
+    failure.rethrow();
+    return pending.isDone(txid, after, name -> seen.findRead(name, txid).isPresent());
+  }
+
+  private List<Candidate> candidates(long txid) {
+    List<Candidate> candidates = new ArrayList<>();
+    for (String name : pending.names(txid)) {
+      Path file = context.pipelineFolder().resolve(name);
+      candidates.add(
+          new Candidate(
+              txid,
+              name,
+              seen.findRead(name, txid).map(SeenFiles.Seen::readAs).orElse(name),
+              file,
+              file.resolveSibling(
+                  ".txn-" + context.pipelineName() + "-" + txid + "-" + candidates.size())));
+    }
+    return candidates;
+  }
+
+  /**
+   * Claims the file if it holds what was read, and returns the status that it had when that was so.
+   */
+  private Optional<FileStatus> claim(Candidate each) throws IOException {
+    if (Files.exists(each.claim(), LinkOption.NOFOLLOW_LINKS)) {
+      if (Files.exists(each.file()) && Files.isSameFile(each.file(), each.claim())) {
+        // A kill came while it was put back.
+        Files.delete(each.claim());
+      } else {
+        Optional<FileStatus> status = FileStatus.of(each.claim());
+        return Optional.of(
+            status.isPresent() && isAsRead(each, each.claim()) ? status.get() : FileStatus.UNKNOWN);
+      }
+    }
+    Optional<SeenFiles.Seen> read = seen.findRead(each.name(), each.txid());
+    FileStatus status = FileStatus.of(each.file()).orElse(null);
+    if (after == FilesCoordinatorFactory.After.KEEP || read.isEmpty() || status == null) {
+      return Optional.empty();
+    } else if (status.equals(changed.get(each))
+        || !(status.equals(read.get().status()) || isAsRead(each, each.file()))) {
+      changed.put(each, status);
+      if (!folder.covers(each.name())) {
+        context.reportDifference(
+            each.name()
+                + " holds "
+                + each.readAs()
+                + ", which has changed since transaction "
+                + each.txid()
+                + " read it",
+            "move the records that are new to a file that matches \"path\", and delete this one");
+      }
+      return Optional.empty();
+    }
+    Files.move(each.file(), each.claim(), StandardCopyOption.ATOMIC_MOVE);
+    return Optional.of(status);
+  }
+
+  private void removeOrPutBack(Candidate each, FileStatus asRead, boolean isOpen)
+      throws IOException {
+    if (isOpen) {
+      context.warn(each.name() + " is still open for writing, so a later run removes it");
+    } else if (after != FilesCoordinatorFactory.After.KEEP && isUnchanged(each, asRead)) {
+      if (after == FilesCoordinatorFactory.After.MOVE) {
+        FileMoves.copyToFirstFree(each.claim(), folder.movedTo(each.readAs(), each.txid()));
+      }
+      // Once more, since a copy takes time and a writer may be one that /proc does not show.
+      if (isUnchanged(each, asRead)) {
+        Files.delete(each.claim());
+        return;
+      }
+    }
+    putBack(each);
+  }
+
+  /** If its name has been taken meanwhile, the file gets another with the same ending. */
+  private void putBack(Candidate each) throws IOException {
+    if (!seen.isKnown(each.name()) && Files.notExists(each.file(), LinkOption.NOFOLLOW_LINKS)) {
+      remember(each, each.name());
+      if (FileMoves.renameIfFree(each.claim(), each.file())) {
+        return;
+      }
+      seen.forget(each.name(), each.txid());
+    }
+    String name = SourceFolder.withSuffix(Path.of(each.name()), "-" + UUID.randomUUID()).toString();
+    pending.add(each.txid(), List.of(name));
+    remember(each, name);
+    Files.move(each.claim(), folder.pathOf(name));
+    context.warn(each.name() + " was written to while it was removed, and is now " + name);
+  }
+
+  /** Comes before the file gets the name, or a kill would make it a new file. */
+  private void remember(Candidate each, String name) throws IOException {
+    seen.addAgain(name, each.txid(), each.readAs(), requireNonNull(each.file().getParent()));
+    context.saveStore(each.txid());
+  }
+
+  private boolean isUnchanged(Candidate each, FileStatus asRead) throws IOException {
+    return FileStatus.of(each.claim()).filter(status -> status.isRenamed(asRead)).isPresent();
+  }
+
+  private boolean isAsRead(Candidate each, Path file) throws IOException {
+    return seen.compare(each.txid(), each.readAs(), file) == CoordinatorContext.Comparison.SAME;
+  }
+
+  private static void syncFolders(Collection<Candidate> candidates) throws IOException {
+    for (Path parent :
+        candidates.stream()
+            .map(each -> requireNonNull(each.file().getParent()))
+            .distinct()
+            .toList()) {
+      Durable.sync(parent);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package dev.txn.plugins.files.drop;
+
+import dev.txn.api.source.CoordinatorContext;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Remembers the transactions whose files have yet to be deleted or moved. */
+public record PendingRemovals(CoordinatorContext context) {
+  private static final String WAITING = "untidy";
+
+  /** All of those transactions. */
+  public record Waiting(List<Long> txids) {}
+
+  /** The files of one of them. */
+  public record Names(List<String> names) {}
+
+  /** Removes the files of one committed transaction. It may be called again for the same. */
+  public interface Removal {
+    /** Returns whether nothing is left to do for the transaction. */
+    boolean remove(long txid) throws IOException;
+  }
+
+  /** Adds the names after those that the transaction has. */
+  public void add(long txid, List<String> names) {
+    if (!contains(txid)) {
+      context
+          .store()
+          .put(WAITING, new Waiting(Stream.concat(txids().stream(), Stream.of(txid)).toList()));
+    }
+    context
+        .store()
+        .put(
+            WAITING + "/" + txid,
+            new Names(Stream.concat(names(txid).stream(), names.stream()).toList()));
+  }
+
+  public boolean contains(long txid) {
+    return txids().contains(txid);
+  }
+
+  public List<Long> txids() {
+    return context.store().get(WAITING, Waiting.class).map(Waiting::txids).orElse(List.of());
+  }
+
+  public List<String> names(long txid) {
+    return context
+        .store()
+        .get(WAITING + "/" + txid, Names.class)
+        .map(Names::names)
+        .orElse(List.of());
+  }
+
+  /** Removes all that it can, and then throws the first failure. */
+  public void removeBefore(long end, Removal removal) throws IOException {
+    FirstFailure failure = new FirstFailure();
+    for (long txid : txids().stream().filter(each -> each < end).toList()) {
+      failure.attempt(
+          () -> {
+            if (!context.isCommitted(txid) || removal.remove(txid)) {
+              context
+                  .store()
+                  .put(
+                      WAITING, new Waiting(txids().stream().filter(each -> each != txid).toList()));
+              context.store().delete(WAITING + "/" + txid);
+            }
+          });
+    }
+    failure.rethrow();
+  }
+
+  /**
+   * Whether a transaction is done with, given which of its names are still known. After a change to
+   * {@code after: keep}, one that has lost only some files stays pending, since a replacement would
+   * drop their rows.
+   */
+  public boolean isDone(long txid, FilesCoordinatorFactory.After after, Predicate<String> isKnown) {
+    List<String> names = names(txid);
+    return names.stream().noneMatch(isKnown)
+        || (after == FilesCoordinatorFactory.After.KEEP && names.stream().allMatch(isKnown));
+  }
+}

@@ -1,0 +1,23 @@
+package dev.txn.plugins.files.drop;
+
+import dev.txn.api.source.CoordinatorContext;
+
+/** What the coordinators of files and of objects say about their sources. */
+public final class SourceReports {
+  private SourceReports() {}
+
+  public static void damaged(CoordinatorContext context, String name, String defect) {
+    context.reportDifference(
+        name + " " + defect + ", so none of it is loaded",
+        "put the whole file in its place, and the next run reads it; or remove it");
+  }
+
+  /** For {@code txn check}, about a file that another pipeline has written. */
+  public static void readsAnotherPipeline(CoordinatorContext context, String name) {
+    context.warn(
+        name
+            + " is another pipeline's output, whose replays and rewinds change, move and delete"
+            + " files. To follow those, set \"on_change: replace\" and \"on_missing: remove\", with"
+            + " \"after: keep\"");
+  }
+}
