@@ -59,6 +59,19 @@ class FirstMinutesTest extends InFolder {
   }
 
   @Test
+  void thePipelineOfInitReplaysFilesThatHaveChangedOrAreGone() throws IOException {
+    for (String name : List.of("in/a.csv", "in/b.csv")) {
+      Files.setLastModifiedTime(write(name, "id\n1\n"), FileTime.from(Instant.EPOCH));
+    }
+    txn("init", "in").exits(0);
+    run();
+    write("in/a.csv", "id\n2\n");
+    Files.delete(folder.resolve("in/b.csv"));
+    assertThat(txn("replay", "--txid", "1", "--print").exits(0).out())
+        .isEqualTo("{\"id\":1}\n{\"id\":1}\n");
+  }
+
+  @Test
   void initOverwritesNothingAndSaysWhatItCannotRead() throws IOException {
     txn("init", "absent").exits(2).says("does not exist");
     write("in/a.json", "not JSON\n");

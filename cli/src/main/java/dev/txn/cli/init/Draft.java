@@ -19,8 +19,9 @@ record Draft(InputFiles files, String emitter, List<String> settings, boolean is
   private static final String KEEP =
       """
 
-      # A replay reads the files again. If something else deletes them, have txn keep copies:
-      # keep: {input: 7d}
+      # txn keeps a compressed copy of what it reads, up to 1GiB, so that a replay works after a file
+      # has changed or is gone. With 0s it keeps none, and a replay needs the files as they were.
+      keep: {input: 7d}
       """;
 
   Draft with(String setting) {
