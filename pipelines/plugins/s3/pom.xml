@@ -55,7 +55,7 @@
       <artifactId>apache5-client</artifactId>
       <version>${aws.version}</version>
     </dependency>
-    <!-- For roles and single sign-on in the chain of credentials. -->
+    <!-- For roles, single sign-on and "aws login" in the chain of credentials. -->
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>sts</artifactId>
@@ -83,6 +83,18 @@
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>ssooidc</artifactId>
+      <version>${aws.version}</version>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>netty-nio-client</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>signin</artifactId>
       <version>${aws.version}</version>
       <scope>runtime</scope>
       <exclusions>

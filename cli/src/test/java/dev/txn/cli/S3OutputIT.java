@@ -18,6 +18,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import software.amazon.awssdk.services.s3.model.MultipartUpload;
 
 class S3OutputIT extends WithS3 {
   @Test
@@ -133,6 +134,68 @@ class S3OutputIT extends WithS3 {
       run();
       assertThat(idsUnder("out/")).containsExactly(2L);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anUploadThatALifecycleRuleHasAbortedStopsEveryRunUntilItIsAcknowledged(boolean isOldMark)
+      throws Exception {
+    try (Cutter cutter = new Cutter(PORT)) {
+      pipeline(IDS + writing("out", "").replace(":" + PORT, ":" + cutter.port()));
+      ids("in/1", 1);
+      cutter.goAwayAfter("\"replaces\":false");
+      txn("run").exits(1);
+      cutter.goAwayAfter(null);
+      abortAllUploads();
+      if (isOldMark) {
+        put(
+            "out/.txn-p/mark",
+            get("out/.txn-p/mark").replaceFirst(",\"witness\":\"[^\"]*\"", "").getBytes(UTF_8));
+        assertThat(get("out/.txn-p/mark")).doesNotContain("witness");
+      }
+      txn("run").exits(1);
+      String said = txn("run").exits(1).says("may have been aborted", "txn replay --txid 1").err();
+      put(said.replaceFirst("(?s).*(out/.txn-p/lost-\\S+).*", "$1"), new byte[0]);
+      txn("replay", "--txid", "1", "--yes").exits(0);
+      run();
+      txn("verify").exits(0);
+    }
+    assertThat(idsUnder("out/")).containsExactly(1L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"PUT \\S*/mark", "POST \\S*uploadId"})
+  void aConditionalWriteThatMeetsAConflictIsTriedAgain(String request) throws Exception {
+    try (S3StandIn standIn = new S3StandIn(PORT)) {
+      pipeline(IDS + writing("out", "partition_by: id").replace(":" + PORT, ":" + standIn.port()));
+      ids("in/1", 1, 2);
+      // Amazon wants all parts sent again after such an answer.
+      Runnable spoil =
+          () ->
+              s3.listMultipartUploads(all -> all.bucket(bucket)).uploads().stream()
+                  .filter(upload -> upload.key().contains("id=1"))
+                  .forEach(this::abort);
+      standIn.refuse(
+          request,
+          1,
+          request.startsWith("POST") ? spoil : () -> {},
+          409,
+          "ConditionalRequestConflict",
+          "A conflicting operation is in progress");
+      run();
+      assertThat(standIn.hasActed()).isTrue();
+    }
+    assertThat(idsUnder("out/")).containsExactly(1L, 2L);
+    assertThat(s3.listMultipartUploads(all -> all.bucket(bucket)).uploads()).isEmpty();
+  }
+
+  private void abortAllUploads() {
+    s3.listMultipartUploads(request -> request.bucket(bucket)).uploads().forEach(this::abort);
+  }
+
+  private void abort(MultipartUpload upload) {
+    s3.abortMultipartUpload(
+        request -> request.bucket(bucket).key(upload.key()).uploadId(upload.uploadId()));
   }
 
   @Test

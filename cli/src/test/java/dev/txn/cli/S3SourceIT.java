@@ -5,7 +5,11 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -194,6 +198,60 @@ class S3SourceIT extends WithS3 {
           "{\"id\":50000}",
           () -> put("in/b", new String(content, UTF_8).replace('9', '8').getBytes(UTF_8)));
       txn("run").exits(1).says("in/b changed while it was read");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "InvalidObjectState,The operation is not valid for the storage class,is archived",
+    "AccessDenied,User: t is not authorized to perform: kms:Decrypt on resource: k,encrypted with a"
+        + " KMS key"
+  })
+  void aRefusalThatIsNotAboutTheCredentialsNamesItsCause(String code, String message, String cause)
+      throws Exception {
+    put("in/a", 1);
+    try (S3StandIn standIn = new S3StandIn(PORT)) {
+      pipeline(reading("in", "").replace(":" + PORT, ":" + standIn.port()) + TO_OUT);
+      standIn.refuse("GET \\S*/in/a ", 1, () -> {}, 403, code, message);
+      assertThat(txn("run").exits(1).says("in/a", cause).err()).doesNotContain("the clock");
+      run();
+    }
+    assertThat(idsIn("out")).containsExactly(1L);
+  }
+
+  @Test
+  void aProfileMadeByAwsLoginSignsTheRequests() throws Exception {
+    String session = "arn:aws:iam::000000000000:user/tester";
+    String key =
+        HexFormat.of()
+            .formatHex(MessageDigest.getInstance("SHA-256").digest(session.getBytes(UTF_8)));
+    Path token =
+        write(
+            "cache/" + key + ".json",
+            """
+            {"accessToken": {"accessKeyId": "from-login", "secretAccessKey": "fake-secret", "sessionToken": "fake-token",
+                             "accountId": "000000000000", "expiresAt": "2999-01-01T00:00:00Z"},
+             "clientId": "fake", "refreshToken": "fake", "dpopKey": "fake", "tokenType": "fake"}
+            """);
+    try (S3StandIn standIn = new S3StandIn(PORT)) {
+      environment.keySet().removeAll(List.of("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"));
+      environment.putAll(
+          Map.of(
+              "AWS_CONFIG_FILE",
+                  write(
+                          "config",
+                          "[default]\nregion = us-east-1\nlogin_session = " + session + "\n")
+                      .toString(),
+              "AWS_SHARED_CREDENTIALS_FILE", write("credentials", "").toString(),
+              "AWS_LOGIN_CACHE_DIRECTORY", folder.resolve("cache").toString(),
+              "AWS_REGION", "us-east-1",
+              "AWS_ENDPOINT_URL", "http://127.0.0.1:" + standIn.port()));
+      pipeline(reading("in", "").replace(":" + PORT, ":" + standIn.port()) + TO_OUT);
+      // The store does not know this key, so the stand-in answers for it.
+      standIn.refuse("(?s).*Credential=from-login/", 9, () -> {}, 400, "SignedByTheSession", "");
+      finish(start("run")).exits(1).says("SignedByTheSession");
+      Files.delete(token);
+      finish(start("run")).exits(1).says("session has ended", "aws login");
     }
   }
 

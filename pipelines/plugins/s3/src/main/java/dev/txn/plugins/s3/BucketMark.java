@@ -13,12 +13,17 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The object whose replacement commits a delivery: the mark, and what is still to do to make its
  * rows visible.
+ *
+ * @param witness the id of an upload with no parts, which was started before {@code uploads} under
+ *     the first one's name; or empty. While the store has it, no lifecycle rule has aborted them
  */
-record BucketMark(int format, Mark mark, List<Upload> uploads, List<String> deletions) {
+record BucketMark(
+    int format, Mark mark, List<Upload> uploads, List<String> deletions, String witness) {
   private static final int FORMAT = 1;
   private static final JsonMapper JSON =
       JsonMapper.builder()
@@ -33,8 +38,8 @@ record BucketMark(int format, Mark mark, List<Upload> uploads, List<String> dele
    */
   record Upload(String name, String id, List<String> parts, boolean replaces) {}
 
-  BucketMark(Mark mark, List<Upload> uploads, List<String> deletions) {
-    this(FORMAT, mark, uploads, deletions);
+  BucketMark(Mark mark, List<Upload> uploads, List<String> deletions, String witness) {
+    this(FORMAT, mark, uploads, deletions, witness);
   }
 
   static Address placeIn(Address folder, OutputNames names) {
@@ -52,6 +57,10 @@ record BucketMark(int format, Mark mark, List<Upload> uploads, List<String> dele
       JsonNode tree = JSON.readTree(json);
       int format = tree.path("format").asInt(0);
       Mark.requireKnownFormat(place.toString(), format, FORMAT);
+      if (tree instanceof ObjectNode fields && !fields.has("witness")) {
+        // 0.1.0 wrote none.
+        fields.put("witness", "");
+      }
       BucketMark read = format == FORMAT ? JSON.treeToValue(tree, BucketMark.class) : null;
       if (read == null
           || !Stream.concat(read.deletions().stream(), read.uploads().stream().map(Upload::name))
@@ -66,6 +75,14 @@ record BucketMark(int format, Mark mark, List<Upload> uploads, List<String> dele
 
   List<String> uploadNames() {
     return uploads.stream().map(Upload::name).toList();
+  }
+
+  BucketMark withUpload(Upload other) {
+    return new BucketMark(
+        mark,
+        uploads.stream().map(each -> each.name().equals(other.name()) ? other : each).toList(),
+        deletions,
+        witness);
   }
 
   boolean isCarriedOut() {

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
@@ -40,6 +41,9 @@ final class Buckets implements AutoCloseable {
   static final int NOT_FOUND = 404;
   static final int CONFLICT = 409;
   static final int CONDITION_FAILED = 412;
+
+  private static final Pattern SESSION_ENDED =
+      Pattern.compile("(?i)re-?authenticate|token is expired");
 
   private final Reach settings;
   private final Map<String, String> environment;
@@ -133,19 +137,21 @@ final class Buckets implements AutoCloseable {
               || status == CONFLICT
               || refusal.isThrottlingException()
               || codeOf(refusal).equals("RequestTimeout");
-      String hint =
-          status == 403
-              ? "check the credentials and the clock. The manual page txn-s3 lists the rights that"
-                  + " txn needs"
-              : codeOf(refusal).equals("NoSuchBucket")
-                  ? "create the bucket, or correct \"path\""
-                  : null;
       return new TxnException(
           canPass ? Fault.PASSING : Fault.PERMANENT,
           place + ": HTTP " + status + (said.isEmpty() ? "" : ", " + said),
-          hint,
+          hintFor(status, said),
           failure);
     } else if (String.valueOf(failure.getMessage()).startsWith("Unable to load credentials")) {
+      // The chain lists why each of its providers failed, and a profile's reason may be that its
+      // session has ended.
+      if (SESSION_ENDED.matcher(failure.getMessage()).find()) {
+        return new TxnException(
+            Fault.PERMANENT,
+            place + ": the profile's session has ended",
+            "run aws login, or aws sso login, again",
+            failure);
+      }
       return new TxnException(
           Fault.PERMANENT,
           place + ": no credentials were found",
@@ -164,6 +170,24 @@ final class Buckets implements AutoCloseable {
             + root.getMessage(),
         "check \"endpoint\" and the network",
         failure);
+  }
+
+  /**
+   * {@code said} is the error's code and message. Amazon answers 403 for causes other than the
+   * credentials too.
+   */
+  private static @Nullable String hintFor(int status, String said) {
+    if (said.startsWith("InvalidObjectState")) {
+      return "the object is archived. Restore it (aws s3api restore-object), and run the same"
+          + " command again once that is done";
+    } else if (said.startsWith("KMS.") || said.contains(" kms:")) {
+      return "the object or the bucket is encrypted with a KMS key. That key must be enabled, and"
+          + " txn needs kms:Decrypt on it, and kms:GenerateDataKey to write";
+    } else if (status == 403) {
+      return "check the credentials and the clock. The manual page txn-s3 lists the rights that txn"
+          + " needs";
+    }
+    return said.startsWith("NoSuchBucket") ? "create the bucket, or correct \"path\"" : null;
   }
 
   private static String codeOf(S3Exception refusal) {

@@ -9,9 +9,9 @@ import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.RowFile;
 import dev.txn.plugins.files.output.HeldFiles;
 import dev.txn.plugins.files.output.OutputNames;
+import dev.txn.plugins.s3.MarkObject.Stored;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -23,7 +23,6 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.MultipartUpload;
 
@@ -40,12 +39,11 @@ final class S3Committer implements ReplacingCommitter {
   private final OutputNames names;
   private final HeldFiles held;
   private final Uploads uploads;
-  private final Address markPlace;
+  private final MarkObject markObject;
+  private final UploadPublisher publisher;
 
   /** Whether an earlier process, or an earlier try, may have left uploads behind. */
   private boolean mayHaveLitter = true;
-
-  private record Stored(BucketMark content, String etag) {}
 
   S3Committer(S3CommitterFactory.Settings settings, CommitterContext context) {
     this.folder = settings.path();
@@ -54,7 +52,8 @@ final class S3Committer implements ReplacingCommitter {
     this.names = new OutputNames(context.pipelineName());
     this.held = new HeldFiles(names, this::listAsCommitted);
     this.uploads = new Uploads(buckets, folder);
-    this.markPlace = BucketMark.placeIn(folder, names);
+    this.markObject = new MarkObject(buckets, BucketMark.placeIn(folder, names), names);
+    this.publisher = new UploadPublisher(uploads, markObject, context);
   }
 
   @Override
@@ -64,7 +63,7 @@ final class S3Committer implements ReplacingCommitter {
 
   @Override
   public Optional<Mark> peekMark() {
-    return read().map(stored -> stored.content().mark());
+    return markObject.read().map(stored -> stored.content().mark());
   }
 
   @Override
@@ -84,7 +83,7 @@ final class S3Committer implements ReplacingCommitter {
 
   @Override
   public List<RowFile> readBack(long txid, Path scratchFolder) throws IOException {
-    Optional<BucketMark> committed = read().map(Stored::content);
+    Optional<BucketMark> committed = markObject.read().map(Stored::content);
     List<RowFile> files = new ArrayList<>();
     for (Map.Entry<String, OutputNames.Named> each : held.find(txid).entrySet()) {
       Address object = folder.plus(each.getKey());
@@ -132,7 +131,7 @@ final class S3Committer implements ReplacingCommitter {
     if (!before
         .map(stored -> stored.content().mark())
         .equals(Optional.ofNullable(delivery.expected()))) {
-      throw movedOn();
+      throw markObject.movedOn();
     }
     // Whoever made these expects a mark that is about to be replaced, and so can never commit them.
     List<MultipartUpload> litter =
@@ -144,15 +143,24 @@ final class S3Committer implements ReplacingCommitter {
     BucketMark next = upload(delivery, superseded);
     try {
       Stored committed =
-          swap(before.map(Stored::etag).orElse(null), next).orElseThrow(this::movedOn);
-      if (before.isEmpty() && swap(null, next).isPresent()) {
+          markObject
+              .swap(before.map(Stored::etag).orElse(null), next)
+              .orElseThrow(markObject::movedOn);
+      if (before.isEmpty() && markObject.swap(null, next).isPresent()) {
         context.warn(
             "the store at "
                 + folder
                 + " ignores conditional writes, so it would not notice a second copy of this"
                 + " state");
       }
-      carryOut(committed);
+      publish(
+          committed,
+          spoiled ->
+              send(
+                  delivery,
+                  next.uploadNames().indexOf(spoiled.name()),
+                  spoiled.name(),
+                  spoiled.replaces()));
     } catch (TxnException e) {
       throw e.fault() != Fault.PASSING
           ? e
@@ -171,26 +179,36 @@ final class S3Committer implements ReplacingCommitter {
   private BucketMark upload(Delivery delivery, Set<String> superseded) {
     List<String> visible = names.of(delivery.txid(), delivery.rows().files());
     List<BucketMark.Upload> sent = new ArrayList<>();
-    try {
-      for (RowFile file : delivery.rows().files()) {
-        String name = visible.get(sent.size());
-        if (!superseded.contains(name) && buckets.head(folder.plus(name)).isPresent()) {
-          throw inTheWay(name);
-        }
-        sent.add(uploads.send(file, name, delivery.mark(), superseded.contains(name)));
+    for (String name : visible) {
+      if (!superseded.contains(name) && buckets.head(folder.plus(name)).isPresent()) {
+        throw UploadPublisher.inTheWay(folder.plus(name));
       }
-    } catch (IOException e) {
-      throw TxnException.of(Fault.PASSING, "cannot read the staged rows", e);
+    }
+    String witness =
+        visible.isEmpty()
+            ? ""
+            : uploads.start(visible.get(0), "application/octet-stream", Map.of());
+    for (String name : visible) {
+      sent.add(send(delivery, sent.size(), name, superseded.contains(name)));
     }
     return new BucketMark(
         delivery.mark(),
         sent,
-        superseded.stream().filter(name -> !visible.contains(name)).sorted().toList());
+        superseded.stream().filter(name -> !visible.contains(name)).sorted().toList(),
+        witness);
+  }
+
+  private BucketMark.Upload send(Delivery delivery, int file, String name, boolean replaces) {
+    try {
+      return uploads.send(delivery.rows().files().get(file), name, delivery.mark(), replaces);
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PASSING, "cannot read the staged rows", e);
+    }
   }
 
   /** Lists the prefix as it will be once the mark's uploads and deletions are done. */
   private void listAsCommitted(Consumer<String> visitor) {
-    Optional<BucketMark> committed = read().map(Stored::content);
+    Optional<BucketMark> committed = markObject.read().map(Stored::content);
     committed.ifPresent(mark -> mark.uploadNames().forEach(visitor));
     Set<String> deleted = Set.copyOf(committed.map(BucketMark::deletions).orElse(List.of()));
     buckets.list(
@@ -206,82 +224,19 @@ final class S3Committer implements ReplacingCommitter {
 
   /** The mark, once all that it lists is done. */
   private Optional<Stored> recover() {
-    Optional<Stored> found = read();
+    Optional<Stored> found = markObject.read();
     if (found.isPresent() && !found.get().content().isCarriedOut()) {
-      carryOut(found.get());
-      return read();
+      publish(found.get(), null);
+      return markObject.read();
     }
     return found;
   }
 
-  private Optional<Stored> read() {
-    return buckets
-        .askUnless(
-            markPlace,
-            s3 ->
-                s3.getObjectAsBytes(
-                    request -> request.bucket(markPlace.bucket()).key(markPlace.key())),
-            Buckets.status(Buckets.NOT_FOUND))
-        .map(
-            object ->
-                new Stored(
-                    BucketMark.parse(object.asByteArray(), markPlace, names),
-                    object.response().eTag()));
-  }
-
-  private void carryOut(Stored committed) {
-    BucketMark content = committed.content();
-    if (content.isCarriedOut()) {
-      return;
+  private void publish(Stored committed, UploadPublisher.@Nullable Resender resender) {
+    if (!committed.content().isCarriedOut()) {
+      held.forget();
+      publisher.publish(committed, resender);
     }
-    held.forget();
-    // Deletions first, so that a reader never sees a row in both its old and its new place.
-    for (String name : content.deletions()) {
-      buckets.delete(folder.plus(name));
-    }
-    for (BucketMark.Upload upload : content.uploads()) {
-      if (!uploads.complete(upload)) {
-        Optional<HeadObjectResponse> there = buckets.head(folder.plus(upload.name()));
-        boolean isOurs = there.filter(object -> Uploads.isOf(object, content.mark())).isPresent();
-        if (there.isPresent() && !isOurs && !upload.replaces()) {
-          throw inTheWay(upload.name());
-        } else if (!isOurs) {
-          context.warn(
-              folder.plus(upload.name())
-                  + " was committed before a crash, and is not there: a consumer has taken it, or a"
-                  + " lifecycle rule has aborted its upload. If no consumer has it, run txn replay"
-                  + " --txid "
-                  + names.parse(upload.name()).orElseThrow().txid());
-        }
-      }
-    }
-    // So that the doubt above arises only after a crash. If the mark has moved on, its writer has
-    // done all this too.
-    swap(committed.etag(), new BucketMark(content.mark(), List.of(), List.of()));
-  }
-
-  /**
-   * Writes the mark if it has this ETag, or with null if there is none. Otherwise the result is
-   * empty.
-   */
-  private Optional<Stored> swap(@Nullable String etag, BucketMark next) {
-    byte[] bytes = next.bytes();
-    return buckets
-        .askUnless(
-            markPlace,
-            s3 ->
-                s3.putObject(
-                    request ->
-                        request
-                            .bucket(markPlace.bucket())
-                            .key(markPlace.key())
-                            .ifMatch(etag)
-                            .ifNoneMatch(etag == null ? "*" : null)
-                            .contentType("application/json")
-                            .contentMD5(Uploads.md5Of(ByteBuffer.wrap(bytes))),
-                    RequestBody.fromBytes(bytes)),
-            Buckets.status(Buckets.CONDITION_FAILED, Buckets.NOT_FOUND))
-        .map(written -> new Stored(next, written.eTag()));
   }
 
   private <T> Optional<T> tidying(Supplier<T> step) {
@@ -291,16 +246,5 @@ final class S3Committer implements ReplacingCommitter {
       context.warn("cannot clear away unfinished uploads: " + e.getMessage());
       return Optional.empty();
     }
-  }
-
-  private TxnException inTheWay(String name) {
-    return new TxnException(
-        Fault.PERMANENT,
-        folder.plus(name) + " is in the way, and txn never overwrites an object",
-        "move it away, and run the same command again");
-  }
-
-  private TxnException movedOn() {
-    return Mark.unexpected(markPlace.toString());
   }
 }

@@ -40,7 +40,8 @@ public final class SharedPrefix implements SharedFolder.Factory {
     @Override
     public void put(Path file, String name) throws IOException {
       Uploads uploads = new Uploads(buckets, prefix);
-      if (!uploads.complete(uploads.send(file, name, "application/octet-stream", Map.of(), true))) {
+      if (uploads.complete(uploads.send(file, name, "application/octet-stream", Map.of(), true))
+          != Uploads.Completion.DONE) {
         throw new IOException("the upload of " + prefix.plus(name) + " was aborted");
       }
     }

@@ -1,5 +1,6 @@
 package dev.txn.plugins.s3;
 
+import dev.txn.api.TxnException;
 import dev.txn.api.output.Compression;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.RowFile;
@@ -22,6 +23,7 @@ import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.MultipartUpload;
+import software.amazon.awssdk.services.s3.model.S3Exception;
 
 /**
  * The multipart uploads under one prefix. Nobody sees one until it is completed, and that can
@@ -34,6 +36,32 @@ record Uploads(Buckets buckets, Address folder) {
   /** The metadata by which an object is known to come from a delivery. */
   private static final String DELIVERY = "txn-delivery";
 
+  /** How a request to complete an upload has ended. */
+  enum Completion {
+    DONE,
+    /** The store no longer has the upload, or another object has its name. */
+    REFUSED,
+    /** Another request on the key came between. Amazon then wants the whole upload sent again. */
+    CONFLICT
+  }
+
+  /** Returns the id of a new upload. */
+  String start(String name, String type, Map<String, String> metadata) {
+    Address object = folder.plus(name);
+    return buckets
+        .ask(
+            object,
+            s3 ->
+                s3.createMultipartUpload(
+                    request ->
+                        request
+                            .bucket(object.bucket())
+                            .key(object.key())
+                            .contentType(type)
+                            .metadata(metadata)))
+        .uploadId();
+  }
+
   BucketMark.Upload send(RowFile file, String name, Mark mark, boolean replaces)
       throws IOException {
     return send(
@@ -44,19 +72,7 @@ record Uploads(Buckets buckets, Address folder) {
       Path file, String name, String type, Map<String, String> metadata, boolean replaces)
       throws IOException {
     Address object = folder.plus(name);
-    String id =
-        buckets
-            .ask(
-                object,
-                s3 ->
-                    s3.createMultipartUpload(
-                        request ->
-                            request
-                                .bucket(object.bucket())
-                                .key(object.key())
-                                .contentType(type)
-                                .metadata(metadata)))
-            .uploadId();
+    String id = start(name, type, metadata);
     List<String> parts = new ArrayList<>();
     try (InputStream in = Files.newInputStream(file)) {
       long size = Files.size(file);
@@ -89,28 +105,34 @@ record Uploads(Buckets buckets, Address folder) {
     return new BucketMark.Upload(name, id, parts, replaces);
   }
 
-  /** Makes the object appear. False if the store no longer has the upload. */
-  boolean complete(BucketMark.Upload upload) {
+  /** Makes the object appear. */
+  Completion complete(BucketMark.Upload upload) {
     Address object = folder.plus(upload.name());
     List<CompletedPart> parts =
         IntStream.range(0, upload.parts().size())
             .mapToObj(
                 i -> CompletedPart.builder().partNumber(i + 1).eTag(upload.parts().get(i)).build())
             .toList();
-    return buckets
-        .askUnless(
-            object,
-            s3 ->
-                s3.completeMultipartUpload(
-                    request ->
-                        request
-                            .bucket(object.bucket())
-                            .key(object.key())
-                            .uploadId(upload.id())
-                            .multipartUpload(all -> all.parts(parts))
-                            .ifNoneMatch(upload.replaces() ? null : "*")),
-            Buckets.status(Buckets.NOT_FOUND, Buckets.CONDITION_FAILED))
-        .isPresent();
+    try {
+      buckets.ask(
+          object,
+          s3 ->
+              s3.completeMultipartUpload(
+                  request ->
+                      request
+                          .bucket(object.bucket())
+                          .key(object.key())
+                          .uploadId(upload.id())
+                          .multipartUpload(all -> all.parts(parts))
+                          .ifNoneMatch(upload.replaces() ? null : "*")));
+      return Completion.DONE;
+    } catch (TxnException e) {
+      return switch (e.getCause() instanceof S3Exception refusal ? refusal.statusCode() : 0) {
+        case Buckets.NOT_FOUND, Buckets.CONDITION_FAILED -> Completion.REFUSED;
+        case Buckets.CONFLICT -> Completion.CONFLICT;
+        default -> throw e;
+      };
+    }
   }
 
   static boolean isOf(HeadObjectResponse object, Mark mark) {
@@ -138,12 +160,16 @@ record Uploads(Buckets buckets, Address folder) {
   }
 
   void abort(MultipartUpload upload) {
+    abort(upload.key().substring(folder.key().length()), upload.uploadId());
+  }
+
+  void abort(String name, String id) {
+    Address object = folder.plus(name);
     buckets.askUnless(
-        folder.with(upload.key()),
+        object,
         s3 ->
             s3.abortMultipartUpload(
-                request ->
-                    request.bucket(folder.bucket()).key(upload.key()).uploadId(upload.uploadId())),
+                request -> request.bucket(object.bucket()).key(object.key()).uploadId(id)),
         Buckets.status(Buckets.NOT_FOUND));
   }
 
