@@ -6,6 +6,7 @@ import dev.txn.api.output.Encoding;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.settings.ByteSize;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Transform;
@@ -127,7 +128,9 @@ public final class SqlEngine implements AutoCloseable {
     try (Database database = new Database(root.duplicate())) {
       return new ParquetFile(name, file, database);
     } catch (SQLException e) {
-      throw ParquetFile.unreadable(name, file, e);
+      throw ParquetFile.isCutShort(file)
+          ? new DamagedInput(name, "is cut short: it lacks the footer of a Parquet file", e)
+          : ParquetFile.unreadable(name, file, e);
     }
   }
 
