@@ -30,6 +30,9 @@ import java.util.function.IntSupplier;
 final class MetricsFile {
   private static final Duration REFRESHED_EVERY = Duration.ofSeconds(15);
 
+  /** For the backlog. Nobody watches, so a large listing gets more time than in txn inspect. */
+  private static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
+
   private final Path file;
   private final Aim aim;
   private final Invocation invocation;
@@ -108,8 +111,8 @@ final class MetricsFile {
                       OutputStream.nullOutputStream()),
                   false,
                   false));
-      name = target.home().name();
-      return Metrics.of(Inspect.execute(target, null, false, null));
+      name = target.likelyHome().name();
+      return Metrics.of(Inspect.execute(target, null, false, null, LONGEST_WAIT));
     } catch (TxnException | UncheckedIOException e) {
       return new Metrics(name);
     }

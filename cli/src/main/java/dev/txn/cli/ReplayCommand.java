@@ -57,6 +57,13 @@ final class ReplayCommand implements TxnCommand.Action {
   @Option(names = "--current-lookups", description = "Join the lookups as they now are.")
   private boolean currentLookups;
 
+  @Option(
+      names = "--redo-later",
+      description =
+          "Also redo the later transactions that keyed outputs or dedupe need, from the input that"
+              + " they committed.")
+  private boolean redoLater;
+
   @Mixin private Leniency leniency = new Leniency();
   @Mixin private Where where = new Where();
   @Mixin private Consent consent = new Consent();
@@ -72,7 +79,7 @@ final class ReplayCommand implements TxnCommand.Action {
     Host host = loaded.host();
     Pipeline pipeline = leniency.applyTo(loaded.pipeline());
     Replay.Options options =
-        new Replay.Options(output, dryRun, append, acceptChanged, currentLookups);
+        new Replay.Options(output, dryRun, append, acceptChanged, currentLookups, redoLater);
     if (print && where.master() != null) {
       throw new TxnException(
           Fault.WRONG_USAGE, "--print reads on this machine", "leave --spark out");
@@ -90,6 +97,13 @@ final class ReplayCommand implements TxnCommand.Action {
                                 show("compared", consent.isGiven() ? List.of() : compared, console),
                             consent.of(invocation, console)));
     show(dryRun ? "compared" : "replayed", results, console);
+    if (!acceptChanged
+        && !console.isJson()
+        && results.stream().anyMatch(Replay.Result::fromKeptInput)) {
+      console.report(
+          "The source was not asked for input that is kept. To read it again, add"
+              + " --accept-changed.");
+    }
     if (dryRun && !console.isJson()) {
       console.report("Nothing was changed.");
     }
@@ -107,7 +121,8 @@ final class ReplayCommand implements TxnCommand.Action {
                       + ": transaction "
                       + result.txid()
                       + ": input "
-                      + (result.inputChanged() ? "as it now is (" : "unchanged (")
+                      + describeInput(result)
+                      + " ("
                       + Words.records(result.records(), result.rejected())
                       + ")"));
       for (OutputStanding each : result.outputs()) {
@@ -120,6 +135,13 @@ final class ReplayCommand implements TxnCommand.Action {
       }
       console.done(type, result, lines);
     }
+  }
+
+  private static String describeInput(Replay.Result result) {
+    if (result.fromKeptInput()) {
+      return "from the kept copy";
+    }
+    return result.inputChanged() ? "as it now is" : "unchanged";
   }
 
   private static void sample(String sign, List<String> some, long all, List<String> lines) {

@@ -9,9 +9,12 @@ import dev.txn.cli.console.Invocation;
 import dev.txn.cli.console.Narrator;
 import dev.txn.cli.console.ProgressLine;
 import dev.txn.cli.text.Words;
+import dev.txn.engine.operation.RefusedRun;
 import dev.txn.engine.operation.Run;
+import dev.txn.engine.operation.Target;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.protocol.Budget;
+import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Ticker;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -94,10 +97,20 @@ final class RunCommand implements TxnCommand.Action {
       console.beQuiet();
     }
     if (metrics == null) {
-      return run(invocation, console);
+      return runOrRecordRefusal(invocation, console);
     }
     return new MetricsFile(invocation.workingFolder().resolve(metrics), aim, invocation, console)
-        .around(() -> console.guard(() -> run(invocation, console)), follow);
+        .around(() -> console.guard(() -> runOrRecordRefusal(invocation, console)), follow);
+  }
+
+  private int runOrRecordRefusal(Invocation invocation, Console console) {
+    Target target = aim.find(invocation, console);
+    try {
+      return run(invocation, console);
+    } catch (TxnException refusal) {
+      RefusedRun.record(target, refusal);
+      throw refusal;
+    }
   }
 
   @SuppressWarnings("try") // The line only has to be there.
@@ -129,9 +142,10 @@ final class RunCommand implements TxnCommand.Action {
               .put("unfinished", result.unfinished())
               .put("differences", result.differences())
               .put("stopped", result.stopped())
-              .put("out_of_time", result.outOfTime()));
+              .put("out_of_time", result.outOfTime())
+              .set("unchecked_outputs", Json.tree(result.uncheckedOutputs())));
     } else if (!quiet && failure == null) {
-      console.report(result.pipeline() + ": " + summary(result));
+      console.report(result.pipeline() + ": " + summary(result) + unchecked(result));
     }
     if (failure != null) {
       return console.failure(
@@ -166,6 +180,14 @@ final class RunCommand implements TxnCommand.Action {
         + (result.unfinished() == 0
             ? ""
             : " The next run finishes " + Words.count(result.unfinished(), "transaction") + ".");
+  }
+
+  private static String unchecked(Run.Result result) {
+    return result.uncheckedOutputs().isEmpty() || result.committed() > 0
+        ? ""
+        : " Not checked, since they are on servers: "
+            + String.join(", ", result.uncheckedOutputs())
+            + ".";
   }
 
   private static String standing(Run.Result result) {

@@ -44,20 +44,34 @@ final class VerifyCommand implements TxnCommand.Action {
             + " verified, "
             + Words.count(result.differences().size(), "difference")
             + "."
-            + (result.skipped() == 0
+            + (result.lacking() == 0
                 ? ""
-                : " Outputs may lack the " + Words.number(result.skipped()) + " that were skipped.")
+                : " Outputs may lack the " + Words.number(result.lacking()) + " that were skipped.")
             + (result.beyondReplay() == 0
                 ? ""
                 : " The input of "
                     + Words.number(result.beyondReplay())
                     + " is no longer to be had."));
-    if (!result.differences().isEmpty()) {
+    result
+        .leftOut()
+        .forEach(
+            what ->
+                lines.add(
+                    "  Not examined: "
+                        + Character.toLowerCase(what.charAt(0))
+                        + what.substring(1)));
+    if (result.hasExtraRows()) {
+      lines.add(
+          "txn adopt"
+              + aim.argument()
+              + " --remove-extra removes the rows that the log does not know, and --keep-extra"
+              + " accepts them.");
+    } else if (!result.differences().isEmpty()) {
       lines.add(
           "txn replay"
               + aim.argument()
-              + " --txid N.. puts the outputs right from there; with --accept-changed it takes a"
-              + " changed input.");
+              + " --txid N.. puts the outputs right from there. To take a changed input, give"
+              + " --txid N --accept-changed --redo-later.");
     }
     console.done("verified", result, lines);
     return result.differences().isEmpty() ? ExitCodes.DONE : ExitCodes.DIFFERENCE;

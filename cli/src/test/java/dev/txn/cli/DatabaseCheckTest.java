@@ -135,6 +135,7 @@ class DatabaseCheckTest extends InFolder {
     Files.delete(folder.resolve("new.db"));
     txn("check").exits(4).says("lost this pipeline's mark");
     txn("verify").exits(4);
+    txn("run").exits(4);
     txn("inspect");
     assertThat(folder.resolve("new.db")).doesNotExist();
   }

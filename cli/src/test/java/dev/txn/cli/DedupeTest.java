@@ -109,9 +109,7 @@ class DedupeTest extends InFolder {
     ids("in/b", 2, 3);
     run();
     ids("in/a", 1, 3);
-    txn("replay", "--txid", "1", "--accept-changed", "--yes")
-        .exits(2)
-        .says("--txid 1.. --accept-changed");
+    txn("replay", "--txid", "1", "--accept-changed", "--yes").exits(2).says("--redo-later");
     pipeline(DEDUPING.replace("settle", "on_change: replace, settle"));
     run().says("transaction 2 had to be redone");
     assertThat(idsIn("out")).containsExactly(1L, 3L, 2L);

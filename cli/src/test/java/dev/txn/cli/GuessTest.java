@@ -3,6 +3,8 @@ package dev.txn.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -141,5 +143,18 @@ class GuessTest extends InFolder {
 
     txn("run").exits(2).says("idd");
     assertThat(folder.resolve(".txn")).doesNotExist();
+  }
+
+  @Test
+  void guessingEndsAtTheTimeout() throws IOException {
+    // Gzip members can be joined, so this is a small file of 8 GB of empty lines.
+    byte[] member = gzip("\n".repeat(1 << 23));
+    try (OutputStream out = Files.newOutputStream(write("in/empty.gz", ""))) {
+      for (int i = 0; i < 1000; i++) {
+        out.write(member);
+      }
+    }
+    pipeline(IDS.replace(", columns: {id: bigint}", "") + "timeout: 200ms\n");
+    txn("run").exits(1).says("guessing the columns was not done after 200ms");
   }
 }

@@ -133,6 +133,9 @@ class HealthTest extends InFolder {
   void quietPrintsOnlyWhatNeedsAPerson() throws IOException {
     pipeline(IDS.replace(", columns: {id: bigint}", "") + TO_OUT);
     ids("in/1", 1);
+    assertThat(txn("run", "--quiet").exits(0).err())
+        .matches("note: p: a new state is created in .*\n");
+    ids("in/1b", 1);
     assertThat(txn("run", "--quiet")).isEqualTo(new Ran(0, "", ""));
     write("in/2", "poison\n");
     txn("run", "--quiet").exits(1).says("in/2:1");
@@ -168,7 +171,10 @@ class HealthTest extends InFolder {
     append("pipeline.yaml", "wrong: key\n");
     assertThat(metricsAfter(2)).containsEntry("records", "2");
     pipeline("{{{");
-    assertThat(metricsAfter(2)).doesNotContainKey("records");
+    assertThat(metricsAfter(2)).containsEntry("records", "2");
+    assertThat(folder.resolve("m/p.prom"))
+        .content(UTF_8)
+        .contains("txn_run_exit_code{pipeline=\"p\\\"é\"} 2\n");
   }
 
   @Test

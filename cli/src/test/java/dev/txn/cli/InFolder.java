@@ -57,6 +57,11 @@ abstract class InFolder {
       return this;
     }
 
+    /** What it said on standard error, less the note that every first run gives. */
+    String remarks() {
+      return err.replaceFirst("note: .*: a new state is created in .*\n", "");
+    }
+
     JsonNode json() {
       return parse(out);
     }

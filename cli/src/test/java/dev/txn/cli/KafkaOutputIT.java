@@ -118,6 +118,7 @@ class KafkaOutputIT extends WithKafka {
       writer.send(new ProducerRecord<>(out, "live")).get();
       writer.send(new ProducerRecord<>(marks, "mark", "txn-mark 9 ")).get();
       assertThat(peekedTxid()).contains(1L);
+      lookInEveryWay();
       writer.commitTransaction();
     }
     assertThatThrownBy(this::peekedTxid).hasMessageContaining("has format 9");

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -238,6 +240,19 @@ class KafkaSourceIT extends WithKafka {
         .says("{\"id\":1,\"v\":\"x,y\",\"_key\":\"a\"}");
     preview.apply("format: csv, columns: {id: bigint}").exits(1).says(in + "/0:0: ");
     preview.apply("format: lines").exits(0).says("{\"line\":\"1,\\\"x,y\\\"\",\"_key\":\"a\"}");
+  }
+
+  @Test
+  void inspectDoesNotWaitForABrokerThatDoesNotAnswer() throws Exception {
+    topic(1);
+    send(0, 1, 1);
+    String yaml = reading("timeout: 1h") + TO_OUT;
+    pipeline(yaml);
+    run();
+    try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
+      pipeline(yaml.replace(BROKERS, "127.0.0.1:" + silent.getLocalPort()));
+      finish(start("inspect")).exits(0).says("the source did not answer within 5s", "committed");
+    }
   }
 
   @Test

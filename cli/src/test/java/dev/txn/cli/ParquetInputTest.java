@@ -6,6 +6,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ParquetInputTest extends InFolder {
   private static final String PARQUET = IDS.replace("jsonl, columns: {id: bigint}", "parquet");
@@ -76,5 +79,55 @@ class ParquetInputTest extends InFolder {
     run();
 
     assertThat(idsIn("out")).containsExactly(0L, 1L, 2L, 0L, 1L, 2L);
+  }
+
+  /** pyarrow wrote these files, since DuckDB cannot write their types. */
+  private void copyIn(String name) throws Exception {
+    write(
+        "in/" + name, Files.readAllBytes(Path.of("src/test/resources/parquet", name + ".parquet")));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          int96-nanos         | 2023-11-14T22:13:20.123456789
+          int96-nanos-in-list | ["2023-11-14T22:13:20.123456789"]
+          int96-micros        | 9999-12-31T23:59:59.999999
+          utc-nanos           | 2023-11-14 22:13:20.123456789+00
+          """)
+  void noTimeIsCut(String file, String value) throws Exception {
+    copyIn(file);
+    pipeline(PARQUET);
+    assertThat(run().out()).contains(value);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "int96-nanos, timestamp, 2023-11-14T22:13:20.123456",
+    "utc-nanos, timestamptz, 2023-11-14T22:13:20.123456Z"
+  })
+  void nanosecondsThatADeclaredTypeWouldCutMakeABadRecord(String file, String type, String kept)
+      throws Exception {
+    copyIn(file);
+    pipeline(
+        PARQUET.replace("parquet", "parquet, columns: {id: bigint, at: " + type + "}")
+            + "on_bad_record: reject\n");
+    assertThat(run().out()).isEqualTo("{\"id\":2,\"at\":\"" + kept + "\"}\n");
+    assertThat(query("select raw from rejects").get(0)).contains("20.123456789");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"wide-decimal", "wide-decimal-in-list"})
+  void aDecimalOfMoreThan38DigitsIsRefusedUnlessItIsLeftOut(String file) throws Exception {
+    copyIn(file);
+    pipeline(PARQUET);
+    txn("run").exits(1).says("in/" + file + ": \"amount", "decimal(50,3)");
+    String withoutIt = PARQUET.replace("parquet", "parquet, columns: {id: bigint}");
+    pipeline(withoutIt + "lookups: {l: {type: parquet, path: in/" + file + "}}\n");
+    txn("run").exits(1).says("lookup \"l\"", "decimal(50,3)");
+    pipeline(withoutIt);
+    assertThat(run().out()).isEqualTo("{\"id\":1}\n");
   }
 }

@@ -188,4 +188,17 @@ class PipelineFileTest extends InFolder {
     assertThat(txn("run", "--max-txns", "0", "--json").exits(2).json().get("exit_code").asInt())
         .isEqualTo(2);
   }
+
+  @Test
+  void aliasesAndVariablesCannotMultiplyALongText() throws IOException {
+    String text = "x".repeat(400_000);
+    pipeline(IDS + "steps: {a: &long " + text + "}\nchecks: [" + "*long, ".repeat(1000) + "]\n");
+    assertThat(txn("run").exits(2).says("more than 4MiB of text with every alias spelt out").err())
+        .hasSizeLessThan(1000);
+    environment.put("LONG", text);
+    pipeline(IDS + "steps:\n  a: " + "${LONG}".repeat(1000) + "\n");
+    txn("run").exits(2).says("the variables fill in more than 16MiB");
+    pipeline(IDS + "mode: " + text + "\n");
+    assertThat(txn("run").exits(2).err()).hasSizeLessThan(5000);
+  }
 }

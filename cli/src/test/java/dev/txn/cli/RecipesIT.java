@@ -101,7 +101,7 @@ class RecipesIT extends RealProcess {
     shell("rm -r .txn");
     txn("run").exits(4);
     follow("The state is lost");
-    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L, 3L);
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
     assertThat(query("select id from totals")).containsExactly("6");
   }
 

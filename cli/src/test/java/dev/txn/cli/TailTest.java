@@ -294,7 +294,7 @@ class TailTest extends WithLogs {
           shell(": >logs/app.log");
         }
         case 4, 5 ->
-            assertThat(txn("run", "--max-txns", "" + (1 + random.nextInt(3))).exits(0).err())
+            assertThat(txn("run", "--max-txns", "" + (1 + random.nextInt(3))).exits(0).remarks())
                 .isEmpty();
         default -> {
           int first = last + 1;

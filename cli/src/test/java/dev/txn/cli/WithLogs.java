@@ -37,6 +37,6 @@ abstract class WithLogs extends InFolder {
   }
 
   void runQuietly() {
-    assertThat(run().err()).isEmpty();
+    assertThat(run().remarks()).isEmpty();
   }
 }

@@ -106,11 +106,16 @@ public final class Console {
 
   public void note(String message) {
     if (!isQuiet) {
-      remark(
-          Tone.PLAIN,
-          json ? Json.text(event("note").put("message", message)) : "note: " + message,
-          null);
+      announce(message);
     }
+  }
+
+  /** Shows a note, also in a quiet run. */
+  public void announce(String message) {
+    remark(
+        Tone.PLAIN,
+        json ? Json.text(event("note").put("message", message)) : "note: " + message,
+        null);
   }
 
   /** Shows what is wrong, or doubtful, at a place in a pipeline file. */

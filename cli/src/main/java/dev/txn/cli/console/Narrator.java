@@ -8,6 +8,7 @@ import dev.txn.engine.operation.Inspect;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.protocol.RunListener;
 import dev.txn.engine.support.Meter;
+import dev.txn.engine.support.Secrets;
 import java.io.OutputStream;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +78,7 @@ public final class Narrator implements RunListener {
 
   @Override
   public void finished(Transaction transaction) {
-    Inspect.TransactionView view = Inspect.TransactionView.of(transaction);
+    Inspect.TransactionView view = Inspect.TransactionView.of(transaction, new Secrets());
     String subject = pipeline + ": transaction " + view.txid();
     if (view.status() == Status.SKIPPED) {
       console.warning(subject + " is skipped: " + view.error(), null);
@@ -112,6 +113,11 @@ public final class Narrator implements RunListener {
   @Override
   public void note(String message) {
     console.note(pipeline + ": " + message);
+  }
+
+  @Override
+  public void announce(String message) {
+    console.announce(pipeline + ": " + message);
   }
 
   @Override

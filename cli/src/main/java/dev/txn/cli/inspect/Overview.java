@@ -13,6 +13,7 @@ import dev.txn.cli.text.Words;
 import dev.txn.engine.log.RunFailure;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.operation.Inspect;
+import dev.txn.engine.support.Txids;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -92,6 +93,10 @@ public record Overview(Inspect.Report report, Instant now, Screen screen, String
                       + " is unfinished"
                       + (report.running() ? "" : "; txn run" + target + " finishes it"))));
     }
+    report.outputs().stream()
+        .filter(output -> !output.outdated().isEmpty())
+        .map(this::outdated)
+        .forEach(lines::add);
     lines.add(Tone.PLAIN.line(field("last success", when(report.lastSuccess()))));
     lines.add(
         Tone.PLAIN.line(
@@ -118,6 +123,18 @@ public record Overview(Inspect.Report report, Instant now, Screen screen, String
                             + target
                             + " 'from rejects'")));
     return lines.stream();
+  }
+
+  private Tone.Line outdated(Inspect.OutputView output) {
+    return Tone.DOUBTFUL.line(
+        field(
+            "outdated",
+            "output \""
+                + output.name()
+                + "\" has the older input of "
+                + Txids.describe(output.outdated())
+                + "; see txn verify"
+                + target));
   }
 
   private String when(@Nullable Instant time) {

@@ -58,11 +58,8 @@ public final class TransactionText {
                         share.name()
                             + ": "
                             + Words.count(share.rows(), "row")
-                            + (share.delivered()
-                                ? ", delivered"
-                                : transaction.status() == Status.RETRACTED
-                                    ? ", taken back"
-                                    : ", not known to be delivered"))));
+                            + ", "
+                            + standing(share, transaction.status()))));
     for (Reject reject : report.rejects()) {
       lines.add(field("rejected", reject.source() + ":" + reject.line() + ": " + reject.reason()));
       lines.add(field("", Words.shortened(reject.raw(), SHOWN_OF_A_REJECT)));
@@ -72,5 +69,12 @@ public final class TransactionText {
           "These are the first " + report.rejects().size() + " rejects; --all shows every one.");
     }
     return lines;
+  }
+
+  private static String standing(Inspect.Share share, Status status) {
+    if (share.delivered()) {
+      return share.outdated() ? "delivered from an older version of the input" : "delivered";
+    }
+    return status == Status.RETRACTED ? "taken back" : "not known to be delivered";
   }
 }

@@ -100,11 +100,7 @@ record Rig(PluginContract test, String name, String yaml) {
   }
 
   List<Replay.Result> replayAll() throws IOException {
-    return new Replay(
-            load(),
-            host(),
-            new Selection("1..", null, null, null),
-            new Replay.Options(null, false, false, false, false))
+    return new Replay(load(), host(), new Selection("1..", null, null, null), Replay.Options.PLAIN)
         .deliver(compared -> {}, YES);
   }
 

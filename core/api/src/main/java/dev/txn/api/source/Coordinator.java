@@ -72,7 +72,7 @@ public interface Coordinator<M> extends AutoCloseable {
    * For {@code txn check}, after {@link #refresh}: warns of what may go wrong with this source
    * later, and throws if it plainly cannot be followed. It changes nothing.
    */
-  default void probe() throws IOException {}
+  default void checkSource() throws IOException {}
 
   /** Releases what the coordinator holds. A killed process never calls it. */
   @Override

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +31,7 @@ final class RowMerger {
   private final int[] places;
 
   private final Merge[] rules;
-  private final int[] keyColumns;
+  private final RowKeys keys;
   private final boolean[] isNumber;
 
   RowMerger(Keying keying, List<ResultColumn> held, List<ResultColumn> coming) {
@@ -66,13 +65,7 @@ final class RowMerger {
     for (int i = 0; i < isNumber.length; i++) {
       isNumber[i] = columns.get(places[i]).isNumber();
     }
-    keyColumns = keying.key().stream().mapToInt(name -> indexOf(name, coming)).toArray();
-    if (IntStream.of(keyColumns).anyMatch(index -> index < 0)) {
-      throw new TxnException(
-          Fault.PERMANENT,
-          "the rows were staged for another key",
-          "give the transaction up with txn skip");
-    }
+    keys = new RowKeys(keying, coming);
   }
 
   /** The table's columns afterwards. */
@@ -80,18 +73,9 @@ final class RowMerger {
     return List.copyOf(columns);
   }
 
-  /** A key is the same under any type that spells it alike: 5, 5.00 and "5". */
-  String keyOf(List<String> row) {
-    StringJoiner key = new StringJoiner(",");
-    for (int index : keyColumns) {
-      String token = row.get(index);
-      if (JsonTokens.isNumber(token) && token.indexOf('.') >= 0 && token.indexOf('e') < 0) {
-        token = new BigDecimal(token).stripTrailingZeros().toPlainString();
-      }
-      key.add(
-          JsonTokens.isString(token) || token.equals(JsonTokens.NULL) ? token : '"' + token + '"');
-    }
-    return key.toString();
+  /** The keys of the rows that come. */
+  RowKeys keys() {
+    return keys;
   }
 
   String merge(@Nullable String held, List<String> row) {
@@ -131,7 +115,7 @@ final class RowMerger {
                     "the sum of \""
                         + column.name()
                         + "\" for the key "
-                        + keyOf(row)
+                        + keys.format1KeyOf(row)
                         + " overflows "
                         + column.type().toLowerCase(Locale.ROOT)
                         + ": "

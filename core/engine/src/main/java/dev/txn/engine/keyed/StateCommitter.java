@@ -11,6 +11,7 @@ import dev.txn.api.output.Keying;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.log.StateTable;
 import dev.txn.engine.log.Tables;
+import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import java.io.BufferedReader;
 import java.io.BufferedWriter;
@@ -109,6 +110,32 @@ public final class StateCommitter implements KeyedCommitter {
     }
   }
 
+  /**
+   * Format 1 lost a row where a transaction had two json keys that it spelt alike, but counted
+   * both. A replay from the first transaction mends that.
+   */
+  @Override
+  public Set<Long> alteredTxids() {
+    Tables tables = home().log().tables();
+    boolean hasLostRows =
+        tables
+            .find(home().output())
+            .filter(
+                table ->
+                    new RowKeys(keying, table.columns()).wasSpeltOtherwise()
+                        && tables.countRows(table) != table.rows())
+            .isPresent();
+    return !hasLostRows
+        ? Set.of()
+        : home()
+            .log()
+            .from(1)
+            .map(Transaction::txid)
+            .filter(txid -> fileOf(txid).isPresent())
+            .limit(1)
+            .collect(Collectors.toSet());
+  }
+
   /** Takes every transaction back. */
   public void clear() {
     home().log().tables().clear(home().output());
@@ -141,7 +168,10 @@ public final class StateCommitter implements KeyedCommitter {
       throws IOException {
     Tables tables = home().log().tables();
     List<List<String>> rows = lines.stream().map(JsonTokens::valuesOf).toList();
-    List<String> keys = rows.stream().map(merger::keyOf).toList();
+    List<String> keys = new ArrayList<>(rows.stream().map(merger.keys()::keyOf).toList());
+    if (merger.keys().wasSpeltOtherwise()) {
+      useFormat1Keys(rows, keys, merger, table);
+    }
     List<byte @Nullable []> stored = tables.get(table, keys);
     int added = 0;
     for (int i = 0; i < keys.size(); i++) {
@@ -152,6 +182,21 @@ public final class StateCommitter implements KeyedCommitter {
       added += held == null ? 1 : 0;
     }
     return added;
+  }
+
+  /** A row that format 1 has stored stays under its key, which the undo files name too. */
+  private void useFormat1Keys(
+      List<List<String>> rows, List<String> keys, RowMerger merger, StateTable table) {
+    List<String> oldKeys = rows.stream().map(merger.keys()::format1KeyOf).toList();
+    List<byte @Nullable []> stored = home().log().tables().get(table, oldKeys);
+    RowKeys ofStored = new RowKeys(keying, merger.columns());
+    for (int i = 0; i < keys.size(); i++) {
+      byte[] held = stored.get(i);
+      if (held != null
+          && ofStored.keyOf(JsonTokens.valuesOf(new String(held, UTF_8))).equals(keys.get(i))) {
+        keys.set(i, oldKeys.get(i));
+      }
+    }
   }
 
   private static List<String> some(BufferedReader lines) throws IOException {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,10 +39,19 @@ public record BatchInput(
     return dedupe == null ? 0 : dedupe.duplicates();
   }
 
-  /**
-   * Whether a later reading has found the same in all that the log keeps. Names may have changed.
-   */
-  public boolean agreesWith(BatchInput later) {
+  /** The same reading, with the lookups that other SQL has joined in addition. */
+  public BatchInput alsoJoining(List<Part> more) {
+    return new BatchInput(
+        digest,
+        records,
+        rejected,
+        parts,
+        Stream.concat(lookups.stream(), more.stream()).distinct().toList(),
+        dedupe);
+  }
+
+  /** Whether a later reading has the same digests and counts. Names may have changed. */
+  boolean agreesWith(BatchInput later) {
     return digest.equals(later.digest)
         && rejected == later.rejected
         && lookups.equals(later.lookups)

@@ -125,6 +125,11 @@ final class Change {
       }
     }
     verify(count == input.rejected(), "rejects were lost on the way to the log");
+    return useLookups(txid, input);
+  }
+
+  /** Notes that the transaction needs the lookup files that it joined. */
+  Change useLookups(long txid, BatchInput input) {
     input
         .lookups()
         .forEach(

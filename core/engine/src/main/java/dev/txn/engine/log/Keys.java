@@ -30,6 +30,15 @@ final class Keys {
   /** The first txid that a repair which was given up has left half done. */
   static final String GIVEN_UP = "given-up";
 
+  /** Before a txid: a replay has stored a new reading of it, so that a share may be outdated. */
+  static final String AMENDED = "amended/";
+
+  /** {@link StandIns}. */
+  static final String STAND_INS = "stand-ins";
+
+  /** It exists in a backup, and in a restored state until every output's mark has been checked. */
+  static final String RESTORED = "restored";
+
   /** Before an output's name: its {@link StateTable}. */
   static final String TABLES = "table/";
 
@@ -48,6 +57,13 @@ final class Keys {
   static final String KEPT_BYTES = "kept-bytes";
 
   private Keys() {}
+
+  /**
+   * The highest txid up to which the user keeps the rows in an output that the log does not know.
+   */
+  static String extraKept(String output) {
+    return "extra-kept/" + output;
+  }
 
   static String kept(long txid) {
     return KEPT + sortable(txid);

@@ -5,6 +5,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.support.Json;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -171,6 +172,43 @@ public abstract class LogContents {
   /** The columns under a key from {@link Prepared#columns}. */
   public List<Column> columns(@Nullable String key) {
     return key == null ? List.of() : List.of(require(Keys.columns(key), Column[].class));
+  }
+
+  /**
+   * The transactions of which an output holds rows from an earlier reading of the input than the
+   * log has.
+   */
+  public List<Long> outdatedIn(String output) {
+    List<Long> txids = new ArrayList<>();
+    storage.scan(
+        Keys.AMENDED,
+        (key, value) -> {
+          Transaction amended = get(Keys.txidAfter(Keys.AMENDED, key));
+          if (amended.status() != Status.RETRACTED
+              && amended.shareOf(output).filter(OutputRecord::holdsOutdatedRows).isPresent()) {
+            txids.add(amended.txid());
+          }
+          return true;
+        });
+    return txids;
+  }
+
+  /** What reports show for each secret that the metadata holds. */
+  public Map<String, String> standIns() {
+    return read(Keys.STAND_INS, StandIns.class).map(StandIns::byValue).orElse(Map.of());
+  }
+
+  /** Whether this state comes from a backup, and has not been held against every output since. */
+  public boolean isNewlyRestored() {
+    return storage.get(Keys.RESTORED) != null;
+  }
+
+  /**
+   * The txid up to which the user has chosen to keep an output's rows that the log does not know; 0
+   * if they have not.
+   */
+  public long extraKeptUpTo(String output) {
+    return read(Keys.extraKept(output), Long.class).orElse(0L);
   }
 
   public Optional<RunFailure> lastFailure() {

@@ -1,14 +1,38 @@
 package dev.txn.engine.log;
 
 import dev.txn.api.output.Mark;
+import java.util.List;
 
 /**
  * One output's share of a transaction.
  *
  * @param mark what the destination shows once it has the rows
  * @param delivered whether that is known to have happened
+ * @param outdated whether a replay has since stored another reading of the input, which gives this
+ *     output other rows
  */
-public record OutputRecord(StagedOutput staged, Mark mark, boolean delivered) {
+public record OutputRecord(StagedOutput staged, Mark mark, boolean delivered, boolean outdated) {
+
+  /** A share of the reading that the log has. */
+  public OutputRecord(StagedOutput staged, Mark mark, boolean delivered) {
+    this(staged, mark, delivered, false);
+  }
+
+  /** The share once the log has a new reading, which gives the outputs these rows. */
+  public OutputRecord beside(List<StagedOutput> ofNewReading) {
+    return new OutputRecord(
+        staged,
+        mark,
+        delivered,
+        ofNewReading.stream()
+            .noneMatch(rows -> rows.name().equals(name()) && rows.hasSameRowsAs(staged)));
+  }
+
+  /** Whether the output holds rows of an earlier reading of the input than the log's. */
+  public boolean holdsOutdatedRows() {
+    return delivered && outdated;
+  }
+
   OutputRecord named(String name) {
     return new OutputRecord(
         new StagedOutput(
@@ -19,15 +43,16 @@ public record OutputRecord(StagedOutput staged, Mark mark, boolean delivered) {
             staged.columns(),
             staged.keying()),
         mark,
-        delivered);
+        delivered,
+        outdated);
   }
 
   OutputRecord landed() {
-    return new OutputRecord(staged, mark, true);
+    return new OutputRecord(staged, mark, true, outdated);
   }
 
   OutputRecord withdrawn() {
-    return new OutputRecord(staged, mark, false);
+    return new OutputRecord(staged, mark, false, outdated);
   }
 
   public String name() {

@@ -3,6 +3,7 @@ package dev.txn.engine.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.rows.Utf8;
+import dev.txn.engine.support.Secrets;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
@@ -23,5 +24,14 @@ public record Reject(
         reason,
         new String(raw, UTF_8),
         isText ? null : Base64.getEncoder().encodeToString(raw));
+  }
+
+  /**
+   * Files may be moved, and the secrets that are masked in a record depend on who runs txn. So
+   * neither counts.
+   */
+  boolean isSameRecordAs(Reject other) {
+    return line == other.line
+        && (raw.equals(other.raw) || Secrets.mayBeMasked(raw) || Secrets.mayBeMasked(other.raw));
   }
 }

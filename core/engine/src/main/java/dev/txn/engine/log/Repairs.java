@@ -157,6 +157,14 @@ public final class Repairs {
     new Change(log).output(output, state -> state.confirming(mark)).write();
   }
 
+  /**
+   * Records that the user keeps the rows up to this txid that an output has and the log does not
+   * know.
+   */
+  public void keepExtra(String output, long txid) {
+    new Change(log).put(Keys.extraKept(output), txid).write();
+  }
+
   public void adopt(Adopted adopted) {
     verify(log.intent().isEmpty(), "outputs are adopted while a repair is unfinished");
     Change change = new Change(log).put(Keys.OUTPUTS, adopted.outputs());
@@ -198,7 +206,7 @@ public final class Repairs {
     verify(txid < log.progress().oldestUnfinished(), "an unfinished transaction is amended");
     Prepared decision = reading.decision();
     Prepared old = before.prepared();
-    change.putFindings(txid, reading);
+    change.putFindings(txid, reading).put(Keys.AMENDED + Keys.sortable(txid), true);
     LongStream.range(decision.input().rejected(), old == null ? 0 : old.input().rejected())
         .forEach(index -> change.delete(Keys.reject(txid, index)));
     if (before.status() == Status.COMMITTED) {

@@ -9,6 +9,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Ticker;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -54,6 +55,7 @@ final class RocksStorage implements Storage {
   private final Options options;
   private final RocksDB database;
   private @Nullable FileChannel stamp;
+  private @Nullable Stamp olderStamp;
   private boolean written;
   private boolean failed;
   private boolean closed;
@@ -83,7 +85,7 @@ final class RocksStorage implements Storage {
         });
   }
 
-  /** Creates a state's database with every entry of this one. */
+  /** Creates a state's database with every entry of this one, marked as a copy. */
   void copyTo(StateFolder other) {
     build(
         other,
@@ -94,6 +96,7 @@ final class RocksStorage implements Storage {
               copy.put(entry.key(), entry.value());
             }
             entry.status();
+            copy.put(Keys.RESTORED.getBytes(UTF_8), Json.bytes(true));
             copy.flush(wait);
           }
         });
@@ -122,12 +125,13 @@ final class RocksStorage implements Storage {
 
   static RocksStorage openForWriting(StateFolder folder) {
     try {
-      long synced = Stamp.read(folder);
+      Stamp found = Stamp.read(folder);
       if (!location(folder).equals(folder.database())) {
         Files.move(location(folder), folder.database(), StandardCopyOption.ATOMIC_MOVE);
         Durable.sync(folder.path());
       }
-      RocksStorage storage = open(folder, synced, true);
+      RocksStorage storage = open(folder, found.sequence(), true);
+      storage.olderStamp = found.version() < Stamp.FORMAT_VERSION ? found : null;
       try {
         storage.stamp = FileChannel.open(folder.stamp(), StandardOpenOption.WRITE);
       } catch (IOException e) {
@@ -143,7 +147,7 @@ final class RocksStorage implements Storage {
   static RocksStorage openForReading(StateFolder folder) {
     for (int tries = 1; ; tries++) {
       try {
-        return open(folder, Stamp.read(folder), false);
+        return open(folder, Stamp.read(folder).sequence(), false);
       } catch (IOException | RocksDBException | TxnException e) {
         if (tries == READER_TRIES) {
           throw explain(folder, e);
@@ -267,6 +271,12 @@ final class RocksStorage implements Storage {
     FileChannel stampFile = requireNonNull(stamp, "the state is open for reading only");
     try {
       written = true;
+      if (olderStamp != null) {
+        // Before the first write in today's format, so that an older txn never opens that.
+        stampFile.write(Stamp.encode(olderStamp.sequence()), 0);
+        stampFile.force(false);
+        olderStamp = null;
+      }
       batch.applyTo(database, sync);
       if (sync) {
         // The stamp needs no sync of its own: it may lag behind the log, and only must never lead.

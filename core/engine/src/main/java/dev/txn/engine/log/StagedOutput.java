@@ -34,6 +34,19 @@ public record StagedOutput(
   }
 
   public boolean hasSameRowsAs(StagedOutput other) {
-    return digest.equals(other.digest) && Objects.equals(keying, other.keying);
+    return digest.equals(other.digest)
+        && Objects.equals(keying, other.keying)
+        && hasSameTypesAs(other);
+  }
+
+  /**
+   * The digest is of the rows' text, which is the same for a date and for the varchar that spells
+   * it.
+   */
+  public boolean hasSameTypesAs(StagedOutput other) {
+    return rows == 0
+        || columns.isEmpty()
+        || other.columns.isEmpty()
+        || columns.equals(other.columns);
   }
 }

@@ -20,6 +20,15 @@ import java.util.function.Function;
 
 /** The part of the state that holds the files of attempts, one folder for each. */
 public record Staging(Path root) {
+  /** A new one in the machine's temporary folder, for a command that leaves the state alone. */
+  public static Staging temporary() {
+    try {
+      return new Staging(Files.createTempDirectory("txn-"));
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot make a temporary folder", e);
+    }
+  }
+
   /**
    * A folder that no other attempt has had. Txid and number alone would not do: an opaque txid can
    * be planned again while a cancelled attempt at it is still writing.

@@ -22,21 +22,20 @@ import java.util.zip.CRC32C;
  *
  * <p>It is one line of fixed length, overwritten in place: {@code txn-state VERSION SEQUENCE CRC}.
  */
-final class Stamp {
-  static final int FORMAT_VERSION = 1;
+record Stamp(int version, long sequence) {
+  /** Format 2 reads all of format 1 as it is, and adds what an older txn would drop or misread. */
+  static final int FORMAT_VERSION = 2;
 
   private static final Pattern VERSION = Pattern.compile("txn-state (\\d{1,9}) ");
-  private static final Pattern SEQUENCE = Pattern.compile("txn-state \\d+ (\\d{18}) ");
+  private static final Pattern SEQUENCE = Pattern.compile("txn-state (\\d{1,9}) (\\d{18}) ");
   private static final int LONGEST = 256;
 
-  private Stamp() {}
-
   static ByteBuffer encode(long sequence) {
-    return ByteBuffer.wrap(line(sequence).getBytes(US_ASCII));
+    return ByteBuffer.wrap(line(FORMAT_VERSION, sequence).getBytes(US_ASCII));
   }
 
-  /** Reads the sequence number, after refusing a format that is newer than this program. */
-  static long read(StateFolder folder) throws IOException {
+  /** Reads the file, and refuses a format that is newer than this program. */
+  static Stamp read(StateFolder folder) throws IOException {
     String text;
     try (InputStream in = Files.newInputStream(folder.stamp())) {
       text = new String(in.readNBytes(LONGEST), ISO_8859_1);
@@ -56,17 +55,18 @@ final class Stamp {
           "a newer txn wrote it; upgrade txn. Nothing was changed");
     }
     Matcher sequence = SEQUENCE.matcher(text);
-    if (!sequence.lookingAt() || !text.equals(line(Long.parseLong(sequence.group(1))))) {
+    if (!sequence.lookingAt()
+        || !text.equals(
+            line(Integer.parseInt(sequence.group(1)), Long.parseLong(sequence.group(2))))) {
       throw folder.damaged(
           "its file " + folder.stamp().getFileName() + " fails its checksum", null);
     }
-    return Long.parseLong(sequence.group(1));
+    return new Stamp(Integer.parseInt(sequence.group(1)), Long.parseLong(sequence.group(2)));
   }
 
-  private static String line(long sequence) {
+  private static String line(int version, long sequence) {
     String digits = Long.toString(sequence);
-    String content =
-        "txn-state " + FORMAT_VERSION + " " + "0".repeat(18 - digits.length()) + digits + " ";
+    String content = "txn-state " + version + " " + "0".repeat(18 - digits.length()) + digits + " ";
     CRC32C crc = new CRC32C();
     crc.update(content.getBytes(US_ASCII));
     return content + HexFormat.of().toHexDigits((int) crc.getValue()) + "\n";

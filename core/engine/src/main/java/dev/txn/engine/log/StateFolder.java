@@ -1,6 +1,7 @@
 package dev.txn.engine.log;
 
 import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
@@ -9,6 +10,7 @@ import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * undo/      what they overwrote in state outputs
  * lock       held by the writer
  * succeeded  when a run last ended well
+ * refused    why the last run could not begin, if it could not
  * </pre>
  */
 public final class StateFolder {
@@ -32,21 +35,54 @@ public final class StateFolder {
       "bring a backup back with txn restore. Without one, move the folder away and run txn adopt;"
           + " all input is then read again";
 
+  private static final String STAMP = "txn-state";
+  private static final int MOST_LINKS = 40;
   private static final Set<String> BEFORE_CREATION =
       Set.of("lock", "log.new", "txn-state.new", "lost+found");
 
-  private final Path path;
+  private final Path home;
 
   public StateFolder(Path path) {
-    this.path = path.toAbsolutePath().normalize();
+    this.home = path.toAbsolutePath().normalize();
   }
 
   public static void loadLibrary() {
     org.rocksdb.RocksDB.loadLibrary();
   }
 
+  /**
+   * Where the state is now. A restore moves the old state away, and then the new one into its
+   * place. Between the two, and after a kill there, the new one is the state.
+   */
   public Path path() {
-    return path;
+    if (Files.exists(home)) {
+      return home;
+    }
+    Path restored = restoring();
+    return Files.exists(restored.resolve(STAMP)) ? restored : home;
+  }
+
+  /** The folder itself if it is reached through a link, even one that leads nowhere for now. */
+  public Path behindLinks() {
+    try {
+      Path real = home;
+      for (int hops = 0; hops < MOST_LINKS && Files.isSymbolicLink(real); hops++) {
+        real =
+            requireNonNull(real.getParent())
+                .toRealPath()
+                .resolve(Files.readSymbolicLink(real))
+                .normalize();
+      }
+      return real;
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state folder", e);
+    }
+  }
+
+  /** Where a restore builds the new state. It is on the state's own volume. */
+  public Path restoring() {
+    Path real = behindLinks();
+    return real.resolveSibling(real.getFileName() + ".restoring");
   }
 
   /** Whether a state was created here, whatever has become of it since. */
@@ -57,7 +93,7 @@ public final class StateFolder {
   /** Whether the folder is absent, or holds no more than a first run leaves before its state. */
   public boolean isVacant() {
     try {
-      return Folders.list(path).stream()
+      return Folders.list(path()).stream()
           .allMatch(entry -> BEFORE_CREATION.contains(String.valueOf(entry.getFileName())));
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot read the state folder", e);
@@ -70,30 +106,35 @@ public final class StateFolder {
   }
 
   public Staging staging() {
-    return new Staging(path.resolve("staging"));
+    return new Staging(path().resolve("staging"));
   }
 
   public LastSuccess lastSuccess() {
-    return new LastSuccess(path.resolve("succeeded"));
+    return new LastSuccess(path().resolve("succeeded"));
+  }
+
+  public LastRefusal lastRefusal() {
+    return new LastRefusal(path().resolve("refused"));
   }
 
   /** Makes the folder if need be, and takes the right to write to it. */
   public WriterLock lock() {
     try {
+      finishRestore();
       if (!exists()) {
         if (!isVacant() && !exists()) {
           throw new TxnException(
               Fault.STATE_MISMATCH,
-              path + " is not empty, but holds no state that txn can open",
+              path() + " is not empty, but holds no state that txn can open",
               "if it was a state, bring a backup back with txn restore; otherwise set \"state\" to"
                   + " a folder of its own");
         }
-        Durable.createFolders(path);
-        if (Files.getOwner(path).getName().equals(System.getProperty("user.name"))) {
-          Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
+        Durable.createFolders(path());
+        if (Files.getOwner(path()).getName().equals(System.getProperty("user.name"))) {
+          Files.setPosixFilePermissions(path(), PosixFilePermissions.fromString("rwx------"));
         }
       }
-      return WriterLock.acquire(path.resolve("lock"));
+      return WriterLock.acquire(path().resolve("lock"));
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot write to the state folder", e);
     }
@@ -101,7 +142,20 @@ public final class StateFolder {
 
   /** Takes the right to write to an existing folder, whatever it holds. */
   public WriterLock lockAsItIs() throws IOException {
-    return WriterLock.acquire(path.resolve("lock"));
+    finishRestore();
+    return WriterLock.acquire(path().resolve("lock"));
+  }
+
+  @SuppressWarnings("try") // The lock only has to be held.
+  private void finishRestore() throws IOException {
+    Path found = path();
+    if (!found.equals(home)) {
+      // A restore that is still alive holds this lock, and does the move itself.
+      try (WriterLock lock = WriterLock.acquire(found.resolve("lock"))) {
+        Files.move(found, behindLinks(), StandardCopyOption.ATOMIC_MOVE);
+        Durable.sync(requireNonNull(found.getParent()));
+      }
+    }
   }
 
   /**
@@ -129,7 +183,7 @@ public final class StateFolder {
 
   public long bytesBesidesKeptInput() throws IOException {
     long bytes = 0;
-    for (Path entry : Folders.list(path)) {
+    for (Path entry : Folders.list(path())) {
       bytes += entry.equals(staging().kept().root()) ? 0 : Folders.size(entry);
     }
     return bytes;
@@ -138,7 +192,7 @@ public final class StateFolder {
   /** Whether a process is writing to the state at this moment. */
   public boolean hasWriter() {
     try {
-      return WriterLock.isHeld(path.resolve("lock"));
+      return WriterLock.isHeld(path().resolve("lock"));
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
     }
@@ -172,20 +226,23 @@ public final class StateFolder {
   }
 
   Path stamp() {
-    return path.resolve("txn-state");
+    return path().resolve(STAMP);
   }
 
   Path database() {
-    return path.resolve("log");
+    return path().resolve("log");
   }
 
   TxnException damaged(String how, @Nullable Exception cause) {
     return new TxnException(
-        Fault.STATE_MISMATCH, "the state in " + path + " is damaged: " + how, AFTER_DAMAGE, cause);
+        Fault.STATE_MISMATCH,
+        "the state in " + path() + " is damaged: " + how,
+        AFTER_DAMAGE,
+        cause);
   }
 
   @Override
   public String toString() {
-    return path.toString();
+    return path().toString();
   }
 }

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,13 @@ public final class Tables {
           action.accept(row);
           return true;
         });
+  }
+
+  /** Reads the table whole, which has RocksDB check every block of it. */
+  public long countRows(StateTable table) {
+    AtomicLong rows = new AtomicLong();
+    forEachRow(table, row -> rows.incrementAndGet());
+    return rows.get();
   }
 
   /** Sets a row, or with null deletes it. */

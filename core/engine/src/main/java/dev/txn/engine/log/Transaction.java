@@ -73,7 +73,7 @@ public record Transaction(
   }
 
   /** Whether its records count as delivered, or are about to. */
-  boolean isLive() {
+  public boolean isLive() {
     return status == Status.SKIPPED
         ? shares().stream().anyMatch(OutputRecord::delivered)
         : status != Status.RETRACTED;

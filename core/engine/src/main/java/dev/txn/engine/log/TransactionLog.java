@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -92,6 +93,20 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
           .put(Keys.OUTPUTS, outputs)
           .write();
     }
+  }
+
+  /** Adds to {@link #standIns}, before metadata that holds these secrets is stored. */
+  public void addStandIns(Map<String, String> found) {
+    if (!found.isEmpty() && !standIns().keySet().containsAll(found.keySet())) {
+      Map<String, String> all = new TreeMap<>(found);
+      all.putAll(standIns());
+      new Change(this).put(Keys.STAND_INS, new StandIns(all)).writeUnsynced();
+    }
+  }
+
+  /** Records that a restored state agrees with every output. */
+  public void confirmRestore() {
+    new Change(this).delete(Keys.RESTORED).writeUnsynced();
   }
 
   /** Stores the next transaction, with its first attempt and the waiting writes to the store. */
@@ -243,9 +258,15 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   /** Gives the prepared transaction other staged files, for the same input. */
   public Transaction restage(long txid, Prepared decision) {
     Transaction prepared = oldest(txid, Status.PREPARED);
-    verify(prepared.requirePrepared().input().equals(decision.input()), "frozen input is changed");
+    verify(
+        prepared
+            .requirePrepared()
+            .input()
+            .alsoJoining(decision.input().lookups())
+            .equals(decision.input()),
+        "frozen input is changed");
     Transaction restaged = prepared.preparedAs(prepared.metadata(), decision);
-    new Change(this).put(restaged).write();
+    new Change(this).put(restaged).useLookups(txid, decision.input()).write();
     return restaged;
   }
 

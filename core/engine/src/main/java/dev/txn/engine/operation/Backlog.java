@@ -6,6 +6,12 @@ import dev.txn.api.source.Unread;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.support.Deadline;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Secrets;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 record Backlog(@Nullable Unread unread, @Nullable String obstacle) {
   static final Backlog UNKNOWN = new Backlog(null, null);
 
-  static Backlog of(Target target, TransactionLog log) {
+  static Backlog of(Target target, TransactionLog log, Duration longestWait) {
     // The state knows the coordinator, so a pipeline that cannot tell need not be loaded.
     String[] typeAndScheme = (log.identity().coordinator() + " on ").split(" on ", -1);
     Host host = target.host().silenced();
@@ -33,15 +39,29 @@ record Backlog(@Nullable Unread unread, @Nullable String obstacle) {
       WriteAccess.requireOwner(pipeline, log.identity());
       return host.masking(
           pipeline,
-          () -> {
-            try (Rehearsal rehearsal = new Rehearsal(pipeline, host, log)) {
-              return new Backlog(rehearsal.unread().orElse(null), null);
-            }
-          });
+          () ->
+              Deadline.within(longestWait, () -> measure(pipeline, host, log))
+                  .orElse(
+                      new Backlog(
+                          null,
+                          "the source did not answer within " + Durations.format(longestWait))));
     } catch (PipelineFileException e) {
       return new Backlog(null, e.file() + ": " + e.problems().get(0).message());
     } catch (TxnException e) {
       return new Backlog(null, e.getMessage());
     }
+  }
+
+  private static Backlog measure(Pipeline pipeline, Host host, TransactionLog log) {
+    try (Rehearsal rehearsal = new Rehearsal(pipeline, host, log)) {
+      return new Backlog(
+          rehearsal.unread().map(unread -> masked(unread, pipeline.secrets())).orElse(null), null);
+    }
+  }
+
+  private static Unread masked(Unread unread, Secrets secrets) {
+    Map<String, Long> parts = new LinkedHashMap<>();
+    unread.parts().forEach((name, amount) -> parts.merge(secrets.mask(name), amount, Long::sum));
+    return new Unread(unread.amount(), unread.unit(), parts);
   }
 }

@@ -50,7 +50,7 @@ public final class Backup {
   @SuppressWarnings("try") // The lock only has to be held.
   public static Result restore(Target target, Path from, Confirmation confirmation) {
     StateFolder backup = new StateFolder(from);
-    StateFolder state = new StateFolder(behindLinks(target.home().state()));
+    StateFolder state = new StateFolder(new StateFolder(target.home().state()).behindLinks());
     if (!backup.exists() || backup.path().startsWith(state.path())) {
       throw new TxnException(
           Fault.WRONG_USAGE,
@@ -69,12 +69,10 @@ public final class Backup {
           "name the right one");
     }
     boolean occupied;
-    Path beside = state.path().resolveSibling(state.path().getFileName() + ".restoring");
+    Path home = state.behindLinks();
+    Path beside = state.restoring();
     Path aside =
-        state
-            .path()
-            .resolveSibling(
-                state.path().getFileName() + ".before-" + Ticker.SYSTEM.now().toEpochMilli());
+        home.resolveSibling(home.getFileName() + ".before-" + Ticker.SYSTEM.now().toEpochMilli());
     try (WriterLock lock =
         target.host().awaitLock(state.isVacant() ? state::lock : state::lockAsItIs)) {
       // Only now, since a first run may have held the lock.
@@ -88,9 +86,12 @@ public final class Backup {
       }
       Folders.delete(beside);
       backup.copyTo(new StateFolder(beside));
-      Files.move(state.path(), aside, StandardCopyOption.ATOMIC_MOVE);
-      Files.move(beside, state.path(), StandardCopyOption.ATOMIC_MOVE);
-      Durable.sync(requireNonNull(beside.getParent()));
+      try (WriterLock ofNewState = new StateFolder(beside).lockAsItIs()) {
+        // This move is the moment of the restore: from now on StateFolder finds the new state.
+        Files.move(home, aside, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(beside, home, StandardCopyOption.ATOMIC_MOVE);
+        Durable.sync(requireNonNull(beside.getParent()));
+      }
       if (!occupied) {
         Folders.delete(aside);
       }
@@ -98,15 +99,6 @@ public final class Backup {
       throw TxnException.of(Fault.PERMANENT, "cannot restore", e);
     }
     return describe(state, occupied ? aside.toString() : null);
-  }
-
-  /** A state that is reached through a link must stay on the volume that the link leads to. */
-  private static Path behindLinks(Path folder) {
-    try {
-      return Files.exists(folder) ? folder.toRealPath() : folder;
-    } catch (IOException e) {
-      throw TxnException.of(Fault.PERMANENT, "cannot read the state folder", e);
-    }
   }
 
   private static Result describe(StateFolder state, @Nullable String setAside) {

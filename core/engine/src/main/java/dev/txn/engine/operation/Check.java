@@ -5,21 +5,19 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.OpaqueEmitter;
-import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Problem;
-import dev.txn.engine.protocol.Deliverer;
+import dev.txn.engine.protocol.DedupeChange;
 import dev.txn.engine.protocol.Destination;
-import dev.txn.engine.protocol.OutputChanges;
-import dev.txn.engine.protocol.Retries;
 import dev.txn.engine.sql.SqlEngine;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -34,7 +32,8 @@ public final class Check {
    * A pipeline that is fit to run.
    *
    * @param columns none if only a run or a preview can find them, and then the SQL is not bound
-   * @param warnings SQL that may not replay alike
+   * @param warnings columns that would be lost, SQL that may not replay alike, and totals that
+   *     would not add up
    */
   public record Result(
       String pipeline,
@@ -74,13 +73,25 @@ public final class Check {
             if (!problems.isEmpty()) {
               throw new PipelineFileException(pipeline.file(), masked(problems, pipeline));
             }
-            checkMarks(pipeline, host, log, outputs);
+            MarkCheck.require(pipeline, host, outputs);
+            if (log != null) {
+              TransactionLog copy = log.scratchCopy();
+              copy.define("", pipeline.definition(), log.outputs());
+              DedupeChange.refuseWhilePrepared(copy, pipeline.definition().key());
+            }
             return new Result(
                 pipeline.name(),
                 pipeline.source().mode().toString(),
                 ColumnView.of(columns),
                 guarantees,
-                masked(SqlEngine.replayHazards(pipeline.transform()), pipeline));
+                masked(
+                    Stream.of(
+                            LostColumns.find(pipeline, log).stream(),
+                            SqlEngine.replayHazards(pipeline.transform()).stream(),
+                            SqlEngine.mergeHazards(pipeline).stream())
+                        .flatMap(each -> each)
+                        .toList(),
+                    pipeline));
           }
         });
   }
@@ -93,28 +104,9 @@ public final class Check {
       if (!rehearsal.hasNext() && log == null) {
         host.conditionsFor(pipeline).warn("the source has nothing to read yet");
       }
-      rehearsal.probe();
+      rehearsal.checkSource();
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "emitter", e);
-    }
-  }
-
-  static void checkMarks(
-      Pipeline pipeline, Host host, @Nullable TransactionLog log, Outputs outputs)
-      throws IOException {
-    Retries retries = host.retriesFor(pipeline);
-    StateFolder state = new StateFolder(pipeline.state());
-    if (state.hasWriter()) {
-      retries
-          .conditions()
-          .warn("a run is going on and moves the outputs' marks, so they were not checked");
-    } else if (log == null) {
-      OutputChanges.requireUnmarked(outputs.declared(), retries);
-    } else {
-      TransactionLog copy = log.scratchCopy();
-      copy.define(
-          "", pipeline.definition(), OutputChanges.reconcile(copy, outputs.declared(), retries));
-      new Deliverer(copy, state.staging(), outputs.destinations(), retries).checkMarks();
     }
   }
 

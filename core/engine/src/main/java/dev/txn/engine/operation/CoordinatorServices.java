@@ -145,14 +145,18 @@ final class CoordinatorServices implements CoordinatorContext {
       Prepared prepared = log.get(txid).prepared();
       digestsByName = new HashMap<>();
       if (prepared != null) {
-        prepared.input().parts().forEach(part -> digestsByName.put(part.name(), part.digest()));
+        prepared
+            .input()
+            .parts()
+            .forEach(
+                part -> digestsByName.put(pipeline.secrets().unmask(part.name()), part.digest()));
       }
       indexedTxid = txid;
     }
     if (digestsByName.isEmpty()) {
       return Comparison.NEVER_READ;
     }
-    String read = digestsByName.get(pipeline.secrets().mask(input.name()));
+    String read = digestsByName.get(input.name());
     return InputDigest.of(input).digest().equals(read) ? Comparison.SAME : Comparison.DIFFERENT;
   }
 

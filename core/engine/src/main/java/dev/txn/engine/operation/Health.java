@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The answer to "is it healthy?". The first that holds is given. */
 public enum Health {
-  /** The last run has failed, or has found a difference. */
+  /** The last run was refused, has failed, or has found a difference. */
   FAILING,
   /** Nothing has succeeded for longer than was allowed. */
   STALE,
@@ -29,10 +29,11 @@ public enum Health {
 
   static Health of(
       TransactionLog log,
+      boolean hasFailed,
       boolean running,
       @Nullable Instant lastSuccess,
       @Nullable Duration maxAge) {
-    if (log.lastFailure().isPresent()) {
+    if (hasFailed) {
       return FAILING;
     } else if (isStale(lastSuccess, maxAge)) {
       return STALE;

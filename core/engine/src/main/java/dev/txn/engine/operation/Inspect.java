@@ -17,6 +17,10 @@ import dev.txn.engine.log.StateTable;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.support.Deadline;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Secrets;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.time.Duration;
@@ -33,6 +37,8 @@ import tools.jackson.databind.JsonNode;
 public final class Inspect {
   /** How many transactions, and how many rejects, are shown unless all are asked for. */
   private static final int SHOWN = 20;
+
+  private static final Duration WAIT_OF_A_PERSON = Duration.ofSeconds(5);
 
   /** Stands for the txid of the last committed transaction. */
   public static final long LAST = -1;
@@ -90,14 +96,16 @@ public final class Inspect {
 
   /**
    * An output, and the first transaction that a run gave it. {@code keys} is null unless the state
-   * has rows of it.
+   * has rows of it. {@code outdated} are the transactions of whose input it has an earlier version
+   * than the log.
    */
   public record OutputView(
       String name,
       String type,
       @Nullable String destination,
       long firstTxid,
-      @Nullable Long keys) {}
+      @Nullable Long keys,
+      List<Long> outdated) {}
 
   /**
    * A transaction. What is learnt by reading its input is zero, null or empty until it is prepared.
@@ -118,7 +126,7 @@ public final class Inspect {
       long duplicates,
       List<BatchInput.Part> lookups) {
 
-    public static TransactionView of(Transaction transaction) {
+    public static TransactionView of(Transaction transaction, Secrets secrets) {
       Optional<Prepared> prepared = Optional.ofNullable(transaction.prepared());
       Optional<BatchInput> input = prepared.map(Prepared::input);
       return new TransactionView(
@@ -127,12 +135,17 @@ public final class Inspect {
           transaction.attempts(),
           input.map(BatchInput::records).orElse(0L),
           transaction.rejected(),
-          transaction.metadata(),
+          secrets.mask(transaction.metadata()),
           input.map(BatchInput::digest).orElse(null),
           transaction.time(),
           transaction.finishedAt(),
           transaction.error(),
-          input.map(BatchInput::parts).orElse(List.of()),
+          input.stream()
+              .flatMap(read -> read.parts().stream())
+              .map(
+                  part ->
+                      new BatchInput.Part(secrets.mask(part.name()), part.bytes(), part.digest()))
+              .toList(),
           transaction.shares().stream()
               .map(
                   output ->
@@ -140,7 +153,8 @@ public final class Inspect {
                           output.name(),
                           output.staged().rows(),
                           output.staged().digest(),
-                          output.delivered()))
+                          output.delivered(),
+                          output.holdsOutdatedRows()))
               .toList(),
           input.map(BatchInput::duplicates).orElse(0L),
           input.map(BatchInput::lookups).orElse(List.of()));
@@ -148,19 +162,30 @@ public final class Inspect {
   }
 
   /** One output's rows of a transaction. */
-  public record Share(String name, long rows, String digest, boolean delivered) {}
+  public record Share(String name, long rows, String digest, boolean delivered, boolean outdated) {}
 
   /**
    * Reports on one transaction with its rejects, or with a null {@code txid} on the newest ones.
    */
   public static Report execute(
       Target target, @Nullable Long txid, boolean all, @Nullable Duration maxAge) {
-    PipelineFile.Home home = target.home();
+    return execute(target, txid, all, maxAge, WAIT_OF_A_PERSON);
+  }
+
+  /** The same, waiting up to {@code longestWait} for a source or an output that does not answer. */
+  public static Report execute(
+      Target target,
+      @Nullable Long txid,
+      boolean all,
+      @Nullable Duration maxAge,
+      Duration longestWait) {
+    PipelineFile.Home home = target.likelyHome();
     StateFolder state = new StateFolder(home.state());
     if (state.isUnused()) {
       if (txid != null) {
         throw Selection.noSuchTransaction(txid == LAST ? 1 : txid, 0);
       }
+      requireNoMarks(target, longestWait);
       return beforeFirstRun(home.name(), state, maxAge == null ? Health.NEW : Health.STALE);
     }
     // Before too, or a run that ends meanwhile would look cut off.
@@ -170,13 +195,11 @@ public final class Inspect {
       Progress progress = log.progress();
       KeptInput.Extent kept = state.staging().kept().extent(log);
       long shown = all ? Long.MAX_VALUE : SHOWN;
+      Secrets secrets = target.secrets(log);
+      List<Transaction> chosen = txid == null ? newest(log, shown) : List.of(named(log, txid));
       List<TransactionView> transactions =
-          txid == null
-              ? newest(log, shown)
-              : List.of(
-                  TransactionView.of(
-                      Selection.existing(
-                          log, txid == LAST ? Math.max(1, progress.lastCommitted()) : txid)));
+          chosen.stream().map(each -> TransactionView.of(each, secrets)).toList();
+      RunFailure lastError = state.lastRefusal().read().or(log::lastFailure).orElse(null);
       List<Reject> rejects =
           txid == null
               ? List.of()
@@ -185,10 +208,10 @@ public final class Inspect {
           log.find(progress.lastCommitted()).map(Transaction::finishedAt).orElse(null);
       Instant lastSuccess = Health.lastSuccess(state, lastCommit);
       boolean running = state.hasWriter();
-      Backlog backlog = txid == null ? Backlog.of(target, log) : Backlog.UNKNOWN;
+      Backlog backlog = txid == null ? Backlog.of(target, log, longestWait) : Backlog.UNKNOWN;
       return new Report(
           log.identity().name(),
-          Health.of(log, wasRunning || running, lastSuccess, maxAge),
+          Health.of(log, lastError != null, wasRunning || running, lastSuccess, maxAge),
           state.toString(),
           log.identity().id(),
           log.setup().map(setup -> log.definition(setup.definition()).mode()).orElse(null),
@@ -206,7 +229,7 @@ public final class Inspect {
           kept.oldestTxid(),
           log.oldestWithUndo().map(Transaction::txid).orElse(null),
           log.intent().map(Intent::command).orElse(null),
-          log.lastFailure().orElse(null),
+          lastError,
           lastSuccess,
           lastCommit,
           backlog.unread(),
@@ -220,6 +243,46 @@ public final class Inspect {
     }
   }
 
+  /** Tells a lost state from a pipeline that has not run, where an output can tell. */
+  private static void requireNoMarks(Target target, Duration longestWait) {
+    // A file that names no state has nothing to report on.
+    target.home();
+    String obstacle;
+    try {
+      Pipeline pipeline = target.pipeline();
+      Host host = target.host().silenced();
+      boolean wasAnswered =
+          host.masking(
+                  pipeline,
+                  () ->
+                      Deadline.within(
+                          longestWait,
+                          () -> {
+                            try (Outputs outputs = new Outputs(pipeline, host)) {
+                              MarkCheck.require(pipeline, host, outputs);
+                              return true;
+                            }
+                          }))
+              .isPresent();
+      if (wasAnswered) {
+        return;
+      }
+      obstacle = "they did not answer within " + Durations.format(longestWait);
+    } catch (TxnException e) {
+      if (e.fault() == Fault.STATE_MISMATCH) {
+        throw e;
+      }
+      obstacle = e.getMessage();
+    }
+    target
+        .host()
+        .listener()
+        .warning(
+            "there is no state, and the outputs could not be asked whether there was one: "
+                + obstacle,
+            null);
+  }
+
   private static List<OutputView> outputsOf(TransactionLog log) {
     return log.outputs().stream()
         .map(
@@ -229,14 +292,15 @@ public final class Inspect {
                     output.type(),
                     output.destination(),
                     output.firstTxid(),
-                    log.tables().find(output.name()).map(StateTable::rows).orElse(null)))
+                    log.tables().find(output.name()).map(StateTable::rows).orElse(null),
+                    log.outdatedIn(output.name())))
         .toList();
   }
 
   /** The newest txids, for completion. */
   public static List<Long> recentTxids(Target target) {
     try (TransactionLog log = target.existingState().openForReading()) {
-      return newest(log, SHOWN).stream().map(TransactionView::txid).toList();
+      return newest(log, SHOWN).stream().map(Transaction::txid).toList();
     }
   }
 
@@ -278,14 +342,19 @@ public final class Inspect {
         List.of());
   }
 
-  private static List<TransactionView> newest(TransactionLog log, long count) {
-    List<TransactionView> views = new ArrayList<>();
+  private static Transaction named(TransactionLog log, long txid) {
+    return Selection.existing(
+        log, txid == LAST ? Math.max(1, log.progress().lastCommitted()) : txid);
+  }
+
+  private static List<Transaction> newest(TransactionLog log, long count) {
+    List<Transaction> found = new ArrayList<>();
     for (Optional<Transaction> next = log.atOrBefore(log.progress().lastTxid());
-        next.isPresent() && views.size() < count;
+        next.isPresent() && found.size() < count;
         next = log.atOrBefore(next.get().txid() - 1)) {
-      views.add(TransactionView.of(next.get()));
+      found.add(next.get());
     }
-    Collections.reverse(views);
-    return views;
+    Collections.reverse(found);
+    return found;
   }
 }

@@ -28,6 +28,7 @@ import dev.txn.engine.sql.AdHocSql;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Json;
+import dev.txn.engine.support.Secrets;
 import dev.txn.engine.support.Stopped;
 import java.io.BufferedWriter;
 import java.io.IOException;
@@ -81,17 +82,19 @@ public final class LogQuery {
             .map(use -> Long.valueOf(use.group(1)))
             .collect(Collectors.toCollection(TreeSet::new));
     try (TransactionLog log = state.openForReading()) {
-      Staging scratch = new Staging(Files.createTempDirectory("txn-"));
+      Staging scratch = Staging.temporary();
       try (SqlEngine engine = new SqlEngine(ByteSize.parse("1GiB"), scratch.spillFolder());
           AdHocSql session = engine.openAdHoc(host.stopRequested())) {
         String lowerCase = sql.toLowerCase(Locale.ROOT);
 
         // A long log takes a while to write out, so only what the query may name is.
         if (lowerCase.contains("transactions")) {
+          Secrets secrets = target.secrets(log);
           session.addTable(
               "transactions",
               export(
-                  everyTransaction(log, host).map(Inspect.TransactionView::of),
+                  everyTransaction(log, host)
+                      .map(each -> Inspect.TransactionView.of(each, secrets)),
                   scratch.root().resolve("transactions")),
               TRANSACTIONS);
         }
@@ -224,21 +227,34 @@ public final class LogQuery {
         pipeline,
         () -> {
           ReplayScope scope = new ReplayScope(pipeline, host, false, false);
-          Selection selection =
-              new Selection(
-                  txids.stream().map(String::valueOf).collect(joining(",")), null, null, null);
+
           Map<Long, Path> files = new TreeMap<>();
           try (Rehearsal rehearsal =
               new Rehearsal(
-                  pipeline.withTransform(
-                      pipeline
-                          .transform()
-                          .only(Query.wholeBatch("batch", Place.START), Encoding.PARQUET)),
+                  pipeline
+                      .withTransform(
+                          pipeline
+                              .transform()
+                              .only(Query.wholeBatch("batch", Place.START), Encoding.PARQUET))
+                      .withPolicy(pipeline.policy().rejectingAll()),
                   host,
                   log)) {
-            for (Transaction transaction : scope.replayable(selection, log)) {
+            for (long txid : txids) {
+              Transaction transaction = log.get(txid);
+              if (transaction.status() == Status.RETRACTED) {
+                throw new TxnException(
+                    Fault.WRONG_USAGE,
+                    "transaction " + txid + " was retracted by a rewind",
+                    "later transactions have its input; txn inspect lists them");
+              }
               Outcome.Staged staged =
-                  rehearsal.stage(transaction, scope.columnsOf(transaction, log), pins -> pins);
+                  rehearsal.stage(
+                      transaction,
+                      transaction.prepared() == null
+                          ? Rehearsal.columns(pipeline, host, log)
+                          : scope.columnsOf(transaction, log),
+                      pins -> pins);
+              warnIfNotAsCommitted(staged, transaction, log, host);
               List<StagedFile> staging = staged.outputs().get(0).files();
               if (staging.isEmpty()) {
                 throw new TxnException(
@@ -255,6 +271,28 @@ public final class LogQuery {
           }
           return files;
         });
+  }
+
+  private static void warnIfNotAsCommitted(
+      Outcome.Staged staged, Transaction transaction, TransactionLog log, Host host)
+      throws IOException {
+    String batch = "batch(" + transaction.txid() + ")";
+    String bad =
+        staged.input().rejected() == 0
+            ? ""
+            : ", less " + staged.input().rejected() + " that are bad";
+    if (transaction.prepared() == null) {
+      host.listener()
+          .note(
+              batch + " was never committed, and has the records that the source gives now" + bad);
+    } else if (!staged.account(log, transaction).isUnchanged()) {
+      host.listener()
+          .note(
+              batch
+                  + " is read with today's columns and dedupe, and has other records than were"
+                  + " committed"
+                  + bad);
+    }
   }
 
   private static Path exportRejects(Stream<Transaction> transactions, TransactionLog log, Path file)

@@ -1,6 +1,5 @@
 package dev.txn.engine.operation;
 
-import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.OpaqueEmitter;
@@ -22,7 +21,6 @@ import dev.txn.engine.protocol.Reprocessor;
 import dev.txn.engine.rows.FieldSurvey;
 import dev.txn.engine.support.Ticker;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
@@ -131,19 +129,18 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   }
 
   /** Lets the coordinator say what is wrong with its source. */
-  void probe() {
+  void checkSource() {
+    passOverUnfinished();
     if (!hasLooked) {
       planner.refresh();
       hasLooked = true;
     }
-    planner.probe();
+    planner.checkSource();
   }
 
   /** What the source holds beyond all that is planned. */
   Optional<Unread> unread() {
-    while (log.progress().unfinished() > 0) {
-      next();
-    }
+    passOverUnfinished();
     services.skipPauses();
     planner.refresh();
     return planner.unread();
@@ -157,6 +154,12 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
             : planner.plan();
     log.skip(next.txid(), Ticker.SYSTEM.now(), "rehearsed", Set.of());
     return next;
+  }
+
+  private void passOverUnfinished() {
+    while (log.progress().unfinished() > 0) {
+      next();
+    }
   }
 
   /** Runs a transaction through the pipeline's SQL. Its files last until this is closed. */
@@ -198,13 +201,9 @@ final class Rehearsal implements AutoCloseable, Iterator<Transaction> {
   }
 
   Staging scratch() {
-    try {
-      if (scratch == null) {
-        scratch = new Staging(Files.createTempDirectory("txn-"));
-      }
-      return scratch;
-    } catch (IOException e) {
-      throw TxnException.of(Fault.PERMANENT, "cannot make a temporary folder", e);
+    if (scratch == null) {
+      scratch = Staging.temporary();
     }
+    return scratch;
   }
 }

@@ -4,42 +4,41 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.api.rows.Column;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Intent;
-import dev.txn.engine.log.KeyHistory;
-import dev.txn.engine.log.OutputRecord;
+import dev.txn.engine.log.OutputState;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.Outcome;
-import dev.txn.engine.process.Pins;
 import dev.txn.engine.protocol.Budget;
+import dev.txn.engine.protocol.LaterTransactionsNeeded;
 import dev.txn.engine.protocol.OutputStanding;
-import dev.txn.engine.protocol.Reprocessor;
 import dev.txn.engine.protocol.Revision;
 import dev.txn.engine.protocol.TransactionLoop;
-import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** {@code txn replay}: emits past transactions again, and brings each output up to date. */
 public final class Replay {
+  /**
+   * It does not widen {@code --txid}, since {@code --accept-changed} would then fetch the later
+   * ones again too.
+   */
+  static final String REDO_LATER =
+      "nothing was changed. Add --redo-later to the same command, which redoes those from the input"
+          + " that they committed";
+
   private final Pipeline pipeline;
   private final Host host;
   private final Selection selection;
@@ -52,17 +51,23 @@ public final class Replay {
    * @param append whether an output that cannot be read back gets the rows all the same
    * @param acceptChanged whether the source is taken as it now is, with no digest to meet
    * @param currentLookups the same, for the lookups
+   * @param redoLater whether the later transactions that keyed outputs and {@code dedupe} need are
+   *     replayed too, from the input that they committed
    */
   public record Options(
       @Nullable String output,
       boolean dryRun,
       boolean append,
       boolean acceptChanged,
-      boolean currentLookups) {}
+      boolean currentLookups,
+      boolean redoLater) {
+    /** Replays the committed input to every output that can be read back. */
+    public static final Options PLAIN = new Options(null, false, false, false, false, false);
+  }
 
   /**
    * One replayed transaction. {@code inputChanged} can be true only under {@link
-   * Options#acceptChanged}.
+   * Options#acceptChanged}. With {@code fromKeptInput}, the source was not asked.
    */
   public record Result(
       String pipeline,
@@ -71,12 +76,14 @@ public final class Replay {
       long rejected,
       String digest,
       boolean inputChanged,
+      boolean fromKeptInput,
       List<OutputStanding> outputs) {
     static Result of(
         Pipeline pipeline,
         Transaction transaction,
-        BatchInput input,
+        Outcome.Staged staged,
         List<OutputStanding> outputs) {
+      BatchInput input = staged.input();
       Prepared prepared = transaction.prepared();
       return new Result(
           pipeline.name(),
@@ -85,6 +92,7 @@ public final class Replay {
           input.rejected(),
           input.digest(),
           prepared == null || !prepared.input().digest().equals(input.digest()),
+          staged.order().pins().kept() != null,
           outputs);
     }
 
@@ -100,6 +108,7 @@ public final class Replay {
           rejected,
           digest,
           inputChanged,
+          fromKeptInput,
           outputs.stream().map(each -> each.afterwards(append)).toList());
     }
   }
@@ -129,9 +138,7 @@ public final class Replay {
         () -> {
           Target.existing(pipeline.state());
           try (WriteAccess access = new WriteAccess(pipeline, host)) {
-            ReplayScope scope =
-                new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups());
-            List<Transaction> chosen = scope.replayable(selection, access.log());
+            List<Transaction> chosen = scope().replayable(selection, access.log());
             TransactionLoop loop = access.loop(access.services(), Budget.ONE);
             access.deliverer().checkMarks();
             if (!options.dryRun()) {
@@ -139,17 +146,13 @@ public final class Replay {
               loop.finishIntent();
               loop.finishPrepared();
             }
-            List<Result> results =
-                deliver(access, loop, chosen, transaction -> scope, beforeAsking, confirmation);
+            List<Result> results = deliver(access, loop, chosen, beforeAsking, confirmation);
             if (!options.dryRun() && options.output() == null) {
-              selection.unbrokenFrom(access.log()).ifPresent(access.log().repairs()::madeGoodFrom);
-            } else if (!options.dryRun()
-                && pipeline.outputs().size() > 1
-                && results.stream().anyMatch(Result::inputChanged)) {
-              host.listener()
-                  .warning(
-                      "the other outputs still have the rows of the earlier input",
-                      "replay once more, without --output");
+              selection
+                  .unbrokenFrom(access.log(), pipeline.secrets())
+                  .ifPresent(access.log().repairs()::madeGoodFrom);
+            } else if (!options.dryRun()) {
+              warnOfOutdatedOutputs(access.log(), results);
             }
             return results;
           }
@@ -167,29 +170,15 @@ public final class Replay {
       TransactionLoop loop,
       SortedSet<Long> changed)
       throws IOException {
-    ReplayScope asItIs = new ReplayScope(pipeline, host, true, false);
-    ReplayScope asItWas = new ReplayScope(pipeline, host, false, false);
-    List<Transaction> chosen =
-        access
-            .log()
-            .from(changed.first())
-            .filter(
-                each ->
-                    changed.contains(each.txid())
-                        || changed.stream()
-                            .anyMatch(txid -> asItIs.mayShareKeys(access.log().get(txid), each))
-                        || each.shares().stream().anyMatch(share -> isMerged(each, share)))
-            .toList();
     return new Replay(
             pipeline,
             host,
             new Selection(changed.first() + "..", null, null, null),
-            new Options(null, false, false, true, false))
+            new Options(null, false, false, true, false, true))
         .deliver(
             access,
             loop,
-            chosen,
-            each -> changed.contains(each.txid()) ? asItIs : asItWas,
+            changed.stream().map(access.log()::get).toList(),
             compared -> {},
             consequences -> true);
   }
@@ -199,20 +188,13 @@ public final class Replay {
    * no lock and changes nothing.
    */
   public List<Result> print() {
-    return host.masking(
-        pipeline,
-        () ->
-            ReplayPrinter.print(
-                new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups()),
-                selection,
-                options.output()));
+    return host.masking(pipeline, () -> ReplayPrinter.print(scope(), selection, options.output()));
   }
 
   private List<Result> deliver(
       WriteAccess access,
       TransactionLoop loop,
       List<Transaction> chosen,
-      Function<Transaction, ReplayScope> scopes,
       Consumer<List<Result>> beforeAsking,
       Confirmation confirmation)
       throws IOException {
@@ -228,8 +210,9 @@ public final class Replay {
             access.processor(),
             access.retries(),
             pipeline.definition().key());
-    List<Result> compared = compare(access, revision, chosen, scopes);
-    selection.in(access.log()).stream()
+    List<Result> compared =
+        new ReplayStager(scope(), access, chosen).stageInto(revision, options.redoLater());
+    selection.in(access.log(), pipeline.secrets()).stream()
         .map(Selection.Chosen::transaction)
         .filter(each -> each.status() == Status.RETRACTED)
         .forEach(revision::addRetracted);
@@ -238,7 +221,10 @@ public final class Replay {
       steps = revision.steps(options.append(), access.deliverer()::newMark);
     } catch (TxnException refusal) {
       beforeAsking.accept(compared);
-      throw refusal;
+      boolean takesNewInput = options.acceptChanged() || options.currentLookups();
+      throw takesNewInput && refusal instanceof LaterTransactionsNeeded
+          ? new TxnException(refusal.fault(), refusal.getMessage(), REDO_LATER)
+          : refusal;
     }
     if (options.dryRun()) {
       return compared;
@@ -274,88 +260,25 @@ public final class Replay {
     return compared.stream().map(result -> result.afterwards(options.append())).toList();
   }
 
-  private List<Result> compare(
-      WriteAccess access,
-      Revision revision,
-      List<Transaction> chosen,
-      Function<Transaction, ReplayScope> scopes)
-      throws IOException {
-    Function<Transaction, Optional<Path>> kept = access.staging().findKeptInput();
-    Reprocessor reprocessor =
-        new Reprocessor(
-            access.processor(), access.staging(), access.retries(), pipeline.policy().timeout());
-    Map<List<Column>, Boolean> fitsSql = new HashMap<>(Map.of(access.columns(), true));
-    Function<Transaction, Pins> pinsOf =
-        each -> scopes.apply(each).loosen(Pins.of(each, kept.apply(each)));
-    Function<Transaction, List<Column>> columnsOf =
-        each -> {
-          List<Column> then = scopes.apply(each).columnsOf(each, access.log());
-          return fitsSql.computeIfAbsent(
-                  then,
-                  columns ->
-                      SqlEngine.problems(pipeline.transform().withColumns(columns)).isEmpty())
-              ? then
-              : access.columns();
-        };
-    List<Result> compared = new ArrayList<>();
-    try (KeyHistory keys = access.keys()) {
-      Set<Long> txids = chosen.stream().map(Transaction::txid).collect(Collectors.toSet());
-      keys.decideAnew(txids);
-      // As they are now, since finishing what was left may have changed them.
-      List<Transaction> all =
-          chosen.stream().map(listed -> access.log().get(listed.txid())).toList();
-      int started = 0;
-      for (Transaction transaction : all) {
-        for (;
-            started
-                < Math.min(
-                    all.size(),
-                    compared.size() + pipeline.maxPending(host.placement().usualPending()));
-            started++) {
-          reprocessor.startAhead(
-              all.get(started), columnsOf.apply(all.get(started)), pinsOf.apply(all.get(started)));
-        }
-        ReplayScope scope = scopes.apply(transaction);
-        Outcome.Staged staged =
-            inContext(
-                transaction,
-                () ->
-                    reprocessor.stage(
-                        transaction, columnsOf.apply(transaction), pinsOf.apply(transaction)));
-        scope.refuseOverlap(transaction, staged, access.log());
-        scope.requireThoseThatShareKeys(transaction, staged, access.log(), txids);
-        boolean isWhole =
-            isWhole(scope)
-                || !Objects.equals(
-                    staged.input().dedupe(), transaction.requirePrepared().input().dedupe());
-        if (staged.input().dedupe() != null && chosen.size() > 1) {
-          keys.add(transaction.txid(), staged.order().folder());
-        }
-        compared.add(
-            Result.of(
-                pipeline,
-                transaction,
-                staged.input(),
-                revision.add(transaction, staged, output -> isWhole || output.keying() != null)));
-      }
-    } finally {
-      reprocessor.abandon();
+  private ReplayScope scope() {
+    return new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups());
+  }
+
+  private void warnOfOutdatedOutputs(TransactionLog log, List<Result> results) {
+    Set<Long> replayed = results.stream().map(Result::txid).collect(Collectors.toSet());
+    List<String> outdated =
+        log.outputs().stream()
+            .map(OutputState::name)
+            .filter(
+                name -> !isLookedAt(name) && !Collections.disjoint(log.outdatedIn(name), replayed))
+            .toList();
+    if (!outdated.isEmpty()) {
+      host.listener()
+          .warning(
+              "the other outputs still have the rows of the earlier input: "
+                  + String.join(", ", outdated),
+              "replay once more, without --output");
     }
-    return compared;
-  }
-
-  /**
-   * Whether a transaction is replayed for its own sake, and not only because a keyed output has to
-   * redo it.
-   */
-  private boolean isWhole(ReplayScope scope) {
-    return scope.acceptChanged() == options.acceptChanged();
-  }
-
-  private static boolean isMerged(Transaction transaction, OutputRecord share) {
-    return transaction.status() != Status.RETRACTED
-        && share.delivered()
-        && share.staged().keying() != null;
   }
 
   private boolean isLookedAt(String output) {

@@ -41,7 +41,7 @@ final class ReplayPrinter {
             .filter(each -> output == null || each.name().equals(output))
             .flatMap(each -> each.files().stream())
             .forEach(file -> files.add(file.in(staged.order().folder()).path()));
-        results.add(Replay.Result.of(pipeline, transaction, staged.input(), List.of()));
+        results.add(Replay.Result.of(pipeline, transaction, staged, List.of()));
       }
       for (Path file : files) {
         Files.copy(file, out);

@@ -42,7 +42,7 @@ record ReplayScope(Pipeline pipeline, Host host, boolean acceptChanged, boolean 
    */
   List<Transaction> replayable(Selection selection, TransactionLog log) {
     List<Transaction> chosen = new ArrayList<>();
-    for (Selection.Chosen each : selection.in(log)) {
+    for (Selection.Chosen each : selection.in(log, pipeline.secrets())) {
       Optional<TxnException> obstacle = obstacle(each.transaction());
       if (obstacle.isEmpty()) {
         chosen.add(each.transaction());
@@ -93,7 +93,12 @@ record ReplayScope(Pipeline pipeline, Host host, boolean acceptChanged, boolean 
               .orElse(List.of())) {
         if (staged.input().parts().stream()
             .anyMatch(
-                ours -> ours.name().equals(theirs.name()) && (isLasting || ours.equals(theirs)))) {
+                ours ->
+                    pipeline
+                            .secrets()
+                            .unmask(ours.name())
+                            .equals(pipeline.secrets().unmask(theirs.name()))
+                        && (isLasting || ours.digest().equals(theirs.digest())))) {
           throw overlap(txid, "transaction " + later + " has read " + theirs.name() + " since");
         }
       }
@@ -128,9 +133,7 @@ record ReplayScope(Pipeline pipeline, Host host, boolean acceptChanged, boolean 
           "the input of transaction "
               + transaction.txid()
               + " has changed, and with it what \"dedupe\" drops from later ones",
-          "nothing was changed. Replay those too: txn replay --txid "
-              + transaction.txid()
-              + ".. --accept-changed");
+          Replay.REDO_LATER);
     }
   }
 

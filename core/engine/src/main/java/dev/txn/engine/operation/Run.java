@@ -13,15 +13,21 @@ import dev.txn.engine.log.Status;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.protocol.Budget;
 import dev.txn.engine.protocol.Conditions;
+import dev.txn.engine.protocol.Destination;
+import dev.txn.engine.protocol.OutputChanges;
 import dev.txn.engine.protocol.OutputStanding;
 import dev.txn.engine.protocol.TransactionLoop;
+import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Stopped;
 import dev.txn.engine.support.Ticker;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +54,7 @@ public final class Run {
    * @param differences inputs that have changed since they were read
    * @param stopped whether it ended because it was asked to
    * @param outOfTime whether the budget's time has run out
+   * @param uncheckedOutputs those on servers, which a run with nothing to do does not ask
    * @param failure why it ended early, if it failed
    */
   public record Result(
@@ -61,6 +68,7 @@ public final class Run {
       long differences,
       boolean stopped,
       boolean outOfTime,
+      List<String> uncheckedOutputs,
       @Nullable TxnException failure) {}
 
   public Run(Pipeline pipeline, Host host) {
@@ -84,6 +92,8 @@ public final class Run {
     Conditions conditions = writer.retries().conditions();
     CoordinatorServices services = writer.services();
     TransactionLoop loop = writer.loop(services, limits.budget());
+    new StateFolder(pipeline.state()).lastRefusal().clear();
+    warnOfSettings(writer);
     TxnException failure = null;
     try {
       passes(loop, limits, writer, services);
@@ -103,7 +113,24 @@ public final class Run {
         services.differences(),
         conditions.isStopping(),
         limits.budget().isOutOfTime(conditions.ticker()),
+        writer.declared().stream()
+            .map(OutputChanges.Declared::destination)
+            .filter(output -> output.hasRemoteMark() && !loop.hasCheckedAllMarks())
+            .map(Destination::name)
+            .toList(),
         failure);
+  }
+
+  /** Gives the warnings of {@code txn check} that mean wrong rows, since not everyone runs that. */
+  private void warnOfSettings(WriteAccess writer) {
+    List<Problem> doubts =
+        new ArrayList<>(LostColumns.find(pipeline, writer.log()).stream().toList());
+    if (writer.isNewDefinition()) {
+      doubts.addAll(SqlEngine.mergeHazards(pipeline));
+    }
+    doubts.stream()
+        .map(doubt -> doubt.masked(pipeline.secrets()))
+        .forEach(doubt -> host.listener().warning(doubt.message(), doubt.hint()));
   }
 
   private void passes(

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.support.Secrets;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * Which transactions a command is about. All the conditions that are not null must hold.
@@ -57,7 +60,7 @@ public record Selection(
   }
 
   /** The chosen transactions, oldest first. */
-  List<Chosen> in(TransactionLog log) {
+  List<Chosen> in(TransactionLog log, Secrets secrets) {
     Map<Long, Chosen> chosen = new TreeMap<>();
     for (String item : requireNonNullElse(txids, "1..").split(",", -1)) {
       Matcher match = ITEM.matcher(item);
@@ -75,16 +78,18 @@ public record Selection(
           .forEach(
               txid ->
                   log.find(txid)
-                      .filter(this::fits)
+                      .filter(found -> fits(found, secrets))
                       .ifPresent(found -> chosen.putIfAbsent(txid, new Chosen(found, false))));
     }
-    return chosen.values().stream().filter(each -> fits(each.transaction())).toList();
+    return chosen.values().stream().filter(each -> fits(each.transaction(), secrets)).toList();
   }
 
   /** The txid from which every finished transaction is chosen, if the newest is. */
-  Optional<Long> unbrokenFrom(TransactionLog log) {
+  Optional<Long> unbrokenFrom(TransactionLog log, Secrets secrets) {
     Set<Long> chosen =
-        in(log).stream().map(each -> each.transaction().txid()).collect(Collectors.toSet());
+        in(log, secrets).stream()
+            .map(each -> each.transaction().txid())
+            .collect(Collectors.toSet());
     long first =
         log.newest(log.progress().oldestUnfinished() - 1, each -> !chosen.contains(each.txid()))
                 .map(Transaction::txid)
@@ -93,16 +98,29 @@ public record Selection(
     return Optional.of(first).filter(txid -> txid < log.progress().oldestUnfinished());
   }
 
-  private boolean fits(Transaction transaction) {
-    Prepared prepared = transaction.prepared();
+  private boolean fits(Transaction transaction, Secrets secrets) {
     return (since == null || !transaction.time().isBefore(since))
         && (until == null || transaction.time().isBefore(until))
         && (file == null
-            || (prepared != null
-                && prepared.input().parts().stream()
-                    .anyMatch(
-                        part ->
-                            ("/" + part.name()).endsWith("/" + file) || part.name().equals(file))));
+            || inputNames(transaction)
+                .anyMatch(
+                    name ->
+                        ("/" + secrets.unmask(name)).endsWith("/" + secrets.unmask(file))
+                            || secrets.unmask(name).equals(secrets.unmask(file))));
+  }
+
+  /** Only the metadata names the input of a transaction that was never read to its end. */
+  private static Stream<String> inputNames(Transaction transaction) {
+    Prepared prepared = transaction.prepared();
+    return prepared == null
+        ? textsIn(transaction.metadata())
+        : prepared.input().parts().stream().map(BatchInput.Part::name);
+  }
+
+  private static Stream<String> textsIn(JsonNode node) {
+    return node.isString()
+        ? Stream.of(node.stringValue())
+        : node.valueStream().flatMap(Selection::textsIn);
   }
 
   private static long number(String text, TransactionLog log) {

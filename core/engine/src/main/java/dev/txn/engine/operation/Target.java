@@ -7,7 +7,9 @@ import dev.txn.api.TxnException;
 import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Secrets;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,7 +33,7 @@ public final class Target {
     String fromEnvironment = host.environment().getOrDefault("TXN_PIPELINE", "");
     Path path = typed != null ? typed : Path.of(fromEnvironment);
     Path absolute = host.workingFolder().resolve(path);
-    if (!Files.exists(absolute)) {
+    if (!Files.exists(new StateFolder(absolute).path()) && !Files.exists(absolute)) {
       throw new TxnException(
           Fault.WRONG_USAGE,
           path + (typed == null ? ", from TXN_PIPELINE," : "") + " does not exist",
@@ -46,6 +48,60 @@ public final class Target {
     return isState()
         ? new PipelineFile.Home(String.valueOf(absolute().normalize().getFileName()), absolute())
         : open(host, path).home();
+  }
+
+  /**
+   * As {@link #home}, also for a file that is not valid YAML. Then the lines that give the name and
+   * the state are read alone, or else the state that this file last wrote to is looked for.
+   */
+  public PipelineFile.Home likelyHome() {
+    try {
+      return home();
+    } catch (PipelineFileException broken) {
+      Optional<PipelineFile.Home> written =
+          PipelineFile.homeFromLines(host.workingFolder(), path, host.environment());
+      return written
+          .filter(home -> new StateFolder(home.state()).exists())
+          .or(this::homeOfLastRun)
+          .or(() -> written)
+          .orElseThrow(() -> broken);
+    }
+  }
+
+  private Optional<PipelineFile.Home> homeOfLastRun() {
+    try {
+      Path file = absolute().toRealPath();
+      for (Path state : Folders.list(file.resolveSibling(PipelineFile.STATES))) {
+        if (new StateFolder(state).exists()) {
+          try (TransactionLog log = new StateFolder(state).openForReading()) {
+            if (state.endsWith(log.identity().name())
+                && log.setup()
+                    .filter(setup -> state.resolve(setup.pipelineFile()).normalize().equals(file))
+                    .isPresent()) {
+              return Optional.of(new PipelineFile.Home(log.identity().name(), state));
+            }
+          }
+        }
+      }
+      return Optional.empty();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot look for the state", e);
+    }
+  }
+
+  /**
+   * What a report on this log must mask: the secrets that it has noted, and the variables that are
+   * set now.
+   */
+  Secrets secrets(TransactionLog log) {
+    Secrets secrets;
+    try {
+      secrets = isState() ? new Secrets() : open(host, path).secretVariables();
+    } catch (PipelineFileException broken) {
+      secrets = new Secrets();
+    }
+    log.standIns().forEach(secrets::add);
+    return secrets;
   }
 
   /** Loads the pipeline. For a state folder, that is the file which last wrote to it. */
@@ -83,7 +139,7 @@ public final class Target {
   }
 
   StateFolder existingState() {
-    return existing(home().state());
+    return existing(likelyHome().state());
   }
 
   static StateFolder existing(Path folder) {
@@ -92,13 +148,14 @@ public final class Target {
       throw new TxnException(
           Fault.WRONG_USAGE,
           "there is no state in " + state,
-          "the pipeline has not run yet; start with txn run");
+          "if the pipeline has not run yet, start with txn run. If its state is lost, bring a"
+              + " backup back with txn restore");
     }
     return state;
   }
 
   boolean isState() {
-    return Files.isDirectory(absolute());
+    return Files.isDirectory(absolute()) || !Files.exists(absolute());
   }
 
   private Path absolute() {

@@ -27,6 +27,7 @@ import dev.txn.engine.protocol.Retries;
 import dev.txn.engine.protocol.SourceCleaner;
 import dev.txn.engine.protocol.TransactionLoop;
 import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Ticker;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
@@ -51,6 +52,7 @@ final class WriteAccess implements AutoCloseable {
   private final Processor processor;
   private final KeyHistory keys;
   private final Host host;
+  private final boolean isNewDefinition;
 
   /** Opens the state, or creates it. Nothing is stored until the pipeline is known to fit. */
   WriteAccess(Pipeline pipeline, Host host) {
@@ -66,6 +68,10 @@ final class WriteAccess implements AutoCloseable {
       outputs = own(new Outputs(pipeline, host));
       List<Column> first = hadState ? List.of() : Rehearsal.columns(pipeline, host, null);
       PipelineFile.checkSql(pipeline, first);
+      if (!hadState) {
+        // Before the lock, which makes the folder, so that a refused run leaves nothing behind.
+        MarkCheck.require(pipeline, host, outputs);
+      }
       WriterLock lock = own(host.awaitLock(state::lock));
       boolean isNew = !state.exists();
       log = isNew ? create(lock) : own(state.open(lock));
@@ -76,10 +82,14 @@ final class WriteAccess implements AutoCloseable {
       if (!isFirstGuessGood && !isSqlBound()) {
         PipelineFile.checkSql(pipeline, columns);
       }
+      isNewDefinition =
+          !log.setup().map(Setup::definition).equals(Optional.of(pipeline.definition().key()));
       log.define(
           pipelineFileFromState(),
           pipeline.definition(),
           OutputChanges.reconcile(log, outputs.declared(), retries));
+      // What a killed restore left would be taken for the state if this one were ever deleted.
+      Folders.delete(state.restoring());
       state.staging().create();
       state.staging().sweep(log);
       opened.push(this::sweep);
@@ -107,6 +117,11 @@ final class WriteAccess implements AutoCloseable {
 
   TransactionLog log() {
     return log;
+  }
+
+  /** Whether no writer has used the pipeline file in its present form before. */
+  boolean isNewDefinition() {
+    return isNewDefinition;
   }
 
   Staging staging() {
@@ -230,7 +245,13 @@ final class WriteAccess implements AutoCloseable {
 
   private TransactionLog create(WriterLock lock) {
     OutputChanges.requireUnmarked(outputs.declared(), retries);
-    return own(state.create(lock, newIdentity(pipeline)));
+    TransactionLog created = own(state.create(lock, newIdentity(pipeline)));
+    host.listener()
+        .announce(
+            pipeline
+                .secrets()
+                .mask("a new state is created in " + state + ", so all input is new"));
+    return created;
   }
 
   // SQL that an earlier run has bound is not bound again, which spares an idle run DuckDB's start.

@@ -59,16 +59,17 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
     return Stream.concat(
             declared.stream(),
             learned.stream()
-                .filter(
-                    column ->
-                        extra == Extra.ADD
-                            && column.guessed()
-                            && declared.stream()
-                                .noneMatch(
-                                    own ->
-                                        own.name().equalsIgnoreCase(column.name())
-                                            || !Collections.disjoint(own.from(), column.from()))))
+                .filter(column -> extra == Extra.ADD && column.guessed() && !declares(column)))
         .toList();
+  }
+
+  /** Whether a declared column takes the place of this guess. */
+  public boolean declares(Column guess) {
+    return declared.stream()
+        .anyMatch(
+            own ->
+                own.name().equalsIgnoreCase(guess.name())
+                    || !Collections.disjoint(own.from(), guess.from()));
   }
 
   /** Whether an attempt that starts with these columns may end with more. */

@@ -1,18 +1,26 @@
 package dev.txn.engine.pipeline;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.ColumnType;
 import dev.txn.engine.support.Json;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of a pipeline file that turns input into rows. It holds no plugin's settings, and its
- * SQL has no variable filled in, so no secret can be in it.
+ * What the log keeps of one version of a pipeline file. Plugins' settings are in it only as
+ * digests, and its SQL has no variable filled in, so it holds no secret.
  *
  * @param columns the type of each, by name
  * @param steps the SQL of each, by name, as for {@code checks} and {@code outputs}
  * @param rest what else the SQL is bound with: lookups, dedupe and the outputs' keys
+ * @param sections a digest of all that stands under each top-level key; null in format 1
  */
 public record Definition(
     String mode,
@@ -21,9 +29,77 @@ public record Definition(
     Map<String, String> steps,
     Map<String, String> checks,
     Map<String, String> outputs,
-    @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable List<String> rest) {
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable List<String> rest,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, String> sections) {
+  static final String DEDUPE = "dedupe ";
+
+  /**
+   * The keys that cannot change a record or a row. Any other counts, so no new key can be
+   * forgotten.
+   */
+  private static final Set<String> LIMITS =
+      Set.of(
+          "name",
+          "state",
+          "retry",
+          "timeout",
+          "memory",
+          "max_pending",
+          "keep",
+          "spark",
+          "on_bad_record",
+          "max_rejects");
+
+  /** The keys that act only on the records that are given to SQL. */
+  private static final Set<String> SQL = Set.of("lookups", "steps", "checks", "outputs");
+
   /** What it is stored under. Equal definitions share one entry. */
   public String key() {
     return Json.keyOf(this);
+  }
+
+  /** Whether both make the same rows of the same input, as far as is known. */
+  public boolean stagesLike(Definition other) {
+    return withoutSections().key().equals(other.withoutSections().key())
+        && sectionsAgree(other, key -> !LIMITS.contains(key));
+  }
+
+  /** Whether both reject and drop the same records of the same input, as far as is known. */
+  public boolean readsLike(Definition other) {
+    return emitter.equals(other.emitter)
+        && columns.equals(other.columns)
+        && dedupeKey().equals(other.dedupeKey())
+        && sectionsAgree(other, key -> !LIMITS.contains(key) && !SQL.contains(key));
+  }
+
+  /** The column with the type that this definition declared for it, if it did. */
+  public Column withItsType(Column column) {
+    String type = columns.get(column.name());
+    return type == null || type.equals(column.type().toString())
+        ? column
+        : new Column(column.name(), ColumnType.parse(type), column.from(), column.optional());
+  }
+
+  /** The columns of {@code dedupe}, as in {@code [id]}. */
+  public Optional<String> dedupeKey() {
+    return Stream.ofNullable(rest)
+        .flatMap(List::stream)
+        .filter(line -> line.startsWith(DEDUPE))
+        .map(line -> line.substring(DEDUPE.length()))
+        .findFirst();
+  }
+
+  private Definition withoutSections() {
+    return new Definition(mode, emitter, columns, steps, checks, outputs, rest, null);
+  }
+
+  private boolean sectionsAgree(Definition other, Predicate<String> counts) {
+    Map<String, String> ours = sections;
+    Map<String, String> theirs = other.sections;
+    return ours == null
+        || theirs == null
+        || Stream.concat(ours.keySet().stream(), theirs.keySet().stream())
+            .filter(counts)
+            .allMatch(key -> Objects.equals(ours.get(key), theirs.get(key)));
   }
 }

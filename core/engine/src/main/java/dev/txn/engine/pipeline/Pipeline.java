@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param file its path as the user gave it, for messages
  * @param folder the absolute folder that it lies in
+ * @param sections as in {@link Definition}
  */
 public record Pipeline(
     String name,
@@ -29,7 +31,8 @@ public record Pipeline(
     List<Output> outputs,
     Policy policy,
     Secrets secrets,
-    Shipping shipping) {
+    Shipping shipping,
+    Map<String, String> sections) {
 
   /** What the log keeps of this file. */
   public Definition definition() {
@@ -49,12 +52,14 @@ public record Pipeline(
                 transform.lookups().stream()
                     .map(
                         lookup -> lookup + " " + ColumnRules.describe(lookup.columns().declared())),
-                Stream.ofNullable(transform.dedupe()).map(dedupe -> "dedupe " + dedupe.key()),
+                Stream.ofNullable(transform.dedupe())
+                    .map(dedupe -> Definition.DEDUPE + dedupe.key()),
                 transform.results().stream()
                     .filter(result -> result.layout().keying() != null)
                     .map(result -> result.query() + " " + result.layout().keying()))
             .flatMap(lines -> lines)
-            .toList());
+            .toList(),
+        sections);
   }
 
   private static Map<String, String> asWritten(List<Query> queries) {
@@ -72,8 +77,14 @@ public record Pipeline(
       ColumnRules columns,
       Place place) {}
 
-  /** A named destination. Its query is the {@link Transform.Result} of the same name. */
-  public record Output(String name, CommitterPlugin<?> committer, Place place) {}
+  /**
+   * A named destination. Its query is the {@link Transform.Result} of the same name.
+   *
+   * @param namedInMerge the columns, in lower case, whose rule the user has chosen, even if that is
+   *     the default one
+   */
+  public record Output(
+      String name, CommitterPlugin<?> committer, Set<String> namedInMerge, Place place) {}
 
   /** Whether a compressed copy of each batch is kept. */
   public boolean keepsInput() {
@@ -88,7 +99,7 @@ public record Pipeline(
   /** The same source, with other SQL. */
   public Pipeline withTransform(Transform other) {
     return new Pipeline(
-        name, file, folder, state, source, other, outputs, policy, secrets, shipping);
+        name, file, folder, state, source, other, outputs, policy, secrets, shipping, sections);
   }
 
   /** The same source, read only to learn its digest: no SQL runs, and no record is an error. */
@@ -98,7 +109,7 @@ public record Pipeline(
 
   public Pipeline withPolicy(Policy other) {
     return new Pipeline(
-        name, file, folder, state, source, transform, outputs, other, secrets, shipping);
+        name, file, folder, state, source, transform, outputs, other, secrets, shipping, sections);
   }
 
   /**

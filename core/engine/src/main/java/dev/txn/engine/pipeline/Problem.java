@@ -5,7 +5,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Something wrong with the pipeline file. */
 public record Problem(Place place, String message, @Nullable String hint) {
+  /** A message may quote a value, which may be as long as the file. */
+  private static final int LONGEST = 2000;
+
   public Problem masked(Secrets secrets) {
-    return new Problem(place, secrets.mask(message), hint == null ? null : secrets.mask(hint));
+    return new Problem(
+        place,
+        secrets.excerpt(message, LONGEST),
+        hint == null ? null : secrets.excerpt(hint, LONGEST));
   }
 }

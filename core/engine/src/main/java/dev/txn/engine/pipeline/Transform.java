@@ -74,6 +74,13 @@ public record Transform(
         columns, true, parquet, range, folder, null, lookups, steps, checks, results);
   }
 
+  /** No query, so that an attempt only rejects records and drops duplicates. */
+  public Transform dedupeOnly() {
+    return new Transform(
+        columns, origin, parquet, range, folder, dedupe, List.of(), List.of(), List.of(),
+        List.of());
+  }
+
   public Transform withoutQueries() {
     return new Transform(
         columns, origin, parquet, range, folder, null, List.of(), List.of(), List.of(), List.of());

@@ -74,8 +74,8 @@ public record CoordinatorPlugin<S extends Record, M>(
       }
 
       @Override
-      public void probe() throws IOException {
-        typed.probe();
+      public void checkSource() throws IOException {
+        typed.checkSource();
       }
 
       @Override

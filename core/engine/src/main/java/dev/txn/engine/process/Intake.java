@@ -12,7 +12,9 @@ import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Meter;
+import dev.txn.engine.support.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -36,6 +38,7 @@ final class Intake implements Collector {
   private final Cancellation cancellation;
   private final Worker.Shared shared;
   private final boolean copies;
+  private final Secrets outsideMetadata;
   private @Nullable KeptBatch kept;
   private final List<BatchInput.Part> parts = new ArrayList<>();
   private final List<Taken> taken = new ArrayList<>();
@@ -75,9 +78,10 @@ final class Intake implements Collector {
     this.order = order;
     this.pipeline = pipeline;
     this.cancellation = cancellation;
+    this.outsideMetadata = pipeline.secrets().notIn(Json.text(order.metadata()));
     this.kept =
         pipeline.keepsInput() && order.expected() == null
-            ? new KeptBatch(KeptInput.inAttempt(order.folder()))
+            ? new KeptBatch(KeptInput.inAttempt(order.folder()), pipeline.secrets())
             : null;
     // DuckDB opens Parquet by name, and only a copy is sure to be what was digested.
     this.copies =
@@ -143,7 +147,9 @@ final class Intake implements Collector {
         OutputStream packed =
             kept == null
                 ? OutputStream.nullOutputStream()
-                : kept.add(pipeline.secrets().mask(input.name()), input.linesLeftOut());
+                : kept.add(
+                    pipeline.transform().origin() ? input.name() : storedName(input.name()),
+                    input.linesLeftOut());
         OutputStream beside =
             new SideWriter(digest.feeding(plain, packed), shared.threads(), shared.isCoreFree())) {
       read(input, new Tee(opened, beside, shared.meter()), decoder);
@@ -215,9 +221,17 @@ final class Intake implements Collector {
   }
 
   private BatchInput.Part addPart(InputDigest digest, String name) {
-    BatchInput.Part part = digest.finish(pipeline.secrets().mask(name));
+    BatchInput.Part part = digest.finish(storedName(name));
     parts.add(part);
     return part;
+  }
+
+  /**
+   * A file's name is stored as it is, since the metadata has it anyway. A token in a URL stays out
+   * of the state.
+   */
+  private String storedName(String name) {
+    return outsideMetadata.mask(name);
   }
 
   private String difference(List<BatchInput.Part> before) {

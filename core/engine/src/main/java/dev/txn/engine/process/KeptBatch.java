@@ -10,6 +10,7 @@ import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.engine.support.Json;
+import dev.txn.engine.support.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -31,12 +32,14 @@ final class KeptBatch implements OpaqueEmitter<JsonNode> {
   private static final int FASTEST = 1;
 
   private final Path folder;
+  private final Secrets secrets;
   private final List<Listed> inputs = new ArrayList<>();
 
   /** What a decoder needs to know of an input besides its bytes. */
   record Listed(String name, @Nullable Long linesLeftOut) {}
 
-  KeptBatch(Path folder) {
+  KeptBatch(Path folder, Secrets secrets) {
+    this.secrets = secrets;
     this.folder = folder;
   }
 
@@ -62,7 +65,7 @@ final class KeptBatch implements OpaqueEmitter<JsonNode> {
     try {
       Listed[] listed = Json.read(Files.readAllBytes(folder.resolve(LIST)), Listed[].class);
       for (int i = 0; i < listed.length; i++) {
-        collector.collect(new Copy(listed[i], fileOf(i)));
+        collector.collect(new Copy(secrets.unmask(listed[i].name()), listed[i], fileOf(i)));
       }
       return metadata;
     } catch (IOException | JacksonException e) {
@@ -74,11 +77,7 @@ final class KeptBatch implements OpaqueEmitter<JsonNode> {
     return folder.resolve(index + ".zst");
   }
 
-  private record Copy(Listed listed, Path file) implements ByteInput {
-    @Override
-    public String name() {
-      return listed.name();
-    }
+  private record Copy(String name, Listed listed, Path file) implements ByteInput {
 
     @Override
     public InputStream open() throws IOException {

@@ -183,8 +183,8 @@ public final class LocalProcessor implements Processor {
   private synchronized SqlEngine engine() {
     if (engine == null) {
       engine = new SqlEngine(pipeline.policy().memory(), spillFolder);
-      if (!pipeline.transform().parquet()) {
-        engine.useCallersThreads();
+      if (pipeline.transform().parquet()) {
+        engine.useAllCores();
       }
     }
     return engine;
@@ -193,6 +193,7 @@ public final class LocalProcessor implements Processor {
   private synchronized void closeEngine() {
     if (engine != null) {
       Failures.closeOrWarn(engine, "DuckDB", surroundings::warn);
+      engine = null;
     }
   }
 }

@@ -5,10 +5,13 @@ import dev.txn.api.rows.Column;
 import dev.txn.api.source.Collector;
 import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.KeptInput;
+import dev.txn.engine.log.LogContents;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Reading;
+import dev.txn.engine.log.RecordAccount;
 import dev.txn.engine.log.StagedOutput;
+import dev.txn.engine.log.Transaction;
 import dev.txn.engine.support.Json;
 import java.nio.file.Path;
 import java.util.List;
@@ -40,6 +43,11 @@ public sealed interface Outcome {
           || outputs.stream()
               .flatMap(output -> output.files().stream())
               .anyMatch(staged -> staged.name().equals(path));
+    }
+
+    /** Holds this attempt against the reading that the log has of a prepared transaction. */
+    public RecordAccount account(LogContents log, Transaction prepared) {
+      return new RecordAccount(log, prepared, input, order.folder());
     }
 
     /** What the log is to store of this attempt. */

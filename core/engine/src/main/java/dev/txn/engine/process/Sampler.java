@@ -17,6 +17,8 @@ import dev.txn.engine.rows.ChunkWriter;
 import dev.txn.engine.rows.ExtraFields;
 import dev.txn.engine.rows.FieldSurvey;
 import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.support.Deadline;
+import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
 import java.io.InputStream;
@@ -39,6 +41,7 @@ public final class Sampler implements Collector {
   private final Path scratch;
   private final FieldSurvey survey;
   private final ChunkWriter writer;
+  private final Cancellation cancellation = new Cancellation();
   private List<Column> parquetColumns;
   private long good;
   private long bad;
@@ -100,16 +103,29 @@ public final class Sampler implements Collector {
   public static Sample take(
       Pipeline pipeline, Surroundings surroundings, Iterator<Transaction> batches, Path scratch) {
     Sampler sampler = new Sampler(pipeline, scratch);
+    boolean isInTime = true;
     try (OpaqueEmitter<JsonNode> emitter = pipeline.source().emitter().open(surroundings)) {
-      while (batches.hasNext()) {
+      while (isInTime && batches.hasNext()) {
         Transaction batch = batches.next();
-        emitter.emitBatch(batch.lastAttempt(), batch.metadata(), sampler);
+        isInTime =
+            Deadline.within(
+                    pipeline.policy().timeout(),
+                    () -> emitter.emitBatch(batch.lastAttempt(), batch.metadata(), sampler))
+                .isPresent();
       }
     } catch (Enough e) {
       // The sample is full.
     } catch (IOException | TxnException e) {
       sampler.firstDefect =
           requireNonNullElse(sampler.firstDefect, Failures.classify(e, Fault.PASSING).getMessage());
+    }
+    if (!isInTime) {
+      sampler.cancellation.cancel();
+      throw new TxnException(
+          Fault.PERMANENT,
+          "guessing the columns was not done after "
+              + Durations.format(pipeline.policy().timeout()),
+          "raise \"timeout\", or declare \"columns\" in the emitter");
     }
     return new Sample(
         pipeline.transform().parquet()
@@ -154,7 +170,9 @@ public final class Sampler implements Collector {
   }
 
   @Override
-  public void onCancel(Runnable action) {}
+  public void onCancel(Runnable action) {
+    cancellation.onCancel(action);
+  }
 
   @Override
   public boolean isReplay() {

@@ -68,7 +68,8 @@ final class Worker implements AutoCloseable {
     if (kept == null && emitter == null) {
       emitter = pipeline.source().emitter().open(surroundings);
     }
-    OpaqueEmitter<JsonNode> source = kept == null ? requireNonNull(emitter) : new KeptBatch(kept);
+    OpaqueEmitter<JsonNode> source =
+        kept == null ? requireNonNull(emitter) : new KeptBatch(kept, pipeline.secrets());
     Files.createDirectories(order.folder());
     Intake intake = new Intake(order, pipeline, cancellation, shared);
     return pipeline.transform().parquet()

@@ -135,7 +135,11 @@ public final class Adoption {
     target.clearFailure();
   }
 
-  private boolean isBehind() {
+  /**
+   * Whether the outputs have gone further than the log. All unfinished transactions are then
+   * skipped.
+   */
+  public boolean isBehind() {
     return highestUnknown >= log.progress().oldestUnfinished();
   }
 

@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the prepared transaction to every output, and records how that ended. */
 public final class Deliverer {
@@ -55,12 +56,29 @@ public final class Deliverer {
     this.conditions = retries.conditions();
   }
 
-  /** Refuses to go on unless every destination is where the log says. */
+  /** Refuses to go on unless every destination is where the log says. Only a writer may call it. */
   public void checkMarks() {
     for (Destination destination : destinations) {
-      Mark pending = OutputChanges.pendingMark(log, destination.name()).orElse(null);
-      retries.run(() -> destination.check(stateOf(destination), pending));
+      retries.run(() -> destination.recover(stateOf(destination), pendingMark(destination)));
     }
+  }
+
+  /** The same for a command that changes nothing. */
+  public void peekAtMarks() {
+    destinations.forEach(this::peekAtMark);
+  }
+
+  /** The same for a run that may have nothing to do, and so connects to no server. */
+  void peekAtLocalMarks() {
+    destinations.stream().filter(Destination::hasLocalMark).forEach(this::peekAtMark);
+  }
+
+  private void peekAtMark(Destination destination) {
+    retries.run(() -> destination.requireMatch(stateOf(destination), pendingMark(destination)));
+  }
+
+  private @Nullable Mark pendingMark(Destination destination) {
+    return OutputChanges.pendingMark(log, destination.name()).orElse(null);
   }
 
   /** Records which outputs show a recovered transaction's mark already. */

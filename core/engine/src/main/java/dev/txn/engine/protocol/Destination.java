@@ -120,6 +120,10 @@ public final class Destination implements AutoCloseable {
     return committer instanceof ReplacingCommitter && readable().isPresent();
   }
 
+  public boolean canBeReadBack() {
+    return readable().isPresent();
+  }
+
   public boolean convertsValues() {
     return committer instanceof ReadableCommitter readable && readable.convertsValues();
   }
@@ -169,17 +173,46 @@ public final class Destination implements AutoCloseable {
     return markIsKnown && mark.equals(shown);
   }
 
-  /** Whether it shows a mark that the log accounts for, or that of the delivery under way. */
+  boolean hasLocalMark() {
+    return committer instanceof MarkingCommitter marking && marking.hasLocalMark();
+  }
+
+  /** Whether only a server can tell its mark. */
+  public boolean hasRemoteMark() {
+    return holdsMark() && !hasLocalMark();
+  }
+
+  /**
+   * Whether it shows a mark that the log accounts for, or that of the delivery under way. It
+   * changes nothing.
+   */
   boolean matches(OutputState state, @Nullable Mark pending) {
-    readMark();
-    return state.explains(shown) || (pending != null && pending.equals(shown));
+    // A mark that was only peeked at may not be durable, so no commit may build on it.
+    markIsKnown = false;
+    shown =
+        committer instanceof MarkingCommitter marking
+            ? call(Fault.PASSING, marking::peekMark).orElse(null)
+            : null;
+    return isExplained(state, pending);
   }
 
   /** Refuses a destination that {@link #matches} does not. */
-  void check(OutputState state, @Nullable Mark pending) {
+  void requireMatch(OutputState state, @Nullable Mark pending) {
     if (holdsMark() && !matches(state, pending)) {
       throw mismatch(state);
     }
+  }
+
+  /** The same for a writer, which first completes the delivery whose mark it finds. */
+  void recover(OutputState state, @Nullable Mark pending) {
+    readMark();
+    if (holdsMark() && !isExplained(state, pending)) {
+      throw mismatch(state);
+    }
+  }
+
+  private boolean isExplained(OutputState state, @Nullable Mark pending) {
+    return state.explains(shown) || (pending != null && pending.equals(shown));
   }
 
   /**
@@ -272,6 +305,13 @@ public final class Destination implements AutoCloseable {
               + shown.highestTxid()
               + ": a state was deleted, or another pipeline has the same name";
       hint = "bring back the state that wrote it, or give this pipeline another name";
+    } else if (shown.highestTxid() == confirmed.highestTxid()) {
+      cause =
+          "shows another mark than the state expects, though both have got as far as transaction "
+              + shown.highestTxid()
+              + ": one of the two was restored or copied, and the other has had a replay, a rewind"
+              + " or a delivery since";
+      hint = "bring back the newer of the two";
     } else {
       cause =
           "shows a mark from transaction "

@@ -41,7 +41,8 @@ public final class OutputChanges {
 
   /** Refuses to start a new state over destinations that an earlier one has written to. */
   public static void requireUnmarked(List<Declared> outputs, Retries retries) {
-    outputs.forEach(output -> retries.run(() -> output.destination().check(output.fresh(1), null)));
+    outputs.forEach(
+        output -> retries.run(() -> output.destination().requireMatch(output.fresh(1), null)));
   }
 
   /**

@@ -2,6 +2,7 @@ package dev.txn.engine.protocol;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.log.Intent;
@@ -80,7 +81,7 @@ final class OutputRevision {
         transaction.shareOf(today.name()).filter(then -> then.staged().hasSameRowsAs(today));
     // Rows that were refused get another try, since the table may take them now.
     boolean isOnRecord =
-        share.filter(OutputRecord::delivered).isPresent()
+        share.filter(then -> then.delivered() && !then.outdated()).isPresent()
             && transaction.refusedBy(today.name()).rows() == 0
             && !altered.contains(transaction.txid());
     Path scratch = folder.resolve("held");
@@ -196,16 +197,7 @@ final class OutputRevision {
                 each.status() != Status.RETRACTED
                     && history.has(each)
                     && !chosen.contains(each.txid()))) {
-      throw new TxnException(
-          Fault.WRONG_USAGE,
-          subject()
-              + " is keyed, so to change transaction "
-              + first
-              + " it must undo and redo every later one",
-          "nothing was changed. Replay through the newest, with your other flags: txn replay --txid"
-              + " "
-              + first
-              + "..");
+      throw new LaterTransactionsNeeded(destination.name(), first);
     }
   }
 
@@ -264,7 +256,15 @@ final class OutputRevision {
       retries.conditions().warn(Failures.classify(unreadable, Fault.PERMANENT).getMessage());
       return new Found(OutputStanding.Finding.DIFFERS, null, null, today);
     }
-    if (held.isOf(today.rows(), today.digest())) {
+    boolean holdsOtherTypes =
+        files.stream().anyMatch(file -> file.encoding() == Encoding.PARQUET)
+            && transaction
+                .shareOf(today.name())
+                .filter(share -> !share.staged().hasSameTypesAs(today))
+                .isPresent();
+    if (holdsOtherTypes && held.isOf(today.rows(), today.digest())) {
+      return new Found(OutputStanding.Finding.DIFFERS, held.rows(), null, today);
+    } else if (held.isOf(today.rows(), today.digest())) {
       return new Found(
           OutputStanding.Finding.UNCHANGED,
           held.rows(),
@@ -275,7 +275,7 @@ final class OutputRevision {
     List<StagedFile> absent =
         today.files().stream().filter(file -> !partitions.contains(file.partition())).toList();
     RowDigest rest = processor.digest(filesOf(absent, folder));
-    return held.plus(rest).isOf(today.rows(), today.digest())
+    return !holdsOtherTypes && held.plus(rest).isOf(today.rows(), today.digest())
         ? new Found(
             OutputStanding.Finding.LACKING,
             held.rows(),

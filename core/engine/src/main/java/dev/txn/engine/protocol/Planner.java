@@ -12,6 +12,7 @@ import dev.txn.engine.log.Status;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Json;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -71,11 +72,11 @@ public final class Planner implements AutoCloseable {
     return rest.isPresent();
   }
 
-  /** As {@link Coordinator#probe}, after {@link #refresh}. */
-  public void probe() {
+  /** As {@link Coordinator#checkSource}, after {@link #refresh}. */
+  public void checkSource() {
     ask(
         () -> {
-          opened().probe();
+          opened().checkSource();
           return true;
         });
   }
@@ -88,6 +89,7 @@ public final class Planner implements AutoCloseable {
             () ->
                 requireNonNull(coordinator)
                     .initializeTransaction(log.progress().lastTxid() + 1, previous));
+    log.addStandIns(conditions.secrets().foundIn(Json.text(metadata)));
     return log.plan(conditions.ticker().now(), metadata);
   }
 

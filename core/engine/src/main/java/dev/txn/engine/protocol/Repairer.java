@@ -73,19 +73,21 @@ public record Repairer(TransactionLog log, Staging staging, Deliverer deliverer,
     for (OutputState state : log.outputs()) {
       Destination destination = deliverer.named(state.name()).orElseThrow();
       if (destination.holdsMark() && !state.doubtful().isEmpty()) {
-        Mark mark = deliverer.newMark();
-        log.repairs().expectMark(state.name(), mark);
-        retries.run(
-            () ->
-                destination.deliver(
-                    state,
-                    log.progress().lastTxid(),
-                    mark,
-                    Deliverer.NO_ROWS,
-                    Intent.Action.DELIVER));
-        log.repairs().confirmMark(state.name(), mark);
+        commitWithoutRows(destination, log.progress().lastTxid(), Intent.Action.DELIVER);
       }
     }
+  }
+
+  /**
+   * Moves an output's mark outside any intent. The log expects the mark first, so that a kill
+   * leaves no mismatch.
+   */
+  void commitWithoutRows(Destination destination, long txid, Intent.Action action) {
+    OutputState state = deliverer.stateOf(destination);
+    Mark mark = deliverer.newMark();
+    log.repairs().expectMark(state.name(), mark);
+    retries.run(() -> destination.deliver(state, txid, mark, Deliverer.NO_ROWS, action));
+    log.repairs().confirmMark(state.name(), mark);
   }
 
   private void take(Intent.Step step) {

@@ -11,13 +11,14 @@ import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.process.Outcome;
 import dev.txn.engine.process.Pins;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * Stages a recovered transaction again, from its frozen input, if its SQL has changed or its files
- * are damaged.
+ * Stages a recovered transaction again, from its frozen input, if the pipeline has changed or its
+ * files are damaged.
  */
 record Restager(
     TransactionLog log, Deliverer deliverer, Reprocessor reprocessor, TransactionLoop.Rules rules) {
@@ -33,7 +34,7 @@ record Restager(
                 share ->
                     damageOf(share.staged(), reprocessor.staging().folderOf(prepared)).stream())
             .findFirst();
-    if (owed.isEmpty() || (damage.isEmpty() && prepared.definition().equals(rules.definition()))) {
+    if (owed.isEmpty() || (damage.isEmpty() && isStagedAsToday(prepared))) {
       return transaction;
     }
     Outcome.Staged staged;
@@ -43,10 +44,20 @@ record Restager(
               transaction,
               rules.columns(),
               Pins.of(transaction, reprocessor.staging().findKeptInput().apply(transaction)));
-      // Other columns could make other records bad, and the rejects were decided with the input.
-      if (staged.input().rejected() != prepared.input().rejected()) {
-        throw new TxnException(Fault.SOURCE_CHANGED, "today's columns reject other records");
+      // Which records are rejected or dropped was decided with the input, and an output may have
+      // it.
+      if (!staged.account(log, transaction).isUnchanged()) {
+        reprocessor
+            .staging()
+            .discard(staged.order().folder(), reprocessor.retries().conditions()::warn);
+        throw new TxnException(
+            Fault.SOURCE_CHANGED,
+            "today's columns reject other records, or drop other duplicates; txn replay --txid "
+                + transaction.txid()
+                + " applies them");
       }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the staged rejects", e);
     } catch (TxnException e) {
       if (e.fault() != Fault.SOURCE_CHANGED) {
         throw e;
@@ -66,6 +77,11 @@ record Restager(
     return store(transaction, staged, owed);
   }
 
+  private boolean isStagedAsToday(Prepared prepared) {
+    return prepared.definition().equals(rules.definition())
+        || log.definition(prepared.definition()).stagesLike(log.definition(rules.definition()));
+  }
+
   private Transaction store(
       Transaction transaction, Outcome.Staged staged, List<OutputRecord> owed) {
     Prepared prepared = transaction.requirePrepared();
@@ -75,7 +91,7 @@ record Restager(
         log.restage(
             transaction.txid(),
             new Prepared(
-                prepared.input(),
+                prepared.input().alsoJoining(staged.input().lookups()),
                 rules.definition(),
                 prepared.columns(),
                 String.valueOf(staged.order().folder().getFileName()),

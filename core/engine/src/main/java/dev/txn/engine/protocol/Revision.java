@@ -2,7 +2,6 @@ package dev.txn.engine.protocol;
 
 import dev.txn.api.output.Mark;
 import dev.txn.engine.log.Intent;
-import dev.txn.engine.log.Prepared;
 import dev.txn.engine.log.Reading;
 import dev.txn.engine.log.StagedOutput;
 import dev.txn.engine.log.Transaction;
@@ -48,9 +47,12 @@ public final class Revision {
   public List<OutputStanding> add(
       Transaction transaction, Outcome.Staged staged, Predicate<StagedOutput> wanted)
       throws IOException {
-    Prepared before = transaction.prepared();
-    if (before == null || !before.input().agreesWith(staged.input())) {
-      amended.put(transaction.txid(), staged.reading(definition, transaction.shares()));
+    if (transaction.prepared() == null || !staged.account(log, transaction).isAsStored()) {
+      amended.put(
+          transaction.txid(),
+          staged.reading(
+              definition,
+              transaction.shares().stream().map(share -> share.beside(staged.outputs())).toList()));
     }
     List<OutputStanding> standings = new ArrayList<>();
     for (StagedOutput today : staged.outputs()) {

@@ -29,6 +29,11 @@ public interface RunListener {
   /** Something that the user should know, though nothing is wrong. */
   void note(String message);
 
+  /** A note that even a quiet run shows. */
+  default void announce(String message) {
+    note(message);
+  }
+
   /** Something needs attention but stops nothing. Any thread may call it. */
   void warning(String message, @Nullable String hint);
 }

@@ -127,6 +127,10 @@ public final class TransactionLoop {
     sourceIsDry = false;
     marksAreChecked = false;
     emptyInARow = 0;
+    if (log.isNewlyRestored()) {
+      checkMarks();
+      log.confirmRestore();
+    }
     finishIntent();
     tidy();
     retention.evictLookups(log);
@@ -140,6 +144,14 @@ public final class TransactionLoop {
             drive(this::planNext);
           });
     }
+    if (!marksAreChecked) {
+      deliverer.peekAtLocalMarks();
+    }
+  }
+
+  /** Whether the last pass has checked the marks on servers too, as it does when it has work. */
+  public boolean hasCheckedAllMarks() {
+    return marksAreChecked;
   }
 
   /** Carries out a replay or a rewind that is decided, if there is one. */
@@ -155,6 +167,7 @@ public final class TransactionLoop {
     log.awaitingCommit()
         .ifPresent(
             prepared -> {
+              DedupeChange.refuseWhilePrepared(log, rules.definition());
               checkMarks();
               commit(prepared, true);
             });

@@ -1,5 +1,6 @@
 package dev.txn.engine.sql;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.Fault;
@@ -10,6 +11,7 @@ import dev.txn.api.output.ResultColumn;
 import dev.txn.engine.support.Stopped;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executors;
@@ -119,6 +121,25 @@ public final class AdHocSql implements AutoCloseable {
             + " as from read_parquet("
             + files.stream().map(Sql::exactPath).collect(joining(", ", "[", "]"))
             + ", hive_partitioning = false, union_by_name = true)");
+  }
+
+  /** A query that gives a table with these secrets masked in one column. */
+  public static String masking(String table, String column, Map<String, String> standIns) {
+    String masked = Sql.name(column);
+    for (String secret :
+        standIns.keySet().stream()
+            .sorted(Comparator.comparingInt(String::length).reversed())
+            .toList()) {
+      masked =
+          "replace("
+              + masked
+              + ", "
+              + Sql.literal(secret)
+              + ", "
+              + Sql.literal(requireNonNull(standIns.get(secret)))
+              + ")";
+    }
+    return "select * replace (" + masked + " as " + Sql.name(column) + ") from " + Sql.name(table);
   }
 
   /** Writes the query's result to {@code file}. */

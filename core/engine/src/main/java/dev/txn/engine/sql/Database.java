@@ -1,5 +1,8 @@
 package dev.txn.engine.sql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.engine.support.Json;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -8,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** A connection whose running statement another thread can cancel. */
 final class Database implements AutoCloseable {
@@ -46,6 +50,18 @@ final class Database implements AutoCloseable {
         action.accept(row);
       }
     }
+  }
+
+  /** A query's syntax tree, as DuckDB's parser gives it. */
+  JsonNode parse(String sql) throws SQLException {
+    String tree =
+        query(
+                "select json_serialize_sql("
+                    + Sql.literal(sql)
+                    + ", skip_null := true, skip_empty := true)")
+            .get(0)
+            .get(0);
+    return Json.read(tree.getBytes(UTF_8), JsonNode.class);
   }
 
   List<SqlType.Field> describe(String relation) throws SQLException {

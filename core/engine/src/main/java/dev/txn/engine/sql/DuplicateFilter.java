@@ -114,12 +114,31 @@ public final class DuplicateFilter {
     return deleted;
   }
 
-  /** 5, 5.0 and 5.00 are one key. */
+  /** Values that are equal in SQL are spelt alike, such as 0.0 and -0.0; and so are 5 and 5.00. */
   private static String spelling(SqlType.Field field) {
-    String text = ValueText.plain(Sql.name(field.name()), field.type());
-    return field.type().name().matches("DECIMAL|DOUBLE|FLOAT")
-        ? "regexp_replace(" + text + ", '\\.0*$|(\\.\\d*[1-9])0+$', '\\1')"
-        : text;
+    String value = Sql.name(field.name());
+    return switch (field.type().name()) {
+      case "DECIMAL" -> withoutTrailingZeros(ValueText.plain(value, field.type()));
+      case "DOUBLE", "FLOAT" ->
+          withoutTrailingZeros(
+              ValueText.plain(
+                  "if("
+                      + value
+                      + " = 0 or isnan("
+                      + value
+                      + "), abs("
+                      + value
+                      + "), "
+                      + value
+                      + ")",
+                  field.type()));
+      case "INTERVAL" -> ValueText.plain("normalized_interval(" + value + ")", field.type());
+      default -> ValueText.plain(value, field.type());
+    };
+  }
+
+  private static String withoutTrailingZeros(String number) {
+    return "regexp_replace(" + number + ", '\\.0*$|(\\.\\d*[1-9])0+$', '\\1')";
   }
 
   private int indexOf(String name) {

@@ -2,11 +2,13 @@ package dev.txn.engine.sql;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Merge;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -14,7 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The SQL that makes one row of all those in a transaction that share a key. */
-record KeyMerge(Keying keying, Query query, List<SqlType.Field> columns) {
+record KeyMerge(Keying keying, Query query, List<SqlType.Field> columns, Encoding encoding) {
   /** The types, besides numbers, whose order holds in their text. */
   private static final Pattern ORDERED =
       Pattern.compile("VARCHAR|BOOLEAN|UUID|DATE|TIME|TIMESTAMP.*");
@@ -51,18 +53,46 @@ record KeyMerge(Keying keying, Query query, List<SqlType.Field> columns) {
     return Optional.empty();
   }
 
+  /** A collation would hold within one transaction only, since no destination knows of it. */
+  Optional<Problem> collationProblem(String view, Database database) throws SQLException {
+    String compared =
+        columns.stream()
+            .map(SqlType.Field::name)
+            .filter(
+                name ->
+                    keying.isKey(name)
+                        || keying.ruleOf(name) == Merge.MIN
+                        || keying.ruleOf(name) == Merge.MAX)
+            .map(Sql::name)
+            .collect(joining(", "));
+    database.execute(
+        "create or replace temp table txn_compared as select "
+            + compared
+            + " from "
+            + view
+            + " limit 0");
+    return database
+            .query(
+                "from duckdb_tables() where table_name = 'txn_compared' and sql like '% COLLATE %'")
+            .isEmpty()
+        ? Optional.empty()
+        : problem(
+            "has a collation on its key, or on a min or max, which cannot hold across transactions",
+            "compute the value that counts in \"sql\", as in lower(name)");
+  }
+
   /**
    * Rows come in the order of their keys, so that a destination reads and locks them in that order.
    */
   String over(String view) {
-    String key = keying.key().stream().map(Sql::name).collect(joining(", "));
+    String key = keying.key().stream().map(this::groupedBy).collect(joining(", "));
     return "select "
         + columns.stream()
             .map(column -> merged(column) + " as " + Sql.name(column.name()))
             .collect(joining(", "))
         + " from (select *, row_number() over () as txn_place from "
         + view
-        + ") group by "
+        + ") txn_rows group by "
         + key
         + (keying.nullIsKey()
             ? ""
@@ -70,12 +100,28 @@ record KeyMerge(Keying keying, Query query, List<SqlType.Field> columns) {
                 .map(name -> Sql.name(name) + " is null")
                 .collect(joining(" or ", ", case when ", " then txn_place end")))
         + " order by "
-        + key;
+        + keying.key().stream().map(Sql::name).collect(joining(", "));
+  }
+
+  /** A destination gets json and nested values as text, and can tell apart only what that does. */
+  private String groupedBy(String name) {
+    SqlType type =
+        columns.stream()
+            .filter(column -> column.name().equalsIgnoreCase(name))
+            .findFirst()
+            .orElseThrow()
+            .type();
+    if (!type.isJsonAsText()) {
+      return Sql.name(name);
+    }
+    return encoding == Encoding.JSONL
+        ? "coalesce(" + ValueText.json(Sql.name(name), type, 0) + ", 'null')"
+        : ValueText.plain(Sql.name(name), type);
   }
 
   private String merged(SqlType.Field column) {
     String value = Sql.name(column.name());
-    if (keying.isKey(column.name())) {
+    if (keying.isKey(column.name()) && !column.type().isJsonAsText()) {
       return value;
     }
     return switch (keying.ruleOf(column.name())) {

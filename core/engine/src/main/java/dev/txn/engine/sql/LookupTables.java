@@ -42,7 +42,15 @@ final class LookupTables {
       throws IOException {
     Path copy = Files.createTempFile("txn-", ".parquet");
     try {
-      database.execute(create + "from " + Sql.parquet(Files.write(copy, rows.content())));
+      ParquetScan scan = ParquetScan.of(Files.write(copy, rows.content()), database);
+      for (int field : scan.inexact().keySet()) {
+        scan.requireExact(
+            field,
+            rows.lookup().toString(),
+            database.describe(scan.sql()),
+            "have the file written with that field as text, or without it");
+      }
+      database.execute(create + "from " + scan.sql());
     } catch (SQLException e) {
       throw Failures.at(
           rows.lookup().toString(), ParquetFile.unreadable(rows.lookup().label(), copy, e));

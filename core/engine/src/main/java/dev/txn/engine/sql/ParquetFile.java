@@ -35,6 +35,7 @@ public final class ParquetFile {
 
   private final String name;
   private final Path file;
+  private final ParquetScan scan;
   private final List<SqlType.Field> fields;
 
   /** A column's value, and the condition under which it is not exact; null if it always is. */
@@ -43,7 +44,8 @@ public final class ParquetFile {
   ParquetFile(String name, Path file, Database database) throws SQLException {
     this.name = name;
     this.file = file;
-    this.fields = database.describe(scan());
+    this.scan = ParquetScan.of(file, database);
+    this.fields = database.describe(scan.sql());
   }
 
   /** The known columns, and after them one for each field that they do not name. */
@@ -104,7 +106,7 @@ public final class ParquetFile {
         IntStream.range(0, fields.size()).mapToObj(i -> "f" + i).collect(joining(", "));
     boolean checked = defect.length() > 0;
     String rows =
-        scan()
+        scan.sql()
             + (checked || transform.origin()
                 ? " with ordinality as t(" + aliases + ", line)"
                 : " as t(" + aliases + ")");
@@ -172,6 +174,11 @@ public final class ParquetFile {
       }
       return new Conversion("null", null);
     }
+    scan.requireExact(
+        index,
+        name,
+        fields,
+        "have the file written with that field as text, or declare \"columns\" without it");
     String field = "f" + index;
     SqlType have = fields.get(index).type();
     ColumnType want = column.type();
@@ -191,7 +198,7 @@ public final class ParquetFile {
                   cast, SqlType.parse(wantsZone ? ZONED : want.toString().toUpperCase(Locale.ROOT)))
               + " is distinct from "
               + field);
-    } else if (have.name().equals(ZONED) != wantsZone) {
+    } else if ((have.name().equals(ZONED) || have.name().equals("TIMESTAMPTZ_NS")) != wantsZone) {
       // The cast would supply or drop an offset, and its inverse would hide that.
       return new Conversion("null", field + " is not null");
     }
@@ -215,9 +222,5 @@ public final class ParquetFile {
     } catch (IllegalArgumentException e) {
       return new ColumnType(ColumnType.Kind.NATIVE, 0, 0, type.text());
     }
-  }
-
-  private String scan() {
-    return Sql.parquet(file);
   }
 }

@@ -1,12 +1,8 @@
 package dev.txn.engine.sql;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.txn.api.output.Keying;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
-import dev.txn.engine.support.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,10 +11,7 @@ import java.util.Locale;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
-/**
- * Looks through the parsed queries for what could give other rows from the same input, or totals
- * that do not add up.
- */
+/** Looks through the parsed queries for what could give other rows from the same input. */
 final class ReplayHazards {
   /** Volatile by DuckDB's account, but the same every time. */
   private static final Set<String> HARMLESS = Set.of("error");
@@ -40,9 +33,6 @@ final class ReplayHazards {
   private final Set<String> volatileFunctions = new HashSet<>();
   private final List<Problem> hazards = new ArrayList<>();
 
-  /** The queries that have a GROUP BY, or read a step that has. */
-  private final Set<Query> grouping = new HashSet<>();
-
   private ReplayHazards() {}
 
   static List<Problem> find(Transform transform, Database database) throws SQLException {
@@ -53,40 +43,15 @@ final class ReplayHazards {
     finder.volatileFunctions.removeAll(HARMLESS);
     for (Query query : transform.queries()) {
       if (!transform.checks().contains(query)) {
-        String tree =
-            database
-                .query(
-                    "select json_serialize_sql("
-                        + Sql.literal(query.sql())
-                        + ", skip_null := true, skip_empty := true)")
-                .get(0)
-                .get(0);
-        finder.visit(Json.read(tree.getBytes(UTF_8), JsonNode.class), query);
+        finder.visit(database.parse(query.sql()), query);
       }
     }
-    for (Transform.Result result : transform.results()) {
-      Keying keying = result.layout().keying();
-      if (keying != null && keying.merge().isEmpty() && finder.grouping.contains(result.query())) {
-        finder.hazards.add(
-            new Problem(
-                result.query().place(),
-                result.query()
-                    + " has \"group by\" and \"key\" but no \"merge\", so each transaction's totals"
-                    + " overwrite those before",
-                "to add them up, write as in \"merge: {orders: sum}\""));
-      }
-    }
+
     return finder.hazards.stream().distinct().toList();
   }
 
   private void visit(JsonNode node, Query query) {
-    String table = text(node.path("table_name"));
-    if (node.has("group_expressions")
-        || text(node.path("aggregate_handling")).equals("FORCE_AGGREGATES")
-        || grouping.stream()
-            .anyMatch(step -> step.role().equals("step") && step.name().equalsIgnoreCase(table))) {
-      grouping.add(query);
-    }
+
     findUnsteadySources(node, query);
     findUnsteadyChoices(node, query);
     node.forEach(child -> visit(child, query));

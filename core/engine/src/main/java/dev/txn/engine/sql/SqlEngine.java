@@ -8,59 +8,36 @@ import dev.txn.api.output.RowFile;
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.source.DamagedInput;
 import dev.txn.engine.pipeline.Lookup;
+import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.rows.LookupRows;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.Properties;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.duckdb.DuckDBConnection;
-import org.duckdb.DuckDBDriver;
-import org.duckdb.DuckDBFunctions;
-import org.duckdb.DuckDBTableFunctionBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** One DuckDB database in memory. All workers share it, and so share the limit on memory. */
 public final class SqlEngine implements AutoCloseable {
   private static final ByteSize MEMORY_TO_BIND = new ByteSize(1L << 30);
 
+  private final DuckDbInstance instance;
   private final DuckDBConnection root;
-  private final BatchFunction function = new BatchFunction();
-  private final AtomicLong sessions = new AtomicLong();
+  private boolean hasLastingViews;
 
   /**
    * Opens the database. With no {@code spillFolder} it never writes to the disk of its own accord.
    */
   public SqlEngine(ByteSize memory, @Nullable Path spillFolder) {
-    Properties settings = new Properties();
-    settings.setProperty("autoinstall_known_extensions", "false");
-    settings.setProperty("autoload_known_extensions", "false");
-    // With threads that write in the background, a COPY that fails or is cancelled can wait for
-    // ever.
-    settings.setProperty("async_threads", "0");
-    settings.setProperty("memory_limit", memory.bytes() + "B");
-    settings.setProperty("temp_directory", spillFolder == null ? "" : spillFolder.toString());
     try {
-      root = (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings);
-      try (Statement statement = root.createStatement();
-          DuckDBTableFunctionBuilder builder = DuckDBFunctions.tableFunction()) {
-        // Both default to what the machine's locale says.
-        statement.execute("set global TimeZone = 'UTC'; set global Calendar = 'gregorian'");
-        builder
-            .withName(BatchFunction.NAME)
-            .withParameter(long.class)
-            .withProjectionPushdown()
-            .withFunction(function)
-            .register(root);
-      }
+      instance = DuckDbInstance.take(memory, spillFolder);
+      root = instance.root();
     } catch (SQLException e) {
       throw new TxnException(Fault.PERMANENT, "cannot start DuckDB: " + Sql.explain(e), null, e);
     }
@@ -108,7 +85,21 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
-  /** Finds SQL that may give other rows in a replay, or other totals than were meant. */
+  /** Finds the columns of keyed outputs whose totals would not add up across transactions. */
+  public static List<Problem> mergeHazards(Pipeline pipeline) {
+    if (pipeline.transform().results().stream()
+        .allMatch(result -> result.layout().keying() == null)) {
+      return List.of();
+    }
+    try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
+        Database database = new Database(engine.root.duplicate())) {
+      return MergeHazards.find(pipeline, database);
+    } catch (SQLException e) {
+      throw Sql.failure("cannot look at the SQL", e);
+    }
+  }
+
+  /** Finds SQL that may give other rows in a replay. */
   public static List<Problem> replayHazards(Transform transform) {
     try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
         Database database = new Database(engine.root.duplicate())) {
@@ -135,13 +126,13 @@ public final class SqlEngine implements AutoCloseable {
   }
 
   /**
-   * Has each statement run on its caller's thread alone. That suits SQL over chunks: their scan is
-   * not parallel, and while one of DuckDB's own threads waits for the next chunk, the caller would
-   * spin on a core that the decoder needs.
+   * Lets DuckDB use threads of its own. Without this, each statement runs on its caller's thread
+   * alone, which suits SQL over chunks: their scan is not parallel, and while one of DuckDB's
+   * threads waits for the next chunk, the caller would spin on a core that the decoder needs.
    */
-  public void useCallersThreads() {
+  public void useAllCores() {
     try (Database database = new Database(root.duplicate())) {
-      database.execute("set global threads = 1");
+      database.execute("reset global threads");
     } catch (SQLException e) {
       throw Sql.failure("cannot set up the SQL", e);
     }
@@ -197,6 +188,8 @@ public final class SqlEngine implements AutoCloseable {
   }
 
   public AdHocSql openAdHoc(BooleanSupplier stopRequested) {
+    hasLastingViews = true;
+    useAllCores();
     try {
       return new AdHocSql(new Database(root.duplicate()), stopRequested);
     } catch (SQLException e) {
@@ -207,7 +200,11 @@ public final class SqlEngine implements AutoCloseable {
   private SqlSession connect(Transform transform, List<LookupRows> lookups) {
     try {
       return new SqlSession(
-          new Database(root.duplicate()), transform, lookups, function, sessions.incrementAndGet());
+          new Database(root.duplicate()),
+          transform,
+          lookups,
+          instance.function(),
+          instance.sessions().incrementAndGet());
     } catch (SQLException e) {
       throw Sql.failure("cannot set up the SQL", e);
     }
@@ -215,6 +212,10 @@ public final class SqlEngine implements AutoCloseable {
 
   @Override
   public void close() {
-    new Database(root).close();
+    if (hasLastingViews) {
+      instance.close();
+    } else {
+      instance.giveBack();
+    }
   }
 }

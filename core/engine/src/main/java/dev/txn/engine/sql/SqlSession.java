@@ -21,6 +21,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
@@ -225,7 +226,12 @@ public final class SqlSession implements AutoCloseable {
         + " from txn_rows";
   }
 
-  private void bindQueries() {
+  private boolean mentionsCollation() {
+    return transform.queries().stream()
+        .anyMatch(query -> query.sql().toLowerCase(Locale.ROOT).contains("collate"));
+  }
+
+  private void bindQueries() throws SQLException {
     Optional.ofNullable(duplicates).flatMap(DuplicateFilter::problem).ifPresent(problems::add);
     for (Query step : transform.steps()) {
       bind(step, Sql.name(step.name()));
@@ -245,9 +251,13 @@ public final class SqlSession implements AutoCloseable {
       List<SqlType.Field> columns = bind(result.query(), view);
       Keying keying = result.layout().keying();
       if (keying != null && !columns.isEmpty()) {
-        KeyMerge merge = new KeyMerge(keying, result.query(), columns);
-        merge.problem().ifPresent(problems::add);
-        if (merge.problem().isEmpty()) {
+        KeyMerge merge = new KeyMerge(keying, result.query(), columns, result.encoding());
+        Optional<Problem> problem = merge.problem();
+        if (problem.isEmpty() && mentionsCollation()) {
+          problem = merge.collationProblem(view, database);
+        }
+        problem.ifPresent(problems::add);
+        if (problem.isEmpty()) {
           columns = bind(result.query(), merge.over(view), view + "_merged");
           view += "_merged";
         }

@@ -36,6 +36,11 @@ record SqlType(String name, String text, List<Field> members) {
     return new SqlType(name, text, members);
   }
 
+  /** Whether text holds its values as JSON. */
+  boolean isJsonAsText() {
+    return new ResultColumn("", text).family().equals("JSON");
+  }
+
   SqlType member(int index) {
     return members.get(index).type();
   }

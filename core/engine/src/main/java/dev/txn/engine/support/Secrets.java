@@ -8,11 +8,18 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.URLEncoder;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
-/** The values that must reach neither the state nor a message, each with what is shown for it. */
+/**
+ * The values that no message or report may show, each with what is shown for it. Data is never
+ * masked: rows, kept input, metadata, and the names that {@code _file} gives.
+ */
 public final class Secrets {
   /** Masking shorter values would shred messages, and give them away by where the gaps fall. */
   private static final int SHORTEST = 4;
@@ -24,10 +31,15 @@ public final class Secrets {
               .reversed()
               .thenComparing(Comparator.naturalOrder()));
 
+  private final Map<String, String> valuesByStandIn = new ConcurrentHashMap<>();
+
   /** From now on {@code value} is shown as {@code standIn}. */
   public void add(String value, String standIn) {
     // Messages may hold one line of a key file, or a value as it is quoted in JSON, SQL or a URL.
     String json = Json.text(value);
+    if (value.length() >= SHORTEST && standIn.startsWith("${")) {
+      valuesByStandIn.put(standIn, value);
+    }
     Stream.concat(
             value.lines().map(String::strip),
             Stream.of(
@@ -45,6 +57,49 @@ public final class Secrets {
       masked = masked.replace(secret.getKey(), secret.getValue());
     }
     return masked;
+  }
+
+  /** Whether the text may have had a secret masked. */
+  public static boolean mayBeMasked(String text) {
+    return text.contains("${") || text.contains("***");
+  }
+
+  /** Fills the variables' values into a stored name, so that it can be compared or used as data. */
+  public String unmask(String name) {
+    String plain = name;
+    for (Map.Entry<String, String> variable : valuesByStandIn.entrySet()) {
+      plain = plain.replace(variable.getKey(), variable.getValue());
+    }
+    return plain;
+  }
+
+  /** The secrets that the text holds, longest first, each with what is shown for it. */
+  public Map<String, String> foundIn(String text) {
+    Map<String, String> found = new LinkedHashMap<>(standIns);
+    found.keySet().removeIf(value -> !text.contains(value));
+    return found;
+  }
+
+  /** These secrets, less those that the text holds. */
+  public Secrets notIn(String text) {
+    Secrets others = new Secrets();
+    others.standIns.putAll(standIns);
+    others.standIns.keySet().removeIf(text::contains);
+    return others;
+  }
+
+  /** A copy with every text masked. Numbers and the names of fields stay. */
+  public JsonNode mask(JsonNode tree) {
+    if (tree.isString()) {
+      return PlainTrees.NODES.stringNode(mask(tree.stringValue()));
+    } else if (tree.isArray()) {
+      return PlainTrees.NODES.arrayNode().addAll(tree.valueStream().map(this::mask).toList());
+    } else if (tree.isObject()) {
+      ObjectNode masked = Json.object();
+      tree.forEachEntry((name, value) -> masked.set(name, mask(value)));
+      return masked;
+    }
+    return tree;
   }
 
   /**

@@ -2,12 +2,14 @@ package dev.txn.engine.yaml;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.pipeline.Shipping;
@@ -25,11 +27,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A pipeline file whose YAML has been read. Only what is asked of it has to be right. */
 public final class PipelineFile {
+  /** The folder beside a pipeline file in which states lie by default. */
+  public static final String STATES = ".txn";
+
   private static final int LONGEST_NAME = 150;
 
   private final Path file;
   private final Path folder;
   private final String text;
+  private final Map<String, String> environment;
   private final Secrets secrets = new Secrets();
   private final Problems problems;
   private final Binder binder;
@@ -47,6 +53,7 @@ public final class PipelineFile {
   public PipelineFile(
       Path workingFolder, Path file, Map<String, String> environment, @Nullable String text) {
     this.file = file;
+    this.environment = environment;
     Path absolute = workingFolder.resolve(file);
     this.problems = new Problems(file, secrets);
     this.text = text != null ? text : YamlReader.textOf(absolute, problems);
@@ -75,6 +82,36 @@ public final class PipelineFile {
       throw problems.exception();
     }
     return home;
+  }
+
+  /**
+   * As {@link #home}, from only the lines that set {@code name} and {@code state}, for a file whose
+   * YAML is broken elsewhere.
+   */
+  public static Optional<Home> homeFromLines(
+      Path workingFolder, Path file, Map<String, String> environment) {
+    try {
+      String lines =
+          YamlReader.textOf(workingFolder.resolve(file), new Problems(file, new Secrets()))
+              .lines()
+              .filter(line -> line.matches("\uFEFF?(name|state) *:.*"))
+              .collect(joining("\n"));
+      return Optional.of(
+          new PipelineFile(workingFolder, file, environment, lines.isEmpty() ? "{}" : lines)
+              .home());
+    } catch (PipelineFileException e) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * The variables in the file that are secrets by their names. Those that are not set are passed
+   * over.
+   */
+  public Secrets secretVariables() {
+    new Variables(environment, folder, secrets, new Problems(file, secrets))
+        .fill(new Node.Scalar(text, false, Place.START), false);
+    return secrets;
   }
 
   /**
@@ -130,7 +167,8 @@ public final class PipelineFile {
         sql.outputs(),
         policy.orElseThrow(),
         secrets,
-        new Shipping(text, binder.variablesUsed(), spark.orElse(null)));
+        new Shipping(text, binder.variablesUsed(), spark.orElse(null)),
+        SectionDigests.of(top, binder.variablesUsed(), secrets));
   }
 
   /**
@@ -170,7 +208,7 @@ public final class PipelineFile {
     Path state =
         top.take("state")
             .flatMap(entry -> binder.value(entry, Path.class))
-            .orElse(folder.resolve(".txn").resolve(usable ? name : ""));
+            .orElse(folder.resolve(STATES).resolve(usable ? name : ""));
     return new Home(name, state);
   }
 }

@@ -15,8 +15,11 @@ import dev.txn.engine.plugin.CommitterPlugin;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads {@code dedupe}, {@code steps}, {@code checks} and {@code outputs}. */
@@ -153,7 +156,9 @@ final class SqlSections {
                             return settings.map(
                                 bound -> CommitterPlugin.of(named.type(), factory, bound));
                           });
-              committer.ifPresent(bound -> add(new Pipeline.Output(name, bound, entry.place())));
+              committer.ifPresent(
+                  bound ->
+                      add(new Pipeline.Output(name, bound, namedInMerge(section), entry.place())));
               // The SQL of an output with other problems is still checked.
               query.ifPresent(
                   sql ->
@@ -163,6 +168,14 @@ final class SqlSections {
                               committer.map(CommitterPlugin::staging).orElse(Encoding.JSONL),
                               committer.map(CommitterPlugin::layout).orElse(FileLayout.PLAIN))));
             });
+  }
+
+  private static Set<String> namedInMerge(Section output) {
+    return output.find("merge").map(Node.Entry::value).orElse(null) instanceof Node.Mapping rules
+        ? rules.entries().stream()
+            .map(rule -> rule.key().toLowerCase(Locale.ROOT))
+            .collect(Collectors.toSet())
+        : Set.of();
   }
 
   private void add(Pipeline.Output output) {

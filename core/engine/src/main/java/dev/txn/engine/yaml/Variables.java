@@ -31,6 +31,7 @@ final class Variables {
           "PASS|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|_PWD|_PW$|DSN", Pattern.CASE_INSENSITIVE);
   private static final String FILE = "file:";
   private static final int LARGEST_FILE = 1 << 20;
+  private static final int MOST_FILLED_IN = 16 << 20;
   private static final String LITERAL_HINT = "for a literal ${, as in a shell script, write $${";
 
   private final Map<String, String> environment;
@@ -38,6 +39,7 @@ final class Variables {
   private final Path folder;
   private final Secrets secrets;
   private final Problems problems;
+  private long filledIn;
 
   Variables(Map<String, String> environment, Path folder, Secrets secrets, Problems problems) {
     this.environment = environment;
@@ -65,8 +67,24 @@ final class Variables {
     String filled =
         USE.matcher(scalar.text())
             .replaceAll(
-                use -> Matcher.quoteReplacement(valueOf(use, scalar.place(), confidential)));
+                use ->
+                    Matcher.quoteReplacement(
+                        withinLimit(valueOf(use, scalar.place(), confidential), scalar.place())));
     return problems.count() == before ? Optional.of(filled) : Optional.empty();
+  }
+
+  /** The text with each variable's value from {@link #used} after its use. */
+  static String spellOut(String text, Map<String, String> used) {
+    return USE.matcher(text)
+        .replaceAll(
+            use -> {
+              String inside = requireNonNullElse(use.group(1), "");
+              return Matcher.quoteReplacement(
+                  use.group()
+                      + used.getOrDefault(
+                          inside.startsWith(FILE) ? inside : inside.replaceFirst("(?s):-.*", ""),
+                          ""));
+            });
   }
 
   /**
@@ -75,6 +93,16 @@ final class Variables {
    */
   Map<String, String> used() {
     return Map.copyOf(used);
+  }
+
+  /** One large value could otherwise be filled in so often that it takes all memory. */
+  private String withinLimit(String value, Place place) {
+    filledIn += value.length();
+    if (filledIn > MOST_FILLED_IN) {
+      throw problems.fatal(
+          place, "the variables fill in more than 16MiB", "use large ones less often");
+    }
+    return value;
   }
 
   private String valueOf(MatchResult use, Place place, boolean confidential) {

@@ -36,20 +36,25 @@ final class YamlReader {
   private static final int LARGEST_FILE = 1 << 20;
   private static final int DEEPEST = 50;
   private static final int MOST_NODES = 200_000;
+  private static final int MOST_TEXT = 4 << 20;
   private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
 
   private final Iterator<Event> events;
   private final Problems problems;
   private final Map<String, Anchored> anchors = new HashMap<>();
   private int nodes;
+  private long text;
 
-  /** An alias counts as all the nodes that it stands for, or a few lines could mean billions. */
-  private record Anchored(Node node, int size) {}
+  /**
+   * An alias counts as all the nodes and text that it stands for, or a few lines could mean
+   * billions.
+   */
+  private record Anchored(Node node, int size, long text) {}
 
-  private YamlReader(String text, Problems problems) {
+  private YamlReader(String yaml, Problems problems) {
     this.events =
-        new Parse(LoadSettings.builder().setBufferSize(text.length() + 1).build())
-            .parseString(text)
+        new Parse(LoadSettings.builder().setBufferSize(yaml.length() + 1).build())
+            .parseString(yaml)
             .iterator();
     this.problems = problems;
   }
@@ -132,6 +137,7 @@ final class YamlReader {
   private Node node(NodeEvent event, int depth) {
     Place place = placeOf(event.getStartMark());
     int before = nodes++;
+    long textBefore = text;
     if (depth > DEEPEST || nodes > MOST_NODES) {
       throw problems.fatal(
           place,
@@ -150,6 +156,13 @@ final class YamlReader {
             "quote this value");
       }
       nodes += target.size();
+      text += target.text();
+      if (text > MOST_TEXT) {
+        throw problems.fatal(
+            place,
+            "the YAML has more than 4MiB of text with every alias spelt out",
+            "use fewer aliases of long values");
+      }
       return target.node();
     }
     Node node =
@@ -158,11 +171,15 @@ final class YamlReader {
             : collection(event, place, depth);
     event
         .getAnchor()
-        .ifPresent(anchor -> anchors.put(anchor.getValue(), new Anchored(node, nodes - before)));
+        .ifPresent(
+            anchor ->
+                anchors.put(
+                    anchor.getValue(), new Anchored(node, nodes - before, text - textBefore)));
     return node;
   }
 
   private Node scalar(ScalarEvent event, Place place) {
+    text += event.getValue().length();
     if (event.getTag().filter(tag -> !tag.endsWith(":str")).isPresent()) {
       problems.add(
           place,

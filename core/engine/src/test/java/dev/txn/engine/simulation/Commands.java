@@ -111,7 +111,7 @@ final class Commands implements Coordinator<JsonNode> {
     processor = new ModelProcessor(chance, world.version);
     definition =
         new Definition(
-            "", "version " + world.version, Map.of(), Map.of(), Map.of(), Map.of(), null);
+            "", "version " + world.version, Map.of(), Map.of(), Map.of(), Map.of(), null, null);
   }
 
   void run() throws IOException {

@@ -18,6 +18,7 @@ import tools.jackson.databind.JsonNode;
  * contract.
  */
 final class NumberSource implements Coordinator<JsonNode>, SourceReader {
+
   private final Chance chance;
   private final Disk disk;
   private final boolean opaque;
@@ -34,10 +35,6 @@ final class NumberSource implements Coordinator<JsonNode>, SourceReader {
     this.disk = disk;
     this.opaque = opaque;
   }
-
-  /** Both interfaces have a default for this. */
-  @Override
-  public void probe() {}
 
   NumberSource openedOver(Store store) {
     this.store = store;

@@ -118,7 +118,7 @@ final class Simulation implements RunListener {
         processor) {
       log.define(
           "pipeline.yaml",
-          new Definition("", "", Map.of(), Map.of(), Map.of(), Map.of(), null),
+          new Definition("", "", Map.of(), Map.of(), Map.of(), Map.of(), null, null),
           OutputChanges.reconcile(
               log,
               destinations.stream()

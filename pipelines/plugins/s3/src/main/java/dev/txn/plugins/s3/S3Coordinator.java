@@ -95,7 +95,7 @@ final class S3Coordinator implements Coordinator<ObjectList> {
   }
 
   @Override
-  public void probe() {
+  public void checkSource() {
     if (settings.onMissing() != OnMissing.REMOVE) {
       Set<List<String>> asked = new HashSet<>();
       list().stream()

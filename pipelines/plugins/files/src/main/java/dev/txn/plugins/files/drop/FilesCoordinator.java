@@ -92,7 +92,7 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
   }
 
   @Override
-  public void probe() throws IOException {
+  public void checkSource() throws IOException {
     if (settings.onMissing() != OnMissing.REMOVE) {
       folder.list().stream()
           .filter(file -> SourceFolder.isPipelineOutput(file.path()))

@@ -101,7 +101,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
   }
 
   @Override
-  public void probe() {
+  public void checkSource() {
     if (lastWarning == null) {
       reusedIds.map(ReusedIds::risk).ifPresent(this::warnOnce);
     }

@@ -1,0 +1,115 @@
+package dev.txn.engine.keyed;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.ResultColumn;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/**
+ * Gives each row of a {@code state} output the key that it is stored under. Two rows get the same
+ * key exactly if {@code KeyMerge} makes one row of them. So a delivery has each key once, and
+ * totals do not depend on where one transaction ends and the next begins.
+ */
+final class RowKeys {
+  /** Sets the keys that format 1 spelt otherwise apart from all that it wrote. */
+  private static final String SINCE_FORMAT_2 = "=";
+
+  private static final Pattern INTERVAL_PART =
+      Pattern.compile("(-?\\d+) (year|month|day)|(-?)(\\d+):(\\d\\d):(\\d\\d(?:\\.\\d+)?)");
+  private static final Map<String, Integer> DAYS = Map.of("year", 360, "month", 30, "day", 1);
+
+  private final int[] places;
+  private final List<String> families;
+  private final boolean wasSpeltOtherwise;
+
+  /** For rows that have these columns, among which is the whole key. */
+  RowKeys(Keying keying, List<ResultColumn> columns) {
+    List<String> names =
+        columns.stream().map(column -> column.name().toLowerCase(Locale.ROOT)).toList();
+    places = keying.key().stream().mapToInt(names::indexOf).toArray();
+    if (IntStream.of(places).anyMatch(place -> place < 0)) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "the rows were staged for another key",
+          "give the transaction up with txn skip");
+    }
+    families = IntStream.of(places).mapToObj(place -> columns.get(place).family()).toList();
+    wasSpeltOtherwise = families.contains("JSON") || families.contains("INTERVAL");
+  }
+
+  /** Whether a row that format 1 has stored is under {@link #format1KeyOf} instead. */
+  boolean wasSpeltOtherwise() {
+    return wasSpeltOtherwise;
+  }
+
+  String keyOf(List<String> row) {
+    if (!wasSpeltOtherwise) {
+      return format1KeyOf(row);
+    }
+    StringJoiner key = new StringJoiner(",", SINCE_FORMAT_2, "");
+    for (int i = 0; i < places.length; i++) {
+      String token = row.get(places[i]);
+      key.add(
+          switch (families.get(i)) {
+            case "JSON" -> token;
+            case "INTERVAL" -> token.equals(JsonTokens.NULL) ? token : seconds(token);
+            default -> asText(token);
+          });
+    }
+    return key.toString();
+  }
+
+  /** This key is the same for the json values 5 and "5", which SQL tells apart. */
+  String format1KeyOf(List<String> row) {
+    StringJoiner key = new StringJoiner(",");
+    for (int place : places) {
+      key.add(asText(row.get(place)));
+    }
+    return key.toString();
+  }
+
+  /** A key stays the same when its column gets a type that spells it alike: 5, 5.00 and "5". */
+  private static String asText(String token) {
+    if (JsonTokens.isString(token) || token.equals(JsonTokens.NULL)) {
+      return token;
+    }
+    boolean isFraction =
+        JsonTokens.isNumber(token) && token.indexOf('.') >= 0 && token.indexOf('e') < 0;
+    return '"'
+        + (isFraction ? new BigDecimal(token.strip()).stripTrailingZeros().toPlainString() : token)
+        + '"';
+  }
+
+  /** SQL compares intervals by their length, with 30 days to a month and 24 hours to a day. */
+  private static String seconds(String interval) {
+    BigDecimal total = BigDecimal.ZERO;
+    for (Matcher part = INTERVAL_PART.matcher(interval); part.find(); ) {
+      if (part.group(1) != null) {
+        total =
+            total.add(
+                BigDecimal.valueOf(
+                    Long.parseLong(part.group(1))
+                        * requireNonNull(DAYS.get(part.group(2)))
+                        * 86_400));
+      } else {
+        BigDecimal time =
+            new BigDecimal(part.group(6))
+                .add(
+                    BigDecimal.valueOf(
+                        Long.parseLong(part.group(4)) * 3600 + Long.parseLong(part.group(5)) * 60));
+        total = total.add(part.group(3).isEmpty() ? time : time.negate());
+      }
+    }
+    return total.stripTrailingZeros().toPlainString();
+  }
+}

@@ -1,0 +1,38 @@
+package dev.txn.engine.yaml;
+
+import dev.txn.engine.support.Json;
+import dev.txn.engine.support.Secrets;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+
+/**
+ * Digests all that a pipeline file says under each top-level key, with the values of its variables
+ * but for secrets. Comments, quotes and indentation do not count.
+ */
+final class SectionDigests {
+  private SectionDigests() {}
+
+  static Map<String, String> of(Section top, Map<String, String> variables, Secrets secrets) {
+    Map<String, String> digests = new TreeMap<>();
+    for (Node.Entry entry : top.entries()) {
+      digests.put(
+          entry.key(),
+          Json.keyOf(
+              content(entry.value(), text -> secrets.mask(Variables.spellOut(text, variables)))));
+    }
+    return digests;
+  }
+
+  private static Object content(Node node, UnaryOperator<String> fill) {
+    if (node instanceof Node.Mapping mapping) {
+      Map<String, Object> entries = new LinkedHashMap<>();
+      mapping.entries().forEach(entry -> entries.put(entry.key(), content(entry.value(), fill)));
+      return entries;
+    } else if (node instanceof Node.Sequence sequence) {
+      return sequence.items().stream().map(item -> content(item, fill)).toList();
+    }
+    return fill.apply(((Node.Scalar) node).text());
+  }
+}
