@@ -45,7 +45,8 @@ final class AdoptCommand implements TxnCommand.Action {
       lines.add(
           "The extra rows are left as they are. txn adopt"
               + aim.argument()
-              + " --remove-extra removes them, and --keep-extra accepts them.");
+              + " --remove-extra removes them, and --keep-extra accepts them. From a keyed table,"
+              + " remove them before the next run.");
     }
     if (!result.consequences().isEmpty()) {
       lines.add(result.pipeline() + ": adopted. Next: txn run" + aim.argument());

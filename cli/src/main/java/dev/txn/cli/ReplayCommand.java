@@ -101,8 +101,8 @@ final class ReplayCommand implements TxnCommand.Action {
         && !console.isJson()
         && results.stream().anyMatch(Replay.Result::fromKeptInput)) {
       console.report(
-          "The source was not asked for input that is kept. To read it again, add"
-              + " --accept-changed.");
+          "The source was not asked for input that is kept. If it still has that input,"
+              + " --accept-changed reads it again.");
     }
     if (dryRun && !console.isJson()) {
       console.report("Nothing was changed.");

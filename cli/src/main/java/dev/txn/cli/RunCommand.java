@@ -141,6 +141,7 @@ final class RunCommand implements TxnCommand.Action {
               .put("last_committed", result.lastCommitted())
               .put("unfinished", result.unfinished())
               .put("differences", result.differences())
+              .put("replaced", result.replaced())
               .put("stopped", result.stopped())
               .put("out_of_time", result.outOfTime())
               .set("unchecked_outputs", Json.tree(result.uncheckedOutputs())));
@@ -176,6 +177,11 @@ final class RunCommand implements TxnCommand.Action {
             ? "stopped on request; "
             : result.outOfTime() ? "the time is up; " : "")
         + done
+        + (result.replaced() == 0
+            ? ""
+            : "; the rows of "
+                + Words.count(result.replaced(), "changed transaction")
+                + " replaced")
         + "."
         + (result.unfinished() == 0
             ? ""

@@ -277,4 +277,19 @@ class DropFolderTest extends InFolder {
 
     assertThat(idsIn("out")).containsExactly(1L);
   }
+
+  @Test
+  void aFileThatComesCutShortAndThenAsItWasIsNotReadAgain() throws IOException {
+    pipeline(IDS.replace("settle", "on_change: append, settle") + TO_OUT);
+    byte[] whole = gzip("{\"id\":1}\n");
+    write("in/a.gz", whole);
+    run();
+    for (int cut : List.of(5, 6)) {
+      write("in/a.gz", Arrays.copyOf(whole, whole.length - cut));
+      txn("run").exits(3).says("cut short");
+    }
+    write("in/a.gz", whole);
+    run();
+    assertThat(idsIn("out")).containsExactly(1L);
+  }
 }

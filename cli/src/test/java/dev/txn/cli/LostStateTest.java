@@ -55,15 +55,19 @@ class LostStateTest extends InFolder {
   }
 
   @Test
-  void aKeyedTableTakesThemBackBeforeItCountsThemAgain() throws Exception {
+  void aKeyedTableTakesThemBackOnceNothingIsOnTopOfThem() throws Exception {
     restoreFromBeforeTransactions2And3(
         """
         outputs:
           db: {type: jdbc, url: 'jdbc:sqlite:t.db', table: t, sql: 'select 1 as k, id as n from batch', key: [k], merge: {n: sum}}
         """);
+    txn("adopt", "--yes").exits(0);
+    run();
+    txn("adopt", "--remove-extra", "--yes").exits(2).says("txn rewind --to 3");
+    txn("rewind", "--to", "3", "--yes").exits(0);
     txn("adopt", "--remove-extra", "--yes")
         .exits(0)
-        .says("The rows of transactions 2 to 3 in output \"db\" are removed");
+        .says("The rows of transactions 2 to 3 in output \"db\" will be removed");
     run();
     assertThat(
             new Db(Db.Kind.SQLITE, "jdbc:sqlite:" + folder.resolve("t.db")).rows("select n from t"))
@@ -177,5 +181,14 @@ class LostStateTest extends InFolder {
       run();
       assertThat(inspect().get("health").asString()).isEqualTo("ok");
     }
+  }
+
+  @Test
+  void aRefusalBesideAFollowerEndsWithItsNextPass() throws Exception {
+    pipeline(IDS + "outputs: {o: {type: exec, command: [cp, refused, .txn/p/refused]}}\n");
+    write("refused", "{\"at\":\"2026-01-01T00:00:00Z\",\"message\":\"a variable is not set\"}");
+    ids("in/1", 1);
+    run();
+    assertThat(inspect().get("health").asString()).isEqualTo("ok");
   }
 }

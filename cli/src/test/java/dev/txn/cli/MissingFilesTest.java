@@ -140,4 +140,24 @@ class MissingFilesTest extends InFolder {
     configure("on_missing: remove");
     txn("run").exits(2).says("needs \"on_change: replace\"");
   }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aFileThatMovesWithinTheGlobKeepsItsRows(boolean isSeenFirstWithoutRemoving)
+      throws Exception {
+    String yaml = IDS.replace("settle", "on_change: replace, settle") + TO_OUT;
+    pipeline(yaml.replace("in/*", "in/sub/*"));
+    ids("in/sub/a", 1);
+    ids("in/sub/b", 2);
+    run();
+    shell("mv in/sub/a in/a");
+    if (isSeenFirstWithoutRemoving) {
+      pipeline(yaml.replace("in/*", "in/**"));
+      run();
+    }
+    pipeline(yaml.replace("in/*", "in/**").replace("settle", "on_missing: remove, settle"));
+    run();
+    run();
+    assertThat(idsIn("out")).containsExactlyInAnyOrder(1L, 2L);
+  }
 }

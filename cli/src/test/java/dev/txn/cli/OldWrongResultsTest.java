@@ -61,10 +61,20 @@ class OldWrongResultsTest extends InFolder {
   void theFormatRisesWithTheFirstWriteAndNotBefore() throws Exception {
     unpack("rejects");
     txn("check").exits(0);
+    txn("replay", "--txid", "1", "--dry-run").exits(0);
     pipeline(Files.readString(folder.resolve("pipeline.yaml")).replace("  out:", "  renamed:"));
     txn("run").exits(2);
     assertThat(folder.resolve(".txn/p/txn-state")).content().startsWith("txn-state 1 ");
     txn("adopt", "--yes").exits(0);
     assertThat(folder.resolve(".txn/p/txn-state")).content().startsWith("txn-state 2 ");
+  }
+
+  @Test
+  void aSettingThatFormat1DidNotNoteIsNoDifference() throws Exception {
+    unpack("older-input");
+    pipeline(
+        Files.readString(folder.resolve("pipeline.yaml"))
+            .replace("n: bigint", "n: {type: bigint, from: other}"));
+    txn("verify").exits(0);
   }
 }

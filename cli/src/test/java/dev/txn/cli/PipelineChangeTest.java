@@ -136,4 +136,33 @@ class PipelineChangeTest extends InFolder {
         .map(line -> parse(line).get(field).asString())
         .toList();
   }
+
+  @Test
+  void anOutputThatHasThePreparedTransactionAsOtherColumnsReadItIsOutdated() throws IOException {
+    String yaml =
+        IDS.replace("id: bigint", "id: {type: bigint, from: a}")
+            + GATED
+            + "  files: {type: files, path: out}\n";
+    pipeline(yaml);
+    write("in/1", "{\"a\":1,\"b\":2}\n");
+    txn("run").exits(1);
+    pipeline(yaml.replace("from: a", "from: b"));
+    write("open", "");
+    txn("run", "-q")
+        .exits(0)
+        .says("output \"files\" has transaction 1 as the earlier columns read it");
+    txn("verify").exits(3).says("output \"files\"");
+    txn("replay", "--txid", "1", "--redo-later", "--yes").exits(0);
+    assertThat(idsIn("out")).containsExactly(2L);
+    txn("verify").exits(0);
+  }
+
+  @Test
+  void aReplayNamesTheGuessedColumnsThatItWouldDrop() throws IOException {
+    pipeline(IDS.replace(", columns: {id: bigint}", "") + TO_OUT);
+    write("in/1", "{\"id\":1,\"b\":2}\n");
+    run();
+    pipeline(IDS + TO_OUT);
+    txn("replay", "--txid", "1").exits(3).says("\"columns\" leaves out b");
+  }
 }

@@ -172,4 +172,16 @@ class WhatWasExaminedTest extends InFolder {
     }
     return files;
   }
+
+  @Test
+  void verifyAsksALastingSourceEvenWhereThereIsAKeptCopy() throws IOException {
+    pipeline(IDS + "keep: {input: 7d}\n" + TO_OUT);
+    ids("in/1", 1);
+    run();
+    assertThat(txn("verify").exits(0).out()).doesNotContain("Not examined");
+    ids("in/1", 2);
+    txn("verify").exits(3).says("in/1 has changed");
+    Files.delete(folder.resolve("in/1"));
+    txn("verify").exits(0).says("Not examined: the source of transaction 1");
+  }
 }

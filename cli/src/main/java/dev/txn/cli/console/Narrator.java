@@ -112,16 +112,20 @@ public final class Narrator implements RunListener {
 
   @Override
   public void note(String message) {
-    console.note(pipeline + ": " + message);
+    console.note(aboutPipeline(message));
   }
 
   @Override
   public void announce(String message) {
-    console.announce(pipeline + ": " + message);
+    console.announce(aboutPipeline(message));
   }
 
   @Override
   public void warning(String message, @Nullable String hint) {
-    console.warning((pipeline.isEmpty() ? "" : pipeline + ": ") + message, hint);
+    console.warning(aboutPipeline(message), hint);
+  }
+
+  private String aboutPipeline(String message) {
+    return pipeline.isEmpty() ? message : pipeline + ": " + message;
   }
 }

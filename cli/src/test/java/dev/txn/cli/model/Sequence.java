@@ -292,6 +292,7 @@ public final class Sequence {
   }
 
   private void mayInterruptWriter() {
+
     boolean isSound = seen == null || isSound();
     switch (random.nextInt(8)) {
       case 0, 1 ->
@@ -366,8 +367,14 @@ public final class Sequence {
     }
   }
 
+  /**
+   * Whether verify must find nothing. After an edit, staging a prepared transaction again may leave
+   * an output behind.
+   */
   private boolean isSound() {
-    return seen.isBetweenRepairs() && !promises().hasOutdatedOutput();
+    return seen.isBetweenRepairs()
+        && !promises().hasOutdatedOutput()
+        && (isClean || seen.with(Status.PREPARED).isEmpty());
   }
 
   private Promises promises() {

@@ -32,6 +32,13 @@ final class Change {
   }
 
   Change put(Transaction transaction) {
+    String index = Keys.OUTDATED + Keys.sortable(transaction.txid());
+    if (transaction.status() != Status.RETRACTED
+        && transaction.shares().stream().anyMatch(OutputRecord::holdsOutdatedRows)) {
+      put(index, true);
+    } else if (transaction.prepared() != null && log.storage.get(index) != null) {
+      delete(index);
+    }
     return put(Keys.transaction(transaction.txid()), transaction);
   }
 

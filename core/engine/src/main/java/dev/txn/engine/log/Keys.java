@@ -30,8 +30,8 @@ final class Keys {
   /** The first txid that a repair which was given up has left half done. */
   static final String GIVEN_UP = "given-up";
 
-  /** Before a txid: a replay has stored a new reading of it, so that a share may be outdated. */
-  static final String AMENDED = "amended/";
+  /** Before a txid: some output holds rows of an earlier reading of its input. */
+  static final String OUTDATED = "outdated/";
 
   /** {@link StandIns}. */
   static final String STAND_INS = "stand-ins";

@@ -181,12 +181,11 @@ public abstract class LogContents {
   public List<Long> outdatedIn(String output) {
     List<Long> txids = new ArrayList<>();
     storage.scan(
-        Keys.AMENDED,
+        Keys.OUTDATED,
         (key, value) -> {
-          Transaction amended = get(Keys.txidAfter(Keys.AMENDED, key));
-          if (amended.status() != Status.RETRACTED
-              && amended.shareOf(output).filter(OutputRecord::holdsOutdatedRows).isPresent()) {
-            txids.add(amended.txid());
+          long txid = Keys.txidAfter(Keys.OUTDATED, key);
+          if (get(txid).shareOf(output).filter(OutputRecord::holdsOutdatedRows).isPresent()) {
+            txids.add(txid);
           }
           return true;
         });

@@ -206,7 +206,7 @@ public final class Repairs {
     verify(txid < log.progress().oldestUnfinished(), "an unfinished transaction is amended");
     Prepared decision = reading.decision();
     Prepared old = before.prepared();
-    change.putFindings(txid, reading).put(Keys.AMENDED + Keys.sortable(txid), true);
+    change.putFindings(txid, reading);
     LongStream.range(decision.input().rejected(), old == null ? 0 : old.input().rejected())
         .forEach(index -> change.delete(Keys.reject(txid, index)));
     if (before.status() == Status.COMMITTED) {

@@ -128,7 +128,7 @@ public final class Adopt {
       if (extra == Extra.REMOVE) {
         found.requireRemovable(log, adoption);
         consequences.add(
-            rows + " are removed. They come back only if the source still has their input.");
+            rows + " will be removed. They come back only if the source still has their input.");
       } else if (extra == Extra.KEEP) {
         consequences.add(rows + " stay, and txn verify no longer counts them as a difference.");
       }

@@ -145,18 +145,17 @@ final class CoordinatorServices implements CoordinatorContext {
       Prepared prepared = log.get(txid).prepared();
       digestsByName = new HashMap<>();
       if (prepared != null) {
-        prepared
-            .input()
-            .parts()
-            .forEach(
-                part -> digestsByName.put(pipeline.secrets().unmask(part.name()), part.digest()));
+        prepared.input().parts().forEach(part -> digestsByName.put(part.name(), part.digest()));
       }
       indexedTxid = txid;
     }
     if (digestsByName.isEmpty()) {
       return Comparison.NEVER_READ;
     }
-    String read = digestsByName.get(input.name());
+    // Format 1 stored names masked.
+    String read =
+        digestsByName.getOrDefault(
+            input.name(), digestsByName.get(pipeline.secrets().mask(input.name())));
     return InputDigest.of(input).digest().equals(read) ? Comparison.SAME : Comparison.DIFFERENT;
   }
 

@@ -3,21 +3,28 @@ package dev.txn.engine.operation;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.engine.log.BatchInput;
 import dev.txn.engine.log.OutputRecord;
 import dev.txn.engine.log.StagedOutput;
+import dev.txn.engine.log.StateFolder;
 import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.Pins;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Txids;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +42,8 @@ final class InputAudit implements AutoCloseable {
   private final Rehearsal withSql;
   private final Rehearsal digestOnly;
   private final List<Long> readOtherwise = new ArrayList<>();
+  private final List<Long> readFromKeptCopy = new ArrayList<>();
+  private final Function<Transaction, Optional<Path>> kept;
   private @Nullable Boolean isSqlRepeatable;
   private long beyondReplay;
 
@@ -44,6 +53,7 @@ final class InputAudit implements AutoCloseable {
     this.today = pipeline.definition();
     this.log = log;
     this.differences = differences;
+    this.kept = new StateFolder(pipeline.state()).staging().findKeptInput();
     Pipeline lenient = pipeline.withPolicy(pipeline.policy().rejectingAll());
     this.withoutSql =
         new Rehearsal(lenient.withTransform(pipeline.transform().dedupeOnly()), host, log);
@@ -82,12 +92,20 @@ final class InputAudit implements AutoCloseable {
   }
 
   List<String> leftOut() {
-    return readOtherwise.isEmpty()
-        ? List.of()
-        : List.of(
-            "The rejects and duplicates of "
-                + Txids.describe(readOtherwise)
-                + ", since today's columns or dedupe give other ones. A replay applies today's.");
+    List<String> sentences = new ArrayList<>();
+    if (!readFromKeptCopy.isEmpty()) {
+      sentences.add(
+          "The source of "
+              + Txids.describe(readFromKeptCopy)
+              + ", whose kept copy was read in its place.");
+    }
+    if (!readOtherwise.isEmpty()) {
+      sentences.add(
+          "The rejects and duplicates of "
+              + Txids.describe(readOtherwise)
+              + ", since today's columns or dedupe give other ones. A replay applies today's.");
+    }
+    return sentences;
   }
 
   @Override
@@ -96,8 +114,15 @@ final class InputAudit implements AutoCloseable {
   }
 
   private void examineAccount(Transaction transaction, Definition then) throws IOException {
-    Outcome.Staged staged = withoutSql.stage(transaction, columnsOf(transaction), pins -> pins);
+    Outcome.Staged staged = readAgain(transaction);
     boolean isUnchanged = staged.account(log, transaction).isUnchanged();
+    BatchInput stored = transaction.requirePrepared().input();
+    // Format 1 did not note every setting that decides rejects, so there only other duplicates
+    // prove a fault.
+    boolean isProof =
+        then.sections() != null
+            || (stored.rejected() == staged.input().rejected()
+                && !Objects.equals(stored.dedupe(), staged.input().dedupe()));
     withoutSql.discard(staged);
     if (isUnchanged) {
       // Format 1 did not note which outputs a replay with --output left behind.
@@ -107,7 +132,7 @@ final class InputAudit implements AutoCloseable {
           && isSqlRepeatable()) {
         findOutputsWithOtherRows(transaction);
       }
-    } else if (then.readsLike(today)) {
+    } else if (isProof && then.readsLike(today)) {
       differences.accept(
           new Verify.Difference(
               transaction.txid(),
@@ -120,8 +145,52 @@ final class InputAudit implements AutoCloseable {
     }
   }
 
+  /**
+   * A source that is meant to hold its input is asked even where there is a kept copy, since it may
+   * have changed.
+   */
+  private Outcome.Staged readAgain(Transaction transaction) {
+    if (pipeline.source().coordinator().isLasting() && kept.apply(transaction).isPresent()) {
+      try {
+        return withoutSql.stage(transaction, columnsOf(transaction), Pins::fromSource);
+      } catch (TxnException e) {
+        if (e.fault() == Fault.SOURCE_CHANGED && hasOtherContent(transaction)) {
+          differences.accept(new Verify.Difference(transaction.txid(), null, e.getMessage()));
+          return withoutSql.stage(transaction, columnsOf(transaction), pins -> pins);
+        }
+      }
+    }
+    Outcome.Staged staged = withoutSql.stage(transaction, columnsOf(transaction), pins -> pins);
+    if (staged.order().pins().kept() != null) {
+      readFromKeptCopy.add(transaction.txid());
+    }
+    return staged;
+  }
+
+  /** Tells a changed input from one that is gone, or that a later transaction has read as new. */
+  private boolean hasOtherContent(Transaction transaction) {
+    try {
+      Outcome.Staged now = digestOnly.stage(transaction, columnsOf(transaction), pins -> Pins.NONE);
+      digestOnly.discard(now);
+      return log.from(transaction.txid() + 1)
+          .map(Transaction::prepared)
+          .filter(Objects::nonNull)
+          .allMatch(later -> Collections.disjoint(later.input().parts(), now.input().parts()));
+    } catch (TxnException e) {
+      return false;
+    }
+  }
+
+  /**
+   * If no output has today's rows, a setting has changed that format 1 did not note, and none is
+   * behind the others.
+   */
   private void findOutputsWithOtherRows(Transaction transaction) throws IOException {
     stageWithSql(transaction, columnsOf(transaction))
+        .filter(
+            now ->
+                delivered(transaction)
+                    .anyMatch(share -> share.staged().rows() > 0 && now.hasRowsOf(share)))
         .ifPresent(
             now ->
                 delivered(transaction)

@@ -2,10 +2,13 @@ package dev.txn.engine.operation;
 
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.LogContents;
+import dev.txn.engine.log.Prepared;
+import dev.txn.engine.log.Transaction;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -18,15 +21,27 @@ final class LostColumns {
 
   /** There is a warning until a transaction has been committed without them. */
   static Optional<Problem> find(Pipeline pipeline, @Nullable LogContents log) {
+    return log == null
+        ? Optional.empty()
+        : find(pipeline, log, log.find(log.progress().lastCommitted()).stream().toList());
+  }
+
+  /** The same for the transactions that a replay is to write anew. */
+  static Optional<Problem> find(Pipeline pipeline, LogContents log, List<Transaction> earlier) {
     ColumnRules rules = pipeline.source().columns();
-    if (log == null || rules.declared().isEmpty() || rules.extra() == ColumnRules.Extra.ADD) {
+    if (rules.declared().isEmpty() || rules.extra() == ColumnRules.Extra.ADD) {
       return Optional.empty();
     }
     List<String> lost =
-        log.find(log.progress().lastCommitted()).stream()
-            .flatMap(last -> log.columns(last.requirePrepared().columns()).stream())
+        earlier.stream()
+            .map(Transaction::prepared)
+            .filter(Objects::nonNull)
+            .map(Prepared::columns)
+            .distinct()
+            .flatMap(key -> log.columns(key).stream())
             .filter(column -> column.guessed() && !rules.declares(column))
             .map(Column::name)
+            .distinct()
             .toList();
     return lost.isEmpty()
         ? Optional.empty()

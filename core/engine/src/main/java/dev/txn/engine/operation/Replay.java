@@ -137,8 +137,11 @@ public final class Replay {
         pipeline,
         () -> {
           Target.existing(pipeline.state());
-          try (WriteAccess access = new WriteAccess(pipeline, host)) {
+          try (WriteAccess access = new WriteAccess(pipeline, host, options.dryRun())) {
             List<Transaction> chosen = scope().replayable(selection, access.log());
+            LostColumns.find(pipeline, access.log(), chosen)
+                .map(lost -> lost.masked(pipeline.secrets()))
+                .ifPresent(lost -> host.listener().warning(lost.message(), lost.hint()));
             TransactionLoop loop = access.loop(access.services(), Budget.ONE);
             access.deliverer().checkMarks();
             if (!options.dryRun()) {

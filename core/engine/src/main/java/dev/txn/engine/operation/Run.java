@@ -38,6 +38,7 @@ public final class Run {
 
   private final Pipeline pipeline;
   private final Host host;
+  private long replaced;
 
   /**
    * How far to go.
@@ -52,6 +53,7 @@ public final class Run {
    * @param committed transactions, as are {@code skipped} and {@code unfinished}
    * @param lastCommitted by any run; 0 if there is none
    * @param differences inputs that have changed since they were read
+   * @param replaced past transactions whose input has changed, and whose rows this run has replaced
    * @param stopped whether it ended because it was asked to
    * @param outOfTime whether the budget's time has run out
    * @param uncheckedOutputs those on servers, which a run with nothing to do does not ask
@@ -66,6 +68,7 @@ public final class Run {
       long lastCommitted,
       long unfinished,
       long differences,
+      long replaced,
       boolean stopped,
       boolean outOfTime,
       List<String> uncheckedOutputs,
@@ -111,6 +114,7 @@ public final class Run {
         after.lastCommitted(),
         after.unfinished(),
         services.differences(),
+        replaced,
         conditions.isStopping(),
         limits.budget().isOutOfTime(conditions.ticker()),
         writer.declared().stream()
@@ -171,6 +175,7 @@ public final class Run {
   /** A difference stops nothing, but needs a person, and so stands as the last error. */
   private void recordSuccess(
       TransactionLog log, StateFolder state, Optional<RunFailure> difference) {
+    state.lastRefusal().clear();
     if (difference.isEmpty()) {
       log.clearFailure();
     } else if (!log.lastFailure()
@@ -204,6 +209,7 @@ public final class Run {
                 .map(OutputStanding::name)
                 .collect(joining(", "));
         if (result.inputChanged()) {
+          replaced++;
           host.listener()
               .note(
                   "the input of transaction "

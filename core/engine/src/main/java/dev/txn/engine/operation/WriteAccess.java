@@ -56,6 +56,11 @@ final class WriteAccess implements AutoCloseable {
 
   /** Opens the state, or creates it. Nothing is stored until the pipeline is known to fit. */
   WriteAccess(Pipeline pipeline, Host host) {
+    this(pipeline, host, false);
+  }
+
+  /** With {@code isDryRun}, what is written to the log goes nowhere. */
+  WriteAccess(Pipeline pipeline, Host host, boolean isDryRun) {
     this.pipeline = pipeline;
     this.host = host;
     this.retries = host.retriesFor(pipeline);
@@ -74,7 +79,8 @@ final class WriteAccess implements AutoCloseable {
       }
       WriterLock lock = own(host.awaitLock(state::lock));
       boolean isNew = !state.exists();
-      log = isNew ? create(lock) : own(state.open(lock));
+      TransactionLog stored = isNew ? create(lock) : own(state.open(lock));
+      log = isDryRun ? stored.scratchCopy() : stored;
       requireOwner(pipeline, log.identity());
       // While the lock was awaited, the state may have come or gone.
       boolean isFirstGuessGood = isNew && !hadState;

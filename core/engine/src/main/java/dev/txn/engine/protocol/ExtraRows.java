@@ -7,7 +7,6 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.log.Intent;
 import dev.txn.engine.log.LogContents;
-import dev.txn.engine.log.Transaction;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableSet;
@@ -90,7 +89,8 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
               + destination.name()
               + "\" is keyed, and has merged later transactions on top of its extra rows",
           "take those back first, with txn rewind --to "
-              + log.newest(txids.last(), each -> true).map(Transaction::txid).orElse(0L));
+              + txids.last()
+              + ", and then remove the extra rows");
     }
   }
 

@@ -42,7 +42,7 @@ final class KeyedHistory {
    * throws.
    */
   List<Intent.Step> takeBackFrom(long first, Supplier<Mark> marks) {
-    for (long txid : undoable.tailSet(first, true)) {
+    for (long txid : undoable.tailSet(first, true).descendingSet()) {
       if (log.find(txid).isEmpty()) {
         throw refusal(txid, "the state does not know", txid + 1);
       }

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /**
  * Stages a recovered transaction again, from its frozen input, if the pipeline has changed or its
@@ -85,6 +86,12 @@ record Restager(
   private Transaction store(
       Transaction transaction, Outcome.Staged staged, List<OutputRecord> owed) {
     Prepared prepared = transaction.requirePrepared();
+    // With other SQL for it, an output's rows are merely those of their day. With other columns,
+    // they disagree with the other outputs'.
+    boolean readsAlike =
+        log.definition(prepared.definition()).readsLike(log.definition(rules.definition()));
+    UnaryOperator<OutputRecord> keptShare =
+        share -> readsAlike ? share : share.beside(staged.outputs());
     // The marks stay, so that a commit of the old rows which lands late still counts as the one
     // delivery.
     Transaction restaged =
@@ -99,7 +106,7 @@ record Restager(
                     .map(
                         share ->
                             share.delivered()
-                                ? share
+                                ? keptShare.apply(share)
                                 : new OutputRecord(
                                     staged.outputs().stream()
                                         .filter(output -> output.name().equals(share.name()))
@@ -125,6 +132,21 @@ record Restager(
                     ? ""
                     : "; the other outputs keep the rows that they got, until txn replay --txid "
                         + transaction.txid()));
+    restaged.shares().stream()
+        .filter(OutputRecord::holdsOutdatedRows)
+        .forEach(
+            share ->
+                reprocessor
+                    .retries()
+                    .conditions()
+                    .listener()
+                    .warning(
+                        "output \""
+                            + share.name()
+                            + "\" has transaction "
+                            + transaction.txid()
+                            + " as the earlier columns read it, unlike the other outputs",
+                        "txn replay --txid " + transaction.txid() + " --redo-later"));
     return restaged;
   }
 

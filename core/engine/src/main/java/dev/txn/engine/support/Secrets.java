@@ -37,8 +37,10 @@ public final class Secrets {
   public void add(String value, String standIn) {
     // Messages may hold one line of a key file, or a value as it is quoted in JSON, SQL or a URL.
     String json = Json.text(value);
-    if (value.length() >= SHORTEST && standIn.startsWith("${")) {
-      valuesByStandIn.put(standIn, value);
+    if (value.length() >= SHORTEST) {
+      // Several literal passwords are all shown as ***, which then stands for none of them.
+      valuesByStandIn.merge(
+          standIn, value, (first, second) -> first.equals(second) ? first : standIn);
     }
     Stream.concat(
             value.lines().map(String::strip),
@@ -64,7 +66,7 @@ public final class Secrets {
     return text.contains("${") || text.contains("***");
   }
 
-  /** Fills the variables' values into a stored name, so that it can be compared or used as data. */
+  /** Fills the secrets back into a stored name, so that it can be compared or used as data. */
   public String unmask(String name) {
     String plain = name;
     for (Map.Entry<String, String> variable : valuesByStandIn.entrySet()) {

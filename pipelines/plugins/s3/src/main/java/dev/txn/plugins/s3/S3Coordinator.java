@@ -86,10 +86,10 @@ final class S3Coordinator implements Coordinator<ObjectList> {
     if (rest.size() == planned.objects().size()) {
       return Optional.empty();
     }
+    SeenObjects.Seen known = seen.find(damage.input()).orElseThrow();
     seen.put(
         damage.input(),
-        new SeenObjects.Seen(
-            txid, seen.find(damage.input()).orElseThrow().etag(), damage.defect()));
+        new SeenObjects.Seen(txid, known.etag(), damage.defect(), known.earlierTxid()));
     SourceReports.damaged(context, damage.input(), damage.defect());
     return Optional.of(new ObjectList(rest));
   }
@@ -146,7 +146,7 @@ final class S3Coordinator implements Coordinator<ObjectList> {
       if (settings.onMissing() == OnMissing.REMOVE
           && !each.getValue().etag().isEmpty()
           && (isMissing || missing.isReadAsEmpty(txid, name))) {
-        seen.put(name, new SeenObjects.Seen(txid, "", null));
+        seen.put(name, new SeenObjects.Seen(txid, ""));
       }
     }
   }
@@ -158,17 +158,20 @@ final class S3Coordinator implements Coordinator<ObjectList> {
         SourceReports.damaged(context, object.name(), known.defect());
       }
       return false;
-    } else if (known == null || known.defect() != null) {
+    }
+    Long txid = known == null ? null : known.lastReadBy();
+    if (txid == null) {
       return object.bytes() > 0;
     }
     CoordinatorContext.Comparison comparison =
-        seen.compare(known, object.name(), object.address(), object.etag());
+        seen.compare(
+            new SeenObjects.Seen(txid, ""), object.name(), object.address(), object.etag());
     if (comparison == CoordinatorContext.Comparison.SAME) {
-      seen.add(object, known.txid());
+      seen.put(object.name(), new SeenObjects.Seen(txid, object.etag()));
       return false;
     }
     return (comparison == CoordinatorContext.Comparison.NEVER_READ
-            || settings.onChange().readsAnew(object.name(), object.bytes(), known.txid(), context))
+            || settings.onChange().readsAnew(object.name(), object.bytes(), txid, context))
         && object.bytes() > 0;
   }
 

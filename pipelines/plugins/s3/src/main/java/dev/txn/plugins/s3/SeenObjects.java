@@ -15,9 +15,19 @@ record SeenObjects(Buckets buckets, CoordinatorContext context) {
 
   /**
    * An object that is planned or read. {@code defect} says why the transaction has left it out
-   * after all, if it has.
+   * after all, if it has. Then {@code earlierTxid}, the last that read this name before, counts
+   * again.
    */
-  public record Seen(long txid, String etag, @Nullable String defect) {}
+  public record Seen(long txid, String etag, @Nullable String defect, @Nullable Long earlierTxid) {
+    Seen(long txid, String etag) {
+      this(txid, etag, null, null);
+    }
+
+    /** The transaction that last read the object whole; null if none has. */
+    @Nullable Long lastReadBy() {
+      return defect == null ? Long.valueOf(txid) : earlierTxid;
+    }
+  }
 
   Optional<Seen> find(String name) {
     return context.store().get(PREFIX + name, Seen.class);
@@ -38,7 +48,10 @@ record SeenObjects(Buckets buckets, CoordinatorContext context) {
   }
 
   void add(ObjectList.Entry object, long txid) {
-    put(object.name(), new Seen(txid, object.etag(), null));
+    put(
+        object.name(),
+        new Seen(
+            txid, object.etag(), null, find(object.name()).map(Seen::lastReadBy).orElse(null)));
   }
 
   void put(String name, Seen seen) {

@@ -155,6 +155,12 @@ final class FileRemover {
                 + each.txid()
                 + " read it",
             "move the records that are new to a file that matches \"path\", and delete this one");
+      } else {
+        context.warn(
+            each.name()
+                + " has changed since transaction "
+                + each.txid()
+                + " read it, so it stays, and \"on_change\" applies to it");
       }
       return Optional.empty();
     }

@@ -32,7 +32,11 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
     this.settings = settings;
     this.context = context;
     this.folder = new SourceFolder(settings, context);
-    this.seen = new SeenFiles(context, settings.onChange());
+    this.seen =
+        new SeenFiles(
+            context,
+            settings.onChange(),
+            name -> settings.onMissing() == OnMissing.REMOVE && folder.covers(name));
     this.remover = new FileRemover(settings.after(), context, folder, seen);
   }
 
@@ -107,7 +111,7 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
     for (Map.Entry<String, SeenFiles.Seen> each : seen.allRead()) {
       String name = each.getKey();
       SeenFiles.Seen read = each.getValue();
-      if (!folder.covers(name)) {
+      if (!folder.covers(name) || seen.forgetIfMoved(name, read)) {
         continue;
       }
       Optional<FileStatus> status = FileStatus.of(folder.pathOf(name));

@@ -18,6 +18,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,7 @@ final class SeenFiles {
 
   private final CoordinatorContext context;
   private final FilesCoordinatorFactory.OnChange onChange;
+  private final Predicate<String> losesRowsIfGone;
   private Path base = Path.of("");
   private List<Path> formerBases = List.of();
 
@@ -36,6 +38,8 @@ final class SeenFiles {
    * @param readAs the name that it had then
    * @param folderInode that of its folder then
    * @param defect why the transaction has left it out after all, if it has
+   * @param earlier what an earlier transaction read under this name, which counts again if this one
+   *     is left out
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Seen(
@@ -43,9 +47,15 @@ final class SeenFiles {
       String readAs,
       FileStatus status,
       @Nullable Long folderInode,
-      @Nullable String defect) {
+      @Nullable String defect,
+      @Nullable Seen earlier) {
     Seen withStatus(FileStatus other) {
-      return new Seen(txid, readAs, other, folderInode, defect);
+      return new Seen(txid, readAs, other, folderInode, defect, earlier);
+    }
+
+    /** What was last read whole under this name; null if nothing was. */
+    @Nullable Seen lastRead() {
+      return defect == null ? new Seen(txid, readAs, status, folderInode, null, null) : earlier;
     }
 
     /**
@@ -67,7 +77,15 @@ final class SeenFiles {
   /** Every folder that the glob has started in. */
   public record Bases(List<String> names) {}
 
-  SeenFiles(CoordinatorContext context, FilesCoordinatorFactory.OnChange onChange) {
+  /**
+   * {@code losesRowsIfGone} tells by a file's name whether {@code on_missing} takes its rows out
+   * once it is gone.
+   */
+  SeenFiles(
+      CoordinatorContext context,
+      FilesCoordinatorFactory.OnChange onChange,
+      Predicate<String> losesRowsIfGone) {
+    this.losesRowsIfGone = losesRowsIfGone;
     this.context = context;
     this.onChange = onChange;
   }
@@ -99,7 +117,7 @@ final class SeenFiles {
    * on_change}.
    */
   boolean isNew(FoundFile file) throws IOException {
-    Optional<Seen> known = findRead(file.name());
+    Optional<Seen> known = find(file.name()).map(Seen::lastRead);
     if (known.isEmpty()) {
       known = knownBeforeMoving(file);
     }
@@ -125,12 +143,13 @@ final class SeenFiles {
             file.name(),
             file.status(),
             inodeOf(requireNonNull(file.path().getParent())),
-            null));
+            null,
+            find(file.name()).map(Seen::lastRead).orElse(null)));
   }
 
   /** For a file that was about to be removed, and may have changed. */
   void addAgain(String name, long txid, String readAs, Path folder) throws IOException {
-    put(name, new Seen(txid, readAs, FileStatus.UNKNOWN, inodeOf(folder), null));
+    put(name, new Seen(txid, readAs, FileStatus.UNKNOWN, inodeOf(folder), null, null));
   }
 
   /** The file counts as never read, and is tried again once it changes. */
@@ -138,7 +157,13 @@ final class SeenFiles {
     Seen planned = find(damage.input()).orElseThrow();
     put(
         damage.input(),
-        new Seen(planned.txid(), planned.readAs(), planned.status(), null, damage.defect()));
+        new Seen(
+            planned.txid(),
+            planned.readAs(),
+            planned.status(),
+            null,
+            damage.defect(),
+            planned.earlier()));
     SourceReports.damaged(context, damage.input(), damage.defect());
   }
 
@@ -147,6 +172,22 @@ final class SeenFiles {
     if (findRead(name, txid).isPresent()) {
       context.store().delete(key(name));
     }
+  }
+
+  /**
+   * Forgets that a file was read under a former name, if the rows of that name are about to be
+   * taken out. The file is then new.
+   */
+  boolean forgetIfMoved(String name, Seen seen) {
+    boolean isMoved =
+        !name.equals(seen.readAs())
+            && losesRowsIfGone.test(seen.readAs())
+            && findRead(seen.readAs(), seen.txid()).isPresent()
+            && Files.notExists(context.pipelineFolder().resolve(seen.readAs()));
+    if (isMoved) {
+      context.store().delete(key(name));
+    }
+    return isMoved;
   }
 
   boolean isKnown(String name) {
@@ -201,7 +242,9 @@ final class SeenFiles {
       Path then = context.pipelineFolder().resolve(name);
       Optional<Seen> seen = findRead(name.toString());
       if (seen.isPresent()
-          && (!Files.exists(then) || Files.isSameFile(then, file.path()))
+          && (Files.exists(then)
+              ? Files.isSameFile(then, file.path())
+              : !losesRowsIfGone.test(name.toString()))
           && (seen.get().status().inode() == file.status().inode()
               || compare(seen.get().txid(), seen.get().readAs(), file.path())
                   == CoordinatorContext.Comparison.SAME)) {
