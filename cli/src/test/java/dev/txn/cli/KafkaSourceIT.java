@@ -62,7 +62,7 @@ class KafkaSourceIT extends WithKafka {
       await(() -> !txn("preview", "--json").exits(0).out().matches("(?s).*\"id\":[12].*"));
 
       pipeline(reading("batch_records: 2") + TO_OUT);
-      assertThat(run().err()).isEmpty();
+      assertThat(run().remarks()).isEmpty();
       run().says("nothing new");
       assertThat(idsIn("out")).containsExactly(3L, 4L);
       producer.commitTransaction();

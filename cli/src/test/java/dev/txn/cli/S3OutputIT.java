@@ -65,7 +65,7 @@ class S3OutputIT extends WithS3 {
         IDS
             + writing(
                 "", "sql: \"select range as id, repeat('x', 1000) pad from batch, range(40000)\""));
-    assertThat(run().err()).isEmpty();
+    assertThat(run().remarks()).isEmpty();
     assertThat(s3.headObject(request -> request.bucket(bucket).key("p-0000000001.jsonl")).eTag())
         .endsWith("-3\"");
     txn("verify").exits(0);
