@@ -93,7 +93,7 @@ class S3SourceIT extends WithS3 {
             + TO_OUT);
     for (int id = 1; id <= 2; id++) {
       put("in/x/a b.jsonl", id);
-      assertThat(run().err()).isEmpty();
+      assertThat(run().remarks()).isEmpty();
     }
     run().says("nothing new");
     assertThat(keysIn("in/"))
