@@ -143,4 +143,20 @@ class DedupeTest extends InFolder {
     pipeline(DEDUPING.replace("[id]", "[idd]"));
     txn("run").exits(2).says("pipeline.yaml:7:1", "no column \"idd\"");
   }
+
+  @Test
+  void aSkippedTransactionThatIsReplayedTakesItsKeysBack() throws Exception {
+    pipeline(DEDUPING);
+    ids("in/a", 1);
+    write("out/p-0000000001.jsonl", "in the way");
+    txn("run").exits(1);
+    txn("skip", "--txid", "1", "--yes").exits(0);
+    shell("rm out/*");
+    ids("in/b", 1, 2);
+    run();
+    txn("replay", "--txid", "1..", "--yes").exits(0);
+    ids("in/c", 1, 3);
+    run();
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+  }
 }

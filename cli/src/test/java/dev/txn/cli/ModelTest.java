@@ -10,6 +10,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
@@ -21,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
  * widens it, and {@code scripts/torture model} plays 10,000.
  */
 class ModelTest {
-  private static final int QUICK = 50;
+  private static final int QUICK = 100;
   private static final long FIRST = Long.getLong("model.first", 0);
   private static final int SEQUENCES = Integer.getInteger("model.sequences", QUICK);
 
@@ -61,15 +63,19 @@ class ModelTest {
     Map<String, String> environment =
         Map.of("TXN_PLUGIN_PATH", Sequence.writePluginJar(root).toString());
     Map<String, Integer> counts = new TreeMap<>();
+    List<Long> failed = new ArrayList<>();
     for (long seed = first; seed < first + sequences; seed++) {
       Path folder = Files.createDirectory(root.resolve("seed-" + seed)).toRealPath();
       try {
         new Sequence(seed, folder, arguments -> txn(folder, environment, arguments), counts).play();
       } catch (AssertionError e) {
-        throw new AssertionError("seed " + seed + " in " + folder + ": " + e.getMessage(), e);
+        System.err.println("FAILED seed " + seed + " in " + folder + ": " + e.getMessage());
+        failed.add(seed);
+        continue;
       }
       Folders.delete(folder);
     }
+    assertThat(failed).as("the seeds that have failed").isEmpty();
     return counts;
   }
 

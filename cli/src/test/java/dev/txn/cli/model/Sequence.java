@@ -27,7 +27,8 @@ import java.util.stream.IntStream;
 
 /** One seeded sequence of what users and machines do to a pipeline, through the real command. */
 public final class Sequence {
-  private static final int STEPS = 6;
+  private static final int FEWEST_STEPS = 2;
+  private static final int MOST_STEPS = 5;
 
   private final Path folder;
   private final Random random;
@@ -85,7 +86,7 @@ public final class Sequence {
       addInput();
       addInput();
       run();
-      for (int step = 0; step < STEPS; step++) {
+      for (int left = random.nextInt(FEWEST_STEPS, MOST_STEPS + 1); left > 0; left--) {
         takeStep();
       }
       mend();

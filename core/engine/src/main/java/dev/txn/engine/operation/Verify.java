@@ -21,6 +21,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -162,7 +163,16 @@ public final class Verify {
       boolean hasWriter = hadWriter || state.hasWriter();
       Set<Long> changing = new TreeSet<>();
       if (hasWriter) {
-        after.stepsLeft().map(Intent.Step::txid).forEach(changing::add);
+        // A step that empties a state output names only the first of the transactions that it takes
+        // back.
+        after
+            .stepsLeft()
+            .flatMap(
+                step ->
+                    step.action() == Intent.Action.CLEAR
+                        ? after.from(step.txid()).map(Transaction::txid)
+                        : Stream.of(step.txid()))
+            .forEach(changing::add);
       }
       differences.stream()
           .map(Difference::txid)

@@ -53,6 +53,10 @@ public final class Revision {
           staged.reading(
               definition,
               transaction.shares().stream().map(share -> share.beside(staged.outputs())).toList()));
+    } else if (!transaction.isLive() && staged.input().dedupe() != null) {
+      // Its keys did not count while no output had it, so later transactions may have taken them.
+      // It claims them again.
+      amended.put(transaction.txid(), staged.reading(definition, transaction.shares()));
     }
     List<OutputStanding> standings = new ArrayList<>();
     for (StagedOutput today : staged.outputs()) {

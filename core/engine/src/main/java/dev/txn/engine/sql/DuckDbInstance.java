@@ -21,18 +21,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sessions numbers the users of {@code function}
  */
-record DuckDbInstance(DuckDBConnection root, BatchFunction function, AtomicLong sessions) {
+record DuckDbInstance(
+    DuckDBConnection root, BatchFunction function, AtomicLong sessions, AtomicLong memoryLimit) {
   private static final Queue<DuckDbInstance> SPARE = new ArrayBlockingQueue<>(2);
 
   /** With no {@code spillFolder} it never writes to the disk of its own accord. */
   static DuckDbInstance take(ByteSize memory, @Nullable Path spillFolder) throws SQLException {
     DuckDbInstance spare = SPARE.poll();
     DuckDbInstance instance = spare != null ? spare : open();
-    instance.execute(
-        "set global memory_limit = '"
-            + memory.bytes()
-            + "B'; set global temp_directory = "
-            + Sql.literal(spillFolder == null ? "" : spillFolder.toString()));
+    // Setting the limit takes milliseconds, and it seldom changes.
+    if (instance.memoryLimit.getAndSet(memory.bytes()) != memory.bytes()) {
+      instance.execute("set global memory_limit = '" + memory.bytes() + "B'");
+    }
+    if (spillFolder != null) {
+      instance.execute("set global temp_directory = " + Sql.literal(spillFolder.toString()));
+    }
     return instance;
   }
 
@@ -70,6 +73,7 @@ record DuckDbInstance(DuckDBConnection root, BatchFunction function, AtomicLong 
         new DuckDbInstance(
             (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings),
             new BatchFunction(),
+            new AtomicLong(),
             new AtomicLong());
     // Both default to what the machine's locale says.
     instance.execute("set global TimeZone = 'UTC'; set global Calendar = 'gregorian'");
