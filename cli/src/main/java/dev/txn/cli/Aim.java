@@ -16,9 +16,13 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** The parameter TARGET, and the help options, which nearly every command has. */
-@Command(mixinStandardHelpOptions = true, versionProvider = TxnCommand.Version.class)
+@Command(mixinStandardHelpOptions = true, versionProvider = VersionProvider.class)
 class Aim {
-  @Parameters(arity = "0..1", paramLabel = "TARGET", description = TxnCommand.TARGET)
+  static final String DESCRIPTION =
+      "A pipeline file or a state folder. Default: $TXN_PIPELINE, ./pipeline.yaml, or the only"
+          + " pipeline file here.";
+
+  @Parameters(arity = "0..1", paramLabel = "TARGET", description = Aim.DESCRIPTION)
   private @Nullable Path target;
 
   /** The same for a command that takes the lock, and so may wait for it. */

@@ -15,7 +15,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "init",
     mixinStandardHelpOptions = true,
-    versionProvider = TxnCommand.Version.class,
+    versionProvider = VersionProvider.class,
     header = {
       "Looks at some files, and writes a pipeline.yaml that turns them into Parquet.",
       "",

@@ -28,7 +28,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "inspect",
     mixinStandardHelpOptions = true,
-    versionProvider = TxnCommand.Version.class,
+    versionProvider = VersionProvider.class,
     customSynopsis = "txn inspect [state] [TARGET] [--txid N] [--all] [--max-age D]",
     header = {
       "Shows whether a pipeline is healthy, and its transactions.",
@@ -41,7 +41,7 @@ import picocli.CommandLine.Parameters;
 final class InspectCommand implements TxnCommand.Action {
   private static final Path KEYWORD = Path.of("state");
 
-  @Parameters(arity = "0..2", paramLabel = "TARGET", description = TxnCommand.TARGET)
+  @Parameters(arity = "0..2", paramLabel = "TARGET", description = Aim.DESCRIPTION)
   private List<Path> words = new ArrayList<>();
 
   @Option(

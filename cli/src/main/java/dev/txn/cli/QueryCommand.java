@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "query",
     mixinStandardHelpOptions = true,
-    versionProvider = TxnCommand.Version.class,
+    versionProvider = VersionProvider.class,
     customSynopsis = "txn query [TARGET] SQL [--csv | --json]",
     header = {
       "Runs SQL over the state outputs, transactions, rejects and batch(N).",
@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
       ""
     })
 final class QueryCommand implements TxnCommand.Action {
-  @Parameters(arity = "1..2", paramLabel = "[TARGET] SQL", description = TxnCommand.TARGET)
+  @Parameters(arity = "1..2", paramLabel = "[TARGET] SQL", description = Aim.DESCRIPTION)
   private List<String> words = new ArrayList<>();
 
   @Mixin private RowDisplay display = new RowDisplay();

@@ -28,7 +28,7 @@ final class ReferenceCommands {
   @Command(
       name = "plugins",
       mixinStandardHelpOptions = true,
-      versionProvider = TxnCommand.Version.class,
+      versionProvider = VersionProvider.class,
       header = {
         "Lists the plugins, or the settings of those with one name.",
         "",
@@ -69,7 +69,7 @@ final class ReferenceCommands {
   @Command(
       name = "schema",
       mixinStandardHelpOptions = true,
-      versionProvider = TxnCommand.Version.class,
+      versionProvider = VersionProvider.class,
       header = {
         "Prints the JSON Schema of a pipeline file, for editors.",
         "",
@@ -90,7 +90,7 @@ final class ReferenceCommands {
   @Command(
       name = "completion",
       mixinStandardHelpOptions = true,
-      versionProvider = TxnCommand.Version.class,
+      versionProvider = VersionProvider.class,
       header = {
         "Prints the script with which bash or zsh completes txn's commands.",
         "",

@@ -1,7 +1,6 @@
 package dev.txn.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
@@ -23,7 +22,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "txn",
     mixinStandardHelpOptions = true,
-    versionProvider = TxnCommand.Version.class,
+    versionProvider = VersionProvider.class,
     header = {
       "Moves new data through SQL to its outputs, exactly once.",
       "",
@@ -42,9 +41,6 @@ import picocli.CommandLine.Option;
       "not match an output; 75 another run holds the lock."
     })
 final class TxnCommand {
-  static final String TARGET =
-      "A pipeline file or a state folder. Default: $TXN_PIPELINE, ./pipeline.yaml, or the only"
-          + " pipeline file here.";
 
   /** Reading a command's annotations takes time, so only the one that is named is read. */
   private static final List<Class<?>> COMMANDS =
@@ -84,18 +80,6 @@ final class TxnCommand {
   /** What each command does, once its arguments are parsed. */
   interface Action {
     int execute(Invocation invocation, Console console);
-  }
-
-  /** The version that the jar was built with. */
-  static final class Version implements CommandLine.IVersionProvider {
-    @Override
-    public String[] getVersion() {
-      return new String[] {
-        "txn "
-            + requireNonNullElse(
-                TxnCommand.class.getPackage().getImplementationVersion(), "(not packaged)")
-      };
-    }
   }
 
   static int execute(Invocation invocation, String... arguments) {

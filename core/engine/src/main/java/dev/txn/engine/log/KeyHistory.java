@@ -74,8 +74,8 @@ public final class KeyHistory implements AutoCloseable {
   public void add(long txid, Path attemptFolder) throws IOException {
     Storage storage = staged;
     if (storage == null) {
-      StateFolder scratch =
-          new StateFolder(attemptFolder.resolveSibling("keys-" + UUID.randomUUID()));
+      Path folder = attemptFolder.resolveSibling("keys-" + UUID.randomUUID());
+      DatabaseFiles scratch = new DatabaseFiles(() -> folder);
       RocksStorage.create(scratch, Map.of());
       storage = RocksStorage.openForWriting(scratch);
       staged = storage;

@@ -231,7 +231,7 @@ public abstract class LogContents {
     return new TxnException(
         Fault.STATE_MISMATCH,
         "the state is damaged: its entry " + key + " " + how,
-        StateFolder.AFTER_DAMAGE,
+        DatabaseFiles.AFTER_DAMAGE,
         cause);
   }
 }

@@ -9,7 +9,6 @@ import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Folders;
-import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Ticker;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -44,13 +43,13 @@ final class RocksStorage implements Storage {
   private static final int READER_TRIES = 5;
 
   static {
-    RocksDB.loadLibrary();
+    loadLibrary();
   }
 
   /** Most dedupe keys are new, and a filter says so without a read. */
   private static final Filter BLOOM = new BloomFilter();
 
-  private final StateFolder folder;
+  private final DatabaseFiles folder;
   private final NativePath path;
   private final Options options;
   private final RocksDB database;
@@ -60,18 +59,22 @@ final class RocksStorage implements Storage {
   private boolean failed;
   private boolean closed;
 
-  private RocksStorage(StateFolder folder, NativePath path, Options options, RocksDB database) {
+  private RocksStorage(DatabaseFiles folder, NativePath path, Options options, RocksDB database) {
     this.path = path;
     this.folder = folder;
     this.options = options;
     this.database = database;
   }
 
+  static void loadLibrary() {
+    RocksDB.loadLibrary();
+  }
+
   private interface Filling {
     void into(RocksDB database) throws RocksDBException;
   }
 
-  static void create(StateFolder folder, Map<String, byte @Nullable []> entries) {
+  static void create(DatabaseFiles folder, Map<String, byte @Nullable []> entries) {
     build(
         folder,
         database -> {
@@ -85,8 +88,8 @@ final class RocksStorage implements Storage {
         });
   }
 
-  /** Creates a state's database with every entry of this one, marked as a copy. */
-  void copyTo(StateFolder other) {
+  /** Creates a state's database with every entry of this one, and the {@code added} ones. */
+  void copyTo(DatabaseFiles other, Map<String, byte[]> added) {
     build(
         other,
         copy -> {
@@ -96,14 +99,16 @@ final class RocksStorage implements Storage {
               copy.put(entry.key(), entry.value());
             }
             entry.status();
-            copy.put(Keys.RESTORED.getBytes(UTF_8), Json.bytes(true));
+            for (Map.Entry<String, byte[]> more : added.entrySet()) {
+              copy.put(more.getKey().getBytes(UTF_8), more.getValue());
+            }
             copy.flush(wait);
           }
         });
   }
 
   /** Builds the database under another name. Writing the stamp is the moment of creation. */
-  private static void build(StateFolder folder, Filling filling) {
+  private static void build(DatabaseFiles folder, Filling filling) {
     Path unfinished = unfinished(folder.database());
     try (Options options = options().setCreateIfMissing(true)) {
       Folders.delete(unfinished);
@@ -123,7 +128,7 @@ final class RocksStorage implements Storage {
     }
   }
 
-  static RocksStorage openForWriting(StateFolder folder) {
+  static RocksStorage openForWriting(DatabaseFiles folder) {
     try {
       Stamp found = Stamp.read(folder);
       if (!location(folder).equals(folder.database())) {
@@ -144,7 +149,7 @@ final class RocksStorage implements Storage {
     }
   }
 
-  static RocksStorage openForReading(StateFolder folder) {
+  static RocksStorage openForReading(DatabaseFiles folder) {
     for (int tries = 1; ; tries++) {
       try {
         return open(folder, Stamp.read(folder).sequence(), false);
@@ -157,7 +162,7 @@ final class RocksStorage implements Storage {
     }
   }
 
-  private static RocksStorage open(StateFolder folder, long synced, boolean writing)
+  private static RocksStorage open(DatabaseFiles folder, long synced, boolean writing)
       throws RocksDBException, IOException {
     Path location = location(folder);
     if (!Files.exists(location.resolve("CURRENT"))) {
@@ -249,7 +254,7 @@ final class RocksStorage implements Storage {
 
   @Override
   public Batch newBatch() {
-    SpillingBatch batch = new SpillingBatch(options, folder.staging().root());
+    SpillingBatch batch = new SpillingBatch(options, folder.spillFolder());
     return new Batch() {
       @Override
       public void put(String key, byte @Nullable [] value) {
@@ -323,7 +328,7 @@ final class RocksStorage implements Storage {
   }
 
   /** The database's folder, which keeps its first name until a writer first opens it. */
-  private static Path location(StateFolder folder) {
+  private static Path location(DatabaseFiles folder) {
     Path unfinished = unfinished(folder.database());
     return !Files.exists(folder.database()) && Files.exists(unfinished)
         ? unfinished
@@ -334,7 +339,7 @@ final class RocksStorage implements Storage {
     return path.resolveSibling(path.getFileName() + ".new");
   }
 
-  private static TxnException explain(StateFolder folder, Exception e) {
+  private static TxnException explain(DatabaseFiles folder, Exception e) {
     if (e instanceof RocksDBException rocks) {
       org.rocksdb.Status status = rocks.getStatus();
       String message = String.valueOf(rocks.getMessage());

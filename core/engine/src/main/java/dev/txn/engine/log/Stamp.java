@@ -35,7 +35,7 @@ record Stamp(int version, long sequence) {
   }
 
   /** Reads the file, and refuses a format that is newer than this program. */
-  static Stamp read(StateFolder folder) throws IOException {
+  static Stamp read(DatabaseFiles folder) throws IOException {
     String text;
     try (InputStream in = Files.newInputStream(folder.stamp())) {
       text = new String(in.readNBytes(LONGEST), ISO_8859_1);

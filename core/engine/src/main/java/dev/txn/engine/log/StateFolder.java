@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Where a pipeline's state lies.
@@ -31,23 +30,20 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class StateFolder {
-  static final String AFTER_DAMAGE =
-      "bring a backup back with txn restore. Without one, move the folder away and run txn adopt;"
-          + " all input is then read again";
 
-  private static final String STAMP = "txn-state";
   private static final int MOST_LINKS = 40;
   private static final Set<String> BEFORE_CREATION =
       Set.of("lock", "log.new", "txn-state.new", "lost+found");
 
   private final Path home;
+  private final DatabaseFiles files = new DatabaseFiles(this::path);
 
   public StateFolder(Path path) {
     this.home = path.toAbsolutePath().normalize();
   }
 
   public static void loadLibrary() {
-    org.rocksdb.RocksDB.loadLibrary();
+    RocksStorage.loadLibrary();
   }
 
   /**
@@ -59,7 +55,7 @@ public final class StateFolder {
       return home;
     }
     Path restored = restoring();
-    return Files.exists(restored.resolve(STAMP)) ? restored : home;
+    return Files.exists(restored.resolve(DatabaseFiles.VERSION_FILE)) ? restored : home;
   }
 
   /** The folder itself if it is reached through a link, even one that leads nowhere for now. */
@@ -87,7 +83,7 @@ public final class StateFolder {
 
   /** Whether a state was created here, whatever has become of it since. */
   public boolean exists() {
-    return Files.exists(stamp()) || Files.exists(database().resolve("CURRENT"));
+    return Files.exists(stamp()) || Files.exists(files.database().resolve("CURRENT"));
   }
 
   /** Whether the folder is absent, or holds no more than a first run leaves before its state. */
@@ -106,7 +102,7 @@ public final class StateFolder {
   }
 
   public Staging staging() {
-    return new Staging(path().resolve("staging"));
+    return new Staging(path().resolve(DatabaseFiles.STAGING));
   }
 
   public LastSuccess lastSuccess() {
@@ -165,7 +161,7 @@ public final class StateFolder {
   @SuppressWarnings("try") // The lock only has to be held.
   public void copyTo(StateFolder copy) {
     try (WriterLock lock = copy.lock();
-        RocksStorage storage = RocksStorage.openForReading(this)) {
+        RocksStorage storage = RocksStorage.openForReading(files)) {
       // After the log is opened, so that every file which it knows is there, unless a run has
       // finished with it.
       for (String needed : new TransactionLog(storage).neededFolders()) {
@@ -175,7 +171,7 @@ public final class StateFolder {
       Folders.copyWhatLasts(staging().kept().root(), copy.staging().kept().root());
       Folders.copyWhatLasts(staging().undoFolder(), copy.staging().undoFolder());
       Folders.copyWhatLasts(staging().lookups().root(), copy.staging().lookups().root());
-      storage.copyTo(copy);
+      storage.copyTo(copy.files, TransactionLog.entriesOfACopy());
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot copy the state to " + copy, e);
     }
@@ -201,19 +197,19 @@ public final class StateFolder {
   /** Opens the log for the holder of the lock. */
   public TransactionLog open(WriterLock lock) {
     verify(lock.isValid(), "the log is opened for writing without the lock");
-    return logOver(RocksStorage.openForWriting(this));
+    return logOver(RocksStorage.openForWriting(files));
   }
 
   /** Creates the log, whole or not at all, for the holder of the lock. */
   public TransactionLog create(WriterLock lock, Identity identity) {
     verify(lock.isValid() && !exists(), "a state is created without the lock, or over another");
-    RocksStorage.create(this, TransactionLog.firstEntries(identity));
+    RocksStorage.create(files, TransactionLog.firstEntries(identity));
     return open(lock);
   }
 
   /** Opens the log as it is now, beside a writer if there is one, and changes nothing. */
   public TransactionLog openForReading() {
-    return logOver(RocksStorage.openForReading(this));
+    return logOver(RocksStorage.openForReading(files));
   }
 
   private static TransactionLog logOver(Storage storage) {
@@ -226,19 +222,7 @@ public final class StateFolder {
   }
 
   Path stamp() {
-    return path().resolve(STAMP);
-  }
-
-  Path database() {
-    return path().resolve("log");
-  }
-
-  TxnException damaged(String how, @Nullable Exception cause) {
-    return new TxnException(
-        Fault.STATE_MISMATCH,
-        "the state in " + path() + " is damaged: " + how,
-        AFTER_DAMAGE,
-        cause);
+    return files.stamp();
   }
 
   @Override

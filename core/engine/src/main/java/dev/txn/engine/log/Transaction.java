@@ -1,5 +1,6 @@
 package dev.txn.engine.log;
 
+import static dev.txn.engine.support.Invariants.verify;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -101,7 +102,15 @@ public record Transaction(
 
   Transaction preparedAs(JsonNode finalMetadata, Prepared decision) {
     return new Transaction(
-        txid, Status.PREPARED, attempts, time, finalMetadata, decision, null, null, refused);
+        txid,
+        movingTo(Status.PREPARED),
+        attempts,
+        time,
+        finalMetadata,
+        decision,
+        null,
+        null,
+        refused);
   }
 
   Transaction withOutputs(List<OutputRecord> outputs) {
@@ -118,7 +127,8 @@ public record Transaction(
   }
 
   Transaction finishedAs(Status end, Instant at) {
-    return new Transaction(txid, end, attempts, time, metadata, prepared, at, error, refused);
+    return new Transaction(
+        txid, movingTo(end), attempts, time, metadata, prepared, at, error, refused);
   }
 
   Transaction withMetadata(JsonNode other) {
@@ -129,5 +139,12 @@ public record Transaction(
   Transaction withError(@Nullable String message) {
     return new Transaction(
         txid, status, attempts, time, metadata, prepared, finishedAt, message, refused);
+  }
+
+  private Status movingTo(Status next) {
+    verify(
+        status.mayBecome(next),
+        "transaction " + txid + " is " + status + ", and cannot become " + next);
+    return next;
   }
 }

@@ -18,16 +18,11 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The record of every transaction. Each change is one atomic, synced write, and is checked against
- * the legal moves:
+ * The record of every transaction. Each change is one atomic, synced write, and {@link Status} has
+ * the legal moves.
  *
- * <pre>
- * (none) --plan--&gt; PLANNED --prepare--&gt; PREPARED --commit--&gt; COMMITTED
- *    ^--unplan------/  \-------skip-------&gt; SKIPPED &lt;--skip--/
- * </pre>
- *
- * Only the oldest unfinished transaction moves on from PLANNED, so at most one is PREPARED. {@link
- * Repairs} has the moves that change the past. One thread uses a log.
+ * <p>Only the oldest unfinished transaction moves on from PLANNED, so at most one is PREPARED.
+ * {@link Repairs} has the moves that change the past. One thread uses a log.
  */
 public final class TransactionLog extends LogContents implements AutoCloseable {
 
@@ -50,6 +45,11 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
         Json.bytes(Progress.NONE),
         Keys.OUTPUTS,
         Json.bytes(List.of()));
+  }
+
+  /** What a backup holds besides the entries of the log that it is made from. */
+  public static Map<String, byte[]> entriesOfACopy() {
+    return Map.of(Keys.RESTORED, Json.bytes(true));
   }
 
   /** Whether a write has failed, so that the disk may hold more than this object shows. */

@@ -31,13 +31,6 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code txn replay}: emits past transactions again, and brings each output up to date. */
 public final class Replay {
-  /**
-   * It does not widen {@code --txid}, since {@code --accept-changed} would then fetch the later
-   * ones again too.
-   */
-  static final String REDO_LATER =
-      "nothing was changed. Add --redo-later to the same command, which redoes those from the input"
-          + " that they committed";
 
   private final Pipeline pipeline;
   private final Host host;
@@ -226,7 +219,7 @@ public final class Replay {
       beforeAsking.accept(compared);
       boolean takesNewInput = options.acceptChanged() || options.currentLookups();
       throw takesNewInput && refusal instanceof LaterTransactionsNeeded
-          ? new TxnException(refusal.fault(), refusal.getMessage(), REDO_LATER)
+          ? new TxnException(refusal.fault(), refusal.getMessage(), ReplayScope.REDO_LATER)
           : refusal;
     }
     if (options.dryRun()) {

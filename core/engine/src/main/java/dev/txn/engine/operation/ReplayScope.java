@@ -21,6 +21,14 @@ import java.util.Set;
 /** Which transactions a replay reads, and under which columns and digest. */
 record ReplayScope(Pipeline pipeline, Host host, boolean acceptChanged, boolean currentLookups) {
   /**
+   * This hint does not widen {@code --txid}, since {@code --accept-changed} would then fetch the
+   * later ones again too.
+   */
+  static final String REDO_LATER =
+      "nothing was changed. Add --redo-later to the same command, which redoes those from the input"
+          + " that they committed";
+
+  /**
    * Today's declared columns, but the guesses as they then stood: a later one would change every
    * row.
    */
@@ -133,7 +141,7 @@ record ReplayScope(Pipeline pipeline, Host host, boolean acceptChanged, boolean 
           "the input of transaction "
               + transaction.txid()
               + " has changed, and with it what \"dedupe\" drops from later ones",
-          Replay.REDO_LATER);
+          REDO_LATER);
     }
   }
 
