@@ -247,7 +247,7 @@
                 <argument>-Djava.library.path=${dist}/lib</argument>
                 <argument>-cp</argument>
                 <argument>${dist}/lib/*</argument>
-                <argument>dev.txn.cli.Training</argument>
+                <argument>dev.txn.cli.ClassArchiveTrainer</argument>
               </arguments>
             </configuration>
           </execution>

@@ -2,10 +2,11 @@ package dev.txn.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.cli.command.TxnCommand;
 import dev.txn.cli.console.Invocation;
-import dev.txn.cli.console.Screen;
 import dev.txn.cli.console.Signals;
-import dev.txn.engine.operation.HeadStart;
+import dev.txn.cli.console.TerminalInfo;
+import dev.txn.engine.operation.session.LibraryPreloader;
 import dev.txn.engine.support.Ticker;
 import java.io.BufferedReader;
 import java.io.FileDescriptor;
@@ -23,12 +24,12 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
-    HeadStart.forState();
+    LibraryPreloader.forState();
     AtomicBoolean stop = new AtomicBoolean();
     Signals.onRequestToStop(stop);
     // Standard output is for rows and reports. What a plugin prints there would corrupt them.
     System.setOut(System.err);
-    Screen screen = Screen.ofThisProcess();
+    TerminalInfo screen = TerminalInfo.ofThisProcess();
     Invocation invocation =
         new Invocation(
             Path.of("").toAbsolutePath(),

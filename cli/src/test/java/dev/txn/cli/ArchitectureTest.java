@@ -9,6 +9,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.txn.engine.log.TransactionLog;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -54,26 +55,65 @@ class ArchitectureTest {
 
   @Test
   void eachLargeLibraryStaysInOnePackage() {
-    onlyIn("dev.txn.engine.log", "org.rocksdb..");
-    onlyIn("dev.txn.engine.sql", "org.duckdb..");
+    onlyIn("dev.txn.engine.log.storage", "org.rocksdb..");
+    onlyIn("dev.txn.engine.sql..", "org.duckdb..");
     onlyIn("dev.txn.engine.yaml", "org.snakeyaml..");
     onlyIn("dev.txn.cli..", "picocli..");
     onlyIn("dev.txn.cli..", "org.jline..");
     onlyIn("dev.txn.plugins.kafka", "org.apache.kafka..");
-    onlyIn("dev.txn.plugins.s3", "software.amazon..");
+    onlyIn("dev.txn.plugins.s3..", "software.amazon..");
     onlyIn("dev.txn.spark.bridge", "org.apache.spark..");
   }
 
   @Test
-  void theEnginesPackagesHaveNoCycle() {
-    slices().matching("dev.txn.engine.(*)..").should().beFreeOfCycles().check(ALL);
+  void noPackagesDependOnEachOtherInACycle() {
+    for (String part : List.of("engine", "cli", "plugins")) {
+      slices().matching("dev.txn." + part + ".(**)").should().beFreeOfCycles().check(ALL);
+    }
+  }
+
+  @Test
+  void theEnginesPackagesDependOnlyOnThoseBeforeThem() {
+    List<String> layers =
+        List.of(
+            "support",
+            "plugin",
+            "pipeline",
+            "rows",
+            "sql",
+            "model",
+            "log",
+            "statedir",
+            "keyed",
+            "yaml",
+            "reference",
+            "process",
+            "runtime",
+            "delivery",
+            "retention",
+            "repair",
+            "loop",
+            "operation");
+    for (int i = 0; i < layers.size() - 1; i++) {
+      noClasses()
+          .that()
+          .resideInAPackage("dev.txn.engine." + layers.get(i) + "..")
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(
+              layers.stream()
+                  .skip(i + 1L)
+                  .map(later -> "dev.txn.engine." + later + "..")
+                  .toArray(String[]::new))
+          .check(ALL);
+    }
   }
 
   @Test
   void neitherAttemptsNorTheCommandLineTouchTheLog() {
     noClasses()
         .that()
-        .resideInAnyPackage("dev.txn.cli..", "dev.txn.engine.process")
+        .resideInAnyPackage("dev.txn.cli..", "dev.txn.engine.process..")
         .should()
         .dependOnClassesThat()
         .areAssignableTo(TransactionLog.class)

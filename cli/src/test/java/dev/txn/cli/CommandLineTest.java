@@ -3,6 +3,7 @@ package dev.txn.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.txn.api.source.Unread;
+import dev.txn.cli.command.RunCommand;
 import dev.txn.cli.console.ProgressLine;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package dev.txn.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.sql.Connection;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.txn.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.util.List;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;

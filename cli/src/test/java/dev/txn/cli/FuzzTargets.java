@@ -9,7 +9,7 @@ import dev.txn.api.rows.Framing;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.rows.ChunkWriter;
-import dev.txn.engine.rows.FieldSurvey;
+import dev.txn.engine.rows.ColumnGuesser;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -187,7 +187,7 @@ public final class FuzzTargets {
     return new ChunkWriter(
         columns,
         columns,
-        new FieldSurvey(columns),
+        new ColumnGuesser(columns),
         all,
         1000,
         chunk -> {},

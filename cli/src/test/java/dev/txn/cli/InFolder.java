@@ -4,10 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.cli.command.TxnCommand;
 import dev.txn.cli.console.Invocation;
-import dev.txn.cli.console.Screen;
+import dev.txn.cli.console.TerminalInfo;
 import dev.txn.engine.support.Folders;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -78,7 +79,7 @@ abstract class InFolder {
                 new ByteArrayInputStream(input.getBytes(UTF_8)),
                 out,
                 err,
-                new Screen(false, terminal != null, false, () -> Screen.USUAL_WIDTH),
+                new TerminalInfo(false, terminal != null, false, () -> TerminalInfo.USUAL_WIDTH),
                 () -> false,
                 terminal == null
                     ? null

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.txn.api.output.Committer;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
-import dev.txn.engine.operation.Host;
-import dev.txn.engine.operation.Target;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.runtime.RunListener;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -137,15 +137,15 @@ class KafkaOutputIT extends WithKafka {
   }
 
   private Optional<Long> peekedTxid() throws IOException {
-    Host host =
-        new Host(
+    CommandContext host =
+        new CommandContext(
             folder,
             environment,
             "stdout",
             OutputStream::nullOutputStream,
             () -> false,
             RunListener.DEAF);
-    Pipeline pipeline = Target.find(host, folder.resolve("pipeline.yaml")).pipeline();
+    Pipeline pipeline = CommandTarget.find(host, folder.resolve("pipeline.yaml")).pipeline();
     try (Committer committer =
         pipeline.outputs().get(0).committer().open(host.surroundingsOf(pipeline))) {
       return ((MarkingCommitter) committer).peekMark().map(Mark::highestTxid);

@@ -2,9 +2,10 @@ package dev.txn.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.cli.command.TxnCommand;
 import dev.txn.cli.reference.CompletionScripts;
 import dev.txn.engine.plugin.Plugins;
-import dev.txn.engine.reference.OwnKeys;
+import dev.txn.engine.reference.EngineSettings;
 import dev.txn.engine.reference.PluginEntry;
 import dev.txn.engine.reference.Setting;
 import java.util.Collections;
@@ -35,9 +36,9 @@ final class ManualReference {
   ManualReference() {
     PluginEntry.all(Plugins.find(Manual.ROOT, ""))
         .forEach(plugin -> settings.put(plugin.title(), plugin.settings()));
-    settings.put("pipeline", OwnKeys.ofPipeline());
-    settings.put("any emitter", OwnKeys.beside(PluginEntry.Kind.EMITTER));
-    settings.put("column", OwnKeys.ofColumn());
+    settings.put("pipeline", EngineSettings.ofPipeline());
+    settings.put("any emitter", EngineSettings.beside(PluginEntry.Kind.EMITTER));
+    settings.put("column", EngineSettings.ofColumn());
   }
 
   String filledIn(String page) {

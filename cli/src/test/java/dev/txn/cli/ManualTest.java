@@ -2,6 +2,7 @@ package dev.txn.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.cli.command.TxnCommand;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.yaml.PipelineFile;

@@ -3,6 +3,7 @@ package dev.txn.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.cli.command.TxnCommand;
 import dev.txn.cli.console.Invocation;
 import dev.txn.cli.model.Sequence;
 import dev.txn.engine.support.Folders;

@@ -6,10 +6,10 @@ import com.networknt.schema.InputFormat;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
-import dev.txn.engine.reference.OwnKeys;
+import dev.txn.engine.reference.EngineSettings;
 import dev.txn.engine.reference.PluginEntry;
 import dev.txn.engine.reference.Setting;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,17 +81,19 @@ class ReferenceTest extends InFolder {
   @Test
   void theKeysThatAreDescribedAreThoseThatAreRead() throws IOException {
     assertThat(keysOfferedFor(IDS + "zzzzzz: 1"))
-        .containsExactlyInAnyOrderElementsOf(keysOf(OwnKeys.ofPipeline()));
+        .containsExactlyInAnyOrderElementsOf(keysOf(EngineSettings.ofPipeline()));
     assertThat(keysOfferedFor(IDS.replace("id: bigint", "id: {type: date, zzzzzz: 1}")))
-        .containsExactlyInAnyOrderElementsOf(keysOf(OwnKeys.ofColumn()));
+        .containsExactlyInAnyOrderElementsOf(keysOf(EngineSettings.ofColumn()));
     assertThat(
             keysOfferedFor(IDS.replace("jsonl", "parquet, zzzzzz: 1")).stream()
                 .filter(key -> !key.equals("type")))
-        .containsExactlyInAnyOrderElementsOf(keysOf(OwnKeys.beside(PluginEntry.Kind.EMITTER)));
+        .containsExactlyInAnyOrderElementsOf(
+            keysOf(EngineSettings.beside(PluginEntry.Kind.EMITTER)));
     assertThat(
             keysOfferedFor(IDS + "outputs: {o: {type: stdout, zzzzzz: 1}}").stream()
                 .filter(key -> !key.equals("type")))
-        .containsExactlyInAnyOrderElementsOf(keysOf(OwnKeys.beside(PluginEntry.Kind.OUTPUT)));
+        .containsExactlyInAnyOrderElementsOf(
+            keysOf(EngineSettings.beside(PluginEntry.Kind.OUTPUT)));
   }
 
   @ParameterizedTest

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.txn.api.output.ReplacingCommitter;
-import dev.txn.engine.operation.Host;
-import dev.txn.engine.operation.Target;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.runtime.RunListener;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -111,15 +111,15 @@ class S3OutputIT extends WithS3 {
       cutter.goAwayAfter(null);
       String mark = get("out/.txn-p/mark");
 
-      Host host =
-          new Host(
+      CommandContext host =
+          new CommandContext(
               folder,
               environment,
               "stdout",
               OutputStream::nullOutputStream,
               () -> false,
               RunListener.DEAF);
-      Pipeline pipeline = Target.find(host, folder.resolve("pipeline.yaml")).pipeline();
+      Pipeline pipeline = CommandTarget.find(host, folder.resolve("pipeline.yaml")).pipeline();
       try (ReplacingCommitter reader =
           (ReplacingCommitter)
               pipeline.outputs().get(0).committer().open(host.surroundingsOf(pipeline))) {

@@ -2,7 +2,7 @@ package dev.txn.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
@@ -25,21 +25,21 @@ class StoredFormatTest {
   /** Each line is a label for the golden file, and a class below {@code dev.txn}. */
   private static final String ROOTS =
       """
-      log.identity engine.log.Identity
-      log.progress engine.log.Progress
-      log.setup engine.log.Setup
-      log.output engine.log.OutputState
-      log.failure engine.log.RunFailure
-      log.intent engine.log.Intent
-      log.step engine.log.Intent$Step
-      log.table engine.log.StateTable
+      log.identity engine.model.StateIdentity
+      log.progress engine.model.LogTotals
+      log.setup engine.log.LastDefinition
+      log.output engine.model.OutputState
+      log.failure engine.model.RunFailure
+      log.intent engine.model.Intent
+      log.step engine.model.Intent$Step
+      log.table engine.model.StateTable
       log.store-undo engine.log.CoordinatorStore$Undo
-      log.transaction engine.log.Transaction
-      log.reject engine.log.Reject
-      log.stand-ins engine.log.StandIns
+      log.transaction engine.model.Transaction
+      log.reject engine.model.Reject
+      log.stand-ins engine.log.StoredMasks
       log.definition engine.pipeline.Definition
       log.column api.rows.Column
-      kept.input engine.process.KeptBatch$Listed
+      kept.input engine.process.local.KeptBatch$Listed
       files.metadata plugins.files.source.FileSlices
       files.seen plugins.files.drop.SeenFiles$Seen
       files.bases plugins.files.drop.SeenFiles$Bases
@@ -47,28 +47,28 @@ class StoredFormatTest {
       files.names plugins.files.drop.PendingRemovals$Names
       tail.index plugins.files.tail.KnownLogs$Index
       tail.log plugins.files.tail.KnownLog
-      s3.metadata plugins.s3.ObjectList
-      s3.seen plugins.s3.SeenObjects$Seen
+      s3.metadata plugins.s3.source.ObjectList
+      s3.seen plugins.s3.source.SeenObjects$Seen
       jdbc.metadata plugins.jdbc.source.TableRows
       jdbc.shape plugins.jdbc.source.TableCoordinator$Shape
-      jdbc.window plugins.jdbc.source.Window$Stored
-      jdbc.batch plugins.jdbc.source.Window$Batch
-      jdbc.listed plugins.jdbc.source.Window$Listed
+      jdbc.window plugins.jdbc.source.PlannedRows$Stored
+      jdbc.batch plugins.jdbc.source.PlannedRows$Batch
+      jdbc.listed plugins.jdbc.source.PlannedRows$Listed
       jdbc.highest plugins.jdbc.source.ReusedIds$Highest
       kafka.metadata plugins.kafka.OffsetRanges
       kafka.position plugins.kafka.KafkaCoordinator$Position
       sequence.origin plugins.positions.SequenceCoordinatorFactory$Origin
       window.origin plugins.positions.WindowCoordinatorFactory$Origin
-      report.inspect engine.operation.Inspect$Report
-      report.check engine.operation.Check$Result
-      report.preview engine.operation.Preview$Result
-      report.verify engine.operation.Verify$Result
-      report.replay engine.operation.Replay$Result
-      report.rewind engine.operation.Rewind$Result
-      report.skip engine.operation.Skip$Result
-      report.adopt engine.operation.Adopt$Result
-      report.backup engine.operation.Backup$Result
-      report.prune engine.operation.Prune$Result
+      report.inspect engine.operation.inspect.Inspect$Report
+      report.check engine.operation.inspect.Check$Result
+      report.preview engine.operation.inspect.Preview$Result
+      report.verify engine.operation.inspect.Verify$Result
+      report.replay engine.operation.repair.Replay$Result
+      report.rewind engine.operation.repair.Rewind$Result
+      report.skip engine.operation.repair.Skip$Result
+      report.adopt engine.operation.repair.Adopt$Result
+      report.backup engine.operation.maintenance.BackupAndRestore$Result
+      report.prune engine.operation.maintenance.Prune$Result
       report.plugin engine.reference.PluginEntry
       report.init cli.init.Init$Result
       """;

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.cli.text.InertOutput;
-import dev.txn.cli.text.Words;
+import dev.txn.cli.text.EscapingOutputStream;
+import dev.txn.cli.text.TextFormat;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.support.Failures;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -59,7 +59,9 @@ public final class Console {
 
   /** For a command whose rows are its report. */
   public OutputStream outputForRows() {
-    return invocation.screen().hasOut() ? new InertOutput(invocation.out()) : invocation.out();
+    return invocation.screen().hasOut()
+        ? new EscapingOutputStream(invocation.out())
+        : invocation.out();
   }
 
   public void report(String line) {
@@ -203,7 +205,7 @@ public final class Console {
 
   private synchronized void write(boolean toErr, Tone.Line line) {
     status("");
-    String text = Words.inert(line.text());
+    String text = TextFormat.inert(line.text());
     boolean paints =
         invocation.allowsColour()
             && (toErr ? invocation.screen().hasErr() : invocation.screen().hasOut());

@@ -20,7 +20,7 @@ public record Invocation(
     InputStream in,
     OutputStream out,
     OutputStream err,
-    Screen screen,
+    TerminalInfo screen,
     BooleanSupplier stopRequested,
     @Nullable Function<String, @Nullable String> answers) {
 
@@ -33,13 +33,13 @@ public record Invocation(
         InputStream.nullInputStream(),
         out,
         err,
-        Screen.NONE,
+        TerminalInfo.NONE,
         () -> false,
         null);
   }
 
   public Invocation with(
-      Screen other,
+      TerminalInfo other,
       BooleanSupplier otherStop,
       @Nullable Function<String, @Nullable String> otherAnswers) {
     return new Invocation(workingFolder, environment, in, out, err, other, otherStop, otherAnswers);

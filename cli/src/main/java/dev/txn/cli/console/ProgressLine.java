@@ -2,8 +2,8 @@ package dev.txn.cli.console;
 
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.source.Unread;
-import dev.txn.cli.text.Words;
-import dev.txn.engine.support.Meter;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.support.ProgressMeter;
 import dev.txn.engine.support.Ticker;
 import java.time.Duration;
 import java.util.StringJoiner;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps one line at the foot of a terminal up to date, during a pass that takes more than a moment.
  */
-public final class ProgressLine implements Meter, AutoCloseable {
+public final class ProgressLine implements ProgressMeter, AutoCloseable {
   private static final Duration SHOWN_AFTER = Duration.ofSeconds(1);
   private static final Duration REDRAWN_EVERY = Duration.ofMillis(250);
 
@@ -64,11 +64,11 @@ public final class ProgressLine implements Meter, AutoCloseable {
       line.add(
           new ByteSize(bytes) + (inBytes && done <= total ? " of " + new ByteSize(total) : ""));
     }
-    line.add(Words.count(records, "record"))
-        .add(Words.number((long) (records / seconds)) + " a second");
+    line.add(TextFormat.count(records, "record"))
+        .add(TextFormat.number((long) (records / seconds)) + " a second");
     if (done > 0 && done < total) {
       long left = (long) Math.ceil(seconds * (total - done) / done);
-      line.add(Words.duration(Duration.ofSeconds(left)) + " left");
+      line.add(TextFormat.duration(Duration.ofSeconds(left)) + " left");
     }
     return line.toString();
   }

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.ColumnType;
-import dev.txn.cli.text.Words;
-import dev.txn.engine.operation.ColumnView;
-import dev.txn.engine.operation.Host;
-import dev.txn.engine.operation.Preview;
-import dev.txn.engine.process.Sampler;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.operation.inspect.Preview;
+import dev.txn.engine.operation.session.ColumnView;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.process.local.ColumnSampler;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,7 +30,7 @@ public final class Init {
   static final String NO_HEADER = "header: false";
   private static final Path FILE = Path.of("pipeline.yaml");
 
-  private final Host host;
+  private final CommandContext host;
   private final InputFiles files;
 
   /** What was written. {@code doubts} are what the user should look at before the first run. */
@@ -43,7 +43,7 @@ public final class Init {
       List<ColumnView> columns,
       List<String> doubts) {}
 
-  private record Trial(Draft draft, Sampler.Sample sample) {
+  private record Trial(PipelineDraft draft, ColumnSampler.Sample sample) {
     boolean readsMost() {
       return sample.good() > 0 && sample.good() >= sample.bad();
     }
@@ -56,12 +56,12 @@ public final class Init {
     }
   }
 
-  private Init(Host host, InputFiles files) {
+  private Init(CommandContext host, InputFiles files) {
     this.host = host;
     this.files = files;
   }
 
-  public static Result execute(List<String> paths, Host host) {
+  public static Result execute(List<String> paths, CommandContext host) {
     Path file = host.workingFolder().resolve(FILE);
     if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
       throw new TxnException(
@@ -71,7 +71,7 @@ public final class Init {
     }
     try {
       Trial best = new Init(host, InputFiles.of(paths, host.workingFolder())).bestTrial();
-      Draft draft = best.draft();
+      PipelineDraft draft = best.draft();
       Files.writeString(file, draft.finished(best.sample()), StandardOpenOption.CREATE_NEW);
       return new Result(
           FILE.toString(),
@@ -91,16 +91,21 @@ public final class Init {
     boolean isLog = extension.equals("log");
     List<Supplier<Trial>> kinds =
         switch (extension) {
-          case "parquet" -> List.of(() -> attempt(new Draft(files, "parquet", List.of(), false)));
+          case "parquet" ->
+              List.of(() -> attempt(new PipelineDraft(files, "parquet", List.of(), false)));
           case "jsonl", "ndjson", "json" ->
-              List.of(() -> asText(new Draft(files, "jsonl", List.of(), false)));
+              List.of(() -> asText(new PipelineDraft(files, "jsonl", List.of(), false)));
           case "csv", "tsv" -> List.of(this::asCsv);
           default ->
               List.of(
-                  () -> asText(new Draft(files, "jsonl", List.of(), isLog)),
-                  () -> asText(new Draft(files, "lines", List.of("pattern: combined"), isLog)),
+                  () -> asText(new PipelineDraft(files, "jsonl", List.of(), isLog)),
                   () ->
-                      isLog ? asText(new Draft(files, "lines", List.of(), true)) : asCsvOrLines());
+                      asText(
+                          new PipelineDraft(files, "lines", List.of("pattern: combined"), isLog)),
+                  () ->
+                      isLog
+                          ? asText(new PipelineDraft(files, "lines", List.of(), true))
+                          : asCsvOrLines());
         };
     Trial last = null;
     for (Supplier<Trial> kind : kinds) {
@@ -126,11 +131,11 @@ public final class Init {
         csv.sample().bad() == 0
             && csv.sample().columns().size() > 1
             && !csv.draft().settings().contains(NO_HEADER);
-    return isTable ? csv : asText(new Draft(files, "lines", List.of(), false));
+    return isTable ? csv : asText(new PipelineDraft(files, "lines", List.of(), false));
   }
 
   private Trial asCsv() {
-    Draft plain = new Draft(files, "csv", List.of(), false);
+    PipelineDraft plain = new PipelineDraft(files, "csv", List.of(), false);
     Trial trial = asText(plain);
     if (trial.sample().good() == 0
         && String.valueOf(trial.sample().firstDefect()).contains("may be a header or a record")) {
@@ -156,7 +161,7 @@ public final class Init {
         .allMatch(decimals -> decimals == 0 || decimals == 3);
   }
 
-  private Trial asText(Draft draft) {
+  private Trial asText(PipelineDraft draft) {
     Trial utf8 = attempt(draft);
     if (utf8.sample().firstDefect() == null) {
       return utf8;
@@ -166,7 +171,7 @@ public final class Init {
     return mixed.sample().good() > utf8.sample().good() ? mixed : utf8;
   }
 
-  private Trial attempt(Draft draft) {
+  private Trial attempt(PipelineDraft draft) {
     return new Trial(
         draft,
         Preview.sample(
@@ -177,7 +182,7 @@ public final class Init {
 
   private static List<String> doubts(Trial trial) {
     List<String> doubts = new ArrayList<>();
-    Sampler.Sample sample = trial.sample();
+    ColumnSampler.Sample sample = trial.sample();
     if (trial.draft().settings().contains(NO_HEADER)) {
       doubts.add(
           "the first line looks like a record, so the file says \""
@@ -193,7 +198,7 @@ public final class Init {
       doubts.add(
           (sample.bad() == 0
                   ? "the sample ended early: "
-                  : Words.count(sample.bad(), "record")
+                  : TextFormat.count(sample.bad(), "record")
                       + " of the sample will be rejected, such as ")
               + sample.firstDefect());
     }

@@ -1,13 +1,13 @@
 package dev.txn.cli.inspect;
 
-import static dev.txn.cli.text.Words.field;
+import static dev.txn.cli.text.TextFormat.field;
 
 import dev.txn.api.settings.ByteSize;
-import dev.txn.cli.text.Words;
-import dev.txn.engine.log.Reject;
-import dev.txn.engine.log.Status;
-import dev.txn.engine.operation.Inspect;
-import dev.txn.engine.support.Json;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.model.Reject;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.support.json.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,10 +25,10 @@ public final class TransactionText {
     lines.add(
         field(
             "status",
-            transaction.status() + ", " + Words.count(transaction.attempts(), "attempt")));
-    lines.add(field("planned at", Words.time(transaction.time())));
+            transaction.status() + ", " + TextFormat.count(transaction.attempts(), "attempt")));
+    lines.add(field("planned at", TextFormat.time(transaction.time())));
     Optional.ofNullable(transaction.finishedAt())
-        .ifPresent(at -> lines.add(field("finished at", Words.time(at))));
+        .ifPresent(at -> lines.add(field("finished at", TextFormat.time(at))));
     Optional.ofNullable(transaction.error()).ifPresent(error -> lines.add(field("error", error)));
     lines.add(field("metadata", Json.text(transaction.metadata())));
     Optional.ofNullable(transaction.digest())
@@ -37,8 +37,8 @@ public final class TransactionText {
                 lines.add(
                     field(
                         "input",
-                        Words.records(transaction.records(), transaction.rejected())
-                            + Words.duplicates(transaction.duplicates())
+                        TextFormat.records(transaction.records(), transaction.rejected())
+                            + TextFormat.duplicates(transaction.duplicates())
                             + ", "
                             + digest)));
     transaction
@@ -57,12 +57,12 @@ public final class TransactionText {
                         "output",
                         share.name()
                             + ": "
-                            + Words.count(share.rows(), "row")
+                            + TextFormat.count(share.rows(), "row")
                             + ", "
                             + standing(share, transaction.status()))));
     for (Reject reject : report.rejects()) {
       lines.add(field("rejected", reject.source() + ":" + reject.line() + ": " + reject.reason()));
-      lines.add(field("", Words.shortened(reject.raw(), SHOWN_OF_A_REJECT)));
+      lines.add(field("", TextFormat.shortened(reject.raw(), SHOWN_OF_A_REJECT)));
     }
     if (report.rejects().size() < transaction.rejected()) {
       lines.add(

@@ -1,8 +1,8 @@
 package dev.txn.cli.reference;
 
 import dev.txn.cli.console.Tone;
-import dev.txn.cli.text.Table;
-import dev.txn.engine.reference.OwnKeys;
+import dev.txn.cli.text.TextTable;
+import dev.txn.engine.reference.EngineSettings;
 import dev.txn.engine.reference.PluginEntry;
 import dev.txn.engine.reference.Setting;
 import java.util.ArrayList;
@@ -20,7 +20,7 @@ public final class PluginText {
                 plugins.stream().map(plugin -> List.of(plugin.title(), plugin.summary())))
             .toList();
     return Stream.concat(
-            new Table(rows, column -> false).lines(width).stream(),
+            new TextTable(rows, column -> false).lines(width).stream(),
             Stream.of("", "txn plugins NAME shows the settings."))
         .map(Tone.PLAIN::line)
         .toList();
@@ -31,7 +31,7 @@ public final class PluginText {
     for (PluginEntry plugin : plugins) {
       lines.add(Tone.PLAIN.line(""));
       lines.add(Tone.HEADING.line(plugin.title() + ": " + plugin.summary()));
-      Stream.concat(plugin.settings().stream(), OwnKeys.beside(plugin.kind()).stream())
+      Stream.concat(plugin.settings().stream(), EngineSettings.beside(plugin.kind()).stream())
           .flatMap(Setting::withInner)
           .forEach(
               setting -> {

@@ -38,7 +38,7 @@ final class Prompt implements AutoCloseable {
   private final LineReader reader;
   private final AtomicReference<@Nullable Duration> cancelledAt = new AtomicReference<>();
 
-  Prompt(Invocation invocation, Vocabulary vocabulary) throws IOException {
+  Prompt(Invocation invocation, TabCompleter vocabulary) throws IOException {
     this.invocation = invocation;
     terminal =
         TerminalBuilder.builder()
@@ -52,13 +52,13 @@ final class Prompt implements AutoCloseable {
         LineReaderBuilder.builder()
             .terminal(terminal)
             .appName("txn")
-            .parser(new Typing())
+            .parser(new StatementParser())
             .completer(vocabulary)
             .option(LineReader.Option.DISABLE_EVENT_EXPANSION, true)
             .option(LineReader.Option.CASE_INSENSITIVE, true)
             .variable(LineReader.SECONDARY_PROMPT_PATTERN, "...> ");
     if (invocation.allowsColour()) {
-      builder.highlighter(new Colours(vocabulary));
+      builder.highlighter(new SyntaxHighlighter(vocabulary));
     } else {
       Stream.of(
               LineReader.COMPLETION_STYLE_STARTING,

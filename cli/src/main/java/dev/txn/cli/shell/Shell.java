@@ -6,13 +6,13 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.ByteSize;
 import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ConsoleRunListener;
 import dev.txn.cli.console.ExitCodes;
 import dev.txn.cli.console.Invocation;
-import dev.txn.cli.console.Narrator;
 import dev.txn.cli.console.Tone;
-import dev.txn.engine.operation.LogQuery;
-import dev.txn.engine.operation.Target;
-import dev.txn.engine.support.Stopped;
+import dev.txn.engine.operation.inspect.QueryState;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.support.StoppedException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,14 +60,14 @@ public final class Shell {
   }
 
   private int converse() throws IOException {
-    try (Prompt prompt = new Prompt(invocation, new Vocabulary(txn, this::target))) {
+    try (Prompt prompt = new Prompt(invocation, new TabCompleter(txn, this::target))) {
       console.remark(
           Tone.PLAIN,
           "Type a command such as inspect, or SQL that ends in \";\". Also: help, tables, exit.",
           null);
       for (Optional<String> typed = prompt.read(); typed.isPresent(); typed = prompt.read()) {
         Invocation attended = prompt.attending();
-        for (Statements.Statement statement : Statements.of(typed.get()).whole()) {
+        for (StatementSplitter.Statement statement : StatementSplitter.of(typed.get()).whole()) {
           if (isExit(statement)) {
             return ExitCodes.DONE;
           } else if (execute(statement, attended) != ExitCodes.DONE
@@ -90,7 +90,7 @@ public final class Shell {
           "split it");
     }
     String text = new String(bytes, UTF_8).replace("\r\n", "\n");
-    Statements script = Statements.of(text);
+    StatementSplitter script = StatementSplitter.of(text);
     script
         .rest()
         .filter(rest -> !rest.isSql())
@@ -101,12 +101,12 @@ public final class Shell {
                   "the command in line " + lineOf(rest, text) + " of the script has no end",
                   "nothing was run; close its quotes");
             });
-    for (Statements.Statement statement :
+    for (StatementSplitter.Statement statement :
         Stream.concat(script.whole().stream(), script.rest().stream()).toList()) {
       if (isExit(statement)) {
         break;
       } else if (invocation.stopRequested().getAsBoolean()) {
-        throw new Stopped();
+        throw new StoppedException();
       }
       int exitCode = execute(statement, invocation);
       if (exitCode != ExitCodes.DONE) {
@@ -117,7 +117,7 @@ public final class Shell {
     return ExitCodes.DONE;
   }
 
-  private int execute(Statements.Statement statement, Invocation with) {
+  private int execute(StatementSplitter.Statement statement, Invocation with) {
     List<String> words =
         statement.isSql() ? List.of("query", "--", statement.words().get(0)) : statement.words();
     if (words.get(0).equals("shell")) {
@@ -136,7 +136,7 @@ public final class Shell {
   }
 
   private int showTables() {
-    LogQuery.tables(target())
+    QueryState.tables(target())
         .forEach(
             (name, columns) -> {
               Listed table = new Listed(name.equals("batch") ? "batch(N)" : name, columns);
@@ -149,15 +149,15 @@ public final class Shell {
   /** A table, for --json. */
   record Listed(String name, List<String> columns) {}
 
-  private Target target() {
-    return Target.find(new Narrator(console).hostThatOnlyLooks(invocation), null);
+  private CommandTarget target() {
+    return CommandTarget.find(new ConsoleRunListener(console).hostThatOnlyLooks(invocation), null);
   }
 
-  private static boolean isExit(Statements.Statement statement) {
+  private static boolean isExit(StatementSplitter.Statement statement) {
     return statement.words().size() == 1 && EXITS.contains(statement.words().get(0));
   }
 
-  private static long lineOf(Statements.Statement statement, String text) {
+  private static long lineOf(StatementSplitter.Statement statement, String text) {
     return 1 + text.substring(0, statement.at()).chars().filter(c -> c == '\n').count();
   }
 }

@@ -2,9 +2,9 @@ package dev.txn.cli.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.txn.engine.log.OutputRecord;
-import dev.txn.engine.log.Status;
-import dev.txn.engine.log.Transaction;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -96,7 +96,7 @@ record Promises(Snapshot seen, Map<String, List<Event>> inputs) {
                     counted.merge(
                         event.k(), BigInteger.ONE.shiftLeft(event.id()), BigInteger::add));
       } else {
-        areTotalsKnown &= each.shareOf("totals").filter(OutputRecord::delivered).isEmpty();
+        areTotalsKnown &= each.shareOf("totals").filter(OutputShare::delivered).isEmpty();
       }
     }
     if (areTotalsKnown) {
@@ -147,7 +147,7 @@ record Promises(Snapshot seen, Map<String, List<Event>> inputs) {
   boolean hasOutdatedOutput() {
     return seen.with(Status.COMMITTED, Status.SKIPPED).stream()
         .flatMap(each -> each.shares().stream())
-        .anyMatch(OutputRecord::holdsOutdatedRows);
+        .anyMatch(OutputShare::holdsOutdatedRows);
   }
 
   List<Event> eventsOf(Transaction transaction) {

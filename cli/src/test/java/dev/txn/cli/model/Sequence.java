@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.engine.log.Status;
-import dev.txn.engine.log.Transaction;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

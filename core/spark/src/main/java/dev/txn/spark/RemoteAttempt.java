@@ -2,19 +2,19 @@ package dev.txn.spark;
 
 import dev.txn.api.Fault;
 import dev.txn.api.io.SharedFolder;
-import dev.txn.engine.log.KeptLookups;
-import dev.txn.engine.log.Staging;
-import dev.txn.engine.log.Transaction;
-import dev.txn.engine.operation.Host;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.RejectLimit;
-import dev.txn.engine.process.LocalProcessor;
-import dev.txn.engine.process.Memory;
-import dev.txn.engine.process.Outcome;
-import dev.txn.engine.process.Pins;
-import dev.txn.engine.process.WorkOrder;
-import dev.txn.engine.protocol.RunListener;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.process.local.LocalProcessor;
+import dev.txn.engine.process.local.StateAccess;
+import dev.txn.engine.runtime.RunListener;
 import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.statedir.KeptLookups;
+import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Secrets;
@@ -65,11 +65,11 @@ public final class RemoteAttempt implements UnaryOperator<String> {
   @Override
   public String apply(String encoded) {
     List<String> warnings = new CopyOnWriteArrayList<>();
-    Dispatch dispatch = Dispatch.decode(encoded, Dispatch.class);
+    SparkTaskMessage dispatch = SparkTaskMessage.decode(encoded, SparkTaskMessage.class);
     Secrets secrets = new Secrets();
     Path folder = home.resolveSibling("txn-" + UUID.randomUUID());
     try {
-      Host host = hostFor(dispatch, warnings);
+      CommandContext host = hostFor(dispatch, warnings);
       Map<String, String> filling = new HashMap<>(host.environment());
       filling.putAll(dispatch.variables());
       Pipeline loaded =
@@ -81,88 +81,92 @@ public final class RemoteAttempt implements UnaryOperator<String> {
               ? loaded
               : loaded.withPolicy(
                   loaded.policy().rejectingUpTo(RejectLimit.parse(dispatch.maxRejects())));
-      return Dispatch.encode(run(dispatch, pipeline, host, folder, warnings));
+      return SparkTaskMessage.encode(run(dispatch, pipeline, host, folder, warnings));
     } catch (IOException | RuntimeException | LinkageError e) {
-      return Dispatch.encode(
-          new Dispatch.Reply(
+      return SparkTaskMessage.encode(
+          new SparkTaskMessage.Reply(
               null,
               List.of(),
-              Dispatch.Failure.of(Failures.classify(e, Fault.PASSING), secrets),
+              SparkTaskMessage.Failure.of(Failures.classify(e, Fault.PASSING), secrets),
               warnings));
     } finally {
       // What is left goes with the executor's own folder.
-      new Staging(folder).discard(folder, warning -> {});
+      new StagingFolder(folder).discard(folder, warning -> {});
     }
   }
 
-  private static Dispatch.Reply run(
-      Dispatch dispatch, Pipeline pipeline, Host host, Path folder, List<String> warnings)
+  private static SparkTaskMessage.Reply run(
+      SparkTaskMessage dispatch,
+      Pipeline pipeline,
+      CommandContext host,
+      Path folder,
+      List<String> warnings)
       throws IOException {
-    Dispatch.Work work = dispatch.work();
+    SparkTaskMessage.Work work = dispatch.work();
     if (dispatch.staging() == null) {
       SqlEngine.loadLibrary();
-      return new Dispatch.Reply(null, List.of(), null, warnings);
+      return new SparkTaskMessage.Reply(null, List.of(), null, warnings);
     }
     try (SharedFolder shared = SharedFolders.open(dispatch.staging(), pipeline, host)) {
       Path given = folder.resolve("given");
-      for (Parcel parcel : dispatch.parcels()) {
+      for (SharedFile parcel : dispatch.parcels()) {
         parcel.receive(shared, given);
       }
       if (work == null) {
         SqlEngine.loadLibrary();
-        return new Dispatch.Reply(
-            null, Parcel.sendAll(given, path -> true, shared), null, warnings);
+        return new SparkTaskMessage.Reply(
+            null, SharedFile.sendAll(given, path -> true, shared), null, warnings);
       }
-      WorkOrder order =
-          new WorkOrder(
+      AttemptRequest order =
+          new AttemptRequest(
               work.attempt(),
               work.time(),
               work.metadata(),
               work.columns(),
               folder.resolve("attempt"),
-              new Pins(
+              new PinnedInput(
                   work.expected(),
-                  work.readsKept() ? given.resolve(Dispatch.KEPT) : null,
+                  work.readsKept() ? given.resolve(SparkTaskMessage.KEPT) : null,
                   work.lookups(),
                   work.acceptsChanged()));
-      Outcome.Staged staged =
-          attempt(order, pipeline, host, new KeptLookups(given.resolve(Dispatch.LOOKUPS)));
-      return new Dispatch.Reply(
-          new Dispatch.Staged(
+      AttemptOutcome.Staged staged =
+          attempt(order, pipeline, host, new KeptLookups(given.resolve(SparkTaskMessage.LOOKUPS)));
+      return new SparkTaskMessage.Reply(
+          new SparkTaskMessage.Staged(
               staged.metadata(),
               staged.columns(),
               staged.input(),
               staged.outputs(),
               staged.isLast()),
-          Parcel.sendAll(order.folder(), staged::needs, shared),
+          SharedFile.sendAll(order.folder(), staged::needs, shared),
           null,
           warnings);
     }
   }
 
-  private static Outcome.Staged attempt(
-      WorkOrder order, Pipeline pipeline, Host host, KeptLookups lookups) {
+  private static AttemptOutcome.Staged attempt(
+      AttemptRequest order, Pipeline pipeline, CommandContext host, KeptLookups lookups) {
     try (LocalProcessor processor =
         new LocalProcessor(
             pipeline,
             host.surroundingsOf(pipeline),
             order.folder().resolveSibling("spill"),
-            Memory.ofLookups(lookups))) {
+            StateAccess.ofLookups(lookups))) {
       processor.start(order);
       // The command keeps the time, and Spark interrupts this thread when it cancels.
-      Outcome outcome =
+      AttemptOutcome outcome =
           Stream.generate(() -> processor.await(Duration.ofMinutes(1)))
               .flatMap(Optional::stream)
               .findFirst()
               .orElseThrow();
-      if (outcome instanceof Outcome.Failed failed) {
+      if (outcome instanceof AttemptOutcome.Failed failed) {
         throw failed.failure();
       }
-      return (Outcome.Staged) outcome;
+      return (AttemptOutcome.Staged) outcome;
     }
   }
 
-  private Host hostFor(Dispatch dispatch, List<String> warnings) {
+  private CommandContext hostFor(SparkTaskMessage dispatch, List<String> warnings) {
     Map<String, String> environment = new HashMap<>(System.getenv());
     // Programs get these too, and so not the stand-ins for files and for what is not set.
     dispatch
@@ -174,7 +178,7 @@ public final class RemoteAttempt implements UnaryOperator<String> {
               }
             });
     environment.put("TXN_PLUGIN_PATH", Files.exists(home.resolve(PLUGINS)) ? PLUGINS : "");
-    return new Host(
+    return new CommandContext(
         home,
         environment,
         "stdout",

@@ -6,9 +6,9 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.SharedFolder;
 import dev.txn.api.settings.Schemes;
-import dev.txn.engine.operation.Host;
+import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.Shipping;
+import dev.txn.engine.pipeline.RemoteConfig;
 import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,13 +19,13 @@ import java.nio.file.attribute.PosixFilePermissions;
 final class SharedFolders {
   private SharedFolders() {}
 
-  static SharedFolder open(String address, Pipeline pipeline, Host host) {
+  static SharedFolder open(String address, Pipeline pipeline, CommandContext host) {
     String scheme = Schemes.of(address);
     if (scheme.isEmpty()) {
       return new Mounted(Path.of(address));
     }
-    Shipping.Spark settings =
-        requireNonNullElse(pipeline.shipping().spark(), Shipping.Spark.DEFAULT);
+    RemoteConfig.Spark settings =
+        requireNonNullElse(pipeline.shipping().spark(), RemoteConfig.Spark.DEFAULT);
     return host
         .plugins()
         .named(SharedFolder.Factory.class, SharedFolder.Factory.NAME, scheme)

@@ -5,20 +5,20 @@ import static java.util.Objects.requireNonNullElse;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.SharedFolder;
-import dev.txn.engine.log.Staging;
-import dev.txn.engine.operation.Host;
+import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.RejectLimit;
-import dev.txn.engine.pipeline.Shipping;
-import dev.txn.engine.process.LocalProcessor;
-import dev.txn.engine.process.Placement;
+import dev.txn.engine.pipeline.RemoteConfig;
 import dev.txn.engine.process.Processor;
+import dev.txn.engine.process.local.LocalProcessor;
+import dev.txn.engine.process.local.ProcessorFactory;
+import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Folders;
-import dev.txn.engine.support.Json;
-import dev.txn.engine.support.Stopped;
+import dev.txn.engine.support.StoppedException;
 import dev.txn.engine.support.Ticker;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * A Spark application that has shown that it can run this pipeline's attempts. No state is touched
  * until it has.
  */
-public final class SparkCluster implements Placement, AutoCloseable {
+public final class SparkCluster implements ProcessorFactory, AutoCloseable {
   /** A cluster's size changes, and tasks beyond it only wait in Spark's queue. */
   private static final int USUAL_PENDING = 32;
 
@@ -46,13 +46,13 @@ public final class SparkCluster implements Placement, AutoCloseable {
       "AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(DEFAULT_)?REGION|ENDPOINT_URL(_S3)?|EC2_METADATA_DISABLED)";
 
   private final Pipeline pipeline;
-  private final Host host;
-  private final Submission submission;
+  private final CommandContext host;
+  private final SparkSubmitProcess submission;
 
   /** Of a folder for this state alone; null if the user has named none. */
   private final @Nullable String staging;
 
-  private SparkCluster(Pipeline pipeline, Host host, String master) throws IOException {
+  private SparkCluster(Pipeline pipeline, CommandContext host, String master) throws IOException {
     this.pipeline = pipeline;
     this.host = host;
     String owner =
@@ -61,13 +61,13 @@ public final class SparkCluster implements Placement, AutoCloseable {
                 pipeline.state().toString(),
                 Files.readString(Path.of("/proc/sys/kernel/hostname"))));
     this.staging =
-        Spread.staging(pipeline)
+        ClusterObstacles.staging(pipeline)
             .map(address -> address.replaceFirst("/*$", "") + "/txn-" + owner)
             .orElse(null);
-    this.submission = new Submission(master, pipeline, host);
+    this.submission = new SparkSubmitProcess(master, pipeline, host);
   }
 
-  public static SparkCluster connect(Pipeline pipeline, Host host, String master) {
+  public static SparkCluster connect(Pipeline pipeline, CommandContext host, String master) {
     SparkCluster cluster = null;
     try {
       requireFit(pipeline, host, master);
@@ -81,7 +81,7 @@ public final class SparkCluster implements Placement, AutoCloseable {
   }
 
   @Override
-  public Processor place(LocalProcessor local, Staging ofState) throws IOException {
+  public Processor place(LocalProcessor local, StagingFolder ofState) throws IOException {
     String address = requireNonNullElse(staging, ofState.root().resolve("spark").toString());
     SharedFolder shared = SharedFolders.open(address, pipeline, host);
     // What a killed run has left.
@@ -104,8 +104,8 @@ public final class SparkCluster implements Placement, AutoCloseable {
     submission.close();
   }
 
-  private Dispatch dispatch(
-      @Nullable String address, List<Parcel> parcels, Dispatch.@Nullable Work work) {
+  private SparkTaskMessage dispatch(
+      @Nullable String address, List<SharedFile> parcels, SparkTaskMessage.@Nullable Work work) {
     Map<String, String> variables = new HashMap<>(pipeline.shipping().variables());
     host.environment()
         .forEach(
@@ -115,7 +115,7 @@ public final class SparkCluster implements Placement, AutoCloseable {
               }
             });
     RejectLimit limit = pipeline.policy().maxRejects();
-    return new Dispatch(
+    return new SparkTaskMessage(
         pipeline.absoluteFile().toString(),
         pipeline.shipping().text(),
         variables,
@@ -125,14 +125,15 @@ public final class SparkCluster implements Placement, AutoCloseable {
         work);
   }
 
-  private static void requireFit(Pipeline pipeline, Host host, String master) throws IOException {
-    List<String> obstacles = Spread.obstacles(pipeline, master);
+  private static void requireFit(Pipeline pipeline, CommandContext host, String master)
+      throws IOException {
+    List<String> obstacles = ClusterObstacles.obstacles(pipeline, master);
     if (pipeline.transform().dedupe() != null) {
       throw new TxnException(
           Fault.WRONG_USAGE, obstacles.get(0), "run this pipeline without --spark");
     }
-    Submission.sparkHome(host);
-    if (Spread.staging(pipeline).isEmpty() && !Spread.isOnThisMachine(master)) {
+    SparkSubmitProcess.sparkHome(host);
+    if (ClusterObstacles.staging(pipeline).isEmpty() && !ClusterObstacles.isOnThisMachine(master)) {
       throw new TxnException(
           Fault.WRONG_USAGE,
           master + " is not on this machine, so its executors need a way to send rows back",
@@ -166,7 +167,7 @@ public final class SparkCluster implements Placement, AutoCloseable {
   // Spark would try for a minute, and then not say why.
   private static void requireListening(String master) {
     IOException failure = null;
-    for (InetSocketAddress address : Spread.addressesOf(master)) {
+    for (InetSocketAddress address : ClusterObstacles.addressesOf(master)) {
       try (Socket socket = new Socket()) {
         socket.connect(address, MILLIS_TO_CONNECT);
         return;
@@ -198,8 +199,8 @@ public final class SparkCluster implements Placement, AutoCloseable {
     try (SharedFolder shared = SharedFolders.open(staging, pipeline, host)) {
       shared.create();
       Files.writeString(folder.resolve("probe"), "probe");
-      List<Parcel> sent = Parcel.sendAll(folder, path -> true, shared);
-      for (Parcel parcel : await(dispatch(staging, sent, null)).parcels()) {
+      List<SharedFile> sent = SharedFile.sendAll(folder, path -> true, shared);
+      for (SharedFile parcel : await(dispatch(staging, sent, null)).parcels()) {
         parcel.receive(shared, folder.resolve("back"));
         shared.delete(parcel.name());
       }
@@ -209,15 +210,16 @@ public final class SparkCluster implements Placement, AutoCloseable {
     }
   }
 
-  private Dispatch.Reply await(Dispatch trial) {
+  private SparkTaskMessage.Reply await(SparkTaskMessage trial) {
     Duration patience =
-        requireNonNullElse(pipeline.shipping().spark(), Shipping.Spark.DEFAULT).timeout();
-    CompletableFuture<Dispatch.Reply> pending = submission.start("trying an executor", trial);
+        requireNonNullElse(pipeline.shipping().spark(), RemoteConfig.Spark.DEFAULT).timeout();
+    CompletableFuture<SparkTaskMessage.Reply> pending =
+        submission.start("trying an executor", trial);
     for (Duration end = Ticker.SYSTEM.elapsed().plus(patience);
         !pending.isDone();
         Ticker.SYSTEM.sleep(Duration.ofMillis(20))) {
       if (host.stopRequested().getAsBoolean()) {
-        throw new Stopped();
+        throw new StoppedException();
       } else if (Ticker.SYSTEM.elapsed().compareTo(end) > 0) {
         throw new TxnException(
             Fault.PERMANENT,
@@ -228,7 +230,7 @@ public final class SparkCluster implements Placement, AutoCloseable {
                 + " Spark, or raise spark.timeout");
       }
     }
-    Dispatch.Reply reply = SparkProcessor.replyOf(pending);
+    SparkTaskMessage.Reply reply = SparkProcessor.replyOf(pending);
     if (reply.failure() != null) {
       throw new TxnException(
           Fault.PERMANENT,

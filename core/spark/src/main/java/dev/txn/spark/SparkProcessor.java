@@ -8,14 +8,14 @@ import dev.txn.api.io.Durable;
 import dev.txn.api.io.SharedFolder;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
-import dev.txn.engine.log.BatchInput;
-import dev.txn.engine.plugin.Surroundings;
-import dev.txn.engine.process.LocalProcessor;
-import dev.txn.engine.process.Outcome;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.plugin.EnginePluginContext;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.Processor;
-import dev.txn.engine.process.WorkOrder;
-import dev.txn.engine.sql.RowDifference;
-import dev.txn.engine.sql.RowDigest;
+import dev.txn.engine.process.local.LocalProcessor;
+import dev.txn.engine.sql.files.RowDifference;
+import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,23 +49,23 @@ final class SparkProcessor implements Processor {
   private static final int SECONDS_TO_END = 5;
 
   private final LocalProcessor local;
-  private final Submission submission;
+  private final SparkSubmitProcess submission;
   private final SharedFolder shared;
-  private final BiFunction<List<Parcel>, Dispatch.Work, Dispatch> dispatch;
-  private final Surroundings surroundings;
-  private final BlockingQueue<Outcome> outcomes = new LinkedBlockingQueue<>();
-  private final Map<WorkOrder, Future<?>> running = new ConcurrentHashMap<>();
+  private final BiFunction<List<SharedFile>, SparkTaskMessage.Work, SparkTaskMessage> dispatch;
+  private final EnginePluginContext surroundings;
+  private final BlockingQueue<AttemptOutcome> outcomes = new LinkedBlockingQueue<>();
+  private final Map<AttemptRequest, Future<?>> running = new ConcurrentHashMap<>();
   private final ExecutorService threads = LocalProcessor.newThreads();
 
   /** Each content of a lookup is sent once, by the name that it is kept under. */
-  private final Map<String, Parcel> lookupsSent = new HashMap<>();
+  private final Map<String, SharedFile> lookupsSent = new HashMap<>();
 
   SparkProcessor(
       LocalProcessor local,
-      Submission submission,
+      SparkSubmitProcess submission,
       SharedFolder shared,
-      BiFunction<List<Parcel>, Dispatch.Work, Dispatch> dispatch,
-      Surroundings surroundings) {
+      BiFunction<List<SharedFile>, SparkTaskMessage.Work, SparkTaskMessage> dispatch,
+      EnginePluginContext surroundings) {
     this.local = local;
     this.submission = submission;
     this.shared = shared;
@@ -74,7 +74,7 @@ final class SparkProcessor implements Processor {
   }
 
   @Override
-  public void start(WorkOrder order) {
+  public void start(AttemptRequest order) {
     FutureTask<Boolean> task =
         new FutureTask<>(
             () -> {
@@ -82,7 +82,8 @@ final class SparkProcessor implements Processor {
                 return outcomes.add(attempt(order));
               } catch (Throwable e) {
                 // Whatever it is, an outcome must arrive, or the loop would wait until the timeout.
-                return outcomes.add(new Outcome.Failed(order, Failures.classify(e, Fault.PASSING)));
+                return outcomes.add(
+                    new AttemptOutcome.Failed(order, Failures.classify(e, Fault.PASSING)));
               } finally {
                 running.remove(order);
               }
@@ -92,12 +93,12 @@ final class SparkProcessor implements Processor {
   }
 
   @Override
-  public void cancel(WorkOrder order) {
+  public void cancel(AttemptRequest order) {
     Optional.ofNullable(running.remove(order)).ifPresent(task -> task.cancel(true));
   }
 
   @Override
-  public Optional<Outcome> await(Duration patience) {
+  public Optional<AttemptOutcome> await(Duration patience) {
     return LocalProcessor.next(outcomes, patience);
   }
 
@@ -131,7 +132,7 @@ final class SparkProcessor implements Processor {
     }
   }
 
-  static Dispatch.Reply replyOf(Future<Dispatch.Reply> pending) {
+  static SparkTaskMessage.Reply replyOf(Future<SparkTaskMessage.Reply> pending) {
     try {
       return pending.get();
     } catch (ExecutionException e) {
@@ -142,23 +143,23 @@ final class SparkProcessor implements Processor {
     }
   }
 
-  private Outcome attempt(WorkOrder order) throws IOException {
+  private AttemptOutcome attempt(AttemptRequest order) throws IOException {
     List<BatchInput.Part> lookups = local.keepLookups(order.pins().lookups());
-    List<Parcel> given = new ArrayList<>(send(lookups));
+    List<SharedFile> given = new ArrayList<>(send(lookups));
     Path kept = order.pins().kept();
-    List<Parcel> keptInput =
+    List<SharedFile> keptInput =
         kept == null
             ? List.of()
-            : Parcel.sendAll(kept, path -> true, shared).stream()
-                .map(parcel -> parcel.below(Dispatch.KEPT))
+            : SharedFile.sendAll(kept, path -> true, shared).stream()
+                .map(parcel -> parcel.below(SparkTaskMessage.KEPT))
                 .toList();
     given.addAll(keptInput);
-    CompletableFuture<Dispatch.Reply> pending =
+    CompletableFuture<SparkTaskMessage.Reply> pending =
         submission.start(
             "transaction " + order.attempt().txid() + ", attempt " + order.attempt().number(),
             dispatch.apply(
                 given,
-                new Dispatch.Work(
+                new SparkTaskMessage.Work(
                     order.attempt(),
                     order.time(),
                     order.metadata(),
@@ -167,7 +168,7 @@ final class SparkProcessor implements Processor {
                     kept != null,
                     lookups,
                     order.pins().acceptsChanged())));
-    Dispatch.Reply reply;
+    SparkTaskMessage.Reply reply;
     try {
       reply = replyOf(pending);
     } finally {
@@ -178,16 +179,16 @@ final class SparkProcessor implements Processor {
       throw reply.failure().thrown();
     }
     receive(reply.parcels(), order.folder());
-    for (Parcel parcel : Stream.concat(keptInput.stream(), reply.parcels().stream()).toList()) {
+    for (SharedFile parcel : Stream.concat(keptInput.stream(), reply.parcels().stream()).toList()) {
       shared.delete(parcel.name());
     }
-    Dispatch.Staged staged = requireNonNull(reply.staged());
+    SparkTaskMessage.Staged staged = requireNonNull(reply.staged());
     surroundings
         .meter()
         .read(
             staged.input().parts().stream().mapToLong(BatchInput.Part::bytes).sum(),
             staged.input().records());
-    return new Outcome.Staged(
+    return new AttemptOutcome.Staged(
         order,
         staged.metadata(),
         staged.columns(),
@@ -196,14 +197,15 @@ final class SparkProcessor implements Processor {
         staged.endsSource());
   }
 
-  private synchronized List<Parcel> send(List<BatchInput.Part> lookups) throws IOException {
+  private synchronized List<SharedFile> send(List<BatchInput.Part> lookups) throws IOException {
     shared.create();
-    List<Parcel> parcels = new ArrayList<>();
+    List<SharedFile> parcels = new ArrayList<>();
     for (String digest : lookups.stream().map(BatchInput.Part::digest).distinct().toList()) {
       if (!lookupsSent.containsKey(digest)) {
         Path file = local.keptLookups().fileOf(digest);
         lookupsSent.put(
-            digest, Parcel.send(file, Dispatch.LOOKUPS + "/" + file.getFileName(), shared));
+            digest,
+            SharedFile.send(file, SparkTaskMessage.LOOKUPS + "/" + file.getFileName(), shared));
       }
       parcels.add(lookupsSent.get(digest));
     }
@@ -211,10 +213,10 @@ final class SparkProcessor implements Processor {
   }
 
   /** Makes them as durable as a local attempt's files are. */
-  private void receive(List<Parcel> parcels, Path folder) throws IOException {
+  private void receive(List<SharedFile> parcels, Path folder) throws IOException {
     Set<Path> folders =
         new HashSet<>(List.of(Files.createDirectories(folder), requireNonNull(folder.getParent())));
-    for (Parcel parcel : parcels) {
+    for (SharedFile parcel : parcels) {
       Path file = parcel.receive(shared, folder);
       Durable.sync(file);
       folders.add(requireNonNull(file.getParent()));

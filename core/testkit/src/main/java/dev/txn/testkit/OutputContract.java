@@ -2,8 +2,8 @@ package dev.txn.testkit;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import dev.txn.engine.operation.Check;
-import dev.txn.engine.operation.Preview;
+import dev.txn.engine.operation.inspect.Check;
+import dev.txn.engine.operation.inspect.Preview;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

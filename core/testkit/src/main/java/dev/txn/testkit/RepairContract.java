@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.txn.api.output.KeyedCommitter;
 import dev.txn.api.output.ReplacingCommitter;
-import dev.txn.engine.operation.Rewind;
-import dev.txn.engine.operation.Verify;
+import dev.txn.engine.operation.inspect.Verify;
+import dev.txn.engine.operation.repair.Rewind;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -1,21 +1,22 @@
 package dev.txn.testkit;
 
+
 import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import dev.txn.api.Plugin;
 import dev.txn.api.PluginFactory;
-import dev.txn.engine.operation.Confirmation;
-import dev.txn.engine.operation.Host;
-import dev.txn.engine.operation.Replay;
-import dev.txn.engine.operation.Run;
-import dev.txn.engine.operation.Selection;
-import dev.txn.engine.operation.Target;
+import dev.txn.engine.operation.repair.Replay;
+import dev.txn.engine.operation.run.Run;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.Confirmation;
+import dev.txn.engine.operation.session.TransactionSelector;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.protocol.Budget;
-import dev.txn.engine.protocol.RunListener;
 import dev.txn.engine.reference.Setting;
+import dev.txn.engine.runtime.RunBudget;
+import dev.txn.engine.runtime.RunListener;
 import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -65,8 +66,8 @@ record Rig(PluginContract test, String name, String yaml) {
     return this;
   }
 
-  Host host() {
-    return new Host(
+  CommandContext host() {
+    return new CommandContext(
         test.folder(),
         test.environment(),
         "stdout",
@@ -78,15 +79,15 @@ record Rig(PluginContract test, String name, String yaml) {
   Pipeline load() throws IOException {
     Path file =
         Files.writeString(test.folder().resolve(name + ".yaml"), "retry: {attempts: 1}\n" + yaml);
-    return Target.find(host(), file).pipeline();
+    return CommandTarget.find(host(), file).pipeline();
   }
 
-  Run.Result tryRun(Budget budget) throws IOException {
+  Run.Result tryRun(RunBudget budget) throws IOException {
     return new Run(load(), host()).execute(new Run.Limits(false, budget));
   }
 
   /** Returns how many transactions it has committed. */
-  long run(Budget budget) throws IOException {
+  long run(RunBudget budget) throws IOException {
     Run.Result result = tryRun(budget);
     if (result.failure() != null) {
       throw new AssertionError(
@@ -96,11 +97,12 @@ record Rig(PluginContract test, String name, String yaml) {
   }
 
   long run() throws IOException {
-    return run(Budget.UNLIMITED);
+    return run(RunBudget.UNLIMITED);
   }
 
   List<Replay.Result> replayAll() throws IOException {
-    return new Replay(load(), host(), new Selection("1..", null, null, null), Replay.Options.PLAIN)
+    return new Replay(
+            load(), host(), new TransactionSelector("1..", null, null, null), Replay.Options.PLAIN)
         .deliver(compared -> {}, YES);
   }
 

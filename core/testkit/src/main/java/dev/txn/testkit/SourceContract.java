@@ -4,12 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.txn.engine.operation.Check;
-import dev.txn.engine.operation.Inspect;
-import dev.txn.engine.operation.Preview;
-import dev.txn.engine.operation.Target;
+import dev.txn.engine.operation.inspect.Check;
+import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.operation.inspect.Preview;
+import dev.txn.engine.operation.session.CommandTarget;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.protocol.Budget;
+import dev.txn.engine.runtime.RunBudget;
 import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -56,7 +56,7 @@ public interface SourceContract extends PluginContract {
   default void aNewProcessGoesOnAfterEachTransaction() throws Exception {
     List<Long> ids = fill();
     Rig rig = reading("");
-    for (int runs = 0; rig.run(Budget.ONE) > 0; runs++) {
+    for (int runs = 0; rig.run(RunBudget.ONE) > 0; runs++) {
       assertTrue(runs < ids.size() + 10, "the source comes to an end");
     }
     Rig.assertSameIds(ids, arrived());
@@ -66,7 +66,7 @@ public interface SourceContract extends PluginContract {
   @Test
   default void aBatchThatFailsComesAgain() throws Exception {
     List<Long> ids = fill();
-    assertNotNull(reading("checks: {never: from batch}\n").tryRun(Budget.UNLIMITED).failure());
+    assertNotNull(reading("checks: {never: from batch}\n").tryRun(RunBudget.UNLIMITED).failure());
     reading("").run();
     Rig.assertSameIds(ids, arrived());
   }
@@ -76,10 +76,10 @@ public interface SourceContract extends PluginContract {
   default void lookingChangesNothing() throws Exception {
     List<Long> ids = fill();
     Rig rig = reading("");
-    rig.run(Budget.ONE);
+    rig.run(RunBudget.ONE);
     Check.execute(rig.load(), rig.host());
     Preview.execute(rig.load(), rig.host(), 1);
-    Inspect.execute(Target.find(rig.host(), rig.load().file()), null, false, null);
+    Inspect.execute(CommandTarget.find(rig.host(), rig.load().file()), null, false, null);
     rig.run();
     Rig.assertSameIds(ids, arrived());
   }

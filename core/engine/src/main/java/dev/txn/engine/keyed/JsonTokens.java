@@ -2,7 +2,7 @@ package dev.txn.engine.keyed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -9,10 +9,10 @@ import dev.txn.api.output.Encoding;
 import dev.txn.api.output.KeyedCommitter;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.RowFile;
-import dev.txn.engine.log.StateTable;
-import dev.txn.engine.log.Tables;
-import dev.txn.engine.log.Transaction;
+import dev.txn.engine.log.StateTables;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.StateTable;
+import dev.txn.engine.model.Transaction;
 import java.io.BufferedReader;
 import java.io.BufferedWriter;
 import java.io.IOException;
@@ -27,8 +27,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges rows into a {@link StateTable}. It needs no mark: its writes wait in {@link Tables}, and
- * last only if the log's next write does.
+ * Merges rows into a {@link StateTable}. It needs no mark: its writes wait in {@link StateTables},
+ * and last only if the log's next write does.
  */
 public final class StateCommitter implements KeyedCommitter {
   /** Keys are looked up together, which saves a call into RocksDB for each. */
@@ -60,7 +60,7 @@ public final class StateCommitter implements KeyedCommitter {
       Durable.createFolders(home().undo().root());
       hasUndoFolder = true;
     }
-    Tables tables = home().log().tables();
+    StateTables tables = home().log().tables();
     StateTable before =
         tables
             .find(home().output())
@@ -99,7 +99,7 @@ public final class StateCommitter implements KeyedCommitter {
   public void undo(Delivery delivery) throws IOException {
     Optional<Path> file = fileOf(delivery.txid());
     if (file.isPresent()) {
-      Tables tables = home().log().tables();
+      StateTables tables = home().log().tables();
       StateTable table = tables.find(home().output()).orElseThrow();
       tables.describe(
           home().output(),
@@ -116,7 +116,7 @@ public final class StateCommitter implements KeyedCommitter {
    */
   @Override
   public Set<Long> alteredTxids() {
-    Tables tables = home().log().tables();
+    StateTables tables = home().log().tables();
     boolean hasLostRows =
         tables
             .find(home().output())
@@ -166,7 +166,7 @@ public final class StateCommitter implements KeyedCommitter {
   /** Returns how many of the keys are new. */
   private int merge(List<String> lines, RowMerger merger, StateTable table, UndoFiles.Recorder undo)
       throws IOException {
-    Tables tables = home().log().tables();
+    StateTables tables = home().log().tables();
     List<List<String>> rows = lines.stream().map(JsonTokens::valuesOf).toList();
     List<String> keys = new ArrayList<>(rows.stream().map(merger.keys()::keyOf).toList());
     if (merger.keys().wasSpeltOtherwise()) {

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.output.ResultColumn;
-import dev.txn.engine.log.StateTable;
-import dev.txn.engine.log.Tables;
+import dev.txn.engine.log.StateTables;
+import dev.txn.engine.model.StateTable;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -34,7 +34,7 @@ public final class TableExport {
    * Writes the rows with no header, NULL as nothing and all else in quotes. Returns the length of
    * the longest.
    */
-  public static long write(Tables tables, StateTable table, Path file) throws IOException {
+  public static long write(StateTables tables, StateTable table, Path file) throws IOException {
     List<Boolean> isJson =
         columnsOf(table).stream().map(column -> column.type().equals("JSON")).toList();
     AtomicLong longest = new AtomicLong();

@@ -1,7 +1,8 @@
 package dev.txn.engine.log;
 
 import dev.txn.api.source.Store;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.log.storage.Storage;
+import dev.txn.engine.support.json.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,24 +30,24 @@ public final class CoordinatorStore implements Store {
 
   @Override
   public <T extends Record> Optional<T> get(String key, Class<T> type) {
-    String stored = Keys.store(key);
+    String stored = LogKeys.store(key);
     byte[] value = pending.containsKey(stored) ? pending.get(stored) : storage.get(stored);
     return value == null ? Optional.empty() : Optional.of(Json.read(value, type));
   }
 
   @Override
   public void put(String key, Record value) {
-    pending.put(Keys.store(key), Json.bytes(value));
+    pending.put(LogKeys.store(key), Json.bytes(value));
   }
 
   @Override
   public void delete(String key) {
-    pending.put(Keys.store(key), null);
+    pending.put(LogKeys.store(key), null);
   }
 
   @Override
   public List<String> keys(String prefix) {
-    String start = Keys.store(prefix);
+    String start = LogKeys.store(prefix);
     SortedSet<String> found = new TreeSet<>();
     storage.scan(start, (key, value) -> found.add(key));
     pending.forEach(
@@ -73,13 +74,13 @@ public final class CoordinatorStore implements Store {
    * Hands the waiting writes over, and adds what they overwrite to {@code txid}'s undo, unless that
    * is null.
    */
-  Change moveInto(Change change, long txid, @Nullable Undo soFar) {
+  LogBatch moveInto(LogBatch change, long txid, @Nullable Undo soFar) {
     if (soFar != null) {
       Map<String, byte @Nullable []> before = new HashMap<>(soFar.before());
       pending.keySet().stream()
           .filter(key -> !before.containsKey(key))
           .forEach(key -> before.put(key, storage.get(key)));
-      change.put(Keys.storeUndo(txid), new Undo(before));
+      change.put(LogKeys.storeUndo(txid), new Undo(before));
     }
     pending.forEach(change::putBytes);
     pending.clear();

@@ -2,6 +2,7 @@ package dev.txn.engine.log;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.txn.engine.model.Transaction;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,43 +27,46 @@ public final class DedupeKeys {
 
   /** The oldest transaction whose keys are known. */
   public Optional<Transaction> oldest() {
-    return log.firstUnder(Keys.KEY_LISTS);
+    return log.firstUnder(LogKeys.KEY_LISTS);
   }
 
   /** Forgets the keys that a transaction has. */
   public void expire(long txid) {
-    Change change = new Change(log);
+    LogBatch change = new LogBatch(log);
     release(change, txid);
     change.writeUnsynced();
   }
 
   /** The newest transaction that has the key; 0 if none has. */
   long holderOf(String hash) {
-    return txidIn(log.storage.get(Keys.dedupeKey(hash)));
+    return txidIn(log.storage.get(LogKeys.dedupeKey(hash)));
   }
 
   /** The transaction for whose sake {@code txid} dropped the key; 0 if it did not. */
   long reasonToDrop(long txid, String hash) {
-    return txidIn(log.storage.get(Keys.droppedBy(txid) + hash));
+    return txidIn(log.storage.get(LogKeys.droppedBy(txid) + hash));
   }
 
   /** Erases all that the transaction has decided, before it claims anew. */
-  void forget(Change change, long txid) {
+  void forget(LogBatch change, long txid) {
     release(change, txid);
-    change.deleteAll(Keys.droppedBy(txid));
+    change.deleteAll(LogKeys.droppedBy(txid));
   }
 
   /**
    * Stores what a reading has kept and dropped. The {@code forgotten} transactions have no keys any
    * more.
    */
-  void claim(Change change, long txid, Reading reading, Set<Long> forgotten) throws IOException {
+  void claim(LogBatch change, long txid, AttemptFindings reading, Set<Long> forgotten)
+      throws IOException {
     if (reading.decision().input().dedupe() == null) {
       return;
     }
     byte[] holder = bytesOf(txid);
-    try (BufferedReader kept = Files.newBufferedReader(Reading.keptKeysIn(reading.folder()));
-        BufferedReader dropped = Files.newBufferedReader(Reading.droppedKeysIn(reading.folder()))) {
+    try (BufferedReader kept =
+            Files.newBufferedReader(AttemptFindings.keptKeysIn(reading.folder()));
+        BufferedReader dropped =
+            Files.newBufferedReader(AttemptFindings.droppedKeysIn(reading.folder()))) {
       Iterator<String> hashes = kept.lines().iterator();
       for (long list = 0; hashes.hasNext(); list++) {
         StringJoiner lines = new StringJoiner("\n");
@@ -73,18 +77,18 @@ public final class DedupeKeys {
           // "within".
           long other = forgotten.isEmpty() ? 0 : holderOf(hash);
           if (other <= txid || forgotten.contains(other) || !log.get(other).isLive()) {
-            change.putBytes(Keys.dedupeKey(hash), holder);
+            change.putBytes(LogKeys.dedupeKey(hash), holder);
           }
         }
         change.putBytes(
-            Keys.keyListsOf(txid) + Keys.sortable(list), lines.toString().getBytes(US_ASCII));
+            LogKeys.keyListsOf(txid) + LogKeys.sortable(list), lines.toString().getBytes(US_ASCII));
       }
       dropped
           .lines()
           .map(line -> line.split(",", 2))
           .forEach(
               parts ->
-                  change.putBytes(Keys.droppedBy(txid) + parts[0], parts[1].getBytes(US_ASCII)));
+                  change.putBytes(LogKeys.droppedBy(txid) + parts[0], parts[1].getBytes(US_ASCII)));
     }
   }
 
@@ -96,14 +100,14 @@ public final class DedupeKeys {
     return value == null ? 0 : Long.parseLong(new String(value, US_ASCII));
   }
 
-  private void release(Change change, long txid) {
+  private void release(LogBatch change, long txid) {
     log.storage.scan(
-        Keys.keyListsOf(txid),
+        LogKeys.keyListsOf(txid),
         (key, list) -> {
           new String(list, US_ASCII)
               .lines()
               .filter(hash -> holderOf(hash) == txid)
-              .forEach(hash -> change.delete(Keys.dedupeKey(hash)));
+              .forEach(hash -> change.delete(LogKeys.dedupeKey(hash)));
           change.delete(key);
           return true;
         });

@@ -1,6 +1,7 @@
 package dev.txn.engine.log;
 
 import dev.txn.api.io.Durable;
+import dev.txn.engine.model.Transaction;
 import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -69,8 +70,8 @@ public record KeptInput(Path root) {
         all.stream().mapToLong(Entry::bytes).sum(), all.isEmpty() ? null : all.get(0).txid());
   }
 
-  public KeptIndex indexIn(TransactionLog log) {
-    return new KeptIndex(log, this);
+  public KeptInputIndex indexIn(TransactionLog log) {
+    return new KeptInputIndex(log, this);
   }
 
   Entry entryOf(Transaction transaction, long bytes) {
@@ -82,7 +83,7 @@ public record KeptInput(Path root) {
   }
 
   /** Takes over the folder of a prepared attempt. The move is durable on return. */
-  void add(Transaction transaction, Path from) throws IOException {
+  public void add(Transaction transaction, Path from) throws IOException {
     Path folder = entryOf(transaction, Folders.size(from)).folder();
     if (!Files.isDirectory(root)) {
       Durable.createFolders(root);

@@ -2,7 +2,10 @@ package dev.txn.engine.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.txn.engine.support.Json;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.Reject;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.support.json.Json;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,7 +22,7 @@ import java.util.function.BiPredicate;
  * @param folder that of the attempt that made the new reading
  */
 public record RecordAccount(
-    LogContents log, Transaction transaction, BatchInput reading, Path folder) {
+    LogReader log, Transaction transaction, BatchInput reading, Path folder) {
 
   /** Whether the same records were given to SQL, rejected and dropped. */
   public boolean isUnchanged() throws IOException {
@@ -41,7 +44,7 @@ public record RecordAccount(
     } else if (reading.rejected() == 0) {
       return true;
     }
-    try (BufferedReader lines = Files.newBufferedReader(Reading.rejectsIn(folder))) {
+    try (BufferedReader lines = Files.newBufferedReader(AttemptFindings.rejectsIn(folder))) {
       long index = 0;
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
         if (!same.test(

@@ -1,5 +1,9 @@
 package dev.txn.engine.log;
 
+import dev.txn.engine.model.RefusedRows;
+import dev.txn.engine.model.Reject;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
 import java.util.stream.LongStream;
 
 /**
@@ -10,19 +14,19 @@ public final class RefusalWriter {
   private final TransactionLog log;
   private final long txid;
   private final String output;
-  private final Change change;
-  private Refused refused = Refused.NONE;
+  private final LogBatch change;
+  private RefusedRows refused = RefusedRows.NONE;
 
   public RefusalWriter(TransactionLog log, long txid, String output) {
     this.log = log;
     this.txid = txid;
     this.output = output;
-    this.change = new Change(log);
+    this.change = new LogBatch(log);
   }
 
   public void add(Reject reject, long digest) {
-    change.put(Keys.refusal(txid, output, refused.rows()), reject);
-    refused = new Refused(refused.rows() + 1, refused.digestSum() + digest);
+    change.put(LogKeys.refusal(txid, output, refused.rows()), reject);
+    refused = new RefusedRows(refused.rows() + 1, refused.digestSum() + digest);
   }
 
   public long count() {
@@ -31,10 +35,10 @@ public final class RefusalWriter {
 
   public void write() {
     Transaction transaction = log.get(txid);
-    Refused before = transaction.refusedBy(output);
+    RefusedRows before = transaction.refusedBy(output);
     if (!before.equals(refused)) {
       LongStream.range(refused.rows(), before.rows())
-          .forEach(index -> change.delete(Keys.refusal(txid, output, index)));
+          .forEach(index -> change.delete(LogKeys.refusal(txid, output, index)));
       Transaction after = transaction.withRefused(output, refused);
       if (transaction.status() == Status.COMMITTED) {
         change.progress(log.progress().recounted(transaction, after));

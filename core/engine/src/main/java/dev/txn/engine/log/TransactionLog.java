@@ -3,8 +3,17 @@ package dev.txn.engine.log;
 import static dev.txn.engine.support.Invariants.verify;
 
 import dev.txn.api.source.Attempt;
+import dev.txn.engine.log.storage.InMemoryStorage;
+import dev.txn.engine.log.storage.Storage;
+import dev.txn.engine.model.LogTotals;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.RunFailure;
+import dev.txn.engine.model.StateIdentity;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -22,12 +31,12 @@ import tools.jackson.databind.JsonNode;
  * the legal moves.
  *
  * <p>Only the oldest unfinished transaction moves on from PLANNED, so at most one is PREPARED.
- * {@link Repairs} has the moves that change the past. One thread uses a log.
+ * {@link RepairLog} has the moves that change the past. One thread uses a log.
  */
-public final class TransactionLog extends LogContents implements AutoCloseable {
+public final class TransactionLog extends LogReader implements AutoCloseable {
 
   private final CoordinatorStore store;
-  private final Tables tables = new Tables(this);
+  private final StateTables tables = new StateTables(this);
   private boolean inDoubt;
 
   /** Opens the log in a storage that was given {@link #firstEntries}. */
@@ -37,19 +46,19 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   }
 
   /** What an empty log holds. */
-  public static Map<String, byte @Nullable []> firstEntries(Identity identity) {
+  public static Map<String, byte @Nullable []> firstEntries(StateIdentity identity) {
     return Map.of(
-        Keys.IDENTITY,
+        LogKeys.IDENTITY,
         Json.bytes(identity),
-        Keys.PROGRESS,
-        Json.bytes(Progress.NONE),
-        Keys.OUTPUTS,
+        LogKeys.PROGRESS,
+        Json.bytes(LogTotals.NONE),
+        LogKeys.OUTPUTS,
         Json.bytes(List.of()));
   }
 
   /** What a backup holds besides the entries of the log that it is made from. */
   public static Map<String, byte[]> entriesOfACopy() {
-    return Map.of(Keys.RESTORED, Json.bytes(true));
+    return Map.of(LogKeys.RESTORED, Json.bytes(true));
   }
 
   /** Whether a write has failed, so that the disk may hold more than this object shows. */
@@ -61,12 +70,12 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     return store;
   }
 
-  public Tables tables() {
+  public StateTables tables() {
     return tables;
   }
 
-  public Repairs repairs() {
-    return new Repairs(this);
+  public RepairLog repairs() {
+    return new RepairLog(this);
   }
 
   public DedupeKeys dedupeKeys() {
@@ -75,22 +84,22 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
 
   /** A log that starts as this one, and whose changes go nowhere. */
   public TransactionLog scratchCopy() {
-    return new TransactionLog(new ScratchStorage(storage));
+    return new TransactionLog(new InMemoryStorage(storage));
   }
 
   /** An empty log whose changes go nowhere. */
-  public static TransactionLog scratch(Identity identity) {
-    return new TransactionLog(new ScratchStorage(firstEntries(identity)));
+  public static TransactionLog scratch(StateIdentity identity) {
+    return new TransactionLog(new InMemoryStorage(firstEntries(identity)));
   }
 
   /** Takes note of the pipeline file as it is today. It writes nothing if nothing has changed. */
   public void define(String pipelineFile, Definition definition, List<OutputState> outputs) {
-    Setup today = new Setup(pipelineFile, definition.key());
+    LastDefinition today = new LastDefinition(pipelineFile, definition.key());
     if (!setup().equals(Optional.of(today)) || !outputs().equals(outputs)) {
-      new Change(this)
-          .put(Keys.SETUP, today)
-          .put(Keys.definition(today.definition()), definition)
-          .put(Keys.OUTPUTS, outputs)
+      new LogBatch(this)
+          .put(LogKeys.SETUP, today)
+          .put(LogKeys.definition(today.definition()), definition)
+          .put(LogKeys.OUTPUTS, outputs)
           .write();
     }
   }
@@ -100,13 +109,13 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     if (!found.isEmpty() && !standIns().keySet().containsAll(found.keySet())) {
       Map<String, String> all = new TreeMap<>(found);
       all.putAll(standIns());
-      new Change(this).put(Keys.STAND_INS, new StandIns(all)).writeUnsynced();
+      new LogBatch(this).put(LogKeys.STAND_INS, new StoredMasks(all)).writeUnsynced();
     }
   }
 
   /** Records that a restored state agrees with every output. */
   public void confirmRestore() {
-    new Change(this).delete(Keys.RESTORED).writeUnsynced();
+    new LogBatch(this).delete(LogKeys.RESTORED).writeUnsynced();
   }
 
   /** Stores the next transaction, with its first attempt and the waiting writes to the store. */
@@ -114,7 +123,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
     long txid = progress.lastTxid() + 1;
     Transaction planned =
         new Transaction(txid, Status.PLANNED, 1, time, metadata, null, null, null, Map.of());
-    Change change = new Change(this).put(planned).progress(progress.withLastTxid(txid));
+    LogBatch change = new LogBatch(this).put(planned).progress(progress.withLastTxid(txid));
     store.moveInto(change, txid, new CoordinatorStore.Undo(Map.of())).write();
     return planned;
   }
@@ -126,7 +135,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   public void amend(long txid, JsonNode metadata) {
     Transaction planned = get(txid);
     verify(planned.status() == Status.PLANNED, "a prepared transaction is amended");
-    writeWithStore(new Change(this).put(planned.withMetadata(metadata)), txid);
+    writeWithStore(new LogBatch(this).put(planned.withMetadata(metadata)), txid);
   }
 
   /** Makes the waiting writes to the store durable on their own. */
@@ -140,13 +149,13 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
    * The same, into the undo of {@code txid}: a rewind that keeps that transaction keeps the writes.
    */
   public void saveStore(long txid) {
-    writeWithStore(new Change(this), txid);
+    writeWithStore(new LogBatch(this), txid);
   }
 
-  private void writeWithStore(Change change, long txid) {
+  private void writeWithStore(LogBatch change, long txid) {
     store
         .moveInto(
-            change, txid, read(Keys.storeUndo(txid), CoordinatorStore.Undo.class).orElse(null))
+            change, txid, read(LogKeys.storeUndo(txid), CoordinatorStore.Undo.class).orElse(null))
         .write();
   }
 
@@ -154,17 +163,17 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   public void unplan(long txid) {
     oldest(txid, Status.PLANNED);
     verify(txid == progress.lastTxid(), "only the newest transaction can be unplanned");
-    new Change(this)
+    new LogBatch(this)
         .undoStore(txid)
-        .delete(Keys.transaction(txid))
-        .delete(Keys.storeUndo(txid))
+        .delete(LogKeys.transaction(txid))
+        .delete(LogKeys.storeUndo(txid))
         .progress(progress.withLastTxid(txid - 1))
         .write();
   }
 
   /** The oldest transaction that {@code keep.undo} still covers. */
   public Optional<Transaction> oldestWithUndo() {
-    return firstUnder(Keys.STORE_UNDO);
+    return firstUnder(LogKeys.STORE_UNDO);
   }
 
   /**
@@ -172,11 +181,11 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
    * as they are {@code expired}.
    */
   public void dropUndo(Predicate<Transaction> expired) {
-    Change change = new Change(this);
+    LogBatch change = new LogBatch(this);
     storage.scan(
-        Keys.STORE_UNDO,
+        LogKeys.STORE_UNDO,
         (key, value) -> {
-          long txid = Keys.txidAfter(Keys.STORE_UNDO, key);
+          long txid = LogKeys.txidAfter(LogKeys.STORE_UNDO, key);
           boolean goes = txid < progress.oldestUnfinished() && expired.test(get(txid));
           if (goes) {
             change.delete(key);
@@ -190,22 +199,22 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   public Transaction startAttempt(long txid) {
     Transaction retried = get(txid).withAnotherAttempt();
     verify(retried.status() == Status.PLANNED, "a prepared transaction is attempted again");
-    new Change(this).put(retried).write();
+    new LogBatch(this).put(retried).write();
     return retried;
   }
 
   /** Stores the decision. From here on, recovery only finishes the commit. */
-  public Transaction prepare(Attempt attempt, JsonNode metadata, Reading reading)
+  public Transaction prepare(Attempt attempt, JsonNode metadata, AttemptFindings reading)
       throws IOException {
     long txid = attempt.txid();
     Transaction planned = oldest(txid, Status.PLANNED);
     verify(planned.lastAttempt().equals(attempt), "an older attempt is prepared");
     verify(intent().isEmpty(), "a transaction is prepared before a repair is finished");
-    Change change = new Change(this).putFindings(txid, reading);
+    LogBatch change = new LogBatch(this).putFindings(txid, reading);
     dedupeKeys().claim(change, txid, reading, Set.of());
     String key = reading.decision().columns();
     if (key != null && !reading.columns().equals(learnedColumns())) {
-      change.put(Keys.COLUMNS, key).put(Keys.columns(key), reading.columns());
+      change.put(LogKeys.COLUMNS, key).put(LogKeys.columns(key), reading.columns());
     }
     Transaction prepared = planned.preparedAs(metadata, reading.decision());
     change.put(prepared).write();
@@ -217,7 +226,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
    */
   public Transaction commit(long txid, Instant at) {
     Transaction prepared = oldest(txid, Status.PREPARED);
-    Change change = tables.takeWaiting().progress(progress.afterCommit(prepared));
+    LogBatch change = tables.takeWaiting().progress(progress.afterCommit(prepared));
     Transaction committed =
         change
             .settle(prepared, output -> true, output -> false)
@@ -229,7 +238,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
 
   /** Records how far a commit came before it failed, by the names of the outputs. */
   public void commitInPart(long txid, Set<String> delivered) {
-    Change change = new Change(this);
+    LogBatch change = new LogBatch(this);
     change
         .put(change.settle(oldest(txid, Status.PREPARED), delivered::contains, output -> false))
         .write();
@@ -245,7 +254,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
       long txid, JsonNode metadata, Instant at, String reason, Set<String> doubtful) {
     verify(txid == progress.oldestUnfinished(), "a transaction is skipped out of order");
     Transaction unfinished = get(txid);
-    Change change = new Change(this).progress(progress.afterSkip());
+    LogBatch change = new LogBatch(this).progress(progress.afterSkip());
     if (unfinished.prepared() != null) {
       unfinished = change.settle(unfinished, output -> false, doubtful::contains);
     }
@@ -266,7 +275,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
             .equals(decision.input()),
         "frozen input is changed");
     Transaction restaged = prepared.preparedAs(prepared.metadata(), decision);
-    new Change(this).put(restaged).useLookups(txid, decision.input()).write();
+    new LogBatch(this).put(restaged).useLookups(txid, decision.input()).write();
     return restaged;
   }
 
@@ -275,7 +284,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
    * fault.
    */
   public void recordFailure(RunFailure failure, @Nullable String errorOfOldest) {
-    Change change = new Change(this).put(Keys.FAILURE, failure);
+    LogBatch change = new LogBatch(this).put(LogKeys.FAILURE, failure);
     if (errorOfOldest != null) {
       change.put(get(progress.oldestUnfinished()).withError(errorOfOldest));
     }
@@ -284,8 +293,8 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
 
   /** Erases the last failure, if there is one. */
   public void clearFailure() {
-    if (storage.get(Keys.FAILURE) != null) {
-      new Change(this).delete(Keys.FAILURE).write();
+    if (storage.get(LogKeys.FAILURE) != null) {
+      new LogBatch(this).delete(LogKeys.FAILURE).write();
     }
   }
 
@@ -304,7 +313,7 @@ public final class TransactionLog extends LogContents implements AutoCloseable {
   /** The transaction of the first key that has a txid after {@code prefix}. */
   Optional<Transaction> firstUnder(String prefix) {
     List<Transaction> first = new ArrayList<>();
-    storage.scan(prefix, (key, value) -> !first.add(get(Keys.txidAfter(prefix, key))));
+    storage.scan(prefix, (key, value) -> !first.add(get(LogKeys.txidAfter(prefix, key))));
     return first.stream().findFirst();
   }
 

@@ -1,4 +1,4 @@
-/** The state folder and the transaction log in it. Only this package uses RocksDB. */
+/** The transaction log: what is stored under which key, and each change as one atomic write. */
 @NullMarked
 package dev.txn.engine.log;
 

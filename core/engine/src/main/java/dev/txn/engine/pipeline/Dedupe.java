@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** Which records count as having come before. */
-public record Dedupe(List<String> key, Duration within, Place place) {
+public record Dedupe(List<String> key, Duration within, FilePosition place) {
   /** The keys of the section. */
   public record Settings(
       @Doc("The columns that identify a record.") List<String> key,

@@ -3,7 +3,7 @@ package dev.txn.engine.pipeline;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

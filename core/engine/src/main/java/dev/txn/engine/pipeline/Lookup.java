@@ -16,7 +16,7 @@ public record Lookup(
     String label,
     @Nullable Format format,
     ColumnRules columns,
-    Place place) {
+    FilePosition place) {
   @Override
   public String toString() {
     return "lookup \"" + name + "\"";

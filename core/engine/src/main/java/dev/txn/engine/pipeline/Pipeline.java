@@ -31,7 +31,7 @@ public record Pipeline(
     List<Output> outputs,
     Policy policy,
     Secrets secrets,
-    Shipping shipping,
+    RemoteConfig shipping,
     Map<String, String> sections) {
 
   /** What the log keeps of this file. */
@@ -75,7 +75,7 @@ public record Pipeline(
       EmitterPlugin<?, ?> emitter,
       @Nullable Format format,
       ColumnRules columns,
-      Place place) {}
+      FilePosition place) {}
 
   /**
    * A named destination. Its query is the {@link Transform.Result} of the same name.
@@ -84,7 +84,7 @@ public record Pipeline(
    *     the default one
    */
   public record Output(
-      String name, CommitterPlugin<?> committer, Set<String> namedInMerge, Place place) {}
+      String name, CommitterPlugin<?> committer, Set<String> namedInMerge, FilePosition place) {}
 
   /** Whether a compressed copy of each batch is kept. */
   public boolean keepsInput() {

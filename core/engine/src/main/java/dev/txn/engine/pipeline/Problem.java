@@ -4,7 +4,7 @@ import dev.txn.engine.support.Secrets;
 import org.jspecify.annotations.Nullable;
 
 /** Something wrong with the pipeline file. */
-public record Problem(Place place, String message, @Nullable String hint) {
+public record Problem(FilePosition place, String message, @Nullable String hint) {
   /** A message may quote a value, which may be as long as the file. */
   private static final int LONGEST = 2000;
 

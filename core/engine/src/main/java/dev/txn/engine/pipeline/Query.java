@@ -6,9 +6,9 @@ package dev.txn.engine.pipeline;
  * @param role "step", "check" or "output"
  * @param written the SQL before its variables were filled in
  */
-public record Query(String role, String name, String sql, String written, Place place) {
+public record Query(String role, String name, String sql, String written, FilePosition place) {
   /** The query of an output that has none of its own. */
-  public static Query wholeBatch(String output, Place place) {
+  public static Query wholeBatch(String output, FilePosition place) {
     return new Query("output", output, "from batch", "from batch", place);
   }
 

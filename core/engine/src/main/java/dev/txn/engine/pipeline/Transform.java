@@ -50,7 +50,7 @@ public record Transform(
 
   /** The transform that gives the batch itself, as JSON Lines. */
   public Transform inputOnly() {
-    return only(Query.wholeBatch("input", Place.START), Encoding.JSONL);
+    return only(Query.wholeBatch("input", FilePosition.START), Encoding.JSONL);
   }
 
   /** One query over the batch, in place of all steps, checks and outputs. */

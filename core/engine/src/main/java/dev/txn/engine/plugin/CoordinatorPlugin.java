@@ -5,7 +5,7 @@ import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.Unread;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -11,7 +11,7 @@ import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReader;
 import dev.txn.api.source.SourceReaderFactory;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.txn.engine.process;
 
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
-import dev.txn.engine.sql.RowDifference;
-import dev.txn.engine.sql.RowDigest;
+import dev.txn.engine.sql.files.RowDifference;
+import dev.txn.engine.sql.files.RowDigest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -12,13 +12,13 @@ import java.util.Optional;
 /** Runs attempts in the background. One thread calls all its methods. */
 public interface Processor extends AutoCloseable {
   /** Starts an attempt, and returns at once. */
-  void start(WorkOrder order);
+  void start(AttemptRequest order);
 
   /** Asks an attempt to end. Its outcome may still arrive, and the caller then ignores it. */
-  void cancel(WorkOrder order);
+  void cancel(AttemptRequest order);
 
   /** The next attempt to end, in any order; empty if none does within {@code patience}. */
-  Optional<Outcome> await(Duration patience);
+  Optional<AttemptOutcome> await(Duration patience);
 
   /** Digests files of rows in the way that staged ones are. */
   RowDigest digest(List<RowFile> files) throws IOException;

@@ -1,7 +1,4 @@
-/**
- * Attempts: from metadata, through the emitter and the SQL, to staged files. Nothing here touches
- * the log.
- */
+/** The contract between the loop and whatever runs its attempts. */
 @NullMarked
 package dev.txn.engine.process;
 

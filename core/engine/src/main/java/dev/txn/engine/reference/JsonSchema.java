@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.Format;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +45,7 @@ public final class JsonSchema {
         Json.object()
             .put("$schema", "http://json-schema.org/draft-07/schema#")
             .put("title", "A txn pipeline");
-    schema.setAll(section(OwnKeys.ofPipeline()));
+    schema.setAll(section(EngineSettings.ofPipeline()));
     ObjectNode keys = schema.withObjectProperty("properties");
     keys.withObjectProperty("coordinator")
         .retain("description")
@@ -102,7 +102,9 @@ public final class JsonSchema {
         all.putIfAbsent(setting.key(), isRequired ? setting : setting.optional());
       }
     }
-    (first.kind() == PluginEntry.Kind.FORMAT ? OwnKeys.ofLookup() : OwnKeys.beside(first.kind()))
+    (first.kind() == PluginEntry.Kind.FORMAT
+            ? EngineSettings.ofLookup()
+            : EngineSettings.beside(first.kind()))
         .forEach(setting -> all.put(setting.key(), setting));
     List<PluginEntry> formats =
         plugins.stream().filter(plugin -> plugin.kind() == PluginEntry.Kind.FORMAT).toList();
@@ -135,7 +137,7 @@ public final class JsonSchema {
   }
 
   /** Any value may be left empty, and any plain one may be quoted or be a variable. */
-  private static ObjectNode value(Shape shape) {
+  private static ObjectNode value(SettingShape shape) {
     return switch (shape.kind()) {
       case TEXT, PATH -> typed("string", "number", "boolean");
       case BOOLEAN ->
@@ -157,8 +159,8 @@ public final class JsonSchema {
     };
   }
 
-  private static ObjectNode nested(Shape shape) {
-    boolean isColumn = shape.keys().equals(OwnKeys.ofColumn());
+  private static ObjectNode nested(SettingShape shape) {
+    boolean isColumn = shape.keys().equals(EngineSettings.ofColumn());
     ObjectNode schema =
         section(shape.keys())
             .setAll(shape.shorthand() || isColumn ? typed("object", "string") : typed("object"));

@@ -14,14 +14,18 @@ import org.jspecify.annotations.Nullable;
  * @param byDefault as a user would write it; null if there is none, or if the description gives it
  */
 public record Setting(
-    String key, Shape shape, boolean required, @Nullable String byDefault, String description) {
+    String key,
+    SettingShape shape,
+    boolean required,
+    @Nullable String byDefault,
+    String description) {
   /** The keys of a settings record, in its order. */
   public static List<Setting> of(Class<?> settings) {
     return Stream.of(settings.getRecordComponents()).map(Setting::of).toList();
   }
 
   private static Setting of(RecordComponent component) {
-    Shape shape = Shape.of(component.getGenericType());
+    SettingShape shape = SettingShape.of(component.getGenericType());
     Default fallback = component.getAnnotation(Default.class);
     Doc doc = component.getAnnotation(Doc.class);
     return new Setting(
@@ -29,8 +33,8 @@ public record Setting(
         shape,
         fallback == null
             && !SettingTypes.isNullable(component)
-            && (shape.kind() != Shape.Kind.SECTION
-                || component.getType() == OwnKeys.Typed.class
+            && (shape.kind() != SettingShape.Kind.SECTION
+                || component.getType() == EngineSettings.Typed.class
                 || shape.keys().stream().anyMatch(Setting::required)),
         fallback == null ? null : fallback.value(),
         doc == null ? "" : doc.value());

@@ -28,15 +28,15 @@ public final class ChunkWriter implements RowWriter {
   private final List<Column> columns;
   private final List<Column> withOrigin;
   private final ColumnType[] types;
-  private final @Nullable TimePatterns[] patterns;
+  private final @Nullable TimePatternParser[] patterns;
   private final boolean[] guessed;
-  private final ExtraFields extras;
+  private final ExtraFieldHandler extras;
   private final BitSet read;
   private final int maxRecordBytes;
   private final Consumer<Chunk> sink;
-  private final BadRecords badRecords;
+  private final BadRecordHandler badRecords;
   private final Secrets secrets;
-  private final IsoTimes times = new IsoTimes();
+  private final IsoTimeParser times = new IsoTimeParser();
 
   private String source = "";
   private byte[] sourceUtf8 = {};
@@ -55,23 +55,23 @@ public final class ChunkWriter implements RowWriter {
   public ChunkWriter(
       List<Column> columns,
       List<Column> withOrigin,
-      ExtraFields extras,
+      ExtraFieldHandler extras,
       BitSet read,
       int maxRecordBytes,
       Consumer<Chunk> sink,
-      BadRecords badRecords,
+      BadRecordHandler badRecords,
       Secrets secrets) {
     this.columns = columns;
     this.withOrigin = withOrigin;
     this.extras = extras;
-    this.patterns = new TimePatterns[columns.size()];
+    this.patterns = new TimePatternParser[columns.size()];
     this.guessed = new boolean[columns.size()];
     for (int i = 0; i < columns.size(); i++) {
       Column column = columns.get(i);
       patterns[i] =
           column.format().isEmpty()
               ? null
-              : new TimePatterns(column.format(), column.type().kind());
+              : new TimePatternParser(column.format(), column.type().kind());
       guessed[i] = column.guessed();
     }
     this.types = columns.stream().map(Column::type).toArray(ColumnType[]::new);
@@ -134,7 +134,7 @@ public final class ChunkWriter implements RowWriter {
       } else {
         convert(column, utf8, from, to);
       }
-    } catch (BadValue e) {
+    } catch (BadValueException e) {
       if (firstBadValue == null) {
         String value = secrets.excerpt(new String(utf8, from, to - from, UTF_8), SHOWN_OF_A_VALUE);
         firstBadValue =
@@ -188,7 +188,7 @@ public final class ChunkWriter implements RowWriter {
 
   @Override
   public boolean wantsExtraFields() {
-    return extras != ExtraFields.IGNORED;
+    return extras != ExtraFieldHandler.IGNORED;
   }
 
   @Override
@@ -202,12 +202,12 @@ public final class ChunkWriter implements RowWriter {
     chunk.clearRow();
   }
 
-  private void keepText(int column, byte[] utf8, int from, int to) throws BadValue {
+  private void keepText(int column, byte[] utf8, int from, int to) throws BadValueException {
     if (Utf8.firstInvalid(utf8, from, to) >= 0) {
-      throw new BadValue("is not valid UTF-8");
+      throw new BadValueException("is not valid UTF-8");
     }
     if (types[column].kind() == ColumnType.Kind.JSON) {
-      JsonValues.check(utf8, from, to);
+      JsonValidator.check(utf8, from, to);
     }
     if (chunk.keepsObjects(column)) {
       chunk.setObject(column, Arrays.copyOfRange(utf8, from, to));
@@ -215,7 +215,8 @@ public final class ChunkWriter implements RowWriter {
     }
   }
 
-  private void convert(int column, byte[] text, int paddedFrom, int paddedTo) throws BadValue {
+  private void convert(int column, byte[] text, int paddedFrom, int paddedTo)
+      throws BadValueException {
     int from = paddedFrom;
     int to = paddedTo;
     while (from < to && text[from] == ' ') {
@@ -224,21 +225,24 @@ public final class ChunkWriter implements RowWriter {
     while (from < to && text[to - 1] == ' ') {
       to--;
     }
-    TimePatterns pattern = patterns[column];
+    TimePatternParser pattern = patterns[column];
     if (pattern != null) {
       chunk.setNumber(column, pattern.read(new String(text, from, to - from, UTF_8)));
       return;
     } else if (guessed[column]) {
-      TypeEvidence.requireUnchanged(types[column].kind(), text, paddedFrom, paddedTo);
+      TypeGuesser.requireUnchanged(types[column].kind(), text, paddedFrom, paddedTo);
     }
     switch (types[column].kind()) {
-      case BOOLEAN -> chunk.setNumber(column, Numbers.toBoolean(text, from, to) ? 1 : 0);
-      case INTEGER -> chunk.setNumber(column, Numbers.toLong(text, from, to, Integer.SIZE));
-      case BIGINT -> chunk.setNumber(column, Numbers.toLong(text, from, to, Long.SIZE));
-      case HUGEINT -> chunk.setObject(column, Numbers.toBigInteger(text, from, to, HUGEINT_BITS));
+      case BOOLEAN -> chunk.setNumber(column, NumberParser.toBoolean(text, from, to) ? 1 : 0);
+      case INTEGER -> chunk.setNumber(column, NumberParser.toLong(text, from, to, Integer.SIZE));
+      case BIGINT -> chunk.setNumber(column, NumberParser.toLong(text, from, to, Long.SIZE));
+      case HUGEINT ->
+          chunk.setObject(column, NumberParser.toBigInteger(text, from, to, HUGEINT_BITS));
       case DOUBLE ->
-          chunk.setNumber(column, Double.doubleToRawLongBits(Numbers.toDouble(text, from, to)));
-      case DECIMAL -> chunk.setObject(column, Numbers.toDecimal(text, from, to, types[column]));
+          chunk.setNumber(
+              column, Double.doubleToRawLongBits(NumberParser.toDouble(text, from, to)));
+      case DECIMAL ->
+          chunk.setObject(column, NumberParser.toDecimal(text, from, to, types[column]));
       case DATE -> chunk.setNumber(column, times.toDate(text, from, to));
       case TIMESTAMP -> chunk.setNumber(column, times.toTimestamp(text, from, to, false));
       case TIMESTAMPTZ -> chunk.setNumber(column, times.toTimestamp(text, from, to, true));

@@ -64,7 +64,7 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
     }
     List<Column> columns = lookup.columns().declared();
     if (lookup.columns().mayGrow(columns)) {
-      FieldSurvey survey = new FieldSurvey(columns);
+      ColumnGuesser survey = new ColumnGuesser(columns);
       decode(lookup, content, columns, survey);
       columns = survey.columns(lookup.columns());
     }
@@ -83,12 +83,12 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
             content,
             columns,
             lookup.columns().extra() == ColumnRules.Extra.FAIL
-                ? ExtraFields.refused()
-                : ExtraFields.IGNORED));
+                ? ExtraFieldHandler.refused()
+                : ExtraFieldHandler.IGNORED));
   }
 
   private static List<Chunk> decode(
-      Lookup lookup, byte[] content, List<Column> columns, ExtraFields extras) {
+      Lookup lookup, byte[] content, List<Column> columns, ExtraFieldHandler extras) {
     List<Chunk> chunks = new ArrayList<>();
     BitSet all = new BitSet();
     all.set(0, columns.size());

@@ -8,7 +8,10 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
 import dev.txn.api.output.ResultColumn;
-import dev.txn.engine.support.Stopped;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import dev.txn.engine.sql.duckdb.SqlText;
+import dev.txn.engine.sql.files.CopyStatement;
+import dev.txn.engine.support.StoppedException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -26,12 +29,12 @@ import java.util.stream.IntStream;
 public final class AdHocSql implements AutoCloseable {
   private static final long POLL_MILLIS = 50;
 
-  private final Database database;
+  private final SqlConnection database;
   private final BooleanSupplier stopRequested;
   private final ScheduledExecutorService watch = Executors.newSingleThreadScheduledExecutor();
 
   @SuppressWarnings("FutureReturnValueIgnored") // It ends with the executor.
-  AdHocSql(Database database, BooleanSupplier stopRequested) {
+  AdHocSql(SqlConnection database, BooleanSupplier stopRequested) {
     this.database = database;
     this.stopRequested = stopRequested;
     // Again and again, since DuckDB forgets a request that comes just before its statement starts.
@@ -50,14 +53,18 @@ public final class AdHocSql implements AutoCloseable {
   public void addTable(String name, Path file, List<Map.Entry<String, String>> columns) {
     run(
         "create view "
-            + Sql.name(name)
+            + SqlText.name(name)
             + " as from read_json("
-            + Sql.exactPath(file)
+            + SqlText.exactPath(file)
             + ", format = 'newline_delimited', hive_partitioning = false, maximum_object_size = "
             + Math.min(Math.max(file.toFile().length() + 1, 1 << 20), 1 << 30)
             + ", columns = "
             + columns.stream()
-                .map(column -> Sql.literal(column.getKey()) + ": " + Sql.literal(column.getValue()))
+                .map(
+                    column ->
+                        SqlText.literal(column.getKey())
+                            + ": "
+                            + SqlText.literal(column.getValue()))
                 .collect(joining(", ", "{", "})")));
   }
 
@@ -65,7 +72,7 @@ public final class AdHocSql implements AutoCloseable {
   public void addTable(String name, List<ResultColumn> columns, Path file, long longestLine) {
     run(
         "create view "
-            + Sql.name(name)
+            + SqlText.name(name)
             + " as select "
             + IntStream.range(0, columns.size())
                 .mapToObj(
@@ -75,10 +82,10 @@ public final class AdHocSql implements AutoCloseable {
                             + " as "
                             + columns.get(i).type()
                             + ") as "
-                            + Sql.name(columns.get(i).name()))
+                            + SqlText.name(columns.get(i).name()))
                 .collect(joining(", "))
             + " from read_csv("
-            + Sql.exactPath(file)
+            + SqlText.exactPath(file)
             + ", auto_detect = false, hive_partitioning = false, header = false, delim = ',', quote"
             + " = '\"', escape = '\"', new_line = '\\n"
             + "', allow_quoted_nulls = false, max_line_size = "
@@ -93,9 +100,11 @@ public final class AdHocSql implements AutoCloseable {
   public void addEmptyTable(String name, List<String> columns) {
     run(
         "create view "
-            + Sql.name(name)
+            + SqlText.name(name)
             + " as select "
-            + columns.stream().map(column -> "null as " + Sql.name(column)).collect(joining(", "))
+            + columns.stream()
+                .map(column -> "null as " + SqlText.name(column))
+                .collect(joining(", "))
             + " where false");
   }
 
@@ -107,7 +116,7 @@ public final class AdHocSql implements AutoCloseable {
                 .map(
                     each ->
                         "select * from "
-                            + Sql.parquet(each.getValue())
+                            + SqlText.parquet(each.getValue())
                             + " where txn_wanted = "
                             + each.getKey())
                 .collect(joining(" union all by name ")));
@@ -117,15 +126,15 @@ public final class AdHocSql implements AutoCloseable {
   public void addParquet(String name, List<Path> files) {
     run(
         "create view "
-            + Sql.name(name)
+            + SqlText.name(name)
             + " as from read_parquet("
-            + files.stream().map(Sql::exactPath).collect(joining(", ", "[", "]"))
+            + files.stream().map(SqlText::exactPath).collect(joining(", ", "[", "]"))
             + ", hive_partitioning = false, union_by_name = true)");
   }
 
   /** A query that gives a table with these secrets masked in one column. */
   public static String masking(String table, String column, Map<String, String> standIns) {
-    String masked = Sql.name(column);
+    String masked = SqlText.name(column);
     for (String secret :
         standIns.keySet().stream()
             .sorted(Comparator.comparingInt(String::length).reversed())
@@ -134,32 +143,37 @@ public final class AdHocSql implements AutoCloseable {
           "replace("
               + masked
               + ", "
-              + Sql.literal(secret)
+              + SqlText.literal(secret)
               + ", "
-              + Sql.literal(requireNonNull(standIns.get(secret)))
+              + SqlText.literal(requireNonNull(standIns.get(secret)))
               + ")";
     }
-    return "select * replace (" + masked + " as " + Sql.name(column) + ") from " + Sql.name(table);
+    return "select * replace ("
+        + masked
+        + " as "
+        + SqlText.name(column)
+        + ") from "
+        + SqlText.name(table);
   }
 
   /** Writes the query's result to {@code file}. */
   public void write(String query, Encoding encoding, Path file, String hint) {
     try {
-      database.execute("create view txn_result as from " + Sql.enclosed(query));
+      database.execute("create view txn_result as from " + SqlText.enclosed(query));
       database.execute(
           new CopyStatement(database.describe("txn_result"), encoding, FileLayout.PLAIN)
               .of("txn_result", file));
     } catch (SQLException e) {
       if (stopRequested.getAsBoolean()) {
-        throw new Stopped();
-      } else if (Sql.explain(e).matches("(?s)(IO Error|Out of Memory).*")) {
+        throw new StoppedException();
+      } else if (SqlText.explain(e).matches("(?s)(IO Error|Out of Memory).*")) {
         throw new TxnException(
             Fault.PERMANENT,
-            Sql.explain(e),
+            SqlText.explain(e),
             "a query has 1GiB, and then spills into the temporary folder",
             e);
       }
-      throw new TxnException(Fault.WRONG_USAGE, Sql.explain(e), hint, e);
+      throw new TxnException(Fault.WRONG_USAGE, SqlText.explain(e), hint, e);
     }
   }
 
@@ -174,8 +188,8 @@ public final class AdHocSql implements AutoCloseable {
       database.execute(sql);
     } catch (SQLException e) {
       throw stopRequested.getAsBoolean()
-          ? new Stopped()
-          : Sql.failure("cannot prepare the query", e);
+          ? new StoppedException()
+          : SqlText.failure("cannot prepare the query", e);
     }
   }
 }

@@ -5,6 +5,10 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import dev.txn.engine.sql.duckdb.SqlText;
+import dev.txn.engine.sql.duckdb.SqlType;
+import dev.txn.engine.sql.duckdb.ValueToTextSql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +62,8 @@ public final class DuplicateFilter {
    * Returns the number of rows that it has deleted. {@code value} gives a column of the table by
    * its index.
    */
-  long apply(Database database, String table, IntFunction<String> value, Path folder, Judge judge)
+  long apply(
+      SqlConnection database, String table, IntFunction<String> value, Path folder, Judge judge)
       throws SQLException, IOException {
     String values =
         columnsRead()
@@ -66,7 +71,7 @@ public final class DuplicateFilter {
                 i ->
                     value.apply(i)
                         + " as "
-                        + Sql.name(columns.get(i).name().toLowerCase(Locale.ROOT)))
+                        + SqlText.name(columns.get(i).name().toLowerCase(Locale.ROOT)))
             .distinct()
             .sorted()
             .collect(joining(", "));
@@ -82,7 +87,7 @@ public final class DuplicateFilter {
     // As text, so that a key stays the same when its type is widened. The hash has 132 bits.
     String text =
         key.stream()
-            .map(field -> Sql.literal(field.name()) + ", " + spelling(field))
+            .map(field -> SqlText.literal(field.name()) + ", " + spelling(field))
             .collect(joining(", ", "to_json([", "])::varchar"));
     Path keys = folder.resolve("keys");
     Path firstRows = folder.resolve("first-rows");
@@ -96,7 +101,7 @@ public final class DuplicateFilter {
             + " where "
             + hasKey
             + ") group by 1 order by 1) to "
-            + Sql.literal(keys.toString())
+            + SqlText.literal(keys.toString())
             + " (format csv, header false)");
     judge.judge(keys, firstRows);
     long deleted =
@@ -106,7 +111,7 @@ public final class DuplicateFilter {
                 + " where "
                 + hasKey
                 + " and rowid not in (from read_csv("
-                + Sql.exactPath(firstRows)
+                + SqlText.exactPath(firstRows)
                 + ", columns = {'row': 'bigint'}, header = false, auto_detect = false,"
                 + " hive_partitioning = false))");
     Files.delete(keys);
@@ -116,12 +121,12 @@ public final class DuplicateFilter {
 
   /** Values that are equal in SQL are spelt alike, such as 0.0 and -0.0; and so are 5 and 5.00. */
   private static String spelling(SqlType.Field field) {
-    String value = Sql.name(field.name());
+    String value = SqlText.name(field.name());
     return switch (field.type().name()) {
-      case "DECIMAL" -> withoutTrailingZeros(ValueText.plain(value, field.type()));
+      case "DECIMAL" -> withoutTrailingZeros(ValueToTextSql.plain(value, field.type()));
       case "DOUBLE", "FLOAT" ->
           withoutTrailingZeros(
-              ValueText.plain(
+              ValueToTextSql.plain(
                   "if("
                       + value
                       + " = 0 or isnan("
@@ -132,8 +137,8 @@ public final class DuplicateFilter {
                       + value
                       + ")",
                   field.type()));
-      case "INTERVAL" -> ValueText.plain("normalized_interval(" + value + ")", field.type());
-      default -> ValueText.plain(value, field.type());
+      case "INTERVAL" -> ValueToTextSql.plain("normalized_interval(" + value + ")", field.type());
+      default -> ValueToTextSql.plain(value, field.type());
     };
   }
 

@@ -4,6 +4,11 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.rows.ChunkQueue;
 import dev.txn.engine.rows.LookupRows;
+import dev.txn.engine.sql.duckdb.BatchTableFunction;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import dev.txn.engine.sql.duckdb.SqlText;
+import dev.txn.engine.sql.files.ParquetFile;
+import dev.txn.engine.sql.files.ParquetScan;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,8 +20,9 @@ final class LookupTables {
   private LookupTables() {}
 
   /** {@code session} is the number under which {@code function} may be used meanwhile. */
-  static void create(LookupRows rows, Database database, BatchFunction function, long session) {
-    String create = "create temp table " + Sql.name(rows.lookup().name()) + " as ";
+  static void create(
+      LookupRows rows, SqlConnection database, BatchTableFunction function, long session) {
+    String create = "create temp table " + SqlText.name(rows.lookup().name()) + " as ";
     try {
       if (rows.lookup().format() == null) {
         fromParquet(create, rows, database);
@@ -27,18 +33,18 @@ final class LookupTables {
       database.execute(
           create
               + "select "
-              + BatchFunction.typed(rows.columns())
+              + BatchTableFunction.typed(rows.columns())
               + " from "
-              + BatchFunction.call(session));
+              + BatchTableFunction.call(session));
     } catch (SQLException e) {
-      throw Sql.failure(rows.lookup().toString(), e);
+      throw SqlText.failure(rows.lookup().toString(), e);
     } catch (IOException e) {
       throw TxnException.of(Fault.PASSING, rows.lookup().toString(), e);
     }
   }
 
   // DuckDB opens Parquet by name, and only a copy is sure to be what was digested.
-  private static void fromParquet(String create, LookupRows rows, Database database)
+  private static void fromParquet(String create, LookupRows rows, SqlConnection database)
       throws IOException {
     Path copy = Files.createTempFile("txn-", ".parquet");
     try {

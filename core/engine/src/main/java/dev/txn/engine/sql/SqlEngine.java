@@ -12,6 +12,15 @@ import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.rows.LookupRows;
+import dev.txn.engine.sql.duckdb.DuckDbInstance;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import dev.txn.engine.sql.duckdb.SqlText;
+import dev.txn.engine.sql.files.ParquetFile;
+import dev.txn.engine.sql.files.ReadBackConverter;
+import dev.txn.engine.sql.files.RowDifference;
+import dev.txn.engine.sql.files.RowDigest;
+import dev.txn.engine.sql.hazards.MergeHazards;
+import dev.txn.engine.sql.hazards.ReplayHazards;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -39,7 +48,8 @@ public final class SqlEngine implements AutoCloseable {
       instance = DuckDbInstance.take(memory, spillFolder);
       root = instance.root();
     } catch (SQLException e) {
-      throw new TxnException(Fault.PERMANENT, "cannot start DuckDB: " + Sql.explain(e), null, e);
+      throw new TxnException(
+          Fault.PERMANENT, "cannot start DuckDB: " + SqlText.explain(e), null, e);
     }
   }
 
@@ -92,20 +102,20 @@ public final class SqlEngine implements AutoCloseable {
       return List.of();
     }
     try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
-        Database database = new Database(engine.root.duplicate())) {
+        SqlConnection database = new SqlConnection(engine.root.duplicate())) {
       return MergeHazards.find(pipeline, database);
     } catch (SQLException e) {
-      throw Sql.failure("cannot look at the SQL", e);
+      throw SqlText.failure("cannot look at the SQL", e);
     }
   }
 
   /** Finds SQL that may give other rows in a replay. */
   public static List<Problem> replayHazards(Transform transform) {
     try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
-        Database database = new Database(engine.root.duplicate())) {
+        SqlConnection database = new SqlConnection(engine.root.duplicate())) {
       return ReplayHazards.find(transform, database);
     } catch (SQLException e) {
-      throw Sql.failure("cannot look at the SQL", e);
+      throw SqlText.failure("cannot look at the SQL", e);
     }
   }
 
@@ -116,7 +126,7 @@ public final class SqlEngine implements AutoCloseable {
 
   /** Reads which columns a Parquet file has. */
   public ParquetFile describeParquet(String name, Path file) {
-    try (Database database = new Database(root.duplicate())) {
+    try (SqlConnection database = new SqlConnection(root.duplicate())) {
       return new ParquetFile(name, file, database);
     } catch (SQLException e) {
       throw ParquetFile.isCutShort(file)
@@ -131,10 +141,10 @@ public final class SqlEngine implements AutoCloseable {
    * threads waits for the next chunk, the caller would spin on a core that the decoder needs.
    */
   public void useAllCores() {
-    try (Database database = new Database(root.duplicate())) {
+    try (SqlConnection database = new SqlConnection(root.duplicate())) {
       database.execute("reset global threads");
     } catch (SQLException e) {
-      throw Sql.failure("cannot set up the SQL", e);
+      throw SqlText.failure("cannot set up the SQL", e);
     }
   }
 
@@ -154,11 +164,11 @@ public final class SqlEngine implements AutoCloseable {
     RowDigest total = RowDigest.NO_ROWS;
     for (RowFile file : files) {
       if (file.encoding() == Encoding.PARQUET) {
-        try (Database database = new Database(root.duplicate())) {
+        try (SqlConnection database = new SqlConnection(root.duplicate())) {
           total = total.plus(RowDigest.ofParquet(file.path(), database));
         } catch (SQLException e) {
           throw new TxnException(
-              Fault.PERMANENT, "cannot read " + file.path() + ": " + Sql.explain(e), null, e);
+              Fault.PERMANENT, "cannot read " + file.path() + ": " + SqlText.explain(e), null, e);
         }
       } else {
         total = total.plus(RowDigest.ofText(file));
@@ -169,7 +179,7 @@ public final class SqlEngine implements AutoCloseable {
 
   /** How the rows of some files differ from those of others; empty if DuckDB cannot read them. */
   public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
-    try (Database database = new Database(root.duplicate())) {
+    try (SqlConnection database = new SqlConnection(root.duplicate())) {
       return Optional.of(RowDifference.between(before, after, database));
     } catch (SQLException e) {
       // The digests have already shown that they differ, and this is only the illustration.
@@ -177,13 +187,13 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
-  /** As {@link ConvertedRows#restore}. */
+  /** As {@link ReadBackConverter#restore}. */
   public RowFile restore(RowFile held, List<ResultColumn> columns) {
-    try (Database database = new Database(root.duplicate())) {
-      return ConvertedRows.restore(held, columns, database);
+    try (SqlConnection database = new SqlConnection(root.duplicate())) {
+      return ReadBackConverter.restore(held, columns, database);
     } catch (SQLException e) {
       throw new TxnException(
-          Fault.PERMANENT, "its values no longer fit their types: " + Sql.explain(e), null, e);
+          Fault.PERMANENT, "its values no longer fit their types: " + SqlText.explain(e), null, e);
     }
   }
 
@@ -191,22 +201,22 @@ public final class SqlEngine implements AutoCloseable {
     hasLastingViews = true;
     useAllCores();
     try {
-      return new AdHocSql(new Database(root.duplicate()), stopRequested);
+      return new AdHocSql(new SqlConnection(root.duplicate()), stopRequested);
     } catch (SQLException e) {
-      throw Sql.failure("cannot set up the SQL", e);
+      throw SqlText.failure("cannot set up the SQL", e);
     }
   }
 
   private SqlSession connect(Transform transform, List<LookupRows> lookups) {
     try {
       return new SqlSession(
-          new Database(root.duplicate()),
+          new SqlConnection(root.duplicate()),
           transform,
           lookups,
           instance.function(),
           instance.sessions().incrementAndGet());
     } catch (SQLException e) {
-      throw Sql.failure("cannot set up the SQL", e);
+      throw SqlText.failure("cannot set up the SQL", e);
     }
   }
 

@@ -10,9 +10,17 @@ import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
-import dev.txn.engine.rows.BadRecords;
+import dev.txn.engine.rows.BadRecordHandler;
 import dev.txn.engine.rows.ChunkQueue;
 import dev.txn.engine.rows.LookupRows;
+import dev.txn.engine.sql.duckdb.BatchTableFunction;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import dev.txn.engine.sql.duckdb.SqlText;
+import dev.txn.engine.sql.duckdb.SqlType;
+import dev.txn.engine.sql.duckdb.ValueToTextSql;
+import dev.txn.engine.sql.files.ParquetFile;
+import dev.txn.engine.sql.files.ResultWriter;
+import dev.txn.engine.sql.files.WrittenResult;
 import dev.txn.engine.support.Secrets;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -39,9 +47,9 @@ public final class SqlSession implements AutoCloseable {
   private static final int ROWS_SHOWN_OF_A_CHECK = 3;
   private static final int SHOWN_OF_A_ROW = 300;
 
-  private final Database database;
+  private final SqlConnection database;
   private final Transform transform;
-  private final BatchFunction function;
+  private final BatchTableFunction function;
   private final long id;
   private final List<Problem> problems = new ArrayList<>();
   private final List<String> checks = new ArrayList<>();
@@ -52,11 +60,11 @@ public final class SqlSession implements AutoCloseable {
    * What an attempt's SQL has done: each output's rows, and how many records {@code dedupe} dropped
    * before.
    */
-  public record Done(List<Written> outputs, long duplicates) {}
+  public record Done(List<WrittenResult> outputs, long duplicates) {}
 
   /** The SQL of one attempt, ready to run. */
   public static final class Job {
-    private final BatchUse use = new BatchUse();
+    private final BatchScanAnalysis use = new BatchScanAnalysis();
     private final Path folder;
 
     private Job(Path folder) {
@@ -70,10 +78,10 @@ public final class SqlSession implements AutoCloseable {
   }
 
   SqlSession(
-      Database database,
+      SqlConnection database,
       Transform transform,
       List<LookupRows> lookups,
-      BatchFunction function,
+      BatchTableFunction function,
       long id)
       throws SQLException {
     this.duplicates =
@@ -86,7 +94,7 @@ public final class SqlSession implements AutoCloseable {
     this.id = id;
     // DuckDB reads this setting as a list with commas, so it cannot name a folder that has one.
     if (!transform.folder().toString().contains(",")) {
-      database.execute("set file_search_path = " + Sql.literal(transform.folder().toString()));
+      database.execute("set file_search_path = " + SqlText.literal(transform.folder().toString()));
     }
     lookups.forEach(lookup -> LookupTables.create(lookup, database, function, id));
     database.execute(
@@ -100,7 +108,7 @@ public final class SqlSession implements AutoCloseable {
   }
 
   /** Makes these files the batch, and returns the number of its rows. */
-  public long load(List<ParquetFile> files, BadRecords badRecords) {
+  public long load(List<ParquetFile> files, BadRecordHandler badRecords) {
     execute("the batch", ParquetFile.emptyBatch(transform));
     return files.stream()
         .mapToLong(file -> file.appendToBatch(transform, database, badRecords))
@@ -157,7 +165,7 @@ public final class SqlSession implements AutoCloseable {
         refuseRows(
             transform.checks().get(i), query(transform.checks().get(i), checks.get(i)), secrets);
       }
-      List<Written> written = new ArrayList<>();
+      List<WrittenResult> written = new ArrayList<>();
       for (ResultWriter copy : copies) {
         written.add(copy.write(database, job.folder));
       }
@@ -186,15 +194,15 @@ public final class SqlSession implements AutoCloseable {
     List<Column> columns = transform.batchColumns();
     try {
       return transform.parquet()
-          ? filter.apply(database, "batch", i -> Sql.name(columns.get(i).name()), folder, judge)
+          ? filter.apply(database, "batch", i -> SqlText.name(columns.get(i).name()), folder, judge)
           : filter.apply(
               database,
               "txn_kept",
-              i -> BatchFunction.typed(i, columns.get(i).type()),
+              i -> BatchTableFunction.typed(i, columns.get(i).type()),
               folder,
               judge);
     } catch (SQLException e) {
-      throw Sql.failure("dedupe", e);
+      throw SqlText.failure("dedupe", e);
     }
   }
 
@@ -204,7 +212,7 @@ public final class SqlSession implements AutoCloseable {
   private void keepBatch(BitSet read) {
     StringJoiner kept = new StringJoiner(", ");
     for (int i = 0; i < transform.batchColumns().size(); i++) {
-      String name = BatchFunction.columnName(i);
+      String name = BatchTableFunction.columnName(i);
       kept.add(read.get(i) ? name : "cast_to_type(null, " + name + ") as " + name);
     }
     execute(
@@ -222,7 +230,7 @@ public final class SqlSession implements AutoCloseable {
     function.register(id, columns);
     return rowsFrom(chunks())
         + "create temp view batch as select "
-        + BatchFunction.typed(columns)
+        + BatchTableFunction.typed(columns)
         + " from txn_rows";
   }
 
@@ -234,13 +242,13 @@ public final class SqlSession implements AutoCloseable {
   private void bindQueries() throws SQLException {
     Optional.ofNullable(duplicates).flatMap(DuplicateFilter::problem).ifPresent(problems::add);
     for (Query step : transform.steps()) {
-      bind(step, Sql.name(step.name()));
+      bind(step, SqlText.name(step.name()));
     }
     for (Query check : transform.checks()) {
       String view = "txn_check_" + checks.size();
       checks.add(
           "select "
-              + ValueText.jsonObject(bind(check, view))
+              + ValueToTextSql.jsonObject(bind(check, view))
               + " from "
               + view
               + " limit "
@@ -251,7 +259,7 @@ public final class SqlSession implements AutoCloseable {
       List<SqlType.Field> columns = bind(result.query(), view);
       Keying keying = result.layout().keying();
       if (keying != null && !columns.isEmpty()) {
-        KeyMerge merge = new KeyMerge(keying, result.query(), columns, result.encoding());
+        KeyMergeSql merge = new KeyMergeSql(keying, result.query(), columns, result.encoding());
         Optional<Problem> problem = merge.problem();
         if (problem.isEmpty() && mentionsCollation()) {
           problem = merge.collationProblem(view, database);
@@ -275,10 +283,10 @@ public final class SqlSession implements AutoCloseable {
 
   private List<SqlType.Field> bind(Query query, String sql, String view) {
     try {
-      database.execute("create temp view " + view + " as " + Sql.enclosed(sql));
+      database.execute("create temp view " + view + " as " + SqlText.enclosed(sql));
       return database.describe(view);
     } catch (SQLException e) {
-      String message = Sql.explain(e);
+      String message = SqlText.explain(e);
       if (!followsFromBrokenStep(query, message)) {
         problems.add(new Problem(query.place(), query + ": " + message, hint(message)));
       }
@@ -324,7 +332,7 @@ public final class SqlSession implements AutoCloseable {
   }
 
   private String chunks() {
-    return BatchFunction.call(id);
+    return BatchTableFunction.call(id);
   }
 
   private static String rowsFrom(String relation) {
@@ -335,7 +343,7 @@ public final class SqlSession implements AutoCloseable {
     try {
       database.execute(sql);
     } catch (SQLException e) {
-      throw Sql.failure(subject.toString(), e);
+      throw SqlText.failure(subject.toString(), e);
     }
   }
 
@@ -343,7 +351,7 @@ public final class SqlSession implements AutoCloseable {
     try {
       return database.query(sql);
     } catch (SQLException e) {
-      throw Sql.failure(subject.toString(), e);
+      throw SqlText.failure(subject.toString(), e);
     }
   }
 }

@@ -3,7 +3,7 @@ package dev.txn.engine.sql;
 import dev.txn.api.source.NumberRange;
 import dev.txn.api.source.TimeRange;
 import dev.txn.engine.pipeline.Transform;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.time.Instant;
 import tools.jackson.databind.JsonNode;
 

@@ -33,7 +33,7 @@ public final class Deadline {
       return Optional.empty();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new Stopped();
+      throw new StoppedException();
     } catch (ExecutionException e) {
       if (e.getCause() instanceof IOException io) {
         throw io;

@@ -20,7 +20,7 @@ public final class Failures {
       return classify(requireNonNull(unchecked.getCause()), ioFault);
     } else if (thrown instanceof IOException io) {
       return TxnException.of(ioFault, "I/O error", io);
-    } else if (thrown instanceof Stopped) {
+    } else if (thrown instanceof StoppedException) {
       return new TxnException(
           Fault.PERMANENT,
           "stopped on request before the work was done",

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.TxnException;
+import dev.txn.engine.support.json.FastJsonTrees;
+import dev.txn.engine.support.json.Json;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.URLEncoder;
@@ -93,9 +95,9 @@ public final class Secrets {
   /** A copy with every text masked. Numbers and the names of fields stay. */
   public JsonNode mask(JsonNode tree) {
     if (tree.isString()) {
-      return PlainTrees.NODES.stringNode(mask(tree.stringValue()));
+      return FastJsonTrees.NODES.stringNode(mask(tree.stringValue()));
     } else if (tree.isArray()) {
-      return PlainTrees.NODES.arrayNode().addAll(tree.valueStream().map(this::mask).toList());
+      return FastJsonTrees.NODES.arrayNode().addAll(tree.valueStream().map(this::mask).toList());
     } else if (tree.isObject()) {
       ObjectNode masked = Json.object();
       tree.forEachEntry((name, value) -> masked.set(name, mask(value)));

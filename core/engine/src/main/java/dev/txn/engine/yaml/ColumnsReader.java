@@ -3,8 +3,8 @@ package dev.txn.engine.yaml;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
 import dev.txn.engine.pipeline.ColumnRules;
-import dev.txn.engine.pipeline.Place;
-import dev.txn.engine.rows.TimePatterns;
+import dev.txn.engine.pipeline.FilePosition;
+import dev.txn.engine.rows.TimePatternParser;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -20,12 +20,12 @@ final class ColumnsReader {
   /** Each chunk has room for thousands of rows of each. */
   private static final int MOST_COLUMNS = 5000;
 
-  private final Binder binder;
-  private final Problems problems;
+  private final SettingsBinder binder;
+  private final ProblemCollector problems;
 
   private final boolean parquet;
 
-  ColumnsReader(Binder binder, Problems problems, boolean parquet) {
+  ColumnsReader(SettingsBinder binder, ProblemCollector problems, boolean parquet) {
     this.parquet = parquet;
     this.binder = binder;
     this.problems = problems;
@@ -34,14 +34,14 @@ final class ColumnsReader {
   /**
    * Reads the columns. If {@code offered} is not empty, those are the only fields that there are.
    */
-  Optional<ColumnRules> rules(Section emitter, List<Column> offered, boolean canGuess) {
+  Optional<ColumnRules> rules(YamlSection emitter, List<Column> offered, boolean canGuess) {
     Optional<ColumnRules.Extra> extra =
         emitter
             .take("extra_columns")
             .flatMap(entry -> binder.value(entry, ColumnRules.Extra.class));
     boolean origin =
         emitter.take("origin").flatMap(entry -> binder.value(entry, Boolean.class)).orElse(false);
-    Optional<Node.Entry> declaration =
+    Optional<YamlNode.Entry> declaration =
         canGuess || !offered.isEmpty()
             ? emitter.take("columns")
             : emitter.require(
@@ -68,7 +68,7 @@ final class ColumnsReader {
             });
   }
 
-  private Optional<List<Column>> read(Node.Entry declaration, List<Column> offered) {
+  private Optional<List<Column>> read(YamlNode.Entry declaration, List<Column> offered) {
     int before = problems.count();
     List<Column> columns = new ArrayList<>();
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -89,7 +89,7 @@ final class ColumnsReader {
                     "declare only those that the SQL needs");
                 return;
               }
-              for (Node.Entry entry : section.entries()) {
+              for (YamlNode.Entry entry : section.entries()) {
                 if (section.isCutOff(entry)) {
                   section.reportCutOff(entry);
                 } else if (entry.key().isEmpty()
@@ -118,11 +118,11 @@ final class ColumnsReader {
     return problems.count() == before ? Optional.of(List.copyOf(columns)) : Optional.empty();
   }
 
-  private Optional<Column> column(Node.Entry entry) {
-    if (!(entry.value() instanceof Node.Mapping mapping)) {
+  private Optional<Column> column(YamlNode.Entry entry) {
+    if (!(entry.value() instanceof YamlNode.Mapping mapping)) {
       return binder.value(entry, ColumnType.class).map(type -> new Column(entry.key(), type));
     }
-    Section section = new Section(mapping, entry.place(), problems);
+    YamlSection section = new YamlSection(mapping, entry.place(), problems);
     Optional<ColumnType> type =
         section
             .require("type", "such as varchar or bigint")
@@ -143,7 +143,7 @@ final class ColumnsReader {
     return type.map(known -> new Column(entry.key(), known, from, optional, format, false));
   }
 
-  private void checkFormat(List<String> format, ColumnType type, Place place) {
+  private void checkFormat(List<String> format, ColumnType type, FilePosition place) {
     if (parquet) {
       problems.add(
           place,
@@ -152,7 +152,7 @@ final class ColumnsReader {
       return;
     }
     try {
-      TimePatterns.check(format, type.kind());
+      TimePatternParser.check(format, type.kind());
     } catch (IllegalArgumentException e) {
       problems.add(
           place,
@@ -162,11 +162,11 @@ final class ColumnsReader {
     }
   }
 
-  private List<String> names(Node.Entry from) {
-    List<Node> items =
-        from.value() instanceof Node.Sequence list ? list.items() : List.of(from.value());
+  private List<String> names(YamlNode.Entry from) {
+    List<YamlNode> items =
+        from.value() instanceof YamlNode.Sequence list ? list.items() : List.of(from.value());
     return items.stream()
-        .flatMap(item -> binder.text(new Node.Entry(from.key(), item.place(), item)).stream())
+        .flatMap(item -> binder.text(new YamlNode.Entry(from.key(), item.place(), item)).stream())
         .toList();
   }
 }

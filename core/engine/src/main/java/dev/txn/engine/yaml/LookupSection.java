@@ -11,24 +11,30 @@ import java.util.Optional;
  * Reads {@code lookups}. Each has a format for its {@code type}, that format's settings, a path and
  * perhaps columns.
  */
-record LookupSection(Path folder, PluginChooser chooser, Binder binder, Problems problems) {
+record LookupSection(
+    Path folder, PluginChooser chooser, SettingsBinder binder, ProblemCollector problems) {
   private static final String KEY = "lookups";
 
   /** How many are written, sound or not. */
-  static int count(Section top) {
+  static int count(YamlSection top) {
     return top.take(KEY)
-        .map(entry -> entry.value() instanceof Node.Mapping all ? all.entries().size() : 1)
+        .map(entry -> entry.value() instanceof YamlNode.Mapping all ? all.entries().size() : 1)
         .orElse(0);
   }
 
-  List<Lookup> read(Section top) {
-    return top.take(KEY).flatMap(binder::section).map(Section::entries).orElse(List.of()).stream()
+  List<Lookup> read(YamlSection top) {
+    return top
+        .take(KEY)
+        .flatMap(binder::section)
+        .map(YamlSection::entries)
+        .orElse(List.of())
+        .stream()
         .filter(entry -> SqlSections.isFreeName(entry, "lookup", problems))
         .flatMap(entry -> binder.section(entry).flatMap(section -> lookup(entry, section)).stream())
         .toList();
   }
 
-  private Optional<Lookup> lookup(Node.Entry entry, Section section) {
+  private Optional<Lookup> lookup(YamlNode.Entry entry, YamlSection section) {
     Optional<String> type =
         section.require("type", "csv, jsonl, lines or parquet").flatMap(binder::text);
     Optional<Path> file =

@@ -7,12 +7,12 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
-import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Policy;
-import dev.txn.engine.pipeline.Shipping;
+import dev.txn.engine.pipeline.RemoteConfig;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.sql.SqlEngine;
@@ -37,9 +37,9 @@ public final class PipelineFile {
   private final String text;
   private final Map<String, String> environment;
   private final Secrets secrets = new Secrets();
-  private final Problems problems;
-  private final Binder binder;
-  private final Section top;
+  private final ProblemCollector problems;
+  private final SettingsBinder binder;
+  private final YamlSection top;
 
   /** What a pipeline is called, and where its state is. */
   public record Home(String name, Path state) {}
@@ -55,9 +55,9 @@ public final class PipelineFile {
     this.file = file;
     this.environment = environment;
     Path absolute = workingFolder.resolve(file);
-    this.problems = new Problems(file, secrets);
+    this.problems = new ProblemCollector(file, secrets);
     this.text = text != null ? text : YamlReader.textOf(absolute, problems);
-    this.top = new Section(YamlReader.read(this.text, problems), Place.START, problems);
+    this.top = new YamlSection(YamlReader.read(this.text, problems), FilePosition.START, problems);
     try {
       // However the folder is reached, ".." in a setting must lead to the same place.
       Path parent = requireNonNull(absolute.getParent());
@@ -65,7 +65,7 @@ public final class PipelineFile {
     } catch (IOException e) {
       throw TxnException.of(Fault.WRONG_USAGE, "cannot read the pipeline's folder", e);
     }
-    this.binder = new Binder(folder, environment, secrets, problems);
+    this.binder = new SettingsBinder(folder, environment, secrets, problems);
   }
 
   /** Whether it is meant as a pipeline, unlike other YAML that may lie beside one. */
@@ -92,7 +92,7 @@ public final class PipelineFile {
       Path workingFolder, Path file, Map<String, String> environment) {
     try {
       String lines =
-          YamlReader.textOf(workingFolder.resolve(file), new Problems(file, new Secrets()))
+          YamlReader.textOf(workingFolder.resolve(file), new ProblemCollector(file, new Secrets()))
               .lines()
               .filter(line -> line.matches("\uFEFF?(name|state) *:.*"))
               .collect(joining("\n"));
@@ -109,8 +109,8 @@ public final class PipelineFile {
    * over.
    */
   public Secrets secretVariables() {
-    new Variables(environment, folder, secrets, new Problems(file, secrets))
-        .fill(new Node.Scalar(text, false, Place.START), false);
+    new Variables(environment, folder, secrets, new ProblemCollector(file, secrets))
+        .fill(new YamlNode.Scalar(text, false, FilePosition.START), false);
     return secrets;
   }
 
@@ -127,8 +127,8 @@ public final class PipelineFile {
     SqlSections sql = new SqlSections(top, defaultOutput, chooser, binder, problems);
     List<Lookup> lookups = new LookupSection(folder, chooser, binder, problems).read(top);
     Optional<Policy> policy = binder.record(Policy.class, top);
-    Optional<Shipping.Spark> spark =
-        top.take("spark").flatMap(entry -> binder.value(entry, Shipping.Spark.class));
+    Optional<RemoteConfig.Spark> spark =
+        top.take("spark").flatMap(entry -> binder.value(entry, RemoteConfig.Spark.class));
     top.finish("a pipeline", true);
     for (Pipeline.Output output : sql.outputs()) {
       if (output
@@ -167,7 +167,7 @@ public final class PipelineFile {
         sql.outputs(),
         policy.orElseThrow(),
         secrets,
-        new Shipping(text, binder.variablesUsed(), spark.orElse(null)),
+        new RemoteConfig(text, binder.variablesUsed(), spark.orElse(null)),
         SectionDigests.of(top, binder.variablesUsed(), secrets));
   }
 
@@ -175,14 +175,14 @@ public final class PipelineFile {
    * Binds the SQL of a loaded pipeline, and reports what is wrong with it as {@link #load} would.
    */
   public static void checkSql(Pipeline pipeline, List<Column> columns) {
-    Problems problems = new Problems(pipeline.file(), pipeline.secrets());
+    ProblemCollector problems = new ProblemCollector(pipeline.file(), pipeline.secrets());
     addSqlProblems(pipeline.transform().withColumns(columns), problems);
     if (problems.count() > 0) {
       throw problems.exception();
     }
   }
 
-  private static void addSqlProblems(Transform transform, Problems problems) {
+  private static void addSqlProblems(Transform transform, ProblemCollector problems) {
     SqlEngine.problems(transform)
         .forEach(problem -> problems.add(problem.place(), problem.message(), problem.hint()));
   }

@@ -4,7 +4,7 @@ import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.FormatFactory;
 import dev.txn.api.settings.Schemes;
-import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.plugin.Plugins;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,8 +15,8 @@ import java.util.TreeSet;
 /** Finds the factories that a section's {@code type} names. */
 final class PluginChooser {
   private final Plugins plugins;
-  private final Binder binder;
-  private final Problems problems;
+  private final SettingsBinder binder;
+  private final ProblemCollector problems;
 
   /** The factories that share a name; at least one. */
   record Named<F>(String type, String scheme, List<F> factories) {
@@ -28,7 +28,7 @@ final class PluginChooser {
   /** A format, and its fixed fields if it has any. */
   record ChosenFormat(Format format, List<Column> columns) {}
 
-  PluginChooser(Plugins plugins, Binder binder, Problems problems) {
+  PluginChooser(Plugins plugins, SettingsBinder binder, ProblemCollector problems) {
     this.plugins = plugins;
     this.binder = binder;
     this.problems = problems;
@@ -37,8 +37,9 @@ final class PluginChooser {
   /**
    * Reads {@code type}. If that fails, the section is finished, since its other keys mean nothing.
    */
-  <F> Optional<Named<F>> choose(Section section, String kind, List<Class<? extends F>> interfaces) {
-    Optional<Node.Entry> entry = section.take("type");
+  <F> Optional<Named<F>> choose(
+      YamlSection section, String kind, List<Class<? extends F>> interfaces) {
+    Optional<YamlNode.Entry> entry = section.take("type");
     if (entry.isEmpty()) {
       section.require("type", "choose from: " + String.join(", ", names(interfaces)));
     }
@@ -58,7 +59,7 @@ final class PluginChooser {
   }
 
   <F> Optional<Named<F>> find(
-      String type, Place place, String kind, List<Class<? extends F>> interfaces) {
+      String type, FilePosition place, String kind, List<Class<? extends F>> interfaces) {
     List<F> factories = new ArrayList<>();
     interfaces.forEach(each -> factories.addAll(plugins.named(each, type, "")));
     if (factories.isEmpty()) {
@@ -72,11 +73,11 @@ final class PluginChooser {
   }
 
   private <F> Optional<Named<F>> forSchemeOfPath(
-      String type, Section section, List<Class<? extends F>> interfaces) {
+      String type, YamlSection section, List<Class<? extends F>> interfaces) {
     String scheme =
         section
             .find("path")
-            .filter(path -> path.value() instanceof Node.Scalar)
+            .filter(path -> path.value() instanceof YamlNode.Scalar)
             .flatMap(binder::text)
             .map(Schemes::of)
             .orElse("");
@@ -91,13 +92,13 @@ final class PluginChooser {
 
   /** Finds a format, and reads its settings from among the section's. */
   @SuppressWarnings("rawtypes") // A class literal cannot have type arguments.
-  Optional<ChosenFormat> format(String name, Place place, Section section) {
+  Optional<ChosenFormat> format(String name, FilePosition place, YamlSection section) {
     return this.<FormatFactory>find(name, place, "format", List.of(FormatFactory.class))
         .flatMap(named -> bind((FormatFactory<?>) named.first(), section));
   }
 
   private <S extends Record> Optional<ChosenFormat> bind(
-      FormatFactory<S> factory, Section section) {
+      FormatFactory<S> factory, YamlSection section) {
     return binder
         .record(factory.settings(), section)
         .map(settings -> new ChosenFormat(factory.create(settings), factory.columns(settings)));

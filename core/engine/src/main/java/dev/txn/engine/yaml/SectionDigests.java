@@ -1,7 +1,7 @@
 package dev.txn.engine.yaml;
 
-import dev.txn.engine.support.Json;
 import dev.txn.engine.support.Secrets;
+import dev.txn.engine.support.json.Json;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -14,9 +14,9 @@ import java.util.function.UnaryOperator;
 final class SectionDigests {
   private SectionDigests() {}
 
-  static Map<String, String> of(Section top, Map<String, String> variables, Secrets secrets) {
+  static Map<String, String> of(YamlSection top, Map<String, String> variables, Secrets secrets) {
     Map<String, String> digests = new TreeMap<>();
-    for (Node.Entry entry : top.entries()) {
+    for (YamlNode.Entry entry : top.entries()) {
       digests.put(
           entry.key(),
           Json.keyOf(
@@ -25,14 +25,14 @@ final class SectionDigests {
     return digests;
   }
 
-  private static Object content(Node node, UnaryOperator<String> fill) {
-    if (node instanceof Node.Mapping mapping) {
+  private static Object content(YamlNode node, UnaryOperator<String> fill) {
+    if (node instanceof YamlNode.Mapping mapping) {
       Map<String, Object> entries = new LinkedHashMap<>();
       mapping.entries().forEach(entry -> entries.put(entry.key(), content(entry.value(), fill)));
       return entries;
-    } else if (node instanceof Node.Sequence sequence) {
+    } else if (node instanceof YamlNode.Sequence sequence) {
       return sequence.items().stream().map(item -> content(item, fill)).toList();
     }
-    return fill.apply(((Node.Scalar) node).text());
+    return fill.apply(((YamlNode.Scalar) node).text());
   }
 }

@@ -13,9 +13,9 @@ import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReaderFactory;
 import dev.txn.api.source.TimeRange;
 import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.plugin.CoordinatorPlugin;
 import dev.txn.engine.plugin.EmitterPlugin;
@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("rawtypes") // A class literal cannot have type arguments.
 final class SourceSections {
   private final PluginChooser chooser;
-  private final Binder binder;
-  private final Problems problems;
-  private final Place place;
+  private final SettingsBinder binder;
+  private final ProblemCollector problems;
+  private final FilePosition place;
 
   private @Nullable Mode mode;
   private @Nullable Class<?> metadata;
@@ -39,7 +39,8 @@ final class SourceSections {
   private @Nullable Format format;
   private @Nullable ColumnRules columns;
 
-  SourceSections(Section top, PluginChooser chooser, Binder binder, Problems problems) {
+  SourceSections(
+      YamlSection top, PluginChooser chooser, SettingsBinder binder, ProblemCollector problems) {
     this.chooser = chooser;
     this.binder = binder;
     this.problems = problems;
@@ -82,7 +83,7 @@ final class SourceSections {
             : Transform.Range.NONE;
   }
 
-  private void readCoordinator(Section section) {
+  private void readCoordinator(YamlSection section) {
     chooser
         .<CoordinatorFactory>choose(section, "coordinator", List.of(CoordinatorFactory.class))
         .ifPresent(
@@ -104,7 +105,7 @@ final class SourceSections {
             });
   }
 
-  private void readEmitter(Section section, Place modePlace) {
+  private void readEmitter(YamlSection section, FilePosition modePlace) {
     chooser
         .<SourceReaderFactory>choose(
             section, "emitter", List.of(EmitterFactory.class, OpaqueEmitterFactory.class))
@@ -132,7 +133,7 @@ final class SourceSections {
   }
 
   private SourceReaderFactory<?, ?> fitting(
-      PluginChooser.Named<SourceReaderFactory> named, Place place, Place modePlace) {
+      PluginChooser.Named<SourceReaderFactory> named, FilePosition place, FilePosition modePlace) {
     List<SourceReaderFactory> fitting =
         named.factories().stream()
             .filter(factory -> metadata == null || factory.metadata() == metadata)
@@ -164,7 +165,7 @@ final class SourceSections {
   }
 
   /** The fixed fields of the emitter or its format, which may be none; empty after a problem. */
-  private Optional<List<Column>> fieldsOf(EmitterPlugin<?, ?> bound, Section section) {
+  private Optional<List<Column>> fieldsOf(EmitterPlugin<?, ?> bound, YamlSection section) {
     Optional<String> name = bound.format();
     if (name.isEmpty() || isParquet()) {
       return Optional.of(bound.columns());

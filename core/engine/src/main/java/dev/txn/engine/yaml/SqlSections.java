@@ -6,9 +6,9 @@ import dev.txn.api.output.FileLayout;
 import dev.txn.engine.keyed.StateCommitterFactory;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Dedupe;
+import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.Place;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.plugin.CommitterPlugin;
@@ -28,8 +28,8 @@ final class SqlSections {
       Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_ .-]{0,99}");
 
   private final PluginChooser chooser;
-  private final Binder binder;
-  private final Problems problems;
+  private final SettingsBinder binder;
+  private final ProblemCollector problems;
   private final @Nullable Dedupe dedupe;
   private final List<Query> steps;
   private final List<Query> checks;
@@ -38,7 +38,11 @@ final class SqlSections {
 
   /** Reads the sections. A file without outputs gets one, of the type {@code defaultOutput}. */
   SqlSections(
-      Section top, String defaultOutput, PluginChooser chooser, Binder binder, Problems problems) {
+      YamlSection top,
+      String defaultOutput,
+      PluginChooser chooser,
+      SettingsBinder binder,
+      ProblemCollector problems) {
     this.chooser = chooser;
     this.binder = binder;
     this.problems = problems;
@@ -52,14 +56,19 @@ final class SqlSections {
             .orElse(null);
     steps = queries(top, "step");
     checks = queries(top, "check");
-    List<Node.Entry> declared =
-        top.take("outputs").flatMap(binder::section).map(Section::entries).orElse(List.of());
+    List<YamlNode.Entry> declared =
+        top.take("outputs").flatMap(binder::section).map(YamlSection::entries).orElse(List.of());
     if (declared.isEmpty()) {
-      Node.Entry type =
-          new Node.Entry("type", Place.START, new Node.Scalar(defaultOutput, false, Place.START));
+      YamlNode.Entry type =
+          new YamlNode.Entry(
+              "type",
+              FilePosition.START,
+              new YamlNode.Scalar(defaultOutput, false, FilePosition.START));
       readOutput(
-          new Node.Entry(
-              defaultOutput, Place.START, new Node.Mapping(List.of(type), false, Place.START)));
+          new YamlNode.Entry(
+              defaultOutput,
+              FilePosition.START,
+              new YamlNode.Mapping(List.of(type), false, FilePosition.START)));
     }
     declared.forEach(this::readOutput);
   }
@@ -87,13 +96,13 @@ final class SqlSections {
         List.copyOf(results));
   }
 
-  private List<Query> queries(Section top, String role) {
+  private List<Query> queries(YamlSection top, String role) {
     List<Query> queries = new ArrayList<>();
     top.take(role + "s")
         .flatMap(binder::section)
         .ifPresent(
             section -> {
-              for (Node.Entry entry : section.entries()) {
+              for (YamlNode.Entry entry : section.entries()) {
                 if (section.isCutOff(entry)) {
                   section.reportCutOff(entry);
                 } else if (!role.equals("step") || isFreeName(entry, role, problems)) {
@@ -105,7 +114,7 @@ final class SqlSections {
   }
 
   /** Whether a table of SQL's can have the entry's name. If not, that is reported. */
-  static boolean isFreeName(Node.Entry entry, String role, Problems problems) {
+  static boolean isFreeName(YamlNode.Entry entry, String role, ProblemCollector problems) {
     boolean isTaken = entry.key().matches("(?is)batch|txn_.*");
     if (isTaken) {
       problems.add(
@@ -116,17 +125,21 @@ final class SqlSections {
     return !isTaken;
   }
 
-  private Optional<Query> query(String role, String name, Node.Entry entry) {
+  private Optional<Query> query(String role, String name, YamlNode.Entry entry) {
     return binder
         .text(entry)
         .map(
             sql ->
                 new Query(
-                    role, name, sql, ((Node.Scalar) entry.value()).text(), entry.value().place()));
+                    role,
+                    name,
+                    sql,
+                    ((YamlNode.Scalar) entry.value()).text(),
+                    entry.value().place()));
   }
 
   @SuppressWarnings("rawtypes") // A class literal cannot have type arguments.
-  private void readOutput(Node.Entry entry) {
+  private void readOutput(YamlNode.Entry entry) {
     String name = entry.key();
     if (!OUTPUT_NAME.matcher(name).matches()) {
       problems.add(
@@ -170,8 +183,9 @@ final class SqlSections {
             });
   }
 
-  private static Set<String> namedInMerge(Section output) {
-    return output.find("merge").map(Node.Entry::value).orElse(null) instanceof Node.Mapping rules
+  private static Set<String> namedInMerge(YamlSection output) {
+    return output.find("merge").map(YamlNode.Entry::value).orElse(null)
+            instanceof YamlNode.Mapping rules
         ? rules.entries().stream()
             .map(rule -> rule.key().toLowerCase(Locale.ROOT))
             .collect(Collectors.toSet())

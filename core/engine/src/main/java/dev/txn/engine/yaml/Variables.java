@@ -7,7 +7,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Utf8;
-import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.support.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,10 +38,11 @@ final class Variables {
   private final Map<String, String> used = new HashMap<>();
   private final Path folder;
   private final Secrets secrets;
-  private final Problems problems;
+  private final ProblemCollector problems;
   private long filledIn;
 
-  Variables(Map<String, String> environment, Path folder, Secrets secrets, Problems problems) {
+  Variables(
+      Map<String, String> environment, Path folder, Secrets secrets, ProblemCollector problems) {
     this.environment = environment;
     this.folder = folder;
     this.secrets = secrets;
@@ -62,7 +63,7 @@ final class Variables {
    *
    * @param confidential whether every variable here is a secret, whatever it is called
    */
-  Optional<String> fill(Node.Scalar scalar, boolean confidential) {
+  Optional<String> fill(YamlNode.Scalar scalar, boolean confidential) {
     int before = problems.count();
     String filled =
         USE.matcher(scalar.text())
@@ -96,7 +97,7 @@ final class Variables {
   }
 
   /** One large value could otherwise be filled in so often that it takes all memory. */
-  private String withinLimit(String value, Place place) {
+  private String withinLimit(String value, FilePosition place) {
     filledIn += value.length();
     if (filledIn > MOST_FILLED_IN) {
       throw problems.fatal(
@@ -105,7 +106,7 @@ final class Variables {
     return value;
   }
 
-  private String valueOf(MatchResult use, Place place, boolean confidential) {
+  private String valueOf(MatchResult use, FilePosition place, boolean confidential) {
     String inside = use.group(1);
     if (inside == null) {
       return "${";
@@ -148,7 +149,7 @@ final class Variables {
     return value.length() >= 8 && !value.matches("\\d{4}-\\d\\d-\\d\\d[-+:.\\dTZ ]*");
   }
 
-  private String contentOf(String path, Place place) {
+  private String contentOf(String path, FilePosition place) {
     try (InputStream in = Files.newInputStream(folder.resolve(path))) {
       byte[] bytes = in.readNBytes(LARGEST_FILE + 1);
       if (bytes.length <= LARGEST_FILE && Utf8.firstInvalid(bytes, 0, bytes.length) < 0) {

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Utf8;
-import dev.txn.engine.pipeline.Place;
+import dev.txn.engine.pipeline.FilePosition;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -31,7 +31,7 @@ import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.ReaderException;
 
-/** Builds {@link Node}s from the parser's events, within limits on size and depth. */
+/** Builds {@link YamlNode}s from the parser's events, within limits on size and depth. */
 final class YamlReader {
   private static final int LARGEST_FILE = 1 << 20;
   private static final int DEEPEST = 50;
@@ -40,7 +40,7 @@ final class YamlReader {
   private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
 
   private final Iterator<Event> events;
-  private final Problems problems;
+  private final ProblemCollector problems;
   private final Map<String, Anchored> anchors = new HashMap<>();
   private int nodes;
   private long text;
@@ -49,9 +49,9 @@ final class YamlReader {
    * An alias counts as all the nodes and text that it stands for, or a few lines could mean
    * billions.
    */
-  private record Anchored(Node node, int size, long text) {}
+  private record Anchored(YamlNode node, int size, long text) {}
 
-  private YamlReader(String yaml, Problems problems) {
+  private YamlReader(String yaml, ProblemCollector problems) {
     this.events =
         new Parse(LoadSettings.builder().setBufferSize(yaml.length() + 1).build())
             .parseString(yaml)
@@ -59,12 +59,12 @@ final class YamlReader {
     this.problems = problems;
   }
 
-  static Node.Mapping read(String text, Problems problems) {
+  static YamlNode.Mapping read(String text, ProblemCollector problems) {
     try {
       return new YamlReader(text, problems).document();
     } catch (MarkedYamlEngineException e) {
       // The parser's own message quotes the line, which may hold a password.
-      Place place = placeOf(e.getProblemMark());
+      FilePosition place = placeOf(e.getProblemMark());
       String line = text.lines().skip(place.line() - 1L).findFirst().orElse("");
       String context =
           e.getContext() == null || e.getContext().isEmpty()
@@ -85,7 +85,7 @@ final class YamlReader {
     }
   }
 
-  static String textOf(Path file, Problems problems) {
+  static String textOf(Path file, ProblemCollector problems) {
     byte[] bytes;
     try (InputStream in = Files.newInputStream(file)) {
       bytes = in.readNBytes(LARGEST_FILE + 1);
@@ -94,7 +94,7 @@ final class YamlReader {
     }
     if (bytes.length > LARGEST_FILE) {
       throw problems.fatal(
-          Place.START,
+          FilePosition.START,
           "a pipeline file can be at most 1MiB",
           "name the YAML file here, not the data");
     } else if (bytes.length >= 2 && (bytes[0] & 0xFF) + (bytes[1] & 0xFF) == 0xFE + 0xFF) {
@@ -110,14 +110,14 @@ final class YamlReader {
     return new String(bytes, UTF_8);
   }
 
-  private Node.Mapping document() {
-    Node root = null;
+  private YamlNode.Mapping document() {
+    YamlNode root = null;
     while (events.hasNext()) {
       if (events.next() instanceof NodeEvent event) {
-        Node document = node(event, 0);
+        YamlNode document = node(event, 0);
         if (root == null) {
           root = document;
-        } else if (!(document instanceof Node.Scalar scalar && scalar.isNull())) {
+        } else if (!(document instanceof YamlNode.Scalar scalar && scalar.isNull())) {
           problems.add(
               document.place(),
               "a second YAML document starts here",
@@ -125,17 +125,17 @@ final class YamlReader {
         }
       }
     }
-    if (root instanceof Node.Mapping mapping) {
+    if (root instanceof YamlNode.Mapping mapping) {
       return mapping;
     }
     throw problems.fatal(
-        root == null ? Place.START : root.place(),
+        root == null ? FilePosition.START : root.place(),
         "this is not a pipeline file",
         "a pipeline file is YAML with the keys \"coordinator\" and \"emitter\"");
   }
 
-  private Node node(NodeEvent event, int depth) {
-    Place place = placeOf(event.getStartMark());
+  private YamlNode node(NodeEvent event, int depth) {
+    FilePosition place = placeOf(event.getStartMark());
     int before = nodes++;
     long textBefore = text;
     if (depth > DEEPEST || nodes > MOST_NODES) {
@@ -165,7 +165,7 @@ final class YamlReader {
       }
       return target.node();
     }
-    Node node =
+    YamlNode node =
         event instanceof ScalarEvent scalar
             ? scalar(scalar, place)
             : collection(event, place, depth);
@@ -178,7 +178,7 @@ final class YamlReader {
     return node;
   }
 
-  private Node scalar(ScalarEvent event, Place place) {
+  private YamlNode scalar(ScalarEvent event, FilePosition place) {
     text += event.getValue().length();
     if (event.getTag().filter(tag -> !tag.endsWith(":str")).isPresent()) {
       problems.add(
@@ -186,26 +186,26 @@ final class YamlReader {
           "a value that starts with ! is a tag in YAML, and txn has none",
           "quote this value");
     }
-    return new Node.Scalar(
+    return new YamlNode.Scalar(
         event.getValue(), event.isPlain() && NULLS.contains(event.getValue()), place);
   }
 
-  private Node collection(NodeEvent start, Place place, int depth) {
-    List<Node> items = new ArrayList<>();
+  private YamlNode collection(NodeEvent start, FilePosition place, int depth) {
+    List<YamlNode> items = new ArrayList<>();
     for (Event event = events.next();
         !(event instanceof CollectionEndEvent);
         event = events.next()) {
       items.add(node((NodeEvent) event, depth + 1));
     }
     if (!(start instanceof MappingStartEvent mapping)) {
-      return new Node.Sequence(items, place);
+      return new YamlNode.Sequence(items, place);
     }
-    Map<String, Node.Entry> entries = new LinkedHashMap<>();
+    Map<String, YamlNode.Entry> entries = new LinkedHashMap<>();
     for (int i = 0; i < items.size(); i += 2) {
-      if (items.get(i) instanceof Node.Scalar key) {
-        Node.Entry first =
+      if (items.get(i) instanceof YamlNode.Scalar key) {
+        YamlNode.Entry first =
             entries.putIfAbsent(
-                key.text(), new Node.Entry(key.text(), key.place(), items.get(i + 1)));
+                key.text(), new YamlNode.Entry(key.text(), key.place(), items.get(i + 1)));
         if (first != null) {
           problems.add(
               key.place(),
@@ -216,15 +216,16 @@ final class YamlReader {
         problems.add(items.get(i).place(), "a key must be plain text", "quote this value");
       }
     }
-    return new Node.Mapping(List.copyOf(entries.values()), mapping.isFlow(), place);
+    return new YamlNode.Mapping(List.copyOf(entries.values()), mapping.isFlow(), place);
   }
 
-  private static Place placeOf(Optional<Mark> mark) {
-    return mark.map(at -> new Place(at.getLine() + 1, at.getColumn() + 1)).orElse(Place.START);
+  private static FilePosition placeOf(Optional<Mark> mark) {
+    return mark.map(at -> new FilePosition(at.getLine() + 1, at.getColumn() + 1))
+        .orElse(FilePosition.START);
   }
 
-  private static Place endOf(String text) {
-    return new Place(
+  private static FilePosition endOf(String text) {
+    return new FilePosition(
         (int) text.chars().filter(c -> c == '\n').count() + 1,
         text.length() - text.lastIndexOf('\n'));
   }

@@ -25,7 +25,7 @@ class ParserAgreementTest {
   private final Random random = new Random(1);
 
   @Test
-  void timesAgreeWithJavaTime() throws BadValue {
+  void timesAgreeWithJavaTime() throws BadValueException {
     for (int i = 0; i < ROUNDS; i++) {
       OffsetDateTime time =
           Instant.ofEpochSecond(
@@ -33,7 +33,7 @@ class ParserAgreementTest {
                   random.nextInt(1_000_000) * 1000L)
               .atOffset(ZoneOffset.ofTotalSeconds(random.nextInt(-56, 57) * 900));
       byte[] text = time.toString().getBytes(US_ASCII);
-      assertThat(new IsoTimes().toTimestamp(text, 0, text.length, true))
+      assertThat(new IsoTimeParser().toTimestamp(text, 0, text.length, true))
           .as("%s", time)
           .isEqualTo(time.toEpochSecond() * 1_000_000 + time.getNano() / 1000);
     }
@@ -45,7 +45,7 @@ class ParserAgreementTest {
       byte[] text = LocalDate.ofEpochDay(random.nextInt(40_000)).toString().getBytes(US_ASCII);
       text[1 + random.nextInt(text.length - 1)] = (byte) "0123456789-/ ".charAt(random.nextInt(13));
       String written = new String(text, US_ASCII);
-      assertThat(orEmpty(() -> new IsoTimes().toDate(text, 0, text.length)))
+      assertThat(orEmpty(() -> new IsoTimeParser().toDate(text, 0, text.length)))
           .as(written)
           .isEqualTo(orEmpty(() -> LocalDate.parse(written).toEpochDay()));
     }
@@ -60,18 +60,18 @@ class ParserAgreementTest {
               .mapToObj(n -> n < 40 ? "" + n % 10 : "" + "-+.e".charAt(n - 40))
               .collect(joining());
       byte[] text = written.getBytes(US_ASCII);
-      assertThat(orEmpty(() -> Numbers.toLong(text, 0, text.length, Long.SIZE)))
+      assertThat(orEmpty(() -> NumberParser.toLong(text, 0, text.length, Long.SIZE)))
           .as(written)
           .isEqualTo(orEmpty(() -> new BigDecimal(written).longValueExact()));
     }
   }
 
   @Test
-  void everyDoubleSurvivesItsOwnText() throws BadValue {
+  void everyDoubleSurvivesItsOwnText() throws BadValueException {
     for (int i = 0; i < ROUNDS; i++) {
       Double value = Double.longBitsToDouble(random.nextLong());
       byte[] text = value.toString().getBytes(US_ASCII);
-      assertThat((Object) Numbers.toDouble(text, 0, text.length)).isEqualTo(value);
+      assertThat((Object) NumberParser.toDouble(text, 0, text.length)).isEqualTo(value);
     }
   }
 

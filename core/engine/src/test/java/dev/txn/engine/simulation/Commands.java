@@ -6,35 +6,35 @@ import dev.txn.api.settings.ByteSize;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.NumberRange;
 import dev.txn.api.source.SourceReader;
+import dev.txn.engine.delivery.Deliverer;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.keyed.StateCommitter;
-import dev.txn.engine.log.Staging;
-import dev.txn.engine.log.Status;
-import dev.txn.engine.log.Transaction;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.AttemptRunner;
+import dev.txn.engine.loop.Planner;
+import dev.txn.engine.loop.SourceCleaner;
+import dev.txn.engine.loop.TransactionLoop;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Policy;
-import dev.txn.engine.process.Pins;
-import dev.txn.engine.protocol.Adoption;
-import dev.txn.engine.protocol.Budget;
-import dev.txn.engine.protocol.Conditions;
-import dev.txn.engine.protocol.Deliverer;
-import dev.txn.engine.protocol.Destination;
-import dev.txn.engine.protocol.Expiry;
-import dev.txn.engine.protocol.GivingUp;
-import dev.txn.engine.protocol.OutputChanges;
-import dev.txn.engine.protocol.Planner;
-import dev.txn.engine.protocol.Repairer;
-import dev.txn.engine.protocol.Reprocessor;
-import dev.txn.engine.protocol.Retention;
-import dev.txn.engine.protocol.Retraction;
-import dev.txn.engine.protocol.Retries;
-import dev.txn.engine.protocol.Revision;
-import dev.txn.engine.protocol.RunListener;
-import dev.txn.engine.protocol.SourceCleaner;
-import dev.txn.engine.protocol.TransactionLoop;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.repair.AdoptPlan;
+import dev.txn.engine.repair.IntentExecutor;
+import dev.txn.engine.repair.ReplayPlan;
+import dev.txn.engine.repair.RewindPlan;
+import dev.txn.engine.repair.SkipPlan;
+import dev.txn.engine.retention.KeptInputRetention;
+import dev.txn.engine.retention.UndoAndKeyExpiry;
+import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunBudget;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.runtime.RunListener;
+import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.Secrets;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,8 +48,8 @@ import tools.jackson.databind.JsonNode;
 final class Commands implements Coordinator<JsonNode> {
   private final World world;
   private final TransactionLog log;
-  private final Retries retries;
-  private final List<OutputChanges.Declared> outputs;
+  private final Retrier retries;
+  private final List<OutputReconciler.Declared> outputs;
   private final List<Destination> destinations;
   private final Deliverer deliverer;
   private final ModelProcessor processor;
@@ -59,7 +59,7 @@ final class Commands implements Coordinator<JsonNode> {
   static final class World {
     final Chance chance;
     final Disk disk;
-    final Staging staging;
+    final StagingFolder staging;
     final RowTable rows;
     final KeyedTable remote;
     final Duration keepUndo;
@@ -69,7 +69,7 @@ final class Commands implements Coordinator<JsonNode> {
     World(Chance chance, PlantedBug bug, Path folder) {
       this.chance = chance;
       disk = new Disk(chance, bug);
-      staging = new Staging(folder.resolve("staging"));
+      staging = new StagingFolder(folder.resolve("staging"));
       rows = new RowTable(chance);
       remote = new KeyedTable(chance);
       keepUndo = chance.random.nextInt(4) == 0 ? Duration.ofMillis(300) : Duration.ofDays(7);
@@ -85,27 +85,27 @@ final class Commands implements Coordinator<JsonNode> {
     chance.newProcess();
     world.disk.restart();
     log = new TransactionLog(world.disk);
-    Conditions conditions =
-        new Conditions(
+    RunContext conditions =
+        new RunContext(
             chance, chance::id, chance::isStopRequested, RunListener.DEAF, new Secrets());
     retries =
-        new Retries(
+        new Retrier(
             new Policy.Retry(1 + chance.random.nextInt(2), Duration.ofMillis(5)), conditions);
     outputs =
         List.of(
-            new OutputChanges.Declared(
+            new OutputReconciler.Declared(
                 new Destination("rows", world.rows, conditions), "rows", "rows", null),
-            new OutputChanges.Declared(
+            new OutputReconciler.Declared(
                 new Destination("remote", world.remote, conditions),
                 "keyed",
                 "remote",
                 Model.KEYING),
-            new OutputChanges.Declared(
+            new OutputReconciler.Declared(
                 new Destination("local", new StateCommitter(Model.KEYING), conditions),
                 "state",
                 "local",
                 Model.KEYING));
-    destinations = outputs.stream().map(OutputChanges.Declared::destination).toList();
+    destinations = outputs.stream().map(OutputReconciler.Declared::destination).toList();
     destinations.forEach(each -> each.use(log, world.staging, true));
     deliverer = new Deliverer(log, world.staging, destinations, retries);
     processor = new ModelProcessor(chance, world.version);
@@ -124,15 +124,15 @@ final class Commands implements Coordinator<JsonNode> {
     deliverer.checkMarks();
     loop.finishIntent();
     loop.finishPrepared();
-    new Repairer(log, world.staging, deliverer, retries).fence();
-    Revision revision = new Revision(log, outputs, processor, retries, definition.key());
-    Reprocessor reprocessor =
-        new Reprocessor(processor, world.staging, retries, Duration.ofSeconds(1));
+    new IntentExecutor(log, world.staging, deliverer, retries).fence();
+    ReplayPlan revision = new ReplayPlan(log, outputs, processor, retries, definition.key());
+    AttemptRunner reprocessor =
+        new AttemptRunner(processor, world.staging, retries, Duration.ofSeconds(1));
     for (Transaction each : log.from(first).toList()) {
       if (each.status() == Status.RETRACTED) {
         revision.addRetracted(each);
       } else if (each.txid() <= last && each.status() != Status.PLANNED) {
-        revision.add(each, reprocessor.stage(each, List.of(), Pins.NONE), output -> true);
+        revision.add(each, reprocessor.stage(each, List.of(), PinnedInput.NONE), output -> true);
       }
     }
     revision.decide(revision.steps(false, deliverer::newMark));
@@ -143,7 +143,7 @@ final class Commands implements Coordinator<JsonNode> {
     TransactionLoop loop = loop();
     deliverer.checkMarks();
     loop.finishIntent();
-    Retraction retraction = new Retraction(log, to, outputs, retries, deliverer::newMark);
+    RewindPlan retraction = new RewindPlan(log, to, outputs, retries, deliverer::newMark);
     if (!retraction.isEmpty()) {
       retraction.decide(world.chance.now());
       loop.finishIntent();
@@ -151,13 +151,13 @@ final class Commands implements Coordinator<JsonNode> {
   }
 
   void skip(long txid) throws IOException {
-    GivingUp.examine(log, txid, destinations)
+    SkipPlan.examine(log, txid, destinations)
         .store(log, world.staging, log.get(txid).metadata(), world.chance.now());
     world.staging.sweep(log);
   }
 
   void adopt() throws IOException {
-    Adoption adoption = new Adoption(log, outputs, retries);
+    AdoptPlan adoption = new AdoptPlan(log, outputs, retries);
     if (!adoption.consequences().isEmpty()) {
       adoption.storeIn(log, world.staging);
     }
@@ -188,8 +188,8 @@ final class Commands implements Coordinator<JsonNode> {
   }
 
   private TransactionLoop loop() throws IOException {
-    Conditions conditions = retries.conditions();
-    log.define("pipeline.yaml", definition, OutputChanges.reconcile(log, outputs, retries));
+    RunContext conditions = retries.conditions();
+    log.define("pipeline.yaml", definition, OutputReconciler.reconcile(log, outputs, retries));
     world.staging.sweep(log);
     Planner planner = new Planner(() -> this, log, conditions);
     return new TransactionLoop(
@@ -198,7 +198,7 @@ final class Commands implements Coordinator<JsonNode> {
             false,
             1 + world.chance.random.nextInt(3),
             Duration.ofSeconds(1),
-            Budget.UNLIMITED,
+            RunBudget.UNLIMITED,
             definition.key(),
             List.of()),
         new TransactionLoop.Parts(
@@ -208,12 +208,12 @@ final class Commands implements Coordinator<JsonNode> {
             processor,
             deliverer,
             new SourceCleaner(() -> new SourceReader() {}, planner, conditions),
-            new Retention(
+            new KeptInputRetention(
                 world.staging,
                 new Policy.Keep(null, new ByteSize(1), world.keepUndo),
                 true,
                 conditions),
-            new Expiry(log, destinations, world.keepUndo, Duration.ZERO, conditions)),
+            new UndoAndKeyExpiry(log, destinations, world.keepUndo, Duration.ZERO, conditions)),
         retries);
   }
 }

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.engine.log.Identity;
-import dev.txn.engine.log.Storage;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.log.storage.Storage;
+import dev.txn.engine.model.StateIdentity;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,7 +33,7 @@ final class Disk implements Storage {
     this.bug = bug;
     durable.putAll(
         TransactionLog.firstEntries(
-            new Identity(chance.id(), "simulated", "numbers", Instant.EPOCH)));
+            new StateIdentity(chance.id(), "simulated", "numbers", Instant.EPOCH)));
   }
 
   /** The log as the next process would find it. */

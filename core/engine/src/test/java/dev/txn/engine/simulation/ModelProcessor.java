@@ -8,15 +8,15 @@ import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.source.NumberRange;
-import dev.txn.engine.log.BatchInput;
-import dev.txn.engine.log.StagedFile;
-import dev.txn.engine.log.StagedOutput;
-import dev.txn.engine.process.Outcome;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.StagedFile;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.Processor;
-import dev.txn.engine.process.WorkOrder;
-import dev.txn.engine.sql.RowDifference;
-import dev.txn.engine.sql.RowDigest;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.sql.files.RowDifference;
+import dev.txn.engine.sql.files.RowDigest;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +32,7 @@ import java.util.UUID;
 final class ModelProcessor implements Processor {
   private final Chance chance;
   private final long version;
-  private final Deque<WorkOrder> orders = new ArrayDeque<>();
+  private final Deque<AttemptRequest> orders = new ArrayDeque<>();
 
   ModelProcessor(Chance chance, long version) {
     this.chance = chance;
@@ -40,18 +40,18 @@ final class ModelProcessor implements Processor {
   }
 
   @Override
-  public void start(WorkOrder order) {
+  public void start(AttemptRequest order) {
     orders.add(order);
   }
 
   @Override
-  public void cancel(WorkOrder order) {
+  public void cancel(AttemptRequest order) {
     orders.remove(order);
   }
 
   @Override
-  public Optional<Outcome> await(Duration patience) {
-    WorkOrder order = orders.poll();
+  public Optional<AttemptOutcome> await(Duration patience) {
+    AttemptRequest order = orders.poll();
     chance.sleep(order == null ? patience : Duration.ofMillis(10));
     if (order == null) {
       return Optional.empty();
@@ -59,14 +59,15 @@ final class ModelProcessor implements Processor {
     chance.step("as an attempt ends");
     if (chance.strikes("attempt fails")) {
       return Optional.of(
-          new Outcome.Failed(order, new TxnException(Fault.PERMANENT, "the emitter failed")));
+          new AttemptOutcome.Failed(
+              order, new TxnException(Fault.PERMANENT, "the emitter failed")));
     }
     NumberRange range = NumberSource.range(order.metadata());
     List<Model.Row> rows = Model.rows(range, version);
     Collection<Model.Total> totals = Model.totals(rows).values();
     try {
       return Optional.of(
-          new Outcome.Staged(
+          new AttemptOutcome.Staged(
               order,
               order.metadata(),
               List.of(),
@@ -113,7 +114,7 @@ final class ModelProcessor implements Processor {
   }
 
   private StagedOutput stage(
-      WorkOrder order, String name, Collection<? extends Record> rows, Keying keying)
+      AttemptRequest order, String name, Collection<? extends Record> rows, Keying keying)
       throws IOException {
     List<RowFile> files = write(order.folder().resolve(name), rows);
     return new StagedOutput(

@@ -9,7 +9,7 @@ import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
 import dev.txn.api.output.RowFile;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;

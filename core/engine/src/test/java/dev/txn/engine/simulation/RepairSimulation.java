@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.NumberRange;
-import dev.txn.engine.log.Intent;
-import dev.txn.engine.log.Status;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.Status;
 import dev.txn.engine.support.Folders;
-import dev.txn.engine.support.Json;
-import dev.txn.engine.support.Stopped;
+import dev.txn.engine.support.StoppedException;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -146,7 +146,7 @@ final class RepairSimulation {
   private Fault attempt(Command command) throws IOException {
     try {
       command.execute(new Commands(world));
-    } catch (Chance.Crash | Stopped e) {
+    } catch (Chance.Crash | StoppedException e) {
       return Fault.OUTCOME_UNKNOWN;
     } catch (TxnException e) {
       assertThat(e.getMessage()).doesNotContain("internal error");

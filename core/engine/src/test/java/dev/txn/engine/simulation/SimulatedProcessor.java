@@ -7,20 +7,20 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.source.NumberRange;
-import dev.txn.engine.log.BatchInput;
-import dev.txn.engine.log.Reject;
-import dev.txn.engine.log.StagedFile;
-import dev.txn.engine.log.StagedOutput;
-import dev.txn.engine.log.Status;
-import dev.txn.engine.log.Transaction;
+import dev.txn.engine.loop.TransactionLoop;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.Reject;
+import dev.txn.engine.model.StagedFile;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Mode;
-import dev.txn.engine.process.Outcome;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.Processor;
-import dev.txn.engine.process.WorkOrder;
-import dev.txn.engine.protocol.TransactionLoop;
-import dev.txn.engine.sql.RowDifference;
-import dev.txn.engine.sql.RowDigest;
-import dev.txn.engine.support.Json;
+import dev.txn.engine.sql.files.RowDifference;
+import dev.txn.engine.sql.files.RowDigest;
+import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -39,9 +39,9 @@ final class SimulatedProcessor implements Processor {
   private final NumberSource source;
   private final Disk disk;
   private final TransactionLoop.Rules rules;
-  private final Map<WorkOrder, Duration> endings = new LinkedHashMap<>();
-  private final Set<WorkOrder> live = new HashSet<>();
-  private final Map<Long, WorkOrder> lastOrders = new HashMap<>();
+  private final Map<AttemptRequest, Duration> endings = new LinkedHashMap<>();
+  private final Set<AttemptRequest> live = new HashSet<>();
+  private final Map<Long, AttemptRequest> lastOrders = new HashMap<>();
 
   SimulatedProcessor(Chance chance, NumberSource source, Disk disk, TransactionLoop.Rules rules) {
     this.chance = chance;
@@ -60,14 +60,14 @@ final class SimulatedProcessor implements Processor {
   }
 
   @Override
-  public void start(WorkOrder order) {
+  public void start(AttemptRequest order) {
     chance.step("as an attempt starts");
     Transaction stored = disk.survivingLog().get(order.attempt().txid());
     assertThat(stored.status()).as("only what is planned is attempted").isEqualTo(Status.PLANNED);
     assertThat(stored.lastAttempt())
         .as("an attempt is stored before it starts")
         .isEqualTo(order.attempt());
-    WorkOrder earlier = lastOrders.put(order.attempt().txid(), order);
+    AttemptRequest earlier = lastOrders.put(order.attempt().txid(), order);
     if (earlier != null) {
       assertThat(rules.mode()).as("a mode with retries").isNotEqualTo(Mode.NON_TRANSACTIONAL);
       assertThat(order.attempt().number())
@@ -90,19 +90,19 @@ final class SimulatedProcessor implements Processor {
   }
 
   @Override
-  public void cancel(WorkOrder order) {
+  public void cancel(AttemptRequest order) {
     live.remove(order);
   }
 
   @Override
-  public Optional<Outcome> await(Duration patience) {
-    Map.Entry<WorkOrder, Duration> next =
+  public Optional<AttemptOutcome> await(Duration patience) {
+    Map.Entry<AttemptRequest, Duration> next =
         endings.entrySet().stream().min(Map.Entry.comparingByValue()).orElse(null);
     if (next == null || next.getValue().compareTo(chance.elapsed().plus(patience)) > 0) {
       chance.sleep(patience);
       return Optional.empty();
     }
-    WorkOrder order = next.getKey();
+    AttemptRequest order = next.getKey();
     if (next.getValue().compareTo(chance.elapsed()) > 0) {
       chance.sleep(next.getValue().minus(chance.elapsed()));
     }
@@ -111,7 +111,7 @@ final class SimulatedProcessor implements Processor {
     chance.step("as an attempt ends");
     if (chance.strikes("attempt fails")) {
       return Optional.of(
-          new Outcome.Failed(
+          new AttemptOutcome.Failed(
               order,
               new TxnException(
                   chance.random.nextInt(3) == 0 ? Fault.PERMANENT : Fault.PASSING,
@@ -140,7 +140,7 @@ final class SimulatedProcessor implements Processor {
     live.clear();
   }
 
-  private Outcome stage(WorkOrder order) throws IOException {
+  private AttemptOutcome stage(AttemptRequest order) throws IOException {
     NumberRange range = source.read(order.metadata());
     List<String> good = new ArrayList<>();
     List<String> rejects = new ArrayList<>();
@@ -163,7 +163,7 @@ final class SimulatedProcessor implements Processor {
                 StagedFile.of(
                     new RowFile(
                         Files.write(order.folder().resolve("rows"), good), Encoding.JSONL)));
-    return new Outcome.Staged(
+    return new AttemptOutcome.Staged(
         order,
         Json.tree(range),
         List.of(),

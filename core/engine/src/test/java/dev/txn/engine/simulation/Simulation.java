@@ -6,27 +6,27 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.source.NumberRange;
-import dev.txn.engine.log.Staging;
-import dev.txn.engine.log.Status;
-import dev.txn.engine.log.Transaction;
+import dev.txn.engine.delivery.Deliverer;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.Planner;
+import dev.txn.engine.loop.SourceCleaner;
+import dev.txn.engine.loop.TransactionLoop;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Policy;
-import dev.txn.engine.protocol.Budget;
-import dev.txn.engine.protocol.Conditions;
-import dev.txn.engine.protocol.Deliverer;
-import dev.txn.engine.protocol.Destination;
-import dev.txn.engine.protocol.Expiry;
-import dev.txn.engine.protocol.OutputChanges;
-import dev.txn.engine.protocol.Planner;
-import dev.txn.engine.protocol.Retention;
-import dev.txn.engine.protocol.Retries;
-import dev.txn.engine.protocol.RunListener;
-import dev.txn.engine.protocol.SourceCleaner;
-import dev.txn.engine.protocol.TransactionLoop;
+import dev.txn.engine.retention.KeptInputRetention;
+import dev.txn.engine.retention.UndoAndKeyExpiry;
+import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunBudget;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.runtime.RunListener;
+import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.Secrets;
-import dev.txn.engine.support.Stopped;
+import dev.txn.engine.support.StoppedException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -49,7 +49,7 @@ final class Simulation implements RunListener {
   private final NumberSource source;
   private final SimulatedProcessor processor;
   private final List<Table> tables;
-  private final Staging staging;
+  private final StagingFolder staging;
 
   Simulation(Chance chance, Mode mode, boolean opaqueEmitter, PlantedBug bug, Path folder) {
     this.chance = chance;
@@ -59,14 +59,14 @@ final class Simulation implements RunListener {
             opaqueEmitter,
             1 + chance.random.nextInt(4),
             Duration.ofSeconds(1),
-            Budget.UNLIMITED,
+            RunBudget.UNLIMITED,
             "definition",
             List.of());
     disk = new Disk(chance, bug);
     source = new NumberSource(chance, disk, opaqueEmitter);
     processor = new SimulatedProcessor(chance, source, disk, rules);
     tables = OUTPUTS.stream().map(name -> new Table(name, chance, disk)).toList();
-    staging = new Staging(folder.resolve("staging"));
+    staging = new StagingFolder(folder.resolve("staging"));
     chance.afterEveryStep(this::checkPromises);
   }
 
@@ -76,7 +76,7 @@ final class Simulation implements RunListener {
       source.grow();
       try {
         runOnce();
-      } catch (Chance.Crash | Stopped e) {
+      } catch (Chance.Crash | StoppedException e) {
         checkPromises();
       } catch (TxnException e) {
         assertThat(e.fault()).as(e.getMessage()).isEqualTo(Fault.PERMANENT);
@@ -107,10 +107,10 @@ final class Simulation implements RunListener {
   private void runOnce() throws IOException {
     chance.newProcess();
     disk.restart();
-    Conditions conditions =
-        new Conditions(chance, chance::id, chance::isStopRequested, this, new Secrets());
-    Retries retries =
-        new Retries(
+    RunContext conditions =
+        new RunContext(chance, chance::id, chance::isStopRequested, this, new Secrets());
+    Retrier retries =
+        new Retrier(
             new Policy.Retry(1 + chance.random.nextInt(3), Duration.ofMillis(50)), conditions);
     List<Destination> destinations =
         tables.stream().map(table -> new Destination(table.name, table, conditions)).toList();
@@ -119,10 +119,10 @@ final class Simulation implements RunListener {
       log.define(
           "pipeline.yaml",
           new Definition("", "", Map.of(), Map.of(), Map.of(), Map.of(), null, null),
-          OutputChanges.reconcile(
+          OutputReconciler.reconcile(
               log,
               destinations.stream()
-                  .map(each -> new OutputChanges.Declared(each, "table", each.name(), null))
+                  .map(each -> new OutputReconciler.Declared(each, "table", each.name(), null))
                   .toList(),
               retries));
       staging.sweep(log);
@@ -136,12 +136,13 @@ final class Simulation implements RunListener {
                   processor,
                   new Deliverer(log, staging, destinations, retries),
                   new SourceCleaner(() -> source, planner, conditions),
-                  new Retention(
+                  new KeptInputRetention(
                       staging,
                       new Policy.Keep(null, new ByteSize(1), Duration.ZERO),
                       true,
                       conditions),
-                  new Expiry(log, destinations, Duration.ofSeconds(1), Duration.ZERO, conditions)),
+                  new UndoAndKeyExpiry(
+                      log, destinations, Duration.ofSeconds(1), Duration.ZERO, conditions)),
               retries)
           .pass();
     }

@@ -3,6 +3,10 @@ package dev.txn.plugins.formats;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.plugins.formats.lines.CombinedLogParser;
+import dev.txn.plugins.formats.lines.LinesFormat;
+import dev.txn.plugins.formats.lines.Regex;
+import dev.txn.plugins.formats.text.TextEncoding;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -54,7 +58,7 @@ class CombinedLogTest {
     return RecordedRows.of(
         new LinesFormat()
             .create(new LinesFormat.Settings(Regex.parse("combined"), null, TextEncoding.DEFAULT)),
-        CombinedLog.COLUMNS,
+        CombinedLogParser.COLUMNS,
         1000,
         input);
   }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.txn.api.rows.Column;
+import dev.txn.plugins.formats.csv.CsvFormat;
+import dev.txn.plugins.formats.text.TextEncoding;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

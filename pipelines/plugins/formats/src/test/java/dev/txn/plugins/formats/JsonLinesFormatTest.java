@@ -7,6 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.plugins.formats.json.JsonLinesFormat;
+import dev.txn.plugins.formats.text.InputBuffer;
+import dev.txn.plugins.formats.text.LineSplitter;
+import dev.txn.plugins.formats.text.TextEncoding;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -139,7 +143,7 @@ class JsonLinesFormatTest {
     RecordedRows parsed = new RecordedRows(COLUMNS, 1000);
 
     for (RecordedRows rows : List.of(scanned, parsed)) {
-      Lines.of(new Window(new ByteArrayInputStream(input.toByteArray()), rows))
+      LineSplitter.of(new InputBuffer(new ByteArrayInputStream(input.toByteArray()), rows))
           .forEach(JsonLinesFormat.objects(rows, TextEncoding.DEFAULT, rows == scanned));
     }
 

@@ -8,6 +8,12 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.Framing;
+import dev.txn.plugins.formats.csv.CsvFormat;
+import dev.txn.plugins.formats.json.JsonLinesFormat;
+import dev.txn.plugins.formats.lines.CombinedLogParser;
+import dev.txn.plugins.formats.lines.LinesFormat;
+import dev.txn.plugins.formats.lines.Regex;
+import dev.txn.plugins.formats.text.TextEncoding;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -90,7 +96,7 @@ class LibraryAgreementTest {
               "::1 - bob [05/Dec/2026:10:05:03 -0130] \"GET /a\\\"b HTTP/1.1\" 200 17 \"http://r\""
                   + " \"ag ent\" 0.1",
               "\" \\[]x-");
-      RecordedRows ours = RecordedRows.of(format, CombinedLog.COLUMNS, 1000, line);
+      RecordedRows ours = RecordedRows.of(format, CombinedLogParser.COLUMNS, 1000, line);
       Matcher theirs = COMBINED.matcher(line);
 
       assertThat(ours.rows.size() == 1).as(line).isEqualTo(theirs.matches());

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * past them.
  */
 final class CursorEmitter implements OpaqueEmitter<Cursor> {
-  private final Pages pages;
-  private final Address address;
+  private final PageReader pages;
+  private final UrlTemplate address;
   private final String pointer;
 
   /** The parameter that takes the cursor, if the URL has no place for it. */
@@ -31,12 +31,12 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
   /** The last page with records that no cursor covers so far. */
   private @Nullable String uncovered;
 
-  CursorEmitter(HttpEmitterFactory.Settings settings, Pages pages) {
+  CursorEmitter(HttpEmitterFactory.Settings settings, PageReader pages) {
     NextPage paging = settings.nextPage();
     String token = paging == null || settings.nextCursor() != null ? null : paging.token();
     String where = token == null ? settings.nextCursor() : token;
     this.pages = pages;
-    this.address = new Address(settings.url());
+    this.address = new UrlTemplate(settings.url());
     this.parameter = token == null || address.has("cursor") ? null : requireNonNull(paging).param();
     if (where == null
         || address.has("from")
@@ -60,7 +60,7 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
     pages.collect(
         parameter == null || position.isEmpty()
             ? first
-            : Address.withParameter(first, parameter, position),
+            : UrlTemplate.withParameter(first, parameter, position),
         collector,
         page -> {
           Optional<String> next = page.text(pointer).filter(found -> !found.equals(position));

@@ -43,8 +43,8 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
           @Default("5m")
           Duration timeout) {
     public Settings {
-      new Address(url).requireWellFormed(Set.of("txid"));
-      Client.requireWellFormed(headers);
+      new UrlTemplate(url).requireWellFormed(Set.of("txid"));
+      RequestSender.requireWellFormed(headers);
       if (!method.matches("(?i)POST|PUT|PATCH")) {
         throw new SettingException(
             "method", "\"method\" cannot be \"" + method + "\"", "it takes POST, PUT or PATCH");
@@ -64,7 +64,7 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
 
   @Override
   public Optional<String> destination(Settings settings) {
-    return Optional.of(Address.shown(new Address(settings.url()).fill(Map.of())));
+    return Optional.of(UrlTemplate.shown(new UrlTemplate(settings.url()).fill(Map.of())));
   }
 
   @Override
@@ -74,11 +74,11 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
 
   @Override
   public Committer create(Settings settings, CommitterContext context) {
-    Address address = new Address(settings.url());
+    UrlTemplate address = new UrlTemplate(settings.url());
     boolean isOwnShorter = settings.timeout().compareTo(context.timeout()) <= 0;
     Duration timeout = isOwnShorter ? settings.timeout() : context.timeout();
-    String timeoutSetting = isOwnShorter ? "the output's \"timeout\"" : Deadline.OF_PIPELINE;
-    Client client = new Client(address, settings.headers(), timeout, context);
+    String timeoutSetting = isOwnShorter ? "the output's \"timeout\"" : RequestDeadline.OF_PIPELINE;
+    RequestSender client = new RequestSender(address, settings.headers(), timeout, context);
     return new Committer() {
       @Override
       public void commit(Delivery delivery) throws IOException {
@@ -99,10 +99,10 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
           try {
             client.send(
                 address.fill(Map.of("txid", txid)),
-                new Client.Request(
+                new RequestSender.Request(
                     settings.method().toUpperCase(Locale.ROOT), headers, file.path()),
                 answer,
-                Deadline.after(timeout, timeoutSetting));
+                RequestDeadline.after(timeout, timeoutSetting));
           } finally {
             try (Stream<Path> written = Files.list(requireNonNull(answer.getParent()))) {
               for (Path each : written.toList()) {

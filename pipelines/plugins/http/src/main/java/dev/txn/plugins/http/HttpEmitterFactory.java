@@ -68,8 +68,8 @@ public abstract class HttpEmitterFactory<M>
           TimeFormat timeFormat,
       @Doc("How long the server may be silent.") @Positive @Default("1m") Duration timeout) {
     public Settings {
-      new Address(url).requireWellFormed(Set.of("from", "to", "cursor"));
-      Client.requireWellFormed(headers);
+      new UrlTemplate(url).requireWellFormed(Set.of("from", "to", "cursor"));
+      RequestSender.requireWellFormed(headers);
       JsonPage.requirePointer("records", records);
       JsonPage.requirePointer("next_cursor", nextCursor);
       if (!format.equals("jsonl")
@@ -112,14 +112,14 @@ public abstract class HttpEmitterFactory<M>
 
   static <R> Emitter<R> overRanges(
       Settings settings, EmitterContext context, Function<R, Map<String, String>> ends) {
-    Address address = new Address(settings.url());
+    UrlTemplate address = new UrlTemplate(settings.url());
     if (address.has("cursor")) {
       throw new TxnException(
           Fault.WRONG_USAGE,
           "\"url\" has {cursor}, but this coordinator gives {from} and {to}",
           "use those, or the coordinator \"cursor\"");
     }
-    Pages pages = new Pages(settings, context);
+    PageReader pages = new PageReader(settings, context);
     return new Emitter<>() {
       @Override
       public void emitBatch(Attempt attempt, R range, Collector collector) throws IOException {
@@ -195,7 +195,7 @@ public abstract class HttpEmitterFactory<M>
 
     @Override
     public OpaqueEmitter<Cursor> create(Settings settings, EmitterContext context) {
-      return new CursorEmitter(settings, new Pages(settings, context));
+      return new CursorEmitter(settings, new PageReader(settings, context));
     }
   }
 }

@@ -57,17 +57,17 @@ public record NextPage(
   Optional<URI> after(URI asked, Page current) {
     if (page != null) {
       long number =
-          Address.parameter(asked, page)
+          UrlTemplate.parameter(asked, page)
               .filter(text -> text.matches("\\d{1,18}"))
               .map(Long::valueOf)
               .orElse(1L);
       return current.isEmpty()
           ? Optional.empty()
-          : Optional.of(Address.withParameter(asked, page, Long.toString(number + 1)));
+          : Optional.of(UrlTemplate.withParameter(asked, page, Long.toString(number + 1)));
     } else if (token != null) {
       return current
           .text(token)
-          .map(value -> Address.withParameter(asked, requireNonNull(param), value));
+          .map(value -> UrlTemplate.withParameter(asked, requireNonNull(param), value));
     }
     Optional<String> reference =
         url != null
@@ -77,12 +77,12 @@ public record NextPage(
                 .filter(each -> NEXT.matcher(each.group(2)).find())
                 .map(each -> each.group(1))
                 .findFirst();
-    return reference.map(found -> Address.resolve(current.response().uri(), found));
+    return reference.map(found -> UrlTemplate.resolve(current.response().uri(), found));
   }
 
   URI first(URI given) {
-    return page == null || Address.parameter(given, page).isPresent()
+    return page == null || UrlTemplate.parameter(given, page).isPresent()
         ? given
-        : Address.withParameter(given, page, "1");
+        : UrlTemplate.withParameter(given, page, "1");
   }
 }

@@ -23,17 +23,17 @@ import tools.jackson.core.JsonToken;
  * change.
  */
 final class Page implements ByteInput {
-  private final Client.Response response;
+  private final RequestSender.Response response;
   private final String name;
   private final boolean hasHeaderLine;
   private @Nullable JsonPage json;
   private JsonPage.@Nullable Found records;
   private boolean lacksRecords;
 
-  Page(Client.Response response, int number, HttpEmitterFactory.Settings settings)
+  Page(RequestSender.Response response, int number, HttpEmitterFactory.Settings settings)
       throws IOException {
     this.response = response;
-    this.name = Address.shown(response.uri()) + (number == 1 ? "" : ", page " + number);
+    this.name = UrlTemplate.shown(response.uri()) + (number == 1 ? "" : ", page " + number);
     this.hasHeaderLine = settings.format().equals("csv");
     String pointer = requireNonNullElse(settings.records(), "");
     boolean needsJson = !settings.pointers().isEmpty();
@@ -49,7 +49,7 @@ final class Page implements ByteInput {
     }
   }
 
-  Client.Response response() {
+  RequestSender.Response response() {
     return response;
   }
 

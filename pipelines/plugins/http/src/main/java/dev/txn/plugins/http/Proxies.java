@@ -33,19 +33,19 @@ final class Proxies extends ProxySelector {
         variable("no_proxy").stream()
             .flatMap(list -> Stream.of(list.split("[,\\s]+", -1)))
             .anyMatch(entry -> covers(entry, target));
-    return variable(Address.isSecure(target) ? "https_proxy" : "http_proxy")
+    return variable(UrlTemplate.isSecure(target) ? "https_proxy" : "http_proxy")
         .or(() -> variable("all_proxy"))
         .filter(proxy -> !isExempt)
         .map(
             proxy ->
-                Address.parse(proxy.contains("://") ? proxy : "http://" + proxy)
-                    .filter(uri -> !Address.isSecure(uri))
+                UrlTemplate.parse(proxy.contains("://") ? proxy : "http://" + proxy)
+                    .filter(uri -> !UrlTemplate.isSecure(uri))
                     .orElseThrow(
                         () ->
                             new TxnException(
                                 Fault.PERMANENT,
                                 "the proxy variable for "
-                                    + Address.shown(target)
+                                    + UrlTemplate.shown(target)
                                     + " does not name an HTTP proxy",
                                 "write it as in http://proxy.example.com:3128")));
   }
@@ -58,7 +58,8 @@ final class Proxies extends ProxySelector {
                 proxy ->
                     new java.net.Proxy(
                         java.net.Proxy.Type.HTTP,
-                        InetSocketAddress.createUnresolved(proxy.getHost(), Address.port(proxy))))
+                        InetSocketAddress.createUnresolved(
+                            proxy.getHost(), UrlTemplate.port(proxy))))
             .orElse(java.net.Proxy.NO_PROXY));
   }
 
@@ -83,7 +84,7 @@ final class Proxies extends ProxySelector {
           == 0;
     }
     return name.equals("*")
-        || Stream.of(host, host + ":" + Address.port(target))
+        || Stream.of(host, host + ":" + UrlTemplate.port(target))
             .anyMatch(each -> ("." + each).endsWith("." + name));
   }
 

@@ -29,10 +29,10 @@ import org.apache.kafka.common.errors.WakeupException;
 final class ClientFailures {
   private static final Pattern CONFIDENTIAL = Pattern.compile("password|secret|jaas|\\.key$");
 
-  private final Brokers settings;
+  private final BrokerSettings settings;
   private final Map<String, String> given;
 
-  ClientFailures(Brokers settings, Map<String, String> given) {
+  ClientFailures(BrokerSettings settings, Map<String, String> given) {
     this.settings = settings;
     this.given = given;
   }

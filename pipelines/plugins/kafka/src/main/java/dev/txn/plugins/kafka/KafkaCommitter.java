@@ -42,7 +42,7 @@ final class KafkaCommitter implements MarkingCommitter {
 
   private final KafkaCommitterFactory.Settings settings;
   private final CommitterContext context;
-  private final Cluster cluster;
+  private final KafkaClients cluster;
   private final MarkTopic marks;
 
   /** Null before the first use, and after any failure. */
@@ -54,7 +54,7 @@ final class KafkaCommitter implements MarkingCommitter {
   KafkaCommitter(KafkaCommitterFactory.Settings settings, CommitterContext context) {
     this.settings = settings;
     this.context = context;
-    this.cluster = new Cluster(settings, context);
+    this.cluster = new KafkaClients(settings, context);
     this.marks = new MarkTopic(cluster, settings.topic(), context.pipelineName());
   }
 
@@ -78,7 +78,7 @@ final class KafkaCommitter implements MarkingCommitter {
 
   @Override
   public void commit(Delivery delivery) throws IOException {
-    RowRecords records = RowRecords.of(settings, delivery.rows().columns());
+    RecordEncoder records = RecordEncoder.of(settings, delivery.rows().columns());
     KafkaProducer<byte[], byte[]> sender =
         producer != null ? producer : cluster.ask(() -> start(delivery.expected() == null));
     if (!shown.equals(Optional.ofNullable(delivery.expected()))) {
@@ -109,7 +109,7 @@ final class KafkaCommitter implements MarkingCommitter {
   @Override
   public void probe(List<ResultColumn> columns) {
     cluster.warnOfUnknownProperties(context);
-    RowRecords.of(settings, columns);
+    RecordEncoder.of(settings, columns);
     if (cluster.ask(() -> cluster.describe(settings.topic())).isEmpty()) {
       context.warn(
           "there is no topic "
@@ -145,7 +145,7 @@ final class KafkaCommitter implements MarkingCommitter {
       throw movedOn();
     } else if (found.isEmpty()) {
       try {
-        Cluster.await(cluster.admin().createTopics(List.of(topic)).all());
+        KafkaClients.await(cluster.admin().createTopics(List.of(topic)).all());
       } catch (TopicExistsException e) {
         // Another pipeline was quicker.
       }
@@ -177,7 +177,7 @@ final class KafkaCommitter implements MarkingCommitter {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of each failure.
-  private void send(Delivery delivery, RowRecords records, KafkaProducer<byte[], byte[]> sender)
+  private void send(Delivery delivery, RecordEncoder records, KafkaProducer<byte[], byte[]> sender)
       throws IOException {
     long largest =
         cluster

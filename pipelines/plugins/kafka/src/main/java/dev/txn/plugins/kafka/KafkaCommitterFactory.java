@@ -35,10 +35,10 @@ public final class KafkaCommitterFactory
           @Nullable String value,
       @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout,
       @Doc(PROPERTIES_DOC) @Nullable Map<String, String> properties)
-      implements Brokers {
+      implements BrokerSettings {
     public Settings {
-      Brokers.requireWellFormed(brokers, properties);
-      Brokers.requireTopicName("topic", topic);
+      BrokerSettings.requireWellFormed(brokers, properties);
+      BrokerSettings.requireTopicName("topic", topic);
     }
   }
 

@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 final class KafkaCoordinator implements Coordinator<OffsetRanges> {
   private final KafkaCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
-  private final Cluster cluster;
+  private final KafkaClients cluster;
 
   /** All that each partition held at the last look. */
   private final List<Range> held = new ArrayList<>();
@@ -61,7 +61,7 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
   KafkaCoordinator(KafkaCoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
     this.context = context;
-    this.cluster = new Cluster(settings, context);
+    this.cluster = new KafkaClients(settings, context);
   }
 
   @Override
@@ -251,13 +251,13 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
         (partition, topicId) -> {
           try {
             ListOffsetsResult.ListOffsetsResultInfo latest =
-                Cluster.await(ends.partitionResult(partition));
+                KafkaClients.await(ends.partitionResult(partition));
             long end = latest.offset();
             found.add(
                 new Range(
                     partition.topic(),
                     partition.partition(),
-                    Math.min(end, Cluster.await(starts.partitionResult(partition)).offset()),
+                    Math.min(end, KafkaClients.await(starts.partitionResult(partition)).offset()),
                     end,
                     topicId,
                     latest.leaderEpoch().orElse(-1)));

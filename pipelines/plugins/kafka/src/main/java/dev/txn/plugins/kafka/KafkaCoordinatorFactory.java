@@ -51,10 +51,10 @@ public final class KafkaCoordinatorFactory
           OnLost onLost,
       @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout,
       @Doc(PROPERTIES_DOC) @Nullable Map<String, String> properties)
-      implements Brokers {
+      implements BrokerSettings {
     public Settings {
-      Brokers.requireWellFormed(brokers, properties);
-      topics.forEach(topic -> Brokers.requireTopicName("topics", topic));
+      BrokerSettings.requireWellFormed(brokers, properties);
+      topics.forEach(topic -> BrokerSettings.requireTopicName("topics", topic));
       if (topics.isEmpty() || Set.copyOf(topics).size() < topics.size()) {
         throw new SettingException(
             "topics",

@@ -34,7 +34,8 @@ public abstract class KafkaEmitterFactory
                   + " mostly needs `header: false`.")
           @Default("jsonl")
           String format,
-      @Doc("The other parts of a record that become columns.") @Nullable List<Part> include) {
+      @Doc("The other parts of a record that become columns.")
+          @Nullable List<RecordMetadataField> include) {
     public Settings {
       if (format.equals(Format.PARQUET)) {
         throw new SettingException(
@@ -42,8 +43,10 @@ public abstract class KafkaEmitterFactory
       }
     }
 
-    List<Part> parts() {
-      return requireNonNullElse(include, List.<Part>of()).stream().distinct().toList();
+    List<RecordMetadataField> parts() {
+      return requireNonNullElse(include, List.<RecordMetadataField>of()).stream()
+          .distinct()
+          .toList();
     }
   }
 
@@ -66,12 +69,12 @@ public abstract class KafkaEmitterFactory
 
   @Override
   public Format wrap(Settings settings, Format named) {
-    return RecordRows.around(named, settings.parts());
+    return RecordDecoder.around(named, settings.parts());
   }
 
   @Override
   public List<Column> addedColumns(Settings settings) {
-    return settings.parts().stream().map(Part::column).toList();
+    return settings.parts().stream().map(RecordMetadataField::column).toList();
   }
 
   private static final class BasicReader extends RangeReader implements Emitter<OffsetRanges> {

@@ -45,10 +45,10 @@ final class MarkTopic {
           "txn-mark (\\d{1,9}) (?:([-\\w]+) ([-\\p{XDigit}]{36}) (\\d{1,18})"
               + " ([-\\p{XDigit}]{36})$)?");
 
-  private final Cluster cluster;
+  private final KafkaClients cluster;
   private final TopicPartition partition;
 
-  MarkTopic(Cluster cluster, String topic, String pipeline) {
+  MarkTopic(KafkaClients cluster, String topic, String pipeline) {
     this.cluster = cluster;
     // Kafka takes . and _ for the same, so only the checksum is sure to tell two names apart.
     CRC32C checksum = new CRC32C();
@@ -111,13 +111,14 @@ final class MarkTopic {
   }
 
   private boolean isCommitting() {
-    return Cluster.await(cluster.admin().describeTransactions(List.of(name())).description(name()))
+    return KafkaClients.await(
+                cluster.admin().describeTransactions(List.of(name())).description(name()))
             .state()
         == TransactionState.PREPARE_COMMIT;
   }
 
   private long offset(OffsetSpec which, IsolationLevel level) {
-    return Cluster.await(cluster.offset(partition, which, level)).offset();
+    return KafkaClients.await(cluster.offset(partition, which, level)).offset();
   }
 
   private Optional<Mark> readBelow(long end, String topicId) {
@@ -141,8 +142,10 @@ final class MarkTopic {
             consumer, cluster, new OffsetRanges.Range(name(), 0, from, end, "", -1), List.of());
     String last = null;
     try (DataInputStream in = new DataInputStream(new BufferedInputStream(input.open()))) {
-      Envelope.readOpening(in);
-      for (Envelope next = Envelope.read(in); next != null; next = Envelope.read(in)) {
+      RecordEnvelope.readOpening(in);
+      for (RecordEnvelope next = RecordEnvelope.read(in);
+          next != null;
+          next = RecordEnvelope.read(in)) {
         last = new String(requireNonNullElse(next.value(), new byte[0]), UTF_8);
       }
     } catch (IOException e) {

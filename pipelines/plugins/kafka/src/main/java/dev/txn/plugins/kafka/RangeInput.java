@@ -17,14 +17,14 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The committed records in one range of a partition, as {@link Envelope}s. It ends early at an
- * obstacle, and says which.
+ * The committed records in one range of a partition, as {@link RecordEnvelope}s. It ends early at
+ * an obstacle, and says which.
  */
 final class RangeInput implements ByteInput {
   private static final Duration POLL = Duration.ofMillis(50);
 
   private final KafkaConsumer<byte[], byte[]> consumer;
-  private final Cluster cluster;
+  private final KafkaClients cluster;
   private final Range range;
   private final List<Column> announced;
   private long reached;
@@ -32,7 +32,7 @@ final class RangeInput implements ByteInput {
 
   RangeInput(
       KafkaConsumer<byte[], byte[]> consumer,
-      Cluster cluster,
+      KafkaClients cluster,
       Range range,
       List<Column> announced) {
     this.consumer = consumer;
@@ -78,7 +78,7 @@ final class RangeInput implements ByteInput {
       protected byte @Nullable [] nextPiece() {
         if (fetched == null) {
           fetched = Collections.emptyIterator();
-          return Envelope.opening(range.topicPartition());
+          return RecordEnvelope.opening(range.topicPartition());
         }
         while (!fetched.hasNext()) {
           Optional<List<ConsumerRecord<byte[], byte[]>>> more = cluster.ask(RangeInput.this::fetch);
@@ -87,7 +87,7 @@ final class RangeInput implements ByteInput {
           }
           fetched = more.get().iterator();
         }
-        return Envelope.of(fetched.next()).bytes();
+        return RecordEnvelope.of(fetched.next()).bytes();
       }
     };
   }

@@ -31,7 +31,7 @@ class RangeReader implements SourceReader {
   private final KafkaCoordinatorFactory.Settings source;
   private final List<Column> added;
   private final EmitterContext context;
-  private final Cluster cluster;
+  private final KafkaClients cluster;
   private @Nullable KafkaConsumer<byte[], byte[]> consumer;
 
   /** An input with no records, whose name records a loss in the log. */
@@ -46,7 +46,7 @@ class RangeReader implements SourceReader {
     this.source = (KafkaCoordinatorFactory.Settings) context.coordinatorSettings();
     this.added = added;
     this.context = context;
-    this.cluster = new Cluster(source, context);
+    this.cluster = new KafkaClients(source, context);
   }
 
   @Override
@@ -114,7 +114,7 @@ class RangeReader implements SourceReader {
           cluster
               .ask(
                   () ->
-                      Cluster.await(
+                      KafkaClients.await(
                           cluster.offset(
                               range.topicPartition(),
                               OffsetSpec.earliest(),

@@ -31,7 +31,7 @@ public final class WindowCoordinatorFactory
       @Doc(
               "A date or a time such as 2026-01-31, in `zone` unless it has an offset. It cannot"
                   + " change.")
-          Moment start,
+          TimeSetting start,
       @Doc(
               "A window's length. Whole days follow the zone's calendar, and so may have 23 or 25"
                   + " hours; any other length is exact.")
@@ -39,7 +39,7 @@ public final class WindowCoordinatorFactory
           Duration every,
       @Doc("The time zone, such as Europe/Berlin.") @Default("UTC") ZoneId zone,
       @Doc("How long after its end a window is read.") @Default("0s") Duration delay,
-      @Doc("Cuts the last window short. It may be raised later.") @Nullable Moment end) {
+      @Doc("Cuts the last window short. It may be raised later.") @Nullable TimeSetting end) {
     public Settings {
       if (end != null && end.instantIn(zone).isBefore(start.instantIn(zone))) {
         throw new SettingException(
@@ -123,7 +123,7 @@ public final class WindowCoordinatorFactory
       long due = 0;
       if (isReady(previous)) {
         Instant from = after(previous).from();
-        Moment end = settings.end();
+        TimeSetting end = settings.end();
         Instant last = end == null ? Instant.MAX : end.instantIn(settings.zone());
         due =
             last.isAfter(horizon)
@@ -136,7 +136,7 @@ public final class WindowCoordinatorFactory
     private TimeRange after(@Nullable TimeRange previous) {
       Instant from = previous == null ? start : previous.to();
       Instant to = border(wholeWindowsBy(from) + 1);
-      Moment end = settings.end();
+      TimeSetting end = settings.end();
       return new TimeRange(
           from,
           end == null ? to : Collections.min(List.of(to, end.instantIn(settings.zone()))),

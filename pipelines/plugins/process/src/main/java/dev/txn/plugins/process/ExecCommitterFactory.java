@@ -26,7 +26,7 @@ public final class ExecCommitterFactory implements CommitterFactory<ExecCommitte
       @Doc("The format of its standard input: jsonl, csv or parquet.") @Default("jsonl")
           Encoding format) {
     public Settings {
-      Command.requireWellFormed(command);
+      ProgramCommand.requireWellFormed(command);
     }
   }
 
@@ -53,12 +53,12 @@ public final class ExecCommitterFactory implements CommitterFactory<ExecCommitte
 
   @Override
   public Committer create(Settings settings, CommitterContext context) {
-    Command command = new Command(settings.command(), context);
+    ProgramCommand command = new ProgramCommand(settings.command(), context);
     return new Committer() {
       @Override
       public void commit(Delivery delivery) throws IOException {
         for (RowFile file : delivery.rows().files()) {
-          ProcessFamily family =
+          ProcessTree family =
               command.start(
                   command
                       .builder(

@@ -39,7 +39,7 @@ public abstract class ExecEmitterFactory<M>
       @Doc("The program and its arguments, as in [sh, fetch.sh].") List<String> command,
       @Doc("The format of its standard output.") @Default("jsonl") String format) {
     public Settings {
-      Command.requireWellFormed(command);
+      ProgramCommand.requireWellFormed(command);
     }
   }
 
@@ -62,12 +62,12 @@ public abstract class ExecEmitterFactory<M>
 
   /** An emitter that gives the program {@code TXN_FROM} and {@code TXN_TO}. */
   static <R> Emitter<R> overRanges(
-      Command command, Function<R, Object> from, Function<R, Object> to) {
+      ProgramCommand command, Function<R, Object> from, Function<R, Object> to) {
     return new Emitter<>() {
       @Override
       public void emitBatch(Attempt attempt, R range, Collector collector) throws IOException {
         collector.collect(
-            new Program(
+            new ProgramOutput(
                 command,
                 attempt,
                 Map.of(
@@ -94,7 +94,7 @@ public abstract class ExecEmitterFactory<M>
     @Override
     public Emitter<NumberRange> create(Settings settings, EmitterContext context) {
       return overRanges(
-          new Command(settings.command(), context), NumberRange::from, NumberRange::to);
+          new ProgramCommand(settings.command(), context), NumberRange::from, NumberRange::to);
     }
   }
 
@@ -109,7 +109,8 @@ public abstract class ExecEmitterFactory<M>
 
     @Override
     public Emitter<TimeRange> create(Settings settings, EmitterContext context) {
-      return overRanges(new Command(settings.command(), context), TimeRange::from, TimeRange::to);
+      return overRanges(
+          new ProgramCommand(settings.command(), context), TimeRange::from, TimeRange::to);
     }
   }
 
@@ -127,7 +128,7 @@ public abstract class ExecEmitterFactory<M>
 
     @Override
     public OpaqueEmitter<Cursor> create(Settings settings, EmitterContext context) {
-      Command command = new Command(settings.command(), context);
+      ProgramCommand command = new ProgramCommand(settings.command(), context);
       return new OpaqueEmitter<>() {
         @Override
         public void probe() {
@@ -144,7 +145,7 @@ public abstract class ExecEmitterFactory<M>
           if (collector.isReplay()) {
             variables.put("TXN_CURSOR_END", cursor.to());
           }
-          collector.collect(new Program(command, attempt, variables, collector));
+          collector.collect(new ProgramOutput(command, attempt, variables, collector));
           String next = Files.exists(file) ? read(file) : "";
           return new Cursor(cursor.from(), next.isEmpty() ? cursor.from() : next);
         }

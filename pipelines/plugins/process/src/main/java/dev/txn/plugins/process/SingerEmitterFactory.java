@@ -42,7 +42,7 @@ public final class SingerEmitterFactory
           @Positive
           @Nullable Long batchRecords) {
     public Settings {
-      Command.requireWellFormed(command);
+      ProgramCommand.requireWellFormed(command);
     }
   }
 
@@ -78,7 +78,7 @@ public final class SingerEmitterFactory
         }
         TapRecords records =
             new TapRecords(
-                new Program(new Command(words, context), attempt, Map.of(), collector),
+                new ProgramOutput(new ProgramCommand(words, context), attempt, Map.of(), collector),
                 settings,
                 cursor,
                 collector.isReplay());
@@ -96,7 +96,7 @@ public final class SingerEmitterFactory
 
       @Override
       public void probe() {
-        new Command(settings.command(), context).requireExecutable();
+        new ProgramCommand(settings.command(), context).requireExecutable();
         files()
             .forEach(
                 (flag, file) -> {

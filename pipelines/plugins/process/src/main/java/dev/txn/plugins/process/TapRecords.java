@@ -35,11 +35,11 @@ final class TapRecords implements ByteInput {
   private static final String HOW_TO_SELECT =
       "select one in the file for \"catalog\". An older tap takes that file as \"properties\"";
 
-  private final Program tap;
+  private final ProgramOutput tap;
   private final SingerEmitterFactory.Settings settings;
   private final Cursor planned;
   private final boolean isReplay;
-  private final RecentRecords recent;
+  private final TapRepeatFilter recent;
   private final Map<String, TapMessage> schemas = new LinkedHashMap<>();
   private final Map<String, List<String>> keys = new HashMap<>();
   private final Map<String, Long> versions = new HashMap<>();
@@ -55,12 +55,12 @@ final class TapRecords implements ByteInput {
   private boolean wasCutOff;
 
   TapRecords(
-      Program tap, SingerEmitterFactory.Settings settings, Cursor planned, boolean isReplay) {
+      ProgramOutput tap, SingerEmitterFactory.Settings settings, Cursor planned, boolean isReplay) {
     this.tap = tap;
     this.settings = settings;
     this.planned = planned;
     this.isReplay = isReplay;
-    this.recent = new RecentRecords(planned.fromNote());
+    this.recent = new TapRepeatFilter(planned.fromNote());
     this.stream = settings.stream();
     this.state = planned.from();
   }

@@ -24,7 +24,7 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
   private final FilesCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
   private final SourceFolder folder;
-  private final Arrivals<FoundFile> waiting = new Arrivals<>();
+  private final NewFileQueue<FoundFile> waiting = new NewFileQueue<>();
   private final SeenFiles seen;
   private final FileRemover remover;
 

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.DamagedInput;
-import dev.txn.plugins.files.source.Content;
+import dev.txn.plugins.files.source.FileContent;
 import dev.txn.plugins.files.source.FileInput;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
@@ -214,7 +214,7 @@ final class SeenFiles {
   CoordinatorContext.Comparison compare(long txid, String readAs, Path file) throws IOException {
     try {
       return context.compareWithRead(txid, new FileInput(readAs, file));
-    } catch (Content.Damaged e) {
+    } catch (FileContent.Damaged e) {
       return CoordinatorContext.Comparison.DIFFERENT;
     }
   }

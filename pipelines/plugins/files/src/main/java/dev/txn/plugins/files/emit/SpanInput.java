@@ -4,7 +4,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
-import dev.txn.plugins.files.source.Content;
+import dev.txn.plugins.files.source.FileContent;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FoundFile;
 import dev.txn.plugins.files.source.SourceFolder;
@@ -32,7 +32,7 @@ record SpanInput(FileSlices.Slice slice, FileSlices.Span span, Path home, Source
 
   @Override
   public InputStream open() throws IOException {
-    Content content = locate();
+    FileContent content = locate();
     InputStream in =
         new SequenceInputStream(
             content.read(span.preambleFrom(), span.preambleTo()),
@@ -59,8 +59,8 @@ record SpanInput(FileSlices.Slice slice, FileSlices.Span span, Path home, Source
     };
   }
 
-  private Content locate() throws IOException {
-    Optional<Content> found = openIfItHasTheSpan(home.resolve(slice.name()));
+  private FileContent locate() throws IOException {
+    Optional<FileContent> found = openIfItHasTheSpan(home.resolve(slice.name()));
     // A second listing finds a file that was renamed during the first.
     for (int listing = 0; found.isEmpty() && listing < 2; listing++) {
       for (Iterator<FoundFile> files = folder.list().iterator();
@@ -82,14 +82,14 @@ record SpanInput(FileSlices.Slice slice, FileSlices.Span span, Path home, Source
                     + " committed can be given up with txn skip"));
   }
 
-  private Optional<Content> openIfItHasTheSpan(Path file) throws IOException {
-    Content content = null;
+  private Optional<FileContent> openIfItHasTheSpan(Path file) throws IOException {
+    FileContent content = null;
     boolean has = false;
     try {
-      content = new Content(name(), file);
+      content = new FileContent(name(), file);
       has = content.startsWith(span.end());
       return has ? Optional.of(content) : Optional.empty();
-    } catch (NoSuchFileException | Content.Damaged e) {
+    } catch (NoSuchFileException | FileContent.Damaged e) {
       return Optional.empty();
     } finally {
       if (content != null && !has) {

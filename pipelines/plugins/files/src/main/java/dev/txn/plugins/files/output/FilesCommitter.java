@@ -39,7 +39,7 @@ final class FilesCommitter implements ReplacingCommitter {
 
   private final Path folder;
   private final OutputNames names;
-  private final HeldFiles held;
+  private final OutputFileIndex held;
   private final Path hidden;
   private final Path markFile;
 
@@ -49,7 +49,7 @@ final class FilesCommitter implements ReplacingCommitter {
   FilesCommitter(Path folder, String pipeline) {
     this.folder = folder;
     this.names = new OutputNames(pipeline);
-    this.held = new HeldFiles(names, this::listAsCommitted);
+    this.held = new OutputFileIndex(names, this::listAsCommitted);
     this.hidden = folder.resolve(names.hiddenFolder());
     this.markFile = hidden.resolve("mark");
   }
@@ -174,7 +174,7 @@ final class FilesCommitter implements ReplacingCommitter {
     // Hidden files come first, so that one which a run renames meanwhile is seen under either name.
     committed.ifPresent(mark -> pendingFiles(mark).keySet().forEach(visitor));
     Set<String> deleted = Set.copyOf(committed.map(MarkFile::deletions).orElse(List.of()));
-    HeldFiles.walk(
+    OutputFileIndex.walk(
         folder,
         "",
         name -> {

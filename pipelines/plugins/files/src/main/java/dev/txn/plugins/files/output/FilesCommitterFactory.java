@@ -27,9 +27,9 @@ public final class FilesCommitterFactory
       @Doc(COMPRESSION_DOC) @Nullable Compression compression,
       @Doc(PARTITION_DOC) @Nullable List<String> partitionBy,
       @Doc(SPREADSHEET_DOC) @Default("false") boolean spreadsheetSafe)
-      implements FileForm {
+      implements FileFormatSettings {
     public Settings {
-      FileForm.requireFit(format, compression, partitionBy, spreadsheetSafe);
+      FileFormatSettings.requireFit(format, compression, partitionBy, spreadsheetSafe);
     }
   }
 

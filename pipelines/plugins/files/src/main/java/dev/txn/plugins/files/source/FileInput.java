@@ -14,7 +14,7 @@ public record FileInput(String name, Path file) implements ByteInput {
   @Override
   public InputStream open() throws IOException {
     FileStatus before = FileStatus.of(file).orElseThrow(this::gone);
-    Content content = new Content(name, file);
+    FileContent content = new FileContent(name, file);
     InputStream in;
     try {
       in = content.read(0, Long.MAX_VALUE);

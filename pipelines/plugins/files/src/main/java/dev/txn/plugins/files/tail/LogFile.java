@@ -1,6 +1,6 @@
 package dev.txn.plugins.files.tail;
 
-import dev.txn.plugins.files.source.Content;
+import dev.txn.plugins.files.source.FileContent;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.Fingerprint;
 import dev.txn.plugins.files.source.FoundFile;
@@ -23,7 +23,7 @@ final class LogFile {
 
   /** One use of the file's content. */
   interface Reading<T> {
-    T from(Content content) throws IOException;
+    T from(FileContent content) throws IOException;
   }
 
   LogFile(FoundFile found) {
@@ -36,7 +36,7 @@ final class LogFile {
   }
 
   <T> T read(Reading<T> reading) throws IOException {
-    try (Content content = new Content(found.name(), found.path())) {
+    try (FileContent content = new FileContent(found.name(), found.path())) {
       return reading.from(content);
     }
   }
@@ -49,7 +49,7 @@ final class LogFile {
   /** Its unpacked length when it was listed; zero if it cannot be unpacked. */
   long length() throws IOException {
     if (length < 0) {
-      length = isPacked() ? unlessDamaged(Content::length, 0L) : damaged ? 0 : status().bytes();
+      length = isPacked() ? unlessDamaged(FileContent::length, 0L) : damaged ? 0 : status().bytes();
     }
     return length;
   }
@@ -94,7 +94,7 @@ final class LogFile {
   private <T> T unlessDamaged(Reading<T> reading, T otherwise) throws IOException {
     try {
       return read(reading);
-    } catch (Content.Damaged e) {
+    } catch (FileContent.Damaged e) {
       damaged = true;
       return otherwise;
     }

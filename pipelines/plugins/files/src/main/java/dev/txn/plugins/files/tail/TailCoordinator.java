@@ -5,7 +5,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.Unread;
-import dev.txn.plugins.files.source.Content;
+import dev.txn.plugins.files.source.FileContent;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FoundFile;
 import dev.txn.plugins.files.source.SourceFolder;
@@ -33,7 +33,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
   private final CoordinatorContext context;
   private final SourceFolder folder;
   private final KnownLogs known;
-  private final Deque<Backlog> backlogs = new ArrayDeque<>();
+  private final Deque<UnreadLogRange> backlogs = new ArrayDeque<>();
   private final List<FileSlices.Slice> nextSlices = new ArrayList<>();
   private final List<KnownLog> nextLogs = new ArrayList<>();
   private boolean passesOverBacklog;
@@ -49,7 +49,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
 
   @Override
   public void refresh() throws IOException {
-    Look look = stillLook();
+    LogScan look = stillLook();
     if (!look.worthWaiting.isZero()
         && look.worthWaiting.compareTo(LONGEST_WAIT) <= 0
         && context.pause(look.worthWaiting.plusMillis(1))) {
@@ -61,7 +61,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
     nextLogs.clear();
     backlogs.clear();
     if (passesOverBacklog) {
-      for (Backlog backlog : look.backlogs) {
+      for (UnreadLogRange backlog : look.backlogs) {
         if (backlog.cut(Long.MAX_VALUE).isPresent()) {
           known.putAll(List.of(backlog.log()));
         }
@@ -81,7 +81,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
     long room = nextSlices.isEmpty() ? settings.batchSize().bytes() : 0;
     try {
       while (room > 0 && nextSlices.size() < MOST_SLICES && !backlogs.isEmpty()) {
-        Backlog backlog = backlogs.element();
+        UnreadLogRange backlog = backlogs.element();
         Optional<FileSlices.Span> span = backlog.cut(room);
         if (span.isPresent()) {
           nextSlices.add(backlog.slice(span.get()));
@@ -91,7 +91,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
           backlogs.remove().stall().ifPresent(context::warn);
         }
       }
-    } catch (Backlog.Outdated | NoSuchFileException e) {
+    } catch (UnreadLogRange.Outdated | NoSuchFileException e) {
       // The logs were rotated meanwhile. The next look takes up what is left, in its order.
       backlogs.clear();
     } catch (IOException e) {
@@ -111,22 +111,22 @@ final class TailCoordinator implements Coordinator<FileSlices> {
 
   @Override
   public Optional<Unread> unread(@Nullable FileSlices previous) {
-    return Optional.of(Unread.bytes(backlogs.stream().mapToLong(Backlog::bytesLeft).sum()));
+    return Optional.of(Unread.bytes(backlogs.stream().mapToLong(UnreadLogRange::bytesLeft).sum()));
   }
 
   /**
    * A look during which no file came, went, moved or shrank. One taken in mid-rotation could
    * mistake a file for new.
    */
-  private Look stillLook() throws IOException {
+  private LogScan stillLook() throws IOException {
     for (int tries = 0; tries < TRIES_FOR_A_STILL_LOOK; tries++) {
       List<FoundFile> before = folder.list();
       try {
-        Look look = new Look(before, known, settings.settle(), context);
+        LogScan look = new LogScan(before, known, settings.settle(), context);
         if (haveOnlyGrown(before, folder.list())) {
           return look;
         }
-      } catch (NoSuchFileException | Content.Damaged e) {
+      } catch (NoSuchFileException | FileContent.Damaged e) {
         // A file went away under us.
       }
       context.pause(Duration.ofMillis(50));

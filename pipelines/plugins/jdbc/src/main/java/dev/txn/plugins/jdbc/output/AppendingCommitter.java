@@ -123,13 +123,13 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
                                     "the table "
                                         + target.name()
                                         + " has lost its column "
-                                        + Target.TXID))
+                                        + TargetTable.TXID))
                     + " = "
                     + (offset + delivery.txid()));
           }
           if (delivery.rows().count() > 0) {
-            Loader loader =
-                new Loader(
+            RowLoader loader =
+                new RowLoader(
                     database, delivery.rows().columns(), columns, null, offset + delivery.txid());
             List<String> names =
                 loader.columns().stream()
@@ -164,7 +164,7 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
   }
 
   private Optional<String> txidIn(List<TableColumn> columns) {
-    return TableColumn.find(Target.TXID, columns)
+    return TableColumn.find(TargetTable.TXID, columns)
         .map(column -> database.dialect().quote(column.name()));
   }
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.output.ResultColumn;
 import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.Postgres;
+import dev.txn.plugins.jdbc.sql.PostgresDialect;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import java.sql.SQLException;
 import tools.jackson.core.JacksonException;
@@ -16,14 +16,18 @@ import tools.jackson.databind.json.JsonMapper;
  * Rewrites a JSON array in PostgreSQL's notation, and checks each element as a column of its type
  * would. Other text is taken to be in that notation already.
  */
-record ArrayConversion(TableColumn column, Passage elements) implements Passage.Conversion {
+record ArrayConversion(TableColumn column, ColumnConverter elements)
+    implements ColumnConverter.Conversion {
   static ArrayConversion of(ResultColumn given, TableColumn column, Dialect dialect) {
     // Bytes are spelt otherwise inside JSON, and the elements of a json value have no type.
     String type = given.type().replaceAll("\\[\\d*]", "").replaceFirst("^BLOB$", "VARCHAR");
     return new ArrayConversion(
         column,
-        new Passage(
-            new ResultColumn(given.name(), type), Postgres.elementOf(column), false, dialect));
+        new ColumnConverter(
+            new ResultColumn(given.name(), type),
+            PostgresDialect.elementOf(column),
+            false,
+            dialect));
   }
 
   @Override

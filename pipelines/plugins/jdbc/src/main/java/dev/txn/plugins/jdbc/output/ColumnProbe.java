@@ -4,7 +4,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.plugins.jdbc.sql.ColumnDefinition;
-import dev.txn.plugins.jdbc.sql.Database;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import java.util.List;
 import java.util.Set;
@@ -13,11 +13,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** For {@code txn check}: finds the columns of a table that need a value, or that take none. */
-record ColumnProbe(Target target, List<ResultColumn> given, Consumer<String> warnings) {
+record ColumnProbe(TargetTable target, List<ResultColumn> given, Consumer<String> warnings) {
   /** Throws if the table would refuse every row, and warns if it may. */
   void examine(List<TableColumn> columns) {
     Set<TableColumn> written =
-        Stream.concat(given.stream().map(ResultColumn::name), Stream.of(Target.TXID))
+        Stream.concat(given.stream().map(ResultColumn::name), Stream.of(TargetTable.TXID))
             .flatMap(name -> TableColumn.find(name, columns).stream())
             .collect(Collectors.toSet());
     for (TableColumn column : columns) {
@@ -52,7 +52,7 @@ record ColumnProbe(Target target, List<ResultColumn> given, Consumer<String> war
 
   private void reportUnfilled(TableColumn column) {
     String cause = nameOf(column) + " is NOT NULL and has no default, and the rows do not have it";
-    Database database = target.database();
+    JdbcConnection database = target.database();
     if (database.transaction(() -> database.catalog().hasTriggers(target.name()))) {
       warnings.accept(cause + ". New rows are refused, unless a trigger fills it");
     } else if (target.keying() != null) {

@@ -13,8 +13,8 @@ import dev.txn.api.output.Merge;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.Secret;
 import dev.txn.api.settings.SettingException;
+import dev.txn.plugins.jdbc.sql.ConnectionSettings;
 import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.Login;
 import dev.txn.plugins.jdbc.sql.TableName;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class JdbcCommitterFactory implements CommitterFactory<JdbcCommitterFactory.Settings> {
   /** Where the rows go. */
   public record Settings(
-      @Doc(Login.URL_DOC) String url,
+      @Doc(ConnectionSettings.URL_DOC) String url,
       @Doc("The user to log in as.") @Nullable String user,
       @Doc("That user's password.") @Nullable Secret password,
       @Doc("The table, which is created if it does not exist.") TableName table,
@@ -36,9 +36,9 @@ public final class JdbcCommitterFactory implements CommitterFactory<JdbcCommitte
           @Nullable List<String> key,
       @Doc("As for the output `state`. The default, `last`, is an upsert.")
           @Nullable Map<String, Merge> merge)
-      implements Login {
+      implements ConnectionSettings {
     public Settings {
-      Login.requireWellFormed(url);
+      ConnectionSettings.requireWellFormed(url);
       if (key == null && merge != null) {
         throw new SettingException(
             "merge", "\"merge\" needs \"key\"", "name the columns that tell rows apart");

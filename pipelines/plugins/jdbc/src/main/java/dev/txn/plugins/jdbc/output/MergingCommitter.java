@@ -23,8 +23,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 /**
  * Merges rows by key. The table {@code txn_undo} lists the transactions that can be undone, each
- * with its {@link Images}. A delivery spoils the undo of other pipelines, whose before-images would
- * wipe its rows out.
+ * with its {@link UndoTable}. A delivery spoils the undo of other pipelines, whose before-images
+ * would wipe its rows out.
  */
 final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   private static final String STAGE = "txn_stage";
@@ -36,7 +36,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   private Optional<String> requiredKey = Optional.empty();
 
   /** A row of the registry. Its txid has the offset added. */
-  private record Entry(long txid, Images images, boolean isSpoiled) {}
+  private record Entry(long txid, UndoTable images, boolean isSpoiled) {}
 
   MergingCommitter(
       JdbcCommitterFactory.Settings settings, Keying keying, CommitterContext context) {
@@ -52,13 +52,14 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
       deliver(delivery, offset -> {});
       return;
     }
-    Images images =
-        Images.of(
-            target, new Loader(database, delivery.rows().columns(), columns, keying, 0).columns());
-    Images.Statements sql = new Images.Statements(images, target);
+    UndoTable images =
+        UndoTable.of(
+            target,
+            new RowLoader(database, delivery.rows().columns(), columns, keying, 0).columns());
+    UndoTable.Statements sql = new UndoTable.Statements(images, target);
     if (!knownTables.contains(images.table())) {
       requiredKey = database.transaction(database.catalog()::requiredKey);
-      Target.createUnlessThere(
+      TargetTable.createUnlessThere(
           database,
           registry,
           "create table "
@@ -66,7 +67,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
               + " (target varchar(150) not null, txid bigint not null, spoiled integer not null,"
               + " images text not null, primary key (target, txid))"
               + database.tableOptions());
-      Target.createUnlessThere(database, sql.name(), sql.create(registry(), requiredKey));
+      TargetTable.createUnlessThere(database, sql.name(), sql.create(registry(), requiredKey));
       knownTables.add(images.table());
     }
     deliver(
@@ -79,7 +80,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
                   + " set spoiled = 1 where target = ? and spoiled = 0 and (txid < "
                   + offset
                   + " or txid > "
-                  + (offset + Marks.SLOT)
+                  + (offset + MarkTable.SLOT)
                   + ")",
               target.name().name());
           database.execute(
@@ -89,7 +90,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
               JsonMapper.shared().writeValueAsString(images));
           merge(
               delivery.rows(),
-              new Loader(database, delivery.rows().columns(), columns, keying, txid),
+              new RowLoader(database, delivery.rows().columns(), columns, keying, txid),
               sql,
               txid);
         });
@@ -110,7 +111,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
                       + target.name()
                       + " since, and undoing would wipe its rows out");
             }
-            Images.Statements sql = new Images.Statements(entry.images(), target);
+            UndoTable.Statements sql = new UndoTable.Statements(entry.images(), target);
             database.catalog().requireDeliverable(target.name(), true);
             database.catalog().allowDeletes(sql.name());
             for (String statement : sql.undo(entry.txid())) {
@@ -125,7 +126,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   public Set<Long> undoableTxids() {
     return ownEntries().stream()
         .filter(entry -> !entry.isSpoiled())
-        .map(entry -> entry.txid() % Marks.SLOT)
+        .map(entry -> entry.txid() % MarkTable.SLOT)
         .collect(Collectors.toSet());
   }
 
@@ -143,14 +144,14 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
     }
     Entry oldest = entries.get(first);
     String query =
-        new Images.Statements(oldest.images(), target)
+        new UndoTable.Statements(oldest.images(), target)
             .altered(
                 "txid >= "
                     + oldest.txid()
                     + " and "
-                    + isWithin("txid", oldest.txid() - oldest.txid() % Marks.SLOT));
+                    + isWithin("txid", oldest.txid() - oldest.txid() % MarkTable.SLOT));
     return database.transaction(() -> database.query(query)).stream()
-        .map(row -> Long.parseLong(row.get(0)) % Marks.SLOT)
+        .map(row -> Long.parseLong(row.get(0)) % MarkTable.SLOT)
         .collect(Collectors.toSet());
   }
 
@@ -169,7 +170,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
     super.startAfresh();
   }
 
-  private void merge(StagedRows staged, Loader loader, Images.Statements sql, long txid)
+  private void merge(StagedRows staged, RowLoader loader, UndoTable.Statements sql, long txid)
       throws SQLException, IOException {
     Dialect dialect = database.dialect();
     database.execute(sql.createStage(STAGE, requiredKey));
@@ -203,7 +204,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
    * Under a collation that ignores case, or where text becomes a number, two rows would update the
    * same one, and only one of them would count.
    */
-  private void requireDistinctKeys(Loader loader, Images.Statements sql) throws SQLException {
+  private void requireDistinctKeys(RowLoader loader, UndoTable.Statements sql) throws SQLException {
     if (loader.passages().stream()
         .filter(passage -> passage.isKey)
         .anyMatch(
@@ -224,7 +225,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
     }
   }
 
-  private String merged(Passage passage, String held, String coming) {
+  private String merged(ColumnConverter passage, String held, String coming) {
     Dialect dialect = database.dialect();
     String unlessNull =
         "case when "
@@ -264,7 +265,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
     database.transaction(
         () -> {
           for (Entry entry : entries(condition)) {
-            Images.Statements sql = new Images.Statements(entry.images(), target);
+            UndoTable.Statements sql = new UndoTable.Statements(entry.images(), target);
             database.catalog().allowDeletes(sql.name());
             database.execute(sql.drop(entry.txid()));
             unlist(entry);
@@ -295,7 +296,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
             row ->
                 new Entry(
                     Long.parseLong(row.get(0)),
-                    JsonMapper.shared().readValue(row.get(1), Images.class),
+                    JsonMapper.shared().readValue(row.get(1), UndoTable.class),
                     row.get(2).equals("1")))
         .toList();
   }

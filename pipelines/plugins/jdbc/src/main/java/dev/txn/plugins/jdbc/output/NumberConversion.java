@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 
 /** Brings values into a number column, and refuses those that it would round or read otherwise. */
 record NumberConversion(ResultColumn given, TableColumn column, Dialect dialect)
-    implements Passage.Conversion {
+    implements ColumnConverter.Conversion {
   private static final Pattern NOT_FINITE = Pattern.compile("(?i)[-+]?(nan|inf|infinity)");
 
   /** A leading zero or plus sign shows that the text is a code, such as a zip code. */

@@ -5,7 +5,7 @@ import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
 import dev.txn.api.output.ResultColumn;
-import dev.txn.plugins.jdbc.sql.Database;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -17,9 +17,9 @@ import java.util.Optional;
  * compare-and-set.
  */
 abstract class TableCommitter implements MarkingCommitter {
-  final Database database;
-  final Target target;
-  final Marks marks;
+  final JdbcConnection database;
+  final TargetTable target;
+  final MarkTable marks;
   private final CommitterContext context;
 
   /**
@@ -32,9 +32,9 @@ abstract class TableCommitter implements MarkingCommitter {
 
   TableCommitter(JdbcCommitterFactory.Settings settings, CommitterContext context) {
     this.context = context;
-    database = new Database(settings, context, true);
-    target = new Target(database, settings.table(), settings.keying());
-    marks = new Marks(database, settings.table(), context.pipelineName());
+    database = new JdbcConnection(settings, context, true);
+    target = new TargetTable(database, settings.table(), settings.keying());
+    marks = new MarkTable(database, settings.table(), context.pipelineName());
   }
 
   /**
@@ -54,7 +54,7 @@ abstract class TableCommitter implements MarkingCommitter {
     return marks
         .read()
         .filter(entry -> !entry.isFilled() || target.describe().isPresent())
-        .map(Marks.Entry::mark);
+        .map(MarkTable.Entry::mark);
   }
 
   @Override
@@ -129,18 +129,18 @@ abstract class TableCommitter implements MarkingCommitter {
             change.make(marks.compareAndSet(delivery));
             return true;
           });
-    } catch (Marks.FirstRefused e) {
+    } catch (MarkTable.FirstRefused e) {
       throw marks.read().isPresent() ? marks.movedOn() : e;
     }
   }
 
   /** The pipeline's offset; empty if it has never delivered here. */
   Optional<Long> offset() {
-    return marks.read().map(Marks.Entry::offset);
+    return marks.read().map(MarkTable.Entry::offset);
   }
 
   /** The condition that a column has one of the txids from this offset. */
   static String isWithin(String column, long offset) {
-    return column + " > " + offset + " and " + column + " < " + (offset + Marks.SLOT);
+    return column + " > " + offset + " and " + column + " < " + (offset + MarkTable.SLOT);
   }
 }

@@ -9,8 +9,8 @@ import dev.txn.api.settings.SettingException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
-import dev.txn.plugins.jdbc.sql.Database;
-import dev.txn.plugins.jdbc.sql.Login;
+import dev.txn.plugins.jdbc.sql.ConnectionSettings;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableName;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -28,7 +28,7 @@ public final class JdbcCoordinatorFactory
 
   /** Which rows, and how to tell the new ones. */
   public record Settings(
-      @Doc(Login.URL_DOC) String url,
+      @Doc(ConnectionSettings.URL_DOC) String url,
       @Doc("The user to log in as.") @Nullable String user,
       @Doc("That user's password.") @Nullable Secret password,
       @Doc(
@@ -54,9 +54,9 @@ public final class JdbcCoordinatorFactory
           Duration late,
       @Doc("The time zone of a cursor that has none, which spares each run half a day's keys.")
           @Nullable ZoneId zone)
-      implements Login {
+      implements ConnectionSettings {
     public Settings {
-      Login.requireWellFormed(url);
+      ConnectionSettings.requireWellFormed(url);
       if ((table == null) == (query == null)) {
         throw new SettingException(
             "table",
@@ -94,6 +94,6 @@ public final class JdbcCoordinatorFactory
 
   @Override
   public List<Path> localPaths(Settings settings, Path pipelineFolder) {
-    return Database.fileOf(settings, pipelineFolder).stream().toList();
+    return JdbcConnection.fileOf(settings, pipelineFolder).stream().toList();
   }
 }

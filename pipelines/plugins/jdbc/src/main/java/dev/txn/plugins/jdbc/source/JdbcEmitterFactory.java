@@ -11,7 +11,7 @@ import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReader;
 import dev.txn.api.source.SourceReaderFactory;
-import dev.txn.plugins.jdbc.sql.Database;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -44,24 +44,24 @@ public abstract class JdbcEmitterFactory
   /** What both kinds of emitter do. */
   private static class Reader implements SourceReader {
     private final JdbcCoordinatorFactory.Settings source;
-    private final Database database;
+    private final JdbcConnection database;
 
     Reader(EmitterContext context) {
       source = (JdbcCoordinatorFactory.Settings) context.coordinatorSettings();
-      database = new Database(source, context, false);
+      database = new JdbcConnection(source, context, false);
     }
 
     /** Returns the number of rows. */
     long read(TableRows planned, Collector collector) throws IOException {
       collector.onCancel(database::abort);
-      RowsInput input = new RowsInput(Relation.describe(database, source), planned);
+      RowsInput input = new RowsInput(SourceQuery.describe(database, source), planned);
       collector.collect(input);
       return input.rows();
     }
 
     @Override
     public List<Column> describe() {
-      Relation relation = Relation.describe(database, source);
+      SourceQuery relation = SourceQuery.describe(database, source);
       List<Column> columns = RowsInput.columnsOf(relation);
       return columns.size() == relation.columns().size() ? columns : List.of();
     }

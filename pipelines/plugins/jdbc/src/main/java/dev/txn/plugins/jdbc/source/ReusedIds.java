@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.source.CoordinatorContext;
-import dev.txn.plugins.jdbc.sql.Database;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import dev.txn.plugins.jdbc.sql.TableName;
 import java.util.List;
@@ -22,21 +22,21 @@ import org.jspecify.annotations.Nullable;
 final class ReusedIds {
   private static final String KEY = "highest";
 
-  private final Relation relation;
+  private final SourceQuery relation;
   private final CoordinatorContext context;
 
   /** The highest row that was planned, and the digest of its values in these columns. */
   public record Highest(List<String> position, List<String> columns, String digest) {}
 
-  private ReusedIds(Relation relation, CoordinatorContext context) {
+  private ReusedIds(SourceQuery relation, CoordinatorContext context) {
     this.relation = relation;
     this.context = context;
   }
 
   /** Empty if the cursor is not of that kind. */
   static Optional<ReusedIds> of(
-      Relation relation, @Nullable TableName table, CoordinatorContext context) {
-    Database database = relation.database();
+      SourceQuery relation, @Nullable TableName table, CoordinatorContext context) {
+    JdbcConnection database = relation.database();
     String cursor = relation.order().get(0).name();
     return table != null
             && database.isFile()
@@ -77,7 +77,7 @@ final class ReusedIds {
   }
 
   private String digestAt(List<String> position, List<String> names) {
-    Database database = relation.database();
+    JdbcConnection database = relation.database();
     String values =
         names.stream()
             .flatMap(name -> TableColumn.find(name, relation.columns()).stream())

@@ -8,7 +8,7 @@ import dev.txn.api.io.PiecewiseInputStream;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
 import dev.txn.api.source.ByteInput;
-import dev.txn.plugins.jdbc.sql.Database;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import java.io.IOException;
 import java.io.InputStream;
@@ -32,11 +32,11 @@ final class RowsInput implements ByteInput {
   private static final Pattern JSON_NUMBER =
       Pattern.compile("-?(?:0|[1-9]\\d*+)(?:\\.\\d++)?(?:[eE][-+]?\\d++)?");
 
-  private final Relation relation;
+  private final SourceQuery relation;
   private final TableRows planned;
   private long rows;
 
-  RowsInput(Relation relation, TableRows planned) {
+  RowsInput(SourceQuery relation, TableRows planned) {
     this.relation = relation;
     this.planned = planned;
   }
@@ -45,7 +45,7 @@ final class RowsInput implements ByteInput {
    * The type of each column that has one. A number that no decimal of ours is sure to hold stays
    * text.
    */
-  static List<Column> columnsOf(Relation relation) {
+  static List<Column> columnsOf(SourceQuery relation) {
     return relation.columns().stream()
         .filter(column -> column.kind() != TableColumn.Kind.ANY)
         .map(column -> new Column(column.name(), typeOf(column)))
@@ -101,7 +101,7 @@ final class RowsInput implements ByteInput {
   }
 
   private final class Lines extends PiecewiseInputStream {
-    private final Database database = relation.database();
+    private final JdbcConnection database = relation.database();
     private final List<TableColumn> columns = relation.columns();
     private final List<String> names =
         columns.stream()

@@ -7,7 +7,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
-import dev.txn.plugins.jdbc.sql.Database;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -19,8 +19,8 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans the rows that no transaction has. It reads only their positions; the {@link Window} says
- * which are known.
+ * Plans the rows that no transaction has. It reads only their positions; the {@link PlannedRows}
+ * says which are known.
  */
 final class TableCoordinator implements Coordinator<TableRows> {
   private static final String SHAPE = "shape";
@@ -30,7 +30,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
 
   private final JdbcCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
-  private final Database database;
+  private final JdbcConnection database;
   private @Nullable Look look;
   private Optional<ReusedIds> reusedIds = Optional.empty();
   private @Nullable String lastWarning;
@@ -44,19 +44,20 @@ final class TableCoordinator implements Coordinator<TableRows> {
   }
 
   /** {@code settled} is the ordinal below which no row can still commit; null if there is none. */
-  private record Look(Shape shape, Window window, Scan scan, @Nullable BigDecimal settled) {}
+  private record Look(
+      Shape shape, PlannedRows window, CursorScan scan, @Nullable BigDecimal settled) {}
 
   TableCoordinator(JdbcCoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
     this.context = context;
-    this.database = new Database(settings, context, false);
+    this.database = new JdbcConnection(settings, context, false);
   }
 
   @Override
   public void refresh() {
     look = null;
     Instant now = context.now();
-    Relation relation = Relation.describe(database, settings);
+    SourceQuery relation = SourceQuery.describe(database, settings);
     Shape shape =
         new Shape(
             settings.table() == null ? null : settings.table().toString(),
@@ -65,7 +66,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
     reportNulls(relation);
     reusedIds = ReusedIds.of(relation, settings.table(), context);
     reusedIds.flatMap(ReusedIds::warning).ifPresent(this::warnOnce);
-    Window window = new Window(context.store());
+    PlannedRows window = new PlannedRows(context.store());
     for (List<String> top : relation.highest()) {
       CursorValue highest = relation.cursorOf(top);
       List<String> floor = window.floor();
@@ -87,12 +88,15 @@ final class TableCoordinator implements Coordinator<TableRows> {
               ? highest.settledBelow(now, settings.late(), settings.zone())
               : window.batches().stream()
                   .filter(batch -> !batch.seenAt().plus(settings.late()).isAfter(now))
-                  .map(Window.Batch::high)
+                  .map(PlannedRows.Batch::high)
                   .max(Comparator.naturalOrder())
                   .orElse(null);
       look =
           new Look(
-              shape, window, new Scan(relation, window, top.get(0), settings.batchRows()), settled);
+              shape,
+              window,
+              new CursorScan(relation, window, top.get(0), settings.batchRows()),
+              settled);
       forgetWhatIsSettled(
           look,
           relation,
@@ -116,14 +120,14 @@ final class TableCoordinator implements Coordinator<TableRows> {
   @Override
   public TableRows initializeTransaction(long txid, @Nullable TableRows previous) {
     Look current = requireNonNull(look);
-    Scan scan = current.scan();
+    CursorScan scan = current.scan();
     List<TableRows.Range> ranges = new ArrayList<>();
     LongStream.Builder identities = LongStream.builder();
-    Scan.Row first = requireNonNull(scan.peek());
-    Scan.Row start = first;
-    Scan.Row last = first;
+    CursorScan.Row first = requireNonNull(scan.peek());
+    CursorScan.Row start = first;
+    CursorScan.Row last = first;
     int rows = 0;
-    for (Scan.Row row = first;
+    for (CursorScan.Row row = first;
         row != null;
         row = rows == settings.batchRows() ? null : scan.peek()) {
       if (rows > 0 && row.followsKnown()) {
@@ -152,7 +156,8 @@ final class TableCoordinator implements Coordinator<TableRows> {
     current
         .window()
         .add(
-            new Window.Batch(txid, first.ordinal(), last.ordinal(), last.position(), context.now()),
+            new PlannedRows.Batch(
+                txid, first.ordinal(), last.ordinal(), last.position(), context.now()),
             listed);
     return new TableRows(rows, ranges, listed, false);
   }
@@ -166,8 +171,8 @@ final class TableCoordinator implements Coordinator<TableRows> {
    * Raises the floor over the transactions that this look has found nothing new below, and no later
    * one can.
    */
-  private static void forgetWhatIsSettled(Look look, Relation relation, boolean cursorIsUnique) {
-    Scan.Row firstNew = look.scan().peek();
+  private static void forgetWhatIsSettled(Look look, SourceQuery relation, boolean cursorIsUnique) {
+    CursorScan.Row firstNew = look.scan().peek();
     BigDecimal settled = look.settled();
     List<String> floor = look.window().floor();
     look.window().batches().stream()
@@ -177,7 +182,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
         .filter(
             batch ->
                 floor == null || batch.high().compareTo(relation.cursorOf(floor).ordinal()) > 0)
-        .max(Comparator.comparing(Window.Batch::high))
+        .max(Comparator.comparing(PlannedRows.Batch::high))
         .ifPresent(batch -> look.window().raiseFloor(batch.last(), batch.high()));
   }
 
@@ -201,7 +206,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
     }
   }
 
-  private void reportNulls(Relation relation) {
+  private void reportNulls(SourceQuery relation) {
     for (TableColumn column : relation.order()) {
       // Drivers can be wrong about a query's columns, as after an outer join.
       long rows = column.isNullable() || settings.table() == null ? relation.nullsIn(column) : 0;

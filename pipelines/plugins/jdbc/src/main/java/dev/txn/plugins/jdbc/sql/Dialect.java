@@ -47,11 +47,11 @@ public class Dialect {
   /** The dialect that a URL names. It loads no driver. */
   public static Dialect of(String url) {
     if (url.startsWith("jdbc:postgresql:")) {
-      return new Postgres();
+      return new PostgresDialect();
     } else if (url.startsWith("jdbc:mariadb:") || url.startsWith("jdbc:mysql:")) {
-      return new MariaDb();
+      return new MariaDbDialect();
     }
-    return url.startsWith("jdbc:sqlite:") ? new Sqlite() : new Dialect();
+    return url.startsWith("jdbc:sqlite:") ? new SqliteDialect() : new Dialect();
   }
 
   /** Whether it has the temporary tables and joined updates that {@code key} needs. */
@@ -278,7 +278,7 @@ public class Dialect {
         + ")";
   }
 
-  Catalog catalog(Database database) {
+  Catalog catalog(JdbcConnection database) {
     return new Catalog() {};
   }
 

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Reads the information schema of MariaDB and MySQL. */
-record MariaDbCatalog(Database database) implements Catalog {
+record MariaDbCatalog(JdbcConnection database) implements Catalog {
   @Override
   public Map<String, ColumnDefinition> definitions(TableName table) throws SQLException {
     return ColumnDefinition.byName(

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Reads PostgreSQL's system catalogs. */
-record PostgresCatalog(Database database) implements Catalog {
+record PostgresCatalog(JdbcConnection database) implements Catalog {
   @Override
   public Map<String, ColumnDefinition> definitions(TableName table) throws SQLException {
     return ColumnDefinition.byName(

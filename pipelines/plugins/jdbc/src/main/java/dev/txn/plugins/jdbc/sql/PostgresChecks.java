@@ -27,7 +27,7 @@ final class PostgresChecks {
   static Optional<ValueCheck> of(TableColumn column, boolean hasDecimalPointInMoney) {
     return switch (column.typeName()) {
       case "money" -> hasDecimalPointInMoney ? Optional.empty() : Optional.of(ofLocalMoney(column));
-      case "name" -> Optional.of(atMost(Postgres.LONGEST_NAME, column));
+      case "name" -> Optional.of(atMost(PostgresDialect.LONGEST_NAME, column));
       case "char" -> Optional.of(atMost(1, column));
       case "numeric" ->
           column.scale() > LARGEST_SCALE ? Optional.of(ofNegativeScale(column)) : Optional.empty();

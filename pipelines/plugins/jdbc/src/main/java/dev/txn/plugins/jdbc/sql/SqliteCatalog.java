@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /** Reads SQLite's schema table and pragmas. */
-record SqliteCatalog(Database database) implements Catalog {
+record SqliteCatalog(JdbcConnection database) implements Catalog {
   /** Strings, quoted names and comments. */
   private static final Pattern NOT_KEYWORDS =
       Pattern.compile("'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^]]*]|--.*|/\\*(?s:.*?)\\*/");

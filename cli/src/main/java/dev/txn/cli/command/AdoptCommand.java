@@ -1,0 +1,71 @@
+package dev.txn.cli.command;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.option.TargetOption;
+import dev.txn.cli.option.YesOption;
+import dev.txn.engine.operation.repair.Adopt;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code txn adopt}. */
+@Command(
+    name = "adopt",
+    header = {
+      "Accepts the outputs as they now are, after naming what may be missing or repeated.",
+      "",
+      "  txn adopt pipeline.yaml",
+      ""
+    })
+final class AdoptCommand implements TxnCommand.Action {
+  @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+
+  @Option(
+      names = "--remove-extra",
+      description = "Remove the rows of transactions that the state does not know.")
+  private boolean removeExtra;
+
+  @Option(names = "--keep-extra", description = "Keep those rows, and have txn verify accept them.")
+  private boolean keepExtra;
+
+  @Mixin private YesOption consent = new YesOption();
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    Adopt.Extra extra = extra();
+    TargetOption.Loaded loaded = aim.load(invocation, console);
+    Adopt.Result result =
+        Adopt.execute(loaded.pipeline(), loaded.host(), extra, consent.of(invocation, console));
+    List<String> lines = new ArrayList<>(result.extra());
+    lines.addAll(result.consequences());
+    if (extra == Adopt.Extra.LIST && !result.extra().isEmpty()) {
+      lines.add(
+          "The extra rows are left as they are. txn adopt"
+              + aim.argument()
+              + " --remove-extra removes them, and --keep-extra accepts them. From a keyed table,"
+              + " remove them before the next run.");
+    }
+    if (!result.consequences().isEmpty()) {
+      lines.add(result.pipeline() + ": adopted. Next: txn run" + aim.argument());
+    } else if (result.extra().isEmpty()) {
+      lines.add(
+          result.pipeline() + ": the state and the outputs agree; there is nothing to adopt.");
+    }
+    return console.done("adopted", result, lines);
+  }
+
+  private Adopt.Extra extra() {
+    if (removeExtra && keepExtra) {
+      throw new TxnException(
+          Fault.WRONG_USAGE, "--remove-extra and --keep-extra exclude each other", "choose one");
+    } else if (removeExtra) {
+      return Adopt.Extra.REMOVE;
+    }
+    return keepExtra ? Adopt.Extra.KEEP : Adopt.Extra.LIST;
+  }
+}

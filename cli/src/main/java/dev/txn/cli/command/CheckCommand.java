@@ -1,0 +1,65 @@
+package dev.txn.cli.command;
+
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.option.SparkOption;
+import dev.txn.cli.option.TargetOption;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.operation.inspect.Check;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.spark.ClusterObstacles;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** {@code txn check}. */
+@Command(
+    name = "check",
+    header = {
+      "Finds what would stop a run, and says what each output is promised.",
+      "",
+      "  txn check pipeline.yaml",
+      ""
+    })
+final class CheckCommand implements TxnCommand.Action {
+  @Mixin private TargetOption aim = new TargetOption();
+  @Mixin private SparkOption where = new SparkOption();
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    TargetOption.Loaded loaded = aim.load(invocation, console);
+    Pipeline pipeline = loaded.pipeline();
+    // Connecting is the check of the cluster, and warns of what cannot spread.
+    Check.Result result = where.run(pipeline, loaded.host(), host -> Check.execute(pipeline, host));
+    if (where.master() == null && pipeline.shipping().spark() != null) {
+      ClusterObstacles.obstacles(pipeline, null)
+          .forEach(
+              obstacle ->
+                  loaded.host().listener().warning(pipeline.secrets().mask(obstacle), null));
+    }
+    if (console.isJson()) {
+      console.report(Console.event("checked", result));
+      return ExitCodes.DONE;
+    }
+    result.warnings().forEach(warning -> console.problem(pipeline.file(), warning, false));
+    console.report(result.pipeline() + " is ready to run, in " + result.mode() + " mode.");
+    console.report(
+        "  columns: "
+            + (result.columns().isEmpty()
+                ? "not known until there is input to guess from, so the SQL is not checked"
+                : TextFormat.columns(result.columns())));
+    result
+        .outputs()
+        .forEach(
+            output ->
+                console.report(
+                    "  output "
+                        + output.name()
+                        + " ("
+                        + output.type()
+                        + "): "
+                        + output.guarantee()));
+    console.report("Next: txn preview" + aim.argument());
+    return ExitCodes.DONE;
+  }
+}

@@ -1,0 +1,98 @@
+package dev.txn.cli.command;
+
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.option.MaxRejectsOption;
+import dev.txn.cli.option.TargetOption;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.operation.inspect.Preview;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.util.RawValue;
+
+/** {@code txn preview}. */
+@Command(
+    name = "preview",
+    header = {
+      "Shows the next batch as each output would get it, and changes nothing.",
+      "",
+      "  txn preview pipeline.yaml",
+      ""
+    })
+final class PreviewCommand implements TxnCommand.Action {
+  private static final int SHOWN_OF_A_ROW = 400;
+
+  @Mixin private TargetOption aim = new TargetOption();
+  @Mixin private MaxRejectsOption leniency = new MaxRejectsOption();
+
+  @Option(
+      names = "--rows",
+      paramLabel = "N",
+      description = "Show up to N rows of each output. Default: 10.")
+  private Long rows = 10L;
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    TargetOption.Loaded loaded = aim.load(invocation, console);
+    Preview.Result result =
+        Preview.execute(leniency.applyTo(loaded.pipeline()), loaded.host(), rows);
+    if (console.isJson()) {
+      console.report(asJson(result));
+    } else if (result.txid() == null) {
+      console.report(result.pipeline() + ": nothing new.");
+    } else {
+      describe(result, console);
+    }
+    return ExitCodes.DONE;
+  }
+
+  private void describe(Preview.Result result, Console console) {
+    console.report(
+        result.pipeline()
+            + ": transaction "
+            + result.txid()
+            + " would have "
+            + TextFormat.records(result.records(), result.rejected()));
+    console.report("columns: " + TextFormat.columns(result.columns()));
+    result
+        .rejects()
+        .forEach(
+            reject ->
+                console.report(
+                    "rejected: " + reject.source() + ":" + reject.line() + ": " + reject.reason()));
+    for (Preview.Rows output : result.outputs()) {
+      console.report("");
+      console.report(
+          "output "
+              + output.name()
+              + ": "
+              + TextFormat.count(output.rows(), "row")
+              + (output.rows() > output.first().size() ? ", starting with" : ""));
+      output
+          .first()
+          .forEach(row -> console.report("  " + TextFormat.shortened(row, SHOWN_OF_A_ROW)));
+    }
+    console.report("");
+    console.report("Nothing was changed. Next: txn run" + aim.argument());
+  }
+
+  // The rows are put in as they are written, so that no parser touches their numbers. A tab can
+  // only be
+  // white space there, and the console would spell it out.
+  private static ObjectNode asJson(Preview.Result result) {
+    ObjectNode event = Console.event("preview", result);
+    for (int i = 0; i < result.outputs().size(); i++) {
+      ArrayNode first = ((ObjectNode) event.path("outputs").path(i)).putArray("first");
+      result
+          .outputs()
+          .get(i)
+          .first()
+          .forEach(row -> first.addRawValue(new RawValue(row.replace('\t', ' '))));
+    }
+    return event;
+  }
+}

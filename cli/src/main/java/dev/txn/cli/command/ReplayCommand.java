@@ -1,0 +1,191 @@
+package dev.txn.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ConsoleRunListener;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.option.MaxRejectsOption;
+import dev.txn.cli.option.SelectionOptions;
+import dev.txn.cli.option.SparkOption;
+import dev.txn.cli.option.TargetOption;
+import dev.txn.cli.option.YesOption;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.operation.repair.Replay;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.repair.OutputComparison;
+import dev.txn.engine.sql.files.RowDifference;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code txn replay}. */
+@Command(
+    name = "replay",
+    header = {
+      "Reads past transactions again, and brings the outputs up to date.",
+      "",
+      "  txn replay --txid 3",
+      "  txn replay --txid 40.. --dry-run",
+      ""
+    })
+final class ReplayCommand implements TxnCommand.Action {
+  @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+
+  @Mixin private SelectionOptions choice = new SelectionOptions();
+
+  @Option(names = "--output", paramLabel = "NAME", description = "Look at this output only.")
+  private @Nullable String output;
+
+  @Option(
+      names = "--print",
+      description = "Print the input's rows, or the output's, as JSON Lines, and change nothing.")
+  private boolean print;
+
+  @Option(names = "--dry-run", description = "Only compare.")
+  private boolean dryRun;
+
+  @Option(names = "--append", description = "Deliver to outputs that cannot be read back too.")
+  private boolean append;
+
+  @Option(names = "--accept-changed", description = "Take the source as it now is.")
+  private boolean acceptChanged;
+
+  @Option(names = "--current-lookups", description = "Join the lookups as they now are.")
+  private boolean currentLookups;
+
+  @Option(
+      names = "--redo-later",
+      description =
+          "Also redo the later transactions that keyed outputs or dedupe need, from the input that"
+              + " they committed.")
+  private boolean redoLater;
+
+  @Mixin private MaxRejectsOption leniency = new MaxRejectsOption();
+  @Mixin private SparkOption where = new SparkOption();
+  @Mixin private YesOption consent = new YesOption();
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    TransactionSelector selection = choice.required();
+    ConsoleRunListener narrator = new ConsoleRunListener(console).tellingCommits();
+    TargetOption.Loaded loaded =
+        aim.load(
+            narrator,
+            dryRun && !print ? narrator.hostThatOnlyLooks(invocation) : narrator.host(invocation));
+    CommandContext host = loaded.host();
+    Pipeline pipeline = leniency.applyTo(loaded.pipeline());
+    Replay.Options options =
+        new Replay.Options(output, dryRun, append, acceptChanged, currentLookups, redoLater);
+    if (print && where.master() != null) {
+      throw new TxnException(
+          Fault.WRONG_USAGE, "--print reads on this machine", "leave --spark out");
+    }
+    List<Replay.Result> results =
+        print
+            ? new Replay(pipeline, host, selection, options).print()
+            : where.run(
+                pipeline,
+                host,
+                placed ->
+                    new Replay(pipeline, placed, selection, options)
+                        .deliver(
+                            compared ->
+                                show("compared", consent.isGiven() ? List.of() : compared, console),
+                            consent.of(invocation, console)));
+    show(dryRun ? "compared" : "replayed", results, console);
+    if (!acceptChanged
+        && !console.isJson()
+        && results.stream().anyMatch(Replay.Result::fromKeptInput)) {
+      console.report(
+          "The source was not asked for input that is kept. If it still has that input,"
+              + " --accept-changed reads it again.");
+    }
+    if (dryRun && !console.isJson()) {
+      console.report("Nothing was changed.");
+    }
+    return results.stream().anyMatch(Replay.Result::foundDifference)
+        ? ExitCodes.DIFFERENCE
+        : ExitCodes.DONE;
+  }
+
+  private static void show(String type, List<Replay.Result> results, Console console) {
+    for (Replay.Result result : results) {
+      List<String> lines =
+          new ArrayList<>(
+              List.of(
+                  result.pipeline()
+                      + ": transaction "
+                      + result.txid()
+                      + ": input "
+                      + describeInput(result)
+                      + " ("
+                      + TextFormat.records(result.records(), result.rejected())
+                      + ")"));
+      for (OutputComparison each : result.outputs()) {
+        lines.add("  " + each.name() + ": " + describe(each, result.inputChanged()));
+        RowDifference difference = each.difference();
+        if (difference != null && each.finding() == OutputComparison.Finding.DIFFERS) {
+          sample("    - ", difference.someLost(), difference.lost(), lines);
+          sample("    + ", difference.someGained(), difference.gained(), lines);
+        }
+      }
+      console.done(type, result, lines);
+    }
+  }
+
+  private static String describeInput(Replay.Result result) {
+    if (result.fromKeptInput()) {
+      return "from the kept copy";
+    }
+    return result.inputChanged() ? "as it now is" : "unchanged";
+  }
+
+  private static void sample(String sign, List<String> some, long all, List<String> lines) {
+    some.forEach(row -> lines.add(sign + row));
+    if (all > some.size()) {
+      lines.add(sign + "and " + TextFormat.number(all - some.size()) + " more");
+    }
+  }
+
+  private static String describe(OutputComparison output, boolean inputChanged) {
+    String rows = TextFormat.count(output.rows(), "row");
+    RowDifference difference = output.difference();
+    return switch (output.finding()) {
+      case UNCHANGED -> "has these rows already (" + rows + ")";
+      case LACKING ->
+          "lacks "
+              + TextFormat.count(output.rows() - requireNonNullElse(output.rowsHeld(), 0L), "row");
+      case DELIVERED, APPENDED ->
+          "delivered "
+              + TextFormat.count(output.rows() - requireNonNullElse(output.rowsHeld(), 0L), "row");
+      case REPLACED -> "replaced with " + rows;
+      case LEFT_ALONE -> "left alone, since it cannot be read back; --append delivers all the same";
+      case DIFFERS ->
+          (difference == null
+                  ? "would be replaced with " + rows
+                  : "would lose "
+                      + TextFormat.count(difference.lost(), "row")
+                      + " and gain "
+                      + TextFormat.number(difference.gained()))
+              + ", since "
+              + (output.sameAsCommitted()
+                  ? (output.refused() > 0
+                      ? "it has refused "
+                          + TextFormat.count(output.refused(), "row")
+                          + ", which would be tried again"
+                      : "it was changed after the commit")
+                  : inputChanged
+                      ? "the input has changed"
+                      : "the pipeline has changed, or its SQL does not give the same rows twice");
+    };
+  }
+}

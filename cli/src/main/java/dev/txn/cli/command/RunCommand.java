@@ -1,0 +1,210 @@
+package dev.txn.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.TxnException;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ConsoleRunListener;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.ProgressLine;
+import dev.txn.cli.metrics.MetricsFile;
+import dev.txn.cli.option.MaxRejectsOption;
+import dev.txn.cli.option.SparkOption;
+import dev.txn.cli.option.TargetOption;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.operation.run.RefusedRun;
+import dev.txn.engine.operation.run.Run;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.runtime.RunBudget;
+import dev.txn.engine.support.Ticker;
+import dev.txn.engine.support.json.Json;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code txn run}. */
+@Command(
+    name = "run",
+    header = {
+      "Moves what is new to the outputs, after finishing what an earlier run left.",
+      "",
+      "  txn run pipeline.yaml",
+      "  txn run pipeline.yaml --quiet --max-time 50m --metrics orders.prom",
+      ""
+    })
+public final class RunCommand implements TxnCommand.Action {
+  @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+  @Mixin private SparkOption where = new SparkOption();
+
+  @Option(
+      names = "--follow",
+      description = "Look for new input every second, until stopped or a transaction fails.")
+  private boolean follow;
+
+  @Option(
+      names = "--max-txns",
+      paramLabel = "N",
+      description = "End after N transactions, those left by an earlier run included.")
+  private @Nullable Long maxTxns;
+
+  @Option(
+      names = "--max-time",
+      paramLabel = "D",
+      description =
+          "Start no further transaction after this long, such as 50m. Those under way are"
+              + " finished.")
+  private @Nullable Duration maxTime;
+
+  @Option(
+      names = "--metrics",
+      paramLabel = "FILE",
+      description =
+          "Write the outcome and the pipeline's state there, in Prometheus's text format, also"
+              + " after a failure.")
+  private @Nullable Path metrics;
+
+  @Option(
+      names = {"-q", "--quiet"},
+      description = "Print only what needs a person: warnings and errors.")
+  private boolean quiet;
+
+  @Mixin private MaxRejectsOption leniency = new MaxRejectsOption();
+
+  /**
+   * Reads {@code run [TARGET] [--quiet]}, and nothing else. The full parser would add a third to an
+   * idle run.
+   */
+  public static Optional<RunCommand> asCronWritesIt(List<String> arguments) {
+    List<String> rest = new ArrayList<>(arguments);
+    if (rest.isEmpty() || !rest.remove(0).equals("run")) {
+      return Optional.empty();
+    }
+    RunCommand run = new RunCommand();
+    run.quiet = rest.remove("--quiet") || rest.remove("-q");
+    if (rest.size() == 1 && rest.get(0).matches("[\\w./][\\w./-]*")) {
+      run.aim.pointAt(Path.of(rest.remove(0)));
+    }
+    return rest.isEmpty() ? Optional.of(run) : Optional.empty();
+  }
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    if (quiet) {
+      console.beQuiet();
+    }
+    if (metrics == null) {
+      return runOrRecordRefusal(invocation, console);
+    }
+    return new MetricsFile(invocation.workingFolder().resolve(metrics), aim, invocation, console)
+        .around(() -> console.guard(() -> runOrRecordRefusal(invocation, console)), follow);
+  }
+
+  private int runOrRecordRefusal(Invocation invocation, Console console) {
+    CommandTarget target = aim.find(invocation, console);
+    try {
+      return run(invocation, console);
+    } catch (TxnException refusal) {
+      RefusedRun.record(target, refusal);
+      throw refusal;
+    }
+  }
+
+  @SuppressWarnings("try") // The line only has to be there.
+  private int run(Invocation invocation, Console console) {
+    Run.Limits limits =
+        new Run.Limits(
+            follow,
+            new RunBudget(
+                requireNonNullElse(maxTxns, Long.MAX_VALUE),
+                maxTime == null ? null : Ticker.SYSTEM.elapsed().plus(maxTime)));
+    ConsoleRunListener narrator = new ConsoleRunListener(console).tellingCommits();
+    TargetOption.Loaded loaded = aim.load(narrator, narrator.host(invocation));
+    Pipeline pipeline = leniency.applyTo(loaded.pipeline());
+    Run.Result result;
+    try (ProgressLine progress = narrator.showProgress(invocation)) {
+      result =
+          where.run(pipeline, loaded.host(), placed -> new Run(pipeline, placed).execute(limits));
+    }
+    TxnException failure = result.failure();
+    if (console.isJson() && !quiet) {
+      console.report(
+          Console.event("summary")
+              .put("pipeline", result.pipeline())
+              .put("committed", result.committed())
+              .put("skipped", result.skipped())
+              .put("records", result.records())
+              .put("rejected", result.rejected())
+              .put("last_committed", result.lastCommitted())
+              .put("unfinished", result.unfinished())
+              .put("differences", result.differences())
+              .put("replaced", result.replaced())
+              .put("stopped", result.stopped())
+              .put("out_of_time", result.outOfTime())
+              .set("unchecked_outputs", Json.tree(result.uncheckedOutputs())));
+    } else if (!quiet && failure == null) {
+      console.report(result.pipeline() + ": " + summary(result) + unchecked(result));
+    }
+    if (failure != null) {
+      return console.failure(
+          result.pipeline(),
+          new TxnException(
+              failure.fault(),
+              failure.getMessage().replaceFirst("[.?!]?$", ". ") + standing(result),
+              requireNonNullElse(
+                  failure.hint(),
+                  "remove the cause, and run the same command again; it goes on where this one"
+                      + " ended"),
+              failure));
+    }
+    return result.differences() > 0 ? ExitCodes.DIFFERENCE : ExitCodes.DONE;
+  }
+
+  private static String summary(Run.Result result) {
+    String done =
+        result.committed() + result.skipped() == 0
+            ? (result.stopped() ? "nothing done" : "nothing new")
+            : TextFormat.count(result.committed(), "transaction")
+                + " committed, "
+                + TextFormat.records(result.records(), result.rejected())
+                + (result.skipped() == 0
+                    ? ""
+                    : "; " + TextFormat.count(result.skipped(), "transaction") + " skipped");
+    return (result.stopped()
+            ? "stopped on request; "
+            : result.outOfTime() ? "the time is up; " : "")
+        + done
+        + (result.replaced() == 0
+            ? ""
+            : "; the rows of "
+                + TextFormat.count(result.replaced(), "changed transaction")
+                + " replaced")
+        + "."
+        + (result.unfinished() == 0
+            ? ""
+            : " The next run finishes "
+                + TextFormat.count(result.unfinished(), "transaction")
+                + ".");
+  }
+
+  private static String unchecked(Run.Result result) {
+    return result.uncheckedOutputs().isEmpty() || result.committed() > 0
+        ? ""
+        : " Not checked, since they are on servers: "
+            + String.join(", ", result.uncheckedOutputs())
+            + ".";
+  }
+
+  private static String standing(Run.Result result) {
+    return result.lastCommitted() == 0
+        ? "Nothing is committed yet."
+        : "Transactions up to " + result.lastCommitted() + " are committed.";
+  }
+}

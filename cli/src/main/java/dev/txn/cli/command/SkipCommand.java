@@ -1,0 +1,70 @@
+package dev.txn.cli.command;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.option.TargetOption;
+import dev.txn.cli.option.YesOption;
+import dev.txn.engine.operation.repair.Skip;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code txn skip}. */
+@Command(
+    name = "skip",
+    header = {
+      "Gives up the oldest unfinished transaction or repair, so that runs can go on.",
+      "",
+      "  txn skip --txid 43",
+      ""
+    })
+final class SkipCommand implements TxnCommand.Action {
+  @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+
+  @Option(names = "--txid", required = true, paramLabel = "N", description = "The transaction.")
+  private @Nullable Long txid;
+
+  @Option(
+      names = "--cursor",
+      paramLabel = "NEXT",
+      description = "Where to go on, if the coordinator is a cursor.")
+  private @Nullable String cursor;
+
+  @Mixin private YesOption consent = new YesOption();
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    TargetOption.Loaded loaded = aim.load(invocation, console);
+    Skip.Result result =
+        Skip.execute(
+            loaded.pipeline(),
+            loaded.host(),
+            requireNonNull(txid),
+            cursor,
+            consent.of(invocation, console));
+    List<String> lines =
+        new ArrayList<>(
+            List.of(
+                result.pipeline()
+                    + (result.repair() == null
+                        ? ": transaction " + result.txid() + " is skipped."
+                        : ": the rest of the " + result.repair() + " is given up.")));
+    result.have().forEach(name -> lines.add("  " + name + ": has it"));
+    result.lack().forEach(name -> lines.add("  " + name + ": lacks it"));
+    result
+        .inDoubt()
+        .forEach(
+            name ->
+                lines.add(
+                    "  "
+                        + name
+                        + (result.repair() == null ? ": may have it" : ": is half changed")));
+    lines.add("Next: txn " + (result.repair() == null ? "run" : "verify") + aim.argument());
+    return console.done("gave_up", result, lines);
+  }
+}

@@ -1,0 +1,178 @@
+package dev.txn.cli.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.option.VersionProvider;
+import dev.txn.engine.pipeline.RejectLimit;
+import dev.txn.engine.support.Durations;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The top command, which turns every failure into a message and an exit code. */
+@Command(
+    name = "txn",
+    mixinStandardHelpOptions = true,
+    versionProvider = VersionProvider.class,
+    header = {
+      "Moves new data through SQL to its outputs, exactly once.",
+      "",
+      "  txn init exports/",
+      "  txn preview",
+      "  txn run pipeline.yaml",
+      "  txn inspect",
+      "  txn replay --txid 3",
+      "  txn help run",
+      ""
+    },
+    footer = {
+      "",
+      "Exit codes: 0 done; 1 a transaction failed; 2 wrong usage or pipeline file;",
+      "3 a difference was found, or --yes is missing; 4 the state is damaged or does",
+      "not match an output; 75 another run holds the lock."
+    })
+public final class TxnCommand {
+
+  /** Reading a command's annotations takes time, so only the one that is named is read. */
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          InitCommand.class,
+          CheckCommand.class,
+          PreviewCommand.class,
+          RunCommand.class,
+          InspectCommand.class,
+          ReplayCommand.class,
+          VerifyCommand.class,
+          QueryCommand.class,
+          TraceCommand.class,
+          RewindCommand.class,
+          SkipCommand.class,
+          AdoptCommand.class,
+          StateCommands.BackupCommand.class,
+          StateCommands.RestoreCommand.class,
+          StateCommands.PruneCommand.class,
+          ShellCommand.class,
+          ReferenceCommands.PluginsCommand.class,
+          ReferenceCommands.SchemaCommand.class,
+          ReferenceCommands.CompletionCommand.class);
+
+  @Option(
+      names = "--json",
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Write JSON, errors included.")
+  private boolean json;
+
+  @Option(
+      names = "--debug",
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Show the stack trace of a failure.")
+  private boolean debug;
+
+  /** What each command does, once its arguments are parsed. */
+  interface Action {
+    int execute(Invocation invocation, Console console);
+  }
+
+  public static int execute(Invocation invocation, String... arguments) {
+    return RunCommand.asCronWritesIt(List.of(arguments))
+        .map(run -> perform(run, invocation, new Console(invocation, false, false)))
+        .orElseGet(() -> parseAndExecute(invocation, arguments));
+  }
+
+  /** A parser that knows every command, for whatever describes them. */
+  public static CommandLine parser() {
+    return parser(COMMANDS);
+  }
+
+  private static CommandLine parser(List<Class<?>> commands) {
+    CommandLine parser = new CommandLine(new TxnCommand());
+    commands.forEach(parser::addSubcommand);
+    return parser
+        .setExpandAtFiles(false)
+        .registerConverter(Long.class, TxnCommand::wholeNumber)
+        .registerConverter(Duration.class, text -> converted(text, Durations::parse))
+        .registerConverter(RejectLimit.class, text -> converted(text, RejectLimit::parse));
+  }
+
+  private static int parseAndExecute(Invocation invocation, String... arguments) {
+    if (arguments.length > 0 && arguments[0].equals("help")) {
+      return parseAndExecute(
+          invocation,
+          Stream.concat(Stream.of(arguments).skip(1), Stream.of("--help")).toArray(String[]::new));
+    }
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(
+                command ->
+                    arguments.length > 0
+                        && command.getSimpleName().equalsIgnoreCase(arguments[0] + "Command"))
+            .toList();
+    CommandLine parser =
+        parser(named.isEmpty() ? COMMANDS : named)
+            .setOut(new PrintWriter(invocation.out(), true, UTF_8))
+            .setColorScheme(
+                CommandLine.Help.defaultColorScheme(
+                    invocation.screen().hasOut() && invocation.allowsColour()
+                        ? CommandLine.Help.Ansi.ON
+                        : CommandLine.Help.Ansi.OFF));
+    TxnCommand top = parser.getCommand();
+    CommandLine.ParseResult parsed;
+    try {
+      parsed = parser.parseArgs(arguments);
+    } catch (CommandLine.ParameterException e) {
+      return new Console(invocation, List.of(arguments).contains("--json"), false)
+          .failure("txn", wrongUsage(e));
+    }
+    if (CommandLine.executeHelpRequest(parsed) != null) {
+      return ExitCodes.DONE;
+    } else if (!parsed.hasSubcommand()) {
+      parser.usage(new PrintWriter(invocation.err(), true, UTF_8));
+      return ExitCodes.USAGE;
+    }
+    return perform(
+        (Action) parsed.subcommand().commandSpec().userObject(),
+        invocation,
+        new Console(invocation, top.json, top.debug));
+  }
+
+  private static int perform(Action action, Invocation invocation, Console console) {
+    return console.guard(() -> action.execute(invocation, console));
+  }
+
+  static Long wholeNumber(String text) {
+    if (!text.matches("0*[1-9]\\d{0,17}")) {
+      throw new CommandLine.TypeConversionException("'" + text + "' is not a whole number from 1");
+    }
+    return Long.valueOf(text);
+  }
+
+  private static <T> T converted(String text, Function<String, T> parse) {
+    try {
+      return parse.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw new CommandLine.TypeConversionException("it takes " + e.getMessage());
+    }
+  }
+
+  private static TxnException wrongUsage(CommandLine.ParameterException e) {
+    String help = "see " + e.getCommandLine().getCommandSpec().qualifiedName() + " --help";
+    List<String> similar =
+        e instanceof CommandLine.UnmatchedArgumentException unmatched
+            ? unmatched.getSuggestions()
+            : List.of();
+    return new TxnException(
+        Fault.WRONG_USAGE,
+        String.valueOf(e.getMessage()),
+        similar.isEmpty() ? help : "did you mean " + similar.get(0) + "? Or " + help);
+  }
+}

@@ -1,0 +1,82 @@
+package dev.txn.cli.command;
+
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ExitCodes;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.option.TargetOption;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.operation.inspect.Verify;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** {@code txn verify}. */
+@Command(
+    name = "verify",
+    header = {
+      "Holds the log against itself, the inputs and the outputs, and changes nothing.",
+      "",
+      "  txn verify pipeline.yaml",
+      ""
+    })
+final class VerifyCommand implements TxnCommand.Action {
+  @Mixin private TargetOption aim = new TargetOption();
+
+  @Override
+  public int execute(Invocation invocation, Console console) {
+    TargetOption.Loaded loaded = aim.load(invocation, console);
+    Verify.Result result = Verify.execute(loaded.pipeline(), loaded.host());
+    List<String> lines = new ArrayList<>();
+    result
+        .differences()
+        .forEach(
+            each ->
+                lines.add(
+                    "transaction "
+                        + each.txid()
+                        + ": "
+                        + (each.output() == null ? "" : "output \"" + each.output() + "\" ")
+                        + each.message()));
+    lines.add(
+        result.pipeline()
+            + ": "
+            + TextFormat.count(result.transactions(), "transaction")
+            + " verified, "
+            + TextFormat.count(result.differences().size(), "difference")
+            + "."
+            + (result.lacking() == 0
+                ? ""
+                : " Outputs may lack the "
+                    + TextFormat.number(result.lacking())
+                    + " that were skipped.")
+            + (result.beyondReplay() == 0
+                ? ""
+                : " The input of "
+                    + TextFormat.number(result.beyondReplay())
+                    + " is no longer to be had."));
+    result
+        .leftOut()
+        .forEach(
+            what ->
+                lines.add(
+                    "  Not examined: "
+                        + Character.toLowerCase(what.charAt(0))
+                        + what.substring(1)));
+    if (result.hasExtraRows()) {
+      lines.add(
+          "txn adopt"
+              + aim.argument()
+              + " --remove-extra removes the rows that the log does not know, and --keep-extra"
+              + " accepts them.");
+    } else if (!result.differences().isEmpty()) {
+      lines.add(
+          "txn replay"
+              + aim.argument()
+              + " --txid N.. puts the outputs right from there. To take a changed input, give"
+              + " --txid N --accept-changed --redo-later.");
+    }
+    console.done("verified", result, lines);
+    return result.differences().isEmpty() ? ExitCodes.DONE : ExitCodes.DIFFERENCE;
+  }
+}

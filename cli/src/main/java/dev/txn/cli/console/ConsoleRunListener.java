@@ -1,0 +1,131 @@
+package dev.txn.cli.console;
+
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.runtime.RunListener;
+import dev.txn.engine.support.ProgressMeter;
+import dev.txn.engine.support.Secrets;
+import java.io.OutputStream;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the user of each transaction as it finishes. */
+public final class ConsoleRunListener implements RunListener {
+
+  private final Console console;
+
+  private boolean tellsCommits;
+  private String pipeline = "";
+  private String argument = "";
+  private ProgressMeter meter = ProgressMeter.NONE;
+
+  public ConsoleRunListener(Console console) {
+    this.console = console;
+  }
+
+  public CommandContext host(Invocation invocation) {
+    return host(invocation, console::claimOutputForRows);
+  }
+
+  /** For a command that writes no rows, so that its report stays on standard output. */
+  public CommandContext hostThatOnlyLooks(Invocation invocation) {
+    return host(invocation, OutputStream::nullOutputStream);
+  }
+
+  private CommandContext host(Invocation invocation, Supplier<OutputStream> rows) {
+    return new CommandContext(
+        invocation.workingFolder(),
+        invocation.environment(),
+        "stdout",
+        rows,
+        invocation.stopRequested(),
+        this);
+  }
+
+  /** Shows how reading goes on, if somebody is watching, until the result is closed. */
+  public @Nullable ProgressLine showProgress(Invocation invocation) {
+    if (console.isQuiet()
+        || console.isJson()
+        || !invocation.screen().hasErr()
+        || !invocation.canRedraw()) {
+      return null;
+    }
+    ProgressLine line = new ProgressLine(console);
+    meter = line;
+    return line;
+  }
+
+  @Override
+  public ProgressMeter meter() {
+    return meter;
+  }
+
+  /** Has it report each transaction that is committed. */
+  public ConsoleRunListener tellingCommits() {
+    tellsCommits = true;
+    return this;
+  }
+
+  public Pipeline follow(Pipeline loaded, String asArgument) {
+    argument = asArgument;
+    pipeline = loaded.name();
+    return loaded;
+  }
+
+  @Override
+  public void finished(Transaction transaction) {
+    Inspect.TransactionView view = Inspect.TransactionView.of(transaction, new Secrets());
+    String subject = pipeline + ": transaction " + view.txid();
+    if (view.status() == Status.SKIPPED) {
+      console.warning(subject + " is skipped: " + view.error(), null);
+    } else if (view.records() == 0 && view.rejected() > 0) {
+      console.warning(
+          subject + " has only bad records",
+          "txn inspect" + argument + " --txid " + view.txid() + " shows why");
+    }
+    if (console.isQuiet() || !tellsCommits) {
+      return;
+    } else if (console.isJson()) {
+      console.report(
+          Console.event(view.status().toString())
+              .put("pipeline", pipeline)
+              .put("txid", view.txid())
+              .put("attempt", view.attempts())
+              .put("records", view.records())
+              .put("rejected", view.rejected())
+              .put("duplicates", view.duplicates()));
+    } else if (view.status() == Status.COMMITTED) {
+      console.report(
+          subject
+              + " committed: "
+              + TextFormat.records(view.records(), view.rejected())
+              + (view.rejected() == 0
+                  ? ""
+                  : " (see txn inspect" + argument + " --txid " + view.txid() + ")")
+              + TextFormat.duplicates(view.duplicates()));
+    }
+  }
+
+  @Override
+  public void note(String message) {
+    console.note(aboutPipeline(message));
+  }
+
+  @Override
+  public void announce(String message) {
+    console.announce(aboutPipeline(message));
+  }
+
+  @Override
+  public void warning(String message, @Nullable String hint) {
+    console.warning(aboutPipeline(message), hint);
+  }
+
+  private String aboutPipeline(String message) {
+    return pipeline.isEmpty() ? message : pipeline + ": " + message;
+  }
+}

@@ -1,0 +1,57 @@
+package dev.txn.cli.console;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.IntSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Which of the standard streams are a terminal.
+ *
+ * @param width of that of standard output, in columns, as it is when asked
+ */
+public record TerminalInfo(boolean hasIn, boolean hasOut, boolean hasErr, IntSupplier width) {
+  public static final int USUAL_WIDTH = 80;
+  public static final TerminalInfo NONE = new TerminalInfo(false, false, false, () -> USUAL_WIDTH);
+
+  public static TerminalInfo ofThisProcess() {
+    return new TerminalInfo(isTerminal(0), isTerminal(1), isTerminal(2), TerminalInfo::askWidth);
+  }
+
+  // Java's console cannot tell this of a single stream.
+  private static boolean isTerminal(int descriptor) {
+    try {
+      String device = Files.readSymbolicLink(descriptor(descriptor)).toString();
+      return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private static int askWidth() {
+    try {
+      Process stty =
+          new ProcessBuilder("stty", "size")
+              .redirectInput(descriptor(1).toFile())
+              .redirectErrorStream(true)
+              .start();
+      try (InputStream said = stty.getInputStream()) {
+        Matcher size =
+            Pattern.compile("\\d+ ([1-9]\\d{0,4})\\s*")
+                .matcher(new String(said.readAllBytes(), UTF_8));
+        return size.matches() ? Integer.parseInt(size.group(1)) : USUAL_WIDTH;
+      }
+    } catch (IOException e) {
+      return USUAL_WIDTH;
+    }
+  }
+
+  private static Path descriptor(int number) {
+    return Path.of("/proc/self/fd/" + number);
+  }
+}

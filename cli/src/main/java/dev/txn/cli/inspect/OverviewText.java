@@ -1,0 +1,315 @@
+package dev.txn.cli.inspect;
+
+import static dev.txn.cli.text.TextFormat.field;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.settings.ByteSize;
+import dev.txn.api.source.Unread;
+import dev.txn.cli.console.TerminalInfo;
+import dev.txn.cli.console.Tone;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.cli.text.TextTable;
+import dev.txn.engine.model.RunFailure;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.support.Txids;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A pipeline on one screen: first whether it is healthy, then what it is, and then its
+ * transactions.
+ *
+ * @param target as it would be typed after a command
+ */
+public record OverviewText(Inspect.Report report, Instant now, TerminalInfo screen, String target) {
+  private static final int SHOWN_OF_AN_INPUT = 60;
+  private static final int SHOWN_OF_A_BACKLOG = 3;
+  private static final int CHARTED = 20;
+  private static final Set<Integer> NUMBERS_AND_TIMES = Set.of(0, 2, 3, 4, 5);
+
+  public List<Tone.Line> lines() {
+    if (report.id() == null) {
+      return List.of(
+          verdict()
+              .tone()
+              .line(
+                  report.pipeline() + " has not run yet. Its state will be in " + report.state()));
+    }
+    return Stream.of(
+            health(), chart().map(Tone.PLAIN::line), facts().map(Tone.PLAIN::line), table())
+        .flatMap(part -> part)
+        .toList();
+  }
+
+  private Tone.Line verdict() {
+    return switch (report.health()) {
+      case OK -> Tone.GOOD.line("ok");
+      case NEW -> Tone.DOUBTFUL.line("new: nothing has succeeded yet");
+      case UNFINISHED -> Tone.DOUBTFUL.line("unfinished: work was cut off, and no run is at it");
+      case STALE -> Tone.BAD.line("stale: nothing has succeeded within --max-age");
+      case FAILING -> Tone.BAD.line("failing: the last run has failed");
+    };
+  }
+
+  private Stream<Tone.Line> health() {
+    List<Tone.Line> lines = new ArrayList<>();
+    lines.add(
+        Tone.PLAIN.line(
+            field(
+                "pipeline",
+                report.pipeline()
+                    + " ("
+                    + (report.mode() == null ? "" : report.mode() + ", ")
+                    + (report.running() ? "running now" : "not running")
+                    + ")")));
+    lines.add(verdict().tone().line(field("health", verdict().text())));
+    RunFailure failure = report.lastError();
+    if (failure != null) {
+      lines.add(Tone.BAD.line(field("last error", when(failure.at()) + ": " + failure.message())));
+      lines.add(
+          Tone.PLAIN.line(
+              field(
+                  "",
+                  "hint: "
+                      + requireNonNullElse(failure.hint(), "remove the cause, and run again"))));
+    }
+    if (report.repair() != null) {
+      lines.add(
+          Tone.DOUBTFUL.line(
+              field(
+                  "repair",
+                  "a "
+                      + report.repair()
+                      + " is unfinished"
+                      + (report.running() ? "" : "; txn run" + target + " finishes it"))));
+    }
+    report.outputs().stream()
+        .filter(output -> !output.outdated().isEmpty())
+        .map(this::outdated)
+        .forEach(lines::add);
+    lines.add(Tone.PLAIN.line(field("last success", when(report.lastSuccess()))));
+    lines.add(
+        Tone.PLAIN.line(
+            field(
+                "last committed",
+                report.lastCommitted() == 0
+                    ? "none"
+                    : report.lastCommitted() + ", " + when(report.lastCommit()))));
+    lines.add(Tone.PLAIN.line(field("backlog", backlog())));
+    long recent = recent().stream().mapToLong(Inspect.TransactionView::rejected).sum();
+    lines.add(
+        (recent == 0 ? Tone.PLAIN : Tone.DOUBTFUL)
+            .line(
+                field(
+                    "rejects",
+                    report.rejected() == 0
+                        ? "none"
+                        : TextFormat.number(recent)
+                            + " in the last "
+                            + TextFormat.count(recent().size(), "transaction")
+                            + ", "
+                            + TextFormat.number(report.rejected())
+                            + " in all; see txn query"
+                            + target
+                            + " 'from rejects'")));
+    return lines.stream();
+  }
+
+  private Tone.Line outdated(Inspect.OutputView output) {
+    return Tone.DOUBTFUL.line(
+        field(
+            "outdated",
+            "output \""
+                + output.name()
+                + "\" has the older input of "
+                + Txids.describe(output.outdated())
+                + "; see txn verify"
+                + target));
+  }
+
+  private String when(@Nullable Instant time) {
+    if (time == null) {
+      return "never";
+    }
+    Duration age = Duration.between(time, now);
+    return (age.toSeconds() < 1 ? "just now" : TextFormat.duration(age) + " ago")
+        + " ("
+        + TextFormat.time(time)
+        + ")";
+  }
+
+  private String backlog() {
+    String unfinished =
+        report.unfinished() == 0
+            ? ""
+            : TextFormat.count(report.unfinished(), "unfinished transaction") + "; beyond that ";
+    Unread unread = report.backlog();
+    if (unread == null) {
+      return unfinished
+          + "not known: "
+          + requireNonNullElse(report.backlogError(), "only a run asks this source");
+    } else if (unread.amount() == 0) {
+      return unfinished + "none";
+    }
+    String most =
+        unread.parts().entrySet().stream()
+            .filter(part -> part.getValue() > 0)
+            .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+            .limit(SHOWN_OF_A_BACKLOG)
+            .map(part -> TextFormat.number(part.getValue()) + " in " + part.getKey())
+            .collect(joining(", "));
+    return unfinished
+        + switch (unread.unit()) {
+          case BYTES -> new ByteSize(unread.amount()).toString();
+          case RECORDS -> TextFormat.count(unread.amount(), "record");
+          case FILES -> TextFormat.count(unread.amount(), "file");
+          case TRANSACTIONS -> TextFormat.count(unread.amount(), "transaction");
+        }
+        + (most.isEmpty() ? "" : "; most: " + most + " (the lag)");
+  }
+
+  private List<Inspect.TransactionView> recent() {
+    List<Inspect.TransactionView> committed =
+        report.transactions().stream().filter(each -> each.status() == Status.COMMITTED).toList();
+    return committed.subList(Math.max(0, committed.size() - CHARTED), committed.size());
+  }
+
+  private Stream<String> chart() {
+    List<Long> records = recent().stream().map(Inspect.TransactionView::records).toList();
+    List<Long> millis =
+        recent().stream()
+            .map(
+                each ->
+                    Duration.between(
+                            each.time(), requireNonNullElse(each.finishedAt(), each.time()))
+                        .toMillis())
+            .toList();
+    return records.size() < 2
+        ? Stream.empty()
+        : Stream.of(
+            field(
+                "recent records",
+                TextFormat.bars(records)
+                    + "  up to "
+                    + TextFormat.number(Collections.max(records))),
+            field(
+                "and durations",
+                TextFormat.bars(millis)
+                    + "  up to "
+                    + TextFormat.duration(Duration.ofMillis(Collections.max(millis)))));
+  }
+
+  private Stream<String> facts() {
+    List<String> lines = new ArrayList<>(List.of(""));
+    lines.add(
+        field(
+            "in all",
+            TextFormat.count(report.committed(), "transaction")
+                + ", "
+                + TextFormat.records(report.records(), report.rejected())
+                + unlessNone(report.skipped(), "skipped")
+                + unlessNone(report.retracted(), "retracted")
+                + unlessNone(report.unfinished(), "unfinished")));
+    lines.add(field("state", report.state() + " (" + new ByteSize(report.diskBytes()) + ")"));
+    lines.add(
+        field(
+            "replay",
+            report.keptFrom() == null
+                ? "from the source"
+                : "from kept input back to transaction "
+                    + report.keptFrom()
+                    + ", and before that from the source"));
+    lines.add(
+        field(
+            "undo",
+            report.undoFrom() == null ? "nothing" : "back to transaction " + report.undoFrom()));
+    if (!report.guessedColumns().isEmpty()) {
+      lines.add(field("columns", TextFormat.columns(report.guessedColumns())));
+    }
+    for (Inspect.OutputView output : report.outputs()) {
+      lines.add(
+          field(
+              "output",
+              output.name()
+                  + ": "
+                  + output.type()
+                  + (output.keys() != null
+                      ? ", " + TextFormat.count(output.keys(), "key")
+                      : output.destination() == null ? "" : " in " + output.destination())
+                  + (output.firstTxid() == 1 ? "" : ", from transaction " + output.firstTxid())));
+    }
+    return lines.stream();
+  }
+
+  private static String unlessNone(long count, String what) {
+    return count == 0 ? "" : "; " + TextFormat.number(count) + " " + what;
+  }
+
+  private Stream<Tone.Line> table() {
+    if (report.transactions().isEmpty()) {
+      return Stream.empty();
+    }
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("txid", "status", "attempts", "records", "rejected", "planned at", "input"));
+    for (Inspect.TransactionView each : report.transactions()) {
+      rows.add(
+          List.of(
+              Long.toString(each.txid()),
+              each.status().toString(),
+              Integer.toString(each.attempts()),
+              TextFormat.number(each.records()),
+              TextFormat.number(each.rejected()),
+              TextFormat.time(each.time()),
+              TextFormat.shortened(brief(each.metadata()), SHOWN_OF_AN_INPUT)));
+    }
+    List<String> laidOut =
+        new TextTable(rows, NUMBERS_AND_TIMES::contains)
+            .lines(
+                screen.hasOut()
+                    ? Math.max(TerminalInfo.USUAL_WIDTH, screen.width().getAsInt())
+                    : Short.MAX_VALUE);
+    List<Tone.Line> lines =
+        new ArrayList<>(List.of(Tone.PLAIN.line(""), Tone.HEADING.line(laidOut.get(0))));
+    laidOut.stream().skip(1).map(Tone.PLAIN::line).forEach(lines::add);
+    if (report.transactions().size()
+        < report.committed() + report.skipped() + report.retracted() + report.unfinished()) {
+      lines.add(
+          Tone.PLAIN.line(
+              "These are the last " + report.transactions().size() + "; --all shows every one."));
+    }
+    return lines.stream();
+  }
+
+  /**
+   * Any coordinator's metadata in a few words: a list shows as the first value of its first item.
+   */
+  private static String brief(JsonNode metadata) {
+    if (metadata.isArray() && !metadata.isEmpty()) {
+      JsonNode first = metadata.get(0);
+      return brief(first.isEmpty() ? first : first.iterator().next())
+          + (first.has("from") && first.has("to")
+              ? " from " + brief(first.get("from")) + " to " + brief(first.get("to"))
+              : "")
+          + (metadata.size() == 1 ? "" : " and " + (metadata.size() - 1) + " more");
+    } else if (metadata.isObject()) {
+      return metadata.properties().stream()
+          .filter(entry -> !(entry.getValue().isArray() && entry.getValue().isEmpty()))
+          .map(
+              entry -> (metadata.size() == 1 ? "" : entry.getKey() + " ") + brief(entry.getValue()))
+          .collect(joining(" "));
+    }
+    return metadata.isString() && !metadata.asString().isEmpty()
+        ? metadata.asString()
+        : metadata.toString();
+  }
+}

@@ -1,0 +1,141 @@
+package dev.txn.cli.metrics;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.option.TargetOption;
+import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntSupplier;
+
+/** {@code --metrics}: a file in Prometheus's text format, such as node_exporter collects. */
+public final class MetricsFile {
+  private static final Duration REFRESHED_EVERY = Duration.ofSeconds(15);
+
+  /** For the backlog. Nobody watches, so a large listing gets more time than in txn inspect. */
+  private static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
+
+  private final Path file;
+  private final TargetOption aim;
+  private final Invocation invocation;
+  private final Console console;
+  private final Duration start = Ticker.SYSTEM.elapsed();
+  private boolean hasEnded;
+  private boolean hasWarned;
+
+  public MetricsFile(Path file, TargetOption aim, Invocation invocation, Console console) {
+    this.file = file;
+    this.aim = aim;
+    this.invocation = invocation;
+    this.console = console;
+  }
+
+  /** Writes the file after the run, and during one that has no end. Returns the run's exit code. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public // It ends with the executor.
+  int around(IntSupplier run, boolean isEndless) {
+    ScheduledExecutorService refresher = Executors.newSingleThreadScheduledExecutor();
+    try {
+      if (isEndless) {
+        refresher.scheduleWithFixedDelay(
+            () -> write(OptionalInt.empty()), 1, REFRESHED_EVERY.toSeconds(), TimeUnit.SECONDS);
+      }
+      int exitCode = run.getAsInt();
+      write(OptionalInt.of(exitCode));
+      return exitCode;
+    } finally {
+      refresher.shutdown();
+    }
+  }
+
+  private synchronized void write(OptionalInt exitCode) {
+    if (hasEnded) {
+      return;
+    }
+    hasEnded = exitCode.isPresent();
+    try {
+      replaceWith(describe(exitCode));
+    } catch (IOException e) {
+      if (!hasWarned) {
+        console.warning(
+            TxnException.of(Fault.PERMANENT, "cannot write the metrics", e).getMessage(),
+            "--metrics takes a file in a folder that this user may write to");
+      }
+      hasWarned = true;
+    }
+  }
+
+  private String describe(OptionalInt exitCode) {
+    Duration taken = Ticker.SYSTEM.elapsed().minus(start);
+    PrometheusMetrics metrics = ofTheState();
+    exitCode.ifPresent(
+        code -> metrics.add("run_exit_code", "The exit code of the last run.", code));
+    metrics.add(
+        "run_duration_seconds",
+        "How long that run took, or has taken so far.",
+        BigDecimal.valueOf(taken.toMillis(), 3));
+    metrics.addTime(
+        "updated_timestamp_seconds", "When this file was written.", Ticker.SYSTEM.now());
+    return metrics.toString();
+  }
+
+  /** As much as can be read. What keeps the rest from that, the run has reported. */
+  private PrometheusMetrics ofTheState() {
+    String name = aim.typed().map(Path::toString).orElse(invocation.workingFolder().toString());
+    try {
+      CommandTarget target =
+          aim.find(
+              invocation,
+              new Console(
+                  Invocation.unattended(
+                      invocation.workingFolder(),
+                      Map.of(),
+                      OutputStream.nullOutputStream(),
+                      OutputStream.nullOutputStream()),
+                  false,
+                  false));
+      name = target.likelyHome().name();
+      return PrometheusMetrics.of(Inspect.execute(target, null, false, null, LONGEST_WAIT));
+    } catch (TxnException | UncheckedIOException e) {
+      return new PrometheusMetrics(name);
+    }
+  }
+
+  private void replaceWith(String text) throws IOException {
+    // A rename would put a file in the place of a link, of a device, or of the log behind
+    // /dev/stdout.
+    Path named = file.normalize();
+    boolean isStream =
+        named.startsWith("/proc") || (named.startsWith("/dev") && !named.startsWith("/dev/shm"));
+    if (isStream || (Files.exists(file, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(file))) {
+      throw new IOException(file + " is not a plain file");
+    }
+    Path real = Files.exists(file) ? file.toRealPath() : file;
+    Path hidden = real.resolveSibling("." + real.getFileName() + "." + UUID.randomUUID());
+    try {
+      Durable.sync(Files.writeString(hidden, text, StandardOpenOption.CREATE_NEW));
+      Files.move(hidden, real, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(hidden);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Writes the file of {@code --metrics}. */
+@NullMarked
+package dev.txn.cli.metrics;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,66 @@
+package dev.txn.cli.option;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.support.Durations;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that choose transactions. */
+public final class SelectionOptions {
+  @Option(
+      names = "--txid",
+      paramLabel = "N",
+      description = "The transactions, such as 3, 3..7, 3.., 1,4 or last.")
+  private @Nullable String txids;
+
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      description =
+          "Those planned at or after a date in UTC, a time with its offset, or so long ago, such as"
+              + " 3d.")
+  private @Nullable String since;
+
+  @Option(names = "--until", paramLabel = "TIME", description = "Those planned before it.")
+  private @Nullable String until;
+
+  @Option(names = "--file", paramLabel = "NAME", description = "Those that read this file.")
+  private @Nullable String file;
+
+  public TransactionSelector required() {
+    return new TransactionSelector(txids, time(since), time(until), file);
+  }
+
+  public TransactionSelector orAll() {
+    return new TransactionSelector(
+        requireNonNullElse(txids, "1.."), time(since), time(until), file);
+  }
+
+  private static @Nullable Instant time(@Nullable String text) {
+    try {
+      if (text == null) {
+        return null;
+      } else if (!text.contains("-")) {
+        return Instant.now().minus(Durations.parse(text));
+      }
+      return text.contains("T")
+          ? OffsetDateTime.parse(text).toInstant()
+          : LocalDate.parse(text).atStartOfDay(ZoneOffset.UTC).toInstant();
+    } catch (DateTimeException | IllegalArgumentException e) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "\"" + text + "\" is not a time",
+          "write 2026-01-31, 2026-01-31T08:00:00+01:00, or how long ago, such as 3d",
+          e);
+    }
+  }
+}

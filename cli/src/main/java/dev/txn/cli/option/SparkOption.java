@@ -1,0 +1,31 @@
+package dev.txn.cli.option;
+
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.spark.SparkCluster;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The option {@code --spark}. */
+public final class SparkOption {
+  @Option(
+      names = "--spark",
+      paramLabel = "MASTER",
+      description = "Run the attempts on this Spark master, with the Spark 4 in $SPARK_HOME.")
+  private @Nullable String master;
+
+  public @Nullable String master() {
+    return master;
+  }
+
+  /** Does the work with a host that puts attempts where the user wants them. */
+  public <T> T run(Pipeline pipeline, CommandContext host, Function<CommandContext, T> work) {
+    if (master == null) {
+      return work.apply(host);
+    }
+    try (SparkCluster cluster = SparkCluster.connect(pipeline, host, master)) {
+      return work.apply(host.placing(cluster));
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.txn.cli.option;
+
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.ConsoleRunListener;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.text.TextFormat;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.pipeline.Pipeline;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The parameter TARGET, and the help options, which nearly every command has. */
+@Command(mixinStandardHelpOptions = true, versionProvider = VersionProvider.class)
+public class TargetOption {
+  public static final String DESCRIPTION =
+      "A pipeline file or a state folder. Default: $TXN_PIPELINE, ./pipeline.yaml, or the only"
+          + " pipeline file here.";
+
+  @Parameters(arity = "0..1", paramLabel = "TARGET", description = TargetOption.DESCRIPTION)
+  private @Nullable Path target;
+
+  /** The same for a command that takes the lock, and so may wait for it. */
+  public static final class OfWriter extends TargetOption {
+    @Option(
+        names = "--wait",
+        paramLabel = "D",
+        description =
+            "If another txn holds the lock, wait up to this long, such as 10m, before the exit with"
+                + " 75.")
+    private Duration patience = Duration.ZERO;
+
+    @Override
+    Duration patience() {
+      return patience;
+    }
+  }
+
+  /** A loaded pipeline, and the host that tells the user of what happens to it. */
+  public record Loaded(Pipeline pipeline, CommandContext host) {}
+
+  /** For a command that writes no rows, so that its report stays on standard output. */
+  public Loaded load(Invocation invocation, Console console) {
+    ConsoleRunListener narrator = new ConsoleRunListener(console);
+    return load(narrator, narrator.hostThatOnlyLooks(invocation));
+  }
+
+  public Loaded load(ConsoleRunListener narrator, CommandContext host) {
+    return new Loaded(
+        narrator.follow(CommandTarget.find(host, target).pipeline(), argument()),
+        host.waitingUpTo(patience()));
+  }
+
+  /** For a command that needs only the state, and so none of the pipeline's secrets. */
+  public CommandTarget find(Invocation invocation, Console console) {
+    return CommandTarget.find(
+        new ConsoleRunListener(console).hostThatOnlyLooks(invocation).waitingUpTo(patience()),
+        target);
+  }
+
+  Duration patience() {
+    return Duration.ZERO;
+  }
+
+  public Optional<Path> typed() {
+    return Optional.ofNullable(target);
+  }
+
+  public void pointAt(Path typed) {
+    target = typed;
+  }
+
+  /** As it would be typed after another command. */
+  public String argument() {
+    return TextFormat.argument(target);
+  }
+}

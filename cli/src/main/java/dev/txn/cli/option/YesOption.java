@@ -1,0 +1,33 @@
+package dev.txn.cli.option;
+
+import dev.txn.cli.console.Console;
+import dev.txn.cli.console.Invocation;
+import dev.txn.cli.console.Tone;
+import dev.txn.engine.operation.session.Confirmation;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The option {@code --yes}, and the question that it answers. */
+public final class YesOption {
+  @Option(
+      names = {"-y", "--yes"},
+      description = "Go ahead without asking. Away from a terminal, nothing is changed without it.")
+  private boolean yes;
+
+  public boolean isGiven() {
+    return yes;
+  }
+
+  public Confirmation of(Invocation invocation, Console console) {
+    return consequences -> {
+      Function<String, @Nullable String> answers = invocation.answers();
+      if (yes || answers == null || console.isJson()) {
+        return yes;
+      }
+      consequences.forEach(line -> console.remark(Tone.DOUBTFUL, line, null));
+      return String.valueOf(answers.apply("Go ahead? [y/N] ")).strip().matches("(?i)y|yes")
+          && !invocation.stopRequested().getAsBoolean();
+    };
+  }
+}

@@ -1,0 +1,113 @@
+package dev.txn.cli.text;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.engine.operation.session.ColumnView;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Numbers and foreign text, made fit to read. */
+public final class TextFormat {
+  private TextFormat() {}
+
+  public static String number(long value) {
+    return String.format(Locale.ROOT, "%,d", value);
+  }
+
+  public static String count(long value, String noun) {
+    return number(value) + " " + noun + (value == 1 ? "" : "s");
+  }
+
+  public static String records(long good, long rejected) {
+    return count(good, "record") + (rejected == 0 ? "" : ", " + number(rejected) + " rejected");
+  }
+
+  /** What follows the count of records if some were dropped. */
+  public static String duplicates(long dropped) {
+    return dropped == 0 ? "" : "; " + count(dropped, "duplicate") + " dropped";
+  }
+
+  /** A target as it would be typed after a command, for the hint that names the next one. */
+  public static String argument(@Nullable Path target) {
+    String text = String.valueOf(target);
+    return target == null
+        ? ""
+        : " " + (text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'");
+  }
+
+  public static String columns(List<ColumnView> columns) {
+    return columns.stream()
+            .map(column -> column.name() + " " + column.type())
+            .collect(joining(", "))
+        + (columns.stream().anyMatch(ColumnView::guessed) ? " (guessed)" : "");
+  }
+
+  /** A line of a report, with its values one below the other. */
+  public static String field(String name, String value) {
+    return String.format(Locale.ROOT, "%-15s %s", name, value);
+  }
+
+  public static String time(Instant instant) {
+    return instant.truncatedTo(ChronoUnit.SECONDS).toString();
+  }
+
+  /** In its two largest units, such as 1h 5m. */
+  public static String duration(Duration span) {
+    if (span.toDays() > 0) {
+      return span.toDays() + "d " + span.toHoursPart() + "h";
+    } else if (span.toHours() > 0) {
+      return span.toHours() + "h " + span.toMinutesPart() + "m";
+    } else if (span.toMinutes() > 0) {
+      return span.toMinutes() + "m " + span.toSecondsPart() + "s";
+    }
+    return span.toSeconds() > 0 ? span.toSeconds() + "s" : Math.max(0, span.toMillis()) + "ms";
+  }
+
+  /** One bar for each value, as high as its share of the greatest. Only zero has the lowest. */
+  public static String bars(List<Long> values) {
+    String heights = "▁▂▃▄▅▆▇█";
+    double greatest = values.stream().mapToLong(Long::longValue).max().orElse(0);
+    return values.stream()
+        .map(
+            value ->
+                String.valueOf(
+                    heights.charAt(
+                        value <= 0
+                            ? 0
+                            : (int) Math.ceil(value / greatest * (heights.length() - 1)))))
+        .collect(joining());
+  }
+
+  public static String shortened(String text, int length) {
+    return text.codePointCount(0, text.length()) <= length
+        ? text
+        : text.substring(0, text.offsetByCodePoints(0, length - 3)) + "...";
+  }
+
+  /**
+   * Spells out what a terminal would obey, or what would reorder or break a line. The escapes are
+   * JSON's.
+   */
+  public static String inert(String text) {
+    StringBuilder safe = new StringBuilder(text.length());
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c == '\n') {
+        safe.append("\\n");
+      } else if (Character.isISOControl(c)
+          || (c >= 0x2028 && c <= 0x202E)
+          || (c >= 0x2066 && c <= 0x2069)) {
+        safe.append("\\u").append(HexFormat.of().toHexDigits(c));
+      } else {
+        safe.append(c);
+      }
+    }
+    return safe.toString();
+  }
+}

@@ -1,0 +1,210 @@
+package dev.txn.engine.delivery;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.output.StagedRows;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.StagedFile;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.statedir.StagingFolder;
+import dev.txn.engine.support.StoppedException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the prepared transaction to every output, and records how that ended. */
+public final class Deliverer {
+  public static final StagedRows NO_ROWS = new Rows(0, List.of(), List.of());
+
+  private final TransactionLog log;
+  private final StagingFolder staging;
+  private final List<Destination> destinations;
+  private final Retrier retries;
+  private final RunContext conditions;
+
+  private record Rows(long count, List<RowFile> files, List<ResultColumn> columns)
+      implements StagedRows {}
+
+  public Deliverer(
+      TransactionLog log, StagingFolder staging, List<Destination> destinations, Retrier retries) {
+    this.log = log;
+    this.staging = staging;
+    // Those in the state come first, so that an overflow shows before any row does. Those without a
+    // mark come last, so that another's failure never makes them repeat rows.
+    this.destinations =
+        destinations.stream()
+            .sorted(
+                Comparator.comparingInt(each -> each.isInState() ? 0 : each.holdsMark() ? 1 : 2))
+            .toList();
+    this.retries = retries;
+    this.conditions = retries.conditions();
+  }
+
+  /** Refuses to go on unless every destination is where the log says. Only a writer may call it. */
+  public void checkMarks() {
+    for (Destination destination : destinations) {
+      retries.run(() -> destination.recover(stateOf(destination), pendingMark(destination)));
+    }
+  }
+
+  /** The same for a command that changes nothing. */
+  public void peekAtMarks() {
+    destinations.forEach(this::peekAtMark);
+  }
+
+  /** The same for a run that may have nothing to do, and so connects to no server. */
+  public void peekAtLocalMarks() {
+    destinations.stream().filter(Destination::hasLocalMark).forEach(this::peekAtMark);
+  }
+
+  private void peekAtMark(Destination destination) {
+    retries.run(() -> destination.requireMatch(stateOf(destination), pendingMark(destination)));
+  }
+
+  private @Nullable Mark pendingMark(Destination destination) {
+    return OutputReconciler.pendingMark(log, destination.name()).orElse(null);
+  }
+
+  /** Records which outputs show a recovered transaction's mark already. */
+  public Transaction noteWhatHasLanded(Transaction recovered) {
+    Set<String> landed =
+        destinations.stream()
+            .filter(
+                destination ->
+                    OutputReconciler.pendingMark(log, destination.name())
+                        .filter(destination::wasLastSeenWith)
+                        .isPresent())
+            .map(Destination::name)
+            .collect(Collectors.toSet());
+    if (!landed.isEmpty()) {
+      log.commitInPart(recovered.txid(), landed);
+    }
+    return log.get(recovered.txid());
+  }
+
+  /** Commits the transaction, or throws and leaves it prepared. */
+  public Transaction commit(Transaction prepared) {
+    Set<String> delivered = new HashSet<>();
+    try {
+      for (Destination destination : destinations) {
+        retries.run(() -> deliver(prepared, destination));
+        delivered.add(destination.name());
+      }
+    } catch (TxnException | StoppedException e) {
+      commitInPart(prepared.txid(), delivered);
+      throw e;
+    }
+    return finish(log.commit(prepared.txid(), conditions.ticker().now()));
+  }
+
+  /** Gives each output one try, and skips the transaction if any of them fails. */
+  public Transaction commitOrSkip(Transaction prepared) {
+    Set<String> delivered = new HashSet<>();
+    Map<String, String> failed = new LinkedHashMap<>();
+    for (Destination destination : destinations) {
+      try {
+        deliver(prepared, destination);
+        delivered.add(destination.name());
+      } catch (TxnException e) {
+        if (e.fault() == Fault.STATE_MISMATCH) {
+          log.tables().abandon();
+          throw e;
+        }
+        failed.put(destination.name(), conditions.secrets().mask(e.getMessage()));
+      }
+    }
+    Instant now = conditions.ticker().now();
+    if (failed.isEmpty()) {
+      return finish(log.commit(prepared.txid(), now));
+    }
+    commitInPart(prepared.txid(), delivered);
+    return finish(
+        log.skip(prepared.txid(), now, String.join("; ", failed.values()), failed.keySet()));
+  }
+
+  /** An output in the state gets a transaction only together with its commit. */
+  private void commitInPart(long txid, Set<String> delivered) {
+    log.tables().abandon();
+    destinations.stream()
+        .filter(Destination::isInState)
+        .map(Destination::name)
+        .forEach(delivered::remove);
+    // Storing the rows that an output has refused may be what has failed.
+    if (!log.isInDoubt()) {
+      log.commitInPart(txid, delivered);
+    }
+  }
+
+  public Optional<Destination> named(String name) {
+    return destinations.stream().filter(destination -> destination.name().equals(name)).findFirst();
+  }
+
+  public Mark newMark() {
+    return new Mark(log.identity().id(), log.progress().lastTxid(), conditions.ids().get());
+  }
+
+  private void deliver(Transaction transaction, Destination destination) {
+    Path folder = staging.folderOf(transaction.requirePrepared());
+    for (OutputShare output : transaction.requirePrepared().outputs()) {
+      if (output.name().equals(destination.name()) && !output.delivered()) {
+        destination.deliver(
+            stateOf(destination),
+            transaction.txid(),
+            output.mark(),
+            rowsOf(output.staged(), folder),
+            Intent.Action.DELIVER);
+      }
+    }
+  }
+
+  private Transaction finish(Transaction finished) {
+    staging.discard(staging.folderOf(finished.requirePrepared()), conditions::warn);
+    return finished;
+  }
+
+  public OutputState stateOf(Destination destination) {
+    return log.outputs().stream()
+        .filter(state -> state.name().equals(destination.name()))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  public static StagedRows rowsOf(StagedOutput staged, Path folder) {
+    return new Rows(
+        staged.rows(),
+        staged.files().stream().map(file -> file.in(folder)).toList(),
+        staged.columns());
+  }
+
+  /** A staged file that is missing or has changed, if there is one. */
+  public static Optional<Path> damagedFile(StagedOutput staged, Path folder) {
+    try {
+      for (StagedFile file : staged.files()) {
+        if (!file.isIntactIn(folder)) {
+          return Optional.of(file.in(folder).path());
+        }
+      }
+      return Optional.empty();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read a staged file", e);
+    }
+  }
+}

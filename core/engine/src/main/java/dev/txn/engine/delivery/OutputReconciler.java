@@ -1,0 +1,138 @@
+package dev.txn.engine.delivery;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.Mark;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.runtime.Retrier;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Holds today's outputs against those that the log knows. */
+public final class OutputReconciler {
+  private OutputReconciler() {}
+
+  /**
+   * An output of the pipeline file.
+   *
+   * @param location where its rows go; null if nothing stays there
+   */
+  public record Declared(
+      Destination destination, String type, @Nullable String location, @Nullable Keying keying) {
+    private OutputState fresh(long firstTxid) {
+      return known(firstTxid, null, List.of());
+    }
+
+    public OutputState known(long firstTxid, @Nullable Mark confirmed, List<Mark> doubtful) {
+      return new OutputState(
+          destination.name(), type, location, firstTxid, confirmed, doubtful, keying);
+    }
+  }
+
+  /** Refuses to start a new state over destinations that an earlier one has written to. */
+  public static void requireUnmarked(List<Declared> outputs, Retrier retries) {
+    outputs.forEach(
+        output -> retries.run(() -> output.destination().requireMatch(output.fresh(1), null)));
+  }
+
+  /**
+   * The outputs as the log should now hold them. A change that could lose rows unseen is refused.
+   */
+  public static List<OutputState> reconcile(
+      TransactionLog log, List<Declared> today, Retrier retries) {
+    Map<String, OutputState> known = new LinkedHashMap<>();
+    log.outputs().forEach(state -> known.put(state.name(), state));
+
+    List<OutputState> states = new ArrayList<>();
+    for (Declared output : today) {
+      OutputState before = known.remove(output.destination().name());
+      states.add(
+          before == null
+              ? output.fresh(log.firstUnprepared())
+              : carriedOver(log, before, output, retries));
+    }
+    for (OutputState gone : known.values()) {
+      if (holdsRows(gone) || isOwed(log, gone.name())) {
+        throw refusal(gone, "was removed or renamed");
+      }
+    }
+    return states;
+  }
+
+  /**
+   * The mark that the prepared transaction, or the next step of an intent, has yet to give this
+   * output.
+   */
+  public static Optional<Mark> pendingMark(TransactionLog log, String output) {
+    return log.awaitingCommit()
+        .flatMap(transaction -> transaction.shareOf(output))
+        .filter(share -> !share.delivered())
+        .map(OutputShare::mark)
+        .or(
+            () ->
+                log.stepsLeft()
+                    .findFirst()
+                    .filter(step -> step.output().equals(output))
+                    .map(Intent.Step::mark));
+  }
+
+  private static boolean isOwed(TransactionLog log, String output) {
+    return pendingMark(log, output).isPresent()
+        || log.stepsLeft().anyMatch(step -> step.output().equals(output));
+  }
+
+  private static OutputState carriedOver(
+      TransactionLog log, OutputState before, Declared now, Retrier retries) {
+    Optional<Mark> pending = pendingMark(log, before.name());
+    if (!before.type().equals(now.type())) {
+      if (holdsRows(before) || isOwed(log, before.name())) {
+        throw refusal(before, "now has the type " + now.type());
+      }
+      return now.fresh(log.firstUnprepared());
+    } else if (!Objects.equals(before.keying(), now.keying())
+        && (holdsRows(before) || isOwed(log, before.name()))) {
+      throw refusal(before, "now has " + requireNonNullElse(now.keying(), "no key"));
+    } else if (holdsRows(before) && !Objects.equals(before.destination(), now.location())) {
+      // A destination that was moved takes its mark along, and is still the same one.
+      retries.run(
+          () -> {
+            if (!now.destination().matches(before, pending.orElse(null))) {
+              throw refusal(before, "now points to " + now.location());
+            }
+          });
+    }
+    return now.known(before.firstTxid(), before.confirmed(), before.doubtful());
+  }
+
+  private static boolean holdsRows(OutputState state) {
+    return state.destination() != null && state.confirmed() != null;
+  }
+
+  private static TxnException refusal(OutputState state, String change) {
+    return new TxnException(
+        Fault.WRONG_USAGE,
+        "output \""
+            + state.name()
+            + "\" "
+            + change
+            + ", but "
+            + (holdsRows(state)
+                ? "its rows so far are in " + state.destination()
+                : "unfinished work is still owed to it"),
+        "nothing was changed. Put it back as it was, with the type "
+            + state.type()
+            + (state.keying() == null ? "" : ", " + state.keying())
+            + ", or accept the change with txn adopt");
+  }
+}

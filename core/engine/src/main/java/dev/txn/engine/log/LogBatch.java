@@ -1,0 +1,170 @@
+package dev.txn.engine.log;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.engine.log.storage.Storage;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.LogTotals;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.json.Json;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** The entries of one atomic write to the log. */
+final class LogBatch {
+  private final TransactionLog log;
+  private final Storage.Batch batch;
+  private LogTotals next;
+  private boolean isEmpty = true;
+  private long moreKept;
+
+  LogBatch(TransactionLog log) {
+    this.log = log;
+    this.batch = log.storage.newBatch();
+    this.next = log.progress();
+  }
+
+  LogBatch put(String key, Object value) {
+    return putBytes(key, Json.bytes(value));
+  }
+
+  LogBatch put(Transaction transaction) {
+    String index = LogKeys.OUTDATED + LogKeys.sortable(transaction.txid());
+    if (transaction.status() != Status.RETRACTED
+        && transaction.shares().stream().anyMatch(OutputShare::holdsOutdatedRows)) {
+      put(index, true);
+    } else if (transaction.prepared() != null && log.storage.get(index) != null) {
+      delete(index);
+    }
+    return put(LogKeys.transaction(transaction.txid()), transaction);
+  }
+
+  LogBatch putBytes(String key, byte @Nullable [] value) {
+    batch.put(key, value);
+    isEmpty = false;
+    return this;
+  }
+
+  LogBatch delete(String key) {
+    return putBytes(key, null);
+  }
+
+  LogBatch deleteAll(String prefix) {
+    log.storage.scan(
+        prefix,
+        (key, value) -> {
+          delete(key);
+          return true;
+        });
+    return this;
+  }
+
+  /**
+   * Puts the coordinator's store back, from the plan of the next transaction to the plan of this
+   * one.
+   */
+  LogBatch undoStore(long txid) {
+    log.read(LogKeys.storeUndo(txid), CoordinatorStore.Undo.class)
+        .ifPresent(undo -> undo.before().forEach(this::putBytes));
+    return this;
+  }
+
+  /** The progress as this change leaves it so far. */
+  LogTotals progress() {
+    return next;
+  }
+
+  LogBatch progress(LogTotals changed) {
+    next = changed;
+    return put(LogKeys.PROGRESS, changed);
+  }
+
+  LogBatch output(String name, UnaryOperator<OutputState> changed) {
+    return put(
+        LogKeys.OUTPUTS,
+        log.outputs().stream()
+            .map(state -> state.name().equals(name) ? changed.apply(state) : state)
+            .toList());
+  }
+
+  /** Moves the outputs' marks on, and returns the transaction with its deliveries noted. */
+  Transaction settle(
+      Transaction transaction, Predicate<String> landed, Predicate<String> doubtful) {
+    Prepared prepared = transaction.requirePrepared();
+    put(
+        LogKeys.OUTPUTS,
+        log.outputs().stream()
+            .map(
+                state ->
+                    state.after(prepared, landed.test(state.name()), doubtful.test(state.name())))
+            .toList());
+    return transaction.withOutputs(
+        prepared.outputs().stream()
+            .map(share -> landed.test(share.name()) ? share.landed() : share)
+            .toList());
+  }
+
+  /** Sets the size of a transaction's kept input, at most once in a change; null for none. */
+  void countKept(long txid, @Nullable Long bytes) {
+    moreKept += requireNonNullElse(bytes, 0L) - log.read(LogKeys.kept(txid), Long.class).orElse(0L);
+    putBytes(LogKeys.kept(txid), bytes == null ? null : Json.bytes(bytes));
+    put(LogKeys.KEPT_BYTES, log.read(LogKeys.KEPT_BYTES, Long.class).orElse(0L) + moreKept);
+  }
+
+  /**
+   * Adds the rejects of a reading, the size of the input that it keeps, and its use of lookup
+   * files.
+   */
+  LogBatch putFindings(long txid, AttemptFindings reading) throws IOException {
+    if (Files.isDirectory(KeptInput.inAttempt(reading.folder()))) {
+      countKept(txid, Folders.size(KeptInput.inAttempt(reading.folder())));
+    }
+    BatchInput input = reading.decision().input();
+    long count = 0;
+    if (input.rejected() > 0) {
+      try (BufferedReader rejects =
+          Files.newBufferedReader(AttemptFindings.rejectsIn(reading.folder()))) {
+        for (String reject = rejects.readLine(); reject != null; reject = rejects.readLine()) {
+          putBytes(LogKeys.reject(txid, count++), reject.getBytes(UTF_8));
+        }
+      }
+    }
+    verify(count == input.rejected(), "rejects were lost on the way to the log");
+    return useLookups(txid, input);
+  }
+
+  /** Notes that the transaction needs the lookup files that it joined. */
+  LogBatch useLookups(long txid, BatchInput input) {
+    input
+        .lookups()
+        .forEach(
+            lookup ->
+                put(
+                    LogKeys.lookupUse(lookup.digest()),
+                    Math.max(txid, log.lastUseOfLookup(lookup.digest()))));
+    return this;
+  }
+
+  void write() {
+    log.write(batch, true);
+    log.progress = next;
+  }
+
+  /** For tidying, which a crash only postpones. */
+  void writeUnsynced() {
+    if (!isEmpty) {
+      log.write(batch, false);
+    }
+  }
+}

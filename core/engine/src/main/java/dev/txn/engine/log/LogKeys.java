@@ -1,0 +1,156 @@
+package dev.txn.engine.log;
+
+import dev.txn.api.rows.Column;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.LogTotals;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Reject;
+import dev.txn.engine.model.RunFailure;
+import dev.txn.engine.model.StateIdentity;
+import dev.txn.engine.model.StateTable;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Definition;
+import java.util.HexFormat;
+
+/** Every key of the log, with the record that it holds as JSON. They are part of the format. */
+final class LogKeys {
+  /** {@link StateIdentity}. */
+  static final String IDENTITY = "identity";
+
+  /** {@link LogTotals}. */
+  static final String PROGRESS = "progress";
+
+  /** {@link LastDefinition}. */
+  static final String SETUP = "setup";
+
+  /** An array of {@link OutputState}. */
+  static final String OUTPUTS = "outputs";
+
+  /** {@link RunFailure}. */
+  static final String FAILURE = "failure";
+
+  /** The key of the newest prepared columns that hold a guess. */
+  static final String COLUMNS = "columns";
+
+  /** {@link Intent}, while a replay or a rewind is unfinished. */
+  static final String INTENT = "intent";
+
+  /** The first txid that a repair which was given up has left half done. */
+  static final String GIVEN_UP = "given-up";
+
+  /** Before a txid: some output holds rows of an earlier reading of its input. */
+  static final String OUTDATED = "outdated/";
+
+  /** {@link StoredMasks}. */
+  static final String STAND_INS = "stand-ins";
+
+  /** It exists in a backup, and in a restored state until every output's mark has been checked. */
+  static final String RESTORED = "restored";
+
+  /** Before an output's name: its {@link StateTable}. */
+  static final String TABLES = "table/";
+
+  /** Before a txid: a {@link CoordinatorStore.Undo}. */
+  static final String STORE_UNDO = "store-undo/";
+
+  /**
+   * Before a txid and a number: some of the dedupe keys that the transaction has, one to a line.
+   */
+  static final String KEY_LISTS = "keys-of/";
+
+  /** Before a txid: the size of its kept input. */
+  static final String KEPT = "kept/";
+
+  /** The sum of those sizes. */
+  static final String KEPT_BYTES = "kept-bytes";
+
+  private LogKeys() {}
+
+  /**
+   * The highest txid up to which the user keeps the rows in an output that the log does not know.
+   */
+  static String extraKept(String output) {
+    return "extra-kept/" + output;
+  }
+
+  static String kept(long txid) {
+    return KEPT + sortable(txid);
+  }
+
+  /** {@link Intent.Step}, numbered from 0. */
+  static String step(long index) {
+    return "intent/" + sortable(index);
+  }
+
+  /** Before a key: that row of a {@link StateTable}, as a JSON array. */
+  static String rowsOf(StateTable table) {
+    return "row/" + table.id() + "/";
+  }
+
+  /** The newest txid that has a dedupe key. */
+  static String dedupeKey(String hash) {
+    return "key/" + hash;
+  }
+
+  static String keyListsOf(long txid) {
+    return KEY_LISTS + sortable(txid) + "/";
+  }
+
+  /** Before a dedupe key that the transaction dropped: the txid that had it. */
+  static String droppedBy(long txid) {
+    return "dropped/" + sortable(txid) + "/";
+  }
+
+  /** The newest txid that joined the lookup file with this digest. */
+  static String lookupUse(String digest) {
+    return "lookup/" + digest;
+  }
+
+  /** The txid that follows {@code prefix} in a key. */
+  static long txidAfter(String prefix, String key) {
+    return HexFormat.fromHexDigitsToLong(key, prefix.length(), prefix.length() + 2 * Long.BYTES);
+  }
+
+  /** For the last txid of a gap that an adoption left: the txid before that gap. */
+  static String gap(long txid) {
+    return "gap/" + sortable(txid);
+  }
+
+  /** An array of {@link Column}. */
+  static String columns(String key) {
+    return "columns/" + key;
+  }
+
+  /** {@link Transaction}. */
+  static String transaction(long txid) {
+    return "txn/" + sortable(txid);
+  }
+
+  /** {@link Reject}, numbered from 0. The transaction says how many it has. */
+  static String reject(long txid, long index) {
+    return "reject/" + sortable(txid) + "/" + sortable(index);
+  }
+
+  /** {@link Reject}, for a row that an output has refused. */
+  static String refusal(long txid, String output, long index) {
+    return "refused/" + sortable(txid) + "/" + output + "/" + sortable(index);
+  }
+
+  /** {@link Definition}. */
+  static String definition(String key) {
+    return "definition/" + key;
+  }
+
+  /** A value in the coordinator's store. */
+  static String store(String key) {
+    return "store/" + key;
+  }
+
+  static String storeUndo(long txid) {
+    return STORE_UNDO + sortable(txid);
+  }
+
+  static String sortable(long number) {
+    return HexFormat.of().toHexDigits(number);
+  }
+}

@@ -1,0 +1,252 @@
+package dev.txn.engine.log;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.log.storage.DatabaseFiles;
+import dev.txn.engine.log.storage.Storage;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.LogTotals;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.RefusedRows;
+import dev.txn.engine.model.Reject;
+import dev.txn.engine.model.RunFailure;
+import dev.txn.engine.model.StateIdentity;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Definition;
+import dev.txn.engine.statedir.StagingFolder;
+import dev.txn.engine.support.json.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+
+/** What can be read from the log. {@link TransactionLog} adds the changes. */
+public abstract class LogReader {
+  final Storage storage;
+  LogTotals progress;
+  private final StateIdentity identity;
+
+  LogReader(Storage storage) {
+    this.storage = storage;
+    this.identity = require(LogKeys.IDENTITY, StateIdentity.class);
+    this.progress = require(LogKeys.PROGRESS, LogTotals.class);
+  }
+
+  public StateIdentity identity() {
+    return identity;
+  }
+
+  public LogTotals progress() {
+    return progress;
+  }
+
+  public Optional<Transaction> find(long txid) {
+    return read(LogKeys.transaction(txid), Transaction.class);
+  }
+
+  public Transaction get(long txid) {
+    return require(LogKeys.transaction(txid), Transaction.class);
+  }
+
+  /** The transaction with this txid, or the one before the gap that ends there. */
+  public Optional<Transaction> atOrBefore(long txid) {
+    long real = txid;
+    for (Optional<Long> before = read(LogKeys.gap(real), Long.class);
+        before.isPresent();
+        before = read(LogKeys.gap(real), Long.class)) {
+      real = before.get();
+    }
+    return real == 0 ? Optional.empty() : Optional.of(get(real));
+  }
+
+  /** The newest transaction up to {@code txid} that is as wanted. */
+  public Optional<Transaction> newest(long txid, Predicate<Transaction> wanted) {
+    Optional<Transaction> found = atOrBefore(txid);
+    while (found.isPresent() && !wanted.test(found.get())) {
+      found = atOrBefore(found.get().txid() - 1);
+    }
+    return found;
+  }
+
+  /** The transactions from this txid on, oldest first. */
+  public Stream<Transaction> from(long txid) {
+    return LongStream.rangeClosed(txid, progress.lastTxid())
+        .mapToObj(this::find)
+        .flatMap(Optional::stream);
+  }
+
+  /** The replay or rewind that is unfinished, if one is. */
+  public Optional<Intent> intent() {
+    return read(LogKeys.INTENT, Intent.class);
+  }
+
+  /**
+   * The transaction from which outputs are half changed, since a repair was given up and none has
+   * made up for it.
+   */
+  public Optional<Long> halfChangedFrom() {
+    return read(LogKeys.GIVEN_UP, Long.class);
+  }
+
+  /** Its steps that are still to do, in order. */
+  public Stream<Intent.Step> stepsLeft() {
+    return intent()
+        .map(intent -> LongStream.range(intent.done(), intent.steps()))
+        .orElse(LongStream.empty())
+        .mapToObj(index -> require(LogKeys.step(index), Intent.Step.class));
+  }
+
+  /** The names of the folders in {@link StagingFolder} that unfinished work needs. */
+  public Set<String> neededFolders() {
+    return Stream.of(
+            awaitingCommit().stream().map(prepared -> prepared.requirePrepared().folder()),
+            stepsLeft().map(Intent.Step::folder).filter(Objects::nonNull),
+            intent().stream()
+                .flatMap(intent -> intent.newInput().stream())
+                .map(txid -> get(txid).requirePrepared().folder()))
+        .flatMap(names -> names)
+        .collect(Collectors.toSet());
+  }
+
+  /** Whether {@code keep.undo} still covers the transaction. */
+  public boolean hasUndo(long txid) {
+    return storage.get(LogKeys.storeUndo(txid)) != null;
+  }
+
+  /** The newest transaction that joined a lookup file with this digest; 0 if none has. */
+  public long lastUseOfLookup(String digest) {
+    return read(LogKeys.lookupUse(digest), Long.class).orElse(0L);
+  }
+
+  /** The transaction that is PREPARED, if one is. */
+  public Optional<Transaction> awaitingCommit() {
+    return find(progress.oldestUnfinished()).filter(oldest -> oldest.status() == Status.PREPARED);
+  }
+
+  /** One of a prepared transaction's rejects, numbered from 0. */
+  public Reject reject(long txid, long index) {
+    return require(LogKeys.reject(txid, index), Reject.class);
+  }
+
+  /** All of them: the input's, and then the rows that outputs have refused. */
+  public Stream<Reject> rejects(Transaction transaction) {
+    long txid = transaction.txid();
+    Stream<Reject> all =
+        LongStream.range(
+                0,
+                transaction.prepared() == null
+                    ? 0
+                    : transaction.requirePrepared().input().rejected())
+            .mapToObj(index -> reject(txid, index));
+    for (Map.Entry<String, RefusedRows> output : transaction.refused().entrySet()) {
+      all =
+          Stream.concat(
+              all,
+              LongStream.range(0, output.getValue().rows())
+                  .mapToObj(
+                      index ->
+                          require(LogKeys.refusal(txid, output.getKey(), index), Reject.class)));
+    }
+    return all;
+  }
+
+  public List<OutputState> outputs() {
+    return List.of(require(LogKeys.OUTPUTS, OutputState[].class));
+  }
+
+  public Optional<LastDefinition> setup() {
+    return read(LogKeys.SETUP, LastDefinition.class);
+  }
+
+  public Definition definition(String key) {
+    return require(LogKeys.definition(key), Definition.class);
+  }
+
+  /** The oldest transaction whose outputs are not decided yet. It may not be planned either. */
+  public long firstUnprepared() {
+    return progress().oldestUnfinished() + (awaitingCommit().isPresent() ? 1 : 0);
+  }
+
+  /** The columns as the newest guess left them; none if there has been no guess. */
+  public List<Column> learnedColumns() {
+    return columns(read(LogKeys.COLUMNS, String.class).orElse(null));
+  }
+
+  /** The columns under a key from {@link Prepared#columns}. */
+  public List<Column> columns(@Nullable String key) {
+    return key == null ? List.of() : List.of(require(LogKeys.columns(key), Column[].class));
+  }
+
+  /**
+   * The transactions of which an output holds rows from an earlier reading of the input than the
+   * log has.
+   */
+  public List<Long> outdatedIn(String output) {
+    List<Long> txids = new ArrayList<>();
+    storage.scan(
+        LogKeys.OUTDATED,
+        (key, value) -> {
+          long txid = LogKeys.txidAfter(LogKeys.OUTDATED, key);
+          if (get(txid).shareOf(output).filter(OutputShare::holdsOutdatedRows).isPresent()) {
+            txids.add(txid);
+          }
+          return true;
+        });
+    return txids;
+  }
+
+  /** What reports show for each secret that the metadata holds. */
+  public Map<String, String> standIns() {
+    return read(LogKeys.STAND_INS, StoredMasks.class).map(StoredMasks::byValue).orElse(Map.of());
+  }
+
+  /** Whether this state comes from a backup, and has not been held against every output since. */
+  public boolean isNewlyRestored() {
+    return storage.get(LogKeys.RESTORED) != null;
+  }
+
+  /**
+   * The txid up to which the user has chosen to keep an output's rows that the log does not know; 0
+   * if they have not.
+   */
+  public long extraKeptUpTo(String output) {
+    return read(LogKeys.extraKept(output), Long.class).orElse(0L);
+  }
+
+  public Optional<RunFailure> lastFailure() {
+    return read(LogKeys.FAILURE, RunFailure.class);
+  }
+
+  <T> T require(String key, Class<T> type) {
+    return read(key, type).orElseThrow(() -> damaged(key, "is missing", null));
+  }
+
+  <T> Optional<T> read(String key, Class<T> type) {
+    byte[] value = storage.get(key);
+    try {
+      return value == null ? Optional.empty() : Optional.of(Json.read(value, type));
+    } catch (JacksonException e) {
+      throw damaged(key, "cannot be read", e);
+    }
+  }
+
+  private static TxnException damaged(String key, String how, @Nullable Exception cause) {
+    return new TxnException(
+        Fault.STATE_MISMATCH,
+        "the state is damaged: its entry " + key + " " + how,
+        DatabaseFiles.AFTER_DAMAGE,
+        cause);
+  }
+}

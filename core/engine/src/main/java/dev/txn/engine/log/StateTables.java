@@ -1,0 +1,98 @@
+package dev.txn.engine.log;
+
+import dev.txn.engine.model.StateTable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tables of {@code state} outputs. Writes wait here, unseen, until the log takes them along
+ * with its own.
+ */
+public final class StateTables {
+  private final TransactionLog log;
+  private @Nullable LogBatch waiting;
+
+  StateTables(TransactionLog log) {
+    this.log = log;
+  }
+
+  /** The output's table, once it has had a row. */
+  public Optional<StateTable> find(String output) {
+    return log.read(LogKeys.TABLES + output, StateTable.class);
+  }
+
+  /** The row under each of these keys, or null. */
+  public List<byte @Nullable []> get(StateTable table, List<String> keys) {
+    return log.storage.getAll(keys.stream().map(LogKeys.rowsOf(table)::concat).toList());
+  }
+
+  public void forEachRow(StateTable table, Consumer<byte[]> action) {
+    log.storage.scan(
+        LogKeys.rowsOf(table),
+        (key, row) -> {
+          action.accept(row);
+          return true;
+        });
+  }
+
+  /** Reads the table whole, which has RocksDB check every block of it. */
+  public long countRows(StateTable table) {
+    AtomicLong rows = new AtomicLong();
+    forEachRow(table, row -> rows.incrementAndGet());
+    return rows.get();
+  }
+
+  /** Sets a row, or with null deletes it. */
+  public void put(StateTable table, String key, byte @Nullable [] row) {
+    waiting().putBytes(LogKeys.rowsOf(table) + key, row);
+  }
+
+  public void describe(String output, StateTable table) {
+    waiting().put(LogKeys.TABLES + output, table);
+  }
+
+  public void clear(String output) {
+    drop(waiting(), output);
+  }
+
+  /** Drops the waiting writes. */
+  public void abandon() {
+    waiting = null;
+  }
+
+  LogBatch takeWaiting() {
+    LogBatch taken = waiting();
+    waiting = null;
+    return taken;
+  }
+
+  /** Gives tables their outputs' new names, and drops those of the {@code emptied} outputs. */
+  void adopt(LogBatch change, Map<String, String> names, Set<String> emptied) {
+    emptied.forEach(output -> drop(change, output));
+    names.forEach(
+        (old, name) ->
+            find(old)
+                .filter(table -> !emptied.contains(old))
+                .ifPresent(
+                    table ->
+                        change.delete(LogKeys.TABLES + old).put(LogKeys.TABLES + name, table)));
+  }
+
+  private void drop(LogBatch change, String output) {
+    find(output)
+        .ifPresent(
+            table -> change.deleteAll(LogKeys.rowsOf(table)).delete(LogKeys.TABLES + output));
+  }
+
+  private LogBatch waiting() {
+    if (waiting == null) {
+      waiting = new LogBatch(log);
+    }
+    return waiting;
+  }
+}

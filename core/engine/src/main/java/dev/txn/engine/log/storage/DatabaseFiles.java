@@ -1,0 +1,50 @@
+package dev.txn.engine.log.storage;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.nio.file.Path;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files of a state that RocksDB uses, and the error for damage to them.
+ *
+ * @param folder gives the state folder anew each time, since a restore may move it
+ */
+public record DatabaseFiles(Supplier<Path> folder) {
+  public static final String VERSION_FILE = "txn-state";
+  public static final String STAGING = "staging";
+  public static final String AFTER_DAMAGE =
+      "bring a backup back with txn restore. Without one, move the folder away and run txn adopt;"
+          + " all input is then read again";
+
+  Path path() {
+    return folder.get();
+  }
+
+  public Path stamp() {
+    return path().resolve(VERSION_FILE);
+  }
+
+  public Path database() {
+    return path().resolve("log");
+  }
+
+  /** Where a write that is too large for memory is sorted. */
+  Path spillFolder() {
+    return path().resolve(STAGING);
+  }
+
+  TxnException damaged(String how, @Nullable Exception cause) {
+    return new TxnException(
+        Fault.STATE_MISMATCH,
+        "the state in " + path() + " is damaged: " + how,
+        AFTER_DAMAGE,
+        cause);
+  }
+
+  @Override
+  public String toString() {
+    return path().toString();
+  }
+}

@@ -1,0 +1,57 @@
+package dev.txn.engine.log.storage;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps changes in memory, over entries that it only reads. */
+public final class InMemoryStorage implements Storage {
+  private final @Nullable Storage below;
+  private final Map<String, byte @Nullable []> changed = new HashMap<>();
+
+  public InMemoryStorage(Storage below) {
+    this.below = below;
+  }
+
+  public InMemoryStorage(Map<String, byte @Nullable []> entries) {
+    this.below = null;
+    changed.putAll(entries);
+  }
+
+  @Override
+  public byte @Nullable [] get(String key) {
+    return below == null || changed.containsKey(key) ? changed.get(key) : below.get(key);
+  }
+
+  @Override
+  public void scan(String prefix, BiPredicate<String, byte[]> visitor) {
+    Map<String, byte @Nullable []> entries = new TreeMap<>();
+    if (below != null) {
+      below.scan(
+          prefix,
+          (key, value) -> {
+            entries.put(key, value);
+            return true;
+          });
+    }
+    entries.putAll(changed);
+    for (Map.Entry<String, byte @Nullable []> entry : entries.entrySet()) {
+      byte[] value = entry.getValue();
+      if (value != null
+          && entry.getKey().startsWith(prefix)
+          && !visitor.test(entry.getKey(), value)) {
+        return;
+      }
+    }
+  }
+
+  @Override
+  public void write(Map<String, byte @Nullable []> changes, boolean sync) {
+    changed.putAll(changes);
+  }
+
+  @Override
+  public void close() {}
+}

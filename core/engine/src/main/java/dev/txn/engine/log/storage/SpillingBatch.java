@@ -1,0 +1,102 @@
+package dev.txn.engine.log.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.EnvOptions;
+import org.rocksdb.IngestExternalFileOptions;
+import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.SstFileWriter;
+import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteOptions;
+
+/**
+ * One atomic write of any size, in bounded memory. A large one is sorted into table files, which
+ * RocksDB then takes in with a single synced entry in its manifest.
+ */
+final class SpillingBatch {
+  private static final long MOST_HELD = 32L << 20;
+
+  /** What the objects of one entry take, besides its bytes. */
+  private static final int OVERHEAD = 64;
+
+  private final Options options;
+  private final Path spillFolder;
+  private final List<Entry> held = new ArrayList<>();
+  private final List<String> spilled = new ArrayList<>();
+  private long heldBytes;
+
+  @SuppressWarnings("ArrayRecordComponent") // Entries are never compared whole.
+  private record Entry(byte[] key, byte @Nullable [] value) {}
+
+  SpillingBatch(Options options, Path spillFolder) {
+    this.options = options;
+    this.spillFolder = spillFolder;
+  }
+
+  void put(String key, byte @Nullable [] value) throws IOException, RocksDBException {
+    if (heldBytes > MOST_HELD) {
+      spill();
+    }
+    held.add(new Entry(key.getBytes(UTF_8), value));
+    heldBytes += OVERHEAD + key.length() + (value == null ? 0 : value.length);
+  }
+
+  void applyTo(RocksDB database, boolean sync) throws IOException, RocksDBException {
+    if (!spilled.isEmpty()) {
+      spill();
+      // Unsynced writes before this one must not be lost while it lasts.
+      database.syncWal();
+      try (IngestExternalFileOptions how = new IngestExternalFileOptions().setMoveFiles(true);
+          NativePath folder = new NativePath(spillFolder)) {
+        database.ingestExternalFile(
+            spilled.stream().map(name -> folder.text() + "/" + name).toList(), how);
+      }
+      return;
+    }
+    try (WriteBatch batch = new WriteBatch();
+        WriteOptions how = new WriteOptions().setSync(sync)) {
+      for (Entry entry : held) {
+        if (entry.value() == null) {
+          batch.delete(entry.key());
+        } else {
+          batch.put(entry.key(), entry.value());
+        }
+      }
+      database.write(how, batch);
+    }
+  }
+
+  private void spill() throws IOException, RocksDBException {
+    // The sort is stable, so the last of equal keys is the one that counts.
+    held.sort((left, right) -> Arrays.compareUnsigned(left.key(), right.key()));
+    String name = UUID.randomUUID() + ".sst";
+    try (EnvOptions environment = new EnvOptions();
+        NativePath folder = new NativePath(Files.createDirectories(spillFolder));
+        SstFileWriter table = new SstFileWriter(environment, options)) {
+      table.open(folder.text() + "/" + name);
+      for (int i = 0; i < held.size(); i++) {
+        Entry entry = held.get(i);
+        boolean counts = i + 1 == held.size() || !Arrays.equals(entry.key(), held.get(i + 1).key());
+        if (counts && entry.value() == null) {
+          table.delete(entry.key());
+        } else if (counts) {
+          table.put(entry.key(), entry.value());
+        }
+      }
+      table.finish();
+    }
+    spilled.add(name);
+    held.clear();
+    heldBytes = 0;
+  }
+}

@@ -1,0 +1,63 @@
+package dev.txn.engine.log.storage;
+
+import dev.txn.engine.log.TransactionLog;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** The keys and values under the {@link TransactionLog}. */
+public interface Storage extends AutoCloseable {
+  /** Entries that are gathered for one write. A batch that is never written has no effect. */
+  interface Batch {
+    /** A null value deletes its key. Of two entries for one key, the later counts. */
+    void put(String key, byte @Nullable [] value);
+
+    /** As {@link Storage#write}. */
+    void write(boolean sync);
+  }
+
+  /** Any thread may read. */
+  byte @Nullable [] get(String key);
+
+  /** As {@link #get}, for each key in turn. */
+  default List<byte @Nullable []> getAll(List<String> keys) {
+    List<byte @Nullable []> values = new ArrayList<>();
+    keys.forEach(key -> values.add(get(key)));
+    return values;
+  }
+
+  /**
+   * Shows the entries whose keys start with {@code prefix}, in order, until {@code visitor} returns
+   * false.
+   */
+  void scan(String prefix, BiPredicate<String, byte[]> visitor);
+
+  default Batch newBatch() {
+    Map<String, byte @Nullable []> changes = new HashMap<>();
+    return new Batch() {
+      @Override
+      public void put(String key, byte @Nullable [] value) {
+        changes.put(key, value);
+      }
+
+      @Override
+      public void write(boolean sync) {
+        Storage.this.write(changes, sync);
+      }
+    };
+  }
+
+  /**
+   * Applies all of {@code changes} or none; a null value deletes its key. If it throws, nobody
+   * knows which, and the storage is not written to again until it is reopened.
+   *
+   * @param sync whether this write and all before it must be on the disk when the call returns
+   */
+  void write(Map<String, byte @Nullable []> changes, boolean sync);
+
+  @Override
+  void close();
+}

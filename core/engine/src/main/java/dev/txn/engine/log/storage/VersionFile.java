@@ -1,0 +1,74 @@
+package dev.txn.engine.log.storage;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.HexFormat;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32C;
+
+/**
+ * The file that makes a folder a state: its format version, and the last sequence number that
+ * RocksDB has synced. RocksDB cannot notice a write-ahead log that was cut at a record border; a
+ * database that is behind this number shows it.
+ *
+ * <p>It is one line of fixed length, overwritten in place: {@code txn-state VERSION SEQUENCE CRC}.
+ */
+record VersionFile(int version, long sequence) {
+  /** Format 2 reads all of format 1 as it is, and adds what an older txn would drop or misread. */
+  static final int FORMAT_VERSION = 2;
+
+  private static final Pattern VERSION = Pattern.compile("txn-state (\\d{1,9}) ");
+  private static final Pattern SEQUENCE = Pattern.compile("txn-state (\\d{1,9}) (\\d{18}) ");
+  private static final int LONGEST = 256;
+
+  static ByteBuffer encode(long sequence) {
+    return ByteBuffer.wrap(line(FORMAT_VERSION, sequence).getBytes(US_ASCII));
+  }
+
+  /** Reads the file, and refuses a format that is newer than this program. */
+  static VersionFile read(DatabaseFiles folder) throws IOException {
+    String text;
+    try (InputStream in = Files.newInputStream(folder.stamp())) {
+      text = new String(in.readNBytes(LONGEST), ISO_8859_1);
+    } catch (NoSuchFileException e) {
+      throw folder.damaged("its file " + folder.stamp().getFileName() + " is missing", e);
+    }
+    Matcher version = VERSION.matcher(text);
+    if (version.lookingAt() && Integer.parseInt(version.group(1)) > FORMAT_VERSION) {
+      throw new TxnException(
+          Fault.STATE_MISMATCH,
+          "the state in "
+              + folder
+              + " has format "
+              + version.group(1)
+              + ", and this txn reads formats up to "
+              + FORMAT_VERSION,
+          "a newer txn wrote it; upgrade txn. Nothing was changed");
+    }
+    Matcher sequence = SEQUENCE.matcher(text);
+    if (!sequence.lookingAt()
+        || !text.equals(
+            line(Integer.parseInt(sequence.group(1)), Long.parseLong(sequence.group(2))))) {
+      throw folder.damaged(
+          "its file " + folder.stamp().getFileName() + " fails its checksum", null);
+    }
+    return new VersionFile(Integer.parseInt(sequence.group(1)), Long.parseLong(sequence.group(2)));
+  }
+
+  private static String line(int version, long sequence) {
+    String digits = Long.toString(sequence);
+    String content = "txn-state " + version + " " + "0".repeat(18 - digits.length()) + digits + " ";
+    CRC32C crc = new CRC32C();
+    crc.update(content.getBytes(US_ASCII));
+    return content + HexFormat.of().toHexDigits((int) crc.getValue()) + "\n";
+  }
+}

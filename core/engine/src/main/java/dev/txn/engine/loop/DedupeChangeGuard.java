@@ -1,0 +1,36 @@
+package dev.txn.engine.loop;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.LogReader;
+import dev.txn.engine.model.Transaction;
+import java.util.Optional;
+
+/**
+ * Refuses another {@code dedupe} key while a transaction is prepared. That transaction has claimed
+ * its keys under the old one, so records that it is yet to deliver would not count as seen under
+ * the new one.
+ */
+public final class DedupeChangeGuard {
+  private DedupeChangeGuard() {}
+
+  /** {@code definition} is the key of today's, which the log has. */
+  public static void refuseWhilePrepared(LogReader log, String definition) {
+    Transaction waiting = log.awaitingCommit().orElse(null);
+    if (waiting == null || waiting.requirePrepared().definition().equals(definition)) {
+      return;
+    }
+    Optional<String> then = log.definition(waiting.requirePrepared().definition()).dedupeKey();
+    if (!then.equals(log.definition(definition).dedupeKey())) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "\"dedupe\" has changed, but transaction "
+              + waiting.txid()
+              + " is prepared with "
+              + then.map(key -> "the key " + key).orElse("no \"dedupe\""),
+          "put it back, let txn run finish that transaction, and then change it. Or give the"
+              + " transaction up with txn skip --txid "
+              + waiting.txid());
+    }
+  }
+}

@@ -1,0 +1,196 @@
+package dev.txn.engine.loop;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.DamagedInput;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.statedir.StagingFolder;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Failures;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The transactions that are being processed, oldest first, with their timeouts and retries. */
+final class PendingAttempts {
+  private final TransactionLog log;
+  private final Planner planner;
+  private final Processor processor;
+  private final StagingFolder staging;
+  private final Retrier retries;
+  private final Duration timeout;
+  private final Supplier<List<Column>> columns;
+  private final RunContext conditions;
+  private final Deque<Slot> slots = new ArrayDeque<>();
+
+  /** One transaction. It is running, or has its outcome, or waits for its next attempt. */
+  private static final class Slot {
+    private final long txid;
+    private @Nullable AttemptRequest running;
+    private @Nullable AttemptOutcome outcome;
+
+    /** When the running attempt times out, or the next one starts. */
+    private Duration due = Duration.ZERO;
+
+    private int failures;
+
+    Slot(long txid) {
+      this.txid = txid;
+    }
+  }
+
+  PendingAttempts(
+      TransactionLog log,
+      Planner planner,
+      Processor processor,
+      StagingFolder staging,
+      Retrier retries,
+      Duration timeout,
+      Supplier<List<Column>> columns) {
+    this.columns = columns;
+    this.log = log;
+    this.planner = planner;
+    this.processor = processor;
+    this.staging = staging;
+    this.retries = retries;
+    this.timeout = timeout;
+    this.conditions = retries.conditions();
+  }
+
+  int size() {
+    return slots.size();
+  }
+
+  /** Whether a transaction has failed for good. */
+  boolean hasFailure() {
+    return slots.stream().anyMatch(slot -> slot.outcome instanceof AttemptOutcome.Failed);
+  }
+
+  /** Starts the attempt that the log has just counted. */
+  void add(Transaction transaction) {
+    Slot slot = new Slot(transaction.txid());
+    slots.add(slot);
+    start(slot, transaction);
+  }
+
+  /** Takes the outcome of the oldest transaction, if it has a final one. */
+  Optional<AttemptOutcome> takeOldest() {
+    Slot oldest = slots.getFirst();
+    AttemptOutcome outcome = oldest.outcome;
+    if (outcome != null && hasOutdatedColumns(outcome)) {
+      staging.discard(outcome.order().folder(), conditions::warn);
+      oldest.outcome = null;
+      start(oldest, log.startAttempt(oldest.txid));
+      return Optional.empty();
+    } else if (outcome != null) {
+      slots.removeFirst();
+    }
+    return Optional.ofNullable(outcome);
+  }
+
+  /** Waits briefly for something to happen, and deals with it. */
+  void advance() {
+    Duration wait = RunContext.POLL;
+    for (Slot slot : slots) {
+      Duration left = slot.due.minus(conditions.ticker().elapsed());
+      if (slot.outcome == null && left.compareTo(wait) < 0 && !conditions.isStopping()) {
+        wait = left.isNegative() ? Duration.ZERO : left;
+      }
+    }
+    // Outcomes come first: an attempt that ended in time is not late because a commit was slow.
+    processor.await(wait).ifPresentOrElse(this::accept, this::actOnWhatIsDue);
+  }
+
+  /** Cancels every attempt. The transactions stay planned. */
+  void abandon() {
+    slots.stream().map(slot -> slot.running).filter(Objects::nonNull).forEach(processor::cancel);
+    slots.clear();
+  }
+
+  /** Whether an earlier transaction has added columns that this attempt did not have. */
+  private boolean hasOutdatedColumns(AttemptOutcome outcome) {
+    List<Column> current = columns.get();
+    return !outcome.order().columns().equals(current)
+        && !(outcome instanceof AttemptOutcome.Staged staged && staged.columns().equals(current));
+  }
+
+  private void accept(AttemptOutcome outcome) {
+    Optional<Slot> owner =
+        slots.stream().filter(slot -> outcome.order().equals(slot.running)).findFirst();
+    if (owner.isEmpty() || outcome instanceof AttemptOutcome.Failed) {
+      staging.discard(outcome.order().folder(), conditions::warn);
+    }
+    owner.ifPresent(slot -> end(slot, outcome));
+  }
+
+  private void actOnWhatIsDue() {
+    for (Slot slot : slots) {
+      if (slot.outcome != null || slot.due.compareTo(conditions.ticker().elapsed()) > 0) {
+        continue;
+      }
+      AttemptRequest late = slot.running;
+      if (late != null) {
+        processor.cancel(late);
+        end(slot, new AttemptOutcome.Failed(late, timedOut(timeout)));
+      } else if (!conditions.isStopping()) {
+        start(slot, log.startAttempt(slot.txid));
+      }
+    }
+  }
+
+  static TxnException timedOut(Duration timeout) {
+    return new TxnException(
+        Fault.PASSING,
+        "the attempt was not done after " + Durations.format(timeout),
+        "raise \"timeout\" or make the batches smaller, and run the same command again");
+  }
+
+  private void start(Slot slot, Transaction transaction) {
+    Attempt attempt = transaction.lastAttempt();
+    AttemptRequest order =
+        new AttemptRequest(
+            attempt,
+            transaction.time(),
+            transaction.metadata(),
+            columns.get(),
+            staging.newFolder(attempt, conditions.ids().get()),
+            PinnedInput.NONE);
+    slot.running = order;
+    slot.due = conditions.ticker().elapsed().plus(timeout);
+    processor.start(order);
+  }
+
+  private void end(Slot slot, AttemptOutcome outcome) {
+    slot.running = null;
+    if (!(outcome instanceof AttemptOutcome.Failed failed)) {
+      slot.outcome = outcome;
+    } else if (failed.failure() instanceof DamagedInput damage
+        && planner.leaveOut(slot.txid, damage)) {
+      start(slot, log.startAttempt(slot.txid));
+    } else if (retries.allowsAnother(failed.failure(), ++slot.failures)
+        && !conditions.isStopping()) {
+      Duration wait =
+          retries.announce(
+              Failures.at("transaction " + slot.txid, failed.failure()), slot.failures);
+      slot.due = conditions.ticker().elapsed().plus(wait);
+    } else {
+      slot.outcome =
+          new AttemptOutcome.Failed(
+              outcome.order(), Retrier.givenUp(failed.failure(), slot.failures));
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package dev.txn.engine.loop;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.DamagedInput;
+import dev.txn.api.source.Unread;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.runtime.IoSupplier;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.json.Json;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Asks the coordinator what comes next, and stores the answer. */
+public final class Planner implements AutoCloseable {
+  private final IoSupplier<Coordinator<JsonNode>> opener;
+  private final TransactionLog log;
+  private final RunContext conditions;
+  private @Nullable Coordinator<JsonNode> coordinator;
+
+  public Planner(
+      IoSupplier<Coordinator<JsonNode>> opener, TransactionLog log, RunContext conditions) {
+    this.opener = opener;
+    this.log = log;
+    this.conditions = conditions;
+  }
+
+  public void refresh() {
+    verify(log.progress().unfinished() == 0, "the source is looked at while work is unfinished");
+    ask(
+        () -> {
+          opened().refresh();
+          return true;
+        });
+    log.saveStore();
+  }
+
+  /** Returns the coordinator's failure, if any. Only the log's is thrown. */
+  Optional<TxnException> cleanupBefore(long txid) {
+    Optional<TxnException> failure = Optional.empty();
+    try {
+      opened().cleanupBefore(txid);
+    } catch (IOException | RuntimeException e) {
+      failure = Optional.of(Failures.classify(e, Fault.PASSING));
+    }
+    log.saveStore();
+    return failure;
+  }
+
+  public boolean isReady() {
+    JsonNode previous = previous();
+    return ask(() -> requireNonNull(coordinator).isReady(previous));
+  }
+
+  /** What the last look has found, as far as the coordinator can tell. */
+  public Optional<Unread> unread() {
+    JsonNode previous = previous();
+    return ask(() -> requireNonNull(coordinator).unread(previous));
+  }
+
+  /** Whether the coordinator has taken the damaged input out of the transaction. */
+  boolean leaveOut(long txid, DamagedInput damage) {
+    Optional<JsonNode> rest = ask(() -> opened().leaveOut(txid, log.get(txid).metadata(), damage));
+    rest.ifPresent(metadata -> log.amend(txid, metadata));
+    return rest.isPresent();
+  }
+
+  /** As {@link Coordinator#checkSource}, after {@link #refresh}. */
+  public void checkSource() {
+    ask(
+        () -> {
+          opened().checkSource();
+          return true;
+        });
+  }
+
+  /** Plans the transaction that {@link #isReady} has promised. */
+  public Transaction plan() {
+    JsonNode previous = previous();
+    JsonNode metadata =
+        ask(
+            () ->
+                requireNonNull(coordinator)
+                    .initializeTransaction(log.progress().lastTxid() + 1, previous));
+    log.addStandIns(conditions.secrets().foundIn(Json.text(metadata)));
+    return log.plan(conditions.ticker().now(), metadata);
+  }
+
+  @Override
+  public void close() {
+    if (coordinator != null) {
+      Failures.closeOrWarn(coordinator, "the coordinator", conditions::warn);
+      coordinator = null;
+    }
+  }
+
+  private Coordinator<JsonNode> opened() throws IOException {
+    if (coordinator == null) {
+      coordinator = opener.open();
+    }
+    return coordinator;
+  }
+
+  private @Nullable JsonNode previous() {
+    return log.newest(log.progress().lastTxid(), each -> each.status() != Status.RETRACTED)
+        .map(Transaction::metadata)
+        .orElse(null);
+  }
+
+  private <T> T ask(Callable<T> question) {
+    try {
+      return question.call();
+    } catch (Exception e) {
+      // What it remembers may now be ahead of the store, so the next pass gets a new one.
+      log.store().abandon();
+      close();
+      throw Failures.at("coordinator", Failures.classify(e, Fault.PASSING));
+    }
+  }
+}

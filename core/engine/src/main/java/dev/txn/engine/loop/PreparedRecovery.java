@@ -1,0 +1,170 @@
+package dev.txn.engine.loop;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.delivery.Deliverer;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.PinnedInput;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/**
+ * Stages a recovered transaction again, from its frozen input, if the pipeline has changed or its
+ * files are damaged.
+ */
+record PreparedRecovery(
+    TransactionLog log,
+    Deliverer deliverer,
+    AttemptRunner reprocessor,
+    TransactionLoop.Rules rules) {
+  /** The transaction, fit to be committed. */
+  Transaction refresh(Transaction recovered) {
+    Transaction transaction = deliverer.noteWhatHasLanded(recovered);
+    Prepared prepared = transaction.requirePrepared();
+    List<OutputShare> owed =
+        prepared.outputs().stream().filter(share -> !share.delivered()).toList();
+    Optional<TxnException> damage =
+        owed.stream()
+            .flatMap(
+                share ->
+                    damageOf(share.staged(), reprocessor.staging().folderOf(prepared)).stream())
+            .findFirst();
+    if (owed.isEmpty() || (damage.isEmpty() && isStagedAsToday(prepared))) {
+      return transaction;
+    }
+    AttemptOutcome.Staged staged;
+    try {
+      staged =
+          reprocessor.stage(
+              transaction,
+              rules.columns(),
+              PinnedInput.of(
+                  transaction, reprocessor.staging().findKeptInput().apply(transaction)));
+      // Which records are rejected or dropped was decided with the input, and an output may have
+      // it.
+      if (!staged.account(log, transaction).isUnchanged()) {
+        reprocessor
+            .staging()
+            .discard(staged.order().folder(), reprocessor.retries().conditions()::warn);
+        throw new TxnException(
+            Fault.SOURCE_CHANGED,
+            "today's columns reject other records, or drop other duplicates; txn replay --txid "
+                + transaction.txid()
+                + " applies them");
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the staged rejects", e);
+    } catch (TxnException e) {
+      if (e.fault() != Fault.SOURCE_CHANGED) {
+        throw e;
+      } else if (damage.isPresent()) {
+        throw damage.get();
+      }
+      reprocessor
+          .retries()
+          .conditions()
+          .warn(
+              "transaction "
+                  + transaction.txid()
+                  + " is delivered as it was prepared, with the earlier SQL, since "
+                  + e.getMessage());
+      return transaction;
+    }
+    return store(transaction, staged, owed);
+  }
+
+  private boolean isStagedAsToday(Prepared prepared) {
+    return prepared.definition().equals(rules.definition())
+        || log.definition(prepared.definition()).stagesLike(log.definition(rules.definition()));
+  }
+
+  private Transaction store(
+      Transaction transaction, AttemptOutcome.Staged staged, List<OutputShare> owed) {
+    Prepared prepared = transaction.requirePrepared();
+    // With other SQL for it, an output's rows are merely those of their day. With other columns,
+    // they disagree with the other outputs'.
+    boolean readsAlike =
+        log.definition(prepared.definition()).readsLike(log.definition(rules.definition()));
+    UnaryOperator<OutputShare> keptShare =
+        share -> readsAlike ? share : share.beside(staged.outputs());
+    // The marks stay, so that a commit of the old rows which lands late still counts as the one
+    // delivery.
+    Transaction restaged =
+        log.restage(
+            transaction.txid(),
+            new Prepared(
+                prepared.input().alsoJoining(staged.input().lookups()),
+                rules.definition(),
+                prepared.columns(),
+                String.valueOf(staged.order().folder().getFileName()),
+                prepared.outputs().stream()
+                    .map(
+                        share ->
+                            share.delivered()
+                                ? keptShare.apply(share)
+                                : new OutputShare(
+                                    staged.outputs().stream()
+                                        .filter(output -> output.name().equals(share.name()))
+                                        .findFirst()
+                                        .orElseThrow(),
+                                    share.mark(),
+                                    false))
+                    .toList()));
+    reprocessor
+        .staging()
+        .discard(
+            reprocessor.staging().folderOf(prepared), reprocessor.retries().conditions()::warn);
+    reprocessor
+        .retries()
+        .conditions()
+        .listener()
+        .note(
+            "transaction "
+                + transaction.txid()
+                + " is staged again for "
+                + owed.stream().map(OutputShare::name).collect(joining(", "))
+                + (owed.size() == prepared.outputs().size()
+                    ? ""
+                    : "; the other outputs keep the rows that they got, until txn replay --txid "
+                        + transaction.txid()));
+    restaged.shares().stream()
+        .filter(OutputShare::holdsOutdatedRows)
+        .forEach(
+            share ->
+                reprocessor
+                    .retries()
+                    .conditions()
+                    .listener()
+                    .warning(
+                        "output \""
+                            + share.name()
+                            + "\" has transaction "
+                            + transaction.txid()
+                            + " as the earlier columns read it, unlike the other outputs",
+                        "txn replay --txid " + transaction.txid() + " --redo-later"));
+    return restaged;
+  }
+
+  private static Optional<TxnException> damageOf(StagedOutput staged, Path folder) {
+    return Deliverer.damagedFile(staged, folder)
+        .map(
+            file ->
+                new TxnException(
+                    Fault.STATE_MISMATCH,
+                    file
+                        + ", with the rows for output \""
+                        + staged.name()
+                        + "\", is missing or has changed, and so is the input that they came from",
+                    "put that input back, or give the transaction up with txn skip"));
+  }
+}

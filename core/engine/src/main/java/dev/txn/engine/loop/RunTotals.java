@@ -1,0 +1,23 @@
+package dev.txn.engine.loop;
+
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+
+/** The transactions that one loop has finished. The log's totals move with repairs too. */
+public record RunTotals(long committed, long skipped, long records, long rejected) {
+  static final RunTotals NONE = new RunTotals(0, 0, 0, 0);
+
+  long finished() {
+    return committed + skipped;
+  }
+
+  RunTotals with(Transaction finished) {
+    return finished.status() == Status.COMMITTED
+        ? new RunTotals(
+            committed + 1,
+            skipped,
+            records + finished.requirePrepared().input().records(),
+            rejected + finished.rejected())
+        : new RunTotals(committed, skipped + 1, records, rejected);
+  }
+}

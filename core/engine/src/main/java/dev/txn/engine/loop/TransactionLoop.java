@@ -1,0 +1,373 @@
+package dev.txn.engine.loop;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.delivery.Deliverer;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.repair.IntentExecutor;
+import dev.txn.engine.retention.KeptInputRetention;
+import dev.txn.engine.retention.UndoAndKeyExpiry;
+import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunBudget;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.statedir.StagingFolder;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.StoppedException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves transactions from planned to finished. Recovery is no separate path: a pass starts with
+ * whatever the log has unfinished, and goes on to what is new.
+ */
+public final class TransactionLoop {
+  /** How long attempts under way get to finish after a request to stop. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  /** A cursor that is a clock moves at every call, so progress alone cannot keep a pass going. */
+  private static final int MOST_EMPTY_IN_A_ROW = 3;
+
+  private final Rules rules;
+  private final TransactionLog log;
+  private final StagingFolder staging;
+  private final Planner planner;
+  private final PendingAttempts attempts;
+  private final Deliverer deliverer;
+  private final SourceCleaner cleaner;
+  private final KeptInputRetention retention;
+  private final UndoAndKeyExpiry expiry;
+  private final PreparedRecovery restager;
+  private final Retrier retries;
+  private final RunContext conditions;
+
+  private List<Column> columns;
+  private RunTotals tally = RunTotals.NONE;
+  private int emptyInARow;
+  private boolean sourceIsDry;
+  private boolean marksAreChecked;
+  private @Nullable TxnException failure;
+
+  /**
+   * What the pipeline and the command line ask of the loop.
+   *
+   * @param opaqueEmitter whether the emitter decides where a batch ends
+   * @param definition the key of the definition in use
+   * @param columns those to start with; none if the first batch is to give them
+   */
+  public record Rules(
+      Mode mode,
+      boolean opaqueEmitter,
+      int maxPending,
+      Duration timeout,
+      RunBudget budget,
+      String definition,
+      List<Column> columns) {
+    int window() {
+      return mode == Mode.OPAQUE || opaqueEmitter ? 1 : maxPending;
+    }
+
+    boolean skipsFailures() {
+      return mode == Mode.NON_TRANSACTIONAL;
+    }
+  }
+
+  /** The parts that the loop drives. */
+  public record Parts(
+      TransactionLog log,
+      StagingFolder staging,
+      Planner planner,
+      Processor processor,
+      Deliverer deliverer,
+      SourceCleaner cleaner,
+      KeptInputRetention retention,
+      UndoAndKeyExpiry expiry) {}
+
+  public TransactionLoop(Rules rules, Parts parts, Retrier retries) {
+    this.rules = rules;
+    this.columns = rules.columns();
+    this.log = parts.log();
+    this.staging = parts.staging();
+    this.planner = parts.planner();
+    this.deliverer = parts.deliverer();
+    this.cleaner = parts.cleaner();
+    this.retention = parts.retention();
+    this.expiry = parts.expiry();
+    this.restager =
+        new PreparedRecovery(
+            log,
+            deliverer,
+            new AttemptRunner(parts.processor(), staging, retries, rules.timeout()),
+            rules);
+    this.retries = retries;
+    this.conditions = retries.conditions();
+    this.attempts =
+        new PendingAttempts(
+            log,
+            planner,
+            parts.processor(),
+            staging,
+            rules.skipsFailures() ? retries.none() : retries,
+            rules.timeout(),
+            () -> columns);
+  }
+
+  public RunTotals tally() {
+    return tally;
+  }
+
+  /** Finishes what is unfinished, takes one look at the source, and finishes all that it showed. */
+  public void pass() {
+    sourceIsDry = false;
+    marksAreChecked = false;
+    emptyInARow = 0;
+    if (log.isNewlyRestored()) {
+      checkMarks();
+      log.confirmRestore();
+    }
+    finishIntent();
+    tidy();
+    retention.evictLookups(log);
+    finishPrepared();
+    drive(this::resumeNext);
+    if (wantsMore() && !sourceIsDry) {
+      retries.run(
+          () -> {
+            planner.refresh();
+            conditions.listener().meter().expect(planner.unread().orElse(null));
+            drive(this::planNext);
+          });
+    }
+    if (!marksAreChecked) {
+      deliverer.peekAtLocalMarks();
+    }
+  }
+
+  /** Whether the last pass has checked the marks on servers too, as it does when it has work. */
+  public boolean hasCheckedAllMarks() {
+    return marksAreChecked;
+  }
+
+  /** Carries out a replay or a rewind that is decided, if there is one. */
+  public void finishIntent() {
+    if (log.intent().isPresent()) {
+      deliverer.checkMarks();
+      new IntentExecutor(log, staging, deliverer, retries).finish();
+    }
+  }
+
+  /** Commits the transaction that an earlier process left prepared, if there is one. */
+  public void finishPrepared() {
+    log.awaitingCommit()
+        .ifPresent(
+            prepared -> {
+              DedupeChangeGuard.refuseWhilePrepared(log, rules.definition());
+              checkMarks();
+              commit(prepared, true);
+            });
+  }
+
+  /** Whether another transaction may be started. */
+  public boolean wantsMore() {
+    return rules.budget().allowsAnother(tally.finished() + attempts.size(), conditions.ticker())
+        && !conditions.isStopping();
+  }
+
+  /**
+   * Why the oldest transaction has failed, after {@link #pass} has thrown. Empty if it was none's
+   * fault.
+   */
+  public Optional<TxnException> failure() {
+    return Optional.ofNullable(failure);
+  }
+
+  private Optional<Transaction> resumeNext() {
+    while (rules.skipsFailures() && log.progress().unfinished() > 0 && wantsMore()) {
+      skip(log.progress().oldestUnfinished(), "an earlier run ended before it was done");
+    }
+    long txid = log.progress().oldestUnfinished() + attempts.size();
+    if (txid > log.progress().lastTxid() || !wantsMore()) {
+      return Optional.empty();
+    }
+    checkMarks();
+    return Optional.of(log.startAttempt(txid));
+  }
+
+  private Optional<Transaction> planNext() {
+    if (sourceIsDry || !planner.isReady()) {
+      return Optional.empty();
+    }
+    checkMarks();
+    return Optional.of(planner.plan());
+  }
+
+  /**
+   * Keeps the window full from {@code next}, and finishes transactions in order until it is empty.
+   */
+  private void drive(Supplier<Optional<Transaction>> next) {
+    TxnException planningFailure = null;
+    boolean exhausted = false;
+    Duration giveUpAt = null;
+    try {
+      while (true) {
+        if (!exhausted
+            && attempts.size() < rules.window()
+            && wantsMore()
+            && (rules.skipsFailures() || !attempts.hasFailure())) {
+          try {
+            Optional<Transaction> started = next.get();
+            started.ifPresent(attempts::add);
+            exhausted = started.isEmpty();
+          } catch (TxnException e) {
+            if (log.isInDoubt()) {
+              throw e;
+            }
+            // What is under way is sound, and is finished first.
+            planningFailure = e;
+            exhausted = true;
+          }
+        } else if (attempts.size() == 0
+            || (giveUpAt != null && conditions.ticker().elapsed().compareTo(giveUpAt) >= 0)) {
+          break;
+        } else {
+          attempts.takeOldest().ifPresentOrElse(this::settle, attempts::advance);
+        }
+        // Where an abandoned attempt would be lost for good, it gets all the time that it needs.
+        if (giveUpAt == null && conditions.isStopping() && !rules.skipsFailures()) {
+          giveUpAt = conditions.ticker().elapsed().plus(GRACE);
+        }
+      }
+    } finally {
+      attempts.abandon();
+    }
+    if (planningFailure != null) {
+      throw planningFailure;
+    }
+  }
+
+  private void settle(AttemptOutcome outcome) {
+    long txid = outcome.order().attempt().txid();
+    if (outcome instanceof AttemptOutcome.Staged staged) {
+      decide(staged);
+    } else if (rules.skipsFailures()) {
+      skip(txid, ((AttemptOutcome.Failed) outcome).failure().getMessage());
+      // The position has not moved, so the next transaction would be this one again.
+      sourceIsDry = rules.opaqueEmitter();
+    } else if (conditions.isStopping()) {
+      // Ctrl-C reaches the programs that txn runs too, so this failure is likely the stop itself.
+      throw new StoppedException();
+    } else {
+      throw blame(txid, ((AttemptOutcome.Failed) outcome).failure());
+    }
+  }
+
+  private void decide(AttemptOutcome.Staged staged) {
+    long txid = staged.order().attempt().txid();
+    if (rules.opaqueEmitter()) {
+      boolean empty = staged.input().records() + staged.input().rejected() == 0;
+      boolean moved = !staged.metadata().equals(staged.order().metadata());
+      emptyInARow = empty ? emptyInARow + 1 : 0;
+      // A coordinator that knows how much is left has an end of its own.
+      sourceIsDry =
+          !moved
+              || staged.isLast()
+              || (emptyInARow == MOST_EMPTY_IN_A_ROW && planner.unread().isEmpty());
+      if (!moved && empty) {
+        log.unplan(txid);
+        staging.discard(staged.order().folder(), conditions::warn);
+        return;
+      } else if (!moved && !staged.isLast() && !rules.skipsFailures()) {
+        throw blame(
+            txid,
+            new TxnException(
+                Fault.PERMANENT,
+                "the emitter gave records but no new position, so the next transaction would repeat"
+                    + " them",
+                "have it report where it stopped (a program writes that to $TXN_CURSOR_FILE), and"
+                    + " run the same command again"));
+      }
+    }
+    List<Column> learned = log.learnedColumns();
+    Transaction prepared = prepare(staged);
+    columns = staged.columns();
+    ColumnRules.news(learned, columns)
+        .ifPresent(
+            news ->
+                conditions
+                    .listener()
+                    .note(conditions.secrets().mask("transaction " + txid + " " + news)));
+    commit(prepared, false);
+  }
+
+  private Transaction prepare(AttemptOutcome.Staged staged) {
+    AttemptRequest order = staged.order();
+    List<OutputShare> shares =
+        staged.outputs().stream()
+            .map(output -> new OutputShare(output, deliverer.newMark(), false))
+            .toList();
+    try {
+      return log.prepare(
+          order.attempt(), staged.metadata(), staged.reading(rules.definition(), shares));
+    } catch (IOException | UncheckedIOException e) {
+      throw blame(order.attempt().txid(), Failures.classify(e, Fault.PERMANENT));
+    }
+  }
+
+  private void commit(Transaction prepared, boolean recovered) {
+    Transaction ended;
+    try {
+      retention.keep(prepared);
+      Transaction fit = recovered ? restager.refresh(prepared) : prepared;
+      ended = rules.skipsFailures() ? deliverer.commitOrSkip(fit) : deliverer.commit(fit);
+    } catch (TxnException e) {
+      throw blame(prepared.txid(), e);
+    }
+    finish(ended);
+  }
+
+  private void skip(long txid, String reason) {
+    finish(log.skip(txid, conditions.ticker().now(), conditions.secrets().mask(reason), Set.of()));
+  }
+
+  private void finish(Transaction transaction) {
+    tally = tally.with(transaction);
+    conditions.listener().finished(transaction);
+    tidy();
+  }
+
+  private void tidy() {
+    retention.evict(log);
+    expiry.catchUp();
+    cleaner.catchUpWith(log.progress());
+  }
+
+  private void checkMarks() {
+    if (!marksAreChecked) {
+      deliverer.checkMarks();
+      marksAreChecked = true;
+    }
+  }
+
+  private TxnException blame(long txid, TxnException cause) {
+    failure = cause;
+    // In a run, a source that has changed is one more way for a transaction to fail.
+    return new TxnException(
+        cause.fault() == Fault.STATE_MISMATCH ? Fault.STATE_MISMATCH : Fault.PERMANENT,
+        "transaction " + txid + " failed: " + cause.getMessage(),
+        cause.hint(),
+        cause);
+  }
+}

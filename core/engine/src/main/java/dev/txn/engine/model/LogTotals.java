@@ -1,0 +1,86 @@
+package dev.txn.engine.model;
+
+/**
+ * The log in a few numbers, kept with every change so that nothing has to count old transactions.
+ *
+ * @param lastTxid the highest txid issued; 0 before the first
+ * @param oldestUnfinished every transaction below it is committed, skipped or retracted
+ * @param lastCommitted 0 before the first
+ * @param records in all committed transactions, as is {@code rejected}
+ */
+public record LogTotals(
+    long lastTxid,
+    long oldestUnfinished,
+    long lastCommitted,
+    long committed,
+    long skipped,
+    long retracted,
+    long records,
+    long rejected) {
+  /** The progress of a pipeline that has planned nothing. */
+  public static final LogTotals NONE = new LogTotals(0, 1, 0, 0, 0, 0, 0, 0);
+
+  /** How many transactions are planned or prepared. */
+  public long unfinished() {
+    return lastTxid + 1 - oldestUnfinished;
+  }
+
+  public LogTotals withLastTxid(long txid) {
+    return at(txid, oldestUnfinished, lastCommitted);
+  }
+
+  public LogTotals afterCommit(Transaction transaction) {
+    return at(lastTxid, oldestUnfinished + 1, oldestUnfinished).counting(1, transaction);
+  }
+
+  public LogTotals recounted(Transaction before, Transaction now) {
+    return counting(-1, before).counting(1, now);
+  }
+
+  public LogTotals goingOnAbove(long txid) {
+    return at(txid, txid + 1, lastCommitted);
+  }
+
+  public LogTotals afterSkip() {
+    return new LogTotals(
+        lastTxid,
+        oldestUnfinished + 1,
+        lastCommitted,
+        committed,
+        skipped + 1,
+        retracted,
+        records,
+        rejected);
+  }
+
+  public LogTotals retracting(Transaction transaction) {
+    LogTotals rest =
+        new LogTotals(
+            lastTxid,
+            oldestUnfinished,
+            lastCommitted,
+            committed,
+            skipped - (transaction.status() == Status.SKIPPED ? 1 : 0),
+            retracted + 1,
+            records,
+            rejected);
+    return transaction.status() == Status.COMMITTED ? rest.counting(-1, transaction) : rest;
+  }
+
+  public LogTotals at(long last, long oldest, long newestCommitted) {
+    return new LogTotals(
+        last, oldest, newestCommitted, committed, skipped, retracted, records, rejected);
+  }
+
+  private LogTotals counting(int sign, Transaction transaction) {
+    return new LogTotals(
+        lastTxid,
+        oldestUnfinished,
+        lastCommitted,
+        committed + sign,
+        skipped,
+        retracted,
+        records + sign * transaction.requirePrepared().input().records(),
+        rejected + sign * transaction.rejected());
+  }
+}

@@ -1,0 +1,150 @@
+package dev.txn.engine.model;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.source.Attempt;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * All that the log holds under one txid, except its rejects.
+ *
+ * @param attempts how many have been started
+ * @param time the transaction's clock, fixed when it is planned
+ * @param metadata as planned, and from Prepare on as it turned out
+ * @param prepared null until Prepare
+ * @param finishedAt when it was committed, skipped or retracted
+ * @param error why it was skipped, or why a run last stopped at it
+ * @param refused by the names of the outputs that have refused rows
+ */
+public record Transaction(
+    long txid,
+    Status status,
+    int attempts,
+    Instant time,
+    JsonNode metadata,
+    @Nullable Prepared prepared,
+    @Nullable Instant finishedAt,
+    @Nullable String error,
+    Map<String, RefusedRows> refused) {
+  public Transaction {
+    refused = requireNonNullElse(refused, Map.of());
+  }
+
+  /** Its bad records: those of the input, and the rows that outputs have refused. */
+  public long rejected() {
+    return (prepared == null ? 0 : prepared.input().rejected())
+        + refused.values().stream().mapToLong(RefusedRows::rows).sum();
+  }
+
+  public RefusedRows refusedBy(String output) {
+    return refused.getOrDefault(output, RefusedRows.NONE);
+  }
+
+  public Transaction withRefused(String output, RefusedRows rows) {
+    Map<String, RefusedRows> changed = new TreeMap<>(refused);
+    changed.put(output, rows);
+    return new Transaction(
+        txid, status, attempts, time, metadata, prepared, finishedAt, error, changed);
+  }
+
+  public Attempt lastAttempt() {
+    return new Attempt(txid, attempts);
+  }
+
+  public Prepared requirePrepared() {
+    return requireNonNull(prepared, "the transaction is not prepared");
+  }
+
+  /** What it has for an output, if it was prepared with that output or has been replayed to it. */
+  public Optional<OutputShare> shareOf(String output) {
+    return shares().stream().filter(share -> share.name().equals(output)).findFirst();
+  }
+
+  public List<OutputShare> shares() {
+    return prepared == null ? List.of() : prepared.outputs();
+  }
+
+  /** Whether its records count as delivered, or are about to. */
+  public boolean isLive() {
+    return status == Status.SKIPPED
+        ? shares().stream().anyMatch(OutputShare::delivered)
+        : status != Status.RETRACTED;
+  }
+
+  /** The same, with this share in place of any that its output had. */
+  public Transaction withShare(OutputShare share) {
+    return withOutputs(
+        shareOf(share.name()).isEmpty()
+            ? Stream.concat(shares().stream(), Stream.of(share)).toList()
+            : shares().stream()
+                .map(each -> each.name().equals(share.name()) ? share : each)
+                .toList());
+  }
+
+  public Transaction withDecision(Prepared decision) {
+    return new Transaction(
+        txid, status, attempts, time, metadata, decision, finishedAt, error, refused);
+  }
+
+  public Transaction withAnotherAttempt() {
+    return new Transaction(
+        txid, status, attempts + 1, time, metadata, prepared, finishedAt, error, refused);
+  }
+
+  public Transaction preparedAs(JsonNode finalMetadata, Prepared decision) {
+    return new Transaction(
+        txid,
+        movingTo(Status.PREPARED),
+        attempts,
+        time,
+        finalMetadata,
+        decision,
+        null,
+        null,
+        refused);
+  }
+
+  public Transaction withOutputs(List<OutputShare> outputs) {
+    return new Transaction(
+        txid,
+        status,
+        attempts,
+        time,
+        metadata,
+        requirePrepared().withOutputs(outputs),
+        finishedAt,
+        error,
+        refused);
+  }
+
+  public Transaction finishedAs(Status end, Instant at) {
+    return new Transaction(
+        txid, movingTo(end), attempts, time, metadata, prepared, at, error, refused);
+  }
+
+  public Transaction withMetadata(JsonNode other) {
+    return new Transaction(
+        txid, status, attempts, time, other, prepared, finishedAt, error, refused);
+  }
+
+  public Transaction withError(@Nullable String message) {
+    return new Transaction(
+        txid, status, attempts, time, metadata, prepared, finishedAt, message, refused);
+  }
+
+  private Status movingTo(Status next) {
+    verify(
+        status.mayBecome(next),
+        "transaction " + txid + " is " + status + ", and cannot become " + next);
+    return next;
+  }
+}

@@ -1,0 +1,138 @@
+package dev.txn.engine.operation.inspect;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.DedupeChangeGuard;
+import dev.txn.engine.operation.session.ColumnView;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.DroppedColumnsWarning;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.operation.session.MarkCheck;
+import dev.txn.engine.operation.session.OpenOutputs;
+import dev.txn.engine.pipeline.FilePosition;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.sql.SqlEngine;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * {@code txn check}: finds what would stop a run, without running the emitter's program or changing
+ * anything.
+ */
+public final class Check {
+  private Check() {}
+
+  /**
+   * A pipeline that is fit to run.
+   *
+   * @param columns none if only a run or a preview can find them, and then the SQL is not bound
+   * @param warnings columns that would be lost, SQL that may not replay alike, and totals that
+   *     would not add up
+   */
+  public record Result(
+      String pipeline,
+      String mode,
+      List<ColumnView> columns,
+      List<Guarantee> outputs,
+      List<Problem> warnings) {}
+
+  /** What an output is promised: "exactly once", "at least once" or "at most once"; or "none". */
+  public record Guarantee(String name, String type, String guarantee) {}
+
+  public static Result execute(Pipeline pipeline, CommandContext host) {
+    return host.masking(
+        pipeline,
+        () -> {
+          try (TransactionLog log = DryRun.openIfAny(pipeline);
+              OpenOutputs outputs = new OpenOutputs(pipeline, host)) {
+            List<Column> columns = DryRun.columns(pipeline, host, log);
+            List<Problem> problems =
+                new ArrayList<>(SqlEngine.problems(pipeline.transform().withColumns(columns)));
+            attempt(problems, pipeline.source().place(), () -> probeSource(pipeline, host, log));
+            List<List<ResultColumn>> results =
+                SqlEngine.resultColumns(
+                    pipeline.transform().withColumns(problems.isEmpty() ? columns : List.of()));
+            List<Guarantee> guarantees = new ArrayList<>();
+            for (int i = 0; i < pipeline.outputs().size(); i++) {
+              Pipeline.Output output = pipeline.outputs().get(i);
+              Destination destination = outputs.destinations().get(i);
+              List<ResultColumn> given = results.get(i);
+              attempt(problems, output.place(), () -> destination.probe(given));
+              guarantees.add(
+                  new Guarantee(
+                      output.name(),
+                      output.committer().type(),
+                      guarantee(pipeline.source().mode(), destination.isExactlyOnce())));
+            }
+            if (!problems.isEmpty()) {
+              throw new PipelineFileException(pipeline.file(), masked(problems, pipeline));
+            }
+            MarkCheck.require(pipeline, host, outputs);
+            if (log != null) {
+              TransactionLog copy = log.scratchCopy();
+              copy.define("", pipeline.definition(), log.outputs());
+              DedupeChangeGuard.refuseWhilePrepared(copy, pipeline.definition().key());
+            }
+            return new Result(
+                pipeline.name(),
+                pipeline.source().mode().toString(),
+                ColumnView.of(columns),
+                guarantees,
+                masked(
+                    Stream.of(
+                            DroppedColumnsWarning.find(pipeline, log).stream(),
+                            SqlEngine.replayHazards(pipeline.transform()).stream(),
+                            SqlEngine.mergeHazards(pipeline).stream())
+                        .flatMap(each -> each)
+                        .toList(),
+                    pipeline));
+          }
+        });
+  }
+
+  private static void probeSource(
+      Pipeline pipeline, CommandContext host, @Nullable TransactionLog log) {
+    try (DryRun rehearsal = new DryRun(pipeline, host, log);
+        OpaqueEmitter<JsonNode> emitter =
+            pipeline.source().emitter().open(host.surroundingsOf(pipeline))) {
+      emitter.probe();
+      if (!rehearsal.hasNext() && log == null) {
+        host.conditionsFor(pipeline).warn("the source has nothing to read yet");
+      }
+      rehearsal.checkSource();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "emitter", e);
+    }
+  }
+
+  private static String guarantee(Mode mode, boolean neverRepeats) {
+    if (mode == Mode.NON_TRANSACTIONAL) {
+      return neverRepeats ? "at most once" : "none";
+    }
+    return neverRepeats ? "exactly once" : "at least once";
+  }
+
+  private static void attempt(List<Problem> problems, FilePosition place, Runnable probe) {
+    try {
+      probe.run();
+    } catch (TxnException e) {
+      problems.add(new Problem(place, e.getMessage(), e.hint()));
+    }
+  }
+
+  private static List<Problem> masked(List<Problem> problems, Pipeline pipeline) {
+    return problems.stream().map(problem -> problem.masked(pipeline.secrets())).toList();
+  }
+}

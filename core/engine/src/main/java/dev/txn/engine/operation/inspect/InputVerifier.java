@@ -1,0 +1,303 @@
+package dev.txn.engine.operation.inspect;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.pipeline.Dedupe;
+import dev.txn.engine.pipeline.Definition;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.support.Txids;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of {@code txn verify} that reads each transaction's input again. It checks the digest,
+ * and that the log is right about what became of each record: given to SQL, rejected, or dropped as
+ * a duplicate.
+ */
+final class InputVerifier implements AutoCloseable {
+  private final Pipeline pipeline;
+  private final Definition today;
+  private final TransactionLog log;
+  private final Consumer<Verify.Difference> differences;
+  private final DryRun withoutSql;
+  private final DryRun withSql;
+  private final DryRun digestOnly;
+  private final List<Long> readOtherwise = new ArrayList<>();
+  private final List<Long> readFromKeptCopy = new ArrayList<>();
+  private final Function<Transaction, Optional<Path>> kept;
+  private @Nullable Boolean isSqlRepeatable;
+  private long beyondReplay;
+
+  InputVerifier(
+      Pipeline pipeline,
+      CommandContext host,
+      TransactionLog log,
+      Consumer<Verify.Difference> differences) {
+    this.pipeline = pipeline;
+    this.today = pipeline.definition();
+    this.log = log;
+    this.differences = differences;
+    this.kept = new StateFolder(pipeline.state()).staging().findKeptInput();
+    Pipeline lenient = pipeline.withPolicy(pipeline.policy().rejectingAll());
+    this.withoutSql =
+        new DryRun(lenient.withTransform(pipeline.transform().dedupeOnly()), host, log);
+    this.withSql = new DryRun(lenient, host, log);
+    this.digestOnly = new DryRun(pipeline.forDigestOnly(), host, log);
+  }
+
+  /** Examines a finished transaction that was prepared. */
+  void examine(Transaction transaction) throws IOException {
+    // Reading them has RocksDB check them, also where the input is gone.
+    log.rejects(transaction).forEach(reject -> {});
+    Definition then = log.definition(transaction.requirePrepared().definition());
+    // The keys of a transaction that no output has do not count, and so later ones may have them
+    // now.
+    boolean hasAccount = transaction.isLive() || then.dedupeKey().isEmpty();
+    try {
+      if (!hasAccount || !hasDedupeColumns(transaction)) {
+        digestOnly.discard(digestOnly.stage(transaction, columnsOf(transaction), pins -> pins));
+        if (hasAccount) {
+          readOtherwise.add(transaction.txid());
+        }
+      } else {
+        examineAccount(transaction, then);
+      }
+    } catch (TxnException e) {
+      if (e.fault() == Fault.SOURCE_CHANGED && !pipeline.source().coordinator().isLasting()) {
+        beyondReplay++;
+      } else {
+        differences.accept(new Verify.Difference(transaction.txid(), null, e.getMessage()));
+      }
+    }
+  }
+
+  long beyondReplay() {
+    return beyondReplay;
+  }
+
+  List<String> leftOut() {
+    List<String> sentences = new ArrayList<>();
+    if (!readFromKeptCopy.isEmpty()) {
+      sentences.add(
+          "The source of "
+              + Txids.describe(readFromKeptCopy)
+              + ", whose kept copy was read in its place.");
+    }
+    if (!readOtherwise.isEmpty()) {
+      sentences.add(
+          "The rejects and duplicates of "
+              + Txids.describe(readOtherwise)
+              + ", since today's columns or dedupe give other ones. A replay applies today's.");
+    }
+    return sentences;
+  }
+
+  @Override
+  public void close() {
+    List.of(withoutSql, withSql, digestOnly).forEach(DryRun::close);
+  }
+
+  private void examineAccount(Transaction transaction, Definition then) throws IOException {
+    AttemptOutcome.Staged staged = readAgain(transaction);
+    boolean isUnchanged = staged.account(log, transaction).isUnchanged();
+    BatchInput stored = transaction.requirePrepared().input();
+    // Format 1 did not note every setting that decides rejects, so there only other duplicates
+    // prove a fault.
+    boolean isProof =
+        then.sections() != null
+            || (stored.rejected() == staged.input().rejected()
+                && !Objects.equals(stored.dedupe(), staged.input().dedupe()));
+    withoutSql.discard(staged);
+    if (isUnchanged) {
+      // Format 1 did not note which outputs a replay with --output left behind.
+      if (then.sections() == null
+          && transaction.shares().size() > 1
+          && then.stagesLike(today)
+          && isSqlRepeatable()) {
+        findOutputsWithOtherRows(transaction);
+      }
+    } else if (isProof && then.readsLike(today)) {
+      differences.accept(
+          new Verify.Difference(
+              transaction.txid(),
+              null,
+              "its input gives other rejects or duplicates than the log has, so records may be lost"
+                  + " or repeated"));
+    } else {
+      readOtherwise.add(transaction.txid());
+      findOutputsAheadOfTheRejects(transaction, then);
+    }
+  }
+
+  /**
+   * A source that is meant to hold its input is asked even where there is a kept copy, since it may
+   * have changed.
+   */
+  private AttemptOutcome.Staged readAgain(Transaction transaction) {
+    if (pipeline.source().coordinator().isLasting() && kept.apply(transaction).isPresent()) {
+      try {
+        return withoutSql.stage(transaction, columnsOf(transaction), PinnedInput::fromSource);
+      } catch (TxnException e) {
+        if (e.fault() == Fault.SOURCE_CHANGED && hasOtherContent(transaction)) {
+          differences.accept(new Verify.Difference(transaction.txid(), null, e.getMessage()));
+          return withoutSql.stage(transaction, columnsOf(transaction), pins -> pins);
+        }
+      }
+    }
+    AttemptOutcome.Staged staged =
+        withoutSql.stage(transaction, columnsOf(transaction), pins -> pins);
+    if (staged.order().pins().kept() != null) {
+      readFromKeptCopy.add(transaction.txid());
+    }
+    return staged;
+  }
+
+  /** Tells a changed input from one that is gone, or that a later transaction has read as new. */
+  private boolean hasOtherContent(Transaction transaction) {
+    try {
+      AttemptOutcome.Staged now =
+          digestOnly.stage(transaction, columnsOf(transaction), pins -> PinnedInput.NONE);
+      digestOnly.discard(now);
+      return log.from(transaction.txid() + 1)
+          .map(Transaction::prepared)
+          .filter(Objects::nonNull)
+          .allMatch(later -> Collections.disjoint(later.input().parts(), now.input().parts()));
+    } catch (TxnException e) {
+      return false;
+    }
+  }
+
+  /**
+   * If no output has today's rows, a setting has changed that format 1 did not note, and none is
+   * behind the others.
+   */
+  private void findOutputsWithOtherRows(Transaction transaction) throws IOException {
+    stageWithSql(transaction, columnsOf(transaction))
+        .filter(
+            now ->
+                delivered(transaction)
+                    .anyMatch(share -> share.staged().rows() > 0 && now.hasRowsOf(share)))
+        .ifPresent(
+            now ->
+                delivered(transaction)
+                    .filter(share -> !share.outdated() && !now.hasRowsOf(share))
+                    .forEach(
+                        share ->
+                            differences.accept(
+                                new Verify.Difference(
+                                    transaction.txid(),
+                                    share.name(),
+                                    "has other rows than the input in the log gives, perhaps those"
+                                        + " of an older input"))));
+  }
+
+  /**
+   * Finds outputs whose rows are those of today's types, while the log has the rejects of the
+   * earlier types.
+   */
+  private void findOutputsAheadOfTheRejects(Transaction transaction, Definition then)
+      throws IOException {
+    List<Column> earlier = columnsOf(transaction).stream().map(then::withItsType).toList();
+    Optional<Rows> before = stageWithSql(transaction, earlier).filter(Rows::hasStoredAccount);
+    Optional<Rows> now =
+        before.isEmpty() ? before : stageWithSql(transaction, columnsOf(transaction));
+    now.ifPresent(
+        rows ->
+            delivered(transaction)
+                .filter(share -> rows.hasRowsOf(share) && !before.orElseThrow().hasRowsOf(share))
+                .forEach(
+                    share ->
+                        differences.accept(
+                            new Verify.Difference(
+                                transaction.txid(),
+                                share.name(),
+                                "has the rows of today's columns, but the log has the rejects of"
+                                    + " earlier ones, so a record may be in neither"))));
+  }
+
+  /** What today's SQL gives each output, and whether it got the records that the log says. */
+  private record Rows(List<StagedOutput> outputs, boolean hasStoredAccount) {
+    boolean hasRowsOf(OutputShare share) {
+      return outputs.stream()
+          .anyMatch(
+              each ->
+                  each.name().equals(share.name())
+                      && each.digest().equals(share.staged().digest()));
+    }
+  }
+
+  /** Empty if today's SQL fails on that transaction, which is no difference. */
+  private Optional<Rows> stageWithSql(Transaction transaction, List<Column> columns)
+      throws IOException {
+    try {
+      AttemptOutcome.Staged staged = withSql.stage(transaction, columns, pins -> pins);
+      Rows rows = new Rows(staged.outputs(), staged.account(log, transaction).isUnchanged());
+      withSql.discard(staged);
+      return Optional.of(rows);
+    } catch (TxnException e) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * The delivered shares whose digests can be compared with those of today's rows, which needs the
+   * same encoding.
+   */
+  private Stream<OutputShare> delivered(Transaction transaction) {
+    return transaction.shares().stream()
+        .filter(
+            share ->
+                share.delivered()
+                    && pipeline.transform().results().stream()
+                        .anyMatch(
+                            result ->
+                                result.query().name().equals(share.name())
+                                    && !result.layout().spreadsheetSafe()
+                                    && share.staged().files().stream()
+                                        .allMatch(file -> file.encoding() == result.encoding())));
+  }
+
+  private boolean isSqlRepeatable() {
+    if (isSqlRepeatable == null) {
+      isSqlRepeatable =
+          pipeline.transform().queries().stream()
+                  .allMatch(query -> query.sql().equals(query.written()))
+              && SqlEngine.replayHazards(pipeline.transform()).isEmpty();
+    }
+    return isSqlRepeatable;
+  }
+
+  private boolean hasDedupeColumns(Transaction transaction) {
+    Dedupe dedupe = pipeline.transform().dedupe();
+    List<Column> columns = pipeline.transform().withColumns(columnsOf(transaction)).batchColumns();
+    return dedupe == null
+        || dedupe.key().stream()
+            .allMatch(
+                key -> columns.stream().anyMatch(column -> column.name().equalsIgnoreCase(key)));
+  }
+
+  private List<Column> columnsOf(Transaction transaction) {
+    return pipeline.source().columns().inUse(log.columns(transaction.requirePrepared().columns()));
+  }
+}

@@ -1,0 +1,367 @@
+package dev.txn.engine.operation.inspect;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.Unread;
+import dev.txn.engine.log.KeptInput;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.LogTotals;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.Reject;
+import dev.txn.engine.model.RunFailure;
+import dev.txn.engine.model.StateTable;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.ColumnView;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.MarkCheck;
+import dev.txn.engine.operation.session.OpenOutputs;
+import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.support.Deadline;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Secrets;
+import dev.txn.engine.yaml.PipelineFile;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** {@code txn inspect}: shows a state, beside its writer if it has one. */
+public final class Inspect {
+  /** How many transactions, and how many rejects, are shown unless all are asked for. */
+  private static final int SHOWN = 20;
+
+  private static final Duration WAIT_OF_A_PERSON = Duration.ofSeconds(5);
+
+  /** Stands for the txid of the last committed transaction. */
+  public static final long LAST = -1;
+
+  private Inspect() {}
+
+  /**
+   * A state as it was at one moment. Its components are the fields of {@code inspect --json}.
+   *
+   * @param id null, as is {@code coordinator}, if there is no state
+   * @param mode null if the pipeline has not run
+   * @param running whether a writer holds the lock
+   * @param keptFrom the oldest transaction whose input is kept; null if none's is
+   * @param undoFrom the oldest transaction that a rewind can retract; null if there is none
+   * @param repair "replay" or "rewind" while one is unfinished; otherwise null
+   * @param lastSuccess when a transaction was last committed, or a run found nothing to do
+   * @param backlog what the source holds now that is not planned; null if that is not known
+   * @param backlogError why the source could not be asked
+   * @param rejects of the one transaction that was asked for; otherwise none
+   */
+  public record Report(
+      String pipeline,
+      Health health,
+      String state,
+      @Nullable UUID id,
+      @Nullable String mode,
+      @Nullable String coordinator,
+      boolean running,
+      long lastTxid,
+      long lastCommitted,
+      long committed,
+      long skipped,
+      long retracted,
+      long unfinished,
+      long records,
+      long rejected,
+      long diskBytes,
+      @Nullable Long keptFrom,
+      @Nullable Long undoFrom,
+      @Nullable String repair,
+      @Nullable RunFailure lastError,
+      @Nullable Instant lastSuccess,
+      @Nullable Instant lastCommit,
+      @Nullable Unread backlog,
+      @Nullable String backlogError,
+      List<ColumnView> guessedColumns,
+      List<OutputView> outputs,
+      List<TransactionView> transactions,
+      List<Reject> rejects) {
+    /** Whether nothing has succeeded for longer than {@code maxAge}, which null never is. */
+    public boolean isOlderThan(@Nullable Duration maxAge) {
+      return Health.isStale(lastSuccess, maxAge);
+    }
+  }
+
+  /**
+   * An output, and the first transaction that a run gave it. {@code keys} is null unless the state
+   * has rows of it. {@code outdated} are the transactions of whose input it has an earlier version
+   * than the log.
+   */
+  public record OutputView(
+      String name,
+      String type,
+      @Nullable String destination,
+      long firstTxid,
+      @Nullable Long keys,
+      List<Long> outdated) {}
+
+  /**
+   * A transaction. What is learnt by reading its input is zero, null or empty until it is prepared.
+   */
+  public record TransactionView(
+      long txid,
+      Status status,
+      int attempts,
+      long records,
+      long rejected,
+      JsonNode metadata,
+      @Nullable String digest,
+      Instant time,
+      @Nullable Instant finishedAt,
+      @Nullable String error,
+      List<BatchInput.Part> inputs,
+      List<Share> outputs,
+      long duplicates,
+      List<BatchInput.Part> lookups) {
+
+    public static TransactionView of(Transaction transaction, Secrets secrets) {
+      Optional<Prepared> prepared = Optional.ofNullable(transaction.prepared());
+      Optional<BatchInput> input = prepared.map(Prepared::input);
+      return new TransactionView(
+          transaction.txid(),
+          transaction.status(),
+          transaction.attempts(),
+          input.map(BatchInput::records).orElse(0L),
+          transaction.rejected(),
+          secrets.mask(transaction.metadata()),
+          input.map(BatchInput::digest).orElse(null),
+          transaction.time(),
+          transaction.finishedAt(),
+          transaction.error(),
+          input.stream()
+              .flatMap(read -> read.parts().stream())
+              .map(
+                  part ->
+                      new BatchInput.Part(secrets.mask(part.name()), part.bytes(), part.digest()))
+              .toList(),
+          transaction.shares().stream()
+              .map(
+                  output ->
+                      new Share(
+                          output.name(),
+                          output.staged().rows(),
+                          output.staged().digest(),
+                          output.delivered(),
+                          output.holdsOutdatedRows()))
+              .toList(),
+          input.map(BatchInput::duplicates).orElse(0L),
+          input.map(BatchInput::lookups).orElse(List.of()));
+    }
+  }
+
+  /** One output's rows of a transaction. */
+  public record Share(String name, long rows, String digest, boolean delivered, boolean outdated) {}
+
+  /**
+   * Reports on one transaction with its rejects, or with a null {@code txid} on the newest ones.
+   */
+  public static Report execute(
+      CommandTarget target, @Nullable Long txid, boolean all, @Nullable Duration maxAge) {
+    return execute(target, txid, all, maxAge, WAIT_OF_A_PERSON);
+  }
+
+  /** The same, waiting up to {@code longestWait} for a source or an output that does not answer. */
+  public static Report execute(
+      CommandTarget target,
+      @Nullable Long txid,
+      boolean all,
+      @Nullable Duration maxAge,
+      Duration longestWait) {
+    PipelineFile.Home home = target.likelyHome();
+    StateFolder state = new StateFolder(home.state());
+    if (state.isUnused()) {
+      if (txid != null) {
+        throw TransactionSelector.noSuchTransaction(txid == LAST ? 1 : txid, 0);
+      }
+      requireNoMarks(target, longestWait);
+      return beforeFirstRun(home.name(), state, maxAge == null ? Health.NEW : Health.STALE);
+    }
+    // Before too, or a run that ends meanwhile would look cut off.
+    boolean wasRunning = state.hasWriter();
+    try (TransactionLog log = state.openForReading()) {
+      target.host().warnIfHalfChanged(log);
+      LogTotals progress = log.progress();
+      KeptInput.Extent kept = state.staging().kept().extent(log);
+      long shown = all ? Long.MAX_VALUE : SHOWN;
+      Secrets secrets = target.secrets(log);
+      List<Transaction> chosen = txid == null ? newest(log, shown) : List.of(named(log, txid));
+      List<TransactionView> transactions =
+          chosen.stream().map(each -> TransactionView.of(each, secrets)).toList();
+      RunFailure lastError = state.lastRefusal().read().or(log::lastFailure).orElse(null);
+      List<Reject> rejects =
+          txid == null
+              ? List.of()
+              : log.rejects(log.get(transactions.get(0).txid())).limit(shown).toList();
+      Instant lastCommit =
+          log.find(progress.lastCommitted()).map(Transaction::finishedAt).orElse(null);
+      Instant lastSuccess = Health.lastSuccess(state, lastCommit);
+      boolean running = state.hasWriter();
+      SourceBacklog backlog =
+          txid == null ? SourceBacklog.of(target, log, longestWait) : SourceBacklog.UNKNOWN;
+      return new Report(
+          log.identity().name(),
+          Health.of(log, lastError != null, wasRunning || running, lastSuccess, maxAge),
+          state.toString(),
+          log.identity().id(),
+          log.setup().map(setup -> log.definition(setup.definition()).mode()).orElse(null),
+          log.identity().coordinator(),
+          running,
+          progress.lastTxid(),
+          progress.lastCommitted(),
+          progress.committed(),
+          progress.skipped(),
+          progress.retracted(),
+          progress.unfinished(),
+          progress.records(),
+          progress.rejected(),
+          state.bytesBesidesKeptInput() + kept.bytes(),
+          kept.oldestTxid(),
+          log.oldestWithUndo().map(Transaction::txid).orElse(null),
+          log.intent().map(Intent::command).orElse(null),
+          lastError,
+          lastSuccess,
+          lastCommit,
+          backlog.unread(),
+          backlog.obstacle(),
+          ColumnView.of(log.learnedColumns().stream().filter(Column::guessed).toList()),
+          outputsOf(log),
+          transactions,
+          rejects);
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
+    }
+  }
+
+  /** Tells a lost state from a pipeline that has not run, where an output can tell. */
+  private static void requireNoMarks(CommandTarget target, Duration longestWait) {
+    // A file that names no state has nothing to report on.
+    target.home();
+    String obstacle;
+    try {
+      Pipeline pipeline = target.pipeline();
+      CommandContext host = target.host().silenced();
+      boolean wasAnswered =
+          host.masking(
+                  pipeline,
+                  () ->
+                      Deadline.within(
+                          longestWait,
+                          () -> {
+                            try (OpenOutputs outputs = new OpenOutputs(pipeline, host)) {
+                              MarkCheck.require(pipeline, host, outputs);
+                              return true;
+                            }
+                          }))
+              .isPresent();
+      if (wasAnswered) {
+        return;
+      }
+      obstacle = "they did not answer within " + Durations.format(longestWait);
+    } catch (TxnException e) {
+      if (e.fault() == Fault.STATE_MISMATCH) {
+        throw e;
+      }
+      obstacle = e.getMessage();
+    }
+    target
+        .host()
+        .listener()
+        .warning(
+            "there is no state, and the outputs could not be asked whether there was one: "
+                + obstacle,
+            null);
+  }
+
+  private static List<OutputView> outputsOf(TransactionLog log) {
+    return log.outputs().stream()
+        .map(
+            output ->
+                new OutputView(
+                    output.name(),
+                    output.type(),
+                    output.destination(),
+                    output.firstTxid(),
+                    log.tables().find(output.name()).map(StateTable::rows).orElse(null),
+                    log.outdatedIn(output.name())))
+        .toList();
+  }
+
+  /** The newest txids, for completion. */
+  public static List<Long> recentTxids(CommandTarget target) {
+    try (TransactionLog log = target.existingState().openForReading()) {
+      return newest(log, SHOWN).stream().map(Transaction::txid).toList();
+    }
+  }
+
+  public static List<String> outputNames(CommandTarget target) {
+    try (TransactionLog log = target.existingState().openForReading()) {
+      return log.outputs().stream().map(OutputState::name).toList();
+    }
+  }
+
+  private static Report beforeFirstRun(String name, StateFolder state, Health health) {
+    return new Report(
+        name,
+        health,
+        state.toString(),
+        null,
+        null,
+        null,
+        false,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of());
+  }
+
+  private static Transaction named(TransactionLog log, long txid) {
+    return TransactionSelector.existing(
+        log, txid == LAST ? Math.max(1, log.progress().lastCommitted()) : txid);
+  }
+
+  private static List<Transaction> newest(TransactionLog log, long count) {
+    List<Transaction> found = new ArrayList<>();
+    for (Optional<Transaction> next = log.atOrBefore(log.progress().lastTxid());
+        next.isPresent() && found.size() < count;
+        next = log.atOrBefore(next.get().txid() - 1)) {
+      found.add(next.get());
+    }
+    Collections.reverse(found);
+    return found;
+  }
+}

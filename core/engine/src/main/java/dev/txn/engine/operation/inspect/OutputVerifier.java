@@ -1,0 +1,202 @@
+package dev.txn.engine.operation.inspect;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.RowFile;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.delivery.OutputReconciler;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.RefusedRows;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.repair.ExtraRows;
+import dev.txn.engine.sql.files.RowDigest;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Txids;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * The part of {@code txn verify} that holds the outputs against the log: no rows missing, changed,
+ * outdated or extra.
+ */
+final class OutputVerifier {
+  private static final String STILL_THERE =
+      "still has rows of this retracted transaction, since a rewind was given up; a replay across"
+          + " it takes them out";
+  private static final String EXTRA = "has rows that the log does not know of";
+
+  private final TransactionLog log;
+  private final List<OutputReconciler.Declared> outputs;
+  private final DryRun rehearsal;
+  private final Consumer<Verify.Difference> differences;
+  private final Map<String, Set<Long>> held = new HashMap<>();
+  private final List<String> leftOut = new ArrayList<>();
+
+  OutputVerifier(
+      TransactionLog log,
+      List<OutputReconciler.Declared> outputs,
+      DryRun rehearsal,
+      Consumer<Verify.Difference> differences) {
+    this.log = log;
+    this.outputs = outputs;
+    this.rehearsal = rehearsal;
+    this.differences = differences;
+    outputs.forEach(
+        output -> held.put(output.destination().name(), output.destination().heldTxids()));
+  }
+
+  /** Examines what each output has of a finished transaction. */
+  void examine(Transaction transaction) throws IOException {
+    for (OutputReconciler.Declared output : outputs) {
+      Destination destination = output.destination();
+      findDefect(destination, transaction)
+          .ifPresent(defect -> report(transaction.txid(), destination, defect));
+    }
+  }
+
+  /**
+   * Examines what belongs to no one transaction. It returns false if the state's own tables are
+   * damaged.
+   */
+  boolean examineWholeOutputs() {
+    boolean isSound = true;
+    for (OutputReconciler.Declared output : outputs) {
+      Destination destination = output.destination();
+      Set<Long> altered = destination.alteredTxids();
+      altered.forEach(
+          txid ->
+              report(
+                  txid, destination, "has changed: rows that it last wrote are gone or different"));
+      isSound &=
+          !altered.isEmpty()
+              || log.tables()
+                  .find(destination.name())
+                  .filter(table -> log.tables().countRows(table) != table.rows())
+                  .isEmpty();
+      ExtraRows extra = ExtraRows.in(destination, log);
+      extra
+          .unaccepted()
+          .forEach(txid -> report(txid, destination, EXTRA + extra.filesOf(txid, scratch())));
+      describeWhatIsLeftOut(output, extra);
+    }
+    return isSound;
+  }
+
+  boolean isExtra(Verify.Difference difference) {
+    return difference.message().startsWith(EXTRA) && log.find(difference.txid()).isEmpty();
+  }
+
+  List<String> leftOut() {
+    return leftOut;
+  }
+
+  private void describeWhatIsLeftOut(OutputReconciler.Declared output, ExtraRows extra) {
+    Destination destination = output.destination();
+    String subject = "output \"" + destination.name() + "\"";
+    if (destination.isInState()) {
+      leftOut.add("The values in " + subject + ": its rows were counted, but not computed again.");
+    } else if (!destination.isKeyed() && !destination.canBeReadBack()) {
+      List<Long> outdated = log.outdatedIn(destination.name());
+      leftOut.add(
+          "The rows in "
+              + subject
+              + ", which cannot be read back."
+              + (outdated.isEmpty()
+                  ? ""
+                  : " It was given the older input of " + Txids.describe(outdated) + "."));
+    }
+    if (!extra.accepted().isEmpty()) {
+      leftOut.add(
+          "The rows of "
+              + Txids.describe(extra.accepted())
+              + " in "
+              + subject
+              + ", which txn adopt --keep-extra has accepted.");
+    }
+  }
+
+  private Optional<String> findDefect(Destination destination, Transaction transaction)
+      throws IOException {
+    boolean isHeld = held.getOrDefault(destination.name(), Set.of()).contains(transaction.txid());
+    OutputShare share = transaction.shareOf(destination.name()).orElse(null);
+    if (transaction.status() == Status.RETRACTED) {
+      boolean isMerged =
+          share != null
+              && share.delivered()
+              && share.staged().keying() != null
+              && share.staged().rows() > 0;
+      return Optional.of(STILL_THERE).filter(text -> isHeld || isMerged);
+    } else if (share == null) {
+      return Optional.of(EXTRA).filter(text -> isHeld);
+    } else if (share.holdsOutdatedRows() && (destination.isKeyed() || destination.canReplace())) {
+      return Optional.of(
+          "has the rows of an older version of the input than the log and the outputs that were"
+              + " replayed");
+    } else if (!share.delivered()
+        && transaction.status() == Status.COMMITTED
+        && share.staged().rows() > 0) {
+      return Optional.of("may lack its rows, since a replay was not finished");
+    }
+    // A commit that was given up may have landed after all.
+    return share.delivered() || isHeld
+        ? compareRows(destination, transaction, share.staged())
+        : Optional.empty();
+  }
+
+  private Optional<String> compareRows(
+      Destination destination, Transaction transaction, StagedOutput recorded) throws IOException {
+    RefusedRows refused = transaction.refusedBy(destination.name());
+    long delivered = recorded.rows() - refused.rows();
+    Folders.delete(scratch());
+    try {
+      List<RowFile> files = destination.readBack(transaction.txid(), scratch()).orElse(null);
+      if (files == null || (files.isEmpty() && delivered == 0)) {
+        return Optional.empty();
+      } else if (files.isEmpty()) {
+        return Optional.of("is missing");
+      }
+      RowDigest found =
+          rehearsal
+              .processor()
+              .digest(
+                  destination.convertsValues()
+                      ? rehearsal.processor().restore(files, recorded.columns())
+                      : files);
+      if (found
+          .plus(new RowDigest(refused.rows(), refused.digestSum()))
+          .isOf(recorded.rows(), recorded.digest())) {
+        return Optional.empty();
+      }
+      return Optional.of(
+          found.rows() == delivered
+              ? "has changed: it holds as many rows as were delivered, but other values"
+              : "has changed: it holds "
+                  + found.rows()
+                  + " rows, and "
+                  + delivered
+                  + " were delivered");
+    } catch (IOException | TxnException e) {
+      return Optional.of("cannot be read: " + Failures.classify(e, Fault.PERMANENT).getMessage());
+    }
+  }
+
+  private Path scratch() {
+    return rehearsal.scratch().root().resolve("held");
+  }
+
+  private void report(long txid, Destination destination, String message) {
+    differences.accept(new Verify.Difference(txid, destination.name(), message));
+  }
+}

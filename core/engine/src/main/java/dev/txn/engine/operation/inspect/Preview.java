@@ -1,0 +1,105 @@
+package dev.txn.engine.operation.inspect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.rows.Column;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Reject;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.operation.session.ColumnView;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.local.ColumnSampler;
+import dev.txn.engine.support.json.Json;
+import dev.txn.engine.yaml.PipelineFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** {@code txn preview}: takes the next batch through the SQL, and changes nothing. */
+public final class Preview {
+  private Preview() {}
+
+  /**
+   * The next transaction as it would be.
+   *
+   * @param txid null if there is nothing new
+   * @param rejects the first few
+   */
+  public record Result(
+      String pipeline,
+      @Nullable Long txid,
+      List<ColumnView> columns,
+      long records,
+      long rejected,
+      List<Reject> rejects,
+      List<Rows> outputs) {}
+
+  /**
+   * How many rows an output would get, and the first of them, each as the text of a JSON object.
+   */
+  public record Rows(String name, long rows, List<String> first) {}
+
+  /** Previews, showing up to {@code shown} rows of each output. */
+  public static Result execute(Pipeline pipeline, CommandContext host, long shown) {
+    return host.masking(
+        pipeline,
+        () -> {
+          try (TransactionLog log = DryRun.openIfAny(pipeline);
+              DryRun rehearsal =
+                  new DryRun(pipeline.withTransform(pipeline.transform().readable()), host, log)) {
+            List<Column> columns = DryRun.columns(pipeline, host, log);
+            PipelineFile.checkSql(pipeline, columns);
+            if (!rehearsal.hasNext()) {
+              return new Result(
+                  pipeline.name(), null, ColumnView.of(columns), 0, 0, List.of(), List.of());
+            }
+            return describe(
+                pipeline, rehearsal.stage(rehearsal.next(), columns, pins -> pins), shown);
+          }
+        });
+  }
+
+  /** Reads the start of the source, for whoever has to choose its settings. */
+  public static ColumnSampler.Sample sample(Pipeline pipeline, CommandContext host) {
+    return DryRun.sample(pipeline, host, null);
+  }
+
+  private static Result describe(Pipeline pipeline, AttemptOutcome.Staged staged, long shown)
+      throws IOException {
+    List<Rows> outputs = new ArrayList<>();
+    for (StagedOutput output : staged.outputs()) {
+      outputs.add(
+          new Rows(
+              output.name(),
+              output.rows(),
+              output.files().isEmpty()
+                  ? List.of()
+                  : firstLines(output.files().get(0).in(staged.order().folder()).path(), shown)));
+    }
+    List<String> rejects =
+        staged.input().rejected() == 0
+            ? List.of()
+            : firstLines(staged.order().rejectsFile(), shown);
+    return new Result(
+        pipeline.name(),
+        staged.order().attempt().txid(),
+        ColumnView.of(staged.columns()),
+        staged.input().records(),
+        staged.input().rejected(),
+        rejects.stream().map(line -> Json.read(line.getBytes(UTF_8), Reject.class)).toList(),
+        outputs);
+  }
+
+  private static List<String> firstLines(Path file, long count) throws IOException {
+    try (Stream<String> lines = Files.lines(file)) {
+      return lines.limit(count).toList();
+    }
+  }
+}

@@ -1,0 +1,335 @@
+package dev.txn.engine.operation.inspect;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.Column;
+import dev.txn.api.settings.ByteSize;
+import dev.txn.engine.keyed.StateCommitterFactory;
+import dev.txn.engine.keyed.TableExport;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.StagedFile;
+import dev.txn.engine.model.StateTable;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.operation.session.ReplayScope;
+import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.pipeline.FilePosition;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.sql.AdHocSql;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.statedir.StagingFolder;
+import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Secrets;
+import dev.txn.engine.support.StoppedException;
+import dev.txn.engine.support.json.Json;
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * {@code txn query}: SQL over the log, the state outputs and past batches. It changes nothing, and
+ * works beside a writer.
+ */
+public final class QueryState {
+  private static final Pattern BATCH = Pattern.compile("(?i)\\bbatch\\s*\\(\\s*(\\d{1,18})\\s*\\)");
+  private static final List<Map.Entry<String, String>> TRANSACTIONS =
+      columns(
+          "txid bigint, status varchar, attempts integer, records bigint, rejected bigint, metadata"
+              + " json, digest varchar, time timestamptz, finished_at timestamptz, error varchar,"
+              + " inputs json, outputs json, duplicates bigint, lookups json");
+  private static final List<Map.Entry<String, String>> REJECTS =
+      columns(
+          "txid bigint, source varchar, line bigint, reason varchar, raw varchar, raw_base64"
+              + " varchar");
+
+  private QueryState() {}
+
+  /**
+   * Writes the result's rows to {@code out}. The pipeline file is loaded only if the query reads a
+   * batch.
+   */
+  public static void execute(
+      CommandTarget target, CommandContext host, String sql, Encoding encoding, OutputStream out) {
+    StateFolder state = target.existingState();
+    Set<Long> wanted =
+        BATCH
+            .matcher(sql)
+            .results()
+            .map(use -> Long.valueOf(use.group(1)))
+            .collect(Collectors.toCollection(TreeSet::new));
+    try (TransactionLog log = state.openForReading()) {
+      StagingFolder scratch = StagingFolder.temporary();
+      try (SqlEngine engine = new SqlEngine(ByteSize.parse("1GiB"), scratch.spillFolder());
+          AdHocSql session = engine.openAdHoc(host.stopRequested())) {
+        String lowerCase = sql.toLowerCase(Locale.ROOT);
+
+        // A long log takes a while to write out, so only what the query may name is.
+        if (lowerCase.contains("transactions")) {
+          Secrets secrets = target.secrets(log);
+          session.addTable(
+              "transactions",
+              export(
+                  everyTransaction(log, host)
+                      .map(each -> Inspect.TransactionView.of(each, secrets)),
+                  scratch.root().resolve("transactions")),
+              TRANSACTIONS);
+        }
+        if (lowerCase.contains("rejects")) {
+          session.addTable(
+              "rejects",
+              exportRejects(
+                  everyTransaction(log, host).filter(each -> each.status() != Status.RETRACTED),
+                  log,
+                  scratch.root().resolve("rejects")),
+              REJECTS);
+        }
+        List<String> tables = addStateOutputs(session, log, lowerCase, scratch.root(), host);
+        if (!wanted.isEmpty()) {
+          wanted.forEach(txid -> TransactionSelector.existing(log, txid));
+          session.addBatches(batches(target.pipeline(), host, log, wanted, scratch.root()));
+        }
+        session.write(
+            sql,
+            encoding,
+            scratch.root().resolve("result"),
+            "write one query over "
+                + tables.stream().map(name -> name + ", ").collect(joining())
+                + "transactions, rejects or batch(N), with N as a plain number");
+        Files.copy(scratch.root().resolve("result"), out);
+      } finally {
+        Folders.delete(scratch.root());
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot run the query", e);
+    } catch (TxnException e) {
+      // The usual hint names a flag of replay.
+      throw e.fault() == Fault.SOURCE_CHANGED
+          ? new TxnException(
+              e.fault(),
+              e.getMessage(),
+              "txn replay --txid N --print --accept-changed shows the source as it now is",
+              e)
+          : e;
+    }
+  }
+
+  /** The names of the tables that a query can read, each with those of its columns. */
+  public static Map<String, List<String>> tables(CommandTarget target) {
+    Map<String, List<String>> tables = new LinkedHashMap<>();
+    try (TransactionLog log = target.existingState().openForReading()) {
+      stateOutputs(log).forEach(output -> tables.put(output.name(), columnsOf(output, log)));
+      tables.put("transactions", TRANSACTIONS.stream().map(Map.Entry::getKey).toList());
+      tables.put("rejects", REJECTS.stream().map(Map.Entry::getKey).toList());
+      Stream<String> declared =
+          log.setup().stream()
+              .flatMap(setup -> log.definition(setup.definition()).columns().keySet().stream());
+      tables.put(
+          "batch",
+          Stream.concat(declared, log.learnedColumns().stream().map(Column::name))
+              .distinct()
+              .toList());
+    }
+    return tables;
+  }
+
+  private static Stream<Transaction> everyTransaction(TransactionLog log, CommandContext host) {
+    return log.from(1)
+        .map(
+            each -> {
+              if (host.stopRequested().getAsBoolean()) {
+                throw new StoppedException();
+              }
+              return each;
+            });
+  }
+
+  private static List<OutputState> stateOutputs(TransactionLog log) {
+    return log.outputs().stream()
+        .filter(
+            output ->
+                output.keying() != null && StateCommitterFactory.PLACE.equals(output.destination()))
+        .toList();
+  }
+
+  private static List<String> columnsOf(OutputState output, TransactionLog log) {
+    Keying keying = requireNonNull(output.keying());
+    return log.tables()
+        .find(output.name())
+        .map(table -> TableExport.columnsOf(table).stream().map(ResultColumn::name))
+        .orElseGet(() -> Stream.concat(keying.key().stream(), keying.merge().keySet().stream()))
+        .toList();
+  }
+
+  /** Returns the names of all, though it adds only those that the query may name. */
+  private static List<String> addStateOutputs(
+      AdHocSql session, TransactionLog log, String lowerCaseSql, Path folder, CommandContext host)
+      throws IOException {
+    host.warnIfHalfChanged(log);
+    List<String> names = new ArrayList<>();
+    for (OutputState output : stateOutputs(log)) {
+      names.add(output.name());
+      if (lowerCaseSql.contains(output.name().toLowerCase(Locale.ROOT))) {
+        log.stepsLeft()
+            .filter(step -> step.output().equals(output.name()))
+            .findFirst()
+            .ifPresent(
+                step ->
+                    host.listener()
+                        .warning(
+                            "\""
+                                + output.name()
+                                + "\" is half way through a "
+                                + log.intent().orElseThrow().command(),
+                            "if that has ended, txn run finishes it"));
+        Optional<StateTable> table = log.tables().find(output.name());
+        Path file = folder.resolve("state-" + names.size());
+        if (table.isPresent()) {
+          session.addTable(
+              output.name(),
+              TableExport.columnsOf(table.get()),
+              file,
+              TableExport.write(log.tables(), table.get(), file));
+        } else {
+          session.addEmptyTable(output.name(), columnsOf(output, log));
+        }
+      }
+    }
+    return names;
+  }
+
+  private static Map<Long, Path> batches(
+      Pipeline pipeline, CommandContext host, TransactionLog log, Set<Long> txids, Path folder) {
+    return host.masking(
+        pipeline,
+        () -> {
+          ReplayScope scope = new ReplayScope(pipeline, host, false, false);
+
+          Map<Long, Path> files = new TreeMap<>();
+          try (DryRun rehearsal =
+              new DryRun(
+                  pipeline
+                      .withTransform(
+                          pipeline
+                              .transform()
+                              .only(
+                                  Query.wholeBatch("batch", FilePosition.START), Encoding.PARQUET))
+                      .withPolicy(pipeline.policy().rejectingAll()),
+                  host,
+                  log)) {
+            for (long txid : txids) {
+              Transaction transaction = log.get(txid);
+              if (transaction.status() == Status.RETRACTED) {
+                throw new TxnException(
+                    Fault.WRONG_USAGE,
+                    "transaction " + txid + " was retracted by a rewind",
+                    "later transactions have its input; txn inspect lists them");
+              }
+              AttemptOutcome.Staged staged =
+                  rehearsal.stage(
+                      transaction,
+                      transaction.prepared() == null
+                          ? DryRun.columns(pipeline, host, log)
+                          : scope.columnsOf(transaction, log),
+                      pins -> pins);
+              warnIfNotAsCommitted(staged, transaction, log, host);
+              List<StagedFile> staging = staged.outputs().get(0).files();
+              if (staging.isEmpty()) {
+                throw new TxnException(
+                    Fault.WRONG_USAGE,
+                    "transaction " + transaction.txid() + " has no good record",
+                    "its bad ones are in the table rejects");
+              }
+              files.put(
+                  transaction.txid(),
+                  Files.move(
+                      staging.get(0).in(staged.order().folder()).path(),
+                      folder.resolve(transaction.txid() + ".parquet")));
+            }
+          }
+          return files;
+        });
+  }
+
+  private static void warnIfNotAsCommitted(
+      AttemptOutcome.Staged staged,
+      Transaction transaction,
+      TransactionLog log,
+      CommandContext host)
+      throws IOException {
+    String batch = "batch(" + transaction.txid() + ")";
+    String bad =
+        staged.input().rejected() == 0
+            ? ""
+            : ", less " + staged.input().rejected() + " that are bad";
+    if (transaction.prepared() == null) {
+      host.listener()
+          .note(
+              batch + " was never committed, and has the records that the source gives now" + bad);
+    } else if (!staged.account(log, transaction).isUnchanged()) {
+      host.listener()
+          .note(
+              batch
+                  + " is read with today's columns and dedupe, and has other records than were"
+                  + " committed"
+                  + bad);
+    }
+  }
+
+  private static Path exportRejects(Stream<Transaction> transactions, TransactionLog log, Path file)
+      throws IOException {
+    Files.createFile(file);
+    for (Iterator<Transaction> each = transactions.iterator(); each.hasNext(); ) {
+      Transaction transaction = each.next();
+      if (transaction.rejected() > 0) {
+        export(log.rejects(transaction), file);
+      }
+    }
+    return file;
+  }
+
+  private static Path export(Stream<? extends Record> rows, Path file) throws IOException {
+    try (BufferedWriter writer =
+        Files.newBufferedWriter(file, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+      for (Iterator<? extends Record> row = rows.iterator(); row.hasNext(); ) {
+        writer.append(Json.text(row.next())).append('\n');
+      }
+    }
+    return file;
+  }
+
+  private static List<Map.Entry<String, String>> columns(String declaration) {
+    return Stream.of(declaration.split(", ", -1))
+        .map(column -> column.split(" ", 2))
+        .map(words -> Map.entry(words[0], words[1]))
+        .toList();
+  }
+}

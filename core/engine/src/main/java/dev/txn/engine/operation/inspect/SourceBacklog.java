@@ -1,0 +1,71 @@
+package dev.txn.engine.operation.inspect;
+
+import dev.txn.api.TxnException;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.api.source.Unread;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.operation.session.WriteSession;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.support.Deadline;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Secrets;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the source holds that no transaction has been planned for.
+ *
+ * @param unread null if that is not known
+ * @param obstacle what kept txn from looking, if anything did
+ */
+record SourceBacklog(@Nullable Unread unread, @Nullable String obstacle) {
+  static final SourceBacklog UNKNOWN = new SourceBacklog(null, null);
+
+  static SourceBacklog of(CommandTarget target, TransactionLog log, Duration longestWait) {
+    // The state knows the coordinator, so a pipeline that cannot tell need not be loaded.
+    String[] typeAndScheme = (log.identity().coordinator() + " on ").split(" on ", -1);
+    CommandContext host = target.host().silenced();
+    try {
+      if (host
+          .plugins()
+          .named(CoordinatorFactory.class, typeAndScheme[0], typeAndScheme[1])
+          .stream()
+          .noneMatch(factory -> factory.tellsBacklog())) {
+        return UNKNOWN;
+      }
+      Pipeline pipeline = target.pipeline();
+      WriteSession.requireOwner(pipeline, log.identity());
+      return host.masking(
+          pipeline,
+          () ->
+              Deadline.within(longestWait, () -> measure(pipeline, host, log))
+                  .orElse(
+                      new SourceBacklog(
+                          null,
+                          "the source did not answer within " + Durations.format(longestWait))));
+    } catch (PipelineFileException e) {
+      return new SourceBacklog(null, e.file() + ": " + e.problems().get(0).message());
+    } catch (TxnException e) {
+      return new SourceBacklog(null, e.getMessage());
+    }
+  }
+
+  private static SourceBacklog measure(Pipeline pipeline, CommandContext host, TransactionLog log) {
+    try (DryRun rehearsal = new DryRun(pipeline, host, log)) {
+      return new SourceBacklog(
+          rehearsal.unread().map(unread -> masked(unread, pipeline.secrets())).orElse(null), null);
+    }
+  }
+
+  private static Unread masked(Unread unread, Secrets secrets) {
+    Map<String, Long> parts = new LinkedHashMap<>();
+    unread.parts().forEach((name, amount) -> parts.merge(secrets.mask(name), amount, Long::sum));
+    return new Unread(unread.amount(), unread.unit(), parts);
+  }
+}

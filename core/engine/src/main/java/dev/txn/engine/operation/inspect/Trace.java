@@ -1,0 +1,193 @@
+package dev.txn.engine.operation.inspect;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.StagedFile;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.pipeline.FilePosition;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.runtime.RunListener;
+import dev.txn.engine.sql.AdHocSql;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Txids;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * {@code txn trace}: finds the transaction, the file and the line of past records. It changes
+ * nothing, and works beside a writer.
+ */
+public final class Trace {
+  private final DryRun rehearsal;
+  private final List<Column> columns;
+  private final Pipeline pipeline;
+  private final List<Path> found = new ArrayList<>();
+  private final List<Long> searched = new ArrayList<>();
+  private final List<Long> unfinished = new ArrayList<>();
+
+  /** The transactions that were not searched, by the reason. */
+  private final Map<String, List<Long>> leftOut = new LinkedHashMap<>();
+
+  private long badRecords;
+
+  private Trace(DryRun rehearsal, List<Column> columns, Pipeline pipeline) {
+    this.rehearsal = rehearsal;
+    this.columns = columns;
+    this.pipeline = pipeline;
+  }
+
+  /** Writes each good record that meets {@code condition} to {@code out}, after its origin. */
+  public static void execute(
+      Pipeline pipeline,
+      CommandContext host,
+      TransactionSelector selection,
+      String condition,
+      Encoding encoding,
+      OutputStream out) {
+    host.masking(
+        pipeline,
+        () -> {
+          CommandTarget.existing(pipeline.state());
+
+          String sql =
+              "select txid() as txid, _file, _line, * exclude (_file, _line) from batch where "
+                  + condition;
+          Transform search =
+              pipeline
+                  .transform()
+                  .only(
+                      new Query("the condition", "--where", sql, sql, FilePosition.START),
+                      Encoding.PARQUET)
+                  .overEveryRecord();
+          try (TransactionLog log = requireNonNull(DryRun.openIfAny(pipeline));
+              DryRun rehearsal =
+                  new DryRun(
+                      pipeline.withTransform(search).withPolicy(pipeline.policy().rejectingAll()),
+                      host,
+                      log)) {
+            List<Column> columns = DryRun.columns(pipeline, host, log);
+            SqlEngine.problems(search.withColumns(columns)).stream()
+                .findFirst()
+                .ifPresent(
+                    problem -> {
+                      throw new TxnException(
+                          Fault.WRONG_USAGE,
+                          problem.message(),
+                          "write a condition in SQL, such as \"id = 42\", over: "
+                              + columns.stream().map(Column::name).collect(joining(", ")));
+                    });
+            Trace trace = new Trace(rehearsal, columns, pipeline);
+            for (TransactionSelector.Chosen each : selection.in(log, pipeline.secrets())) {
+              trace.search(each);
+            }
+            trace.report(host.listener());
+            if (trace.found.isEmpty()) {
+              return true;
+            }
+            Path result = rehearsal.scratch().root().resolve("result");
+            try (SqlEngine engine =
+                    new SqlEngine(pipeline.policy().memory(), rehearsal.scratch().spillFolder());
+                AdHocSql session = engine.openAdHoc(host.stopRequested())) {
+              session.addParquet("found", trace.found);
+              session.write(
+                  AdHocSql.masking("found", "_file", log.standIns()),
+                  encoding,
+                  result,
+                  "narrow the search with --txid");
+            }
+            return Files.copy(result, out);
+          }
+        });
+  }
+
+  private void search(TransactionSelector.Chosen chosen) {
+    Transaction transaction = chosen.transaction();
+    if (transaction.status() == Status.RETRACTED) {
+      // Later transactions have its input, so only one that is named is worth a word.
+      if (chosen.named()) {
+        leaveOut(transaction, "a rewind has retracted it");
+      }
+      return;
+    } else if (transaction.prepared() == null
+        && !chosen.named()
+        && !pipeline.source().emitter().factory().isFreeToRead()) {
+      leaveOut(transaction, "only the source has input that was never committed; --txid N asks it");
+      return;
+    }
+    try {
+      AttemptOutcome.Staged staged = rehearsal.stage(transaction, columns, pins -> pins);
+      searched.add(transaction.txid());
+      badRecords += staged.input().rejected();
+      if (transaction.prepared() == null) {
+        unfinished.add(transaction.txid());
+      }
+      List<StagedFile> files = staged.outputs().get(0).files();
+      files.forEach(file -> found.add(file.in(staged.order().folder()).path()));
+      if (files.isEmpty()) {
+        rehearsal.discard(staged);
+      }
+    } catch (TxnException e) {
+      if (e.fault() == Fault.SOURCE_CHANGED) {
+        leaveOut(transaction, "neither the source nor a kept copy has the input");
+      } else if (transaction.prepared() == null && !chosen.named()) {
+        leaveOut(transaction, pipeline.secrets().mask(e.getMessage()));
+      } else {
+        throw Failures.at("transaction " + transaction.txid(), e);
+      }
+    }
+  }
+
+  private void leaveOut(Transaction transaction, String reason) {
+    leftOut.computeIfAbsent(reason, absent -> new ArrayList<>()).add(transaction.txid());
+  }
+
+  private void report(RunListener listener) {
+    leftOut.forEach(
+        (reason, txids) ->
+            listener.warning(
+                Txids.describe(txids)
+                    + (txids.size() == 1 ? " was" : " were")
+                    + " not searched, since "
+                    + reason,
+                null));
+    if (!unfinished.isEmpty()) {
+      listener.note(
+          "the input of "
+              + Txids.describe(unfinished)
+              + " was never committed, and is read as the source has it now");
+    }
+    if (searched.isEmpty()) {
+      listener.warning("no transaction was searched", "txn inspect --all lists them");
+    } else if (found.isEmpty()) {
+      listener.note("no record meets the condition in " + Txids.describe(searched));
+    }
+    if (badRecords > 0) {
+      listener.note(
+          (badRecords == 1 ? "1 bad record was" : badRecords + " bad records were")
+              + " not searched. See txn query 'from rejects'"
+              + (unfinished.isEmpty()
+                  ? ""
+                  : ", and txn preview --max-rejects 100% for the next transaction"));
+    }
+  }
+}

@@ -1,0 +1,207 @@
+package dev.txn.engine.operation.inspect;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.LogTotals;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.operation.session.MarkCheck;
+import dev.txn.engine.operation.session.OpenOutputs;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.support.StoppedException;
+import dev.txn.engine.support.Txids;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * {@code txn verify}: holds the log against itself, the inputs and the outputs. It changes nothing,
+ * and works beside a writer: a finding counts only if its transaction was the same before and after
+ * it was examined.
+ */
+public final class Verify {
+  private Verify() {}
+
+  /** Something that is not as the log says. {@code output} is null if it is about the input. */
+  public record Difference(long txid, @Nullable String output, String message) {}
+
+  /**
+   * What was found.
+   *
+   * @param lacking how many of the {@code skipped} transactions some output is not known to have
+   * @param beyondReplay transactions whose input neither a passing source nor a kept copy has any
+   *     more
+   * @param hasExtraRows whether some differences are rows that the log does not know
+   * @param leftOut what else was not examined, one sentence each
+   */
+  public record Result(
+      String pipeline,
+      long transactions,
+      long skipped,
+      long lacking,
+      long beyondReplay,
+      List<Difference> differences,
+      boolean hasExtraRows,
+      List<String> leftOut) {}
+
+  public static Result execute(Pipeline pipeline, CommandContext host) {
+    return host.masking(
+        pipeline,
+        () -> {
+          StateFolder state = CommandTarget.existing(pipeline.state());
+          try (OpenOutputs outputs = new OpenOutputs(pipeline, host)) {
+            MarkCheck.require(pipeline, host, outputs);
+            try (TransactionLog log = requireNonNull(DryRun.openIfAny(pipeline))) {
+              outputs.destinations().forEach(each -> each.use(log, state.staging(), false));
+              return examine(pipeline, host, log, outputs);
+            }
+          }
+        });
+  }
+
+  private static Result examine(
+      Pipeline pipeline, CommandContext host, TransactionLog log, OpenOutputs outputs)
+      throws IOException {
+    List<Difference> differences = new ArrayList<>();
+    List<String> leftOut = new ArrayList<>();
+    try (InputVerifier inputs = new InputVerifier(pipeline, host, log, differences::add);
+        DryRun rehearsal = new DryRun(pipeline, host, log)) {
+      OutputVerifier held =
+          new OutputVerifier(log, outputs.declared(), rehearsal, differences::add);
+      long examined = 0;
+      long lacking = 0;
+      long committed = 0;
+      long records = 0;
+      long rejected = 0;
+      for (Iterator<Transaction> all =
+              log.from(1)
+                  .takeWhile(each -> each.txid() < log.progress().oldestUnfinished())
+                  .iterator();
+          all.hasNext(); ) {
+        Transaction transaction = all.next();
+        if (host.stopRequested().getAsBoolean()) {
+          throw new StoppedException();
+        } else if (transaction.prepared() != null && transaction.status() != Status.RETRACTED) {
+          inputs.examine(transaction);
+          examined++;
+        }
+        held.examine(transaction);
+        if (transaction.status() == Status.COMMITTED) {
+          committed++;
+          records += transaction.requirePrepared().input().records();
+          rejected += transaction.rejected();
+        } else if (transaction.status() == Status.SKIPPED && isLacking(transaction, log)) {
+          lacking++;
+        }
+      }
+      LogTotals totals = log.progress();
+      if (committed != totals.committed()
+          || records != totals.records()
+          || rejected != totals.rejected()
+          || !held.examineWholeOutputs()) {
+        throw new TxnException(
+            Fault.STATE_MISMATCH,
+            "the state is damaged: what it holds does not add up to its totals",
+            "bring a backup back with txn restore");
+      }
+      if (totals.unfinished() > 0) {
+        leftOut.add(
+            "The unfinished "
+                + Txids.describe(
+                    log.from(totals.oldestUnfinished()).map(Transaction::txid).toList())
+                + ".");
+      }
+      leftOut.addAll(inputs.leftOut());
+      leftOut.addAll(held.leftOut());
+      allowForWriter(new StateFolder(pipeline.state()), log, differences, leftOut);
+      return new Result(
+          pipeline.name(),
+          examined,
+          totals.skipped(),
+          lacking,
+          inputs.beyondReplay(),
+          differences.stream()
+              .sorted(Comparator.comparingLong(Difference::txid))
+              .map(
+                  each ->
+                      new Difference(
+                          each.txid(), each.output(), pipeline.secrets().mask(each.message())))
+              .toList(),
+          differences.stream().anyMatch(held::isExtra),
+          leftOut);
+    }
+  }
+
+  private static boolean isLacking(Transaction skipped, TransactionLog log) {
+    return log.outputs().stream()
+        .anyMatch(
+            output ->
+                output.firstTxid() <= skipped.txid()
+                    && skipped.shareOf(output.name()).filter(OutputShare::delivered).isEmpty());
+  }
+
+  /**
+   * Takes out the findings that a writer may have caused, and adds a repair that no writer is
+   * finishing.
+   */
+  private static void allowForWriter(
+      StateFolder state,
+      TransactionLog before,
+      List<Difference> differences,
+      List<String> leftOut) {
+    // On both sides of the second look, since a writer may start or end meanwhile.
+    boolean hadWriter = state.hasWriter();
+    try (TransactionLog after = state.openForReading()) {
+      boolean hasWriter = hadWriter || state.hasWriter();
+      Set<Long> changing = new TreeSet<>();
+      if (hasWriter) {
+        // A step that empties a state output names only the first of the transactions that it takes
+        // back.
+        after
+            .stepsLeft()
+            .flatMap(
+                step ->
+                    step.action() == Intent.Action.CLEAR
+                        ? after.from(step.txid()).map(Transaction::txid)
+                        : Stream.of(step.txid()))
+            .forEach(changing::add);
+      }
+      differences.stream()
+          .map(Difference::txid)
+          .filter(txid -> !before.find(txid).equals(after.find(txid)))
+          .forEach(changing::add);
+      differences.removeIf(each -> changing.contains(each.txid()));
+      if (!changing.isEmpty()) {
+        leftOut.add("What another txn was changing meanwhile: " + Txids.describe(changing) + ".");
+      }
+      after
+          .stepsLeft()
+          .findFirst()
+          .filter(step -> !hasWriter)
+          .ifPresent(
+              step ->
+                  differences.add(
+                      new Difference(
+                          step.txid(),
+                          step.output(),
+                          "is where a "
+                              + after.intent().orElseThrow().command()
+                              + " stands; txn run finishes that")));
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package dev.txn.engine.operation.maintenance;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.Confirmation;
+import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.statedir.WriterLock;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** {@code txn backup} and {@code txn restore}. A backup is itself a state folder. */
+public final class BackupAndRestore {
+  private BackupAndRestore() {}
+
+  /**
+   * A state that was copied.
+   *
+   * @param setAside where a restore has put the state that was there; null if there was none
+   */
+  public record Result(
+      String pipeline, String folder, long lastCommitted, @Nullable String setAside) {}
+
+  /** Copies the state as it is at one moment, beside a writer. */
+  public static Result write(CommandTarget target, Path to) {
+    StateFolder state = target.existingState();
+    StateFolder copy = new StateFolder(to);
+    if (Files.isRegularFile(to)
+        || copy.exists()
+        || !copy.isVacant()
+        || copy.path().startsWith(state.path())) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          copy + " is not empty, or lies in the state",
+          "name a new folder for each backup");
+    }
+    state.copyTo(copy);
+    return describe(copy, null);
+  }
+
+  /** Puts a backup in the state's place. What was there is kept beside it. */
+  @SuppressWarnings("try") // The lock only has to be held.
+  public static Result restore(CommandTarget target, Path from, Confirmation confirmation) {
+    StateFolder backup = new StateFolder(from);
+    StateFolder state = new StateFolder(new StateFolder(target.home().state()).behindLinks());
+    if (!backup.exists() || backup.path().startsWith(state.path())) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          backup + " holds no backup, or lies in the state",
+          "name a folder that txn backup has written");
+    }
+    Result found = describe(backup, null);
+    if (!target.isState() && !found.pipeline().equals(target.home().name())) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "the backup is of the pipeline \""
+              + found.pipeline()
+              + "\", not of \""
+              + target.home().name()
+              + "\"",
+          "name the right one");
+    }
+    boolean occupied;
+    Path home = state.behindLinks();
+    Path beside = state.restoring();
+    Path aside =
+        home.resolveSibling(home.getFileName() + ".before-" + Ticker.SYSTEM.now().toEpochMilli());
+    try (WriterLock lock =
+        target.host().awaitLock(state.isVacant() ? state::lock : state::lockAsItIs)) {
+      // Only now, since a first run may have held the lock.
+      occupied = !state.isVacant();
+      if (occupied) {
+        confirmation.require(
+            List.of(
+                "Restoring replaces the state with one that has committed up to transaction "
+                    + found.lastCommitted()
+                    + "."));
+      }
+      Folders.delete(beside);
+      backup.copyTo(new StateFolder(beside));
+      try (WriterLock ofNewState = new StateFolder(beside).lockAsItIs()) {
+        // This move is the moment of the restore: from now on StateFolder finds the new state.
+        Files.move(home, aside, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(beside, home, StandardCopyOption.ATOMIC_MOVE);
+        Durable.sync(requireNonNull(beside.getParent()));
+      }
+      if (!occupied) {
+        Folders.delete(aside);
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot restore", e);
+    }
+    return describe(state, occupied ? aside.toString() : null);
+  }
+
+  private static Result describe(StateFolder state, @Nullable String setAside) {
+    try (TransactionLog log = state.openForReading()) {
+      return new Result(
+          log.identity().name(), state.toString(), log.progress().lastCommitted(), setAside);
+    }
+  }
+}

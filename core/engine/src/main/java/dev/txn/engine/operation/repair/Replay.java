@@ -1,0 +1,300 @@
+package dev.txn.engine.operation.repair;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.TransactionLoop;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.Confirmation;
+import dev.txn.engine.operation.session.DroppedColumnsWarning;
+import dev.txn.engine.operation.session.ReplayScope;
+import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.operation.session.WriteSession;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.repair.LaterTransactionsNeeded;
+import dev.txn.engine.repair.OutputComparison;
+import dev.txn.engine.repair.ReplayPlan;
+import dev.txn.engine.runtime.RunBudget;
+import dev.txn.engine.support.Failures;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** {@code txn replay}: emits past transactions again, and brings each output up to date. */
+public final class Replay {
+
+  private final Pipeline pipeline;
+  private final CommandContext host;
+  private final TransactionSelector selection;
+  private final Options options;
+
+  /**
+   * How to replay.
+   *
+   * @param output the only output to look at; null for all
+   * @param append whether an output that cannot be read back gets the rows all the same
+   * @param acceptChanged whether the source is taken as it now is, with no digest to meet
+   * @param currentLookups the same, for the lookups
+   * @param redoLater whether the later transactions that keyed outputs and {@code dedupe} need are
+   *     replayed too, from the input that they committed
+   */
+  public record Options(
+      @Nullable String output,
+      boolean dryRun,
+      boolean append,
+      boolean acceptChanged,
+      boolean currentLookups,
+      boolean redoLater) {
+    /** Replays the committed input to every output that can be read back. */
+    public static final Options PLAIN = new Options(null, false, false, false, false, false);
+  }
+
+  /**
+   * One replayed transaction. {@code inputChanged} can be true only under {@link
+   * Options#acceptChanged}. With {@code fromKeptInput}, the source was not asked.
+   */
+  public record Result(
+      String pipeline,
+      long txid,
+      long records,
+      long rejected,
+      String digest,
+      boolean inputChanged,
+      boolean fromKeptInput,
+      List<OutputComparison> outputs) {
+    static Result of(
+        Pipeline pipeline,
+        Transaction transaction,
+        AttemptOutcome.Staged staged,
+        List<OutputComparison> outputs) {
+      BatchInput input = staged.input();
+      Prepared prepared = transaction.prepared();
+      return new Result(
+          pipeline.name(),
+          transaction.txid(),
+          input.records(),
+          input.rejected(),
+          input.digest(),
+          prepared == null || !prepared.input().digest().equals(input.digest()),
+          staged.order().pins().kept() != null,
+          outputs);
+    }
+
+    public boolean foundDifference() {
+      return outputs.stream().anyMatch(OutputComparison::needsRepair);
+    }
+
+    private Result afterwards(boolean append) {
+      return new Result(
+          pipeline,
+          txid,
+          records,
+          rejected,
+          digest,
+          inputChanged,
+          fromKeptInput,
+          outputs.stream().map(each -> each.afterwards(append)).toList());
+    }
+  }
+
+  public Replay(
+      Pipeline pipeline, CommandContext host, TransactionSelector selection, Options options) {
+    this.pipeline = pipeline;
+    this.host = host;
+    this.selection = selection;
+    this.options = options;
+    if (pipeline.outputs().stream().noneMatch(output -> isLookedAt(output.name()))) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "there is no output \"" + options.output() + "\"",
+          "choose from: "
+              + pipeline.outputs().stream().map(Pipeline.Output::name).collect(joining(", ")));
+    }
+  }
+
+  /**
+   * Stages and compares every transaction before it changes anything.
+   *
+   * @param beforeAsking is shown the comparison, if the user has to agree to it or if it is refused
+   */
+  public List<Result> deliver(Consumer<List<Result>> beforeAsking, Confirmation confirmation) {
+    return host.masking(
+        pipeline,
+        () -> {
+          CommandTarget.existing(pipeline.state());
+          try (WriteSession access = new WriteSession(pipeline, host, options.dryRun())) {
+            List<Transaction> chosen = scope().replayable(selection, access.log());
+            DroppedColumnsWarning.find(pipeline, access.log(), chosen)
+                .map(lost -> lost.masked(pipeline.secrets()))
+                .ifPresent(lost -> host.listener().warning(lost.message(), lost.hint()));
+            TransactionLoop loop = access.loop(access.services(), RunBudget.ONE);
+            access.deliverer().checkMarks();
+            if (!options.dryRun()) {
+              // Their marks are the next that the outputs expect, so they must go first.
+              loop.finishIntent();
+              loop.finishPrepared();
+            }
+            List<Result> results = deliver(access, loop, chosen, beforeAsking, confirmation);
+            if (!options.dryRun() && options.output() == null) {
+              selection
+                  .unbrokenFrom(access.log(), pipeline.secrets())
+                  .ifPresent(access.log().repairs()::madeGoodFrom);
+            } else if (!options.dryRun()) {
+              warnOfOutdatedOutputs(access.log(), results);
+            }
+            return results;
+          }
+        });
+  }
+
+  /**
+   * For {@code on_change: replace}. Later transactions are replayed only as far as keyed outputs
+   * and {@code dedupe} need that.
+   */
+  public static List<Result> replaceChanged(
+      Pipeline pipeline,
+      CommandContext host,
+      WriteSession access,
+      TransactionLoop loop,
+      SortedSet<Long> changed)
+      throws IOException {
+    return new Replay(
+            pipeline,
+            host,
+            new TransactionSelector(changed.first() + "..", null, null, null),
+            new Options(null, false, false, true, false, true))
+        .deliver(
+            access,
+            loop,
+            changed.stream().map(access.log()::get).toList(),
+            compared -> {},
+            consequences -> true);
+  }
+
+  /**
+   * Writes the input's rows, or one output's, as JSON Lines, once every digest is checked. It takes
+   * no lock and changes nothing.
+   */
+  public List<Result> print() {
+    return host.masking(pipeline, () -> ReplayPrinter.print(scope(), selection, options.output()));
+  }
+
+  private List<Result> deliver(
+      WriteSession access,
+      TransactionLoop loop,
+      List<Transaction> chosen,
+      Consumer<List<Result>> beforeAsking,
+      Confirmation confirmation)
+      throws IOException {
+    if (!options.dryRun()) {
+      access.repairer().fence();
+    }
+    ReplayPlan revision =
+        new ReplayPlan(
+            access.log(),
+            access.declared().stream()
+                .filter(output -> isLookedAt(output.destination().name()))
+                .toList(),
+            access.processor(),
+            access.retries(),
+            pipeline.definition().key());
+    List<Result> compared =
+        new ReplayStager(scope(), access, chosen).stageInto(revision, options.redoLater());
+    selection.in(access.log(), pipeline.secrets()).stream()
+        .map(TransactionSelector.Chosen::transaction)
+        .filter(each -> each.status() == Status.RETRACTED)
+        .forEach(revision::addRetracted);
+    List<Intent.Step> steps;
+    try {
+      steps = revision.steps(options.append(), access.deliverer()::newMark);
+    } catch (TxnException refusal) {
+      beforeAsking.accept(compared);
+      boolean takesNewInput = options.acceptChanged() || options.currentLookups();
+      throw takesNewInput && refusal instanceof LaterTransactionsNeeded
+          ? new TxnException(refusal.fault(), refusal.getMessage(), ReplayScope.REDO_LATER)
+          : refusal;
+    }
+    if (options.dryRun()) {
+      return compared;
+    } else if (!revision.consequences().isEmpty()) {
+      beforeAsking.accept(compared);
+      confirmation.require(revision.consequences());
+    }
+    revision.decide(steps);
+    loop.finishIntent();
+    for (Result result : compared) {
+      if (result.inputChanged() && !pipeline.keepsInput()) {
+        access.staging().kept().remove(result.txid());
+      }
+      access
+          .log()
+          .get(result.txid())
+          .refused()
+          .forEach(
+              (output, refused) -> {
+                if (refused.rows() > 0 && isLookedAt(output)) {
+                  host.listener()
+                      .warning(
+                          "output \""
+                              + output
+                              + "\" refuses "
+                              + refused.rows()
+                              + " of the rows of transaction "
+                              + result.txid(),
+                          "txn inspect --txid " + result.txid() + " shows why");
+                }
+              });
+    }
+    return compared.stream().map(result -> result.afterwards(options.append())).toList();
+  }
+
+  private ReplayScope scope() {
+    return new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups());
+  }
+
+  private void warnOfOutdatedOutputs(TransactionLog log, List<Result> results) {
+    Set<Long> replayed = results.stream().map(Result::txid).collect(Collectors.toSet());
+    List<String> outdated =
+        log.outputs().stream()
+            .map(OutputState::name)
+            .filter(
+                name -> !isLookedAt(name) && !Collections.disjoint(log.outdatedIn(name), replayed))
+            .toList();
+    if (!outdated.isEmpty()) {
+      host.listener()
+          .warning(
+              "the other outputs still have the rows of the earlier input: "
+                  + String.join(", ", outdated),
+              "replay once more, without --output");
+    }
+  }
+
+  private boolean isLookedAt(String output) {
+    return options.output() == null || output.equals(options.output());
+  }
+
+  static AttemptOutcome.Staged inContext(
+      Transaction transaction, Supplier<AttemptOutcome.Staged> staging) {
+    try {
+      return staging.get();
+    } catch (TxnException e) {
+      throw Failures.at("cannot replay transaction " + transaction.txid(), e);
+    }
+  }
+}

@@ -1,0 +1,58 @@
+package dev.txn.engine.operation.repair;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.operation.session.ReplayScope;
+import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.process.AttemptOutcome;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** {@code txn replay --print}. Nothing is printed until every transaction has met its digest. */
+final class ReplayPrinter {
+  private ReplayPrinter() {}
+
+  /** Prints the rows of an output, or with null those of the input. */
+  static List<Replay.Result> print(
+      ReplayScope scope, TransactionSelector selection, @Nullable String output)
+      throws IOException {
+    Pipeline pipeline = scope.pipeline();
+    OutputStream out = scope.host().standardOutput().get();
+    CommandTarget.existing(pipeline.state());
+    Transform transform =
+        output == null ? pipeline.transform().inputOnly() : pipeline.transform().readable();
+    try (TransactionLog log = requireNonNull(DryRun.openIfAny(pipeline));
+        DryRun rehearsal = new DryRun(pipeline.withTransform(transform), scope.host(), log)) {
+      List<Replay.Result> results = new ArrayList<>();
+      List<Path> files = new ArrayList<>();
+      for (Transaction transaction : scope.replayable(selection, log)) {
+        AttemptOutcome.Staged staged =
+            Replay.inContext(
+                transaction,
+                () ->
+                    rehearsal.stage(transaction, scope.columnsOf(transaction, log), scope::loosen));
+        staged.outputs().stream()
+            .filter(each -> output == null || each.name().equals(output))
+            .flatMap(each -> each.files().stream())
+            .forEach(file -> files.add(file.in(staged.order().folder()).path()));
+        results.add(Replay.Result.of(pipeline, transaction, staged, List.of()));
+      }
+      for (Path file : files) {
+        Files.copy(file, out);
+      }
+      out.flush();
+      return results;
+    }
+  }
+}

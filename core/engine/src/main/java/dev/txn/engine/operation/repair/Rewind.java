@@ -1,0 +1,121 @@
+package dev.txn.engine.operation.repair;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.TransactionLoop;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.Confirmation;
+import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.operation.session.WriteSession;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.repair.RewindPlan;
+import dev.txn.engine.runtime.RunBudget;
+import dev.txn.engine.support.Ticker;
+import java.util.List;
+
+/**
+ * {@code txn rewind}: takes every transaction after one out of the outputs, and moves the source
+ * back to there.
+ */
+public final class Rewind {
+  private Rewind() {}
+
+  /** How many transactions were retracted, and how many records they had. */
+  public record Result(String pipeline, long to, long retracted, long records) {}
+
+  /** Rewinds. With {@code acceptChanged}, the source need not hold what it did. */
+  public static Result execute(
+      Pipeline pipeline,
+      CommandContext host,
+      long to,
+      boolean acceptChanged,
+      Confirmation confirmation) {
+    return host.masking(
+        pipeline,
+        () -> {
+          CommandTarget.existing(pipeline.state());
+          try (WriteSession access = new WriteSession(pipeline, host)) {
+            TransactionLoop loop = access.loop(access.services(), RunBudget.ONE);
+            access.deliverer().checkMarks();
+            loop.finishIntent();
+            RewindPlan retraction =
+                new RewindPlan(
+                    access.log(),
+                    to,
+                    access.declared(),
+                    access.retries(),
+                    access.deliverer()::newMark);
+            List<Transaction> read =
+                retraction.doomed().stream().filter(each -> each.prepared() != null).toList();
+            Result result =
+                new Result(
+                    pipeline.name(),
+                    to,
+                    retraction.doomed().size(),
+                    read.stream()
+                        .mapToLong(each -> each.requirePrepared().input().records())
+                        .sum());
+            if (!retraction.isEmpty()) {
+              if (!acceptChanged) {
+                requireSourceToHold(read, pipeline, host, access.log());
+              }
+              confirmation.require(
+                  List.of(
+                      "Rewinding takes all after transaction "
+                          + to
+                          + " out of every output: "
+                          + result.retracted()
+                          + (result.retracted() == 1
+                              ? " transaction, with "
+                              : " transactions, with ")
+                          + result.records()
+                          + " records. The next run reads the source from there again."));
+              retraction.decide(Ticker.SYSTEM.now());
+              loop.finishIntent();
+            }
+            access.log().repairs().madeGoodFrom(to + 1);
+            return result;
+          }
+        });
+  }
+
+  private static void requireSourceToHold(
+      List<Transaction> transactions, Pipeline pipeline, CommandContext host, TransactionLog log) {
+    boolean isOpaque = pipeline.source().emitter().isOpaque();
+    try (DryRun rehearsal = new DryRun(pipeline.forDigestOnly(), host, log)) {
+      for (Transaction each : transactions) {
+        try {
+          // As the next run will read it, since a replay would find a file that was moved away too.
+          AttemptOutcome.Staged staged =
+              rehearsal.stage(
+                  each,
+                  pipeline.source().columns().inUse(log.columns(each.requirePrepared().columns())),
+                  pins -> isOpaque ? pins.fromSource() : PinnedInput.NONE);
+          rehearsal.discard(staged);
+          if (!staged.input().digest().equals(each.requirePrepared().input().digest())) {
+            throw new TxnException(Fault.SOURCE_CHANGED, "its input has changed");
+          }
+        } catch (TxnException e) {
+          throw e.fault() != Fault.SOURCE_CHANGED
+              ? e
+              : new TxnException(
+                  Fault.SOURCE_CHANGED,
+                  "the source no longer holds transaction " + each.txid() + ": " + e.getMessage(),
+                  "nothing was changed. To rewind all the same, and lose what the source lacks, add"
+                      + " --accept-changed"
+                      + (pipeline.keepsInput()
+                          ? ". Or use the kept input: txn replay --txid "
+                              + transactions.get(0).txid()
+                              + ".."
+                          : ""),
+                  e);
+        }
+      }
+    }
+  }
+}

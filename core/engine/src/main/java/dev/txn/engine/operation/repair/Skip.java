@@ -1,0 +1,101 @@
+package dev.txn.engine.operation.repair;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.source.Cursor;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.operation.session.Confirmation;
+import dev.txn.engine.operation.session.OpenOutputs;
+import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.operation.session.WriteSession;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.repair.SkipPlan;
+import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.statedir.WriterLock;
+import dev.txn.engine.support.Ticker;
+import dev.txn.engine.support.json.Json;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * {@code txn skip}: gives up the oldest unfinished work. It needs neither working SQL nor reachable
+ * outputs.
+ */
+public final class Skip {
+  private Skip() {}
+
+  /**
+   * The outputs by whether they have the transaction. Those {@code inDoubt} could not be asked.
+   * {@code repair} is the command whose rest was given up, if it was no transaction.
+   */
+  public record Result(
+      String pipeline,
+      long txid,
+      @Nullable String repair,
+      List<String> have,
+      List<String> lack,
+      List<String> inDoubt) {}
+
+  /** Skips. {@code cursor} is where to go on, if only the emitter could have told. */
+  public static Result execute(
+      Pipeline pipeline,
+      CommandContext host,
+      long txid,
+      @Nullable String cursor,
+      Confirmation confirmation) {
+    return host.masking(
+        pipeline,
+        () -> {
+          StateFolder state = CommandTarget.existing(pipeline.state());
+          try (WriterLock lock = host.awaitLock(state::lock);
+              TransactionLog log = state.open(lock);
+              OpenOutputs outputs = new OpenOutputs(pipeline, host)) {
+            WriteSession.requireOwner(pipeline, log.identity());
+            Transaction transaction = TransactionSelector.existing(log, txid);
+            SkipPlan work = SkipPlan.examine(log, txid, outputs.destinations());
+            JsonNode metadata =
+                work.intent() == null
+                    ? finalMetadata(pipeline, transaction, cursor)
+                    : transaction.metadata();
+            confirmation.require(List.of(work.consequence()));
+            work.store(log, state.staging(), metadata, Ticker.SYSTEM.now());
+            if (log.progress().unfinished() == 0) {
+              log.clearFailure();
+            }
+            state.staging().sweep(log);
+            return new Result(
+                pipeline.name(),
+                txid,
+                work.intent() == null ? null : work.intent().command(),
+                work.have(),
+                work.lack(),
+                work.inDoubt());
+          }
+        });
+  }
+
+  private static JsonNode finalMetadata(
+      Pipeline pipeline, Transaction transaction, @Nullable String cursor) {
+    boolean endIsUnknown =
+        transaction.prepared() == null
+            && pipeline.source().coordinator().factory().metadata() == Cursor.class;
+    if (cursor == null && endIsUnknown) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "nobody knows where transaction " + transaction.txid() + " ends, since it was never read",
+          "say where to go on: txn skip --txid " + transaction.txid() + " --cursor NEXT");
+    } else if (cursor != null && !endIsUnknown) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "the end of transaction " + transaction.txid() + " is known",
+          "leave --cursor out");
+    }
+    return cursor == null
+        ? transaction.metadata()
+        : Json.tree(new Cursor(Json.read(transaction.metadata(), Cursor.class).from(), cursor));
+  }
+}

@@ -1,0 +1,266 @@
+package dev.txn.engine.operation.run;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.delivery.OutputReconciler;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.TransactionLoop;
+import dev.txn.engine.model.LogTotals;
+import dev.txn.engine.model.RunFailure;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.operation.repair.Replay;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.DroppedColumnsWarning;
+import dev.txn.engine.operation.session.EngineCoordinatorContext;
+import dev.txn.engine.operation.session.WriteSession;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.repair.OutputComparison;
+import dev.txn.engine.runtime.RunBudget;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.StoppedException;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedSet;
+import org.jspecify.annotations.Nullable;
+
+/** {@code txn run}: moves what is new to the outputs. */
+public final class Run {
+  private static final Duration BETWEEN_PASSES = Duration.ofSeconds(1);
+
+  private final Pipeline pipeline;
+  private final CommandContext host;
+  private long replaced;
+
+  /**
+   * How far to go.
+   *
+   * @param follow whether to keep looking at the source until a stop is requested
+   */
+  public record Limits(boolean follow, RunBudget budget) {}
+
+  /**
+   * What this run did.
+   *
+   * @param committed transactions, as are {@code skipped} and {@code unfinished}
+   * @param lastCommitted by any run; 0 if there is none
+   * @param differences inputs that have changed since they were read
+   * @param replaced past transactions whose input has changed, and whose rows this run has replaced
+   * @param stopped whether it ended because it was asked to
+   * @param outOfTime whether the budget's time has run out
+   * @param uncheckedOutputs those on servers, which a run with nothing to do does not ask
+   * @param failure why it ended early, if it failed
+   */
+  public record Result(
+      String pipeline,
+      long committed,
+      long skipped,
+      long records,
+      long rejected,
+      long lastCommitted,
+      long unfinished,
+      long differences,
+      long replaced,
+      boolean stopped,
+      boolean outOfTime,
+      List<String> uncheckedOutputs,
+      @Nullable TxnException failure) {}
+
+  public Run(Pipeline pipeline, CommandContext host) {
+    this.pipeline = pipeline;
+    this.host = host;
+  }
+
+  /** Runs. It throws if it cannot begin; a failure after that is part of the result. */
+  public Result execute(Limits limits) {
+    return host.masking(
+        pipeline,
+        () -> {
+          try (WriteSession writer = new WriteSession(pipeline, host)) {
+            return execute(writer, limits);
+          }
+        });
+  }
+
+  private Result execute(WriteSession writer, Limits limits) {
+    TransactionLog log = writer.log();
+    RunContext conditions = writer.retries().conditions();
+    EngineCoordinatorContext services = writer.services();
+    TransactionLoop loop = writer.loop(services, limits.budget());
+    new StateFolder(pipeline.state()).lastRefusal().clear();
+    warnOfSettings(writer);
+    TxnException failure = null;
+    try {
+      passes(loop, limits, writer, services);
+    } catch (RuntimeException e) {
+      failure = pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
+      remember(failure, loop, log);
+    }
+    LogTotals after = log.progress();
+    return new Result(
+        pipeline.name(),
+        loop.tally().committed(),
+        loop.tally().skipped(),
+        loop.tally().records(),
+        loop.tally().rejected(),
+        after.lastCommitted(),
+        after.unfinished(),
+        services.differences(),
+        replaced,
+        conditions.isStopping(),
+        limits.budget().isOutOfTime(conditions.ticker()),
+        writer.declared().stream()
+            .map(OutputReconciler.Declared::destination)
+            .filter(output -> output.hasRemoteMark() && !loop.hasCheckedAllMarks())
+            .map(Destination::name)
+            .toList(),
+        failure);
+  }
+
+  /** Gives the warnings of {@code txn check} that mean wrong rows, since not everyone runs that. */
+  private void warnOfSettings(WriteSession writer) {
+    List<Problem> doubts =
+        new ArrayList<>(DroppedColumnsWarning.find(pipeline, writer.log()).stream().toList());
+    if (writer.isNewDefinition()) {
+      doubts.addAll(SqlEngine.mergeHazards(pipeline));
+    }
+    doubts.stream()
+        .map(doubt -> doubt.masked(pipeline.secrets()))
+        .forEach(doubt -> host.listener().warning(doubt.message(), doubt.hint()));
+  }
+
+  private void passes(
+      TransactionLoop loop, Limits limits, WriteSession writer, EngineCoordinatorContext services) {
+    TransactionLog log = writer.log();
+    RunContext conditions = writer.retries().conditions();
+    host.warnIfHalfChanged(log);
+    log.intent()
+        .ifPresent(
+            intent ->
+                conditions
+                    .listener()
+                    .note("an unfinished " + intent.command() + " is finished first"));
+    StateFolder state = new StateFolder(pipeline.state());
+    try {
+      do {
+        if (!state.exists()) {
+          throw new TxnException(
+              Fault.STATE_MISMATCH,
+              "the state in " + pipeline.state() + " was removed during the run",
+              "bring it back");
+        }
+        long committed = log.progress().committed();
+        loop.pass();
+        replaceChanged(loop, writer, services);
+        if (!conditions.isStopping() || log.progress().committed() > committed) {
+          recordSuccess(log, state, services.takeFirstDifference());
+        }
+      } while (limits.follow()
+          && loop.wantsMore()
+          && conditions.pause(BETWEEN_PASSES)
+          && !limits.budget().isOutOfTime(conditions.ticker()));
+    } catch (StoppedException e) {
+      verify(conditions.isStopping(), "a run stopped unasked");
+    }
+  }
+
+  /** A difference stops nothing, but needs a person, and so stands as the last error. */
+  private void recordSuccess(
+      TransactionLog log, StateFolder state, Optional<RunFailure> difference) {
+    state.lastRefusal().clear();
+    if (difference.isEmpty()) {
+      log.clearFailure();
+    } else if (!log.lastFailure()
+        .map(RunFailure::message)
+        .equals(difference.map(RunFailure::message))) {
+      log.recordFailure(difference.get(), null);
+    }
+    // Where every transaction is skipped, the passes between them must not look like health.
+    boolean isLosing =
+        pipeline.source().mode() == Mode.NON_TRANSACTIONAL
+            && log.find(log.progress().lastTxid())
+                .filter(last -> last.status() == Status.SKIPPED)
+                .isPresent();
+    if (!isLosing) {
+      state.lastSuccess().record(Ticker.SYSTEM.now());
+    }
+  }
+
+  /** What cannot be replaced is a difference like any other, and stops nothing. */
+  private void replaceChanged(
+      TransactionLoop loop, WriteSession writer, EngineCoordinatorContext services) {
+    SortedSet<Long> changed = services.takeReplacements();
+    if (changed.isEmpty() || writer.log().awaitingCommit().isPresent()) {
+      return;
+    }
+    try {
+      for (Replay.Result result : Replay.replaceChanged(pipeline, host, writer, loop, changed)) {
+        String redone =
+            result.outputs().stream()
+                .filter(output -> output.finding() == OutputComparison.Finding.REPLACED)
+                .map(OutputComparison::name)
+                .collect(joining(", "));
+        if (result.inputChanged()) {
+          replaced++;
+          host.listener()
+              .note(
+                  "the input of transaction "
+                      + result.txid()
+                      + " has changed, and its rows are replaced"
+                      + result.outputs().stream()
+                          .filter(output -> output.finding() == OutputComparison.Finding.LEFT_ALONE)
+                          .map(output -> ", but not in \"" + output.name() + "\"")
+                          .collect(joining()));
+        } else if (!redone.isEmpty()) {
+          host.listener()
+              .note(
+                  "transaction "
+                      + result.txid()
+                      + " had to be redone with it, and today's pipeline has given other rows for "
+                      + redone);
+        }
+      }
+    } catch (IOException | TxnException e) {
+      TxnException failure = Failures.classify(e, Fault.PERMANENT);
+      if (writer.log().isInDoubt() || writer.log().intent().isPresent()) {
+        throw failure;
+      }
+      services.reportDifference(
+          "the input of transaction "
+              + changed.first()
+              + " has changed, and cannot be replaced: "
+              + failure.getMessage(),
+          requireNonNullElse(failure.hint(), "remove the cause, and the next run tries again"));
+    }
+    try {
+      writer.sweep();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot delete staged files", e);
+    }
+  }
+
+  private void remember(TxnException failure, TransactionLoop loop, TransactionLog log) {
+    if (!log.isInDoubt()) {
+      try {
+        log.recordFailure(
+            new RunFailure(Ticker.SYSTEM.now(), failure.getMessage(), failure.hint()),
+            loop.failure().map(at -> pipeline.secrets().mask(at.getMessage())).orElse(null));
+      } catch (TxnException e) {
+        failure.addSuppressed(e);
+      }
+    }
+  }
+}

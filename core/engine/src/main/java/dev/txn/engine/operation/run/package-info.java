@@ -1,0 +1,5 @@
+/** The command {@code txn run}. */
+@NullMarked
+package dev.txn.engine.operation.run;
+
+import org.jspecify.annotations.NullMarked;

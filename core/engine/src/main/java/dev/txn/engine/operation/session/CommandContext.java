@@ -1,0 +1,170 @@
+package dev.txn.engine.operation.session;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.LogReader;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.plugin.EnginePluginContext;
+import dev.txn.engine.plugin.Plugins;
+import dev.txn.engine.process.local.ProcessorFactory;
+import dev.txn.engine.runtime.IoSupplier;
+import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.runtime.RunListener;
+import dev.txn.engine.statedir.WriterLock;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * What the program around the engine provides.
+ *
+ * @param workingFolder where relative targets start
+ * @param environment for variables, {@code TXN_PIPELINE} and {@code TXN_PLUGIN_PATH}
+ * @param defaultOutput the type of the output that a pipeline without any gets
+ * @param standardOutput called by whoever is going to write rows there
+ * @param patience how long to wait for another writer to end
+ */
+public record CommandContext(
+    Path workingFolder,
+    Map<String, String> environment,
+    String defaultOutput,
+    Supplier<OutputStream> standardOutput,
+    BooleanSupplier stopRequested,
+    RunListener listener,
+    ProcessorFactory placement,
+    Duration patience) {
+  /** A host whose attempts run in this process. */
+  public CommandContext(
+      Path workingFolder,
+      Map<String, String> environment,
+      String defaultOutput,
+      Supplier<OutputStream> standardOutput,
+      BooleanSupplier stopRequested,
+      RunListener listener) {
+    this(
+        workingFolder,
+        environment,
+        defaultOutput,
+        standardOutput,
+        stopRequested,
+        listener,
+        ProcessorFactory.HERE,
+        Duration.ZERO);
+  }
+
+  public CommandContext placing(ProcessorFactory elsewhere) {
+    return new CommandContext(
+        workingFolder,
+        environment,
+        defaultOutput,
+        standardOutput,
+        stopRequested,
+        listener,
+        elsewhere,
+        patience);
+  }
+
+  public CommandContext waitingUpTo(Duration longest) {
+    return new CommandContext(
+        workingFolder,
+        environment,
+        defaultOutput,
+        standardOutput,
+        stopRequested,
+        listener,
+        placement,
+        longest);
+  }
+
+  /** Tries for a state's lock until it is free, the patience is used up, or a stop is requested. */
+  public WriterLock awaitLock(IoSupplier<WriterLock> lock) throws IOException {
+    Duration giveUpAt = Ticker.SYSTEM.elapsed().plus(patience);
+    for (boolean isFirstTry = true; ; isFirstTry = false) {
+      try {
+        return lock.open();
+      } catch (TxnException e) {
+        if (e.fault() != Fault.LOCKED) {
+          throw e;
+        } else if (stopRequested.getAsBoolean()
+            || Ticker.SYSTEM.elapsed().compareTo(giveUpAt) >= 0) {
+          throw isFirstTry
+              ? e
+              : new TxnException(
+                  e.fault(),
+                  e.getMessage(),
+                  "nothing was changed; try again, or with a longer --wait. txn inspect shows how"
+                      + " far it is",
+                  e);
+        } else if (isFirstTry) {
+          listener.note(e.getMessage() + "; waiting up to " + Durations.format(patience));
+        }
+        Ticker.SYSTEM.sleep(RunContext.POLL);
+      }
+    }
+  }
+
+  /** The plugins that a pipeline may name. */
+  public Plugins plugins() {
+    return Plugins.find(workingFolder, environment.getOrDefault("TXN_PLUGIN_PATH", ""));
+  }
+
+  /** Does some work on a pipeline, and keeps its secrets out of any failure. */
+  public <T> T masking(Pipeline pipeline, Callable<T> work) {
+    try {
+      return work.call();
+    } catch (PipelineFileException e) {
+      throw e;
+    } catch (Exception e) {
+      throw pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
+    }
+  }
+
+  /** Reminds the user of a repair that was given up, until another has made up for it. */
+  public void warnIfHalfChanged(LogReader log) {
+    log.halfChangedFrom()
+        .ifPresent(
+            txid ->
+                listener.warning(
+                    "outputs are half changed, since a replay or a rewind was given up",
+                    "txn replay --txid " + txid + ".. puts them right"));
+  }
+
+  /** For a look ahead, whose remarks the real work will make again. */
+  public CommandContext silenced() {
+    return new CommandContext(
+        workingFolder, environment, defaultOutput, standardOutput, stopRequested, RunListener.DEAF);
+  }
+
+  public Retrier retriesFor(Pipeline pipeline) {
+    return new Retrier(pipeline.policy().retry(), conditionsFor(pipeline));
+  }
+
+  public RunContext conditionsFor(Pipeline pipeline) {
+    return new RunContext(
+        Ticker.SYSTEM, UUID::randomUUID, stopRequested, listener, pipeline.secrets());
+  }
+
+  public EnginePluginContext surroundingsOf(Pipeline pipeline) {
+    return new EnginePluginContext(
+        pipeline.name(),
+        pipeline.absoluteFile(),
+        pipeline.source().coordinator().settings(),
+        standardOutput,
+        conditionsFor(pipeline)::warn,
+        environment,
+        () -> plugins().loader(),
+        pipeline.policy().timeout(),
+        listener.meter());
+  }
+}

@@ -1,0 +1,208 @@
+package dev.txn.engine.operation.session;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.PipelineFileException;
+import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Secrets;
+import dev.txn.engine.yaml.PipelineFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a command is aimed at: a pipeline file or a state folder. Either leads to the other. */
+public final class CommandTarget {
+  private final CommandContext host;
+  private final Path path;
+
+  private CommandTarget(CommandContext host, Path path) {
+    this.host = host;
+    this.path = path;
+  }
+
+  /** Finds the target from what the user typed, which may be nothing. */
+  public static CommandTarget find(CommandContext host, @Nullable Path typed) {
+    String fromEnvironment = host.environment().getOrDefault("TXN_PIPELINE", "");
+    Path path = typed != null ? typed : Path.of(fromEnvironment);
+    Path absolute = host.workingFolder().resolve(path);
+    if (!Files.exists(new StateFolder(absolute).path()) && !Files.exists(absolute)) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          path + (typed == null ? ", from TXN_PIPELINE," : "") + " does not exist",
+          "name a pipeline file, or the state folder of one that has run");
+    }
+    boolean isPlainFolder = Files.isDirectory(absolute) && !new StateFolder(absolute).exists();
+    return new CommandTarget(host, isPlainFolder ? onlyPipelineIn(host, path) : path);
+  }
+
+  /** The state folder, which need not exist yet, and the name that is known without opening it. */
+  public PipelineFile.Home home() {
+    return isState()
+        ? new PipelineFile.Home(String.valueOf(absolute().normalize().getFileName()), absolute())
+        : open(host, path).home();
+  }
+
+  /**
+   * As {@link #home}, also for a file that is not valid YAML. Then the lines that give the name and
+   * the state are read alone, or else the state that this file last wrote to is looked for.
+   */
+  public PipelineFile.Home likelyHome() {
+    try {
+      return home();
+    } catch (PipelineFileException broken) {
+      Optional<PipelineFile.Home> written =
+          PipelineFile.homeFromLines(host.workingFolder(), path, host.environment());
+      return written
+          .filter(home -> new StateFolder(home.state()).exists())
+          .or(this::homeOfLastRun)
+          .or(() -> written)
+          .orElseThrow(() -> broken);
+    }
+  }
+
+  private Optional<PipelineFile.Home> homeOfLastRun() {
+    try {
+      Path file = absolute().toRealPath();
+      for (Path state : Folders.list(file.resolveSibling(PipelineFile.STATES))) {
+        if (new StateFolder(state).exists()) {
+          try (TransactionLog log = new StateFolder(state).openForReading()) {
+            if (state.endsWith(log.identity().name())
+                && log.setup()
+                    .filter(setup -> state.resolve(setup.pipelineFile()).normalize().equals(file))
+                    .isPresent()) {
+              return Optional.of(new PipelineFile.Home(log.identity().name(), state));
+            }
+          }
+        }
+      }
+      return Optional.empty();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot look for the state", e);
+    }
+  }
+
+  /**
+   * What a report on this log must mask: the secrets that it has noted, and the variables that are
+   * set now.
+   */
+  public Secrets secrets(TransactionLog log) {
+    Secrets secrets;
+    try {
+      secrets = isState() ? new Secrets() : open(host, path).secretVariables();
+    } catch (PipelineFileException broken) {
+      secrets = new Secrets();
+    }
+    log.standIns().forEach(secrets::add);
+    return secrets;
+  }
+
+  /** Loads the pipeline. For a state folder, that is the file which last wrote to it. */
+  public Pipeline pipeline() {
+    if (!isState()) {
+      return load(path);
+    }
+    try (TransactionLog log = new StateFolder(absolute()).openForReading()) {
+      Path state = absolute().toRealPath();
+      Optional<Pipeline> pipeline =
+          log.setup()
+              .map(setup -> state.resolve(setup.pipelineFile()).normalize())
+              .filter(Files::exists)
+              .map(this::load);
+      if (pipeline.isPresent()
+          && Files.exists(pipeline.get().state())
+          && Files.isSameFile(pipeline.get().state(), state)) {
+        return pipeline.get();
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
+    }
+    throw new TxnException(
+        Fault.WRONG_USAGE,
+        "the pipeline file that wrote " + path + " has moved, or now names another state",
+        "name the pipeline file instead");
+  }
+
+  private Pipeline load(Path file) {
+    return open(host, file).load(host.plugins(), host.defaultOutput());
+  }
+
+  public CommandContext host() {
+    return host;
+  }
+
+  public StateFolder existingState() {
+    return existing(likelyHome().state());
+  }
+
+  public static StateFolder existing(Path folder) {
+    StateFolder state = new StateFolder(folder);
+    if (!state.exists()) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "there is no state in " + state,
+          "if the pipeline has not run yet, start with txn run. If its state is lost, bring a"
+              + " backup back with txn restore");
+    }
+    return state;
+  }
+
+  public boolean isState() {
+    return Files.isDirectory(absolute()) || !Files.exists(absolute());
+  }
+
+  private Path absolute() {
+    return host.workingFolder().resolve(path);
+  }
+
+  private static PipelineFile open(CommandContext host, Path file) {
+    return new PipelineFile(host.workingFolder(), file, host.environment());
+  }
+
+  private static Path onlyPipelineIn(CommandContext host, Path folder) {
+    Path absolute = host.workingFolder().resolve(folder);
+    if (Files.exists(absolute.resolve("pipeline.yaml"))) {
+      return folder.resolve("pipeline.yaml");
+    }
+    List<Path> files;
+    try {
+      files =
+          Folders.list(absolute).stream()
+              .map(file -> folder.resolve(file.getFileName()))
+              .filter(file -> String.valueOf(file.getFileName()).matches("[^.].*\\.ya?ml"))
+              .toList();
+    } catch (IOException e) {
+      throw TxnException.of(Fault.WRONG_USAGE, "cannot look for a pipeline file", e);
+    }
+    List<Path> pipelines =
+        files.size() == 1
+            ? files
+            : files.stream().filter(file -> mayBePipeline(host, file)).toList();
+    if (pipelines.size() != 1) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          pipelines.isEmpty()
+              ? "there is no pipeline file or state in " + absolute.normalize()
+              : "there are several pipeline files: "
+                  + pipelines.stream().map(Path::toString).collect(joining(", ")),
+          "name one after the command, or set TXN_PIPELINE");
+    }
+    return pipelines.get(0);
+  }
+
+  // A file that cannot be read counts, or a typo in one pipeline would aim the command at another.
+  private static boolean mayBePipeline(CommandContext host, Path file) {
+    try {
+      return open(host, file).hasCoordinator();
+    } catch (TxnException e) {
+      return true;
+    }
+  }
+}

@@ -1,0 +1,212 @@
+package dev.txn.engine.operation.session;
+
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.api.source.Unread;
+import dev.txn.engine.log.DedupeView;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.AttemptRunner;
+import dev.txn.engine.loop.Planner;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.process.local.ColumnSampler;
+import dev.txn.engine.process.local.LocalProcessor;
+import dev.txn.engine.process.local.StateAccess;
+import dev.txn.engine.rows.ColumnGuesser;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.statedir.StagingFolder;
+import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Plans what a run would do next, on a copy of the log that is thrown away, with a temporary folder
+ * for files.
+ */
+public final class DryRun implements AutoCloseable, Iterator<Transaction> {
+  private final Pipeline pipeline;
+  private final CommandContext host;
+  private final TransactionLog log;
+  private final EngineCoordinatorContext services;
+  private final Planner planner;
+  private final StagingFolder ofState;
+  private @Nullable Function<Transaction, Optional<Path>> kept;
+  private @Nullable StagingFolder scratch;
+  private @Nullable LocalProcessor processor;
+  private boolean hasLooked;
+
+  /**
+   * Rehearses over {@code real}, which stays open meanwhile, or over a new state if that is null.
+   */
+  public DryRun(Pipeline pipeline, CommandContext host, @Nullable TransactionLog real) {
+    this.pipeline = pipeline;
+    this.host = host;
+    this.ofState = new StateFolder(pipeline.state()).staging();
+    this.log =
+        real != null
+            ? real.scratchCopy()
+            : TransactionLog.scratch(WriteSession.newIdentity(pipeline));
+    RunContext conditions = host.conditionsFor(pipeline);
+    this.services =
+        new EngineCoordinatorContext(
+            pipeline, log, host, pipeline.source().columns().inUse(log.learnedColumns()));
+    this.planner =
+        new Planner(() -> pipeline.source().coordinator().open(services), log, conditions);
+    log.awaitingCommit().ifPresent(prepared -> log.commit(prepared.txid(), Ticker.SYSTEM.now()));
+  }
+
+  /**
+   * The columns that the next transaction starts with: declared, kept in the state, or guessed now.
+   */
+  public static List<Column> columns(
+      Pipeline pipeline, CommandContext host, @Nullable TransactionLog real) {
+    List<Column> known =
+        pipeline.source().columns().inUse(real == null ? List.of() : real.learnedColumns());
+    if (!known.isEmpty()) {
+      return known;
+    }
+    return pipeline.source().emitter().factory().isFreeToRead()
+        ? sample(pipeline, host, real).columns()
+        : described(pipeline, host);
+  }
+
+  /** None, if the source cannot be asked: the run or the check reports that in its place. */
+  private static List<Column> described(Pipeline pipeline, CommandContext host) {
+    try (OpaqueEmitter<JsonNode> emitter =
+        pipeline.source().emitter().open(host.silenced().surroundingsOf(pipeline))) {
+      ColumnGuesser survey = new ColumnGuesser(List.of());
+      survey.announce(emitter.describe());
+      return survey.columns(pipeline.source().columns());
+    } catch (IOException | TxnException e) {
+      return List.of();
+    }
+  }
+
+  public static ColumnSampler.Sample sample(
+      Pipeline pipeline, CommandContext host, @Nullable TransactionLog real) {
+    CommandContext silent = host.silenced();
+    try (DryRun rehearsal = new DryRun(pipeline, silent, real)) {
+      return ColumnSampler.take(
+          pipeline, silent.surroundingsOf(pipeline), rehearsal, rehearsal.scratch().root());
+    }
+  }
+
+  /** Opens the state for reading, or gives null if the pipeline has not run. */
+  public static @Nullable TransactionLog openIfAny(Pipeline pipeline) {
+    StateFolder state = new StateFolder(pipeline.state());
+    if (state.isUnused()) {
+      return null;
+    }
+    TransactionLog log = state.openForReading();
+    try {
+      WriteSession.requireOwner(pipeline, log.identity());
+    } catch (TxnException e) {
+      log.close();
+      throw e;
+    }
+    return log;
+  }
+
+  @Override
+  public boolean hasNext() {
+    if (log.progress().unfinished() > 0) {
+      return true;
+    } else if (!hasLooked) {
+      planner.refresh();
+      hasLooked = true;
+    }
+    return planner.isReady();
+  }
+
+  /** Lets the coordinator say what is wrong with its source. */
+  public void checkSource() {
+    passOverUnfinished();
+    if (!hasLooked) {
+      planner.refresh();
+      hasLooked = true;
+    }
+    planner.checkSource();
+  }
+
+  /** What the source holds beyond all that is planned. */
+  public Optional<Unread> unread() {
+    passOverUnfinished();
+    services.skipPauses();
+    planner.refresh();
+    return planner.unread();
+  }
+
+  @Override
+  public Transaction next() {
+    Transaction next =
+        log.progress().unfinished() > 0
+            ? log.startAttempt(log.progress().oldestUnfinished())
+            : planner.plan();
+    log.skip(next.txid(), Ticker.SYSTEM.now(), "rehearsed", Set.of());
+    return next;
+  }
+
+  private void passOverUnfinished() {
+    while (log.progress().unfinished() > 0) {
+      next();
+    }
+  }
+
+  /** Runs a transaction through the pipeline's SQL. Its files last until this is closed. */
+  public AttemptOutcome.Staged stage(
+      Transaction transaction, List<Column> columns, UnaryOperator<PinnedInput> loosen) {
+    if (kept == null) {
+      kept = ofState.findKeptInput();
+    }
+    PinnedInput pins = loosen.apply(PinnedInput.of(transaction, kept.apply(transaction)));
+    return new AttemptRunner(
+            processor(), scratch(), host.retriesFor(pipeline), pipeline.policy().timeout())
+        .stage(transaction, columns, pins);
+  }
+
+  public void discard(AttemptOutcome.Staged staged) {
+    scratch().discard(staged.order().folder(), host.conditionsFor(pipeline)::warn);
+  }
+
+  public LocalProcessor processor() {
+    if (processor == null) {
+      processor =
+          new LocalProcessor(
+              pipeline,
+              host.surroundingsOf(pipeline),
+              scratch().spillFolder(),
+              new StateAccess(new DedupeView(log), ofState.lookups(), false));
+    }
+    return processor;
+  }
+
+  @Override
+  public void close() {
+    planner.close();
+    if (processor != null) {
+      processor.close();
+    }
+    if (scratch != null) {
+      scratch.discard(scratch.root(), host.conditionsFor(pipeline)::warn);
+    }
+  }
+
+  public StagingFolder scratch() {
+    if (scratch == null) {
+      scratch = StagingFolder.temporary();
+    }
+    return scratch;
+  }
+}

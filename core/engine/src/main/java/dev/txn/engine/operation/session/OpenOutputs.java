@@ -1,0 +1,47 @@
+package dev.txn.engine.operation.session;
+
+import dev.txn.api.Fault;
+import dev.txn.api.output.Committer;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.delivery.OutputReconciler;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.support.Failures;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The open committers of a pipeline, in the order of its file. */
+public final class OpenOutputs implements AutoCloseable {
+  private final List<OutputReconciler.Declared> declared = new ArrayList<>();
+
+  public OpenOutputs(Pipeline pipeline, CommandContext host) {
+    for (Pipeline.Output output : pipeline.outputs()) {
+      try {
+        Committer committer = output.committer().open(host.surroundingsOf(pipeline));
+        declared.add(
+            new OutputReconciler.Declared(
+                new Destination(output.name(), committer, host.conditionsFor(pipeline)),
+                output.committer().type(),
+                output.committer().destination().map(pipeline.secrets()::mask).orElse(null),
+                output.committer().layout().keying()));
+      } catch (IOException | RuntimeException e) {
+        close();
+        throw Failures.at(
+            "output \"" + output.name() + "\"", Failures.classify(e, Fault.PERMANENT));
+      }
+    }
+  }
+
+  public List<OutputReconciler.Declared> declared() {
+    return declared;
+  }
+
+  public List<Destination> destinations() {
+    return declared.stream().map(OutputReconciler.Declared::destination).toList();
+  }
+
+  @Override
+  public void close() {
+    destinations().forEach(Destination::close);
+  }
+}

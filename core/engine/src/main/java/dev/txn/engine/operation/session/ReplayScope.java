@@ -1,0 +1,184 @@
+package dev.txn.engine.operation.session;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Dedupe;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.support.Failures;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Which transactions a replay reads, and under which columns and digest. */
+public record ReplayScope(
+    Pipeline pipeline, CommandContext host, boolean acceptChanged, boolean currentLookups) {
+  /**
+   * This hint does not widen {@code --txid}, since {@code --accept-changed} would then fetch the
+   * later ones again too.
+   */
+  public static final String REDO_LATER =
+      "nothing was changed. Add --redo-later to the same command, which redoes those from the input"
+          + " that they committed";
+
+  /**
+   * Today's declared columns, but the guesses as they then stood: a later one would change every
+   * row.
+   */
+  public List<Column> columnsOf(Transaction transaction, TransactionLog log) {
+    Prepared prepared = transaction.prepared();
+    return pipeline
+        .source()
+        .columns()
+        .inUse(prepared == null ? log.learnedColumns() : log.columns(prepared.columns()));
+  }
+
+  public PinnedInput loosen(PinnedInput asPrepared) {
+    PinnedInput pins = acceptChanged ? asPrepared.withAnyInput() : asPrepared;
+    return currentLookups ? pins.withAnyLookups() : pins;
+  }
+
+  /**
+   * A range passes over what cannot be replayed. A transaction that is named is refused instead.
+   */
+  public List<Transaction> replayable(TransactionSelector selection, TransactionLog log) {
+    List<Transaction> chosen = new ArrayList<>();
+    for (TransactionSelector.Chosen each : selection.in(log, pipeline.secrets())) {
+      Optional<TxnException> obstacle = obstacle(each.transaction());
+      if (obstacle.isEmpty()) {
+        chosen.add(each.transaction());
+      } else if (each.named()) {
+        throw Failures.at("cannot replay transaction " + each.transaction().txid(), obstacle.get());
+      } else if (each.transaction().status() != Status.RETRACTED) {
+        host.conditionsFor(pipeline)
+            .warn(
+                "transaction "
+                    + each.transaction().txid()
+                    + " is left out: "
+                    + obstacle.get().getMessage());
+      }
+    }
+    if (chosen.isEmpty()) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "no transaction that can be replayed is chosen",
+          "txn inspect --all lists them");
+    }
+    return chosen;
+  }
+
+  /** Refuses changed input that is, or is going to be, part of another transaction. */
+  public void refuseOverlap(
+      Transaction transaction, AttemptOutcome.Staged staged, TransactionLog log) {
+    Prepared prepared = transaction.prepared();
+    if (!acceptChanged
+        || (prepared != null && prepared.input().digest().equals(staged.input().digest()))) {
+      return;
+    }
+    long txid = transaction.txid();
+    boolean isLasting = pipeline.source().coordinator().isLasting();
+    if (!staged.metadata().equals(transaction.metadata())) {
+      throw overlap(txid, "it now ends elsewhere");
+    } else if (!pipeline.source().emitter().factory().isFreeToRead()) {
+      return;
+    } else if (!isLasting && transaction.status() == Status.COMMITTED) {
+      throw overlap(
+          txid,
+          "the source has let go of its input, and the next run reads what now has that name");
+    }
+    for (long later = txid + 1; later <= log.progress().lastTxid(); later++) {
+      for (BatchInput.Part theirs :
+          log.find(later)
+              .filter(each -> each.status() != Status.RETRACTED)
+              .map(Transaction::prepared)
+              .map(each -> each.input().parts())
+              .orElse(List.of())) {
+        if (staged.input().parts().stream()
+            .anyMatch(
+                ours ->
+                    pipeline
+                            .secrets()
+                            .unmask(ours.name())
+                            .equals(pipeline.secrets().unmask(theirs.name()))
+                        && (isLasting || ours.digest().equals(theirs.digest())))) {
+          throw overlap(txid, "transaction " + later + " has read " + theirs.name() + " since");
+        }
+      }
+    }
+  }
+
+  /**
+   * Whether {@code dedupe} may have dropped a record of the later transaction for one of the
+   * earlier's.
+   */
+  public boolean mayShareKeys(Transaction earlier, Transaction later) {
+    Dedupe dedupe = pipeline.transform().dedupe();
+    return dedupe != null
+        && later.txid() > earlier.txid()
+        && later.prepared() != null
+        && later.status() != Status.RETRACTED
+        && later.time().isBefore(earlier.time().plus(dedupe.within()));
+  }
+
+  /** A record that a corrected file no longer has may now be a later transaction's to deliver. */
+  public void requireThoseThatShareKeys(
+      Transaction transaction, AttemptOutcome.Staged staged, TransactionLog log, Set<Long> chosen) {
+    Prepared prepared = transaction.prepared();
+    if (prepared != null
+        && staged.input().dedupe() != null
+        && !prepared.input().digest().equals(staged.input().digest())
+        && log.from(transaction.txid())
+            .anyMatch(
+                later -> mayShareKeys(transaction, later) && !chosen.contains(later.txid()))) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "the input of transaction "
+              + transaction.txid()
+              + " has changed, and with it what \"dedupe\" drops from later ones",
+          REDO_LATER);
+    }
+  }
+
+  private static TxnException overlap(long txid, String cause) {
+    return new TxnException(
+        Fault.SOURCE_CHANGED,
+        "the changed input of transaction "
+            + txid
+            + " cannot be accepted: "
+            + cause
+            + ", so rows would be repeated or lost",
+        "nothing was changed; without --accept-changed, a replay uses the input that was"
+            + " committed");
+  }
+
+  private Optional<TxnException> obstacle(Transaction transaction) {
+    if (transaction.status() == Status.RETRACTED) {
+      return Optional.of(
+          new TxnException(
+              Fault.WRONG_USAGE,
+              "it was retracted by a rewind",
+              "later transactions have its input; txn inspect lists them"));
+    } else if (transaction.status() == Status.PLANNED) {
+      return Optional.of(
+          new TxnException(Fault.WRONG_USAGE, "it is not finished", "txn run finishes it"));
+    } else if (transaction.prepared() == null && pipeline.source().emitter().isOpaque()) {
+      return Optional.of(
+          new TxnException(Fault.SOURCE_CHANGED, "it was skipped before anyone knew what it held"));
+    } else if (transaction.prepared() == null && !acceptChanged) {
+      return Optional.of(
+          new TxnException(
+              Fault.SOURCE_CHANGED,
+              "it was skipped before its input was read, so no digest can prove what that was",
+              "to take the source as it now is, add --accept-changed"));
+    }
+    return Optional.empty();
+  }
+}

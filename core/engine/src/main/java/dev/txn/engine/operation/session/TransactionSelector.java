@@ -1,0 +1,142 @@
+package dev.txn.engine.operation.session;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.support.Secrets;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Which transactions a command is about. All the conditions that are not null must hold.
+ *
+ * @param txids as in {@code 3}, {@code 3..7}, {@code 3..}, {@code 1,4} or {@code last}
+ * @param since the earliest time on a transaction's clock; {@code until} is the first that is too
+ *     late
+ * @param file the name of an input, or its end from a slash on
+ */
+public record TransactionSelector(
+    @Nullable String txids,
+    @Nullable Instant since,
+    @Nullable Instant until,
+    @Nullable String file) {
+
+  private static final String TXID = "(0*[1-9]\\d{0,17}|last)";
+  private static final Pattern ITEM = Pattern.compile(TXID + "(\\.\\." + TXID + "?)?");
+
+  /** A transaction that was chosen, and whether by its own number. */
+  public record Chosen(Transaction transaction, boolean named) {}
+
+  public TransactionSelector {
+    if (txids == null && since == null && until == null && file == null) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "no transaction is chosen",
+          "give --txid N, or --since, --until or --file");
+    } else if (txids != null
+        && !Stream.of(txids.split(",", -1)).allMatch(item -> ITEM.matcher(item).matches())) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "--txid cannot be \"" + txids + "\"",
+          "it takes 3, 3..7, 3.., 1,4 or last");
+    }
+  }
+
+  /** The chosen transactions, oldest first. */
+  public List<Chosen> in(TransactionLog log, Secrets secrets) {
+    Map<Long, Chosen> chosen = new TreeMap<>();
+    for (String item : requireNonNullElse(txids, "1..").split(",", -1)) {
+      Matcher match = ITEM.matcher(item);
+      verify(match.matches(), "a selection was not checked");
+      long first = number(match.group(1), log);
+      if (match.group(2) == null) {
+        chosen.put(first, new Chosen(existing(log, first), true));
+        continue;
+      }
+      long last = match.group(3) == null ? log.progress().lastTxid() : number(match.group(3), log);
+      if (Math.max(first, last) > log.progress().lastTxid()) {
+        existing(log, Math.max(first, last));
+      }
+      LongStream.rangeClosed(first, last)
+          .forEach(
+              txid ->
+                  log.find(txid)
+                      .filter(found -> fits(found, secrets))
+                      .ifPresent(found -> chosen.putIfAbsent(txid, new Chosen(found, false))));
+    }
+    return chosen.values().stream().filter(each -> fits(each.transaction(), secrets)).toList();
+  }
+
+  /** The txid from which every finished transaction is chosen, if the newest is. */
+  public Optional<Long> unbrokenFrom(TransactionLog log, Secrets secrets) {
+    Set<Long> chosen =
+        in(log, secrets).stream()
+            .map(each -> each.transaction().txid())
+            .collect(Collectors.toSet());
+    long first =
+        log.newest(log.progress().oldestUnfinished() - 1, each -> !chosen.contains(each.txid()))
+                .map(Transaction::txid)
+                .orElse(0L)
+            + 1;
+    return Optional.of(first).filter(txid -> txid < log.progress().oldestUnfinished());
+  }
+
+  private boolean fits(Transaction transaction, Secrets secrets) {
+    return (since == null || !transaction.time().isBefore(since))
+        && (until == null || transaction.time().isBefore(until))
+        && (file == null
+            || inputNames(transaction)
+                .anyMatch(
+                    name ->
+                        ("/" + secrets.unmask(name)).endsWith("/" + secrets.unmask(file))
+                            || secrets.unmask(name).equals(secrets.unmask(file))));
+  }
+
+  /** Only the metadata names the input of a transaction that was never read to its end. */
+  private static Stream<String> inputNames(Transaction transaction) {
+    Prepared prepared = transaction.prepared();
+    return prepared == null
+        ? textsIn(transaction.metadata())
+        : prepared.input().parts().stream().map(BatchInput.Part::name);
+  }
+
+  private static Stream<String> textsIn(JsonNode node) {
+    return node.isString()
+        ? Stream.of(node.stringValue())
+        : node.valueStream().flatMap(TransactionSelector::textsIn);
+  }
+
+  private static long number(String text, TransactionLog log) {
+    return text.equals("last") ? log.progress().lastCommitted() : Long.parseLong(text);
+  }
+
+  public static Transaction existing(TransactionLog log, long txid) {
+    return log.find(txid).orElseThrow(() -> noSuchTransaction(txid, log.progress().lastTxid()));
+  }
+
+  public static TxnException noSuchTransaction(long txid, long last) {
+    return new TxnException(
+        Fault.WRONG_USAGE,
+        "there is no transaction " + txid,
+        last == 0
+            ? "the pipeline has none yet; start with txn run"
+            : "txids run from 1 to " + last + "; txn inspect lists the transactions");
+  }
+}

@@ -1,0 +1,35 @@
+package dev.txn.engine.pipeline;
+
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What it takes to run a pipeline's attempts on other machines.
+ *
+ * @param text of its file
+ * @param variables the value of each that the file uses; that of <code>${file:PATH}</code> is under
+ *     file:PATH
+ * @param spark null unless the file has that key
+ */
+public record RemoteConfig(String text, Map<String, String> variables, @Nullable Spark spark) {
+  /** The key {@code spark}. */
+  public record Spark(
+      @Doc("A folder that every machine has under this path, or an s3:// prefix.")
+          @Nullable String staging,
+      @Doc("For a prefix: the URL of a store other than Amazon's.") @Nullable String endpoint,
+      @Doc("For a prefix: the bucket's region.") @Nullable String region,
+      @Doc("How long the cluster may take to give the first executor.") @Positive @Default("2m")
+          Duration timeout) {
+    public static final Spark DEFAULT = new Spark(null, null, null, Duration.ofMinutes(2));
+  }
+
+  /** It holds secrets. */
+  @Override
+  public String toString() {
+    return "***";
+  }
+}

@@ -1,0 +1,51 @@
+package dev.txn.engine.plugin;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.source.EmitterContext;
+import dev.txn.engine.support.ProgressMeter;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** What emitters and committers are told, and the part of it that coordinators are. */
+public record EnginePluginContext(
+    String pipelineName,
+    Path pipelineFile,
+    Record coordinatorSettings,
+    Supplier<OutputStream> claimOutput,
+    Consumer<String> warnings,
+    Map<String, String> environment,
+    Supplier<ClassLoader> loader,
+    Duration timeout,
+    ProgressMeter meter)
+    implements EmitterContext, CommitterContext {
+  @Override
+  public Duration attemptTimeout() {
+    return timeout;
+  }
+
+  @Override
+  public Path pipelineFolder() {
+    return requireNonNull(pipelineFile.getParent());
+  }
+
+  @Override
+  public ClassLoader pluginLoader() {
+    return loader.get();
+  }
+
+  @Override
+  public void warn(String message) {
+    warnings.accept(message);
+  }
+
+  @Override
+  public OutputStream standardOutput() {
+    return claimOutput.get();
+  }
+}

@@ -1,0 +1,69 @@
+package dev.txn.engine.process;
+
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.Collector;
+import dev.txn.engine.log.AttemptFindings;
+import dev.txn.engine.log.KeptInput;
+import dev.txn.engine.log.LogReader;
+import dev.txn.engine.log.RecordAccount;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.support.json.Json;
+import java.nio.file.Path;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+
+/** How an attempt ended. */
+public sealed interface AttemptOutcome {
+  AttemptRequest order();
+
+  /**
+   * Its files are synced in its folder. {@code metadata} and {@code columns} are as they turned
+   * out. {@code isLast} is for {@link Collector#endOfSource}.
+   */
+  record Staged(
+      AttemptRequest order,
+      JsonNode metadata,
+      List<Column> columns,
+      BatchInput input,
+      List<StagedOutput> outputs,
+      boolean isLast)
+      implements AttemptOutcome {
+    /**
+     * Whether the file with this path from the attempt's folder is of any use after the attempt.
+     */
+    public boolean needs(String path) {
+      Path file = order.folder().resolve(path);
+      return file.startsWith(KeptInput.inAttempt(order.folder()))
+          || file.equals(order.rejectsFile())
+          || outputs.stream()
+              .flatMap(output -> output.files().stream())
+              .anyMatch(staged -> staged.name().equals(path));
+    }
+
+    /** Holds this attempt against the reading that the log has of a prepared transaction. */
+    public RecordAccount account(LogReader log, Transaction prepared) {
+      return new RecordAccount(log, prepared, input, order.folder());
+    }
+
+    /** What the log is to store of this attempt. */
+    public AttemptFindings reading(String definition, List<OutputShare> shares) {
+      return new AttemptFindings(
+          new Prepared(
+              input,
+              definition,
+              columns.stream().anyMatch(Column::guessed) ? Json.keyOf(columns) : null,
+              String.valueOf(order.folder().getFileName()),
+              shares),
+          columns,
+          order.folder());
+    }
+  }
+
+  /** Nothing of it is kept. */
+  record Failed(AttemptRequest order, TxnException failure) implements AttemptOutcome {}
+}

@@ -1,0 +1,35 @@
+package dev.txn.engine.process;
+
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.Attempt;
+import dev.txn.engine.log.AttemptFindings;
+import dev.txn.engine.model.BatchInput;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * All that one attempt needs, as plain data.
+ *
+ * @param time the transaction's clock
+ * @param columns those known so far; none before the first guess
+ * @param folder where its files go. No other attempt has it, and it does not exist yet
+ */
+public record AttemptRequest(
+    Attempt attempt,
+    Instant time,
+    JsonNode metadata,
+    List<Column> columns,
+    Path folder,
+    PinnedInput pins) {
+  /** The input that a replay must find; null in a run. */
+  public @Nullable BatchInput expected() {
+    return pins.input();
+  }
+
+  public Path rejectsFile() {
+    return AttemptFindings.rejectsIn(folder);
+  }
+}

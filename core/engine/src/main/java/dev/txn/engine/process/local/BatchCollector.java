@@ -1,0 +1,254 @@
+package dev.txn.engine.process.local;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.BlockInputStream;
+import dev.txn.api.rows.RowWriter;
+import dev.txn.api.source.ByteInput;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.engine.log.KeptInput;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.support.ProgressMeter;
+import dev.txn.engine.support.Secrets;
+import dev.txn.engine.support.json.Json;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Takes one attempt's batch from the emitter, and digests it. Where the bytes are needed a second
+ * time and the source is not free to read, it keeps a copy, so that the emitter runs only once.
+ */
+final class BatchCollector implements Collector {
+  /** How far a run reads on after a bad record, to see whether the source itself has failed. */
+  private static final int READ_ON = 1 << 20;
+
+  private final AttemptRequest order;
+  private final Pipeline pipeline;
+  private final Cancellation cancellation;
+  private final Worker.Shared shared;
+  private final boolean copies;
+  private final Secrets outsideMetadata;
+  private @Nullable KeptBatch kept;
+  private final List<BatchInput.Part> parts = new ArrayList<>();
+  private final List<Taken> taken = new ArrayList<>();
+  private @Nullable BatchDecoder decoder;
+  private @Nullable InputDigest openRows;
+  private String rowsSource = "";
+  private boolean isLast;
+
+  /** An input that was read, and where its copy is if one was made. */
+  record Taken(ByteInput input, Path copy, BatchInput.Part part) {}
+
+  /** Copies and counts all that is read or skipped. Closing it does nothing. */
+  private static final class Tee extends BlockInputStream {
+    private final InputStream in;
+    private final OutputStream copy;
+    private final ProgressMeter meter;
+
+    Tee(InputStream in, OutputStream copy, ProgressMeter meter) {
+      this.in = in;
+      this.copy = copy;
+      this.meter = meter;
+    }
+
+    @Override
+    public int read(byte[] buffer, int offset, int length) throws IOException {
+      int count = in.read(buffer, offset, length);
+      if (count > 0) {
+        copy.write(buffer, offset, count);
+        meter.read(count, 0);
+      }
+      return count;
+    }
+  }
+
+  BatchCollector(
+      AttemptRequest order, Pipeline pipeline, Cancellation cancellation, Worker.Shared shared) {
+    this.shared = shared;
+    this.order = order;
+    this.pipeline = pipeline;
+    this.cancellation = cancellation;
+    this.outsideMetadata = pipeline.secrets().notIn(Json.text(order.metadata()));
+    this.kept =
+        pipeline.keepsInput() && order.expected() == null
+            ? new KeptBatch(KeptInput.inAttempt(order.folder()), pipeline.secrets())
+            : null;
+    // DuckDB opens Parquet by name, and only a copy is sure to be what was digested.
+    this.copies =
+        pipeline.transform().parquet()
+            || (pipeline.source().columns().mayGrow(order.columns())
+                && !pipeline.source().emitter().factory().isFreeToRead());
+  }
+
+  /**
+   * Runs the emitter, and returns the metadata as it turned out. Without a decoder, bytes are only
+   * kept.
+   */
+  JsonNode take(OpaqueEmitter<JsonNode> emitter, @Nullable BatchDecoder into) throws IOException {
+    decoder = into;
+    JsonNode metadata = emitter.emitBatch(order.attempt(), order.metadata(), this);
+    endRows();
+    BatchInput expected = order.expected();
+    if (expected != null && !expected.digest().equals(InputDigest.ofParts(parts))) {
+      throw new TxnException(
+          Fault.SOURCE_CHANGED,
+          difference(expected.parts()),
+          "put the input back as it was, or take it as it now is with --accept-changed");
+    } else if (kept != null) {
+      kept.seal();
+    }
+    return metadata;
+  }
+
+  /** Decodes what was taken once more. */
+  void repeat(BatchDecoder into) throws IOException {
+    for (Taken each : taken) {
+      InputDigest digest = new InputDigest();
+      try (InputStream opened = copies ? Files.newInputStream(each.copy()) : each.input().open()) {
+        read(each.input(), new Tee(opened, digest.feeding(), ProgressMeter.NONE), into);
+      }
+      if (!digest.finish("").digest().equals(each.part().digest())) {
+        throw new TxnException(Fault.PASSING, each.input().name() + " changed while it was read");
+      }
+    }
+  }
+
+  List<Taken> taken() {
+    return taken;
+  }
+
+  BatchInput describe(
+      long records,
+      long rejected,
+      List<BatchInput.Part> lookups,
+      BatchInput.@Nullable Deduped dedupe) {
+    return new BatchInput(
+        InputDigest.ofParts(parts), records, rejected, List.copyOf(parts), lookups, dedupe);
+  }
+
+  @Override
+  public void collect(ByteInput input) throws IOException {
+    endRows();
+    InputDigest digest = new InputDigest();
+    Path copy = order.folder().resolve("input-" + taken.size());
+    try (InputStream opened = input.open();
+        OutputStream plain =
+            copies ? Files.newOutputStream(copy) : OutputStream.nullOutputStream();
+        OutputStream packed =
+            kept == null
+                ? OutputStream.nullOutputStream()
+                : kept.add(
+                    pipeline.transform().origin() ? input.name() : storedName(input.name()),
+                    input.linesLeftOut());
+        OutputStream beside =
+            new BackgroundOutputStream(
+                digest.feeding(plain, packed), shared.threads(), shared.isCoreFree())) {
+      read(input, new Tee(opened, beside, shared.meter()), decoder);
+    }
+    taken.add(new Taken(input, copy, addPart(digest, input.name())));
+  }
+
+  @Override
+  public RowWriter rows(String source) {
+    endRows();
+    // Only bytes are kept, and part of a batch would be of no use.
+    kept = null;
+    rowsSource = source;
+    openRows = new InputDigest();
+    return new DigestingRowWriter(
+        requireNonNull(decoder, "an emitter of Parquet writes rows").rows(source), openRows);
+  }
+
+  @Override
+  public void endOfSource() {
+    isLast = true;
+  }
+
+  boolean isLast() {
+    return isLast;
+  }
+
+  @Override
+  public Path scratchFolder() throws IOException {
+    return Files.createDirectories(order.folder().resolve("scratch"));
+  }
+
+  @Override
+  public void onCancel(Runnable action) {
+    cancellation.onCancel(action);
+  }
+
+  @Override
+  public boolean isReplay() {
+    return order.expected() != null;
+  }
+
+  @Override
+  public boolean acceptsChanged() {
+    return order.pins().acceptsChanged();
+  }
+
+  private static void read(ByteInput input, InputStream bytes, @Nullable BatchDecoder into)
+      throws IOException {
+    try {
+      if (into != null) {
+        into.decode(input, bytes);
+      }
+    } catch (TxnException e) {
+      if (e.fault() == Fault.PERMANENT) {
+        // A program that prints an error and exits with 1 has failed, and has not sent bad data.
+        bytes.readNBytes(READ_ON);
+      }
+      throw e;
+    }
+    bytes.transferTo(OutputStream.nullOutputStream());
+  }
+
+  private void endRows() {
+    if (openRows != null) {
+      addPart(openRows, rowsSource);
+      openRows = null;
+    }
+  }
+
+  private BatchInput.Part addPart(InputDigest digest, String name) {
+    BatchInput.Part part = digest.finish(storedName(name));
+    parts.add(part);
+    return part;
+  }
+
+  /**
+   * A file's name is stored as it is, since the metadata has it anyway. A token in a URL stays out
+   * of the state.
+   */
+  private String storedName(String name) {
+    return outsideMetadata.mask(name);
+  }
+
+  private String difference(List<BatchInput.Part> before) {
+    for (int i = 0; i < Math.min(before.size(), parts.size()); i++) {
+      BatchInput.Part then = before.get(i);
+      BatchInput.Part now = parts.get(i);
+      if (!then.digest().equals(now.digest())) {
+        return now.name()
+            + " has changed: "
+            + (then.bytes() == now.bytes()
+                ? "it has the same size, but other content"
+                : "it had " + then.bytes() + " bytes, and now has " + now.bytes());
+      }
+    }
+    return "the input had " + before.size() + " parts, and now has " + parts.size();
+  }
+}

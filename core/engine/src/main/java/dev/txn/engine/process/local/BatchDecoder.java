@@ -1,0 +1,138 @@
+package dev.txn.engine.process.local;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.Format;
+import dev.txn.api.source.ByteInput;
+import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.rows.Chunk;
+import dev.txn.engine.rows.ChunkWriter;
+import dev.txn.engine.rows.ColumnGuesser;
+import dev.txn.engine.rows.ExtraFieldHandler;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One reading of a batch under one set of columns: bytes or rows in, chunks and rejects out. */
+final class BatchDecoder implements Closeable {
+  private final Pipeline pipeline;
+  private final boolean isReplay;
+  private final boolean mayGrow;
+  private final RejectSpool rejects;
+  private final ColumnGuesser survey;
+  private final ChunkWriter writer;
+  private boolean takesRows;
+  private @Nullable TxnException heldBack;
+
+  BatchDecoder(
+      AttemptRequest order,
+      Pipeline pipeline,
+      List<Column> columns,
+      BitSet columnsRead,
+      Consumer<Chunk> sink) {
+    this.pipeline = pipeline;
+    this.isReplay = order.expected() != null;
+    this.rejects = new RejectSpool(order, pipeline);
+    this.survey = new ColumnGuesser(columns);
+    ColumnRules rules = pipeline.source().columns();
+    this.mayGrow = rules.mayGrow(columns);
+    ExtraFieldHandler extras =
+        mayGrow
+            ? survey
+            : rules.extra() == ColumnRules.Extra.FAIL
+                ? ExtraFieldHandler.refused()
+                : ExtraFieldHandler.IGNORED;
+    this.writer =
+        new ChunkWriter(
+            columns,
+            pipeline.transform().withColumns(columns).batchColumns(),
+            extras,
+            columnsRead,
+            (int) pipeline.policy().maxRecord().bytes(),
+            sink,
+            this::badRecord,
+            pipeline.secrets());
+  }
+
+  static void decode(Pipeline pipeline, ByteInput input, InputStream bytes, ChunkWriter writer)
+      throws IOException {
+    Format format =
+        requireNonNull(pipeline.source().format(), "an emitter of bytes names no format");
+    writer.startSource(input.name(), input.linesLeftOut().orElse(0));
+    if (input.linesLeftOut().isPresent()) {
+      format.decodeSlice(bytes, writer);
+    } else {
+      format.decode(bytes, writer);
+    }
+  }
+
+  /**
+   * Decodes an input. A replay holds a failure back, since the digest may yet show its true cause.
+   */
+  void decode(ByteInput input, InputStream bytes) throws IOException {
+    takesRows = false;
+    try {
+      if (heldBack == null) {
+        decode(pipeline, input, bytes, writer);
+        if (mayGrow) {
+          survey.announce(input.columns());
+        }
+      }
+    } catch (TxnException e) {
+      if (!isReplay || e.fault() != Fault.PERMANENT) {
+        throw e;
+      }
+      heldBack = e;
+    }
+  }
+
+  ChunkWriter rows(String source) {
+    takesRows = true;
+    writer.startSource(source, 0);
+    return writer;
+  }
+
+  /** Ends the reading, and returns the columns with those that it found to be missing. */
+  List<Column> finish() {
+    if (heldBack != null) {
+      throw heldBack;
+    }
+    writer.flush();
+    return survey.columns(pipeline.source().columns());
+  }
+
+  long records() {
+    return writer.records();
+  }
+
+  long rejected() {
+    return rejects.countBeside(records());
+  }
+
+  @Override
+  public void close() throws IOException {
+    rejects.close();
+  }
+
+  private void badRecord(String source, long line, String reason, byte[] raw) {
+    try {
+      rejects.accept(source, line, reason, raw);
+    } catch (TxnException e) {
+      if (!isReplay || !takesRows) {
+        throw e;
+      }
+      // Rows are digested only as the emitter writes them, so a replay lets it go on.
+      heldBack = requireNonNullElse(heldBack, e);
+    }
+  }
+}

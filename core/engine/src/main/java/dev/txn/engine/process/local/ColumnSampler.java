@@ -1,0 +1,197 @@
+package dev.txn.engine.process.local;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.FieldKind;
+import dev.txn.api.rows.RowWriter;
+import dev.txn.api.source.ByteInput;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.plugin.EnginePluginContext;
+import dev.txn.engine.rows.ChunkWriter;
+import dev.txn.engine.rows.ColumnGuesser;
+import dev.txn.engine.rows.ExtraFieldHandler;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.support.Deadline;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Failures;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.BitSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Reads the first {@link ColumnGuesser#SAMPLE} records of a source that is free to read, across as
+ * many batches as that takes, so that a guess does not depend on their size.
+ */
+public final class ColumnSampler implements Collector {
+  private final Pipeline pipeline;
+  private final Path scratch;
+  private final ColumnGuesser survey;
+  private final ChunkWriter writer;
+  private final Cancellation cancellation = new Cancellation();
+  private List<Column> parquetColumns;
+  private long good;
+  private long bad;
+  private @Nullable String firstDefect;
+
+  /**
+   * What the sample showed.
+   *
+   * @param columns the given ones, and a guess for each other field; none if there was no record
+   * @param firstDefect why the first bad record is bad, or why the sample ended early
+   * @param mostDecimals for each field of numbers, the most digits after the point
+   * @param possibleTimes a value of each text field that looks like dates or times
+   */
+  public record Sample(
+      List<Column> columns,
+      long good,
+      long bad,
+      @Nullable String firstDefect,
+      List<Integer> mostDecimals,
+      Map<String, String> possibleTimes) {}
+
+  private static final class Enough extends RuntimeException {
+    private static final long serialVersionUID = 1;
+  }
+
+  private ColumnSampler(Pipeline pipeline, Path scratch) {
+    this.pipeline = pipeline;
+    this.scratch = scratch;
+    this.parquetColumns = pipeline.transform().columns();
+    this.survey = new ColumnGuesser(pipeline.transform().columns());
+    ExtraFieldHandler counted =
+        new ExtraFieldHandler() {
+          @Override
+          public void accept(String name, FieldKind kind, byte[] utf8, int from, int to) {
+            survey.accept(name, kind, utf8, from, to);
+          }
+
+          @Override
+          public void endRow(String source, long line) {
+            survey.endRow(source, line);
+            countGood();
+          }
+        };
+    this.writer =
+        new ChunkWriter(
+            pipeline.transform().columns(),
+            pipeline.transform().columns(),
+            counted,
+            new BitSet(),
+            (int) pipeline.policy().maxRecord().bytes(),
+            chunk -> {},
+            this::countBad,
+            pipeline.secrets());
+  }
+
+  /**
+   * Takes the sample. Input that cannot be read only ends it: the run reports that in its place.
+   */
+  public static Sample take(
+      Pipeline pipeline,
+      EnginePluginContext surroundings,
+      Iterator<Transaction> batches,
+      Path scratch) {
+    ColumnSampler sampler = new ColumnSampler(pipeline, scratch);
+    boolean isInTime = true;
+    try (OpaqueEmitter<JsonNode> emitter = pipeline.source().emitter().open(surroundings)) {
+      while (isInTime && batches.hasNext()) {
+        Transaction batch = batches.next();
+        isInTime =
+            Deadline.within(
+                    pipeline.policy().timeout(),
+                    () -> emitter.emitBatch(batch.lastAttempt(), batch.metadata(), sampler))
+                .isPresent();
+      }
+    } catch (Enough e) {
+      // The sample is full.
+    } catch (IOException | TxnException e) {
+      sampler.firstDefect =
+          requireNonNullElse(sampler.firstDefect, Failures.classify(e, Fault.PASSING).getMessage());
+    }
+    if (!isInTime) {
+      sampler.cancellation.cancel();
+      throw new TxnException(
+          Fault.PERMANENT,
+          "guessing the columns was not done after "
+              + Durations.format(pipeline.policy().timeout()),
+          "raise \"timeout\", or declare \"columns\" in the emitter");
+    }
+    return new Sample(
+        pipeline.transform().parquet()
+            ? sampler.parquetColumns
+            : sampler.survey.columns(pipeline.source().columns()),
+        sampler.good,
+        sampler.bad,
+        sampler.firstDefect,
+        sampler.survey.mostDecimals(),
+        sampler.survey.possibleTimes());
+  }
+
+  @Override
+  public void collect(ByteInput input) throws IOException {
+    try (InputStream bytes = input.open()) {
+      if (!pipeline.transform().parquet()) {
+        BatchDecoder.decode(pipeline, input, bytes, writer);
+        return;
+      }
+      Path copy = scratchFolder().resolve("sample");
+      Files.copy(bytes, copy, StandardCopyOption.REPLACE_EXISTING);
+      try (SqlEngine engine = new SqlEngine(pipeline.policy().memory(), null)) {
+        parquetColumns =
+            engine
+                .describeParquet(input.name(), copy)
+                .widen(parquetColumns, pipeline.source().columns());
+      }
+      good++;
+      throw new Enough();
+    }
+  }
+
+  @Override
+  public RowWriter rows(String source) {
+    writer.startSource(source, 0);
+    return writer;
+  }
+
+  @Override
+  public Path scratchFolder() throws IOException {
+    return Files.createDirectories(scratch);
+  }
+
+  @Override
+  public void onCancel(Runnable action) {
+    cancellation.onCancel(action);
+  }
+
+  @Override
+  public boolean isReplay() {
+    return false;
+  }
+
+  private void countGood() {
+    if (!writer.isRowBad() && ++good + bad >= ColumnGuesser.SAMPLE) {
+      throw new Enough();
+    }
+  }
+
+  private void countBad(String source, long line, String reason, byte[] raw) {
+    firstDefect = requireNonNullElse(firstDefect, source + ":" + line + ": " + reason);
+    if (good + ++bad >= ColumnGuesser.SAMPLE) {
+      throw new Enough();
+    }
+  }
+}

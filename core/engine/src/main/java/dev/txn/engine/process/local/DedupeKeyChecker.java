@@ -1,0 +1,52 @@
+package dev.txn.engine.process.local;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.txn.engine.log.AttemptFindings;
+import dev.txn.engine.sql.DuplicateFilter;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.ToLongFunction;
+import java.util.zip.CRC32C;
+
+/**
+ * Holds the keys of one attempt against those of other transactions, and leaves its decisions for
+ * the log.
+ */
+final class DedupeKeyChecker implements DuplicateFilter.Judge {
+  private final Path folder;
+  private final ToLongFunction<String> holders;
+  private final CRC32C checksum = new CRC32C();
+
+  DedupeKeyChecker(Path folder, ToLongFunction<String> holders) {
+    this.folder = folder;
+    this.holders = holders;
+  }
+
+  @Override
+  public void judge(Path keys, Path firstRows) throws IOException {
+    try (BufferedReader in = Files.newBufferedReader(keys);
+        Writer rows = Files.newBufferedWriter(firstRows);
+        Writer kept = Files.newBufferedWriter(AttemptFindings.keptKeysIn(folder));
+        Writer dropped = Files.newBufferedWriter(AttemptFindings.droppedKeysIn(folder))) {
+      for (String line = in.readLine(); line != null; line = in.readLine()) {
+        int comma = line.indexOf(',');
+        String hash = line.substring(0, comma);
+        long holder = holders.applyAsLong(hash);
+        String decision = hash + (holder == 0 ? "\n" : "," + holder + "\n");
+        checksum.update(decision.getBytes(US_ASCII));
+        (holder == 0 ? kept : dropped).write(decision);
+        if (holder == 0) {
+          rows.append(line, comma + 1, line.length()).append('\n');
+        }
+      }
+    }
+  }
+
+  long checksum() {
+    return checksum.getValue();
+  }
+}

@@ -1,0 +1,203 @@
+package dev.txn.engine.process.local;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.output.RowFile;
+import dev.txn.engine.log.DedupeView;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.plugin.EnginePluginContext;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.sql.files.RowDifference;
+import dev.txn.engine.sql.files.RowDigest;
+import dev.txn.engine.statedir.KeptLookups;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Ticker;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Runs attempts on threads of this process. DuckDB starts with the first one. */
+public final class LocalProcessor implements Processor {
+  /** An attempt that ignores its cancelling for longer is left behind. It can commit nothing. */
+  private static final long SECONDS_TO_END = 5;
+
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
+
+  private final Pipeline pipeline;
+  private final EnginePluginContext surroundings;
+  private final Path spillFolder;
+  private final DedupeView keys;
+  private final LookupFiles lookups;
+  private final BlockingQueue<AttemptOutcome> outcomes = new LinkedBlockingQueue<>();
+  private final Queue<Worker> idle = new ConcurrentLinkedQueue<>();
+  private final Map<AttemptRequest, Cancellation> running = new ConcurrentHashMap<>();
+  private final ExecutorService threads = newThreads();
+  private final KeptLookups keptLookups;
+  private @Nullable SqlEngine engine;
+
+  public LocalProcessor(
+      Pipeline pipeline, EnginePluginContext surroundings, Path spillFolder, StateAccess memory) {
+    this.keys = memory.keys();
+    this.keptLookups = memory.lookups();
+    this.lookups = new LookupFiles(pipeline.transform().lookups(), memory);
+    this.pipeline = pipeline;
+    this.surroundings = surroundings;
+    this.spillFolder = spillFolder;
+  }
+
+  @Override
+  public void start(AttemptRequest order) {
+    Cancellation cancellation = new Cancellation();
+    running.put(order, cancellation);
+    threads.execute(
+        () -> {
+          AttemptOutcome outcome = attempt(order, cancellation);
+          running.remove(order);
+          outcomes.add(outcome);
+        });
+  }
+
+  @Override
+  public void cancel(AttemptRequest order) {
+    Cancellation cancellation = running.get(order);
+    if (cancellation != null) {
+      cancellation.cancel();
+    }
+  }
+
+  /** Threads that do not keep the process alive. */
+  public static ExecutorService newThreads() {
+    return Executors.newCachedThreadPool(
+        task -> {
+          Thread thread = new Thread(task, "txn-worker");
+          thread.setDaemon(true);
+          return thread;
+        });
+  }
+
+  /**
+   * For an attempt that runs elsewhere: decides which lookups it joins, and has them in {@link
+   * #keptLookups}.
+   */
+  public List<BatchInput.Part> keepLookups(List<BatchInput.Part> pinned) throws IOException {
+    return lookups.read(pinned).stream().map(LookupFiles.Version::part).toList();
+  }
+
+  public KeptLookups keptLookups() {
+    return keptLookups;
+  }
+
+  @Override
+  public Optional<AttemptOutcome> await(Duration patience) {
+    return next(outcomes, patience);
+  }
+
+  public static Optional<AttemptOutcome> next(
+      BlockingQueue<AttemptOutcome> outcomes, Duration patience) {
+    try {
+      return Optional.ofNullable(outcomes.poll(patience.toNanos(), TimeUnit.NANOSECONDS));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new TxnException(Fault.PERMANENT, "the run was interrupted", null, e);
+    }
+  }
+
+  @Override
+  public RowDigest digest(List<RowFile> files) throws IOException {
+    return engine().digest(files);
+  }
+
+  @Override
+  public List<RowFile> restore(List<RowFile> held, List<ResultColumn> columns) {
+    return columns.isEmpty()
+        ? held
+        : held.stream().map(file -> engine().restore(file, columns)).toList();
+  }
+
+  @Override
+  public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
+    return engine().difference(before, after);
+  }
+
+  @Override
+  public void close() {
+    running.values().forEach(Cancellation::cancel);
+    // Not shut down at once, since an attempt that is just starting still needs its second thread.
+    Duration deadline = Ticker.SYSTEM.elapsed().plusSeconds(SECONDS_TO_END);
+    while (!running.isEmpty() && Ticker.SYSTEM.elapsed().compareTo(deadline) < 0) {
+      Ticker.SYSTEM.sleep(Duration.ofMillis(2));
+    }
+    threads.shutdown();
+    idle.forEach(Worker::close);
+    if (running.isEmpty()) {
+      closeEngine();
+    }
+  }
+
+  private AttemptOutcome attempt(AttemptRequest order, Cancellation cancellation) {
+    cancellation.onCancel(Thread.currentThread()::interrupt);
+    Worker worker = idle.poll();
+    AttemptOutcome outcome;
+    try {
+      if (worker == null) {
+        worker =
+            new Worker(
+                pipeline,
+                surroundings,
+                new Worker.Shared(
+                    engine(),
+                    threads,
+                    lookups,
+                    keys,
+                    surroundings.meter(),
+                    () -> 2 * running.size() <= CORES));
+      }
+      outcome = worker.run(order, cancellation);
+    } catch (Throwable e) {
+      // Whatever it is, an outcome must arrive, or the loop would wait until the timeout.
+      outcome = new AttemptOutcome.Failed(order, Failures.classify(e, Fault.PASSING));
+    }
+    boolean reusable = cancellation.finish() && outcome instanceof AttemptOutcome.Staged;
+    Thread.interrupted();
+    if (worker != null && reusable) {
+      idle.add(worker);
+    } else if (worker != null) {
+      worker.close();
+    }
+    return outcome;
+  }
+
+  private synchronized SqlEngine engine() {
+    if (engine == null) {
+      engine = new SqlEngine(pipeline.policy().memory(), spillFolder);
+      if (pipeline.transform().parquet()) {
+        engine.useAllCores();
+      }
+    }
+    return engine;
+  }
+
+  private synchronized void closeEngine() {
+    if (engine != null) {
+      Failures.closeOrWarn(engine, "DuckDB", surroundings::warn);
+      engine = null;
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package dev.txn.engine.process.local;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.pipeline.Lookup;
+import dev.txn.engine.rows.LookupRows;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Gives each attempt its lookups: as they are now, or for a replay as they were. All workers share
+ * it.
+ */
+final class LookupFiles {
+  private final List<Lookup> lookups;
+  private final StateAccess memory;
+  private final Map<String, Version> newest = new HashMap<>();
+  private final Set<String> keptByThisProcess = new HashSet<>();
+
+  /** One content of a lookup. */
+  record Version(BatchInput.Part part, LookupRows rows) {}
+
+  LookupFiles(List<Lookup> lookups, StateAccess memory) {
+    this.lookups = lookups;
+    this.memory = memory;
+  }
+
+  /** A lookup that is not among the {@code pinned} is taken as it is now. */
+  synchronized List<Version> read(List<BatchInput.Part> pinned) throws IOException {
+    List<Version> versions = new ArrayList<>();
+    for (Lookup lookup : lookups) {
+      Optional<BatchInput.Part> wanted =
+          pinned.stream().filter(part -> part.name().equals(lookup.name())).findFirst();
+      Version version = newest.get(lookup.name());
+      if (version == null || !wanted.equals(Optional.of(version.part()))) {
+        byte[] content =
+            wanted.isPresent() ? asItWas(lookup, wanted.get()) : LookupRows.read(lookup);
+        BatchInput.Part part = describe(lookup, content);
+        if (version == null || !version.part().equals(part)) {
+          version = new Version(part, LookupRows.decode(lookup, content));
+          newest.put(lookup.name(), version);
+        }
+      }
+      String digest = version.part().digest();
+      if (memory.keepsLookups()
+          && !(keptByThisProcess.contains(digest) && memory.lookups().has(digest))) {
+        memory.lookups().add(digest, version.rows().content());
+        keptByThisProcess.add(digest);
+      }
+      versions.add(version);
+    }
+    return versions;
+  }
+
+  private byte[] asItWas(Lookup lookup, BatchInput.Part wanted) {
+    return memory
+        .lookups()
+        .find(wanted.digest())
+        .filter(kept -> describe(lookup, kept).equals(wanted))
+        .or(
+            () ->
+                Files.exists(lookup.file())
+                    ? Optional.of(LookupRows.read(lookup))
+                    : Optional.empty())
+        .filter(found -> describe(lookup, found).equals(wanted))
+        .orElseThrow(
+            () ->
+                new TxnException(
+                    Fault.UNCONFIRMED,
+                    lookup
+                        + ": "
+                        + lookup.label()
+                        + " has changed, and what it was then is no longer kept",
+                    "put it back as it was, or join today's with --current-lookups"));
+  }
+
+  private static BatchInput.Part describe(Lookup lookup, byte[] content) {
+    InputDigest digest = new InputDigest();
+    digest.update(content, 0, content.length);
+    return digest.finish(lookup.name());
+  }
+}

@@ -1,0 +1,105 @@
+package dev.txn.engine.process.local;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.Reject;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.pipeline.RejectLimit;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.rows.BadRecordHandler;
+import dev.txn.engine.support.Secrets;
+import dev.txn.engine.support.json.Json;
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out {@code on_bad_record} and {@code max_rejects}. Rejects wait in a file, since there
+ * may be millions.
+ */
+final class RejectSpool implements BadRecordHandler, Closeable {
+  private final AttemptRequest order;
+  private final Policy policy;
+  private final Secrets secrets;
+
+  /** A replay may reject as many as were committed, whatever today's limit is. */
+  private final long alwaysAllowed;
+
+  private @Nullable OutputStream file;
+  private String first = "";
+  private long count;
+
+  RejectSpool(AttemptRequest order, Pipeline pipeline) {
+    this.order = order;
+    this.policy = pipeline.policy();
+    this.secrets = pipeline.secrets();
+    BatchInput expected = order.expected();
+    this.alwaysAllowed = expected == null ? 0 : expected.rejected();
+  }
+
+  @Override
+  public void accept(String source, long line, String reason, byte[] raw) {
+    if (++count == 1) {
+      first = source + ":" + line + ": " + reason;
+    }
+    RejectLimit limit = policy.maxRejects();
+    if (count > alwaysAllowed && !policy.rejects()) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          source + ":" + line + ": " + reason,
+          "put bad records aside, once with --max-rejects N or always with \"on_bad_record:"
+              + " reject\". Or correct the columns, or the record (but never in a log that tail"
+              + " follows), and run again");
+    } else if (count > alwaysAllowed && limit != null && limit.isPassedBy(count)) {
+      throw tooMany("there are more bad records", limit);
+    }
+    try {
+      if (file == null) {
+        file = new BufferedOutputStream(Files.newOutputStream(order.rejectsFile()));
+      }
+      file.write(
+          Json.bytes(
+              Reject.of(
+                  order.attempt().txid(),
+                  secrets.mask(source),
+                  line,
+                  secrets.mask(reason),
+                  secrets.mask(raw))));
+      file.write('\n');
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PASSING, "cannot write to " + order.folder(), e);
+    }
+  }
+
+  /**
+   * The number of rejects, once it is known to be within the limit for a batch with so many good
+   * records.
+   */
+  long countBeside(long good) {
+    RejectLimit limit = policy.maxRejects();
+    if (count > alwaysAllowed && limit != null && limit.isPassedBy(count, good + count)) {
+      throw tooMany(count + " of " + (good + count) + " records are bad, which is more", limit);
+    }
+    return count;
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (file != null) {
+      file.close();
+    }
+  }
+
+  private TxnException tooMany(String finding, RejectLimit limit) {
+    return new TxnException(
+        Fault.PERMANENT,
+        finding + " than max_rejects (" + limit + ") allows; the first is " + first,
+        "correct the input or the columns, and run the same command again; or accept them with a"
+            + " higher --max-rejects");
+  }
+}

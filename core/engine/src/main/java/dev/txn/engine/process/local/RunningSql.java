@@ -1,0 +1,122 @@
+package dev.txn.engine.process.local;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.pipeline.Dedupe;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.rows.Chunk;
+import dev.txn.engine.rows.ChunkQueue;
+import dev.txn.engine.sql.SqlSession;
+import dev.txn.engine.sql.files.WrittenResult;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Ticker;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The checks and outputs of one attempt, running on a thread of their own while chunks are put in.
+ */
+final class RunningSql implements AutoCloseable {
+  private final @Nullable SqlSession session;
+  private final ChunkQueue chunks = new ChunkQueue();
+  private final BitSet columnsRead;
+  private final Future<SqlSession.Done> results;
+  private @Nullable DedupeKeyChecker judge;
+  private long duplicates;
+
+  /** Starts the SQL. With no session there is none, and every output is empty. */
+  RunningSql(
+      @Nullable SqlSession session, AttemptRequest order, Pipeline pipeline, Worker.Shared shared) {
+    this.session = session;
+    if (session == null) {
+      chunks.stopTaking();
+      columnsRead = new BitSet();
+      results =
+          CompletableFuture.completedFuture(
+              new SqlSession.Done(
+                  Collections.nCopies(pipeline.transform().results().size(), WrittenResult.NOTHING),
+                  0));
+      return;
+    }
+
+    SqlSession.Job job =
+        session.plan(order.attempt().txid(), order.time(), order.metadata(), order.folder());
+    columnsRead = job.columnsRead();
+    Dedupe dedupe = pipeline.transform().dedupe();
+    if (dedupe != null) {
+      judge =
+          new DedupeKeyChecker(
+              order.folder(),
+              shared.keys().holdersFor(order.attempt().txid(), order.time(), dedupe.within()));
+    }
+    results =
+        shared
+            .threads()
+            .submit(
+                () -> {
+                  try {
+                    return session.run(
+                        job,
+                        chunks,
+                        (keys, firstRows) -> requireNonNull(judge).judge(keys, firstRows),
+                        pipeline.secrets());
+                  } finally {
+                    // Even if the SQL failed: the emitter's own failure, or changed input, may be
+                    // the
+                    // cause.
+                    chunks.stopTaking();
+                  }
+                });
+  }
+
+  BitSet columnsRead() {
+    return columnsRead;
+  }
+
+  void put(Chunk chunk) {
+    if (Thread.currentThread().isInterrupted()) {
+      chunks.breakOff();
+    }
+    chunks.put(chunk);
+  }
+
+  /** Ends the batch, and waits for each output's files. */
+  List<WrittenResult> finish() throws InterruptedException {
+    chunks.end();
+    try {
+      duplicates = results.get().duplicates();
+      return results.get().outputs();
+    } catch (ExecutionException e) {
+      throw Failures.classify(requireNonNull(e.getCause()), Fault.PASSING);
+    }
+  }
+
+  /** What {@code dedupe} did, once it is finished. */
+  BatchInput.@Nullable Deduped deduped() {
+    return judge == null ? null : new BatchInput.Deduped(duplicates, judge.checksum());
+  }
+
+  /** Cancels the SQL if it still runs, which leaves the session useless. */
+  @Override
+  public void close() {
+    chunks.breakOff();
+    boolean interrupted = Thread.interrupted();
+    // A cancel that comes just before a statement starts is lost, so it is repeated.
+    while (session != null && !results.isDone()) {
+      session.cancel();
+      Ticker.SYSTEM.sleep(Duration.ofMillis(5));
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

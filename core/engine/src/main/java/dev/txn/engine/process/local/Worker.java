@@ -1,0 +1,220 @@
+package dev.txn.engine.process.local;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.io.Durable;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.engine.log.DedupeView;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.StagedFile;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.plugin.EnginePluginContext;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.sql.SqlSession;
+import dev.txn.engine.sql.files.ParquetFile;
+import dev.txn.engine.sql.files.RowDigest;
+import dev.txn.engine.sql.files.WrittenFile;
+import dev.txn.engine.sql.files.WrittenResult;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.ProgressMeter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** An emitter and a SQL session, which run one attempt at a time. After a failure it is closed. */
+final class Worker implements AutoCloseable {
+  private final Pipeline pipeline;
+  private final EnginePluginContext surroundings;
+  private final Shared shared;
+  private List<LookupFiles.Version> lookups = List.of();
+  private @Nullable SqlSession session;
+  private @Nullable OpaqueEmitter<JsonNode> emitter;
+
+  /** What all workers use together. */
+  record Shared(
+      SqlEngine engine,
+      ExecutorService threads,
+      LookupFiles lookups,
+      DedupeView keys,
+      ProgressMeter meter,
+      BooleanSupplier isCoreFree) {}
+
+  Worker(Pipeline pipeline, EnginePluginContext surroundings, Shared shared) {
+    this.pipeline = pipeline;
+    this.surroundings = surroundings;
+    this.shared = shared;
+  }
+
+  /** Runs the emitter on this thread, and the SQL beside it on another. */
+  AttemptOutcome.Staged run(AttemptRequest order, Cancellation cancellation)
+      throws IOException, InterruptedException {
+    List<LookupFiles.Version> needed = shared.lookups().read(order.pins().lookups());
+    if (!needed.equals(lookups)) {
+      closeSession();
+      lookups = needed;
+    }
+    Path kept = order.pins().kept();
+    if (kept == null && emitter == null) {
+      emitter = pipeline.source().emitter().open(surroundings);
+    }
+    OpaqueEmitter<JsonNode> source =
+        kept == null ? requireNonNull(emitter) : new KeptBatch(kept, pipeline.secrets());
+    Files.createDirectories(order.folder());
+    BatchCollector intake = new BatchCollector(order, pipeline, cancellation, shared);
+    return pipeline.transform().parquet()
+        ? fromParquet(order, intake, source)
+        : fromChunks(order, intake, source);
+  }
+
+  /** Reads the batch, and reads it again as long as that turns up fields that need new columns. */
+  private AttemptOutcome.Staged fromChunks(
+      AttemptRequest order, BatchCollector intake, OpaqueEmitter<JsonNode> source)
+      throws IOException, InterruptedException {
+    JsonNode metadata = null;
+    List<Column> columns = order.columns();
+    while (true) {
+      try (RunningSql sql = new RunningSql(sessionFor(columns), order, pipeline, shared);
+          BatchDecoder decoder =
+              new BatchDecoder(
+                  order,
+                  pipeline,
+                  columns,
+                  sql.columnsRead(),
+                  chunk -> {
+                    shared.meter().read(0, chunk.rows());
+                    sql.put(chunk);
+                  })) {
+        if (metadata == null) {
+          metadata = intake.take(source, decoder);
+        } else {
+          intake.repeat(decoder);
+        }
+        List<Column> needed = decoder.finish();
+        if (needed.equals(columns)) {
+          long rejected = decoder.rejected();
+          List<StagedOutput> outputs = seal(order.folder(), sql.finish());
+          return new AttemptOutcome.Staged(
+              order,
+              metadata,
+              columns,
+              intake.describe(decoder.records(), rejected, joined(), sql.deduped()),
+              outputs,
+              intake.isLast());
+        }
+        columns = needed;
+      }
+      // The session was cancelled.
+      closeSession();
+    }
+  }
+
+  private AttemptOutcome.Staged fromParquet(
+      AttemptRequest order, BatchCollector intake, OpaqueEmitter<JsonNode> source)
+      throws IOException, InterruptedException {
+    JsonNode metadata = intake.take(source, null);
+    List<ParquetFile> files =
+        intake.taken().stream()
+            .filter(each -> each.part().bytes() > 0)
+            .map(each -> shared.engine().describeParquet(each.input().name(), each.copy()))
+            .toList();
+    List<Column> columns = order.columns();
+    for (ParquetFile file : files) {
+      columns = file.widen(columns, pipeline.source().columns());
+    }
+    SqlSession loaded = sessionFor(columns);
+    long records;
+    long rejected;
+    try (RejectSpool rejects = new RejectSpool(order, pipeline)) {
+      records = loaded == null ? 0 : loaded.load(files, rejects);
+      rejected = rejects.countBeside(records);
+    }
+    try (RunningSql sql = new RunningSql(loaded, order, pipeline, shared)) {
+      List<StagedOutput> outputs = seal(order.folder(), sql.finish());
+      return new AttemptOutcome.Staged(
+          order,
+          metadata,
+          columns,
+          intake.describe(records, rejected, joined(), sql.deduped()),
+          outputs,
+          intake.isLast());
+    }
+  }
+
+  private List<BatchInput.Part> joined() {
+    return lookups.stream().map(LookupFiles.Version::part).toList();
+  }
+
+  /** The session that is bound to these columns. Without columns there can be none. */
+  private @Nullable SqlSession sessionFor(List<Column> columns) {
+    if (session == null || !session.transform().columns().equals(columns)) {
+      closeSession();
+      session =
+          columns.isEmpty()
+              ? null
+              : shared
+                  .engine()
+                  .openSession(
+                      pipeline.transform().withColumns(columns),
+                      lookups.stream().map(LookupFiles.Version::rows).toList());
+    }
+    return session;
+  }
+
+  /** Describes the results and makes them durable. */
+  private List<StagedOutput> seal(Path folder, List<WrittenResult> results) throws IOException {
+    List<StagedOutput> outputs = new ArrayList<>();
+    for (int i = 0; i < results.size(); i++) {
+      List<WrittenFile> written = results.get(i).files();
+      List<RowFile> files = written.stream().map(WrittenFile::file).toList();
+      RowDigest digest = shared.engine().digest(files);
+      verify(
+          digest.rows() == written.stream().mapToLong(WrittenFile::rows).sum(),
+          "a staged file lacks rows that were written to it");
+      List<StagedFile> staged = new ArrayList<>();
+      for (RowFile file : files) {
+        staged.add(StagedFile.of(file));
+        Durable.sync(file.path());
+      }
+      Transform.Result result = pipeline.transform().results().get(i);
+      outputs.add(
+          new StagedOutput(
+              result.query().name(),
+              digest.rows(),
+              digest.text(),
+              staged,
+              results.get(i).columns(),
+              result.layout().keying()));
+    }
+    Durable.sync(folder);
+    Durable.sync(requireNonNull(folder.getParent()));
+    return outputs;
+  }
+
+  @Override
+  public void close() {
+    if (emitter != null) {
+      Failures.closeOrWarn(emitter, "the emitter", surroundings::warn);
+    }
+    closeSession();
+  }
+
+  private void closeSession() {
+    if (session != null) {
+      Failures.closeOrWarn(session, "the SQL session", surroundings::warn);
+      session = null;
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package dev.txn.engine.reference;
+
+import dev.txn.api.rows.ColumnType;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Dedupe;
+import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.pipeline.RemoteConfig;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys that belong to no plugin. The readers in {@code yaml} take most of them one by one, for
+ * the sake of their messages, so the records here only describe them. A test holds the two
+ * together.
+ */
+public final class EngineSettings {
+  private EngineSettings() {}
+
+  record Top(
+      @Doc("Names the output files and the marks. The default is the file's base name.")
+          @Nullable String name,
+      @Doc("The state folder, which only its owner can read. The default is `.txn/NAME`.")
+          @Nullable Path state,
+      @Doc("What a retry reads. The default is the strongest that the plugins allow.")
+          @Nullable Mode mode,
+      @Doc("Says what is new: a `type` and its settings.") Typed coordinator,
+      @Doc("Reads the records: a `type`, its settings, and the columns.") Typed emitter,
+      @Doc("Drops records whose key came before.") Dedupe.@Nullable Settings dedupe,
+      @Doc("Small files that SQL can join, by name.") @Nullable Map<String, Typed> lookups,
+      @Doc("Named queries over `batch`, the lookups and the steps above.")
+          @Nullable Map<String, String> steps,
+      @Doc(
+              "Named queries. One that returns a row fails the transaction before anything is"
+                  + " visible.")
+          @Nullable Map<String, String> checks,
+      @Doc("By name, each with a `type`, its settings and `sql`. Without any, rows go to `stdout`.")
+          @Nullable Map<String, Typed> outputs) {}
+
+  record Placing(@Doc("Settings for `--spark`.") RemoteConfig.@Nullable Spark spark) {}
+
+  /** A section whose keys depend on its plugin. */
+  record Typed() {}
+
+  record OfEmitter(
+      @Doc(
+              "The columns by name, each with its type or in the long form. Without them, they are"
+                  + " guessed.")
+          @Nullable Map<String, LongColumn> columns,
+      @Doc(
+              "What a field does that no column names. `fail` fails the transaction, and `add`"
+                  + " guesses a column from that transaction on. The default is `ignore`, or"
+                  + " without `columns` `add`.")
+          ColumnRules.@Nullable Extra extraColumns,
+      @Doc("Adds `_file` and `_line`. For a log, `_file` is its name when the lines were found.")
+          @Default("false")
+          boolean origin) {}
+
+  record LongColumn(
+      @Doc("The column's type.") ColumnType type,
+      @Doc("The field's names in the source, best first.") @Nullable List<String> from,
+      @Doc("Whether a CSV or Parquet file may lack the field. An absent JSON field is always NULL.")
+          @Default("false")
+          boolean optional,
+      @Doc(
+              "strptime patterns, in place of ISO 8601. A value that two of them read differently"
+                  + " is bad.")
+          @Nullable List<String> format) {}
+
+  record OfOutput(@Doc("The query whose rows it gets.") @Default("from batch") String sql) {}
+
+  record OfLookup(@Doc("The file to read.") Path path) {}
+
+  public static List<Setting> ofPipeline() {
+    return Stream.of(Top.class, Policy.class, Placing.class)
+        .flatMap(part -> Setting.of(part).stream())
+        .toList();
+  }
+
+  /** Those that stand beside the settings of any plugin of this kind. */
+  public static List<Setting> beside(PluginEntry.Kind kind) {
+    return switch (kind) {
+      case EMITTER -> Setting.of(OfEmitter.class);
+      case OUTPUT -> Setting.of(OfOutput.class);
+      case COORDINATOR, FORMAT -> List.of();
+    };
+  }
+
+  public static List<Setting> ofColumn() {
+    return Setting.of(LongColumn.class);
+  }
+
+  static List<Setting> ofLookup() {
+    return Stream.concat(
+            Setting.of(OfLookup.class).stream(),
+            Setting.of(OfEmitter.class).stream().filter(setting -> !setting.key().equals("origin")))
+        .toList();
+  }
+}

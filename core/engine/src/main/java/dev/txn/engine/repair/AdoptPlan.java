@@ -1,0 +1,284 @@
+package dev.txn.engine.repair;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.Mark;
+import dev.txn.engine.delivery.OutputReconciler;
+import dev.txn.engine.log.RepairLog;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.statedir.StagingFolder;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What it takes to make the log agree with the outputs as they now are, and what may be missing or
+ * repeated then.
+ */
+public final class AdoptPlan {
+  private final TransactionLog log;
+  private final Retrier retries;
+  private final List<String> consequences = new ArrayList<>();
+  private final List<OutputState> states = new ArrayList<>();
+
+  /** Today's name of each known output that goes on. */
+  private final Map<String, String> names = new HashMap<>();
+
+  /**
+   * For keyed outputs, which cannot be read back: the first transaction that they are known to
+   * lack.
+   */
+  private final Map<String, Long> lackingFrom = new HashMap<>();
+
+  /** The highest txid on a mark that the log knows nothing of. */
+  private long highestUnknown;
+
+  /** Reads every output's mark, and changes nothing. */
+  public AdoptPlan(TransactionLog log, List<OutputReconciler.Declared> today, Retrier retries) {
+    this.log = log;
+    this.retries = retries;
+    List<OutputState> known = new ArrayList<>(log.outputs());
+    Set<String> declared =
+        today.stream().map(output -> output.destination().name()).collect(Collectors.toSet());
+    for (OutputReconciler.Declared output : today) {
+      Optional<OutputState> before =
+          known.stream()
+              .filter(
+                  state ->
+                      state.name().equals(output.destination().name())
+                          || (!declared.contains(state.name())
+                              && output.location() != null
+                              && output.location().equals(state.destination())
+                              && (!output.destination().isInState()
+                                  || Objects.equals(output.keying(), state.keying()))))
+              .findFirst();
+      before.ifPresent(known::remove);
+      examine(output, before.orElse(null));
+    }
+    for (OutputState gone : known) {
+      consequences.add(
+          "Output \""
+              + gone.name()
+              + "\" is forgotten, and gets nothing after transaction "
+              + log.progress().lastCommitted()
+              + ".");
+      empty(gone);
+    }
+    log.intent()
+        .filter(intent -> !consequences.isEmpty())
+        .ifPresent(
+            intent ->
+                consequences.add(
+                    "The rest of an unfinished "
+                        + intent.command()
+                        + " is given up, so "
+                        + intent.command()
+                        + " again afterwards."));
+    if (isBehind()) {
+      consequences.add(
+          "The state has not seen "
+              + span(log.progress().oldestUnfinished(), highestUnknown)
+              + " finish. "
+              + "All input that it has not planned is read again, from transaction "
+              + (Math.max(highestUnknown, log.progress().lastTxid()) + 1)
+              + " on, so those rows may be repeated.");
+      if (log.progress().unfinished() > 0) {
+        consequences.add(
+            "The unfinished "
+                + span(log.progress().oldestUnfinished(), log.progress().lastTxid())
+                + " will be skipped, and may be missing. To make sure, run txn replay --txid "
+                + log.progress().oldestUnfinished()
+                + ".."
+                + log.progress().lastTxid()
+                + " --accept-changed afterwards.");
+      }
+    }
+  }
+
+  public List<String> consequences() {
+    return List.copyOf(consequences);
+  }
+
+  /** Stores the result in the log that was examined, or in a new one in place of an empty one. */
+  public void storeIn(TransactionLog target, StagingFolder staging) throws IOException {
+    if (target.intent().isPresent()) {
+      SkipPlan.endIntent(target, staging);
+    }
+    // The outputs come last: until then the marks still mismatch, so a crash on the way lets no run
+    // start.
+    while (isBehind() && target.progress().unfinished() > 0) {
+      Transaction oldest = target.get(target.progress().oldestUnfinished());
+      if (oldest.prepared() != null) {
+        staging.keepInputOf(oldest);
+      }
+      target.skip(
+          oldest.txid(),
+          retries.conditions().ticker().now(),
+          "the outputs were adopted at a later transaction, and may have this one",
+          Set.of());
+    }
+    target.repairs().adopt(new RepairLog.Adopted(states, names, lackingFrom, highestUnknown));
+    target.clearFailure();
+  }
+
+  /**
+   * Whether the outputs have gone further than the log. All unfinished transactions are then
+   * skipped.
+   */
+  public boolean isBehind() {
+    return highestUnknown >= log.progress().oldestUnfinished();
+  }
+
+  private void examine(OutputReconciler.Declared output, @Nullable OutputState before) {
+    String name = output.destination().name();
+    Mark shown =
+        retries.get(() -> Optional.ofNullable(output.destination().currentMark())).orElse(null);
+    long firstUnprepared = log.firstUnprepared();
+    if (before != null && before.type().equals(output.type())) {
+      names.put(before.name(), name);
+      if (!before.name().equals(name)) {
+        consequences.add("Output \"" + before.name() + "\" is now called \"" + name + "\".");
+      }
+      describeKeying(output, before);
+      if (!output.destination().holdsMark()
+          && !Objects.equals(before.destination(), output.location())) {
+        consequences.add(
+            "Output \""
+                + name
+                + "\" now goes to "
+                + output.location()
+                + ", which txn replay --append can give earlier transactions.");
+      }
+      Optional<Mark> pending = OutputReconciler.pendingMark(log, before.name());
+      if (!output.destination().holdsMark()
+          || before.explains(shown)
+          || (shown != null && pending.equals(Optional.of(shown)))) {
+        states.add(
+            output.known(
+                before.firstTxid(),
+                before.confirmed(),
+                Stream.concat(
+                        before.doubtful().stream(),
+                        pending.filter(mark -> log.intent().isPresent()).stream())
+                    .toList()));
+        return;
+      }
+    } else if (before != null) {
+      empty(before);
+    }
+    states.add(
+        output.known(before == null ? firstUnprepared : before.firstTxid(), shown, List.of()));
+    if (before != null || shown != null) {
+      describe(name, before, shown);
+    }
+  }
+
+  private void describeKeying(OutputReconciler.Declared output, OutputState before) {
+    Keying then = before.keying();
+    Keying now = output.keying();
+    if (!Objects.equals(then, now)) {
+      consequences.add(
+          "Output \""
+              + before.name()
+              + "\" gets "
+              + requireNonNullElse(now, "no key")
+              + ". txn replay --txid 1.. would apply that to the past.");
+      if (output.destination().isInState()
+          && !requireNonNull(then).key().equals(requireNonNull(now).key())) {
+        empty(before);
+      }
+    }
+  }
+
+  private void empty(OutputState output) {
+    if (output.keying() != null) {
+      lackingFrom.put(output.name(), 1L);
+    }
+    log.tables()
+        .find(output.name())
+        .ifPresent(
+            table ->
+                consequences.add(
+                    "The "
+                        + table.rows()
+                        + " rows that the state holds of \""
+                        + output.name()
+                        + "\" are deleted."));
+  }
+
+  private void describe(String name, @Nullable OutputState before, @Nullable Mark shown) {
+    // A prepared transaction that the output once had is not delivered to it again.
+    long last =
+        log.awaitingCommit()
+            .filter(
+                prepared ->
+                    before == null || OutputReconciler.pendingMark(log, before.name()).isEmpty())
+            .map(Transaction::txid)
+            .orElse(log.progress().lastCommitted());
+    OptionalLong delivered = shown == null ? OptionalLong.empty() : txidOf(shown);
+    if (shown != null && delivered.isEmpty()) {
+      highestUnknown = Math.max(highestUnknown, shown.highestTxid());
+      consequences.add(
+          "Output \""
+              + name
+              + "\" has a mark from transaction "
+              + shown.highestTxid()
+              + " that the state does not know. If that came from a replay or a rewind, txn verify"
+              + " finds the rows that it has changed or taken.");
+      if (shown.highestTxid() > last) {
+        return;
+      }
+    }
+    long first =
+        delivered.isPresent() ? delivered.getAsLong() + 1 : before == null ? 1 : before.firstTxid();
+    if (before != null && before.keying() != null && (shown == null || delivered.isPresent())) {
+      lackingFrom.merge(before.name(), shown == null ? 1 : first, Math::min);
+    }
+    consequences.add(
+        "Output \""
+            + name
+            + "\" "
+            + (first > last
+                ? "is accepted as it is."
+                : "may lack " + span(first, last) + ", which txn replay can deliver."));
+  }
+
+  /**
+   * The transaction whose commit left this mark. It was within the widest window of the highest
+   * txid.
+   */
+  private OptionalLong txidOf(Mark mark) {
+    return LongStream.rangeClosed(
+            Math.max(1, mark.highestTxid() - Policy.MOST_PENDING), mark.highestTxid())
+        .filter(
+            txid ->
+                log.find(txid)
+                    .map(Transaction::prepared)
+                    .filter(
+                        prepared ->
+                            prepared.outputs().stream()
+                                .anyMatch(share -> share.mark().equals(mark)))
+                    .isPresent())
+        .findFirst();
+  }
+
+  private static String span(long first, long last) {
+    return first == last ? "transaction " + first : "transactions " + first + " to " + last;
+  }
+}

@@ -1,0 +1,108 @@
+package dev.txn.engine.repair;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.RowFile;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.log.LogReader;
+import dev.txn.engine.model.Intent;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/**
+ * The transactions that an output has rows of, but that the log does not know. A state that was
+ * lost, or one that was newer than a restored backup, has written them. The same input is usually
+ * read again, so they are duplicates.
+ *
+ * @param acceptedUpTo the user has chosen to keep those up to this txid
+ */
+public record ExtraRows(Destination destination, NavigableSet<Long> txids, long acceptedUpTo) {
+  private static final int MOST_FILES_NAMED = 3;
+
+  /**
+   * Asks the output, and changes nothing. A {@code state} output has no extra rows, since it is
+   * part of the log.
+   */
+  public static ExtraRows in(Destination destination, LogReader log) {
+    NavigableSet<Long> txids = new TreeSet<>(destination.heldTxids());
+    if (destination.isKeyed() && !destination.isInState()) {
+      txids.addAll(destination.undoableTxids());
+    }
+    txids.removeIf(txid -> log.find(txid).isPresent());
+    return new ExtraRows(destination, txids, log.extraKeptUpTo(destination.name()));
+  }
+
+  public SortedSet<Long> accepted() {
+    return txids.headSet(acceptedUpTo, true);
+  }
+
+  public SortedSet<Long> unaccepted() {
+    return txids.tailSet(acceptedUpTo, false);
+  }
+
+  /**
+   * Names one transaction's files after a colon, if the output is a local folder. Otherwise it
+   * gives no text.
+   */
+  public String filesOf(long txid, Path scratchFolder) {
+    List<String> files =
+        !destination.hasLocalMark()
+            ? List.of()
+            : destination.readBack(txid, scratchFolder).orElse(List.of()).stream()
+                .map(RowFile::path)
+                .filter(file -> !file.startsWith(scratchFolder))
+                .map(Path::toString)
+                .toList();
+    if (files.isEmpty()) {
+      return "";
+    }
+    return ": "
+        + files.stream().limit(MOST_FILES_NAMED).collect(joining(", "))
+        + (files.size() > MOST_FILES_NAMED
+            ? " and " + (files.size() - MOST_FILES_NAMED) + " more"
+            : "");
+  }
+
+  /** Throws unless {@link #remove} can work after the adoption. */
+  public void requireRemovable(LogReader log, AdoptPlan adoption) {
+    boolean isKnown =
+        !adoption.consequences().isEmpty()
+            || log.outputs().stream().anyMatch(output -> output.name().equals(destination.name()));
+    if (!isKnown
+        || (!adoption.isBehind()
+            && (log.awaitingCommit().isPresent() || log.intent().isPresent()))) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "extra rows cannot be removed from a new output, or while a delivery or a repair is"
+              + " unfinished",
+          "leave --remove-extra out for now, and add it after the next txn run");
+    } else if (destination.isKeyed()
+        && destination.undoableTxids().stream()
+            .anyMatch(txid -> txid > txids.first() && !txids.contains(txid))) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "output \""
+              + destination.name()
+              + "\" is keyed, and has merged later transactions on top of its extra rows",
+          "take those back first, with txn rewind --to "
+              + txids.last()
+              + ", and then remove the extra rows");
+    }
+  }
+
+  /**
+   * Takes the rows out, newest first, each transaction in one commit. After a kill, the same
+   * command does the rest.
+   */
+  public void remove(IntentExecutor repairer) {
+    for (long txid : txids.descendingSet()) {
+      repairer.commitWithoutRows(
+          destination, txid, destination.isKeyed() ? Intent.Action.UNDO : Intent.Action.REMOVE);
+    }
+  }
+}

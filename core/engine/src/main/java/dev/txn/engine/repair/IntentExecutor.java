@@ -1,0 +1,131 @@
+package dev.txn.engine.repair;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import dev.txn.engine.delivery.Deliverer;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.log.RefusalWriter;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.statedir.StagingFolder;
+import dev.txn.engine.support.StoppedException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Carries out the stored intent of a replay or a rewind. After a crash, the next writer does the
+ * rest in the same way.
+ */
+public record IntentExecutor(
+    TransactionLog log, StagingFolder staging, Deliverer deliverer, Retrier retries) {
+  /** Takes every step that is left, if there is an intent. */
+  public void finish() {
+    Intent intent = log.intent().orElse(null);
+    if (intent == null) {
+      return;
+    }
+    keepNewInput(intent);
+    Set<String> folders =
+        log.stepsLeft()
+            .map(Intent.Step::folder)
+            .filter(Objects::nonNull)
+            .collect(Collectors.toSet());
+    for (Iterator<Intent.Step> steps = log.stepsLeft().iterator(); steps.hasNext(); ) {
+      Intent.Step step = steps.next();
+      try {
+        take(step);
+      } catch (TxnException e) {
+        log.tables().abandon();
+        throw new TxnException(
+            e.fault() == Fault.STATE_MISMATCH ? e.fault() : Fault.PERMANENT,
+            "the "
+                + intent.command()
+                + " is unfinished at transaction "
+                + step.txid()
+                + ": "
+                + e.getMessage(),
+            "if the cause is at the output, remove it, and txn run does the rest. If it is in the"
+                + " rows, which are staged, give the rest up with txn skip --txid "
+                + step.txid()
+                + ", and "
+                + intent.command()
+                + " again",
+            e);
+      }
+      log.repairs().finishStep();
+    }
+    log.repairs().endIntent();
+    folders.forEach(
+        folder -> staging.discard(staging.root().resolve(folder), retries.conditions()::warn));
+  }
+
+  /**
+   * Moves the mark of each output that a commit which was given up may yet reach, so that what is
+   * then read of it holds.
+   */
+  public void fence() {
+    for (OutputState state : log.outputs()) {
+      Destination destination = deliverer.named(state.name()).orElseThrow();
+      if (destination.holdsMark() && !state.doubtful().isEmpty()) {
+        commitWithoutRows(destination, log.progress().lastTxid(), Intent.Action.DELIVER);
+      }
+    }
+  }
+
+  /**
+   * Moves an output's mark outside any intent. The log expects the mark first, so that a kill
+   * leaves no mismatch.
+   */
+  void commitWithoutRows(Destination destination, long txid, Intent.Action action) {
+    OutputState state = deliverer.stateOf(destination);
+    Mark mark = deliverer.newMark();
+    log.repairs().expectMark(state.name(), mark);
+    retries.run(() -> destination.deliver(state, txid, mark, Deliverer.NO_ROWS, action));
+    log.repairs().confirmMark(state.name(), mark);
+  }
+
+  private void take(Intent.Step step) {
+    StagedOutput sent = step.sent();
+    Path folder = staging.root().resolve(requireNonNullElse(step.folder(), ""));
+    Destination destination = deliverer.named(step.output()).orElseThrow();
+    if (retries.conditions().isStopping()) {
+      throw new StoppedException();
+    } else if (sent != null && Deliverer.damagedFile(sent, folder).isPresent()) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "the staged rows for output \"" + step.output() + "\" are missing or have changed");
+    }
+    if (step.whole() != null && step.whole().rows() == 0) {
+      // No row is left that it could refuse.
+      new RefusalWriter(log, step.txid(), step.output()).write();
+    }
+    retries.run(
+        () ->
+            destination.deliver(
+                deliverer.stateOf(destination),
+                step.txid(),
+                step.mark(),
+                sent == null ? Deliverer.NO_ROWS : Deliverer.rowsOf(sent, folder),
+                step.action()));
+  }
+
+  private void keepNewInput(Intent intent) {
+    try {
+      for (long txid : intent.newInput()) {
+        staging.replaceKeptInput(log.get(txid));
+      }
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot keep the input", e);
+    }
+  }
+}

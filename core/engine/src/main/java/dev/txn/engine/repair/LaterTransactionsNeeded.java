@@ -1,0 +1,25 @@
+package dev.txn.engine.repair;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+
+/**
+ * Refuses a replay that would change a keyed output underneath later transactions which it does not
+ * cover.
+ */
+public final class LaterTransactionsNeeded extends TxnException {
+  private static final long serialVersionUID = 1;
+
+  LaterTransactionsNeeded(String output, long first) {
+    super(
+        Fault.WRONG_USAGE,
+        "output \""
+            + output
+            + "\" is keyed, so to change transaction "
+            + first
+            + " it must undo and redo every later one",
+        "nothing was changed. Replay through the newest, with your other flags: txn replay --txid "
+            + first
+            + "..");
+  }
+}

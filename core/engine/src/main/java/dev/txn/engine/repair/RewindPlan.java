@@ -1,0 +1,121 @@
+package dev.txn.engine.repair;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.delivery.OutputReconciler;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.runtime.Retrier;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/**
+ * A rewind before it is decided: the transactions that go, and the steps that take them out of the
+ * outputs.
+ */
+public final class RewindPlan {
+  private final TransactionLog log;
+  private final long to;
+  private final List<Transaction> doomed;
+  private final List<Intent.Step> steps = new ArrayList<>();
+
+  /** Works the steps out, and throws if any could not be taken. It changes nothing. */
+  public RewindPlan(
+      TransactionLog log,
+      long to,
+      List<OutputReconciler.Declared> outputs,
+      Retrier retries,
+      Supplier<Mark> marks) {
+    this.log = log;
+    this.to = to;
+    if (to >= log.progress().oldestUnfinished()) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          to > log.progress().lastTxid()
+              ? "there is no transaction " + to
+              : "transaction " + to + " is not finished",
+          "the latest point to go back to is txn rewind --to "
+              + (log.progress().oldestUnfinished() - 1));
+    }
+    doomed = log.from(to + 1).filter(each -> each.status() != Status.RETRACTED).toList();
+    log.newest(log.progress().lastTxid(), each -> each.txid() <= to || !log.hasUndo(each.txid()))
+        .filter(each -> each.txid() > to && !doomed.isEmpty())
+        .ifPresent(
+            expired -> {
+              throw new TxnException(
+                  Fault.WRONG_USAGE,
+                  "the source cannot be moved back past transaction "
+                      + expired.txid()
+                      + ", which is older than keep.undo",
+                  "nothing was changed. "
+                      + (expired.txid() < log.progress().lastTxid()
+                          ? "txn rewind --to " + expired.txid() + " is the furthest back. "
+                          : "")
+                      + "txn replay can put older ones right");
+            });
+    for (OutputReconciler.Declared output : outputs) {
+      if (output.destination().isKeyed()) {
+        steps.addAll(
+            new UndoPlanner(log, output.destination(), retries).takeBackFrom(to + 1, marks));
+      } else if (output.location() != null) {
+        remove(output.destination(), retries.get(output.destination()::heldTxids), marks);
+      }
+    }
+  }
+
+  /** The transactions that are to be retracted, oldest first. */
+  public List<Transaction> doomed() {
+    return doomed;
+  }
+
+  /** Whether there is nothing to do. */
+  public boolean isEmpty() {
+    return doomed.isEmpty() && steps.isEmpty();
+  }
+
+  /** Stores the intent, for the {@link IntentExecutor}. */
+  public void decide(Instant now) {
+    log.repairs().rewind(to, now, steps);
+  }
+
+  private void remove(Destination destination, Set<Long> held, Supplier<Mark> marks) {
+    List<Transaction> reached =
+        new ArrayList<>(
+            log.from(to + 1)
+                .filter(
+                    each ->
+                        held.contains(each.txid())
+                            || (each.status() != Status.RETRACTED
+                                && each.shareOf(destination.name())
+                                    .filter(
+                                        share ->
+                                            destination.canReplace() || share.staged().rows() > 0)
+                                    .isPresent()))
+                .toList());
+    Collections.reverse(reached);
+    if (!reached.isEmpty() && !destination.canReplace()) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          "output \""
+              + destination.name()
+              + "\" cannot take back what it was given, up to transaction "
+              + reached.get(0).txid(),
+          "nothing was changed. To send the rows again: txn replay --txid "
+              + (to + 1)
+              + ".. --append");
+    }
+    reached.forEach(
+        each ->
+            steps.add(
+                Intent.Step.takingAway(
+                    Intent.Action.REMOVE, each.txid(), destination.name(), marks.get())));
+  }
+}

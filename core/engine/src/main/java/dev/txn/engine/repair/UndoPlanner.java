@@ -1,0 +1,117 @@
+package dev.txn.engine.repair;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.runtime.Retrier;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+
+/** What a keyed output has, and the steps that take its newest transactions back. */
+final class UndoPlanner {
+  private final TransactionLog log;
+  private final Destination destination;
+  private final NavigableSet<Long> undoable;
+
+  UndoPlanner(TransactionLog log, Destination destination, Retrier retries) {
+    this.log = log;
+    this.destination = destination;
+    this.undoable = new TreeSet<>(retries.get(destination::undoableTxids));
+  }
+
+  /**
+   * Whether rows of the transaction are merged in. The output knows of commits that landed after
+   * they were given up.
+   */
+  boolean has(Transaction transaction) {
+    return undoable.contains(transaction.txid())
+        || shareWithRows(transaction).filter(OutputShare::delivered).isPresent();
+  }
+
+  /**
+   * The steps that leave it with nothing from {@code first} on. Unless they can all be taken, this
+   * throws.
+   */
+  List<Intent.Step> takeBackFrom(long first, Supplier<Mark> marks) {
+    for (long txid : undoable.tailSet(first, true).descendingSet()) {
+      if (log.find(txid).isEmpty()) {
+        throw refusal(txid, "the state does not know", txid + 1);
+      }
+    }
+    List<Transaction> doomed =
+        new ArrayList<>(log.from(first).filter(each -> has(each) || mayHave(each)).toList());
+    Collections.reverse(doomed);
+    if (destination.isInState()
+        && !doomed.isEmpty()
+        && log.newest(first - 1, this::has).isEmpty()) {
+      return List.of(
+          Intent.Step.takingAway(Intent.Action.CLEAR, first, destination.name(), marks.get()));
+    }
+    for (Transaction each : doomed) {
+      if (!undoable.contains(each.txid()) && (has(each) || !log.hasUndo(each.txid()))) {
+        throw refusal(
+            each.txid(),
+            "is past keep.undo, "
+                + (destination.isInState()
+                    ? "or was pruned"
+                    : "or has another pipeline's rows on top"),
+            each.txid() + 1);
+      }
+    }
+    return doomed.stream()
+        .map(
+            each ->
+                Intent.Step.takingAway(
+                    Intent.Action.UNDO, each.txid(), destination.name(), marks.get()))
+        .toList();
+  }
+
+  /**
+   * A commit that was never confirmed may have landed, or may yet. Undoing one that has not only
+   * moves the mark.
+   */
+  private boolean mayHave(Transaction transaction) {
+    return !destination.isInState()
+        && transaction.status() != Status.RETRACTED
+        && shareWithRows(transaction).isPresent();
+  }
+
+  private Optional<OutputShare> shareWithRows(Transaction transaction) {
+    return transaction
+        .shareOf(destination.name())
+        .filter(share -> share.staged().keying() != null && share.staged().rows() > 0);
+  }
+
+  private TxnException refusal(long txid, String why, long reach) {
+    return new TxnException(
+        Fault.WRONG_USAGE,
+        "output \""
+            + destination.name()
+            + "\" is keyed, and cannot undo transaction "
+            + txid
+            + ", which "
+            + why,
+        "nothing was changed. "
+            + (reach > log.progress().lastTxid()
+                ? ""
+                : "It can go back as far as txn replay --txid "
+                    + reach
+                    + ".., or a rewind to "
+                    + txid
+                    + ". ")
+            + (destination.isInState()
+                ? "txn replay --txid 1.. needs no undo"
+                : "Other outputs can be replayed with --output"));
+  }
+}

@@ -1,0 +1,109 @@
+package dev.txn.engine.retention;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.log.KeptInput;
+import dev.txn.engine.log.KeptInputIndex;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.statedir.StagingFolder;
+import dev.txn.engine.support.Durations;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Keeps each prepared transaction's input, and drops the oldest by age and size. */
+public final class KeptInputRetention {
+  private final StagingFolder staging;
+  private final Policy.Keep limits;
+  private final boolean sourceLasts;
+  private final RunContext conditions;
+
+  private boolean hasWarned;
+
+  public KeptInputRetention(
+      StagingFolder staging, Policy.Keep limits, boolean sourceLasts, RunContext conditions) {
+    this.sourceLasts = sourceLasts;
+    this.staging = staging;
+    this.limits = limits;
+    this.conditions = conditions;
+  }
+
+  /**
+   * Moves the input out of the staged folder, which goes at the commit. Doing it again is harmless.
+   */
+  public void keep(Transaction prepared) {
+    try {
+      staging.keepInputOf(prepared);
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot keep the input", e);
+    }
+  }
+
+  /**
+   * Drops the lookup files that only transactions past {@code keep} have joined. No attempt may be
+   * under way.
+   */
+  public void evictLookups(TransactionLog log) {
+    try {
+      long first =
+          sourceLasts
+              ? 1
+              : Math.min(
+                  log.progress().oldestUnfinished(),
+                  staging
+                      .kept()
+                      .indexIn(log)
+                      .oldest()
+                      .map(KeptInput.Entry::txid)
+                      .orElse(Long.MAX_VALUE));
+      for (Path file : staging.lookups().unusedFrom(first, log)) {
+        Files.delete(file);
+      }
+    } catch (IOException e) {
+      conditions.warn(
+          TxnException.of(Fault.PASSING, "cannot drop old lookup files", e).getMessage());
+    }
+  }
+
+  /**
+   * Drops what is too old or too much, but never the input of unfinished work. No repair may be
+   * under way.
+   */
+  public void evict(TransactionLog log) {
+    KeptInputIndex index = staging.kept().indexIn(log);
+    try {
+      index.catchUp();
+      for (Optional<KeptInput.Entry> next = index.oldest();
+          next.isPresent() && next.get().txid() < log.progress().oldestUnfinished();
+          next = index.oldest()) {
+        KeptInput.Entry oldest = next.get();
+        boolean expired =
+            Duration.between(oldest.time(), conditions.ticker().now()).compareTo(limits.age()) >= 0;
+        if (Files.notExists(oldest.folder())) {
+          index.dropPruned();
+          continue;
+        } else if (!expired && index.bytes() <= limits.inputSize().bytes()) {
+          return;
+        } else if (!expired && !hasWarned) {
+          hasWarned = true;
+          conditions.warn(
+              "the kept input of transaction "
+                  + oldest.txid()
+                  + " is dropped before its "
+                  + Durations.format(limits.age())
+                  + " are over, since keep.input_size is "
+                  + limits.inputSize());
+        }
+
+        index.drop(oldest);
+      }
+    } catch (IOException e) {
+      conditions.warn(TxnException.of(Fault.PASSING, "cannot drop old kept input", e).getMessage());
+    }
+  }
+}

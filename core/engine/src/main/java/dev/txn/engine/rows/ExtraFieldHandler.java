@@ -1,0 +1,44 @@
+package dev.txn.engine.rows;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.FieldKind;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what becomes of the fields that no column names. */
+public interface ExtraFieldHandler {
+  ExtraFieldHandler IGNORED = (name, kind, utf8, from, to) -> {};
+
+  void accept(String name, FieldKind kind, byte[] utf8, int from, int to);
+
+  /** Ends the row whose fields were shown, if it had any. */
+  default void endRow(String source, long line) {}
+
+  /** Fails the transaction at the first one, whatever {@code on_bad_record} says. */
+  static ExtraFieldHandler refused() {
+    return new ExtraFieldHandler() {
+      private @Nullable String first;
+
+      @Override
+      public void accept(String name, FieldKind kind, byte[] utf8, int from, int to) {
+        first = requireNonNullElse(first, name);
+      }
+
+      @Override
+      public void endRow(String source, long line) {
+        if (first != null) {
+          throw refusal(source + ":" + line, first);
+        }
+      }
+    };
+  }
+
+  static TxnException refusal(String place, String field) {
+    return new TxnException(
+        Fault.PERMANENT,
+        place + ": no column takes the field \"" + field + "\", and extra_columns is fail",
+        "declare it, or set \"extra_columns\" to add or ignore; then run the same command again");
+  }
+}

@@ -1,0 +1,153 @@
+package dev.txn.engine.rows;
+
+import java.time.LocalDate;
+import java.time.Month;
+import java.time.Year;
+
+/**
+ * Reads ISO 8601 dates and times in place, since java.time's parser costs several times the rest of
+ * a record. It never supplies or drops an offset, and never cuts a fraction.
+ */
+final class IsoTimeParser {
+  private static final long MICROS_PER_SECOND = 1_000_000;
+  private static final long SECONDS_PER_DAY = 86_400;
+  private static final long FIRST_MICRO =
+      LocalDate.of(1, 1, 1).toEpochDay() * SECONDS_PER_DAY * MICROS_PER_SECOND;
+  private static final long END_MICRO =
+      LocalDate.of(10_000, 1, 1).toEpochDay() * SECONDS_PER_DAY * MICROS_PER_SECOND;
+  private static final int DATE_LENGTH = 10;
+  private static final String NOT_A_DATE =
+      "is not a date such as 2026-01-31; give the column a \"format\" for any other form";
+  private static final String NOT_A_TIME =
+      "is not a time in ISO 8601, such as 2026-01-31T23:59:00; give the column a \"format\" for any"
+          + " other form";
+
+  private byte[] text = new byte[0];
+  private int at;
+  private int end;
+  private String complaint = NOT_A_DATE;
+
+  /** Days since 1970-01-01. */
+  long toDate(byte[] bytes, int from, int to) throws BadValueException {
+    start(bytes, from, to, NOT_A_DATE);
+    require(to - from == DATE_LENGTH);
+    return date();
+  }
+
+  /** Microseconds since 1970-01-01T00:00, in UTC if {@code zoned}. */
+  long toTimestamp(byte[] bytes, int from, int to, boolean zoned) throws BadValueException {
+    start(bytes, from, to, NOT_A_TIME);
+    long micros = date() * SECONDS_PER_DAY * MICROS_PER_SECOND;
+    if (at < end) {
+      require(accept('T') || accept(' ') || accept('t'));
+      micros += timeOfDay();
+    }
+    if (at == end) {
+      if (zoned) {
+        throw new BadValueException(
+            "has no offset from UTC; the type timestamp would take it as it is");
+      }
+      return micros;
+    }
+    long offset = offsetSeconds();
+    require(at == end);
+    if (!zoned) {
+      throw new BadValueException(
+          "has an offset from UTC; the type timestamptz would keep the instant");
+    }
+    return withinYears(micros - offset * MICROS_PER_SECOND);
+  }
+
+  /** Refuses an instant that ISO 8601 cannot write in UTC. */
+  static long withinYears(long micros) throws BadValueException {
+    if (micros < FIRST_MICRO || micros >= END_MICRO) {
+      throw new BadValueException("is outside the years 1 to 9999 in UTC; varchar would keep it");
+    }
+    return micros;
+  }
+
+  private void start(byte[] bytes, int from, int to, String ifMalformed) {
+    text = bytes;
+    at = from;
+    end = to;
+    complaint = ifMalformed;
+  }
+
+  private long date() throws BadValueException {
+    int year = digits(4, 9999);
+    require(accept('-'));
+    int month = digits(2, 12);
+    require(accept('-'));
+    int day = digits(2, 31);
+    if (year == 0 || month == 0 || day == 0 || day > Month.of(month).length(Year.isLeap(year))) {
+      throw new BadValueException("names a day that does not exist");
+    }
+    return LocalDate.of(year, month, day).toEpochDay();
+  }
+
+  private long timeOfDay() throws BadValueException {
+    long seconds = digits(2, 23) * 3600L;
+    require(accept(':'));
+    seconds += digits(2, 59) * 60L;
+    if (!accept(':')) {
+      return seconds * MICROS_PER_SECOND;
+    }
+    long micros = (seconds + digits(2, 59)) * MICROS_PER_SECOND;
+    if (accept('.') || accept(',')) {
+      long unit = MICROS_PER_SECOND;
+      do {
+        int digit = digits(1, 9);
+        unit /= 10;
+        if (unit == 0 && digit != 0) {
+          throw new BadValueException("is finer than a microsecond; varchar would keep it");
+        }
+        micros += digit * unit;
+      } while (at < end && text[at] >= '0' && text[at] <= '9');
+    }
+    return micros;
+  }
+
+  private long offsetSeconds() throws BadValueException {
+    if (accept('Z') || accept('z')) {
+      return 0;
+    }
+    accept(' ');
+    if (accept('U')) {
+      require(accept('T') && accept('C'));
+      return 0;
+    }
+    boolean west = accept('-');
+    require(west || accept('+'));
+    long seconds = digits(2, 18) * 3600L;
+    if (accept(':') || at < end) {
+      seconds += digits(2, 59) * 60L;
+    }
+    return west ? -seconds : seconds;
+  }
+
+  private int digits(int count, int highest) throws BadValueException {
+    require(end - at >= count);
+    int value = 0;
+    for (int i = 0; i < count; i++) {
+      int digit = text[at++] - '0';
+      require(digit >= 0 && digit <= 9);
+      value = value * 10 + digit;
+    }
+    require(value <= highest);
+    return value;
+  }
+
+  private boolean accept(char expected) {
+    boolean found = at < end && text[at] == expected;
+    if (found) {
+      at++;
+    }
+    return found;
+  }
+
+  private void require(boolean wellFormed) throws BadValueException {
+    if (!wellFormed) {
+      throw new BadValueException(complaint);
+    }
+  }
+}

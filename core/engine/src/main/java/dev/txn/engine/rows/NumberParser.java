@@ -1,0 +1,114 @@
+package dev.txn.engine.rows;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.txn.api.rows.ColumnType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.util.Locale;
+
+/** Reads numbers and truth values from text, without rounding. */
+final class NumberParser {
+  /** Arithmetic on longer numbers takes quadratic time, and none of them fits a type. */
+  private static final int LONGEST = 1100;
+
+  private static final int DIGITS_THAT_FIT_A_LONG = 18;
+  private static final int DIGITS_THAT_FIT_A_DOUBLE = 15;
+  private static final int HUGEINT_DIGITS = 39;
+
+  private NumberParser() {}
+
+  /** Reads a whole number of up to {@code bits} bits, sign included. 28.0 and 1e3 are whole. */
+  static long toLong(byte[] text, int from, int to, int bits) throws BadValueException {
+    boolean negative = from < to && text[from] == '-';
+    int at = negative ? from + 1 : from;
+    if (at < to && to - at <= DIGITS_THAT_FIT_A_LONG) {
+      long value = 0;
+      while (at < to && text[at] >= '0' && text[at] <= '9') {
+        value = value * 10 + (text[at++] - '0');
+      }
+      if (at == to && value >>> (bits - 1) == 0) {
+        return negative ? -value : value;
+      }
+    }
+    return toBigInteger(text, from, to, bits).longValue();
+  }
+
+  static BigInteger toBigInteger(byte[] text, int from, int to, int bits) throws BadValueException {
+    BigDecimal value = exact(text, from, to);
+    if (value.scale() > 0) {
+      throw new BadValueException("is not a whole number");
+    } else if (wholeDigits(value) > HUGEINT_DIGITS || value.toBigInteger().bitLength() >= bits) {
+      throw new BadValueException("is out of range");
+    }
+    return value.toBigInteger();
+  }
+
+  static BigDecimal toDecimal(byte[] text, int from, int to, ColumnType type)
+      throws BadValueException {
+    BigDecimal value = exact(text, from, to);
+    if (value.scale() > type.scale()) {
+      throw new BadValueException("has more than " + type.scale() + " digits after the point");
+    } else if (value.signum() != 0 && wholeDigits(value) > type.precision() - type.scale()) {
+      throw new BadValueException("is out of range");
+    }
+    return value.setScale(type.scale(), RoundingMode.UNNECESSARY);
+  }
+
+  /** Reads a double, if the nearest one differs by less than a unit in the last digit written. */
+  static double toDouble(byte[] text, int from, int to) throws BadValueException {
+    if (from < to && text[to - 1] > '9') {
+      return switch (lowerCase(text, from, to)) {
+        case "nan" -> Double.NaN;
+        case "inf", "+inf", "infinity", "+infinity" -> Double.POSITIVE_INFINITY;
+        case "-inf", "-infinity" -> Double.NEGATIVE_INFINITY;
+        default -> throw new BadValueException("is not a number");
+      };
+    }
+    BigDecimal written = exact(text, from, to);
+    double value = Double.parseDouble(new String(text, from, to - from, ISO_8859_1));
+    if (Double.isInfinite(value) || (value == 0 && written.signum() != 0)) {
+      throw new BadValueException("is out of range");
+    }
+    boolean surelyFits =
+        value == 0
+            || (written.precision() <= DIGITS_THAT_FIT_A_DOUBLE
+                && Math.abs(value) >= Double.MIN_NORMAL);
+    if (!surelyFits
+        && new BigDecimal(value).subtract(written).abs().compareTo(written.ulp()) >= 0) {
+      throw new BadValueException(
+          "has more digits than a double holds; decimal(p,s) or varchar would keep them");
+    }
+    return value;
+  }
+
+  static boolean toBoolean(byte[] text, int from, int to) throws BadValueException {
+    return switch (lowerCase(text, from, to)) {
+      case "true", "t", "yes", "y", "1" -> true;
+      case "false", "f", "no", "n", "0" -> false;
+      default -> throw new BadValueException("is not true or false");
+    };
+  }
+
+  private static BigDecimal exact(byte[] text, int from, int to) throws BadValueException {
+    if (to - from > LONGEST) {
+      throw new BadValueException("is too long for a number");
+    }
+    try {
+      // Read as Latin-1, no byte can pass for one of Unicode's other digits.
+      return new BigDecimal(new String(text, from, to - from, ISO_8859_1)).stripTrailingZeros();
+    } catch (NumberFormatException | ArithmeticException e) {
+      throw new BadValueException("is not a number");
+    }
+  }
+
+  private static long wholeDigits(BigDecimal value) {
+    return (long) value.precision() - value.scale();
+  }
+
+  private static String lowerCase(byte[] text, int from, int to) {
+    return new String(text, from, Math.min(to - from, LONGEST), ISO_8859_1)
+        .toLowerCase(Locale.ROOT);
+  }
+}

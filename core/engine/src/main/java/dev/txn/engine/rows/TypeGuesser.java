@@ -1,0 +1,187 @@
+package dev.txn.engine.rows;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.FieldKind;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Finds the narrowest type that gives every value of a sample back unchanged. Failing all, that is
+ * text.
+ */
+final class TypeGuesser {
+  private static final int LONGEST_TYPED = 64;
+  private static final int BIGINT_DIGITS = 18;
+  private static final int DECIMAL_DIGITS = 38;
+  private static final Pattern NUMBER =
+      Pattern.compile("-?(0|[1-9]\\d*)(?:\\.(\\d+))?([eE][-+]?\\d+)?");
+  // Only as txn itself writes them: with a T, in UTC, and with no zero at the end of a fraction.
+  private static final Pattern TIME =
+      Pattern.compile("\\d{4}-\\d\\d-\\d\\d(T\\d\\d:\\d\\d:\\d\\d(?:\\.\\d{0,5}[1-9])?(Z)?)?");
+  private static final Pattern LIKE_A_TIME =
+      Pattern.compile("\\d{1,4}([-/.])\\d\\d?\\1\\d{2,4}([ T].*)?");
+
+  private final EnumSet<ColumnType.Kind> possible = EnumSet.allOf(ColumnType.Kind.class);
+  private final EnumSet<FieldKind> kinds = EnumSet.noneOf(FieldKind.class);
+  private int wholeDigits;
+  private int leastScale = Integer.MAX_VALUE;
+  private int mostScale;
+  private boolean hasTrailingZero;
+  private boolean allLikeTimes = true;
+  private String example = "";
+
+  /**
+   * Refuses a later value that a guessed type would take, but spell differently: 08123, +1, yes.
+   */
+  static void requireUnchanged(ColumnType.Kind kind, byte[] text, int from, int to)
+      throws BadValueException {
+    int first = from < to && text[from] == '-' ? from + 1 : from;
+    boolean changes =
+        switch (kind) {
+          case BOOLEAN ->
+              !Set.of("true", "false").contains(new String(text, from, to - from, ISO_8859_1));
+          case BIGINT, HUGEINT, DECIMAL, DOUBLE ->
+              first + 1 < to
+                  && (text[first] == '+'
+                      || (text[first] == '0' && Character.isDigit(text[first + 1])));
+          default -> false;
+        };
+    if (changes) {
+      throw new BadValueException(
+          "would not stay as it is written; declare the column, perhaps as varchar");
+    }
+  }
+
+  void add(FieldKind kind, byte[] utf8, int from, int to) {
+    kinds.add(kind);
+    String text = to - from > LONGEST_TYPED ? "" : new String(utf8, from, to - from, UTF_8);
+    example = text;
+    allLikeTimes &= LIKE_A_TIME.matcher(text).matches();
+    Set<ColumnType.Kind> fitting = EnumSet.noneOf(ColumnType.Kind.class);
+    if (kind != FieldKind.STRING) {
+      if (text.equals("true") || text.equals("false")) {
+        fitting.add(ColumnType.Kind.BOOLEAN);
+      }
+      addNumberTypes(text, kind, fitting);
+    }
+    timeType(text).ifPresent(fitting::add);
+    possible.retainAll(fitting);
+  }
+
+  ColumnType type() {
+    if (kinds.contains(FieldKind.NESTED) || kinds.size() > 1) {
+      return ColumnType.of(ColumnType.Kind.JSON);
+    }
+    for (ColumnType.Kind kind :
+        List.of(
+            ColumnType.Kind.BOOLEAN,
+            ColumnType.Kind.BIGINT,
+            ColumnType.Kind.HUGEINT,
+            ColumnType.Kind.DATE,
+            ColumnType.Kind.TIMESTAMP,
+            ColumnType.Kind.TIMESTAMPTZ)) {
+      if (!kinds.isEmpty() && possible.contains(kind)) {
+        return ColumnType.of(kind);
+      }
+    }
+    boolean isLiteral = kinds.contains(FieldKind.LITERAL);
+    return fractionType(isLiteral)
+        .orElse(ColumnType.of(isLiteral ? ColumnType.Kind.JSON : ColumnType.Kind.VARCHAR));
+  }
+
+  /** The most digits after a point, if every value is a number. */
+  Optional<Integer> mostDecimals() {
+    return possible.contains(ColumnType.Kind.DECIMAL) ? Optional.of(mostScale) : Optional.empty();
+  }
+
+  Optional<String> possibleTime() {
+    return allLikeTimes && !kinds.isEmpty() && type().kind() == ColumnType.Kind.VARCHAR
+        ? Optional.of(example)
+        : Optional.empty();
+  }
+
+  /** Money is a decimal, and a measurement a double. In CSV, 1.10 beside 1.5 may be a version. */
+  private Optional<ColumnType> fractionType(boolean isLiteral) {
+    if (kinds.isEmpty()) {
+      return Optional.empty();
+    }
+    boolean fixedScale = leastScale == mostScale;
+    boolean fitsDecimal =
+        possible.contains(ColumnType.Kind.DECIMAL) && wholeDigits + mostScale <= DECIMAL_DIGITS;
+    if (possible.contains(ColumnType.Kind.DOUBLE)
+        && !(fitsDecimal && (hasTrailingZero || (fixedScale && mostScale == 2)))) {
+      return Optional.of(ColumnType.of(ColumnType.Kind.DOUBLE));
+    }
+    // Room for values a thousand times the largest seen.
+    int precision = wholeDigits + 3 + mostScale <= BIGINT_DIGITS ? BIGINT_DIGITS : DECIMAL_DIGITS;
+    return fitsDecimal && (fixedScale || isLiteral)
+        ? Optional.of(new ColumnType(ColumnType.Kind.DECIMAL, precision, mostScale))
+        : Optional.empty();
+  }
+
+  private void addNumberTypes(String text, FieldKind kind, Set<ColumnType.Kind> fitting) {
+    Matcher number = NUMBER.matcher(text);
+    // In CSV, 12e3 is as likely to be a code.
+    if (!number.matches()
+        || text.equals("-0")
+        || (number.group(3) != null
+            && kind == FieldKind.UNTYPED
+            && !number.group(3).contains("-"))) {
+      return;
+    }
+    String fraction = requireNonNullElse(number.group(2), "");
+    if (isShortestOfADouble(text)) {
+      fitting.add(ColumnType.Kind.DOUBLE);
+    }
+    if (number.group(3) != null) {
+      return;
+    }
+    fitting.add(ColumnType.Kind.DECIMAL);
+    wholeDigits = Math.max(wholeDigits, number.group(1).length());
+    leastScale = Math.min(leastScale, fraction.length());
+    mostScale = Math.max(mostScale, fraction.length());
+    hasTrailingZero |= fraction.length() > 1 && fraction.endsWith("0");
+    if (fraction.isEmpty() && number.group(1).length() <= DECIMAL_DIGITS) {
+      fitting.add(ColumnType.Kind.HUGEINT);
+      if (new BigInteger(text).bitLength() < Long.SIZE) {
+        fitting.add(ColumnType.Kind.BIGINT);
+      }
+    }
+  }
+
+  private static boolean isShortestOfADouble(String text) {
+    double value = Double.parseDouble(text);
+    return Double.isFinite(value)
+        && text.length() < 30
+        && !text.matches(".*[eE].{5,}")
+        && new BigDecimal(text).compareTo(BigDecimal.valueOf(value)) == 0;
+  }
+
+  private static Optional<ColumnType.Kind> timeType(String text) {
+    Matcher time = TIME.matcher(text);
+    if (!time.matches()) {
+      return Optional.empty();
+    }
+    try {
+      new IsoTimeParser()
+          .toTimestamp(text.getBytes(US_ASCII), 0, text.length(), time.group(2) != null);
+    } catch (BadValueException e) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        time.group(1) == null
+            ? ColumnType.Kind.DATE
+            : time.group(2) == null ? ColumnType.Kind.TIMESTAMP : ColumnType.Kind.TIMESTAMPTZ);
+  }
+}

@@ -1,0 +1,64 @@
+package dev.txn.engine.runtime;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.StoppedException;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/** Decides whether and when a step that failed is tried again. */
+public record Retrier(Policy.Retry policy, RunContext conditions) {
+  /** The same conditions, with no second try. */
+  public Retrier none() {
+    return new Retrier(new Policy.Retry(1, Duration.ZERO), conditions);
+  }
+
+  /** Runs a step until it succeeds or is given up. */
+  public void run(Runnable step) {
+    get(
+        () -> {
+          step.run();
+          return true;
+        });
+  }
+
+  /** The same, for a step with a result. */
+  public <T> T get(Supplier<T> step) {
+    for (int failures = 1; ; failures++) {
+      try {
+        return step.get();
+      } catch (TxnException e) {
+        if (!allowsAnother(e, failures)) {
+          throw givenUp(e, failures);
+        } else if (!conditions.pause(announce(e, failures))) {
+          throw new StoppedException();
+        }
+      }
+    }
+  }
+
+  public boolean allowsAnother(TxnException failure, int failures) {
+    return Failures.canPass(failure) && failures < policy.attempts();
+  }
+
+  /** Warns that a step will be tried again, and returns the wait. */
+  public Duration announce(TxnException failure, int failures) {
+    Duration wait = policy.waitAfter(failures);
+    conditions.warn(failure.getMessage() + "; trying again in " + Durations.format(wait));
+    return wait;
+  }
+
+  /** The last failure, made permanent so that no enclosing step multiplies the tries. */
+  public static TxnException givenUp(TxnException failure, int failures) {
+    return !Failures.canPass(failure)
+        ? failure
+        : new TxnException(
+            Fault.PERMANENT,
+            failure.getMessage() + (failures > 1 ? " (tried " + failures + " times)" : ""),
+            failure.hint(),
+            failure);
+  }
+}

@@ -1,0 +1,45 @@
+package dev.txn.engine.runtime;
+
+import dev.txn.engine.support.Secrets;
+import dev.txn.engine.support.Ticker;
+import java.time.Duration;
+import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * What one command works under.
+ *
+ * @param ids draws the ids of deliveries and folders
+ * @param stopRequested turns true, for good, when the user asks for an end
+ */
+public record RunContext(
+    Ticker ticker,
+    Supplier<UUID> ids,
+    BooleanSupplier stopRequested,
+    RunListener listener,
+    Secrets secrets) {
+  /** The longest that a request to stop goes unnoticed. */
+  public static final Duration POLL = Duration.ofMillis(100);
+
+  public boolean isStopping() {
+    return stopRequested.getAsBoolean();
+  }
+
+  public void warn(String message) {
+    listener.warning(secrets.mask(message), null);
+  }
+
+  /** Waits. Returns false, early, if a stop is requested. */
+  public boolean pause(Duration duration) {
+    Duration end = ticker.elapsed().plus(duration);
+    while (!isStopping()) {
+      Duration left = end.minus(ticker.elapsed());
+      if (left.isNegative() || left.isZero()) {
+        return true;
+      }
+      ticker.sleep(left.compareTo(POLL) < 0 ? left : POLL);
+    }
+    return false;
+  }
+}

@@ -1,0 +1,164 @@
+package dev.txn.engine.sql.duckdb;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.ColumnType;
+import dev.txn.engine.rows.Chunk;
+import dev.txn.engine.rows.ChunkQueue;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.duckdb.DuckDBColumnType;
+import org.duckdb.DuckDBDataChunkWriter;
+import org.duckdb.DuckDBLogicalType;
+import org.duckdb.DuckDBTableFunction;
+import org.duckdb.DuckDBTableFunctionBindInfo;
+import org.duckdb.DuckDBTableFunctionCallInfo;
+import org.duckdb.DuckDBTableFunctionInitInfo;
+import org.duckdb.DuckDBWritableVector;
+
+/**
+ * The table function through which chunks enter DuckDB. Its argument names a session, and its
+ * columns are called c0, c1 and so on. Dates, times and json arrive as plain numbers and text,
+ * which need no object for each value; {@link #typed} gives them their types.
+ */
+public final class BatchTableFunction
+    implements DuckDBTableFunction<Long, BatchTableFunction.Scan, Void> {
+  public static final String NAME = "txn_chunks";
+
+  private final Map<Long, List<Column>> columnsOfSession = new ConcurrentHashMap<>();
+  private final Map<Long, ChunkQueue> waiting = new ConcurrentHashMap<>();
+
+  /** One reading of a queue, and the column that each of DuckDB's vectors stands for. */
+  record Scan(ChunkQueue queue, List<Column> all, List<Integer> columns) {}
+
+  public void register(long session, List<Column> columns) {
+    columnsOfSession.put(session, columns);
+  }
+
+  public void unregister(long session) {
+    columnsOfSession.remove(session);
+  }
+
+  public static String columnName(int index) {
+    return "c" + index;
+  }
+
+  public static String call(long session) {
+    return NAME + "(" + session + ")";
+  }
+
+  /** The select list that gives every column its name and its declared type. */
+  public static String typed(List<Column> columns) {
+    return IntStream.range(0, columns.size())
+        .mapToObj(
+            i -> typed(i, columns.get(i).type()) + " as " + SqlText.name(columns.get(i).name()))
+        .collect(joining(", "));
+  }
+
+  /** The expression for a column with its declared type. */
+  public static String typed(int index, ColumnType type) {
+    String raw = columnName(index);
+    return switch (type.kind()) {
+      case DATE -> "date '1970-01-01' + " + raw;
+      case TIMESTAMP -> "make_timestamp(" + raw + ")";
+      case TIMESTAMPTZ -> "make_timestamptz(" + raw + ")";
+      case JSON -> "cast(" + raw + " as json)";
+      default -> raw;
+    };
+  }
+
+  /** Lets the session's next scan, and only that one, read {@code queue}. */
+  public void offer(long session, ChunkQueue queue) {
+    waiting.put(session, queue);
+  }
+
+  public void withdraw(long session) {
+    waiting.remove(session);
+  }
+
+  @Override
+  public Long bind(DuckDBTableFunctionBindInfo info) throws SQLException {
+    long session = info.getParameter(0).getLong();
+    List<Column> columns = requireNonNull(columnsOfSession.get(session));
+    for (int i = 0; i < columns.size(); i++) {
+      try (DuckDBLogicalType type = vectorType(columns.get(i).type())) {
+        info.addResultColumn(columnName(i), type);
+      }
+    }
+    return session;
+  }
+
+  @Override
+  public Scan init(DuckDBTableFunctionInitInfo info) {
+    // A second scan would get only what the first had left, and lose rows without a sign.
+    ChunkQueue queue =
+        requireNonNull(
+            waiting.remove(info.<Long>getBindData()),
+            "the batch is scanned more often than the query plans said");
+    // One thread keeps the rows in their order.
+    info.setMaxThreads(1);
+    return new Scan(
+        queue,
+        requireNonNull(columnsOfSession.get(info.<Long>getBindData())),
+        LongStream.range(0, info.getColumnCount())
+            .mapToObj(vector -> (int) info.getColumnIndex(vector))
+            .toList());
+  }
+
+  @Override
+  public long apply(DuckDBTableFunctionCallInfo info, DuckDBDataChunkWriter output) {
+    Scan scan = info.getInitData();
+    Chunk chunk = scan.queue().take();
+    if (chunk == null) {
+      return 0;
+    }
+    for (int vector = 0; vector < scan.columns().size(); vector++) {
+      int column = scan.columns().get(vector);
+      fill(output.vector(vector), chunk, column, scan.all().get(column).type().kind());
+    }
+    return chunk.rows();
+  }
+
+  private static void fill(
+      DuckDBWritableVector vector, Chunk chunk, int column, ColumnType.Kind kind) {
+    if (kind == ColumnType.Kind.VARCHAR || kind == ColumnType.Kind.JSON) {
+      vector.setStringUtf8Batch(0, chunk.texts(column));
+      return;
+    }
+    for (int row = 0; row < chunk.rows(); row++) {
+      if (chunk.isNull(column, row)) {
+        vector.setNull(row);
+        continue;
+      }
+      switch (kind) {
+        case BOOLEAN -> vector.setBoolean(row, chunk.number(column, row) != 0);
+        case INTEGER, DATE -> vector.setInt(row, (int) chunk.number(column, row));
+        case DOUBLE -> vector.setDouble(row, Double.longBitsToDouble(chunk.number(column, row)));
+        case HUGEINT -> vector.setHugeInt(row, (BigInteger) chunk.object(column, row));
+        case DECIMAL -> vector.setBigDecimal(row, (BigDecimal) chunk.object(column, row));
+        default -> vector.setLong(row, chunk.number(column, row));
+      }
+    }
+  }
+
+  private static DuckDBLogicalType vectorType(ColumnType type) throws SQLException {
+    return switch (type.kind()) {
+      case BOOLEAN -> DuckDBLogicalType.of(DuckDBColumnType.BOOLEAN);
+      case INTEGER, DATE -> DuckDBLogicalType.of(DuckDBColumnType.INTEGER);
+      case BIGINT, TIMESTAMP, TIMESTAMPTZ -> DuckDBLogicalType.of(DuckDBColumnType.BIGINT);
+      case HUGEINT -> DuckDBLogicalType.of(DuckDBColumnType.HUGEINT);
+      case DOUBLE -> DuckDBLogicalType.of(DuckDBColumnType.DOUBLE);
+      case DECIMAL -> DuckDBLogicalType.decimal(type.precision(), type.scale());
+      case VARCHAR, JSON -> DuckDBLogicalType.of(DuckDBColumnType.VARCHAR);
+      case NATIVE -> throw new IllegalStateException("only Parquet has native types");
+    };
+  }
+}

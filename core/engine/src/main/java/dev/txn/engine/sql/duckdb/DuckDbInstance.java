@@ -1,0 +1,97 @@
+package dev.txn.engine.sql.duckdb;
+
+import dev.txn.api.settings.ByteSize;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Properties;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBDriver;
+import org.duckdb.DuckDBFunctions;
+import org.duckdb.DuckDBTableFunctionBuilder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One DuckDB database in memory, with txn's table function. Opening and closing one takes about 20
+ * ms, and most commands need several, one after another. So those that are given back are used
+ * again.
+ *
+ * @param sessions numbers the users of {@code function}
+ */
+public record DuckDbInstance(
+    DuckDBConnection root, BatchTableFunction function, AtomicLong sessions, AtomicLong memoryLimit) {
+  private static final Queue<DuckDbInstance> SPARE = new ArrayBlockingQueue<>(2);
+
+  /** With no {@code spillFolder} it never writes to the disk of its own accord. */
+  public static DuckDbInstance take(ByteSize memory, @Nullable Path spillFolder)
+      throws SQLException {
+    DuckDbInstance spare = SPARE.poll();
+    DuckDbInstance instance = spare != null ? spare : open();
+    // Setting the limit takes milliseconds, and it seldom changes.
+    if (instance.memoryLimit.getAndSet(memory.bytes()) != memory.bytes()) {
+      instance.execute("set global memory_limit = '" + memory.bytes() + "B'");
+    }
+    if (spillFolder != null) {
+      instance.execute("set global temp_directory = " + SqlText.literal(spillFolder.toString()));
+    }
+    return instance;
+  }
+
+  /**
+   * Keeps it for the next user. It must hold nothing but temporary objects, whose connections are
+   * closed.
+   */
+  public void giveBack() {
+    try {
+      execute("set global threads = 1; set global temp_directory = ''");
+    } catch (SQLException e) {
+      // DuckDB cannot let go of a folder that it has spilt into.
+      close();
+      return;
+    }
+    if (!SPARE.offer(this)) {
+      close();
+    }
+  }
+
+  public void close() {
+    new SqlConnection(root).close();
+  }
+
+  private static DuckDbInstance open() throws SQLException {
+    Properties settings = new Properties();
+    settings.setProperty("autoinstall_known_extensions", "false");
+    settings.setProperty("autoload_known_extensions", "false");
+    settings.setProperty("temp_directory", "");
+    settings.setProperty("threads", "1");
+    // With threads that write in the background, a COPY that fails or is cancelled can wait for
+    // ever.
+    settings.setProperty("async_threads", "0");
+    DuckDbInstance instance =
+        new DuckDbInstance(
+            (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings),
+            new BatchTableFunction(),
+            new AtomicLong(),
+            new AtomicLong());
+    // Both default to what the machine's locale says.
+    instance.execute("set global TimeZone = 'UTC'; set global Calendar = 'gregorian'");
+    try (DuckDBTableFunctionBuilder builder = DuckDBFunctions.tableFunction()) {
+      builder
+          .withName(BatchTableFunction.NAME)
+          .withParameter(long.class)
+          .withProjectionPushdown()
+          .withFunction(instance.function)
+          .register(instance.root);
+    }
+    return instance;
+  }
+
+  private void execute(String sql) throws SQLException {
+    try (Statement statement = root.createStatement()) {
+      statement.execute(sql);
+    }
+  }
+}

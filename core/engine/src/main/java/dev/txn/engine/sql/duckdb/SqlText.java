@@ -1,0 +1,58 @@
+package dev.txn.engine.sql.duckdb;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+
+/** Keeps text as text on its way into SQL, and puts DuckDB's errors into our words. */
+public final class SqlText {
+  private SqlText() {}
+
+  public static String literal(String text) {
+    return "'" + text.replace("'", "''") + "'";
+  }
+
+  public static String name(String identifier) {
+    return '"' + identifier.replace("\"", "\"\"") + '"';
+  }
+
+  /**
+   * A user's query inside ours. The line break ends a last comment, and the parentheses allow one
+   * query and nothing else.
+   */
+  public static String enclosed(String query) {
+    return "(" + query.replaceFirst(";\\s*+$", "") + "\n)";
+  }
+
+  /** A literal for reading exactly this file. DuckDB takes every path that it reads as a glob. */
+  public static String exactPath(Path file) {
+    return literal(file.toString().replaceAll("[\\[*?]", "[$0]"));
+  }
+
+  /** The rows of exactly this Parquet file, with no column added for a folder such as day=5. */
+  public static String parquet(Path file) {
+    return "read_parquet(" + exactPath(file) + ", hive_partitioning = false)";
+  }
+
+  /** DuckDB's message without its excerpt, which would show our wrapping of the user's SQL. */
+  public static String explain(SQLException e) {
+    String message = String.valueOf(e.getMessage());
+    int excerpt = message.indexOf("\n\nLINE ");
+    return (excerpt < 0 ? message : message.substring(0, excerpt))
+        .strip()
+        .replaceAll("\\s*\\n\\s*", " ");
+  }
+
+  public static TxnException failure(String subject, SQLException e) {
+    String message = explain(e);
+    if (message.startsWith("IO Error")) {
+      return new TxnException(Fault.PASSING, subject + ": " + message, null, e);
+    }
+    String hint =
+        message.startsWith("Out of Memory")
+            ? "raise \"memory\", or make the batches smaller"
+            : "correct the SQL and run the same command again";
+    return new TxnException(Fault.PERMANENT, subject + ": " + message, hint, e);
+  }
+}

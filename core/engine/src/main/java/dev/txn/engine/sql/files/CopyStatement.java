@@ -1,0 +1,122 @@
+package dev.txn.engine.sql.files;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.output.Compression;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.FileLayout;
+import dev.txn.engine.sql.duckdb.SqlText;
+import dev.txn.engine.sql.duckdb.SqlType;
+import dev.txn.engine.sql.duckdb.ValueToTextSql;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+
+/** Builds every COPY, so that each encoding's traps are dealt with in one place. */
+public final class CopyStatement {
+  /**
+   * What a spreadsheet would take for a formula, a number or a date; or for text that is marked as
+   * such.
+   */
+  private static final String NOT_TEXT = "^(\\s*[-=+@']|[\\t\\r]|\\s*[.(]?\\d[-+\\d.,:/eE%) ]*$)";
+
+  private final String values;
+  private final String options;
+
+  /** The statement that writes rows with these columns. */
+  public CopyStatement(List<SqlType.Field> columns, Encoding encoding, FileLayout layout) {
+    values =
+        switch (encoding) {
+          case JSONL -> ValueToTextSql.jsonObject(columns);
+          case CSV ->
+              layout.spreadsheetSafe()
+                  ? each(
+                      columns,
+                      CopyStatement::forSpreadsheet,
+                      name -> name.matches("(?s)" + NOT_TEXT + ".*") ? "'" + name : name)
+                  : each(columns, ValueToTextSql::plain, name -> name);
+          case PARQUET -> each(columns, CopyStatement::forParquet, name -> name);
+        };
+    Compression compression = layout.compressionOf(encoding);
+    options =
+        switch (encoding) {
+              // With no quote, the CSV writer puts each finished line out as it is.
+              case JSONL -> "format csv, header false, quote '', escape '', delimiter E'\\x01'";
+              case CSV -> "format csv, header true";
+              case PARQUET -> "format parquet";
+            }
+            + ", compression "
+            + (compression == Compression.NONE ? "uncompressed" : compression.name());
+  }
+
+  public String of(String relation, Path file) {
+    return "copy (select "
+        + values
+        + " from "
+        + relation
+        + ") to "
+        + SqlText.literal(file.toString())
+        + " ("
+        + options
+        + ")";
+  }
+
+  private static String forSpreadsheet(String value, SqlType type) {
+    String text = ValueToTextSql.plain(value, type);
+    return !type.name().equals("VARCHAR")
+            && !type.name().equals("JSON")
+            && !type.name().equals("ENUM")
+        ? text
+        : "case when regexp_matches("
+            + text
+            + ", "
+            + SqlText.literal(NOT_TEXT)
+            + ") then '''' || "
+            + text
+            + " else "
+            + text
+            + " end";
+  }
+
+  private static String each(
+      List<SqlType.Field> columns,
+      BiFunction<String, SqlType, String> value,
+      UnaryOperator<String> heading) {
+    return columns.stream()
+        .map(
+            column ->
+                value.apply(SqlText.name(column.name()), column.type())
+                    + " as "
+                    + SqlText.name(heading.apply(column.name())))
+        .collect(joining(", "));
+  }
+
+  private static String forParquet(String value, SqlType type) {
+    String exact = exactInParquet(type);
+    return exact.equals(type.text()) ? value : "cast(" + value + " as " + exact + ")";
+  }
+
+  /** The nearest type that Parquet holds without loss. The cast fails where there would be some. */
+  private static String exactInParquet(SqlType type) {
+    if (type.members().stream()
+        .map(SqlType.Field::type)
+        .allMatch(member -> exactInParquet(member).equals(member.text()))) {
+      return switch (type.name()) {
+        // DuckDB would write these as doubles, and every sum of bigints is one.
+        case "HUGEINT", "UHUGEINT" -> "DECIMAL(38,0)";
+        // Parquet's own types for these have no microseconds, and no offset.
+        case "INTERVAL", "TIME WITH TIME ZONE" -> "VARCHAR";
+        default -> type.text();
+      };
+    } else if (type.name().equals("LIST")) {
+      return exactInParquet(type.member(0)) + "[]";
+    }
+    return type.members().stream()
+        .map(
+            member ->
+                (member.name().isEmpty() ? "" : SqlText.name(member.name()) + " ")
+                    + exactInParquet(member.type()))
+        .collect(joining(", ", type.name() + "(", ")"));
+  }
+}

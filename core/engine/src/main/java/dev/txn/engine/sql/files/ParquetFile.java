@@ -1,0 +1,231 @@
+package dev.txn.engine.sql.files;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.ColumnType;
+import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.rows.BadRecordHandler;
+import dev.txn.engine.rows.ExtraFieldHandler;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import dev.txn.engine.sql.duckdb.SqlText;
+import dev.txn.engine.sql.duckdb.SqlType;
+import dev.txn.engine.sql.duckdb.ValueToTextSql;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One Parquet file of a batch. A field keeps its type. Where its column has another, a value must
+ * convert and convert back unchanged, or its row is a bad record.
+ */
+public final class ParquetFile {
+  private static final String ZONED = "TIMESTAMP WITH TIME ZONE";
+
+  private final String name;
+  private final Path file;
+  private final ParquetScan scan;
+  private final List<SqlType.Field> fields;
+
+  /** A column's value, and the condition under which it is not exact; null if it always is. */
+  private record Conversion(String value, @Nullable String inexact) {}
+
+  public ParquetFile(String name, Path file, SqlConnection database) throws SQLException {
+    this.name = name;
+    this.file = file;
+    this.scan = ParquetScan.of(file, database);
+    this.fields = database.describe(scan.sql());
+  }
+
+  /** The known columns, and after them one for each field that they do not name. */
+  public List<Column> widen(List<Column> known, ColumnRules rules) {
+    List<Column> columns = new ArrayList<>(known);
+    for (int i = 0; i < fields.size(); i++) {
+      int index = i;
+      SqlType.Field field = fields.get(i);
+      if (known.stream().noneMatch(column -> fieldOf(column) == index)) {
+        if (!rules.mayGrow(known) && rules.extra() == ColumnRules.Extra.FAIL) {
+          throw ExtraFieldHandler.refusal(name, field.name());
+        }
+        columns.add(
+            new Column(
+                rules.freeName(field.name(), columns),
+                columnType(field.type()),
+                List.of(field.name()),
+                true,
+                List.of(),
+                true));
+      }
+    }
+    return rules.mayGrow(known) ? List.copyOf(columns) : known;
+  }
+
+  public static String emptyBatch(Transform transform) {
+    return transform.batchColumns().stream()
+        .map(column -> SqlText.name(column.name()) + " " + column.type())
+        .collect(joining(", ", "create or replace temp table batch (", ")"));
+  }
+
+  public long appendToBatch(
+      Transform transform, SqlConnection database, BadRecordHandler badRecords) {
+    List<String> values = new ArrayList<>();
+    StringJoiner defect = new StringJoiner(" ", "case ", " end").setEmptyValue("");
+    for (Column column : transform.columns()) {
+      Conversion conversion = conversionTo(column);
+      values.add(conversion.value());
+      if (conversion.inexact() != null) {
+        int field = fieldOf(column);
+        defect.add(
+            "when "
+                + conversion.inexact()
+                + " then "
+                + SqlText.literal("column \"" + column.name() + "\" (" + column.type() + "): \"")
+                + " || left("
+                + ValueToTextSql.plain("f" + field, fields.get(field).type())
+                + ", 80) || "
+                + SqlText.literal(
+                    "\" is "
+                        + fields.get(field).type().text()
+                        + " in the file, and does not convert exactly"));
+      }
+    }
+    if (transform.origin()) {
+      values.addAll(List.of(SqlText.literal(name), "line"));
+    }
+    String aliases =
+        IntStream.range(0, fields.size()).mapToObj(i -> "f" + i).collect(joining(", "));
+    boolean checked = defect.length() > 0;
+    String rows =
+        scan.sql()
+            + (checked || transform.origin()
+                ? " with ordinality as t(" + aliases + ", line)"
+                : " as t(" + aliases + ")");
+    try {
+      if (checked) {
+        database.forEachRow(
+            "select line, "
+                + defect
+                + " as defect, "
+                + ValueToTextSql.object(fields, i -> "f" + i, 0)
+                + " from "
+                + rows
+                + " where defect is not null",
+            row ->
+                badRecords.accept(
+                    name, Long.parseLong(row.get(0)), row.get(1), row.get(2).getBytes(UTF_8)));
+      }
+      return database.execute(
+          "insert into batch select "
+              + String.join(", ", values)
+              + " from "
+              + rows
+              + (checked ? " where (" + defect + ") is null" : ""));
+    } catch (SQLException e) {
+      throw unreadable(name, file, e);
+    }
+  }
+
+  public static TxnException unreadable(String name, Path file, SQLException e) {
+    return new TxnException(
+        Fault.PERMANENT,
+        name
+            + " cannot be read as Parquet with these columns: "
+            + SqlText.explain(e).replace(file.toString(), name),
+        "if it is cut short, put the whole file in its place; then run the same command again",
+        e);
+  }
+
+  /** Whether the file starts as Parquet does, and does not end so. */
+  public static boolean isCutShort(Path file) {
+    byte[] magic = "PAR1".getBytes(US_ASCII);
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] head = in.readNBytes(magic.length);
+      in.skipNBytes(Math.max(0, Files.size(file) - 2L * magic.length));
+      return Arrays.equals(head, Arrays.copyOf(magic, head.length))
+          && !Arrays.equals(in.readAllBytes(), magic);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private Conversion conversionTo(Column column) {
+    int index = fieldOf(column);
+    if (index < 0) {
+      if (!column.optional()) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            name
+                + " lacks \""
+                + String.join("\" or \"", column.from())
+                + "\"; it has: "
+                + fields.stream().map(SqlType.Field::name).collect(joining(", ")),
+            "if the field has another name, give it with \"from\"; if it may be absent, set"
+                + " \"optional: true\"");
+      }
+      return new Conversion("null", null);
+    }
+    scan.requireExact(
+        index,
+        name,
+        fields,
+        "have the file written with that field as text, or declare \"columns\" without it");
+    String field = "f" + index;
+    SqlType have = fields.get(index).type();
+    ColumnType want = column.type();
+    if (columnType(have).equals(want)) {
+      return new Conversion(field, null);
+    } else if (want.kind() == ColumnType.Kind.VARCHAR) {
+      return new Conversion(ValueToTextSql.plain(field, have), null);
+    } else if (want.kind() == ColumnType.Kind.JSON && !have.name().equals("VARCHAR")) {
+      return new Conversion(ValueToTextSql.json(field, have, 0), null);
+    }
+    String cast = "try_cast(" + field + " as " + want + ")";
+    boolean wantsZone = want.kind() == ColumnType.Kind.TIMESTAMPTZ;
+    if (have.name().equals("VARCHAR")) {
+      return new Conversion(
+          cast,
+          ValueToTextSql.plain(
+                  cast, SqlType.parse(wantsZone ? ZONED : want.toString().toUpperCase(Locale.ROOT)))
+              + " is distinct from "
+              + field);
+    } else if ((have.name().equals(ZONED) || have.name().equals("TIMESTAMPTZ_NS")) != wantsZone) {
+      // The cast would supply or drop an offset, and its inverse would hide that.
+      return new Conversion("null", field + " is not null");
+    }
+    return new Conversion(
+        cast, "try_cast(" + cast + " as " + have.text() + ") is distinct from " + field);
+  }
+
+  private int fieldOf(Column column) {
+    return column.from().stream()
+        .flatMapToInt(
+            wanted ->
+                IntStream.range(0, fields.size())
+                    .filter(i -> fields.get(i).name().equalsIgnoreCase(wanted)))
+        .findFirst()
+        .orElse(-1);
+  }
+
+  private static ColumnType columnType(SqlType type) {
+    try {
+      return ColumnType.parse(type.text().equals(ZONED) ? "timestamptz" : type.text());
+    } catch (IllegalArgumentException e) {
+      return new ColumnType(ColumnType.Kind.NATIVE, 0, 0, type.text());
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package dev.txn.engine.sql.files;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.FileLayout;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.output.RowFile;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import dev.txn.engine.sql.duckdb.SqlText;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Brings rows that a database has given back into the form in which they were staged, so that
+ * digests compare.
+ */
+public final class ReadBackConverter {
+  private ReadBackConverter() {}
+
+  /** {@code held} is CSV with at least these columns, or lacks those that are NULL. */
+  public static RowFile restore(RowFile held, List<ResultColumn> columns, SqlConnection database)
+      throws SQLException {
+    // DuckDB trims and renames the names in a header, so the header is read as a row.
+    List<String> names =
+        database
+            .query("from " + csv(held, "header = false, all_varchar = true") + " limit 1")
+            .get(0);
+    String source =
+        csv(
+            held,
+            IntStream.range(0, names.size())
+                .mapToObj(index -> "c" + index + ": 'varchar'")
+                .collect(joining(", ", "header = true, auto_detect = false, columns = {", "}")));
+    String typed =
+        columns.stream()
+            .map(
+                column ->
+                    valueOf(column, textOf(column.name(), names))
+                        + " as "
+                        + SqlText.name(column.name()))
+            .collect(joining(", ", "(select ", " from " + source + " as held)"));
+    Path file = held.path().resolveSibling("restored-" + held.path().getFileName());
+    database.execute(
+        new CopyStatement(database.describe(typed), Encoding.CSV, FileLayout.PLAIN)
+            .of(typed, file));
+    return new RowFile(file, Encoding.CSV);
+  }
+
+  private static String csv(RowFile file, String options) {
+    return "read_csv("
+        + SqlText.exactPath(file.path())
+        + ", "
+        + options
+        + ", hive_partitioning = false, delim = ',', quote = '\"', escape = '\"', new_line = '\\n',"
+        + " skip = 0, comment = '', allow_quoted_nulls = false, max_line_size = "
+        + Math.min(Math.max(file.path().toFile().length(), 1 << 20), 1 << 26)
+        + ")";
+  }
+
+  /** The held column with this name, or else with this name in another case, or else NULL. */
+  private static String textOf(String name, List<String> held) {
+    return Stream.concat(
+            held.stream().filter(name::equals), held.stream().filter(name::equalsIgnoreCase))
+        .findFirst()
+        .map(found -> "held.c" + held.indexOf(found))
+        .orElse("null::varchar");
+  }
+
+  private static String valueOf(ResultColumn column, String text) {
+    return switch (column.family()) {
+      case "JSON", "ENUM" -> text;
+      case "BLOB" -> "unhex(substr(" + text + ", 3))";
+      default -> "cast(" + text + " as " + column.type() + ")";
+    };
+  }
+}

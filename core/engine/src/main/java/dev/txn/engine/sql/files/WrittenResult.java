@@ -1,0 +1,9 @@
+package dev.txn.engine.sql.files;
+
+import dev.txn.api.output.ResultColumn;
+import java.util.List;
+
+/** What an output's query has written. */
+public record WrittenResult(List<ResultColumn> columns, List<WrittenFile> files) {
+  public static final WrittenResult NOTHING = new WrittenResult(List.of(), List.of());
+}

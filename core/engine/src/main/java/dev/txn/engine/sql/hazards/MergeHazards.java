@@ -1,0 +1,117 @@
+package dev.txn.engine.sql.hazards;
+
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.Merge;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Finds the columns of keyed outputs whose merge rule does not fit their aggregate. SQL sees one
+ * transaction at a time, so such a total looks right after the first transaction, and is wrong
+ * after the second.
+ */
+public final class MergeHazards {
+  /** Listing them takes DuckDB 30 ms, so a process asks once. */
+  private static final Set<String> AGGREGATE_FUNCTIONS = new HashSet<>();
+
+  private MergeHazards() {}
+
+  public static List<Problem> find(Pipeline pipeline, SqlConnection database) throws SQLException {
+    AggregateTracer aggregates = new AggregateTracer(aggregateFunctions(database));
+    Map<String, Map<String, AggregateTracer.Aggregate>> steps = new HashMap<>();
+    for (Query step : pipeline.transform().steps()) {
+      steps.put(step.name().toLowerCase(Locale.ROOT), aggregates.of(parse(step, database), steps));
+    }
+    List<Problem> hazards = new ArrayList<>();
+    for (int i = 0; i < pipeline.outputs().size(); i++) {
+      Transform.Result result = pipeline.transform().results().get(i);
+      Keying keying = result.layout().keying();
+      Set<String> chosen = pipeline.outputs().get(i).namedInMerge();
+      if (keying != null) {
+        aggregates
+            .of(parse(result.query(), database), steps)
+            .forEach(
+                (column, aggregate) -> {
+                  if (!keying.isKey(column)) {
+                    examine(result.query(), column, aggregate, keying, chosen.contains(column))
+                        .ifPresent(hazards::add);
+                  }
+                });
+      }
+    }
+    return hazards;
+  }
+
+  private static Optional<Problem> examine(
+      Query query,
+      String column,
+      AggregateTracer.Aggregate aggregate,
+      Keying keying,
+      boolean isChosen) {
+    Merge rule = keying.ruleOf(column);
+    Merge fitting = aggregate.rule();
+    // Any other rule that the user has chosen has a meaning, such as the highest count of one
+    // transaction.
+    if (rule == fitting || (isChosen && rule != Merge.SUM)) {
+      return Optional.empty();
+    }
+    String subject = "\"" + column + "\" comes from " + aggregate.name();
+    String cause;
+    if (isChosen) {
+      cause = ": " + subject + ", so the sum of each transaction's value is not the value of all";
+    } else if (keying.merge().isEmpty()) {
+      cause =
+          " has \"group by\" and \"key\" but no \"merge\", so each transaction's totals overwrite"
+              + " those before: "
+              + subject;
+    } else {
+      cause =
+          ": "
+              + subject
+              + " but has no rule in \"merge\", so each transaction's value overwrites that before";
+    }
+    String hint =
+        fitting != null
+            ? "write \"merge: {"
+                + column
+                + ": "
+                + fitting
+                + "}\", or \""
+                + column
+                + ": last\" if the newest transaction's value is meant"
+            : "no rule gives that across transactions. Keep sums and counts, or the distinct values"
+                + " as part of the key, and compute it when you query. \""
+                + column
+                + ": last\" keeps the newest transaction's value";
+    return Optional.of(new Problem(query.place(), query + cause, hint));
+  }
+
+  private static JsonNode parse(Query query, SqlConnection database) throws SQLException {
+    return database.parse(query.sql()).path("statements").path(0).path("node");
+  }
+
+  private static synchronized Set<String> aggregateFunctions(SqlConnection database)
+      throws SQLException {
+    if (AGGREGATE_FUNCTIONS.isEmpty()) {
+      database
+          .query(
+              "select distinct function_name from duckdb_functions() where function_type ="
+                  + " 'aggregate'")
+          .forEach(row -> AGGREGATE_FUNCTIONS.add(row.get(0)));
+    }
+    return AGGREGATE_FUNCTIONS;
+  }
+}

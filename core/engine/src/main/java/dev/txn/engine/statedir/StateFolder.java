@@ -1,0 +1,237 @@
+package dev.txn.engine.statedir;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.Durable;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.log.storage.DatabaseFiles;
+import dev.txn.engine.log.storage.RocksStorage;
+import dev.txn.engine.log.storage.Storage;
+import dev.txn.engine.model.StateIdentity;
+import dev.txn.engine.support.Folders;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+
+/**
+ * Where a pipeline's state lies.
+ *
+ * <pre>
+ * txn-state  the format version and the last synced write
+ * log/       RocksDB
+ * staging/   a folder for each attempt that is not finished
+ * kept/      the input of recent transactions
+ * lookups/   the lookup files that they joined
+ * undo/      what they overwrote in state outputs
+ * lock       held by the writer
+ * succeeded  when a run last ended well
+ * refused    why the last run could not begin, if it could not
+ * </pre>
+ */
+public final class StateFolder {
+
+  private static final int MOST_LINKS = 40;
+  private static final Set<String> BEFORE_CREATION =
+      Set.of("lock", "log.new", "txn-state.new", "lost+found");
+
+  private final Path home;
+  private final DatabaseFiles files = new DatabaseFiles(this::path);
+
+  public StateFolder(Path path) {
+    this.home = path.toAbsolutePath().normalize();
+  }
+
+  public static void loadLibrary() {
+    RocksStorage.loadLibrary();
+  }
+
+  /**
+   * Where the state is now. A restore moves the old state away, and then the new one into its
+   * place. Between the two, and after a kill there, the new one is the state.
+   */
+  public Path path() {
+    if (Files.exists(home)) {
+      return home;
+    }
+    Path restored = restoring();
+    return Files.exists(restored.resolve(DatabaseFiles.VERSION_FILE)) ? restored : home;
+  }
+
+  /** The folder itself if it is reached through a link, even one that leads nowhere for now. */
+  public Path behindLinks() {
+    try {
+      Path real = home;
+      for (int hops = 0; hops < MOST_LINKS && Files.isSymbolicLink(real); hops++) {
+        real =
+            requireNonNull(real.getParent())
+                .toRealPath()
+                .resolve(Files.readSymbolicLink(real))
+                .normalize();
+      }
+      return real;
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state folder", e);
+    }
+  }
+
+  /** Where a restore builds the new state. It is on the state's own volume. */
+  public Path restoring() {
+    Path real = behindLinks();
+    return real.resolveSibling(real.getFileName() + ".restoring");
+  }
+
+  /** Whether a state was created here, whatever has become of it since. */
+  public boolean exists() {
+    return Files.exists(stamp()) || Files.exists(files.database().resolve("CURRENT"));
+  }
+
+  /** Whether the folder is absent, or holds no more than a first run leaves before its state. */
+  public boolean isVacant() {
+    try {
+      return Folders.list(path()).stream()
+          .allMatch(entry -> BEFORE_CREATION.contains(String.valueOf(entry.getFileName())));
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state folder", e);
+    }
+  }
+
+  /** Whether the pipeline has not run, as opposed to its state being damaged. */
+  public boolean isUnused() {
+    return !exists() && isVacant();
+  }
+
+  public StagingFolder staging() {
+    return new StagingFolder(path().resolve(DatabaseFiles.STAGING));
+  }
+
+  public LastSuccessFile lastSuccess() {
+    return new LastSuccessFile(path().resolve("succeeded"));
+  }
+
+  public LastRefusalFile lastRefusal() {
+    return new LastRefusalFile(path().resolve("refused"));
+  }
+
+  /** Makes the folder if need be, and takes the right to write to it. */
+  public WriterLock lock() {
+    try {
+      finishRestore();
+      if (!exists()) {
+        if (!isVacant() && !exists()) {
+          throw new TxnException(
+              Fault.STATE_MISMATCH,
+              path() + " is not empty, but holds no state that txn can open",
+              "if it was a state, bring a backup back with txn restore; otherwise set \"state\" to"
+                  + " a folder of its own");
+        }
+        Durable.createFolders(path());
+        if (Files.getOwner(path()).getName().equals(System.getProperty("user.name"))) {
+          Files.setPosixFilePermissions(path(), PosixFilePermissions.fromString("rwx------"));
+        }
+      }
+      return WriterLock.acquire(path().resolve("lock"));
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot write to the state folder", e);
+    }
+  }
+
+  /** Takes the right to write to an existing folder, whatever it holds. */
+  public WriterLock lockAsItIs() throws IOException {
+    finishRestore();
+    return WriterLock.acquire(path().resolve("lock"));
+  }
+
+  @SuppressWarnings("try") // The lock only has to be held.
+  private void finishRestore() throws IOException {
+    Path found = path();
+    if (!found.equals(home)) {
+      // A restore that is still alive holds this lock, and does the move itself.
+      try (WriterLock lock = WriterLock.acquire(found.resolve("lock"))) {
+        Files.move(found, behindLinks(), StandardCopyOption.ATOMIC_MOVE);
+        Durable.sync(requireNonNull(found.getParent()));
+      }
+    }
+  }
+
+  /**
+   * Copies the state as it is at one moment into a vacant folder, which is a state only once all is
+   * there.
+   */
+  @SuppressWarnings("try") // The lock only has to be held.
+  public void copyTo(StateFolder copy) {
+    try (WriterLock lock = copy.lock();
+        RocksStorage storage = RocksStorage.openForReading(files)) {
+      // After the log is opened, so that every file which it knows is there, unless a run has
+      // finished with it.
+      for (String needed : new TransactionLog(storage).neededFolders()) {
+        Folders.copyWhatLasts(
+            staging().root().resolve(needed), copy.staging().root().resolve(needed));
+      }
+      Folders.copyWhatLasts(staging().kept().root(), copy.staging().kept().root());
+      Folders.copyWhatLasts(staging().undoFolder(), copy.staging().undoFolder());
+      Folders.copyWhatLasts(staging().lookups().root(), copy.staging().lookups().root());
+      storage.copyTo(copy.files, TransactionLog.entriesOfACopy());
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot copy the state to " + copy, e);
+    }
+  }
+
+  public long bytesBesidesKeptInput() throws IOException {
+    long bytes = 0;
+    for (Path entry : Folders.list(path())) {
+      bytes += entry.equals(staging().kept().root()) ? 0 : Folders.size(entry);
+    }
+    return bytes;
+  }
+
+  /** Whether a process is writing to the state at this moment. */
+  public boolean hasWriter() {
+    try {
+      return WriterLock.isHeld(path().resolve("lock"));
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
+    }
+  }
+
+  /** Opens the log for the holder of the lock. */
+  public TransactionLog open(WriterLock lock) {
+    verify(lock.isValid(), "the log is opened for writing without the lock");
+    return logOver(RocksStorage.openForWriting(files));
+  }
+
+  /** Creates the log, whole or not at all, for the holder of the lock. */
+  public TransactionLog create(WriterLock lock, StateIdentity identity) {
+    verify(lock.isValid() && !exists(), "a state is created without the lock, or over another");
+    RocksStorage.create(files, TransactionLog.firstEntries(identity));
+    return open(lock);
+  }
+
+  /** Opens the log as it is now, beside a writer if there is one, and changes nothing. */
+  public TransactionLog openForReading() {
+    return logOver(RocksStorage.openForReading(files));
+  }
+
+  private static TransactionLog logOver(Storage storage) {
+    try {
+      return new TransactionLog(storage);
+    } catch (RuntimeException e) {
+      storage.close();
+      throw e;
+    }
+  }
+
+  Path stamp() {
+    return files.stamp();
+  }
+
+  @Override
+  public String toString() {
+    return path().toString();
+  }
+}

@@ -1,0 +1,295 @@
+package dev.txn.engine.yaml;
+
+import static dev.txn.engine.yaml.SettingTypes.isNestedRecord;
+import static dev.txn.engine.yaml.SettingTypes.isNullable;
+
+import dev.txn.api.settings.ByteSize;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.Schemes;
+import dev.txn.api.settings.Secret;
+import dev.txn.api.settings.SettingException;
+import dev.txn.engine.pipeline.FilePosition;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Secrets;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.RecordComponent;
+import java.lang.reflect.Type;
+import java.math.BigInteger;
+import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Binds YAML to records by the rules in {@link dev.txn.api.settings}. A result is empty once its
+ * problem is noted.
+ */
+final class SettingsBinder {
+  private static final Pattern WHOLE_NUMBER = Pattern.compile("[-+]?\\d[\\d_]{0,30}");
+
+  private final Path folder;
+  private final Variables variables;
+  private final Secrets secrets;
+  private final ProblemCollector problems;
+
+  SettingsBinder(
+      Path folder, Map<String, String> environment, Secrets secrets, ProblemCollector problems) {
+    this.folder = folder;
+    this.variables = new Variables(environment, folder, secrets, problems);
+    this.secrets = secrets;
+    this.problems = problems;
+  }
+
+  Map<String, String> variablesUsed() {
+    return variables.used();
+  }
+
+  Optional<YamlSection> section(YamlNode.Entry entry) {
+    if (entry.value() instanceof YamlNode.Mapping mapping) {
+      return Optional.of(new YamlSection(mapping, entry.place(), problems));
+    }
+    return wrongShape(
+        entry, "keys with values", "write them on the lines below it, indented, as \"key: value\"");
+  }
+
+  /** Text that is shown as it is, such as a name. */
+  Optional<String> text(YamlNode.Entry entry) {
+    return scalarOf(entry).flatMap(scalar -> variables.fill(scalar, false));
+  }
+
+  <T> Optional<T> value(YamlNode.Entry entry, Class<T> type) {
+    return bind(entry, type).map(type::cast);
+  }
+
+  /** Takes the record's keys from a section, which the caller then finishes. */
+  <R> Optional<R> record(Class<R> type, YamlSection section) {
+    RecordComponent[] components = type.getRecordComponents();
+    @Nullable Object[] values = new Object[components.length];
+    boolean complete = true;
+    for (int i = 0; i < components.length; i++) {
+      RecordComponent component = components[i];
+      int before = problems.count();
+      values[i] = component(component, section).orElse(null);
+      complete &= problems.count() == before && (values[i] != null || isNullable(component));
+    }
+    if (!complete) {
+      return Optional.empty();
+    }
+    try {
+      Class<?>[] types =
+          Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new);
+      return Optional.of(type.getDeclaredConstructor(types).newInstance(values));
+    } catch (ReflectiveOperationException e) {
+      if (e.getCause() instanceof SettingException refused) {
+        problems.add(section.placeOf(refused.key()), refused.getMessage(), refused.hint());
+        return Optional.empty();
+      }
+      throw new IllegalStateException("cannot make the settings " + type.getName(), e);
+    }
+  }
+
+  private Optional<?> component(RecordComponent component, YamlSection section) {
+    String key = SettingTypes.keyOf(component);
+    FilePosition place = section.placeOf(key);
+    Default fallback = component.getAnnotation(Default.class);
+    Optional<YamlNode.Entry> entry = section.take(key);
+    if (entry.isEmpty() && !isNullable(component)) {
+      if (fallback != null) {
+        entry =
+            Optional.of(
+                new YamlNode.Entry(
+                    key, place, new YamlNode.Scalar(fallback.value(), false, place)));
+      } else if (isNestedRecord(component.getType())) {
+        entry =
+            Optional.of(
+                new YamlNode.Entry(key, place, new YamlNode.Mapping(List.of(), false, place)));
+      } else {
+        Doc doc = component.getAnnotation(Doc.class);
+        section.require(key, doc == null ? "" : doc.value());
+      }
+    }
+    Optional<?> value = entry.flatMap(found -> bind(found, component.getGenericType()));
+    if (component.isAnnotationPresent(Positive.class)
+        && value.isPresent()
+        && !isPositive(value.get())) {
+      problems.add(place, "\"" + key + "\" must be more than zero", "raise it, or leave it out");
+    }
+    return value;
+  }
+
+  private Optional<?> bind(YamlNode.Entry entry, Type type) {
+    if (type instanceof ParameterizedType generic) {
+      Type[] arguments = generic.getActualTypeArguments();
+      return generic.getRawType().equals(List.class)
+          ? list(entry, arguments[0])
+          : map(entry, arguments[1]);
+    }
+    Class<?> plain = (Class<?>) type;
+    if (isNestedRecord(plain)
+        && !(entry.value() instanceof YamlNode.Scalar && SettingTypes.hasShorthand(plain))) {
+      return section(entry)
+          .flatMap(
+              section -> {
+                Optional<?> bound = record(plain, section);
+                section.finish("\"" + entry.key() + "\"", true);
+                return bound;
+              });
+    }
+    // Free text is where passwords go: in a command, a URL or a header.
+    boolean confidential = plain == String.class || plain == Secret.class;
+    return scalarOf(entry)
+        .flatMap(
+            scalar ->
+                variables
+                    .fill(scalar, confidential)
+                    .flatMap(
+                        text -> {
+                          try {
+                            return Optional.of(convert(text, plain));
+                          } catch (IllegalArgumentException e) {
+                            problems.add(
+                                scalar.place(),
+                                "\"" + entry.key() + "\" cannot be \"" + scalar.text() + "\"",
+                                plain.isEnum() ? e.getMessage() : "it takes " + e.getMessage());
+                            return Optional.empty();
+                          }
+                        }));
+  }
+
+  private Optional<?> list(YamlNode.Entry entry, Type itemType) {
+    if (entry.value() instanceof YamlNode.Scalar one && !one.text().matches("(?s).*[\\s,].*")) {
+      return bind(entry, itemType).map(List::of);
+    }
+    if (!(entry.value() instanceof YamlNode.Sequence sequence)) {
+      return wrongShape(entry, "a list", "write it as [first, second]");
+    }
+    List<Object> items = new ArrayList<>();
+    for (YamlNode item : sequence.items()) {
+      bind(new YamlNode.Entry(entry.key(), item.place(), item), itemType).ifPresent(items::add);
+    }
+    return Optional.of(List.copyOf(items));
+  }
+
+  private Optional<?> map(YamlNode.Entry entry, Type valueType) {
+    return section(entry)
+        .map(
+            section -> {
+              Map<String, Object> values = new LinkedHashMap<>();
+              for (YamlNode.Entry inner : section.entries()) {
+                bind(inner, valueType).ifPresent(value -> values.put(inner.key(), value));
+              }
+              return Collections.unmodifiableMap(values);
+            });
+  }
+
+  private Object convert(String text, Class<?> type) {
+    if (type == String.class) {
+      return text;
+    } else if (type == Secret.class) {
+      secrets.add(text, "***");
+      return new Secret(text);
+    } else if (type == boolean.class || type == Boolean.class) {
+      return truth(text);
+    } else if (type == int.class || type == Integer.class) {
+      return wholeNumber(text, Integer.SIZE).intValue();
+    } else if (type == long.class || type == Long.class) {
+      return wholeNumber(text, Long.SIZE).longValue();
+    } else if (type == Duration.class) {
+      return Durations.parse(text);
+    } else if (type == Path.class) {
+      return path(text);
+    } else if (type == ZoneId.class) {
+      return zone(text);
+    }
+    return type.isEnum() ? constant(text, type) : parsed(text, type);
+  }
+
+  private Path path(String text) {
+    Schemes.requireLocal(text);
+    if (text.isBlank() || text.indexOf(0) >= 0) {
+      throw new IllegalArgumentException("a path");
+    } else if (text.startsWith("~/")) {
+      throw new IllegalArgumentException(
+          "a path without ~, which only a shell expands; write ${HOME}");
+    }
+    return folder.resolve(text).normalize();
+  }
+
+  private static ZoneId zone(String text) {
+    try {
+      return ZoneId.of(text);
+    } catch (DateTimeException e) {
+      throw new IllegalArgumentException("a time zone such as UTC, Europe/Berlin or +05:30", e);
+    }
+  }
+
+  private static boolean truth(String text) {
+    if (!text.equalsIgnoreCase("true") && !text.equalsIgnoreCase("false")) {
+      throw new IllegalArgumentException("true or false");
+    }
+    return text.equalsIgnoreCase("true");
+  }
+
+  private static BigInteger wholeNumber(String text, int bits) {
+    if (!WHOLE_NUMBER.matcher(text).matches()) {
+      throw new IllegalArgumentException("a whole number");
+    }
+    BigInteger number = new BigInteger(text.replace("_", ""));
+    if (number.bitLength() >= bits) {
+      throw new IllegalArgumentException("a number that fits in " + bits + " bits");
+    }
+    return number;
+  }
+
+  private static Object constant(String text, Class<?> type) {
+    Map<String, Object> constants = SettingTypes.constantsOf(type);
+    Object constant = constants.get(text);
+    if (constant == null) {
+      throw new IllegalArgumentException(Suggestions.hint(text, constants.keySet()));
+    }
+    return constant;
+  }
+
+  private static Object parsed(String text, Class<?> type) {
+    try {
+      return type.getMethod(
+              SettingTypes.hasShorthand(type) ? SettingTypes.SHORTHAND : "parse", String.class)
+          .invoke(null, text);
+    } catch (ReflectiveOperationException e) {
+      if (e.getCause() instanceof IllegalArgumentException refused) {
+        throw refused;
+      }
+      throw new IllegalStateException("a setting cannot have the type " + type.getName(), e);
+    }
+  }
+
+  private Optional<YamlNode.Scalar> scalarOf(YamlNode.Entry entry) {
+    return entry.value() instanceof YamlNode.Scalar scalar
+        ? Optional.of(scalar)
+        : wrongShape(
+            entry, "plain text", "quote this value if it holds \": \" or starts with { or [");
+  }
+
+  private <T> Optional<T> wrongShape(YamlNode.Entry entry, String expected, String hint) {
+    problems.add(entry.place(), "\"" + entry.key() + "\" takes " + expected, hint);
+    return Optional.empty();
+  }
+
+  private static boolean isPositive(Object value) {
+    if (value instanceof Duration duration) {
+      return duration.compareTo(Duration.ZERO) > 0;
+    }
+    return (value instanceof ByteSize size ? size.bytes() : ((Number) value).longValue()) > 0;
+  }
+}

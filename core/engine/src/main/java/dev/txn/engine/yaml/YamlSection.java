@@ -1,0 +1,104 @@
+package dev.txn.engine.yaml;
+
+import dev.txn.engine.pipeline.FilePosition;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** A mapping that several readers take their keys from. What nobody asked for is then an error. */
+final class YamlSection {
+  private final YamlNode.Mapping mapping;
+  private final FilePosition place;
+  private final ProblemCollector problems;
+  private final Set<String> known = new LinkedHashSet<>();
+  private final Map<String, String> missing = new LinkedHashMap<>();
+
+  /** A section that is reported at {@code place}, which is that of its own key. */
+  YamlSection(YamlNode.Mapping mapping, FilePosition place, ProblemCollector problems) {
+    this.mapping = mapping;
+    this.place = place;
+    this.problems = problems;
+  }
+
+  List<YamlNode.Entry> entries() {
+    return mapping.entries();
+  }
+
+  /** The entry, if it is there with a value. */
+  Optional<YamlNode.Entry> take(String key) {
+    known.add(key);
+    return find(key).filter(entry -> !entry.hasNoValue());
+  }
+
+  Optional<YamlNode.Entry> require(String key, String purpose) {
+    Optional<YamlNode.Entry> entry = take(key);
+    if (entry.isEmpty()) {
+      missing.put(key, purpose);
+    }
+    return entry;
+  }
+
+  FilePosition placeOf(String key) {
+    return find(key).map(YamlNode.Entry::place).orElse(place);
+  }
+
+  /**
+   * Reports the keys that are missing or unknown.
+   *
+   * @param allKeysKnown if not, only a key that looks like a misspelling is reported
+   */
+  void finish(String subject, boolean allKeysKnown) {
+    String help =
+        known.contains("type") && subject.matches("(?s)(coordinator|emitter|output) .*")
+            ? find("type")
+                .map(
+                    type ->
+                        type.value() instanceof YamlNode.Scalar name
+                            ? " (see txn plugins " + name.text() + ")"
+                            : "")
+                .orElse("")
+            : "";
+    for (YamlNode.Entry entry : mapping.entries()) {
+      String key = entry.key();
+      if (known.contains(key)) {
+        continue;
+      }
+      Optional<String> meant = Suggestions.nearest(key, known);
+      meant.ifPresent(missing::remove);
+      if (isCutOff(entry)) {
+        reportCutOff(entry);
+      } else if (allKeysKnown || meant.isPresent()) {
+        problems.add(
+            entry.place(),
+            subject + " has no setting \"" + key + "\"",
+            Suggestions.hint(key, known) + help);
+      }
+    }
+    missing.forEach(
+        (key, purpose) ->
+            problems.add(
+                placeOf(key),
+                subject + " needs \"" + key + "\"",
+                purpose.isEmpty() ? null : purpose));
+  }
+
+  /** Whether this "key" is really the rest of a value that YAML ended at a comma. */
+  boolean isCutOff(YamlNode.Entry entry) {
+    return mapping.inBraces() && entry.hasNoValue();
+  }
+
+  void reportCutOff(YamlNode.Entry entry) {
+    problems.add(
+        entry.place(),
+        "inside {...} a comma ends the value, so YAML reads what follows as a key",
+        "quote this value, or write the settings on lines of their own");
+  }
+
+  /** The entry, which this does not make a known one. */
+  Optional<YamlNode.Entry> find(String key) {
+    return mapping.entries().stream().filter(entry -> entry.key().equals(key)).findFirst();
+  }
+}

@@ -1,0 +1,73 @@
+package dev.txn.spark;
+
+import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.SharedFolder;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.RowFile;
+import dev.txn.engine.model.StagedFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * A file on its way through the shared folder. Its name there is drawn for it, so no two tries of a
+ * task can mix.
+ */
+record SharedFile(String name, String path, long bytes, long crc32c) {
+  /** Sends the files below a folder that are {@code wanted}, by their paths from it. */
+  static List<SharedFile> sendAll(Path folder, Predicate<String> wanted, SharedFolder shared)
+      throws IOException {
+    List<SharedFile> parcels = new ArrayList<>();
+    try (Stream<Path> all = Files.walk(folder)) {
+      for (Path file : all.filter(Files::isRegularFile).toList()) {
+        String path = folder.relativize(file).toString();
+        if (wanted.test(path)) {
+          parcels.add(send(file, path, shared));
+        }
+      }
+    }
+    return parcels;
+  }
+
+  static SharedFile send(Path file, String path, SharedFolder shared) throws IOException {
+    SharedFile parcel = describe(UUID.randomUUID().toString(), path, file);
+    if (parcel.bytes() > 0) {
+      shared.put(file, parcel.name());
+    }
+    return parcel;
+  }
+
+  SharedFile below(String folder) {
+    return new SharedFile(name, folder + "/" + path, bytes, crc32c);
+  }
+
+  /** Returns the file, once it is known to be whole. */
+  Path receive(SharedFolder shared, Path folder) throws IOException {
+    Path file = folder.resolve(path).normalize();
+    verify(file.startsWith(folder), "a parcel leads out of its folder");
+    Files.createDirectories(requireNonNull(file.getParent()));
+    if (bytes > 0) {
+      shared.get(name, file);
+    } else {
+      Files.createFile(file);
+    }
+    if (!equals(describe(name, path, file))) {
+      throw new TxnException(Fault.PASSING, path + " was damaged on its way through spark.staging");
+    }
+    return file;
+  }
+
+  private static SharedFile describe(String name, String path, Path file) throws IOException {
+    StagedFile content = StagedFile.of(new RowFile(file, Encoding.JSONL));
+    return new SharedFile(name, path, content.bytes(), content.crc32c());
+  }
+}

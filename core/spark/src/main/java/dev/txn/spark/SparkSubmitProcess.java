@@ -1,0 +1,291 @@
+package dev.txn.spark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.local.LocalProcessor;
+import dev.txn.engine.support.Folders;
+import dev.txn.engine.support.Secrets;
+import dev.txn.spark.bridge.SparkDriver;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The user's own spark-submit, running {@link SparkDriver}. So Spark's settings, classes and log
+ * are as for any job of theirs.
+ */
+final class SparkSubmitProcess implements AutoCloseable {
+  private static final Pattern CORE_JAR = Pattern.compile("spark-core_[\\d.]+-((\\d+)\\..*)\\.jar");
+
+  /** What Spark may need, whatever else has the same value. */
+  private static final Pattern SPARKS_OWN =
+      Pattern.compile("PATH|HOME|USER|JAVA_HOME|(_?SPARK|HADOOP|YARN)_\\w*|KRB5\\w*|KUBECONFIG");
+
+  private static final int SECONDS_TO_END = 15;
+  private static final int SHOWN_OF_A_REASON = 400;
+
+  private final Process process;
+  private final Writer commands;
+  private final Secrets secrets;
+  private final ExecutorService threads = LocalProcessor.newThreads();
+
+  /**
+   * A write blocks while the other side does not read, so only one thread waits for that. An empty
+   * line ends it.
+   */
+  private final BlockingQueue<String> unsent = new LinkedBlockingQueue<>();
+
+  private final Map<String, CompletableFuture<SparkTaskMessage.Reply>> waiting =
+      new ConcurrentHashMap<>();
+  private volatile String lastComplaint = "";
+  private volatile boolean hasEnded;
+
+  SparkSubmitProcess(String master, Pipeline pipeline, CommandContext host) throws IOException {
+    Path lib =
+        Path.of(
+                requireNonNull(
+                    System.getProperty("txn.modules"), "txn was not started by its launcher"))
+            .resolve("..")
+            .toRealPath();
+    Map<String, Path> shipped = shipped(lib, host);
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "bash",
+                sparkHome(host).resolve("bin/spark-submit").toString(),
+                "--master",
+                master,
+                "--deploy-mode",
+                "client",
+                "--name",
+                "txn " + pipeline.name(),
+                "--conf",
+                "spark.executorEnv.LC_ALL=C.UTF-8",
+                "--class",
+                SparkDriver.class.getName(),
+                shipped.entrySet().stream()
+                    .filter(jar -> jar.getKey().startsWith("txn-spark-"))
+                    .findFirst()
+                    .orElseThrow()
+                    .getValue()
+                    .toString()));
+    shipped.forEach((name, file) -> command.addAll(List.of(name, file.toString())));
+    ProcessBuilder builder = new ProcessBuilder(command);
+    secrets = pipeline.secrets();
+    builder.environment().clear();
+    host.environment()
+        .forEach(
+            (name, value) -> {
+              if (SPARKS_OWN.matcher(name).matches() || secrets.mask(value).equals(value)) {
+                builder.environment().put(name, value);
+              }
+            });
+    process = builder.start();
+    commands = process.outputWriter(UTF_8);
+    Future<?> complaints =
+        threads.submit(() -> readLines(process.errorReader(UTF_8), this::noteComplaint));
+    threads.execute(() -> listen(complaints));
+    threads.execute(this::sendAll);
+  }
+
+  /** Throws unless there is a Spark that txn can use. */
+  static Path sparkHome(CommandContext host) throws IOException {
+    String named = host.environment().getOrDefault("SPARK_HOME", "");
+    Path home = host.workingFolder().resolve(named);
+    String hint =
+        "set SPARK_HOME to the folder of Apache Spark 4, which has bin/spark-submit and jars/";
+    Optional<MatchResult> version =
+        named.isEmpty() || !Files.exists(home.resolve("bin/spark-submit"))
+            ? Optional.empty()
+            : Folders.list(home.resolve("jars")).stream()
+                .flatMap(jar -> CORE_JAR.matcher(String.valueOf(jar.getFileName())).results())
+                .findFirst();
+    if (version.isEmpty()) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          named.isEmpty() ? "SPARK_HOME is not set" : "there is no Spark in " + home,
+          hint);
+    } else if (!version.get().group(2).equals("4")) {
+      throw new TxnException(
+          Fault.WRONG_USAGE,
+          home + " has Spark " + version.get().group(1) + ", and txn needs Spark 4",
+          hint);
+    }
+    return home;
+  }
+
+  /**
+   * Starts a job of one task. The result fails with a {@link TxnException} if Spark gives the job
+   * up.
+   */
+  CompletableFuture<SparkTaskMessage.Reply> start(String title, SparkTaskMessage dispatch) {
+    String id = UUID.randomUUID().toString();
+    CompletableFuture<SparkTaskMessage.Reply> reply = new CompletableFuture<>();
+    waiting.put(id, reply);
+    send(
+        "start "
+            + id
+            + " "
+            + Base64.getEncoder().encodeToString(title.getBytes(UTF_8))
+            + " "
+            + SparkTaskMessage.encode(dispatch));
+    if (hasEnded) {
+      failAll();
+    }
+    return reply;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // It is that very job.
+  void cancel(CompletableFuture<SparkTaskMessage.Reply> reply) {
+    waiting.forEach(
+        (id, each) -> {
+          if (each == reply && waiting.remove(id) != null) {
+            send("cancel " + id);
+          }
+        });
+    reply.cancel(false);
+  }
+
+  /** Spark's newest warning or error, after a colon; or nothing. */
+  String complaint() {
+    return lastComplaint.isEmpty() ? "" : ": " + secrets.excerpt(lastComplaint, SHOWN_OF_A_REASON);
+  }
+
+  @Override
+  public void close() {
+    List<ProcessHandle> family =
+        Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList();
+    send("");
+    threads.shutdown();
+    try {
+      process.waitFor(SECONDS_TO_END, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    family.forEach(ProcessHandle::destroyForcibly);
+  }
+
+  private void send(String line) {
+    unsent.add(line);
+  }
+
+  private void sendAll() {
+    try (commands) {
+      for (String line = unsent.take(); !line.isEmpty(); line = unsent.take()) {
+        commands.append(line).append('\n').flush();
+      }
+    } catch (IOException | InterruptedException e) {
+      // It has ended, which the listener tells all who wait.
+    }
+  }
+
+  private void listen(Future<?> complaints) {
+    try {
+      readLines(
+          process.inputReader(UTF_8),
+          line -> {
+            if (line.startsWith(SparkDriver.PREFIX)) {
+              deliver(line.substring(SparkDriver.PREFIX.length()).split(" ", 3));
+            }
+          });
+      complaints.get(1, TimeUnit.SECONDS);
+    } catch (ExecutionException | TimeoutException | InterruptedException e) {
+      // Then its last words are not known.
+    } finally {
+      hasEnded = true;
+      failAll();
+    }
+  }
+
+  private void noteComplaint(String line) {
+    if (line.matches("(\\S+ \\S+ (WARN|ERROR) |Error|Exception).*")
+        && !line.matches(".*(native-hadoop|'SparkUI').*")) {
+      lastComplaint = line.replaceFirst("^\\S+ \\S+ (WARN|ERROR) ", "");
+    }
+  }
+
+  private static void readLines(BufferedReader said, Consumer<String> action) {
+    try (said) {
+      said.lines().forEach(action);
+    } catch (IOException | UncheckedIOException e) {
+      // The same as its end.
+    }
+  }
+
+  private void deliver(String[] answer) {
+    CompletableFuture<SparkTaskMessage.Reply> reply = waiting.get(answer[1]);
+    if (reply != null && answer[0].equals("done")) {
+      reply.complete(SparkTaskMessage.decode(answer[2], SparkTaskMessage.Reply.class));
+    } else if (reply != null) {
+      String reason =
+          new String(Base64.getDecoder().decode(answer[2]), UTF_8).lines().findFirst().orElse("");
+      reply.completeExceptionally(
+          new TxnException(
+              Fault.PASSING,
+              "Spark: " + secrets.excerpt(reason, SHOWN_OF_A_REASON),
+              "Spark's own logs have more"));
+    }
+    waiting.remove(answer[1]);
+  }
+
+  private void failAll() {
+    waiting
+        .values()
+        .forEach(
+            reply ->
+                reply.completeExceptionally(
+                    new TxnException(
+                        Fault.PERMANENT,
+                        "spark-submit has ended" + complaint(),
+                        "see that it works for another job, and run the same command again")));
+  }
+
+  /** By their names in the archive. An attempt has no state and no command line. */
+  private static Map<String, Path> shipped(Path lib, CommandContext host) throws IOException {
+    Map<String, Path> files = new TreeMap<>();
+    try (Stream<Path> all = Files.walk(lib)) {
+      all.filter(
+              file ->
+                  Files.isRegularFile(file)
+                      && !String.valueOf(file.getFileName())
+                          .matches(
+                              "(lib)?rocksdbjni.*|picocli.*|(lib)?jline.*|classes\\.list|.*\\.jsa"))
+          .forEach(file -> files.put(lib.relativize(file).toString(), file));
+    }
+    List<Path> extra = host.plugins().extraJars();
+    for (int i = 0; i < extra.size(); i++) {
+      files.put(
+          RemoteAttempt.PLUGINS + "/" + (1000 + i) + "-" + extra.get(i).getFileName(),
+          extra.get(i));
+    }
+    return files;
+  }
+}

@@ -1,0 +1,110 @@
+package dev.txn.spark;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.DamagedInput;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.support.Secrets;
+import dev.txn.engine.support.json.Json;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * All that an executor gets for one task. It holds secrets, and travels as the task's data, which
+ * Spark neither logs nor shows.
+ *
+ * @param staging the address of the shared folder
+ * @param maxRejects the limit that applies, which the command line may have set
+ * @param parcels with {@code work}: the lookups, and the kept input if that is to be read. Without,
+ *     they are only fetched
+ * @param work null to see whether the executor is fit for any
+ */
+record SparkTaskMessage(
+    String pipelineFile,
+    String text,
+    Map<String, String> variables,
+    @Nullable String maxRejects,
+    @Nullable String staging,
+    List<SharedFile> parcels,
+    @Nullable Work work) {
+  static final String LOOKUPS = "lookups";
+  static final String KEPT = "kept";
+
+  /** A {@link WorkOrder}, less its folders. */
+  record Work(
+      Attempt attempt,
+      Instant time,
+      JsonNode metadata,
+      List<Column> columns,
+      @Nullable BatchInput expected,
+      boolean readsKept,
+      List<BatchInput.Part> lookups,
+      boolean acceptsChanged) {}
+
+  /**
+   * What comes back. It has a failure, or else what is staged if there was work. Secrets are masked
+   * in it.
+   */
+  record Reply(
+      @Nullable Staged staged,
+      List<SharedFile> parcels,
+      @Nullable Failure failure,
+      List<String> warnings) {}
+
+  /** An {@link Outcome.Staged}, less its order. */
+  record Staged(
+      JsonNode metadata,
+      List<Column> columns,
+      BatchInput input,
+      List<StagedOutput> outputs,
+      boolean endsSource) {}
+
+  /** {@code damage} is there only for a {@link DamagedInput}. */
+  record Failure(
+      Fault fault, String message, @Nullable String hint, String trace, @Nullable Damage damage) {
+    static Failure of(TxnException unmasked, Secrets secrets) {
+      TxnException failure = secrets.mask(unmasked);
+      StringWriter trace = new StringWriter();
+      failure.printStackTrace(new PrintWriter(trace));
+      return new Failure(
+          failure.fault(),
+          failure.getMessage(),
+          failure.hint(),
+          trace.toString(),
+          unmasked instanceof DamagedInput damaged
+              ? new Damage(damaged.input(), damaged.defect())
+              : null);
+    }
+
+    TxnException thrown() {
+      Exception cause = new Exception("on an executor: " + trace);
+      return damage == null
+          ? new TxnException(fault, message, hint, cause)
+          : new DamagedInput(damage.input(), damage.defect(), cause);
+    }
+  }
+
+  record Damage(String input, String defect) {}
+
+  static String encode(Record value) {
+    return Base64.getEncoder().encodeToString(Json.bytes(value));
+  }
+
+  static <T> T decode(String text, Class<T> type) {
+    return Json.read(Base64.getDecoder().decode(text), type);
+  }
+
+  @Override
+  public String toString() {
+    return "***";
+  }
+}

@@ -1,0 +1,50 @@
+package dev.txn.plugins.files.drop;
+
+import dev.txn.api.settings.ByteSize;
+import dev.txn.api.source.Unread;
+import dev.txn.plugins.files.source.InputCompression;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
+/**
+ * The files or objects that a look has found new, to be cut into transactions.
+ *
+ * @param <F> one of them
+ */
+public final class NewFileQueue<F> {
+  private final Deque<Waiting<F>> waiting = new ArrayDeque<>();
+
+  private record Waiting<F>(F file, long bytes, boolean isPacked) {}
+
+  public void add(F file, String name, long bytes) {
+    waiting.add(new Waiting<>(file, bytes, InputCompression.looksPacked(name)));
+  }
+
+  public void clear() {
+    waiting.clear();
+  }
+
+  public boolean isEmpty() {
+    return waiting.isEmpty();
+  }
+
+  /** As many as fit, and at least one. */
+  public List<F> take(ByteSize batchSize, int batchFiles) {
+    List<F> taken = new ArrayList<>();
+    long room = batchSize.bytes();
+    do {
+      room -= waiting.element().bytes();
+      taken.add(waiting.remove().file());
+    } while (!waiting.isEmpty() && taken.size() < batchFiles && waiting.element().bytes() <= room);
+    return taken;
+  }
+
+  /** By their number if the size on disk is not what will be read. */
+  public Unread unread() {
+    return waiting.stream().anyMatch(Waiting::isPacked)
+        ? new Unread(waiting.size(), Unread.Unit.FILES)
+        : Unread.bytes(waiting.stream().mapToLong(Waiting::bytes).sum());
+  }
+}

@@ -1,0 +1,82 @@
+package dev.txn.plugins.files.output;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a destination holds of one pipeline. One listing serves for all transactions, until a commit
+ * outdates it.
+ */
+public final class OutputFileIndex {
+  private final OutputNames names;
+  private final Lister lister;
+  private @Nullable NavigableMap<Long, Map<String, OutputNames.Named>> listing;
+
+  /** Shows the name of every file that could be an output's, from the destination on. */
+  public interface Lister {
+    void list(Consumer<String> visitor) throws IOException;
+  }
+
+  public OutputFileIndex(OutputNames names, Lister lister) {
+    this.names = names;
+    this.lister = lister;
+  }
+
+  /** The files of a transaction, by their names. */
+  public Map<String, OutputNames.Named> find(long txid) throws IOException {
+    // A transaction that the listing lacks may have been committed since, by another process.
+    if (listing != null && listing.ceilingKey(txid) == null) {
+      forget();
+    }
+    return listing().getOrDefault(txid, Map.of());
+  }
+
+  public Set<Long> txids() throws IOException {
+    return Set.copyOf(listing().keySet());
+  }
+
+  public void forget() {
+    listing = null;
+  }
+
+  private Map<Long, Map<String, OutputNames.Named>> listing() throws IOException {
+    if (listing == null) {
+      NavigableMap<Long, Map<String, OutputNames.Named>> found = new TreeMap<>();
+      lister.list(
+          name ->
+              names
+                  .parse(name)
+                  .ifPresent(
+                      named ->
+                          found
+                              .computeIfAbsent(named.txid(), txid -> new TreeMap<>())
+                              .put(name, named)));
+      listing = found;
+    }
+    return listing;
+  }
+
+  static void walk(Path folder, String above, Consumer<String> visitor) throws IOException {
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
+      for (Path entry : entries) {
+        String name = String.valueOf(entry.getFileName());
+        if (name.contains("=") && Files.isDirectory(entry)) {
+          walk(entry, above + name + "/", visitor);
+        } else {
+          visitor.accept(above + name);
+        }
+      }
+    } catch (NoSuchFileException e) {
+      // A folder that is not there holds nothing.
+    }
+  }
+}

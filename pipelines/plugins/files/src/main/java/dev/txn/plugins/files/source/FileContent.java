@@ -1,0 +1,142 @@
+package dev.txn.plugins.files.source;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.BlockInputStream;
+import dev.txn.api.source.DamagedInput;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The unpacked bytes of an open file, whatever becomes of its name. Its first bytes tell how it is
+ * packed.
+ */
+public final class FileContent implements Closeable {
+  private static final int BUFFER = 1 << 16;
+
+  private final String name;
+  private final FileChannel channel;
+  private final InputCompression packing;
+
+  /** The content cannot be unpacked: it is cut short, damaged, or packed in an unknown way. */
+  public static final class Damaged extends DamagedInput {
+    private static final long serialVersionUID = 1;
+
+    Damaged(String name, @Nullable IOException cause) {
+      super(name, "is cut short, or is not valid gzip or zstd", cause);
+    }
+  }
+
+  public FileContent(String name, Path file) throws IOException {
+    this.name = name;
+    this.channel = FileChannel.open(file);
+    try {
+      packing =
+          InputCompression.of(
+              name,
+              String.valueOf(file.getFileName()),
+              raw(0).readNBytes(InputCompression.TELLING_BYTES));
+    } catch (IOException | RuntimeException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  public boolean isPacked() {
+    return packing != InputCompression.NONE;
+  }
+
+  /** The bytes from one offset up to another, or up to the end if that comes first. */
+  public InputStream read(long from, long to) throws IOException {
+    InputStream in = packing.open(name, raw(isPacked() ? 0 : from));
+    return new BlockInputStream() {
+      private long toSkip = isPacked() ? from : 0;
+      private long left = to - from;
+
+      @Override
+      public int read(byte[] buffer, int offset, int length) throws IOException {
+        for (byte[] skipped = new byte[toSkip > 0 ? BUFFER : 0]; toSkip > 0 && left > 0; ) {
+          int count = in.read(skipped, 0, (int) Math.min(toSkip, BUFFER));
+          toSkip -= count;
+          left = count < 0 ? 0 : left;
+        }
+        int count = left == 0 ? -1 : in.read(buffer, offset, (int) Math.min(length, left));
+        left -= Math.max(count, 0);
+        return count;
+      }
+
+      @Override
+      public void close() throws IOException {
+        in.close();
+      }
+    };
+  }
+
+  /** The first bytes, for {@link Fingerprint#fitsHead}. */
+  public byte[] head() throws IOException {
+    return bytes(0, Fingerprint.HEAD);
+  }
+
+  /** The fingerprint of the first {@code at} bytes; empty if there are fewer. */
+  public Optional<Fingerprint> fingerprint(long at) throws IOException {
+    long from = Math.max(0, at - Fingerprint.TAIL);
+    byte[] tail = bytes(from, at);
+    return tail.length < at - from
+        ? Optional.empty()
+        : Optional.of(
+            new Fingerprint(
+                at,
+                Fingerprint.digest(bytes(0, Math.min(at, Fingerprint.HEAD))),
+                Fingerprint.digest(tail)));
+  }
+
+  public boolean startsWith(Fingerprint known) throws IOException {
+    return known.fitsHead(head()) && fingerprint(known.at()).equals(Optional.of(known));
+  }
+
+  /** The number of unpacked bytes. */
+  public long length() throws IOException {
+    if (!isPacked()) {
+      return channel.size();
+    }
+    try (InputStream in = read(0, Long.MAX_VALUE)) {
+      return in.transferTo(OutputStream.nullOutputStream());
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    channel.close();
+  }
+
+  private byte[] bytes(long from, long to) throws IOException {
+    try (InputStream in = read(from, to)) {
+      return in.readAllBytes();
+    }
+  }
+
+  /** Its failures are unchecked, which tells them from those of unpacking. */
+  private InputStream raw(long from) {
+    return new BlockInputStream() {
+      private long position = from;
+
+      @Override
+      public int read(byte[] buffer, int offset, int length) {
+        try {
+          int count = channel.read(ByteBuffer.wrap(buffer, offset, length), position);
+          position += Math.max(count, 0);
+          return count;
+        } catch (IOException e) {
+          throw TxnException.of(Fault.PASSING, "cannot read " + name, e);
+        }
+      }
+    };
+  }
+}

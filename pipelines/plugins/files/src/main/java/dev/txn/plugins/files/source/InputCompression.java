@@ -1,0 +1,84 @@
+package dev.txn.plugins.files.source;
+
+import com.github.luben.zstd.ZstdInputStream;
+import dev.txn.api.io.BlockInputStream;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PushbackInputStream;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+
+/** How some content is compressed. Its first bytes tell. */
+public enum InputCompression {
+  NONE,
+  GZIP,
+  ZSTD;
+
+  static final int TELLING_BYTES = 4;
+
+  private static final int BUFFER = 1 << 16;
+  private static final Pattern PACKED_NAME =
+      Pattern.compile("(?is).*\\.(gz|zst|bz2|xz|zip|lz4|7z|xlsx)");
+
+  public static boolean looksPacked(String name) {
+    return PACKED_NAME.matcher(name).matches();
+  }
+
+  /**
+   * The content of a stream, whose own failures must be unchecked to be told from those of
+   * unpacking.
+   */
+  public static InputStream unpack(String name, InputStream raw) throws IOException {
+    PushbackInputStream in = new PushbackInputStream(raw, TELLING_BYTES);
+    byte[] first = in.readNBytes(TELLING_BYTES);
+    in.unread(first);
+    return of(name, name, first).open(name, in);
+  }
+
+  static InputCompression of(String name, String fileName, byte[] firstBytes) {
+    String first = HexFormat.of().formatHex(firstBytes);
+    // A zstd file may begin with a frame that is to be skipped.
+    InputCompression packing =
+        first.startsWith("1f8b") ? GZIP : first.matches("28b52ffd|5.2a4d18") ? ZSTD : NONE;
+    if (packing == NONE && !first.isEmpty() && looksPacked(fileName)) {
+      throw new FileContent.Damaged(name, null);
+    }
+    return packing;
+  }
+
+  InputStream open(String name, InputStream raw) {
+    if (this == NONE) {
+      return raw;
+    }
+    InputStream in;
+    try {
+      // The JDK's GZIPInputStream ends quietly at a second member that is cut short.
+      in =
+          this == ZSTD
+              ? new ZstdInputStream(raw)
+              : GzipCompressorInputStream.builder()
+                  .setInputStream(new BufferedInputStream(raw, BUFFER))
+                  .setDecompressConcatenated(true)
+                  .get();
+    } catch (IOException e) {
+      throw new FileContent.Damaged(name, e);
+    }
+    return new BlockInputStream() {
+      @Override
+      public int read(byte[] buffer, int offset, int length) {
+        try {
+          return in.read(buffer, offset, length);
+        } catch (IOException e) {
+          throw new FileContent.Damaged(name, e);
+        }
+      }
+
+      @Override
+      public void close() throws IOException {
+        in.close();
+      }
+    };
+  }
+}

@@ -1,0 +1,175 @@
+package dev.txn.plugins.files.tail;
+
+import dev.txn.api.rows.Framing;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.files.source.FileStatus;
+import dev.txn.plugins.files.source.FoundFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One look at the logs: what each known one has become, and what is there to read, oldest first.
+ */
+final class LogScan {
+  /** A rename changes no content, but the writer may need a moment to notice it and flush. */
+  private static final Duration AFTER_A_RENAME = Duration.ofSeconds(2);
+
+  final List<KnownLog> logs = new ArrayList<>();
+  final List<UnreadLogRange> backlogs = new ArrayList<>();
+  final List<String> warnings = new ArrayList<>();
+
+  /** How long until a record that is now held back would count as complete. */
+  Duration worthWaiting = Duration.ZERO;
+
+  private final Duration settle;
+  private final CoordinatorContext context;
+  private final KnownLogs known;
+  private final Instant now;
+  private final List<LogFile> files;
+  private final RotationMatcher matching;
+
+  LogScan(List<FoundFile> found, KnownLogs known, Duration settle, CoordinatorContext context)
+      throws IOException {
+    this.settle = settle;
+    this.context = context;
+    this.known = known;
+    this.now = context.now();
+    this.files = oldestFirst(found);
+    this.matching =
+        new RotationMatcher(
+            known.all(), files, file -> file.status().untilSettled(settle, now).isZero());
+    for (LogFile file : files) {
+      if (matching.undecided().contains(file)) {
+        worthWaiting =
+            Collections.max(List.of(worthWaiting, file.status().untilSettled(settle, now)));
+      } else if (!matching.isSetAside(file)) {
+        examine(file, matching.logOf(file).orElse(null));
+      }
+    }
+    for (KnownLog log : matching.unmatched()) {
+      if (log.phase() == KnownLog.Phase.OPEN) {
+        warnings.add(
+            "possible gap: "
+                + log.name()
+                + " was truncated, replaced or removed, and no file that matches \"path\" continues"
+                + " it. Whatever was written after its line "
+                + log.lines()
+                + " is lost");
+      }
+      logs.add(log.gone());
+    }
+  }
+
+  private void examine(LogFile file, @Nullable KnownLog log) throws IOException {
+    if (log != null
+        && log.phase() == KnownLog.Phase.FINISHED
+        && file.status().isRenamed(log.status())) {
+      logs.add(log.foundIn(file.found, KnownLog.Phase.FINISHED));
+      return;
+    }
+    boolean isRotated = isRotated(file, log);
+    Duration untilEnded =
+        Collections.max(
+            List.of(
+                file.status().untilSettled(settle, now),
+                FileStatus.remaining(
+                    file.status().changed(),
+                    Collections.min(List.of(settle, AFTER_A_RENAME)),
+                    now)));
+    Framing.Growth growth =
+        file.isPacked() || (isRotated && untilEnded.isZero())
+            ? Framing.Growth.ENDED
+            : file.status().untilSettled(settle, now).isZero()
+                ? Framing.Growth.RESTING
+                : Framing.Growth.GROWING;
+    long planned = log == null ? 0 : log.planned().at();
+    if (log != null) {
+      logs.add(
+          log.foundIn(
+              file.found,
+              growth == Framing.Growth.ENDED && file.length() == planned
+                  ? KnownLog.Phase.FINISHED
+                  : KnownLog.Phase.OPEN));
+    }
+    if (file.isDamaged()) {
+      warnings.add(
+          file.found.name()
+              + " is not read: it is cut short, or packed with something other than gzip or zstd");
+    } else if (file.length() > planned) {
+      Optional<UnreadLogRange> backlog =
+          UnreadLogRange.of(file, log, growth, context, known::newId, matching.copiesOf(file));
+      backlog.ifPresent(backlogs::add);
+      if (backlog.isPresent() && backlog.get().gainsByWaiting(isRotated)) {
+        worthWaiting = Collections.max(List.of(worthWaiting, untilEnded));
+      }
+    }
+  }
+
+  /** Whether its writer has, by all signs, moved on to another file. */
+  private boolean isRotated(LogFile file, @Nullable KnownLog log) {
+    boolean wasRenamed =
+        log != null && !file.found.path().endsWith(Path.of(log.firstName()).getFileName());
+    // A number alone proves nothing, as in syslog-10.0.0.1.
+    return wasRenamed
+        || (file.name.number() >= 0 && file.name.family().endsWith("log"))
+        || (!file.name.isBare()
+            && files.stream()
+                .anyMatch(
+                    other ->
+                        other.name.family().equals(file.name.family())
+                            && (other.name.isBare()
+                                || other.name.dateOrder().compareTo(file.name.dateOrder()) > 0)));
+  }
+
+  /**
+   * Families by their oldest file, and each by its names, since packing or copying a file renews
+   * its time.
+   */
+  private static List<LogFile> oldestFirst(List<FoundFile> found) {
+    Comparator<LogFile> byTime = Comparator.comparing(file -> file.status().modified());
+    return found.stream()
+        .map(LogFile::new)
+        .sorted(byTime)
+        .collect(
+            Collectors.groupingBy(
+                file -> file.name.family(), LinkedHashMap::new, Collectors.toList()))
+        .values()
+        .stream()
+        .flatMap(
+            family ->
+                family.stream()
+                    .sorted(
+                        Comparator.comparing(
+                            file -> file.name, LogName.oldestFirst(numbersRise(family)))))
+        .toList();
+  }
+
+  /**
+   * Whether the numbered files of a family, in order of time, clearly count upwards, as Log4j's
+   * can.
+   */
+  private static boolean numbersRise(List<LogFile> family) {
+    List<LogFile> numbered = family.stream().filter(file -> file.name.number() >= 0).toList();
+    return numbered.stream().map(file -> file.name.packed()).distinct().count() == 1
+        && IntStream.range(1, numbered.size())
+            .allMatch(
+                i ->
+                    numbered.get(i).name.number() > numbered.get(i - 1).name.number()
+                        && numbered
+                            .get(i)
+                            .status()
+                            .modified()
+                            .isAfter(numbered.get(i - 1).status().modified().plusSeconds(10)));
+  }
+}

@@ -1,0 +1,213 @@
+package dev.txn.plugins.files.tail;
+
+import dev.txn.plugins.files.source.Fingerprint;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Decides, for one look, which file continues which known log, which files are copies, and which
+ * are new.
+ */
+final class RotationMatcher {
+  /** A job that logs "ok" each day leaves generations that are all the same. */
+  private static final int SHORT_ENOUGH_TO_RECUR = 1024;
+
+  private final List<LogFile> files;
+  private final Predicate<LogFile> isSettled;
+  private final Map<LogFile, KnownLog> continued = new HashMap<>();
+  private final List<KnownLog> unmatched = new ArrayList<>();
+  private final Set<LogFile> setAside = new HashSet<>();
+  private final Set<LogFile> undecided = new HashSet<>();
+  private final Map<LogFile, List<Fingerprint>> copiesOfNewFiles = new HashMap<>();
+
+  private record Candidate(KnownLog log, LogFile file) {
+    /**
+     * Two files that start alike are each other's equals, so this only keeps names with their logs.
+     */
+    int distance() {
+      boolean sameFamily = file.name.family().equals(LogName.of(log.name()).family());
+      return file.status().inode() == log.status().inode() && !file.name.packed()
+          ? 0
+          : (sameFamily ? 1 : 3) + (file.name.packed() ? 1 : 0);
+    }
+  }
+
+  /** Matches {@code files}, which are oldest first. */
+  RotationMatcher(List<KnownLog> logs, List<LogFile> files, Predicate<LogFile> isSettled)
+      throws IOException {
+    this.files = files;
+    this.isSettled = isSettled;
+    Map<Long, List<LogFile>> byInode =
+        files.stream().collect(Collectors.groupingBy(file -> file.status().inode()));
+    for (KnownLog log : logs) {
+      byInode.getOrDefault(log.status().inode(), List.of()).stream()
+          .filter(file -> !continued.containsKey(file) && isUntouched(log, file))
+          .findFirst()
+          .ifPresentOrElse(file -> continued.put(file, log), () -> unmatched.add(log));
+    }
+    matchByContent();
+    for (LogFile file : files) {
+      if (!continued.containsKey(file) && (isCopyOfAFile(file) || isCopyOfALog(file))) {
+        setAside.add(file);
+      }
+    }
+  }
+
+  Optional<KnownLog> logOf(LogFile file) {
+    return Optional.ofNullable(continued.get(file));
+  }
+
+  /**
+   * Whether the file is not to be read now: it is a copy, or one of two of which that cannot yet be
+   * told.
+   */
+  boolean isSetAside(LogFile file) {
+    return setAside.contains(file);
+  }
+
+  /** The files that must settle before anyone can tell whether they are copies. */
+  Set<LogFile> undecided() {
+    return undecided;
+  }
+
+  /** The copies that were seen of a file which continues no log yet. */
+  List<Fingerprint> copiesOf(LogFile file) {
+    return copiesOfNewFiles.getOrDefault(file, List.of());
+  }
+
+  /** The known logs that no file continues. */
+  List<KnownLog> unmatched() {
+    return unmatched;
+  }
+
+  private static boolean isUntouched(KnownLog log, LogFile file) {
+    return file.status().equals(log.status())
+        || (file.name.packed() && file.status().isRenamed(log.status()));
+  }
+
+  private void matchByContent() throws IOException {
+    List<Candidate> candidates = new ArrayList<>();
+    for (LogFile file : files) {
+      for (KnownLog log : continued.containsKey(file) ? List.<KnownLog>of() : unmatched) {
+        if (mayContinue(log, file) && file.startsWith(log.planned())) {
+          candidates.add(new Candidate(log, file));
+        }
+      }
+    }
+    // The log that is read furthest has the best claim: another may have only their common banner.
+    candidates.sort(
+        Comparator.comparingLong((Candidate each) -> -each.log().planned().at())
+            // An inode may be reused, so only with size and time does it single a log out.
+            .thenComparing(each -> !each.file().status().isRenamed(each.log().status()))
+            .thenComparing(each -> each.log().phase())
+            .thenComparingInt(Candidate::distance));
+    for (Candidate each : candidates) {
+      if (!continued.containsKey(each.file()) && unmatched.remove(each.log())) {
+        continued.put(each.file(), each.log());
+      }
+    }
+  }
+
+  // A log that has been rotated away, or is gone, does not come back to life in a new one that
+  // happens to start
+  // the same.
+  private static boolean mayContinue(KnownLog log, LogFile file) {
+    boolean wasMovedBack = file.status().modified().equals(log.status().modified());
+    boolean wasRotated = !log.name().equals(log.firstName()) || !LogName.of(log.name()).isBare();
+    boolean isOtherLiveFile =
+        file.name.isBare()
+            && !file.found.name().equals(log.name())
+            && file.name.family().equals(LogName.of(log.firstName()).family());
+    boolean isEcho =
+        log.phase() == KnownLog.Phase.GONE
+            && log.planned().at() < SHORT_ENOUGH_TO_RECUR
+            && file.status().bytes() < SHORT_ENOUGH_TO_RECUR;
+    return wasMovedBack
+        || !(isEcho
+            || (wasRotated && isOtherLiveFile)
+            || file.name.hasOtherDateThan(LogName.of(log.name())));
+  }
+
+  /** Whether gzip or copytruncate is making this file from another one, or has just done so. */
+  private boolean isCopyOfAFile(LogFile file) throws IOException {
+    for (LogFile original : files) {
+      boolean isTwin = file.name.packs(original.name);
+      boolean isKin = isTwin || LogName.mayNameACopy(file.found.name(), original.found.name());
+      if (isKin && file.length() == 0) {
+        return isTwin || !file.isDamaged();
+      } else if (isKin
+          && original.startsWith(file.whole())
+          && isTakenForACopy(file, original, isTwin)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Judges a file that is the beginning of another. It could also be an older generation with the
+   * same lines; but that would have been seen together with the other, and have been written before
+   * it.
+   */
+  private boolean isTakenForACopy(LogFile file, LogFile original, boolean isTwin)
+      throws IOException {
+    KnownLog log = continued.get(original);
+    if (log != null) {
+      continued.put(original, log.withCopy(file.whole()));
+      return true;
+    } else if (isTwin
+        || (!file.isPacked()
+            && file.length() == original.length()
+            && !file.status().modified().isBefore(original.status().modified()))) {
+      copiesOfNewFiles.computeIfAbsent(original, key -> new ArrayList<>()).add(file.whole());
+      return true;
+    } else if (!file.isPacked() && !isSettled.test(file)) {
+      undecided.add(file);
+      setAside.add(original);
+      return true;
+    }
+    return false;
+  }
+
+  /**
+   * Whether it is a copy that was made before the last lines were read, and whose original has
+   * since moved on.
+   */
+  private boolean isCopyOfALog(LogFile file) throws IOException {
+    for (KnownLog log : continued.values()) {
+      if (hasCopy(log, file, false)) {
+        return true;
+      }
+    }
+    for (int i = 0; i < unmatched.size(); i++) {
+      KnownLog log = unmatched.get(i);
+      if (hasCopy(log, file, log.phase() == KnownLog.Phase.OPEN)) {
+        unmatched.set(i, log.withCopy(file.whole()));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean hasCopy(KnownLog log, LogFile file, boolean mayHaveGrown)
+      throws IOException {
+    for (Fingerprint copy : log.copies()) {
+      if (!file.found.name().equals(log.firstName())
+          && file.startsWith(copy)
+          && file.length() <= log.planned().at()
+          && (mayHaveGrown || file.length() == copy.at())) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

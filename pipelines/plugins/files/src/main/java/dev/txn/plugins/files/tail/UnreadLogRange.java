@@ -1,0 +1,194 @@
+package dev.txn.plugins.files.tail;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.rows.Framing;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.files.source.FileContent;
+import dev.txn.plugins.files.source.FileSlices;
+import dev.txn.plugins.files.source.FileStatus;
+import dev.txn.plugins.files.source.Fingerprint;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.NoSuchFileException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one file had beyond its log's planned end, at the time of a look. It is cut into slices as
+ * they are needed.
+ */
+final class UnreadLogRange {
+  private final LogFile file;
+  private final Fingerprint whole;
+  private final Framing framing;
+  private final Framing.Growth growth;
+  private final long preambleFrom;
+  private final long preambleTo;
+  private final LongSupplier newId;
+  private final List<Fingerprint> copies;
+  private @Nullable KnownLog log;
+  private long offset;
+  private long lines;
+
+  /** The file has moved or been truncated since the look. */
+  static final class Outdated extends IOException {
+    private static final long serialVersionUID = 1;
+  }
+
+  private UnreadLogRange(
+      LogFile file,
+      @Nullable KnownLog log,
+      Framing framing,
+      long start,
+      Framing.Growth growth,
+      LongSupplier newId,
+      List<Fingerprint> copies)
+      throws IOException {
+    this.file = file;
+    this.log = log;
+    this.whole = file.whole();
+    this.framing = framing;
+    this.growth = growth;
+    this.newId = newId;
+    this.copies = copies;
+    this.preambleFrom = start;
+    this.preambleTo = start + framing.preamble().bytes();
+    boolean isPastPreamble = log != null && log.planned().at() > preambleTo;
+    this.offset = isPastPreamble ? requireNonNull(log).planned().at() : preambleTo;
+    this.lines = isPastPreamble ? requireNonNull(log).lines() : framing.preamble().lines();
+  }
+
+  /** The backlog of a file; empty if not even its preamble is complete. */
+  static Optional<UnreadLogRange> of(
+      LogFile file,
+      @Nullable KnownLog log,
+      Framing.Growth growth,
+      CoordinatorContext context,
+      LongSupplier newId,
+      List<Fingerprint> copies)
+      throws IOException {
+    long length = file.length();
+    long start = file.read(content -> holeAtStart(content, length));
+    Optional<Framing> framing =
+        file.read(
+            content -> {
+              try (InputStream in = content.read(start, length)) {
+                return context.framing(file.found.name(), in);
+              }
+            });
+    return framing.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new UnreadLogRange(file, log, framing.get(), start, growth, newId, copies));
+  }
+
+  /** Whether its last record would count as complete if the file stayed as it is for a while. */
+  boolean gainsByWaiting(boolean isRotated) throws IOException {
+    if (framing.holdsBackLastRecord() && growth == Framing.Growth.GROWING) {
+      return true;
+    }
+    return isRotated && growth != Framing.Growth.ENDED && !endsWithLineFeed();
+  }
+
+  private boolean endsWithLineFeed() throws IOException {
+    return file.read(content -> content.read(whole.at() - 1, whole.at()).read() == '\n');
+  }
+
+  /** What to tell the user if whole lines are left over in a log that has come to rest. */
+  Optional<String> stall() throws IOException {
+    boolean stalled = offset < whole.at() && growth == Framing.Growth.RESTING && endsWithLineFeed();
+    return !stalled
+        ? Optional.empty()
+        : Optional.of(
+            file.found.name()
+                + ":"
+                + (lines + 1)
+                + ": this record is not complete, perhaps because a quote is never closed. It and"
+                + " all after it wait until it is, or until the log is rotated");
+  }
+
+  long bytesLeft() {
+    return Math.max(0, whole.at() - offset);
+  }
+
+  /** The log, as far as the slices so far have taken it. */
+  KnownLog log() {
+    return requireNonNull(log);
+  }
+
+  /** Cuts off about {@code goal} bytes. Empty once no complete record is left. */
+  Optional<FileSlices.Span> cut(long goal) throws IOException {
+    if (offset >= whole.at()) {
+      return Optional.empty();
+    }
+    try {
+      return file.read(content -> cut(content, goal));
+    } catch (NoSuchFileException | FileContent.Damaged e) {
+      throw new Outdated();
+    }
+  }
+
+  FileSlices.Slice slice(FileSlices.Span span) {
+    return new FileSlices.Slice(
+        file.found.name(), file.status().bytes(), file.status().modified(), span);
+  }
+
+  private Optional<FileSlices.Span> cut(FileContent content, long goal) throws IOException {
+    Framing.Extent records;
+    try (InputStream in = content.read(offset, whole.at())) {
+      // A packed file can only be read from its start, so cutting it would take quadratic time.
+      records = framing.measure(in, content.isPacked() ? Long.MAX_VALUE : goal, growth);
+    }
+    long to = offset + records.bytes();
+    Optional<Fingerprint> end = to == whole.at() ? Optional.of(whole) : content.fingerprint(to);
+    if (end.isEmpty()
+        || !(content.isPacked()
+            ? FileStatus.of(file.found.path()).equals(Optional.of(file.status()))
+            : content.startsWith(whole))) {
+      throw new Outdated();
+    } else if (records.bytes() == 0) {
+      return Optional.empty();
+    }
+    FileSlices.Span span =
+        new FileSlices.Span(
+            offset, end.get(), preambleFrom, preambleTo, lines - framing.preamble().lines());
+    offset = to;
+    lines += records.lines();
+    String name = file.found.name();
+    log =
+        new KnownLog(
+            log == null ? newId.getAsLong() : log.id(),
+            log == null ? name : log.firstName(),
+            name,
+            file.status(),
+            end.get(),
+            lines,
+            to == whole.at() && growth == Framing.Growth.ENDED
+                ? KnownLog.Phase.FINISHED
+                : KnownLog.Phase.OPEN,
+            log == null ? copies : log.copies());
+    return Optional.of(span);
+  }
+
+  /**
+   * A writer without append mode goes on at its old offset after a truncation, and so leaves NULs.
+   */
+  private static long holeAtStart(FileContent content, long length) throws IOException {
+    try (InputStream in = content.read(0, length)) {
+      byte[] zeros = new byte[1 << 16];
+      byte[] block = new byte[zeros.length];
+      long passed = 0;
+      for (int count = in.read(block); count > 0; count = in.read(block)) {
+        int other = Arrays.mismatch(block, 0, count, zeros, 0, count);
+        if (other >= 0) {
+          return passed + other;
+        }
+        passed += count;
+      }
+      return passed;
+    }
+  }
+}

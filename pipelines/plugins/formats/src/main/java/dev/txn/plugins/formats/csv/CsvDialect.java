@@ -1,0 +1,249 @@
+package dev.txn.plugins.formats.csv;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.RowWriter;
+import dev.txn.plugins.formats.text.InputBuffer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * The delimiter of one input, and the lines above its header. With columns, the header is the
+ * record that names them, so nothing depends on the data. Without, it takes the shape of the first
+ * records.
+ *
+ * @param padded whether a space after a delimiter belongs to it, as one after each in the header
+ *     shows
+ */
+record CsvDialect(byte delimiter, long skip, boolean padded) {
+  private static final byte[] DELIMITERS = {',', ';', '\t', '|'};
+  private static final int RECORDS_LOOKED_AT = 40;
+  private static final Pattern LIKE_DATA = Pattern.compile("\\s*[-+]?\\d[-\\d.,:/TZ +]*");
+
+  private record Line(long number, List<String> fields) {
+    long filled() {
+      return fields.stream().filter(field -> !field.isBlank()).count();
+    }
+  }
+
+  /** Looks at what is in the window, and leaves it there. */
+  static CsvDialect detect(InputBuffer window, CsvFormat.Settings settings, RowWriter rows)
+      throws IOException {
+    byte[] delimiters =
+        settings.delimiter() == null ? DELIMITERS : new byte[] {settings.delimiter().value()};
+    CsvDialect plain = new CsvDialect(delimiters[0], requireNonNullElse(settings.skip(), 0), false);
+    if (!settings.hasHeader()) {
+      return plain;
+    }
+    Map<Byte, List<Line>> readings = new LinkedHashMap<>();
+    for (byte delimiter : delimiters) {
+      List<Line> lines = firstRecords(window, delimiter, plain.skip(), rows);
+      readings.put(delimiter, lines);
+      OptionalInt header =
+          rows.columns().isEmpty()
+              ? OptionalInt.empty()
+              : headerByName(lines, rows.columns(), settings.skip() == null);
+      if (header.isPresent()) {
+        return withHeader(lines.get(header.getAsInt()), delimiter, settings);
+      }
+    }
+    // With columns, what follows only makes the message about the header show its true fields.
+    return byShape(readings, plain, settings, rows);
+  }
+
+  private static CsvDialect byShape(
+      Map<Byte, List<Line>> readings,
+      CsvDialect plain,
+      CsvFormat.Settings settings,
+      RowWriter rows) {
+    byte best = likeliestDelimiter(readings, settings, rows);
+    List<Line> lines = requireNonNull(readings.get(best));
+    int header = settings.skip() == null ? headerByShape(lines) : 0;
+    if (lines.isEmpty()) {
+      return plain;
+    } else if (rows.columns().isEmpty() && settings.header() == null) {
+      refuseIfLikeData(lines.subList(header, lines.size()), rows.source());
+    }
+    if (rows.columns().isEmpty() && settings.skip() == null && header + 1 < lines.size()) {
+      refuseIfTwoHeaders(lines.get(header), lines.get(header + 1), rows.source());
+      if (header > 0
+          && lines.get(0).fields().size() == 1
+          && withHeader(lines.get(header), best, settings).padded()) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            rows.source()
+                + ": this may be one column of text with commas, or a table under a title",
+            "set \"skip\" or \"delimiter\"");
+      }
+    }
+    return withHeader(lines.get(header), best, settings);
+  }
+
+  private static byte likeliestDelimiter(
+      Map<Byte, List<Line>> readings, CsvFormat.Settings settings, RowWriter rows) {
+    List<Map.Entry<Byte, List<Line>>> ranked =
+        readings.entrySet().stream()
+            .sorted(
+                Comparator.comparingLong(
+                    (Map.Entry<Byte, List<Line>> reading) -> -evenness(reading.getValue())))
+            .toList();
+    // One that splits the first line as it does most others needs no title to explain it.
+    List<Map.Entry<Byte, List<Line>>> plainest =
+        ranked.stream()
+            .filter(
+                reading ->
+                    usualWidth(reading.getValue()) > 1
+                        && reading.getValue().get(0).fields().size()
+                            == usualWidth(reading.getValue()))
+            .filter(
+                reading ->
+                    reading.getKey() != ','
+                        || !settings.hasDecimalComma()
+                        || usualWidth(readings.getOrDefault((byte) ';', List.of())) == 1)
+            .toList();
+    if (plainest.size() > 1
+        && rows.columns().isEmpty()
+        && evenLines(plainest.get(0).getValue()) == evenLines(plainest.get(1).getValue())) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          rows.source()
+              + ": both \""
+              + (char) (byte) plainest.get(0).getKey()
+              + "\" and \""
+              + (char) (byte) plainest.get(1).getKey()
+              + "\" split its lines evenly",
+          "set \"delimiter\"");
+    }
+    return (plainest.isEmpty() ? ranked : plainest).get(0).getKey();
+  }
+
+  private static long evenLines(List<Line> lines) {
+    int width = usualWidth(lines);
+    return lines.stream().filter(line -> line.fields().size() == width).count();
+  }
+
+  private static CsvDialect withHeader(Line header, byte delimiter, CsvFormat.Settings settings) {
+    return new CsvDialect(
+        delimiter,
+        header.number() - 1,
+        settings.delimiter() == null
+            && header.fields().size() > 1
+            && header.fields().stream().skip(1).allMatch(field -> field.startsWith(" ")));
+  }
+
+  private static void refuseIfTwoHeaders(Line first, Line second, String source) {
+    int width = first.fields().size();
+    boolean hasGap = IntStream.range(1, width - 1).anyMatch(i -> first.fields().get(i).isBlank());
+    if (hasGap
+        && second.filled() == width
+        && second.fields().stream().noneMatch(CsvDialect::isLikeData)) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          source + ":" + first.number() + ": this line has gaps, so the header may be the next one",
+          "set \"skip\" to the number of lines above the header");
+    }
+  }
+
+  private static boolean isLikeData(String field) {
+    return field.length() < 100 && LIKE_DATA.matcher(field).matches();
+  }
+
+  private static OptionalInt headerByName(
+      List<Line> lines, List<Column> columns, boolean mayHaveTitle) {
+    long fullestAbove = 0;
+    // A title has a few words in a field or two. Anything fuller could be a record, and is never
+    // passed over.
+    for (int i = 0; i < lines.size() && fullestAbove <= 2 && (mayHaveTitle || i == 0); i++) {
+      if (lines.get(i).filled() > fullestAbove && CsvLayout.fits(lines.get(i).fields(), columns)) {
+        return OptionalInt.of(i);
+      }
+      fullestAbove = Math.max(fullestAbove, lines.get(i).filled());
+    }
+    return OptionalInt.empty();
+  }
+
+  private static int headerByShape(List<Line> lines) {
+    int width = usualWidth(lines);
+    int firstFull =
+        IntStream.range(0, lines.size())
+            .filter(i -> lines.get(i).filled() > 2)
+            .findFirst()
+            .orElse(0);
+    if (width > 3 && lines.get(firstFull).filled() == width) {
+      return firstFull;
+    }
+    return IntStream.range(0, lines.size())
+        .filter(
+            i ->
+                width == 1
+                    || lines.get(i).filled()
+                        > (width > 3 && lines.get(i).fields().size() < width ? 2 : 1)
+                    || (width == 2
+                        && lines.get(i).fields().size() == 2
+                        && lines.get(i).fields().get(0).isBlank()))
+        .findFirst()
+        .orElse(0);
+  }
+
+  /**
+   * The more records have the same number of fields, and then the more fields, the likelier the
+   * delimiter.
+   */
+  private static long evenness(List<Line> lines) {
+    int width = usualWidth(lines);
+    return width == 1 ? 0 : evenLines(lines) * 1_000_000 + width;
+  }
+
+  private static int usualWidth(List<Line> lines) {
+    Map<Integer, Long> counts =
+        lines.stream()
+            .collect(Collectors.groupingBy(line -> line.fields().size(), Collectors.counting()));
+    return counts.entrySet().stream()
+        .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
+        .map(Map.Entry::getKey)
+        .orElse(1);
+  }
+
+  private static void refuseIfLikeData(List<Line> lines, String source) {
+    List<String> first = lines.get(0).fields();
+    List<String> second = lines.get(Math.min(1, lines.size() - 1)).fields();
+    for (int i = 0; i < Math.min(first.size(), second.size()); i++) {
+      if (isLikeData(first.get(i)) && isLikeData(second.get(i))) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            source
+                + ":"
+                + lines.get(0).number()
+                + ": this may be a header or a record, since it has \""
+                + first.get(i)
+                + "\"",
+            "set \"header\" to true or false");
+      }
+    }
+  }
+
+  private static List<Line> firstRecords(
+      InputBuffer window, byte delimiter, long skip, RowWriter rows) throws IOException {
+    CsvRecordReader records =
+        new CsvRecordReader(window.copyOfContent(), new CsvDialect(delimiter, skip, false), rows)
+            .silenced();
+    records.skipLines(skip);
+    List<Line> lines = new ArrayList<>();
+    while (lines.size() < RECORDS_LOOKED_AT && records.next()) {
+      lines.add(new Line(records.line(), records.texts()));
+    }
+    return lines;
+  }
+}

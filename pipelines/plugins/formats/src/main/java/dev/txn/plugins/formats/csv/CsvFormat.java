@@ -1,0 +1,108 @@
+package dev.txn.plugins.formats.csv;
+
+import dev.txn.api.Fault;
+import dev.txn.api.Plugin;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Format;
+import dev.txn.api.rows.FormatFactory;
+import dev.txn.api.rows.Framing;
+import dev.txn.api.rows.RowWriter;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.SettingException;
+import dev.txn.plugins.formats.text.InputBuffer;
+import dev.txn.plugins.formats.text.TextEncoding;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** CSV as in RFC 4180, with any of the three line ends. */
+@Plugin(name = "csv", summary = "Records of delimited fields, with or without a header.")
+public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
+  /** The dialect. What is null is found out for each input. */
+  public record Settings(
+      @Doc(
+              "One ASCII character, or `tab`. By default each header shows whether it is a comma, a"
+                  + " semicolon, a bar or a tab; without a header it is a comma.")
+          @Nullable Delimiter delimiter,
+      @Doc(
+              "Whether the first record names the fields, as it does by default. If not, they match"
+                  + " by position.")
+          @Nullable Boolean header,
+      @Doc(
+              "The lines above the header. By default, those with at most two filled fields are"
+                  + " taken for a title.")
+          @Nullable Integer skip,
+      @Doc("The decimal mark, `.` by default. With `\",\"`, a number that has a point is bad.")
+          @Nullable DecimalMark decimal,
+      @Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {
+    public Settings {
+      if (skip != null && skip < 0) {
+        throw new SettingException("skip", "\"skip\" cannot be negative", "give a number of lines");
+      }
+    }
+
+    boolean hasDecimalComma() {
+      return decimal != null && decimal.isComma();
+    }
+
+    boolean hasHeader() {
+      return header == null || header;
+    }
+  }
+
+  /** One ASCII character. */
+  public record Delimiter(byte value) {
+    public static Delimiter parse(String text) {
+      String one = text.equals("tab") || text.equals("\\t") ? "\t" : text;
+      if (one.length() != 1 || one.charAt(0) > 127 || "\"\r\n".contains(one)) {
+        throw new IllegalArgumentException("one ASCII character, such as \";\", or the word tab");
+      }
+      return new Delimiter((byte) one.charAt(0));
+    }
+  }
+
+  /** A point or a comma. */
+  public record DecimalMark(boolean isComma) {
+    public static DecimalMark parse(String text) {
+      if (!text.equals(".") && !text.equals(",")) {
+        throw new IllegalArgumentException("\".\" or \",\"");
+      }
+      return new DecimalMark(text.equals(","));
+    }
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Format create(Settings settings) {
+    return new Format() {
+      @Override
+      public void decode(InputStream input, RowWriter rows) throws IOException {
+        InputBuffer window =
+            new InputBuffer(settings.encoding().decode(input, rows.source()), rows);
+        CsvDialect dialect = CsvDialect.detect(window, settings, rows);
+        CsvRecordReader records = new CsvRecordReader(window, dialect, rows);
+        records.skipLines(dialect.skip());
+        if (!settings.hasHeader() || records.nextAsHeader()) {
+          new CsvRowDecoder(records, settings, rows).writeAll();
+        } else if (dialect.skip() > 0 && window.position() > 0) {
+          throw new TxnException(
+              Fault.PERMANENT,
+              rows.source() + " has no header after the lines that \"skip\" passes over",
+              "lower \"skip\", or leave it out");
+        }
+      }
+
+      @Override
+      public Optional<Framing> framing(InputStream input, RowWriter rows) throws IOException {
+        return CsvFraming.of(
+            settings.encoding().requireCuttable(input, rows.source()), settings, rows);
+      }
+    };
+  }
+}

@@ -1,0 +1,49 @@
+package dev.txn.plugins.formats.csv;
+
+import dev.txn.api.rows.Framing;
+import dev.txn.api.rows.RowWriter;
+import dev.txn.plugins.formats.text.InputBuffer;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+
+/**
+ * Cuts CSV between records, by the same splitting that decodes it. The header goes in front of
+ * every slice.
+ */
+record CsvFraming(Extent preamble, CsvDialect dialect, RowWriter rows) implements Framing {
+  static Optional<Framing> of(InputStream input, CsvFormat.Settings settings, RowWriter rows)
+      throws IOException {
+    InputBuffer raw = new InputBuffer(input, rows);
+    InputBuffer decoded =
+        new InputBuffer(
+            settings
+                .encoding()
+                .decode(new ByteArrayInputStream(raw.bytes, 0, raw.limit), rows.source()),
+            rows);
+    CsvDialect dialect = CsvDialect.detect(decoded, settings, rows);
+    CsvRecordReader records = new CsvRecordReader(raw, dialect, rows).silenced().waitingAtTheEnd();
+    if (!records.skipLines(dialect.skip()) || (settings.hasHeader() && !records.next())) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new CsvFraming(new Extent(raw.position(), records.linesPassed()), dialect, rows));
+  }
+
+  @Override
+  public Extent measure(InputStream input, long goal, Growth growth) throws IOException {
+    InputBuffer window = new InputBuffer(input, rows);
+    CsvRecordReader records = new CsvRecordReader(window, dialect, rows).silenced();
+    if (growth != Growth.ENDED) {
+      records.waitingAtTheEnd();
+    }
+    long bytes = 0;
+    long lines = 0;
+    while (bytes < goal && records.step() != CsvRecordReader.Step.END) {
+      bytes = window.position();
+      lines = records.linesPassed();
+    }
+    return new Extent(bytes, lines);
+  }
+}

@@ -1,0 +1,160 @@
+package dev.txn.plugins.formats.csv;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.RowWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Which field of an input's records feeds each column. */
+final class CsvLayout {
+  private static final int ABSENT = Integer.MAX_VALUE;
+  private static final int SHOWN_OF_A_HEADER = 300;
+  private static final Pattern GAPS = Pattern.compile("[\\s\\p{Z}_-]+");
+
+  private final int[] fields;
+  private final int fewest;
+  private final List<String> header;
+  private final BitSet named = new BitSet();
+
+  private CsvLayout(int[] fields, int fewest, List<String> header) {
+    this.fields = fields;
+    this.fewest = fewest;
+    this.header = header;
+    Arrays.stream(fields).filter(field -> field != ABSENT).forEach(named::set);
+  }
+
+  static CsvLayout byPosition(List<Column> columns) {
+    int required =
+        IntStream.range(0, columns.size()).filter(i -> !columns.get(i).optional()).max().orElse(-1)
+            + 1;
+    return new CsvLayout(IntStream.range(0, columns.size()).toArray(), required, List.of());
+  }
+
+  static CsvLayout byName(List<String> header, RowWriter rows) {
+    List<Column> columns = rows.columns();
+    int[][] found = matches(header, columns);
+    for (int i = 0; i < found.length; i++) {
+      if (found[i].length > 1) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            rows.source() + ": the header has \"" + header.get(found[i][0]) + "\" more than once",
+            "rename one in the file, or match by position with \"header: false\" and \"skip: 1\"");
+      } else if (found[i].length == 0
+          && (!columns.get(i).optional()
+              || Arrays.stream(found).allMatch(each -> each.length == 0))) {
+        throw lacking(columns.get(i), header, rows.source());
+      }
+    }
+    return new CsvLayout(
+        Arrays.stream(found).mapToInt(each -> each.length == 0 ? ABSENT : each[0]).toArray(),
+        header.size(),
+        header);
+  }
+
+  /** Whether this could be the header: it has every required column, and at least one column. */
+  static boolean fits(List<String> header, List<Column> columns) {
+    int[][] found = matches(header, columns);
+    return Arrays.stream(found).anyMatch(each -> each.length > 0)
+        && IntStream.range(0, found.length)
+            .allMatch(i -> found[i].length > 0 || columns.get(i).optional());
+  }
+
+  /** The column's field, which is past the end of every record if the input lacks it. */
+  int fieldOf(int column) {
+    return fields[column];
+  }
+
+  /**
+   * The name of a field that feeds no column, or null. One with neither name nor value is only a
+   * stray delimiter.
+   */
+  @Nullable String extraName(int field, boolean isEmpty) {
+    if (named.get(field) || (isEmpty && !header.isEmpty() && header.get(field).isBlank())) {
+      return null;
+    }
+    return nameOf(header, field).strip();
+  }
+
+  /** Why a record with this many fields is bad, or null. */
+  @Nullable String defectOf(int count) {
+    if (count == fewest || (count > fewest && header.isEmpty())) {
+      return null;
+    }
+    return "the record has "
+        + count
+        + (count == 1 ? " field" : " fields")
+        + (header.isEmpty()
+            ? ", and the columns need " + fewest + "; check \"delimiter\""
+            : ", and the header has " + fewest);
+  }
+
+  private static String nameOf(List<String> header, int field) {
+    return field < header.size() && !header.get(field).isBlank()
+        ? header.get(field)
+        : "column" + (field + 1);
+  }
+
+  /**
+   * For each column, the fields of its name; failing that, those that are like it and are no other
+   * column's.
+   */
+  private static int[][] matches(List<String> header, List<Column> columns) {
+    Set<String> spokenFor =
+        columns.stream().flatMap(column -> column.from().stream()).collect(Collectors.toSet());
+    Map<String, List<Integer>> exact = new HashMap<>();
+    Map<String, List<Integer>> alike = new HashMap<>();
+    for (int field = 0; field < header.size(); field++) {
+      String name = nameOf(header, field).strip();
+      (spokenFor.contains(name)
+              ? exact.computeIfAbsent(name, key -> new ArrayList<>())
+              : alike.computeIfAbsent(loosely(name), key -> new ArrayList<>()))
+          .add(field);
+    }
+    return columns.stream()
+        .map(
+            column ->
+                Stream.concat(
+                        column.from().stream().map(exact::get),
+                        column.from().stream().map(name -> alike.get(loosely(name))))
+                    .filter(Objects::nonNull)
+                    .findFirst()
+                    .orElse(List.of())
+                    .stream()
+                    .mapToInt(Integer::intValue)
+                    .toArray())
+        .toArray(int[][]::new);
+  }
+
+  private static String loosely(String name) {
+    return GAPS.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
+  }
+
+  private static TxnException lacking(Column column, List<String> header, String source) {
+    String all = String.join(", ", header);
+    return new TxnException(
+        Fault.PERMANENT,
+        source
+            + ": the header lacks \""
+            + String.join("\" or \"", column.from())
+            + "\"; it has: "
+            + (all.length() > SHOWN_OF_A_HEADER
+                ? all.substring(0, SHOWN_OF_A_HEADER) + "..."
+                : all),
+        "in \"columns\", give the field's other name with \"from\", or set \"optional: true\". If"
+            + " that line is not the header, set \"skip\", \"delimiter\" or \"header: false\"");
+  }
+}

@@ -1,0 +1,132 @@
+package dev.txn.plugins.formats.csv;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.FieldKind;
+import dev.txn.api.rows.RowWriter;
+import java.io.IOException;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the fields of each CSV record to their columns. */
+final class CsvRowDecoder {
+  private static final Set<ColumnType.Kind> NUMBERS =
+      EnumSet.of(
+          ColumnType.Kind.INTEGER,
+          ColumnType.Kind.BIGINT,
+          ColumnType.Kind.HUGEINT,
+          ColumnType.Kind.DOUBLE,
+          ColumnType.Kind.DECIMAL);
+  private static final Pattern FRACTION = Pattern.compile("-?\\d+[.,]\\d+");
+
+  /** Where fields end in semicolons, 1.234 is as often a thousand and more. */
+  private static final Pattern MAYBE_GROUPED = Pattern.compile("-?[1-9]\\d{0,2}\\.\\d{3}");
+
+  private final boolean doubtsPoints;
+  private final CsvRecordReader records;
+  private final CsvFormat.Settings settings;
+  private final RowWriter rows;
+  private final CsvLayout layout;
+  private final byte[] header;
+  private final ColumnType.Kind[] kinds;
+
+  /** Starts with {@code records} at the header, if there is one. */
+  CsvRowDecoder(CsvRecordReader records, CsvFormat.Settings settings, RowWriter rows) {
+    this.records = records;
+    this.doubtsPoints = settings.decimal() == null && records.delimiter == ';';
+    this.settings = settings;
+    this.rows = rows;
+    if (settings.hasHeader() && !records.isUtf8()) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          rows.source() + ": the header cannot be read, since " + settings.encoding().complaint());
+    }
+    this.layout =
+        settings.hasHeader()
+            ? CsvLayout.byName(records.texts(), rows)
+            : CsvLayout.byPosition(rows.columns());
+    // With one field, a value may well equal its name.
+    this.header = settings.hasHeader() && records.fields() > 1 ? records.raw() : new byte[0];
+    this.kinds =
+        rows.columns().stream().map(column -> column.type().kind()).toArray(ColumnType.Kind[]::new);
+  }
+
+  void writeAll() throws IOException {
+    while (records.next()) {
+      String defect =
+          !records.isUtf8()
+              ? settings.encoding().complaint()
+              : records.isExactly(header)
+                  ? "the record is the header again"
+                  : layout.defectOf(records.fields());
+      if (defect == null) {
+        defect = writeFields();
+      }
+      if (defect == null) {
+        records.endRow();
+      } else if (records.fields() > 1 || !records.isBlank()) {
+        records.reject(defect);
+      }
+    }
+  }
+
+  private @Nullable String writeFields() {
+    for (int column = 0; column < kinds.length; column++) {
+      int field = layout.fieldOf(column);
+      // Two quotes are the empty text, which only varchar can hold. Elsewhere they are no value.
+      if (field >= records.fields()
+          || (records.isEmpty(field)
+              && !(kinds[column] == ColumnType.Kind.VARCHAR && records.isQuoted(field)))) {
+        continue;
+      } else if (!(settings.hasDecimalComma() || doubtsPoints)
+          || !NUMBERS.contains(kinds[column])) {
+        records.write(field, column);
+        continue;
+      }
+      String number = records.text(field);
+      if (doubtsPoints ? MAYBE_GROUPED.matcher(number).matches() : number.contains(".")) {
+        return "column \""
+            + rows.columns().get(column).name()
+            + "\" has a point in \""
+            + number.substring(0, Math.min(number.length(), 80))
+            + (doubtsPoints
+                ? "\", which may group thousands; if it is a decimal point, set decimal: \".\""
+                : "\", but \"decimal\" is a comma")
+            + ". Read numbers with grouped thousands as varchar";
+      }
+      rows.setText(column, doubtsPoints ? number : number.replace(',', '.'));
+    }
+    if (rows.wantsExtraFields()) {
+      for (int field = 0; field < records.fields(); field++) {
+        showIfExtra(field);
+      }
+    }
+    return null;
+  }
+
+  private void showIfExtra(int field) {
+    String name = layout.extraName(field, records.isEmpty(field));
+    if (name != null) {
+      String text = records.text(field);
+      // Only the guess sees this text. With a comma in it, it is no number.
+      if (settings.hasDecimalComma()
+          ? FRACTION.matcher(text).matches()
+          : doubtsPoints && MAYBE_GROUPED.matcher(text).matches()) {
+        text = text.contains(",") ? text.replace(',', '.') : text.replace('.', ',');
+      }
+      byte[] utf8 = text.getBytes(UTF_8);
+      // Where every field is in quotes, two of them are the only way to write no value.
+      boolean isNull =
+          text.isEmpty()
+              && (!records.isQuoted(field)
+                  || IntStream.range(0, records.fields()).allMatch(records::isQuoted));
+      rows.extraField(name, isNull ? FieldKind.NULL : FieldKind.UNTYPED, utf8, 0, utf8.length);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package dev.txn.plugins.formats.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Plugin;
+import dev.txn.api.rows.Format;
+import dev.txn.api.rows.FormatFactory;
+import dev.txn.api.rows.Framing;
+import dev.txn.api.rows.RowWriter;
+import dev.txn.api.rows.Utf8;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.plugins.formats.text.InputBuffer;
+import dev.txn.plugins.formats.text.LineSplitter;
+import dev.txn.plugins.formats.text.TextEncoding;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+
+/**
+ * JSON Lines, or one JSON array. A scanner takes the plain objects, and Jackson all that the
+ * scanner declines.
+ */
+@Plugin(name = "jsonl", summary = "One JSON object on each line, or one array of objects.")
+public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Settings> {
+  /** How the bytes are read. */
+  public record Settings(@Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {}
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Format create(Settings settings) {
+    TextEncoding encoding = settings.encoding();
+    return new Format() {
+      @Override
+      public void decode(InputStream input, RowWriter rows) throws IOException {
+        InputBuffer window = new InputBuffer(encoding.decode(input, rows.source()), rows);
+        if (JsonArraySplitter.startsIn(window)) {
+          new JsonArraySplitter(window, rows.source()).forEach(objects(rows, encoding, true));
+        } else {
+          LineSplitter.of(window).forEach(objects(rows, encoding, true));
+        }
+      }
+
+      @Override
+      public void decodeSlice(InputStream input, RowWriter rows) throws IOException {
+        LineSplitter.endedByLf(new InputBuffer(encoding.decode(input, rows.source()), rows))
+            .forEach(objects(rows, encoding, true));
+      }
+
+      /** A value is one object, on however many lines. */
+      @Override
+      public ValueDecoder values(RowWriter rows) {
+        LineSplitter.Handler object = objects(rows, encoding, true);
+        return (bytes, length) -> {
+          if (encoding.equals(TextEncoding.DEFAULT) && length > 0 && bytes[0] == '{') {
+            object.line(1, bytes, 0, length);
+          } else {
+            byte[] utf8 =
+                encoding
+                    .decode(new ByteArrayInputStream(bytes, 0, length), rows.source())
+                    .readAllBytes();
+            object.line(1, utf8, new String(utf8, UTF_8).startsWith("\uFEFF") ? 3 : 0, utf8.length);
+          }
+        };
+      }
+
+      @Override
+      public Optional<Framing> framing(InputStream input, RowWriter rows) throws IOException {
+        encoding.requireCuttable(input, rows.source());
+        return Optional.of(LineSplitter.framing(rows));
+      }
+    };
+  }
+
+  public static LineSplitter.Handler objects(
+      RowWriter rows, TextEncoding encoding, boolean scanFirst) {
+    JsonRow row = new JsonRow(rows);
+    JsonScanner scanner = new JsonScanner(row);
+    return (number, bytes, from, to) -> {
+      row.clear();
+      String defect = null;
+      if (Utf8.firstInvalid(bytes, from, to) >= 0) {
+        defect = encoding.complaint();
+      } else if (!scanFirst || !scanner.scan(bytes, from, to)) {
+        if (LineSplitter.isBlank(bytes, from, to)) {
+          return;
+        }
+        row.clear();
+        defect = JacksonRowParser.parse(bytes, from, to, row);
+      }
+      if (defect == null) {
+        row.write();
+        rows.endRow(number, bytes, from, to);
+      } else {
+        rows.reject(number, defect, bytes, from, to);
+      }
+    };
+  }
+}

@@ -1,0 +1,116 @@
+package dev.txn.plugins.formats.json;
+
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.FieldKind;
+import dev.txn.api.rows.RowWriter;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The values that one JSON object has for the columns, held until the whole object has proved
+ * valid.
+ */
+final class JsonRow {
+  private static final Use[] UNUSED = {};
+  private static final int ABSENT = Integer.MAX_VALUE;
+
+  private final RowWriter rows;
+  private final Map<String, Use[]> uses = new HashMap<>();
+  private final List<Extra> extras = new ArrayList<>();
+  private final int[] rank;
+  private final byte[][] array;
+  private final int[] from;
+  private final int[] to;
+
+  /**
+   * A column that a field feeds.
+   *
+   * @param rank of the field among the column's names; the first one with a value wins
+   * @param wantsJson whether the column takes a string with its quotes and escapes
+   */
+  record Use(int column, int rank, boolean wantsJson) {}
+
+  private record Extra(String name, FieldKind kind, ByteBuffer text) {}
+
+  JsonRow(RowWriter rows) {
+    this.rows = rows;
+    List<Column> columns = rows.columns();
+    for (int i = 0; i < columns.size(); i++) {
+      Column column = columns.get(i);
+      for (int name = 0; name < column.from().size(); name++) {
+        Use[] known = usesOf(column.from().get(name));
+        Use[] more = Arrays.copyOf(known, known.length + 1);
+        more[known.length] = new Use(i, name, column.type().kind() == ColumnType.Kind.JSON);
+        uses.put(column.from().get(name), more);
+      }
+    }
+    rank = new int[columns.size()];
+    array = new byte[columns.size()][];
+    from = new int[columns.size()];
+    to = new int[columns.size()];
+  }
+
+  Use[] usesOf(String field) {
+    return uses.getOrDefault(field, UNUSED);
+  }
+
+  void clear() {
+    Arrays.fill(rank, ABSENT);
+    extras.clear();
+  }
+
+  boolean wantsExtras() {
+    return rows.wantsExtraFields();
+  }
+
+  /**
+   * Takes a field that has no use, as it is written. Escapes stay, since they only ever mean text.
+   */
+  void offerExtra(String name, byte[] bytes, int start, int end) {
+    FieldKind kind =
+        switch (bytes[start]) {
+          case 'n' -> FieldKind.NULL;
+          case '"' -> FieldKind.STRING;
+          case '{', '[' -> FieldKind.NESTED;
+          default -> FieldKind.LITERAL;
+        };
+    int quote = kind == FieldKind.STRING ? 1 : 0;
+    extras.add(
+        new Extra(name, kind, ByteBuffer.wrap(bytes, start + quote, end - start - 2 * quote)));
+  }
+
+  void offer(Use use, byte[] bytes, int start, int end) {
+    int column = use.column();
+    if (use.rank() < rank[column]) {
+      rank[column] = use.rank();
+      // Storing a reference costs a write to the collector's table, which other workers share.
+      if (array[column] != bytes) {
+        array[column] = bytes;
+      }
+      from[column] = start;
+      to[column] = end;
+    }
+  }
+
+  void write() {
+    for (int i = 0; i < extras.size(); i++) {
+      Extra extra = extras.get(i);
+      rows.extraField(
+          extra.name(),
+          extra.kind(),
+          extra.text().array(),
+          extra.text().position(),
+          extra.text().limit());
+    }
+    for (int column = 0; column < rank.length; column++) {
+      if (rank[column] != ABSENT) {
+        rows.setText(column, array[column], from[column], to[column]);
+      }
+    }
+  }
+}

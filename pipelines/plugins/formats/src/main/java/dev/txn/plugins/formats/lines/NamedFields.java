@@ -1,0 +1,37 @@
+package dev.txn.plugins.formats.lines;
+
+import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.RowWriter;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Sends a format's fixed fields to the columns that name them. */
+final class NamedFields {
+  private final RowWriter rows;
+  private final int[][] columnsOfField;
+
+  NamedFields(List<String> names, RowWriter rows) {
+    this.rows = rows;
+    List<String> chosen =
+        rows.columns().stream()
+            .map(column -> column.from().stream().filter(names::contains).findFirst().orElse(""))
+            .toList();
+    columnsOfField =
+        names.stream()
+            .map(
+                name ->
+                    IntStream.range(0, chosen.size())
+                        .filter(column -> chosen.get(column).equals(name))
+                        .toArray())
+            .toArray(int[][]::new);
+  }
+
+  void set(int field, byte[] bytes, int from, int to) {
+    for (int column : columnsOfField[field]) {
+      // Nothing is the empty text, which only varchar can hold. Elsewhere it is no value.
+      if (to > from || rows.columns().get(column).type().kind() == ColumnType.Kind.VARCHAR) {
+        rows.setText(column, bytes, from, to);
+      }
+    }
+  }
+}

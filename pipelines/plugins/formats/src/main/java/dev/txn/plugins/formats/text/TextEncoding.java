@@ -1,0 +1,97 @@
+package dev.txn.plugins.formats.text;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PushbackInputStream;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How bytes become UTF-8. A byte order mark overrules it.
+ *
+ * @param mixed whether each line that is valid UTF-8 is taken as that, and only the others as
+ *     {@code charset}
+ */
+public record TextEncoding(Charset charset, boolean mixed) {
+  public static final TextEncoding DEFAULT = new TextEncoding(UTF_8, false);
+  public static final String DOC =
+      "Such as windows-1252. With auto, a line is UTF-8 if it can be, and Windows-1252 if not.";
+  private static final int SNIFFED = 4;
+
+  public static TextEncoding parse(String text) {
+    try {
+      return text.equals("auto")
+          ? new TextEncoding(Charset.forName("windows-1252"), true)
+          : new TextEncoding(Charset.forName(text), false);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "auto, or a name such as utf-8, windows-1252 or utf-16le", e);
+    }
+  }
+
+  /** The input as UTF-8. What cannot be decoded stays invalid, so that only its record is bad. */
+  public InputStream decode(InputStream input, String source) throws IOException {
+    PushbackInputStream in = new PushbackInputStream(input, SNIFFED);
+    Charset marked = sniff(in, source);
+    if (marked == null && mixed) {
+      return new TranscodingStream.WhereNeeded(in, charset);
+    }
+    Charset chosen = requireNonNullElse(marked, charset);
+    return chosen.equals(UTF_8) ? in : new TranscodingStream.Whole(in, chosen);
+  }
+
+  /** The input as it is, once it is known that its line ends and quotes are single ASCII bytes. */
+  public InputStream requireCuttable(InputStream input, String source) throws IOException {
+    PushbackInputStream in = new PushbackInputStream(input, SNIFFED);
+    Charset chosen = requireNonNullElse(sniff(in, source), charset);
+    if (isWide(chosen)) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          source + " is " + chosen + ", which cannot be cut while it grows",
+          "read it whole, with the coordinator \"files\"");
+    }
+    return in;
+  }
+
+  /** Why a record is bad whose bytes could not be decoded. */
+  public String complaint() {
+    return "the record is not valid "
+        + (mixed ? "UTF-8 or " : "")
+        + charset
+        + "; if the file has another encoding, such as windows-1252, set \"encoding\"";
+  }
+
+  private @Nullable Charset sniff(PushbackInputStream in, String source) throws IOException {
+    byte[] first = in.readNBytes(SNIFFED);
+    in.unread(first);
+    String hex = HexFormat.of().formatHex(first);
+    if (hex.equals("fffe0000") || hex.equals("0000feff")) {
+      return Charset.forName("UTF-32");
+    } else if (hex.startsWith("fffe") || hex.startsWith("feff")) {
+      return StandardCharsets.UTF_16;
+    } else if (hex.startsWith("efbbbf")) {
+      return UTF_8;
+    } else if (first.length == SNIFFED
+        && !isWide(charset)
+        && (first[0] == 0) == (first[2] == 0)
+        && (first[1] == 0) == (first[3] == 0)
+        && (first[0] == 0) != (first[1] == 0)) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          source + " looks like UTF-16 without a byte order mark",
+          "set \"encoding: utf-16" + (first[0] == 0 ? "be" : "le") + "\"");
+    }
+    return null;
+  }
+
+  private static boolean isWide(Charset charset) {
+    return !new String(new byte[] {'\n', '"'}, charset).equals("\n\"");
+  }
+}

@@ -1,0 +1,124 @@
+package dev.txn.plugins.formats.text;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.io.Bytes;
+import dev.txn.api.rows.Utf8;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CoderResult;
+
+/** A stream of UTF-8 that is made, block by block, from another encoding. */
+abstract class TranscodingStream extends InputStream {
+  private static final int BLOCK = 1 << 16;
+
+  /** Never valid in UTF-8. */
+  private static final int UNDECODABLE = 0xFF;
+
+  private final InputStream in;
+  private final CharsetDecoder decoder;
+  private final ByteBuffer raw = ByteBuffer.allocate(BLOCK);
+  private final CharBuffer chars = CharBuffer.allocate(2 * BLOCK);
+  final ByteArrayOutputStream made = new ByteArrayOutputStream();
+  private ByteBuffer ready = ByteBuffer.allocate(0);
+  private boolean ended;
+
+  private TranscodingStream(InputStream in, Charset charset) {
+    this.in = in;
+    this.decoder = charset.newDecoder();
+  }
+
+  /** Decodes everything. */
+  static final class Whole extends TranscodingStream {
+    Whole(InputStream in, Charset charset) {
+      super(in, charset);
+    }
+
+    @Override
+    void convert(ByteBuffer block, boolean isLast) {
+      decode(block, isLast);
+    }
+  }
+
+  /** Decodes the lines that are not UTF-8, from an encoding of single bytes. */
+  static final class WhereNeeded extends TranscodingStream {
+    WhereNeeded(InputStream in, Charset charset) {
+      super(in, charset);
+    }
+
+    @Override
+    @SuppressWarnings("ByteBufferBackingArray") // The block is allocated above, with no offset.
+    void convert(ByteBuffer block, boolean isLast) {
+      byte[] bytes = block.array();
+      while (block.hasRemaining()) {
+        int from = block.position();
+        int to = Math.min(Bytes.find((byte) '\n', bytes, from, block.limit()) + 1, block.limit());
+        if (bytes[to - 1] != '\n' && !isLast) {
+          if (from > 0) {
+            return;
+          }
+          // A line that is longer than a block is judged in pieces, which end between characters.
+          do {
+            to--;
+          } while (to > BLOCK - 4 && (bytes[to] & 0xC0) == 0x80);
+        }
+        if (Utf8.firstInvalid(bytes, from, to) < 0) {
+          made.write(bytes, from, to - from);
+        } else {
+          decode(ByteBuffer.wrap(bytes, from, to - from), false);
+        }
+        block.position(to);
+      }
+    }
+  }
+
+  /**
+   * Converts from the block's position into {@link #made}. What it leaves comes again with the next
+   * block.
+   */
+  abstract void convert(ByteBuffer block, boolean isLast);
+
+  final void decode(ByteBuffer bytes, boolean isLast) {
+    CoderResult result;
+    do {
+      result = decoder.decode(bytes, chars.clear(), isLast);
+      made.writeBytes(chars.flip().toString().getBytes(UTF_8));
+      if (result.isError()) {
+        made.write(UNDECODABLE);
+        bytes.position(bytes.position() + result.length());
+      }
+    } while (!result.isUnderflow());
+  }
+
+  @Override
+  public int read() throws IOException {
+    return refill() ? ready.get() & 0xFF : -1;
+  }
+
+  @Override
+  public int read(byte[] buffer, int offset, int length) throws IOException {
+    if (!refill()) {
+      return -1;
+    }
+    int count = Math.min(length, ready.remaining());
+    ready.get(buffer, offset, count);
+    return count;
+  }
+
+  private boolean refill() throws IOException {
+    while (!ready.hasRemaining() && !ended) {
+      raw.position(raw.position() + in.readNBytes(raw.array(), raw.position(), raw.remaining()));
+      ended = raw.hasRemaining();
+      made.reset();
+      convert(raw.flip(), ended);
+      raw.compact();
+      ready = ByteBuffer.wrap(made.toByteArray());
+    }
+    return ready.hasRemaining();
+  }
+}

@@ -1,0 +1,287 @@
+package dev.txn.plugins.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.PluginContext;
+import dev.txn.api.TxnException;
+import dev.txn.api.settings.SettingException;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.net.URI;
+import java.net.UnknownHostException;
+import java.net.http.HttpClient;
+import java.net.http.HttpHeaders;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.net.http.HttpTimeoutException;
+import java.nio.channels.UnresolvedAddressException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes requests, follows redirects, and waits out rate limits. Credentials go only to the origin
+ * of the pipeline's own URL.
+ */
+final class RequestSender {
+  private static final int MOST_REDIRECTS = 10;
+  private static final int MOST_WAITS = 4;
+
+  private static final int SHOWN_OF_A_BODY = 300;
+  private static final Set<Integer> MAY_PASS = Set.of(408, 409, 425, 429);
+
+  static {
+    // Otherwise Java drops the proxy's password from a tunnel for https, without a word.
+    System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
+  }
+
+  private final URI home;
+  private final Map<String, String> headers;
+  private final Duration patience;
+  private final PluginContext context;
+  private final Proxies proxies;
+  private @Nullable HttpClient client;
+
+  /** What to send, wherever it is sent. {@code body} is null for none. */
+  record Request(String method, Map<String, String> headers, @Nullable Path body) {
+    static final Request GET = new Request("GET", Map.of(), null);
+  }
+
+  /** A success, from where the redirects ended. Its body is whole and unpacked. */
+  record Response(URI uri, int status, HttpHeaders headers, Path body) {}
+
+  /** {@code patience} is how long the server may be silent. */
+  RequestSender(
+      UrlTemplate address,
+      @Nullable Map<String, String> headers,
+      Duration patience,
+      PluginContext context) {
+    this.home = address.fill(Map.of());
+    this.headers = requireNonNullElse(headers, Map.of());
+    this.patience = patience;
+    this.context = context;
+    this.proxies = new Proxies(context.environment());
+  }
+
+  /** For the constructors of settings. A line break in a value could add headers of its own. */
+  static void requireWellFormed(@Nullable Map<String, String> headers) {
+    for (Map.Entry<String, String> header :
+        requireNonNullElse(headers, Map.<String, String>of()).entrySet()) {
+      try {
+        HttpRequest.newBuilder().header(header.getKey(), header.getValue());
+      } catch (IllegalArgumentException e) {
+        throw new SettingException(
+            "headers",
+            "the header \"" + header.getKey() + "\" cannot be sent",
+            "a value cannot have a line break, and Host, Connection and Content-Length are not"
+                + " yours to set");
+      }
+    }
+  }
+
+  /** Connects to the server or its proxy, and sends nothing. */
+  void probe() {
+    URI target = proxies.proxyFor(home).orElse(home);
+    try (Socket socket = new Socket()) {
+      socket.connect(
+          new InetSocketAddress(target.getHost(), UrlTemplate.port(target)),
+          (int) Math.min(patience.toMillis(), 10_000));
+    } catch (IOException e) {
+      throw new TxnException(
+          Fault.PASSING,
+          "cannot connect to " + UrlTemplate.origin(target) + ": " + reason(e),
+          "check \"url\", and the proxy variables",
+          e);
+    }
+  }
+
+  Response send(URI first, Request request, Path bodyFile, RequestDeadline deadline)
+      throws IOException {
+    URI uri = first;
+    int redirects = 0;
+    for (int waits = 0; ; ) {
+      HttpResponse<Path> response = exchange(uri, request, bodyFile);
+      int status = response.statusCode();
+      Optional<String> location = response.headers().firstValue("Location");
+      Optional<Duration> wait = RateLimits.waitAskedFor(status, response.headers(), waits);
+      // Any other redirect would turn a POST into a GET, whose success says nothing of the rows.
+      if (location.isPresent()
+          && (request.body() == null ? status / 100 == 3 : status == 307 || status == 308)
+          && redirects++ < MOST_REDIRECTS) {
+        uri = UrlTemplate.resolve(uri, location.get());
+      } else if (status / 100 == 2 && status != 206) {
+        return new Response(uri, status, response.headers(), ResponseBodies.unpacked(response));
+      } else if (wait.isPresent() && waits++ < MOST_WAITS && deadline.allows(wait.get())) {
+        context.warn(
+            UrlTemplate.shown(uri)
+                + " answered "
+                + status
+                + "; waiting "
+                + wait.get().toSeconds()
+                + "s");
+        sleep(wait.get());
+      } else {
+        // After a server has asked for patience, the engine's own retry would come too soon.
+        boolean mayPass = wait.isEmpty() && (status / 100 == 5 || MAY_PASS.contains(status));
+        throw new TxnException(
+            mayPass ? Fault.PASSING : Fault.PERMANENT,
+            UrlTemplate.shown(uri)
+                + " answered "
+                + status
+                + wait.map(left -> ", and asks to wait another " + left.toSeconds() + "s")
+                    .orElse("")
+                + excerpt(response),
+            hint(status, wait, deadline));
+      }
+    }
+  }
+
+  private @Nullable String hint(int status, Optional<Duration> wait, RequestDeadline deadline) {
+    if (wait.isPresent()) {
+      return deadline.allows(wait.get())
+          ? "run again later"
+          : "run again later, or raise " + deadline.setting();
+    }
+    return status == 401 || status == 403
+        ? "check the credentials in \"headers\" or \"url\", which are sent only to "
+            + UrlTemplate.origin(home)
+        : null;
+  }
+
+  private HttpResponse<Path> exchange(URI uri, Request request, Path bodyFile) throws IOException {
+    Files.deleteIfExists(bodyFile);
+    AtomicBoolean isAnswering = new AtomicBoolean();
+    CompletableFuture<HttpResponse<Path>> pending =
+        client()
+            .sendAsync(
+                build(uri, request),
+                head -> {
+                  isAnswering.set(true);
+                  return HttpResponse.BodySubscribers.ofFile(bodyFile);
+                });
+    try {
+      return ResponseBodies.await(pending, isAnswering, bodyFile, patience);
+    } catch (ExecutionException e) {
+      Throwable cause = requireNonNull(e.getCause());
+      throw new TxnException(
+          cause instanceof SSLException && !isAnswering.get() && reason(cause).contains("certif")
+              ? Fault.PERMANENT
+              : Fault.PASSING,
+          UrlTemplate.shown(uri)
+              + (isAnswering.get() ? " broke its answer off: " : " did not answer: ")
+              + reason(cause),
+          null,
+          cause);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("the attempt was ended");
+    } finally {
+      pending.cancel(true);
+    }
+  }
+
+  private HttpRequest build(URI uri, Request request) throws FileNotFoundException {
+    Path body = request.body();
+    HttpRequest.Builder builder =
+        HttpRequest.newBuilder(URI.create(uri.toString().replaceFirst("^(\\w+://)[^/?#]*@", "$1")))
+            .method(
+                request.method(),
+                body == null
+                    ? HttpRequest.BodyPublishers.noBody()
+                    : HttpRequest.BodyPublishers.ofFile(body))
+            .setHeader("User-Agent", "txn")
+            .setHeader("Accept-Encoding", "gzip");
+    request.headers().forEach(builder::setHeader);
+    if (UrlTemplate.origin(uri).equals(UrlTemplate.origin(home))) {
+      UrlTemplate.basicLogin(home).ifPresent(login -> builder.setHeader("Authorization", login));
+      headers.forEach(builder::setHeader);
+    }
+    proxies
+        .proxyFor(uri)
+        .flatMap(UrlTemplate::basicLogin)
+        .ifPresent(login -> builder.setHeader("Proxy-Authorization", login));
+    return builder.build();
+  }
+
+  private HttpClient client() {
+    if (client == null) {
+      client =
+          HttpClient.newBuilder()
+              .version(HttpClient.Version.HTTP_1_1)
+              .connectTimeout(patience)
+              .proxy(proxies)
+              .build();
+    }
+    return client;
+  }
+
+  private static void sleep(Duration duration) throws InterruptedIOException {
+    try {
+      Thread.sleep(duration.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("the attempt was ended");
+    }
+  }
+
+  /**
+   * The start of the body. Servers like to quote the key that they refuse, so that is masked before
+   * anything is cut.
+   */
+  private String excerpt(HttpResponse<Path> response) {
+    try (InputStream in = Files.newInputStream(ResponseBodies.unpacked(response))) {
+      String text = new String(in.readNBytes(1 << 16), UTF_8);
+      for (String word :
+          Stream.concat(
+                  headers.values().stream(),
+                  Stream.of(
+                      requireNonNullElse(home.getQuery(), ""),
+                      requireNonNullElse(home.getUserInfo(), ""),
+                      UrlTemplate.basicLogin(home).orElse("")))
+              .flatMap(value -> Stream.of(value.split("[\\s&=:]", -1)))
+              .filter(word -> word.length() >= 8)
+              .toList()) {
+        text = text.replace(word, "***");
+      }
+      text = text.strip().replaceAll("\\s+", " ");
+      return text.isEmpty()
+          ? ""
+          : ": "
+              + (text.length() > SHOWN_OF_A_BODY
+                  ? text.substring(0, SHOWN_OF_A_BODY) + "..."
+                  : text);
+    } catch (IOException | TxnException e) {
+      return "";
+    }
+  }
+
+  private static String reason(Throwable failure) {
+    if (failure instanceof HttpTimeoutException || failure instanceof SocketTimeoutException) {
+      return "it was silent for longer than \"timeout\"";
+    } else if (failure instanceof UnknownHostException
+        || failure.getCause() instanceof UnresolvedAddressException) {
+      return "the host is unknown";
+    }
+    return failure instanceof ConnectException
+        ? "nothing accepts the connection"
+        : requireNonNullElse(failure.getMessage(), failure.getClass().getSimpleName());
+  }
+}

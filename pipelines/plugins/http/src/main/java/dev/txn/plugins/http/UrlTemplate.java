@@ -1,0 +1,179 @@
+package dev.txn.plugins.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.settings.SettingException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.util.Base64;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A URL as users write it, with names in braces that are filled in for each transaction. */
+record UrlTemplate(String template) {
+  private static final Pattern PLACEHOLDER = Pattern.compile("\\{([^{}]*)}");
+  private static final int HTTP_PORT = 80;
+  private static final int HTTPS_PORT = 443;
+
+  /** For the constructors of settings. No value may choose the host, since credentials go there. */
+  void requireWellFormed(Set<String> allowed) {
+    PLACEHOLDER
+        .matcher(template)
+        .results()
+        .filter(use -> !allowed.contains(use.group(1)))
+        .findFirst()
+        .ifPresent(
+            use -> {
+              throw new SettingException(
+                  "url",
+                  "\"url\" cannot have " + use.group(),
+                  "it can have " + allowed.stream().sorted().collect(joining("}, {", "{", "}")));
+            });
+    if (!template.matches("(?is)https?://[^/?#{]+([/?#].*)?")
+        || parse(PLACEHOLDER.matcher(template).replaceAll("0")).isEmpty()) {
+      throw new SettingException(
+          "url",
+          "\"url\" is not an http or https URL",
+          "write it as in https://api.example.com/orders, with a space as %20");
+    }
+  }
+
+  boolean has(String name) {
+    return template.contains("{" + name + "}");
+  }
+
+  /** A name that has no value is left empty. */
+  URI fill(Map<String, String> values) {
+    return withPath(
+        URI.create(
+            PLACEHOLDER
+                .matcher(template)
+                .replaceAll(use -> encode(values.getOrDefault(use.group(1), "")))));
+  }
+
+  /** Empty unless it is a URL that can be asked for. */
+  static Optional<URI> parse(String url) {
+    try {
+      return Optional.of(new URI(url))
+          .filter(
+              uri -> uri.getHost() != null && String.valueOf(uri.getScheme()).matches("(?i)https?"))
+          .map(UrlTemplate::withPath);
+    } catch (URISyntaxException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Where a server's reference leads. Servers leave characters unescaped that Java refuses. */
+  static URI resolve(URI base, String reference) {
+    String escaped =
+        Pattern.compile("[^!-~]|[\"<>\\\\^`{|}]|%(?!\\p{XDigit}{2})")
+            .matcher(reference.strip())
+            .replaceAll(each -> encode(each.group()));
+    Optional<URI> target;
+    try {
+      // Java follows an older standard, under which a bare query also drops the last part of the
+      // path.
+      target =
+          parse(
+              escaped.startsWith("?")
+                  ? base.toString().replaceFirst("[?#].*", "") + escaped
+                  : base.resolve(escaped).toString());
+    } catch (IllegalArgumentException e) {
+      target = Optional.empty();
+    }
+    return target
+        .filter(uri -> isSecure(uri) || !isSecure(base))
+        .orElseThrow(
+            () ->
+                new TxnException(
+                    Fault.PERMANENT,
+                    shown(base)
+                        + " leads to "
+                        + escaped.replaceFirst("[?#].*", "")
+                        + ", which is not a URL or is less secure"));
+  }
+
+  static URI withParameter(URI uri, String name, String value) {
+    String others =
+        Stream.of(requireNonNullElse(uri.getRawQuery(), "").split("&", -1))
+            .filter(pair -> !pair.isEmpty() && valueIn(pair, name).isEmpty())
+            .map(pair -> pair + "&")
+            .collect(joining());
+    return URI.create(
+        uri.toString().replaceFirst("[?#].*", "")
+            + "?"
+            + others
+            + encode(name)
+            + "="
+            + encode(value));
+  }
+
+  static Optional<String> parameter(URI uri, String name) {
+    return Stream.of(requireNonNullElse(uri.getRawQuery(), "").split("&", -1))
+        .flatMap(pair -> valueIn(pair, name).stream())
+        .findFirst();
+  }
+
+  static String origin(URI uri) {
+    return (uri.getScheme() + "://" + uri.getHost() + ":" + port(uri)).toLowerCase(Locale.ROOT);
+  }
+
+  static int port(URI uri) {
+    return uri.getPort() >= 0 ? uri.getPort() : isSecure(uri) ? HTTPS_PORT : HTTP_PORT;
+  }
+
+  /** For messages and the state: without the user and the query, where keys go. */
+  static String shown(URI uri) {
+    return uri.getScheme()
+        + "://"
+        + uri.getHost()
+        + (uri.getPort() < 0 ? "" : ":" + uri.getPort())
+        + uri.getRawPath();
+  }
+
+  static boolean isSecure(URI uri) {
+    return uri.getScheme().equalsIgnoreCase("https");
+  }
+
+  /** The value of an Authorization header for the user and password in a URL, if it has them. */
+  static Optional<String> basicLogin(URI uri) {
+    return Optional.ofNullable(uri.getUserInfo())
+        .map(
+            login ->
+                "Basic "
+                    + Base64.getEncoder()
+                        .encodeToString(
+                            (login.contains(":") ? login : login + ":").getBytes(UTF_8)));
+  }
+
+  /** Proxies, and Java's own resolving of references, need the slash after a bare host. */
+  private static URI withPath(URI uri) {
+    return uri.getRawPath().isEmpty()
+        ? URI.create(uri.toString().replaceFirst("^\\w+://[^?#]*", "$0/"))
+        : uri;
+  }
+
+  private static Optional<String> valueIn(String pair, String name) {
+    String[] parts = pair.split("=", 2);
+    return URLDecoder.decode(parts[0], UTF_8).equals(name)
+        ? Optional.of(parts.length == 1 ? "" : URLDecoder.decode(parts[1], UTF_8))
+        : Optional.empty();
+  }
+
+  private static String encode(String value) {
+    // A value of dots must not climb out of its place in a path.
+    return value.matches("\\.+")
+        ? value.replace(".", "%2E")
+        : URLEncoder.encode(value, UTF_8).replace("+", "%20");
+  }
+}

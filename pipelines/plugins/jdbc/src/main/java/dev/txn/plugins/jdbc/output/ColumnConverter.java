@@ -1,0 +1,113 @@
+package dev.txn.plugins.jdbc.output;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.output.ResultColumn;
+import dev.txn.plugins.jdbc.sql.ColumnDefinition;
+import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.sql.ValueCheck;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Converts one column's values for the table. Databases round, cut and guess without an error, so a
+ * value that would be changed is refused here.
+ */
+final class ColumnConverter {
+  private static final Pattern ESCAPED_BYTE = Pattern.compile("\\\\x(\\p{XDigit}{2})");
+
+  final ResultColumn given;
+  final TableColumn column;
+  final boolean isKey;
+  private final @Nullable Conversion conversion;
+  private final List<ValueCheck> checks = new ArrayList<>();
+
+  /** Turns staged text into the text that the database takes. */
+  interface Conversion {
+    String apply(String text) throws SQLException;
+  }
+
+  ColumnConverter(ResultColumn given, TableColumn column, boolean isKey, Dialect dialect) {
+    this.given = given;
+    this.column =
+        column.kind() == TableColumn.Kind.ANY && !given.isNumber()
+            ? column.as(TableColumn.Kind.TEXT, -1)
+            : column;
+    this.isKey = isKey;
+    this.conversion = chooseConversion(dialect);
+    checks.addAll(standardChecks(dialect));
+    dialect.checkOf(this.column, given).ifPresent(checks::add);
+  }
+
+  /** Whether the staged text can go to the database unseen. */
+  boolean isDirect() {
+    return conversion == null && checks.isEmpty() && !isKey;
+  }
+
+  @Nullable String convert(@Nullable String text) throws SQLException {
+    if (text == null) {
+      if (isKey) {
+        throw column.refusal("is part of the key, and cannot be NULL");
+      } else if (column.definition().filling() == ColumnDefinition.Filling.REPLACES_NULL) {
+        throw column.refusal(
+            "would make up a value in place of NULL. If it should, leave it out in \"sql\"");
+      }
+      return null;
+    }
+    String converted = conversion == null ? text : conversion.apply(text);
+    for (ValueCheck check : checks) {
+      check.require(converted);
+    }
+    return converted;
+  }
+
+  private @Nullable Conversion chooseConversion(Dialect dialect) {
+    if (given.family().equals("BLOB")) {
+      return ColumnConverter::hexOfBlob;
+    }
+    return switch (column.kind()) {
+      case BINARY -> text -> isHex(text) ? text : Dialect.hex(text.getBytes(UTF_8));
+      case ARRAY -> ArrayConversion.of(given, column, dialect);
+      case INTEGER, DECIMAL, FLOAT -> {
+        NumberConversion numbers = new NumberConversion(given, column, dialect);
+        yield numbers.isNeedless() ? null : numbers;
+      }
+      default -> null;
+    };
+  }
+
+  private List<ValueCheck> standardChecks(Dialect dialect) {
+    return switch (column.kind()) {
+      case DATE, TIMESTAMP, TIMESTAMPTZ -> {
+        TimeCheck times = new TimeCheck(given, column);
+        yield times.isNeedless() ? List.of() : List.of(times);
+      }
+      case TEXT -> dialect.keepsTimesAsText() ? List.of() : TextChecks.of(column);
+      default -> List.of();
+    };
+  }
+
+  private static String hexOfBlob(String text) {
+    return Dialect.hex(
+        ESCAPED_BYTE
+            .matcher(text)
+            .replaceAll(
+                escape ->
+                    Matcher.quoteReplacement(
+                        Character.toString(Integer.parseInt(escape.group(1), 16))))
+            .getBytes(ISO_8859_1));
+  }
+
+  private static boolean isHex(String text) {
+    return text.startsWith("\\x")
+        && text.length() % 2 == 0
+        && text.chars().skip(2).allMatch(HexFormat::isHexDigit);
+  }
+}

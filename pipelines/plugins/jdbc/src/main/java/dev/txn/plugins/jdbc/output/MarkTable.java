@@ -1,0 +1,172 @@
+package dev.txn.plugins.jdbc.output;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Mark;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
+import dev.txn.plugins.jdbc.sql.TableName;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.UUID;
+
+/** The table {@code txn_marks} beside the target, with a row for each pipeline and target. */
+final class MarkTable {
+  /** Pipelines that share a table keep their txids apart by adding their slot times this. */
+  static final long SLOT = 1_000_000_000_000L;
+
+  private static final int FORMAT = 1;
+  private static final String OURS = " where target = ? and pipeline = ?";
+
+  private final JdbcConnection database;
+  private final TableName table;
+  private final String target;
+  private final String pipeline;
+  private boolean exists;
+
+  /** A pipeline's row. {@code isFilled} once the target has had rows of it, and so must exist. */
+  record Entry(Mark mark, long offset, boolean isFilled) {}
+
+  /**
+   * The mark is there after all, or another pipeline has just taken the slot. Reading it tells
+   * which.
+   */
+  static final class FirstRefused extends TxnException {
+    private static final long serialVersionUID = 1;
+
+    FirstRefused(String message) {
+      super(Fault.PASSING, message);
+    }
+  }
+
+  MarkTable(JdbcConnection database, TableName target, String pipeline) {
+    this.database = database;
+    this.table = target.sibling("txn_marks");
+    this.target = target.name();
+    this.pipeline = pipeline;
+  }
+
+  /** Reads it in a database transaction of its own, and creates nothing. */
+  Optional<Entry> read() {
+    exists = !database.isYetToBeCreated() && (exists || database.describe(table).isPresent());
+    return exists ? database.transaction(this::entry) : Optional.empty();
+  }
+
+  void create() {
+    if (!exists) {
+      TargetTable.createUnlessThere(
+          database,
+          table,
+          "create table "
+              + name()
+              + " (target varchar(150) not null, pipeline varchar(150) not null, format_version"
+              + " integer not null, slot integer not null, filled integer not null, pipeline_id"
+              + " varchar(36) not null, highest_txid bigint not null, delivery varchar(36) not"
+              + " null, primary key (target, pipeline), unique (target, slot))"
+              + database.tableOptions());
+      exists = true;
+    }
+  }
+
+  /** Erases the marks of all whose rows went with the target. */
+  void forgetFilled() throws SQLException {
+    database.execute("delete from " + name() + " where target = ? and filled = 1", target);
+  }
+
+  /** Waits for the deliveries of other pipelines to the target, and holds further ones up. */
+  void lockAll() throws SQLException {
+    database.execute("update " + name() + " set slot = slot where target = ?", target);
+  }
+
+  /**
+   * Moves the mark, and returns the pipeline's offset. This comes first in a delivery: its lock
+   * makes a retry wait for a commit that is still in flight, and then find the mark moved.
+   */
+  long compareAndSet(Delivery delivery) throws SQLException {
+    Mark mark = delivery.mark();
+    Mark expected = delivery.expected();
+    int fills = delivery.rows().count() > 0 ? 1 : 0;
+    if (expected == null) {
+      try {
+        database.execute(
+            "insert into "
+                + name()
+                + " (target, pipeline, format_version, slot, filled, pipeline_id, highest_txid,"
+                + " delivery) select ?, ?, "
+                + FORMAT
+                + ", coalesce(max(slot) + 1, 0), "
+                + fills
+                + ", ?, ?, ? from "
+                + name()
+                + " where target = ?",
+            target,
+            pipeline,
+            mark.pipeline().toString(),
+            mark.highestTxid(),
+            mark.delivery().toString(),
+            target);
+      } catch (SQLException e) {
+        if (database.dialect().refusesRow(e)) {
+          throw new FirstRefused(
+              "the first mark in " + table + " was refused: " + database.reason(e));
+        }
+        throw e;
+      }
+    } else if (database.execute(
+            "update "
+                + name()
+                + " set pipeline_id = ?, highest_txid = ?, delivery = ?"
+                + (fills == 1 ? ", filled = 1" : "")
+                + OURS
+                + " and delivery = ?",
+            mark.pipeline().toString(),
+            mark.highestTxid(),
+            mark.delivery().toString(),
+            target,
+            pipeline,
+            expected.delivery().toString())
+        != 1) {
+      throw movedOn();
+    }
+    return entry().orElseThrow().offset();
+  }
+
+  TxnException movedOn() {
+    return Mark.unexpected("in " + table);
+  }
+
+  private Optional<Entry> entry() throws SQLException {
+    return database
+        .query(
+            "select format_version, pipeline_id, highest_txid, delivery, slot, filled from "
+                + name()
+                + OURS,
+            target,
+            pipeline)
+        .stream()
+        .findFirst()
+        .map(
+            row -> {
+              Mark.requireKnownFormat("in " + table, Integer.parseInt(row.get(0)), FORMAT);
+              try {
+                return new Entry(
+                    new Mark(
+                        UUID.fromString(row.get(1)),
+                        Long.parseLong(row.get(2)),
+                        UUID.fromString(row.get(3))),
+                    Long.parseLong(row.get(4)) * SLOT,
+                    row.get(5).equals("1"));
+              } catch (IllegalArgumentException e) {
+                throw new TxnException(
+                    Fault.STATE_MISMATCH,
+                    "the mark in " + table + " is damaged",
+                    "restore it from a backup, or delete its row and run txn adopt",
+                    e);
+              }
+            });
+  }
+
+  private String name() {
+    return table.in(database.dialect());
+  }
+}

@@ -1,0 +1,197 @@
+package dev.txn.plugins.jdbc.output;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.Refusals;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.output.RowFile;
+import dev.txn.api.output.StagedRows;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
+import dev.txn.plugins.jdbc.sql.PostgresDialect;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends the rows of one delivery, within its database transaction. All go at once, unless the table
+ * refuses one.
+ */
+final class RowLoader {
+  private static final int ROWS_AT_ONCE = 2000;
+  private static final int BYTES_AT_ONCE = 4 << 20;
+
+  private final JdbcConnection database;
+  private final List<ColumnConverter> passages;
+  private final @Nullable TableColumn txidColumn;
+  private final String txid;
+
+  /** Gives rows, and then null. */
+  interface Rows {
+    StagedCsv.@Nullable Row next() throws IOException;
+  }
+
+  /** Puts rows into the target, by way of {@link #insert}. */
+  interface Application {
+    void apply(Rows rows) throws SQLException, IOException;
+  }
+
+  /** {@code txid} goes into the column for it, if the table has one. */
+  RowLoader(
+      JdbcConnection database,
+      List<ResultColumn> given,
+      List<TableColumn> columns,
+      @Nullable Keying keying,
+      long txid) {
+    this.database = database;
+    this.passages =
+        given.stream()
+            .map(
+                column ->
+                    new ColumnConverter(
+                        column,
+                        TableColumn.find(column.name(), columns).orElseThrow(),
+                        keying != null && keying.isKey(column.name()),
+                        database.dialect()))
+            .toList();
+    this.txidColumn = TableColumn.find(TargetTable.TXID, columns).orElse(null);
+    this.txid = Long.toString(txid);
+  }
+
+  List<ColumnConverter> passages() {
+    return passages;
+  }
+
+  /** The columns that it fills, in order. */
+  List<TableColumn> columns() {
+    return Stream.concat(
+            passages.stream().map(passage -> passage.column), Stream.ofNullable(txidColumn))
+        .toList();
+  }
+
+  /** Applies all the rows that the table takes, and hands the others to the engine. */
+  void load(StagedRows staged, Application application) throws SQLException, IOException {
+    Refusals refusals = staged.refusals();
+    for (RowFile file : staged.files()) {
+      try (StagedCsv all = new StagedCsv(file.path())) {
+        if (attempt(application, all::next) == null) {
+          continue;
+        }
+      }
+      try (StagedCsv all = new StagedCsv(file.path())) {
+        for (List<StagedCsv.Row> some = some(all::next); !some.isEmpty(); some = some(all::next)) {
+          bisect(some, application, refusals);
+        }
+      }
+    }
+    refusals.keep();
+  }
+
+  /** Inserts into a table whose columns have these names, as SQL. */
+  void insert(String table, List<String> names, Rows rows) throws SQLException, IOException {
+    if (database.dialect() instanceof PostgresDialect postgres) {
+      postgres.copy(database, table, String.join(", ", names), out -> writeCsv(rows, out));
+      return;
+    }
+    List<TableColumn> columns = columns();
+    try (PreparedStatement statement =
+        database
+            .connection()
+            .prepareStatement(
+                "insert into "
+                    + table
+                    + " ("
+                    + String.join(", ", names)
+                    + ") values ("
+                    + String.join(", ", Collections.nCopies(names.size(), "?"))
+                    + ")")) {
+      for (List<StagedCsv.Row> some = some(rows); !some.isEmpty(); some = some(rows)) {
+        for (StagedCsv.Row row : some) {
+          List<@Nullable String> values = converted(row);
+          for (int i = 0; i < columns.size(); i++) {
+            database
+                .dialect()
+                .bind(statement, i + 1, i < values.size() ? values.get(i) : txid, columns.get(i));
+          }
+          statement.addBatch();
+        }
+        statement.executeBatch();
+      }
+    }
+  }
+
+  private void writeCsv(Rows rows, OutputStream out) throws IOException, SQLException {
+    // A line that is only \. would end the COPY, so a single column is always quoted anew.
+    boolean isDirect =
+        passages.stream().allMatch(ColumnConverter::isDirect) && columns().size() > 1;
+    byte[] end = (txidColumn == null ? "\n" : "," + txid + "\n").getBytes(UTF_8);
+    for (StagedCsv.Row row = rows.next(); row != null; row = rows.next()) {
+      out.write(isDirect ? row.raw() : StagedCsv.record(converted(row)));
+      out.write(end);
+    }
+  }
+
+  private List<@Nullable String> converted(StagedCsv.Row row) throws SQLException {
+    List<@Nullable String> values = row.fields();
+    for (int i = 0; i < values.size(); i++) {
+      values.set(i, passages.get(i).convert(values.get(i)));
+    }
+    return values;
+  }
+
+  private void bisect(List<StagedCsv.Row> rows, Application application, Refusals refusals)
+      throws SQLException, IOException {
+    Deque<StagedCsv.Row> left = new ArrayDeque<>(rows);
+    SQLException refusal = attempt(application, left::poll);
+    if (refusal != null && rows.size() == 1) {
+      refusals.add(rows.get(0).number(), database.reason(refusal), rows.get(0).raw());
+    } else if (refusal != null) {
+      bisect(rows.subList(0, rows.size() / 2), application, refusals);
+      bisect(rows.subList(rows.size() / 2, rows.size()), application, refusals);
+    }
+  }
+
+  /** Applies all the rows, or none and returns why. A failure that is not a row's is thrown. */
+  private @Nullable SQLException attempt(Application application, Rows rows)
+      throws SQLException, IOException {
+    Savepoint before = database.connection().setSavepoint();
+    SQLException refusal = null;
+    try {
+      application.apply(rows);
+    } catch (SQLException e) {
+      if (!database.dialect().refusesRow(e)) {
+        throw e;
+      }
+      database.connection().rollback(before);
+      refusal = e;
+    }
+    // Not every other driver can, and there they only cost memory until the commit.
+    if (database.dialect().canMerge()) {
+      database.connection().releaseSavepoint(before);
+    }
+    return refusal;
+  }
+
+  private static List<StagedCsv.Row> some(Rows rows) throws IOException {
+    List<StagedCsv.Row> some = new ArrayList<>();
+    for (long bytes = 0; some.size() < ROWS_AT_ONCE && bytes < BYTES_AT_ONCE; ) {
+      StagedCsv.Row row = rows.next();
+      if (row == null) {
+        break;
+      }
+      some.add(row);
+      bytes += row.raw().length;
+    }
+    return some;
+  }
+}

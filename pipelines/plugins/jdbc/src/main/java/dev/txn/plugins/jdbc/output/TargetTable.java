@@ -1,0 +1,177 @@
+package dev.txn.plugins.jdbc.output;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.plugins.jdbc.sql.ColumnDefinition;
+import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.sql.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The table that gets the rows. One that has the column {@code _txid} is txn's own, and is widened
+ * to fit them.
+ */
+record TargetTable(JdbcConnection database, TableName name, @Nullable Keying keying) {
+  static final String TXID = "_txid";
+
+  /** Its columns; empty if it does not exist. */
+  Optional<List<TableColumn>> describe() {
+    return database.isYetToBeCreated() ? Optional.empty() : database.describe(name);
+  }
+
+  String sql() {
+    return name.in(database.dialect());
+  }
+
+  /** The same columns, each with what the catalog says of it. */
+  List<TableColumn> withDefinitions(List<TableColumn> columns) {
+    Map<String, ColumnDefinition> definitions =
+        database.transaction(() -> database.catalog().definitions(name));
+    return columns.stream().map(column -> column.definedIn(definitions)).toList();
+  }
+
+  void requireSchema() {
+    String schema = name.schema();
+    if (schema != null
+        && !database.isYetToBeCreated()
+        && !database.transaction(() -> database.catalog().hasSchema(schema))) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          "there is no schema \"" + schema + "\" for the table " + name,
+          "create it, or correct \"table\". txn creates tables, and no schemas");
+    }
+  }
+
+  /** Throws if rows with these columns could never go into the table as it is. */
+  void requireFit(List<ResultColumn> given, List<TableColumn> columns) {
+    for (ResultColumn column : given) {
+      if (column.name().equalsIgnoreCase(TXID)) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            "the column " + TXID + " is txn's own",
+            "leave it out in \"sql\": select * exclude (" + TXID + ") from batch");
+      } else if (!columns.isEmpty()
+          && TableColumn.find(TXID, columns).isEmpty()
+          && TableColumn.find(column.name(), columns).isEmpty()) {
+        throw new TxnException(
+            Fault.PERMANENT,
+            "the table " + name + " has no column \"" + column.name() + "\"",
+            "add it there, or leave it out or rename it in \"sql\". The table has: "
+                + TableColumn.names(columns));
+      }
+      requireValid(column.name(), "rename the column in \"sql\"");
+    }
+    if (!columns.isEmpty()) {
+      database.transaction(
+          () -> {
+            database.catalog().requireDeliverable(name, keying != null);
+            return true;
+          });
+    }
+  }
+
+  /**
+   * Creates or widens it, and returns its columns. This is committed on its own, since not every
+   * database could roll it back.
+   */
+  List<TableColumn> fit(List<ResultColumn> given, Optional<List<TableColumn>> present) {
+    requireFit(given, present.orElse(List.of()));
+    if (present.isEmpty()) {
+      create(given);
+    }
+    List<TableColumn> columns = present.or(this::describe).orElseThrow();
+    List<String> changes =
+        TableColumn.find(TXID, columns).isEmpty()
+            ? List.of()
+            : given.stream().flatMap(column -> changeFor(column, columns).stream()).toList();
+    for (String change : changes) {
+      database.transaction(() -> database.execute("alter table " + sql() + " " + change));
+    }
+    return withDefinitions(changes.isEmpty() ? columns : describe().orElseThrow());
+  }
+
+  /** Another pipeline may be creating the same table at this moment. */
+  static void createUnlessThere(JdbcConnection database, TableName table, String... statements) {
+    try {
+      if (database.describe(table).isEmpty()) {
+        database.transaction(
+            () -> {
+              for (String statement : statements) {
+                database.execute(statement);
+              }
+              return true;
+            });
+      }
+    } catch (TxnException e) {
+      if (e.fault() != Fault.PERMANENT || database.describe(table).isEmpty()) {
+        throw e;
+      }
+    }
+  }
+
+  /** Throws if the database would refuse or cut the name of a table or a column. */
+  void requireValid(String identifier, String hint) {
+    Optional<String> objection = database.dialect().objectionToName(identifier);
+    if (objection.isPresent()) {
+      throw new TxnException(
+          Fault.PERMANENT, "\"" + identifier + "\" cannot be used: " + objection.get(), hint);
+    }
+  }
+
+  private void create(List<ResultColumn> given) {
+    Dialect dialect = database.dialect();
+    StringJoiner parts =
+        new StringJoiner(", ", "create table " + sql() + " (", ")" + database.tableOptions());
+    given.forEach(column -> parts.add(dialect.quote(column.name()) + " " + typeFor(column)));
+    parts.add(dialect.quote(TXID) + " bigint");
+    if (keying == null) {
+      database.transaction(database.catalog()::requiredKey).ifPresent(parts::add);
+      createUnlessThere(
+          database, name, parts.toString(), dialect.createIndex(name, dialect.quote(TXID)));
+      return;
+    }
+    parts.add(
+        keying.key().stream()
+            .flatMap(key -> given.stream().map(ResultColumn::name).filter(key::equalsIgnoreCase))
+            .map(dialect::quote)
+            .collect(joining(", ", "primary key (", ")")));
+    createUnlessThere(database, name, parts.toString());
+  }
+
+  /**
+   * A column that is missing is added, and an exact number gets more digits. No other type is ever
+   * changed.
+   */
+  private Optional<String> changeFor(ResultColumn given, List<TableColumn> columns) {
+    Dialect dialect = database.dialect();
+    TableColumn held = TableColumn.find(given.name(), columns).orElse(null);
+    String type = typeFor(given);
+    if (held == null) {
+      return Optional.of("add " + dialect.quote(given.name()) + " " + type);
+    }
+    boolean isNarrower =
+        held.kind() == TableColumn.Kind.INTEGER
+            || (held.kind() == TableColumn.Kind.DECIMAL
+                && held.scale() >= 0
+                && held.scale() < given.scale());
+    return isNarrower && type.startsWith("decimal")
+        ? Optional.of(dialect.alterType(dialect.quote(held.name()), type))
+        : Optional.empty();
+  }
+
+  private String typeFor(ResultColumn column) {
+    return database
+        .dialect()
+        .typeFor(column, keying != null && keying.isKey(column.name()) ? keying.key().size() : 0);
+  }
+}

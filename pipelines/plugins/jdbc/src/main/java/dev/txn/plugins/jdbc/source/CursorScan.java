@@ -1,0 +1,126 @@
+package dev.txn.plugins.jdbc.source;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import java.math.BigDecimal;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Goes over the positions from the floor up to a cursor, a page at a time, and gives those that no
+ * transaction has.
+ */
+final class CursorScan {
+  private static final int SMALLEST_PAGE = 10_000;
+  private static final int LARGEST_PAGE = 100_000;
+
+  private final SourceQuery relation;
+  private final PlannedRows window;
+  private final SourceQuery.Condition upToTop;
+  private final int pageSize;
+
+  /** Only the lists that the scan is passing through are in memory. */
+  private final PriorityQueue<PlannedRows.Batch> ahead =
+      new PriorityQueue<>(Comparator.comparing(PlannedRows.Batch::low));
+
+  private final Map<PlannedRows.Batch, NumberSet> passing = new HashMap<>();
+  private final Deque<List<String>> page = new ArrayDeque<>();
+  private @Nullable List<String> pagedUpTo;
+  private boolean isLastPage;
+  private @Nullable Row next;
+  private @Nullable Row last;
+
+  /** A row that is new. {@code followsKnown} if the one before it is not. */
+  record Row(List<String> position, BigDecimal ordinal, long identity, boolean followsKnown) {}
+
+  CursorScan(SourceQuery relation, PlannedRows window, String top, int batchRows) {
+    this.relation = relation;
+    this.window = window;
+    this.upToTop = relation.beyond(List.of(top), '<', true);
+    this.pageSize = Math.min(LARGEST_PAGE, Math.max(SMALLEST_PAGE, batchRows));
+    this.pagedUpTo = window.floor();
+    ahead.addAll(window.batches());
+  }
+
+  /** The next new row, which stays the next until it is taken. */
+  @Nullable Row peek() {
+    for (boolean passedKnown = false; next == null && hasPosition(); passedKnown = true) {
+      List<String> position = page.remove();
+      Row row =
+          new Row(
+              position,
+              relation.cursorOf(position).ordinal(),
+              relation.identity(position),
+              passedKnown);
+      requireRising(row);
+      next = isKnown(row) ? null : row;
+    }
+    return next;
+  }
+
+  void take() {
+    next = null;
+  }
+
+  private void requireRising(Row row) {
+    if (last != null && last.ordinal().compareTo(row.ordinal()) > 0) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          relation.name()
+              + " sorts the cursor "
+              + last.position().get(0)
+              + " before "
+              + row.position().get(0)
+              + ", which is lower",
+          "keep times in one zone and numbers as numbers, or convert the cursor in a \"query\"");
+    }
+    last = row;
+  }
+
+  private boolean isKnown(Row row) {
+    while (!ahead.isEmpty() && ahead.element().low().compareTo(row.ordinal()) <= 0) {
+      PlannedRows.Batch batch = ahead.remove();
+      if (batch.high().compareTo(row.ordinal()) >= 0) {
+        passing.put(batch, window.rowsOf(batch));
+      }
+    }
+    passing.keySet().removeIf(batch -> batch.high().compareTo(row.ordinal()) < 0);
+    return !passing.isEmpty()
+        && passing.values().stream().anyMatch(rows -> rows.contains(row.identity()));
+  }
+
+  private boolean hasPosition() {
+    if (page.isEmpty() && !isLastPage) {
+      // One more, so that a twin of the page's last row shows too.
+      List<List<String>> found =
+          relation.positions(
+              pagedUpTo == null ? upToTop : upToTop.and(relation.beyond(pagedUpTo, '>', false)),
+              false,
+              pageSize + 1);
+      for (int i = 1; i < found.size(); i++) {
+        if (found.get(i).equals(found.get(i - 1))) {
+          throw new TxnException(
+              Fault.PERMANENT,
+              relation.name()
+                  + " has two rows with "
+                  + found.get(i)
+                  + " as "
+                  + TableColumn.names(relation.order())
+                  + ", so they cannot be told apart",
+              "set \"key\" to columns that are unique");
+        }
+      }
+      isLastPage = found.size() <= pageSize;
+      page.addAll(isLastPage ? found : found.subList(0, pageSize));
+      pagedUpTo = page.peekLast();
+    }
+    return !page.isEmpty();
+  }
+}

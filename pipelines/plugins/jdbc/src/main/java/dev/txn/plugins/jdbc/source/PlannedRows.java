@@ -1,0 +1,81 @@
+package dev.txn.plugins.jdbc.source;
+
+import dev.txn.api.source.Store;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is remembered of the rows that have been planned. All up to the floor are done with. Above
+ * it a row may still commit late, so there each transaction's rows are listed, and every look goes
+ * over them again.
+ */
+final class PlannedRows {
+  private static final String KEY = "window";
+
+  private final Store store;
+  private final List<Batch> batches = new ArrayList<>();
+  private @Nullable List<String> floor;
+
+  /** The floor's position, and the {@link NumberSet} of the txids that have rows above it. */
+  public record Stored(@Nullable List<String> floor, String txids) {}
+
+  /** One transaction: its lowest and highest cursor, its last position, and when it was seen. */
+  public record Batch(
+      long txid, BigDecimal low, BigDecimal high, List<String> last, Instant seenAt) {}
+
+  /** The {@link NumberSet} of its rows. */
+  public record Listed(String rows) {}
+
+  PlannedRows(Store store) {
+    this.store = store;
+    store
+        .get(KEY, Stored.class)
+        .ifPresent(
+            stored -> {
+              floor = stored.floor();
+              NumberSet.parse(stored.txids()).stream()
+                  .forEach(
+                      txid -> batches.add(store.get("batch/" + txid, Batch.class).orElseThrow()));
+            });
+  }
+
+  @Nullable List<String> floor() {
+    return floor;
+  }
+
+  List<Batch> batches() {
+    return List.copyOf(batches);
+  }
+
+  NumberSet rowsOf(Batch batch) {
+    return NumberSet.parse(store.get("rows/" + batch.txid(), Listed.class).orElseThrow().rows());
+  }
+
+  void add(Batch batch, String rows) {
+    batches.add(batch);
+    store.put("batch/" + batch.txid(), batch);
+    store.put("rows/" + batch.txid(), new Listed(rows));
+    save();
+  }
+
+  /** Takes all up to a position as done with. {@code ordinal} is that of its cursor. */
+  void raiseFloor(List<String> position, BigDecimal ordinal) {
+    floor = position;
+    for (Batch batch : batches()) {
+      if (batch.high().compareTo(ordinal) < 0 || batch.last().equals(position)) {
+        batches.remove(batch);
+        store.delete("batch/" + batch.txid());
+        store.delete("rows/" + batch.txid());
+      }
+    }
+    save();
+  }
+
+  private void save() {
+    store.put(
+        KEY, new Stored(floor, NumberSet.of(batches.stream().mapToLong(Batch::txid)).toString()));
+  }
+}

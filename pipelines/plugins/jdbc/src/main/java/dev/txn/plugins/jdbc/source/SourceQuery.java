@@ -1,0 +1,302 @@
+package dev.txn.plugins.jdbc.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.plugins.jdbc.sql.JdbcConnection;
+import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.sql.TableName;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * The table or query that is read, in the order of its cursor and then its key. Those columns'
+ * values are a row's position.
+ *
+ * @param from as SQL, under the name s
+ */
+record SourceQuery(
+    JdbcConnection database,
+    String name,
+    String from,
+    List<TableColumn> columns,
+    List<TableColumn> order) {
+  /** A condition on positions, with the values for its parameters. */
+  record Condition(String sql, List<Map.Entry<TableColumn, String>> values) {
+    Condition and(Condition other) {
+      return new Condition(
+          sql + " and " + other.sql,
+          Stream.concat(values.stream(), other.values.stream()).toList());
+    }
+  }
+
+  static SourceQuery describe(JdbcConnection database, JdbcCoordinatorFactory.Settings settings) {
+    TableName table = settings.table();
+    String name = table == null ? "the query" : table.toString();
+    // The line break ends a last comment.
+    String from =
+        table == null
+            ? "("
+                + database
+                    .dialect()
+                    .withoutParameters(requireNonNull(settings.query()).replaceFirst(";\\s*+$", ""))
+                + "\n)"
+            : table.in(database.dialect());
+    List<TableColumn> columns =
+        table == null
+            ? database.transaction(() -> database.describe(from, null))
+            : database
+                .describe(table)
+                .orElseThrow(
+                    () ->
+                        new TxnException(
+                            Fault.PERMANENT,
+                            settings.place() + " has no table " + table,
+                            "\"table\" is spelt as the database has it, in the same case; write"
+                                + " SCHEMA.TABLE for another schema"));
+    Function<String, TableColumn> find =
+        wanted ->
+            TableColumn.find(wanted, columns)
+                .orElseThrow(
+                    () ->
+                        new TxnException(
+                            Fault.PERMANENT,
+                            name + " has no column \"" + wanted + "\"",
+                            "choose from: " + TableColumn.names(columns)));
+    TableColumn cursor = find.apply(settings.cursor());
+    List<String> key =
+        settings.key() != null
+            ? settings.key()
+            : table == null || cursor.kind() == TableColumn.Kind.INTEGER
+                ? List.of()
+                : database.transaction(() -> primaryKey(database.connection(), table));
+    if (columns.stream().map(TableColumn::name).distinct().count() < columns.size()) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          name + " has two columns of the same name: " + TableColumn.names(columns),
+          "rename one with AS");
+    }
+    return new SourceQuery(
+        database,
+        name,
+        from + " s",
+        columns,
+        Stream.concat(Stream.of(cursor), key.stream().map(find)).distinct().toList());
+  }
+
+  /** What stands for a position in a {@link NumberSet}: an id itself, and otherwise a hash. */
+  long identity(List<String> position) {
+    if (position.size() == 1
+        && order.get(0).kind() == TableColumn.Kind.INTEGER
+        && position.get(0).matches("-?\\d{1,18}")) {
+      return Long.parseLong(position.get(0));
+    }
+    UUID digest = UUID.nameUUIDFromBytes(String.join("\0", position).getBytes(UTF_8));
+    return digest.getMostSignificantBits() ^ digest.getLeastSignificantBits();
+  }
+
+  /** The rows that have a position at all. */
+  Condition placed() {
+    return new Condition(
+        order.stream().map(column -> reference(column) + " is not null").collect(joining(" and ")),
+        List.of());
+  }
+
+  /**
+   * The rows whose position compares so with this one, which may be only a cursor. It is spelt out,
+   * with the cursor alone in front, since not every database uses an index for a comparison of
+   * rows.
+   */
+  Condition beyond(List<String> position, char direction, boolean inclusive) {
+    List<Map.Entry<TableColumn, String>> values = new ArrayList<>();
+    StringBuilder sql = new StringBuilder();
+    boolean isRespelt = hasTextCursor() && Dialect.number(position.get(0)).isEmpty();
+    if (isRespelt) {
+      // Every spelling starts with the day, so this much can use an index.
+      String day = position.get(0).split("[T ]", 2)[0];
+      sql.append(reference(order.get(0))).append(direction == '>' ? " >= ? and " : " < ? and ");
+      values.add(Map.entry(order.get(0), direction == '>' ? day : day + "~"));
+    }
+    for (int i = 0; i < position.size(); i++) {
+      String column = i == 0 && isRespelt ? sortKey(0) : sortable(order.get(i));
+      String value =
+          i == 0 && isRespelt
+              ? position.get(0).replace('T', ' ').replace("Z", "")
+              : position.get(i);
+      boolean isLast = i == position.size() - 1;
+      sql.append(column)
+          .append(' ')
+          .append(direction)
+          .append(
+              isLast
+                  ? (inclusive ? "= ?" : " ?")
+                  : "= ? and (" + column + " " + direction + " ? or ");
+      values.addAll(Collections.nCopies(isLast ? 1 : 2, Map.entry(order.get(i), value)));
+    }
+    return new Condition(sql + ")".repeat(position.size() - 1), values);
+  }
+
+  /** Selects in order; with a {@code limit} of 0, all. The caller closes the statement. */
+  PreparedStatement select(List<TableColumn> wanted, Condition where, boolean descending, int limit)
+      throws SQLException {
+    Dialect dialect = database.dialect();
+    PreparedStatement statement =
+        database.prepare(
+            "select "
+                + wanted.stream()
+                    .map(column -> dialect.selected(reference(column), column))
+                    .collect(joining(", "))
+                + " from "
+                + from
+                + " where "
+                + where.sql()
+                + IntStream.range(0, descending ? 1 : order.size())
+                    .mapToObj(i -> sortKey(i) + (descending ? " desc" : ""))
+                    .collect(joining(", ", " order by ", ""))
+                + (limit == 0 ? "" : dialect.limit(limit)));
+    statement.setMaxRows(limit);
+    for (int i = 0; i < where.values().size(); i++) {
+      dialect.bind(
+          statement, i + 1, where.values().get(i).getValue(), where.values().get(i).getKey());
+    }
+    return statement;
+  }
+
+  List<List<String>> positions(Condition where, boolean descending, int limit) {
+    return database.transaction(
+        () -> {
+          List<List<String>> positions = new ArrayList<>();
+          try (PreparedStatement statement = select(order, where.and(placed()), descending, limit);
+              ResultSet rows = statement.executeQuery()) {
+            while (rows.next()) {
+              String[] position = new String[order.size()];
+              for (int i = 0; i < position.length; i++) {
+                position[i] = requireNonNull(database.dialect().read(rows, i + 1, order.get(i)));
+              }
+              positions.add(List.of(position));
+            }
+          }
+          return positions;
+        });
+  }
+
+  /** The position with the highest cursor, if there is any. */
+  List<List<String>> highest() {
+    Condition where = placed();
+    if (hasTextCursor()) {
+      String cursor = reference(order.get(0));
+      where =
+          new Condition(
+              cursor
+                  + " >= (select case typeof(max("
+                  + cursor
+                  + ")) when 'text' then substr(max("
+                  + cursor
+                  + "), 1, 10) else max("
+                  + cursor
+                  + ") end from "
+                  + from
+                  + " where "
+                  + placed().sql()
+                  + ")",
+              List.of());
+    }
+    return positions(where, true, 1);
+  }
+
+  /** How many rows have NULL in a column. */
+  long nullsIn(TableColumn column) {
+    return Long.parseLong(
+        database
+            .transaction(
+                () ->
+                    database.query(
+                        "select count(*) from "
+                            + from
+                            + " where "
+                            + reference(column)
+                            + " is null"))
+            .get(0)
+            .get(0));
+  }
+
+  CursorValue cursorOf(List<String> position) {
+    return CursorValue.of(position.get(0))
+        .orElseThrow(
+            () ->
+                new TxnException(
+                    Fault.PERMANENT,
+                    name
+                        + " has a row whose cursor \""
+                        + order.get(0).name()
+                        + "\" is neither a number nor a time: "
+                        + position,
+                    "correct that row, leave it out with \"query\", or choose a column that"
+                        + " rises"));
+  }
+
+  private boolean hasTextCursor() {
+    return database.dialect().keepsTimesAsText()
+        && (order.get(0).kind() == TableColumn.Kind.TEXT
+            || order.get(0).kind() == TableColumn.Kind.ANY);
+  }
+
+  /** As text, a T sorts after a space, and a whole second's Z after a later fraction's point. */
+  private String sortKey(int index) {
+    String column = sortable(order.get(index));
+    return index > 0 || !hasTextCursor()
+        ? column
+        : "case typeof("
+            + column
+            + ") when 'text' then replace(replace("
+            + column
+            + ", 'T', ' '), 'Z', '') else "
+            + column
+            + " end";
+  }
+
+  private String sortable(TableColumn column) {
+    return database.dialect().sortable(reference(column), column);
+  }
+
+  private String reference(TableColumn column) {
+    return "s." + database.dialect().quote(column.name());
+  }
+
+  private static List<String> primaryKey(Connection connection, TableName table)
+      throws SQLException {
+    boolean hasSchemas =
+        connection.getMetaData().supportsSchemasInDataManipulation()
+            && connection.getSchema() != null;
+    SortedMap<Integer, String> key = new TreeMap<>();
+    try (ResultSet parts =
+        connection
+            .getMetaData()
+            .getPrimaryKeys(
+                hasSchemas || table.schema() == null ? connection.getCatalog() : table.schema(),
+                hasSchemas ? requireNonNullElse(table.schema(), connection.getSchema()) : null,
+                table.name())) {
+      while (parts.next()) {
+        key.put(parts.getInt("KEY_SEQ"), parts.getString("COLUMN_NAME"));
+      }
+    }
+    return List.copyOf(key.values());
+  }
+}

@@ -1,0 +1,57 @@
+package dev.txn.plugins.jdbc.sql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.settings.Secret;
+import dev.txn.api.settings.SettingException;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** How to reach a database. */
+public interface ConnectionSettings {
+  String URL_DOC =
+      "The JDBC URL, such as jdbc:postgresql://db.example.com/shop or jdbc:sqlite:shop.db.";
+
+  String url();
+
+  @Nullable String user();
+
+  @Nullable Secret password();
+
+  /** The URL without anything that could be a password, for messages and the state. */
+  default String place() {
+    return url()
+        .replaceFirst("(?s)(?<=//).*@|(?<=:)[^:/]*/[^/@]*(?=@)", "")
+        .replaceFirst("(?s)[?;].*", "");
+  }
+
+  /** Takes out of a driver's message whatever it may have quoted of the URL. */
+  default String masked(String message) {
+    String masked = message.replace(url(), place());
+    for (MatchResult secret :
+        Pattern.compile("(?i)(?:password|pwd)=([^&;]{3,})|//[^/:]*:(.{3,})@")
+            .matcher(url())
+            .results()
+            .toList()) {
+      masked = masked.replace(requireNonNullElse(secret.group(1), secret.group(2)), "***");
+    }
+    return masked;
+  }
+
+  /** For the constructors of settings. */
+  static void requireWellFormed(String url) {
+    if (url.matches("(?s)jdbc:(postgresql|mariadb|mysql)://[^/?]*@.*")) {
+      throw new SettingException(
+          "url",
+          "this driver takes no login in front of the host",
+          "give it as \"user\" and \"password\"");
+    } else if (!url.startsWith("jdbc:")) {
+      throw new SettingException(
+          "url",
+          "\"url\" must start with jdbc:",
+          "write jdbc:postgresql://HOST/DATABASE, jdbc:mariadb://HOST/DATABASE or jdbc:sqlite:FILE,"
+              + " with \"user\" and \"password\" beside it");
+    }
+  }
+}

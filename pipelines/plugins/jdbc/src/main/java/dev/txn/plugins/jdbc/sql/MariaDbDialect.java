@@ -1,0 +1,324 @@
+package dev.txn.plugins.jdbc.sql;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.PluginContext;
+import dev.txn.api.output.ResultColumn;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** MariaDB, and MySQL through the same driver. */
+final class MariaDbDialect extends Dialect {
+  /** The most characters of utf8mb4 in one index. */
+  private static final int LONGEST_KEY = 700;
+
+  /**
+   * Data cut off, a wrong value for the type, and a trigger's own refusal. Their SQL states are
+   * vague.
+   */
+  private static final Set<Integer> REFUSALS = Set.of(1265, 1366, 1644, 3819);
+
+  /**
+   * The disk or the table is full, too many connections, a shutdown, a lock, a killed connection,
+   * and one that was idle for too long.
+   */
+  private static final Set<Integer> PASSING = Set.of(1021, 1114, 1040, 1053, 1205, 1927, 4031);
+
+  private static final int LONGEST_NAME = 64;
+
+  /** Modes that change values. The others stay, since a user's query may need their syntax. */
+  private static final Set<String> UNWANTED_MODES =
+      Set.of("", "EMPTY_STRING_IS_NULL", "PAD_CHAR_TO_FULL_LENGTH");
+
+  private static final int UNKNOWN_DATABASE = 1049;
+
+  private boolean isMySql;
+
+  @Override
+  @Nullable Connection connect(
+      String url, Properties login, PluginContext context, boolean mayCreate) throws SQLException {
+    System.setProperty("mariadb.logging.disable", "true");
+    login.putAll(
+        Map.of(
+            "connectTimeout",
+            "" + SECONDS_TO_CONNECT * 1000,
+            "tinyInt1isBit",
+            "false",
+            "yearIsDateType",
+            "false",
+            "allowLocalInfile",
+            "false"));
+    Connection connection =
+        new org.mariadb.jdbc.Driver()
+            .connect(url.replaceFirst("^jdbc:mysql:", "jdbc:mariadb:"), login);
+    if (connection != null) {
+      isMySql = !connection.getMetaData().getDatabaseProductName().contains("MariaDB");
+      pinSession(connection);
+    }
+    return connection;
+  }
+
+  private static void pinSession(Connection connection) throws SQLException {
+    // Without strict mode, a value that does not fit is cut to size.
+    StringJoiner modes = new StringJoiner(",").add("STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO");
+    try (Statement statement = connection.createStatement();
+        ResultSet present = statement.executeQuery("select @@sql_mode limit 1")) {
+      present.next();
+      Stream.of(requireNonNullElse(present.getString(1), "").split(","))
+          .filter(mode -> !UNWANTED_MODES.contains(mode))
+          .forEach(modes::add);
+      statement.execute(
+          "set time_zone = '+00:00', sql_select_limit = 18446744073709551615, sql_auto_is_null = 0,"
+              + " sql_safe_updates = 0, sql_mode = '"
+              + modes
+              + "'");
+    }
+    // The lowest level reads what may be rolled back, and under the highest a reader locks rows.
+    int isolation = connection.getTransactionIsolation();
+    if (isolation == Connection.TRANSACTION_READ_UNCOMMITTED
+        || isolation == Connection.TRANSACTION_SERIALIZABLE) {
+      connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+    }
+  }
+
+  @Override
+  String loginHint(SQLException e) {
+    return String.valueOf(e.getMessage()).contains("RSA public key")
+        ? "MySQL takes a password only when it is encrypted. Add sslMode=verify-full or"
+            + " serverRsaPublicKeyFile=FILE to \"url\", or allowPublicKeyRetrieval=true on a"
+            + " network that you trust. If this login has worked before, check \"password\" too"
+        : super.loginHint(e);
+  }
+
+  @Override
+  Catalog catalog(JdbcConnection database) {
+    return new MariaDbCatalog(database);
+  }
+
+  @Override
+  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+    return MariaDbChecks.of(column, isMySql);
+  }
+
+  @Override
+  public Optional<String> objectionToName(String name) {
+    return name.length() > LONGEST_NAME || name.endsWith(" ")
+        ? Optional.of(
+            "a name in MariaDB or MySQL has at most "
+                + LONGEST_NAME
+                + " characters, and does not end in a space")
+        : Optional.empty();
+  }
+
+  /** MySQL says that the database is unknown, where MariaDB says that the table is. */
+  @Override
+  boolean isMissingTable(SQLException e) {
+    return super.isMissingTable(e) || (isMySql && e.getErrorCode() == UNKNOWN_DATABASE);
+  }
+
+  @Override
+  public String quote(String name) {
+    return '`' + name.replace("`", "``") + '`';
+  }
+
+  @Override
+  public boolean refusesRow(SQLException e) {
+    return super.refusesRow(e) || REFUSALS.contains(e.getErrorCode());
+  }
+
+  @Override
+  boolean mayPass(SQLException e) {
+    return super.mayPass(e) || PASSING.contains(e.getErrorCode());
+  }
+
+  @Override
+  TableColumn.Kind kindOf(int jdbcType, String typeName) {
+    return switch (typeName) {
+      // It is stored in UTC, unlike datetime.
+      case "timestamp" -> TableColumn.Kind.TIMESTAMPTZ;
+      case "json" -> TableColumn.Kind.JSON;
+      case "bit", "year", "boolean" -> TableColumn.Kind.INTEGER;
+      default -> super.kindOf(jdbcType, typeName);
+    };
+  }
+
+  @Override
+  public String selected(String expression, TableColumn column) {
+    return switch (column.kind()) {
+      case DATE, TIMESTAMP -> "cast(" + expression + " as char)";
+      case TIMESTAMPTZ -> "concat(" + expression + ", 'Z')";
+      // A bit would come as bytes, and zerofill with its zeros.
+      case INTEGER -> expression + " + 0";
+      // The server spells a float with only six digits. A sum would lose the sign of -0.0.
+      case FLOAT -> expression + " * 1e0";
+      default -> expression;
+    };
+  }
+
+  /** An enum or a set sorts by its place in the definition, but compares as text. */
+  @Override
+  public String sortable(String expression, TableColumn column) {
+    return column.typeName().matches("enum|set") ? "concat(" + expression + ")" : expression;
+  }
+
+  @Override
+  List<TableColumn> describe(
+      ResultSetMetaData result, Connection connection, @Nullable TableName table)
+      throws SQLException {
+    List<TableColumn> columns = new ArrayList<>(super.describe(result, connection, table));
+    // The driver calls both of them char.
+    try (PreparedStatement statement =
+        connection.prepareStatement(
+            "select data_type from information_schema.columns where table_schema = ? and table_name"
+                + " = ? and column_name = ?")) {
+      for (int i = 0; i < columns.size(); i++) {
+        TableColumn column = columns.get(i);
+        if (column.typeName().equals("char")) {
+          statement.setString(1, result.getCatalogName(i + 1));
+          statement.setString(2, table == null ? result.getTableName(i + 1) : table.name());
+          statement.setString(3, result.getColumnName(i + 1));
+          try (ResultSet type = statement.executeQuery()) {
+            // A query's column that cannot be traced may be one too.
+            columns.set(
+                i,
+                new TableColumn(
+                    column.name(),
+                    column.kind(),
+                    column.precision(),
+                    column.scale(),
+                    column.isNullable(),
+                    type.next() ? type.getString(1) : "enum"));
+          }
+        }
+      }
+    }
+    return columns;
+  }
+
+  @Override
+  public @Nullable String read(ResultSet row, int index, TableColumn column) throws SQLException {
+    String text =
+        column.kind() == TableColumn.Kind.BINARY
+            ? super.read(row, index, column)
+            : row.getString(index);
+    return text != null && isSingle(column)
+        ? Float.toString((float) Double.parseDouble(text))
+        : text;
+  }
+
+  @Override
+  Object valueOf(String text, TableColumn column) {
+    return switch (column.kind()) {
+      case DATE, TIMESTAMP, TIMESTAMPTZ -> text.replace("Z", "").replace('T', ' ');
+      case FLOAT -> floatOf(text, column);
+      default -> super.valueOf(text, column);
+    };
+  }
+
+  private static Object floatOf(String text, TableColumn column) {
+    if (isNegativeZero(text)) {
+      // As a number, the server would read it as a decimal, which has only one zero.
+      return text;
+    }
+    // The server compares as doubles, so a float must be the very one that it holds.
+    BigDecimal number = new BigDecimal(text);
+    return isSingle(column) ? (double) number.floatValue() : number.doubleValue();
+  }
+
+  private static boolean isSingle(TableColumn column) {
+    return column.kind() == TableColumn.Kind.FLOAT && column.precision() == Float.BYTES;
+  }
+
+  @Override
+  public String typeFor(ResultColumn column, int keyColumns) {
+    String standard = super.typeFor(column, keyColumns);
+    int length = LONGEST_KEY / Math.max(1, keyColumns);
+    if (standard.startsWith("timestamp")) {
+      // Its own type with a zone ends in 2038.
+      return "datetime(6)";
+    } else if (standard.equals("blob")) {
+      return keyColumns == 0 ? "longblob" : "varbinary(" + length + ")";
+    } else if (standard.startsWith("varchar")) {
+      return keyColumns == 0 ? "longtext" : "varchar(" + length + ")";
+    }
+    return standard.replaceFirst("^decimal\\(38,(3[1-8])\\)", "varchar(41)");
+  }
+
+  @Override
+  String tableOptions() {
+    // Under any other collation, "a", "A" and "a " would be one key.
+    return " engine = InnoDB default character set utf8mb4 collate "
+        + (isMySql ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin");
+  }
+
+  @Override
+  public String alterType(String column, String type) {
+    return "modify " + column + " " + type;
+  }
+
+  @Override
+  public String isLess(String left, String right, TableColumn column, ResultColumn given) {
+    return column.typeName().matches("(var)?char|.*text|enum")
+        ? bytesOf(left) + " < " + bytesOf(right)
+        : super.isLess(left, right, column, given);
+  }
+
+  private static String bytesOf(String text) {
+    return "cast(convert(" + text + " using utf8mb4) as binary)";
+  }
+
+  @Override
+  public String updateFrom(
+      String table, String relation, String condition, Map<String, String> values) {
+    return "update "
+        + table
+        + " as t join "
+        + relation
+        + " as s on "
+        + condition
+        + " set "
+        + values.entrySet().stream()
+            .map(each -> "t." + each.getKey() + " = " + each.getValue())
+            .collect(joining(", "));
+  }
+
+  @Override
+  public String deleteKeys(String table, List<String> key, String query) {
+    // Only this form of DELETE turns the subquery into a join.
+    return "delete "
+        + table
+        + " from "
+        + table
+        + " where ("
+        + String.join(", ", key)
+        + ") in ("
+        + query
+        + ")";
+  }
+
+  @Override
+  public String dropTemporary(String table) {
+    // Without the word, it would commit.
+    return "drop temporary table " + table;
+  }
+
+  @Override
+  public String differs(String left, String right) {
+    return "not (cast(" + left + " as binary) <=> cast(" + right + " as binary))";
+  }
+}

@@ -1,0 +1,253 @@
+package dev.txn.plugins.jdbc.sql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.PluginContext;
+import dev.txn.api.output.ResultColumn;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.PGCopyOutputStream;
+import org.postgresql.core.Parser;
+import org.postgresql.jdbc.PgConnection;
+
+/** PostgreSQL. Its own text for every type reads back exactly, so values go both ways as that. */
+public final class PostgresDialect extends Dialect {
+  /** In bytes. The server cuts a longer name, with only a notice. */
+  static final int LONGEST_NAME = 63;
+
+  private static final int COPY_BUFFER = 1 << 17;
+
+  /** Held here, since a logger that nothing refers to forgets its level. */
+  private static final Logger DRIVER_LOG = Logger.getLogger("org.postgresql");
+
+  /**
+   * A server, a database, a role or the URL may have set any of these otherwise. The driver pins
+   * the encoding and the style of dates itself, and passes the JVM's zone on.
+   */
+  private static final String SESSION =
+      """
+      set time zone 'UTC';
+      set extra_float_digits = 3;
+      set intervalstyle = postgres;
+      set bytea_output = hex;
+      set array_nulls = on;
+      set default_transaction_isolation = 'read committed';
+      select set_config('synchronous_commit', 'local', false)
+        where current_setting('synchronous_commit') = 'off'
+      """;
+
+  /** Whether lc_monetary has a decimal point and cents. It says what amounts mean, so it stays. */
+  private boolean hasDecimalPointInMoney;
+
+  /** Writes CSV into a COPY. */
+  public interface Csv {
+    void writeTo(OutputStream out) throws IOException, SQLException;
+  }
+
+  /** Loads rows through COPY. */
+  public void copy(JdbcConnection database, String table, String columns, Csv rows)
+      throws SQLException, IOException {
+    PGCopyOutputStream out =
+        new PGCopyOutputStream(
+            database.connection().unwrap(PGConnection.class),
+            "copy " + table + " (" + columns + ") from stdin (format csv)",
+            COPY_BUFFER);
+    try {
+      rows.writeTo(out);
+      out.endCopy();
+    } catch (IOException e) {
+      if (e.getCause() instanceof SQLException cause) {
+        throw cause;
+      }
+      throw e;
+    } finally {
+      if (out.isActive()) {
+        out.cancelCopy();
+      }
+    }
+  }
+
+  @Override
+  @Nullable Connection connect(
+      String url, Properties login, PluginContext context, boolean mayCreate) throws SQLException {
+    // It would quote a URL that it cannot parse, password and all.
+    DRIVER_LOG.setLevel(Level.OFF);
+    login.putAll(
+        Map.of(
+            "ApplicationName",
+            "txn",
+            "loginTimeout",
+            "" + SECONDS_TO_CONNECT,
+            "tcpKeepAlive",
+            "true"));
+    Connection connection = new org.postgresql.Driver().connect(url, login);
+    if (connection != null) {
+      // Whatever the URL says, results must not come in binary, which the driver would spell.
+      PgConnection driver = connection.unwrap(PgConnection.class);
+      driver.setPrepareThreshold(0);
+      driver.setForceBinary(false);
+      try (Statement statement = connection.createStatement()) {
+        statement.execute(SESSION);
+        try (ResultSet sample = statement.executeQuery("select 1.25::money")) {
+          hasDecimalPointInMoney = sample.next() && sample.getString(1).contains("1.25");
+        }
+      }
+    }
+    return connection;
+  }
+
+  @Override
+  Catalog catalog(JdbcConnection database) {
+    return new PostgresCatalog(database);
+  }
+
+  @Override
+  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+    return PostgresChecks.of(column, hasDecimalPointInMoney);
+  }
+
+  @Override
+  public Optional<String> objectionToName(String name) {
+    return name.getBytes(UTF_8).length > LONGEST_NAME
+        ? Optional.of("PostgreSQL cuts a name to " + LONGEST_NAME + " bytes")
+        : Optional.empty();
+  }
+
+  /** Doubles each ? of an operator, as the driver wants it. A ?? is taken to be doubled already. */
+  @Override
+  public String withoutParameters(String query) {
+    char[] text = query.toCharArray();
+    StringBuilder escaped = new StringBuilder();
+    int start = 0;
+    while (start < text.length) {
+      int last =
+          switch (text[start]) {
+            case '\'' -> Parser.parseSingleQuotes(text, start, true);
+            case '"' -> Parser.parseDoubleQuotes(text, start);
+            case '$' -> Parser.parseDollarQuotes(text, start);
+            case '-' -> Parser.parseLineComment(text, start);
+            case '/' -> Parser.parseBlockComment(text, start);
+            case '?' -> query.startsWith("??", start) ? start + 1 : start;
+            default -> start;
+          };
+      int end = Math.min(last + 1, text.length);
+      escaped.append(text[start] == '?' ? "??" : query.substring(start, end));
+      start = end;
+    }
+    return escaped.toString();
+  }
+
+  @Override
+  public boolean refusesRow(SQLException e) {
+    // A trigger's own refusal, and a value too large for its index.
+    return super.refusesRow(e) || String.valueOf(e.getSQLState()).matches("P0001|54000");
+  }
+
+  @Override
+  TableColumn.Kind kindOf(int jdbcType, String typeName) {
+    return switch (typeName) {
+      case "timestamptz" -> TableColumn.Kind.TIMESTAMPTZ;
+      case "json", "jsonb" -> TableColumn.Kind.JSON;
+      case "money", "bit" -> TableColumn.Kind.TEXT;
+      default ->
+          jdbcType == Types.ARRAY ? TableColumn.Kind.ARRAY : super.kindOf(jdbcType, typeName);
+    };
+  }
+
+  /** A column of the type of an array's elements. */
+  public static TableColumn elementOf(TableColumn array) {
+    String type = array.typeName().replaceFirst("^_", "");
+    TableColumn.Kind kind =
+        switch (type) {
+          case "int2", "int4", "int8" -> TableColumn.Kind.INTEGER;
+          case "numeric" -> TableColumn.Kind.DECIMAL;
+          case "float4", "float8" -> TableColumn.Kind.FLOAT;
+          case "date" -> TableColumn.Kind.DATE;
+          case "timestamp" -> TableColumn.Kind.TIMESTAMP;
+          case "timestamptz" -> TableColumn.Kind.TIMESTAMPTZ;
+          default -> TableColumn.Kind.TEXT;
+        };
+    int precision = type.equals("float4") ? Float.BYTES : array.precision();
+    int scale = kind == TableColumn.Kind.DECIMAL && precision == 0 ? -1 : array.scale();
+    return new TableColumn(array.name(), kind, precision, scale, true, type, array.definition());
+  }
+
+  @Override
+  public String selected(String expression, TableColumn column) {
+    return column.kind() == TableColumn.Kind.ARRAY ? "to_json(" + expression + ")" : expression;
+  }
+
+  @Override
+  public @Nullable String read(ResultSet row, int index, TableColumn column) throws SQLException {
+    return column.kind() == TableColumn.Kind.BOOLEAN || column.kind() == TableColumn.Kind.BINARY
+        ? super.read(row, index, column)
+        : row.getString(index);
+  }
+
+  @Override
+  public void bind(
+      PreparedStatement statement, int index, @Nullable String text, TableColumn column)
+      throws SQLException {
+    statement.setObject(index, text, Types.OTHER);
+  }
+
+  @Override
+  public String typeFor(ResultColumn column, int keyColumns) {
+    String standard = super.typeFor(column, keyColumns);
+    return switch (column.family()) {
+      case "BLOB" -> "bytea";
+      case "UUID" -> "uuid";
+      // Unlike jsonb it keeps the text as it is, but it cannot be compared.
+      case "JSON" -> keyColumns == 0 ? "json" : "text";
+      default -> standard.startsWith("varchar") ? "text" : standard;
+    };
+  }
+
+  @Override
+  public String createIndex(TableName table, String column) {
+    // A few pages for millions of rows, so loading does not slow down.
+    return "create index on " + table.in(this) + " using brin (" + column + ")";
+  }
+
+  @Override
+  public List<String> beginDelivery() {
+    return List.of(
+        // A transaction whose connection has died unseen must give its lock on the mark up.
+        "set local lock_timeout = '" + SECONDS_FOR_A_LOCK + "s'",
+        "set local idle_in_transaction_session_timeout = '10min'",
+        // So that a row is refused when it is sent, and not at the commit.
+        "set constraints all immediate");
+  }
+
+  @Override
+  public Optional<String> analyze(String table) {
+    return Optional.of("analyze " + table);
+  }
+
+  @Override
+  public String isLess(String left, String right, TableColumn column, ResultColumn given) {
+    return left
+        + " < "
+        + right
+        + (column.typeName().matches("text|varchar") ? " collate \"C\"" : "");
+  }
+
+  @Override
+  public String differs(String left, String right) {
+    return super.differs(left + "::text", right + "::text");
+  }
+}

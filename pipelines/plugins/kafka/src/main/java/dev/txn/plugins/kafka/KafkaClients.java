@@ -1,0 +1,269 @@
+package dev.txn.plugins.kafka;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.PluginContext;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the clients for one cluster. It connects when it is first asked. */
+final class KafkaClients implements AutoCloseable {
+  private static final Set<String> RESERVED =
+      Set.of(
+          "bootstrap.servers",
+          "isolation.level",
+          "auto.offset.reset",
+          "enable.auto.commit",
+          "group.id",
+          "transactional.id",
+          "enable.idempotence",
+          "acks",
+          "key.serializer",
+          "value.serializer",
+          "key.deserializer",
+          "value.deserializer");
+
+  private static final int LINGER = 5;
+
+  private final BrokerSettings settings;
+  private final Map<String, String> given = new HashMap<>();
+  private final ClientFailures failures;
+  private @Nullable Admin admin;
+
+  KafkaClients(BrokerSettings settings, PluginContext context) {
+    this.settings = settings;
+    requireNonNullElse(settings.properties(), Map.<String, String>of())
+        .forEach(
+            (name, value) ->
+                given.put(
+                    name,
+                    name.endsWith("store.location")
+                        ? context.pipelineFolder().resolve(value).toString()
+                        : value));
+    this.failures = new ClientFailures(settings, given);
+  }
+
+  static boolean isReserved(String property) {
+    return RESERVED.contains(property);
+  }
+
+  Duration timeout() {
+    return settings.timeout();
+  }
+
+  ClientFailures failures() {
+    return failures;
+  }
+
+  Optional<String> property(String name) {
+    return Optional.ofNullable(given.get(name));
+  }
+
+  /** Kafka passes over a property that it does not know, so a misspelt one would go unseen. */
+  void warnOfUnknownProperties(PluginContext context) {
+    List<Set<String>> known =
+        withOwnClasses(
+            () ->
+                List.of(
+                    ConsumerConfig.configNames(),
+                    ProducerConfig.configNames(),
+                    AdminClientConfig.configNames()));
+    given.keySet().stream()
+        .filter(name -> known.stream().noneMatch(names -> names.contains(name)))
+        .sorted()
+        .forEach(name -> context.warn("Kafka's client has no property \"" + name + "\""));
+  }
+
+  Admin admin() {
+    if (admin == null) {
+      admin = create(Admin::create, Map.of());
+    }
+    return admin;
+  }
+
+  KafkaConsumer<byte[], byte[]> newConsumer() {
+    return create(
+        config ->
+            new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()),
+        Map.of(
+            "isolation.level",
+            "read_committed",
+            "auto.offset.reset",
+            "none",
+            "enable.auto.commit",
+            false,
+            "allow.auto.create.topics",
+            false,
+            // A fetch that waits at the end of one partition would hold up the first fetch of the
+            // next.
+            "fetch.max.wait.ms",
+            20,
+            "max.partition.fetch.bytes",
+            4 << 20,
+            "max.poll.records",
+            5000));
+  }
+
+  KafkaProducer<byte[], byte[]> newProducer(String transactionalId) {
+    long delivery =
+        Math.max(2L * patience(), millis("request.timeout.ms", 0)) + millis("linger.ms", LINGER);
+    return create(
+        config -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()),
+        Map.of(
+            "transactional.id",
+            transactionalId,
+            "transaction.timeout.ms",
+            300_000,
+            "max.block.ms",
+            patience(),
+            "linger.ms",
+            LINGER,
+            "batch.size",
+            1 << 17,
+            "request.timeout.ms",
+            (int)
+                Math.max(
+                    0,
+                    Math.min(
+                        patience(),
+                        millis("delivery.timeout.ms", delivery) - millis("linger.ms", LINGER))),
+            "delivery.timeout.ms",
+            (int) Math.min(Integer.MAX_VALUE, delivery)));
+  }
+
+  /** Empty if there is no such topic. */
+  Optional<TopicDescription> describe(String topic) {
+    try {
+      return Optional.ofNullable(
+          await(admin().describeTopics(List.of(topic)).allTopicNames()).get(topic));
+    } catch (TopicAuthorizationException e) {
+      // It does not say which.
+      throw new TopicAuthorizationException(Set.of(topic));
+    } catch (UnknownTopicOrPartitionException e) {
+      return Optional.empty();
+    }
+  }
+
+  KafkaFuture<ListOffsetsResult.ListOffsetsResultInfo> offset(
+      TopicPartition partition, OffsetSpec which, IsolationLevel level) {
+    return admin()
+        .listOffsets(Map.of(partition, which), new ListOffsetsOptions(level))
+        .partitionResult(partition);
+  }
+
+  /**
+   * The answer, or the {@link KafkaException} that came in its place. The client bounds the wait.
+   */
+  static <T> T await(Future<T> answer) {
+    try {
+      return answer.get();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof KafkaException own ? own : new KafkaException(e.getCause());
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+  }
+
+  /** Polls until the condition holds, and says whether it did within the timeout. */
+  boolean awaitCondition(BooleanSupplier condition) {
+    long start = System.nanoTime();
+    while (!condition.getAsBoolean()) {
+      if (System.nanoTime() - start > timeout().toNanos()) {
+        return false;
+      }
+      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+    }
+    return true;
+  }
+
+  <T> T ask(Supplier<T> question) {
+    try {
+      return question.get();
+    } catch (KafkaException e) {
+      throw failures.explain(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (admin != null) {
+      admin.close(Duration.ZERO);
+      admin = null;
+    }
+  }
+
+  private int patience() {
+    return (int) Math.min(Integer.MAX_VALUE / 4, timeout().toMillis());
+  }
+
+  /** A property that the user has set. If it is no number, the client will say so. */
+  private long millis(String name, long otherwise) {
+    return property(name)
+        .map(String::strip)
+        .filter(text -> text.matches("\\d{1,10}"))
+        .map(Long::parseLong)
+        .orElse(otherwise);
+  }
+
+  private <T> T create(Function<Map<String, Object>, T> constructor, Map<String, Object> defaults) {
+    Map<String, Object> config = new HashMap<>();
+    config.put("bootstrap.servers", String.join(",", settings.brokers()));
+    config.put("enable.metrics.push", false);
+    config.put("metric.reporters", "");
+    // A client refuses to start if one request may take longer than a whole call. So our timeouts
+    // make room for those that the user has set.
+    config.put(
+        "default.api.timeout.ms", (int) Math.max(patience(), millis("request.timeout.ms", 0)));
+    config.put(
+        "request.timeout.ms",
+        (int) Math.min(patience(), millis("default.api.timeout.ms", patience())));
+    config.putAll(defaults);
+    config.putAll(given);
+    try {
+      return withOwnClasses(() -> constructor.apply(config));
+    } catch (KafkaException e) {
+      throw failures.cannotStart(e);
+    }
+  }
+
+  /** Kafka and JAAS find classes through the thread, and a client's own threads inherit that. */
+  private static <T> T withOwnClasses(Supplier<T> work) {
+    ClassLoader before = Thread.currentThread().getContextClassLoader();
+    Thread.currentThread().setContextClassLoader(KafkaClients.class.getClassLoader());
+    try {
+      return work.get();
+    } finally {
+      Thread.currentThread().setContextClassLoader(before);
+    }
+  }
+}

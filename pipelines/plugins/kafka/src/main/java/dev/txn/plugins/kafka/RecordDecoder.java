@@ -1,0 +1,194 @@
+package dev.txn.plugins.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.FieldKind;
+import dev.txn.api.rows.Format;
+import dev.txn.api.rows.RowWriter;
+import dev.txn.api.settings.ByteSize;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns {@link RecordEnvelope}s into rows. The format of the values writes to this, sees only the
+ * columns that it is to fill, and has the other parts of the record added to each of its rows. A
+ * row's line is its offset.
+ */
+final class RecordDecoder implements RowWriter {
+  private static final int EXCERPT = 1024;
+  private static final byte[] NOTHING = {};
+
+  private final RowWriter rows;
+  private final TopicPartition partition;
+  private final List<Column> valueColumns = new ArrayList<>();
+  private final int[] placeOfValueColumn;
+  private final Map<Integer, RecordMetadataField> partColumns = new LinkedHashMap<>();
+  private final List<RecordMetadataField> extraParts;
+  private RecordEnvelope current = new RecordEnvelope(0, 0, null, null, null);
+
+  /**
+   * How many rows the current value has started to end, and how many it has ended. They differ if
+   * the engine has thrown.
+   */
+  private int ending;
+
+  private int ended;
+
+  private RecordDecoder(
+      RowWriter rows, TopicPartition partition, List<RecordMetadataField> included) {
+    this.rows = rows;
+    this.partition = partition;
+    placeOfValueColumn = new int[rows.columns().size()];
+    for (int i = 0; i < placeOfValueColumn.length; i++) {
+      Column column = rows.columns().get(i);
+      Optional<RecordMetadataField> part =
+          included.stream().filter(each -> column.from().contains(each.field())).findFirst();
+      if (part.isPresent()) {
+        partColumns.put(i, part.get());
+      } else {
+        placeOfValueColumn[valueColumns.size()] = i;
+        valueColumns.add(column);
+      }
+    }
+    extraParts =
+        included.stream()
+            .filter(part -> rows.wantsExtraFields() && !partColumns.containsValue(part))
+            .toList();
+  }
+
+  static Format around(Format values, List<RecordMetadataField> included) {
+    return (input, rows) -> {
+      DataInputStream in = new DataInputStream(new BufferedInputStream(input, 1 << 16));
+      Optional<TopicPartition> partition = RecordEnvelope.readOpening(in);
+      if (partition.isPresent()) {
+        RecordDecoder records = new RecordDecoder(rows, partition.get(), included);
+        Format.ValueDecoder decoder = values.values(records);
+        for (RecordEnvelope next = RecordEnvelope.read(in);
+            next != null;
+            next = RecordEnvelope.read(in)) {
+          records.write(next, decoder);
+        }
+      }
+    };
+  }
+
+  @Override
+  public List<Column> columns() {
+    return valueColumns;
+  }
+
+  @Override
+  public String source() {
+    return "the value";
+  }
+
+  @Override
+  public int maxRecordBytes() {
+    return rows.maxRecordBytes();
+  }
+
+  @Override
+  public void setText(int column, byte[] utf8, int from, int to) {
+    rows.setText(placeOfValueColumn[column], utf8, from, to);
+  }
+
+  @Override
+  public void endRow(long line, byte[] raw, int from, int to) {
+    ending++;
+    partColumns.forEach(
+        (column, part) -> {
+          byte[] text = textOf(part);
+          if (text != null) {
+            rows.setText(column, text, 0, text.length);
+          }
+        });
+    extraParts.forEach(part -> rows.extraField(part.field(), FieldKind.NULL, NOTHING, 0, 0));
+    rows.endRow(current.offset(), raw, from, to);
+    ended++;
+  }
+
+  @Override
+  public void reject(long line, String reason, byte[] raw, int from, int to) {
+    ending++;
+    rows.reject(current.offset(), reason, raw, from, to);
+    ended++;
+  }
+
+  @Override
+  public boolean wantsExtraFields() {
+    return rows.wantsExtraFields();
+  }
+
+  @Override
+  public void extraField(String name, FieldKind kind, byte[] utf8, int from, int to) {
+    ending++;
+    rows.extraField(name, kind, utf8, from, to);
+    ending--;
+  }
+
+  @Override
+  public void restartRow() {
+    rows.restartRow();
+  }
+
+  private void write(RecordEnvelope record, Format.ValueDecoder decoder) throws IOException {
+    current = record;
+    ending = 0;
+    ended = 0;
+    byte[] value = record.value();
+    if (value == null) {
+      endRow(0, NOTHING, 0, 0);
+    } else if (value.length > maxRecordBytes()) {
+      reject(
+          0,
+          "the record is longer than max_record (" + new ByteSize(maxRecordBytes()) + ")",
+          value,
+          0,
+          Math.min(EXCERPT, maxRecordBytes()));
+    } else {
+      try {
+        decoder.decode(value, value.length);
+      } catch (TxnException e) {
+        // What would fail a whole file is, here, one bad record.
+        if (ending > ended || e.fault() != Fault.PERMANENT) {
+          throw e;
+        }
+        reject(0, e.getMessage(), value, 0, value.length);
+      }
+      if (ended == 0) {
+        reject(
+            0,
+            "the value is empty, or only a header; for CSV without one, set \"header: false\"",
+            value,
+            0,
+            value.length);
+      }
+    }
+  }
+
+  private byte @Nullable [] textOf(RecordMetadataField part) {
+    return switch (part) {
+      case KEY -> current.key();
+      case HEADERS -> current.headers();
+      case TOPIC -> partition.topic().getBytes(UTF_8);
+      case PARTITION -> Integer.toString(partition.partition()).getBytes(UTF_8);
+      case OFFSET -> Long.toString(current.offset()).getBytes(UTF_8);
+      case TIME ->
+          current.time() < 0
+              ? null
+              : Instant.ofEpochMilli(current.time()).toString().getBytes(UTF_8);
+    };
+  }
+}

@@ -1,0 +1,154 @@
+package dev.txn.plugins.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.rows.Utf8;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.json.JsonFactory;
+
+/**
+ * One record as bytes, so that the engine can digest it and keep it. All of it is kept, whichever
+ * parts are columns today. The layout is part of the state's format: the offset and the time as
+ * eight bytes each, and then the key, the headers as JSON and the value, each after its length as
+ * four bytes, which is -1 for null. Numbers are big-endian. A run of records starts with a version
+ * byte and the partition's name.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Envelopes are never compared.
+record RecordEnvelope(
+    long offset,
+    long time,
+    byte @Nullable [] key,
+    byte @Nullable [] headers,
+    byte @Nullable [] value) {
+  private static final int VERSION = 1;
+  private static final JsonFactory JSON = new JsonFactory();
+
+  static RecordEnvelope of(ConsumerRecord<byte[], byte[]> record) {
+    Header[] headers = record.headers().toArray();
+    return new RecordEnvelope(
+        record.offset(),
+        record.timestamp(),
+        record.key(),
+        headers.length == 0 ? null : asJson(headers),
+        record.value());
+  }
+
+  static byte[] opening(TopicPartition partition) {
+    byte[] topic = partition.topic().getBytes(UTF_8);
+    return put(
+            ByteBuffer.allocate(1 + 2 * Integer.BYTES + topic.length)
+                .put((byte) VERSION)
+                .putInt(partition.partition()),
+            topic)
+        .array();
+  }
+
+  /** Empty for an input with no bytes at all. */
+  static Optional<TopicPartition> readOpening(DataInputStream in) throws IOException {
+    int version = in.read();
+    if (version < 0) {
+      return Optional.empty();
+    } else if (version != VERSION) {
+      throw new IOException("these are not records that this txn has read from Kafka");
+    }
+    int partition = in.readInt();
+    return Optional.of(
+        new TopicPartition(
+            new String(requireNonNullElse(take(in), new byte[0]), UTF_8), partition));
+  }
+
+  /** Null at the end. */
+  static @Nullable RecordEnvelope read(DataInputStream in) throws IOException {
+    in.mark(1);
+    if (in.read() < 0) {
+      return null;
+    }
+    in.reset();
+    return new RecordEnvelope(in.readLong(), in.readLong(), take(in), take(in), take(in));
+  }
+
+  byte[] bytes() {
+    ByteBuffer bytes =
+        ByteBuffer.allocate(
+            2 * Long.BYTES
+                + 3 * Integer.BYTES
+                + lengthOf(key)
+                + lengthOf(headers)
+                + lengthOf(value));
+    return put(put(put(bytes.putLong(offset).putLong(time), key), headers), value).array();
+  }
+
+  private static int lengthOf(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
+  }
+
+  private static ByteBuffer put(ByteBuffer into, byte @Nullable [] bytes) {
+    return bytes == null ? into.putInt(-1) : into.putInt(bytes.length).put(bytes);
+  }
+
+  private static byte @Nullable [] take(DataInputStream in) throws IOException {
+    int length = in.readInt();
+    byte[] bytes = length < 0 ? null : in.readNBytes(length);
+    if (lengthOf(bytes) < length) {
+      throw new EOFException("a record is cut short");
+    }
+    return bytes;
+  }
+
+  /**
+   * A name that is repeated gets an array. A value that is not UTF-8 becomes an object with the
+   * field base64.
+   */
+  private static byte[] asJson(Header[] headers) {
+    Map<String, List<Header>> byName =
+        Stream.of(headers)
+            .collect(Collectors.groupingBy(Header::key, LinkedHashMap::new, Collectors.toList()));
+    ByteArrayOutputStream json = new ByteArrayOutputStream();
+    try (JsonGenerator out = JSON.createGenerator(ObjectWriteContext.empty(), json)) {
+      out.writeStartObject();
+      byName.forEach(
+          (name, all) -> {
+            out.writeName(name);
+            if (all.size() == 1) {
+              write(all.get(0).value(), out);
+            } else {
+              out.writeStartArray();
+              all.forEach(header -> write(header.value(), out));
+              out.writeEndArray();
+            }
+          });
+      out.writeEndObject();
+    }
+    return json.toByteArray();
+  }
+
+  private static void write(byte @Nullable [] value, JsonGenerator out) {
+    if (value == null) {
+      out.writeNull();
+    } else if (Utf8.firstInvalid(value, 0, value.length) < 0) {
+      out.writeString(new String(value, UTF_8));
+    } else {
+      out.writeStartObject()
+          .writeStringProperty("base64", Base64.getEncoder().encodeToString(value))
+          .writeEndObject();
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package dev.txn.plugins.process;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+
+/** A process and all that it starts, including those whose parents have already exited. */
+final class ProcessTree {
+  private static final String MARKER = "TXN_PROCESS_ID";
+  private static final long MILLIS_TO_TIDY_UP = 1000;
+
+  private final String id = UUID.randomUUID().toString();
+  private final String program;
+  private final Process head;
+  private final StreamTail said;
+
+  ProcessTree(ProcessBuilder builder, String program) throws IOException {
+    this.program = program;
+    builder.environment().put(MARKER, id);
+    head = builder.start();
+    head.getOutputStream().close();
+    said =
+        new StreamTail(
+            builder.redirectErrorStream() ? head.getInputStream() : head.getErrorStream(),
+            this::end);
+  }
+
+  /** Waits for the program, and throws unless it exits with 0 in time. */
+  void awaitSuccess(Duration patience) throws InterruptedIOException {
+    try {
+      boolean ended = head.waitFor(patience.toMillis(), TimeUnit.MILLISECONDS);
+      if (!ended || head.exitValue() != 0 || said.isFlooded()) {
+        said.await();
+        throw new TxnException(
+            Fault.PASSING,
+            program
+                + (said.isFlooded()
+                    ? " was ended, after more than " + StreamTail.MOST + " of messages"
+                    : ended
+                        ? " exited with " + head.exitValue()
+                        : " was not done within \"timeout\"")
+                + lastWords());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("the attempt was ended");
+    }
+  }
+
+  /** The end of its standard error, after a colon; empty if there is none. */
+  String lastWords() {
+    return said.lines().isEmpty() ? "" : ": " + String.join(" | ", said.lines());
+  }
+
+  /** Sends SIGTERM, and SIGKILL to what is left a second later. */
+  void end() {
+    boolean interrupted = Thread.interrupted();
+    Set<ProcessHandle> members = members();
+    members.forEach(ProcessHandle::destroy);
+    try {
+      head.waitFor(MILLIS_TO_TIDY_UP, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    }
+    members.addAll(members());
+    members.forEach(ProcessHandle::destroyForcibly);
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private Set<ProcessHandle> members() {
+    Set<ProcessHandle> members = new LinkedHashSet<>(List.of(head.toHandle()));
+    if (head.isAlive()) {
+      head.descendants().forEach(members::add);
+    }
+    ProcessHandle.allProcesses().filter(this::hasInheritedTheMarker).forEach(members::add);
+    return members;
+  }
+
+  private boolean hasInheritedTheMarker(ProcessHandle process) {
+    try {
+      return Files.readString(Path.of("/proc/" + process.pid() + "/environ"), ISO_8859_1)
+          .contains(MARKER + "=" + id);
+    } catch (IOException e) {
+      // It has ended, or is another user's.
+      return false;
+    }
+  }
+}

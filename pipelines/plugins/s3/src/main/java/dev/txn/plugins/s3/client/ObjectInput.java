@@ -1,0 +1,178 @@
+package dev.txn.plugins.s3.client;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.BlockInputStream;
+import dev.txn.api.source.ByteInput;
+import dev.txn.plugins.files.source.InputCompression;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.ResponseInputStream;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.s3.model.GetObjectResponse;
+
+/**
+ * The unpacked content of one version of an object. A connection that breaks is taken up again, for
+ * that very version.
+ */
+public final class ObjectInput implements ByteInput {
+  private final S3Requests buckets;
+  private final S3Address object;
+  private final String name;
+  private final String etag;
+  private final Runnable onChanged;
+  private volatile @Nullable ResponseInputStream<GetObjectResponse> body;
+
+  /**
+   * Unless {@code onChanged} throws, an object that no longer has the ETag is read as it now is.
+   */
+  public ObjectInput(
+      S3Requests buckets, S3Address object, String name, String etag, Runnable onChanged) {
+    this.buckets = buckets;
+    this.object = object;
+    this.name = name;
+    this.etag = etag;
+    this.onChanged = onChanged;
+  }
+
+  /** An input that is of no use unless it has this ETag. */
+  public static ObjectInput pinned(S3Requests buckets, S3Address object, String name, String etag) {
+    return new ObjectInput(
+        buckets,
+        object,
+        name,
+        etag,
+        () -> {
+          throw changedMeanwhile(object);
+        });
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public InputStream open() throws IOException {
+    InputStream raw = openPacked();
+    try {
+      return InputCompression.unpack(name, raw);
+    } catch (IOException | RuntimeException e) {
+      raw.close();
+      throw e;
+    }
+  }
+
+  /** The bytes as they are stored. The stream's failures are unchecked. */
+  public InputStream openPacked() {
+    ResponseInputStream<GetObjectResponse> first =
+        get(etag, 0)
+            .orElseGet(
+                () -> {
+                  ResponseInputStream<GetObjectResponse> current =
+                      get(null, 0)
+                          .orElseThrow(
+                              () ->
+                                  new TxnException(
+                                      Fault.SOURCE_CHANGED,
+                                      object + " is gone",
+                                      "put it back, or give up just its records with an empty"
+                                          + " object of that name. A transaction that is not"
+                                          + " committed can also be given up with txn skip"));
+                  try {
+                    onChanged.run();
+                  } catch (RuntimeException e) {
+                    current.abort();
+                    throw e;
+                  }
+                  return current;
+                });
+    return new Body(first.response());
+  }
+
+  /** Breaks off a read. Any thread may call it. */
+  public void abort() {
+    Optional.ofNullable(body).ifPresent(ResponseInputStream::abort);
+  }
+
+  private Optional<ResponseInputStream<GetObjectResponse>> get(@Nullable String match, long from) {
+    Optional<ResponseInputStream<GetObjectResponse>> found =
+        buckets.askUnless(
+            object,
+            s3 ->
+                s3.getObject(
+                    request ->
+                        request
+                            .bucket(object.bucket())
+                            .key(object.key())
+                            .ifMatch(match)
+                            .range(from == 0 ? null : "bytes=" + from + "-")),
+            S3Requests.status(S3Requests.NOT_FOUND, S3Requests.CONDITION_FAILED));
+    body = found.orElse(null);
+    return found;
+  }
+
+  private static TxnException changedMeanwhile(S3Address object) {
+    return new TxnException(Fault.PASSING, object + " changed while it was read");
+  }
+
+  private final class Body extends BlockInputStream {
+    private final GetObjectResponse first;
+    private final long size;
+    private long position;
+    private long resumedAt = -1;
+
+    Body(GetObjectResponse first) {
+      this.first = first;
+      this.size = requireNonNullElse(first.contentLength(), -1L);
+    }
+
+    @Override
+    public int read(byte[] buffer, int offset, int length) {
+      while (true) {
+        try {
+          int count = requireNonNull(body).read(buffer, offset, length);
+          if (count < 0 && position < size) {
+            throw new EOFException("the answer is cut short");
+          }
+          position += Math.max(count, 0);
+          return count;
+        } catch (IOException | SdkException e) {
+          abort();
+          if (position == resumedAt || position == size || Thread.currentThread().isInterrupted()) {
+            throw new TxnException(
+                Fault.PASSING, "cannot read " + object + ": " + e.getMessage(), null, e);
+          }
+          resume();
+        }
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      if (position != size) {
+        // Closing would read all the rest first.
+        abort();
+      } else {
+        requireNonNull(body).close();
+      }
+    }
+
+    private void resume() {
+      resumedAt = position;
+      GetObjectResponse rest =
+          get(first.eTag(), position).orElseThrow(() -> changedMeanwhile(object)).response();
+      if (!Objects.equals(rest.eTag(), first.eTag())
+          || !Objects.equals(rest.contentLength(), size - position)) {
+        throw changedMeanwhile(object);
+      }
+    }
+  }
+}

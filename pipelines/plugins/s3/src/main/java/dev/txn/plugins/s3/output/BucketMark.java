@@ -1,0 +1,105 @@
+package dev.txn.plugins.s3.output;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import dev.txn.plugins.files.output.OutputNames;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3Requests;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The object whose replacement commits a delivery: the mark, and what is still to do to make its
+ * rows visible.
+ *
+ * @param witness the id of an upload with no parts, which was started before {@code uploads} under
+ *     the first one's name; or empty. While the store has it, no lifecycle rule has aborted them
+ */
+public record BucketMark(
+    int format, Mark mark, List<Upload> uploads, List<String> deletions, String witness) {
+  private static final int FORMAT = 1;
+  private static final JsonMapper JSON =
+      JsonMapper.builder()
+          .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+          .enable(MapperFeature.INFER_RECORD_GETTERS_FROM_COMPONENTS_ONLY)
+          .enable(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+          .build();
+
+  /**
+   * A multipart upload that has all its parts, whose ETags these are. {@code name} starts after the
+   * prefix.
+   */
+  record Upload(String name, String id, List<String> parts, boolean replaces) {}
+
+  BucketMark(Mark mark, List<Upload> uploads, List<String> deletions, String witness) {
+    this(FORMAT, mark, uploads, deletions, witness);
+  }
+
+  public static S3Address placeIn(S3Address folder, OutputNames names) {
+    return folder.plus(names.hiddenFolder() + "/mark");
+  }
+
+  /** Whether a pipeline has written this object, or would have under that name. */
+  public static boolean existsFor(S3Address object, S3Requests buckets) {
+    return OutputNames.possibleMarks(object.key()).stream()
+        .anyMatch(key -> buckets.head(object.with(key)).isPresent());
+  }
+
+  static BucketMark parse(byte[] json, S3Address place, OutputNames names) {
+    try {
+      JsonNode tree = JSON.readTree(json);
+      int format = tree.path("format").asInt(0);
+      Mark.requireKnownFormat(place.toString(), format, FORMAT);
+      if (tree instanceof ObjectNode fields && !fields.has("witness")) {
+        // 0.1.0 wrote none.
+        fields.put("witness", "");
+      }
+      BucketMark read = format == FORMAT ? JSON.treeToValue(tree, BucketMark.class) : null;
+      if (read == null
+          || !Stream.concat(read.deletions().stream(), read.uploads().stream().map(Upload::name))
+              .allMatch(name -> name != null && names.parse(name).isPresent())) {
+        throw damaged(place, null);
+      }
+      return read;
+    } catch (JacksonException e) {
+      throw damaged(place, e);
+    }
+  }
+
+  List<String> uploadNames() {
+    return uploads.stream().map(Upload::name).toList();
+  }
+
+  BucketMark withUpload(Upload other) {
+    return new BucketMark(
+        mark,
+        uploads.stream().map(each -> each.name().equals(other.name()) ? other : each).toList(),
+        deletions,
+        witness);
+  }
+
+  boolean isCarriedOut() {
+    return uploads.isEmpty() && deletions.isEmpty();
+  }
+
+  byte[] bytes() {
+    return JSON.writeValueAsBytes(this);
+  }
+
+  private static TxnException damaged(S3Address place, @Nullable Exception cause) {
+    return new TxnException(
+        Fault.STATE_MISMATCH,
+        "the mark " + place + " is damaged",
+        "restore an earlier version of it, or delete it and run txn adopt",
+        cause);
+  }
+}

@@ -1,0 +1,57 @@
+package dev.txn.plugins.s3.output;
+
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Mark;
+import dev.txn.plugins.files.output.OutputNames;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3Requests;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.sync.RequestBody;
+
+/** Reads the mark of one pipeline under one prefix, and replaces it by compare-and-set. */
+record MarkObject(S3Requests buckets, S3Address place, OutputNames names) {
+  record Stored(BucketMark content, String etag) {}
+
+  Optional<Stored> read() {
+    return buckets
+        .askUnless(
+            place,
+            s3 -> s3.getObjectAsBytes(request -> request.bucket(place.bucket()).key(place.key())),
+            S3Requests.status(S3Requests.NOT_FOUND))
+        .map(
+            object ->
+                new Stored(
+                    BucketMark.parse(object.asByteArray(), place, names),
+                    object.response().eTag()));
+  }
+
+  /**
+   * Writes the mark if it has this ETag, or with null if there is none. Otherwise the result is
+   * empty.
+   */
+  Optional<Stored> swap(@Nullable String etag, BucketMark next) {
+    byte[] bytes = next.bytes();
+    return buckets
+        .askUnless(
+            place,
+            s3 ->
+                s3.putObject(
+                    request ->
+                        request
+                            .bucket(place.bucket())
+                            .key(place.key())
+                            .ifMatch(etag)
+                            .ifNoneMatch(etag == null ? "*" : null)
+                            .contentType("application/json")
+                            .contentMD5(MultipartUploads.md5Of(ByteBuffer.wrap(bytes))),
+                    RequestBody.fromBytes(bytes)),
+            S3Requests.status(S3Requests.CONDITION_FAILED, S3Requests.NOT_FOUND))
+        .map(written -> new Stored(next, written.eTag()));
+  }
+
+  TxnException movedOn() {
+    return Mark.unexpected(place.toString());
+  }
+}

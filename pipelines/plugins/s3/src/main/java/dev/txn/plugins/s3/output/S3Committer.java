@@ -1,0 +1,253 @@
+package dev.txn.plugins.s3.output;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Mark;
+import dev.txn.api.output.ReplacingCommitter;
+import dev.txn.api.output.RowFile;
+import dev.txn.plugins.files.output.OutputFileIndex;
+import dev.txn.plugins.files.output.OutputNames;
+import dev.txn.plugins.s3.client.ObjectInput;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3Requests;
+import dev.txn.plugins.s3.output.MarkObject.Stored;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
+import software.amazon.awssdk.services.s3.model.MultipartUpload;
+
+/**
+ * Commits to a bucket, as the committer for folders does, with unfinished multipart uploads in the
+ * place of hidden files. The rows are uploaded; the mark is replaced by a conditional write, which
+ * is the commit; then the uploads that it lists are completed. An upload that is gone was
+ * delivered, so a consumer may take objects away at any moment.
+ */
+final class S3Committer implements ReplacingCommitter {
+  private final S3Address folder;
+  private final CommitterContext context;
+  private final S3Requests buckets;
+  private final OutputNames names;
+  private final OutputFileIndex held;
+  private final MultipartUploads uploads;
+  private final MarkObject markObject;
+  private final UploadPublisher publisher;
+
+  /** Whether an earlier process, or an earlier try, may have left uploads behind. */
+  private boolean mayHaveLitter = true;
+
+  S3Committer(S3CommitterFactory.Settings settings, CommitterContext context) {
+    this.folder = settings.path();
+    this.context = context;
+    this.buckets = new S3Requests(settings, context);
+    this.names = new OutputNames(context.pipelineName());
+    this.held = new OutputFileIndex(names, this::listAsCommitted);
+    this.uploads = new MultipartUploads(buckets, folder);
+    this.markObject = new MarkObject(buckets, BucketMark.placeIn(folder, names), names);
+    this.publisher = new UploadPublisher(uploads, markObject, context);
+  }
+
+  @Override
+  public Optional<Mark> recoverMark() {
+    return recover().map(stored -> stored.content().mark());
+  }
+
+  @Override
+  public Optional<Mark> peekMark() {
+    return markObject.read().map(stored -> stored.content().mark());
+  }
+
+  @Override
+  public void commit(Delivery delivery) {
+    commit(delivery, Set.of());
+  }
+
+  @Override
+  public void replace(Delivery delivery) throws IOException {
+    commit(delivery, held.find(delivery.txid()).keySet());
+  }
+
+  @Override
+  public Set<Long> heldTxids() throws IOException {
+    return held.txids();
+  }
+
+  @Override
+  public List<RowFile> readBack(long txid, Path scratchFolder) throws IOException {
+    Optional<BucketMark> committed = markObject.read().map(Stored::content);
+    List<RowFile> files = new ArrayList<>();
+    for (Map.Entry<String, OutputNames.Named> each : held.find(txid).entrySet()) {
+      S3Address object = folder.plus(each.getKey());
+      Optional<HeadObjectResponse> found = buckets.head(object);
+      if (committed.isPresent()
+          && committed.get().uploadNames().contains(each.getKey())
+          && found.filter(head -> MultipartUploads.isOf(head, committed.get().mark())).isEmpty()) {
+        throw new TxnException(
+            Fault.PASSING,
+            object + " is committed, but cannot be read until a run finishes its delivery",
+            "let txn run finish it, and run the same command again");
+      } else if (found.isPresent()) {
+        RowFile copy =
+            each.getValue()
+                .at(
+                    scratchFolder.resolve(
+                        files.size() + "." + each.getValue().encoding().extension()));
+        try (InputStream in =
+            ObjectInput.pinned(buckets, object, object.toString(), found.get().eTag())
+                .openPacked()) {
+          Files.copy(in, copy.path(), StandardCopyOption.REPLACE_EXISTING);
+        }
+        files.add(copy);
+      }
+    }
+    return files;
+  }
+
+  @Override
+  public void probe() {
+    buckets.ask(
+        folder,
+        s3 ->
+            s3.listObjectsV2(
+                request -> request.bucket(folder.bucket()).prefix(folder.key()).maxKeys(1)));
+  }
+
+  @Override
+  public void close() {
+    buckets.close();
+  }
+
+  private void commit(Delivery delivery, Set<String> superseded) {
+    Optional<Stored> before = recover();
+    if (!before
+        .map(stored -> stored.content().mark())
+        .equals(Optional.ofNullable(delivery.expected()))) {
+      throw markObject.movedOn();
+    }
+    // Whoever made these expects a mark that is about to be replaced, and so can never commit them.
+    List<MultipartUpload> litter =
+        mayHaveLitter
+            ? tidying(() -> uploads.unfinished(name -> names.parse(name).isPresent()))
+                .orElse(List.of())
+            : List.of();
+    mayHaveLitter = true;
+    BucketMark next = upload(delivery, superseded);
+    try {
+      Stored committed =
+          markObject
+              .swap(before.map(Stored::etag).orElse(null), next)
+              .orElseThrow(markObject::movedOn);
+      if (before.isEmpty() && markObject.swap(null, next).isPresent()) {
+        context.warn(
+            "the store at "
+                + folder
+                + " ignores conditional writes, so it would not notice a second copy of this"
+                + " state");
+      }
+      publish(
+          committed,
+          spoiled ->
+              send(
+                  delivery,
+                  next.uploadNames().indexOf(spoiled.name()),
+                  spoiled.name(),
+                  spoiled.replaces()));
+    } catch (TxnException e) {
+      throw e.fault() != Fault.PASSING
+          ? e
+          : new TxnException(Fault.OUTCOME_UNKNOWN, e.getMessage(), e.hint(), e);
+    }
+    litter.forEach(
+        upload ->
+            tidying(
+                () -> {
+                  uploads.abort(upload);
+                  return true;
+                }));
+    mayHaveLitter = false;
+  }
+
+  private BucketMark upload(Delivery delivery, Set<String> superseded) {
+    List<String> visible = names.of(delivery.txid(), delivery.rows().files());
+    List<BucketMark.Upload> sent = new ArrayList<>();
+    for (String name : visible) {
+      if (!superseded.contains(name) && buckets.head(folder.plus(name)).isPresent()) {
+        throw UploadPublisher.inTheWay(folder.plus(name));
+      }
+    }
+    String witness =
+        visible.isEmpty()
+            ? ""
+            : uploads.start(visible.get(0), "application/octet-stream", Map.of());
+    for (String name : visible) {
+      sent.add(send(delivery, sent.size(), name, superseded.contains(name)));
+    }
+    return new BucketMark(
+        delivery.mark(),
+        sent,
+        superseded.stream().filter(name -> !visible.contains(name)).sorted().toList(),
+        witness);
+  }
+
+  private BucketMark.Upload send(Delivery delivery, int file, String name, boolean replaces) {
+    try {
+      return uploads.send(delivery.rows().files().get(file), name, delivery.mark(), replaces);
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PASSING, "cannot read the staged rows", e);
+    }
+  }
+
+  /** Lists the prefix as it will be once the mark's uploads and deletions are done. */
+  private void listAsCommitted(Consumer<String> visitor) {
+    Optional<BucketMark> committed = markObject.read().map(Stored::content);
+    committed.ifPresent(mark -> mark.uploadNames().forEach(visitor));
+    Set<String> deleted = Set.copyOf(committed.map(BucketMark::deletions).orElse(List.of()));
+    buckets.list(
+        folder,
+        true,
+        object -> {
+          String name = object.key().substring(folder.key().length());
+          if (!deleted.contains(name)) {
+            visitor.accept(name);
+          }
+        });
+  }
+
+  /** The mark, once all that it lists is done. */
+  private Optional<Stored> recover() {
+    Optional<Stored> found = markObject.read();
+    if (found.isPresent() && !found.get().content().isCarriedOut()) {
+      publish(found.get(), null);
+      return markObject.read();
+    }
+    return found;
+  }
+
+  private void publish(Stored committed, UploadPublisher.@Nullable Resender resender) {
+    if (!committed.content().isCarriedOut()) {
+      held.forget();
+      publisher.publish(committed, resender);
+    }
+  }
+
+  private <T> Optional<T> tidying(Supplier<T> step) {
+    try {
+      return Optional.of(step.get());
+    } catch (TxnException e) {
+      context.warn("cannot clear away unfinished uploads: " + e.getMessage());
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,70 @@
+package dev.txn.plugins.s3.output;
+
+import dev.txn.api.Plugin;
+import dev.txn.api.output.Committer;
+import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.CommitterFactory;
+import dev.txn.api.output.Compression;
+import dev.txn.api.output.Encoding;
+import dev.txn.api.output.FileLayout;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.plugins.files.output.FileFormatSettings;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3ConnectionSettings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The committer {@code files}, into a bucket. */
+@Plugin(
+    name = "files",
+    scheme = "s3",
+    summary = "Writes one object for each transaction, or each of its partitions, under a prefix.")
+public final class S3CommitterFactory implements CommitterFactory<S3CommitterFactory.Settings> {
+  /** Where the objects go, and how they are written. */
+  public record Settings(
+      @Doc("The prefix to write under, such as s3://bucket/orders.") S3Address path,
+      @Doc(FORMAT_DOC) @Default("jsonl") Encoding format,
+      @Doc(COMPRESSION_DOC) @Nullable Compression compression,
+      @Doc(PARTITION_DOC) @Nullable List<String> partitionBy,
+      @Doc(SPREADSHEET_DOC) @Default("false") boolean spreadsheetSafe,
+      @Doc(ENDPOINT_DOC) @Nullable String endpoint,
+      @Doc(REGION_DOC) @Nullable String region,
+      @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout)
+      implements FileFormatSettings, S3ConnectionSettings {
+    public Settings {
+      FileFormatSettings.requireFit(format, compression, partitionBy, spreadsheetSafe);
+      S3ConnectionSettings.requireWellFormed(endpoint, region);
+      path = path.asFolder();
+    }
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Encoding staging(Settings settings) {
+    return settings.format();
+  }
+
+  @Override
+  public FileLayout layout(Settings settings) {
+    return settings.layout();
+  }
+
+  @Override
+  public Optional<String> destination(Settings settings) {
+    return Optional.of(
+        settings.path() + (settings.endpoint() == null ? "" : " at " + settings.endpoint()));
+  }
+
+  @Override
+  public Committer create(Settings settings, CommitterContext context) {
+    return new S3Committer(settings, context);
+  }
+}

@@ -1,0 +1,83 @@
+package dev.txn.plugins.s3.output;
+
+import dev.txn.api.Fault;
+import dev.txn.api.Plugin;
+import dev.txn.api.PluginContext;
+import dev.txn.api.TxnException;
+import dev.txn.api.io.SharedFolder;
+import dev.txn.plugins.s3.client.ObjectInput;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3ConnectionSettings;
+import dev.txn.plugins.s3.client.S3Requests;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A prefix through which machines hand each other files. */
+@Plugin(
+    name = SharedFolder.Factory.NAME,
+    scheme = "s3",
+    summary = "Carries files between machines.")
+public final class SharedPrefix implements SharedFolder.Factory {
+  private record Store(@Nullable String endpoint, @Nullable String region, Duration timeout)
+      implements S3ConnectionSettings {}
+
+  @Override
+  public SharedFolder open(
+      String address, PluginContext context, @Nullable String endpoint, @Nullable String region) {
+    S3ConnectionSettings.requireWellFormed(endpoint, region);
+    try {
+      return new Folder(
+          new S3Requests(new Store(endpoint, region, Duration.ofSeconds(30)), context),
+          S3Address.parse(address).asFolder());
+    } catch (IllegalArgumentException e) {
+      throw new TxnException(Fault.WRONG_USAGE, address + " is not " + e.getMessage(), null, e);
+    }
+  }
+
+  private record Folder(S3Requests buckets, S3Address prefix) implements SharedFolder {
+    @Override
+    public void put(Path file, String name) throws IOException {
+      MultipartUploads uploads = new MultipartUploads(buckets, prefix);
+      if (uploads.complete(uploads.send(file, name, "application/octet-stream", Map.of(), true))
+          != MultipartUploads.Completion.DONE) {
+        throw new IOException("the upload of " + prefix.plus(name) + " was aborted");
+      }
+    }
+
+    @Override
+    public void get(String name, Path file) throws IOException {
+      String etag =
+          buckets
+              .head(prefix.plus(name))
+              .orElseThrow(() -> new NoSuchFileException(prefix.plus(name).toString()))
+              .eTag();
+      try (InputStream in =
+          ObjectInput.pinned(buckets, prefix.plus(name), name, etag).openPacked()) {
+        Files.copy(in, file);
+      }
+    }
+
+    @Override
+    public void delete(String name) {
+      buckets.delete(prefix.plus(name));
+    }
+
+    @Override
+    public void clear() {
+      buckets.list(prefix, false, object -> buckets.delete(prefix.with(object.key())));
+      MultipartUploads uploads = new MultipartUploads(buckets, prefix);
+      uploads.unfinished(name -> true).forEach(uploads::abort);
+    }
+
+    @Override
+    public void close() {
+      buckets.close();
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package dev.txn.plugins.s3.output;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.CommitterContext;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3Requests;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
+
+/**
+ * Carries out what a committed mark lists: the deletions, and then the completion of each upload.
+ *
+ * <p>An upload that is gone with no object in its place was either completed before a crash and
+ * taken by a consumer, or aborted. The mark's witness tells these apart. Without it the rows may be
+ * lost, so the mark stays as it is, and every writer fails until a person has acknowledged that.
+ */
+record UploadPublisher(MultipartUploads uploads, MarkObject markObject, CommitterContext context) {
+  private static final int MOST_RESENDS = 3;
+
+  /** Sends the rows of an upload once more. Only the commit itself has them. */
+  interface Resender {
+    BucketMark.Upload send(BucketMark.Upload spoiled);
+  }
+
+  void publish(MarkObject.Stored committed, @Nullable Resender resender) {
+    BucketMark content = committed.content();
+    if (content.isCarriedOut()) {
+      return;
+    }
+    // Deletions first, so that a reader never sees a row in both its old and its new place.
+    for (String name : content.deletions()) {
+      buckets().delete(uploads.folder().plus(name));
+    }
+    MarkObject.Stored current = committed;
+    List<String> absent = new ArrayList<>();
+    for (BucketMark.Upload listed : content.uploads()) {
+      BucketMark.Upload upload = listed;
+      MultipartUploads.Completion completion = uploads.complete(upload);
+      for (int resends = 0;
+          completion == MultipartUploads.Completion.CONFLICT && !isPublished(upload, content);
+          resends++) {
+        // The store may drop this upload, which a later run must not take for the work of a
+        // consumer.
+        abortWitness(content);
+        if (resender == null || resends == MOST_RESENDS) {
+          throw new TxnException(
+              Fault.PASSING,
+              uploads.folder().plus(upload.name())
+                  + ": HTTP 409, another request on this key came between");
+        }
+        String spoiled = upload.id();
+        upload = resender.send(upload);
+        current =
+            markObject
+                .swap(current.etag(), current.content().withUpload(upload))
+                .orElseThrow(markObject::movedOn);
+        uploads.abort(upload.name(), spoiled);
+        completion = uploads.complete(upload);
+      }
+      if (completion == MultipartUploads.Completion.REFUSED && !isPublished(upload, content)) {
+        absent.add(upload.name());
+      }
+    }
+    if (!absent.isEmpty()) {
+      accountFor(absent, current);
+    }
+    // So that an object can be absent only after a crash. If the mark has moved on, its writer has
+    // done all this too.
+    markObject.swap(current.etag(), new BucketMark(content.mark(), List.of(), List.of(), ""));
+    try {
+      abortWitness(content);
+      if (!absent.isEmpty()) {
+        buckets().delete(acknowledgementOf(content));
+      }
+    } catch (TxnException e) {
+      context.warn("cannot clear away unfinished uploads: " + e.getMessage());
+    }
+  }
+
+  static TxnException inTheWay(S3Address object) {
+    return new TxnException(
+        Fault.PERMANENT,
+        object + " is in the way, and txn never overwrites an object",
+        "move it away, and run the same command again");
+  }
+
+  private boolean isPublished(BucketMark.Upload upload, BucketMark content) {
+    S3Address object = uploads.folder().plus(upload.name());
+    Optional<HeadObjectResponse> there = buckets().head(object);
+    boolean isOurs = there.filter(head -> MultipartUploads.isOf(head, content.mark())).isPresent();
+    if (there.isPresent() && !isOurs && !upload.replaces()) {
+      throw inTheWay(object);
+    }
+    return isOurs;
+  }
+
+  /**
+   * Throws, unless a consumer has taken the objects or a person has acknowledged that they may be
+   * lost.
+   */
+  private void accountFor(List<String> absent, MarkObject.Stored committed) {
+    BucketMark content = committed.content();
+    String objects =
+        uploads.folder().plus(absent.get(0))
+            + (absent.size() == 1 ? "" : " (and " + (absent.size() - 1) + " more)");
+    String replay =
+        "txn replay --txid " + markObject.names().parse(absent.get(0)).orElseThrow().txid();
+    if (hasWitness(content) || buckets().head(acknowledgementOf(content)).isPresent()) {
+      context.warn(
+          objects
+              + " was committed before a crash, and is not there. If no consumer has taken it, run "
+              + replay);
+    } else if (markObject.read().equals(Optional.of(committed))) {
+      throw new TxnException(
+          Fault.PERMANENT,
+          objects
+              + " was committed, but is not there, and its upload may have been aborted, as by a"
+              + " lifecycle rule",
+          "put an empty object at "
+              + acknowledgementOf(content)
+              + " to go on. Then "
+              + replay
+              + " delivers the rows; if a consumer has them already, txn run goes on without");
+    }
+  }
+
+  private boolean hasWitness(BucketMark content) {
+    return uploads.unfinished(content.uploadNames().get(0)::equals).stream()
+        .anyMatch(upload -> upload.uploadId().equals(content.witness()));
+  }
+
+  private void abortWitness(BucketMark content) {
+    if (!content.witness().isEmpty() && !content.uploads().isEmpty()) {
+      uploads.abort(content.uploadNames().get(0), content.witness());
+    }
+  }
+
+  private S3Address acknowledgementOf(BucketMark content) {
+    return uploads
+        .folder()
+        .plus(markObject.names().hiddenFolder() + "/lost-" + content.mark().delivery());
+  }
+
+  private S3Requests buckets() {
+    return uploads.buckets();
+  }
+}

@@ -1,0 +1,76 @@
+package dev.txn.plugins.s3.source;
+
+import dev.txn.plugins.files.source.Glob;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3Requests;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * The objects to read: those that match wildcards, as for files. With none, the object of that name
+ * and all below it.
+ */
+public final class KeyGlob {
+  /** What every match starts with. */
+  private final S3Address prefix;
+
+  /** The folder that the wildcards start in. */
+  private final S3Address base;
+
+  private final Glob rest;
+  private final boolean hasWildcards;
+
+  private KeyGlob(S3Address whole) {
+    String literal = whole.key().split("[*?\\[{]", 2)[0];
+    prefix = whole.with(literal);
+    hasWildcards = literal.length() < whole.key().length();
+    base =
+        hasWildcards
+            ? whole.with(literal.substring(0, literal.lastIndexOf('/') + 1))
+            : whole.asFolder();
+    rest = Glob.parse(hasWildcards ? whole.key().substring(base.key().length()) : "**");
+  }
+
+  public static KeyGlob parse(String text) {
+    return new KeyGlob(S3Address.parse(text));
+  }
+
+  S3Address base() {
+    return base;
+  }
+
+  /** The key from the base on, or the last part of the one that was named. */
+  String relative(S3Address object) {
+    return object
+        .key()
+        .substring(
+            object.key().startsWith(base.key())
+                ? base.key().length()
+                : object.key().lastIndexOf('/') + 1);
+  }
+
+  boolean covers(S3Address object) {
+    String key = object.key();
+    return object.bucket().equals(prefix.bucket())
+        && !key.endsWith("/")
+        && ((!hasWildcards && key.equals(prefix.key()))
+            || (key.startsWith(base.key()) && rest.matches(key.substring(base.key().length()))));
+  }
+
+  /** The matches, in name order. */
+  List<ObjectList.Entry> find(S3Requests buckets) {
+    List<ObjectList.Entry> found = new ArrayList<>();
+    buckets.list(
+        prefix,
+        rest.toString().contains("/") || rest.toString().contains("**"),
+        object -> {
+          S3Address address = prefix.with(object.key());
+          if (covers(address)) {
+            found.add(new ObjectList.Entry(address.toString(), object.size(), object.eTag()));
+          }
+        });
+    found.sort(Comparator.comparing(ObjectList.Entry::name));
+    return found;
+  }
+}

@@ -1,0 +1,109 @@
+package dev.txn.plugins.s3.source;
+
+import dev.txn.api.source.Attempt;
+import dev.txn.api.source.Collector;
+import dev.txn.api.source.Emitter;
+import dev.txn.api.source.EmitterContext;
+import dev.txn.plugins.files.source.EmptyInput;
+import dev.txn.plugins.files.source.OnMissing;
+import dev.txn.plugins.s3.client.ObjectInput;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3Requests;
+import dev.txn.plugins.s3.output.BucketMark;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
+
+/**
+ * Reads whole objects. Until a transaction is prepared no output has any of it, so an object that
+ * was corrected after a failure is read in its new form.
+ */
+final class ObjectEmitter implements Emitter<ObjectList> {
+  private final S3CoordinatorFactory.Settings settings;
+  private final EmitterContext context;
+  private final S3Requests buckets;
+
+  ObjectEmitter(S3CoordinatorFactory.Settings settings, EmitterContext context) {
+    this.settings = settings;
+    this.context = context;
+    this.buckets = new S3Requests(settings, context);
+  }
+
+  @Override
+  public void emitBatch(Attempt attempt, ObjectList planned, Collector collector)
+      throws IOException {
+    Set<String> removed =
+        settings.onMissing() == OnMissing.REMOVE ? removedAmong(planned) : Set.of();
+    for (ObjectList.Entry entry : planned.objects()) {
+      if (removed.contains(entry.name())) {
+        collector.collect(new EmptyInput(entry.name()));
+        continue;
+      }
+      ObjectInput input =
+          new ObjectInput(
+              buckets,
+              whereToRead(entry, attempt, collector),
+              entry.name(),
+              entry.etag(),
+              () -> {
+                if (!collector.isReplay()) {
+                  context.warn(
+                      entry.name()
+                          + " has changed since transaction "
+                          + attempt.txid()
+                          + " was planned, and is read as it now is");
+                }
+              });
+      collector.onCancel(input::abort);
+      collector.collect(input);
+    }
+  }
+
+  @Override
+  public void close() {
+    buckets.close();
+  }
+
+  /**
+   * Those that are gone, while a pipeline's mark or another match shows that the prefix is not lost
+   * as a whole.
+   */
+  private Set<String> removedAmong(ObjectList planned) {
+    List<S3Address> absent =
+        planned.objects().stream()
+            .map(ObjectList.Entry::address)
+            .filter(object -> settings.path().covers(object) && buckets.head(object).isEmpty())
+            .toList();
+    boolean hasMatches = !absent.isEmpty() && !settings.path().find(buckets).isEmpty();
+    return absent.stream()
+        .filter(object -> hasMatches || BucketMark.existsFor(object, buckets))
+        .map(S3Address::toString)
+        .collect(Collectors.toSet());
+  }
+
+  /**
+   * The object's own address, or its copy in {@code move_to}. That prefix holds other transactions'
+   * objects under the same name, so a copy must have the planned ETag unless a digest judges it.
+   */
+  private S3Address whereToRead(ObjectList.Entry entry, Attempt attempt, Collector collector) {
+    List<S3Address> places = settings.movedTo(entry.address(), attempt.txid());
+    if (places.isEmpty() || !(collector.isReplay() || collector.acceptsChanged())) {
+      return entry.address();
+    }
+    Optional<String> own = buckets.head(entry.address()).map(HeadObjectResponse::eTag);
+    S3Address found = entry.address();
+    if (!own.equals(Optional.of(entry.etag()))) {
+      for (S3Address place : places) {
+        Optional<String> etag = buckets.head(place).map(HeadObjectResponse::eTag);
+        if (etag.isPresent()
+            && (collector.isReplay() || (own.isEmpty() && etag.get().equals(entry.etag())))) {
+          found = place;
+        }
+      }
+    }
+    return found;
+  }
+}

@@ -1,0 +1,145 @@
+package dev.txn.plugins.s3.source;
+
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.files.drop.FilesCoordinatorFactory.After;
+import dev.txn.plugins.files.drop.PendingRemovals;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3Requests;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
+
+/**
+ * Deletes or moves committed objects. Each request is conditional on the ETag of what was read. A
+ * name is forgotten only once its object is gone; one that has changed stays known, so that {@code
+ * on_change} applies to it.
+ */
+final class ObjectRemover {
+  private final S3CoordinatorFactory.Settings settings;
+  private final CoordinatorContext context;
+  private final S3Requests buckets;
+  private final SeenObjects seen;
+  private final PendingRemovals pending;
+
+  /**
+   * The ETag of each object that was found changed, so that each later commit does not read it
+   * again.
+   */
+  private final Map<Map.Entry<Long, String>, String> changed = new HashMap<>();
+
+  ObjectRemover(
+      S3CoordinatorFactory.Settings settings,
+      CoordinatorContext context,
+      S3Requests buckets,
+      SeenObjects seen) {
+    this.settings = settings;
+    this.context = context;
+    this.buckets = buckets;
+    this.seen = seen;
+    this.pending = new PendingRemovals(context);
+  }
+
+  void expect(long txid, List<String> names) {
+    if (settings.after() != After.KEEP) {
+      pending.add(txid, names);
+    }
+  }
+
+  void removeBefore(long end) throws IOException {
+    pending.removeBefore(end, this::remove);
+  }
+
+  /** Forgets the objects that were left in place, and that someone else has removed since. */
+  void forgetVanished(Set<String> listed) {
+    for (long txid : pending.txids()) {
+      for (String name : pending.names(txid)) {
+        if (!listed.contains(name)
+            && settings.path().covers(S3Address.parse(name))
+            && seen.findRead(name, txid).isPresent()) {
+          seen.forget(name);
+        }
+      }
+    }
+  }
+
+  private boolean remove(long txid) throws IOException {
+    for (String name : pending.names(txid)) {
+      Optional<SeenObjects.Seen> read = seen.findRead(name, txid);
+      if (read.isPresent() && removeIfAsRead(read.get(), name)) {
+        seen.forget(name);
+        // At once, because after a kill a new object under a name that is still known counts as a
+        // change.
+        context.saveStore(txid);
+      }
+    }
+    return pending.isDone(txid, settings.after(), name -> seen.findRead(name, txid).isPresent());
+  }
+
+  /** Returns whether the object is gone. */
+  private boolean removeIfAsRead(SeenObjects.Seen read, String name) throws IOException {
+    S3Address object = S3Address.parse(name);
+    String etag = buckets.head(object).map(HeadObjectResponse::eTag).orElse(null);
+    if (etag == null || settings.after() == After.KEEP) {
+      return etag == null;
+    }
+    // An object that changed after the plan was read in its new form, so another ETag proves no
+    // change.
+    if (etag.equals(changed.get(Map.entry(read.txid(), name)))
+        || !(etag.equals(read.etag()) || isAsRead(read, name, object, etag))) {
+      changed.put(Map.entry(read.txid(), name), etag);
+      return false;
+    } else if (settings.after() == After.MOVE && !copy(read, object, etag)) {
+      return false;
+    }
+    return buckets
+            .askUnless(
+                object,
+                s3 ->
+                    s3.deleteObject(
+                        request -> request.bucket(object.bucket()).key(object.key()).ifMatch(etag)),
+                S3Requests.status(S3Requests.NOT_FOUND, S3Requests.CONDITION_FAILED))
+            .isPresent()
+        || buckets.head(object).isEmpty();
+  }
+
+  /**
+   * Returns false if the object or its place has changed meanwhile. A copy that an earlier run has
+   * made counts.
+   */
+  private boolean copy(SeenObjects.Seen read, S3Address object, String etag) throws IOException {
+    List<S3Address> places = settings.movedTo(object, read.txid());
+    for (S3Address place : places) {
+      Optional<HeadObjectResponse> there = buckets.head(place);
+      if (there.isEmpty()) {
+        return buckets
+            .askUnless(
+                place,
+                s3 ->
+                    s3.copyObject(
+                        request ->
+                            request
+                                .sourceBucket(object.bucket())
+                                .sourceKey(object.key())
+                                .copySourceIfMatch(etag)
+                                .destinationBucket(place.bucket())
+                                .destinationKey(place.key())
+                                .ifNoneMatch("*")),
+                S3Requests.status(S3Requests.CONDITION_FAILED))
+            .isPresent();
+      } else if (isAsRead(read, object.toString(), place, there.get().eTag())) {
+        return true;
+      }
+    }
+    throw new FileAlreadyExistsException(places.get(places.size() - 1).toString());
+  }
+
+  private boolean isAsRead(SeenObjects.Seen read, String name, S3Address object, String etag)
+      throws IOException {
+    return seen.compare(read, name, object, etag) == CoordinatorContext.Comparison.SAME;
+  }
+}

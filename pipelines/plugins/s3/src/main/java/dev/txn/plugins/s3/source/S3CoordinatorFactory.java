@@ -1,0 +1,108 @@
+package dev.txn.plugins.s3.source;
+
+import dev.txn.api.Plugin;
+import dev.txn.api.settings.ByteSize;
+import dev.txn.api.settings.Default;
+import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.SettingException;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.plugins.files.drop.FilesCoordinatorFactory;
+import dev.txn.plugins.files.drop.FilesCoordinatorFactory.After;
+import dev.txn.plugins.files.drop.FilesCoordinatorFactory.OnChange;
+import dev.txn.plugins.files.source.OnMissing;
+import dev.txn.plugins.files.source.SourceFolder;
+import dev.txn.plugins.s3.client.S3Address;
+import dev.txn.plugins.s3.client.S3ConnectionSettings;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The coordinator {@code files}, over objects. */
+@Plugin(
+    name = "files",
+    scheme = "s3",
+    summary = "Whole objects under a prefix, each once, in name order.")
+public final class S3CoordinatorFactory
+    implements CoordinatorFactory<S3CoordinatorFactory.Settings, ObjectList> {
+  /** Which objects, and how many to a transaction. */
+  public record Settings(
+      @Doc("The objects to read, such as s3://bucket/in/*.jsonl.") KeyGlob path,
+      @Doc("The most stored bytes in one transaction. A larger object is one by itself.")
+          @Positive
+          @Default("64MiB")
+          ByteSize batchSize,
+      @Doc("The most objects in one transaction.") @Positive @Default("1000") int batchFiles,
+      @Doc("Has no effect, since an object appears whole.") @Nullable Duration settle,
+      @Doc("Whether a committed object is kept, deleted or moved.") @Default("keep") After after,
+      @Doc("The prefix that committed objects are moved to.") @Nullable S3Address moveTo,
+      @Doc(
+              "Whether an object that has changed is reported, is read as a new one, or replaces"
+                  + " its rows.")
+          @Default("report")
+          OnChange onChange,
+      @Doc(
+              "Whether an object that is now gone or empty keeps its rows, is reported, or has its"
+                  + " rows taken out.")
+          @Default("keep")
+          OnMissing onMissing,
+      @Doc(ENDPOINT_DOC) @Nullable String endpoint,
+      @Doc(REGION_DOC) @Nullable String region,
+      @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout)
+      implements S3ConnectionSettings {
+    public Settings {
+      S3ConnectionSettings.requireWellFormed(endpoint, region);
+      FilesCoordinatorFactory.requireFit(after, moveTo != null, onChange, onMissing);
+      if (moveTo != null && path.base().toString().startsWith(moveTo.asFolder().toString())) {
+        throw new SettingException(
+            "move_to",
+            "\"move_to\" holds the objects that are to be read",
+            "name a prefix beside or below theirs");
+      }
+    }
+
+    /**
+     * Where an object may be once it is moved, best first: under its own name, or with its txid if
+     * that was taken.
+     */
+    List<S3Address> movedTo(S3Address object, long txid) {
+      if (moveTo == null) {
+        return List.of();
+      }
+      S3Address plain = moveTo.asFolder().plus(path.relative(object));
+      int last = plain.key().lastIndexOf('/') + 1;
+      return List.of(
+          plain,
+          plain.with(
+              plain.key().substring(0, last)
+                  + SourceFolder.withSuffix(plain.key().substring(last), "-" + txid)));
+    }
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public Class<ObjectList> metadata() {
+    return ObjectList.class;
+  }
+
+  @Override
+  public boolean isLasting(Settings settings) {
+    return settings.after() == After.KEEP;
+  }
+
+  @Override
+  public boolean tellsBacklog() {
+    return true;
+  }
+
+  @Override
+  public Coordinator<ObjectList> create(Settings settings, CoordinatorContext context) {
+    return new S3Coordinator(settings, context);
+  }
+}
