@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Goes through the commonest commands once, so that Java can list the classes that they load. The
- * build archives those, and the launcher starts from that archive.
+ * Runs the most common commands once, so that Java can list the classes that they load. The build
+ * puts those classes in a class data archive, from which the launcher starts.
  */
 public final class ClassArchiveTrainer {
   private static final List<String> PIPELINES =

@@ -19,7 +19,9 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** Connects the command to the real process. */
+/**
+ * Starts txn: connects the command to this process's streams, environment, signals and exit code.
+ */
 public final class Main {
   private Main() {}
 
@@ -27,7 +29,7 @@ public final class Main {
     LibraryPreloader.forState();
     AtomicBoolean stop = new AtomicBoolean();
     Signals.onRequestToStop(stop);
-    // Standard output is for rows and reports. What a plugin prints there would corrupt them.
+    // Standard output is for rows and reports, which a plugin's own printing would corrupt.
     System.setOut(System.err);
     TerminalInfo screen = TerminalInfo.ofThisProcess();
     Invocation invocation =
@@ -48,7 +50,8 @@ public final class Main {
     try {
       FutureTask<@Nullable String> answer =
           new FutureTask<>(new BufferedReader(new InputStreamReader(System.in, UTF_8))::readLine);
-      // On a thread of its own, since no signal ends a read, and the lock is held meanwhile.
+      // Read on another thread: no signal interrupts a read, and the state's lock is held while
+      // waiting for the answer.
       new Thread(answer, "txn-answer").start();
       while (!answer.isDone() && !stop.get()) {
         Ticker.SYSTEM.sleep(Duration.ofMillis(50));

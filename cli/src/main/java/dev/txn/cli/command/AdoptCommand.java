@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code txn adopt}. */
+/** Parses the arguments of {@code txn adopt}, and prints its result. */
 @Command(
     name = "adopt",
     header = {

@@ -12,7 +12,7 @@ import dev.txn.spark.ClusterObstacles;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** {@code txn check}. */
+/** Parses the arguments of {@code txn check}, and prints its result. */
 @Command(
     name = "check",
     header = {
@@ -29,7 +29,7 @@ final class CheckCommand implements TxnCommand.Action {
   public int execute(Invocation invocation, Console console) {
     TargetOption.Loaded loaded = aim.load(invocation, console);
     Pipeline pipeline = loaded.pipeline();
-    // Connecting is the check of the cluster, and warns of what cannot spread.
+    // Connecting checks the cluster, and warns of whatever keeps the pipeline from using all of it.
     Check.Result result = where.run(pipeline, loaded.host(), host -> Check.execute(pipeline, host));
     if (where.master() == null && pipeline.shipping().spark() != null) {
       ClusterObstacles.obstacles(pipeline, null)

@@ -12,7 +12,7 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-/** {@code txn init}. */
+/** Parses the arguments of {@code txn init}, and prints its result. */
 @Command(
     name = "init",
     mixinStandardHelpOptions = true,

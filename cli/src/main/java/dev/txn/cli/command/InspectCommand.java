@@ -26,7 +26,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code txn inspect}. */
+/** Parses the arguments of {@code txn inspect}, and prints its result. */
 @Command(
     name = "inspect",
     mixinStandardHelpOptions = true,
@@ -64,7 +64,7 @@ final class InspectCommand implements TxnCommand.Action {
       description = "Exit with 3 if no run has succeeded for this long, such as 2h.")
   private @Nullable Duration maxAge;
 
-  /** A txid, or "last". */
+  /** Parses a txid, or "last". */
   static final class Txid implements CommandLine.ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
@@ -100,7 +100,10 @@ final class InspectCommand implements TxnCommand.Action {
     return report.isOlderThan(maxAge) ? ExitCodes.DIFFERENCE : ExitCodes.DONE;
   }
 
-  /** The word "state" alone is the keyword, unless a state has that very name. */
+  /**
+   * Returns the target argument, if any. A lone "state" is the optional keyword, unless a state
+   * folder has that name.
+   */
   private @Nullable Path target(Invocation invocation) {
     if (words.size() == 2 && !words.get(0).equals(KEYWORD)) {
       throw new TxnException(

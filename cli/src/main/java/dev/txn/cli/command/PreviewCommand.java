@@ -14,7 +14,7 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.util.RawValue;
 
-/** {@code txn preview}. */
+/** Parses the arguments of {@code txn preview}, and prints its result. */
 @Command(
     name = "preview",
     header = {
@@ -80,9 +80,8 @@ final class PreviewCommand implements TxnCommand.Action {
     console.report("Nothing was changed. Next: txn run" + aim.argument());
   }
 
-  // The rows are put in as they are written, so that no parser touches their numbers. A tab can
-  // only be
-  // white space there, and the console would spell it out.
+  // Insert the rows as raw JSON, so that no parser changes their numbers. A tab in them can only be
+  // white space, and is replaced since the console would escape it.
   private static ObjectNode asJson(Preview.Result result) {
     ObjectNode event = Console.event("preview", result);
     for (int i = 0; i < result.outputs().size(); i++) {

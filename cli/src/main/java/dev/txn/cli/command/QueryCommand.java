@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code txn query}. */
+/** Parses the arguments of {@code txn query}, and prints its result. */
 @Command(
     name = "query",
     mixinStandardHelpOptions = true,

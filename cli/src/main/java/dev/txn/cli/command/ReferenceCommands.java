@@ -105,7 +105,7 @@ final class ReferenceCommands {
         description = "bash or zsh. Default: zsh if that is $SHELL, or else bash.")
     private @Nullable String shell;
 
-    /** The script, for --json. */
+    /** The completion script, as {@code --json} reports it. */
     record Script(String shell, String script) {}
 
     @Override

@@ -27,7 +27,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code txn replay}. */
+/** Parses the arguments of {@code txn replay}, and prints its result. */
 @Command(
     name = "replay",
     header = {

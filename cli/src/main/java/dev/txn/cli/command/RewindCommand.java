@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code txn rewind}. */
+/** Parses the arguments of {@code txn rewind}, and prints its result. */
 @Command(
     name = "rewind",
     header = {

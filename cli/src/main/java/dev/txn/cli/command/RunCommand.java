@@ -30,7 +30,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code txn run}. */
+/** Parses the arguments of {@code txn run}, and prints its result. */
 @Command(
     name = "run",
     header = {
@@ -79,8 +79,8 @@ public final class RunCommand implements TxnCommand.Action {
   @Mixin private MaxRejectsOption leniency = new MaxRejectsOption();
 
   /**
-   * Reads {@code run [TARGET] [--quiet]}, and nothing else. The full parser would add a third to an
-   * idle run.
+   * Parses {@code run [TARGET] [--quiet]} without picocli, and returns empty for any other command
+   * line. Loading picocli would add a third to the time of an idle run.
    */
   public static Optional<RunCommand> asCronWritesIt(List<String> arguments) {
     List<String> rest = new ArrayList<>(arguments);
@@ -117,7 +117,7 @@ public final class RunCommand implements TxnCommand.Action {
     }
   }
 
-  @SuppressWarnings("try") // The line only has to be there.
+  @SuppressWarnings("try") // The progress line only has to stay open.
   private int run(Invocation invocation, Console console) {
     Run.Limits limits =
         new Run.Limits(

@@ -14,7 +14,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
-/** {@code txn shell}. */
+/** Parses the arguments of {@code txn shell}, and starts the shell. */
 @Command(
     name = "shell",
     header = {

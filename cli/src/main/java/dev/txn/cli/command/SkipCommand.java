@@ -14,7 +14,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code txn skip}. */
+/** Parses the arguments of {@code txn skip}, and prints its result. */
 @Command(
     name = "skip",
     header = {

@@ -11,7 +11,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code txn trace}. */
+/** Parses the arguments of {@code txn trace}, and prints its result. */
 @Command(
     name = "trace",
     header = {

@@ -19,7 +19,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** The top command, which turns every failure into a message and an exit code. */
+/**
+ * Parses the command line, runs the subcommand, and turns every failure into a message and an exit
+ * code.
+ */
 @Command(
     name = "txn",
     mixinStandardHelpOptions = true,
@@ -43,7 +46,10 @@ import picocli.CommandLine.Option;
     })
 public final class TxnCommand {
 
-  /** Reading a command's annotations takes time, so only the one that is named is read. */
+  /**
+   * All subcommands. Reading a command's annotations takes time, so only the command that the user
+   * names is added to the parser.
+   */
   private static final List<Class<?>> COMMANDS =
       List.of(
           InitCommand.class,
@@ -78,7 +84,7 @@ public final class TxnCommand {
       description = "Show the stack trace of a failure.")
   private boolean debug;
 
-  /** What each command does, once its arguments are parsed. */
+  /** A subcommand, which is executed once its arguments are parsed. */
   interface Action {
     int execute(Invocation invocation, Console console);
   }
@@ -89,7 +95,7 @@ public final class TxnCommand {
         .orElseGet(() -> parseAndExecute(invocation, arguments));
   }
 
-  /** A parser that knows every command, for whatever describes them. */
+  /** Returns a parser with every subcommand, for code that lists or describes the commands. */
   public static CommandLine parser() {
     return parser(COMMANDS);
   }

@@ -11,7 +11,7 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** {@code txn verify}. */
+/** Parses the arguments of {@code txn verify}, and prints its result. */
 @Command(
     name = "verify",
     header = {

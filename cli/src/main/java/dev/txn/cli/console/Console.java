@@ -22,8 +22,9 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Writes for one command. Reports go to standard output, unless rows do; remarks go to standard
- * error. Under {@code --json} each is one object on one line.
+ * Prints the reports, warnings and errors of one command. Reports go to standard output, or to
+ * standard error if rows are being written to standard output. Notes and warnings go to standard
+ * error. With {@code --json}, each message is one object on one line.
  */
 public final class Console {
   private final Invocation invocation;
@@ -47,7 +48,7 @@ public final class Console {
     return isQuiet;
   }
 
-  /** From now on, shows only what needs a person: warnings and errors. */
+  /** From now on, shows only what needs a person's attention: warnings and errors. */
   public void beQuiet() {
     isQuiet = true;
   }
@@ -57,7 +58,10 @@ public final class Console {
     return outputForRows();
   }
 
-  /** For a command whose rows are its report. */
+  /**
+   * Returns standard output, for a command whose result is rows. At a terminal, control characters
+   * are escaped.
+   */
   public OutputStream outputForRows() {
     return invocation.screen().hasOut()
         ? new EscapingOutputStream(invocation.out())
@@ -78,7 +82,7 @@ public final class Console {
     return Json.object().put("type", type);
   }
 
-  /** An event with the record's components as its fields. */
+  /** Returns a JSON event with the record's components as its fields. */
   public static ObjectNode event(String type, Record result) {
     return event(type).setAll((ObjectNode) Json.tree(result));
   }
@@ -87,7 +91,10 @@ public final class Console {
     report(Json.text(event));
   }
 
-  /** Reports the result of a command that has succeeded, as a record or in words. */
+  /**
+   * Reports a successful command: {@code result} under {@code --json}, and otherwise {@code words}.
+   * Returns the exit code.
+   */
   public int done(String type, Record result, List<String> words) {
     if (json) {
       report(event(type, result));
@@ -112,7 +119,7 @@ public final class Console {
     }
   }
 
-  /** Shows a note, also in a quiet run. */
+  /** Shows a note, even with {@code --quiet}. */
   public void announce(String message) {
     remark(
         Tone.PLAIN,
@@ -120,7 +127,7 @@ public final class Console {
         null);
   }
 
-  /** Shows what is wrong, or doubtful, at a place in a pipeline file. */
+  /** Shows an error or a warning with its position in the pipeline file. */
   public void problem(Path file, Problem problem, boolean isError) {
     remark(
         isError ? Tone.BAD : Tone.DOUBTFUL,
@@ -143,7 +150,7 @@ public final class Console {
     }
   }
 
-  /** Shows a failure after {@code subject}, and returns its exit code. */
+  /** Shows a failure, prefixed with {@code subject}, and returns its exit code. */
   public int failure(String subject, TxnException failure) {
     int code = ExitCodes.of(failure.fault());
     if (json) {
@@ -192,8 +199,8 @@ public final class Console {
   }
 
   /**
-   * Shows a line that whatever is written next takes the place of. Rows on the same terminal would
-   * run into it.
+   * Shows a status line, which the next output overwrites; an empty line clears it. None is started
+   * once rows go to standard output, since on the same terminal they would run into it.
    */
   public synchronized void status(String line) {
     if (hasStatus || !(line.isEmpty() || rowsUseOutput)) {
@@ -218,7 +225,7 @@ public final class Console {
     try {
       stream.write(text.getBytes(UTF_8));
     } catch (IOException e) {
-      // A reader that has gone, as head does, must not stop a commit half way.
+      // Ignored: a closed pipe, as after "| head", must not interrupt a commit.
     }
   }
 }

@@ -13,7 +13,9 @@ import java.io.OutputStream;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the user of each transaction as it finishes. */
+/**
+ * Prints each finished transaction, and the engine's notes and warnings, on the {@link Console}.
+ */
 public final class ConsoleRunListener implements RunListener {
 
   private final Console console;
@@ -31,7 +33,10 @@ public final class ConsoleRunListener implements RunListener {
     return host(invocation, console::claimOutputForRows);
   }
 
-  /** For a command that writes no rows, so that its report stays on standard output. */
+  /**
+   * Returns a context for a command that writes no rows, so that its report stays on standard
+   * output.
+   */
   public CommandContext hostThatOnlyLooks(Invocation invocation) {
     return host(invocation, OutputStream::nullOutputStream);
   }
@@ -46,7 +51,10 @@ public final class ConsoleRunListener implements RunListener {
         this);
   }
 
-  /** Shows how reading goes on, if somebody is watching, until the result is closed. */
+  /**
+   * Shows the progress of reading until the returned line is closed. Returns null if there is no
+   * terminal to show it on, or with {@code --quiet} or {@code --json}.
+   */
   public @Nullable ProgressLine showProgress(Invocation invocation) {
     if (console.isQuiet()
         || console.isJson()
@@ -64,7 +72,7 @@ public final class ConsoleRunListener implements RunListener {
     return meter;
   }
 
-  /** Has it report each transaction that is committed. */
+  /** Makes this listener report each committed transaction. */
   public ConsoleRunListener tellingCommits() {
     tellsCommits = true;
     return this;

@@ -2,7 +2,7 @@ package dev.txn.cli.console;
 
 import dev.txn.api.Fault;
 
-/** What scripts can rely on. */
+/** The exit codes of txn, which scripts can rely on. */
 public final class ExitCodes {
   public static final int DONE = 0;
   public static final int FAILED = 1;

@@ -10,9 +10,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the command gets from whoever starts it.
+ * Holds what a command gets from the process that starts it: the working folder, environment,
+ * standard streams, terminal and stop flag.
  *
- * @param answers shows a question, and reads the line that the user types; null if nobody is there
+ * @param prompter shows a question, and reads the line that the user types; null if there is no
+ *     user to ask
  */
 public record Invocation(
     Path workingFolder,
@@ -24,7 +26,7 @@ public record Invocation(
     BooleanSupplier stopRequested,
     @Nullable Function<String, @Nullable String> answers) {
 
-  /** With no input, no terminal and no signals. */
+  /** Returns an invocation with no input, no terminal and no signals. */
   public static Invocation unattended(
       Path workingFolder, Map<String, String> environment, OutputStream out, OutputStream err) {
     return new Invocation(
@@ -51,12 +53,12 @@ public record Invocation(
     return new Invocation(workingFolder, more, in, out, err, screen, stopRequested, answers);
   }
 
-  /** Whether a terminal can move its cursor. */
+  /** Whether the terminal, if there is one, can move its cursor. */
   public boolean canRedraw() {
     return !"dumb".equals(environment.get("TERM"));
   }
 
-  /** Whether a terminal may be given colour. */
+  /** Whether the terminal, if there is one, may be sent colours. */
   public boolean allowsColour() {
     return canRedraw() && environment.getOrDefault("NO_COLOR", "").isEmpty();
   }

@@ -10,7 +10,8 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one line at the foot of a terminal up to date, during a pass that takes more than a moment.
+ * Keeps a progress line at the bottom of the terminal up to date, once a pass has taken more than a
+ * second.
  */
 public final class ProgressLine implements ProgressMeter, AutoCloseable {
   private static final Duration SHOWN_AFTER = Duration.ofSeconds(1);

@@ -13,8 +13,9 @@ public final class Signals {
 
   private Signals() {}
 
-  // A shutdown hook could not choose the exit code. javac warns of any mention of sun.misc.Signal,
-  // though the JDK exports it for this purpose, and so it is reached by reflection.
+  // A shutdown hook could not choose the exit code, so this uses sun.misc.Signal. It does so by
+  // reflection, since javac warns of any mention of that class, though the JDK exports it for this
+  // purpose.
   public static void onRequestToStop(AtomicBoolean stop) {
     try {
       Class<?> signal = Class.forName("sun.misc.Signal");
@@ -25,7 +26,7 @@ public final class Signals {
               new Class<?>[] {handlerType},
               (proxy, method, arguments) -> {
                 if (stop.getAndSet(true)) {
-                  // This is as safe as SIGKILL is.
+                  // Halting is as safe as SIGKILL: the next run recovers.
                   Runtime.getRuntime()
                       .halt(
                           KILLED_BY_SIGNAL
@@ -39,7 +40,7 @@ public final class Signals {
             .invoke(null, signal.getConstructor(String.class).newInstance(name), handler);
       }
     } catch (ReflectiveOperationException e) {
-      // Then a signal ends the process at once, and the next run recovers.
+      // Without a handler, a signal ends the process at once, and the next run recovers.
     }
   }
 }

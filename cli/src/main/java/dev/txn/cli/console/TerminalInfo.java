@@ -11,9 +11,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Which of the standard streams are a terminal.
+ * Tells which of the standard streams are connected to a terminal.
  *
- * @param width of that of standard output, in columns, as it is when asked
+ * @param width supplies the current width of standard output's terminal, in columns
  */
 public record TerminalInfo(boolean hasIn, boolean hasOut, boolean hasErr, IntSupplier width) {
   public static final int USUAL_WIDTH = 80;
@@ -23,7 +23,7 @@ public record TerminalInfo(boolean hasIn, boolean hasOut, boolean hasErr, IntSup
     return new TerminalInfo(isTerminal(0), isTerminal(1), isTerminal(2), TerminalInfo::askWidth);
   }
 
-  // Java's console cannot tell this of a single stream.
+  // java.io.Console cannot tell whether a single stream is a terminal.
   private static boolean isTerminal(int descriptor) {
     try {
       String device = Files.readSymbolicLink(descriptor(descriptor)).toString();

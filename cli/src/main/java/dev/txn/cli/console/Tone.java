@@ -1,6 +1,6 @@
 package dev.txn.cli.console;
 
-/** The colour of a line at a terminal. The words say the same without it. */
+/** The colour of a line at a terminal. The text means the same without the colour. */
 public enum Tone {
   PLAIN(""),
   GOOD("32"),

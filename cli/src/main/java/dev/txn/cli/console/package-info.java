@@ -1,4 +1,7 @@
-/** What a command gets from its process, and how it speaks to people and scripts. */
+/**
+ * Connects a command to its process (streams, terminal, signals and exit code), and prints its
+ * messages as text or JSON.
+ */
 @NullMarked
 package dev.txn.cli.console;
 

@@ -23,8 +23,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Finds the settings that read some files, by trying each kind on a sample, and writes the pipeline
- * file.
+ * Runs {@code txn init}. It finds the settings that can read the given files by trying each format
+ * on a sample, and writes the pipeline file.
  */
 public final class Init {
   static final String NO_HEADER = "header: false";
@@ -33,7 +33,10 @@ public final class Init {
   private final CommandContext host;
   private final InputFiles files;
 
-  /** What was written. {@code doubts} are what the user should look at before the first run. */
+  /**
+   * Describes the pipeline file that was written. {@code doubts} are what the user should check
+   * before the first run.
+   */
   public record Result(
       String file,
       String pipeline,
@@ -139,7 +142,7 @@ public final class Init {
     Trial trial = asText(plain);
     if (trial.sample().good() == 0
         && String.valueOf(trial.sample().firstDefect()).contains("may be a header or a record")) {
-      // Commas last, since they may be decimal marks.
+      // Try commas as the delimiter last, since they may be decimal marks.
       trial =
           Stream.of("\";\"", "tab", "\"|\"")
               .map(delimiter -> asText(plain.with(NO_HEADER).with("delimiter: " + delimiter)))
@@ -155,7 +158,7 @@ public final class Init {
         : trial;
   }
 
-  /** 1,234 may as well be a thousand and more. Then it is left as text. */
+  /** Whether the commas may be thousands separators, as in 1,234. Such values are left as text. */
   private static boolean mayGroupThousands(Trial trial) {
     return trial.sample().mostDecimals().stream()
         .allMatch(decimals -> decimals == 0 || decimals == 3);

@@ -23,11 +23,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The glob that the user's paths stand for.
+ * Turns the paths that the user gave {@code txn init} into a glob.
  *
- * @param extension that most of the files have, without a dot, a rotation's suffix or a
- *     compression's
- * @param name for the pipeline
+ * @param extension the extension that most of the files have, without the dot and without a
+ *     rotation or compression suffix
+ * @param name the name to give the pipeline
  */
 record InputFiles(String glob, String extension, String name) {
   private static final int MOST_LOOKED_AT = 10_000;
@@ -117,7 +117,7 @@ record InputFiles(String glob, String extension, String name) {
     } else if (!extension.isEmpty()
         && names.stream()
             .allMatch(name -> name.toLowerCase(Locale.ROOT).contains("." + extension))) {
-      // A log's rotated names have any ending. For other files, one such as .bak must not match.
+      // Rotated logs can have any suffix. For other files, a suffix such as .bak must not match.
       Set<String> endings =
           new TreeSet<>(
               names.stream()
@@ -147,7 +147,7 @@ record InputFiles(String glob, String extension, String name) {
         nameFrom(String.valueOf(here.resolve(folder).normalize().getFileName())));
   }
 
-  /** A glob for this very name. */
+  /** Returns a glob that matches exactly this path. */
   private static String literal(Path path) {
     return path.toString().replaceAll("[\\[{*?]", "[$0]");
   }

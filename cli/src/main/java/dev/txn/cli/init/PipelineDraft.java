@@ -10,10 +10,10 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A pipeline file in the making.
+ * Holds the settings that {@code txn init} is trying, and renders them as a pipeline file.
  *
  * @param settings lines of YAML for the emitter
- * @param isLog whether the files are taken to grow and rotate
+ * @param isLog whether the files are assumed to grow and rotate
  */
 record PipelineDraft(InputFiles files, String emitter, List<String> settings, boolean isLog) {
   private static final String KEEP =
@@ -29,7 +29,10 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
         files, emitter, Stream.concat(settings.stream(), Stream.of(setting)).toList(), isLog);
   }
 
-  /** The least that lets the engine take a sample, of files that may have just been written. */
+  /**
+   * Returns the smallest pipeline file with which the engine can take a sample, even of files that
+   * have only just been written.
+   */
   String forSampling() {
     return "name: sample\ncoordinator:\n  type: files\n  settle: 0s\n  path: "
         + quoted(files.glob())
@@ -123,7 +126,7 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
     return yaml.toString();
   }
 
-  /** A value as YAML that means just that text, with no variable in it. */
+  /** Quotes a value for YAML, and escapes anything that would be expanded as a variable. */
   private static String quoted(String text) {
     return key(text.replace("${", "$${"));
   }

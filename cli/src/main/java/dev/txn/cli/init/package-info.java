@@ -1,4 +1,7 @@
-/** {@code txn init}. It lies outside the engine because it has to know the plugins by name. */
+/**
+ * Implements {@code txn init}. It lies outside the engine because it has to know the plugins by
+ * name.
+ */
 @NullMarked
 package dev.txn.cli.init;
 

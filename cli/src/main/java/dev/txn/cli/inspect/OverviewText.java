@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A pipeline on one screen: first whether it is healthy, then what it is, and then its
- * transactions.
+ * Renders the overview of {@code txn inspect} on one screen: first the pipeline's health, then its
+ * totals and outputs, and then its transactions.
  *
- * @param target as it would be typed after a command
+ * @param target the target argument for the commands that hints suggest
  */
 public record OverviewText(Inspect.Report report, Instant now, TerminalInfo screen, String target) {
   private static final int SHOWN_OF_AN_INPUT = 60;
@@ -291,7 +291,8 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
   }
 
   /**
-   * Any coordinator's metadata in a few words: a list shows as the first value of its first item.
+   * Summarizes any coordinator's metadata in a few words. A list is shown as the first value of its
+   * first item.
    */
   private static String brief(JsonNode metadata) {
     if (metadata.isArray() && !metadata.isEmpty()) {

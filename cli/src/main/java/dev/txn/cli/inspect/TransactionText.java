@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** One transaction in full, with its rejects. */
+/** Renders one transaction in full, with its rejects, for {@code txn inspect --txid}. */
 public final class TransactionText {
   private static final int SHOWN_OF_A_REJECT = 300;
 

@@ -1,4 +1,4 @@
-/** What {@code txn inspect} has found, for people. */
+/** Renders the report of {@code txn inspect} as text. */
 @NullMarked
 package dev.txn.cli.inspect;
 

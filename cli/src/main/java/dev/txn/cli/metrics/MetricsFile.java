@@ -27,11 +27,17 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
 
-/** {@code --metrics}: a file in Prometheus's text format, such as node_exporter collects. */
+/**
+ * Writes the file of {@code --metrics}, in Prometheus's text format, for a collector such as
+ * node_exporter.
+ */
 public final class MetricsFile {
   private static final Duration REFRESHED_EVERY = Duration.ofSeconds(15);
 
-  /** For the backlog. Nobody watches, so a large listing gets more time than in txn inspect. */
+  /**
+   * How long to wait for the source's backlog. No user is waiting, so a large listing gets more
+   * time than in {@code txn inspect}.
+   */
   private static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
 
   private final Path file;
@@ -49,10 +55,12 @@ public final class MetricsFile {
     this.console = console;
   }
 
-  /** Writes the file after the run, and during one that has no end. Returns the run's exit code. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  public // It ends with the executor.
-  int around(IntSupplier run, boolean isEndless) {
+  /**
+   * Executes {@code run} and then writes the file. If the run is endless, the file is also
+   * refreshed while it runs. Returns the run's exit code.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The scheduled task ends with the executor.
+  public int around(IntSupplier run, boolean isEndless) {
     ScheduledExecutorService refresher = Executors.newSingleThreadScheduledExecutor();
     try {
       if (isEndless) {
@@ -98,7 +106,10 @@ public final class MetricsFile {
     return metrics.toString();
   }
 
-  /** As much as can be read. What keeps the rest from that, the run has reported. */
+  /**
+   * Returns the state's metrics, or none if the state cannot be read. The run itself has already
+   * reported that failure.
+   */
   private PrometheusMetrics ofTheState() {
     String name = aim.typed().map(Path::toString).orElse(invocation.workingFolder().toString());
     try {
@@ -121,8 +132,8 @@ public final class MetricsFile {
   }
 
   private void replaceWith(String text) throws IOException {
-    // A rename would put a file in the place of a link, of a device, or of the log behind
-    // /dev/stdout.
+    // Refuse anything but a plain file: the rename would replace a link, a device, or the log
+    // behind /dev/stdout.
     Path named = file.normalize();
     boolean isStream =
         named.startsWith("/proc") || (named.startsWith("/dev") && !named.startsWith("/dev/shm"));

@@ -6,8 +6,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pipeline's figures, in Prometheus's text format. All are gauges, since a rewind lowers
- * totals.
+ * Renders one pipeline's metrics in Prometheus's text format. All are gauges, since a rewind lowers
+ * the totals.
  */
 final class PrometheusMetrics {
   private final StringBuilder text = new StringBuilder();
@@ -66,7 +66,10 @@ final class PrometheusMetrics {
             + "\n");
   }
 
-  /** Never is 0, so that an alarm on a time's age holds for it too. */
+  /**
+   * Adds a timestamp. A null time is written as 0, so that an alert on the timestamp's age also
+   * fires if the event never happened.
+   */
   void addTime(String name, String help, @Nullable Instant time) {
     add(name, help, time == null ? 0 : time.getEpochSecond());
   }

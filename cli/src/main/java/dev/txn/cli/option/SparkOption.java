@@ -19,7 +19,10 @@ public final class SparkOption {
     return master;
   }
 
-  /** Does the work with a host that puts attempts where the user wants them. */
+  /**
+   * Runs {@code work} with a context that runs attempts on Spark if {@code --spark} was given, and
+   * in this process otherwise.
+   */
   public <T> T run(Pipeline pipeline, CommandContext host, Function<CommandContext, T> work) {
     if (master == null) {
       return work.apply(host);

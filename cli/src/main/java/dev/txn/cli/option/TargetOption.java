@@ -25,7 +25,7 @@ public class TargetOption {
   @Parameters(arity = "0..1", paramLabel = "TARGET", description = TargetOption.DESCRIPTION)
   private @Nullable Path target;
 
-  /** The same for a command that takes the lock, and so may wait for it. */
+  /** Adds {@code --wait}, for a command that takes the lock. */
   public static final class OfWriter extends TargetOption {
     @Option(
         names = "--wait",
@@ -41,10 +41,13 @@ public class TargetOption {
     }
   }
 
-  /** A loaded pipeline, and the host that tells the user of what happens to it. */
+  /** A loaded pipeline, and the context whose listener reports on it. */
   public record Loaded(Pipeline pipeline, CommandContext host) {}
 
-  /** For a command that writes no rows, so that its report stays on standard output. */
+  /**
+   * Loads the pipeline for a command that writes no rows, so that its report stays on standard
+   * output.
+   */
   public Loaded load(Invocation invocation, Console console) {
     ConsoleRunListener narrator = new ConsoleRunListener(console);
     return load(narrator, narrator.hostThatOnlyLooks(invocation));
@@ -56,7 +59,10 @@ public class TargetOption {
         host.waitingUpTo(patience()));
   }
 
-  /** For a command that needs only the state, and so none of the pipeline's secrets. */
+  /**
+   * Finds the target without loading the pipeline, for a command that needs only the state, and so
+   * none of the pipeline's secrets.
+   */
   public CommandTarget find(Invocation invocation, Console console) {
     return CommandTarget.find(
         new ConsoleRunListener(console).hostThatOnlyLooks(invocation).waitingUpTo(patience()),
@@ -75,7 +81,7 @@ public class TargetOption {
     target = typed;
   }
 
-  /** As it would be typed after another command. */
+  /** Returns the target as a shell argument, for a hint that suggests another command. */
   public String argument() {
     return TextFormat.argument(target);
   }

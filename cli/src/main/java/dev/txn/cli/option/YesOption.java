@@ -8,7 +8,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The option {@code --yes}, and the question that it answers. */
+/** The option {@code --yes}. Without it, the user is asked to confirm at the terminal. */
 public final class YesOption {
   @Option(
       names = {"-y", "--yes"},

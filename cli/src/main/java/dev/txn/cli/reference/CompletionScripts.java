@@ -9,8 +9,9 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
 /**
- * Completion of commands, flags and files, from the parser's own model. picocli's script offers no
- * files for a parameter that may also be SQL, and has no native form for zsh.
+ * Generates the bash and zsh scripts that complete commands, flags and files, from picocli's model.
+ * picocli's own script offers no files for a parameter that may also be SQL, and has no native form
+ * for zsh.
  */
 public final class CompletionScripts {
   private static final Set<String> FILE_LABELS = Set.of("FILE", "DIR");

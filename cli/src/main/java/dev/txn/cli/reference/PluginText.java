@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What {@code txn plugins} shows to people. */
+/** Renders the output of {@code txn plugins} as text. */
 public final class PluginText {
   private PluginText() {}
 

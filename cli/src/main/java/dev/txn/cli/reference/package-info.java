@@ -1,4 +1,4 @@
-/** txn's commands and plugins, described for people and for shells. */
+/** Describes txn's plugins as text, and its commands as shell completion scripts. */
 @NullMarked
 package dev.txn.cli.reference;
 

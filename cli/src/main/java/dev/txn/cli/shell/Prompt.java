@@ -26,9 +26,12 @@ import org.jline.terminal.Terminal;
 import org.jline.terminal.TerminalBuilder;
 import org.jspecify.annotations.Nullable;
 
-/** The terminal: editing, history, and what Ctrl-C means while a statement runs. */
+/**
+ * Reads the shell's input from the terminal, with line editing and history, and handles Ctrl-C
+ * while a statement runs.
+ */
 final class Prompt implements AutoCloseable {
-  /** Ctrl-C again after this long ends a shell whose statement will not stop. */
+  /** If a statement has not stopped this long after Ctrl-C, another Ctrl-C ends the shell. */
   private static final Duration GRACE = Duration.ofSeconds(3);
 
   private static final int KILLED_BY_SIGINT = 130;
@@ -73,7 +76,7 @@ final class Prompt implements AutoCloseable {
     reader = builder.build();
   }
 
-  /** What was typed; empty after Ctrl-D, or when the process is told to end. */
+  /** Returns the next input. Empty after Ctrl-D, or when the process is asked to stop. */
   Optional<String> read() {
     while (!invocation.stopRequested().getAsBoolean()) {
       try {
@@ -87,7 +90,7 @@ final class Prompt implements AutoCloseable {
     return Optional.empty();
   }
 
-  /** The invocation for the statements of one line, which Ctrl-C stops. */
+  /** Returns the invocation for the statements of one input line. Ctrl-C sets its stop flag. */
   Invocation attending() {
     cancelledAt.set(null);
     return invocation.with(
@@ -101,7 +104,8 @@ final class Prompt implements AutoCloseable {
     terminal.close();
   }
 
-  // With a reader of its own, so that the answer is no statement, and stays out of the history.
+  // Uses a separate reader, so that the answer is not parsed as a statement, and stays out of the
+  // history.
   private @Nullable String ask(String question) {
     try {
       return untilStopped(
@@ -111,8 +115,11 @@ final class Prompt implements AutoCloseable {
     }
   }
 
-  /** Breaks off the wait for a key at SIGTERM. */
-  @SuppressWarnings("FutureReturnValueIgnored") // It ends with the executor.
+  /**
+   * Runs {@code reading}, and interrupts its wait for a key when a stop is requested, as by
+   * SIGTERM.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The scheduled task ends with the executor.
   private String untilStopped(Supplier<String> reading) {
     Thread waiting = Thread.currentThread();
     ScheduledExecutorService watch = Executors.newSingleThreadScheduledExecutor();
@@ -136,13 +143,14 @@ final class Prompt implements AutoCloseable {
     Duration now = Ticker.SYSTEM.elapsed();
     Duration first = cancelledAt.compareAndExchange(null, now);
     if (first != null && now.minus(first).compareTo(GRACE) > 0) {
-      // This is as safe as SIGKILL is.
+      // Halting is as safe as SIGKILL: the next run recovers.
       Runtime.getRuntime().halt(KILLED_BY_SIGINT);
     }
   }
 
   /**
-   * In a folder that only its owner can read, since queries hold data. Empty if there can be none.
+   * Returns the history file, in a folder that only its owner can read, since queries contain data.
+   * Empty if there is no writable folder for it.
    */
   private static Optional<Path> historyFile(Map<String, String> environment) {
     String home = environment.getOrDefault("HOME", "");

@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** Carries out statements, from a prompt or from a script. */
+/** Executes the statements of {@code txn shell}, from a prompt or from a script. */
 public final class Shell {
   private static final int LARGEST_SCRIPT = 16 << 20;
   private static final Set<String> EXITS = Set.of("exit", "quit");
@@ -37,7 +37,7 @@ public final class Shell {
     int execute(Invocation invocation, String... arguments);
   }
 
-  /** Every command gets the flags {@code inherited}. */
+  /** Creates a shell that passes the flags {@code inherited} to every command. */
   public Shell(
       Invocation invocation,
       Console console,
@@ -80,7 +80,10 @@ public final class Shell {
     }
   }
 
-  /** All is read first, so that a script which is cut off inside a command does nothing. */
+  /**
+   * Runs the script on standard input. The whole script is read first, so that one which is cut off
+   * inside a command does nothing.
+   */
   private int runScript() throws IOException {
     byte[] bytes = invocation.in().readNBytes(LARGEST_SCRIPT + 1);
     if (bytes.length > LARGEST_SCRIPT) {
@@ -146,7 +149,7 @@ public final class Shell {
     return ExitCodes.DONE;
   }
 
-  /** A table, for --json. */
+  /** A table and its columns, as {@code --json} reports them. */
   record Listed(String name, List<String> columns) {}
 
   private CommandTarget target() {

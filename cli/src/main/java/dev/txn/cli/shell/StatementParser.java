@@ -17,9 +17,9 @@ final class StatementParser implements Parser {
   private static final int LONGEST_WORD = 4096;
 
   /**
-   * The line up to the cursor.
+   * The input line, parsed up to the cursor.
    *
-   * @param before the words of a command before this one; for SQL, all its text before
+   * @param before the command's words before the current word; for SQL, all the text before it
    */
   record Typed(String line, int cursor, boolean isSql, List<String> before, String word)
       implements CompletingParsedLine {
@@ -60,7 +60,7 @@ final class StatementParser implements Parser {
       throw new EOFError(-1, -1, "the statement goes on");
     }
     String typed = line.substring(0, Math.min(cursor, line.length()));
-    // With one more letter, the last statement is the one that the cursor is in.
+    // Append a letter, so that the last statement is the one that the cursor is in.
     StatementSplitter all = StatementSplitter.of(typed + "x");
     Optional<StatementSplitter.Statement> last =
         all.rest().or(() -> all.whole().stream().reduce((first, second) -> second));
@@ -81,7 +81,7 @@ final class StatementParser implements Parser {
         typed.substring(start));
   }
 
-  /** Otherwise JLine would take the backslashes out of SQL. */
+  /** No character escapes another, or JLine would remove the backslashes from SQL. */
   @Override
   public boolean isEscapeChar(char c) {
     return false;

@@ -7,21 +7,26 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Cuts what was typed into statements. SQL starts with one of its own words and ends at a
- * semicolon. Anything else is a command, which is quoted as in sh and ends with its line too.
+ * Splits the shell's input into statements. SQL starts with a keyword and ends at a semicolon.
+ * Anything else is a command, which is quoted as in sh, and ends at a semicolon or at the end of
+ * its line.
  *
- * @param whole the statements that have ended
- * @param rest one that has begun, if any
+ * @param complete the statements that have ended
+ * @param unfinished the statement that has begun but not ended, if any
  */
 record StatementSplitter(List<Statement> whole, Optional<Statement> rest) {
-  // With those that change things, so that they get an answer about SQL.
+  // Includes the keywords that modify data, so that they get an error about SQL rather than about
+  // an unknown command.
   private static final Pattern SQL_START =
       Pattern.compile(
           "(?i)\\(|(select|from|with|values|table|describe|summarize|pivot|unpivot|show|explain|insert|update|delete|create|drop|alter|copy|set)\\b");
   private static final Pattern BETWEEN =
       Pattern.compile("(?s)[\\s;\\uFEFF]+|(#|--)[^\\n]*|/\\*.*?\\*/");
 
-  /** A piece of SQL in which a semicolon means nothing. It may lack its end. */
+  /**
+   * Matches a string, quoted name or comment in SQL, where a semicolon does not end the statement.
+   * It may be unterminated.
+   */
   static final Pattern SQL_LITERAL =
       Pattern.compile(
           "(?s)\\b[eE]'(?:[^'\\\\]++|\\\\.|'')*+'?|'[^']*+'?|\"[^\"]*+\"?|--[^\\n"
@@ -32,8 +37,8 @@ record StatementSplitter(List<Statement> whole, Optional<Statement> rest) {
   /**
    * One statement.
    *
-   * @param at where it starts in the text
-   * @param words of a command, without any "txn" in front; for SQL, its text
+   * @param offset where it starts in the text
+   * @param words the words of a command, without a leading "txn"; for SQL, the whole text
    */
   record Statement(int at, boolean isSql, List<String> words) {}
 
@@ -68,7 +73,10 @@ record StatementSplitter(List<Statement> whole, Optional<Statement> rest) {
     return at;
   }
 
-  /** Returns where it ends, or -1. So does the next. */
+  /**
+   * Adds the SQL to {@code words}, and returns the offset of its end, or -1 if it has no end.
+   * {@link #readCommand} does the same for a command.
+   */
   private static int readSql(String text, int from, List<String> words) {
     for (Matcher piece = SQL_END.matcher(text).region(from, text.length()); piece.find(); ) {
       if (piece.group().equals(";")) {

@@ -19,7 +19,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** What Tab offers. The state is read anew each time, since runs go on beside the shell. */
+/**
+ * Offers the completions for the Tab key. The state is read again each time, since runs may change
+ * it while the shell is open.
+ */
 record TabCompleter(CommandSpec txn, Supplier<CommandTarget> target) implements Completer {
   static final List<String> SQL_WORDS =
       List.of(
@@ -44,7 +47,7 @@ record TabCompleter(CommandSpec txn, Supplier<CommandTarget> target) implements 
     StatementParser.Typed typed = (StatementParser.Typed) line;
     try {
       (typed.isSql() ? inSql(typed.before().get(0)) : inCommand(typed))
-          // A terminal would obey such a name.
+          // Leave out names with control characters, which the terminal would interpret.
           .filter(word -> TextFormat.inert(word).equals(word))
           .distinct()
           .forEach(

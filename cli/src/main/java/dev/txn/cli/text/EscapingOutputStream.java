@@ -7,8 +7,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /**
- * Carries rows in UTF-8 to a terminal. It spells out, as JSON would, each control character but the
- * tab and the line feed.
+ * Writes rows in UTF-8 to a terminal, and escapes every control character except tab and line feed,
+ * as JSON would.
  */
 public final class EscapingOutputStream extends OutputStream {
   /** The first of the two bytes of U+0080 to U+00BF. */

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-/** Takes JSON Lines, and keeps the first of them for a {@link TextTable}. */
+/** Receives JSON Lines, counts them, and keeps the first rows to show in a {@link TextTable}. */
 public final class FirstRowsCollector extends OutputStream {
   private static final int MOST_ROWS = 1000;
   private static final int LONGEST_VALUE = 1000;
@@ -49,7 +49,7 @@ public final class FirstRowsCollector extends OutputStream {
         .toList();
   }
 
-  // By tokens, so that a number is shown as it was written.
+  // Parses token by token, so that a number is shown exactly as it was written.
   private void keep(byte[] json) {
     List<String> row = new ArrayList<>();
     try (JsonParser parser = Json.parser(json)) {

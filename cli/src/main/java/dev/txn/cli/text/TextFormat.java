@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Numbers and foreign text, made fit to read. */
+/** Formats numbers, times and untrusted text for display. */
 public final class TextFormat {
   private TextFormat() {}
 
@@ -28,12 +28,15 @@ public final class TextFormat {
     return count(good, "record") + (rejected == 0 ? "" : ", " + number(rejected) + " rejected");
   }
 
-  /** What follows the count of records if some were dropped. */
+  /** Returns the text that follows a count of records if duplicates were dropped. */
   public static String duplicates(long dropped) {
     return dropped == 0 ? "" : "; " + count(dropped, "duplicate") + " dropped";
   }
 
-  /** A target as it would be typed after a command, for the hint that names the next one. */
+  /**
+   * Returns the target as a shell argument with a leading space, for a hint that suggests the next
+   * command.
+   */
   public static String argument(@Nullable Path target) {
     String text = String.valueOf(target);
     return target == null
@@ -48,7 +51,7 @@ public final class TextFormat {
         + (columns.stream().anyMatch(ColumnView::guessed) ? " (guessed)" : "");
   }
 
-  /** A line of a report, with its values one below the other. */
+  /** Formats a name and a value as a report line, padded so that the values line up. */
   public static String field(String name, String value) {
     return String.format(Locale.ROOT, "%-15s %s", name, value);
   }
@@ -57,7 +60,7 @@ public final class TextFormat {
     return instant.truncatedTo(ChronoUnit.SECONDS).toString();
   }
 
-  /** In its two largest units, such as 1h 5m. */
+  /** Formats a duration in its two largest units, such as 1h 5m. */
   public static String duration(Duration span) {
     if (span.toDays() > 0) {
       return span.toDays() + "d " + span.toHoursPart() + "h";
@@ -69,7 +72,10 @@ public final class TextFormat {
     return span.toSeconds() > 0 ? span.toSeconds() + "s" : Math.max(0, span.toMillis()) + "ms";
   }
 
-  /** One bar for each value, as high as its share of the greatest. Only zero has the lowest. */
+  /**
+   * Draws a sparkline: one bar for each value, scaled to the greatest. Only zero gets the lowest
+   * bar.
+   */
   public static String bars(List<Long> values) {
     String heights = "▁▂▃▄▅▆▇█";
     double greatest = values.stream().mapToLong(Long::longValue).max().orElse(0);
@@ -91,8 +97,8 @@ public final class TextFormat {
   }
 
   /**
-   * Spells out what a terminal would obey, or what would reorder or break a line. The escapes are
-   * JSON's.
+   * Escapes, as JSON does, the characters that a terminal would interpret, or that would reorder or
+   * break a line.
    */
   public static String inert(String text) {
     StringBuilder safe = new StringBuilder(text.length());

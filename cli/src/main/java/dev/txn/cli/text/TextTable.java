@@ -25,8 +25,9 @@ public final class TextTable {
   }
 
   /**
-   * The widest columns of text are cut until all fit. Numbers never are, since a part of one reads
-   * as another. If that is not enough, each row is shown as a list.
+   * Returns the table's lines. The widest text columns are truncated until the table fits. Numbers
+   * are never truncated, since part of a number reads as another number. If the table still does
+   * not fit, each row is shown as a list.
    */
   public List<String> lines(int room) {
     int[] widths =
@@ -60,7 +61,7 @@ public final class TextTable {
         .toList();
   }
 
-  /** Whole values, which the terminal wraps. */
+  /** Shows each row as a list of names and whole values, which the terminal wraps. */
   private List<String> asLists() {
     List<String> header = rows.get(0);
     int width = header.stream().mapToInt(TextTable::widthOf).max().orElse(0);

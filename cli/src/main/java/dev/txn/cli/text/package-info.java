@@ -1,4 +1,7 @@
-/** Wording that the commands and the files that they write have in common. */
+/**
+ * Formats the text that the commands print, and that they write to files: numbers, tables and
+ * escapes.
+ */
 @NullMarked
 package dev.txn.cli.text;
 

@@ -16,6 +16,6 @@ public enum Fault {
   STATE_MISMATCH,
   /** Another process is writing to the state. */
   LOCKED,
-  /** The user has not agreed to something that drops or replaces data. */
+  /** The user has not confirmed an action that drops or replaces data. */
   UNCONFIRMED
 }

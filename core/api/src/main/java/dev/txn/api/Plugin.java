@@ -19,8 +19,8 @@ public @interface Plugin {
   String summary();
 
   /**
-   * If set, such as to {@code s3}, the plugin is chosen over others of its name where {@code path}
-   * starts with that and {@code ://}.
+   * A URL scheme, such as {@code s3}. If set, this plugin is chosen over others of the same name
+   * when {@code path} starts with the scheme and {@code ://}.
    */
   String scheme() default "";
 }

@@ -14,12 +14,15 @@ public interface PluginContext {
   /** The pipeline file itself, in that folder. */
   Path pipelineFile();
 
-  /** The variables that txn was started with. */
+  /** The environment variables that txn was started with. */
   default Map<String, String> environment() {
     return System.getenv();
   }
 
-  /** Finds classes and services, such as drivers, in the jars of {@code TXN_PLUGIN_PATH} too. */
+  /**
+   * The class loader for classes and services, such as drivers. It includes the jars of {@code
+   * TXN_PLUGIN_PATH}.
+   */
   default ClassLoader pluginLoader() {
     return PluginContext.class.getClassLoader();
   }

@@ -38,7 +38,9 @@ public class TxnException extends RuntimeException {
     this.hint = hint;
   }
 
-  /** Puts an I/O error into words, after {@code action} such as "cannot write out/orders". */
+  /**
+   * Wraps an I/O error. The message starts with {@code action}, such as "cannot write out/orders".
+   */
   public static TxnException of(Fault fault, String action, IOException cause) {
     return new TxnException(fault, action + ": " + describe(cause), null, cause);
   }
@@ -58,7 +60,8 @@ public class TxnException extends RuntimeException {
     return String.valueOf(super.getMessage());
   }
 
-  // For the commonest errors the JDK's message is the path alone, and only the class has the cause.
+  // For the commonest errors the JDK's message is only the path, and the exception's class tells
+  // the cause.
   private static String describe(IOException e) {
     String message = e.getMessage() == null ? e.getClass().getSimpleName() : e.getMessage();
     if (e instanceof NoSuchFileException) {

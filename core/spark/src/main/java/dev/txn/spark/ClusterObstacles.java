@@ -18,7 +18,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what keeps a pipeline from spreading over a cluster, without asking one. */
+/**
+ * Finds what keeps a pipeline from running in parallel on a Spark cluster, without contacting the
+ * cluster.
+ */
 public final class ClusterObstacles {
   private static final Pattern NETWORK_FILE_SYSTEM =
       Pattern.compile(
@@ -26,7 +29,7 @@ public final class ClusterObstacles {
 
   private ClusterObstacles() {}
 
-  /** Each obstacle, in a sentence. {@code master} is null if it is not known. */
+  /** Returns one sentence for each obstacle. {@code master} is null if it is not known. */
   public static List<String> obstacles(Pipeline pipeline, @Nullable String master) {
     List<String> found = new ArrayList<>();
     if (pipeline.transform().dedupe() != null) {
@@ -80,7 +83,7 @@ public final class ClusterObstacles {
             && addressesOf(master).stream().allMatch(ClusterObstacles::isOwn));
   }
 
-  /** Those of a standalone master; none for any other kind. */
+  /** Returns the addresses of a standalone master, or none for any other kind of master. */
   static List<InetSocketAddress> addressesOf(String master) {
     return !master.startsWith("spark://")
         ? List.of()

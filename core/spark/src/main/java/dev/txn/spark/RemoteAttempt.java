@@ -36,9 +36,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One try of one task, on an executor. It runs the attempt as the command itself would, in a local
- * folder of its own, and sends the files through the shared one. Failures come back as results, so
- * that Spark neither logs nor retries them.
+ * Runs one try of a Spark task on an executor. It runs the attempt as a local command would, in a
+ * private local folder, and sends the files back through the shared folder. A failure is returned
+ * as a result, so that Spark neither logs nor retries it.
  */
 public final class RemoteAttempt implements UnaryOperator<String> {
   static final String PLUGINS = "plugins";
@@ -50,8 +50,8 @@ public final class RemoteAttempt implements UnaryOperator<String> {
   public RemoteAttempt(Path home) {
     this.home = home;
     System.setProperty("txn.modules", home.resolve(MODULES).toString());
-    // What the launcher does by the library path. In a package, the jars have no natives of their
-    // own.
+    // Point the drivers at their native libraries, as the launcher does through the library path.
+    // The jars in a package contain no native libraries.
     System.setProperty("org.sqlite.lib.path", home.toString());
     try {
       Folders.list(home).stream()
@@ -90,7 +90,7 @@ public final class RemoteAttempt implements UnaryOperator<String> {
               SparkTaskMessage.Failure.of(Failures.classify(e, Fault.PASSING), secrets),
               warnings));
     } finally {
-      // What is left goes with the executor's own folder.
+      // Anything that cannot be deleted now is removed with the executor's own folder.
       new StagingFolder(folder).discard(folder, warning -> {});
     }
   }
@@ -153,7 +153,8 @@ public final class RemoteAttempt implements UnaryOperator<String> {
             order.folder().resolveSibling("spill"),
             StateAccess.ofLookups(lookups))) {
       processor.start(order);
-      // The command keeps the time, and Spark interrupts this thread when it cancels.
+      // No timeout here: the command enforces it, and Spark interrupts this thread when the job is
+      // cancelled.
       AttemptOutcome outcome =
           Stream.generate(() -> processor.await(Duration.ofMinutes(1)))
               .flatMap(Optional::stream)
@@ -168,7 +169,8 @@ public final class RemoteAttempt implements UnaryOperator<String> {
 
   private CommandContext hostFor(SparkTaskMessage dispatch, List<String> warnings) {
     Map<String, String> environment = new HashMap<>(System.getenv());
-    // Programs get these too, and so not the stand-ins for files and for what is not set.
+    // The emitter's programs inherit this environment, so leave out the entries that stand for
+    // files or for unset variables.
     dispatch
         .variables()
         .forEach(

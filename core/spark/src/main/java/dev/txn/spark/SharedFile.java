@@ -19,11 +19,11 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * A file on its way through the shared folder. Its name there is drawn for it, so no two tries of a
- * task can mix.
+ * Describes a file that is transferred through the shared folder, with its size and checksum. Its
+ * name there is random, so that the files of two tries of a task cannot be mixed up.
  */
 record SharedFile(String name, String path, long bytes, long crc32c) {
-  /** Sends the files below a folder that are {@code wanted}, by their paths from it. */
+  /** Sends the files below {@code folder} whose relative paths are {@code wanted}. */
   static List<SharedFile> sendAll(Path folder, Predicate<String> wanted, SharedFolder shared)
       throws IOException {
     List<SharedFile> parcels = new ArrayList<>();
@@ -50,7 +50,7 @@ record SharedFile(String name, String path, long bytes, long crc32c) {
     return new SharedFile(name, folder + "/" + path, bytes, crc32c);
   }
 
-  /** Returns the file, once it is known to be whole. */
+  /** Fetches the file into {@code folder}, checks its size and checksum, and returns its path. */
   Path receive(SharedFolder shared, Path folder) throws IOException {
     Path file = folder.resolve(path).normalize();
     verify(file.startsWith(folder), "a parcel leads out of its folder");

@@ -15,7 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 
-/** Opens the folder that files travel through. */
+/** Opens the shared folder through which the command and the executors exchange files. */
 final class SharedFolders {
   private SharedFolders() {}
 
@@ -41,8 +41,8 @@ final class SharedFolders {
   }
 
   /**
-   * Executors may run as another user. So anyone may add files to it and read them, but only by
-   * names that nobody can list or guess.
+   * A shared folder on a mounted file system. Executors may run as another user, so anyone may add
+   * and read files. But the folder cannot be listed, and the file names cannot be guessed.
    */
   private record Mounted(Path folder) implements SharedFolder {
     @Override

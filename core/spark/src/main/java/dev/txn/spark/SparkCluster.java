@@ -34,11 +34,14 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Spark application that has shown that it can run this pipeline's attempts. No state is touched
- * until it has.
+ * Starts a Spark application, and creates the processor that runs a pipeline's attempts on it. A
+ * trial task must succeed on an executor before any state is touched.
  */
 public final class SparkCluster implements ProcessorFactory, AutoCloseable {
-  /** A cluster's size changes, and tasks beyond it only wait in Spark's queue. */
+  /**
+   * The default for {@code max_pending}. It is fixed, since a cluster's size changes, and surplus
+   * tasks only wait in Spark's queue.
+   */
   private static final int USUAL_PENDING = 32;
 
   private static final int MILLIS_TO_CONNECT = 5000;
@@ -49,7 +52,9 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
   private final CommandContext host;
   private final SparkSubmitProcess submission;
 
-  /** Of a folder for this state alone; null if the user has named none. */
+  /**
+   * The address of this state's own folder under {@code spark.staging}; null if that is not set.
+   */
   private final @Nullable String staging;
 
   private SparkCluster(Pipeline pipeline, CommandContext host, String master) throws IOException {
@@ -84,7 +89,7 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
   public Processor place(LocalProcessor local, StagingFolder ofState) throws IOException {
     String address = requireNonNullElse(staging, ofState.root().resolve("spark").toString());
     SharedFolder shared = SharedFolders.open(address, pipeline, host);
-    // What a killed run has left.
+    // Remove the files that a killed run has left.
     shared.clear();
     return new SparkProcessor(
         local,
@@ -164,7 +169,8 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
     obstacles.forEach(obstacle -> host.listener().warning(pipeline.secrets().mask(obstacle), null));
   }
 
-  // Spark would try for a minute, and then not say why.
+  // Fails fast if the master is unreachable. Spark would try for a minute, and then not say why it
+  // failed.
   private static void requireListening(String master) {
     IOException failure = null;
     for (InetSocketAddress address : ClusterObstacles.addressesOf(master)) {
@@ -189,7 +195,7 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
     }
   }
 
-  /** Has one load txn and the pipeline, and send a file back through the shared folder. */
+  /** Has an executor load txn and the pipeline, and send a file back through the shared folder. */
   private void tryAnExecutor() throws IOException {
     if (staging == null) {
       await(dispatch(null, List.of(), null));

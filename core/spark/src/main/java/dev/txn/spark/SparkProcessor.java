@@ -41,9 +41,9 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /**
- * Runs each attempt as a Spark job of one task. Spark places it, and may try it several times; the
- * files of the one try that it reports are then brought into the attempt's folder. From there on,
- * all is as in a local run.
+ * Runs each attempt as a Spark job of one task. Spark schedules the task, and may try it several
+ * times. The files of the one try that Spark reports are fetched into the attempt's folder, and
+ * from there on everything is as in a local run.
  */
 final class SparkProcessor implements Processor {
   private static final int SECONDS_TO_END = 5;
@@ -57,7 +57,9 @@ final class SparkProcessor implements Processor {
   private final Map<AttemptRequest, Future<?>> running = new ConcurrentHashMap<>();
   private final ExecutorService threads = LocalProcessor.newThreads();
 
-  /** Each content of a lookup is sent once, by the name that it is kept under. */
+  /**
+   * The lookup files already sent, by digest, so that each version of a lookup is sent only once.
+   */
   private final Map<String, SharedFile> lookupsSent = new HashMap<>();
 
   SparkProcessor(
@@ -81,7 +83,7 @@ final class SparkProcessor implements Processor {
               try {
                 return outcomes.add(attempt(order));
               } catch (Throwable e) {
-                // Whatever it is, an outcome must arrive, or the loop would wait until the timeout.
+                // Every failure must produce an outcome, or the loop would wait until the timeout.
                 return outcomes.add(
                     new AttemptOutcome.Failed(order, Failures.classify(e, Fault.PASSING)));
               } finally {
@@ -212,7 +214,10 @@ final class SparkProcessor implements Processor {
     return parcels;
   }
 
-  /** Makes them as durable as a local attempt's files are. */
+  /**
+   * Fetches the files into {@code folder} and syncs them, so that they are as durable as a local
+   * attempt's files.
+   */
   private void receive(List<SharedFile> parcels, Path folder) throws IOException {
     Set<Path> folders =
         new HashSet<>(List.of(Files.createDirectories(folder), requireNonNull(folder.getParent())));

@@ -39,13 +39,16 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The user's own spark-submit, running {@link SparkDriver}. So Spark's settings, classes and log
- * are as for any job of theirs.
+ * Runs {@link SparkDriver} through the user's own spark-submit, and sends it jobs. Spark's
+ * settings, classes and log are therefore the same as for the user's other jobs.
  */
 final class SparkSubmitProcess implements AutoCloseable {
   private static final Pattern CORE_JAR = Pattern.compile("spark-core_[\\d.]+-((\\d+)\\..*)\\.jar");
 
-  /** What Spark may need, whatever else has the same value. */
+  /**
+   * The environment variables that Spark may need. They are passed on even if their value matches a
+   * secret.
+   */
   private static final Pattern SPARKS_OWN =
       Pattern.compile("PATH|HOME|USER|JAVA_HOME|(_?SPARK|HADOOP|YARN)_\\w*|KRB5\\w*|KUBECONFIG");
 
@@ -58,8 +61,8 @@ final class SparkSubmitProcess implements AutoCloseable {
   private final ExecutorService threads = LocalProcessor.newThreads();
 
   /**
-   * A write blocks while the other side does not read, so only one thread waits for that. An empty
-   * line ends it.
+   * The lines to send to the driver. A write blocks while the driver is not reading, so a single
+   * thread does the writing. An empty line ends that thread.
    */
   private final BlockingQueue<String> unsent = new LinkedBlockingQueue<>();
 
@@ -116,7 +119,7 @@ final class SparkSubmitProcess implements AutoCloseable {
     threads.execute(this::sendAll);
   }
 
-  /** Throws unless there is a Spark that txn can use. */
+  /** Returns {@code SPARK_HOME}, or throws unless it holds a Spark that txn can use. */
   static Path sparkHome(CommandContext host) throws IOException {
     String named = host.environment().getOrDefault("SPARK_HOME", "");
     Path home = host.workingFolder().resolve(named);
@@ -163,7 +166,7 @@ final class SparkSubmitProcess implements AutoCloseable {
     return reply;
   }
 
-  @SuppressWarnings("ReferenceEquality") // It is that very job.
+  @SuppressWarnings("ReferenceEquality") // A job is identified by its future.
   void cancel(CompletableFuture<SparkTaskMessage.Reply> reply) {
     waiting.forEach(
         (id, each) -> {
@@ -174,7 +177,7 @@ final class SparkSubmitProcess implements AutoCloseable {
     reply.cancel(false);
   }
 
-  /** Spark's newest warning or error, after a colon; or nothing. */
+  /** Returns Spark's latest warning or error, prefixed with a colon, or an empty string. */
   String complaint() {
     return lastComplaint.isEmpty() ? "" : ": " + secrets.excerpt(lastComplaint, SHOWN_OF_A_REASON);
   }
@@ -203,7 +206,7 @@ final class SparkSubmitProcess implements AutoCloseable {
         commands.append(line).append('\n').flush();
       }
     } catch (IOException | InterruptedException e) {
-      // It has ended, which the listener tells all who wait.
+      // The process has ended. The thread that reads its replies fails all waiting jobs.
     }
   }
 
@@ -218,7 +221,7 @@ final class SparkSubmitProcess implements AutoCloseable {
           });
       complaints.get(1, TimeUnit.SECONDS);
     } catch (ExecutionException | TimeoutException | InterruptedException e) {
-      // Then its last words are not known.
+      // The process's last error message is then unknown.
     } finally {
       hasEnded = true;
       failAll();
@@ -236,7 +239,7 @@ final class SparkSubmitProcess implements AutoCloseable {
     try (said) {
       said.lines().forEach(action);
     } catch (IOException | UncheckedIOException e) {
-      // The same as its end.
+      // Treated like the end of the stream.
     }
   }
 
@@ -268,7 +271,10 @@ final class SparkSubmitProcess implements AutoCloseable {
                         "see that it works for another job, and run the same command again")));
   }
 
-  /** By their names in the archive. An attempt has no state and no command line. */
+  /**
+   * Returns the files to ship to the executors, by their names in the archive. An attempt has no
+   * state and no command line, so the libraries for those are left out.
+   */
   private static Map<String, Path> shipped(Path lib, CommandContext host) throws IOException {
     Map<String, Path> files = new TreeMap<>();
     try (Stream<Path> all = Files.walk(lib)) {

@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * All that an executor gets for one task. It holds secrets, and travels as the task's data, which
- * Spark neither logs nor shows.
+ * Carries everything that an executor needs for one task. It contains secrets, and so travels as
+ * the task's data, which Spark neither logs nor shows.
  *
- * @param staging the address of the shared folder
  * @param maxRejects the limit that applies, which the command line may have set
- * @param parcels with {@code work}: the lookups, and the kept input if that is to be read. Without,
- *     they are only fetched
- * @param work null to see whether the executor is fit for any
+ * @param staging the address of the shared folder
+ * @param parcels with {@code work}, the lookups, and the kept input if that is to be read. Without
+ *     {@code work}, files that the executor only fetches and sends back
+ * @param work null for a trial task, which only checks that the executor can run the pipeline
  */
 record SparkTaskMessage(
     String pipelineFile,
@@ -39,7 +39,7 @@ record SparkTaskMessage(
   static final String LOOKUPS = "lookups";
   static final String KEPT = "kept";
 
-  /** A {@link WorkOrder}, less its folders. */
+  /** An {@code AttemptRequest} without its folders. */
   record Work(
       Attempt attempt,
       Instant time,
@@ -51,8 +51,8 @@ record SparkTaskMessage(
       boolean acceptsChanged) {}
 
   /**
-   * What comes back. It has a failure, or else what is staged if there was work. Secrets are masked
-   * in it.
+   * The executor's reply: a failure, or else the staged result if there was work. Secrets in it are
+   * masked.
    */
   record Reply(
       @Nullable Staged staged,
@@ -60,7 +60,7 @@ record SparkTaskMessage(
       @Nullable Failure failure,
       List<String> warnings) {}
 
-  /** An {@link Outcome.Staged}, less its order. */
+  /** An {@code AttemptOutcome.Staged} without its request. */
   record Staged(
       JsonNode metadata,
       List<Column> columns,
@@ -68,7 +68,7 @@ record SparkTaskMessage(
       List<StagedOutput> outputs,
       boolean endsSource) {}
 
-  /** {@code damage} is there only for a {@link DamagedInput}. */
+  /** A failure on an executor. {@code damage} is set only for a {@link DamagedInput}. */
   record Failure(
       Fault fault, String message, @Nullable String hint, String trace, @Nullable Damage damage) {
     static Failure of(TxnException unmasked, Secrets secrets) {

@@ -1,7 +1,7 @@
 /**
- * A second {@link dev.txn.engine.process.Processor}, which runs each attempt as a Spark task. This
- * package is txn's own side, in the command and in a class loader on each executor. Only {@link
- * dev.txn.spark.bridge} sees Spark.
+ * Provides a second {@link dev.txn.engine.process.Processor}, which runs each attempt as a Spark
+ * task. This package is txn's side: it runs in the command, and in an isolated class loader on each
+ * executor. Only {@link dev.txn.spark.bridge} uses Spark's classes.
  */
 @NullMarked
 package dev.txn.spark;

@@ -78,7 +78,10 @@ final class Courier {
         MarkingCommitter.class, plugin.open(rig.host().surroundingsOf(rig.load())));
   }
 
-  /** By a pipeline of their own, so that the files are just as the engine writes them. */
+  /**
+   * Stages rows by running a separate pipeline, so that the files are exactly as the engine writes
+   * them.
+   */
   private Rows stage(long... ids) throws IOException {
     String name = "staged-" + UUID.randomUUID();
     Encoding encoding = plugin.staging();

@@ -20,7 +20,7 @@ import java.util.Random;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-/** For a {@link Format}. */
+/** Tests the contract of a {@link Format}. */
 public interface FormatContract extends PluginContract {
   /** The key {@code format} and the format's settings, in YAML, each on a line of its own. */
   String format();

@@ -8,7 +8,7 @@ import dev.txn.api.rows.RowWriter;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Takes records whose one column is a whole number. */
+/** Collects the ids that a format decodes, from records whose only column is a whole number. */
 final class Ids implements RowWriter {
   private final List<Column> columns;
   private final List<Long> good = new ArrayList<>();

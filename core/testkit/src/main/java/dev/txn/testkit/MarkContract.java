@@ -13,7 +13,8 @@ import java.util.UUID;
 import org.junit.jupiter.api.Test;
 
 /**
- * For a {@link MarkingCommitter}: what makes it exactly once. Each call goes to a new committer.
+ * Tests the rules that make a {@link MarkingCommitter} exactly-once. Each call goes to a new
+ * committer.
  */
 public interface MarkContract extends OutputContract {
   /** After a crash, the mark alone tells what has landed. */
@@ -28,7 +29,7 @@ public interface MarkContract extends OutputContract {
     Rig.assertSameIds(List.of(1L, 2L), held());
   }
 
-  /** Commands that only look see the same mark as a run, and the next delivery still lands. */
+  /** Read-only commands see the same mark as a run, and the next delivery still lands. */
   @Test
   default void peekingShowsTheSameMarkAsRecovering() throws Exception {
     Courier courier = new Courier(this, "contract");
@@ -41,7 +42,7 @@ public interface MarkContract extends OutputContract {
     Rig.assertSameIds(List.of(1L, 2L), held());
   }
 
-  /** A commit that comes late or twice finds another mark than it expects. */
+  /** A late or repeated commit finds a different mark than it expects, and must change nothing. */
   @Test
   default void aDeliveryThatExpectsAnotherMarkChangesNothing() throws Exception {
     Courier courier = new Courier(this, "contract");

@@ -8,7 +8,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /**
- * For any committer. Its rows have a bigint {@code id}, and a varchar {@code name} of awkward text.
+ * Tests the contract of any committer. The test rows have a bigint {@code id}, and a varchar {@code
+ * name} with characters that need escaping.
  */
 public interface OutputContract extends PluginContract {
   /** The output's {@code type} and settings, in YAML, each on a line of its own. */
@@ -24,7 +25,7 @@ public interface OutputContract extends PluginContract {
         Rig.into(this, "contract", output(), 0).load().outputs().get(0).committer().factory());
   }
 
-  /** Also when the first has no rows, and across processes. */
+  /** Each transaction arrives once, even when the first has no rows, and across separate runs. */
   @Test
   default void eachTransactionArrivesOnce() throws Exception {
     Rig rig = Rig.into(this, "contract", output(), 0);

@@ -4,12 +4,15 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** What all contracts need. Each test starts with an empty source or destination of its own. */
+/**
+ * Supplies the folder and environment that all contract tests need. Each test starts with its own
+ * empty source or destination.
+ */
 public interface PluginContract {
   /** An empty folder, such as a {@code TempDir}. Relative paths in the YAML start there. */
   Path folder();
 
-  /** The variables that txn sees. */
+  /** The environment variables that txn sees. */
   default Map<String, String> environment() {
     return Map.of();
   }

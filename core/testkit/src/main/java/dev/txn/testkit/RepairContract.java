@@ -9,10 +9,7 @@ import dev.txn.engine.operation.repair.Rewind;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/**
- * For a committer that can take rows back: a {@link ReplacingCommitter} or a {@link
- * KeyedCommitter}.
- */
+/** Tests verify, replay and rewind on a {@link ReplacingCommitter} or a {@link KeyedCommitter}. */
 public interface RepairContract extends OutputContract {
   /** What was delivered reads back as the same rows. */
   @Test
@@ -24,7 +21,7 @@ public interface RepairContract extends OutputContract {
     Rig.assertSameIds(List.of(1L, 2L, 3L), held());
   }
 
-  /** With other SQL, none of the old rows stays. */
+  /** After a replay with changed SQL, none of the old rows remains. */
   @Test
   default void aReplayReplacesWhatWasWritten() throws Exception {
     Rig.into(this, "contract", output(), 0).addBatch(1, 2).addBatch(3).run();
@@ -32,7 +29,7 @@ public interface RepairContract extends OutputContract {
     Rig.assertSameIds(List.of(11L, 12L, 13L), held());
   }
 
-  /** Later transactions go, and their records can come again. */
+  /** A rewind removes the rows of later transactions, and the next run delivers them again. */
   @Test
   default void aRewindTakesRowsBack() throws Exception {
     Rig rig = Rig.into(this, "contract", output(), 0);

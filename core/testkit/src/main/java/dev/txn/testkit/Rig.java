@@ -1,6 +1,5 @@
 package dev.txn.testkit;
 
-
 import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -25,8 +24,8 @@ import java.util.List;
 import java.util.stream.LongStream;
 
 /**
- * One pipeline. Each call loads it anew, as a new process would, so no plugin can rely on its
- * memory.
+ * Runs commands on one test pipeline. Each call loads the pipeline anew, as a new process would, so
+ * no plugin can rely on state in memory.
  */
 record Rig(PluginContract test, String name, String yaml) {
   static final Confirmation YES = consequences -> true;
@@ -34,8 +33,8 @@ record Rig(PluginContract test, String name, String yaml) {
   private static final String AWKWARD = "'é \"x\",' || chr(10) || '; -- \\N 😀'";
 
   /**
-   * Reads the batches that {@link #addBatch} writes, into {@code output}, with each id plus {@code
-   * shift}.
+   * A pipeline that delivers the batches of {@link #addBatch} to {@code output}, adding {@code
+   * shift} to each id.
    */
   static Rig into(PluginContract test, String name, String output, int shift) {
     return new Rig(
@@ -55,7 +54,7 @@ record Rig(PluginContract test, String name, String yaml) {
             + output.indent(4));
   }
 
-  /** With no ids, the transaction has no rows. */
+  /** Adds an input file for one transaction. With no ids, that transaction has no output rows. */
   Rig addBatch(long... ids) throws IOException {
     Path folder = Files.createDirectories(test.folder().resolve("contract-" + name));
     Files.writeString(
@@ -86,7 +85,7 @@ record Rig(PluginContract test, String name, String yaml) {
     return new Run(load(), host()).execute(new Run.Limits(false, budget));
   }
 
-  /** Returns how many transactions it has committed. */
+  /** Runs the pipeline, and returns how many transactions it committed. */
   long run(RunBudget budget) throws IOException {
     Run.Result result = tryRun(budget);
     if (result.failure() != null) {
@@ -106,7 +105,10 @@ record Rig(PluginContract test, String name, String yaml) {
         .deliver(compared -> {}, YES);
   }
 
-  /** Help, the schema and the manual are made of these descriptions. */
+  /**
+   * Asserts that the plugin and its settings have descriptions, since help, the schema and the
+   * manual use them.
+   */
   static void assertDescribed(PluginFactory<?> factory) {
     assertFalse(
         factory.getClass().getAnnotation(Plugin.class).summary().isBlank(),

@@ -18,7 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** For a coordinator or an emitter, together with one that fits it. */
+/** Tests the contract of a coordinator and an emitter that fit together. */
 public interface SourceContract extends PluginContract {
   /**
    * The keys {@code coordinator} and {@code emitter}, in YAML. The records have a whole number
@@ -51,7 +51,7 @@ public interface SourceContract extends PluginContract {
     Rig.assertSameIds(ids, arrived());
   }
 
-  /** All that must last is in the metadata or the store. */
+  /** A new process can resume, because all lasting state is in the metadata or the store. */
   @Test
   default void aNewProcessGoesOnAfterEachTransaction() throws Exception {
     List<Long> ids = fill();
@@ -71,7 +71,7 @@ public interface SourceContract extends PluginContract {
     Rig.assertSameIds(ids, arrived());
   }
 
-  /** Nor do {@code txn check}, {@code preview} and {@code inspect}. */
+  /** {@code txn check}, {@code preview} and {@code inspect} do not use up a batch. */
   @Test
   default void lookingChangesNothing() throws Exception {
     List<Long> ids = fill();
@@ -85,7 +85,8 @@ public interface SourceContract extends PluginContract {
   }
 
   /**
-   * Past metadata gives the very same input. Only an opaque emitter may need a kept copy for that.
+   * Stored metadata gives exactly the same input again. Only an opaque emitter may need kept input
+   * for that.
    */
   @Test
   default void aReplayGivesTheSameRecords() throws Exception {

@@ -3,7 +3,10 @@ package dev.txn.api.io;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** A stream that only has to read arrays. Single bytes and skips go through that one method. */
+/**
+ * An input stream whose subclasses implement only the array read. Single bytes and skips go through
+ * that method.
+ */
 public abstract class BlockInputStream extends InputStream {
   /** For subclasses. */
   protected BlockInputStream() {}

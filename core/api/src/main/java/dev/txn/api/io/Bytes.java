@@ -5,8 +5,8 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
 /**
- * Searches arrays eight bytes at a time. Each search gives the index of the first match from {@code
- * from} on, or {@code to}.
+ * Searches arrays eight bytes at a time. Each search returns the index of the first match at or
+ * after {@code from}, or {@code to} if there is none.
  */
 public final class Bytes {
   private static final VarHandle LONGS =
@@ -16,7 +16,7 @@ public final class Bytes {
 
   private Bytes() {}
 
-  /** Eight bytes, with the first as the lowest. */
+  /** Reads eight bytes as a little-endian long. */
   public static long word(byte[] bytes, int at) {
     return (long) LONGS.get(bytes, at);
   }

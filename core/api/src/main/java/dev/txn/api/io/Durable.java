@@ -6,7 +6,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
-/** The syncs that make files and their names last, for the engine and for plugins. */
+/**
+ * Syncs files and folders so that their content and names survive a power cut, for the engine and
+ * for plugins.
+ */
 public final class Durable {
   private Durable() {}
 

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A stream whose bytes are made a piece at a time, such as a record, when they are asked for. */
+/** An input stream that produces its bytes on demand, one piece (such as a record) at a time. */
 public abstract class PiecewiseInputStream extends BlockInputStream {
   private ByteBuffer piece = ByteBuffer.allocate(0);
   private boolean ended;

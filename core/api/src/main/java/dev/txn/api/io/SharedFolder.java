@@ -6,29 +6,36 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A flat folder that several machines can reach. Each name is written once. Any thread may call it.
+ * A flat folder that several machines can reach. Each name is written once. Any thread may call its
+ * methods.
  */
 public interface SharedFolder extends AutoCloseable {
-  /** Opens the shared folders of one {@link Plugin#scheme}. Its name is {@link #NAME}. */
+  /**
+   * Opens the shared folders of one {@link Plugin#scheme}. Every such factory has the plugin name
+   * {@link #NAME}.
+   */
   interface Factory {
     String NAME = "shared-folder";
 
-    /** Touches nothing yet. The last two are the user's settings for a store of objects. */
+    /**
+     * Opens the folder without accessing it yet. {@code endpoint} and {@code region} are the user's
+     * settings for an object store.
+     */
     SharedFolder open(
         String address, PluginContext context, @Nullable String endpoint, @Nullable String region);
   }
 
-  /** Makes it ready for other machines to write to. */
+  /** Prepares the folder so that other machines can write to it. */
   default void create() throws IOException {}
 
   void put(Path file, String name) throws IOException;
 
-  /** Copies to a file that does not exist yet. */
+  /** Copies the entry {@code name} to a local file that does not exist yet. */
   void get(String name, Path file) throws IOException;
 
   void delete(String name) throws IOException;
 
-  /** Deletes all that is in it. */
+  /** Deletes everything in the folder. */
   void clear() throws IOException;
 
   @Override

@@ -7,7 +7,7 @@ import java.util.List;
 
 /**
  * Delivers transactions to one destination. One thread calls all its methods. A run delivers in
- * txid order, and only what is prepared; a replay may deliver an older transaction.
+ * txid order, and only prepared transactions; a replay may deliver an older transaction.
  *
  * <p>A committer that holds no mark is at-least-once: after a crash it may get a delivery again,
  * with the same {@link Mark#delivery} to serve as an idempotency key.
@@ -25,7 +25,10 @@ public interface Committer extends AutoCloseable {
   /** For {@code txn check}: throws if a commit plainly cannot succeed. It changes nothing. */
   default void probe() throws IOException {}
 
-  /** The same, for rows with these columns. There are none if they are not known yet. */
+  /**
+   * As {@link #probe()}, for rows with these columns. The list is empty if the columns are not
+   * known yet.
+   */
   default void probe(List<ResultColumn> columns) throws IOException {
     probe();
   }

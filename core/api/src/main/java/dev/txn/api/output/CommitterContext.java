@@ -12,7 +12,10 @@ public interface CommitterContext extends PluginContext {
    */
   OutputStream standardOutput();
 
-  /** The pipeline's {@code timeout}. A committer that waits for others gives one try no longer. */
+  /**
+   * The pipeline's {@code timeout}. A committer that waits for another system must limit each try
+   * to this time.
+   */
   default Duration timeout() {
     return Duration.ofHours(1);
   }

@@ -13,20 +13,21 @@ public interface CommitterFactory<S extends Record> extends PluginFactory<S> {
   /** The encoding that the committer wants its rows in. Workers write it, in parallel. */
   Encoding staging(S settings);
 
-  /** How those rows are to be packed and split. */
+  /** How the staged rows are compressed, partitioned and keyed. */
   default FileLayout layout(S settings) {
     return FileLayout.PLAIN;
   }
 
   /**
    * Says where the rows go, for users to read and without secrets. The engine stores it to notice
-   * an output that was pointed elsewhere. It is empty if nothing stays there, as with standard
-   * output.
+   * an output that was pointed elsewhere. It is empty if the destination stores nothing, as with
+   * standard output.
    */
   Optional<String> destination(S settings);
 
   /**
-   * Whether only one output of a pipeline may have a destination, as with any that holds a mark.
+   * Whether two outputs of a pipeline are forbidden to share a destination, as they must be if it
+   * holds a mark.
    */
   default boolean isExclusive() {
     return true;

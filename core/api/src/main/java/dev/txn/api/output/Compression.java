@@ -1,6 +1,6 @@
 package dev.txn.api.output;
 
-/** The ways that the engine can pack rows. */
+/** The ways that the engine can compress files of rows. */
 public enum Compression {
   NONE,
   GZIP,

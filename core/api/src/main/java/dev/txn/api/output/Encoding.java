@@ -11,12 +11,12 @@ public enum Encoding {
   /** Apache Parquet. */
   PARQUET;
 
-  /** What the name of such a file ends in, after the dot. */
+  /** The file name extension, without the dot. */
   public String extension() {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  /** What HTTP calls it. */
+  /** The media type, for HTTP's {@code Content-Type}. */
   public String mediaType() {
     return switch (this) {
       case JSONL -> "application/x-ndjson";

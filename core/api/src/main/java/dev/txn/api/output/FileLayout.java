@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param compression null for the encoding's usual one
  * @param partitionBy columns whose values each get a file of their own
- * @param spreadsheetSafe whether CSV marks text that a spreadsheet would take for something else
- * @param keying how rows with the same key become one; null if they do not
+ * @param spreadsheetSafe whether CSV puts an apostrophe before text that a spreadsheet would take
+ *     for a formula, a number or a date
+ * @param keying how rows with the same key are merged; null if the output is not keyed
  */
 public record FileLayout(
     @Nullable Compression compression,
@@ -32,7 +33,7 @@ public record FileLayout(
     return new FileLayout(null, List.of(), false, keying);
   }
 
-  /** The compression that applies. */
+  /** The chosen compression, or else the encoding's default. */
   public Compression compressionOf(Encoding encoding) {
     return requireNonNullElse(
         compression, encoding == Encoding.PARQUET ? Compression.SNAPPY : Compression.NONE);

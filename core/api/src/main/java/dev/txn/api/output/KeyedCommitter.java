@@ -4,22 +4,24 @@ import java.io.IOException;
 import java.util.Set;
 
 /**
- * A committer that merges rows by {@link FileLayout#keying}, and remembers what each delivery
- * overwrote. The engine undoes transactions newest first, and delivers them in txid order.
+ * A committer that merges rows by {@link FileLayout#keying}, and keeps before-images of the rows
+ * that each delivery overwrote. The engine undoes transactions newest first, and delivers them in
+ * txid order.
  */
 public interface KeyedCommitter extends Committer {
-  /** The transactions whose rows it has merged, and can still take back. */
+  /** The transactions that this committer has merged and can still undo. */
   Set<Long> undoableTxids() throws IOException;
 
   /**
-   * Puts back what {@link Delivery#txid} overwrote, in one atomic step with the mark, as {@link
-   * MarkingCommitter#commit} would. If it does not have that transaction, only the mark moves.
+   * Restores the rows that {@link Delivery#txid} overwrote, in one atomic step with the mark, as in
+   * {@link MarkingCommitter#commit}. If the destination does not have that transaction, only the
+   * mark moves.
    */
   void undo(Delivery delivery) throws IOException;
 
   /**
-   * The transactions whose rows are no longer as they left them, though no later one has touched
-   * those. It may know of none.
+   * The transactions whose rows have since been changed by something other than a later
+   * transaction. A committer that cannot tell returns none.
    */
   default Set<Long> alteredTxids() throws IOException {
     return Set.of();

@@ -9,17 +9,18 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * What makes an output keyed: it holds one row for each key, across transactions. The engine merges
- * a transaction's own rows, so a delivery has each key once. Names are in lower case, since SQL
- * ignores case.
+ * Describes a keyed output, which holds one row for each key across transactions. The engine merges
+ * the rows within a transaction, so a delivery has each key once. Names are in lower case, since
+ * SQL ignores case.
  *
  * @param key the columns that tell rows apart
- * @param merge the rule of each other column, less those that have {@link Merge#LAST}
- * @param nullIsKey if not, rows with NULL in their key are left apart, for the committer to refuse
+ * @param merge the rule of each other column, except columns with the default, {@link Merge#LAST}
+ * @param nullIsKey if false, rows with NULL in their key are not merged, and are left, for the
+ *     committer to refuse
  */
 public record Keying(List<String> key, Map<String, Merge> merge, boolean nullIsKey) {
   /**
-   * Brings both into the one form in which equal rules compare equal.
+   * Normalizes {@code key} and {@code merge}, so that equal rules compare equal.
    *
    * @throws SettingException if they contradict each other
    */
@@ -55,7 +56,7 @@ public record Keying(List<String> key, Map<String, Merge> merge, boolean nullIsK
     return key.contains(lowerCase(column));
   }
 
-  /** The rule of a column that is not. */
+  /** The merge rule of a column that is not part of the key. */
   public Merge ruleOf(String column) {
     return merge.getOrDefault(lowerCase(column), Merge.LAST);
   }

@@ -5,11 +5,12 @@ import dev.txn.api.TxnException;
 import java.util.UUID;
 
 /**
- * What a destination keeps of its newest delivery. A committer stores it and compares it whole.
+ * Identifies the newest delivery at a destination. A committer stores the mark and compares it as a
+ * whole.
  *
- * @param pipeline the id that the pipeline drew when its state was created
+ * @param pipeline the random id that the pipeline got when its state was created
  * @param highestTxid the highest txid that had been issued, which may be above the one delivered
- * @param delivery drawn when the transaction is prepared, and anew for each replay
+ * @param delivery a random id, generated when the transaction is prepared and again for each replay
  */
 public record Mark(UUID pipeline, long highestTxid, UUID delivery) {
   /**

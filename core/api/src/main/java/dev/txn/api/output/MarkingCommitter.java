@@ -11,16 +11,16 @@ import java.util.Optional;
  */
 public interface MarkingCommitter extends Committer {
   /**
-   * Reads the mark, which is empty if this pipeline has never delivered here. Before it shows a
-   * mark, it completes that mark's delivery and makes it durable, since the engine will take it as
-   * done. It creates nothing where there is no mark.
+   * Reads the mark, which is empty if this pipeline has never delivered here. Before returning a
+   * mark, this method completes that mark's delivery and makes it durable, since the engine then
+   * treats the delivery as done. If there is no mark, it creates nothing.
    */
   Optional<Mark> recoverMark() throws IOException;
 
   /**
-   * Reads the mark for a command that only looks, such as {@code txn check}, perhaps while a run
-   * commits. It writes nothing, completes no delivery, and does not fence or block the writer. A
-   * committer must override this if its {@link #recoverMark} does any of those.
+   * Reads the mark for a read-only command, such as {@code txn check}, perhaps while a run commits.
+   * It writes nothing, completes no delivery, and does not fence or block the writer. A committer
+   * must override this if its {@link #recoverMark} does any of those.
    */
   default Optional<Mark> peekMark() throws IOException {
     return recoverMark();

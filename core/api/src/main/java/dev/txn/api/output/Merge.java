@@ -4,7 +4,7 @@ import java.util.Locale;
 
 /** How a keyed output combines a column's new value with the one that it holds. */
 public enum Merge {
-  /** The total. It passes over NULL, as do {@link #MIN} and {@link #MAX}. */
+  /** The total. It ignores NULL, as do {@link #MIN} and {@link #MAX}. */
   SUM,
   MIN,
   MAX,

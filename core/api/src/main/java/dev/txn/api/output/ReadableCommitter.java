@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 
-/** A committer that can show what its destination now holds of one transaction. */
+/** A committer that can read back the rows that its destination now holds for one transaction. */
 public interface ReadableCommitter extends Committer {
   /**
    * Finds the rows of {@code txid}, and changes nothing at the destination.
@@ -19,8 +19,8 @@ public interface ReadableCommitter extends Committer {
   Set<Long> heldTxids() throws IOException;
 
   /**
-   * False for a destination that, as it is, has no record of which rows are whose. It is then
-   * neither read back nor replaced.
+   * Whether the destination, as it is set up, records which transaction each row came from. If not,
+   * the engine neither reads rows back nor replaces them.
    */
   default boolean tellsTransactionsApart() throws IOException {
     return true;

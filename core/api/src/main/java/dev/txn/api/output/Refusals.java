@@ -2,21 +2,24 @@ package dev.txn.api.output;
 
 import dev.txn.api.TxnException;
 
-/** The rows of one try at a delivery that the destination will not take, whatever else it holds. */
+/**
+ * Collects the rows that the destination refuses in one try at a delivery, whatever other rows it
+ * holds.
+ */
 public interface Refusals {
   /**
    * Makes a row a bad record.
    *
-   * @param row its place among the staged rows, from 1
-   * @param raw its record in the staged file, less the line end
+   * @param row its position among the staged rows, from 1
+   * @param raw its record in the staged file, without the line end
    * @throws TxnException if the pipeline allows no more bad records. The committer then commits
    *     nothing
    */
   void add(long row, String reason, byte[] raw);
 
   /**
-   * Stores them, even if there are none, in place of an earlier try's. Call it just before the
-   * other rows are committed.
+   * Stores the refused rows, even if there are none, replacing those of an earlier try. Call it
+   * just before committing the other rows.
    */
   void keep();
 }

@@ -2,7 +2,7 @@ package dev.txn.api.output;
 
 import java.io.IOException;
 
-/** A committer that can swap all that it holds of one transaction for other rows. */
+/** A committer that can replace all the rows of one transaction with other rows. */
 public interface ReplacingCommitter extends MarkingCommitter, ReadableCommitter {
   /**
    * As {@link MarkingCommitter#commit}, and in the same atomic step drops whatever the destination

@@ -7,7 +7,10 @@ package dev.txn.api.output;
  *     VARCHAR[]}
  */
 public record ResultColumn(String name, String type) {
-  /** The type less its digits, or {@code JSON} for any nested one, since text holds it as that. */
+  /**
+   * The type without its parameters, or {@code JSON} for a nested type, since text files hold
+   * nested values as JSON.
+   */
   public String family() {
     return type.endsWith("]") || type.matches("(?s)(STRUCT|TUPLE|MAP|UNION)\\(.*")
         ? "JSON"

@@ -8,9 +8,9 @@ public interface StagedRows {
   long count();
 
   /**
-   * The files that hold them, in order; none for no rows. A committer only reads them. They have
-   * the encoding that was named when the transaction was prepared, even if the settings changed
-   * since.
+   * The files that hold the rows, in order; empty if there are no rows. A committer only reads
+   * them. They have the encoding that was named when the transaction was prepared, even if the
+   * settings changed since.
    */
   List<RowFile> files();
 
@@ -22,7 +22,7 @@ public interface StagedRows {
     throw new UnsupportedOperationException("these rows cannot be refused");
   }
 
-  /** Their columns, in order. There may be none if there are no rows. */
+  /** The columns of the rows, in order. The list may be empty if there are no rows. */
   default List<ResultColumn> columns() {
     return List.of();
   }

@@ -10,7 +10,8 @@ import java.util.List;
  * @param from the names that its field may have in the source, best first; never empty
  * @param optional whether a source with a header may lack it
  * @param format strptime patterns for a date or time; none for ISO 8601
- * @param guessed whether txn chose the type, and so must not let it change how a value is spelt
+ * @param guessed whether txn guessed the type, in which case a value that the type would write back
+ *     differently is bad
  */
 public record Column(
     String name,

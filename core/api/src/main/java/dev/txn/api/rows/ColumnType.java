@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
  * @param kind which type
  * @param precision all the digits of a decimal; otherwise 0
  * @param scale the digits of a decimal after its point; otherwise 0
- * @param sql the whole of a {@link Kind#NATIVE} type; otherwise empty
+ * @param sql the SQL text of a {@link Kind#NATIVE} type; otherwise empty
  */
 public record ColumnType(Kind kind, int precision, int scale, String sql) {
   private static final Pattern DECIMAL =
@@ -30,7 +30,9 @@ public record ColumnType(Kind kind, int precision, int scale, String sql) {
     TIMESTAMP,
     TIMESTAMPTZ,
     JSON,
-    /** Any other type that a Parquet file has. Users cannot declare it, and no format meets it. */
+    /**
+     * Any other type that a Parquet file has. Users cannot declare it, and a format never sees it.
+     */
     NATIVE
   }
 

@@ -8,7 +8,7 @@ public enum FieldKind {
   UNTYPED,
   /** Text that is marked as text, like a JSON string. */
   STRING,
-  /** A number or a truth value that is marked as one. */
+  /** A number or a boolean that is marked as such, like a JSON literal. */
   LITERAL,
   /** A JSON object or array. */
   NESTED

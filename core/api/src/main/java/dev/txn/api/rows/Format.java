@@ -35,15 +35,15 @@ public interface Format {
   }
 
   /**
-   * Starts a run of small inputs. A format overrides this to set itself up only once, or if it
-   * knows each to be one record.
+   * Creates a decoder for a series of small inputs. A format overrides this to set itself up only
+   * once, or if it knows that each input is one record.
    */
   default ValueDecoder values(RowWriter rows) {
     return (bytes, length) -> decode(new ByteArrayInputStream(bytes, 0, length), rows);
   }
 
   /**
-   * Finds out how an input that is still growing can be cut.
+   * Finds out where an input that is still growing can be split into batches.
    *
    * @param input from its first byte; only as much is read as is needed
    * @param rows gives the columns and limits; whatever is written to it is dropped

@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * Makes the {@link Format} that an emitter names.
  *
- * @param <S> its settings, which users write among the emitter's
+ * @param <S> its settings, which users write beside the emitter's settings
  */
 public interface FormatFactory<S extends Record> extends PluginFactory<S> {
   /**

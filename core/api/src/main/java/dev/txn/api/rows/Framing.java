@@ -3,20 +3,26 @@ package dev.txn.api.rows;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** Where one growing input can be cut, so that its records are the same however it is cut. */
+/**
+ * Finds the record boundaries at which a growing input can be split, so that every split gives the
+ * same records.
+ */
 public interface Framing {
-  /** A stretch of the input, and the line ends in it. */
+  /** The length of a stretch of the input, in bytes and in line ends. */
   record Extent(long bytes, long lines) {
     public static final Extent NONE = new Extent(0, 0);
   }
 
   /** What may still come after the last byte. */
   enum Growth {
-    /** Anything. */
+    /** Any bytes may follow. */
     GROWING,
-    /** More records, or the rest of an unfinished line; but no more lines of the last record. */
+    /**
+     * More records may follow, or the rest of an unfinished line, but no more lines of the last
+     * record.
+     */
     RESTING,
-    /** Nothing, so what is unfinished is a record. */
+    /** Nothing follows, so an unfinished record counts as complete. */
     ENDED
   }
 
@@ -26,7 +32,7 @@ public interface Framing {
   }
 
   /**
-   * Whether a line end does not yet end a record, so that the last one waits for {@link
+   * Whether a record may continue past a line end, so that the last record waits for {@link
    * Growth#RESTING}.
    */
   default boolean holdsBackLastRecord() {
@@ -34,11 +40,11 @@ public interface Framing {
   }
 
   /**
-   * Measures complete records, up to the first border at or past {@code goal} bytes, or else up to
-   * the last border.
+   * Measures complete records, up to the first record boundary at or past {@code goal} bytes, or
+   * else up to the last boundary.
    *
-   * @param input from a border at or after the preamble's end. It may be read further than is
-   *     measured
+   * @param input starts at a boundary at or after the preamble's end. It may be read further than
+   *     is measured
    */
   Extent measure(InputStream input, long goal, Growth growth) throws IOException;
 }

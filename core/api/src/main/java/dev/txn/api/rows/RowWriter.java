@@ -9,9 +9,9 @@ import java.util.List;
  * Takes records value by value, straight into column chunks. Set each column at most once, then end
  * the row. A column that is not set is NULL.
  *
- * <p>The engine converts each value to its column's type exactly. One that does not fit makes the
- * row a bad record when it ends, so callers need no checks of their own. Arrays are not kept, and
- * may be reused once a call returns.
+ * <p>The engine converts each value to its column's type exactly. A value that does not fit makes
+ * the row a bad record when it ends, so callers need no checks of their own. Arrays are not kept,
+ * and may be reused once a call returns.
  */
 public interface RowWriter {
   /**
@@ -48,7 +48,7 @@ public interface RowWriter {
     setText(column, Double.toString(value));
   }
 
-  /** Sets a truth value. */
+  /** Sets a boolean. */
   default void setBoolean(int column, boolean value) {
     setText(column, Boolean.toString(value));
   }
@@ -63,7 +63,7 @@ public interface RowWriter {
    */
   void endRow(long line, byte[] raw, int from, int to);
 
-  /** Ends a row that has no written form. If it is bad, its values are kept in place of one. */
+  /** Ends a row that has no raw bytes. If the row is bad, the reject holds its values instead. */
   default void endRow(long line) {
     endRow(line, new byte[0], 0, 0);
   }
@@ -80,7 +80,7 @@ public interface RowWriter {
   boolean wantsExtraFields();
 
   /**
-   * Shows a field of the unfinished row that no column names, with its text as for {@link
+   * Reports a field of the unfinished row that no column names, with its text as for {@link
    * #setText}.
    */
   void extraField(String name, FieldKind kind, byte[] utf8, int from, int to);

@@ -18,7 +18,8 @@ public final class Utf8 {
     }
     while (at < to) {
       if (at <= bytes.length - Long.BYTES && bytes[at] >= 0) {
-        // Past the end too, which is harmless: with no high bit, this gives 8.
+        // Skips to the next non-ASCII byte, or 8 bytes if there is none. Reading past the range is
+        // harmless.
         at += Long.numberOfTrailingZeros(Bytes.word(bytes, at) & HIGH_BITS) >>> 3;
       } else if (bytes[at] >= 0) {
         at++;

@@ -5,7 +5,9 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** Says in a sentence what a setting is for. Users see it when they leave a required one out. */
+/**
+ * Says in a sentence what a setting is for. Users see it when they leave out a required setting.
+ */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.RECORD_COMPONENT)
 public @interface Doc {

@@ -10,7 +10,10 @@ public final class Schemes {
     return before.chars().allMatch(Character::isLetterOrDigit) ? before : "";
   }
 
-  /** For the {@code parse} of a setting that takes only local paths. */
+  /**
+   * Throws unless the path is local. Call it from the {@code parse} method of a setting that takes
+   * only local paths.
+   */
   public static void requireLocal(String path) {
     if (!of(path).isEmpty()) {
       throw new IllegalArgumentException(

@@ -15,8 +15,8 @@ public interface ByteInput {
   InputStream open() throws IOException;
 
   /**
-   * The types that the source has given for its fields, which then need no guess. It is asked once
-   * the bytes are read.
+   * The types that the source has given for its fields, which then need no guess. The engine calls
+   * this after it has read the bytes.
    */
   default List<Column> columns() {
     return List.of();

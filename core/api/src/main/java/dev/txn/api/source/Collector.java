@@ -25,9 +25,9 @@ public interface Collector {
   RowWriter rows(String source);
 
   /**
-   * For an {@link OpaqueEmitter} that knows that it has read all there is for now: this transaction
-   * is the last of its pass. It may then have records without a new position, which is the
-   * emitter's to answer for.
+   * Called by an {@link OpaqueEmitter} that has read all that the source has for now, to make this
+   * transaction the last of its pass. The transaction may then have records without a new position,
+   * in which case the emitter is responsible for any repeats.
    */
   default void endOfSource() {}
 
@@ -38,19 +38,19 @@ public interface Collector {
 
   /**
    * Runs {@code action} on another thread if the attempt is ended early, or at once if it has been.
-   * It is for breaking off a call that ignores interrupts.
+   * Use it to abort a call that ignores interrupts.
    */
   void onCancel(Runnable action);
 
   /**
-   * Whether the engine will hold the input against a stored digest. An emitter then need not make
+   * Whether the engine will compare the input with a stored digest. An emitter then need not make
    * sure that the input is complete, since only the right input can pass.
    */
   boolean isReplay();
 
   /**
-   * Whether this is a replay that takes the source as it now is. No digest judges its input, and
-   * the transaction may have been cleaned up at the source.
+   * Whether this is a replay that takes the source as it now is. Its input is not compared with a
+   * digest, and the transaction may have been cleaned up at the source.
    */
   default boolean acceptsChanged() {
     return false;

@@ -12,25 +12,25 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Coordinator<M> extends AutoCloseable {
   /**
-   * Takes one look at the source, which fixes how far this pass goes. A run makes one pass, or many
-   * under {@code --follow}. When it is called, every earlier transaction is finished. What it
-   * writes to the {@link Store} is durable before {@link #isReady} is called.
+   * Polls the source once, which fixes how far this pass goes. A run makes one pass, or many under
+   * {@code --follow}. When this is called, every earlier transaction is finished. Its writes to the
+   * {@link Store} are durable before {@link #isReady} is called.
    */
   void refresh() throws IOException;
 
   /**
-   * Says whether a transaction can follow {@code previous}. It answers at once from the last look,
-   * and never waits. False ends the pass once the transactions under way are finished.
+   * Says whether a transaction can follow {@code previous}. It answers at once from the last {@link
+   * #refresh}, and never waits. False ends the pass once the transactions under way are finished.
    *
    * @param previous the metadata of the newest transaction, or null before the first. After an
-   *     {@link OpaqueEmitter} it is the metadata as it turned out, unless that transaction failed
-   *     and was skipped
+   *     {@link OpaqueEmitter} it is the metadata that the emitter returned, unless that transaction
+   *     failed and was skipped
    */
   boolean isReady(@Nullable M previous);
 
   /**
-   * How much the last look has found beyond {@code previous}, if that is known. It is only shown to
-   * users.
+   * How much the last {@link #refresh} found beyond {@code previous}, if that is known. It is only
+   * shown to users.
    */
   default Optional<Unread> unread(@Nullable M previous) {
     return Optional.empty();
@@ -49,7 +49,7 @@ public interface Coordinator<M> extends AutoCloseable {
   /**
    * Takes a damaged input out of a transaction that is not prepared yet, so that the rest can go
    * on. The coordinator must then report the input on each pass, and plan it again once it is
-   * whole. It may come before {@link #refresh}.
+   * complete. This method may be called before {@link #refresh}.
    *
    * <p>The result and this call's writes to the {@link Store} are stored in one atomic write, as if
    * they had been made when {@code txid} was planned. So it must not write a key that the plan of a
@@ -62,9 +62,9 @@ public interface Coordinator<M> extends AutoCloseable {
   }
 
   /**
-   * As {@link SourceReader#cleanupBefore}, for clean-up that needs the {@link Store}. It may come
-   * before {@link #refresh}. Its writes are made durable even if it throws, which is only a
-   * warning. A command that only looks, such as {@code txn preview}, never calls it.
+   * As {@link SourceReader#cleanupBefore}, for clean-up that needs the {@link Store}. It may be
+   * called before {@link #refresh}. Its writes are made durable even if it throws, which is only a
+   * warning. A read-only command, such as {@code txn preview}, never calls it.
    */
   default void cleanupBefore(long txid) throws IOException {}
 

@@ -11,7 +11,7 @@ import java.util.Optional;
 
 /** What the engine offers a {@link Coordinator}. */
 public interface CoordinatorContext extends PluginContext {
-  /** Memory that lasts between runs, for what is too big for metadata. */
+  /** A key-value store that persists between runs, for data that is too big for metadata. */
   Store store();
 
   /**
@@ -36,7 +36,7 @@ public interface CoordinatorContext extends PluginContext {
   /** Whether every output has the transaction. A skipped one is finished, but not committed. */
   boolean isCommitted(long txid);
 
-  /** Asks the pipeline's format how an input can be cut, as in {@link Format#framing}. */
+  /** Asks the pipeline's format where an input can be split, as in {@link Format#framing}. */
   Optional<Framing> framing(String name, InputStream input) throws IOException;
 
   /** Reports that data which was read has since changed. The run goes on, and exits with 3. */
@@ -44,7 +44,7 @@ public interface CoordinatorContext extends PluginContext {
 
   /**
    * Asks that the finished transaction {@code txid} be replayed from the source as it now is, once
-   * this pass is done. If that cannot be, it is reported as a difference.
+   * this pass is done. If that replay is not possible, the change is reported as a difference.
    */
   default void requestReplacement(long txid) {
     reportDifference(
@@ -52,7 +52,7 @@ public interface CoordinatorContext extends PluginContext {
         "txn replay --txid " + txid + " --accept-changed");
   }
 
-  /** How an input stands to what a transaction read. */
+  /** The result of comparing an input with what a transaction read. */
   enum Comparison {
     SAME,
     DIFFERENT,

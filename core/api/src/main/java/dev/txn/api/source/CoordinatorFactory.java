@@ -13,7 +13,7 @@ public interface CoordinatorFactory<S extends Record, M> extends PluginFactory<S
   /** The type of the metadata, by which the engine finds an emitter that fits. */
   Class<M> metadata();
 
-  /** Whether the source goes on holding what was read, so that a replay needs no copy of it. */
+  /** Whether the source retains its data after it is read, so that a replay needs no kept input. */
   default boolean isLasting(S settings) {
     return false;
   }
@@ -24,8 +24,8 @@ public interface CoordinatorFactory<S extends Record, M> extends PluginFactory<S
   }
 
   /**
-   * Whether {@code txn inspect} is to look at the source, and show {@link Coordinator#unread} as
-   * its backlog. That look must be quick, and have no effect on the source.
+   * Whether {@code txn inspect} should poll the source, and show {@link Coordinator#unread} as its
+   * backlog. That poll must be quick, and have no effect on the source.
    */
   default boolean tellsBacklog() {
     return false;

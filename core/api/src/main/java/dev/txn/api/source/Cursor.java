@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
  * @param from where the batch starts
  * @param to where the next one starts. It is planned equal to {@code from}, and the emitter moves
  *     it
- * @param fromNote what the emitter wanted to know besides at {@code from}, if anything; likewise
- *     {@code toNote}
+ * @param fromNote extra state that the emitter stored with {@code from}, if any; likewise {@code
+ *     toNote}
  */
 public record Cursor(String from, String to, @Nullable String fromNote, @Nullable String toNote) {
   /** Positions with no notes. */

@@ -5,9 +5,9 @@ import dev.txn.api.TxnException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One input of a batch cannot be read to its end with any settings, as a compressed file that is
- * cut short cannot. Until the transaction is prepared, the engine offers the input to {@link
- * Coordinator#leaveOut}.
+ * Reports that one input of a batch cannot be read to its end with any settings, such as a
+ * truncated compressed file. Until the transaction is prepared, the engine offers the input to
+ * {@link Coordinator#leaveOut}.
  */
 public class DamagedInput extends TxnException {
   private static final long serialVersionUID = 1;

@@ -7,8 +7,8 @@ import java.util.List;
 /** What {@link Emitter} and {@link OpaqueEmitter} have in common. */
 public interface SourceReader extends AutoCloseable {
   /**
-   * Says that every transaction below {@code txid} is finished for good, so the source may let go
-   * of them. It is called on one emitter, not on each, and again with the same txid after a
+   * Says that every transaction below {@code txid} is finished for good, so the source may release
+   * their data. It is called on one emitter, not on each, and again with the same txid after a
    * restart. A failure is only a warning.
    */
   default void cleanupBefore(long txid) throws IOException {}
@@ -24,7 +24,7 @@ public interface SourceReader extends AutoCloseable {
   /** For {@code txn check}: throws if the source plainly cannot be read. It changes nothing. */
   default void probe() throws IOException {}
 
-  /** Releases what the emitter holds. One that has thrown is closed and not used again. */
+  /** Releases what the emitter holds. An emitter that has thrown is closed and not used again. */
   @Override
   default void close() throws IOException {}
 }

@@ -7,8 +7,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What the factories of both kinds of emitter have in common. Several may share one name, if they
- * differ in metadata or in kind: the engine takes the one that fits the coordinator and the mode.
+ * What the factories of both kinds of emitter have in common. Several factories may share one name,
+ * if they differ in metadata or in kind: the engine takes the one that fits the coordinator and the
+ * mode.
  *
  * @param <S> the emitter's settings
  * @param <M> the metadata that it understands
@@ -26,24 +27,24 @@ public interface SourceReaderFactory<S extends Record, M> extends PluginFactory<
   }
 
   /**
-   * For an emitter whose bytes hold values of that format in envelopes of its own: the format that
-   * opens them.
+   * Returns the format that decodes the emitter's bytes. An emitter that wraps values of the {@code
+   * named} format in its own envelopes returns a format that unwraps them.
    */
   default Format wrap(S settings, Format named) {
     return named;
   }
 
   /**
-   * The columns that those envelopes fill. They are added to declared ones. Where columns are
-   * guessed, the format shows them as extra fields, and {@link ByteInput#columns} gives their
-   * types.
+   * The columns that the envelopes of {@link #wrap} fill. They are added to the declared columns.
+   * If columns are guessed, the format reports these as extra fields, and {@link ByteInput#columns}
+   * gives their types.
    */
   default List<Column> addedColumns(S settings) {
     return List.of();
   }
 
   /**
-   * The columns of an emitter of rows that knows its own. If it is empty, the user declares them.
+   * The fixed columns of an emitter of rows. If the list is empty, the user declares the columns.
    */
   default List<Column> columns(S settings) {
     return List.of();

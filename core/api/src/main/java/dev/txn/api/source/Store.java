@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A coordinator's lasting memory. Reads see earlier writes at once. Writes become durable together,
- * when the {@link Coordinator} method that made them returns, and are dropped if it throws. A
- * rewind takes back every write since the first retracted transaction was planned.
+ * A coordinator's persistent key-value store. Reads see earlier writes at once. Writes become
+ * durable together, when the {@link Coordinator} method that made them returns, and are dropped if
+ * it throws. A rewind undoes every write since the first retracted transaction was planned.
  */
 public interface Store {
   /** The value under {@code key}, if there is one. */

@@ -9,7 +9,10 @@ import java.util.Map;
  * @param parts the amount in each place, such as a partition; none if the source has no such places
  */
 public record Unread(long amount, Unit unit, Map<String, Long> parts) {
-  /** What is counted. Bytes are those that an emitter hands over, and so are unpacked. */
+  /**
+   * What is counted. Bytes are those that an emitter hands over, and so are counted after
+   * decompression.
+   */
   public enum Unit {
     BYTES,
     RECORDS,
@@ -27,7 +30,7 @@ public record Unread(long amount, Unit unit, Map<String, Long> parts) {
     this(amount, unit, Map.of());
   }
 
-  /** So many bytes in all. */
+  /** An amount in bytes that has no parts. */
   public static Unread bytes(long amount) {
     return new Unread(amount, Unit.BYTES);
   }

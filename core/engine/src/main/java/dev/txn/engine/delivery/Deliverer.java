@@ -30,7 +30,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the prepared transaction to every output, and records how that ended. */
+/** Delivers the prepared transaction to every output, and records the outcome in the log. */
 public final class Deliverer {
   public static final StagedRows NO_ROWS = new Rows(0, List.of(), List.of());
 
@@ -47,8 +47,9 @@ public final class Deliverer {
       TransactionLog log, StagingFolder staging, List<Destination> destinations, Retrier retries) {
     this.log = log;
     this.staging = staging;
-    // Those in the state come first, so that an overflow shows before any row does. Those without a
-    // mark come last, so that another's failure never makes them repeat rows.
+    // State outputs come first, so that an overflow fails the commit before any row is visible.
+    // Outputs without a mark come last, so that another output's failure never makes them repeat
+    // rows.
     this.destinations =
         destinations.stream()
             .sorted(
@@ -58,19 +59,25 @@ public final class Deliverer {
     this.conditions = retries.conditions();
   }
 
-  /** Refuses to go on unless every destination is where the log says. Only a writer may call it. */
+  /**
+   * Throws unless every destination shows a mark that the log expects. This may complete an
+   * interrupted delivery, so only a writer may call it.
+   */
   public void checkMarks() {
     for (Destination destination : destinations) {
       retries.run(() -> destination.recover(stateOf(destination), pendingMark(destination)));
     }
   }
 
-  /** The same for a command that changes nothing. */
+  /** Like {@link #checkMarks}, but changes nothing, so a read-only command may call it. */
   public void peekAtMarks() {
     destinations.forEach(this::peekAtMark);
   }
 
-  /** The same for a run that may have nothing to do, and so connects to no server. */
+  /**
+   * Like {@link #peekAtMarks}, but only for local marks, so that a run with nothing to do connects
+   * to no server.
+   */
   public void peekAtLocalMarks() {
     destinations.stream().filter(Destination::hasLocalMark).forEach(this::peekAtMark);
   }
@@ -140,14 +147,17 @@ public final class Deliverer {
         log.skip(prepared.txid(), now, String.join("; ", failed.values()), failed.keySet()));
   }
 
-  /** An output in the state gets a transaction only together with its commit. */
+  /**
+   * Records which outputs have the transaction after a failed commit. State outputs never do, since
+   * their rows are written only with the log's commit.
+   */
   private void commitInPart(long txid, Set<String> delivered) {
     log.tables().abandon();
     destinations.stream()
         .filter(Destination::isInState)
         .map(Destination::name)
         .forEach(delivered::remove);
-    // Storing the rows that an output has refused may be what has failed.
+    // The failure may have been a write to the log, of the rows that an output refused.
     if (!log.isInDoubt()) {
       log.commitInPart(txid, delivered);
     }
@@ -194,7 +204,7 @@ public final class Deliverer {
         staged.columns());
   }
 
-  /** A staged file that is missing or has changed, if there is one. */
+  /** Returns a staged file that is missing or has changed, if there is one. */
   public static Optional<Path> damagedFile(StagedOutput staged, Path folder) {
     try {
       for (StagedFile file : staged.files()) {

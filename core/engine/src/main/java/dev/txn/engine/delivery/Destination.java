@@ -32,12 +32,16 @@ import java.util.concurrent.Callable;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One output's committer, and the compare-and-set on its mark. Failures come with its name. */
+/**
+ * Wraps one output's committer, and delivers to it by a compare-and-set on its mark. Every failure
+ * is reported with the output's name.
+ */
 public final class Destination implements AutoCloseable {
   private final String name;
   private final Committer committer;
   private final RunContext conditions;
-  // The mark as last seen, which spares a read before each commit. The commit itself compares.
+  // The mark is cached, which saves a read before each commit. That is safe, since the commit
+  // itself compares the mark.
   private boolean markIsKnown;
   private @Nullable Mark shown;
 
@@ -67,7 +71,10 @@ public final class Destination implements AutoCloseable {
     return committer instanceof MarkingCommitter;
   }
 
-  /** Whether its rows are in the log, and are committed in one write with it. */
+  /**
+   * Whether this is a {@code state} output, whose rows are in the log and are committed in one
+   * write with it.
+   */
   public boolean isInState() {
     return committer instanceof StateCommitter;
   }
@@ -76,7 +83,7 @@ public final class Destination implements AutoCloseable {
     return holdsMark() || isInState();
   }
 
-  /** Tells an output that is in the state where that is. */
+  /** Gives a {@code state} output the log and the undo folder. Does nothing for other outputs. */
   public void use(TransactionLog log, StagingFolder staging, boolean keepsUndo) {
     if (committer instanceof StateCommitter inState) {
       inState.moveInto(
@@ -104,8 +111,8 @@ public final class Destination implements AutoCloseable {
   }
 
   /**
-   * The rows that a keyed output got in a transaction; empty if it cannot tell. They only
-   * illustrate a difference.
+   * Returns the rows that a keyed output got in a transaction; empty if they are not available.
+   * They serve only to show examples of a difference.
    */
   public Optional<List<RowFile>> rowsMerged(long txid, Path scratchFolder) {
     try {
@@ -129,14 +136,14 @@ public final class Destination implements AutoCloseable {
     return committer instanceof ReadableCommitter readable && readable.convertsValues();
   }
 
-  /** The transactions whose rows in a keyed output someone else has changed. */
+  /** Returns the txids whose rows in a keyed output were changed by someone else. */
   public Set<Long> alteredTxids() {
     return committer instanceof KeyedCommitter keyed
         ? call(Fault.PASSING, keyed::alteredTxids)
         : Set.of();
   }
 
-  /** Lets the output refuse rows, which are then bad records of their transaction. */
+  /** Lets the output refuse rows, which then become rejects of their transaction. */
   public void mayRefuse(TransactionLog log, Policy policy) {
     refusable =
         (txid, rows) -> new RefusableRows(rows, txid, name, log, policy, conditions.secrets());
@@ -149,12 +156,12 @@ public final class Destination implements AutoCloseable {
         : Optional.empty();
   }
 
-  /** The transactions that it has rows of; none if it cannot tell. */
+  /** Returns the txids of which the output holds rows; empty if the output cannot be read back. */
   public Set<Long> heldTxids() {
     return readable().map(readable -> call(Fault.PASSING, readable::heldTxids)).orElse(Set.of());
   }
 
-  /** What it holds of a transaction; empty if it cannot tell. */
+  /** Reads back the output's rows of a transaction; empty if the output cannot be read back. */
   public Optional<List<RowFile>> readBack(long txid, Path scratchFolder) {
     return readable()
         .map(
@@ -164,7 +171,7 @@ public final class Destination implements AutoCloseable {
                     () -> readable.readBack(txid, Files.createDirectories(scratchFolder))));
   }
 
-  /** The mark that it shows now, if any. */
+  /** Reads the mark that the output shows now; null if it has none. */
   public @Nullable Mark currentMark() {
     readMark();
     return shown;
@@ -178,14 +185,14 @@ public final class Destination implements AutoCloseable {
     return committer instanceof MarkingCommitter marking && marking.hasLocalMark();
   }
 
-  /** Whether only a server can tell its mark. */
+  /** Whether reading the output's mark needs a connection to a server. */
   public boolean hasRemoteMark() {
     return holdsMark() && !hasLocalMark();
   }
 
   /**
-   * Whether it shows a mark that the log accounts for, or that of the delivery under way. It
-   * changes nothing.
+   * Whether the output shows a mark that the log expects, or the mark of the pending delivery.
+   * Changes nothing at the output.
    */
   boolean matches(OutputState state, @Nullable Mark pending) {
     // A mark that was only peeked at may not be durable, so no commit may build on it.
@@ -197,14 +204,17 @@ public final class Destination implements AutoCloseable {
     return isExplained(state, pending);
   }
 
-  /** Refuses a destination that {@link #matches} does not. */
+  /** Throws if the output holds marks and {@link #matches} is false. */
   void requireMatch(OutputState state, @Nullable Mark pending) {
     if (holdsMark() && !matches(state, pending)) {
       throw mismatch(state);
     }
   }
 
-  /** The same for a writer, which first completes the delivery whose mark it finds. */
+  /**
+   * Like {@link #requireMatch}, for a writer: first completes the delivery whose mark the output
+   * shows.
+   */
   void recover(OutputState state, @Nullable Mark pending) {
     readMark();
     if (holdsMark() && !isExplained(state, pending)) {
@@ -217,7 +227,8 @@ public final class Destination implements AutoCloseable {
   }
 
   /**
-   * Makes sure that the destination has the delivery. The rows are asked for only if it lacks it.
+   * Commits the delivery, unless the destination already shows its mark. The rows are read only if
+   * a commit is needed.
    */
   public void deliver(
       OutputState state, long txid, Mark mark, StagedRows staged, Intent.Action action) {
@@ -237,7 +248,7 @@ public final class Destination implements AutoCloseable {
         commit(new Delivery(txid, expected, mark, rows), action);
         shown = mark;
       } catch (TxnException e) {
-        // This commit may have landed after all, or an earlier one that was in doubt.
+        // This commit may have landed despite the error, or an earlier doubtful commit may have.
         if (!markHasMovedFrom(expected, e)) {
           throw e;
         }

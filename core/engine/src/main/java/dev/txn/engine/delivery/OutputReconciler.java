@@ -19,14 +19,17 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Holds today's outputs against those that the log knows. */
+/**
+ * Compares the outputs in the pipeline file with those stored in the log, and refuses changes that
+ * could lose rows.
+ */
 public final class OutputReconciler {
   private OutputReconciler() {}
 
   /**
-   * An output of the pipeline file.
+   * An output as the pipeline file declares it.
    *
-   * @param location where its rows go; null if nothing stays there
+   * @param location where the rows go; null if the destination keeps nothing
    */
   public record Declared(
       Destination destination, String type, @Nullable String location, @Nullable Keying keying) {
@@ -40,14 +43,15 @@ public final class OutputReconciler {
     }
   }
 
-  /** Refuses to start a new state over destinations that an earlier one has written to. */
+  /** Refuses to start a new state if a destination has the mark of an earlier state. */
   public static void requireUnmarked(List<Declared> outputs, Retrier retries) {
     outputs.forEach(
         output -> retries.run(() -> output.destination().requireMatch(output.fresh(1), null)));
   }
 
   /**
-   * The outputs as the log should now hold them. A change that could lose rows unseen is refused.
+   * Returns the outputs that the log should now store. Throws on a change that could silently lose
+   * rows.
    */
   public static List<OutputState> reconcile(
       TransactionLog log, List<Declared> today, Retrier retries) {
@@ -71,8 +75,8 @@ public final class OutputReconciler {
   }
 
   /**
-   * The mark that the prepared transaction, or the next step of an intent, has yet to give this
-   * output.
+   * Returns the mark that the prepared transaction, or an intent's next step, has yet to deliver to
+   * this output.
    */
   public static Optional<Mark> pendingMark(TransactionLog log, String output) {
     return log.awaitingCommit()
@@ -104,7 +108,7 @@ public final class OutputReconciler {
         && (holdsRows(before) || isOwed(log, before.name()))) {
       throw refusal(before, "now has " + requireNonNullElse(now.keying(), "no key"));
     } else if (holdsRows(before) && !Objects.equals(before.destination(), now.location())) {
-      // A destination that was moved takes its mark along, and is still the same one.
+      // A destination that was moved takes its mark along, and so counts as the same destination.
       retries.run(
           () -> {
             if (!now.destination().matches(before, pending.orElse(null))) {

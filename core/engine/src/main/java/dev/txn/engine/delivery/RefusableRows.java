@@ -20,8 +20,8 @@ import dev.txn.engine.support.Secrets;
 import java.util.List;
 
 /**
- * Staged rows, of which an output may refuse as many as {@code on_bad_record} and {@code
- * max_rejects} allow.
+ * Wraps staged rows so that an output may refuse some of them, as many as {@code on_bad_record} and
+ * {@code max_rejects} allow.
  */
 record RefusableRows(
     StagedRows rows, long txid, String output, TransactionLog log, Policy policy, Secrets secrets)
@@ -50,8 +50,8 @@ record RefusableRows(
     return new Refusals() {
       @Override
       public void add(long row, String reason, byte[] raw) {
-        // As many as were allowed once stay allowed, so that neither a retry nor a replay needs the
-        // flag again.
+        // The number of refusals that was allowed once stays allowed, so that neither a retry nor a
+        // replay needs --max-rejects again.
         if (writer.count() >= transaction.refusedBy(output).rows()
             && !allows(writer.count() + 1, transaction.requirePrepared().input())) {
           throw new TxnException(

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Splits JSON that txn itself has written into its values, each as the text that it is. So none is
+ * Splits JSON that txn itself has written into its values. Each value stays text, so no number is
  * ever rounded.
  */
 final class JsonTokens {
@@ -49,7 +49,7 @@ final class JsonTokens {
     return first == '-' || (first >= '0' && first <= '9');
   }
 
-  /** The content of a string, or any other value as it is. */
+  /** Returns the content of a string token, or any other token unchanged. */
   static String textOf(String token) {
     if (!isString(token)) {
       return token;

@@ -16,12 +16,15 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Gives each row of a {@code state} output the key that it is stored under. Two rows get the same
- * key exactly if {@code KeyMerge} makes one row of them. So a delivery has each key once, and
+ * Computes the key that each row of a {@code state} output is stored under. Two rows get the same
+ * key exactly if {@code KeyMergeSql} merges them into one row. So a delivery has each key once, and
  * totals do not depend on where one transaction ends and the next begins.
  */
 final class RowKeys {
-  /** Sets the keys that format 1 spelt otherwise apart from all that it wrote. */
+  /**
+   * The prefix of the keys that format 2 encodes differently, so that they never collide with a key
+   * that format 1 wrote.
+   */
   private static final String SINCE_FORMAT_2 = "=";
 
   private static final Pattern INTERVAL_PART =
@@ -32,7 +35,7 @@ final class RowKeys {
   private final List<String> families;
   private final boolean wasSpeltOtherwise;
 
-  /** For rows that have these columns, among which is the whole key. */
+  /** Creates the keys for rows with these columns, which must include every key column. */
   RowKeys(Keying keying, List<ResultColumn> columns) {
     List<String> names =
         columns.stream().map(column -> column.name().toLowerCase(Locale.ROOT)).toList();
@@ -47,7 +50,10 @@ final class RowKeys {
     wasSpeltOtherwise = families.contains("JSON") || families.contains("INTERVAL");
   }
 
-  /** Whether a row that format 1 has stored is under {@link #format1KeyOf} instead. */
+  /**
+   * Whether format 1 encoded these keys differently. If so, a row that it stored is under {@link
+   * #format1KeyOf}.
+   */
   boolean wasSpeltOtherwise() {
     return wasSpeltOtherwise;
   }
@@ -69,7 +75,10 @@ final class RowKeys {
     return key.toString();
   }
 
-  /** This key is the same for the json values 5 and "5", which SQL tells apart. */
+  /**
+   * Returns the key as format 1 encoded it. That key is the same for the JSON values 5 and "5",
+   * which SQL distinguishes.
+   */
   String format1KeyOf(List<String> row) {
     StringJoiner key = new StringJoiner(",");
     for (int place : places) {
@@ -78,7 +87,10 @@ final class RowKeys {
     return key.toString();
   }
 
-  /** A key stays the same when its column gets a type that spells it alike: 5, 5.00 and "5". */
+  /**
+   * Normalizes a value, so that a key survives a change of its column's type: 5, 5.00 and "5" give
+   * the same text.
+   */
   private static String asText(String token) {
     if (JsonTokens.isString(token) || token.equals(JsonTokens.NULL)) {
       return token;

@@ -16,7 +16,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Merges the rows of one delivery into those of a table, whose columns may be other ones. */
+/**
+ * Merges the rows of one delivery into the rows of a table, whose columns may differ from the
+ * delivery's.
+ */
 final class RowMerger {
   private static final int HUGEINT_BITS = 128;
   private static final int DECIMAL_DIGITS = 38;
@@ -27,7 +30,7 @@ final class RowMerger {
 
   private final List<ResultColumn> columns;
 
-  /** For each column that comes: its place in the table, and its rule. */
+  /** For each incoming column: its index in the table, and its merge rule. */
   private final int[] places;
 
   private final Merge[] rules;
@@ -68,12 +71,12 @@ final class RowMerger {
     keys = new RowKeys(keying, coming);
   }
 
-  /** The table's columns afterwards. */
+  /** Returns the table's columns after the merge. */
   List<ResultColumn> columns() {
     return List.copyOf(columns);
   }
 
-  /** The keys of the rows that come. */
+  /** Returns the key encoder for the incoming rows. */
   RowKeys keys() {
     return keys;
   }
@@ -154,14 +157,16 @@ final class RowMerger {
         : Optional.of("\"" + total + "\"");
   }
 
-  /** Numbers and text can spell the same key. A time in another type never does. */
+  /**
+   * Whether both types encode a key alike. Numbers and text can; a time in another type never does.
+   */
   private static boolean spellsAlike(ResultColumn held, ResultColumn coming) {
     return held.family().equals(coming.family())
         || Stream.of(held, coming)
             .allMatch(column -> column.isNumber() || column.family().matches("VARCHAR|ENUM|UUID"));
   }
 
-  /** A type that holds the values of both. */
+  /** Returns the column with a type that can hold the values of both columns. */
   private static ResultColumn common(ResultColumn held, ResultColumn coming) {
     Set<String> families = new HashSet<>(List.of(held.family(), coming.family()));
     String type;

@@ -27,18 +27,25 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges rows into a {@link StateTable}. It needs no mark: its writes wait in {@link StateTables},
- * and last only if the log's next write does.
+ * Commits to a {@code state} output, by merging rows into a {@link StateTable}. It needs no mark:
+ * its writes are buffered in {@link StateTables}, and become durable together with the log's next
+ * write, or not at all.
  */
 public final class StateCommitter implements KeyedCommitter {
-  /** Keys are looked up together, which saves a call into RocksDB for each. */
+  /**
+   * How many characters of rows are merged at once. Their keys are looked up together, which saves
+   * a call into RocksDB for each key.
+   */
   private static final int TEXT_AT_ONCE = 1 << 14;
 
   private final Keying keying;
   private @Nullable Home home;
   private boolean hasUndoFolder;
 
-  /** Where the rows are. Outputs are opened before the log is, so this comes later. */
+  /**
+   * Locates an output's rows and undo files. Outputs are opened before the log, so the committer
+   * gets this after its construction.
+   */
   public record Home(String output, TransactionLog log, UndoFiles undo, boolean keepsUndo) {}
 
   public StateCommitter(Keying keying) {
@@ -55,7 +62,8 @@ public final class StateCommitter implements KeyedCommitter {
     if (delivery.rows().count() == 0) {
       return;
     }
-    // Not by whether it is there: a try whose sync has failed leaves it so.
+    // A flag decides, not the folder's existence: a try whose sync failed leaves a folder that
+    // exists but is not durable.
     if (home().keepsUndo() && !hasUndoFolder) {
       Durable.createFolders(home().undo().root());
       hasUndoFolder = true;
@@ -111,8 +119,9 @@ public final class StateCommitter implements KeyedCommitter {
   }
 
   /**
-   * Format 1 lost a row where a transaction had two json keys that it spelt alike, but counted
-   * both. A replay from the first transaction mends that.
+   * Detects rows that format 1 lost. If a transaction had two JSON keys that format 1 encoded
+   * alike, it stored one row but counted two. A replay from the first transaction repairs the
+   * table.
    */
   @Override
   public Set<Long> alteredTxids() {
@@ -136,12 +145,12 @@ public final class StateCommitter implements KeyedCommitter {
             .collect(Collectors.toSet());
   }
 
-  /** Takes every transaction back. */
+  /** Empties the table, which undoes every transaction. */
   public void clear() {
     home().log().tables().clear(home().output());
   }
 
-  /** The rows that a transaction has brought, for as long as it can be undone. */
+  /** Returns the rows that a transaction delivered, as long as its undo file exists. */
   public Optional<List<RowFile>> rowsOf(long txid, Path scratchFolder) throws IOException {
     Optional<Path> file = fileOf(txid).filter(Files::exists);
     if (file.isEmpty()) {
@@ -163,7 +172,7 @@ public final class StateCommitter implements KeyedCommitter {
     }
   }
 
-  /** Returns how many of the keys are new. */
+  /** Merges a chunk of rows into the table, and returns how many of their keys are new. */
   private int merge(List<String> lines, RowMerger merger, StateTable table, UndoFiles.Recorder undo)
       throws IOException {
     StateTables tables = home().log().tables();
@@ -184,7 +193,10 @@ public final class StateCommitter implements KeyedCommitter {
     return added;
   }
 
-  /** A row that format 1 has stored stays under its key, which the undo files name too. */
+  /**
+   * Switches to the format 1 key wherever the row is stored under it. Such a row keeps its key,
+   * since undo files refer to that key too.
+   */
   private void useFormat1Keys(
       List<List<String>> rows, List<String> keys, RowMerger merger, StateTable table) {
     List<String> oldKeys = rows.stream().map(merger.keys()::format1KeyOf).toList();
@@ -212,7 +224,7 @@ public final class StateCommitter implements KeyedCommitter {
     return some;
   }
 
-  /** Where the undo of a transaction is, if the table has rows of it. */
+  /** Returns the path of a transaction's undo file, if the table has rows of that transaction. */
   private Optional<Path> fileOf(long txid) {
     return home()
         .log()

@@ -17,18 +17,18 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The committer {@code state}. It is part of the engine, since it commits in one write with the
- * log.
+ * Creates the committer of a {@code state} output. It is part of the engine, since it commits in
+ * one write with the log.
  */
 @Plugin(
     name = "state",
     summary = "Keeps one row for each key, such as running totals, for txn query.")
 public final class StateCommitterFactory
     implements CommitterFactory<StateCommitterFactory.Settings> {
-  /** Where every such output is said to be. */
+  /** The destination that every {@code state} output reports. */
   public static final String PLACE = "the state";
 
-  /** How rows become one. */
+  /** The key, and the rules that merge rows with the same key. */
   public record Settings(
       @Doc("The columns that tell rows apart. NULL is a key like any other.") List<String> key,
       @Doc(

@@ -15,12 +15,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Writes a {@code state} output as CSV, from which SQL gets every value exactly, by a cast. */
+/** Exports a {@code state} output as CSV, from which SQL can cast every value without loss. */
 public final class TableExport {
   private TableExport() {}
 
   /**
-   * The columns as SQL is to see them. Nested values are json, since a cast from that would round.
+   * Returns the columns as SQL should see them. Nested values stay JSON, since a cast from JSON
+   * would round numbers.
    */
   public static List<ResultColumn> columnsOf(StateTable table) {
     return table.columns().stream()
@@ -31,8 +32,8 @@ public final class TableExport {
   }
 
   /**
-   * Writes the rows with no header, NULL as nothing and all else in quotes. Returns the length of
-   * the longest.
+   * Writes the rows without a header. NULL is an empty field, and every other value is quoted.
+   * Returns the length of the longest line, in bytes.
    */
   public static long write(StateTables tables, StateTable table, Path file) throws IOException {
     List<Boolean> isJson =
@@ -67,7 +68,7 @@ public final class TableExport {
                     .replace("\"", "\"\""))
             .append('"');
       }
-      // The last field is spare, so that a row of one NULL is not a blank line.
+      // Each line ends with an extra empty field, so that a row of one NULL is not a blank line.
       line.append(',');
     }
     return line.append('\n').toString();

@@ -28,23 +28,26 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /**
- * What deliveries to {@code state} outputs have overwritten, in a zstd file each. They are not in
- * the log, so that deleting them makes room at once. A file has the table as it was on its first
- * line, and then three lines for each key: the key, the row that it had or nothing, and the row
- * that came.
+ * Stores the before-images of {@code state} outputs, in one zstd file for each delivery. They are
+ * not in the log, so that deleting them frees disk space at once.
+ *
+ * <p>A file's first line describes the table before the delivery. Then come three lines for each
+ * key: the key, the previous row or an empty line, and the incoming row.
  */
 public record UndoFiles(Path root) {
   private static final Pattern NAME = Pattern.compile("(\\d{1,18})-.*");
   private static final int FASTEST = 1;
 
-  /** One file. It counts only while the log has the delivery that it is named after. */
+  /**
+   * One undo file. It is valid only while the log has the delivery that the file is named after.
+   */
   public record Entry(long txid, Path file) {}
 
   interface Visitor {
     void visit(String key, @Nullable String held, String row) throws IOException;
   }
 
-  /** Writes one file, or nothing at all. */
+  /** Writes one undo file, or discards everything if undo is not kept. */
   static final class Recorder implements Closeable {
     private final @Nullable Path file;
     private final Writer out;
@@ -103,7 +106,7 @@ public record UndoFiles(Path root) {
     return recorder;
   }
 
-  /** Shows each key, and returns the table as it was. */
+  /** Visits each key in the file, and returns the table's description from before the delivery. */
   static StateTable read(Path file, Visitor visitor) throws IOException {
     try (BufferedReader in =
         new BufferedReader(

@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Orders two JSON values as DuckDB orders what they stand for. */
+/** Compares two JSON values in the order that DuckDB gives the SQL values which they represent. */
 final class ValueOrder {
   private static final Pattern DAY = Pattern.compile("(\\d+)(-\\d\\d-\\d\\d)(?:.\\(BC\\))?(.*?)Z?");
 
@@ -30,7 +30,10 @@ final class ValueOrder {
     return Arrays.compareUnsigned(first.getBytes(UTF_8), second.getBytes(UTF_8));
   }
 
-  /** Years may be BC, or have more than four digits. */
+  /**
+   * Returns text that sorts in time order, even for years that are BC or have more than four
+   * digits.
+   */
   private static String sortable(String time) {
     Matcher day = DAY.matcher(time);
     if (!day.matches()) {

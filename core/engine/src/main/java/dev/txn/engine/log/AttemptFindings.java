@@ -7,23 +7,26 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * What an attempt has found, on its way into the log.
+ * Carries an attempt's results to the log: the decision, the columns, the rejects and the dedupe
+ * keys.
  *
- * @param folder the attempt's, with what is too big for the decision
+ * @param folder the attempt's folder, whose files hold the results that are too large for {@code
+ *     decision}
  */
 public record AttemptFindings(Prepared decision, List<Column> columns, Path folder) {
-  /** The file with each {@link Reject} on a line. It exists only if there are any. */
+  /** Returns the file with one {@link Reject} per line. It exists only if there are rejects. */
   public static Path rejectsIn(Path folder) {
     return folder.resolve("rejects");
   }
 
-  /** With {@code dedupe}: the hash of each key that is kept, on a line. */
+  /** Returns the file with the hash of each kept dedupe key, one per line. */
   public static Path keptKeysIn(Path folder) {
     return folder.resolve("keys-kept");
   }
 
   /**
-   * With {@code dedupe}: each line is the hash of a key, a comma, and the other txid that has it.
+   * Returns the file of dropped dedupe keys. Each line has a key's hash, a comma, and the other
+   * txid that holds the key.
    */
   public static Path droppedKeysIn(Path folder) {
     return folder.resolve("keys-dropped");

@@ -12,15 +12,16 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The coordinator's {@link Store}. Writes wait here until the log takes them along with its own.
+ * Implements the coordinator's {@link Store} on the log's storage. Writes are buffered until the
+ * log adds them to one of its own atomic writes.
  */
 public final class CoordinatorStore implements Store {
   private final Storage storage;
   private final Map<String, byte @Nullable []> pending = new HashMap<>();
 
   /**
-   * What the store held when a transaction was planned, under each key written until the next was;
-   * null for nothing.
+   * The before-images of all keys written between the plan of one transaction and the plan of the
+   * next. A null value means that the key was absent.
    */
   record Undo(Map<String, byte @Nullable []> before) {}
 
@@ -61,7 +62,7 @@ public final class CoordinatorStore implements Store {
     return found.stream().map(key -> prefix + key.substring(start.length())).toList();
   }
 
-  /** Drops the waiting writes. */
+  /** Discards the buffered writes. */
   public void abandon() {
     pending.clear();
   }
@@ -71,8 +72,8 @@ public final class CoordinatorStore implements Store {
   }
 
   /**
-   * Hands the waiting writes over, and adds what they overwrite to {@code txid}'s undo, unless that
-   * is null.
+   * Moves the buffered writes into the batch. Unless {@code soFar} is null, also adds their
+   * before-images to the undo record of {@code txid}.
    */
   LogBatch moveInto(LogBatch change, long txid, @Nullable Undo soFar) {
     if (soFar != null) {

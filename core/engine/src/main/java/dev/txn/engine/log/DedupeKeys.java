@@ -13,8 +13,8 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which transaction has which dedupe key, by its hash. Keys expire, but what a transaction dropped
- * is kept for good, so that a replay drops the same.
+ * Stores which transaction holds each dedupe key, by the key's hash. Held keys expire, but the keys
+ * that a transaction dropped are stored forever, so that a replay drops the same records.
  */
 public final class DedupeKeys {
   private static final int KEYS_PER_LIST = 4096;
@@ -25,37 +25,43 @@ public final class DedupeKeys {
     this.log = log;
   }
 
-  /** The oldest transaction whose keys are known. */
+  /** Returns the oldest transaction whose keys have not expired. */
   public Optional<Transaction> oldest() {
     return log.firstUnder(LogKeys.KEY_LISTS);
   }
 
-  /** Forgets the keys that a transaction has. */
+  /** Deletes the keys that a transaction holds. */
   public void expire(long txid) {
     LogBatch change = new LogBatch(log);
     release(change, txid);
     change.writeUnsynced();
   }
 
-  /** The newest transaction that has the key; 0 if none has. */
+  /** Returns the newest txid that holds the key; 0 if none does. */
   long holderOf(String hash) {
     return txidIn(log.storage.get(LogKeys.dedupeKey(hash)));
   }
 
-  /** The transaction for whose sake {@code txid} dropped the key; 0 if it did not. */
+  /**
+   * Returns the txid that held the key when {@code txid} dropped it as a duplicate; 0 if {@code
+   * txid} did not drop it.
+   */
   long reasonToDrop(long txid, String hash) {
     return txidIn(log.storage.get(LogKeys.droppedBy(txid) + hash));
   }
 
-  /** Erases all that the transaction has decided, before it claims anew. */
+  /**
+   * Deletes the keys that the transaction holds and those that it dropped, before a replay claims
+   * them again.
+   */
   void forget(LogBatch change, long txid) {
     release(change, txid);
     change.deleteAll(LogKeys.droppedBy(txid));
   }
 
   /**
-   * Stores what a reading has kept and dropped. The {@code forgotten} transactions have no keys any
-   * more.
+   * Stores the keys that an attempt kept and dropped. The {@code forgotten} transactions count as
+   * holding no keys.
    */
   void claim(LogBatch change, long txid, AttemptFindings reading, Set<Long> forgotten)
       throws IOException {
@@ -73,8 +79,8 @@ public final class DedupeKeys {
         for (int i = 0; i < KEYS_PER_LIST && hashes.hasNext(); i++) {
           String hash = hashes.next();
           lines.add(hash);
-          // A replay must not take a key from a later transaction, where it came again after
-          // "within".
+          // A replay must not take a key from a later transaction, in which the key came again
+          // after "within" had passed.
           long other = forgotten.isEmpty() ? 0 : holderOf(hash);
           if (other <= txid || forgotten.contains(other) || !log.get(other).isLive()) {
             change.putBytes(LogKeys.dedupeKey(hash), holder);

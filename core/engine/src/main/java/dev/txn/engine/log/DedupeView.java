@@ -20,12 +20,15 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells attempts which dedupe keys other transactions have. A worker's thread may ask. */
+/** Tells attempts which dedupe keys other transactions hold. Worker threads may call it. */
 public final class DedupeView implements AutoCloseable {
   private final TransactionLog log;
   private volatile Set<Long> decidedAnew = Set.of();
 
-  /** The keys of those of them that have been staged. There may be too many for memory. */
+  /**
+   * The keys of the replayed transactions that have been staged so far. They are on disk, since
+   * they may not fit in memory.
+   */
   private volatile @Nullable Storage staged;
 
   public DedupeView(TransactionLog log) {
@@ -37,12 +40,16 @@ public final class DedupeView implements AutoCloseable {
         TransactionLog.scratch(new StateIdentity(new UUID(0, 0), "", "", Instant.EPOCH)));
   }
 
-  /** For each key of a transaction, another that makes it a duplicate; or 0. */
+  /**
+   * Returns a function from a key's hash to the other txid that makes the key a duplicate in this
+   * transaction, or to 0 if there is none.
+   */
   public ToLongFunction<String> holdersFor(long txid, Instant time, Duration within) {
     DedupeKeys keys = log.dedupeKeys();
     boolean hasDecided = log.find(txid).map(Transaction::prepared).isPresent();
     Map<Long, Boolean> counts = new HashMap<>();
-    // A replay looks both ways, since a record that it recovers may have come again later.
+    // A replay checks both earlier and later transactions, since a record that it recovers may have
+    // come again later.
     Function<Long, Boolean> isNear =
         other ->
             log.find(other)
@@ -67,15 +74,18 @@ public final class DedupeView implements AutoCloseable {
   }
 
   /**
-   * Sets aside what these transactions have decided among themselves, so that a replay ends as a
-   * clean run would.
+   * Ignores the stored dedupe decisions among these transactions, so that replaying them gives the
+   * same result as a clean run.
    */
   public void decideAnew(Set<Long> txids) {
     close();
     decidedAnew = Set.copyOf(txids);
   }
 
-  /** Takes note of the keys of one of them, for those after it. */
+  /**
+   * Records the keys that a replayed transaction has kept, for the transactions that are replayed
+   * after it.
+   */
   public void add(long txid, Path attemptFolder) throws IOException {
     Storage storage = staged;
     if (storage == null) {
@@ -92,7 +102,7 @@ public final class DedupeView implements AutoCloseable {
     batch.write(false);
   }
 
-  /** Goes back to what the log says. */
+  /** Drops the replay's keys, so that the view shows only the log again. */
   @Override
   public void close() {
     Optional.ofNullable(staged).ifPresent(Storage::close);

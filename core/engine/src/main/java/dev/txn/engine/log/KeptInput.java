@@ -16,21 +16,22 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The compressed input of prepared transactions, one folder each. A folder's name is {@code
- * TXID-SECONDS-BYTES}, with the transaction's time, so that nothing has to be opened to bound them.
+ * Manages the compressed input of prepared transactions, in one folder each. A folder is named
+ * {@code TXID-SECONDS-BYTES}, where SECONDS is the transaction's time, so that retention can check
+ * age and size without opening any file.
  */
 public record KeptInput(Path root) {
   private static final Pattern NAME = Pattern.compile("(\\d{1,18})-(\\d{1,16})-(\\d{1,18})");
 
-  /** What is kept of one transaction. */
+  /** The kept input of one transaction. */
   public record Entry(long txid, Instant time, long bytes, Path folder) {}
 
-  /** Where an attempt puts what it keeps. */
+  /** Returns the folder in which an attempt writes the input to keep. */
   public static Path inAttempt(Path attemptFolder) {
     return attemptFolder.resolve("kept");
   }
 
-  /** All that is kept, oldest first. */
+  /** Lists all kept input, oldest first. */
   public List<Entry> list() throws IOException {
     List<Entry> entries = new ArrayList<>();
     for (Path folder : Folders.list(root)) {
@@ -56,7 +57,7 @@ public record KeptInput(Path root) {
     }
   }
 
-  /** How much is kept, and from which transaction on; null if nothing is. */
+  /** The total size of the kept input, and its oldest txid, which is null if nothing is kept. */
   public record Extent(long bytes, @Nullable Long oldestTxid) {}
 
   public Extent extent(TransactionLog log) throws IOException {
@@ -82,7 +83,7 @@ public record KeptInput(Path root) {
         root.resolve(transaction.txid() + "-" + transaction.time().getEpochSecond() + "-" + bytes));
   }
 
-  /** Takes over the folder of a prepared attempt. The move is durable on return. */
+  /** Moves a prepared attempt's kept input into this folder. The move is durable on return. */
   public void add(Transaction transaction, Path from) throws IOException {
     Path folder = entryOf(transaction, Folders.size(from)).folder();
     if (!Files.isDirectory(root)) {

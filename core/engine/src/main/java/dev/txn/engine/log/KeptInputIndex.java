@@ -8,9 +8,9 @@ import java.nio.file.Files;
 import java.util.Optional;
 
 /**
- * Which transactions have kept input, and how much in all, so that no run has to list it. An entry
- * is written with the decision that keeps the input, and is dropped after the folder is. So it may
- * outlive its folder, but never the reverse.
+ * Records in the log which transactions have kept input, and its total size, so that a run need not
+ * list the folder. An entry is written with the decision that keeps the input, and is deleted after
+ * its folder. So an entry may outlive its folder, but a folder never outlives its entry.
  */
 public final class KeptInputIndex {
   private final TransactionLog log;
@@ -25,13 +25,13 @@ public final class KeptInputIndex {
     return log.read(LogKeys.KEPT_BYTES, Long.class).orElse(0L);
   }
 
-  /** The oldest entry. Its folder may have been pruned, or have yet to be moved into place. */
+  /** Returns the oldest entry. Its folder may have been pruned, or may not be in place yet. */
   public Optional<KeptInput.Entry> oldest() {
     return log.firstUnder(LogKeys.KEPT)
         .map(each -> kept.entryOf(each, log.require(LogKeys.kept(each.txid()), Long.class)));
   }
 
-  /** Takes in what was kept before there was an index. */
+  /** Builds the index from the folders, if the state has no index yet. */
   public void catchUp() throws IOException {
     if (log.storage.get(LogKeys.KEPT_BYTES) == null) {
       LogBatch change = new LogBatch(log);
@@ -50,8 +50,8 @@ public final class KeptInputIndex {
   }
 
   /**
-   * Drops the oldest entries, for as long as they are of finished transactions and have no folder.
-   * No repair may be under way.
+   * Drops the oldest entries, up to the first that is unfinished or still has its folder. No repair
+   * may be in progress.
    */
   public void dropPruned() {
     LogBatch change = new LogBatch(log);

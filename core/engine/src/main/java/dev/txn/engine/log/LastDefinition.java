@@ -3,9 +3,10 @@ package dev.txn.engine.log;
 import dev.txn.engine.pipeline.Definition;
 
 /**
- * How the last writer found the pipeline file.
+ * Records where the last writer found the pipeline file, and what the file defined.
  *
- * @param pipelineFile its path from the state folder, which holds if both move together
- * @param definition the key of its {@link Definition}
+ * @param pipelineFile the path relative to the state folder, which stays valid if both are moved
+ *     together
+ * @param definition the key of the file's {@link Definition}
  */
 public record LastDefinition(String pipelineFile, String definition) {}

@@ -21,7 +21,7 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The entries of one atomic write to the log. */
+/** Collects the entries of one atomic write to the log. */
 final class LogBatch {
   private final TransactionLog log;
   private final Storage.Batch batch;
@@ -71,8 +71,8 @@ final class LogBatch {
   }
 
   /**
-   * Puts the coordinator's store back, from the plan of the next transaction to the plan of this
-   * one.
+   * Restores the coordinator's store from this transaction's before-images, which undoes the writes
+   * between its plan and the next plan.
    */
   LogBatch undoStore(long txid) {
     log.read(LogKeys.storeUndo(txid), CoordinatorStore.Undo.class)
@@ -80,7 +80,7 @@ final class LogBatch {
     return this;
   }
 
-  /** The progress as this change leaves it so far. */
+  /** Returns the log's totals, with the changes in this batch so far. */
   LogTotals progress() {
     return next;
   }
@@ -98,7 +98,10 @@ final class LogBatch {
             .toList());
   }
 
-  /** Moves the outputs' marks on, and returns the transaction with its deliveries noted. */
+  /**
+   * Records each output's new mark as confirmed or doubtful, and returns the transaction with the
+   * landed shares marked as delivered.
+   */
   Transaction settle(
       Transaction transaction, Predicate<String> landed, Predicate<String> doubtful) {
     Prepared prepared = transaction.requirePrepared();
@@ -115,17 +118,17 @@ final class LogBatch {
             .toList());
   }
 
-  /** Sets the size of a transaction's kept input, at most once in a change; null for none. */
+  /**
+   * Sets the size of a transaction's kept input; null if it has none. Call it at most once per txid
+   * in a batch.
+   */
   void countKept(long txid, @Nullable Long bytes) {
     moreKept += requireNonNullElse(bytes, 0L) - log.read(LogKeys.kept(txid), Long.class).orElse(0L);
     putBytes(LogKeys.kept(txid), bytes == null ? null : Json.bytes(bytes));
     put(LogKeys.KEPT_BYTES, log.read(LogKeys.KEPT_BYTES, Long.class).orElse(0L) + moreKept);
   }
 
-  /**
-   * Adds the rejects of a reading, the size of the input that it keeps, and its use of lookup
-   * files.
-   */
+  /** Adds an attempt's rejects, the size of its kept input, and its use of lookup files. */
   LogBatch putFindings(long txid, AttemptFindings reading) throws IOException {
     if (Files.isDirectory(KeptInput.inAttempt(reading.folder()))) {
       countKept(txid, Folders.size(KeptInput.inAttempt(reading.folder())));
@@ -144,7 +147,7 @@ final class LogBatch {
     return useLookups(txid, input);
   }
 
-  /** Notes that the transaction needs the lookup files that it joined. */
+  /** Records that the transaction needs the lookup files that it joined. */
   LogBatch useLookups(long txid, BatchInput input) {
     input
         .lookups()
@@ -161,7 +164,7 @@ final class LogBatch {
     log.progress = next;
   }
 
-  /** For tidying, which a crash only postpones. */
+  /** Writes without a sync. This is for housekeeping, which a crash only postpones. */
   void writeUnsynced() {
     if (!isEmpty) {
       log.write(batch, false);

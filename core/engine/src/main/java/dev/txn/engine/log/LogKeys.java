@@ -12,7 +12,10 @@ import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
 import java.util.HexFormat;
 
-/** Every key of the log, with the record that it holds as JSON. They are part of the format. */
+/**
+ * Defines every key of the log, and names the value that each holds, which is JSON unless it is a
+ * dedupe entry. The keys are part of the stored format.
+ */
 final class LogKeys {
   /** {@link StateIdentity}. */
   static final String IDENTITY = "identity";
@@ -29,45 +32,50 @@ final class LogKeys {
   /** {@link RunFailure}. */
   static final String FAILURE = "failure";
 
-  /** The key of the newest prepared columns that hold a guess. */
+  /** The key of the newest prepared columns that include a guessed column. */
   static final String COLUMNS = "columns";
 
   /** {@link Intent}, while a replay or a rewind is unfinished. */
   static final String INTENT = "intent";
 
-  /** The first txid that a repair which was given up has left half done. */
+  /** The first txid that an abandoned repair has left half done. */
   static final String GIVEN_UP = "given-up";
 
-  /** Before a txid: some output holds rows of an earlier reading of its input. */
+  /**
+   * Prefix of a txid: present if some output holds rows from an older reading of that transaction's
+   * input.
+   */
   static final String OUTDATED = "outdated/";
 
   /** {@link StoredMasks}. */
   static final String STAND_INS = "stand-ins";
 
-  /** It exists in a backup, and in a restored state until every output's mark has been checked. */
+  /** Present in a backup, and in a restored state until every output's mark has been checked. */
   static final String RESTORED = "restored";
 
-  /** Before an output's name: its {@link StateTable}. */
+  /** Prefix of an output's name: the output's {@link StateTable}. */
   static final String TABLES = "table/";
 
-  /** Before a txid: a {@link CoordinatorStore.Undo}. */
+  /** Prefix of a txid: the transaction's {@link CoordinatorStore.Undo}. */
   static final String STORE_UNDO = "store-undo/";
 
   /**
-   * Before a txid and a number: some of the dedupe keys that the transaction has, one to a line.
+   * Prefix of a txid and a chunk number: some of the dedupe keys that the transaction holds, one
+   * per line.
    */
   static final String KEY_LISTS = "keys-of/";
 
-  /** Before a txid: the size of its kept input. */
+  /** Prefix of a txid: the size of the transaction's kept input. */
   static final String KEPT = "kept/";
 
-  /** The sum of those sizes. */
+  /** The total size of all kept input. */
   static final String KEPT_BYTES = "kept-bytes";
 
   private LogKeys() {}
 
   /**
-   * The highest txid up to which the user keeps the rows in an output that the log does not know.
+   * The txid up to which the user has accepted an output's extra rows, which the log has no record
+   * of.
    */
   static String extraKept(String output) {
     return "extra-kept/" + output;
@@ -82,12 +90,12 @@ final class LogKeys {
     return "intent/" + sortable(index);
   }
 
-  /** Before a key: that row of a {@link StateTable}, as a JSON array. */
+  /** Prefix of a row key: that row of a {@link StateTable}, as a JSON array. */
   static String rowsOf(StateTable table) {
     return "row/" + table.id() + "/";
   }
 
-  /** The newest txid that has a dedupe key. */
+  /** The newest txid that holds a dedupe key. */
   static String dedupeKey(String hash) {
     return "key/" + hash;
   }
@@ -96,7 +104,7 @@ final class LogKeys {
     return KEY_LISTS + sortable(txid) + "/";
   }
 
-  /** Before a dedupe key that the transaction dropped: the txid that had it. */
+  /** Prefix of a dedupe key that the transaction dropped: the txid that held the key. */
   static String droppedBy(long txid) {
     return "dropped/" + sortable(txid) + "/";
   }
@@ -106,12 +114,12 @@ final class LogKeys {
     return "lookup/" + digest;
   }
 
-  /** The txid that follows {@code prefix} in a key. */
+  /** Parses the txid that follows {@code prefix} in a key. */
   static long txidAfter(String prefix, String key) {
     return HexFormat.fromHexDigitsToLong(key, prefix.length(), prefix.length() + 2 * Long.BYTES);
   }
 
-  /** For the last txid of a gap that an adoption left: the txid before that gap. */
+  /** The txid before a gap that {@code txn adopt} left, stored under the last txid of the gap. */
   static String gap(long txid) {
     return "gap/" + sortable(txid);
   }
@@ -126,7 +134,7 @@ final class LogKeys {
     return "txn/" + sortable(txid);
   }
 
-  /** {@link Reject}, numbered from 0. The transaction says how many it has. */
+  /** {@link Reject}, numbered from 0. The transaction stores their count. */
   static String reject(long txid, long index) {
     return "reject/" + sortable(txid) + "/" + sortable(index);
   }

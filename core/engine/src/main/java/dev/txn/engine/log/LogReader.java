@@ -17,7 +17,6 @@ import dev.txn.engine.model.StateIdentity;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
-import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.json.Json;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +31,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
-/** What can be read from the log. {@link TransactionLog} adds the changes. */
+/** Reads the transaction log. {@link TransactionLog} adds the methods that write. */
 public abstract class LogReader {
   final Storage storage;
   LogTotals progress;
@@ -60,7 +59,10 @@ public abstract class LogReader {
     return require(LogKeys.transaction(txid), Transaction.class);
   }
 
-  /** The transaction with this txid, or the one before the gap that ends there. */
+  /**
+   * Returns the transaction with this txid or, if a gap in the txids ends there, the transaction
+   * before the gap.
+   */
   public Optional<Transaction> atOrBefore(long txid) {
     long real = txid;
     for (Optional<Long> before = read(LogKeys.gap(real), Long.class);
@@ -71,7 +73,7 @@ public abstract class LogReader {
     return real == 0 ? Optional.empty() : Optional.of(get(real));
   }
 
-  /** The newest transaction up to {@code txid} that is as wanted. */
+  /** Returns the newest transaction up to {@code txid} that matches the predicate. */
   public Optional<Transaction> newest(long txid, Predicate<Transaction> wanted) {
     Optional<Transaction> found = atOrBefore(txid);
     while (found.isPresent() && !wanted.test(found.get())) {
@@ -87,20 +89,20 @@ public abstract class LogReader {
         .flatMap(Optional::stream);
   }
 
-  /** The replay or rewind that is unfinished, if one is. */
+  /** Returns the intent of the unfinished replay or rewind, if there is one. */
   public Optional<Intent> intent() {
     return read(LogKeys.INTENT, Intent.class);
   }
 
   /**
-   * The transaction from which outputs are half changed, since a repair was given up and none has
-   * made up for it.
+   * Returns the first txid that an abandoned repair left half changed in the outputs, unless a
+   * later repair has corrected that.
    */
   public Optional<Long> halfChangedFrom() {
     return read(LogKeys.GIVEN_UP, Long.class);
   }
 
-  /** Its steps that are still to do, in order. */
+  /** Returns the intent's remaining steps, in order. */
   public Stream<Intent.Step> stepsLeft() {
     return intent()
         .map(intent -> LongStream.range(intent.done(), intent.steps()))
@@ -108,7 +110,7 @@ public abstract class LogReader {
         .mapToObj(index -> require(LogKeys.step(index), Intent.Step.class));
   }
 
-  /** The names of the folders in {@link StagingFolder} that unfinished work needs. */
+  /** The names of the folders in {@code StagingFolder} that unfinished work needs. */
   public Set<String> neededFolders() {
     return Stream.of(
             awaitingCommit().stream().map(prepared -> prepared.requirePrepared().folder()),
@@ -130,7 +132,7 @@ public abstract class LogReader {
     return read(LogKeys.lookupUse(digest), Long.class).orElse(0L);
   }
 
-  /** The transaction that is PREPARED, if one is. */
+  /** Returns the PREPARED transaction, if there is one. */
   public Optional<Transaction> awaitingCommit() {
     return find(progress.oldestUnfinished()).filter(oldest -> oldest.status() == Status.PREPARED);
   }
@@ -140,7 +142,10 @@ public abstract class LogReader {
     return require(LogKeys.reject(txid, index), Reject.class);
   }
 
-  /** All of them: the input's, and then the rows that outputs have refused. */
+  /**
+   * Returns all of a transaction's rejects: those of the input, and then the rows that outputs have
+   * refused.
+   */
   public Stream<Reject> rejects(Transaction transaction) {
     long txid = transaction.txid();
     Stream<Reject> all =
@@ -174,12 +179,12 @@ public abstract class LogReader {
     return require(LogKeys.definition(key), Definition.class);
   }
 
-  /** The oldest transaction whose outputs are not decided yet. It may not be planned either. */
+  /** Returns the oldest unfinished txid that is not prepared. It may not be planned yet either. */
   public long firstUnprepared() {
     return progress().oldestUnfinished() + (awaitingCommit().isPresent() ? 1 : 0);
   }
 
-  /** The columns as the newest guess left them; none if there has been no guess. */
+  /** Returns the columns after the newest guess; empty if no column has been guessed. */
   public List<Column> learnedColumns() {
     return columns(read(LogKeys.COLUMNS, String.class).orElse(null));
   }
@@ -190,7 +195,7 @@ public abstract class LogReader {
   }
 
   /**
-   * The transactions of which an output holds rows from an earlier reading of the input than the
+   * Returns the txids for which the output holds rows from an older reading of the input than the
    * log has.
    */
   public List<Long> outdatedIn(String output) {
@@ -207,19 +212,22 @@ public abstract class LogReader {
     return txids;
   }
 
-  /** What reports show for each secret that the metadata holds. */
+  /** Maps each secret in the stored metadata to the mask that reports show in its place. */
   public Map<String, String> standIns() {
     return read(LogKeys.STAND_INS, StoredMasks.class).map(StoredMasks::byValue).orElse(Map.of());
   }
 
-  /** Whether this state comes from a backup, and has not been held against every output since. */
+  /**
+   * Whether this state was restored from a backup, and has not yet been checked against every
+   * output's mark.
+   */
   public boolean isNewlyRestored() {
     return storage.get(LogKeys.RESTORED) != null;
   }
 
   /**
-   * The txid up to which the user has chosen to keep an output's rows that the log does not know; 0
-   * if they have not.
+   * Returns the txid up to which the user has accepted an output's extra rows, which the log has no
+   * record of; 0 if none are accepted.
    */
   public long extraKeptUpTo(String output) {
     return read(LogKeys.extraKept(output), Long.class).orElse(0L);

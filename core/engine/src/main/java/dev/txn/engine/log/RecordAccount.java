@@ -14,12 +14,12 @@ import java.util.Objects;
 import java.util.function.BiPredicate;
 
 /**
- * Compares what became of a transaction's records with a new reading of the same input. Each record
- * is given to SQL, rejected, or dropped as a duplicate. Counts alone cannot tell two readings
- * apart, since other columns may reject as many records, but other ones.
+ * Checks whether a new reading of a transaction's input treats each record as the stored reading
+ * did. A record is passed to SQL, rejected, or dropped as a duplicate. Counts alone are not enough,
+ * since changed columns may reject the same number of different records.
  *
- * @param transaction one that is prepared
- * @param folder that of the attempt that made the new reading
+ * @param transaction a transaction that has been prepared
+ * @param folder the folder of the attempt that made the new reading
  */
 public record RecordAccount(
     LogReader log, Transaction transaction, BatchInput reading, Path folder) {
@@ -32,7 +32,9 @@ public record RecordAccount(
         && rejectsMatch(Reject::isSameRecordAs);
   }
 
-  /** Whether the log would hold the same of the new reading, down to the reason for each reject. */
+  /**
+   * Whether the new reading equals what the log has stored, including the reason for each reject.
+   */
   public boolean isAsStored() throws IOException {
     return transaction.requirePrepared().input().agreesWith(reading)
         && rejectsMatch(Reject::equals);

@@ -7,8 +7,8 @@ import dev.txn.engine.model.Transaction;
 import java.util.stream.LongStream;
 
 /**
- * Gathers what an output refuses of a transaction, and stores it in place of what it refused
- * before.
+ * Collects the rows of a transaction that an output refuses, and stores them in place of the rows
+ * that the output refused earlier.
  */
 public final class RefusalWriter {
   private final TransactionLog log;

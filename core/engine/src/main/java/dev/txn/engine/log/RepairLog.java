@@ -21,18 +21,21 @@ import java.util.SortedMap;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** The changes to the log that rewrite its past. Each is one atomic, synced write. */
+/**
+ * Makes the changes to the log that rewrite history: replay, rewind and adopt. Each change is one
+ * atomic, synced write.
+ */
 public final class RepairLog {
   private final TransactionLog log;
 
   /**
-   * The outputs as an adoption leaves them.
+   * The outputs after {@code txn adopt}.
    *
-   * @param names today's name for each known output that goes on. The prepared transaction owes
-   *     nothing to any other
-   * @param lackingFrom for keyed outputs, by their known names, the first transaction that they no
-   *     longer have
-   * @param highestTxid no txid up to it is issued again
+   * @param names maps the stored name of each output that continues to its current name. The
+   *     prepared transaction is not delivered to any other output
+   * @param lackingFrom for each keyed output, by its stored name, the first transaction that the
+   *     output no longer has
+   * @param highestTxid no txid up to this one is issued again
    */
   public record Adopted(
       List<OutputState> outputs,
@@ -45,7 +48,8 @@ public final class RepairLog {
   }
 
   /**
-   * Decides a replay, with the readings of the transactions whose input has turned out otherwise.
+   * Stores a replay's intent, together with the new readings of the transactions whose input now
+   * reads differently.
    */
   public void replay(SortedMap<Long, AttemptFindings> amended, List<Intent.Step> steps)
       throws IOException {
@@ -64,8 +68,8 @@ public final class RepairLog {
   }
 
   /**
-   * Decides a rewind: all after {@code txid} is retracted, and the coordinator's store is as it was
-   * before.
+   * Stores a rewind's intent, retracts every transaction after {@code txid}, and restores the
+   * coordinator's store to its contents before them.
    */
   public void rewind(long txid, Instant at, List<Intent.Step> steps) {
     verify(txid < log.progress().oldestUnfinished(), "a rewind leaves unfinished work");
@@ -75,7 +79,7 @@ public final class RepairLog {
         next.isPresent() && next.get().txid() > txid;
         next = log.atOrBefore(next.get().txid() - 1)) {
       Transaction each = next.get();
-      // The empty undo takes the writes that come before the next plan.
+      // The empty undo record collects the before-images of writes that come before the next plan.
       change
           .undoStore(each.txid())
           .put(LogKeys.storeUndo(each.txid()), new CoordinatorStore.Undo(Map.of()));
@@ -97,7 +101,10 @@ public final class RepairLog {
     intend(change, new Intent("rewind", steps.size(), 0, List.of()), steps);
   }
 
-  /** Records that the next step has landed, in one write with what waits in {@link StateTables}. */
+  /**
+   * Records that the intent's next step is done, in one write with the changes buffered in {@link
+   * StateTables}.
+   */
   public void finishStep() {
     Intent intent = log.intent().orElseThrow();
     Intent.Step step = log.stepsLeft().findFirst().orElseThrow();
@@ -118,7 +125,10 @@ public final class RepairLog {
         .write();
   }
 
-  /** Erases the intent. Its next step, if any is left, may have landed or may yet. */
+  /**
+   * Erases the intent. If steps are left, the next step's mark becomes doubtful, since its commit
+   * may have landed or may still land.
+   */
   public void endIntent() {
     Intent intent = log.intent().orElseThrow();
     LogBatch change = new LogBatch(log).delete(LogKeys.INTENT);
@@ -129,7 +139,8 @@ public final class RepairLog {
               change.output(step.output(), state -> state.doubting(step.mark()));
               Transaction transaction = log.get(step.txid());
               if (log.tables().find(step.output()).isPresent()) {
-                // Its writes come with the log's, so there is no doubt.
+                // A state output commits in one write with the log, so the step has certainly not
+                // landed.
                 return;
               } else if (step.whole() == null) {
                 withdraw(change, transaction, step.output());
@@ -146,7 +157,7 @@ public final class RepairLog {
     change.write();
   }
 
-  /** Records that every output has been put right from this txid on. */
+  /** Records that every output has been repaired from this txid on. */
   public void madeGoodFrom(long txid) {
     if (log.halfChangedFrom().filter(first -> first >= txid).isPresent()) {
       new LogBatch(log).delete(LogKeys.GIVEN_UP).write();
@@ -154,8 +165,8 @@ public final class RepairLog {
   }
 
   /**
-   * Announces a mark that is about to be set on its own, so that it is explained if the process
-   * dies then.
+   * Stores a mark as doubtful before it is set outside any transaction or intent, so that a crash
+   * in between causes no mismatch.
    */
   public void expectMark(String output, Mark mark) {
     new LogBatch(log).output(output, state -> state.doubting(mark)).write();
@@ -166,8 +177,8 @@ public final class RepairLog {
   }
 
   /**
-   * Records that the user keeps the rows up to this txid that an output has and the log does not
-   * know.
+   * Records that the user accepts an output's extra rows up to this txid, although the log has no
+   * record of them.
    */
   public void keepExtra(String output, long txid) {
     new LogBatch(log).put(LogKeys.extraKept(output), txid).write();

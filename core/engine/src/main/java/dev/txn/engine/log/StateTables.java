@@ -10,8 +10,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tables of {@code state} outputs. Writes wait here, unseen, until the log takes them along
- * with its own.
+ * Stores the tables of {@code state} outputs. Writes are buffered, and invisible to reads, until
+ * the log adds them to one of its own atomic writes.
  */
 public final class StateTables {
   private final TransactionLog log;
@@ -21,12 +21,12 @@ public final class StateTables {
     this.log = log;
   }
 
-  /** The output's table, once it has had a row. */
+  /** Returns the output's table, which exists once the output has had a row. */
   public Optional<StateTable> find(String output) {
     return log.read(LogKeys.TABLES + output, StateTable.class);
   }
 
-  /** The row under each of these keys, or null. */
+  /** Returns the row for each key, or null where there is none. */
   public List<byte @Nullable []> get(StateTable table, List<String> keys) {
     return log.storage.getAll(keys.stream().map(LogKeys.rowsOf(table)::concat).toList());
   }
@@ -40,14 +40,14 @@ public final class StateTables {
         });
   }
 
-  /** Reads the table whole, which has RocksDB check every block of it. */
+  /** Counts by scanning the whole table, which also makes RocksDB verify every block of it. */
   public long countRows(StateTable table) {
     AtomicLong rows = new AtomicLong();
     forEachRow(table, row -> rows.incrementAndGet());
     return rows.get();
   }
 
-  /** Sets a row, or with null deletes it. */
+  /** Sets a row, or deletes it if {@code row} is null. */
   public void put(StateTable table, String key, byte @Nullable [] row) {
     waiting().putBytes(LogKeys.rowsOf(table) + key, row);
   }
@@ -60,7 +60,7 @@ public final class StateTables {
     drop(waiting(), output);
   }
 
-  /** Drops the waiting writes. */
+  /** Discards the buffered writes. */
   public void abandon() {
     waiting = null;
   }
@@ -71,7 +71,10 @@ public final class StateTables {
     return taken;
   }
 
-  /** Gives tables their outputs' new names, and drops those of the {@code emptied} outputs. */
+  /**
+   * Renames the tables after their outputs' new names, and drops the tables of the {@code emptied}
+   * outputs.
+   */
   void adopt(LogBatch change, Map<String, String> names, Set<String> emptied) {
     emptied.forEach(output -> drop(change, output));
     names.forEach(

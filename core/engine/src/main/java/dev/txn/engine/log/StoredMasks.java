@@ -3,9 +3,9 @@ package dev.txn.engine.log;
 import java.util.Map;
 
 /**
- * The secrets that metadata holds, such as a part of a file's path. With these, reports can mask
- * them whoever asks.
+ * Lists the secrets that occur in stored metadata, such as a part of a file's path, so that reports
+ * can mask them no matter who runs the command.
  *
- * @param byValue what is shown for each
+ * @param byValue maps each secret to the text that is shown in its place
  */
 record StoredMasks(Map<String, String> byValue) {}

@@ -27,11 +27,11 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The record of every transaction. Each change is one atomic, synced write, and {@link Status} has
- * the legal moves.
+ * Stores every transaction and its changes of status. Each change is one atomic write, which is
+ * synced unless it is housekeeping. {@link Status} has the legal transitions.
  *
- * <p>Only the oldest unfinished transaction moves on from PLANNED, so at most one is PREPARED.
- * {@link RepairLog} has the moves that change the past. One thread uses a log.
+ * <p>Only the oldest unfinished transaction may leave PLANNED, so at most one is PREPARED. {@link
+ * RepairLog} has the changes that rewrite history. Only one thread may use a log.
  */
 public final class TransactionLog extends LogReader implements AutoCloseable {
 
@@ -45,7 +45,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     this.store = new CoordinatorStore(storage);
   }
 
-  /** What an empty log holds. */
+  /** Returns the entries of an empty log. */
   public static Map<String, byte @Nullable []> firstEntries(StateIdentity identity) {
     return Map.of(
         LogKeys.IDENTITY,
@@ -56,7 +56,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
         Json.bytes(List.of()));
   }
 
-  /** What a backup holds besides the entries of the log that it is made from. */
+  /** Returns the entries that a backup has in addition to those of the original log. */
   public static Map<String, byte[]> entriesOfACopy() {
     return Map.of(LogKeys.RESTORED, Json.bytes(true));
   }
@@ -82,17 +82,20 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     return new DedupeKeys(this);
   }
 
-  /** A log that starts as this one, and whose changes go nowhere. */
+  /** Returns a copy of this log whose changes stay in memory. */
   public TransactionLog scratchCopy() {
     return new TransactionLog(new InMemoryStorage(storage));
   }
 
-  /** An empty log whose changes go nowhere. */
+  /** Returns an empty log whose changes stay in memory. */
   public static TransactionLog scratch(StateIdentity identity) {
     return new TransactionLog(new InMemoryStorage(firstEntries(identity)));
   }
 
-  /** Takes note of the pipeline file as it is today. It writes nothing if nothing has changed. */
+  /**
+   * Stores the pipeline file's current path, definition and outputs. Writes nothing if they are
+   * unchanged.
+   */
   public void define(String pipelineFile, Definition definition, List<OutputState> outputs) {
     LastDefinition today = new LastDefinition(pipelineFile, definition.key());
     if (!setup().equals(Optional.of(today)) || !outputs().equals(outputs)) {
@@ -104,7 +107,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     }
   }
 
-  /** Adds to {@link #standIns}, before metadata that holds these secrets is stored. */
+  /** Adds to {@link #standIns}. Call it before storing metadata that contains these secrets. */
   public void addStandIns(Map<String, String> found) {
     if (!found.isEmpty() && !standIns().keySet().containsAll(found.keySet())) {
       Map<String, String> all = new TreeMap<>(found);
@@ -118,7 +121,10 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     new LogBatch(this).delete(LogKeys.RESTORED).writeUnsynced();
   }
 
-  /** Stores the next transaction, with its first attempt and the waiting writes to the store. */
+  /**
+   * Stores the next transaction as planned, in one write with its first attempt and the buffered
+   * writes to the coordinator's store.
+   */
   public Transaction plan(Instant time, JsonNode metadata) {
     long txid = progress.lastTxid() + 1;
     Transaction planned =
@@ -129,8 +135,8 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   }
 
   /**
-   * Replaces the metadata of a transaction that is not prepared, along with {@link
-   * #saveStore(long)}.
+   * Replaces the metadata of a planned transaction. The same write saves the coordinator's store,
+   * as {@link #saveStore(long)} does.
    */
   public void amend(long txid, JsonNode metadata) {
     Transaction planned = get(txid);
@@ -138,7 +144,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     writeWithStore(new LogBatch(this).put(planned.withMetadata(metadata)), txid);
   }
 
-  /** Makes the waiting writes to the store durable on their own. */
+  /** Saves the buffered writes to the coordinator's store, in a synced write of their own. */
   public void saveStore() {
     if (store.hasWaitingWrites()) {
       saveStore(atOrBefore(progress.lastTxid()).map(Transaction::txid).orElse(0L));
@@ -146,7 +152,8 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   }
 
   /**
-   * The same, into the undo of {@code txid}: a rewind that keeps that transaction keeps the writes.
+   * Like {@link #saveStore()}, but puts the before-images into the undo record of {@code txid}. So
+   * a rewind that keeps that transaction keeps the writes.
    */
   public void saveStore(long txid) {
     writeWithStore(new LogBatch(this), txid);
@@ -159,7 +166,10 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
         .write();
   }
 
-  /** Erases the newest transaction, which found nothing, and takes back its writes to the store. */
+  /**
+   * Erases the newest transaction, which found no input, and undoes its writes to the coordinator's
+   * store.
+   */
   public void unplan(long txid) {
     oldest(txid, Status.PLANNED);
     verify(txid == progress.lastTxid(), "only the newest transaction can be unplanned");
@@ -177,8 +187,8 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   }
 
   /**
-   * Gives up the means to rewind to before these finished transactions, oldest first, for as long
-   * as they are {@code expired}.
+   * Deletes the undo records of finished transactions, oldest first, up to the first that has not
+   * {@code expired}. A rewind can then no longer retract those transactions.
    */
   public void dropUndo(Predicate<Transaction> expired) {
     LogBatch change = new LogBatch(this);
@@ -195,7 +205,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     change.writeUnsynced();
   }
 
-  /** Counts another attempt before it starts, so that no number is used twice. */
+  /** Counts another attempt before it starts, so that no attempt number is used twice. */
   public Transaction startAttempt(long txid) {
     Transaction retried = get(txid).withAnotherAttempt();
     verify(retried.status() == Status.PLANNED, "a prepared transaction is attempted again");
@@ -222,7 +232,8 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   }
 
   /**
-   * Records that every output has the transaction, in one write with what waits in {@link #tables}.
+   * Records that every output has the transaction, in one write with the changes buffered in {@link
+   * #tables}.
    */
   public Transaction commit(long txid, Instant at) {
     Transaction prepared = oldest(txid, Status.PREPARED);
@@ -236,7 +247,10 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     return committed;
   }
 
-  /** Records how far a commit came before it failed, by the names of the outputs. */
+  /**
+   * Records which outputs, by name, already have the prepared transaction. The transaction stays
+   * prepared.
+   */
   public void commitInPart(long txid, Set<String> delivered) {
     LogBatch change = new LogBatch(this);
     change
@@ -244,12 +258,17 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
         .write();
   }
 
-  /** Gives up the oldest unfinished transaction. The {@code doubtful} outputs may have it. */
+  /**
+   * Skips the oldest unfinished transaction. The {@code doubtful} outputs may have committed it.
+   */
   public Transaction skip(long txid, Instant at, String reason, Set<String> doubtful) {
     return skip(txid, get(txid).metadata(), at, reason, doubtful);
   }
 
-  /** The same, with the metadata that the next transaction is to be planned from. */
+  /**
+   * Skips the oldest unfinished transaction, and stores the metadata from which the next
+   * transaction is to be planned.
+   */
   public Transaction skip(
       long txid, JsonNode metadata, Instant at, String reason, Set<String> doubtful) {
     verify(txid == progress.oldestUnfinished(), "a transaction is skipped out of order");
@@ -264,7 +283,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     return skipped;
   }
 
-  /** Gives the prepared transaction other staged files, for the same input. */
+  /** Replaces the prepared transaction's staged files with new files from the same input. */
   public Transaction restage(long txid, Prepared decision) {
     Transaction prepared = oldest(txid, Status.PREPARED);
     verify(
@@ -280,8 +299,8 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   }
 
   /**
-   * Keeps the reason why a run stopped, also with the oldest unfinished transaction if it is at
-   * fault.
+   * Stores why a run stopped. If the oldest unfinished transaction caused the failure, {@code
+   * errorOfOldest} is stored with that transaction.
    */
   public void recordFailure(RunFailure failure, @Nullable String errorOfOldest) {
     LogBatch change = new LogBatch(this).put(LogKeys.FAILURE, failure);
@@ -310,7 +329,9 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     inDoubt = false;
   }
 
-  /** The transaction of the first key that has a txid after {@code prefix}. */
+  /**
+   * Returns the transaction whose txid follows {@code prefix} in the first key with that prefix.
+   */
   Optional<Transaction> firstUnder(String prefix) {
     List<Transaction> first = new ArrayList<>();
     storage.scan(prefix, (key, value) -> !first.add(get(LogKeys.txidAfter(prefix, key))));

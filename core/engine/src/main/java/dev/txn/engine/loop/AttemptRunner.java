@@ -22,8 +22,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Takes transactions through the processor, outside the loop: for a replay, a preview or staging
- * again.
+ * Runs attempts outside the transaction loop, with retries and a timeout: for a replay, for a
+ * preview, or to stage a prepared transaction again.
  */
 public final class AttemptRunner {
   private final Processor processor;
@@ -32,7 +32,7 @@ public final class AttemptRunner {
   private final Duration timeout;
 
   /**
-   * The attempts that were started ahead, by txid, and the outcomes that have come before they were
+   * The attempts that were started ahead, by txid; and the outcomes that arrived before they were
    * asked for.
    */
   private final Map<Long, AttemptRequest> ahead = new HashMap<>();
@@ -55,21 +55,24 @@ public final class AttemptRunner {
     return retries;
   }
 
-  /** Starts on what {@link #stage} will be asked for, with the same arguments. */
+  /**
+   * Starts an attempt early. A later call of {@link #stage} with the same arguments takes its
+   * result.
+   */
   public void startAhead(Transaction transaction, List<Column> columns, PinnedInput pins) {
     ahead.put(transaction.txid(), start(transaction, columns, pins));
   }
 
-  /** Cancels what was started ahead and not asked for. */
+  /** Cancels the attempts that were started ahead and never asked for. */
   public void abandon() {
     ahead.values().forEach(processor::cancel);
     ahead.clear();
   }
 
   /**
-   * Stages the rows anew, from the source if kept input is damaged.
+   * Stages the transaction's rows, and falls back to the source if the kept input is damaged.
    *
-   * @throws TxnException {@link Fault#SOURCE_CHANGED} if the input is not as it is pinned
+   * @throws TxnException {@link Fault#SOURCE_CHANGED} if the input differs from the pinned input
    */
   public AttemptOutcome.Staged stage(
       Transaction transaction, List<Column> columns, PinnedInput pins) {

@@ -7,14 +7,14 @@ import dev.txn.engine.model.Transaction;
 import java.util.Optional;
 
 /**
- * Refuses another {@code dedupe} key while a transaction is prepared. That transaction has claimed
- * its keys under the old one, so records that it is yet to deliver would not count as seen under
- * the new one.
+ * Refuses a change of the {@code dedupe} key while a transaction is prepared. That transaction
+ * claimed its keys under the old setting, so the records that it has yet to deliver would not count
+ * as seen under the new setting.
  */
 public final class DedupeChangeGuard {
   private DedupeChangeGuard() {}
 
-  /** {@code definition} is the key of today's, which the log has. */
+  /** {@code definition} is the key of the current definition, which the log must already hold. */
   public static void refuseWhilePrepared(LogReader log, String definition) {
     Transaction waiting = log.awaitingCommit().orElse(null);
     if (waiting == null || waiting.requirePrepared().definition().equals(definition)) {

@@ -25,7 +25,10 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The transactions that are being processed, oldest first, with their timeouts and retries. */
+/**
+ * Tracks the transactions that are being processed, oldest first, and handles their timeouts and
+ * retries.
+ */
 final class PendingAttempts {
   private final TransactionLog log;
   private final Planner planner;
@@ -37,7 +40,10 @@ final class PendingAttempts {
   private final RunContext conditions;
   private final Deque<Slot> slots = new ArrayDeque<>();
 
-  /** One transaction. It is running, or has its outcome, or waits for its next attempt. */
+  /**
+   * One pending transaction. It has a running attempt, or has its final outcome, or waits for its
+   * next attempt.
+   */
   private static final class Slot {
     private final long txid;
     private @Nullable AttemptRequest running;
@@ -75,7 +81,7 @@ final class PendingAttempts {
     return slots.size();
   }
 
-  /** Whether a transaction has failed for good. */
+  /** Whether a transaction has failed and will not be retried. */
   boolean hasFailure() {
     return slots.stream().anyMatch(slot -> slot.outcome instanceof AttemptOutcome.Failed);
   }
@@ -87,7 +93,10 @@ final class PendingAttempts {
     start(slot, transaction);
   }
 
-  /** Takes the outcome of the oldest transaction, if it has a final one. */
+  /**
+   * Removes the oldest transaction and returns its outcome, if that outcome is final. An attempt
+   * that ran with outdated columns is started again instead.
+   */
   Optional<AttemptOutcome> takeOldest() {
     Slot oldest = slots.getFirst();
     AttemptOutcome outcome = oldest.outcome;
@@ -102,7 +111,9 @@ final class PendingAttempts {
     return Optional.ofNullable(outcome);
   }
 
-  /** Waits briefly for something to happen, and deals with it. */
+  /**
+   * Waits briefly for an outcome. If none arrives, handles the timeouts and retries that are due.
+   */
   void advance() {
     Duration wait = RunContext.POLL;
     for (Slot slot : slots) {
@@ -111,7 +122,8 @@ final class PendingAttempts {
         wait = left.isNegative() ? Duration.ZERO : left;
       }
     }
-    // Outcomes come first: an attempt that ended in time is not late because a commit was slow.
+    // Outcomes come before timeouts, so that a slow commit does not time out an attempt that ended
+    // in time.
     processor.await(wait).ifPresentOrElse(this::accept, this::actOnWhatIsDue);
   }
 

@@ -21,7 +21,9 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Asks the coordinator what comes next, and stores the answer. */
+/**
+ * Asks the coordinator for the next transaction's metadata, and stores that metadata in the log.
+ */
 public final class Planner implements AutoCloseable {
   private final IoSupplier<Coordinator<JsonNode>> opener;
   private final TransactionLog log;
@@ -45,7 +47,9 @@ public final class Planner implements AutoCloseable {
     log.saveStore();
   }
 
-  /** Returns the coordinator's failure, if any. Only the log's is thrown. */
+  /**
+   * Has the coordinator clean up, and returns its failure, if any. A failure of the log is thrown.
+   */
   Optional<TxnException> cleanupBefore(long txid) {
     Optional<TxnException> failure = Optional.empty();
     try {
@@ -62,13 +66,16 @@ public final class Planner implements AutoCloseable {
     return ask(() -> requireNonNull(coordinator).isReady(previous));
   }
 
-  /** What the last look has found, as far as the coordinator can tell. */
+  /** Returns how much unread input the last {@link #refresh} found, if the coordinator can tell. */
   public Optional<Unread> unread() {
     JsonNode previous = previous();
     return ask(() -> requireNonNull(coordinator).unread(previous));
   }
 
-  /** Whether the coordinator has taken the damaged input out of the transaction. */
+  /**
+   * Asks the coordinator to take the damaged input out of the transaction, and returns whether it
+   * did.
+   */
   boolean leaveOut(long txid, DamagedInput damage) {
     Optional<JsonNode> rest = ask(() -> opened().leaveOut(txid, log.get(txid).metadata(), damage));
     rest.ifPresent(metadata -> log.amend(txid, metadata));
@@ -121,7 +128,8 @@ public final class Planner implements AutoCloseable {
     try {
       return question.call();
     } catch (Exception e) {
-      // What it remembers may now be ahead of the store, so the next pass gets a new one.
+      // The coordinator's memory may now be ahead of its store, so the next pass opens a new
+      // coordinator.
       log.store().abandon();
       close();
       throw Failures.at("coordinator", Failures.classify(e, Fault.PASSING));

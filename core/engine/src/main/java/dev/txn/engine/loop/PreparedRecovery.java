@@ -19,15 +19,15 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
- * Stages a recovered transaction again, from its frozen input, if the pipeline has changed or its
- * files are damaged.
+ * Stages a recovered, prepared transaction again from its frozen input, if the pipeline has changed
+ * or the staged files are damaged.
  */
 record PreparedRecovery(
     TransactionLog log,
     Deliverer deliverer,
     AttemptRunner reprocessor,
     TransactionLoop.Rules rules) {
-  /** The transaction, fit to be committed. */
+  /** Returns the transaction ready to commit, after staging it again if that is needed. */
   Transaction refresh(Transaction recovered) {
     Transaction transaction = deliverer.noteWhatHasLanded(recovered);
     Prepared prepared = transaction.requirePrepared();
@@ -50,8 +50,8 @@ record PreparedRecovery(
               rules.columns(),
               PinnedInput.of(
                   transaction, reprocessor.staging().findKeptInput().apply(transaction)));
-      // Which records are rejected or dropped was decided with the input, and an output may have
-      // it.
+      // Prepare fixed which records are rejected or dropped, and an output may already have
+      // committed that result.
       if (!staged.account(log, transaction).isUnchanged()) {
         reprocessor
             .staging()
@@ -91,14 +91,14 @@ record PreparedRecovery(
   private Transaction store(
       Transaction transaction, AttemptOutcome.Staged staged, List<OutputShare> owed) {
     Prepared prepared = transaction.requirePrepared();
-    // With other SQL for it, an output's rows are merely those of their day. With other columns,
-    // they disagree with the other outputs'.
+    // If only the SQL has changed, an output that has the transaction simply keeps the rows of the
+    // earlier SQL. If the columns have changed, its rows may disagree with the other outputs' rows,
+    // and are then outdated.
     boolean readsAlike =
         log.definition(prepared.definition()).readsLike(log.definition(rules.definition()));
     UnaryOperator<OutputShare> keptShare =
         share -> readsAlike ? share : share.beside(staged.outputs());
-    // The marks stay, so that a commit of the old rows which lands late still counts as the one
-    // delivery.
+    // The marks are kept, so that a late commit of the old rows still counts as the one delivery.
     Transaction restaged =
         log.restage(
             transaction.txid(),

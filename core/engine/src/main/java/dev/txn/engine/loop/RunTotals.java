@@ -3,7 +3,10 @@ package dev.txn.engine.loop;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 
-/** The transactions that one loop has finished. The log's totals move with repairs too. */
+/**
+ * Counts the transactions and records that one loop has finished. The log's totals cannot serve for
+ * this, since repairs change them too.
+ */
 public record RunTotals(long committed, long skipped, long records, long rejected) {
   static final RunTotals NONE = new RunTotals(0, 0, 0, 0);
 

@@ -12,8 +12,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells the source what it may let go of, through the coordinator and an emitter that does nothing
- * else.
+ * Tells the source which transactions are finished, so that it may release their input. It calls
+ * the coordinator, and an emitter that is opened only for this purpose.
  */
 public final class SourceCleaner implements AutoCloseable {
   private final IoSupplier<? extends SourceReader> opener;

@@ -31,14 +31,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves transactions from planned to finished. Recovery is no separate path: a pass starts with
- * whatever the log has unfinished, and goes on to what is new.
+ * Moves transactions from planned to finished. Recovery has no separate path: a pass starts with
+ * the unfinished work in the log, and continues with new input.
  */
 public final class TransactionLoop {
-  /** How long attempts under way get to finish after a request to stop. */
+  /** How long running attempts get to finish after a request to stop. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
-  /** A cursor that is a clock moves at every call, so progress alone cannot keep a pass going. */
+  /**
+   * A pass ends after this many empty batches in a row. A cursor that is a clock advances at every
+   * call, and would otherwise keep the pass going forever.
+   */
   private static final int MOST_EMPTY_IN_A_ROW = 3;
 
   private final Rules rules;
@@ -62,11 +65,11 @@ public final class TransactionLoop {
   private @Nullable TxnException failure;
 
   /**
-   * What the pipeline and the command line ask of the loop.
+   * The loop's settings, from the pipeline file and the command line.
    *
    * @param opaqueEmitter whether the emitter decides where a batch ends
    * @param definition the key of the definition in use
-   * @param columns those to start with; none if the first batch is to give them
+   * @param columns the columns to start with; empty if they are to be guessed from the first batch
    */
   public record Rules(
       Mode mode,
@@ -129,7 +132,10 @@ public final class TransactionLoop {
     return tally;
   }
 
-  /** Finishes what is unfinished, takes one look at the source, and finishes all that it showed. */
+  /**
+   * Finishes the unfinished work, polls the source once, and commits all the input that the poll
+   * found.
+   */
   public void pass() {
     sourceIsDry = false;
     marksAreChecked = false;
@@ -156,12 +162,14 @@ public final class TransactionLoop {
     }
   }
 
-  /** Whether the last pass has checked the marks on servers too, as it does when it has work. */
+  /**
+   * Whether the last pass also checked the marks on servers, which it does only when it has work.
+   */
   public boolean hasCheckedAllMarks() {
     return marksAreChecked;
   }
 
-  /** Carries out a replay or a rewind that is decided, if there is one. */
+  /** Carries out the stored intent of a replay or a rewind, if there is one. */
   public void finishIntent() {
     if (log.intent().isPresent()) {
       deliverer.checkMarks();
@@ -187,8 +195,8 @@ public final class TransactionLoop {
   }
 
   /**
-   * Why the oldest transaction has failed, after {@link #pass} has thrown. Empty if it was none's
-   * fault.
+   * Returns why the oldest transaction failed, after {@link #pass} has thrown. Empty if no
+   * transaction caused the failure.
    */
   public Optional<TxnException> failure() {
     return Optional.ofNullable(failure);
@@ -215,7 +223,8 @@ public final class TransactionLoop {
   }
 
   /**
-   * Keeps the window full from {@code next}, and finishes transactions in order until it is empty.
+   * Keeps the window of pending transactions filled from {@code next}, and finishes them in txid
+   * order until none is left.
    */
   private void drive(Supplier<Optional<Transaction>> next) {
     TxnException planningFailure = null;
@@ -235,7 +244,8 @@ public final class TransactionLoop {
             if (log.isInDoubt()) {
               throw e;
             }
-            // What is under way is sound, and is finished first.
+            // The pending transactions are not affected, so they are finished before this is
+            // thrown.
             planningFailure = e;
             exhausted = true;
           }
@@ -245,7 +255,8 @@ public final class TransactionLoop {
         } else {
           attempts.takeOldest().ifPresentOrElse(this::settle, attempts::advance);
         }
-        // Where an abandoned attempt would be lost for good, it gets all the time that it needs.
+        // In non-transactional mode an abandoned attempt is lost for good, so it gets as long as it
+        // needs.
         if (giveUpAt == null && conditions.isStopping() && !rules.skipsFailures()) {
           giveUpAt = conditions.ticker().elapsed().plus(GRACE);
         }
@@ -264,10 +275,10 @@ public final class TransactionLoop {
       decide(staged);
     } else if (rules.skipsFailures()) {
       skip(txid, ((AttemptOutcome.Failed) outcome).failure().getMessage());
-      // The position has not moved, so the next transaction would be this one again.
+      // An opaque emitter's position has not moved, so the next transaction would repeat this one.
       sourceIsDry = rules.opaqueEmitter();
     } else if (conditions.isStopping()) {
-      // Ctrl-C reaches the programs that txn runs too, so this failure is likely the stop itself.
+      // Ctrl-C also reaches the programs that txn runs, so the stop probably caused this failure.
       throw new StoppedException();
     } else {
       throw blame(txid, ((AttemptOutcome.Failed) outcome).failure());
@@ -280,7 +291,8 @@ public final class TransactionLoop {
       boolean empty = staged.input().records() + staged.input().rejected() == 0;
       boolean moved = !staged.metadata().equals(staged.order().metadata());
       emptyInARow = empty ? emptyInARow + 1 : 0;
-      // A coordinator that knows how much is left has an end of its own.
+      // The limit on empty batches does not apply if the coordinator knows how much is left, since
+      // it ends the pass itself.
       sourceIsDry =
           !moved
               || staged.isLast()
@@ -363,7 +375,7 @@ public final class TransactionLoop {
 
   private TxnException blame(long txid, TxnException cause) {
     failure = cause;
-    // In a run, a source that has changed is one more way for a transaction to fail.
+    // In a run, a changed source is reported like any other failure of a transaction.
     return new TxnException(
         cause.fault() == Fault.STATE_MISMATCH ? Fault.STATE_MISMATCH : Fault.PERMANENT,
         "transaction " + txid + " failed: " + cause.getMessage(),

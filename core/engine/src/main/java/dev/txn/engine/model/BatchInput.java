@@ -9,13 +9,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an emitter gave for a transaction.
+ * Summarizes the input that an emitter read for a transaction.
  *
- * @param digest of all the parts, in order
- * @param records the good ones, duplicates included
- * @param rejected the bad ones
- * @param lookups the files that it was joined with, by the lookups' names
- * @param dedupe null without {@code dedupe}
+ * @param digest the digest of all the parts, in order
+ * @param records the number of good records, duplicates included
+ * @param rejected the number of bad records
+ * @param lookups the lookup files that the batch was joined with, each under its lookup's name
+ * @param dedupe null if the pipeline has no {@code dedupe}
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record BatchInput(
@@ -28,7 +28,7 @@ public record BatchInput(
   /** One file, program output or run of rows. For bytes, the digest is what sha256sum gives. */
   public record Part(String name, long bytes, String digest) {}
 
-  /** How many records were dropped, and a checksum of which keys were kept and which were not. */
+  /** The number of duplicates dropped, and a checksum of which keys were kept and which dropped. */
   public record Deduped(long duplicates, long checksum) {}
 
   public BatchInput {
@@ -39,7 +39,7 @@ public record BatchInput(
     return dedupe == null ? 0 : dedupe.duplicates();
   }
 
-  /** The same reading, with the lookups that other SQL has joined in addition. */
+  /** Returns a copy that also lists these lookups, which changed SQL has joined. */
   public BatchInput alsoJoining(List<Part> more) {
     return new BatchInput(
         digest,
@@ -50,7 +50,10 @@ public record BatchInput(
         dedupe);
   }
 
-  /** Whether a later reading has the same digests and counts. Names may have changed. */
+  /**
+   * Whether a later read of the input has the same digests and counts. The names of the parts may
+   * differ.
+   */
   public boolean agreesWith(BatchInput later) {
     return digest.equals(later.digest)
         && rejected == later.rejected

@@ -1,16 +1,15 @@
 package dev.txn.engine.model;
 
 import dev.txn.api.output.Mark;
-import dev.txn.engine.statedir.StagingFolder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A replay or a rewind that is decided, and is carried out step by step. Whoever writes next
- * finishes it.
+ * Records a replay or a rewind that has been decided, and how many of its steps are done. If the
+ * command is interrupted, the next writer finishes the steps.
  *
  * @param command "replay" or "rewind"
- * @param newInput the transactions whose kept input is to be swapped for what the replay read
+ * @param newInput the txids whose kept input must be replaced with what the replay read
  */
 public record Intent(String command, long steps, long done, List<Long> newInput) {
   /** What a step does to an output. */
@@ -19,20 +18,20 @@ public record Intent(String command, long steps, long done, List<Long> newInput)
     REPLACE,
     /** Replaces the transaction's rows with none. */
     REMOVE,
-    /** Takes the newest transaction of a keyed output back. */
+    /** Undoes the newest transaction of a keyed output. */
     UNDO,
-    /** Takes every transaction of a {@code state} output back, which needs no undo. */
+    /** Empties a {@code state} output, which needs no before-images. */
     CLEAR
   }
 
   /**
    * One atomic change to one output.
    *
-   * @param mark what the output shows afterwards
-   * @param folder the one in {@link StagingFolder} that has the rows; null, as are the rows, if the
-   *     step takes rows away
-   * @param whole what the output then has of the transaction
-   * @param sent the part of it that it lacked
+   * @param mark the mark that the output shows after the step
+   * @param folder the folder in {@code StagingFolder} that holds the rows. It is null, as are
+   *     {@code whole} and {@code sent}, if the step only removes rows
+   * @param whole all the rows of the transaction that the output holds after the step
+   * @param sent the rows to send: the part of {@code whole} that the output lacked
    */
   public record Step(
       Action action,

@@ -1,12 +1,14 @@
 package dev.txn.engine.model;
 
 /**
- * The log in a few numbers, kept with every change so that nothing has to count old transactions.
+ * Holds the log's running totals. They are updated with every change, so that no command has to
+ * scan old transactions.
  *
  * @param lastTxid the highest txid issued; 0 before the first
- * @param oldestUnfinished every transaction below it is committed, skipped or retracted
- * @param lastCommitted 0 before the first
- * @param records in all committed transactions, as is {@code rejected}
+ * @param oldestUnfinished every transaction below this txid is committed, skipped or retracted
+ * @param lastCommitted the newest committed txid; 0 before the first commit
+ * @param records the good records of all committed transactions
+ * @param rejected the rejects of all committed transactions
  */
 public record LogTotals(
     long lastTxid,
@@ -17,7 +19,7 @@ public record LogTotals(
     long retracted,
     long records,
     long rejected) {
-  /** The progress of a pipeline that has planned nothing. */
+  /** The totals of a pipeline that has planned nothing. */
   public static final LogTotals NONE = new LogTotals(0, 1, 0, 0, 0, 0, 0, 0);
 
   /** How many transactions are planned or prepared. */

@@ -4,21 +4,24 @@ import dev.txn.api.output.Mark;
 import java.util.List;
 
 /**
- * One output's share of a transaction.
+ * Records the rows that one output gets from a transaction, and whether they have been delivered.
  *
- * @param mark what the destination shows once it has the rows
- * @param delivered whether that is known to have happened
- * @param outdated whether a replay has since stored another reading of the input, which gives this
- *     output other rows
+ * @param mark the mark that the destination shows once it has the rows
+ * @param delivered whether the destination is known to have the rows
+ * @param outdated whether the log has since stored another reading of the input, as a replay does,
+ *     which gives this output different rows
  */
 public record OutputShare(StagedOutput staged, Mark mark, boolean delivered, boolean outdated) {
 
-  /** A share of the reading that the log has. */
+  /** Creates a share that is not outdated. */
   public OutputShare(StagedOutput staged, Mark mark, boolean delivered) {
     this(staged, mark, delivered, false);
   }
 
-  /** The share once the log has a new reading, which gives the outputs these rows. */
+  /**
+   * Returns a copy that is outdated unless a new reading of the input gives this output the same
+   * rows.
+   */
   public OutputShare beside(List<StagedOutput> ofNewReading) {
     return new OutputShare(
         staged,
@@ -28,7 +31,7 @@ public record OutputShare(StagedOutput staged, Mark mark, boolean delivered, boo
             .noneMatch(rows -> rows.name().equals(name()) && rows.hasSameRowsAs(staged)));
   }
 
-  /** Whether the output holds rows of an earlier reading of the input than the log's. */
+  /** Whether the output holds rows from an older reading of the input than the log has. */
   public boolean holdsOutdatedRows() {
     return delivered && outdated;
   }

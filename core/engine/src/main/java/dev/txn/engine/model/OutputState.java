@@ -8,14 +8,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the log knows of an output, across transactions.
+ * Records an output's type, destination and marks, across all transactions.
  *
- * @param destination where its rows go; null if nothing stays there
- * @param firstTxid the first transaction that a run gives it
- * @param confirmed the mark of the last delivery that is known to have landed
- * @param doubtful marks of later deliveries that were given up with an unknown outcome, and that
- *     the destination may therefore show
- * @param keying null unless it is keyed
+ * @param destination where the rows go; null if the destination keeps nothing
+ * @param firstTxid the first transaction that a run delivers to the output
+ * @param confirmed the mark of the last delivery that is known to have succeeded
+ * @param doubtful the marks of later deliveries that were given up with an unknown outcome. The
+ *     destination may show any of them
+ * @param keying null unless the output is keyed
  */
 public record OutputState(
     String name,
@@ -26,12 +26,15 @@ public record OutputState(
     List<Mark> doubtful,
     @Nullable Keying keying) {
 
-  /** Whether the log can account for a destination that shows this mark, or none. */
+  /** Whether the shown mark, null for none, is the confirmed mark or a doubtful mark. */
   public boolean explains(@Nullable Mark shown) {
     return Objects.equals(shown, confirmed) || (shown != null && doubtful.contains(shown));
   }
 
-  /** The state once its share of a transaction has landed, or has been given up in doubt. */
+  /**
+   * Returns the state after this output's share of a transaction was delivered, or was given up
+   * with an unknown outcome.
+   */
   public OutputState after(Prepared prepared, boolean landed, boolean inDoubt) {
     return prepared.outputs().stream()
         .filter(share -> share.name().equals(name) && !share.delivered())

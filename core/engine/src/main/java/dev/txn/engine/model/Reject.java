@@ -8,10 +8,11 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bad record.
+ * Holds one bad record, with its place and the reason why it was rejected.
  *
  * @param raw the record as it was written
- * @param rawBase64 its exact bytes, if they are not valid UTF-8 and so {@code raw} cannot hold them
+ * @param rawBase64 the record's exact bytes, if they are not valid UTF-8 and so do not fit in
+ *     {@code raw}
  */
 public record Reject(
     long txid, String source, long line, String reason, String raw, @Nullable String rawBase64) {
@@ -27,8 +28,8 @@ public record Reject(
   }
 
   /**
-   * Files may be moved, and the secrets that are masked in a record depend on who runs txn. So
-   * neither counts.
+   * Whether both rejects are of the same input record. The source's name and any masked text are
+   * ignored: files may be moved, and which secrets are masked depends on who runs txn.
    */
   public boolean isSameRecordAs(Reject other) {
     return line == other.line

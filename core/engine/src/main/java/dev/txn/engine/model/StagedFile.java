@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 
-/** A file in an attempt's folder, with a checksum to know it by after a restart. */
+/** Describes a file in an attempt's folder, with a checksum that detects damage after a restart. */
 public record StagedFile(
     String name,
     Encoding encoding,
@@ -17,7 +17,7 @@ public record StagedFile(
     String partition,
     long bytes,
     long crc32c) {
-  /** Describes the file as it is now. */
+  /** Reads the file, and records its current size and checksum. */
   public static StagedFile of(RowFile file) throws IOException {
     try (CheckedInputStream in =
         new CheckedInputStream(Files.newInputStream(file.path()), new CRC32C())) {

@@ -10,11 +10,11 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The result of one output's query.
+ * Describes the staged result of one output's query.
  *
- * @param digest of the rows, whatever their order
- * @param files none if there are no rows
- * @param keying what the rows were merged by; null if they were not
+ * @param digest the digest of the rows, independent of their order
+ * @param files empty if there are no rows
+ * @param keying the key and the rules by which the rows were merged; null if they were not merged
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record StagedOutput(
@@ -28,7 +28,7 @@ public record StagedOutput(
     columns = requireNonNullElse(columns, List.of());
   }
 
-  /** Some of these rows. */
+  /** Describes a subset of the rows, with the same name, columns and keying. */
   public StagedOutput part(long partRows, String partDigest, List<StagedFile> partFiles) {
     return new StagedOutput(name, partRows, partDigest, partFiles, columns, keying);
   }
@@ -40,8 +40,8 @@ public record StagedOutput(
   }
 
   /**
-   * The digest is of the rows' text, which is the same for a date and for the varchar that spells
-   * it.
+   * Compares the column types, which the digest cannot do: it covers the rows' text, and a date has
+   * the same text as the varchar that spells it.
    */
   public boolean hasSameTypesAs(StagedOutput other) {
     return rows == 0

@@ -4,9 +4,9 @@ import java.time.Instant;
 import java.util.UUID;
 
 /**
- * What a state is created with, and keeps for good.
+ * Identifies a state. It is written when the state is created, and never changes.
  *
- * @param id tells this state's marks from those of any other with the same name
- * @param coordinator the type whose metadata the log holds
+ * @param id distinguishes this state's marks from those of any other state with the same name
+ * @param coordinator the type of the coordinator whose metadata the log holds
  */
 public record StateIdentity(UUID id, String name, String coordinator, Instant createdAt) {}

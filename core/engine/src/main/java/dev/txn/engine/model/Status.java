@@ -4,7 +4,7 @@ import java.util.Locale;
 import java.util.Set;
 
 /**
- * Where a transaction stands, and the one table of the moves that it may make.
+ * Lists the statuses of a transaction, and is the one table of the legal transitions.
  *
  * <pre>
  * PLANNED --prepare--&gt; PREPARED --commit--&gt; COMMITTED
@@ -20,8 +20,8 @@ public enum Status {
   RETRACTED;
 
   /**
-   * Whether a transaction may move from this status to {@code next}. A prepared one may be staged
-   * again.
+   * Whether a transaction may move from this status to {@code next}. PREPARED may follow itself,
+   * since a prepared transaction may be staged again.
    */
   public boolean mayBecome(Status next) {
     return switch (this) {

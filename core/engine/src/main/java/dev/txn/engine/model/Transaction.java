@@ -15,15 +15,15 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * All that the log holds under one txid, except its rejects.
+ * Holds everything that the log stores under one txid, except the rejects.
  *
- * @param attempts how many have been started
+ * @param attempts the number of attempts started
  * @param time the transaction's clock, fixed when it is planned
- * @param metadata as planned, and from Prepare on as it turned out
+ * @param metadata the coordinator's metadata as planned; from Prepare on, the final metadata
  * @param prepared null until Prepare
- * @param finishedAt when it was committed, skipped or retracted
- * @param error why it was skipped, or why a run last stopped at it
- * @param refused by the names of the outputs that have refused rows
+ * @param finishedAt when the transaction was committed, skipped or retracted
+ * @param error why the transaction was skipped, or why a run last stopped at it
+ * @param refused the rows that outputs have refused, by output name
  */
 public record Transaction(
     long txid,
@@ -39,7 +39,7 @@ public record Transaction(
     refused = requireNonNullElse(refused, Map.of());
   }
 
-  /** Its bad records: those of the input, and the rows that outputs have refused. */
+  /** Counts the bad records of the input, plus the rows that outputs have refused. */
   public long rejected() {
     return (prepared == null ? 0 : prepared.input().rejected())
         + refused.values().stream().mapToLong(RefusedRows::rows).sum();
@@ -64,7 +64,10 @@ public record Transaction(
     return requireNonNull(prepared, "the transaction is not prepared");
   }
 
-  /** What it has for an output, if it was prepared with that output or has been replayed to it. */
+  /**
+   * Returns an output's share, if the transaction was prepared with that output or has been
+   * replayed to it.
+   */
   public Optional<OutputShare> shareOf(String output) {
     return shares().stream().filter(share -> share.name().equals(output)).findFirst();
   }
@@ -73,14 +76,14 @@ public record Transaction(
     return prepared == null ? List.of() : prepared.outputs();
   }
 
-  /** Whether its records count as delivered, or are about to. */
+  /** Whether the transaction's records count as delivered, or are about to be delivered. */
   public boolean isLive() {
     return status == Status.SKIPPED
         ? shares().stream().anyMatch(OutputShare::delivered)
         : status != Status.RETRACTED;
   }
 
-  /** The same, with this share in place of any that its output had. */
+  /** Returns a copy with this share, which replaces any earlier share of the same output. */
   public Transaction withShare(OutputShare share) {
     return withOutputs(
         shareOf(share.name()).isEmpty()

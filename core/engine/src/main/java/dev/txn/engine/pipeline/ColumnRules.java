@@ -12,10 +12,10 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * Where the batch's columns come from.
+ * Decides which columns the batch has: the declared ones, and those guessed from the input.
  *
  * @param declared by the user or by the format; if there are none, they are guessed
- * @param origin whether each row also says where it came from
+ * @param origin whether each row also has the columns {@code _file} and {@code _line}
  */
 public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
   static final List<Column> ORIGIN =
@@ -23,7 +23,7 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
           new Column("_file", ColumnType.of(ColumnType.Kind.VARCHAR)),
           new Column("_line", ColumnType.of(ColumnType.Kind.BIGINT)));
 
-  /** What a field does that no column names. */
+  /** What happens when the input has a field that no column names. */
   public enum Extra {
     IGNORE,
     FAIL,
@@ -35,8 +35,8 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
   }
 
   /**
-   * With the columns that an emitter adds, unless all are to be guessed, or the user has declared
-   * them.
+   * Appends the columns that an emitter adds, except those that the user has declared. If no column
+   * is declared, none is appended, since all are then guessed.
    */
   public ColumnRules withAdded(List<Column> added) {
     Stream<Column> missing =
@@ -50,7 +50,8 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
   }
 
   /**
-   * The columns to use, given those that the state has kept. What is declared overrules a guess.
+   * The columns to use, given the guessed ones stored in the state. A declared column overrides a
+   * guess.
    */
   public List<Column> inUse(List<Column> learned) {
     if (declared.isEmpty()) {
@@ -89,7 +90,7 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
     return name;
   }
 
-  /** What to tell the user when {@code now} holds guesses that {@code before} did not. */
+  /** The message for the user if {@code now} has guessed columns that {@code before} lacks. */
   public static Optional<String> news(List<Column> before, List<Column> now) {
     List<Column> added =
         now.stream().filter(column -> column.guessed() && !before.contains(column)).toList();

@@ -7,9 +7,11 @@ import dev.txn.api.settings.SettingException;
 import java.time.Duration;
 import java.util.List;
 
-/** Which records count as having come before. */
+/**
+ * Configures {@code dedupe}, which drops a record if the same key was seen within a time window.
+ */
 public record Dedupe(List<String> key, Duration within, FilePosition place) {
-  /** The keys of the section. */
+  /** The settings under {@code dedupe} in the pipeline file. */
   public record Settings(
       @Doc("The columns that identify a record.") List<String> key,
       @Doc("How long a key is remembered.") @Positive @Default("7d") Duration within) {

@@ -14,13 +14,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the log keeps of one version of a pipeline file. Plugins' settings are in it only as
- * digests, and its SQL has no variable filled in, so it holds no secret.
+ * Describes one version of a pipeline file, as the log stores it. It holds no secret: plugin
+ * settings appear only as digests, and variables in the SQL are not filled in.
  *
- * @param columns the type of each, by name
- * @param steps the SQL of each, by name, as for {@code checks} and {@code outputs}
- * @param rest what else the SQL is bound with: lookups, dedupe and the outputs' keys
- * @param sections a digest of all that stands under each top-level key; null in format 1
+ * @param columns each declared column's type, by name
+ * @param steps each step's SQL, by name; likewise {@code checks} and {@code outputs}
+ * @param rest everything else that the SQL is bound with: lookups, dedupe and the outputs' keys
+ * @param sections a digest of the content under each top-level key; null in format 1
  */
 public record Definition(
     String mode,
@@ -34,8 +34,8 @@ public record Definition(
   static final String DEDUPE = "dedupe ";
 
   /**
-   * The keys that cannot change a record or a row. Any other counts, so no new key can be
-   * forgotten.
+   * The top-level keys that cannot change a record or a row. Every other key is compared, so a key
+   * added later cannot be forgotten.
    */
   private static final Set<String> LIMITS =
       Set.of(
@@ -50,21 +50,27 @@ public record Definition(
           "on_bad_record",
           "max_rejects");
 
-  /** The keys that act only on the records that are given to SQL. */
+  /**
+   * The top-level keys that take effect only after records have been read, rejected and
+   * deduplicated.
+   */
   private static final Set<String> SQL = Set.of("lookups", "steps", "checks", "outputs");
 
-  /** What it is stored under. Equal definitions share one entry. */
+  /** The key under which the log stores this definition. Equal definitions share one entry. */
   public String key() {
     return Json.keyOf(this);
   }
 
-  /** Whether both make the same rows of the same input, as far as is known. */
+  /** Whether both definitions produce the same rows from the same input, as far as is known. */
   public boolean stagesLike(Definition other) {
     return withoutSections().key().equals(other.withoutSections().key())
         && sectionsAgree(other, key -> !LIMITS.contains(key));
   }
 
-  /** Whether both reject and drop the same records of the same input, as far as is known. */
+  /**
+   * Whether both definitions reject and drop the same records of the same input, as far as is
+   * known.
+   */
   public boolean readsLike(Definition other) {
     return emitter.equals(other.emitter)
         && columns.equals(other.columns)

@@ -2,7 +2,7 @@ package dev.txn.engine.pipeline;
 
 import java.util.Locale;
 
-/** What a pipeline promises about its input. */
+/** Says what a retry of a transaction reads. It is the {@code mode} key of the pipeline file. */
 public enum Mode {
   /** A retry reads the same input, and several transactions process at once. */
   BASIC,

@@ -15,11 +15,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pipeline file, understood.
+ * Holds a parsed and checked pipeline file, with its defaults filled in and its plugins chosen.
  *
- * @param file its path as the user gave it, for messages
- * @param folder the absolute folder that it lies in
- * @param sections as in {@link Definition}
+ * @param file the file's path as the user gave it, for messages
+ * @param folder the absolute path of the file's folder
+ * @param sections a digest of each top-level key, as in {@link Definition}
  */
 public record Pipeline(
     String name,
@@ -34,7 +34,7 @@ public record Pipeline(
     RemoteConfig shipping,
     Map<String, String> sections) {
 
-  /** What the log keeps of this file. */
+  /** The description of this file that the log stores. */
   public Definition definition() {
     Map<String, String> columns = new LinkedHashMap<>();
     source
@@ -80,8 +80,8 @@ public record Pipeline(
   /**
    * A named destination. Its query is the {@link Transform.Result} of the same name.
    *
-   * @param namedInMerge the columns, in lower case, whose rule the user has chosen, even if that is
-   *     the default one
+   * @param namedInMerge the lower-case names of the columns listed under {@code merge}, even those
+   *     that are given the default rule
    */
   public record Output(
       String name, CommitterPlugin<?> committer, Set<String> namedInMerge, FilePosition place) {}
@@ -96,13 +96,16 @@ public record Pipeline(
     return folder.resolve(file.getFileName());
   }
 
-  /** The same source, with other SQL. */
+  /** A copy of this pipeline with other SQL. */
   public Pipeline withTransform(Transform other) {
     return new Pipeline(
         name, file, folder, state, source, other, outputs, policy, secrets, shipping, sections);
   }
 
-  /** The same source, read only to learn its digest: no SQL runs, and no record is an error. */
+  /**
+   * A copy that reads the input only to compute its digest: no SQL runs, and no bad record is an
+   * error.
+   */
   public Pipeline forDigestOnly() {
     return withTransform(transform.withoutQueries()).withPolicy(policy.rejectingAll());
   }
@@ -113,8 +116,8 @@ public record Pipeline(
   }
 
   /**
-   * How many transactions may be unfinished at once. With dedupe, each needs the keys of the one
-   * before.
+   * How many transactions may be unfinished at once. With dedupe, the limit is 1, since each
+   * transaction needs the keys of the previous one.
    */
   public int maxPending(int usual) {
     Integer chosen = policy.maxPending();

@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 
-/** All the problems of a pipeline file, in line order. */
+/** Reports all the problems of a pipeline file, in line order. */
 public final class PipelineFileException extends TxnException {
   private static final long serialVersionUID = 1;
 

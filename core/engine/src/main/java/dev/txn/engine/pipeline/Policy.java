@@ -11,7 +11,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pipeline's limits, and how it meets trouble. Each is a top-level key of the pipeline file.
+ * Holds the pipeline's limits and its handling of failures. Each component is a top-level key of
+ * the pipeline file.
  *
  * @param maxPending null leaves it to {@link Pipeline#maxPending}
  */
@@ -70,12 +71,18 @@ public record Policy(
     }
   }
 
-  /** Whether bad records are set aside, which a limit on their number implies. */
+  /**
+   * Whether bad records become rejects instead of failing the transaction. {@code max_rejects}
+   * implies this.
+   */
   public boolean rejects() {
     return onBadRecord == OnBadRecord.REJECT || maxRejects != null;
   }
 
-  /** For looking at past input, where no record may stop the reading. */
+  /**
+   * A copy that allows any number of rejects, so that no bad record stops the reading of past
+   * input.
+   */
   public Policy rejectingAll() {
     return rejectingUpTo(RejectLimit.parse("100%"));
   }
@@ -91,7 +98,7 @@ public record Policy(
     REJECT
   }
 
-  /** The limits on what is kept. A null {@code input} leaves it to {@link Pipeline#keepsInput}. */
+  /** The retention settings. If {@code input} is null, {@link Pipeline#keepsInput} decides. */
   public record Keep(
       @Doc(
               "How long input is kept; `0s` for not at all. The default is `7d`, and `0s` for"
@@ -106,7 +113,7 @@ public record Policy(
     }
   }
 
-  /** How often, and how patiently, one run tries a step that fails. */
+  /** How often one run tries a step that fails, and how long it waits between tries. */
   public record Retry(
       @Doc("Tries in all, the first included.") @Positive @Default("3") int attempts,
       @Doc("The wait before the second try. It doubles after each, up to a minute.") @Default("1s")
@@ -114,7 +121,7 @@ public record Policy(
 
     private static final Duration LONGEST_GROWN = Duration.ofMinutes(1);
 
-    /** The wait after the given number of failures, from 1. */
+    /** The backoff after the given number of failures, which is at least 1. */
     public Duration waitAfter(int failures) {
       if (backoff.compareTo(LONGEST_GROWN) >= 0) {
         return backoff;

@@ -3,9 +3,9 @@ package dev.txn.engine.pipeline;
 import dev.txn.engine.support.Secrets;
 import org.jspecify.annotations.Nullable;
 
-/** Something wrong with the pipeline file. */
+/** Describes one error or warning in the pipeline file, with its position and a hint. */
 public record Problem(FilePosition place, String message, @Nullable String hint) {
-  /** A message may quote a value, which may be as long as the file. */
+  /** Messages are cut to this length, since one may quote a value as long as the whole file. */
   private static final int LONGEST = 2000;
 
   public Problem masked(Secrets secrets) {

@@ -13,7 +13,7 @@ public record RejectLimit(BigDecimal amount, boolean isPercent) {
     return new RejectLimit(new BigDecimal(text.replaceAll("[ %]", "")), text.endsWith("%"));
   }
 
-  /** Whether so many bad records are too many, however many good ones follow. */
+  /** Whether this many rejects exceed the limit, however many good records follow. */
   public boolean isPassedBy(long rejected) {
     return !isPercent && rejected > amount.longValue();
   }

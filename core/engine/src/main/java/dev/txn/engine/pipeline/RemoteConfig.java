@@ -8,15 +8,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What it takes to run a pipeline's attempts on other machines.
+ * Holds what another machine needs to load the pipeline and run its attempts.
  *
- * @param text of its file
- * @param variables the value of each that the file uses; that of <code>${file:PATH}</code> is under
- *     file:PATH
- * @param spark null unless the file has that key
+ * @param text the text of the pipeline file
+ * @param variables the value of each variable that the file uses; the value of <code>${file:PATH}
+ *     </code> is under the key file:PATH
+ * @param spark null unless the file has the key {@code spark}
  */
 public record RemoteConfig(String text, Map<String, String> variables, @Nullable Spark spark) {
-  /** The key {@code spark}. */
+  /** The settings under {@code spark} in the pipeline file. */
   public record Spark(
       @Doc("A folder that every machine has under this path, or an s3:// prefix.")
           @Nullable String staging,
@@ -27,7 +27,7 @@ public record RemoteConfig(String text, Map<String, String> variables, @Nullable
     public static final Spark DEFAULT = new Spark(null, null, null, Duration.ofMinutes(2));
   }
 
-  /** It holds secrets. */
+  /** Hides the content, which may hold secrets. */
   @Override
   public String toString() {
     return "***";

@@ -9,9 +9,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the SQL side needs to know.
+ * Describes the SQL side of a pipeline: the batch's columns, dedupe, lookups, steps, checks and
+ * output queries.
  *
- * @param columns those that the source fills; none before they are guessed
+ * @param columns the columns that the source fills; empty before they are guessed
  * @param origin whether {@code batch} also has {@code _file} and {@code _line}
  * @param parquet whether the batch comes as Parquet files, and not in chunks
  * @param range what the metadata gives for {@code txn_from()} and {@code txn_to()}
@@ -28,7 +29,7 @@ public record Transform(
     List<Query> steps,
     List<Query> checks,
     List<Result> results) {
-  /** What a transaction covers. */
+  /** The kind of range that a transaction covers, if any. */
   public enum Range {
     NONE,
     NUMBERS,
@@ -48,12 +49,12 @@ public record Transform(
         others, origin, parquet, range, folder, dedupe, lookups, steps, checks, results);
   }
 
-  /** The transform that gives the batch itself, as JSON Lines. */
+  /** A copy whose only result is the batch itself, as JSON Lines. */
   public Transform inputOnly() {
     return only(Query.wholeBatch("input", FilePosition.START), Encoding.JSONL);
   }
 
-  /** One query over the batch, in place of all steps, checks and outputs. */
+  /** A copy with one query over the batch, in place of all lookups, steps, checks and outputs. */
   public Transform only(Query query, Encoding encoding) {
     return new Transform(
         columns,
@@ -68,13 +69,15 @@ public record Transform(
         List.of(new Result(query, encoding, FileLayout.PLAIN)));
   }
 
-  /** The same, over every good record, duplicates too, each with its origin. */
+  /**
+   * A copy that sees every good record, duplicates included, with {@code _file} and {@code _line}.
+   */
   public Transform overEveryRecord() {
     return new Transform(
         columns, true, parquet, range, folder, null, lookups, steps, checks, results);
   }
 
-  /** No query, so that an attempt only rejects records and drops duplicates. */
+  /** A copy without queries, so that an attempt only rejects records and drops duplicates. */
   public Transform dedupeOnly() {
     return new Transform(
         columns, origin, parquet, range, folder, dedupe, List.of(), List.of(), List.of(),
@@ -86,7 +89,7 @@ public record Transform(
         columns, origin, parquet, range, folder, null, List.of(), List.of(), List.of(), List.of());
   }
 
-  /** The same queries, with every result as one file of JSON Lines. */
+  /** A copy that writes each result as one file of JSON Lines. */
   public Transform readable() {
     return new Transform(
         columns,

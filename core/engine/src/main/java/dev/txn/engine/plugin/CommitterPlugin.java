@@ -8,7 +8,7 @@ import dev.txn.api.output.FileLayout;
 import java.io.IOException;
 import java.util.Optional;
 
-/** A committer's factory with its settings. */
+/** Pairs a committer's factory with its settings from the pipeline file. */
 public record CommitterPlugin<S extends Record>(
     String type, CommitterFactory<S> factory, S settings) {
 

@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** A coordinator's factory with its settings. */
+/** Pairs a coordinator's factory with its settings from the pipeline file. */
 public record CoordinatorPlugin<S extends Record, M>(
     String type, CoordinatorFactory<S, M> factory, S settings) {
 
@@ -35,7 +35,7 @@ public record CoordinatorPlugin<S extends Record, M>(
     return factory.isLasting(settings);
   }
 
-  /** Makes the coordinator, speaking JSON. */
+  /** Creates the coordinator, wrapped so that it takes and returns its metadata as JSON. */
   public Coordinator<JsonNode> open(CoordinatorContext context) throws IOException {
     Coordinator<M> typed = factory.create(settings, context);
     return new Coordinator<>() {

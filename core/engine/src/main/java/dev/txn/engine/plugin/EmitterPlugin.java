@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
-/** An emitter's factory, of either kind, with its settings. */
+/** Pairs the factory of a plain or opaque emitter with its settings from the pipeline file. */
 public record EmitterPlugin<S extends Record, M>(
     String type, SourceReaderFactory<S, M> factory, S settings) {
 
@@ -52,7 +52,10 @@ public record EmitterPlugin<S extends Record, M>(
     return factory.columns(settings);
   }
 
-  /** Makes an emitter, speaking JSON. One that is not opaque returns the metadata that it got. */
+  /**
+   * Creates an emitter, wrapped so that it takes and returns its metadata as JSON. For an emitter
+   * that is not opaque, the wrapper returns the metadata unchanged.
+   */
   public OpaqueEmitter<JsonNode> open(EmitterContext context) throws IOException {
     if (factory instanceof OpaqueEmitterFactory<S, M> opaque) {
       OpaqueEmitter<M> typed = opaque.create(settings, context);

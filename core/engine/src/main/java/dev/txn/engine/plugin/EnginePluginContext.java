@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** What emitters and committers are told, and the part of it that coordinators are. */
+/**
+ * Implements the context that emitters and committers get. A coordinator's context takes the common
+ * part from here.
+ */
 public record EnginePluginContext(
     String pipelineName,
     Path pipelineFile,

@@ -26,12 +26,15 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The plugins on the class path, in extra jars, and in the distribution's modules. A factory is
- * made only when it is named. A module is a folder of jars that has the name of its plugins, or of
- * their scheme, and is opened only then.
+ * Finds plugins on the class path, in extra jars, and in the distribution's modules. A factory is
+ * instantiated only when it is asked for. A module is a folder of jars, named after its plugins or
+ * their scheme, and it too is opened only on demand.
  */
 public final class Plugins {
-  /** A driver that was loaded twice would lock itself out of its own files. */
+  /**
+   * Class loaders are cached, since a driver that was loaded twice would lock itself out of its own
+   * files.
+   */
   private static final Map<String, ClassLoader> LOADERS = new ConcurrentHashMap<>();
 
   private final List<Path> extraJars;
@@ -85,7 +88,7 @@ public final class Plugins {
         kind, all -> all.map(provider -> labelOf(provider).name()).distinct().sorted().toList());
   }
 
-  /** Every factory of one kind, for a reference. */
+  /** Every factory of one kind, for the plugin reference. */
   public <F> List<F> all(Class<F> kind) {
     open(module -> true);
     return providers(
@@ -97,8 +100,8 @@ public final class Plugins {
     try {
       for (Path module : modules == null ? List.<Path>of() : Folders.list(Path.of(modules))) {
         if (wanted.test(String.valueOf(module.getFileName())) && !openModules.containsKey(module)) {
-          // With the extra jars once more, since a way to log in that one of them adds needs the
-          // module's classes.
+          // The module's loader gets the extra jars too, since a login mechanism in one of them
+          // needs the module's classes.
           openModules.put(
               module,
               loaderOf(Stream.concat(jarsAt(module).stream(), extraJars.stream()).toList()));

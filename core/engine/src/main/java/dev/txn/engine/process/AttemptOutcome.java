@@ -22,8 +22,9 @@ public sealed interface AttemptOutcome {
   AttemptRequest order();
 
   /**
-   * Its files are synced in its folder. {@code metadata} and {@code columns} are as they turned
-   * out. {@code isLast} is for {@link Collector#endOfSource}.
+   * The attempt succeeded, and its files are synced in its folder. {@code metadata} and {@code
+   * columns} are the final ones, which the attempt may have changed. {@code isLast} says that the
+   * emitter called {@link Collector#endOfSource}.
    */
   record Staged(
       AttemptRequest order,
@@ -34,7 +35,8 @@ public sealed interface AttemptOutcome {
       boolean isLast)
       implements AttemptOutcome {
     /**
-     * Whether the file with this path from the attempt's folder is of any use after the attempt.
+     * Whether a file is still needed after the attempt. {@code path} is relative to the attempt's
+     * folder.
      */
     public boolean needs(String path) {
       Path file = order.folder().resolve(path);
@@ -45,12 +47,15 @@ public sealed interface AttemptOutcome {
               .anyMatch(staged -> staged.name().equals(path));
     }
 
-    /** Holds this attempt against the reading that the log has of a prepared transaction. */
+    /**
+     * Compares this attempt's input, rejects and duplicates with those that the log has for a
+     * prepared transaction.
+     */
     public RecordAccount account(LogReader log, Transaction prepared) {
       return new RecordAccount(log, prepared, input, order.folder());
     }
 
-    /** What the log is to store of this attempt. */
+    /** The results of this attempt that the log stores. */
     public AttemptFindings reading(String definition, List<OutputShare> shares) {
       return new AttemptFindings(
           new Prepared(
@@ -64,6 +69,6 @@ public sealed interface AttemptOutcome {
     }
   }
 
-  /** Nothing of it is kept. */
+  /** The attempt failed, and nothing that it wrote is kept. */
   record Failed(AttemptRequest order, TxnException failure) implements AttemptOutcome {}
 }

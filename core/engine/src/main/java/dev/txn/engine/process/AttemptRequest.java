@@ -11,11 +11,12 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * All that one attempt needs, as plain data.
+ * Holds everything that one attempt needs, as plain data.
  *
  * @param time the transaction's clock
- * @param columns those known so far; none before the first guess
- * @param folder where its files go. No other attempt has it, and it does not exist yet
+ * @param columns the columns known so far; empty before the first guess
+ * @param folder the folder for the attempt's files. It does not exist yet, and no other attempt
+ *     uses it
  */
 public record AttemptRequest(
     Attempt attempt,

@@ -9,22 +9,26 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an attempt at a past transaction is held to.
+ * The input and the lookups that an attempt at a past transaction must reproduce.
  *
- * @param input what it must find; null to take the source as it is
- * @param kept the folder to take that input from; null for the source
- * @param lookups the contents that it must join; any other lookup is taken as it is
- * @param acceptsChanged whether it is a replay that takes the source as it now is
+ * @param input the input that the attempt must find; null to accept whatever the source has
+ * @param kept the folder of kept input to read; null to read the source
+ * @param lookups the lookup versions that the attempt must join; any other lookup is read as it is
+ *     now
+ * @param acceptsChanged whether this is a replay that accepts the source as it is now
  */
 public record PinnedInput(
     @Nullable BatchInput input,
     @Nullable Path kept,
     List<BatchInput.Part> lookups,
     boolean acceptsChanged) {
-  /** For a run. */
+  /** Pins nothing, as in a normal run. */
   public static final PinnedInput NONE = new PinnedInput(null, null, List.of(), false);
 
-  /** All as it was when the transaction was prepared, if it was. */
+  /**
+   * Pins the input and lookups that the transaction was prepared with, or nothing if it was never
+   * prepared.
+   */
   public static PinnedInput of(Transaction transaction, Optional<Path> kept) {
     Prepared prepared = transaction.prepared();
     return prepared == null

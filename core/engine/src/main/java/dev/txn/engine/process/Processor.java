@@ -17,21 +17,27 @@ public interface Processor extends AutoCloseable {
   /** Asks an attempt to end. Its outcome may still arrive, and the caller then ignores it. */
   void cancel(AttemptRequest order);
 
-  /** The next attempt to end, in any order; empty if none does within {@code patience}. */
+  /**
+   * Waits for any attempt to end, and returns its outcome; empty if none ends within the given
+   * time.
+   */
   Optional<AttemptOutcome> await(Duration patience);
 
-  /** Digests files of rows in the way that staged ones are. */
+  /** Digests files of rows in the same way as staged files. */
   RowDigest digest(List<RowFile> files) throws IOException;
 
-  /** Spells rows that a database has given back as they were staged, with these columns. */
+  /**
+   * Converts rows read back from a database into the form in which they were staged, with these
+   * columns.
+   */
   default List<RowFile> restore(List<RowFile> held, List<ResultColumn> columns) {
     return held;
   }
 
-  /** How the rows of some files differ from those of others; empty if that cannot be told. */
+  /** Compares the rows of two sets of files. The result is empty if they cannot be compared. */
   Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after);
 
-  /** Cancels what still runs. */
+  /** Cancels the attempts that are still running. */
   @Override
   void close();
 }

@@ -15,9 +15,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys that belong to no plugin. The readers in {@code yaml} take most of them one by one, for
- * the sake of their messages, so the records here only describe them. A test holds the two
- * together.
+ * Describes the pipeline file's keys that belong to no plugin. The readers in {@code yaml} read
+ * most of these keys one by one, to give better messages, so the records here are only
+ * documentation. A test checks that the two agree.
  */
 public final class EngineSettings {
   private EngineSettings() {}
@@ -82,7 +82,7 @@ public final class EngineSettings {
         .toList();
   }
 
-  /** Those that stand beside the settings of any plugin of this kind. */
+  /** The engine's keys that may appear beside the settings of any plugin of this kind. */
   public static List<Setting> beside(PluginEntry.Kind kind) {
     return switch (kind) {
       case EMITTER -> Setting.of(OfEmitter.class);

@@ -15,8 +15,9 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The pipeline file as a JSON Schema, of draft 7 since editors know that best. It takes every file
- * that txn takes, and refuses unknown keys and wrong shapes; {@code txn check} finds the rest.
+ * Generates the JSON Schema of the pipeline file, in draft 7 since editors support that best. The
+ * schema accepts every file that txn accepts, and refuses unknown keys and wrong shapes; {@code txn
+ * check} finds the other errors.
  */
 public final class JsonSchema {
   private static final List<String> COLUMN_TYPES =
@@ -87,7 +88,10 @@ public final class JsonSchema {
     return schema;
   }
 
-  /** Of plugins that share a name, a key is required only if all require it. */
+  /**
+   * Merges the settings of plugins that share a name. A key is required only if all of them require
+   * it.
+   */
   private List<Setting> settingsOf(List<PluginEntry> namesakes) {
     PluginEntry first = namesakes.get(0);
     Map<String, Setting> all = new LinkedHashMap<>();
@@ -108,7 +112,8 @@ public final class JsonSchema {
         .forEach(setting -> all.put(setting.key(), setting));
     List<PluginEntry> formats =
         plugins.stream().filter(plugin -> plugin.kind() == PluginEntry.Kind.FORMAT).toList();
-    // Which format another emitter has, only its settings can tell.
+    // An emitter that is not named after a format chooses one in its settings, so the keys of every
+    // format are allowed.
     if (first.kind() == PluginEntry.Kind.EMITTER
         && formats.stream().noneMatch(format -> format.name().equals(first.name()))) {
       formats.forEach(
@@ -136,7 +141,10 @@ public final class JsonSchema {
     return schema;
   }
 
-  /** Any value may be left empty, and any plain one may be quoted or be a variable. */
+  /**
+   * The schema of one value. Any value may be left empty, and any scalar may be quoted or be a
+   * variable.
+   */
   private static ObjectNode value(SettingShape shape) {
     return switch (shape.kind()) {
       case TEXT, PATH -> typed("string", "number", "boolean");

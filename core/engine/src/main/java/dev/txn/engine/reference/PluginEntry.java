@@ -14,10 +14,10 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
- * A plugin, as users know it.
+ * Describes one plugin for {@code txn plugins}, the schema and the manual.
  *
  * @param name what follows {@code type:}
- * @param scheme such as s3, if it is for paths that start so; otherwise empty
+ * @param scheme the scheme of the paths that the plugin handles, such as s3; otherwise empty
  */
 public record PluginEntry(
     Kind kind, String name, String scheme, String summary, List<Setting> settings) {
@@ -34,7 +34,10 @@ public record PluginEntry(
     }
   }
 
-  /** Every plugin, by kind and name. Factories that differ only in what they fit are one. */
+  /**
+   * Every plugin, sorted by kind and name. Factories that differ only in metadata type or mode give
+   * one entry.
+   */
   public static List<PluginEntry> all(Plugins plugins) {
     List<PluginEntry> formats = entries(Kind.FORMAT, plugins.all(FormatFactory.class)).toList();
     return Stream.of(

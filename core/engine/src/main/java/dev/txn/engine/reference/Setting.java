@@ -9,9 +9,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key of a pipeline file.
+ * Describes one key of a pipeline file.
  *
- * @param byDefault as a user would write it; null if there is none, or if the description gives it
+ * @param byDefault the default as a user would write it; null if there is none, or if the
+ *     description gives it
  */
 public record Setting(
     String key,
@@ -40,7 +41,7 @@ public record Setting(
         doc == null ? "" : doc.value());
   }
 
-  /** This, followed by the keys below it under names such as {@code retry.attempts}. */
+  /** This setting, followed by its nested settings under names such as {@code retry.attempts}. */
   public Stream<Setting> withInner() {
     return Stream.concat(
         Stream.of(this),

@@ -14,12 +14,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a setting takes.
+ * Describes the kind of value that a setting takes.
  *
- * @param choices of a choice
- * @param item of a list or a map
- * @param keys of a section
- * @param shorthand whether a section may be one word too
+ * @param choices the allowed words, for a choice
+ * @param item the shape of the items, for a list or a map
+ * @param keys the nested settings, for a section
+ * @param shorthand whether a section may also be written as one word
  */
 public record SettingShape(
     Kind kind,

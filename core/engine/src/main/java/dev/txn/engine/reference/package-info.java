@@ -1,5 +1,6 @@
 /**
- * What a pipeline file may hold, read off the settings records: for help, editors and the manual.
+ * Describes the settings of a pipeline file, derived from the settings records, for help, editors
+ * and the manual.
  */
 @NullMarked
 package dev.txn.engine.reference;

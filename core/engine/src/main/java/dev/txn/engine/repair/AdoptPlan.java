@@ -28,8 +28,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What it takes to make the log agree with the outputs as they now are, and what may be missing or
- * repeated then.
+ * Plans {@code txn adopt}: works out how the log must change to agree with the outputs as they are
+ * now, and which rows may then be missing or repeated.
  */
 public final class AdoptPlan {
   private final TransactionLog log;
@@ -37,16 +37,16 @@ public final class AdoptPlan {
   private final List<String> consequences = new ArrayList<>();
   private final List<OutputState> states = new ArrayList<>();
 
-  /** Today's name of each known output that goes on. */
+  /** Maps the stored name of each output that continues to its current name. */
   private final Map<String, String> names = new HashMap<>();
 
   /**
-   * For keyed outputs, which cannot be read back: the first transaction that they are known to
-   * lack.
+   * For each keyed output, which cannot be read back: the first transaction that the output is
+   * known to lack.
    */
   private final Map<String, Long> lackingFrom = new HashMap<>();
 
-  /** The highest txid on a mark that the log knows nothing of. */
+  /** The highest txid in any mark that the log has no record of. */
   private long highestUnknown;
 
   /** Reads every output's mark, and changes nothing. */
@@ -115,13 +115,16 @@ public final class AdoptPlan {
     return List.copyOf(consequences);
   }
 
-  /** Stores the result in the log that was examined, or in a new one in place of an empty one. */
+  /**
+   * Stores the result in {@code target}: the log that was examined or, if there was no state, the
+   * new log that replaces the empty stand-in.
+   */
   public void storeIn(TransactionLog target, StagingFolder staging) throws IOException {
     if (target.intent().isPresent()) {
       SkipPlan.endIntent(target, staging);
     }
-    // The outputs come last: until then the marks still mismatch, so a crash on the way lets no run
-    // start.
+    // The outputs are stored last. Until then the marks still mismatch, so no run can start after a
+    // crash in between.
     while (isBehind() && target.progress().unfinished() > 0) {
       Transaction oldest = target.get(target.progress().oldestUnfinished());
       if (oldest.prepared() != null) {
@@ -137,10 +140,7 @@ public final class AdoptPlan {
     target.clearFailure();
   }
 
-  /**
-   * Whether the outputs have gone further than the log. All unfinished transactions are then
-   * skipped.
-   */
+  /** Whether the outputs are ahead of the log. If so, all unfinished transactions are skipped. */
   public boolean isBehind() {
     return highestUnknown >= log.progress().oldestUnfinished();
   }
@@ -223,7 +223,8 @@ public final class AdoptPlan {
   }
 
   private void describe(String name, @Nullable OutputState before, @Nullable Mark shown) {
-    // A prepared transaction that the output once had is not delivered to it again.
+    // A prepared transaction that was already delivered to the output is not delivered again, so
+    // the output may lack that one too.
     long last =
         log.awaitingCommit()
             .filter(
@@ -260,8 +261,8 @@ public final class AdoptPlan {
   }
 
   /**
-   * The transaction whose commit left this mark. It was within the widest window of the highest
-   * txid.
+   * Finds the transaction whose commit left this mark. Its txid is at most {@link
+   * Policy#MOST_PENDING} below the mark's highest txid.
    */
   private OptionalLong txidOf(Mark mark) {
     return LongStream.rangeClosed(

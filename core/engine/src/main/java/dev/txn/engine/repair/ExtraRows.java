@@ -15,17 +15,17 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 
 /**
- * The transactions that an output has rows of, but that the log does not know. A state that was
- * lost, or one that was newer than a restored backup, has written them. The same input is usually
- * read again, so they are duplicates.
+ * Finds and removes an output's rows of transactions that the log has no record of. They were
+ * written by a state that was lost, or that was newer than a restored backup. The same input is
+ * usually read again, which makes these rows duplicates.
  *
- * @param acceptedUpTo the user has chosen to keep those up to this txid
+ * @param acceptedUpTo the txid up to which the user has chosen to keep the extra rows
  */
 public record ExtraRows(Destination destination, NavigableSet<Long> txids, long acceptedUpTo) {
   private static final int MOST_FILES_NAMED = 3;
 
   /**
-   * Asks the output, and changes nothing. A {@code state} output has no extra rows, since it is
+   * Queries the output, and changes nothing. A {@code state} output has no extra rows, since it is
    * part of the log.
    */
   public static ExtraRows in(Destination destination, LogReader log) {
@@ -46,8 +46,8 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
   }
 
   /**
-   * Names one transaction's files after a colon, if the output is a local folder. Otherwise it
-   * gives no text.
+   * Returns a colon and the names of one transaction's files, for use in a message. The text is
+   * empty unless the output is a local folder.
    */
   public String filesOf(long txid, Path scratchFolder) {
     List<String> files =
@@ -96,8 +96,8 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
   }
 
   /**
-   * Takes the rows out, newest first, each transaction in one commit. After a kill, the same
-   * command does the rest.
+   * Removes the rows, newest transaction first, with one commit for each. After a kill, running the
+   * same command again removes the rest.
    */
   public void remove(IntentExecutor repairer) {
     for (long txid : txids.descendingSet()) {

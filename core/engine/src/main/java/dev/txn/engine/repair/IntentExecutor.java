@@ -23,12 +23,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Carries out the stored intent of a replay or a rewind. After a crash, the next writer does the
- * rest in the same way.
+ * Carries out the stored intent of a replay or a rewind, step by step. After a crash, the next
+ * writer carries out the remaining steps in the same way.
  */
 public record IntentExecutor(
     TransactionLog log, StagingFolder staging, Deliverer deliverer, Retrier retries) {
-  /** Takes every step that is left, if there is an intent. */
+  /** Carries out the remaining steps, if there is an intent. */
   public void finish() {
     Intent intent = log.intent().orElse(null);
     if (intent == null) {
@@ -70,8 +70,8 @@ public record IntentExecutor(
   }
 
   /**
-   * Moves the mark of each output that a commit which was given up may yet reach, so that what is
-   * then read of it holds.
+   * Fences each output that has a doubtful mark, by moving its mark. An abandoned commit can then
+   * no longer land and change the rows after they have been read back.
    */
   public void fence() {
     for (OutputState state : log.outputs()) {
@@ -83,8 +83,8 @@ public record IntentExecutor(
   }
 
   /**
-   * Moves an output's mark outside any intent. The log expects the mark first, so that a kill
-   * leaves no mismatch.
+   * Moves an output's mark outside any intent. The log stores the mark as doubtful first, so that a
+   * kill causes no mismatch.
    */
   void commitWithoutRows(Destination destination, long txid, Intent.Action action) {
     OutputState state = deliverer.stateOf(destination);
@@ -106,7 +106,8 @@ public record IntentExecutor(
           "the staged rows for output \"" + step.output() + "\" are missing or have changed");
     }
     if (step.whole() != null && step.whole().rows() == 0) {
-      // No row is left that it could refuse.
+      // The transaction now has no rows for this output, so clear the rows that the output refused
+      // earlier.
       new RefusalWriter(log, step.txid(), step.output()).write();
     }
     retries.run(

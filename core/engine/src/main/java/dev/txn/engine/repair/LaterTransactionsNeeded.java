@@ -4,8 +4,8 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 
 /**
- * Refuses a replay that would change a keyed output underneath later transactions which it does not
- * cover.
+ * Refuses a replay that would change a transaction in a keyed output without also replaying the
+ * later transactions that were merged on top of it.
  */
 public final class LaterTransactionsNeeded extends TxnException {
   private static final long serialVersionUID = 1;

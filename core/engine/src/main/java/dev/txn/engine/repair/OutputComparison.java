@@ -6,13 +6,14 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one output stands to the rows that today's pipeline gives for a transaction.
+ * Reports how the rows that one output holds for a transaction compare with the rows that the
+ * current pipeline produces.
  *
- * @param rows that today's pipeline gives
- * @param rowsHeld that the output had; null if that cannot be told
- * @param sameAsCommitted whether today's rows are those that the log has on record for it
+ * @param rows the number of rows that the current pipeline produces
+ * @param rowsHeld the number of rows that the output had; null if unknown
+ * @param sameAsCommitted whether the new rows equal those that the log has on record for the output
  * @param difference null unless the rows differ and both sides can be read
- * @param refused rows that the output would not take the last time
+ * @param refused the number of rows that the output refused at the last delivery
  */
 public record OutputComparison(
     String name,
@@ -24,15 +25,15 @@ public record OutputComparison(
     long refused) {
   /** What a replay found at one output, or has done about it. */
   public enum Finding {
-    /** It has these rows already. */
+    /** The output has these rows already. */
     UNCHANGED,
-    /** It lacks the transaction, or some of its partitions. */
+    /** The output lacks the transaction, or some of its partitions. */
     LACKING,
     DELIVERED,
-    /** It holds other rows. */
+    /** The output holds different rows. */
     DIFFERS,
     REPLACED,
-    /** It cannot be read back, so nobody knows. */
+    /** The output cannot be read back, so its rows are unknown. */
     LEFT_ALONE,
     APPENDED;
 
@@ -47,7 +48,7 @@ public record OutputComparison(
     return finding == Finding.LACKING || finding == Finding.DIFFERS;
   }
 
-  /** The standing once the replay is carried out. */
+  /** Returns the comparison as it is reported after the replay has been carried out. */
   public OutputComparison afterwards(boolean append) {
     Finding done =
         switch (finding) {

@@ -34,7 +34,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a replay finds at one output, transaction by transaction, and the steps that put it right.
+ * Plans a replay for one output: compares the output's rows with the new rows, transaction by
+ * transaction, and builds the steps that repair the output.
  */
 final class OutputReplayPlan {
   private final TransactionLog log;
@@ -46,12 +47,15 @@ final class OutputReplayPlan {
   private final Set<Long> altered;
   private final List<Compared> all = new ArrayList<>();
 
-  /** Retracted transactions that it still has rows of. */
+  /** The retracted transactions of which the output still has rows. */
   private final SortedSet<Long> leftOver = new TreeSet<>();
 
   private @Nullable Set<Long> heldTxids;
 
-  /** {@code lacking} is the part of the rows that the output does not have. */
+  /**
+   * The result for one transaction. {@code lacking} is the part of the rows that the output does
+   * not have.
+   */
   private record Compared(
       long txid,
       Path folder,
@@ -60,7 +64,7 @@ final class OutputReplayPlan {
       StagedOutput lacking,
       boolean isOnRecord) {}
 
-  /** A finding, before it is known of which rows. */
+  /** The result of a comparison, without the transaction that it belongs to. */
   private record Found(
       OutputComparison.Finding finding,
       @Nullable Long rowsHeld,
@@ -106,7 +110,7 @@ final class OutputReplayPlan {
     return standing;
   }
 
-  /** The steps, in order. It throws if the output cannot take them. */
+  /** Returns the steps, in order. Throws if the output cannot carry them out. */
   List<Intent.Step> steps(boolean append, Supplier<Mark> marks) {
     List<Intent.Step> steps = new ArrayList<>();
     long firstRedone = Long.MAX_VALUE;
@@ -129,7 +133,8 @@ final class OutputReplayPlan {
     }
     for (Compared each : all) {
       OutputComparison.Finding finding = each.standing().finding();
-      // Rows that are right but not on record get there by an empty delivery.
+      // If the output has the right rows but the log does not say so, an empty delivery records
+      // them.
       if (finding == OutputComparison.Finding.LEFT_ALONE
           ? append
           : each.standing().needsRepair() || !each.isOnRecord() || each.txid() >= firstRedone) {
@@ -167,7 +172,7 @@ final class OutputReplayPlan {
     }
   }
 
-  /** What the user has to agree to. */
+  /** Returns the consequences that the user must confirm. */
   List<String> consequences() {
     long differing = count(OutputComparison.Finding.DIFFERS);
     long lacking = count(OutputComparison.Finding.LACKING);
@@ -231,7 +236,10 @@ final class OutputReplayPlan {
         today);
   }
 
-  /** An output where nothing stays, such as standard output, always lacks the transaction. */
+  /**
+   * Compares by reading the output's rows back. An output that keeps nothing, such as standard
+   * output, always lacks the transaction.
+   */
   private Found byReadingBack(
       Transaction transaction, StagedOutput today, Path folder, Path scratch) throws IOException {
     List<RowFile> files =
@@ -244,8 +252,8 @@ final class OutputReplayPlan {
     RowDigest held;
     try {
       if (destination.convertsValues()) {
-        // By the columns that it was given, so that one which today's SQL drops is a difference
-        // too.
+        // Convert with the columns that the output was given then, so that a column which the
+        // current SQL drops also counts as a difference.
         files =
             processor.restore(
                 files,

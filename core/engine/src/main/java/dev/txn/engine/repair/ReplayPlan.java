@@ -21,8 +21,8 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * A replay before it is decided: transactions that are staged anew, oldest first, and held against
- * the outputs.
+ * Plans {@code txn replay}: takes the transactions that were staged again, oldest first, and
+ * compares their rows with the outputs. The log is unchanged until {@link #decide}.
  */
 public final class ReplayPlan {
   private final TransactionLog log;
@@ -30,7 +30,7 @@ public final class ReplayPlan {
   private final SortedMap<Long, AttemptFindings> amended = new TreeMap<>();
   private final String definition;
 
-  /** {@code definition} is the key of today's. */
+  /** {@code definition} is the key of the current definition. */
   public ReplayPlan(
       TransactionLog log,
       List<OutputReconciler.Declared> looked,
@@ -46,7 +46,7 @@ public final class ReplayPlan {
                 new OutputReplayPlan(log, output, processor, retries)));
   }
 
-  /** Compares the rows for each of the {@code wanted} outputs with what it has. */
+  /** Compares the staged rows of each {@code wanted} output with the rows that the output holds. */
   public List<OutputComparison> add(
       Transaction transaction, AttemptOutcome.Staged staged, Predicate<StagedOutput> wanted)
       throws IOException {
@@ -72,14 +72,14 @@ public final class ReplayPlan {
   }
 
   /**
-   * Has the outputs give back what they still hold of a retracted transaction, after a rewind that
-   * was given up.
+   * Plans to remove the rows of a retracted transaction that outputs still hold, because a rewind
+   * was abandoned.
    */
   public void addRetracted(Transaction retracted) {
     outputs.values().forEach(output -> output.addRetracted(retracted));
   }
 
-  /** The steps that would put every output right. It throws if one of them cannot be. */
+  /** Returns the steps that repair every output. Throws if an output cannot be repaired. */
   public List<Intent.Step> steps(boolean append, Supplier<Mark> marks) {
     return outputs.values().stream()
         .flatMap(output -> output.steps(append, marks).stream())

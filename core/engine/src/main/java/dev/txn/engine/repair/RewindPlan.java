@@ -18,8 +18,8 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /**
- * A rewind before it is decided: the transactions that go, and the steps that take them out of the
- * outputs.
+ * Plans {@code txn rewind}: finds the transactions to retract, and the steps that remove their rows
+ * from the outputs. The log is unchanged until {@link #decide}.
  */
 public final class RewindPlan {
   private final TransactionLog log;
@@ -27,7 +27,7 @@ public final class RewindPlan {
   private final List<Transaction> doomed;
   private final List<Intent.Step> steps = new ArrayList<>();
 
-  /** Works the steps out, and throws if any could not be taken. It changes nothing. */
+  /** Works out the steps, and throws if any of them is impossible. Changes nothing. */
   public RewindPlan(
       TransactionLog log,
       long to,

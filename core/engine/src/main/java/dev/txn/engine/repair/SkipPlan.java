@@ -23,10 +23,11 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The oldest unfinished work, and the outputs by whether they have it. That is an intent's next
- * step if there is one, and otherwise a transaction.
+ * Plans {@code txn skip}: finds the oldest unfinished work, and which outputs have already
+ * committed it. That work is the next step of an intent if there is one, and otherwise a
+ * transaction.
  *
- * @param inDoubt those that could not be asked
+ * @param inDoubt the outputs for which it is unknown whether they have the work
  */
 public record SkipPlan(
     long txid,
@@ -35,7 +36,8 @@ public record SkipPlan(
     List<String> lack,
     List<String> inDoubt) {
   /**
-   * Asks the outputs, and changes nothing. It throws unless {@code txid} is where that work stands.
+   * Queries the outputs, and changes nothing in the log. Throws unless {@code txid} is the txid of
+   * the oldest unfinished work.
    */
   public static SkipPlan examine(TransactionLog log, long txid, List<Destination> destinations) {
     Optional<Intent.Step> step = log.stepsLeft().findFirst();
@@ -69,7 +71,7 @@ public record SkipPlan(
     return result;
   }
 
-  /** What the user has to agree to. */
+  /** Returns the consequence that the user must confirm. */
   public String consequence() {
     String outputs = Stream.concat(lack.stream(), inDoubt.stream()).collect(joining(", "));
     return intent == null
@@ -83,7 +85,7 @@ public record SkipPlan(
             + " again.";
   }
 
-  /** Gives the work up. The next transaction is planned from {@code metadata}. */
+  /** Records the skip in the log. The next transaction is planned from {@code metadata}. */
   public void store(TransactionLog log, StagingFolder staging, JsonNode metadata, Instant now)
       throws IOException {
     if (intent != null) {
@@ -95,7 +97,8 @@ public record SkipPlan(
       staging.keepInputOf(transaction);
       log.commitInPart(txid, Set.copyOf(have));
     }
-    // Even an output that lacks it now may be reached by a commit that is still in flight.
+    // Every output counts as doubtful, since a commit that is still in flight may reach an output
+    // that lacks the transaction now.
     log.skip(
         txid,
         metadata,

@@ -18,7 +18,10 @@ import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 
-/** What a keyed output has, and the steps that take its newest transactions back. */
+/**
+ * Finds which transactions a keyed output has merged, and plans the steps that undo them, newest
+ * first.
+ */
 final class UndoPlanner {
   private final TransactionLog log;
   private final Destination destination;
@@ -31,8 +34,8 @@ final class UndoPlanner {
   }
 
   /**
-   * Whether rows of the transaction are merged in. The output knows of commits that landed after
-   * they were given up.
+   * Whether the output has merged rows of the transaction. The output is asked as well as the log,
+   * since only the output knows of commits that landed after they were given up.
    */
   boolean has(Transaction transaction) {
     return undoable.contains(transaction.txid())
@@ -40,8 +43,8 @@ final class UndoPlanner {
   }
 
   /**
-   * The steps that leave it with nothing from {@code first} on. Unless they can all be taken, this
-   * throws.
+   * Returns the steps that undo every transaction from {@code first} on. Throws if any of them is
+   * impossible.
    */
   List<Intent.Step> takeBackFrom(long first, Supplier<Mark> marks) {
     for (long txid : undoable.tailSet(first, true).descendingSet()) {
@@ -78,8 +81,8 @@ final class UndoPlanner {
   }
 
   /**
-   * A commit that was never confirmed may have landed, or may yet. Undoing one that has not only
-   * moves the mark.
+   * Whether an unconfirmed commit of the transaction may have landed, or may still land. Undoing a
+   * commit that has not landed only moves the mark.
    */
   private boolean mayHave(Transaction transaction) {
     return !destination.isInState()

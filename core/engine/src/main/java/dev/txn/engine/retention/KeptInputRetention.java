@@ -16,7 +16,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 
-/** Keeps each prepared transaction's input, and drops the oldest by age and size. */
+/**
+ * Keeps each prepared transaction's input, and drops the oldest input when it passes the age or
+ * size limit of {@code keep}.
+ */
 public final class KeptInputRetention {
   private final StagingFolder staging;
   private final Policy.Keep limits;
@@ -34,7 +37,7 @@ public final class KeptInputRetention {
   }
 
   /**
-   * Moves the input out of the staged folder, which goes at the commit. Doing it again is harmless.
+   * Moves the input out of the staging folder, which the commit deletes. The call is idempotent.
    */
   public void keep(Transaction prepared) {
     try {
@@ -45,8 +48,8 @@ public final class KeptInputRetention {
   }
 
   /**
-   * Drops the lookup files that only transactions past {@code keep} have joined. No attempt may be
-   * under way.
+   * Deletes the lookup files that no replayable or unfinished transaction has joined. No attempt
+   * may be running.
    */
   public void evictLookups(TransactionLog log) {
     try {
@@ -71,8 +74,8 @@ public final class KeptInputRetention {
   }
 
   /**
-   * Drops what is too old or too much, but never the input of unfinished work. No repair may be
-   * under way.
+   * Drops the oldest kept input while it is too old or the total is too large, but never the input
+   * of an unfinished transaction. No repair may be in progress.
    */
   public void evict(TransactionLog log) {
     KeptInputIndex index = staging.kept().indexIn(log);

@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Drops undo that is past {@code keep.undo}, and dedupe keys that are past {@code within}. */
+/**
+ * Drops undo data that is older than {@code keep.undo}, and dedupe keys that are older than {@code
+ * within}.
+ */
 public final class UndoAndKeyExpiry {
   private final TransactionLog log;
   private final List<Destination> destinations;
@@ -20,7 +23,7 @@ public final class UndoAndKeyExpiry {
   private final Duration within;
   private final RunContext conditions;
 
-  /** Nothing expires before this, so that most transactions need not look. */
+  /** Nothing expires before this time, so most transactions can skip the scan. */
   private Instant due = Instant.MIN;
 
   /** {@code within} is zero for a pipeline without {@code dedupe}. */

@@ -6,9 +6,10 @@ import java.util.BitSet;
 import java.util.List;
 
 /**
- * Up to {@link #CAPACITY} rows, column by column, of the columns that the SQL reads. What fits in
- * 64 bits is a number: a boolean as 0 or 1, a double as its bits, a date as days and a timestamp as
- * microseconds since 1970. Text is UTF-8, and hugeint and decimal are objects.
+ * Holds up to {@link #CAPACITY} rows in columnar form, with only the columns that the SQL reads. A
+ * value that fits in 64 bits is stored as a long: a boolean as 0 or 1, a double as its bits, a date
+ * as days and a timestamp as microseconds since 1970. Text is stored as UTF-8, and hugeint and
+ * decimal values as objects.
  */
 public final class Chunk {
   /** The size of DuckDB's vectors. */

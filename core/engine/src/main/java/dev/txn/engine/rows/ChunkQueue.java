@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries chunks from the thread that decodes them to the SQL that reads them. */
 public final class ChunkQueue {
-  /** Enough for both sides to keep busy. The bound is what keeps a large file out of memory. */
+  /** Enough chunks to keep both threads busy. The bound keeps a large file out of memory. */
   private static final int CAPACITY = 8;
 
   private final Deque<Chunk> chunks = new ArrayDeque<>();
@@ -17,7 +17,7 @@ public final class ChunkQueue {
   private boolean unwanted;
   private boolean broken;
 
-  /** A whole batch that is in memory already. */
+  /** A finished queue of chunks that are all in memory already. */
   public static ChunkQueue of(List<Chunk> all) {
     ChunkQueue queue = new ChunkQueue();
     queue.chunks.addAll(all);
@@ -49,20 +49,23 @@ public final class ChunkQueue {
     return chunks.poll();
   }
 
-  /** Says that the batch is complete. Only this lets the SQL see an end. */
+  /** Marks the batch as complete. The SQL sees the end of its input only after this call. */
   public synchronized void end() {
     ended = true;
     notifyAll();
   }
 
-  /** Says that the SQL will take no more. The emitter still runs to its end. */
+  /**
+   * Drops all queued and later chunks, since the SQL reads no more. The emitter still runs to its
+   * end.
+   */
   public synchronized void stopTaking() {
     unwanted = true;
     chunks.clear();
     notifyAll();
   }
 
-  /** Makes both sides fail. */
+  /** Aborts the queue, so that {@link #put} and {@link #take} both throw. */
   public synchronized void breakOff() {
     broken = true;
     notifyAll();

@@ -15,11 +15,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one place where values get their types. It checks every column, and keeps those that SQL
- * reads.
+ * Converts values from text to their column types, and fills chunks with them. It checks every
+ * column, but keeps only the columns that the SQL reads.
  */
 public final class ChunkWriter implements RowWriter {
-  /** A chunk of long texts is sent on early, so that a few chunks never hold much memory. */
+  /**
+   * A chunk with more text than this is handed on before it is full, which bounds the queue's
+   * memory.
+   */
   private static final int TEXT_BYTES_PER_CHUNK = 4 << 20;
 
   private static final int SHOWN_OF_A_VALUE = 80;
@@ -49,8 +52,8 @@ public final class ChunkWriter implements RowWriter {
   /**
    * A writer that fills chunks with the columns in {@code read}, and hands each to {@code sink}.
    *
-   * @param withOrigin the columns, and after them {@code _file} and {@code _line} if those are
-   *     wanted
+   * @param withOrigin the columns, and after them {@code _file} and {@code _line} if {@code origin}
+   *     is set
    */
   public ChunkWriter(
       List<Column> columns,
@@ -101,7 +104,7 @@ public final class ChunkWriter implements RowWriter {
     return firstBadValue != null;
   }
 
-  /** Hands over the rows that are waiting for their chunk to fill. */
+  /** Hands the current chunk to the sink, even if it is not full. */
   public void flush() {
     if (chunk.rows() > 0) {
       sink.accept(chunk);

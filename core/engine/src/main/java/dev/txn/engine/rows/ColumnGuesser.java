@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Watches the fields that no column names, and guesses a column for each. */
 public final class ColumnGuesser implements ExtraFieldHandler {
-  /** How many records a first guess looks at, and how many values of a field that comes later. */
+  /** The sample size: records for the first guess, or values for a field that appears later. */
   public static final int SAMPLE = 10_000;
 
   private static final int MOST_COLUMNS = 1000;
@@ -68,7 +68,8 @@ public final class ColumnGuesser implements ExtraFieldHandler {
   }
 
   /**
-   * Takes the source's word for the types of these fields, whether or not a record has had them.
+   * Uses the types that the source declares for these fields, even for a field that no record has
+   * had.
    */
   public void announce(List<Column> announced) {
     Map<String, Field> others = new LinkedHashMap<>(fields);

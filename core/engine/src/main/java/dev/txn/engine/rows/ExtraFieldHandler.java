@@ -13,10 +13,13 @@ public interface ExtraFieldHandler {
 
   void accept(String name, FieldKind kind, byte[] utf8, int from, int to);
 
-  /** Ends the row whose fields were shown, if it had any. */
+  /** Ends the current row. It is called whether or not the row had extra fields. */
   default void endRow(String source, long line) {}
 
-  /** Fails the transaction at the first one, whatever {@code on_bad_record} says. */
+  /**
+   * A handler that fails the transaction at the first extra field, whatever {@code on_bad_record}
+   * says.
+   */
   static ExtraFieldHandler refused() {
     return new ExtraFieldHandler() {
       private @Nullable String first;

@@ -5,8 +5,9 @@ import java.time.Month;
 import java.time.Year;
 
 /**
- * Reads ISO 8601 dates and times in place, since java.time's parser costs several times the rest of
- * a record. It never supplies or drops an offset, and never cuts a fraction.
+ * Parses ISO 8601 dates and times straight from bytes, since java.time's parser costs several times
+ * as much as the rest of a record. It never adds or drops a UTC offset, and never truncates a
+ * fraction of a second.
  */
 final class IsoTimeParser {
   private static final long MICROS_PER_SECOND = 1_000_000;

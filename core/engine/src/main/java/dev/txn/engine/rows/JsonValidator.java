@@ -35,7 +35,7 @@ final class JsonValidator {
       }
       while (true) {
         boolean isText = token == JsonToken.VALUE_STRING || token == JsonToken.PROPERTY_NAME;
-        // DuckDB's JSON type refuses these, which would fail the whole transaction.
+        // DuckDB's JSON type refuses unpaired surrogates, which would fail the whole transaction.
         if (isText
             && parser
                 .getString()

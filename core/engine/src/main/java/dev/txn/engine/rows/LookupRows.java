@@ -19,13 +19,13 @@ import java.util.BitSet;
 import java.util.List;
 
 /**
- * One content of a lookup file, decoded as exactly as a batch is.
+ * Holds one version of a lookup file, decoded by the same exact rules as a batch.
  *
- * @param columns none, as there are no chunks, for Parquet
+ * @param columns empty for a Parquet file, as is {@code chunks}
  */
 @SuppressWarnings("ArrayRecordComponent") // The digest stands for the content.
 public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, List<Chunk> chunks) {
-  /** Every worker holds its lookups in memory. */
+  /** The limit on a file's size, since every worker holds its lookups in memory. */
   private static final int LARGEST = 64 << 20;
 
   /** Reads the file as it is now. */
@@ -38,7 +38,8 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
             lookup + ": " + lookup.label() + " is larger than " + new ByteSize(LARGEST),
             "leave out the rows and columns that no query needs");
       } else if (content.length == 0) {
-        // A join with it would drop every record, and a failed export is the likeliest cause.
+        // A join with an empty lookup would drop every record, and a failed export is the likeliest
+        // cause.
         throw new TxnException(
             Fault.PERMANENT,
             lookup + ": " + lookup.label() + " is empty",

@@ -8,7 +8,7 @@ import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.util.Locale;
 
-/** Reads numbers and truth values from text, without rounding. */
+/** Parses numbers and booleans from text, without rounding. */
 final class NumberParser {
   /** Arithmetic on longer numbers takes quadratic time, and none of them fits a type. */
   private static final int LONGEST = 1100;
@@ -56,7 +56,10 @@ final class NumberParser {
     return value.setScale(type.scale(), RoundingMode.UNNECESSARY);
   }
 
-  /** Reads a double, if the nearest one differs by less than a unit in the last digit written. */
+  /**
+   * Parses a double. Refuses the text unless the nearest double is within less than one unit of its
+   * last digit.
+   */
   static double toDouble(byte[] text, int from, int to) throws BadValueException {
     if (from < to && text[to - 1] > '9') {
       return switch (lowerCase(text, from, to)) {
@@ -96,7 +99,7 @@ final class NumberParser {
       throw new BadValueException("is too long for a number");
     }
     try {
-      // Read as Latin-1, no byte can pass for one of Unicode's other digits.
+      // Decoding as Latin-1 ensures that no byte is taken for a non-ASCII Unicode digit.
       return new BigDecimal(new String(text, from, to - from, ISO_8859_1)).stripTrailingZeros();
     } catch (NumberFormatException | ArithmeticException e) {
       throw new BadValueException("is not a number");

@@ -24,8 +24,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Reads dates and times by a column's strptime patterns. A value that two of them read differently
- * is refused.
+ * Parses dates and times by a column's strptime patterns. It refuses a value that two patterns read
+ * differently.
  */
 public final class TimePatternParser {
   private static final String NUMERIC = "YymdeHIMSfj";
@@ -110,7 +110,7 @@ public final class TimePatternParser {
       if (tokens.get(i).group(1) == null) {
         builder.appendLiteral(tokens.get(i).group());
       } else {
-        // Only a separator can end a number that has left out its leading zero.
+        // A number may omit its leading zero only if no other number directly adjoins it.
         append(
             builder,
             tokens.get(i).group(1).charAt(0),

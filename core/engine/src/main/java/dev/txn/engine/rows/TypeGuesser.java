@@ -17,8 +17,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Finds the narrowest type that gives every value of a sample back unchanged. Failing all, that is
- * text.
+ * Guesses a field's type from a sample: the narrowest type that writes every value back unchanged,
+ * or text if there is none.
  */
 final class TypeGuesser {
   private static final int LONGEST_TYPED = 64;
@@ -26,7 +26,8 @@ final class TypeGuesser {
   private static final int DECIMAL_DIGITS = 38;
   private static final Pattern NUMBER =
       Pattern.compile("-?(0|[1-9]\\d*)(?:\\.(\\d+))?([eE][-+]?\\d+)?");
-  // Only as txn itself writes them: with a T, in UTC, and with no zero at the end of a fraction.
+  // Matches times only as txn writes them: with a T, in UTC, and with no trailing zero in a
+  // fraction.
   private static final Pattern TIME =
       Pattern.compile("\\d{4}-\\d\\d-\\d\\d(T\\d\\d:\\d\\d:\\d\\d(?:\\.\\d{0,5}[1-9])?(Z)?)?");
   private static final Pattern LIKE_A_TIME =
@@ -42,7 +43,8 @@ final class TypeGuesser {
   private String example = "";
 
   /**
-   * Refuses a later value that a guessed type would take, but spell differently: 08123, +1, yes.
+   * Refuses a value that a guessed type would accept but write back differently, such as 08123, +1
+   * or yes.
    */
   static void requireUnchanged(ColumnType.Kind kind, byte[] text, int from, int to)
       throws BadValueException {
@@ -111,7 +113,10 @@ final class TypeGuesser {
         : Optional.empty();
   }
 
-  /** Money is a decimal, and a measurement a double. In CSV, 1.10 beside 1.5 may be a version. */
+  /**
+   * Chooses decimal for values that look like money, and double for measurements. In CSV, 1.10
+   * beside 1.5 may be a version number, so such a field gets neither type.
+   */
   private Optional<ColumnType> fractionType(boolean isLiteral) {
     if (kinds.isEmpty()) {
       return Optional.empty();
@@ -132,7 +137,7 @@ final class TypeGuesser {
 
   private void addNumberTypes(String text, FieldKind kind, Set<ColumnType.Kind> fitting) {
     Matcher number = NUMBER.matcher(text);
-    // In CSV, 12e3 is as likely to be a code.
+    // In CSV, 12e3 is as likely to be an identifier as a number.
     if (!number.matches()
         || text.equals("-0")
         || (number.group(3) != null

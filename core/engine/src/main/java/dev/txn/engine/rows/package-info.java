@@ -1,4 +1,4 @@
-/** Exact values: from text to typed column chunks, or to the reason why a record is bad. */
+/** Converts text to exactly typed column chunks, or says why a record is bad. */
 @NullMarked
 package dev.txn.engine.rows;
 

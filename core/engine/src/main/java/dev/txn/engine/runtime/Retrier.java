@@ -11,12 +11,12 @@ import java.util.function.Supplier;
 
 /** Decides whether and when a step that failed is tried again. */
 public record Retrier(Policy.Retry policy, RunContext conditions) {
-  /** The same conditions, with no second try. */
+  /** Returns a retrier with the same context that tries each step only once. */
   public Retrier none() {
     return new Retrier(new Policy.Retry(1, Duration.ZERO), conditions);
   }
 
-  /** Runs a step until it succeeds or is given up. */
+  /** Runs a step, and retries it until it succeeds or the policy allows no more tries. */
   public void run(Runnable step) {
     get(
         () -> {
@@ -25,7 +25,7 @@ public record Retrier(Policy.Retry policy, RunContext conditions) {
         });
   }
 
-  /** The same, for a step with a result. */
+  /** Like {@link #run}, for a step that returns a result. */
   public <T> T get(Supplier<T> step) {
     for (int failures = 1; ; failures++) {
       try {
@@ -44,14 +44,14 @@ public record Retrier(Policy.Retry policy, RunContext conditions) {
     return Failures.canPass(failure) && failures < policy.attempts();
   }
 
-  /** Warns that a step will be tried again, and returns the wait. */
+  /** Warns that a step will be tried again, and returns how long to wait first. */
   public Duration announce(TxnException failure, int failures) {
     Duration wait = policy.waitAfter(failures);
     conditions.warn(failure.getMessage() + "; trying again in " + Durations.format(wait));
     return wait;
   }
 
-  /** The last failure, made permanent so that no enclosing step multiplies the tries. */
+  /** Makes the last failure permanent, so that an enclosing step does not multiply the retries. */
   public static TxnException givenUp(TxnException failure, int failures) {
     return !Failures.canPass(failure)
         ? failure

@@ -8,10 +8,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * What one command works under.
+ * Holds the clock, id source, stop flag, listener and secrets that every step of one command
+ * shares.
  *
- * @param ids draws the ids of deliveries and folders
- * @param stopRequested turns true, for good, when the user asks for an end
+ * @param ids generates the ids of deliveries and folders
+ * @param stopRequested turns true, and stays true, when the user asks the command to stop
  */
 public record RunContext(
     Ticker ticker,

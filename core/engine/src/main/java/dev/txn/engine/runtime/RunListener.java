@@ -4,7 +4,7 @@ import dev.txn.engine.model.Transaction;
 import dev.txn.engine.support.ProgressMeter;
 import org.jspecify.annotations.Nullable;
 
-/** Hears what happens, each thing only after it is stored. */
+/** Receives the events of a command. Each event is reported only after it has been stored. */
 public interface RunListener {
   RunListener DEAF =
       new RunListener() {
@@ -18,22 +18,22 @@ public interface RunListener {
         public void warning(String message, @Nullable String hint) {}
       };
 
-  /** Who wants to know how reading goes on. */
+  /** Returns the meter that tracks how much of the input has been read. */
   default ProgressMeter meter() {
     return ProgressMeter.NONE;
   }
 
-  /** A transaction is committed, or skipped. */
+  /** Reports that a transaction was committed or skipped. */
   void finished(Transaction transaction);
 
-  /** Something that the user should know, though nothing is wrong. */
+  /** Reports something that the user should know, though nothing is wrong. */
   void note(String message);
 
-  /** A note that even a quiet run shows. */
+  /** Reports a note that even a quiet run shows. */
   default void announce(String message) {
     note(message);
   }
 
-  /** Something needs attention but stops nothing. Any thread may call it. */
+  /** Reports a problem that does not stop the command. Any thread may call this method. */
   void warning(String message, @Nullable String hint);
 }

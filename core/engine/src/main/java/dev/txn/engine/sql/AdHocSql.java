@@ -24,7 +24,8 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /**
- * Runs one query of the user's over files of rows, and writes its result as exactly as an output's.
+ * Runs a user's ad hoc query over files of rows, and writes the result with the same exact values
+ * as an output.
  */
 public final class AdHocSql implements AutoCloseable {
   private static final long POLL_MILLIS = 50;
@@ -37,7 +38,7 @@ public final class AdHocSql implements AutoCloseable {
   AdHocSql(SqlConnection database, BooleanSupplier stopRequested) {
     this.database = database;
     this.stopRequested = stopRequested;
-    // Again and again, since DuckDB forgets a request that comes just before its statement starts.
+    // The cancel is repeated, since DuckDB loses one that comes just before a statement starts.
     watch.scheduleWithFixedDelay(
         () -> {
           if (stopRequested.getAsBoolean()) {

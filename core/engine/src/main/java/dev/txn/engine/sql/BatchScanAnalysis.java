@@ -8,7 +8,10 @@ import java.util.BitSet;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 
-/** How the statements of an attempt read the batch, according to their query plans. */
+/**
+ * Finds out from the query plans which columns of the batch an attempt reads, and how often it
+ * scans the batch.
+ */
 final class BatchScanAnalysis {
   private final BitSet columns = new BitSet();
   private int scans;
@@ -25,7 +28,7 @@ final class BatchScanAnalysis {
     return columns;
   }
 
-  /** Whether rows can go straight through, because they are read at most once. */
+  /** Whether the batch can be streamed, because it is scanned at most once. */
   boolean canStream() {
     return scans <= 1;
   }

@@ -21,8 +21,8 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * Deletes the duplicates from a table that holds the batch. DuckDB sorts the keys, so their number
- * is unbounded.
+ * Deletes the duplicates from a table that holds the batch. DuckDB sorts the keys and can spill, so
+ * memory does not limit their number.
  */
 public final class DuplicateFilter {
   private final Dedupe dedupe;
@@ -31,8 +31,8 @@ public final class DuplicateFilter {
   /** Decides which keys are new. */
   public interface Judge {
     /**
-     * Copies to {@code firstRows} what follows the comma on each line of {@code keys} whose hash,
-     * before the comma, is new.
+     * Reads {@code keys}, whose lines are {@code hash,row}, and writes the row number of each new
+     * hash to {@code firstRows}.
      */
     void judge(Path keys, Path firstRows) throws IOException;
   }
@@ -59,8 +59,8 @@ public final class DuplicateFilter {
   }
 
   /**
-   * Returns the number of rows that it has deleted. {@code value} gives a column of the table by
-   * its index.
+   * Deletes the duplicates and returns their number. {@code value} gives the SQL expression for a
+   * column's index.
    */
   long apply(
       SqlConnection database, String table, IntFunction<String> value, Path folder, Judge judge)
@@ -84,7 +84,8 @@ public final class DuplicateFilter {
         database.describe("(select " + values + " from " + table + ")").stream()
             .sorted(Comparator.comparing(SqlType.Field::name))
             .toList();
-    // As text, so that a key stays the same when its type is widened. The hash has 132 bits.
+    // The key is hashed as text, so that it stays the same when its type is widened. The hash has
+    // 132 bits.
     String text =
         key.stream()
             .map(field -> SqlText.literal(field.name()) + ", " + spelling(field))
@@ -119,7 +120,10 @@ public final class DuplicateFilter {
     return deleted;
   }
 
-  /** Values that are equal in SQL are spelt alike, such as 0.0 and -0.0; and so are 5 and 5.00. */
+  /**
+   * The SQL for a key column's canonical text. Equal values get the same text, such as 0.0 and
+   * -0.0, or 5 and 5.00.
+   */
   private static String spelling(SqlType.Field field) {
     String value = SqlText.name(field.name());
     return switch (field.type().name()) {

@@ -19,9 +19,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The SQL that makes one row of all those in a transaction that share a key. */
+/** Builds the SQL that merges a transaction's rows for a keyed output into one row for each key. */
 record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Encoding encoding) {
-  /** The types, besides numbers, whose order holds in their text. */
+  /** The non-numeric types that sort the same way as their text, and so allow min and max. */
   private static final Pattern ORDERED =
       Pattern.compile("VARCHAR|BOOLEAN|UUID|DATE|TIME|TIMESTAMP.*");
 
@@ -57,7 +57,10 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
     return Optional.empty();
   }
 
-  /** A collation would hold within one transaction only, since no destination knows of it. */
+  /**
+   * Reports a collation on a key, min or max column. Destinations do not know of it, so it would
+   * apply within one transaction only.
+   */
   Optional<Problem> collationProblem(String view, SqlConnection database) throws SQLException {
     String compared =
         columns.stream()
@@ -86,7 +89,8 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
   }
 
   /**
-   * Rows come in the order of their keys, so that a destination reads and locks them in that order.
+   * The merging query over {@code view}. It sorts by key, so that a destination reads and locks
+   * rows in that order.
    */
   String over(String view) {
     String key = keying.key().stream().map(this::groupedBy).collect(joining(", "));
@@ -107,7 +111,10 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
         + keying.key().stream().map(SqlText::name).collect(joining(", "));
   }
 
-  /** A destination gets json and nested values as text, and can tell apart only what that does. */
+  /**
+   * The GROUP BY expression for a key column. JSON and nested values are grouped by their text,
+   * since a destination gets and compares only the text.
+   */
   private String groupedBy(String name) {
     SqlType type =
         columns.stream()

@@ -15,11 +15,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 
-/** Puts lookups into a session, as tables. */
+/** Loads lookups into a SQL session as temporary tables. */
 final class LookupTables {
   private LookupTables() {}
 
-  /** {@code session} is the number under which {@code function} may be used meanwhile. */
+  /**
+   * Creates the lookup's table. {@code session} is the id under which the rows pass through {@code
+   * function}.
+   */
   static void create(
       LookupRows rows, SqlConnection database, BatchTableFunction function, long session) {
     String create = "create temp table " + SqlText.name(rows.lookup().name()) + " as ";
@@ -43,7 +46,7 @@ final class LookupTables {
     }
   }
 
-  // DuckDB opens Parquet by name, and only a copy is sure to be what was digested.
+  // DuckDB opens Parquet by file name, and only a private copy is sure to match the digest.
   private static void fromParquet(String create, LookupRows rows, SqlConnection database)
       throws IOException {
     Path copy = Files.createTempFile("txn-", ".parquet");

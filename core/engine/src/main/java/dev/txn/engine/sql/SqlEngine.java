@@ -32,7 +32,10 @@ import java.util.function.BooleanSupplier;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
-/** One DuckDB database in memory. All workers share it, and so share the limit on memory. */
+/**
+ * Opens SQL sessions on one in-memory DuckDB database. All workers share the database, and so its
+ * memory limit.
+ */
 public final class SqlEngine implements AutoCloseable {
   private static final ByteSize MEMORY_TO_BIND = new ByteSize(1L << 30);
 
@@ -40,9 +43,7 @@ public final class SqlEngine implements AutoCloseable {
   private final DuckDBConnection root;
   private boolean hasLastingViews;
 
-  /**
-   * Opens the database. With no {@code spillFolder} it never writes to the disk of its own accord.
-   */
+  /** Opens the database. Without a {@code spillFolder}, DuckDB never spills to disk. */
   public SqlEngine(ByteSize memory, @Nullable Path spillFolder) {
     try {
       instance = DuckDbInstance.take(memory, spillFolder);
@@ -54,8 +55,8 @@ public final class SqlEngine implements AutoCloseable {
   }
 
   /**
-   * Binds every query against the columns and today's lookups, runs none, and says what is wrong.
-   * Without columns nothing can be said of the queries.
+   * Binds every query against the columns and the current lookups, without running it, and returns
+   * the problems. If the columns are not known yet, only the lookups are checked.
    */
   public static List<Problem> problems(Transform transform) {
     List<Problem> problems = new ArrayList<>();
@@ -77,8 +78,8 @@ public final class SqlEngine implements AutoCloseable {
   }
 
   /**
-   * The columns of each output, for a transform that has no {@link #problems}; none if its own are
-   * not known.
+   * The columns of each output, for a transform that has no {@link #problems}. Each list is empty
+   * if the batch's columns are not known yet.
    */
   public static List<List<ResultColumn>> resultColumns(Transform transform) {
     if (transform.columns().isEmpty()) {
@@ -119,7 +120,7 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
-  /** Most of the time that the first database takes goes into this. */
+  /** Loads DuckDB's native library, which is most of the cost of opening the first database. */
   public static void loadLibrary() {
     new SqlEngine(MEMORY_TO_BIND, null).close();
   }
@@ -177,12 +178,12 @@ public final class SqlEngine implements AutoCloseable {
     return total;
   }
 
-  /** How the rows of some files differ from those of others; empty if DuckDB cannot read them. */
+  /** Compares the rows of two sets of files. The result is empty if DuckDB cannot read them. */
   public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
     try (SqlConnection database = new SqlConnection(root.duplicate())) {
       return Optional.of(RowDifference.between(before, after, database));
     } catch (SQLException e) {
-      // The digests have already shown that they differ, and this is only the illustration.
+      // The digests have already shown that the rows differ. This comparison only adds examples.
       return Optional.empty();
     }
   }

@@ -37,9 +37,9 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * One worker's connection. The batch, the steps, the checks and the outputs are temporary views,
- * made once; an attempt only sets the transaction's values and runs the checks and the COPY
- * statements.
+ * Runs a pipeline's SQL on one worker's connection. The batch, the steps, the checks and the
+ * outputs are temporary views, created once. An attempt only sets the transaction's values, and
+ * runs the checks and the COPY statements.
  *
  * <p>A session in which {@link #run} has failed must be closed.
  */
@@ -57,8 +57,8 @@ public final class SqlSession implements AutoCloseable {
   private final @Nullable DuplicateFilter duplicates;
 
   /**
-   * What an attempt's SQL has done: each output's rows, and how many records {@code dedupe} dropped
-   * before.
+   * The result of an attempt's SQL: each output's files, and the number of records that {@code
+   * dedupe} dropped.
    */
   public record Done(List<WrittenResult> outputs, long duplicates) {}
 
@@ -135,7 +135,8 @@ public final class SqlSession implements AutoCloseable {
     execute(
         "the transaction's values",
         TransactionFunctions.set(txid, time, transform.range(), metadata));
-    // Plans cannot be kept between attempts: "where txid() = 1" has a scan in the first alone.
+    // Query plans cannot be reused between attempts: "where txid() = 1" scans the batch only in
+    // transaction 1.
     for (int i = 0; i < checks.size(); i++) {
       job.use.add(
           query(transform.checks().get(i), "explain (format json) " + checks.get(i)).get(0).get(1));
@@ -178,7 +179,7 @@ public final class SqlSession implements AutoCloseable {
     }
   }
 
-  /** Makes {@link #run} fail soon. Any thread may call it, once the chunks are broken off. */
+  /** Makes {@link #run} fail soon. Any thread may call it, after aborting the chunk queue. */
   public void cancel() {
     database.cancel();
   }
@@ -207,7 +208,8 @@ public final class SqlSession implements AutoCloseable {
   }
 
   /**
-   * Puts a table in the place of the chunks. Columns that nothing reads are NULLs of their type.
+   * Copies the chunks into a temporary table, which the queries then read. Unread columns are typed
+   * NULLs.
    */
   private void keepBatch(BitSet read) {
     StringJoiner kept = new StringJoiner(", ");
@@ -276,7 +278,10 @@ public final class SqlSession implements AutoCloseable {
     }
   }
 
-  /** Makes a view of a query and returns its columns, or notes the problem. */
+  /**
+   * Creates a view of a query and returns its columns. If that fails, records the problem and
+   * returns none.
+   */
   private List<SqlType.Field> bind(Query query, String view) {
     return bind(query, query.sql(), view);
   }

@@ -7,10 +7,13 @@ import dev.txn.engine.support.json.Json;
 import java.time.Instant;
 import tools.jackson.databind.JsonNode;
 
-/** The SQL functions that speak of the transaction, and DuckDB's clock stopped at its time. */
+/**
+ * Defines the SQL functions that describe the transaction, such as {@code txid()}, and makes
+ * DuckDB's clock functions return the transaction's time.
+ */
 final class TransactionFunctions {
-  // Temporary macros come before built-in functions, also where a keyword such as current_date or
-  // another macro such as ago() leads to one.
+  // Temporary macros take precedence over built-in functions, even when the function is reached
+  // through a keyword such as current_date or a macro such as ago().
   private static final String ALWAYS =
       """
       create temp macro txid() as getvariable('txn_txid')::bigint;
@@ -40,7 +43,7 @@ final class TransactionFunctions {
 
   private TransactionFunctions() {}
 
-  /** Statements that define the functions, with values that serve for binding. */
+  /** Statements that define the functions, with placeholder values so that queries can be bound. */
   static String define(Transform.Range range) {
     return clock(1, Instant.EPOCH)
         + ends(0, 1)
@@ -52,7 +55,7 @@ final class TransactionFunctions {
         };
   }
 
-  /** Statements that make the functions speak of one transaction. */
+  /** Statements that make the functions return this transaction's values. */
   static String set(long txid, Instant time, Transform.Range range, JsonNode metadata) {
     return clock(txid, time)
         + switch (range) {

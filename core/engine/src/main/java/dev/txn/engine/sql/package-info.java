@@ -1,4 +1,6 @@
-/** The SQL of a pipeline, and the encoding of its results. Only this package uses DuckDB. */
+/**
+ * Runs a pipeline's SQL and encodes its results. Only this package and its subpackages use DuckDB.
+ */
 @NullMarked
 package dev.txn.engine.sql;
 

@@ -16,8 +16,8 @@ import java.util.Optional;
 import java.util.UUID;
 
 /**
- * The lookup files that transactions have joined, compressed. Each content is kept once, under its
- * digest.
+ * Keeps compressed copies of the lookup files that transactions have joined. Each distinct content
+ * is stored once, under its digest.
  */
 public record KeptLookups(Path root) {
   /** Keeps the content, durably, unless it is kept already. */
@@ -40,7 +40,10 @@ public record KeptLookups(Path root) {
     return root.resolve(digest.replace(':', '-'));
   }
 
-  /** What is kept under a digest, if it can be read. The caller holds it against that digest. */
+  /**
+   * Returns the content kept under a digest, if it can be read. The caller must verify the content
+   * against the digest.
+   */
   public Optional<byte[]> find(String digest) {
     try (InputStream in = new ZstdInputStream(Files.newInputStream(fileOf(digest)))) {
       return Optional.of(in.readAllBytes());
@@ -49,7 +52,9 @@ public record KeptLookups(Path root) {
     }
   }
 
-  /** The files that no transaction from {@code txid} on has joined. No attempt may be under way. */
+  /**
+   * Lists the files that no transaction from {@code txid} on has joined. No attempt may be running.
+   */
   public List<Path> unusedFrom(long txid, LogReader log) throws IOException {
     return Folders.list(root).stream()
         .filter(

@@ -9,9 +9,9 @@ import java.util.Optional;
 import tools.jackson.core.JacksonException;
 
 /**
- * Why the last run could not begin, such as a wrong pipeline file. It is a file beside the log,
- * since such a run must not change the log. Only reports read it, so it is not synced, and trouble
- * with it stops nothing.
+ * Records why the last run could not begin, for example because of an invalid pipeline file. This
+ * is a file beside the log, since such a run must not change the log. Only reports read the file,
+ * so it is not synced, and I/O errors are ignored.
  */
 @SuppressWarnings("EmptyCatch")
 public record LastRefusalFile(Path file) {
@@ -20,7 +20,7 @@ public record LastRefusalFile(Path file) {
     try {
       Files.write(file, Json.bytes(failure));
     } catch (IOException e) {
-      // The run reports its own failure, and the age of the last success grows.
+      // The run reports its failure itself, and the last success keeps getting older.
     }
   }
 
@@ -28,7 +28,7 @@ public record LastRefusalFile(Path file) {
     try {
       Files.deleteIfExists(file);
     } catch (IOException e) {
-      // The error then stays, which errs towards an alarm.
+      // Reports then keep showing the old error: a false alarm is the safer mistake.
     }
   }
 

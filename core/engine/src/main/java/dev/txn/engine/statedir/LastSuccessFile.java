@@ -8,8 +8,9 @@ import java.time.Instant;
 import java.util.Optional;
 
 /**
- * When a pass last ended well, even with nothing to do. It is a file of one size and is not synced,
- * so that an idle run neither grows the log nor waits for the disk. Nothing but reports needs it.
+ * Records when a pass last succeeded, even if it had nothing to do. This is an unsynced file of
+ * fixed size, so that an idle run neither grows the log nor waits for the disk. Only reports read
+ * the file.
  */
 public record LastSuccessFile(Path file) {
   @SuppressWarnings("EmptyCatch")
@@ -18,7 +19,7 @@ public record LastSuccessFile(Path file) {
       Files.writeString(
           file, now.toEpochMilli() + "\n", StandardOpenOption.CREATE, StandardOpenOption.WRITE);
     } catch (IOException e) {
-      // The time then looks older than it is, which errs towards an alarm.
+      // The last success then looks older than it is: a false alarm is the safer mistake.
     }
   }
 

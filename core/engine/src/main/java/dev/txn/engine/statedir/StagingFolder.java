@@ -22,9 +22,12 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** The part of the state that holds the files of attempts, one folder for each. */
+/** Manages the state's staging folder, which has one folder of files for each attempt. */
 public record StagingFolder(Path root) {
-  /** A new one in the machine's temporary folder, for a command that leaves the state alone. */
+  /**
+   * Creates a staging folder in the system's temporary folder, for a command that does not change
+   * the state.
+   */
   public static StagingFolder temporary() {
     try {
       return new StagingFolder(Files.createTempDirectory("txn-"));
@@ -34,8 +37,8 @@ public record StagingFolder(Path root) {
   }
 
   /**
-   * A folder that no other attempt has had. Txid and number alone would not do: an opaque txid can
-   * be planned again while a cancelled attempt at it is still writing.
+   * Returns a folder name that no other attempt has had. The txid and attempt number alone are not
+   * unique: an opaque txid can be planned again while a cancelled attempt at it is still writing.
    */
   public Path newFolder(Attempt attempt, UUID unique) {
     return root.resolve(attempt.txid() + "-" + attempt.number() + "-" + unique);
@@ -46,12 +49,12 @@ public record StagingFolder(Path root) {
     return root.resolve(prepared.folder());
   }
 
-  /** Where input goes that is to outlive its attempt's folder. */
+  /** Returns the kept input, which outlives the attempts' folders. */
   public KeptInput kept() {
     return new KeptInput(root.resolveSibling("kept"));
   }
 
-  /** Where {@code state} outputs keep what their transactions overwrote. */
+  /** Returns the folder in which {@code state} outputs keep their before-images. */
   public Path undoFolder() {
     return root.resolveSibling("undo");
   }
@@ -60,18 +63,24 @@ public record StagingFolder(Path root) {
     return new KeptLookups(root.resolveSibling("lookups"));
   }
 
-  /** Moves what a prepared transaction has kept out of its folder, if that is still to do. */
+  /**
+   * Moves a prepared transaction's kept input out of its staging folder, unless it has been moved
+   * already.
+   */
   public void keepInputOf(Transaction prepared) throws IOException {
     Path waiting = KeptInput.inAttempt(folderOf(prepared.requirePrepared()));
     if (Files.isDirectory(waiting)) {
       kept().add(prepared, waiting);
     } else if (Files.isDirectory(kept().root())) {
-      // Whoever moved it may have died before their sync.
+      // The process that moved the input may have died before it synced the move.
       Durable.sync(kept().root());
     }
   }
 
-  /** As {@link #keepInputOf}, for a transaction that a replay has read anew. */
+  /**
+   * Like {@link #keepInputOf}, for a transaction that a replay has read again. The new input
+   * replaces the old.
+   */
   public void replaceKeptInput(Transaction amended) throws IOException {
     if (Files.isDirectory(KeptInput.inAttempt(folderOf(amended.requirePrepared())))) {
       kept().remove(amended.txid());
@@ -79,7 +88,10 @@ public record StagingFolder(Path root) {
     keepInputOf(amended);
   }
 
-  /** Finds the folder with each transaction's kept input, as they are now. */
+  /**
+   * Lists the kept input once, and returns a function that finds a transaction's folder of kept
+   * input.
+   */
   public Function<Transaction, Optional<Path>> findKeptInput() {
     Map<Long, Path> folders = new HashMap<>();
     try {
@@ -101,13 +113,15 @@ public record StagingFolder(Path root) {
     return root.resolve("spill");
   }
 
-  /** Makes sure that the root exists, and will after a power cut. */
+  /** Creates the root folder durably, if it does not exist. */
   public void create() throws IOException {
     Files.createDirectories(root);
     Durable.sync(requireNonNull(root.getParent()));
   }
 
-  /** Deletes an attempt's folder. What cannot be deleted now is left for the next sweep. */
+  /**
+   * Deletes an attempt's folder. What cannot be deleted now is left for the next {@link #sweep}.
+   */
   public void discard(Path folder, Consumer<String> warn) {
     try {
       Folders.delete(folder);
@@ -116,7 +130,7 @@ public record StagingFolder(Path root) {
     }
   }
 
-  /** Deletes all that no unfinished work needs. No attempt may be under way. */
+  /** Deletes every folder that no unfinished work needs. No attempt may be running. */
   public void sweep(TransactionLog log) throws IOException {
     Set<String> needed = log.neededFolders();
     for (Path folder : Folders.list(root)) {

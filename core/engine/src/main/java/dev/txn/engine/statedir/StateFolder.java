@@ -20,7 +20,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 
 /**
- * Where a pipeline's state lies.
+ * Creates, locks, opens and copies the folder that holds a pipeline's state.
  *
  * <pre>
  * txn-state  the format version and the last synced write
@@ -52,8 +52,9 @@ public final class StateFolder {
   }
 
   /**
-   * Where the state is now. A restore moves the old state away, and then the new one into its
-   * place. Between the two, and after a kill there, the new one is the state.
+   * Returns the state's current path. A restore moves the old state away, and then moves the new
+   * state into its place. Between the two moves, or after a kill between them, the state is the
+   * {@link #restoring} folder.
    */
   public Path path() {
     if (Files.exists(home)) {
@@ -63,7 +64,10 @@ public final class StateFolder {
     return Files.exists(restored.resolve(DatabaseFiles.VERSION_FILE)) ? restored : home;
   }
 
-  /** The folder itself if it is reached through a link, even one that leads nowhere for now. */
+  /**
+   * Returns the folder's path with symbolic links followed, even if a link's target does not exist
+   * at the moment.
+   */
   public Path behindLinks() {
     try {
       Path real = home;
@@ -86,12 +90,15 @@ public final class StateFolder {
     return real.resolveSibling(real.getFileName() + ".restoring");
   }
 
-  /** Whether a state was created here, whatever has become of it since. */
+  /** Whether a state was created here, even if it has been damaged since. */
   public boolean exists() {
     return Files.exists(stamp()) || Files.exists(files.database().resolve("CURRENT"));
   }
 
-  /** Whether the folder is absent, or holds no more than a first run leaves before its state. */
+  /**
+   * Whether the folder is absent, or holds only what a first run leaves before it has created the
+   * state.
+   */
   public boolean isVacant() {
     try {
       return Folders.list(path()).stream()
@@ -118,7 +125,7 @@ public final class StateFolder {
     return new LastRefusalFile(path().resolve("refused"));
   }
 
-  /** Makes the folder if need be, and takes the right to write to it. */
+  /** Creates the folder if necessary, and takes the writer's lock. */
   public WriterLock lock() {
     try {
       finishRestore();
@@ -141,7 +148,7 @@ public final class StateFolder {
     }
   }
 
-  /** Takes the right to write to an existing folder, whatever it holds. */
+  /** Takes the writer's lock on an existing folder, without checking what the folder holds. */
   public WriterLock lockAsItIs() throws IOException {
     finishRestore();
     return WriterLock.acquire(path().resolve("lock"));
@@ -151,7 +158,7 @@ public final class StateFolder {
   private void finishRestore() throws IOException {
     Path found = path();
     if (!found.equals(home)) {
-      // A restore that is still alive holds this lock, and does the move itself.
+      // A restore that is still running holds this lock, and does the move itself.
       try (WriterLock lock = WriterLock.acquire(found.resolve("lock"))) {
         Files.move(found, behindLinks(), StandardCopyOption.ATOMIC_MOVE);
         Durable.sync(requireNonNull(found.getParent()));
@@ -160,15 +167,15 @@ public final class StateFolder {
   }
 
   /**
-   * Copies the state as it is at one moment into a vacant folder, which is a state only once all is
-   * there.
+   * Copies a snapshot of the state into a vacant folder. The copy counts as a state only once it is
+   * complete.
    */
   @SuppressWarnings("try") // The lock only has to be held.
   public void copyTo(StateFolder copy) {
     try (WriterLock lock = copy.lock();
         RocksStorage storage = RocksStorage.openForReading(files)) {
-      // After the log is opened, so that every file which it knows is there, unless a run has
-      // finished with it.
+      // Copy the files after opening the log, so that every file which the snapshot refers to
+      // exists, unless a run has since finished with it.
       for (String needed : new TransactionLog(storage).neededFolders()) {
         Folders.copyWhatLasts(
             staging().root().resolve(needed), copy.staging().root().resolve(needed));
@@ -212,7 +219,9 @@ public final class StateFolder {
     return open(lock);
   }
 
-  /** Opens the log as it is now, beside a writer if there is one, and changes nothing. */
+  /**
+   * Opens a read-only snapshot of the log. This needs no lock, and works while a writer is running.
+   */
   public TransactionLog openForReading() {
     return logOver(RocksStorage.openForReading(files));
   }

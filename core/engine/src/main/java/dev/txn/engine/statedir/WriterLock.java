@@ -14,10 +14,12 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * The right to write to a state. It is a lock of the operating system, and dies with the process.
+ * Gives one process the exclusive right to write to a state. This is a file lock of the operating
+ * system, so it is released when the process dies.
  */
 public final class WriterLock implements AutoCloseable {
-  // Writers compete for the first byte. Readers probe the second, so they never turn a writer away.
+  // Writers compete for the first byte. Readers probe the second byte, which the writer also locks,
+  // so that a probe never makes a writer fail.
   private static final long CONTEST = 0;
   private static final long PRESENCE = 1;
 

@@ -12,7 +12,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Bounds a call that may block, such as one to a plugin. */
+/** Puts a time limit on a call that may block, such as a call to a plugin. */
 public final class Deadline {
   private Deadline() {}
 

@@ -8,11 +8,14 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.function.Consumer;
 
-/** Gives every failure a kind. */
+/** Turns any exception into a {@link TxnException}, whose {@link Fault} decides on a retry. */
 public final class Failures {
   private Failures() {}
 
-  /** Types a failure by the rules in {@link TxnException}, with I/O errors as {@code ioFault}. */
+  /**
+   * Classifies an exception by the rules in {@link TxnException}. An I/O error gets {@code
+   * ioFault}.
+   */
   public static TxnException classify(Throwable thrown, Fault ioFault) {
     if (thrown instanceof TxnException typed) {
       return typed;
@@ -50,7 +53,7 @@ public final class Failures {
     return failure.fault() == Fault.PASSING || failure.fault() == Fault.OUTCOME_UNKNOWN;
   }
 
-  /** Closes a plugin whose work is over, so that trouble in doing so is only a warning. */
+  /** Closes a plugin whose work is over. A failure to close it is only a warning. */
   public static void closeOrWarn(AutoCloseable plugin, String name, Consumer<String> warn) {
     try {
       plugin.close();

@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Operations on whole folders. */
+/** Lists, copies, measures and deletes whole folders. */
 public final class Folders {
   private Folders() {}
 
@@ -32,7 +32,10 @@ public final class Folders {
     Files.deleteIfExists(path);
   }
 
-  /** Copies a file or a folder durably, less whatever another process deletes meanwhile. */
+  /**
+   * Copies a file or a folder, and syncs the copy. Skips files that another process deletes
+   * meanwhile.
+   */
   public static void copyWhatLasts(Path from, Path to) throws IOException {
     if (Files.isDirectory(from, LinkOption.NOFOLLOW_LINKS)) {
       Durable.createFolders(to);
@@ -45,7 +48,7 @@ public final class Folders {
     try {
       Durable.sync(Files.copy(from, to));
     } catch (NoSuchFileException e) {
-      // It is gone.
+      // Another process has deleted the file since it was listed.
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.txn.engine.support;
 
-/** Checks that stay on in production, where stopping is better than doing damage. */
+/**
+ * Checks invariants. The checks stay on in production, since stopping is better than doing damage.
+ */
 public final class Invariants {
   private Invariants() {}
 

@@ -19,11 +19,14 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The values that no message or report may show, each with what is shown for it. Data is never
- * masked: rows, kept input, metadata, and the names that {@code _file} gives.
+ * Masks secrets in messages and reports, by replacing each with a placeholder such as {@code ***}.
+ * Data is never masked: rows, kept input, metadata, and the file names in {@code _file}.
  */
 public final class Secrets {
-  /** Masking shorter values would shred messages, and give them away by where the gaps fall. */
+  /**
+   * Shorter values are not masked: that would garble messages, and the gaps would reveal the
+   * values.
+   */
   private static final int SHORTEST = 4;
 
   // Longest first, so that a secret which contains another is masked whole.
@@ -35,12 +38,12 @@ public final class Secrets {
 
   private final Map<String, String> valuesByStandIn = new ConcurrentHashMap<>();
 
-  /** From now on {@code value} is shown as {@code standIn}. */
+  /** Registers a secret, which is shown as the placeholder {@code standIn} from now on. */
   public void add(String value, String standIn) {
     // Messages may hold one line of a key file, or a value as it is quoted in JSON, SQL or a URL.
     String json = Json.text(value);
     if (value.length() >= SHORTEST) {
-      // Several literal passwords are all shown as ***, which then stands for none of them.
+      // Different literal passwords share the placeholder ***, which then cannot be unmasked.
       valuesByStandIn.merge(
           standIn, value, (first, second) -> first.equals(second) ? first : standIn);
     }
@@ -77,14 +80,14 @@ public final class Secrets {
     return plain;
   }
 
-  /** The secrets that the text holds, longest first, each with what is shown for it. */
+  /** The secrets that occur in the text, longest first, each with its placeholder. */
   public Map<String, String> foundIn(String text) {
     Map<String, String> found = new LinkedHashMap<>(standIns);
     found.keySet().removeIf(value -> !text.contains(value));
     return found;
   }
 
-  /** These secrets, less those that the text holds. */
+  /** A copy without the secrets that occur in the text. */
   public Secrets notIn(String text) {
     Secrets others = new Secrets();
     others.standIns.putAll(standIns);
@@ -92,7 +95,7 @@ public final class Secrets {
     return others;
   }
 
-  /** A copy with every text masked. Numbers and the names of fields stay. */
+  /** A copy of the tree with every string masked. Numbers and field names are unchanged. */
   public JsonNode mask(JsonNode tree) {
     if (tree.isString()) {
       return FastJsonTrees.NODES.stringNode(mask(tree.stringValue()));
@@ -124,7 +127,7 @@ public final class Secrets {
         new Exception(mask(trace.toString())));
   }
 
-  /** Masks bytes that need not be valid UTF-8, and leaves all others as they are. */
+  /** Masks secrets in bytes that need not be valid UTF-8. All other bytes are unchanged. */
   public byte[] mask(byte[] bytes) {
     String masked = new String(bytes, ISO_8859_1);
     for (Map.Entry<String, String> secret : standIns.entrySet()) {

@@ -5,7 +5,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** Time, passed in so that a simulation can own it. */
+/** Tells the time and sleeps. It is passed in so that a simulation can control time. */
 public interface Ticker {
   /** The machine's time. */
   Ticker SYSTEM =
@@ -29,7 +29,7 @@ public interface Ticker {
   /** The wall clock, to the microsecond. It can jump, so it is recorded but never waited on. */
   Instant now();
 
-  /** Steady time since an arbitrary start, for timeouts and backoff. */
+  /** Monotonic time since an arbitrary start, for timeouts and backoff. */
   Duration elapsed();
 
   /** Waits for up to {@code duration}. */

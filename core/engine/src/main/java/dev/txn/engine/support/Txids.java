@@ -4,13 +4,13 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** Puts sets of txids into words. */
+/** Formats sets of txids for messages. */
 public final class Txids {
   private static final int MOST_RANGES = 8;
 
   private Txids() {}
 
-  /** Gives "transaction 3" or "transactions 2 to 5, 9". There must be at least one. */
+  /** Gives "transaction 3" or "transactions 2 to 5, 9". There must be at least one txid. */
   public static String describe(Collection<Long> txids) {
     List<Long> sorted = txids.stream().distinct().sorted().toList();
     List<String> ranges = new ArrayList<>();

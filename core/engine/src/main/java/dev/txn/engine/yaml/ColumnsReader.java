@@ -17,7 +17,7 @@ import java.util.TreeSet;
  * origin}.
  */
 final class ColumnsReader {
-  /** Each chunk has room for thousands of rows of each. */
+  /** Limited because each chunk allocates room for thousands of values of every column. */
   private static final int MOST_COLUMNS = 5000;
 
   private final SettingsBinder binder;
@@ -31,9 +31,7 @@ final class ColumnsReader {
     this.problems = problems;
   }
 
-  /**
-   * Reads the columns. If {@code offered} is not empty, those are the only fields that there are.
-   */
+  /** Reads the columns. If {@code offered} is not empty, the source has only those fields. */
   Optional<ColumnRules> rules(YamlSection emitter, List<Column> offered, boolean canGuess) {
     Optional<ColumnRules.Extra> extra =
         emitter

@@ -8,14 +8,14 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Reads {@code lookups}. Each has a format for its {@code type}, that format's settings, a path and
- * perhaps columns.
+ * Reads {@code lookups}. Each lookup has a format as its {@code type}, that format's settings, a
+ * path and optionally columns.
  */
 record LookupSection(
     Path folder, PluginChooser chooser, SettingsBinder binder, ProblemCollector problems) {
   private static final String KEY = "lookups";
 
-  /** How many are written, sound or not. */
+  /** The number of lookups in the file, valid or not. */
   static int count(YamlSection top) {
     return top.take(KEY)
         .map(entry -> entry.value() instanceof YamlNode.Mapping all ? all.entries().size() : 1)

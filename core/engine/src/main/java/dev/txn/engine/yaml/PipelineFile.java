@@ -25,9 +25,12 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A pipeline file whose YAML has been read. Only what is asked of it has to be right. */
+/**
+ * Parses a pipeline file's YAML, and loads a {@link Pipeline} from it. Each method checks only the
+ * keys that it reads, so errors elsewhere in the file do not stop it.
+ */
 public final class PipelineFile {
-  /** The folder beside a pipeline file in which states lie by default. */
+  /** The default parent of state folders, beside the pipeline file. */
   public static final String STATES = ".txn";
 
   private static final int LONGEST_NAME = 150;
@@ -49,7 +52,9 @@ public final class PipelineFile {
     this(workingFolder, file, environment, null);
   }
 
-  /** Reads {@code text} as if it were in the file, unless it is null. */
+  /**
+   * Parses {@code text} as the content of {@code file}. If {@code text} is null, reads the file.
+   */
   public PipelineFile(
       Path workingFolder, Path file, Map<String, String> environment, @Nullable String text) {
     this.file = file;
@@ -68,7 +73,10 @@ public final class PipelineFile {
     this.binder = new SettingsBinder(folder, environment, secrets, problems);
   }
 
-  /** Whether it is meant as a pipeline, unlike other YAML that may lie beside one. */
+  /**
+   * Whether the file has a {@code coordinator}, which tells a pipeline from other YAML files in its
+   * folder.
+   */
   public boolean hasCoordinator() {
     return top.take("coordinator").isPresent();
   }
@@ -105,8 +113,7 @@ public final class PipelineFile {
   }
 
   /**
-   * The variables in the file that are secrets by their names. Those that are not set are passed
-   * over.
+   * The file's variables whose names mark them as secrets. Variables that are not set are skipped.
    */
   public Secrets secretVariables() {
     new Variables(environment, folder, secrets, new ProblemCollector(file, secrets))
@@ -115,10 +122,10 @@ public final class PipelineFile {
   }
 
   /**
-   * Reads everything. The SQL is bound only if there are other problems to report with it, since a
-   * run that finds nothing new should not have to start DuckDB.
+   * Reads and checks the whole file. The SQL is bound only if there are other problems to report as
+   * well, since a run that finds nothing new should not have to start DuckDB.
    *
-   * @param defaultOutput the type of the output that a file without any gets
+   * @param defaultOutput the output type to use if the file has no outputs
    */
   public Pipeline load(Plugins plugins, String defaultOutput) {
     Home home = readHome();
@@ -151,7 +158,7 @@ public final class PipelineFile {
                 columns ->
                     sql.transform(columns, source.isParquet(), source.range(), folder, lookups));
     if (problems.count() > 0) {
-      // A lookup with problems is missing from the SQL, which would only add false ones.
+      // An invalid lookup is missing from the SQL, so binding would only report false problems.
       transform
           .filter(known -> lookups.size() == LookupSection.count(top))
           .ifPresent(known -> addSqlProblems(known, problems));

@@ -35,7 +35,8 @@ final class PluginChooser {
   }
 
   /**
-   * Reads {@code type}. If that fails, the section is finished, since its other keys mean nothing.
+   * Reads {@code type}. If that fails, it calls {@link YamlSection#finish}, since the other keys
+   * cannot be interpreted.
    */
   <F> Optional<Named<F>> choose(
       YamlSection section, String kind, List<Class<? extends F>> interfaces) {
@@ -90,7 +91,7 @@ final class PluginChooser {
         : Optional.of(new Named<>(type, scheme, factories));
   }
 
-  /** Finds a format, and reads its settings from among the section's. */
+  /** Finds a format, and reads its settings from the section. */
   @SuppressWarnings("rawtypes") // A class literal cannot have type arguments.
   Optional<ChosenFormat> format(String name, FilePosition place, YamlSection section) {
     return this.<FormatFactory>find(name, place, "format", List.of(FormatFactory.class))

@@ -9,7 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers what is wrong with one file, so that all of it can be reported at once. */
+/** Collects the problems of one pipeline file, so that all can be reported at once. */
 final class ProblemCollector {
   private final Path file;
   private final Secrets secrets;
@@ -26,7 +26,10 @@ final class ProblemCollector {
     found.add(new Problem(place, message, hint));
   }
 
-  /** Grows with every report, so that a caller can tell whether a step went well. */
+  /**
+   * The number of reports so far, repeats included. A caller compares two counts to see whether a
+   * step failed.
+   */
   int count() {
     return reports;
   }

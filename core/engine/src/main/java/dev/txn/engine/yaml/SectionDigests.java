@@ -8,8 +8,8 @@ import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 
 /**
- * Digests all that a pipeline file says under each top-level key, with the values of its variables
- * but for secrets. Comments, quotes and indentation do not count.
+ * Digests the content under each top-level key of a pipeline file. The values of variables count,
+ * except for secrets. Comments, quotes and indentation do not count.
  */
 final class SectionDigests {
   private SectionDigests() {}

@@ -9,8 +9,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the components of a settings record are spelt in YAML, for reading and for the reference
- * alike.
+ * Maps the components of a settings record to YAML keys and values, for both the binder and the
+ * reference.
  */
 public final class SettingTypes {
   static final String SHORTHAND = "shorthand";
@@ -25,7 +25,7 @@ public final class SettingTypes {
     return component.getAnnotatedType().isAnnotationPresent(Nullable.class);
   }
 
-  /** Whether it is written as keys with values. */
+  /** Whether a setting of this type is written as a YAML mapping. */
   public static boolean isNestedRecord(Class<?> type) {
     return type.isRecord() && type != Secret.class && !hasMethod(type, "parse");
   }
@@ -35,7 +35,7 @@ public final class SettingTypes {
     return hasMethod(type, SHORTHAND);
   }
 
-  /** An enum's constants, by the words for them. */
+  /** An enum's constants, by their spelling in YAML. */
   public static Map<String, Object> constantsOf(Class<?> type) {
     Map<String, Object> constants = new LinkedHashMap<>();
     for (Object constant : type.getEnumConstants()) {

@@ -32,8 +32,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Binds YAML to records by the rules in {@link dev.txn.api.settings}. A result is empty once its
- * problem is noted.
+ * Binds YAML to records by the rules in {@link dev.txn.api.settings}. For an invalid value, a
+ * method records the problem and returns an empty result.
  */
 final class SettingsBinder {
   private static final Pattern WHOLE_NUMBER = Pattern.compile("[-+]?\\d[\\d_]{0,30}");
@@ -63,7 +63,10 @@ final class SettingsBinder {
         entry, "keys with values", "write them on the lines below it, indented, as \"key: value\"");
   }
 
-  /** Text that is shown as it is, such as a name. */
+  /**
+   * Reads text that is not confidential, such as a name. Its variables are masked only if they look
+   * like secrets by name or come from a file.
+   */
   Optional<String> text(YamlNode.Entry entry) {
     return scalarOf(entry).flatMap(scalar -> variables.fill(scalar, false));
   }
@@ -72,7 +75,10 @@ final class SettingsBinder {
     return bind(entry, type).map(type::cast);
   }
 
-  /** Takes the record's keys from a section, which the caller then finishes. */
+  /**
+   * Binds a record from its keys in the section. The caller must then call {@link
+   * YamlSection#finish}.
+   */
   <R> Optional<R> record(Class<R> type, YamlSection section) {
     RecordComponent[] components = type.getRecordComponents();
     @Nullable Object[] values = new Object[components.length];
@@ -146,7 +152,8 @@ final class SettingsBinder {
                 return bound;
               });
     }
-    // Free text is where passwords go: in a command, a URL or a header.
+    // Passwords end up in free text, such as a command, a URL or a header, so its variables are
+    // masked.
     boolean confidential = plain == String.class || plain == Secret.class;
     return scalarOf(entry)
         .flatMap(

@@ -54,7 +54,7 @@ final class SourceSections {
         .ifPresent(section -> readEmitter(section, top.placeOf("mode")));
   }
 
-  /** The source of a file that has no problems. */
+  /** The pipeline's source. Call this only if the file has no problems. */
   Pipeline.Source source() {
     EmitterPlugin<?, ?> chosen = requireNonNull(emitter);
     return new Pipeline.Source(
@@ -74,7 +74,10 @@ final class SourceSections {
     return Optional.ofNullable(columns);
   }
 
-  /** What the range functions give. They exist if nobody can tell, to spare a false alarm. */
+  /**
+   * The kind of range that {@code txn_from()} and {@code txn_to()} give. If the coordinator is
+   * unknown, numbers are assumed, so that the SQL reports no false problem.
+   */
   Transform.Range range() {
     return metadata == TimeRange.class
         ? Transform.Range.TIMES
@@ -164,7 +167,10 @@ final class SourceSections {
     return chosen;
   }
 
-  /** The fixed fields of the emitter or its format, which may be none; empty after a problem. */
+  /**
+   * The fixed fields of the emitter or its format, which may be an empty list. The Optional is
+   * empty after a problem.
+   */
   private Optional<List<Column>> fieldsOf(EmitterPlugin<?, ?> bound, YamlSection section) {
     Optional<String> name = bound.format();
     if (name.isEmpty() || isParquet()) {

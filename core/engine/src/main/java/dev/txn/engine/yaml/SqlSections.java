@@ -113,7 +113,9 @@ final class SqlSections {
     return List.copyOf(queries);
   }
 
-  /** Whether a table of SQL's can have the entry's name. If not, that is reported. */
+  /**
+   * Whether the entry's name is allowed for a SQL table. Reports a problem if the name is reserved.
+   */
   static boolean isFreeName(YamlNode.Entry entry, String role, ProblemCollector problems) {
     boolean isTaken = entry.key().matches("(?is)batch|txn_.*");
     if (isTaken) {

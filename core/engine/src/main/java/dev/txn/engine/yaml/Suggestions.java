@@ -26,7 +26,7 @@ public final class Suggestions {
         .orElse("choose from: " + String.join(", ", known));
   }
 
-  /** The fewest insertions, deletions, changes and swaps that turn one into the other. */
+  /** The fewest insertions, deletions, changes and swaps that turn {@code a} into {@code b}. */
   private static int distance(String a, String b) {
     int[][] cost = new int[a.length() + 1][b.length() + 1];
     for (int i = 0; i <= a.length(); i++) {

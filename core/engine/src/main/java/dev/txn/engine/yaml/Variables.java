@@ -47,7 +47,8 @@ final class Variables {
     this.folder = folder;
     this.secrets = secrets;
     this.problems = problems;
-    // Programs inherit these, and may print them. A path only says where a secret is.
+    // Child programs inherit these variables, and may print them. A path is not a secret: it only
+    // says where one is.
     environment.forEach(
         (name, value) -> {
           if (SOUNDS_SECRET.matcher(name).find()
@@ -74,7 +75,10 @@ final class Variables {
     return problems.count() == before ? Optional.of(filled) : Optional.empty();
   }
 
-  /** The text with each variable's value from {@link #used} after its use. */
+  /**
+   * The text with each variable's value from {@link #used} appended to the reference to that
+   * variable.
+   */
   static String spellOut(String text, Map<String, String> used) {
     return USE.matcher(text)
         .replaceAll(
@@ -89,14 +93,16 @@ final class Variables {
   }
 
   /**
-   * The environment under which another machine fills the same in. One that is not set here is
-   * empty in it.
+   * The variables used so far, with which another machine can fill in the same values. An unset
+   * variable is empty.
    */
   Map<String, String> used() {
     return Map.copyOf(used);
   }
 
-  /** One large value could otherwise be filled in so often that it takes all memory. */
+  /**
+   * Limits the total text filled in, since one large value used many times could take all memory.
+   */
   private String withinLimit(String value, FilePosition place) {
     filledIn += value.length();
     if (filledIn > MOST_FILLED_IN) {
@@ -143,8 +149,8 @@ final class Variables {
     return value;
   }
 
-  // On mere suspicion, a short word or a date is not masked: that would garble messages and
-  // rejects.
+  // A short word or a date that is only suspected to be a secret is not masked, since that would
+  // garble messages and rejects.
   private static boolean couldBeSecret(String value) {
     return value.length() >= 8 && !value.matches("\\d{4}-\\d\\d-\\d\\d[-+:.\\dTZ ]*");
   }

@@ -3,7 +3,10 @@ package dev.txn.engine.yaml;
 import dev.txn.engine.pipeline.FilePosition;
 import java.util.List;
 
-/** A piece of YAML with its place. A scalar is always text: its setting decides what it means. */
+/**
+ * A YAML value with its position in the file. A scalar is always text: the setting's type decides
+ * what it means.
+ */
 sealed interface YamlNode {
   FilePosition place();
 
@@ -18,7 +21,7 @@ sealed interface YamlNode {
   /** Keys with values. {@code inBraces} tells that it was written as <code>{a: b}</code>. */
   record Mapping(List<Entry> entries, boolean inBraces, FilePosition place) implements YamlNode {}
 
-  /** One key of a mapping, at the key's place. */
+  /** One key of a mapping, with the key's position and its value. */
   record Entry(String key, FilePosition place, YamlNode value) {
     boolean hasNoValue() {
       return value instanceof Scalar scalar && scalar.isNull();

@@ -46,8 +46,8 @@ final class YamlReader {
   private long text;
 
   /**
-   * An alias counts as all the nodes and text that it stands for, or a few lines could mean
-   * billions.
+   * An anchored node and its size. Each alias counts that size against the limits, or a few lines
+   * could expand to billions of nodes.
    */
   private record Anchored(YamlNode node, int size, long text) {}
 

@@ -8,7 +8,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** A mapping that several readers take their keys from. What nobody asked for is then an error. */
+/**
+ * Wraps a YAML mapping from which several readers take their keys. {@link #finish} reports every
+ * key that no reader asked for.
+ */
 final class YamlSection {
   private final YamlNode.Mapping mapping;
   private final FilePosition place;
@@ -16,7 +19,9 @@ final class YamlSection {
   private final Set<String> known = new LinkedHashSet<>();
   private final Map<String, String> missing = new LinkedHashMap<>();
 
-  /** A section that is reported at {@code place}, which is that of its own key. */
+  /**
+   * Creates a section whose problems are reported at {@code place}, the position of its own key.
+   */
   YamlSection(YamlNode.Mapping mapping, FilePosition place, ProblemCollector problems) {
     this.mapping = mapping;
     this.place = place;
@@ -27,7 +32,7 @@ final class YamlSection {
     return mapping.entries();
   }
 
-  /** The entry, if it is there with a value. */
+  /** Marks the key as known, and returns its entry if it is present and has a value. */
   Optional<YamlNode.Entry> take(String key) {
     known.add(key);
     return find(key).filter(entry -> !entry.hasNoValue());
@@ -97,7 +102,7 @@ final class YamlSection {
         "quote this value, or write the settings on lines of their own");
   }
 
-  /** The entry, which this does not make a known one. */
+  /** Returns the key's entry without marking the key as known. */
   Optional<YamlNode.Entry> find(String key) {
     return mapping.entries().stream().filter(entry -> entry.key().equals(key)).findFirst();
   }

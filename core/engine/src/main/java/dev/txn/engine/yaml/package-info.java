@@ -1,6 +1,6 @@
 /**
- * Turns a pipeline file into a {@link dev.txn.engine.pipeline.Pipeline}, or into all that is wrong
- * with it.
+ * Turns a pipeline file into a {@link dev.txn.engine.pipeline.Pipeline}, or reports all its
+ * problems.
  */
 @NullMarked
 package dev.txn.engine.yaml;

@@ -22,13 +22,15 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 
 /**
- * The application that spark-submit runs beside txn, and that ends with its standard input. It
- * reads the lines {@code start ID TITLE ORDER} and {@code cancel ID}, and answers each start with
- * {@code done ID RESULT} or {@code lost ID REASON}. The last parts are in Base64. Its arguments are
- * pairs: a name in the archive for the executors, and the file.
+ * The Spark application that spark-submit runs next to txn. It exits when its standard input ends.
+ *
+ * <p>It reads the lines {@code start ID TITLE MESSAGE} and {@code cancel ID}, and answers each
+ * start with {@code done ID RESULT} or {@code lost ID REASON}. The parts after the ID are in
+ * Base64. Its arguments are pairs: a name in the archive for the executors, and the file to store
+ * under that name.
  */
 public final class SparkDriver {
-  /** What starts each answer, since Spark may print too. */
+  /** The prefix of each answer, since Spark may print to standard output too. */
   public static final String PREFIX = "txn-spark ";
 
   private SparkDriver() {}
@@ -71,7 +73,7 @@ public final class SparkDriver {
   }
 
   private static void answer(String word, String id, String rest) {
-    // In one call and on a line of its own, in case Spark's log is set to go here too.
+    // Print in one call and on a line of its own, in case Spark also logs to standard output.
     System.out.println("\n" + PREFIX + word + " " + id + " " + rest);
     System.out.flush();
   }

@@ -13,7 +13,10 @@ import org.apache.spark.SparkFiles;
 import org.apache.spark.api.java.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Hands an order to txn's own classes, which an executor loads once, apart from Spark's. */
+/**
+ * Passes a task's message to {@code RemoteAttempt}. An executor loads txn's classes once, in a
+ * class loader that is isolated from Spark's.
+ */
 final class SparkTask implements Function<String, String> {
   static final String ARCHIVE = "txn-distribution.zip";
 
@@ -32,7 +35,7 @@ final class SparkTask implements Function<String, String> {
     }
   }
 
-  @SuppressWarnings("unchecked") // The class is txn's own.
+  @SuppressWarnings("unchecked") // RemoteAttempt is known to have this type.
   private static synchronized UnaryOperator<String> load()
       throws IOException, ReflectiveOperationException {
     if (loaded == null) {

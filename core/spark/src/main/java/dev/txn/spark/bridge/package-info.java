@@ -1,7 +1,7 @@
 /**
- * What runs among Spark's classes. It uses only those and the JDK, so that no library of txn's
- * meets another version of itself, and it passes orders and results on as text that it does not
- * read.
+ * The code that runs in Spark's class loader. It uses only Spark's classes and the JDK, so that
+ * none of txn's libraries meets another version of itself. It passes messages and results on as
+ * opaque text.
  */
 @NullMarked
 package dev.txn.spark.bridge;

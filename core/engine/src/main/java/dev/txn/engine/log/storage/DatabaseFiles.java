@@ -7,9 +7,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files of a state that RocksDB uses, and the error for damage to them.
+ * Locates the files of a state that RocksDB uses, and builds the error that reports damage to them.
  *
- * @param folder gives the state folder anew each time, since a restore may move it
+ * @param folder supplies the state folder on each use, since a restore may move the folder
  */
 public record DatabaseFiles(Supplier<Path> folder) {
   public static final String VERSION_FILE = "txn-state";

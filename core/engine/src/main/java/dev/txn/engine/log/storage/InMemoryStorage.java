@@ -6,7 +6,7 @@ import java.util.TreeMap;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps changes in memory, over entries that it only reads. */
+/** Keeps all writes in memory, optionally on top of another storage that it only reads. */
 public final class InMemoryStorage implements Storage {
   private final @Nullable Storage below;
   private final Map<String, byte @Nullable []> changed = new HashMap<>();

@@ -9,8 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * A folder under a name that RocksDB can open. JNI garbles characters past U+FFFF, such as an
- * emoji, so a path that has one is reached through a temporary link.
+ * Gives a folder a path that RocksDB can open. JNI garbles characters past U+FFFF, such as emoji,
+ * so a path with such a character is reached through a temporary symbolic link.
  */
 final class NativePath implements Closeable {
   private final Path path;

@@ -37,16 +37,22 @@ import org.rocksdb.WALRecoveryMode;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 
-/** {@link Storage} in RocksDB, guarded by the {@link VersionFile}. */
+/**
+ * Implements {@link Storage} on RocksDB. On opening, the {@link VersionFile} exposes a newer format
+ * or lost writes.
+ */
 public final class RocksStorage implements Storage {
-  /** A writer may replace files while a reader opens them. Damage is what is still there after. */
+  /**
+   * A writer may replace files while a reader opens them, so only an error that persists through
+   * this many tries counts as damage.
+   */
   private static final int READER_TRIES = 5;
 
   static {
     loadLibrary();
   }
 
-  /** Most dedupe keys are new, and a filter says so without a read. */
+  /** Most dedupe keys are new, and a Bloom filter shows that without a disk read. */
   private static final Filter BLOOM = new BloomFilter();
 
   private final DatabaseFiles folder;
@@ -88,7 +94,10 @@ public final class RocksStorage implements Storage {
         });
   }
 
-  /** Creates a state's database with every entry of this one, and the {@code added} ones. */
+  /**
+   * Creates another state's database, with every entry of this database and the {@code added}
+   * entries.
+   */
   public void copyTo(DatabaseFiles other, Map<String, byte[]> added) {
     build(
         other,
@@ -107,7 +116,10 @@ public final class RocksStorage implements Storage {
         });
   }
 
-  /** Builds the database under another name. Writing the stamp is the moment of creation. */
+  /**
+   * Builds the database under a temporary name. The state exists from the moment that the version
+   * file is moved into place.
+   */
   private static void build(DatabaseFiles folder, Filling filling) {
     Path unfinished = unfinished(folder.database());
     try (Options options = options().setCreateIfMissing(true)) {
@@ -196,11 +208,12 @@ public final class RocksStorage implements Storage {
 
   private static Options options() {
     return new Options()
-        // The default mode drops, without a word, all that follows damage in the write-ahead log.
+        // The default mode silently drops everything after a damaged record in the write-ahead log.
         .setWalRecoveryMode(WALRecoveryMode.TolerateCorruptedTailRecords)
-        // After a failed sync the page cache cannot be trusted, so only a new open may go on.
+        // After a failed sync the page cache cannot be trusted, so writing may resume only after
+        // reopening.
         .setMaxBgErrorResumeCount(0)
-        // Every run leaves a small table and an info log. These keep their number bounded.
+        // Every run leaves a small table file and an info log. These options bound their number.
         .setCompactionStyle(CompactionStyle.UNIVERSAL)
         .setKeepLogFileNum(2)
         .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
@@ -277,14 +290,16 @@ public final class RocksStorage implements Storage {
     try {
       written = true;
       if (olderStamp != null) {
-        // Before the first write in today's format, so that an older txn never opens that.
+        // Raise the version before the first write in the current format, so that an older txn
+        // never opens such data.
         stampFile.write(VersionFile.encode(olderStamp.sequence()), 0);
         stampFile.force(false);
         olderStamp = null;
       }
       batch.applyTo(database, sync);
       if (sync) {
-        // The stamp needs no sync of its own: it may lag behind the log, and only must never lead.
+        // The version file needs no sync of its own: it may lag behind the log, as long as it is
+        // never ahead.
         stampFile.write(VersionFile.encode(database.getLatestSequenceNumber()), 0);
       }
     } catch (IOException | RocksDBException e) {
@@ -293,7 +308,7 @@ public final class RocksStorage implements Storage {
     }
   }
 
-  // An attempt that was left behind may still read, and a closed handle would crash the process.
+  // An abandoned attempt may still be reading, and using a closed handle would crash the process.
   private RocksDB whileOpen() {
     verify(!closed, "the log is read after it was closed");
     return database;
@@ -309,17 +324,18 @@ public final class RocksStorage implements Storage {
         FileChannel stampFile = stamp;
         FlushOptions wait = new FlushOptions().setWaitForFlush(true)) {
       if (stampFile != null && written && !failed) {
-        // Damage to a table is always noticed, unlike damage to the end of a write-ahead log.
+        // Flush, because damage to a table file is always detected, unlike damage to the end of a
+        // write-ahead log.
         database.flush(wait);
         stampFile.force(false);
         awaitCompaction();
       }
     } catch (IOException | RocksDBException e) {
-      // All that matters is synced in the write-ahead log, and the next open flushes it.
+      // Every write that matters is synced in the write-ahead log, and the next open flushes it.
     }
   }
 
-  // Closing abandons a compaction. Short runs would each abandon theirs, and tables would pile up.
+  // Closing aborts a running compaction. If every short run did that, table files would pile up.
   private void awaitCompaction() throws RocksDBException {
     while (database.getLongProperty("rocksdb.background-errors") == 0
         && database.getLongProperty("rocksdb.num-running-compactions") > 0) {
@@ -327,7 +343,9 @@ public final class RocksStorage implements Storage {
     }
   }
 
-  /** The database's folder, which keeps its first name until a writer first opens it. */
+  /**
+   * Returns the database's folder, which keeps its temporary name until a writer first opens it.
+   */
   private static Path location(DatabaseFiles folder) {
     Path unfinished = unfinished(folder.database());
     return !Files.exists(folder.database()) && Files.exists(unfinished)

@@ -20,13 +20,13 @@ import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 
 /**
- * One atomic write of any size, in bounded memory. A large one is sorted into table files, which
- * RocksDB then takes in with a single synced entry in its manifest.
+ * Makes one atomic write of any size in bounded memory. A large batch is sorted into table files,
+ * which RocksDB then ingests with a single synced entry in its manifest.
  */
 final class SpillingBatch {
   private static final long MOST_HELD = 32L << 20;
 
-  /** What the objects of one entry take, besides its bytes. */
+  /** The bytes of heap that one entry takes in addition to its key and value. */
   private static final int OVERHEAD = 64;
 
   private final Options options;
@@ -54,7 +54,7 @@ final class SpillingBatch {
   void applyTo(RocksDB database, boolean sync) throws IOException, RocksDBException {
     if (!spilled.isEmpty()) {
       spill();
-      // Unsynced writes before this one must not be lost while it lasts.
+      // Sync earlier unsynced writes first, so that a crash cannot lose them and keep this write.
       database.syncWal();
       try (IngestExternalFileOptions how = new IngestExternalFileOptions().setMoveFiles(true);
           NativePath folder = new NativePath(spillFolder)) {
@@ -77,7 +77,7 @@ final class SpillingBatch {
   }
 
   private void spill() throws IOException, RocksDBException {
-    // The sort is stable, so the last of equal keys is the one that counts.
+    // The sort is stable, so among equal keys the last entry is the newest, and wins.
     held.sort((left, right) -> Arrays.compareUnsigned(left.key(), right.key()));
     String name = UUID.randomUUID() + ".sst";
     try (EnvOptions environment = new EnvOptions();

@@ -8,9 +8,9 @@ import java.util.Map;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** The keys and values under the {@link TransactionLog}. */
+/** Stores the keys and values of the {@link TransactionLog}. */
 public interface Storage extends AutoCloseable {
-  /** Entries that are gathered for one write. A batch that is never written has no effect. */
+  /** Collects entries for one atomic write. A batch that is never written has no effect. */
   interface Batch {
     /** A null value deletes its key. Of two entries for one key, the later counts. */
     void put(String key, byte @Nullable [] value);
@@ -19,7 +19,7 @@ public interface Storage extends AutoCloseable {
     void write(boolean sync);
   }
 
-  /** Any thread may read. */
+  /** Returns the key's value, or null if there is none. Any thread may call this method. */
   byte @Nullable [] get(String key);
 
   /** As {@link #get}, for each key in turn. */
@@ -30,8 +30,8 @@ public interface Storage extends AutoCloseable {
   }
 
   /**
-   * Shows the entries whose keys start with {@code prefix}, in order, until {@code visitor} returns
-   * false.
+   * Visits the entries whose keys start with {@code prefix}, in key order, until {@code visitor}
+   * returns false.
    */
   void scan(String prefix, BiPredicate<String, byte[]> visitor);
 
@@ -51,10 +51,10 @@ public interface Storage extends AutoCloseable {
   }
 
   /**
-   * Applies all of {@code changes} or none; a null value deletes its key. If it throws, nobody
-   * knows which, and the storage is not written to again until it is reopened.
+   * Applies all of {@code changes} or none; a null value deletes its key. If the call throws, the
+   * outcome is unknown, and the storage is not written to again until it is reopened.
    *
-   * @param sync whether this write and all before it must be on the disk when the call returns
+   * @param sync whether this write and all earlier writes must be on disk when the call returns
    */
   void write(Map<String, byte @Nullable []> changes, boolean sync);
 

@@ -16,14 +16,18 @@ import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 
 /**
- * The file that makes a folder a state: its format version, and the last sequence number that
- * RocksDB has synced. RocksDB cannot notice a write-ahead log that was cut at a record border; a
- * database that is behind this number shows it.
+ * Reads and encodes the file that marks a folder as a state. The file holds the format version, and
+ * the last sequence number that RocksDB has synced. RocksDB cannot detect a write-ahead log that
+ * was cut at a record boundary, but the database is then behind this number.
  *
- * <p>It is one line of fixed length, overwritten in place: {@code txn-state VERSION SEQUENCE CRC}.
+ * <p>The file is one line of fixed length, overwritten in place: {@code txn-state VERSION SEQUENCE
+ * CRC}.
  */
 record VersionFile(int version, long sequence) {
-  /** Format 2 reads all of format 1 as it is, and adds what an older txn would drop or misread. */
+  /**
+   * Format 1 data is valid in format 2 as it is. Format 2 adds data that an older txn would drop or
+   * misread.
+   */
   static final int FORMAT_VERSION = 2;
 
   private static final Pattern VERSION = Pattern.compile("txn-state (\\d{1,9}) ");

@@ -28,18 +28,19 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * {@code txn check}: finds what would stop a run, without running the emitter's program or changing
- * anything.
+ * Runs {@code txn check}, which finds what would stop a run. It changes nothing, and does not start
+ * the emitter's program.
  */
 public final class Check {
   private Check() {}
 
   /**
-   * A pipeline that is fit to run.
+   * The report on a pipeline that is ready to run.
    *
-   * @param columns none if only a run or a preview can find them, and then the SQL is not bound
-   * @param warnings columns that would be lost, SQL that may not replay alike, and totals that
-   *     would not add up
+   * @param columns empty if only a run or a preview can find the columns; the SQL is then not
+   *     checked
+   * @param warnings columns that would be lost, SQL that may give other rows in a replay, and
+   *     totals that would not add up
    */
   public record Result(
       String pipeline,
@@ -48,7 +49,10 @@ public final class Check {
       List<Guarantee> outputs,
       List<Problem> warnings) {}
 
-  /** What an output is promised: "exactly once", "at least once" or "at most once"; or "none". */
+  /**
+   * The delivery guarantee of one output: "exactly once", "at least once", "at most once" or
+   * "none".
+   */
   public record Guarantee(String name, String type, String guarantee) {}
 
   public static Result execute(Pipeline pipeline, CommandContext host) {

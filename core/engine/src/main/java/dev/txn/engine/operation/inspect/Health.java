@@ -10,13 +10,16 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The answer to "is it healthy?". The first that holds is given. */
+/**
+ * The health of a pipeline, as {@code txn inspect} reports it. The first constant that applies is
+ * reported.
+ */
 public enum Health {
-  /** The last run was refused, has failed, or has found a difference. */
+  /** The last run was refused, failed, or found a difference. */
   FAILING,
-  /** Nothing has succeeded for longer than was allowed. */
+  /** No run has succeeded within {@code --max-age}. */
   STALE,
-  /** Work was cut off, and no run is at it. */
+  /** A transaction or a repair was interrupted, and no command is running to finish it. */
   UNFINISHED,
   /** Nothing has succeeded or failed yet. */
   NEW,
@@ -46,7 +49,10 @@ public enum Health {
     return lastSuccess == null ? NEW : OK;
   }
 
-  /** A time in the future, from a clock that has since been put right, would hide any silence. */
+  /**
+   * Returns the time of the last successful run or commit. A time in the future, left by a clock
+   * that has since been corrected, is ignored: it would keep the pipeline from ever looking stale.
+   */
   static @Nullable Instant lastSuccess(StateFolder state, @Nullable Instant lastCommit) {
     return Stream.concat(state.lastSuccess().read().stream(), Stream.ofNullable(lastCommit))
         .filter(Ticker.SYSTEM.now().plusSeconds(60)::isAfter)

@@ -31,9 +31,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of {@code txn verify} that reads each transaction's input again. It checks the digest,
- * and that the log is right about what became of each record: given to SQL, rejected, or dropped as
- * a duplicate.
+ * Reads each transaction's input again for {@code txn verify}. It checks the input's digest, and
+ * that the log is right about what became of each record: passed to SQL, rejected, or dropped as a
+ * duplicate.
  */
 final class InputVerifier implements AutoCloseable {
   private final Pipeline pipeline;
@@ -68,11 +68,11 @@ final class InputVerifier implements AutoCloseable {
 
   /** Examines a finished transaction that was prepared. */
   void examine(Transaction transaction) throws IOException {
-    // Reading them has RocksDB check them, also where the input is gone.
+    // Reading the rejects makes RocksDB verify their checksums, even if the input is gone.
     log.rejects(transaction).forEach(reject -> {});
     Definition then = log.definition(transaction.requirePrepared().definition());
-    // The keys of a transaction that no output has do not count, and so later ones may have them
-    // now.
+    // The dedupe keys of a transaction that no output has do not count, so later transactions may
+    // hold those keys now. Its duplicates then cannot be checked.
     boolean hasAccount = transaction.isLive() || then.dedupeKey().isEmpty();
     try {
       if (!hasAccount || !hasDedupeColumns(transaction)) {
@@ -122,15 +122,15 @@ final class InputVerifier implements AutoCloseable {
     AttemptOutcome.Staged staged = readAgain(transaction);
     boolean isUnchanged = staged.account(log, transaction).isUnchanged();
     BatchInput stored = transaction.requirePrepared().input();
-    // Format 1 did not note every setting that decides rejects, so there only other duplicates
-    // prove a fault.
+    // State format 1 did not store every setting that decides rejects, so in that format only a
+    // difference in duplicates proves a fault.
     boolean isProof =
         then.sections() != null
             || (stored.rejected() == staged.input().rejected()
                 && !Objects.equals(stored.dedupe(), staged.input().dedupe()));
     withoutSql.discard(staged);
     if (isUnchanged) {
-      // Format 1 did not note which outputs a replay with --output left behind.
+      // State format 1 did not store which outputs a replay with --output left outdated.
       if (then.sections() == null
           && transaction.shares().size() > 1
           && then.stagesLike(today)
@@ -151,8 +151,8 @@ final class InputVerifier implements AutoCloseable {
   }
 
   /**
-   * A source that is meant to hold its input is asked even where there is a kept copy, since it may
-   * have changed.
+   * Reads a transaction's input again. A source that is meant to retain its input is read even if
+   * there is a kept copy, since the source may have changed.
    */
   private AttemptOutcome.Staged readAgain(Transaction transaction) {
     if (pipeline.source().coordinator().isLasting() && kept.apply(transaction).isPresent()) {
@@ -173,7 +173,10 @@ final class InputVerifier implements AutoCloseable {
     return staged;
   }
 
-  /** Tells a changed input from one that is gone, or that a later transaction has read as new. */
+  /**
+   * Whether the source now has different content for the transaction. False if the input is gone,
+   * or if a later transaction has read that content as new input.
+   */
   private boolean hasOtherContent(Transaction transaction) {
     try {
       AttemptOutcome.Staged now =
@@ -189,7 +192,8 @@ final class InputVerifier implements AutoCloseable {
   }
 
   /**
-   * If no output has today's rows, a setting has changed that format 1 did not note, and none is
+   * Reports the outputs whose rows differ from today's result, provided that another output matches
+   * it. If no output matches, a setting that format 1 did not store has changed, and no output lags
    * behind the others.
    */
   private void findOutputsWithOtherRows(Transaction transaction) throws IOException {
@@ -213,8 +217,8 @@ final class InputVerifier implements AutoCloseable {
   }
 
   /**
-   * Finds outputs whose rows are those of today's types, while the log has the rejects of the
-   * earlier types.
+   * Reports the outputs whose rows were produced with today's column types, while the log has the
+   * rejects of the earlier types.
    */
   private void findOutputsAheadOfTheRejects(Transaction transaction, Definition then)
       throws IOException {
@@ -236,7 +240,10 @@ final class InputVerifier implements AutoCloseable {
                                     + " earlier ones, so a record may be in neither"))));
   }
 
-  /** What today's SQL gives each output, and whether it got the records that the log says. */
+  /**
+   * The rows that today's SQL gives each output, and whether the SQL got the same records as the
+   * log says it got before.
+   */
   private record Rows(List<StagedOutput> outputs, boolean hasStoredAccount) {
     boolean hasRowsOf(OutputShare share) {
       return outputs.stream()
@@ -247,7 +254,10 @@ final class InputVerifier implements AutoCloseable {
     }
   }
 
-  /** Empty if today's SQL fails on that transaction, which is no difference. */
+  /**
+   * Stages the transaction with today's SQL. Returns empty if that SQL fails on it, which does not
+   * count as a difference.
+   */
   private Optional<Rows> stageWithSql(Transaction transaction, List<Column> columns)
       throws IOException {
     try {
@@ -261,8 +271,8 @@ final class InputVerifier implements AutoCloseable {
   }
 
   /**
-   * The delivered shares whose digests can be compared with those of today's rows, which needs the
-   * same encoding.
+   * Returns the delivered shares whose digests can be compared with the digests of today's rows.
+   * That requires the same encoding.
    */
   private Stream<OutputShare> delivered(Transaction transaction) {
     return transaction.shares().stream()

@@ -39,7 +39,10 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** {@code txn inspect}: shows a state, beside its writer if it has one. */
+/**
+ * Runs {@code txn inspect}, which reports on a state. It takes no lock, and works while a writer
+ * runs.
+ */
 public final class Inspect {
   /** How many transactions, and how many rejects, are shown unless all are asked for. */
   private static final int SHOWN = 20;
@@ -52,18 +55,18 @@ public final class Inspect {
   private Inspect() {}
 
   /**
-   * A state as it was at one moment. Its components are the fields of {@code inspect --json}.
+   * A snapshot of a state. Its components are the fields of {@code inspect --json}.
    *
    * @param id null, as is {@code coordinator}, if there is no state
    * @param mode null if the pipeline has not run
    * @param running whether a writer holds the lock
-   * @param keptFrom the oldest transaction whose input is kept; null if none's is
+   * @param keptFrom the oldest transaction whose input is kept; null if no input is kept
    * @param undoFrom the oldest transaction that a rewind can retract; null if there is none
-   * @param repair "replay" or "rewind" while one is unfinished; otherwise null
+   * @param repair "replay" or "rewind" while such a repair is unfinished; otherwise null
    * @param lastSuccess when a transaction was last committed, or a run found nothing to do
-   * @param backlog what the source holds now that is not planned; null if that is not known
-   * @param backlogError why the source could not be asked
-   * @param rejects of the one transaction that was asked for; otherwise none
+   * @param backlog the input in the source that no transaction covers yet; null if unknown
+   * @param backlogError why the source could not be asked for its backlog
+   * @param rejects the rejects of the transaction that was asked for; empty if none was asked for
    */
   public record Report(
       String pipeline,
@@ -94,16 +97,22 @@ public final class Inspect {
       List<OutputView> outputs,
       List<TransactionView> transactions,
       List<Reject> rejects) {
-    /** Whether nothing has succeeded for longer than {@code maxAge}, which null never is. */
+    /**
+     * Whether nothing has succeeded for longer than {@code maxAge}. Always false if {@code maxAge}
+     * is null.
+     */
     public boolean isOlderThan(@Nullable Duration maxAge) {
       return Health.isStale(lastSuccess, maxAge);
     }
   }
 
   /**
-   * An output, and the first transaction that a run gave it. {@code keys} is null unless the state
-   * has rows of it. {@code outdated} are the transactions of whose input it has an earlier version
-   * than the log.
+   * An output, as the report shows it.
+   *
+   * @param firstTxid the first transaction that a run gave this output
+   * @param keys the number of its rows in the state; null if the state holds no table for it
+   * @param outdated the transactions for which this output has an older version of the input than
+   *     the log has
    */
   public record OutputView(
       String name,
@@ -114,7 +123,8 @@ public final class Inspect {
       List<Long> outdated) {}
 
   /**
-   * A transaction. What is learnt by reading its input is zero, null or empty until it is prepared.
+   * A transaction, as the report shows it. The fields that come from reading its input are zero,
+   * null or empty until it is prepared.
    */
   public record TransactionView(
       long txid,
@@ -171,14 +181,18 @@ public final class Inspect {
   public record Share(String name, long rows, String digest, boolean delivered, boolean outdated) {}
 
   /**
-   * Reports on one transaction with its rejects, or with a null {@code txid} on the newest ones.
+   * Reports on one transaction and its rejects, or on the newest transactions if {@code txid} is
+   * null.
    */
   public static Report execute(
       CommandTarget target, @Nullable Long txid, boolean all, @Nullable Duration maxAge) {
     return execute(target, txid, all, maxAge, WAIT_OF_A_PERSON);
   }
 
-  /** The same, waiting up to {@code longestWait} for a source or an output that does not answer. */
+  /**
+   * Builds the report, waiting up to {@code longestWait} for a source or an output that does not
+   * answer.
+   */
   public static Report execute(
       CommandTarget target,
       @Nullable Long txid,
@@ -194,7 +208,8 @@ public final class Inspect {
       requireNoMarks(target, longestWait);
       return beforeFirstRun(home.name(), state, maxAge == null ? Health.NEW : Health.STALE);
     }
-    // Before too, or a run that ends meanwhile would look cut off.
+    // Look for a writer before reading the log as well as after. Otherwise a run that ends in
+    // between would look interrupted.
     boolean wasRunning = state.hasWriter();
     try (TransactionLog log = state.openForReading()) {
       target.host().warnIfHalfChanged(log);
@@ -250,9 +265,13 @@ public final class Inspect {
     }
   }
 
-  /** Tells a lost state from a pipeline that has not run, where an output can tell. */
+  /**
+   * Throws if an output has a mark although there is no state. That distinguishes a lost state from
+   * a pipeline that has not run yet.
+   */
   private static void requireNoMarks(CommandTarget target, Duration longestWait) {
-    // A file that names no state has nothing to report on.
+    // Throws if the pipeline file does not say where its state is, since there is then nothing to
+    // report on.
     target.home();
     String obstacle;
     try {
@@ -304,7 +323,7 @@ public final class Inspect {
         .toList();
   }
 
-  /** The newest txids, for completion. */
+  /** Returns the newest txids, for tab completion. */
   public static List<Long> recentTxids(CommandTarget target) {
     try (TransactionLog log = target.existingState().openForReading()) {
       return newest(log, SHOWN).stream().map(Transaction::txid).toList();

@@ -28,8 +28,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * The part of {@code txn verify} that holds the outputs against the log: no rows missing, changed,
- * outdated or extra.
+ * Compares the outputs with the log for {@code txn verify}, and reports rows that are missing,
+ * changed, outdated or extra.
  */
 final class OutputVerifier {
   private static final String STILL_THERE =
@@ -67,8 +67,8 @@ final class OutputVerifier {
   }
 
   /**
-   * Examines what belongs to no one transaction. It returns false if the state's own tables are
-   * damaged.
+   * Runs the checks that cover a whole output rather than one transaction. Returns false if the
+   * tables of the {@code state} outputs are damaged.
    */
   boolean examineWholeOutputs() {
     boolean isSound = true;

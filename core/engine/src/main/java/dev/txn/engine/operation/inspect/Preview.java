@@ -22,15 +22,15 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** {@code txn preview}: takes the next batch through the SQL, and changes nothing. */
+/** Runs {@code txn preview}, which takes the next batch through the SQL and changes nothing. */
 public final class Preview {
   private Preview() {}
 
   /**
-   * The next transaction as it would be.
+   * What the next transaction would contain.
    *
-   * @param txid null if there is nothing new
-   * @param rejects the first few
+   * @param txid null if there is no new input
+   * @param rejects the first few rejects
    */
   public record Result(
       String pipeline,
@@ -42,11 +42,12 @@ public final class Preview {
       List<Rows> outputs) {}
 
   /**
-   * How many rows an output would get, and the first of them, each as the text of a JSON object.
+   * The number of rows that an output would get, and the first few rows, each as the text of a JSON
+   * object.
    */
   public record Rows(String name, long rows, List<String> first) {}
 
-  /** Previews, showing up to {@code shown} rows of each output. */
+  /** Previews the next transaction, with up to {@code shown} rows for each output. */
   public static Result execute(Pipeline pipeline, CommandContext host, long shown) {
     return host.masking(
         pipeline,
@@ -66,7 +67,9 @@ public final class Preview {
         });
   }
 
-  /** Reads the start of the source, for whoever has to choose its settings. */
+  /**
+   * Reads a sample from the start of the source, so that {@code txn init} can choose the settings.
+   */
   public static ColumnSampler.Sample sample(Pipeline pipeline, CommandContext host) {
     return DryRun.sample(pipeline, host, null);
   }

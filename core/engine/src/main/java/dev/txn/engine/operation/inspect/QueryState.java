@@ -56,8 +56,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * {@code txn query}: SQL over the log, the state outputs and past batches. It changes nothing, and
- * works beside a writer.
+ * Runs {@code txn query}: SQL over the log, the state outputs and past batches. It changes nothing,
+ * and works while a writer runs.
  */
 public final class QueryState {
   private static final Pattern BATCH = Pattern.compile("(?i)\\bbatch\\s*\\(\\s*(\\d{1,18})\\s*\\)");
@@ -92,7 +92,7 @@ public final class QueryState {
           AdHocSql session = engine.openAdHoc(host.stopRequested())) {
         String lowerCase = sql.toLowerCase(Locale.ROOT);
 
-        // A long log takes a while to write out, so only what the query may name is.
+        // Exporting a long log is slow, so export only the tables whose names occur in the query.
         if (lowerCase.contains("transactions")) {
           Secrets secrets = target.secrets(log);
           session.addTable(
@@ -131,7 +131,7 @@ public final class QueryState {
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot run the query", e);
     } catch (TxnException e) {
-      // The usual hint names a flag of replay.
+      // Replace the usual hint, which names a flag that only txn replay has.
       throw e.fault() == Fault.SOURCE_CHANGED
           ? new TxnException(
               e.fault(),
@@ -142,7 +142,7 @@ public final class QueryState {
     }
   }
 
-  /** The names of the tables that a query can read, each with those of its columns. */
+  /** Returns the tables that a query can read: each table's name, with its column names. */
   public static Map<String, List<String>> tables(CommandTarget target) {
     Map<String, List<String>> tables = new LinkedHashMap<>();
     try (TransactionLog log = target.existingState().openForReading()) {
@@ -189,7 +189,10 @@ public final class QueryState {
         .toList();
   }
 
-  /** Returns the names of all, though it adds only those that the query may name. */
+  /**
+   * Adds a table for each state output whose name occurs in the query. Returns the names of all
+   * state outputs, added or not.
+   */
   private static List<String> addStateOutputs(
       AdHocSql session, TransactionLog log, String lowerCaseSql, Path folder, CommandContext host)
       throws IOException {

@@ -19,16 +19,17 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the source holds that no transaction has been planned for.
+ * The backlog of a source: the input that no transaction has been planned for yet.
  *
- * @param unread null if that is not known
- * @param obstacle what kept txn from looking, if anything did
+ * @param unread the size of the backlog; null if unknown
+ * @param error why the source could not be asked; null if nothing went wrong
  */
 record SourceBacklog(@Nullable Unread unread, @Nullable String obstacle) {
   static final SourceBacklog UNKNOWN = new SourceBacklog(null, null);
 
   static SourceBacklog of(CommandTarget target, TransactionLog log, Duration longestWait) {
-    // The state knows the coordinator, so a pipeline that cannot tell need not be loaded.
+    // The state stores the coordinator's type, so the pipeline need not be loaded if that
+    // coordinator cannot measure a backlog.
     String[] typeAndScheme = (log.identity().coordinator() + " on ").split(" on ", -1);
     CommandContext host = target.host().silenced();
     try {

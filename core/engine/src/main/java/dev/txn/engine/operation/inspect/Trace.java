@@ -34,8 +34,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * {@code txn trace}: finds the transaction, the file and the line of past records. It changes
- * nothing, and works beside a writer.
+ * Runs {@code txn trace}, which finds the transaction, the file and the line of past records. It
+ * changes nothing, and works while a writer runs.
  */
 public final class Trace {
   private final DryRun rehearsal;
@@ -45,7 +45,7 @@ public final class Trace {
   private final List<Long> searched = new ArrayList<>();
   private final List<Long> unfinished = new ArrayList<>();
 
-  /** The transactions that were not searched, by the reason. */
+  /** The transactions that were not searched, grouped by the reason. */
   private final Map<String, List<Long>> leftOut = new LinkedHashMap<>();
 
   private long badRecords;
@@ -56,7 +56,10 @@ public final class Trace {
     this.pipeline = pipeline;
   }
 
-  /** Writes each good record that meets {@code condition} to {@code out}, after its origin. */
+  /**
+   * Writes each good record that meets {@code condition} to {@code out}, preceded by its txid, file
+   * and line.
+   */
   public static void execute(
       Pipeline pipeline,
       CommandContext host,
@@ -123,7 +126,7 @@ public final class Trace {
   private void search(TransactionSelector.Chosen chosen) {
     Transaction transaction = chosen.transaction();
     if (transaction.status() == Status.RETRACTED) {
-      // Later transactions have its input, so only one that is named is worth a word.
+      // Later transactions have its input, so warn only if the user named this transaction.
       if (chosen.named()) {
         leaveOut(transaction, "a rewind has retracted it");
       }

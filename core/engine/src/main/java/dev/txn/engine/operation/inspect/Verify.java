@@ -30,22 +30,25 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * {@code txn verify}: holds the log against itself, the inputs and the outputs. It changes nothing,
- * and works beside a writer: a finding counts only if its transaction was the same before and after
- * it was examined.
+ * Runs {@code txn verify}, which checks the log against its own totals, the inputs and the outputs.
+ * It changes nothing, and works while a writer runs: a difference counts only if its transaction
+ * was the same before and after it was examined.
  */
 public final class Verify {
   private Verify() {}
 
-  /** Something that is not as the log says. {@code output} is null if it is about the input. */
+  /**
+   * A mismatch between the log and an input or an output. {@code output} is null if it concerns the
+   * input.
+   */
   public record Difference(long txid, @Nullable String output, String message) {}
 
   /**
-   * What was found.
+   * The findings of the verification.
    *
-   * @param lacking how many of the {@code skipped} transactions some output is not known to have
-   * @param beyondReplay transactions whose input neither a passing source nor a kept copy has any
-   *     more
+   * @param lacking how many of the {@code skipped} transactions may be missing from some output
+   * @param beyondReplay how many transactions cannot be read again, since the source does not
+   *     retain its input and no kept copy is left
    * @param hasExtraRows whether some differences are rows that the log does not know
    * @param leftOut what else was not examined, one sentence each
    */
@@ -156,15 +159,16 @@ public final class Verify {
   }
 
   /**
-   * Takes out the findings that a writer may have caused, and adds a repair that no writer is
-   * finishing.
+   * Removes the differences that a concurrent writer may have caused. Adds a difference for an
+   * unfinished repair that no writer is working on.
    */
   private static void allowForWriter(
       StateFolder state,
       TransactionLog before,
       List<Difference> differences,
       List<String> leftOut) {
-    // On both sides of the second look, since a writer may start or end meanwhile.
+    // Look for a writer before and after opening the log again, since one may start or end in
+    // between.
     boolean hadWriter = state.hasWriter();
     try (TransactionLog after = state.openForReading()) {
       boolean hasWriter = hadWriter || state.hasWriter();

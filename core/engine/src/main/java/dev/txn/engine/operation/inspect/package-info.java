@@ -1,4 +1,4 @@
-/** The commands that only look, one class each. They take no lock and change nothing. */
+/** The read-only commands, one class each. They take no lock and change nothing. */
 @NullMarked
 package dev.txn.engine.operation.inspect;
 

@@ -19,19 +19,19 @@ import java.nio.file.StandardCopyOption;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** {@code txn backup} and {@code txn restore}. A backup is itself a state folder. */
+/** Runs {@code txn backup} and {@code txn restore}. A backup is itself a state folder. */
 public final class BackupAndRestore {
   private BackupAndRestore() {}
 
   /**
-   * A state that was copied.
+   * The state that a backup or a restore has copied.
    *
-   * @param setAside where a restore has put the state that was there; null if there was none
+   * @param setAside where a restore has moved the previous state; null if there was none
    */
   public record Result(
       String pipeline, String folder, long lastCommitted, @Nullable String setAside) {}
 
-  /** Copies the state as it is at one moment, beside a writer. */
+  /** Copies a consistent snapshot of the state. It works while a writer runs. */
   public static Result write(CommandTarget target, Path to) {
     StateFolder state = target.existingState();
     StateFolder copy = new StateFolder(to);
@@ -48,7 +48,7 @@ public final class BackupAndRestore {
     return describe(copy, null);
   }
 
-  /** Puts a backup in the state's place. What was there is kept beside it. */
+  /** Replaces the state with a backup. The previous state is kept in a folder next to it. */
   @SuppressWarnings("try") // The lock only has to be held.
   public static Result restore(CommandTarget target, Path from, Confirmation confirmation) {
     StateFolder backup = new StateFolder(from);
@@ -77,7 +77,8 @@ public final class BackupAndRestore {
         home.resolveSibling(home.getFileName() + ".before-" + Ticker.SYSTEM.now().toEpochMilli());
     try (WriterLock lock =
         target.host().awaitLock(state.isVacant() ? state::lock : state::lockAsItIs)) {
-      // Only now, since a first run may have held the lock.
+      // Check only once the lock is held, since a first run may have created the state in the
+      // meantime.
       occupied = !state.isVacant();
       if (occupied) {
         confirmation.require(
@@ -89,7 +90,7 @@ public final class BackupAndRestore {
       Folders.delete(beside);
       backup.copyTo(new StateFolder(beside));
       try (WriterLock ofNewState = new StateFolder(beside).lockAsItIs()) {
-        // This move is the moment of the restore: from now on StateFolder finds the new state.
+        // The first move commits the restore: from then on, StateFolder finds the restored state.
         Files.move(home, aside, StandardCopyOption.ATOMIC_MOVE);
         Files.move(beside, home, StandardCopyOption.ATOMIC_MOVE);
         Durable.sync(requireNonNull(beside.getParent()));

@@ -20,13 +20,13 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * {@code txn prune}: drops kept input, lookup files and undo. It only deletes, and so works on a
- * full disk.
+ * Runs {@code txn prune}, which deletes kept input, lookup files and undo files. It writes nothing,
+ * and so works on a full disk.
  */
 public final class Prune {
   private Prune() {}
 
-  /** How many transactions lost something, and how much room that made. */
+  /** The number of transactions whose files were deleted, and the bytes freed. */
   public record Result(long transactions, long bytes) {}
 
   @SuppressWarnings("try") // The lock only has to be held.
@@ -35,7 +35,7 @@ public final class Prune {
     try (WriterLock lock = target.host().awaitLock(state::lock);
         TransactionLog log = state.openForReading()) {
       long end = Math.min(before, log.progress().oldestUnfinished());
-      // An unfinished replay or rewind is still going to need its undo.
+      // An unfinished replay or rewind still needs the undo files of its transactions.
       long endOfUndo = log.stepsLeft().mapToLong(Intent.Step::txid).reduce(end, Math::min);
       Map<Path, Long> doomed = new HashMap<>();
       state.staging().kept().list().stream()

@@ -22,7 +22,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** {@code txn adopt}: accepts the outputs as they now are, after naming what that may cost. */
+/**
+ * Runs {@code txn adopt}, which accepts the outputs as they now are, after telling the user what
+ * may be missing or repeated.
+ */
 public final class Adopt {
   private static final int MOST_LISTED = 20;
 
@@ -40,9 +43,9 @@ public final class Adopt {
   }
 
   /**
-   * What was done.
+   * The outcome of the adoption.
    *
-   * @param consequences none if the state and the outputs agreed already
+   * @param consequences empty if the state and the outputs already agreed
    * @param extra the rows that the log does not know, one line for each transaction of an output
    */
   public record Result(
@@ -90,7 +93,10 @@ public final class Adopt {
     }
   }
 
-  /** The folder is made only once the user has agreed, so that a refusal leaves nothing behind. */
+  /**
+   * Adopts the outputs into a new state. The folder is created only once the user has agreed, so
+   * that a refusal leaves nothing behind.
+   */
   private Result intoNewState(CommandContext host, Confirmation confirmation) throws IOException {
     TransactionLog empty = TransactionLog.scratch(WriteSession.newIdentity(pipeline));
     Plan plan = plan(empty);

@@ -36,7 +36,9 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** {@code txn replay}: emits past transactions again, and brings each output up to date. */
+/**
+ * Runs {@code txn replay}, which emits past transactions again and brings each output up to date.
+ */
 public final class Replay {
 
   private final Pipeline pipeline;
@@ -45,12 +47,13 @@ public final class Replay {
   private final Options options;
 
   /**
-   * How to replay.
+   * The options of a replay.
    *
-   * @param output the only output to look at; null for all
-   * @param append whether an output that cannot be read back gets the rows all the same
-   * @param acceptChanged whether the source is taken as it now is, with no digest to meet
-   * @param currentLookups the same, for the lookups
+   * @param output the only output to replay to; null for all
+   * @param append whether an output that cannot be read back gets the rows anyway
+   * @param acceptChanged whether the source is read as it now is, without having to match the
+   *     stored digest
+   * @param currentLookups whether the lookups are likewise read as they now are
    * @param redoLater whether the later transactions that keyed outputs and {@code dedupe} need are
    *     replayed too, from the input that they committed
    */
@@ -66,8 +69,9 @@ public final class Replay {
   }
 
   /**
-   * One replayed transaction. {@code inputChanged} can be true only under {@link
-   * Options#acceptChanged}. With {@code fromKeptInput}, the source was not asked.
+   * The outcome for one replayed transaction. {@code inputChanged} can be true only with {@link
+   * Options#acceptChanged}. {@code fromKeptInput} means that the kept input was read instead of the
+   * source.
    */
   public record Result(
       String pipeline,
@@ -129,9 +133,10 @@ public final class Replay {
   }
 
   /**
-   * Stages and compares every transaction before it changes anything.
+   * Replays to the outputs. Every transaction is staged and compared before anything is changed.
    *
-   * @param beforeAsking is shown the comparison, if the user has to agree to it or if it is refused
+   * @param beforeAsking receives the comparison before the user is asked to agree, or before the
+   *     replay is refused
    */
   public List<Result> deliver(Consumer<List<Result>> beforeAsking, Confirmation confirmation) {
     return host.masking(
@@ -146,7 +151,8 @@ public final class Replay {
             TransactionLoop loop = access.loop(access.services(), RunBudget.ONE);
             access.deliverer().checkMarks();
             if (!options.dryRun()) {
-              // Their marks are the next that the outputs expect, so they must go first.
+              // Finish an interrupted repair and the prepared transactions first, since the outputs
+              // expect their marks next.
               loop.finishIntent();
               loop.finishPrepared();
             }
@@ -164,8 +170,8 @@ public final class Replay {
   }
 
   /**
-   * For {@code on_change: replace}. Later transactions are replayed only as far as keyed outputs
-   * and {@code dedupe} need that.
+   * Replays the transactions whose input has changed, for {@code on_change: replace}. Later
+   * transactions are replayed only as far as keyed outputs and {@code dedupe} require.
    */
   public static List<Result> replaceChanged(
       Pipeline pipeline,
@@ -188,8 +194,8 @@ public final class Replay {
   }
 
   /**
-   * Writes the input's rows, or one output's, as JSON Lines, once every digest is checked. It takes
-   * no lock and changes nothing.
+   * Prints the rows of the input, or of one output, as JSON Lines, once every digest has been
+   * checked. It takes no lock and changes nothing.
    */
   public List<Result> print() {
     return host.masking(pipeline, () -> ReplayPrinter.print(scope(), selection, options.output()));

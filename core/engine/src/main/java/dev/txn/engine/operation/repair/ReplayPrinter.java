@@ -19,11 +19,14 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** {@code txn replay --print}. Nothing is printed until every transaction has met its digest. */
+/**
+ * Runs {@code txn replay --print}. Nothing is printed until the input of every transaction has
+ * matched its digest.
+ */
 final class ReplayPrinter {
   private ReplayPrinter() {}
 
-  /** Prints the rows of an output, or with null those of the input. */
+  /** Prints the rows of {@code output}, or the rows of the input if {@code output} is null. */
   static List<Replay.Result> print(
       ReplayScope scope, TransactionSelector selection, @Nullable String output)
       throws IOException {

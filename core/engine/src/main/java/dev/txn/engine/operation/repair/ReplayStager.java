@@ -27,8 +27,8 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * Stages the transactions of a replay again, oldest first and several at once, and has each
- * compared with the outputs.
+ * Stages the transactions of a replay again, oldest first and several at once, and adds each to the
+ * {@link ReplayPlan}, which compares it with the outputs.
  */
 final class ReplayStager {
   private final Pipeline pipeline;
@@ -39,8 +39,8 @@ final class ReplayStager {
   private final Map<List<Column>, Boolean> fitsSql = new HashMap<>();
 
   /**
-   * {@code scope} applies to the {@code chosen} transactions. Any others are read as they were
-   * committed.
+   * Creates a stager that applies {@code scope} to the {@code chosen} transactions. Any other
+   * transaction is read as it was committed.
    */
   ReplayStager(ReplayScope scope, WriteSession access, List<Transaction> chosen) {
     this.pipeline = scope.pipeline();
@@ -53,11 +53,13 @@ final class ReplayStager {
   }
 
   /**
-   * Adds each transaction to {@code revision}. {@code redoLater} is as in {@link Replay.Options}.
+   * Stages each transaction and adds it to the plan. {@code redoLater} is as in {@link
+   * Replay.Options}.
    */
   List<Replay.Result> stageInto(ReplayPlan revision, boolean redoLater) throws IOException {
     TransactionLog log = access.log();
-    // As they are now, since finishing what was left may have changed them.
+    // Read the transactions from the log again, since finishing interrupted work may have changed
+    // them.
     List<Transaction> all =
         redoLater
             ? log.from(named.first()).filter(this::dependsOnNamed).toList()
@@ -82,8 +84,8 @@ final class ReplayStager {
                 () -> reprocessor.stage(transaction, columnsOf(transaction), pinsOf(transaction)));
         scopeOf(transaction).refuseOverlap(transaction, staged, log);
         scopeOf(transaction).requireThoseThatShareKeys(transaction, staged, log, txids);
-        // One that is only redone for a keyed output leaves the others alone, unless SQL now gets
-        // other records.
+        // A transaction that is redone only for a keyed output leaves the other outputs alone,
+        // unless the SQL now gets different records.
         boolean isWhole =
             named.contains(transaction.txid()) || !staged.account(log, transaction).isUnchanged();
         if (staged.input().dedupe() != null && all.size() > 1) {
@@ -103,7 +105,8 @@ final class ReplayStager {
   }
 
   /**
-   * Whether it is named, may share dedupe keys with one that is, or is merged into a keyed output.
+   * Whether the transaction was chosen, may share dedupe keys with a chosen transaction, or was
+   * merged into a keyed output.
    */
   private boolean dependsOnNamed(Transaction transaction) {
     return named.contains(transaction.txid())
@@ -123,7 +126,10 @@ final class ReplayStager {
     return scopeOf(transaction).loosen(PinnedInput.of(transaction, kept.apply(transaction)));
   }
 
-  /** The columns as they were guessed then, unless today's SQL needs later ones. */
+  /**
+   * Returns the columns as they were guessed for this transaction, or today's columns if today's
+   * SQL does not bind to those.
+   */
   private List<Column> columnsOf(Transaction transaction) {
     List<Column> then = scope.columnsOf(transaction, access.log());
     return fitsSql.computeIfAbsent(

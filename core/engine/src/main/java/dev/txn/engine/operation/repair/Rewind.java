@@ -19,8 +19,8 @@ import dev.txn.engine.support.Ticker;
 import java.util.List;
 
 /**
- * {@code txn rewind}: takes every transaction after one out of the outputs, and moves the source
- * back to there.
+ * Runs {@code txn rewind}, which removes all transactions after a given txid from the outputs, and
+ * moves the source's position back to that point.
  */
 public final class Rewind {
   private Rewind() {}
@@ -28,7 +28,10 @@ public final class Rewind {
   /** How many transactions were retracted, and how many records they had. */
   public record Result(String pipeline, long to, long retracted, long records) {}
 
-  /** Rewinds. With {@code acceptChanged}, the source need not hold what it did. */
+  /**
+   * Rewinds to transaction {@code to}. Unless {@code acceptChanged} is set, the source must still
+   * hold the input of the retracted transactions.
+   */
   public static Result execute(
       Pipeline pipeline,
       CommandContext host,
@@ -90,7 +93,8 @@ public final class Rewind {
     try (DryRun rehearsal = new DryRun(pipeline.forDigestOnly(), host, log)) {
       for (Transaction each : transactions) {
         try {
-          // As the next run will read it, since a replay would find a file that was moved away too.
+          // Read the input as the next run will. A replay's way of reading would also find a file
+          // that was moved away.
           AttemptOutcome.Staged staged =
               rehearsal.stage(
                   each,

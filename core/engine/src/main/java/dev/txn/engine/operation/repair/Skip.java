@@ -22,15 +22,18 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * {@code txn skip}: gives up the oldest unfinished work. It needs neither working SQL nor reachable
- * outputs.
+ * Runs {@code txn skip}, which gives up the oldest unfinished transaction or repair. It needs
+ * neither working SQL nor reachable outputs.
  */
 public final class Skip {
   private Skip() {}
 
   /**
-   * The outputs by whether they have the transaction. Those {@code inDoubt} could not be asked.
-   * {@code repair} is the command whose rest was given up, if it was no transaction.
+   * The outcome of a skip, with the outputs grouped by whether they have the transaction.
+   *
+   * @param repair the command whose remaining steps were given up; null if a transaction was
+   *     skipped
+   * @param inDoubt the outputs that could not be asked
    */
   public record Result(
       String pipeline,
@@ -40,7 +43,10 @@ public final class Skip {
       List<String> lack,
       List<String> inDoubt) {}
 
-  /** Skips. {@code cursor} is where to go on, if only the emitter could have told. */
+  /**
+   * Skips the transaction. {@code cursor} says where to continue, if only reading the input would
+   * have revealed that.
+   */
   public static Result execute(
       Pipeline pipeline,
       CommandContext host,

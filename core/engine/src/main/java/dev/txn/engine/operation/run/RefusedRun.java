@@ -12,15 +12,15 @@ import dev.txn.engine.support.Ticker;
 import dev.txn.engine.yaml.PipelineFile;
 
 /**
- * Makes a run that could not begin the pipeline's last error, so that {@code txn inspect} does not
- * call it healthy.
+ * Records why a run could not begin as the pipeline's last error, so that {@code txn inspect} does
+ * not report the pipeline as healthy.
  */
 public final class RefusedRun {
   private RefusedRun() {}
 
   /**
-   * Stores the failure, if the pipeline has a state that this txn can read. Overlapping runs are no
-   * failure.
+   * Stores the failure, if the pipeline has a state that this version of txn can read. Finding the
+   * lock held by another run does not count as a failure.
    */
   @SuppressWarnings("EmptyCatch")
   public static void record(CommandTarget target, TxnException failure) {
@@ -36,7 +36,7 @@ public final class RefusedRun {
         }
       }
     } catch (TxnException e) {
-      // Whatever keeps the state from being read, txn inspect reports that too.
+      // The state cannot be read, which txn inspect reports by itself.
     }
   }
 

@@ -37,7 +37,7 @@ import java.util.Optional;
 import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
 
-/** {@code txn run}: moves what is new to the outputs. */
+/** Runs {@code txn run}, which moves new input through the SQL to the outputs. */
 public final class Run {
   private static final Duration BETWEEN_PASSES = Duration.ofSeconds(1);
 
@@ -46,23 +46,24 @@ public final class Run {
   private long replaced;
 
   /**
-   * How far to go.
+   * The limits that end a run.
    *
-   * @param follow whether to keep looking at the source until a stop is requested
+   * @param follow whether to keep polling the source until a stop is requested
    */
   public record Limits(boolean follow, RunBudget budget) {}
 
   /**
    * What this run did.
    *
-   * @param committed transactions, as are {@code skipped} and {@code unfinished}
-   * @param lastCommitted by any run; 0 if there is none
-   * @param differences inputs that have changed since they were read
-   * @param replaced past transactions whose input has changed, and whose rows this run has replaced
-   * @param stopped whether it ended because it was asked to
+   * @param committed a number of transactions, as are {@code skipped} and {@code unfinished}
+   * @param lastCommitted the last txid that any run has committed; 0 if there is none
+   * @param differences how many inputs have changed since they were read
+   * @param replaced how many past transactions had their rows replaced because their input changed
+   * @param stopped whether the run ended on a request to stop
    * @param outOfTime whether the budget's time has run out
-   * @param uncheckedOutputs those on servers, which a run with nothing to do does not ask
-   * @param failure why it ended early, if it failed
+   * @param uncheckedOutputs the outputs on servers whose marks were not checked, since a run with
+   *     nothing to do does not contact them
+   * @param failure why the run ended early; null if it did not fail
    */
   public record Result(
       String pipeline,
@@ -84,7 +85,9 @@ public final class Run {
     this.host = host;
   }
 
-  /** Runs. It throws if it cannot begin; a failure after that is part of the result. */
+  /**
+   * Runs the pipeline. Throws if the run cannot begin; a later failure is returned in the result.
+   */
   public Result execute(Limits limits) {
     return host.masking(
         pipeline,
@@ -130,7 +133,10 @@ public final class Run {
         failure);
   }
 
-  /** Gives the warnings of {@code txn check} that mean wrong rows, since not everyone runs that. */
+  /**
+   * Repeats the warnings of {@code txn check} that point to wrong rows, since not every user runs
+   * that command.
+   */
   private void warnOfSettings(WriteSession writer) {
     List<Problem> doubts =
         new ArrayList<>(DroppedColumnsWarning.find(pipeline, writer.log()).stream().toList());
@@ -177,7 +183,10 @@ public final class Run {
     }
   }
 
-  /** A difference stops nothing, but needs a person, and so stands as the last error. */
+  /**
+   * Records a successful pass. A difference does not stop the run, but needs a person's attention,
+   * so it is stored as the last error.
+   */
   private void recordSuccess(
       TransactionLog log, StateFolder state, Optional<RunFailure> difference) {
     state.lastRefusal().clear();
@@ -188,7 +197,8 @@ public final class Run {
         .equals(difference.map(RunFailure::message))) {
       log.recordFailure(difference.get(), null);
     }
-    // Where every transaction is skipped, the passes between them must not look like health.
+    // If every transaction is being skipped, the idle passes between them must not make the
+    // pipeline look healthy.
     boolean isLosing =
         pipeline.source().mode() == Mode.NON_TRANSACTIONAL
             && log.find(log.progress().lastTxid())
@@ -199,7 +209,10 @@ public final class Run {
     }
   }
 
-  /** What cannot be replaced is a difference like any other, and stops nothing. */
+  /**
+   * Replays the transactions that the coordinator has asked to replace. If they cannot be replaced,
+   * that is reported as a difference, and the run continues.
+   */
   private void replaceChanged(
       TransactionLoop loop, WriteSession writer, EngineCoordinatorContext services) {
     SortedSet<Long> changed = services.takeReplacements();

@@ -27,13 +27,15 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * What the program around the engine provides.
+ * Holds what the calling program gives the engine for one command: the working folder, environment,
+ * standard output, stop flag and listener.
  *
- * @param workingFolder where relative targets start
- * @param environment for variables, {@code TXN_PIPELINE} and {@code TXN_PLUGIN_PATH}
- * @param defaultOutput the type of the output that a pipeline without any gets
- * @param standardOutput called by whoever is going to write rows there
- * @param patience how long to wait for another writer to end
+ * @param workingFolder the folder against which relative targets are resolved
+ * @param environment supplies the pipeline file's variables, {@code TXN_PIPELINE} and {@code
+ *     TXN_PLUGIN_PATH}
+ * @param defaultOutput the output type for a pipeline that declares no output
+ * @param standardOutput supplies the stream; called only by code that is about to write rows to it
+ * @param lockTimeout how long to wait for another writer to release the lock
  */
 public record CommandContext(
     Path workingFolder,
@@ -44,7 +46,7 @@ public record CommandContext(
     RunListener listener,
     ProcessorFactory placement,
     Duration patience) {
-  /** A host whose attempts run in this process. */
+  /** Creates a context that runs attempts in this process, and does not wait for the lock. */
   public CommandContext(
       Path workingFolder,
       Map<String, String> environment,
@@ -87,7 +89,9 @@ public record CommandContext(
         longest);
   }
 
-  /** Tries for a state's lock until it is free, the patience is used up, or a stop is requested. */
+  /**
+   * Polls for a state's lock until it is free, the lock timeout has passed, or a stop is requested.
+   */
   public WriterLock awaitLock(IoSupplier<WriterLock> lock) throws IOException {
     Duration giveUpAt = Ticker.SYSTEM.elapsed().plus(patience);
     for (boolean isFirstTry = true; ; isFirstTry = false) {
@@ -119,7 +123,7 @@ public record CommandContext(
     return Plugins.find(workingFolder, environment.getOrDefault("TXN_PLUGIN_PATH", ""));
   }
 
-  /** Does some work on a pipeline, and keeps its secrets out of any failure. */
+  /** Runs {@code work}, and masks the pipeline's secrets in any failure. */
   public <T> T masking(Pipeline pipeline, Callable<T> work) {
     try {
       return work.call();
@@ -130,7 +134,10 @@ public record CommandContext(
     }
   }
 
-  /** Reminds the user of a repair that was given up, until another has made up for it. */
+  /**
+   * Warns that a replay or a rewind was given up half way, until a later repair has put the outputs
+   * right.
+   */
   public void warnIfHalfChanged(LogReader log) {
     log.halfChangedFrom()
         .ifPresent(
@@ -140,7 +147,10 @@ public record CommandContext(
                     "txn replay --txid " + txid + ".. puts them right"));
   }
 
-  /** For a look ahead, whose remarks the real work will make again. */
+  /**
+   * Returns a context that reports nothing. It suits a dry run whose notes and warnings the real
+   * run will repeat.
+   */
   public CommandContext silenced() {
     return new CommandContext(
         workingFolder, environment, defaultOutput, standardOutput, stopRequested, RunListener.DEAF);

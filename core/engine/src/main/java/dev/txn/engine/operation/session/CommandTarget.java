@@ -18,7 +18,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a command is aimed at: a pipeline file or a state folder. Either leads to the other. */
+/**
+ * Resolves the target of a command, which is a pipeline file or a state folder. Given either, it
+ * finds the other.
+ */
 public final class CommandTarget {
   private final CommandContext host;
   private final Path path;
@@ -28,7 +31,7 @@ public final class CommandTarget {
     this.path = path;
   }
 
-  /** Finds the target from what the user typed, which may be nothing. */
+  /** Finds the target from the path that the user typed, which is null if there was none. */
   public static CommandTarget find(CommandContext host, @Nullable Path typed) {
     String fromEnvironment = host.environment().getOrDefault("TXN_PIPELINE", "");
     Path path = typed != null ? typed : Path.of(fromEnvironment);
@@ -43,7 +46,10 @@ public final class CommandTarget {
     return new CommandTarget(host, isPlainFolder ? onlyPipelineIn(host, path) : path);
   }
 
-  /** The state folder, which need not exist yet, and the name that is known without opening it. */
+  /**
+   * Returns the state folder, which need not exist yet, and the pipeline's name as far as it is
+   * known without opening the state.
+   */
   public PipelineFile.Home home() {
     return isState()
         ? new PipelineFile.Home(String.valueOf(absolute().normalize().getFileName()), absolute())
@@ -51,8 +57,9 @@ public final class CommandTarget {
   }
 
   /**
-   * As {@link #home}, also for a file that is not valid YAML. Then the lines that give the name and
-   * the state are read alone, or else the state that this file last wrote to is looked for.
+   * Like {@link #home}, but also works for a file that is not valid YAML. It then reads only the
+   * lines that give the name and the state, or else looks for the state that this file last wrote
+   * to.
    */
   public PipelineFile.Home likelyHome() {
     try {
@@ -90,8 +97,8 @@ public final class CommandTarget {
   }
 
   /**
-   * What a report on this log must mask: the secrets that it has noted, and the variables that are
-   * set now.
+   * Returns the secrets that a report on this log must mask: the secrets that the log has recorded,
+   * and the secret variables that are set now.
    */
   public Secrets secrets(TransactionLog log) {
     Secrets secrets;
@@ -104,7 +111,10 @@ public final class CommandTarget {
     return secrets;
   }
 
-  /** Loads the pipeline. For a state folder, that is the file which last wrote to it. */
+  /**
+   * Loads the pipeline. If the target is a state folder, this loads the pipeline file that last
+   * wrote to it.
+   */
   public Pipeline pipeline() {
     if (!isState()) {
       return load(path);
@@ -197,7 +207,8 @@ public final class CommandTarget {
     return pipelines.get(0);
   }
 
-  // A file that cannot be read counts, or a typo in one pipeline would aim the command at another.
+  // An unreadable file counts as a pipeline. Otherwise a typo in one pipeline file would make the
+  // command act on another.
   private static boolean mayBePipeline(CommandContext host, Path file) {
     try {
       return open(host, file).hasCoordinator();

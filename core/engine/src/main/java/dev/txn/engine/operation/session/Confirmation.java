@@ -6,7 +6,7 @@ import java.util.List;
 
 /** Asks the user before something is dropped or replaced. */
 public interface Confirmation {
-  /** Whether to go ahead with what {@code consequences} describes, one sentence each. */
+  /** Whether the user agrees to the {@code consequences}, which are one sentence each. */
   boolean allows(List<String> consequences);
 
   /** Throws unless the user agrees. */

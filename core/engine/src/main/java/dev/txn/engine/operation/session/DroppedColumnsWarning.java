@@ -13,20 +13,26 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notices that declaring some {@code columns} leaves out others, which txn had guessed and the
- * outputs have been getting.
+ * Warns when the declared {@code columns} leave out columns that txn had guessed, and that the
+ * outputs have been receiving.
  */
 public final class DroppedColumnsWarning {
   private DroppedColumnsWarning() {}
 
-  /** There is a warning until a transaction has been committed without them. */
+  /**
+   * Returns the warning for a run. It applies until a transaction has been committed without the
+   * dropped columns.
+   */
   public static Optional<Problem> find(Pipeline pipeline, @Nullable LogReader log) {
     return log == null
         ? Optional.empty()
         : find(pipeline, log, log.find(log.progress().lastCommitted()).stream().toList());
   }
 
-  /** The same for the transactions that a replay is to write anew. */
+  /**
+   * Returns the warning if any of the {@code earlier} transactions, such as those of a replay, had
+   * a column that is now left out.
+   */
   public static Optional<Problem> find(
       Pipeline pipeline, LogReader log, List<Transaction> earlier) {
     ColumnRules rules = pipeline.source().columns();

@@ -32,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Plans what a run would do next, on a copy of the log that is thrown away, with a temporary folder
- * for files.
+ * Plans and stages what a run would do next, without changing the state. It works on an in-memory
+ * copy of the log, and writes its files to a temporary folder.
  */
 public final class DryRun implements AutoCloseable, Iterator<Transaction> {
   private final Pipeline pipeline;
@@ -48,7 +48,8 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
   private boolean hasLooked;
 
   /**
-   * Rehearses over {@code real}, which stays open meanwhile, or over a new state if that is null.
+   * Starts a dry run over the log {@code real}, which must stay open meanwhile, or over an empty
+   * state if {@code real} is null.
    */
   public DryRun(Pipeline pipeline, CommandContext host, @Nullable TransactionLog real) {
     this.pipeline = pipeline;
@@ -68,7 +69,8 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
   }
 
   /**
-   * The columns that the next transaction starts with: declared, kept in the state, or guessed now.
+   * Returns the columns that the next transaction starts with: declared, stored in the state, or
+   * guessed now.
    */
   public static List<Column> columns(
       Pipeline pipeline, CommandContext host, @Nullable TransactionLog real) {
@@ -82,7 +84,10 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
         : described(pipeline, host);
   }
 
-  /** None, if the source cannot be asked: the run or the check reports that in its place. */
+  /**
+   * Returns the columns that the emitter describes. Empty if the source cannot be asked; the run or
+   * the check reports that failure later.
+   */
   private static List<Column> described(Pipeline pipeline, CommandContext host) {
     try (OpaqueEmitter<JsonNode> emitter =
         pipeline.source().emitter().open(host.silenced().surroundingsOf(pipeline))) {
@@ -103,7 +108,7 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
     }
   }
 
-  /** Opens the state for reading, or gives null if the pipeline has not run. */
+  /** Opens the state for reading, or returns null if the pipeline has not run. */
   public static @Nullable TransactionLog openIfAny(Pipeline pipeline) {
     StateFolder state = new StateFolder(pipeline.state());
     if (state.isUnused()) {
@@ -130,7 +135,7 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
     return planner.isReady();
   }
 
-  /** Lets the coordinator say what is wrong with its source. */
+  /** Asks the coordinator to report any problem with its source. */
   public void checkSource() {
     passOverUnfinished();
     if (!hasLooked) {
@@ -140,7 +145,7 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
     planner.checkSource();
   }
 
-  /** What the source holds beyond all that is planned. */
+  /** Returns the backlog: the input in the source that no planned transaction covers. */
   public Optional<Unread> unread() {
     passOverUnfinished();
     services.skipPauses();
@@ -164,7 +169,10 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
     }
   }
 
-  /** Runs a transaction through the pipeline's SQL. Its files last until this is closed. */
+  /**
+   * Runs a transaction through the pipeline's SQL. The staged files last until this dry run is
+   * closed.
+   */
   public AttemptOutcome.Staged stage(
       Transaction transaction, List<Column> columns, UnaryOperator<PinnedInput> loosen) {
     if (kept == null) {

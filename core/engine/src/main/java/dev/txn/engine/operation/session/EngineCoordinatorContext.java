@@ -33,7 +33,8 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * What the engine offers a coordinator. Under {@code --follow} each remark is passed on only once.
+ * Implements the {@link CoordinatorContext} that the engine gives a coordinator. Each distinct
+ * warning is passed on only once, so that {@code --follow} does not repeat it.
  */
 public final class EngineCoordinatorContext implements CoordinatorContext {
   private final Pipeline pipeline;
@@ -46,7 +47,8 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
   private long differences;
   private Optional<RunFailure> firstDifference = Optional.empty();
   private boolean waits = true;
-  // Files come in name order, as transactions do, and one transaction may have a thousand of them.
+  // Caches the input digests of one transaction. Files are compared in name order, which is also
+  // the order of transactions, and one transaction may have a thousand files.
   private long indexedTxid;
   private Map<String, String> digestsByName = Map.of();
 
@@ -59,7 +61,10 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
     this.conditions = host.conditionsFor(pipeline);
   }
 
-  /** For a look that only measures, and so need not let the source settle. */
+  /**
+   * Makes {@link #pause} return at once. Measuring the backlog need not wait for the source to
+   * settle.
+   */
   void skipPauses() {
     waits = false;
   }
@@ -68,14 +73,16 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
     return differences;
   }
 
-  /** The first difference since the last call, even if it has been told before. */
+  /**
+   * Returns the first difference found since the last call, even if it has been reported before.
+   */
   public Optional<RunFailure> takeFirstDifference() {
     Optional<RunFailure> taken = firstDifference;
     firstDifference = Optional.empty();
     return taken;
   }
 
-  /** The transactions that the coordinator has asked to have replaced, since the last call. */
+  /** Returns the transactions that the coordinator has asked to replace since the last call. */
   public SortedSet<Long> takeReplacements() {
     SortedSet<Long> taken = new TreeSet<>(toReplace);
     toReplace.clear();
@@ -153,7 +160,7 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
     if (digestsByName.isEmpty()) {
       return Comparison.NEVER_READ;
     }
-    // Format 1 stored names masked.
+    // State format 1 stored input names with their secrets masked.
     String read =
         digestsByName.getOrDefault(
             input.name(), digestsByName.get(pipeline.secrets().mask(input.name())));

@@ -14,21 +14,21 @@ import java.time.Instant;
 import java.util.UUID;
 
 /**
- * Loads libraries on a second core, while the first reads the command line and the pipeline file.
+ * Loads libraries on a background thread, while the main thread parses the command line and the
+ * pipeline file.
  */
 public final class LibraryPreloader {
   private LibraryPreloader() {}
 
-  /** What every command that opens a state needs. */
+  /** Starts loading what every command that opens a state needs. */
   public static void forState() {
     inBackground(
         () -> {
-          // In the order in which they are needed. Java opens every jar to look for the first
-          // plugin.
+          // Load in the order of first use. Looking up the first plugin makes Java open every jar.
           Plugins.find(Path.of(""), "").named(CoordinatorFactory.class, "", "");
           StateFolder.loadLibrary();
-          // The first date that is parsed and the first records that are compared cost more than
-          // all others.
+          // Warm up date parsing and record comparison, whose first use costs more than all later
+          // uses.
           StateIdentity sample = new StateIdentity(new UUID(0, 0), "", "", Instant.EPOCH);
           verify(
               Json.read(Json.bytes(sample), StateIdentity.class).equals(sample),
@@ -37,7 +37,10 @@ public final class LibraryPreloader {
         });
   }
 
-  /** Only once it is sure that there is work, since an idle run does without DuckDB. */
+  /**
+   * Starts loading DuckDB. Call it only when there is certain to be work, since an idle run does
+   * not need DuckDB.
+   */
   static void forSql() {
     inBackground(SqlEngine::loadLibrary);
   }
@@ -45,7 +48,7 @@ public final class LibraryPreloader {
   private static void inBackground(Runnable loading) {
     Thread thread = new Thread(loading, "txn-head-start");
     thread.setDaemon(true);
-    // Whoever needs the library meets the same failure, and reports it.
+    // The code that needs the library will meet the same failure, and report it.
     thread.setUncaughtExceptionHandler((failed, failure) -> {});
     thread.start();
   }

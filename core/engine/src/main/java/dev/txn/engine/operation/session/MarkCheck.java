@@ -12,11 +12,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the outputs' marks against the state for a command that takes no lock and changes nothing.
+ * Checks the outputs' marks against the log, for a command that takes no lock and changes nothing.
  *
- * <p>A run may move a mark after the log was read. But it stores each mark in the log before it
- * delivers it. So a mismatch is real if the log expects the same marks afterwards as before, and
- * otherwise the check starts again.
+ * <p>A concurrent run may move a mark after the log was read. But a run stores each mark in the log
+ * before it delivers that mark. So a mismatch is real if the log expects the same marks after the
+ * check as before it. Otherwise the check starts again.
  */
 public final class MarkCheck {
   private static final int TRIES = 5;
@@ -61,8 +61,8 @@ public final class MarkCheck {
   }
 
   /**
-   * All in the log that explains a mark. No mark is used twice, so this never returns to an earlier
-   * value.
+   * Returns everything in the log that determines which marks are expected. No mark is used twice,
+   * so the result never returns to an earlier value.
    */
   private static List<Object> expectations(@Nullable TransactionLog log) {
     return log == null

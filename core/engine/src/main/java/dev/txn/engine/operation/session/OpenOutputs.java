@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The open committers of a pipeline, in the order of its file. */
+/** Opens and closes the committers of a pipeline's outputs, in the order of the pipeline file. */
 public final class OpenOutputs implements AutoCloseable {
   private final List<OutputReconciler.Declared> declared = new ArrayList<>();
 

@@ -18,20 +18,23 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Which transactions a replay reads, and under which columns and digest. */
+/**
+ * Decides which transactions a replay may read, with which columns, and which digests their input
+ * must match.
+ */
 public record ReplayScope(
     Pipeline pipeline, CommandContext host, boolean acceptChanged, boolean currentLookups) {
   /**
-   * This hint does not widen {@code --txid}, since {@code --accept-changed} would then fetch the
-   * later ones again too.
+   * The hint to replay later transactions too. It does not suggest a wider {@code --txid}, since
+   * {@code --accept-changed} would then read the later transactions from the source again as well.
    */
   public static final String REDO_LATER =
       "nothing was changed. Add --redo-later to the same command, which redoes those from the input"
           + " that they committed";
 
   /**
-   * Today's declared columns, but the guesses as they then stood: a later one would change every
-   * row.
+   * Returns today's declared columns, with the guessed columns as they were for this transaction. A
+   * column that was guessed later would change every row.
    */
   public List<Column> columnsOf(Transaction transaction, TransactionLog log) {
     Prepared prepared = transaction.prepared();
@@ -47,7 +50,8 @@ public record ReplayScope(
   }
 
   /**
-   * A range passes over what cannot be replayed. A transaction that is named is refused instead.
+   * Returns the selected transactions that can be replayed. One that cannot is left out if it is
+   * part of a range, and fails the command if the user named it.
    */
   public List<Transaction> replayable(TransactionSelector selection, TransactionLog log) {
     List<Transaction> chosen = new ArrayList<>();
@@ -116,8 +120,8 @@ public record ReplayScope(
   }
 
   /**
-   * Whether {@code dedupe} may have dropped a record of the later transaction for one of the
-   * earlier's.
+   * Whether {@code dedupe} may have dropped a record of {@code later} as a duplicate of a record of
+   * {@code earlier}.
    */
   public boolean mayShareKeys(Transaction earlier, Transaction later) {
     Dedupe dedupe = pipeline.transform().dedupe();
@@ -128,7 +132,11 @@ public record ReplayScope(
         && later.time().isBefore(earlier.time().plus(dedupe.within()));
   }
 
-  /** A record that a corrected file no longer has may now be a later transaction's to deliver. */
+  /**
+   * Throws if the input has changed, and a later transaction that may share its dedupe keys is not
+   * replayed too. If a corrected file no longer has a record, that later transaction may now have
+   * to deliver it.
+   */
   public void requireThoseThatShareKeys(
       Transaction transaction, AttemptOutcome.Staged staged, TransactionLog log, Set<Long> chosen) {
     Prepared prepared = transaction.prepared();

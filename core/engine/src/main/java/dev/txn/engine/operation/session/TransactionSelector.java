@@ -25,12 +25,12 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Which transactions a command is about. All the conditions that are not null must hold.
+ * Selects the transactions that a command works on. Every condition that is not null must hold.
  *
  * @param txids as in {@code 3}, {@code 3..7}, {@code 3..}, {@code 1,4} or {@code last}
- * @param since the earliest time on a transaction's clock; {@code until} is the first that is too
- *     late
- * @param file the name of an input, or its end from a slash on
+ * @param since the earliest transaction time, inclusive
+ * @param until the latest transaction time, exclusive
+ * @param file the name of an input, or the trailing segments of its path
  */
 public record TransactionSelector(
     @Nullable String txids,
@@ -41,7 +41,10 @@ public record TransactionSelector(
   private static final String TXID = "(0*[1-9]\\d{0,17}|last)";
   private static final Pattern ITEM = Pattern.compile(TXID + "(\\.\\." + TXID + "?)?");
 
-  /** A transaction that was chosen, and whether by its own number. */
+  /**
+   * A selected transaction. {@code named} is true if the user gave its own txid rather than a
+   * range.
+   */
   public record Chosen(Transaction transaction, boolean named) {}
 
   public TransactionSelector {
@@ -84,7 +87,10 @@ public record TransactionSelector(
     return chosen.values().stream().filter(each -> fits(each.transaction(), secrets)).toList();
   }
 
-  /** The txid from which every finished transaction is chosen, if the newest is. */
+  /**
+   * Returns the lowest txid from which on every finished transaction is selected. Empty if the
+   * newest finished transaction is not selected.
+   */
   public Optional<Long> unbrokenFrom(TransactionLog log, Secrets secrets) {
     Set<Long> chosen =
         in(log, secrets).stream()
@@ -109,7 +115,10 @@ public record TransactionSelector(
                             || secrets.unmask(name).equals(secrets.unmask(file))));
   }
 
-  /** Only the metadata names the input of a transaction that was never read to its end. */
+  /**
+   * Returns the names of a transaction's inputs. If it was never prepared, only its metadata has
+   * those names.
+   */
   private static Stream<String> inputNames(Transaction transaction) {
     Prepared prepared = transaction.prepared();
     return prepared == null

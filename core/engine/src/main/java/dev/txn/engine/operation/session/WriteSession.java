@@ -39,7 +39,8 @@ import java.util.Optional;
 import java.util.UUID;
 
 /**
- * All that a command which changes things holds: the lock, the log, the outputs and a processor.
+ * Opens and owns everything that a writing command needs: the lock, the log, the outputs and a
+ * processor.
  */
 public final class WriteSession implements AutoCloseable {
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
@@ -54,12 +55,18 @@ public final class WriteSession implements AutoCloseable {
   private final CommandContext host;
   private final boolean isNewDefinition;
 
-  /** Opens the state, or creates it. Nothing is stored until the pipeline is known to fit. */
+  /**
+   * Opens the state, or creates it. Nothing is stored until the pipeline has been checked against
+   * the state and the outputs.
+   */
   public WriteSession(Pipeline pipeline, CommandContext host) {
     this(pipeline, host, false);
   }
 
-  /** With {@code isDryRun}, what is written to the log goes nowhere. */
+  /**
+   * Opens the state, or creates it. With {@code isDryRun}, writes to the log go to an in-memory
+   * copy.
+   */
   public WriteSession(Pipeline pipeline, CommandContext host, boolean isDryRun) {
     this.pipeline = pipeline;
     this.host = host;
@@ -74,7 +81,8 @@ public final class WriteSession implements AutoCloseable {
       List<Column> first = hadState ? List.of() : DryRun.columns(pipeline, host, null);
       PipelineFile.checkSql(pipeline, first);
       if (!hadState) {
-        // Before the lock, which makes the folder, so that a refused run leaves nothing behind.
+        // Check before taking the lock, which creates the folder, so that a refused run leaves
+        // nothing behind.
         MarkCheck.require(pipeline, host, outputs);
       }
       WriterLock lock = own(host.awaitLock(state::lock));
@@ -82,7 +90,7 @@ public final class WriteSession implements AutoCloseable {
       TransactionLog stored = isNew ? create(lock) : own(state.open(lock));
       log = isDryRun ? stored.scratchCopy() : stored;
       requireOwner(pipeline, log.identity());
-      // While the lock was awaited, the state may have come or gone.
+      // The state may have been created or removed during the wait for the lock.
       boolean isFirstGuessGood = isNew && !hadState;
       columns = isFirstGuessGood ? first : DryRun.columns(pipeline, host, log);
       if (!isFirstGuessGood && !isSqlBound()) {
@@ -96,7 +104,8 @@ public final class WriteSession implements AutoCloseable {
           pipelineFileFromState(),
           pipeline.definition(),
           OutputReconciler.reconcile(log, outputs.declared(), retries));
-      // What a killed restore left would be taken for the state if this one were ever deleted.
+      // Delete what a killed restore left. It would be mistaken for the state if the real state
+      // were ever deleted.
       Folders.delete(state.restoring());
       state.staging().create();
       state.staging().sweep(log);
@@ -127,7 +136,7 @@ public final class WriteSession implements AutoCloseable {
     return log;
   }
 
-  /** Whether no writer has used the pipeline file in its present form before. */
+  /** Whether the pipeline's definition differs from the one that the last writer stored. */
   public boolean isNewDefinition() {
     return isNewDefinition;
   }
@@ -156,7 +165,10 @@ public final class WriteSession implements AutoCloseable {
     return new IntentExecutor(log, staging(), deliverer(), retries);
   }
 
-  /** The loop over this state. Its coordinator and emitter are opened only when they are needed. */
+  /**
+   * Creates the transaction loop for this state. Its coordinator and emitter are opened only when
+   * they are needed.
+   */
   public TransactionLoop loop(EngineCoordinatorContext services, RunBudget budget) {
     Pipeline.Source source = pipeline.source();
     RunContext conditions = retries.conditions();
@@ -215,7 +227,10 @@ public final class WriteSession implements AutoCloseable {
     return new Deliverer(log, staging(), outputs.destinations(), retries);
   }
 
-  /** Refuses a state that belongs to another pipeline, or whose positions this one cannot read. */
+  /**
+   * Refuses a state that belongs to another pipeline, or that holds the positions of another type
+   * of coordinator.
+   */
   public static void requireOwner(Pipeline pipeline, StateIdentity identity) {
     String coordinator = pipeline.source().coordinator().type();
     String hint =
@@ -262,7 +277,8 @@ public final class WriteSession implements AutoCloseable {
     return created;
   }
 
-  // SQL that an earlier run has bound is not bound again, which spares an idle run DuckDB's start.
+  // SQL that an earlier run has bound is not bound again, so that an idle run need not start
+  // DuckDB.
   private boolean isSqlBound() {
     return log.setup()
             .map(LastDefinition::definition)
@@ -278,7 +294,8 @@ public final class WriteSession implements AutoCloseable {
 
   /** Deletes the staged files that nothing needs. No attempt may be under way. */
   public void sweep() throws IOException {
-    // After a failed write, a transaction may be prepared on disk, and its files be needed.
+    // After a failed write to the log, a transaction may be prepared on disk, and would need its
+    // files.
     if (!log.isInDoubt()) {
       state.staging().sweep(log);
     }

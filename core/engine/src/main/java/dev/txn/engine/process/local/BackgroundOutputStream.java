@@ -13,9 +13,9 @@ import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 
 /**
- * Hands what is written to a stream on another thread, once there has been enough to be worth it. A
- * lone attempt thus has its input digested and compressed on a second core. All has arrived, and
- * any failure is thrown, once it is closed.
+ * Writes to a target stream on another thread, once more than one block has been written and while
+ * a core is free. A lone attempt thus has its input digested and compressed on a second core.
+ * {@link #close} waits until the target has all bytes, and throws any failure.
  */
 final class BackgroundOutputStream extends OutputStream {
   static final int BLOCK = 1 << 20;
@@ -89,7 +89,7 @@ final class BackgroundOutputStream extends OutputStream {
     filled = 0;
   }
 
-  // Not interruptible, since the target must not be closed under the other thread.
+  // Not interruptible, since the target must not be closed while the other thread writes to it.
   private void await() throws IOException {
     try {
       underWay.join();

@@ -27,11 +27,14 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Takes one attempt's batch from the emitter, and digests it. Where the bytes are needed a second
- * time and the source is not free to read, it keeps a copy, so that the emitter runs only once.
+ * Receives one attempt's batch from the emitter, and digests it. If the bytes may be needed a
+ * second time and the source is not free to read again, it keeps a copy, so that the emitter runs
+ * only once.
  */
 final class BatchCollector implements Collector {
-  /** How far a run reads on after a bad record, to see whether the source itself has failed. */
+  /**
+   * How many more bytes are read after a bad record, to see whether the source itself has failed.
+   */
   private static final int READ_ON = 1 << 20;
 
   private final AttemptRequest order;
@@ -85,7 +88,7 @@ final class BatchCollector implements Collector {
         pipeline.keepsInput() && order.expected() == null
             ? new KeptBatch(KeptInput.inAttempt(order.folder()), pipeline.secrets())
             : null;
-    // DuckDB opens Parquet by name, and only a copy is sure to be what was digested.
+    // DuckDB opens Parquet by file name, and only a private copy is sure to match the digest.
     this.copies =
         pipeline.transform().parquet()
             || (pipeline.source().columns().mayGrow(order.columns())
@@ -93,8 +96,8 @@ final class BatchCollector implements Collector {
   }
 
   /**
-   * Runs the emitter, and returns the metadata as it turned out. Without a decoder, bytes are only
-   * kept.
+   * Runs the emitter, and returns the final metadata. Without a decoder, the bytes are only
+   * digested and copied.
    */
   JsonNode take(OpaqueEmitter<JsonNode> emitter, @Nullable BatchDecoder into) throws IOException {
     decoder = into;
@@ -112,7 +115,7 @@ final class BatchCollector implements Collector {
     return metadata;
   }
 
-  /** Decodes what was taken once more. */
+  /** Decodes the same inputs again, without running the emitter. */
   void repeat(BatchDecoder into) throws IOException {
     for (Taken each : taken) {
       InputDigest digest = new InputDigest();
@@ -163,7 +166,7 @@ final class BatchCollector implements Collector {
   @Override
   public RowWriter rows(String source) {
     endRows();
-    // Only bytes are kept, and part of a batch would be of no use.
+    // Kept input holds only bytes, and part of a batch would be useless, so nothing is kept.
     kept = null;
     rowsSource = source;
     openRows = new InputDigest();
@@ -230,8 +233,8 @@ final class BatchCollector implements Collector {
   }
 
   /**
-   * A file's name is stored as it is, since the metadata has it anyway. A token in a URL stays out
-   * of the state.
+   * Masks the secrets in an input's name, such as a token in a URL, to keep them out of the state.
+   * A value that the metadata holds anyway, such as a file's name, is not masked.
    */
   private String storedName(String name) {
     return outsideMetadata.mask(name);

@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One reading of a batch under one set of columns: bytes or rows in, chunks and rejects out. */
+/** Decodes a batch once, with one set of columns, into chunks and rejects. */
 final class BatchDecoder implements Closeable {
   private final Pipeline pipeline;
   private final boolean isReplay;
@@ -77,7 +77,8 @@ final class BatchDecoder implements Closeable {
   }
 
   /**
-   * Decodes an input. A replay holds a failure back, since the digest may yet show its true cause.
+   * Decodes an input. A replay defers a permanent failure, since the digest may yet show that the
+   * input has changed.
    */
   void decode(ByteInput input, InputStream bytes) throws IOException {
     takesRows = false;
@@ -102,7 +103,9 @@ final class BatchDecoder implements Closeable {
     return writer;
   }
 
-  /** Ends the reading, and returns the columns with those that it found to be missing. */
+  /**
+   * Ends the decoding, and returns the columns, followed by a guessed column for each new field.
+   */
   List<Column> finish() {
     if (heldBack != null) {
       throw heldBack;
@@ -131,7 +134,8 @@ final class BatchDecoder implements Closeable {
       if (!isReplay || !takesRows) {
         throw e;
       }
-      // Rows are digested only as the emitter writes them, so a replay lets it go on.
+      // Rows are digested only as the emitter writes them, so a replay defers the failure and lets
+      // the emitter finish.
       heldBack = requireNonNullElse(heldBack, e);
     }
   }

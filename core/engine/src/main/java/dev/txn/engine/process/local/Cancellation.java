@@ -3,7 +3,7 @@ package dev.txn.engine.process.local;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What has to happen if an attempt is ended early. */
+/** Collects the actions that cancel an attempt, and runs them if it is cancelled. */
 final class Cancellation {
   private final List<Runnable> actions = new ArrayList<>();
   private boolean cancelled;
@@ -22,9 +22,7 @@ final class Cancellation {
     actions.clear();
   }
 
-  /**
-   * Makes sure that no action runs from now on, and says whether the attempt was left to its end.
-   */
+  /** Drops the registered actions, and returns true unless the attempt was cancelled. */
   synchronized boolean finish() {
     actions.clear();
     return !cancelled;

@@ -33,8 +33,9 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Reads the first {@link ColumnGuesser#SAMPLE} records of a source that is free to read, across as
- * many batches as that takes, so that a guess does not depend on their size.
+ * Guesses columns from the first {@link ColumnGuesser#SAMPLE} records of a source that is free to
+ * read. It reads as many batches as that takes, so that the guess does not depend on the batch
+ * size.
  */
 public final class ColumnSampler implements Collector {
   private final Pipeline pipeline;
@@ -50,7 +51,7 @@ public final class ColumnSampler implements Collector {
   /**
    * What the sample showed.
    *
-   * @param columns the given ones, and a guess for each other field; none if there was no record
+   * @param columns the known columns, and a guess for each other field; none if there was no record
    * @param firstDefect why the first bad record is bad, or why the sample ended early
    * @param mostDecimals for each field of numbers, the most digits after the point
    * @param possibleTimes a value of each text field that looks like dates or times
@@ -98,7 +99,8 @@ public final class ColumnSampler implements Collector {
   }
 
   /**
-   * Takes the sample. Input that cannot be read only ends it: the run reports that in its place.
+   * Takes the sample. Unreadable input only ends the sample early: the run reports the error when
+   * it reaches that input.
    */
   public static Sample take(
       Pipeline pipeline,

@@ -13,8 +13,8 @@ import java.util.function.ToLongFunction;
 import java.util.zip.CRC32C;
 
 /**
- * Holds the keys of one attempt against those of other transactions, and leaves its decisions for
- * the log.
+ * Checks an attempt's dedupe keys against the keys of other transactions. It writes the kept and
+ * the dropped keys to files, for the log to store.
  */
 final class DedupeKeyChecker implements DuplicateFilter.Judge {
   private final Path folder;

@@ -12,7 +12,10 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Digests the values of an emitter of rows on their way to the chunks, since it has no bytes. */
+/**
+ * Digests each value on its way to the chunks, for an emitter that writes rows and so has no bytes
+ * to digest.
+ */
 final class DigestingRowWriter implements RowWriter {
   private static final int END_OF_ROW = -1;
   private static final int REJECTED = -2;
@@ -20,7 +23,7 @@ final class DigestingRowWriter implements RowWriter {
   private final ChunkWriter rows;
   private final InputDigest digest;
   private final ByteBuffer header = ByteBuffer.allocate(2 * Integer.BYTES);
-  // The row so far, as column, length and text for each value. A restart takes it back.
+  // The current row, as column, length and text for each value. restartRow discards it.
   private final ByteArrayOutputStream row = new ByteArrayOutputStream();
 
   DigestingRowWriter(ChunkWriter rows, InputDigest digest) {
@@ -70,7 +73,7 @@ final class DigestingRowWriter implements RowWriter {
     rows.reject(line, reason, raw, from, to);
   }
 
-  // The rows could not be read a second time, with more columns.
+  // New columns would need a second reading, and these rows cannot be read again.
   @Override
   public boolean wantsExtraFields() {
     return false;

@@ -12,7 +12,10 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 
-/** The SHA-256 of one part of a batch, and of a batch from its parts. */
+/**
+ * Computes the SHA-256 of one part of a batch, and the digest of a whole batch from those of its
+ * parts.
+ */
 public final class InputDigest {
   private final MessageDigest sha256;
   private long bytes;
@@ -34,7 +37,10 @@ public final class InputDigest {
     return digest.finish(input.name());
   }
 
-  /** Names are left out, so that input which has only moved is still the same. */
+  /**
+   * The digest of a whole batch. Names are left out, so that input which has only moved has the
+   * same digest.
+   */
   static String ofParts(List<BatchInput.Part> parts) {
     InputDigest whole = new InputDigest();
     parts.forEach(part -> whole.sha256.update(part.digest().getBytes(US_ASCII)));

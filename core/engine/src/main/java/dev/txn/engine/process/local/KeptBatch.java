@@ -24,8 +24,8 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The bytes of one batch as they were emitted: a zstd file for each input, and a list that is
- * written last.
+ * Writes the kept input of one batch, and emits it again for a replay. The folder has a zstd file
+ * for each input, and a list of the inputs that is written last.
  */
 final class KeptBatch implements OpaqueEmitter<JsonNode> {
   private static final String LIST = "inputs.json";
@@ -59,7 +59,7 @@ final class KeptBatch implements OpaqueEmitter<JsonNode> {
     Durable.sync(folder);
   }
 
-  /** Emits the batch again. The caller's digest is what proves it whole. */
+  /** Emits the batch again. The caller checks the digest to prove that the copy is complete. */
   @Override
   public JsonNode emitBatch(Attempt attempt, JsonNode metadata, Collector collector) {
     try {

@@ -33,9 +33,12 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Runs attempts on threads of this process. DuckDB starts with the first one. */
+/** Runs attempts on threads of this process. DuckDB starts with the first attempt. */
 public final class LocalProcessor implements Processor {
-  /** An attempt that ignores its cancelling for longer is left behind. It can commit nothing. */
+  /**
+   * How long {@link #close} waits for cancelled attempts. One that takes longer is abandoned, and
+   * can commit nothing.
+   */
   private static final long SECONDS_TO_END = 5;
 
   private static final int CORES = Runtime.getRuntime().availableProcessors();
@@ -93,8 +96,8 @@ public final class LocalProcessor implements Processor {
   }
 
   /**
-   * For an attempt that runs elsewhere: decides which lookups it joins, and has them in {@link
-   * #keptLookups}.
+   * Chooses the lookup versions for an attempt that runs on another machine, and stores them in
+   * {@link #keptLookups}.
    */
   public List<BatchInput.Part> keepLookups(List<BatchInput.Part> pinned) throws IOException {
     return lookups.read(pinned).stream().map(LookupFiles.Version::part).toList();
@@ -139,7 +142,8 @@ public final class LocalProcessor implements Processor {
   @Override
   public void close() {
     running.values().forEach(Cancellation::cancel);
-    // Not shut down at once, since an attempt that is just starting still needs its second thread.
+    // The thread pool is not shut down at once, since an attempt that is just starting still needs
+    // its second thread.
     Duration deadline = Ticker.SYSTEM.elapsed().plusSeconds(SECONDS_TO_END);
     while (!running.isEmpty() && Ticker.SYSTEM.elapsed().compareTo(deadline) < 0) {
       Ticker.SYSTEM.sleep(Duration.ofMillis(2));
@@ -171,7 +175,7 @@ public final class LocalProcessor implements Processor {
       }
       outcome = worker.run(order, cancellation);
     } catch (Throwable e) {
-      // Whatever it is, an outcome must arrive, or the loop would wait until the timeout.
+      // Every failure must produce an outcome, or the loop would wait until the timeout.
       outcome = new AttemptOutcome.Failed(order, Failures.classify(e, Fault.PASSING));
     }
     boolean reusable = cancellation.finish() && outcome instanceof AttemptOutcome.Staged;

@@ -16,8 +16,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Gives each attempt its lookups: as they are now, or for a replay as they were. All workers share
- * it.
+ * Gives each attempt its lookups: the current files, or for a replay the versions that the
+ * transaction joined. All workers share one instance.
  */
 final class LookupFiles {
   private final List<Lookup> lookups;
@@ -25,7 +25,7 @@ final class LookupFiles {
   private final Map<String, Version> newest = new HashMap<>();
   private final Set<String> keptByThisProcess = new HashSet<>();
 
-  /** One content of a lookup. */
+  /** One version of a lookup file: its digest and its rows. */
   record Version(BatchInput.Part part, LookupRows rows) {}
 
   LookupFiles(List<Lookup> lookups, StateAccess memory) {
@@ -33,7 +33,10 @@ final class LookupFiles {
     this.memory = memory;
   }
 
-  /** A lookup that is not among the {@code pinned} is taken as it is now. */
+  /**
+   * Reads every lookup, in its {@code pinned} version if it has one, and otherwise from the current
+   * file.
+   */
   synchronized List<Version> read(List<BatchInput.Part> pinned) throws IOException {
     List<Version> versions = new ArrayList<>();
     for (Lookup lookup : lookups) {

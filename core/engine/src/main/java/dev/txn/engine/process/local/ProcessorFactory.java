@@ -4,14 +4,16 @@ import dev.txn.engine.process.Processor;
 import dev.txn.engine.statedir.StagingFolder;
 import java.io.IOException;
 
-/** Decides where the attempts of a command that writes are run. */
+/**
+ * Creates the {@link Processor} of a command that writes, and so decides where its attempts run.
+ */
 public interface ProcessorFactory {
-  /** On threads of this process. */
+  /** Runs attempts on threads of this process. */
   ProcessorFactory HERE = (local, staging) -> local;
 
   /**
-   * The processor to use, for the holder of the state's lock. It closes {@code local} when it is
-   * closed itself.
+   * Creates the processor. The caller must hold the state's lock. Closing the processor also closes
+   * {@code local}.
    */
   Processor place(LocalProcessor local, StagingFolder staging) throws IOException;
 

@@ -19,15 +19,18 @@ import java.nio.file.Files;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries out {@code on_bad_record} and {@code max_rejects}. Rejects wait in a file, since there
- * may be millions.
+ * Enforces {@code on_bad_record} and {@code max_rejects}, and spools the rejects to a file, since
+ * there may be millions.
  */
 final class RejectSpool implements BadRecordHandler, Closeable {
   private final AttemptRequest order;
   private final Policy policy;
   private final Secrets secrets;
 
-  /** A replay may reject as many as were committed, whatever today's limit is. */
+  /**
+   * A replay may reject as many records as the committed transaction did, whatever the current
+   * limit is.
+   */
   private final long alwaysAllowed;
 
   private @Nullable OutputStream file;
@@ -77,8 +80,8 @@ final class RejectSpool implements BadRecordHandler, Closeable {
   }
 
   /**
-   * The number of rejects, once it is known to be within the limit for a batch with so many good
-   * records.
+   * Returns the number of rejects, or throws if that exceeds the limit for a batch with {@code
+   * good} good records.
    */
   long countBeside(long good) {
     RejectLimit limit = policy.maxRejects();

@@ -23,7 +23,8 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The checks and outputs of one attempt, running on a thread of their own while chunks are put in.
+ * Runs the checks and output queries of one attempt on their own thread, while the caller feeds in
+ * chunks.
  */
 final class RunningSql implements AutoCloseable {
   private final @Nullable SqlSession session;
@@ -33,7 +34,7 @@ final class RunningSql implements AutoCloseable {
   private @Nullable DedupeKeyChecker judge;
   private long duplicates;
 
-  /** Starts the SQL. With no session there is none, and every output is empty. */
+  /** Starts the SQL. If {@code session} is null, no SQL runs and every output is empty. */
   RunningSql(
       @Nullable SqlSession session, AttemptRequest order, Pipeline pipeline, Worker.Shared shared) {
     this.session = session;
@@ -70,9 +71,8 @@ final class RunningSql implements AutoCloseable {
                         (keys, firstRows) -> requireNonNull(judge).judge(keys, firstRows),
                         pipeline.secrets());
                   } finally {
-                    // Even if the SQL failed: the emitter's own failure, or changed input, may be
-                    // the
-                    // cause.
+                    // The emitter goes on even if the SQL failed, since the real cause may be the
+                    // emitter's own failure, or changed input.
                     chunks.stopTaking();
                   }
                 });
@@ -100,7 +100,7 @@ final class RunningSql implements AutoCloseable {
     }
   }
 
-  /** What {@code dedupe} did, once it is finished. */
+  /** The result of {@code dedupe} after {@link #finish}; null if the pipeline has no dedupe. */
   BatchInput.@Nullable Deduped deduped() {
     return judge == null ? null : new BatchInput.Deduped(duplicates, judge.checksum());
   }

@@ -4,12 +4,12 @@ import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.statedir.KeptLookups;
 
 /**
- * What attempts know of other transactions.
+ * Gives attempts the parts of the state that they need: dedupe keys and kept lookups.
  *
  * @param keepsLookups false for a command that changes nothing
  */
 public record StateAccess(DedupeView keys, KeptLookups lookups, boolean keepsLookups) {
-  /** For an attempt that is away from the state, and so cannot have {@code dedupe}. */
+  /** For an attempt on a machine without the state, which therefore cannot use {@code dedupe}. */
   public static StateAccess ofLookups(KeptLookups lookups) {
     return new StateAccess(DedupeView.none(), lookups, false);
   }

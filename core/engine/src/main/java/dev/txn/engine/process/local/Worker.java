@@ -34,7 +34,10 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** An emitter and a SQL session, which run one attempt at a time. After a failure it is closed. */
+/**
+ * Runs one attempt at a time with its own emitter and SQL session. A worker is closed after a
+ * failure.
+ */
 final class Worker implements AutoCloseable {
   private final Pipeline pipeline;
   private final EnginePluginContext surroundings;
@@ -43,7 +46,7 @@ final class Worker implements AutoCloseable {
   private @Nullable SqlSession session;
   private @Nullable OpaqueEmitter<JsonNode> emitter;
 
-  /** What all workers use together. */
+  /** The resources that all workers share. */
   record Shared(
       SqlEngine engine,
       ExecutorService threads,
@@ -116,7 +119,7 @@ final class Worker implements AutoCloseable {
         }
         columns = needed;
       }
-      // The session was cancelled.
+      // Closing RunningSql has cancelled the session, so it cannot be reused.
       closeSession();
     }
   }
@@ -173,7 +176,7 @@ final class Worker implements AutoCloseable {
     return session;
   }
 
-  /** Describes the results and makes them durable. */
+  /** Digests and syncs each output's files, and describes them for the log. */
   private List<StagedOutput> seal(Path folder, List<WrittenResult> results) throws IOException {
     List<StagedOutput> outputs = new ArrayList<>();
     for (int i = 0; i < results.size(); i++) {

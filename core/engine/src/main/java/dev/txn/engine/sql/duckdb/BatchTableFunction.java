@@ -25,9 +25,9 @@ import org.duckdb.DuckDBTableFunctionInitInfo;
 import org.duckdb.DuckDBWritableVector;
 
 /**
- * The table function through which chunks enter DuckDB. Its argument names a session, and its
- * columns are called c0, c1 and so on. Dates, times and json arrive as plain numbers and text,
- * which need no object for each value; {@link #typed} gives them their types.
+ * Feeds chunks into DuckDB as a table function. The argument is a session's id, and the columns are
+ * called c0, c1 and so on. Dates, times and json arrive as plain numbers and text, which avoids an
+ * object for each value; {@link #typed} casts them to their types.
  */
 public final class BatchTableFunction
     implements DuckDBTableFunction<Long, BatchTableFunction.Scan, Void> {
@@ -36,7 +36,7 @@ public final class BatchTableFunction
   private final Map<Long, List<Column>> columnsOfSession = new ConcurrentHashMap<>();
   private final Map<Long, ChunkQueue> waiting = new ConcurrentHashMap<>();
 
-  /** One reading of a queue, and the column that each of DuckDB's vectors stands for. */
+  /** One scan of a queue. {@code columns} has the column index for each of DuckDB's vectors. */
   record Scan(ChunkQueue queue, List<Column> all, List<Integer> columns) {}
 
   public void register(long session, List<Column> columns) {
@@ -98,7 +98,7 @@ public final class BatchTableFunction
 
   @Override
   public Scan init(DuckDBTableFunctionInitInfo info) {
-    // A second scan would get only what the first had left, and lose rows without a sign.
+    // A second scan would get only the chunks that the first left, and silently lose rows.
     ChunkQueue queue =
         requireNonNull(
             waiting.remove(info.<Long>getBindData()),

@@ -15,17 +15,22 @@ import org.duckdb.DuckDBTableFunctionBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One DuckDB database in memory, with txn's table function. Opening and closing one takes about 20
- * ms, and most commands need several, one after another. So those that are given back are used
- * again.
+ * Holds one in-memory DuckDB database with txn's table function. Instances are pooled, since
+ * opening and closing one takes about 20 ms, and most commands need several in turn.
  *
- * @param sessions numbers the users of {@code function}
+ * @param sessions issues the session ids for {@code function}
  */
 public record DuckDbInstance(
-    DuckDBConnection root, BatchTableFunction function, AtomicLong sessions, AtomicLong memoryLimit) {
+    DuckDBConnection root,
+    BatchTableFunction function,
+    AtomicLong sessions,
+    AtomicLong memoryLimit) {
   private static final Queue<DuckDbInstance> SPARE = new ArrayBlockingQueue<>(2);
 
-  /** With no {@code spillFolder} it never writes to the disk of its own accord. */
+  /**
+   * Takes an instance from the pool, or opens one. Without a {@code spillFolder}, it never spills
+   * to disk.
+   */
   public static DuckDbInstance take(ByteSize memory, @Nullable Path spillFolder)
       throws SQLException {
     DuckDbInstance spare = SPARE.poll();
@@ -41,14 +46,14 @@ public record DuckDbInstance(
   }
 
   /**
-   * Keeps it for the next user. It must hold nothing but temporary objects, whose connections are
+   * Returns the instance to the pool. It must hold only temporary objects, whose connections are
    * closed.
    */
   public void giveBack() {
     try {
       execute("set global threads = 1; set global temp_directory = ''");
     } catch (SQLException e) {
-      // DuckDB cannot let go of a folder that it has spilt into.
+      // DuckDB cannot change its temporary folder once it has spilled there.
       close();
       return;
     }
@@ -76,7 +81,7 @@ public record DuckDbInstance(
             new BatchTableFunction(),
             new AtomicLong(),
             new AtomicLong());
-    // Both default to what the machine's locale says.
+    // Both settings would otherwise follow the machine's locale.
     instance.execute("set global TimeZone = 'UTC'; set global Calendar = 'gregorian'");
     try (DuckDBTableFunctionBuilder builder = DuckDBFunctions.tableFunction()) {
       builder

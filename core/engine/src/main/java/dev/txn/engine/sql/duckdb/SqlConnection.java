@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** A connection whose running statement another thread can cancel. */
+/** Wraps a DuckDB connection so that another thread can cancel the running statement. */
 public final class SqlConnection implements AutoCloseable {
   private final Connection connection;
   private @Nullable Statement running;
@@ -83,7 +83,7 @@ public final class SqlConnection implements AutoCloseable {
         statement.cancel();
       }
     } catch (SQLException e) {
-      // It has ended in the meantime.
+      // The statement has ended in the meantime.
     }
   }
 

@@ -5,7 +5,7 @@ import dev.txn.api.TxnException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 
-/** Keeps text as text on its way into SQL, and puts DuckDB's errors into our words. */
+/** Quotes literals, names and paths for SQL, and turns DuckDB's errors into txn's messages. */
 public final class SqlText {
   private SqlText() {}
 
@@ -18,8 +18,8 @@ public final class SqlText {
   }
 
   /**
-   * A user's query inside ours. The line break ends a last comment, and the parentheses allow one
-   * query and nothing else.
+   * Wraps a user's query as a subquery. The line break ends a trailing comment, and the parentheses
+   * allow one query and nothing else.
    */
   public static String enclosed(String query) {
     return "(" + query.replaceFirst(";\\s*+$", "") + "\n)";

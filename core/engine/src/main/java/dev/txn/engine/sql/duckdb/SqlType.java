@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A type as DuckDB's DESCRIBE prints it, taken apart.
+ * Holds a parsed SQL type, from the text that DuckDB's DESCRIBE prints.
  *
  * @param name such as {@code BIGINT}, {@code DECIMAL} or {@code STRUCT}; {@code LIST} for any array
  * @param text the whole type
@@ -36,7 +36,7 @@ public record SqlType(String name, String text, List<Field> members) {
     return new SqlType(name, text, members);
   }
 
-  /** Whether text holds its values as JSON. */
+  /** Whether values of this type are written as JSON in text files. */
   public boolean isJsonAsText() {
     return new ResultColumn("", text).family().equals("JSON");
   }

@@ -10,7 +10,8 @@ import java.util.stream.IntStream;
 
 /**
  * Builds SQL that writes values as text, exactly. DuckDB's own JSON writer gives a bare NaN, rounds
- * the numbers inside json values, and puts a space in timestamps. Each expression is NULL for NULL.
+ * the numbers inside json values, and puts a space in timestamps. Each expression gives NULL for a
+ * NULL value.
  */
 public final class ValueToTextSql {
   private ValueToTextSql() {}
@@ -121,7 +122,7 @@ public final class ValueToTextSql {
         + " < 0 then '\"-Infinity\"' end";
   }
 
-  // A decimal with no room before its point is printed as .5, which is not a JSON number.
+  // DuckDB prints a decimal type with no integer digits as .5, which is not a JSON number.
   private static String decimal(String value) {
     return "replace(replace('^' || " + varchar(value) + ", '^.', '^0.'), '^-.', '^-0.')[2:]";
   }

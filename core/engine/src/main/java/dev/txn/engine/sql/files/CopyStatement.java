@@ -13,11 +13,14 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 
-/** Builds every COPY, so that each encoding's traps are dealt with in one place. */
+/**
+ * Builds every COPY statement that writes rows, so that the pitfalls of each encoding are handled
+ * in one place.
+ */
 public final class CopyStatement {
   /**
-   * What a spreadsheet would take for a formula, a number or a date; or for text that is marked as
-   * such.
+   * Matches text that a spreadsheet would take for a formula, a number or a date, or whose leading
+   * apostrophe it would drop.
    */
   private static final String NOT_TEXT = "^(\\s*[-=+@']|[\\t\\r]|\\s*[.(]?\\d[-+\\d.,:/eE%) ]*$)";
 
@@ -41,7 +44,7 @@ public final class CopyStatement {
     Compression compression = layout.compressionOf(encoding);
     options =
         switch (encoding) {
-              // With no quote, the CSV writer puts each finished line out as it is.
+              // With no quote character, the CSV writer writes each finished JSON line unchanged.
               case JSONL -> "format csv, header false, quote '', escape '', delimiter E'\\x01'";
               case CSV -> "format csv, header true";
               case PARQUET -> "format parquet";
@@ -97,13 +100,16 @@ public final class CopyStatement {
     return exact.equals(type.text()) ? value : "cast(" + value + " as " + exact + ")";
   }
 
-  /** The nearest type that Parquet holds without loss. The cast fails where there would be some. */
+  /**
+   * The nearest type that Parquet holds without loss. The cast to it fails for a value that would
+   * change.
+   */
   private static String exactInParquet(SqlType type) {
     if (type.members().stream()
         .map(SqlType.Field::type)
         .allMatch(member -> exactInParquet(member).equals(member.text()))) {
       return switch (type.name()) {
-        // DuckDB would write these as doubles, and every sum of bigints is one.
+        // DuckDB would write these as doubles, and every sum of bigints is a HUGEINT.
         case "HUGEINT", "UHUGEINT" -> "DECIMAL(38,0)";
         // Parquet's own types for these have no microseconds, and no offset.
         case "INTERVAL", "TIME WITH TIME ZONE" -> "VARCHAR";

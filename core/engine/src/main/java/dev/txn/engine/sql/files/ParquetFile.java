@@ -31,8 +31,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One Parquet file of a batch. A field keeps its type. Where its column has another, a value must
- * convert and convert back unchanged, or its row is a bad record.
+ * Loads one Parquet file into the batch. A field keeps its own type unless its column has another.
+ * In that case each value must convert and convert back unchanged, or its row is a bad record.
  */
 public final class ParquetFile {
   private static final String ZONED = "TIMESTAMP WITH TIME ZONE";
@@ -42,7 +42,10 @@ public final class ParquetFile {
   private final ParquetScan scan;
   private final List<SqlType.Field> fields;
 
-  /** A column's value, and the condition under which it is not exact; null if it always is. */
+  /**
+   * The SQL for a column's value, and the SQL condition under which that value is inexact. The
+   * condition is null if the conversion is always exact.
+   */
   private record Conversion(String value, @Nullable String inexact) {}
 
   public ParquetFile(String name, Path file, SqlConnection database) throws SQLException {
@@ -52,7 +55,7 @@ public final class ParquetFile {
     this.fields = database.describe(scan.sql());
   }
 
-  /** The known columns, and after them one for each field that they do not name. */
+  /** The known columns, followed by a new column for each field that none of them names. */
   public List<Column> widen(List<Column> known, ColumnRules rules) {
     List<Column> columns = new ArrayList<>(known);
     for (int i = 0; i < fields.size(); i++) {
@@ -150,7 +153,10 @@ public final class ParquetFile {
         e);
   }
 
-  /** Whether the file starts as Parquet does, and does not end so. */
+  /**
+   * Whether the file is truncated: it starts with Parquet's magic bytes, but does not end with
+   * them.
+   */
   public static boolean isCutShort(Path file) {
     byte[] magic = "PAR1".getBytes(US_ASCII);
     try (InputStream in = Files.newInputStream(file)) {

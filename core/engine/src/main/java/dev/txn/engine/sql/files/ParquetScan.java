@@ -18,7 +18,7 @@ import java.util.TreeSet;
  * than 38 digits as a double, and cuts the nanoseconds off an INT96 timestamp.
  *
  * @param sql the table function that gives the rows
- * @param inexact why DuckDB cannot give a field exactly, by the field's place
+ * @param inexact why DuckDB cannot give a field exactly, by the field's index
  */
 public record ParquetScan(String sql, Map<Integer, String> inexact) {
   private static final int MOST_DIGITS = 38;
@@ -72,7 +72,7 @@ public record ParquetScan(String sql, Map<Integer, String> inexact) {
     return new ParquetScan(withInt96As(file, "timestamp_ns"), inexact);
   }
 
-  /** Refuses a field that would change. */
+  /** Throws if DuckDB cannot read the field exactly. */
   public void requireExact(int field, String file, List<SqlType.Field> fields, String hint) {
     if (inexact.containsKey(field)) {
       throw new TxnException(

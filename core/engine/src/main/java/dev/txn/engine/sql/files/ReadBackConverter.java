@@ -15,13 +15,16 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Brings rows that a database has given back into the form in which they were staged, so that
- * digests compare.
+ * Converts rows read back from a database into the form in which they were staged, so that their
+ * digests can be compared.
  */
 public final class ReadBackConverter {
   private ReadBackConverter() {}
 
-  /** {@code held} is CSV with at least these columns, or lacks those that are NULL. */
+  /**
+   * Rewrites the CSV file {@code held} with exactly these columns. Other columns are dropped, and a
+   * missing column is NULL.
+   */
   public static RowFile restore(RowFile held, List<ResultColumn> columns, SqlConnection database)
       throws SQLException {
     // DuckDB trims and renames the names in a header, so the header is read as a row.
@@ -61,7 +64,10 @@ public final class ReadBackConverter {
         + ")";
   }
 
-  /** The held column with this name, or else with this name in another case, or else NULL. */
+  /**
+   * The SQL for the file's column of this name, preferring an exact match of case; NULL if there is
+   * none.
+   */
   private static String textOf(String name, List<String> held) {
     return Stream.concat(
             held.stream().filter(name::equals), held.stream().filter(name::equalsIgnoreCase))

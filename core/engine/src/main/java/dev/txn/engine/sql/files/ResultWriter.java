@@ -26,10 +26,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import tools.jackson.databind.JsonNode;
 
-/**
- * Writes one output's rows: to one file, or to one for each partition, with the rows in their
- * order.
- */
+/** Writes one output's rows, in order, to one file or to one file for each partition. */
 public final class ResultWriter {
   private static final int MOST_PARTITIONS = 10_000;
   private static final int LONGEST_FOLDER = 255;
@@ -144,7 +141,10 @@ public final class ResultWriter {
     return path.toString();
   }
 
-  /** Escapes as Hive's readers expect. Text that they would take for NULL gets an escape too. */
+  /**
+   * Escapes a folder name as Hive's readers expect. Text that they would take for NULL is escaped
+   * too.
+   */
   private static String escaped(String text) {
     String escaped = URLEncoder.encode(text, UTF_8).replace("+", "%20").replace("*", "%2A");
     return text.equalsIgnoreCase("null") || text.equals(NULL_FOLDER)

@@ -11,10 +11,11 @@ import java.util.Locale;
 import java.util.StringJoiner;
 
 /**
- * How two sets of rows differ, whatever their order.
+ * Describes how two sets of rows differ, ignoring their order.
  *
- * @param lost rows that only the first has; {@code gained}, only the second
- * @param someLost the first few of them, as JSON
+ * @param lost the number of rows that only the first set has
+ * @param gained the number of rows that only the second set has
+ * @param someLost the first few lost rows, as JSON; likewise {@code someGained}
  */
 public record RowDifference(
     long lost, long gained, List<String> someLost, List<String> someGained) {

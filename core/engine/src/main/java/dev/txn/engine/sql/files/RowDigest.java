@@ -17,20 +17,20 @@ import java.util.HexFormat;
 import java.util.List;
 
 /**
- * The number of rows in some files, and a digest that ignores their order: the sum, modulo 2^64, of
- * the first eight bytes (little-endian) of each record's MD5. A Parquet row counts as its JSON
- * line. It is there to notice accidents, not forgery, and MD5 is what Java and DuckDB compute
- * alike.
+ * Counts and digests the rows of some files, ignoring their order. The digest is the sum, modulo
+ * 2^64, of the first eight bytes (little-endian) of each record's MD5. A Parquet row counts as its
+ * JSON line. The digest detects accidents, not forgery, and it uses MD5 because Java and DuckDB
+ * compute that alike.
  */
 public record RowDigest(long rows, long sum) {
   public static final RowDigest NO_ROWS = new RowDigest(0, 0);
 
-  /** The form in which it is stored. */
+  /** The digest as the log stores it. */
   public String text() {
     return "md5sum64:" + HexFormat.of().toHexDigits(sum);
   }
 
-  /** Whether it is the digest that was stored as this count and text. */
+  /** Whether this digest matches a stored row count and digest text. */
   public boolean isOf(long storedRows, String storedText) {
     return rows == storedRows && text().equals(storedText);
   }
@@ -53,7 +53,10 @@ public record RowDigest(long rows, long sum) {
     return new RowDigest(Long.parseLong(totals.get(0)), new BigInteger(totals.get(1)).longValue());
   }
 
-  /** Digests JSON Lines or CSV. A header is in the sum, so names count, but is not a row. */
+  /**
+   * Digests JSON Lines or CSV. A CSV header is part of the sum, so column names matter, but it is
+   * not counted as a row.
+   */
   public static RowDigest ofText(RowFile file) throws IOException {
     boolean isCsv = file.encoding() == Encoding.CSV;
     MessageDigest md5 = md5();
@@ -85,7 +88,7 @@ public record RowDigest(long rows, long sum) {
     return unfinished ? whole.plus(new RowDigest(1, finish(md5))) : whole;
   }
 
-  /** What one record of text, less its line end, adds to the sum. */
+  /** The amount that one text record, without its line end, adds to the sum. */
   public static long ofRecord(byte[] record) {
     MessageDigest md5 = md5();
     md5.update(record);

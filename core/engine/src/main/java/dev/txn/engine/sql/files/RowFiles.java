@@ -7,7 +7,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.util.zip.GZIPInputStream;
 
-/** Opens files of rows. */
+/** Opens files of rows, and decompresses them. */
 final class RowFiles {
   private RowFiles() {}
 

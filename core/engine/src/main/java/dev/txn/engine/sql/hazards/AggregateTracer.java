@@ -19,7 +19,7 @@ final class AggregateTracer {
   private static final Set<String> ADDITIVE =
       Set.of("sum", "fsum", "sumkahan", "kahan_sum", "count", "count_star", "count_if", "countif");
 
-  /** These pick one row's value, as {@code first} and {@code last} do. */
+  /** These functions pick one row's value, as the merge rules {@code first} and {@code last} do. */
   private static final Set<String> PICKING =
       Set.of(
           "first",
@@ -38,10 +38,11 @@ final class AggregateTracer {
   private final Set<String> functions;
 
   /**
-   * What a column is the result of.
+   * The aggregate that a column comes from.
    *
    * @param name for messages, such as {@code count(distinct)}
-   * @param rule the one that gives the aggregate of all from those of the parts; null if none does
+   * @param rule the merge rule that combines each transaction's aggregate into the overall one;
+   *     null if no rule does
    */
   record Aggregate(String name, @Nullable Merge rule) {}
 
@@ -53,7 +54,7 @@ final class AggregateTracer {
   /**
    * The aggregated columns of a query node, by their names in lower case.
    *
-   * @param tables the same for each step and CTE that it may read
+   * @param tables the aggregated columns of each step and CTE that the query may read
    */
   Map<String, Aggregate> of(JsonNode query, Map<String, Map<String, Aggregate>> tables) {
     Map<String, Map<String, Aggregate>> visible = new HashMap<>(tables);
@@ -65,7 +66,7 @@ final class AggregateTracer {
                 visible.put(
                     lowerCase(cte.path("key")), of(cte.path("value").path("query_node"), visible)));
     if (query.has("children")) {
-      // A union has the names of its first query.
+      // A union takes its column names from its first query.
       return of(query.path("children").path(0), visible);
     }
     Map<String, Aggregate> inScope = inTable(query.path("from_table"), visible);
@@ -106,7 +107,7 @@ final class AggregateTracer {
     List<Aggregate> parts =
         node.valueStream().flatMap(child -> inExpression(child, inScope).stream()).toList();
     if (kind.equals("function") && functions.contains(function)) {
-      // A sum of distinct counts is no more additive than they are.
+      // A sum of distinct counts cannot be merged, just as the counts themselves cannot.
       return parts.stream()
           .filter(inner -> inner.rule() == null)
           .findFirst()

@@ -24,7 +24,7 @@ import tools.jackson.databind.JsonNode;
  * after the second.
  */
 public final class MergeHazards {
-  /** Listing them takes DuckDB 30 ms, so a process asks once. */
+  /** Cached for the process, since DuckDB takes 30 ms to list them. */
   private static final Set<String> AGGREGATE_FUNCTIONS = new HashSet<>();
 
   private MergeHazards() {}
@@ -63,8 +63,8 @@ public final class MergeHazards {
       boolean isChosen) {
     Merge rule = keying.ruleOf(column);
     Merge fitting = aggregate.rule();
-    // Any other rule that the user has chosen has a meaning, such as the highest count of one
-    // transaction.
+    // A rule other than sum that the user chose explicitly is meaningful, such as the highest count
+    // in any one transaction.
     if (rule == fitting || (isChosen && rule != Merge.SUM)) {
       return Optional.empty();
     }

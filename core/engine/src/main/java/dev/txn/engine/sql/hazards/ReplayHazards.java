@@ -12,9 +12,9 @@ import java.util.Locale;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
-/** Looks through the parsed queries for what could give other rows from the same input. */
+/** Searches the parsed queries for SQL that could give different rows from the same input. */
 public final class ReplayHazards {
-  /** Volatile by DuckDB's account, but the same every time. */
+  /** Functions that DuckDB lists as volatile, but that behave the same every time. */
   private static final Set<String> HARMLESS = Set.of("error");
 
   private static final Set<String> PURE_TABLE_FUNCTIONS =

@@ -1,5 +1,6 @@
 /**
- * Finds SQL that may not replay alike, and totals that would not add up, from the parsed queries.
+ * Searches the parsed queries for SQL that may give different rows in a replay, and for totals that
+ * would be wrong across transactions.
  */
 @NullMarked
 package dev.txn.engine.sql.hazards;

@@ -22,8 +22,9 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Takes records of plain data to JSON trees and back. It judges nothing: all that is unusual or
- * wrong, it declines.
+ * Converts records of plain data to JSON trees and back, without starting Jackson's mapper. For
+ * anything unusual or invalid it throws {@link NotMappableException}, and leaves the result or the
+ * error to that mapper.
  */
 final class FastJsonMapper {
   private static final ClassValue<Map<String, Object>> CONSTANTS =

@@ -16,7 +16,10 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Parses and prints JSON trees without a mapper. It declines every number that is not a long. */
+/**
+ * Parses and prints JSON trees without Jackson's mapper. A number that is not a long causes a
+ * {@link NotMappableException}.
+ */
 public final class FastJsonTrees {
   // A rejected record is stored as one string, and may be as long as max_record allows.
   static final JsonFactory FACTORY =
@@ -48,7 +51,10 @@ public final class FastJsonTrees {
     return bytes.toByteArray();
   }
 
-  /** The node that the number's text would be read as. */
+  /**
+   * The node that parsing this number would give: an int node if the value fits, otherwise a long
+   * node.
+   */
   static JsonNode number(long value) {
     return value == (int) value ? NODES.numberNode((int) value) : NODES.numberNode(value);
   }

@@ -18,9 +18,9 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The one way in which records become JSON, in the state and in reports. Jackson's mapper defines
- * the result. But it takes longer to start than an idle run does in all, so it gets only what
- * {@link FastJsonMapper} declines.
+ * Converts records to JSON and back, for the state and for reports. Jackson's mapper defines the
+ * result. But starting that mapper takes longer than a whole idle run, so it is used only for
+ * values that {@link FastJsonMapper} cannot handle.
  */
 public final class Json {
   /** Holds the mapper, so that it is built when it is first needed. */
@@ -58,17 +58,20 @@ public final class Json {
     return new String(bytes(value), UTF_8);
   }
 
-  /** The tree that {@code value} would read back as, so that it equals its stored self. */
+  /**
+   * The tree that {@code value} gives when written and read back, which therefore equals a stored
+   * copy.
+   */
   public static JsonNode tree(Object value) {
     return read(bytes(value), JsonNode.class);
   }
 
-  /** A short name that equal values share. */
+  /** A short key derived from the value's JSON, so that equal values have the same key. */
   public static String keyOf(Object value) {
     return UUID.nameUUIDFromBytes(bytes(value)).toString();
   }
 
-  /** For rows that txn has written, which have passed their own limits. */
+  /** A parser without size limits, for rows that txn wrote itself and has already checked. */
   public static JsonParser parser(byte[] json) {
     int any = Integer.MAX_VALUE;
     return JsonFactory.builder()
@@ -83,7 +86,7 @@ public final class Json {
         .createParser(ObjectReadContext.empty(), json);
   }
 
-  /** Over several lines, for people. */
+  /** Pretty-prints the tree over several lines. */
   public static String indented(JsonNode tree) {
     return General.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(tree);
   }

@@ -1,6 +1,8 @@
 package dev.txn.engine.support.json;
 
-/** A shortcut has met something that it leaves to the general way. */
+/**
+ * Signals that the fast JSON path cannot handle a value, so {@link Json} must use Jackson's mapper.
+ */
 final class NotMappableException extends Exception {
   private static final long serialVersionUID = 1;
 

@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * How a record looks as JSON, for one that asks nothing more of Jackson than to leave empty values
- * out.
+ * Describes a record's constructor and JSON properties for {@link FastJsonMapper}. Only a record
+ * with no annotation other than {@link JsonInclude} has a layout.
  */
 record RecordLayout(Constructor<?> constructor, List<Property> properties) {
   private static final ClassValue<Optional<RecordLayout>> SHAPES =
@@ -36,7 +36,10 @@ record RecordLayout(Constructor<?> constructor, List<Property> properties) {
     return SHAPES.get(type).orElseThrow(NotMappableException::new);
   }
 
-  /** Declines a type that Jackson could treat in a way of its own. */
+  /**
+   * Throws if the type has an annotation, other than {@link JsonInclude}, that Jackson might act
+   * on.
+   */
   static void requireUnannotated(Class<?> type) throws NotMappableException {
     for (AnnotatedElement[] elements :
         List.<AnnotatedElement[]>of(

@@ -15,20 +15,22 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads pages from a cursor on. A page's records are taken only together with a cursor that lies
- * past them.
+ * Reads the pages of an API from a cursor onwards, and returns the new cursor. The attempt fails
+ * unless a new cursor lies past all the records read, since the next transaction would repeat them.
  */
 final class CursorEmitter implements OpaqueEmitter<Cursor> {
   private final PageReader pages;
   private final UrlTemplate address;
   private final String pointer;
 
-  /** The parameter that takes the cursor, if the URL has no place for it. */
+  /**
+   * The query parameter that takes the cursor; null if the URL has a placeholder for the cursor.
+   */
   private final @Nullable String parameter;
 
   private String position = "";
 
-  /** The last page with records that no cursor covers so far. */
+  /** The name of the last page whose records no cursor covers yet; null if there is none. */
   private @Nullable String uncovered;
 
   CursorEmitter(HttpEmitterFactory.Settings settings, PageReader pages) {

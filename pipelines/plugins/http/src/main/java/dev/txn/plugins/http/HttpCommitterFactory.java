@@ -25,7 +25,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The committer {@code http}. It holds no mark, so a delivery may come again, under the same key.
+ * The committer {@code http}. It stores no mark, so a delivery may be repeated, with the same
+ * idempotency key.
  */
 @Plugin(name = "http", summary = "Sends each transaction's rows in one request, at least once.")
 public final class HttpCommitterFactory implements CommitterFactory<HttpCommitterFactory.Settings> {
@@ -92,8 +93,8 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
                   txid,
                   "Content-Type",
                   file.encoding().mediaType());
-          // Beside the staged rows, where the engine tidies up after a crash. It must not stay,
-          // since it may quote a secret.
+          // The response goes beside the staged rows, which the engine cleans up after a crash. It
+          // must be deleted, since it may quote a secret.
           Path answer =
               Files.createDirectories(file.path().resolveSibling("answer")).resolve("body");
           try {

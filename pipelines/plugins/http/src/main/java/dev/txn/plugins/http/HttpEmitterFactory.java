@@ -28,7 +28,9 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The emitter {@code http}, once for each kind of metadata that it can put into a URL. */
+/**
+ * The emitter {@code http}. It has a subclass for each kind of metadata that it can put into a URL.
+ */
 public abstract class HttpEmitterFactory<M>
     implements SourceReaderFactory<HttpEmitterFactory.Settings, M> {
   private static final String SUMMARY = "Reads the pages of an HTTP API.";
@@ -142,7 +144,7 @@ public abstract class HttpEmitterFactory<M>
     };
   }
 
-  /** For ranges of numbers. */
+  /** The emitter for ranges of numbers. */
   @Plugin(name = "http", summary = SUMMARY)
   public static final class OverRange extends HttpEmitterFactory<NumberRange>
       implements EmitterFactory<Settings, NumberRange> {
@@ -160,7 +162,7 @@ public abstract class HttpEmitterFactory<M>
     }
   }
 
-  /** For windows. */
+  /** The emitter for time windows. */
   @Plugin(name = "http", summary = SUMMARY)
   public static final class OverWindow extends HttpEmitterFactory<TimeRange>
       implements EmitterFactory<Settings, TimeRange> {
@@ -184,7 +186,7 @@ public abstract class HttpEmitterFactory<M>
     }
   }
 
-  /** For a cursor that the answers move on. */
+  /** The emitter for a cursor, which each response advances. */
   @Plugin(name = "http", summary = SUMMARY)
   public static final class FromCursor extends HttpEmitterFactory<Cursor>
       implements OpaqueEmitterFactory<Settings, Cursor> {

@@ -24,8 +24,8 @@ import tools.jackson.core.TokenStreamFactory;
 import tools.jackson.core.json.JsonFactory;
 
 /**
- * Finds where some JSON Pointers lead in a body, in one pass, holding none of it. {@code -} stands
- * for an array's last element.
+ * Locates the values of some JSON Pointers in a response body, in one pass and without holding the
+ * body in memory. In a pointer, {@code -} stands for an array's last element.
  */
 final class JsonPage {
   private static final JsonFactory FACTORY =
@@ -42,14 +42,14 @@ final class JsonPage {
   private boolean isOneDocument;
 
   /**
-   * A value, and the bytes that it takes up.
+   * A value that a pointer leads to, with its range of bytes in the body.
    *
-   * @param text of a string or a number; otherwise empty
-   * @param isEmpty whether it is null, or an array with no element
+   * @param text the value of a string or a number; otherwise empty
+   * @param isEmpty whether the value is null, or an array with no element
    */
   record Found(JsonToken kind, long from, long to, String text, boolean isEmpty) {}
 
-  /** What is left of a pointer, at some depth. */
+  /** A pointer, and the part of it that is still to be matched at the current depth. */
   private record Wanted(String whole, JsonPointer rest) {}
 
   /** Throws {@link JacksonException} if the body is not JSON. */

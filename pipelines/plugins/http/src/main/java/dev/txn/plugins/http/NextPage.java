@@ -12,7 +12,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How one page leads to the next. Exactly one way is chosen. */
+/**
+ * The setting {@code next_page}, which says how one page leads to the next. Exactly one way of
+ * paging must be set.
+ */
 public record NextPage(
     @Doc("Whether the Link header has it, as rel=next.") @Default("false") boolean link,
     @Doc("Where the body has its URL.") @Nullable String url,
@@ -38,7 +41,7 @@ public record NextPage(
     JsonPage.requirePointer("token", token);
   }
 
-  /** The way that needs no more than a word. */
+  /** Reads the short form {@code next_page: link}. */
   public static NextPage shorthand(String word) {
     if (!word.equals("link")) {
       throw new IllegalArgumentException(WAYS);
@@ -51,8 +54,8 @@ public record NextPage(
   }
 
   /**
-   * The page after one that was asked for as {@code asked}. An empty page ends only the counting of
-   * pages.
+   * Returns the URL of the page after {@code current}, which was requested as {@code asked}; empty
+   * after the last page. An empty page ends the paging only if pages are numbered.
    */
   Optional<URI> after(URI asked, Page current) {
     if (page != null) {

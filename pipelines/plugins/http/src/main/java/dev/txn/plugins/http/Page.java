@@ -19,8 +19,8 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonToken;
 
 /**
- * One answer. As input it is only the records, so that a request's id or time beside them is no
- * change.
+ * One response of an API, as an input. The input holds only the records, so that a request id or a
+ * timestamp elsewhere in the body does not count as a change of the input.
  */
 final class Page implements ByteInput {
   private final RequestSender.Response response;
@@ -92,7 +92,7 @@ final class Page implements ByteInput {
     }
     InputStream in = Files.newInputStream(response.body());
     in.skipNBytes(slice.from());
-    // As an array, since one object may be spread over many lines.
+    // Wrap a single object in an array, since the object may span many lines.
     boolean wraps = slice.kind() == JsonToken.START_OBJECT;
     return new PiecewiseInputStream() {
       private long left = slice.to() - slice.from();
@@ -123,7 +123,10 @@ final class Page implements ByteInput {
         .matches("(?i).*(ndjson|jsonl|json-?lines).*");
   }
 
-  /** JSON Lines are no one document, and go to the format as they are. */
+  /**
+   * Parses the body if it is one JSON document. JSON Lines is not, and goes to the format
+   * unchanged.
+   */
   private void parse(List<String> pointers, boolean needsJson) throws IOException {
     String defect = "it is not one document";
     try {

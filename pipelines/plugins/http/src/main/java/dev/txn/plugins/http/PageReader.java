@@ -14,11 +14,11 @@ import java.util.Set;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 
-/** Reads all pages of one batch. */
+/** Fetches all the pages of one transaction, and passes their records to the collector. */
 record PageReader(
     HttpEmitterFactory.Settings settings, RequestSender client, EmitterContext context)
     implements SourceReader {
-  /** Looks at each page once it is collected, and says whether to go on. */
+  /** Sees each page after it is collected, and says whether to fetch the next page. */
   interface Watcher {
     boolean goesOn(Page page);
   }

@@ -16,8 +16,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The proxy that {@code http_proxy}, {@code https_proxy}, {@code all_proxy} and {@code no_proxy}
- * choose for a URL.
+ * Selects the proxy for a URL from the variables {@code http_proxy}, {@code https_proxy}, {@code
+ * all_proxy} and {@code no_proxy}.
  */
 final class Proxies extends ProxySelector {
   private static final Pattern NETWORK = Pattern.compile("(\\d{1,3}(?:\\.\\d{1,3}){3})/(\\d\\d?)");

@@ -7,18 +7,18 @@ import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.util.Optional;
 
-/** Reads from a refusal how long its server wants the client to wait. */
+/** Reads from a rate-limited response how long the server wants the client to wait. */
 final class RateLimits {
   private static final String SECONDS = "\\d{1,12}";
 
-  /** A smaller reset is a number of seconds from now, as some servers give it. */
+  /** An X-RateLimit-Reset below this is a number of seconds from now, as some servers send it. */
   private static final long EARLIEST_EPOCH_SECOND = 1_000_000_000;
 
   private RateLimits() {}
 
-  /** Empty if the answer is no rate limit. */
+  /** Returns how long to wait; empty if the response is not a rate limit. */
   static Optional<Duration> waitAskedFor(int status, HttpHeaders headers, int waitsSoFar) {
-    // The server's own clock, since it is the one that ends the limit.
+    // Use the server's clock, since that clock decides when the limit ends.
     Instant now = headers.firstValue("Date").flatMap(RateLimits::date).orElseGet(Instant::now);
     Optional<Duration> asked =
         retryAfter(headers, now)
@@ -41,7 +41,10 @@ final class RateLimits {
                     : date(text).map(then -> Duration.between(now, then)));
   }
 
-  /** GitHub sends the reset with every answer, so it counts only if no requests remain. */
+  /**
+   * Reads X-RateLimit-Reset, but only if no requests remain, since GitHub sends it with every
+   * response.
+   */
   private static Optional<Duration> reset(HttpHeaders headers, Instant now) {
     return headers
         .firstValue("X-RateLimit-Reset")

@@ -3,9 +3,9 @@ package dev.txn.plugins.http;
 import java.time.Duration;
 
 /**
- * The time by which a request must be done, with all its waits for a rate limit.
+ * The time by which a request must be done, including its waits for a rate limit.
  *
- * @param setting the words for the setting that has decided it
+ * @param setting how messages name the setting that the deadline comes from
  */
 record RequestDeadline(long startNanos, Duration allowed, String setting) {
   static final String OF_PIPELINE = "the pipeline's \"timeout\"";

@@ -49,7 +49,7 @@ final class RequestSender {
   private static final Set<Integer> MAY_PASS = Set.of(408, 409, 425, 429);
 
   static {
-    // Otherwise Java drops the proxy's password from a tunnel for https, without a word.
+    // Otherwise Java silently drops the proxy's password when it opens a tunnel for https.
     System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
   }
 
@@ -60,15 +60,20 @@ final class RequestSender {
   private final Proxies proxies;
   private @Nullable HttpClient client;
 
-  /** What to send, wherever it is sent. {@code body} is null for none. */
+  /** A request without its URL, which a redirect may change. {@code body} is null for none. */
   record Request(String method, Map<String, String> headers, @Nullable Path body) {
     static final Request GET = new Request("GET", Map.of(), null);
   }
 
-  /** A success, from where the redirects ended. Its body is whole and unpacked. */
+  /**
+   * A successful response, with the URL at which the redirects ended. Its body is complete and
+   * decompressed.
+   */
   record Response(URI uri, int status, HttpHeaders headers, Path body) {}
 
-  /** {@code patience} is how long the server may be silent. */
+  /**
+   * Creates a sender that gives up on a server which stays silent for longer than the given time.
+   */
   RequestSender(
       UrlTemplate address,
       @Nullable Map<String, String> headers,
@@ -81,7 +86,10 @@ final class RequestSender {
     this.proxies = new Proxies(context.environment());
   }
 
-  /** For the constructors of settings. A line break in a value could add headers of its own. */
+  /**
+   * Validates headers, for the constructors of settings records. A line break in a value could
+   * inject more headers.
+   */
   static void requireWellFormed(@Nullable Map<String, String> headers) {
     for (Map.Entry<String, String> header :
         requireNonNullElse(headers, Map.<String, String>of()).entrySet()) {
@@ -122,7 +130,8 @@ final class RequestSender {
       int status = response.statusCode();
       Optional<String> location = response.headers().firstValue("Location");
       Optional<Duration> wait = RateLimits.waitAskedFor(status, response.headers(), waits);
-      // Any other redirect would turn a POST into a GET, whose success says nothing of the rows.
+      // A request with a body follows only 307 and 308. Any other redirect would turn a POST into a
+      // GET, whose success does not mean that the rows arrived.
       if (location.isPresent()
           && (request.body() == null ? status / 100 == 3 : status == 307 || status == 308)
           && redirects++ < MOST_REDIRECTS) {
@@ -139,7 +148,7 @@ final class RequestSender {
                 + "s");
         sleep(wait.get());
       } else {
-        // After a server has asked for patience, the engine's own retry would come too soon.
+        // If the server has asked for a wait, the engine's own retry would come too soon.
         boolean mayPass = wait.isEmpty() && (status / 100 == 5 || MAY_PASS.contains(status));
         throw new TxnException(
             mayPass ? Fault.PASSING : Fault.PERMANENT,
@@ -243,8 +252,8 @@ final class RequestSender {
   }
 
   /**
-   * The start of the body. Servers like to quote the key that they refuse, so that is masked before
-   * anything is cut.
+   * Returns the start of the body, for an error message. Servers often quote the key that they
+   * refuse, so secrets are masked before the text is truncated.
    */
   private String excerpt(HttpResponse<Path> response) {
     try (InputStream in = Files.newInputStream(ResponseBodies.unpacked(response))) {

@@ -30,8 +30,8 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 
 /**
- * Bodies go to a file, so that their size costs no memory, and a whole one is known before any
- * record is read.
+ * Waits for response bodies, decompresses them and converts them to UTF-8. A body goes to a file,
+ * so that its size costs no memory, and it is known to be complete before any record is read.
  */
 final class ResponseBodies {
   private static final ByteSize LARGEST = new ByteSize(4L << 30);
@@ -42,7 +42,7 @@ final class ResponseBodies {
   private ResponseBodies() {}
 
   /**
-   * Waits for as long as the server is never silent for longer than {@code patience}. Java's own
+   * Waits for a response, and fails once the server has been silent for the given time. Java's own
    * timeout cannot do that: it ends with the headers, and from Java 26 on it limits the whole body.
    */
   static <T> T await(Future<T> pending, AtomicBoolean isAnswering, Path file, Duration patience)
@@ -98,7 +98,7 @@ final class ResponseBodies {
     return plain;
   }
 
-  /** The answer with its body in UTF-8, from the charset that its Content-Type names. */
+  /** Returns the response with its body converted to UTF-8 from the charset in its Content-Type. */
   static RequestSender.Response inUtf8(RequestSender.Response response) throws IOException {
     Matcher named = CHARSET.matcher(response.headers().firstValue("Content-Type").orElse(""));
     if (!named.find()) {

@@ -31,7 +31,7 @@ public record TimeFormat(String pattern) {
           "epoch_ms",
           "%s%g");
 
-  /** Reads a word, or a pattern as for strftime. */
+  /** Reads a format's name, such as {@code iso} or {@code epoch}, or a strftime pattern. */
   public static TimeFormat parse(String text) {
     String pattern = WORDS.getOrDefault(text.toLowerCase(Locale.ROOT), text);
     if (!pattern.isEmpty()
@@ -46,7 +46,7 @@ public record TimeFormat(String pattern) {
     return new TimeFormat(pattern);
   }
 
-  /** ISO 8601 is in UTC, and a pattern shows the zone's clock. */
+  /** Formats a time: in UTC for ISO 8601, and in the zone's local time for a pattern. */
   String write(Instant time, ZoneId zone) {
     return pattern.isEmpty()
         ? time.toString()

@@ -25,7 +25,10 @@ record UrlTemplate(String template) {
   private static final int HTTP_PORT = 80;
   private static final int HTTPS_PORT = 443;
 
-  /** For the constructors of settings. No value may choose the host, since credentials go there. */
+  /**
+   * Validates the template, for the constructors of settings records. The host cannot have a
+   * placeholder, since credentials are sent to that host.
+   */
   void requireWellFormed(Set<String> allowed) {
     PLACEHOLDER
         .matcher(template)
@@ -52,7 +55,9 @@ record UrlTemplate(String template) {
     return template.contains("{" + name + "}");
   }
 
-  /** A name that has no value is left empty. */
+  /**
+   * Fills in the placeholders with URL-encoded values. A placeholder with no value becomes empty.
+   */
   URI fill(Map<String, String> values) {
     return withPath(
         URI.create(
@@ -61,7 +66,7 @@ record UrlTemplate(String template) {
                 .replaceAll(use -> encode(values.getOrDefault(use.group(1), "")))));
   }
 
-  /** Empty unless it is a URL that can be asked for. */
+  /** Parses an http or https URL that has a host; empty for any other text. */
   static Optional<URI> parse(String url) {
     try {
       return Optional.of(new URI(url))
@@ -73,7 +78,10 @@ record UrlTemplate(String template) {
     }
   }
 
-  /** Where a server's reference leads. Servers leave characters unescaped that Java refuses. */
+  /**
+   * Resolves a link or a redirect against the base URL. It first escapes the characters that
+   * servers leave unescaped and Java refuses.
+   */
   static URI resolve(URI base, String reference) {
     String escaped =
         Pattern.compile("[^!-~]|[\"<>\\\\^`{|}]|%(?!\\p{XDigit}{2})")
@@ -132,7 +140,10 @@ record UrlTemplate(String template) {
     return uri.getPort() >= 0 ? uri.getPort() : isSecure(uri) ? HTTPS_PORT : HTTP_PORT;
   }
 
-  /** For messages and the state: without the user and the query, where keys go. */
+  /**
+   * Returns the URL for messages and the state, without the login and the query, which may hold
+   * secrets.
+   */
   static String shown(URI uri) {
     return uri.getScheme()
         + "://"
@@ -156,7 +167,7 @@ record UrlTemplate(String template) {
                             (login.contains(":") ? login : login + ":").getBytes(UTF_8)));
   }
 
-  /** Proxies, and Java's own resolving of references, need the slash after a bare host. */
+  /** Adds the slash after a bare host, which proxies and {@code URI.resolve} need. */
   private static URI withPath(URI uri) {
     return uri.getRawPath().isEmpty()
         ? URI.create(uri.toString().replaceFirst("^\\w+://[^?#]*", "$0/"))
@@ -171,7 +182,7 @@ record UrlTemplate(String template) {
   }
 
   private static String encode(String value) {
-    // A value of dots must not climb out of its place in a path.
+    // Escape a value such as "..", which would otherwise move up the URL's path.
     return value.matches("\\.+")
         ? value.replace(".", "%2E")
         : URLEncoder.encode(value, UTF_8).replace("+", "%20");

@@ -7,7 +7,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The settings that reach a cluster. */
+/**
+ * The settings for connecting to a Kafka cluster, which the coordinator and the committer both
+ * take.
+ */
 public interface BrokerSettings {
   String BROKERS_DOC = "Where to find the cluster, as in [kafka1:9092, kafka2:9092].";
   String TIMEOUT_DOC = "How long to wait for an answer.";
@@ -19,7 +22,7 @@ public interface BrokerSettings {
 
   @Nullable Map<String, String> properties();
 
-  /** For the constructors of settings. */
+  /** Validates the brokers and the properties, for the constructors of settings records. */
   static void requireWellFormed(List<String> brokers, @Nullable Map<String, String> properties) {
     if (brokers.isEmpty()
         || !brokers.stream()

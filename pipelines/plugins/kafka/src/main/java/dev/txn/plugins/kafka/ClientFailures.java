@@ -25,7 +25,10 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.WakeupException;
 
-/** Puts the failures of Kafka's clients into our words, without the secrets in their properties. */
+/**
+ * Translates the exceptions of Kafka's clients into txn's errors, and masks the secrets from the
+ * client properties.
+ */
 final class ClientFailures {
   private static final Pattern CONFIDENTIAL = Pattern.compile("password|secret|jaas|\\.key$");
 
@@ -37,7 +40,7 @@ final class ClientFailures {
     this.given = given;
   }
 
-  /** For a call that has changed nothing. */
+  /** Translates the failure of a call that is known to have changed nothing. */
   TxnException explain(KafkaException failure) {
     List<Throwable> causes = causesOf(failure).toList();
     Predicate<Class<?>> has = kind -> causes.stream().anyMatch(kind::isInstance);
@@ -96,7 +99,7 @@ final class ClientFailures {
     Throwable root = causesOf(failure).reduce(failure, (outer, inner) -> inner);
     if (Stream.of(root.getStackTrace())
         .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"))) {
-      // Its own message quotes parts of the text.
+      // Leave out the client's message, which quotes parts of the JAAS text.
       return new TxnException(
           Fault.PERMANENT,
           "sasl.jaas.config cannot be parsed",
@@ -115,7 +118,10 @@ final class ClientFailures {
         failure);
   }
 
-  /** The client says only that it has timed out. */
+  /**
+   * Tries to connect to the first broker, and returns why that fails. Kafka's client reports only a
+   * timeout.
+   */
   private Optional<String> whyUnreachable() {
     String first = settings.brokers().get(0).split(",", 2)[0];
     int colon = first.lastIndexOf(':');

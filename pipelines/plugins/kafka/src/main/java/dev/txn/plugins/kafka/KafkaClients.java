@@ -36,7 +36,10 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the clients for one cluster. It connects when it is first asked. */
+/**
+ * Creates the admin client, the consumers and the producers for one cluster. Nothing connects until
+ * it is first used.
+ */
 final class KafkaClients implements AutoCloseable {
   private static final Set<String> RESERVED =
       Set.of(
@@ -89,7 +92,7 @@ final class KafkaClients implements AutoCloseable {
     return Optional.ofNullable(given.get(name));
   }
 
-  /** Kafka passes over a property that it does not know, so a misspelt one would go unseen. */
+  /** Warns of unknown properties. Kafka ignores them, so a misspelt property would go unnoticed. */
   void warnOfUnknownProperties(PluginContext context) {
     List<Set<String>> known =
         withOwnClasses(
@@ -161,13 +164,13 @@ final class KafkaClients implements AutoCloseable {
             (int) Math.min(Integer.MAX_VALUE, delivery)));
   }
 
-  /** Empty if there is no such topic. */
+  /** Describes a topic; empty if the topic does not exist. */
   Optional<TopicDescription> describe(String topic) {
     try {
       return Optional.ofNullable(
           await(admin().describeTopics(List.of(topic)).allTopicNames()).get(topic));
     } catch (TopicAuthorizationException e) {
-      // It does not say which.
+      // The client's exception does not name the topic.
       throw new TopicAuthorizationException(Set.of(topic));
     } catch (UnknownTopicOrPartitionException e) {
       return Optional.empty();
@@ -182,7 +185,8 @@ final class KafkaClients implements AutoCloseable {
   }
 
   /**
-   * The answer, or the {@link KafkaException} that came in its place. The client bounds the wait.
+   * Waits for a result, and throws a failure as a {@link KafkaException}. The client's own timeout
+   * limits the wait.
    */
   static <T> T await(Future<T> answer) {
     try {
@@ -226,7 +230,10 @@ final class KafkaClients implements AutoCloseable {
     return (int) Math.min(Integer.MAX_VALUE / 4, timeout().toMillis());
   }
 
-  /** A property that the user has set. If it is no number, the client will say so. */
+  /**
+   * Returns a numeric property that the user has set, or else {@code otherwise}. The client itself
+   * reports a value that is not a number.
+   */
   private long millis(String name, long otherwise) {
     return property(name)
         .map(String::strip)
@@ -256,7 +263,10 @@ final class KafkaClients implements AutoCloseable {
     }
   }
 
-  /** Kafka and JAAS find classes through the thread, and a client's own threads inherit that. */
+  /**
+   * Runs the work with this plugin's class loader as the thread's context class loader. Kafka and
+   * JAAS find classes through that loader, and a client's own threads inherit it.
+   */
   private static <T> T withOwnClasses(Supplier<T> work) {
     ClassLoader before = Thread.currentThread().getContextClassLoader();
     Thread.currentThread().setContextClassLoader(KafkaClients.class.getClassLoader());

@@ -30,14 +30,16 @@ import org.apache.kafka.common.errors.TopicExistsException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends the rows and the mark in one Kafka transaction. Starting a producer fences every older one
- * of its id, and is followed by reading the mark. So for as long as this producer can commit, the
- * mark is the one that it last saw or wrote, which is the compare-and-set.
+ * Sends a delivery's rows and its mark in one Kafka transaction.
+ *
+ * <p>Starting a producer fences every older producer with the same transactional id, and the mark
+ * is read only after that. So as long as this producer can commit, the mark is still the mark that
+ * it last read or wrote. This provides the compare-and-set.
  */
 final class KafkaCommitter implements MarkingCommitter {
   private static final int DEFAULT_LARGEST = 1 << 20;
 
-  /** More than Kafka puts around one record. */
+  /** An upper bound on the bytes that Kafka adds to one record. */
   private static final int OVERHEAD = 128;
 
   private final KafkaCommitterFactory.Settings settings;
@@ -98,7 +100,8 @@ final class KafkaCommitter implements MarkingCommitter {
     try {
       sender.commitTransaction();
     } catch (KafkaException e) {
-      // It may have landed, so it must not be aborted. The next producer settles it.
+      // The commit may have succeeded, so it must not be aborted. Starting the next producer
+      // settles it.
       dropProducer();
       TxnException cause = cluster.failures().explain(e);
       throw new TxnException(Fault.OUTCOME_UNKNOWN, cause.getMessage(), cause.hint(), e);
@@ -125,7 +128,7 @@ final class KafkaCommitter implements MarkingCommitter {
     }
   }
 
-  /** The id of the destination, if both it and the topic of its mark exist. */
+  /** Returns the destination topic's id, if both that topic and the mark topic exist. */
   private Optional<String> markedTopicId() {
     return cluster
         .describe(settings.topic())
@@ -147,7 +150,7 @@ final class KafkaCommitter implements MarkingCommitter {
       try {
         KafkaClients.await(cluster.admin().createTopics(List.of(topic)).all());
       } catch (TopicExistsException e) {
-        // Another pipeline was quicker.
+        // Another pipeline has created the topic first.
       }
       // A broker hears of a new topic a moment after the controller has made it.
       cluster.awaitCondition(() -> cluster.describe(topic.name()).isPresent());
@@ -176,7 +179,7 @@ final class KafkaCommitter implements MarkingCommitter {
     return started;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of each failure.
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback receives each failure.
   private void send(Delivery delivery, RecordEncoder records, KafkaProducer<byte[], byte[]> sender)
       throws IOException {
     long largest =
@@ -221,12 +224,15 @@ final class KafkaCommitter implements MarkingCommitter {
     return bytes == null ? 0 : bytes.length;
   }
 
-  /** Only so that the topic's readers need not wait: nothing can commit these records any more. */
+  /**
+   * Aborts the Kafka transaction. Nothing can commit its records any more, so this only spares the
+   * topic's readers a wait.
+   */
   private void abort(KafkaProducer<byte[], byte[]> sender) {
     try {
       sender.abortTransaction();
     } catch (KafkaException | IllegalStateException e) {
-      // Then the next producer does it, or the broker after transaction.timeout.ms.
+      // The next producer aborts the transaction, or the broker does after transaction.timeout.ms.
     }
     dropProducer();
   }

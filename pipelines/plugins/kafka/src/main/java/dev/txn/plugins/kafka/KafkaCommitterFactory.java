@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
     summary = "Sends each row to a Kafka topic, in one Kafka transaction for each of txn's.")
 public final class KafkaCommitterFactory
     implements CommitterFactory<KafkaCommitterFactory.Settings> {
-  /** Where the rows go, and what they become. */
+  /** The topic that the rows go to, and how each row becomes a record. */
   public record Settings(
       @Doc(BROKERS_DOC) List<String> brokers,
       @Doc(

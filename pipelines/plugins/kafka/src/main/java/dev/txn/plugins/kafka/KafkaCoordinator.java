@@ -34,24 +34,29 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans the offsets up to those that were committed at the last look. A partition stands where the
- * previous transaction ended, or else where the store says. Planning moves the former into the
- * latter, so metadata names only the partitions that it reads.
+ * Plans ranges of offsets, up to the end of each partition's committed records at the last poll.
+ *
+ * <p>A partition's position is the end of its range in the previous transaction, or else the
+ * position in the store. Planning copies the previous transaction's ends to the store, so the
+ * metadata names only the partitions that a transaction reads.
  */
 final class KafkaCoordinator implements Coordinator<OffsetRanges> {
   private final KafkaCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
   private final KafkaClients cluster;
 
-  /** All that each partition held at the last look. */
+  /** The full range of offsets that each partition held at the last poll. */
   private final List<Range> held = new ArrayList<>();
 
   private boolean hasPlanned;
 
-  /** What {@link #startOf} has had to ask the cluster since that look. */
+  /** Caches the offsets of divergence that {@link #startOf} has fetched since the last poll. */
   private final Map<String, Long> sameUpTo = new HashMap<>();
 
-  /** The next offset to read, and whose offset it is, as in {@link Range}. */
+  /**
+   * The next offset to read, with the topic id and the leader epoch that it belongs to, as in
+   * {@link Range}.
+   */
   public record Position(String topicId, int leaderEpoch, long offset) {
     static Position in(Range partition, long offset) {
       return new Position(partition.topicId(), partition.leaderEpoch(), offset);
@@ -110,7 +115,8 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
     if (previous != null) {
       previous.ranges().forEach(range -> store(range, range.to()));
     }
-    // The shortest first, so that what they leave of an even share goes to the others.
+    // Take the shortest backlog first, so that the unused part of its even share goes to the other
+    // partitions.
     rests.sort(Comparator.comparingLong(Rest::offsets));
     List<Range> ranges = new ArrayList<>();
     long room = settings.batchRecords();
@@ -131,8 +137,8 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
   }
 
   /**
-   * What is left of a partition. {@code offsets} leaves out those that are removed, which the
-   * emitter will deal with.
+   * The unplanned part of a partition. {@code offsets} does not count offsets that Kafka has
+   * already removed, which the emitter deals with.
    */
   private record Rest(Range range, long offsets) {}
 
@@ -192,7 +198,10 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
     return same;
   }
 
-  /** Where the partition stops being what was read, which a new leader can tell from its epochs. */
+  /**
+   * Returns the offset up to which the partition still holds the records that were read. A new
+   * leader can tell that from its leader epochs.
+   */
   private long divergence(Range whole, Position position) {
     KafkaConsumer<byte[], byte[]> consumer = cluster.newConsumer();
     try {

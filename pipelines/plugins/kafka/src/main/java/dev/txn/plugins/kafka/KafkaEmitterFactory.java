@@ -95,7 +95,7 @@ public abstract class KafkaEmitterFactory
       super(added, context);
     }
 
-    /** Ranges that have been read once are final. */
+    /** Cuts ranges short only on the first read. Ranges that have been read once are final. */
     @Override
     public OffsetRanges emitBatch(Attempt attempt, OffsetRanges planned, Collector collector)
         throws IOException {
@@ -104,7 +104,7 @@ public abstract class KafkaEmitterFactory
     }
   }
 
-  /** Reads the planned ranges, or fails. */
+  /** The basic emitter, which reads all the planned ranges or fails. */
   @Plugin(name = "kafka", summary = SUMMARY)
   public static final class Basic extends KafkaEmitterFactory
       implements EmitterFactory<Settings, OffsetRanges> {
@@ -114,7 +114,7 @@ public abstract class KafkaEmitterFactory
     }
   }
 
-  /** Leaves a partition that does not answer to a later transaction. */
+  /** The opaque emitter, which leaves a partition that does not answer to a later transaction. */
   @Plugin(name = "kafka", summary = SUMMARY)
   public static final class Opaque extends KafkaEmitterFactory
       implements OpaqueEmitterFactory<Settings, OffsetRanges> {

@@ -29,15 +29,15 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The compacted topic that holds one pipeline's mark for one destination. None is shared, since a
- * killed writer's open transaction would hold up every reader of it. Its name is also the writer's
- * transactional id.
+ * Reads and encodes the mark of one pipeline for one destination, which has a compacted topic of
+ * its own. Mark topics are never shared, since a killed writer's open transaction would block every
+ * reader of the topic. The topic's name is also the writer's transactional id.
  */
 final class MarkTopic {
   private static final int FORMAT = 1;
   private static final int LONGEST_STEM = 200;
 
-  /** The newest mark is nearly always among so many offsets at the end. */
+  /** The newest mark is nearly always within this many offsets of the end. */
   private static final long NEAR_THE_END = 200;
 
   private static final Pattern VALUE =
@@ -50,7 +50,8 @@ final class MarkTopic {
 
   MarkTopic(KafkaClients cluster, String topic, String pipeline) {
     this.cluster = cluster;
-    // Kafka takes . and _ for the same, so only the checksum is sure to tell two names apart.
+    // Kafka treats . and _ in topic names as the same, so only the checksum is sure to tell two
+    // names apart.
     CRC32C checksum = new CRC32C();
     checksum.update((topic + "/" + pipeline).getBytes(UTF_8));
     String stem = ("txn-mark." + topic + "." + pipeline).replaceAll("[^\\w.-]", "-");
@@ -66,7 +67,10 @@ final class MarkTopic {
     return partition.topic();
   }
 
-  /** It sets nothing but compaction, since managed clusters refuse other settings. */
+  /**
+   * Returns the request to create the topic. It sets only compaction, since managed clusters refuse
+   * other settings.
+   */
   NewTopic specification() {
     return new NewTopic(name(), Optional.of(1), Optional.empty())
         .configs(Map.of("cleanup.policy", "compact"));
@@ -88,14 +92,16 @@ final class MarkTopic {
   }
 
   /**
-   * The newest committed mark, unless it is for an earlier topic of the destination's name. Older
-   * writers must be fenced first.
+   * Returns the newest committed mark; empty if there is none, or if it belongs to a deleted topic
+   * with the destination's name. The caller must fence older writers first.
    */
   Optional<Mark> read(String topicId) {
     return readBelow(offset(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED), topicId);
   }
 
-  /** As {@link #read}, beside a live writer: it stops in front of an open transaction. */
+  /**
+   * Like {@link #read}, but safe while a writer is running: it stops before an open transaction.
+   */
   Optional<Mark> peek(String topicId) {
     long written = offset(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     long stable = offset(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);

@@ -6,22 +6,24 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The offsets of one transaction, for each partition that it reads.
+ * The metadata of a {@code kafka} transaction: a range of offsets for each partition that it reads.
  *
- * @param unreached in opaque mode, once it is read: the partitions whose range was cut short, since
- *     they did not answer
+ * @param unreached the partitions whose range was cut short because they did not answer; null until
+ *     an opaque emitter has read the ranges
  */
 public record OffsetRanges(
     List<Range> ranges,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<String> unreached) {
   /**
-   * From one offset up to, but not including, another. {@code topicId} tells a topic from an
-   * earlier one of its name, and {@code leaderEpoch}, which is -1 if it is not known, tells these
-   * offsets from any that Kafka gives out again.
+   * The offsets of one partition from {@code from} up to, but not including, {@code to}.
+   *
+   * @param topicId tells the topic from a deleted topic of the same name
+   * @param leaderEpoch tells these offsets from offsets that Kafka reuses after truncating the
+   *     partition; -1 if unknown
    */
   public record Range(
       String topic, int partition, long from, long to, String topicId, int leaderEpoch) {
-    /** What messages and rejects call the partition. */
+    /** Returns the partition's name in messages and rejects, such as {@code orders/0}. */
     String place() {
       return placeOf(topicPartition());
     }

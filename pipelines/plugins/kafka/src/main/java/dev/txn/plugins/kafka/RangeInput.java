@@ -17,8 +17,9 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The committed records in one range of a partition, as {@link RecordEnvelope}s. It ends early at
- * an obstacle, and says which.
+ * Streams the committed records in one range of a partition, as {@link RecordEnvelope}s. The stream
+ * ends early if an offset is out of range or the broker does not answer. {@link #reached} and
+ * {@link #isOutOfRange} then say where and why.
  */
 final class RangeInput implements ByteInput {
   private static final Duration POLL = Duration.ofMillis(50);
@@ -43,15 +44,16 @@ final class RangeInput implements ByteInput {
   }
 
   /**
-   * The first offset that is not read. Markers, aborted records and compacted ones count as read.
+   * Returns the first offset that has not been read. Transaction markers, aborted records and
+   * records removed by compaction count as read.
    */
   long reached() {
     return reached;
   }
 
   /**
-   * Whether it has ended since the partition does not have that offset. Otherwise an early end
-   * means silence.
+   * Whether the stream ended because the partition does not have the next offset. Any other early
+   * end means that the broker did not answer.
    */
   boolean isOutOfRange() {
     return isOutOfRange;
@@ -92,7 +94,10 @@ final class RangeInput implements ByteInput {
     };
   }
 
-  /** The records up to the next position, which may be none; empty if there is no next position. */
+  /**
+   * Polls until the consumer's position advances, and returns the records passed, which may be
+   * none. Returns empty at the end of the range, or if the position cannot advance.
+   */
   private Optional<List<ConsumerRecord<byte[], byte[]>>> fetch() {
     long start = System.nanoTime();
     try {
@@ -109,7 +114,7 @@ final class RangeInput implements ByteInput {
     } catch (OffsetOutOfRangeException e) {
       isOutOfRange = true;
     } catch (RetriableException e) {
-      // It is as silent as one that has timed out above.
+      // Treat this like the timeout above: the partition did not answer.
     }
     return Optional.empty();
   }

@@ -34,7 +34,7 @@ class RangeReader implements SourceReader {
   private final KafkaClients cluster;
   private @Nullable KafkaConsumer<byte[], byte[]> consumer;
 
-  /** An input with no records, whose name records a loss in the log. */
+  /** An empty input, whose name records the lost offsets in the transaction log. */
   private record Loss(String name) implements ByteInput {
     @Override
     public InputStream open() {
@@ -64,8 +64,8 @@ class RangeReader implements SourceReader {
   }
 
   /**
-   * Returns the ranges as they were read. With {@code mayLeaveSome}, those that do not answer are
-   * cut short.
+   * Reads the planned ranges, and returns the ranges actually read. With {@code mayLeaveSome}, the
+   * range of a partition that does not answer is cut short.
    */
   OffsetRanges read(
       Attempt attempt, OffsetRanges planned, Collector collector, boolean mayLeaveSome)
@@ -78,7 +78,7 @@ class RangeReader implements SourceReader {
     List<String> unreached = new ArrayList<>();
     Map<String, Optional<String>> topicIds = new HashMap<>();
     for (Range range : planned.ranges()) {
-      // A later attempt may come days after the plan.
+      // A later attempt may come days after the plan, so check that the topic is still the same.
       boolean isGone =
           attempt.number() > 1
               && !topicIds
@@ -120,7 +120,7 @@ class RangeReader implements SourceReader {
                               OffsetSpec.earliest(),
                               IsolationLevel.READ_COMMITTED)))
               .offset();
-      // If the start has not moved past it, then the end has moved back.
+      // If the partition's start has not moved past the missing offset, its end was truncated.
       at =
           lose(
               range.between(input.reached(), range.to()),
@@ -129,7 +129,10 @@ class RangeReader implements SourceReader {
     }
   }
 
-  /** Passes over the offsets of {@code range} below {@code end}, if the user allows that. */
+  /**
+   * Skips the lost offsets of {@code range} below {@code end}, or throws if {@code on_lost} forbids
+   * that.
+   */
   private long lose(Range range, long end, Collector collector) throws IOException {
     String offsets =
         end - range.from() == 1

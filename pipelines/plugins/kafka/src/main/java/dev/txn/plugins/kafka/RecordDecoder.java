@@ -22,9 +22,9 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns {@link RecordEnvelope}s into rows. The format of the values writes to this, sees only the
- * columns that it is to fill, and has the other parts of the record added to each of its rows. A
- * row's line is its offset.
+ * Decodes {@link RecordEnvelope}s into rows. The format of the record values writes to this class,
+ * and sees only the columns that come from the value. This class adds the record's metadata fields
+ * to each row, and gives the offset as the row's line number.
  */
 final class RecordDecoder implements RowWriter {
   private static final int EXCERPT = 1024;
@@ -39,8 +39,8 @@ final class RecordDecoder implements RowWriter {
   private RecordEnvelope current = new RecordEnvelope(0, 0, null, null, null);
 
   /**
-   * How many rows the current value has started to end, and how many it has ended. They differ if
-   * the engine has thrown.
+   * With {@code ended}, counts the calls to the engine that the current value has begun and
+   * finished. The counts differ if the engine, and not the format, has thrown.
    */
   private int ending;
 
@@ -161,7 +161,7 @@ final class RecordDecoder implements RowWriter {
       try {
         decoder.decode(value, value.length);
       } catch (TxnException e) {
-        // What would fail a whole file is, here, one bad record.
+        // A format error that would fail a whole file only rejects this record.
         if (ending > ended || e.fault() != Fault.PERMANENT) {
           throw e;
         }

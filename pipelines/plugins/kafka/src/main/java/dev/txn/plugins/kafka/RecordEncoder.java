@@ -21,8 +21,8 @@ import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.json.JsonFactory;
 
 /**
- * Makes a record of each staged row. Values are cut out of the row's JSON, and so stay exactly as
- * they are spelt.
+ * Converts each staged row to a Kafka record. Values are copied from the row's JSON text, so their
+ * spelling does not change.
  */
 final class RecordEncoder {
   private static final JsonFactory JSON =
@@ -39,10 +39,18 @@ final class RecordEncoder {
   private final List<String> key;
   private final @Nullable String value;
 
-  /** A column of one row: with its name as JSON has it, and as text, which is null for NULL. */
+  /**
+   * One column of a row.
+   *
+   * @param json the name and the value, exactly as in the row's JSON
+   * @param text the value alone; null for NULL
+   */
   private record Field(String json, @Nullable String text) {}
 
-  /** Throws unless {@code columns} has those that the settings name, or is not known. */
+  /**
+   * Creates an encoder, and throws if the settings name a column that is not in {@code columns}. An
+   * empty list means that the columns are unknown, and is not checked.
+   */
   static RecordEncoder of(KafkaCommitterFactory.Settings settings, List<ResultColumn> columns) {
     return new RecordEncoder(settings, columns);
   }

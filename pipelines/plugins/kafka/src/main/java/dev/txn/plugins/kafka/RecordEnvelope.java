@@ -25,11 +25,13 @@ import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.json.JsonFactory;
 
 /**
- * One record as bytes, so that the engine can digest it and keep it. All of it is kept, whichever
- * parts are columns today. The layout is part of the state's format: the offset and the time as
- * eight bytes each, and then the key, the headers as JSON and the value, each after its length as
- * four bytes, which is -1 for null. Numbers are big-endian. A run of records starts with a version
- * byte and the partition's name.
+ * Encodes one Kafka record as bytes, so that the engine can digest it and store it as kept input.
+ * The whole record is encoded, whichever of its fields are columns today.
+ *
+ * <p>The layout is part of the state's format: the offset and the time as eight bytes each, and
+ * then the key, the headers as JSON and the value. Each of the last three follows its length as
+ * four bytes, which is -1 for null. Numbers are big-endian. A stream of records starts with a
+ * version byte, the partition's number and the topic's name.
  */
 @SuppressWarnings("ArrayRecordComponent") // Envelopes are never compared.
 record RecordEnvelope(
@@ -61,7 +63,7 @@ record RecordEnvelope(
         .array();
   }
 
-  /** Empty for an input with no bytes at all. */
+  /** Reads the header of a stream, which names its partition; empty if the stream has no bytes. */
   static Optional<TopicPartition> readOpening(DataInputStream in) throws IOException {
     int version = in.read();
     if (version < 0) {
@@ -75,7 +77,7 @@ record RecordEnvelope(
             new String(requireNonNullElse(take(in), new byte[0]), UTF_8), partition));
   }
 
-  /** Null at the end. */
+  /** Reads the next record, or returns null at the end of the stream. */
   static @Nullable RecordEnvelope read(DataInputStream in) throws IOException {
     in.mark(1);
     if (in.read() < 0) {
@@ -114,8 +116,8 @@ record RecordEnvelope(
   }
 
   /**
-   * A name that is repeated gets an array. A value that is not UTF-8 becomes an object with the
-   * field base64.
+   * Encodes the headers as a JSON object. A repeated name gets an array of values. A value that is
+   * not UTF-8 becomes an object with the field base64.
    */
   private static byte[] asJson(Header[] headers) {
     Map<String, List<Header>> byName =

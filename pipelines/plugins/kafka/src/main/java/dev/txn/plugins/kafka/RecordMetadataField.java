@@ -4,7 +4,7 @@ import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
 import java.util.Locale;
 
-/** What a record has besides its value. Each can be a column. */
+/** The fields of a Kafka record other than its value. Each can become a column. */
 public enum RecordMetadataField {
   KEY(ColumnType.Kind.VARCHAR),
   HEADERS(ColumnType.Kind.JSON),

@@ -1,4 +1,4 @@
-/** Kafka topics as sources, by ranges of offsets, and as destinations, by Kafka's transactions. */
+/** Reads Kafka topics by ranges of offsets, and writes to them in Kafka transactions. */
 @NullMarked
 package dev.txn.plugins.kafka;
 

@@ -100,7 +100,7 @@ public final class SequenceCoordinatorFactory
 
     @Override
     public Optional<Unread> unread(@Nullable NumberRange previous) {
-      // The distance may pass a signed long.
+      // The distance may overflow a signed long.
       long left =
           isReady(previous)
               ? Long.divideUnsigned(end() - from(previous) - 1, settings.step()) + 1

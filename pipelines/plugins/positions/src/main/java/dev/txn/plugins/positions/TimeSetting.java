@@ -11,14 +11,17 @@ import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import org.jspecify.annotations.Nullable;
 
-/** A point in time as a user writes it. One without an offset means the wall clock of some zone. */
+/**
+ * A point in time as a user writes it in a setting. Without an offset, it is a wall-clock time in a
+ * zone that the caller supplies.
+ */
 public record TimeSetting(LocalDateTime clock, @Nullable ZoneOffset offset) {
   /** Reads a date, or a date and time with or without an offset. */
   public static TimeSetting parse(String text) {
     String iso = text.contains(":") ? text.replaceFirst(" ", "T") : text + "T00:00";
     try {
       TemporalAccessor parsed = DateTimeFormatter.ISO_DATE_TIME.parse(iso);
-      // SQL has microseconds, and must see the very window that the emitter does.
+      // Truncate to microseconds, SQL's precision, so that SQL and the emitter see the same window.
       return new TimeSetting(
           LocalDateTime.from(parsed).truncatedTo(ChronoUnit.MICROS),
           parsed.query(TemporalQueries.offset()));

@@ -26,7 +26,7 @@ public final class WindowCoordinatorFactory
     implements CoordinatorFactory<WindowCoordinatorFactory.Settings, TimeRange> {
   private static final Duration DAY = Duration.ofDays(1);
 
-  /** The time to go through. */
+  /** The range of time to go through, and how it is cut into windows. */
   public record Settings(
       @Doc(
               "A date or a time such as 2026-01-31, in `zone` unless it has an offset. It cannot"
@@ -144,8 +144,9 @@ public final class WindowCoordinatorFactory
     }
 
     /**
-     * Borders count from the start, so neither a window that was cut short nor a skipped hour
-     * shifts the later ones.
+     * Returns the time at which this many windows have passed. Boundaries count from the start, so
+     * neither a window that was cut short nor an hour that daylight saving skips shifts later
+     * windows.
      */
     private Instant border(long windows) {
       Duration every = settings.every();
@@ -160,7 +161,7 @@ public final class WindowCoordinatorFactory
     }
 
     private long wholeWindowsBy(Instant time) {
-      // Days are not all as long, so the quotient is only near.
+      // Days differ in length, so the quotient is only an estimate.
       long windows = Math.max(0, Duration.between(start, time).dividedBy(settings.every()) - 2);
       while (!border(windows + 1).isAfter(time)) {
         windows++;

@@ -1,5 +1,6 @@
 /**
- * Coordinators that count positions, and look at no source: {@code sequence} and {@code cursor}.
+ * Coordinators that count positions and read no source: {@code sequence}, {@code window} and {@code
+ * cursor}.
  */
 @NullMarked
 package dev.txn.plugins.positions;

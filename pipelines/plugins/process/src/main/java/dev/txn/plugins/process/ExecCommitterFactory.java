@@ -16,7 +16,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The committer {@code exec}. It holds no mark, so a delivery may come again, under the same key.
+ * The committer {@code exec}. It stores no mark, so a delivery may be repeated, with the same
+ * idempotency key.
  */
 @Plugin(name = "exec", summary = "Gives each transaction's rows to a program, at least once.")
 public final class ExecCommitterFactory implements CommitterFactory<ExecCommitterFactory.Settings> {
@@ -42,7 +43,7 @@ public final class ExecCommitterFactory implements CommitterFactory<ExecCommitte
 
   @Override
   public Optional<String> destination(Settings settings) {
-    // Its arguments may hold a password.
+    // Name only the program, since its arguments may hold a password.
     return Optional.of("the program " + settings.command().get(0));
   }
 

@@ -29,7 +29,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** The emitter {@code exec}, once for each kind of metadata that it can put into variables. */
+/**
+ * The emitter {@code exec}. It has a subclass for each kind of metadata that it can put into
+ * environment variables.
+ */
 public abstract class ExecEmitterFactory<M>
     implements SourceReaderFactory<ExecEmitterFactory.Settings, M> {
   private static final String SUMMARY = "Reads what a program prints.";
@@ -82,7 +85,7 @@ public abstract class ExecEmitterFactory<M>
     };
   }
 
-  /** For ranges of numbers. */
+  /** The emitter for ranges of numbers. */
   @Plugin(name = "exec", summary = SUMMARY)
   public static final class OverRange extends ExecEmitterFactory<NumberRange>
       implements EmitterFactory<Settings, NumberRange> {
@@ -98,7 +101,7 @@ public abstract class ExecEmitterFactory<M>
     }
   }
 
-  /** For windows, whose ends are in ISO 8601 and UTC. */
+  /** The emitter for time windows, whose ends it passes in ISO 8601 and UTC. */
   @Plugin(name = "exec", summary = SUMMARY)
   public static final class OverWindow extends ExecEmitterFactory<TimeRange>
       implements EmitterFactory<Settings, TimeRange> {
@@ -114,11 +117,14 @@ public abstract class ExecEmitterFactory<M>
     }
   }
 
-  /** Gives the program {@code TXN_CURSOR}, and takes the next one from {@code TXN_CURSOR_FILE}. */
+  /**
+   * The emitter for a cursor. It gives the program {@code TXN_CURSOR}, and reads the next cursor
+   * from the file that {@code TXN_CURSOR_FILE} names.
+   */
   @Plugin(name = "exec", summary = SUMMARY)
   public static final class FromCursor extends ExecEmitterFactory<Cursor>
       implements OpaqueEmitterFactory<Settings, Cursor> {
-    /** It has to fit into an environment variable. */
+    /** A cursor has to fit into an environment variable. */
     private static final int LONGEST_CURSOR = 64 << 10;
 
     @Override

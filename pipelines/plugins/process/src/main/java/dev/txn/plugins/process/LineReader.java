@@ -8,7 +8,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
-/** Splits bytes into lines, and refuses one that is too long before it has held more than that. */
+/**
+ * Splits a stream into lines. It fails as soon as a line passes the length limit, which bounds its
+ * memory.
+ */
 final class LineReader {
   private final InputStream in;
   private final int longest;
@@ -23,7 +26,7 @@ final class LineReader {
     this.source = source;
   }
 
-  /** The next line less its end, or null after the last. */
+  /** Returns the next line without its line feed, or null after the last. */
   byte @Nullable [] next() throws IOException {
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     while (true) {

@@ -15,7 +15,10 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 
-/** A process and all that it starts, including those whose parents have already exited. */
+/**
+ * Starts a program, and can end it with all its descendants, including those whose parents have
+ * already exited. It finds such orphans by an environment variable that they inherit.
+ */
 final class ProcessTree {
   private static final String MARKER = "TXN_PROCESS_ID";
   private static final long MILLIS_TO_TIDY_UP = 1000;
@@ -58,12 +61,18 @@ final class ProcessTree {
     }
   }
 
-  /** The end of its standard error, after a colon; empty if there is none. */
+  /**
+   * Returns the last lines of the program's standard error after a colon, for a message; empty if
+   * there are none.
+   */
   String lastWords() {
     return said.lines().isEmpty() ? "" : ": " + String.join(" | ", said.lines());
   }
 
-  /** Sends SIGTERM, and SIGKILL to what is left a second later. */
+  /**
+   * Sends SIGTERM to every process, waits up to a second for the program to exit, and sends SIGKILL
+   * to the processes that are left.
+   */
   void end() {
     boolean interrupted = Thread.interrupted();
     Set<ProcessHandle> members = members();
@@ -94,7 +103,7 @@ final class ProcessTree {
       return Files.readString(Path.of("/proc/" + process.pid() + "/environ"), ISO_8859_1)
           .contains(MARKER + "=" + id);
     } catch (IOException e) {
-      // It has ended, or is another user's.
+      // The process has ended, or belongs to another user.
       return false;
     }
   }

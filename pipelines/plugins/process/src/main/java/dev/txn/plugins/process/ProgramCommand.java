@@ -18,7 +18,7 @@ record ProgramCommand(List<String> words, PluginContext context) {
       "\"command\" is a program and its arguments, with no shell. A script in the pipeline's folder"
           + " needs ./ in front, and the right to be executed";
 
-  /** For the constructors of settings. */
+  /** Validates a command, for the constructors of settings records. */
   static void requireWellFormed(List<String> words) {
     if (words.isEmpty()
         || words.get(0).isBlank()
@@ -36,7 +36,8 @@ record ProgramCommand(List<String> words, PluginContext context) {
 
   ProcessBuilder builder(Map<String, String> variables) {
     ProcessBuilder builder = new ProcessBuilder(words).directory(context.pipelineFolder().toFile());
-    // Only those that differ, since one that is not valid text would not survive being set.
+    // Set only the variables that differ from the inherited values, since setting a value that is
+    // not valid text would corrupt it.
     context
         .environment()
         .forEach(

@@ -18,8 +18,9 @@ import java.time.temporal.ChronoUnit;
 import java.util.Map;
 
 /**
- * A program's standard output. It ends once everything that could write to it has closed it, and
- * the program has exited with 0; otherwise it throws.
+ * Runs a program, and provides its standard output as an input. The stream ends once every process
+ * that could write to it has closed it, and the program has exited with 0. Any other exit makes the
+ * read throw.
  */
 record ProgramOutput(
     ProgramCommand command, Attempt attempt, Map<String, String> variables, Collector collector)
@@ -33,7 +34,8 @@ record ProgramOutput(
   @SuppressWarnings(
       "try") // The spare end is held only so that opening the other two does not block.
   public InputStream open() throws IOException {
-    // Java closes its own pipes when the program exits, and so would cut off a child such as tee.
+    // Use a named pipe. Java closes its own pipes when the program exits, which would cut off a
+    // child such as tee.
     Path pipe = namedPipe();
     ProcessBuilder builder = command.builder(variables).redirectOutput(pipe.toFile());
     builder.environment().put("TXN_TXID", Long.toString(attempt.txid()));

@@ -20,7 +20,7 @@ import java.util.Optional;
 @Plugin(name = "stdout", summary = "Prints the rows as JSON Lines, at least once.")
 public final class StdoutCommitterFactory
     implements CommitterFactory<StdoutCommitterFactory.Settings> {
-  /** It has none. */
+  /** The committer has no settings. */
   public record Settings() {}
 
   @Override

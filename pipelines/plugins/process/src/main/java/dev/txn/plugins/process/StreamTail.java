@@ -12,12 +12,12 @@ import java.util.List;
 
 /** Drains a stream in the background, and keeps its last lines for an error message. */
 final class StreamTail {
-  /** A program that says more is taken to be stuck in a loop. */
+  /** A program that writes more than this is assumed to be stuck in a loop. */
   static final ByteSize MOST = new ByteSize(256L << 20);
 
   private static final int LINES = 5;
 
-  /** A longer line is left out whole, since one cut in a secret could not be masked. */
+  /** A longer line is left out entirely, since a secret that was cut in two could not be masked. */
   private static final int LONGEST_LINE = 2000;
 
   private static final long MILLIS_TO_END = 1000;

@@ -17,8 +17,8 @@ import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * One line of a tap. Its values stay the bytes that they were, so that no number is rounded on the
- * way.
+ * One line of a Singer tap's output, split into its top-level fields. Each value keeps its original
+ * bytes, so that no number is rounded.
  */
 final class TapMessage {
   static final JsonMapper JSON =
@@ -71,7 +71,7 @@ final class TapMessage {
     return !Arrays.equals(json(name), NULL);
   }
 
-  /** A field that holds a string; empty if there is none. */
+  /** Returns the value of a string field; empty if there is no such field. */
   String text(String name) {
     return texts.getOrDefault(name, "");
   }

@@ -8,19 +8,20 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a transaction tells the next one about the tap's last records. It is stored as the cursor's
- * note, so its encoding is a disk format.
+ * Holds the hashes of the tap's last records, by which the next transaction recognises repeats. It
+ * is stored as the cursor's note, so its encoding is a disk format.
  *
- * @param records the last ones, oldest first
- * @param uncovered how many of those came after the last new STATE
- * @param version the hash of their table version, or {@link #NONE}
- * @param isWholeVersion whether that version has no other records
+ * @param records the hashes of the last records, oldest first
+ * @param uncovered how many of these records came after the last new STATE
+ * @param version the hash of the records' table version, or {@link #NONE}
+ * @param isWholeVersion whether {@code records} holds every record of that version
  */
 record TapNote(List<Hashes> records, int uncovered, long version, boolean isWholeVersion) {
   static final long NONE = 0;
 
   /**
-   * No Base64 starts so. Without it, a note holds only the hashes of records that may come again.
+   * The prefix of the current format, which cannot occur in Base64. A note without the prefix holds
+   * only the content hashes of records that may come again.
    */
   private static final String FORMAT_2 = "2:";
 
@@ -52,7 +53,7 @@ record TapNote(List<Hashes> records, int uncovered, long version, boolean isWhol
     return new TapNote(records, uncovered, version, isWholeVersion);
   }
 
-  /** Null if there is nothing to tell. */
+  /** Encodes the note as text; returns null if it has neither records nor a version. */
   @Nullable String encode() {
     if (records.isEmpty() && version == NONE) {
       return null;

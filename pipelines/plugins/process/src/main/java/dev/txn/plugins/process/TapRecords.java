@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /**
- * The records of one stream of a tap, as JSON Lines. Reading them also finds the tap's schema and
- * its last state.
+ * Streams the records of one stream of a Singer tap as JSON Lines. Reading them also finds the
+ * tap's schema and its last STATE.
  */
 final class TapRecords implements ByteInput {
   private static final int LONGEST_LINE = 256 << 20;
@@ -49,7 +49,10 @@ final class TapRecords implements ByteInput {
   private long records;
   private boolean gaveAnyRecord;
 
-  /** The batch ends in front of the next record, so that it keeps the STATEs up to there. */
+  /**
+   * Whether the batch has enough records. It ends only at the next RECORD, so that it includes the
+   * STATE messages before that record.
+   */
   private boolean isFull;
 
   private boolean wasCutOff;
@@ -96,7 +99,7 @@ final class TapRecords implements ByteInput {
     return schema().map(message -> TapSchema.columnsOf(message.tree("schema"))).orElse(List.of());
   }
 
-  /** Whether the tap was ended at a STATE, with more to give. */
+  /** Whether txn stopped the tap at a STATE, before the tap had finished. */
   boolean wasCutOff() {
     return wasCutOff;
   }
@@ -206,7 +209,7 @@ final class TapRecords implements ByteInput {
       throw broken("has a STATE of more than 1MiB", "select fewer streams in its catalog");
     }
     String value = new String(message.json("value"), UTF_8);
-    // Taps repeat a STATE, and only one that has moved says anything of the records before it.
+    // Taps repeat a STATE, and only a changed STATE covers the records before it.
     if (!message.has("value") || TapMessage.isSameValue(value, state)) {
       return;
     } else if (TapMessage.isSameValue(value, planned.from())) {
@@ -229,7 +232,8 @@ final class TapRecords implements ByteInput {
   }
 
   private void requireStream() {
-    // Later on it is only a warning, since a tap with nothing new need not give its SCHEMA.
+    // After the first sync this is only a warning, since a tap with nothing new need not give its
+    // SCHEMA.
     if (selectedNothing() && !isReplay && planned.from().isEmpty() && planned.fromNote() == null) {
       throw new TxnException(
           Fault.PERMANENT, tap.command().program() + " " + NOTHING_SELECTED, HOW_TO_SELECT);

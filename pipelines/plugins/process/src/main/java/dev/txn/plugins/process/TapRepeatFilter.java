@@ -13,18 +13,22 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Recognises the records that a tap gives a second time: those after its last STATE, those at a
- * bookmark that it reads from inclusively, and those of a table that it reads again under a new
- * version. Once a key has changed, an older record of it is a change back, and no repeat.
+ * Recognises the records that a Singer tap sends a second time. A tap repeats the records after its
+ * last STATE, the records at a bookmark that it reads from inclusively, and a table that it reads
+ * again under a new version. Once a key's record has changed, an older record of that key counts as
+ * a change back, and not as a repeat.
  */
 final class TapRepeatFilter {
-  /** The note is part of every transaction's metadata. */
+  /**
+   * The most records to remember. It is small, since the note is part of every transaction's
+   * metadata.
+   */
   private static final int MOST = 256;
 
   private final TapNote previous;
   private final List<Hashes> expected = new ArrayList<>();
 
-  /** Remembered records that a later one of their key has replaced. */
+  /** The remembered records that a later record with the same key has replaced. */
   private final Set<Hashes> superseded = new HashSet<>();
 
   private final Deque<Hashes> last = new ArrayDeque<>();
@@ -41,8 +45,8 @@ final class TapRepeatFilter {
     List<Hashes> records = previous.records();
     for (int age = 0; age < records.size(); age++) {
       Hashes record = records.get(records.size() - 1 - age);
-      // Without a key, two equal records may be two events. Only an uncovered one is sure to
-      // repeat.
+      // Without a key, two equal records may be two events. Only a record after the last STATE is
+      // sure to be repeated.
       boolean isLatestOfKey = record.key() != NONE && laterKeys.add(record.key());
       if (isLatestOfKey || age < previous.uncovered()) {
         expected.add(record);
@@ -52,7 +56,7 @@ final class TapRepeatFilter {
     }
   }
 
-  /** Takes note of a record, and says whether an earlier transaction has had it. */
+  /** Remembers a record, and returns whether an earlier transaction already had it. */
   boolean isRepeat(Hashes record, long itsVersion) {
     if (count == 0 && itsVersion != NONE && version != NONE && itsVersion != version) {
       startedOver = true;
@@ -79,17 +83,20 @@ final class TapRepeatFilter {
     return false;
   }
 
-  /** A new STATE covers all records so far. */
+  /** Notes that a new STATE covers all records so far. */
   void covered() {
     sinceState = 0;
   }
 
-  /** The tap is back at the STATE that it started from, so it will give all these records again. */
+  /** Notes that the tap is back at its starting STATE, so it will send all these records again. */
   void uncovered() {
     sinceState = count;
   }
 
-  /** What the tap did that may put records into the outputs twice. Each goes after its name. */
+  /**
+   * Returns warnings of what the tap did that may put records into the outputs twice. The caller
+   * puts the tap's name in front of each warning.
+   */
   List<String> warnings() {
     List<String> warnings = new ArrayList<>();
     if (sinceState > MOST) {

@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Columns from the JSON Schema of a stream. */
+/** Derives the columns of a Singer stream from its JSON Schema. */
 final class TapSchema {
   private static final int DECIMAL_DIGITS = 38;
 
@@ -20,7 +20,10 @@ final class TapSchema {
         .toList();
   }
 
-  /** A field that may be several things is json, which holds any of them exactly. */
+  /**
+   * Returns a field's type. A field with several possible types is varchar if all are strings, and
+   * otherwise json, which holds any value exactly.
+   */
   private static ColumnType typeOf(JsonNode field) {
     Set<ColumnType> types =
         Stream.concat(

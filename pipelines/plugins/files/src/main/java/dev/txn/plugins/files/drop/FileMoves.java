@@ -17,8 +17,8 @@ final class FileMoves {
   private FileMoves() {}
 
   /**
-   * Makes the file's content durable at the first of the places that is free or has that content.
-   * The file stays.
+   * Durably links or copies the file to the first of {@code places} that is free, or that already
+   * has the same content. The original file stays.
    */
   static void copyToFirstFree(Path file, List<Path> places) throws IOException {
     for (Path place : places) {
@@ -34,14 +34,18 @@ final class FileMoves {
     throw new FileAlreadyExistsException(places.get(places.size() - 1).toString());
   }
 
-  /** Returns false if the name is taken. A kill can leave the file with both names. */
+  /**
+   * Renames the file, or returns false if the name is taken. A kill can leave the file with both
+   * names.
+   */
   static boolean renameIfFree(Path file, Path name) throws IOException {
     try {
       try {
         // A rename would overwrite a file that appears just after the check for one.
         Files.createLink(name, file);
       } catch (FileSystemException | UnsupportedOperationException e) {
-        // The name is taken, which this finds too, or the file system has no hard links.
+        // Either the name is taken, which the move detects too, or the file system has no hard
+        // links.
         Files.move(file, name);
         return true;
       }
@@ -53,12 +57,12 @@ final class FileMoves {
   }
 
   /**
-   * Gives the file a second name, which fails if that is taken. Across file systems it takes a
-   * synced copy.
+   * Hard-links the file to {@code place}, and fails if that name is taken. Across file systems,
+   * makes a synced copy instead.
    */
   private static void linkOrCopy(Path file, Path place) throws IOException {
     try {
-      // The content, since a relative link would dangle in its new place.
+      // Link to the real file, since a relative symbolic link would dangle in its new place.
       Files.createLink(place, file.toRealPath());
     } catch (FileAlreadyExistsException e) {
       throw e;

@@ -22,13 +22,14 @@ import java.util.Set;
 import java.util.UUID;
 
 /**
- * Deletes or moves committed files. A name is forgotten only once the content that was committed
- * has left it; a file that has changed stays known, so that {@code on_change} applies to it.
+ * Deletes or moves the files of committed transactions. A name is forgotten only once the committed
+ * content is no longer under that name. A file that has changed stays known, so that {@code
+ * on_change} applies to it.
  *
  * <p>A file is first claimed: renamed to a hidden name, where no writer can open it any more. If no
- * writer still has it open and it holds what was read, its name is forgotten durably, and then the
- * claim is removed. Otherwise it is put back. A claim that a kill has left is judged again by its
- * content.
+ * writer still has the file open and it holds what was read, its name is forgotten durably, and
+ * then the claimed file is removed. Otherwise the file is put back. A claimed file that a kill has
+ * left behind is checked again by its content.
  */
 final class FileRemover {
   private final FilesCoordinatorFactory.After after;
@@ -37,10 +38,12 @@ final class FileRemover {
   private final SeenFiles seen;
   private final PendingRemovals pending;
 
-  /** The files that were found changed, so that each later commit does not read them again. */
+  /** The files that were found changed, remembered so that later commits do not read them again. */
   private final Map<Candidate, FileStatus> changed = new HashMap<>();
 
-  /** A file of a committed transaction, and the hidden name that it has while it is judged. */
+  /**
+   * A file of a committed transaction. {@code claim} is its hidden name while it is being checked.
+   */
   private record Candidate(long txid, String name, String readAs, Path file, Path claim) {}
 
   FileRemover(
@@ -79,7 +82,8 @@ final class FileRemover {
           && Files.notExists(each.file(), LinkOption.NOFOLLOW_LINKS)
           && Files.notExists(each.claim(), LinkOption.NOFOLLOW_LINKS)
           && read.get().isMounted(requireNonNull(each.file().getParent()))) {
-        // A file that came back after a power cut, with its name forgotten, would be read again.
+        // Sync first: a file that came back after a power cut, with its name forgotten, would be
+        // read again.
         syncFolders(List.of(each));
         seen.forget(each.name(), each.txid());
       }
@@ -126,12 +130,13 @@ final class FileRemover {
   }
 
   /**
-   * Claims the file if it holds what was read, and returns the status that it had when that was so.
+   * Claims the file if it still holds what was read, and returns the status that the file had at
+   * that check.
    */
   private Optional<FileStatus> claim(Candidate each) throws IOException {
     if (Files.exists(each.claim(), LinkOption.NOFOLLOW_LINKS)) {
       if (Files.exists(each.file()) && Files.isSameFile(each.file(), each.claim())) {
-        // A kill came while it was put back.
+        // A kill while the file was being put back has left it with both names.
         Files.delete(each.claim());
       } else {
         Optional<FileStatus> status = FileStatus.of(each.claim());
@@ -176,7 +181,7 @@ final class FileRemover {
       if (after == FilesCoordinatorFactory.After.MOVE) {
         FileMoves.copyToFirstFree(each.claim(), folder.movedTo(each.readAs(), each.txid()));
       }
-      // Once more, since a copy takes time and a writer may be one that /proc does not show.
+      // Check again, since a copy takes time and /proc may not show every writer.
       if (isUnchanged(each, asRead)) {
         Files.delete(each.claim());
         return;
@@ -185,7 +190,10 @@ final class FileRemover {
     putBack(each);
   }
 
-  /** If its name has been taken meanwhile, the file gets another with the same ending. */
+  /**
+   * Gives a claimed file its name back. If that name has been taken meanwhile, the file gets
+   * another name with the same extension.
+   */
   private void putBack(Candidate each) throws IOException {
     if (!seen.isKnown(each.name()) && Files.notExists(each.file(), LinkOption.NOFOLLOW_LINKS)) {
       remember(each, each.name());
@@ -201,7 +209,10 @@ final class FileRemover {
     context.warn(each.name() + " was written to while it was removed, and is now " + name);
   }
 
-  /** Comes before the file gets the name, or a kill would make it a new file. */
+  /**
+   * Durably records that the file was read. This must come before the file gets the name, or after
+   * a kill it would count as new.
+   */
   private void remember(Candidate each, String name) throws IOException {
     seen.addAgain(name, each.txid(), each.readAs(), requireNonNull(each.file().getParent()));
     context.saveStore(each.txid());

@@ -19,7 +19,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Plans the files that are new and have settled. It goes by name and content, never by age. */
+/**
+ * Plans transactions from the files that are new and have settled. Whether a file is new depends on
+ * its name and content, never on its age.
+ */
 final class FilesCoordinator implements Coordinator<FileSlices> {
   private final FilesCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
@@ -123,8 +126,8 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
             read.readAs(),
             () -> status.isPresent() || folder.wasRemoved(name, known));
       }
-      // A file whose rows are out may come back with its old status, as when its folder is renamed
-      // and renamed back.
+      // A file whose rows were taken out may come back with its old status, as when its folder is
+      // renamed and renamed back. Dropping the status forces a comparison of the content.
       if (settings.onMissing() == OnMissing.REMOVE
           && !read.status().equals(FileStatus.UNKNOWN)
           && (isMissing || missing.isReadAsEmpty(read.txid(), read.readAs()))) {
@@ -133,7 +136,10 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
     }
   }
 
-  /** Waits once, for the youngest file, and leaves out those that changed meanwhile. */
+  /**
+   * Waits once, until the youngest file should have settled, and returns the files that did not
+   * change meanwhile.
+   */
   private List<FoundFile> settled(List<FoundFile> files) throws IOException {
     Instant now = context.now();
     Duration wait =

@@ -32,15 +32,15 @@ public final class FilesCoordinatorFactory
     MOVE
   }
 
-  /** What other content under a known name means. */
+  /** What to do when a file that was already read has different content. */
   public enum OnChange {
     REPORT,
     APPEND,
     REPLACE;
 
     /**
-     * Deals with a file whose content is not what {@code txid} read, and says whether it counts as
-     * a new one.
+     * Applies this policy to a file whose content is not what {@code txid} read. Returns whether
+     * the file is to be read as a new one.
      */
     public boolean readsAnew(String name, long bytes, long txid, CoordinatorContext context) {
       if (this != APPEND && new PendingRemovals(context).contains(txid)) {
@@ -59,7 +59,7 @@ public final class FilesCoordinatorFactory
                 + " --accept-changed. To load it as a new file, rename it or set \"on_change:"
                 + " append\". For a log that grows, use the coordinator \"tail\"");
       } else if (this == REPLACE && bytes > 0) {
-        // An empty file is one whose new content has yet to come.
+        // An empty file is not replayed, since its new content has yet to come.
         context.requestReplacement(txid);
       }
       return this == APPEND;
@@ -108,7 +108,10 @@ public final class FilesCoordinatorFactory
     }
   }
 
-  /** For the constructors of settings. */
+  /**
+   * Rejects settings that contradict each other. The settings of both folders and buckets call
+   * this.
+   */
   public static void requireFit(
       After after, boolean hasMoveTo, OnChange onChange, OnMissing onMissing) {
     if ((after == After.MOVE) != hasMoveTo) {

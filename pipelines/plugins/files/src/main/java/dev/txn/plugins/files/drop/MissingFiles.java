@@ -8,17 +8,17 @@ import java.util.function.BooleanSupplier;
 
 /** Applies {@code on_missing} to files and objects that were read, and are now gone or empty. */
 public record MissingFiles(OnMissing onMissing, CoordinatorContext context) {
-  /** Whether the transaction's input, as it was last read, has nothing under this name. */
+  /** Whether the file was empty when the transaction's input was last read. */
   public boolean isReadAsEmpty(long txid, String readAs) throws IOException {
     return context.compareWithRead(txid, new EmptyInput(readAs))
         == CoordinatorContext.Comparison.SAME;
   }
 
   /**
-   * Reports the file, or has its rows taken out.
+   * Reports the missing file, or requests a replay that takes its rows out.
    *
-   * @param isCertain whether the file was removed or emptied, and not just its folder is out of
-   *     reach
+   * @param isCertain whether the file was really removed or emptied, as opposed to its folder being
+   *     unreachable
    */
   public void handle(String name, long txid, String readAs, BooleanSupplier isCertain)
       throws IOException {

@@ -9,9 +9,10 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * The files or objects that a look has found new, to be cut into transactions.
+ * Queues the new files or objects that a scan has found, and hands them out one transaction at a
+ * time.
  *
- * @param <F> one of them
+ * @param <F> the type that describes a file or an object
  */
 public final class NewFileQueue<F> {
   private final Deque<Waiting<F>> waiting = new ArrayDeque<>();
@@ -30,7 +31,7 @@ public final class NewFileQueue<F> {
     return waiting.isEmpty();
   }
 
-  /** As many as fit, and at least one. */
+  /** Takes as many files as fit both limits, and at least one. */
   public List<F> take(ByteSize batchSize, int batchFiles) {
     List<F> taken = new ArrayList<>();
     long room = batchSize.bytes();
@@ -41,7 +42,10 @@ public final class NewFileQueue<F> {
     return taken;
   }
 
-  /** By their number if the size on disk is not what will be read. */
+  /**
+   * The backlog in bytes, or as a number of files if any is compressed, since its size on disk is
+   * not what will be read.
+   */
   public Unread unread() {
     return waiting.stream().anyMatch(Waiting::isPacked)
         ? new Unread(waiting.size(), Unread.Unit.FILES)

@@ -41,7 +41,7 @@ final class OpenFiles {
             }
           }
         } catch (IOException e) {
-          // The process has closed it meanwhile.
+          // The process has closed the descriptor meanwhile.
         }
       }
     }

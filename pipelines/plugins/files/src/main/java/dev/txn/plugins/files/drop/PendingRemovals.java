@@ -10,19 +10,22 @@ import java.util.stream.Stream;
 public record PendingRemovals(CoordinatorContext context) {
   private static final String WAITING = "untidy";
 
-  /** All of those transactions. */
+  /** The stored list of transactions whose files have yet to be removed. */
   public record Waiting(List<Long> txids) {}
 
-  /** The files of one of them. */
+  /** The stored names of one transaction's files. */
   public record Names(List<String> names) {}
 
-  /** Removes the files of one committed transaction. It may be called again for the same. */
+  /**
+   * Removes the files of one committed transaction. It may be called again for the same
+   * transaction.
+   */
   public interface Removal {
     /** Returns whether nothing is left to do for the transaction. */
     boolean remove(long txid) throws IOException;
   }
 
-  /** Adds the names after those that the transaction has. */
+  /** Appends the names to the transaction's pending files. */
   public void add(long txid, List<String> names) {
     if (!contains(txid)) {
       context
@@ -52,7 +55,10 @@ public record PendingRemovals(CoordinatorContext context) {
         .orElse(List.of());
   }
 
-  /** Removes all that it can, and then throws the first failure. */
+  /**
+   * Removes the files of each committed transaction before {@code end}. Carries on after a failure,
+   * and throws the first failure at the end.
+   */
   public void removeBefore(long end, Removal removal) throws IOException {
     FirstFailure failure = new FirstFailure();
     for (long txid : txids().stream().filter(each -> each < end).toList()) {
@@ -71,9 +77,9 @@ public record PendingRemovals(CoordinatorContext context) {
   }
 
   /**
-   * Whether a transaction is done with, given which of its names are still known. After a change to
-   * {@code after: keep}, one that has lost only some files stays pending, since a replacement would
-   * drop their rows.
+   * Whether nothing is left to do for a transaction, given which of its names are still known.
+   * After a change to {@code after: keep}, a transaction that has lost only some of its files stays
+   * pending, since replacing it would drop the rows of those files.
    */
   public boolean isDone(long txid, FilesCoordinatorFactory.After after, Predicate<String> isKnown) {
     List<String> names = names(txid);

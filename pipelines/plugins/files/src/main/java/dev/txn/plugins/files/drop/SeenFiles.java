@@ -33,13 +33,13 @@ final class SeenFiles {
   private List<Path> formerBases = List.of();
 
   /**
-   * A file that is planned or read.
+   * The stored entry of a file that is planned or read.
    *
-   * @param readAs the name that it had then
-   * @param folderInode that of its folder then
-   * @param defect why the transaction has left it out after all, if it has
-   * @param earlier what an earlier transaction read under this name, which counts again if this one
-   *     is left out
+   * @param readAs the file's name when it was planned
+   * @param folderInode the inode of the file's folder at that time
+   * @param defect why the transaction left the file out as damaged; null if it did not
+   * @param earlier what an earlier transaction read under this name, which counts again if this
+   *     file is left out
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Seen(
@@ -53,14 +53,14 @@ final class SeenFiles {
       return new Seen(txid, readAs, other, folderInode, defect, earlier);
     }
 
-    /** What was last read whole under this name; null if nothing was. */
+    /** The entry of the last file that was read whole under this name; null if there is none. */
     @Nullable Seen lastRead() {
       return defect == null ? new Seen(txid, readAs, status, folderInode, null, null) : earlier;
     }
 
     /**
-     * False if the file's folder is missing, or an empty other one is in its place, as a mount
-     * point is.
+     * False if the file's folder is missing, or if a different, empty folder is in its place, as an
+     * unmounted mount point is.
      */
     boolean isMounted(Path folder) throws IOException {
       if (!Files.isDirectory(folder)) {
@@ -74,7 +74,7 @@ final class SeenFiles {
     }
   }
 
-  /** Every folder that the glob has started in. */
+  /** Every base folder that the glob has ever had. */
   public record Bases(List<String> names) {}
 
   /**
@@ -103,8 +103,8 @@ final class SeenFiles {
   }
 
   /**
-   * Whether the file is known, and looks as it did. This costs no more than a look at the store. A
-   * file that was left out as damaged is reported.
+   * Whether the file is known and its status is unchanged. This costs only a read of the store. If
+   * the file was left out as damaged, it is reported again.
    */
   boolean isUntouched(FoundFile file) {
     Optional<Seen> same = find(file.name()).filter(seen -> seen.status().equals(file.status()));
@@ -113,8 +113,8 @@ final class SeenFiles {
   }
 
   /**
-   * Whether the file is to be read. Other content under a known name is dealt with by {@code
-   * on_change}.
+   * Whether the file is to be read. Applies {@code on_change} if a known name has different
+   * content.
    */
   boolean isNew(FoundFile file) throws IOException {
     Optional<Seen> known = find(file.name()).map(Seen::lastRead);
@@ -147,12 +147,18 @@ final class SeenFiles {
             find(file.name()).map(Seen::lastRead).orElse(null)));
   }
 
-  /** For a file that was about to be removed, and may have changed. */
+  /**
+   * Remembers a file that was about to be removed and is being put back. It may have changed, so
+   * its status is stored as unknown.
+   */
   void addAgain(String name, long txid, String readAs, Path folder) throws IOException {
     put(name, new Seen(txid, readAs, FileStatus.UNKNOWN, inodeOf(folder), null, null));
   }
 
-  /** The file counts as never read, and is tried again once it changes. */
+  /**
+   * Records and reports a damaged file. The file counts as never read, and is tried again once it
+   * changes.
+   */
   void leaveOut(DamagedInput damage) {
     Seen planned = find(damage.input()).orElseThrow();
     put(
@@ -167,7 +173,7 @@ final class SeenFiles {
     SourceReports.damaged(context, damage.input(), damage.defect());
   }
 
-  /** Forgets the name, unless it is another transaction's by now. */
+  /** Forgets the name, unless it belongs to another transaction by now. */
   void forget(String name, long txid) {
     if (findRead(name, txid).isPresent()) {
       context.store().delete(key(name));

@@ -2,7 +2,10 @@ package dev.txn.plugins.files.drop;
 
 import dev.txn.api.source.CoordinatorContext;
 
-/** What the coordinators of files and of objects say about their sources. */
+/**
+ * Reports the problems with a source that the coordinators of files and of S3 objects have in
+ * common.
+ */
 public final class SourceReports {
   private SourceReports() {}
 
@@ -12,7 +15,7 @@ public final class SourceReports {
         "put the whole file in its place, and the next run reads it; or remove it");
   }
 
-  /** For {@code txn check}, about a file that another pipeline has written. */
+  /** Warns, in {@code txn check}, that an input file is another pipeline's output. */
   public static void readsAnotherPipeline(CoordinatorContext context, String name) {
     context.warn(
         name

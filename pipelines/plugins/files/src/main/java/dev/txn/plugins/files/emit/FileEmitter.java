@@ -26,9 +26,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Reads whole files as they now are, and spans of logs wherever rotation has taken them. Until a
- * transaction is prepared no output has any of it, so a file that was corrected after a failure is
- * simply read in its new form.
+ * Reads the planned files in their current form, and spans of logs from wherever rotation has moved
+ * them. No output has any rows of a transaction until it is prepared, so a file that was corrected
+ * after a failure is simply read in its new form.
  */
 record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing onMissing)
     implements Emitter<FileSlices> {
@@ -70,9 +70,9 @@ record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing on
   }
 
   /**
-   * The file of a replay with {@code --accept-changed}. No digest judges it, and {@code move_to}
-   * holds other transactions' files under the same name, so one there counts only if it looks as
-   * the planned file did.
+   * Locates the file for a replay with {@code --accept-changed}. No digest checks such a file, and
+   * {@code move_to} may hold other transactions' files under the same name. So a file there counts
+   * only if it has the planned size and modification time.
    */
   private Path whereToAccept(FileSlices.Slice slice, long txid) throws IOException {
     Path planned = home.resolve(slice.name());
@@ -101,8 +101,8 @@ record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing on
   }
 
   /**
-   * The likeliest place of a committed file, which may have been moved. The digest will be the
-   * judge.
+   * Returns the likeliest path of a committed file, which may have been moved. The input's digest
+   * later shows whether it was the right file.
    */
   private Path whereItIsNow(FileSlices.Slice slice, long txid) throws IOException {
     Path planned = home.resolve(slice.name());

@@ -12,10 +12,12 @@ import dev.txn.plugins.files.source.GlobSettings;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.util.Optional;
 
-/** The emitters over files. Each has the name of its format, and that format's settings. */
+/**
+ * Creates the emitters that read files. Each emitter has the name and the settings of its format.
+ */
 public abstract class FileEmitterFactory
     implements EmitterFactory<FileEmitterFactory.Settings, FileSlices> {
-  /** It has none of its own. */
+  /** These emitters have no settings beyond those of their format. */
   public record Settings() {}
 
   /** The emitter {@code jsonl}. */

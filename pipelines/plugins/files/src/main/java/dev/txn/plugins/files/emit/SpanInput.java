@@ -17,7 +17,7 @@ import java.util.Iterator;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** A span of a log, from whichever file now has the log's content. */
+/** Reads a span of a log from whichever file now has the log's content. */
 record SpanInput(FileSlices.Slice slice, FileSlices.Span span, Path home, SourceFolder folder)
     implements ByteInput {
   @Override

@@ -1,4 +1,4 @@
-/** The emitters over file slices, one for each format. */
+/** The emitters that read files and slices of logs, one for each format. */
 @NullMarked
 package dev.txn.plugins.files.emit;
 

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The settings that say how output files are written, wherever they go. */
+/** The settings that say how output files are written, whether to a folder or to a bucket. */
 public interface FileFormatSettings {
   String FORMAT_DOC = "jsonl, csv or parquet.";
   String COMPRESSION_DOC = "none, gzip or zstd; for Parquet also snappy, which is its default.";
@@ -29,7 +29,10 @@ public interface FileFormatSettings {
         compression(), requireNonNullElse(partitionBy(), List.of()), spreadsheetSafe());
   }
 
-  /** For the constructors of settings. */
+  /**
+   * Rejects settings that contradict each other. The constructors of the settings records call
+   * this.
+   */
   static void requireFit(
       Encoding format,
       @Nullable Compression compression,

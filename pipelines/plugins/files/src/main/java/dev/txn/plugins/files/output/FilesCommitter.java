@@ -30,9 +30,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Commits to a folder. The rows are synced under hidden names; the mark file is replaced, which is
- * the commit; then the renames that it lists are carried out. A hidden file that is gone was
- * delivered, so a consumer may take files away at any moment and never gets one twice.
+ * Commits rows to a folder in three steps. The rows are written and synced under hidden names. The
+ * mark file is replaced, which is the commit. Then the renames that the mark file lists are carried
+ * out.
+ *
+ * <p>A hidden file that is gone counts as delivered, so a consumer may take files away at any
+ * moment and never gets a file twice.
  */
 final class FilesCommitter implements ReplacingCommitter {
   private static final String PENDING = ".pending";
@@ -100,7 +103,8 @@ final class FilesCommitter implements ReplacingCommitter {
     } else if (!Files.exists(markFile)) {
       throw movedOn();
     }
-    // A state's own lock does not keep out a copy of that state.
+    // The state's lock does not keep out a run on a copy of that state, so the folder has a lock
+    // too.
     try (FileChannel lock = openLock()) {
       lock.lock();
       if (!recover().equals(Optional.ofNullable(delivery.expected()))) {
@@ -150,7 +154,7 @@ final class FilesCommitter implements ReplacingCommitter {
     }
   }
 
-  /** Needs no lock, because the file is only ever replaced whole. */
+  /** Reads the mark file. This needs no lock, because the file is only ever replaced whole. */
   private Optional<MarkFile> readMarkFile() {
     try {
       return Optional.of(MarkFile.parse(Files.readAllBytes(markFile), markFile.toString()));
@@ -171,7 +175,8 @@ final class FilesCommitter implements ReplacingCommitter {
   /** Lists the folder as it will be once the mark's renames and deletions are done. */
   private void listAsCommitted(Consumer<String> visitor) throws IOException {
     Optional<MarkFile> committed = readMarkFile();
-    // Hidden files come first, so that one which a run renames meanwhile is seen under either name.
+    // List hidden files first, so that a file which a run renames meanwhile is seen under at least
+    // one of its names.
     committed.ifPresent(mark -> pendingFiles(mark).keySet().forEach(visitor));
     Set<String> deleted = Set.copyOf(committed.map(MarkFile::deletions).orElse(List.of()));
     OutputFileIndex.walk(
@@ -192,7 +197,8 @@ final class FilesCommitter implements ReplacingCommitter {
     return current.map(MarkFile::mark);
   }
 
-  // Both syncs are needed even with nothing to rename: whoever did it may have died before theirs.
+  // Both syncs are needed even with nothing to rename: the process that did the renames may have
+  // died before it synced.
   private void complete(MarkFile committed) throws IOException {
     Durable.sync(hidden);
     Set<Path> changed = new HashSet<>(List.of(folder));
@@ -237,7 +243,10 @@ final class FilesCommitter implements ReplacingCommitter {
     }
   }
 
-  /** Does all that comes before the commit. If it fails, nothing has changed. */
+  /**
+   * Writes and syncs the rows and the next mark file under hidden names. If this fails, nothing
+   * visible has changed.
+   */
   private MarkFile writeHidden(Delivery delivery, Set<String> superseded) {
     try {
       deletePending();

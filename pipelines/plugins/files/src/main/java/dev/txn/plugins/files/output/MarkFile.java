@@ -19,18 +19,20 @@ import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.json.JsonFactory;
 
 /**
- * The file whose replacement commits a delivery: the mark, and the renames that make its rows
- * visible. It is read and written token by token, since starting a mapper would add a sixth to a
- * short run.
+ * The content of an output folder's mark file: the mark, and the renames and deletions that publish
+ * its rows. Replacing this file commits a delivery.
+ *
+ * <p>It is read and written token by token, since starting Jackson's mapper would add a sixth to
+ * the time of a short run.
  */
 record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
   private static final int FORMAT = 1;
   private static final JsonFactory JSON = new JsonFactory();
 
-  /** From a name in the hidden folder to one in the destination. */
+  /** A rename from a name in the hidden folder to a name in the destination. */
   record Rename(String from, String to, boolean replaces) {}
 
-  /** {@code place} is what messages call the file. */
+  /** Parses a mark file. {@code place} names the file in error messages. */
   static MarkFile parse(byte[] json, String place) {
     Map<String, String> values = new HashMap<>();
     try (JsonParser parser = JSON.createParser(ObjectReadContext.empty(), json)) {

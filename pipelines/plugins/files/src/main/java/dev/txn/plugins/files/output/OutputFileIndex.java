@@ -13,15 +13,15 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a destination holds of one pipeline. One listing serves for all transactions, until a commit
- * outdates it.
+ * Indexes one pipeline's files in a destination by txid. One listing serves all transactions, until
+ * a commit invalidates it.
  */
 public final class OutputFileIndex {
   private final OutputNames names;
   private final Lister lister;
   private @Nullable NavigableMap<Long, Map<String, OutputNames.Named>> listing;
 
-  /** Shows the name of every file that could be an output's, from the destination on. */
+  /** Lists every file that could be an output file, by its name relative to the destination. */
   public interface Lister {
     void list(Consumer<String> visitor) throws IOException;
   }

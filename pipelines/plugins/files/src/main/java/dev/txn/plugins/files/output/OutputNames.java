@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The names of one pipeline's files in a destination: {@code
+ * Builds and parses the names of one pipeline's files in a destination: {@code
  * [PARTITION/]NAME-TXID[-PART].EXTENSION}.
  */
 public final class OutputNames {
@@ -26,7 +26,7 @@ public final class OutputNames {
   private final String pipeline;
   private final Pattern pattern;
 
-  /** What a name says. */
+  /** The parts of an output file's name. */
   public record Named(long txid, Encoding encoding, Compression compression, String partition) {
     public RowFile at(Path file) {
       return new RowFile(file, encoding, compression, partition);
@@ -40,7 +40,8 @@ public final class OutputNames {
   }
 
   /**
-   * Where the mark may be, if a pipeline has written the file with this path or key. Nearest first.
+   * Returns the paths where the mark could be, nearest first, if a pipeline wrote the file with
+   * this path or key.
    */
   public static List<String> possibleMarks(String path) {
     List<String> parts = List.of(path.split("/", -1));
@@ -81,7 +82,10 @@ public final class OutputNames {
     return names;
   }
 
-  /** Empty unless it is a name of this pipeline's, in whatever form and partition. */
+  /**
+   * Parses the name of one of this pipeline's files, in any format and partition. Empty for any
+   * other name.
+   */
   public Optional<Named> parse(String name) {
     Matcher match = pattern.matcher(name);
     if (!match.matches()) {

@@ -15,8 +15,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The unpacked bytes of an open file, whatever becomes of its name. Its first bytes tell how it is
- * packed.
+ * Reads the decompressed bytes of a file, which stays open even if it is renamed or deleted. The
+ * compression is detected from the first bytes.
  */
 public final class FileContent implements Closeable {
   private static final int BUFFER = 1 << 16;
@@ -25,7 +25,10 @@ public final class FileContent implements Closeable {
   private final FileChannel channel;
   private final InputCompression packing;
 
-  /** The content cannot be unpacked: it is cut short, damaged, or packed in an unknown way. */
+  /**
+   * The content cannot be decompressed: it is cut short, damaged, or compressed in an unknown
+   * format.
+   */
   public static final class Damaged extends DamagedInput {
     private static final long serialVersionUID = 1;
 
@@ -101,7 +104,7 @@ public final class FileContent implements Closeable {
     return known.fitsHead(head()) && fingerprint(known.at()).equals(Optional.of(known));
   }
 
-  /** The number of unpacked bytes. */
+  /** The number of bytes after decompression. */
   public long length() throws IOException {
     if (!isPacked()) {
       return channel.size();
@@ -122,7 +125,10 @@ public final class FileContent implements Closeable {
     }
   }
 
-  /** Its failures are unchecked, which tells them from those of unpacking. */
+  /**
+   * Opens the bytes as they are stored. The stream's failures are unchecked, so that they cannot be
+   * mistaken for errors of decompression.
+   */
   private InputStream raw(long from) {
     return new BlockInputStream() {
       private long position = from;

@@ -9,7 +9,7 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** The content of a whole file. It fails if the file changes while it is read. */
+/** Reads a whole file, and fails if the file changes while it is read. */
 public record FileInput(String name, Path file) implements ByteInput {
   @Override
   public InputStream open() throws IOException {

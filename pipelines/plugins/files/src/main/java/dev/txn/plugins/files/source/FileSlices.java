@@ -5,7 +5,7 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The files, or parts of files, of one transaction, in order. */
+/** The metadata of one transaction: its files, or parts of files, in order. */
 public record FileSlices(List<Slice> files) {
   /**
    * A file as it was when it was planned.
@@ -25,10 +25,12 @@ public record FileSlices(List<Slice> files) {
   }
 
   /**
-   * Records of a log, with the preamble that goes in front of them. Offsets count unpacked bytes.
+   * A range of whole records in a log, and the preamble (such as a CSV header) that goes in front
+   * of them. Offsets count decompressed bytes.
    *
-   * @param end where the records end, and how to know the log under any name
-   * @param linesLeftOut between the preamble and the records
+   * @param end the offset where the records end, with the digests that identify the log under any
+   *     name
+   * @param linesLeftOut the number of lines between the preamble and the records
    */
   public record Span(
       long from, Fingerprint end, long preambleFrom, long preambleTo, long linesLeftOut) {}

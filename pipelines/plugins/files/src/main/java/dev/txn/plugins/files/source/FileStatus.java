@@ -15,12 +15,13 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What shows, without opening it, that a file may have changed.
+ * The attributes that show whether a file may have changed, without opening the file.
  *
- * @param changed when the inode last did, which unlike {@code modified} no program can set back
+ * @param changed the inode's change time (ctime), which unlike {@code modified} no program can set
+ *     back
  */
 public record FileStatus(long bytes, Instant modified, Instant changed, long inode) {
-  /** Equals the status of no file, so that the next look compares the content. */
+  /** A status that no real file has, so that the next scan compares the content. */
   public static final FileStatus UNKNOWN = new FileStatus(-1, Instant.EPOCH, Instant.EPOCH, 0);
 
   /** The status of a regular file; empty for anything else, or nothing. */
@@ -45,12 +46,12 @@ public record FileStatus(long bytes, Instant modified, Instant changed, long ino
                 (Long) requireNonNull(status.get("ino"))));
   }
 
-  /** Whether this is that file, and has at most been renamed since. */
+  /** Whether this is the same file as {@code before}, unchanged except perhaps for its name. */
   public boolean isRenamed(FileStatus before) {
     return inode == before.inode && bytes == before.bytes && modified.equals(before.modified);
   }
 
-  /** How much longer the file must stay as it is to count as settled; zero if it has. */
+  /** How much longer the file must stay unchanged to count as settled; zero if it has settled. */
   public Duration untilSettled(Duration settle, Instant now) {
     return remaining(modified, settle, now);
   }

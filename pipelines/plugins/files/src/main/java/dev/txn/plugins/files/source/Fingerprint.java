@@ -6,8 +6,8 @@ import java.util.Arrays;
 import java.util.HexFormat;
 
 /**
- * Stands for the first {@code at} bytes of some content, by digests of how they begin and how they
- * end.
+ * Identifies the first {@code at} bytes of a file's content, by digests of their beginning and of
+ * their end.
  */
 public record Fingerprint(long at, String head, String tail) {
   static final int HEAD = 1024;

@@ -91,7 +91,8 @@ public final class Glob {
   }
 
   /**
-   * Whether it matches a name that has slashes between its parts, and starts after {@link #base}.
+   * Whether the glob matches a name, which is relative to {@link #base} and has slashes between its
+   * parts.
    */
   public boolean matches(String name) {
     return name.indexOf(0) < 0
@@ -115,8 +116,8 @@ public final class Glob {
   }
 
   /**
-   * What matches below {@code start}, which is {@link #base} resolved. A plain folder means all
-   * that is in it.
+   * Finds the matches below {@code start}, which is {@link #base} resolved. A folder without
+   * wildcards matches all that is in it.
    */
   Set<Path> find(Path start) throws IOException {
     Set<Path> found = new HashSet<>();
@@ -141,7 +142,7 @@ public final class Glob {
     } catch (DirectoryIteratorException e) {
       throw requireNonNull(e.getCause());
     } catch (NoSuchFileException e) {
-      // It was removed while we looked, so it holds nothing.
+      // The folder was removed during the scan, so it holds nothing.
     }
   }
 
@@ -151,7 +152,8 @@ public final class Glob {
     boolean matches = first.matches(entry.getFileName());
     if (first.text().equals(ANY_DEPTH)) {
       visit(entry, rest, found);
-      // A link could lead in a circle, and a state's files are nobody's input.
+      // Do not descend into a symbolic link, which could form a cycle, or into a state folder,
+      // whose files are never input.
       if (matches
           && Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)
           && !Files.exists(entry.resolve("txn-state"))) {

@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** What the emitters need of either coordinator's settings. */
+/** The settings that the coordinators {@code files} and {@code tail} share with the emitters. */
 public interface GlobSettings {
   Glob path();
 

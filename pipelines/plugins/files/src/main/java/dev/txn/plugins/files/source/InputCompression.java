@@ -10,7 +10,7 @@ import java.util.HexFormat;
 import java.util.regex.Pattern;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 
-/** How some content is compressed. Its first bytes tell. */
+/** The compression of an input, which is detected from its first bytes. */
 public enum InputCompression {
   NONE,
   GZIP,
@@ -27,8 +27,8 @@ public enum InputCompression {
   }
 
   /**
-   * The content of a stream, whose own failures must be unchecked to be told from those of
-   * unpacking.
+   * Decompresses a stream if it is compressed. The failures of {@code raw} must be unchecked, so
+   * that they cannot be mistaken for errors of decompression.
    */
   public static InputStream unpack(String name, InputStream raw) throws IOException {
     PushbackInputStream in = new PushbackInputStream(raw, TELLING_BYTES);
@@ -39,7 +39,7 @@ public enum InputCompression {
 
   static InputCompression of(String name, String fileName, byte[] firstBytes) {
     String first = HexFormat.of().formatHex(firstBytes);
-    // A zstd file may begin with a frame that is to be skipped.
+    // A zstd file may begin with a skippable frame.
     InputCompression packing =
         first.startsWith("1f8b") ? GZIP : first.matches("28b52ffd|5.2a4d18") ? ZSTD : NONE;
     if (packing == NONE && !first.isEmpty() && looksPacked(fileName)) {

@@ -17,7 +17,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Lists the files of a glob, and gives each a name that holds when the pipeline's folder moves. */
+/**
+ * Lists the files that match a glob, and gives each a name that stays the same when the pipeline's
+ * folder moves.
+ */
 public final class SourceFolder {
   private final Glob glob;
   private final @Nullable Path moveTo;
@@ -33,7 +36,7 @@ public final class SourceFolder {
     this.ownOutput = Pattern.compile(Pattern.quote(context.pipelineName()) + "-\\d{10}[-.].*");
   }
 
-  /** The folder that the search starts in, named as files are. */
+  /** The folder that the search starts in, in the same form as the names of the files. */
   public Path base() {
     return nameOf(
         glob.hasWildcards() || Files.isDirectory(start)
@@ -68,7 +71,7 @@ public final class SourceFolder {
     return files;
   }
 
-  /** Whether {@code path} would match a file of this name. */
+  /** Whether the setting {@code path} would match a file of this name. */
   public boolean covers(String name) {
     Path file = pathOf(name);
     if (!file.startsWith(start) || (moveTo != null && file.startsWith(moveTo))) {
@@ -80,9 +83,9 @@ public final class SourceFolder {
   }
 
   /**
-   * Whether a file was removed, and is not just out of sight because a file system is not mounted.
-   * The proof is a pipeline's mark beside it, or one of {@code present} in what is left of its
-   * folder.
+   * Whether a file was really removed, and is not just missing because a file system is not
+   * mounted. The proof is a pipeline's mark beside the file, or one of the files in {@code present}
+   * below the file's nearest existing folder.
    */
   public boolean wasRemoved(String name, List<FoundFile> present) {
     Path file = pathOf(name);
@@ -109,8 +112,8 @@ public final class SourceFolder {
   }
 
   /**
-   * Where a file may be once it is moved, best first: under its own name, or with its txid if that
-   * was taken.
+   * The paths that a file may have in {@code move_to}, best first: its own name, or that name with
+   * the txid if the first was taken.
    */
   public List<Path> movedTo(String name, long txid) {
     if (moveTo == null) {
@@ -122,7 +125,10 @@ public final class SourceFolder {
     return List.of(plain, withSuffix(plain, "-" + txid));
   }
 
-  /** A sibling with {@code suffix} before all its endings, so that the same globs match it. */
+  /**
+   * Inserts {@code suffix} before all the extensions of the file's name, so that the same globs
+   * still match it.
+   */
   public static Path withSuffix(Path file, String suffix) {
     return file.resolveSibling(withSuffix(String.valueOf(file.getFileName()), suffix));
   }
@@ -136,7 +142,8 @@ public final class SourceFolder {
     return glob.base().isAbsolute() && !path.startsWith(home) ? path : home.relativize(path);
   }
 
-  // Otherwise a glob that covers an output's folder would feed each run the last one's rows.
+  // Without this check, a glob that covers an output's folder would feed each run the rows of the
+  // run before.
   private boolean isOwnOutput(Path path) {
     if (ownOutput.matcher(String.valueOf(path.getFileName())).matches()) {
       for (Path above = path.getParent(); above != null; above = above.getParent()) {
@@ -148,7 +155,7 @@ public final class SourceFolder {
     return false;
   }
 
-  /** Whether it is a link, such as "latest", to another of the matches. */
+  /** Whether the path is a symbolic link, such as "latest", to another of the matches. */
   private static boolean isAlias(Path path, Set<Path> matches) throws IOException {
     return Files.isSymbolicLink(path)
         && matches.contains(path.resolveSibling(Files.readSymbolicLink(path)).normalize());

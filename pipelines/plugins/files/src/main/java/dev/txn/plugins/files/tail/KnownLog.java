@@ -7,13 +7,13 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * One generation of a log, and how far it is planned.
+ * The stored entry of one generation of a log, which says how far that log is planned.
  *
- * @param firstName the file that it was first found in
- * @param name the file that it was last found in, whose status was then {@code status}
- * @param planned its content up to the end of the last transaction
- * @param lines the line ends in that content
- * @param copies beginnings of it that were seen as files of their own
+ * @param firstName the file that the log was first found in
+ * @param name the file that the log was last found in, whose status was then {@code status}
+ * @param planned the fingerprint of the log up to the end of the last transaction
+ * @param lines the number of line ends in the planned part
+ * @param copies the fingerprints of other files that were found to be copies of the log's beginning
  */
 public record KnownLog(
     long id,
@@ -28,11 +28,11 @@ public record KnownLog(
 
   /** How much more can be expected of a log. */
   public enum Phase {
-    /** It may grow, or is not read to its end. */
+    /** The log may grow, or is not read to its end. */
     OPEN,
-    /** It is rotated, and read to its end. */
+    /** The log is rotated, and read to its end. */
     FINISHED,
-    /** No file has it. It is remembered for a while, in case that file comes back. */
+    /** No file holds the log. It is remembered for a while, in case its file comes back. */
     GONE
   }
 

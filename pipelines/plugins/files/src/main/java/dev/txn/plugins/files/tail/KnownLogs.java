@@ -8,8 +8,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * The logs in the store: an index, and an entry for each, so that a transaction writes only its
- * own.
+ * Keeps the known logs in the coordinator's store. There is an index and an entry for each log, so
+ * that a transaction writes only the entries that it changes.
  */
 final class KnownLogs {
   private static final String INDEX = "logs";

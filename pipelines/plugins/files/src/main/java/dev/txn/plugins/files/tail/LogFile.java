@@ -11,7 +11,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A file as one look found it. It remembers what it has read of itself, and holds nothing open. */
+/**
+ * A log file as one scan found it. It caches its length, first bytes and fingerprints, and does not
+ * keep the file open.
+ */
 final class LogFile {
   final FoundFile found;
   final LogName name;
@@ -21,7 +24,7 @@ final class LogFile {
   private boolean damaged;
   private long length = -1;
 
-  /** One use of the file's content. */
+  /** Computes a value from the file's content while the file is open. */
   interface Reading<T> {
     T from(FileContent content) throws IOException;
   }
@@ -46,7 +49,7 @@ final class LogFile {
     return packed;
   }
 
-  /** Its unpacked length when it was listed; zero if it cannot be unpacked. */
+  /** The file's decompressed length when it was listed; zero if it cannot be decompressed. */
   long length() throws IOException {
     if (length < 0) {
       length = isPacked() ? unlessDamaged(FileContent::length, 0L) : damaged ? 0 : status().bytes();
@@ -58,7 +61,7 @@ final class LogFile {
     return length() == 0 && damaged;
   }
 
-  /** The fingerprint of all of it. */
+  /** The fingerprint of the whole file. */
   Fingerprint whole() throws IOException {
     return fingerprint(length()).orElseThrow(() -> new NoSuchFileException(found.name()));
   }

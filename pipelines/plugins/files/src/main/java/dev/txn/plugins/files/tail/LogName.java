@@ -5,12 +5,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What a file's name says of rotation. It decides order, what is finished, and which of the files
- * that start alike belong together.
+ * A log file's name, parsed for the signs of rotation. The name decides the order of files, which
+ * of them are finished, and which files with the same beginning belong together.
  *
  * @param family the name without number, date and compression, which all generations share
- * @param date empty if it has none
- * @param number as in {@code app.log.2}; -1 if it has none
+ * @param date empty if the name has none
+ * @param number as in {@code app.log.2}; -1 if the name has none
  */
 record LogName(String family, String date, int number, boolean packed) {
   private static final Pattern PACKED = Pattern.compile("(?i)\\.(gz|zst)$");
@@ -41,14 +41,17 @@ record LogName(String family, String date, int number, boolean packed) {
         : new LogName(rest, "", -1, packed);
   }
 
-  /** Whether it is a name that a program would write to. A dated one may be, too. */
+  /**
+   * Whether the name has no date, number or compression, like a file that a program is writing to.
+   * A dated file may be written to as well.
+   */
   boolean isBare() {
     return date.isEmpty() && number < 0 && !packed;
   }
 
   /**
-   * Whether one name is the other, undated one with something added, as app.log.1, app.1.log and
-   * app.log.bak are to app.log.
+   * Whether {@code original} is a name without date, number or compression, and {@code copy} is
+   * that name with something added, as app.log.1, app.1.log and app.log.bak are to app.log.
    */
   static boolean mayNameACopy(String copy, String original) {
     String longer = copy.substring(copy.lastIndexOf('/') + 1);
@@ -61,17 +64,20 @@ record LogName(String family, String date, int number, boolean packed) {
         && of(original).isBare();
   }
 
-  /** Whether both have dates, and not just one with a counter added. */
+  /**
+   * Whether both names have dates and these differ. A date with a counter added counts as the same
+   * date.
+   */
   boolean hasOtherDateThan(LogName other) {
     return !date.startsWith(other.date) && !other.date.startsWith(date);
   }
 
-  /** Sorts dates, with a counter before its absence. */
+  /** The sort key of the date. A date with a counter sorts before the same date without one. */
   String dateOrder() {
     return date + "~";
   }
 
-  /** Whether this is the packed form of that name. */
+  /** Whether this name is {@code other} with a compression extension added. */
   boolean packs(LogName other) {
     return packed && new LogName(family, date, number, false).equals(other);
   }

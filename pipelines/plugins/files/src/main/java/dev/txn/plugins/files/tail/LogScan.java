@@ -19,7 +19,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One look at the logs: what each known one has become, and what is there to read, oldest first.
+ * Scans the log files once, to find what has become of each known log and which ranges are unread,
+ * oldest first.
  */
 final class LogScan {
   /** A rename changes no content, but the writer may need a moment to notice it and flush. */
@@ -116,7 +117,7 @@ final class LogScan {
     }
   }
 
-  /** Whether its writer has, by all signs, moved on to another file. */
+  /** Whether the file's writer has, by all signs, moved on to another file. */
   private boolean isRotated(LogFile file, @Nullable KnownLog log) {
     boolean wasRenamed =
         log != null && !file.found.path().endsWith(Path.of(log.firstName()).getFileName());
@@ -133,8 +134,8 @@ final class LogScan {
   }
 
   /**
-   * Families by their oldest file, and each by its names, since packing or copying a file renews
-   * its time.
+   * Sorts families by their oldest file, and the files of a family by name, since compressing or
+   * copying a file renews its modification time.
    */
   private static List<LogFile> oldestFirst(List<FoundFile> found) {
     Comparator<LogFile> byTime = Comparator.comparing(file -> file.status().modified());

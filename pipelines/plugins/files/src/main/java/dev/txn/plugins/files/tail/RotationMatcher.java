@@ -14,11 +14,14 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Decides, for one look, which file continues which known log, which files are copies, and which
+ * Decides, for one scan, which file continues which known log, which files are copies, and which
  * are new.
  */
 final class RotationMatcher {
-  /** A job that logs "ok" each day leaves generations that are all the same. */
+  /**
+   * Content below this many bytes may recur: a job that logs "ok" each day leaves generations that
+   * are all the same.
+   */
   private static final int SHORT_ENOUGH_TO_RECUR = 1024;
 
   private final List<LogFile> files;
@@ -31,7 +34,8 @@ final class RotationMatcher {
 
   private record Candidate(KnownLog log, LogFile file) {
     /**
-     * Two files that start alike are each other's equals, so this only keeps names with their logs.
+     * Ranks the pair by inode and name, lowest best. Files with the same beginning are
+     * interchangeable, so this only keeps each log with its own file name.
      */
     int distance() {
       boolean sameFamily = file.name.family().equals(LogName.of(log.name()).family());
@@ -41,7 +45,7 @@ final class RotationMatcher {
     }
   }
 
-  /** Matches {@code files}, which are oldest first. */
+  /** Matches {@code files}, which must be oldest first, to the known logs. */
   RotationMatcher(List<KnownLog> logs, List<LogFile> files, Predicate<LogFile> isSettled)
       throws IOException {
     this.files = files;
@@ -67,8 +71,8 @@ final class RotationMatcher {
   }
 
   /**
-   * Whether the file is not to be read now: it is a copy, or one of two of which that cannot yet be
-   * told.
+   * Whether the file is not to be read now: either it is a copy, or it is one of two files that may
+   * yet prove to be an original and its copy.
    */
   boolean isSetAside(LogFile file) {
     return setAside.contains(file);
@@ -79,7 +83,7 @@ final class RotationMatcher {
     return undecided;
   }
 
-  /** The copies that were seen of a file which continues no log yet. */
+  /** The fingerprints of the copies of a file that continues no known log yet. */
   List<Fingerprint> copiesOf(LogFile file) {
     return copiesOfNewFiles.getOrDefault(file, List.of());
   }
@@ -103,10 +107,11 @@ final class RotationMatcher {
         }
       }
     }
-    // The log that is read furthest has the best claim: another may have only their common banner.
+    // The log that is read furthest wins: another log may match only by a banner that both start
+    // with.
     candidates.sort(
         Comparator.comparingLong((Candidate each) -> -each.log().planned().at())
-            // An inode may be reused, so only with size and time does it single a log out.
+            // An inode may be reused, so it identifies a log only together with size and time.
             .thenComparing(each -> !each.file().status().isRenamed(each.log().status()))
             .thenComparing(each -> each.log().phase())
             .thenComparingInt(Candidate::distance));
@@ -117,9 +122,8 @@ final class RotationMatcher {
     }
   }
 
-  // A log that has been rotated away, or is gone, does not come back to life in a new one that
-  // happens to start
-  // the same.
+  // A log that was rotated away, or is gone, must not be continued by a new file that happens to
+  // start with the same bytes.
   private static boolean mayContinue(KnownLog log, LogFile file) {
     boolean wasMovedBack = file.status().modified().equals(log.status().modified());
     boolean wasRotated = !log.name().equals(log.firstName()) || !LogName.of(log.name()).isBare();
@@ -154,9 +158,9 @@ final class RotationMatcher {
   }
 
   /**
-   * Judges a file that is the beginning of another. It could also be an older generation with the
-   * same lines; but that would have been seen together with the other, and have been written before
-   * it.
+   * Decides whether a file whose content is the beginning of {@code original} counts as its copy.
+   * The file could also be an older generation with the same lines. But an older generation would
+   * have been seen together with the original, and have been written before it.
    */
   private boolean isTakenForACopy(LogFile file, LogFile original, boolean isTwin)
       throws IOException {
@@ -179,8 +183,8 @@ final class RotationMatcher {
   }
 
   /**
-   * Whether it is a copy that was made before the last lines were read, and whose original has
-   * since moved on.
+   * Whether the file is a copy that was made before a log's last lines were read, and whose
+   * original has since moved on.
    */
   private boolean isCopyOfALog(LogFile file) throws IOException {
     for (KnownLog log : continued.values()) {

@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Plans what is new in the logs, in slices that end between records. */
+/** Plans transactions from the new bytes of the logs, in slices that end between records. */
 final class TailCoordinator implements Coordinator<FileSlices> {
   private static final int TRIES_FOR_A_STILL_LOOK = 5;
   private static final int MOST_SLICES = 1000;
@@ -73,8 +73,8 @@ final class TailCoordinator implements Coordinator<FileSlices> {
   }
 
   /**
-   * Cuts the next batch, from bytes that the look has seen. Only that shows whether they hold a
-   * whole record.
+   * Cuts the next batch from the bytes that the scan has seen, since only cutting shows whether
+   * they hold a whole record.
    */
   @Override
   public boolean isReady(@Nullable FileSlices previous) {
@@ -92,7 +92,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
         }
       }
     } catch (UnreadLogRange.Outdated | NoSuchFileException e) {
-      // The logs were rotated meanwhile. The next look takes up what is left, in its order.
+      // The logs were rotated meanwhile. The next scan picks up what is left, in the right order.
       backlogs.clear();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -115,8 +115,8 @@ final class TailCoordinator implements Coordinator<FileSlices> {
   }
 
   /**
-   * A look during which no file came, went, moved or shrank. One taken in mid-rotation could
-   * mistake a file for new.
+   * Repeats the scan until no file appears, disappears, moves or shrinks during it. A scan in
+   * mid-rotation could mistake a known file for a new one.
    */
   private LogScan stillLook() throws IOException {
     for (int tries = 0; tries < TRIES_FOR_A_STILL_LOOK; tries++) {
@@ -127,7 +127,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
           return look;
         }
       } catch (NoSuchFileException | FileContent.Damaged e) {
-        // A file went away under us.
+        // A file disappeared during the scan, so try again.
       }
       context.pause(Duration.ofMillis(50));
     }

@@ -18,8 +18,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one file had beyond its log's planned end, at the time of a look. It is cut into slices as
- * they are needed.
+ * The bytes of one file that were not yet planned at the time of a scan. Slices are cut from this
+ * range as they are needed.
  */
 final class UnreadLogRange {
   private final LogFile file;
@@ -34,7 +34,7 @@ final class UnreadLogRange {
   private long offset;
   private long lines;
 
-  /** The file has moved or been truncated since the look. */
+  /** The file has moved or been truncated since the scan. */
   static final class Outdated extends IOException {
     private static final long serialVersionUID = 1;
   }
@@ -62,7 +62,7 @@ final class UnreadLogRange {
     this.lines = isPastPreamble ? requireNonNull(log).lines() : framing.preamble().lines();
   }
 
-  /** The backlog of a file; empty if not even its preamble is complete. */
+  /** Returns the unread range of a file; empty if not even the file's preamble is complete. */
   static Optional<UnreadLogRange> of(
       LogFile file,
       @Nullable KnownLog log,
@@ -85,7 +85,10 @@ final class UnreadLogRange {
         : Optional.of(new UnreadLogRange(file, log, framing.get(), start, growth, newId, copies));
   }
 
-  /** Whether its last record would count as complete if the file stayed as it is for a while. */
+  /**
+   * Whether the file's last record would count as complete if the file stayed unchanged for a
+   * while.
+   */
   boolean gainsByWaiting(boolean isRotated) throws IOException {
     if (framing.holdsBackLastRecord() && growth == Framing.Growth.GROWING) {
       return true;
@@ -97,7 +100,10 @@ final class UnreadLogRange {
     return file.read(content -> content.read(whole.at() - 1, whole.at()).read() == '\n');
   }
 
-  /** What to tell the user if whole lines are left over in a log that has come to rest. */
+  /**
+   * Returns a warning if a log has stopped growing and still has whole lines that form no complete
+   * record.
+   */
   Optional<String> stall() throws IOException {
     boolean stalled = offset < whole.at() && growth == Framing.Growth.RESTING && endsWithLineFeed();
     return !stalled
@@ -114,7 +120,7 @@ final class UnreadLogRange {
     return Math.max(0, whole.at() - offset);
   }
 
-  /** The log, as far as the slices so far have taken it. */
+  /** The log's entry, advanced to the end of the last slice that was cut. */
   KnownLog log() {
     return requireNonNull(log);
   }
@@ -139,7 +145,8 @@ final class UnreadLogRange {
   private Optional<FileSlices.Span> cut(FileContent content, long goal) throws IOException {
     Framing.Extent records;
     try (InputStream in = content.read(offset, whole.at())) {
-      // A packed file can only be read from its start, so cutting it would take quadratic time.
+      // A compressed file is never split: it can only be read from its start, so splitting would
+      // take quadratic time.
       records = framing.measure(in, content.isPacked() ? Long.MAX_VALUE : goal, growth);
     }
     long to = offset + records.bytes();
@@ -174,7 +181,8 @@ final class UnreadLogRange {
   }
 
   /**
-   * A writer without append mode goes on at its old offset after a truncation, and so leaves NULs.
+   * Counts the NUL bytes at the file's start. A writer without append mode leaves them, since it
+   * goes on at its old offset after a truncation.
    */
   private static long holeAtStart(FileContent content, long length) throws IOException {
     try (InputStream in = content.read(0, length)) {

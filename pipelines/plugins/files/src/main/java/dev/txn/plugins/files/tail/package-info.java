@@ -1,7 +1,7 @@
 /**
- * The coordinator {@code tail}. A log is known by its content, since its name, its inode and its
- * compression all change under rotation: a file continues a log if it starts with what was read of
- * it.
+ * The coordinator {@code tail}. A log is identified by its content, since rotation changes its
+ * name, its inode and its compression. A file continues a log if the file starts with the bytes
+ * that were already read from that log.
  */
 @NullMarked
 package dev.txn.plugins.files.tail;

@@ -20,12 +20,12 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * The delimiter of one input, and the lines above its header. With columns, the header is the
- * record that names them, so nothing depends on the data. Without, it takes the shape of the first
- * records.
+ * Detects the delimiter of one CSV input, and the number of lines above its header. If the columns
+ * are known, the header is the record that names them, so nothing depends on the data. Otherwise
+ * both are guessed from the shape of the first records.
  *
- * @param padded whether a space after a delimiter belongs to it, as one after each in the header
- *     shows
+ * @param padded whether a space after a delimiter is part of the delimiter, which is so if every
+ *     delimiter in the header has one
  */
 record CsvDialect(byte delimiter, long skip, boolean padded) {
   private static final byte[] DELIMITERS = {',', ';', '\t', '|'};
@@ -38,7 +38,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
     }
   }
 
-  /** Looks at what is in the window, and leaves it there. */
+  /** Detects the dialect from the bytes in the buffer, without consuming them. */
   static CsvDialect detect(InputBuffer window, CsvFormat.Settings settings, RowWriter rows)
       throws IOException {
     byte[] delimiters =
@@ -59,7 +59,8 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
         return withHeader(lines.get(header.getAsInt()), delimiter, settings);
       }
     }
-    // With columns, what follows only makes the message about the header show its true fields.
+    // If the columns are known, no header has matched them. The guess then only lets the error
+    // message show the header's real fields.
     return byShape(readings, plain, settings, rows);
   }
 
@@ -99,7 +100,8 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
                 Comparator.comparingLong(
                     (Map.Entry<Byte, List<Line>> reading) -> -evenness(reading.getValue())))
             .toList();
-    // One that splits the first line as it does most others needs no title to explain it.
+    // Prefer a delimiter that gives the first line as many fields as most other lines, since no
+    // title has to be assumed then.
     List<Map.Entry<Byte, List<Line>>> plainest =
         ranked.stream()
             .filter(
@@ -163,8 +165,8 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
   private static OptionalInt headerByName(
       List<Line> lines, List<Column> columns, boolean mayHaveTitle) {
     long fullestAbove = 0;
-    // A title has a few words in a field or two. Anything fuller could be a record, and is never
-    // passed over.
+    // A title has a few words in a field or two. A line with more filled fields could be a record,
+    // and is never skipped.
     for (int i = 0; i < lines.size() && fullestAbove <= 2 && (mayHaveTitle || i == 0); i++) {
       if (lines.get(i).filled() > fullestAbove && CsvLayout.fits(lines.get(i).fields(), columns)) {
         return OptionalInt.of(i);
@@ -198,8 +200,8 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
   }
 
   /**
-   * The more records have the same number of fields, and then the more fields, the likelier the
-   * delimiter.
+   * Scores a delimiter: first by how many records have the same number of fields, and then by that
+   * number.
    */
   private static long evenness(List<Line> lines) {
     int width = usualWidth(lines);

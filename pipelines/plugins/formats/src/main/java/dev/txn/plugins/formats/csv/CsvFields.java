@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * The fields of the CSV record at the start of a window, found in place. A quote is special only at
- * a field's start.
+ * Splits the CSV record at the start of a buffer into fields, without copying it. A quote is
+ * special only at a field's start.
  */
 class CsvFields {
   static final int MOST_FIELDS = 100_000;
@@ -97,7 +97,7 @@ class CsvFields {
     }
   }
 
-  /** Finds the fields, and leaves {@link #to} where it stopped. */
+  /** Finds the fields, and sets {@link #to} to the offset where splitting stopped. */
   Ending split() {
     byte[] bytes = window.bytes;
     int limit = window.limit;
@@ -125,7 +125,7 @@ class CsvFields {
     }
   }
 
-  /** The line ends inside the quoted fields. */
+  /** Counts the line ends inside the quoted fields. */
   int innerLineEnds() {
     byte[] bytes = window.bytes;
     int count = 0;

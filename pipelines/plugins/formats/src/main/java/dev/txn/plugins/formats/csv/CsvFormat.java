@@ -17,10 +17,10 @@ import java.io.InputStream;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** CSV as in RFC 4180, with any of the three line ends. */
+/** The format {@code csv}: decodes CSV as in RFC 4180, with LF, CRLF or CR as the line end. */
 @Plugin(name = "csv", summary = "Records of delimited fields, with or without a header.")
 public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
-  /** The dialect. What is null is found out for each input. */
+  /** The CSV dialect. A setting that is null is detected for each input. */
   public record Settings(
       @Doc(
               "One ASCII character, or `tab`. By default each header shows whether it is a comma, a"

@@ -9,8 +9,8 @@ import java.io.InputStream;
 import java.util.Optional;
 
 /**
- * Cuts CSV between records, by the same splitting that decodes it. The header goes in front of
- * every slice.
+ * Finds where a growing CSV file can be cut between records, with the same reader that decodes it.
+ * The header goes in front of every slice.
  */
 record CsvFraming(Extent preamble, CsvDialect dialect, RowWriter rows) implements Framing {
   static Optional<Framing> of(InputStream input, CsvFormat.Settings settings, RowWriter rows)

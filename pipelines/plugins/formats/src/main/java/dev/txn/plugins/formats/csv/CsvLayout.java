@@ -19,7 +19,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which field of an input's records feeds each column. */
+/**
+ * Maps each column to a field of one input's records, by the names in the header or by position.
+ */
 final class CsvLayout {
   private static final int ABSENT = Integer.MAX_VALUE;
   private static final int SHOWN_OF_A_HEADER = 300;
@@ -65,7 +67,9 @@ final class CsvLayout {
         header);
   }
 
-  /** Whether this could be the header: it has every required column, and at least one column. */
+  /**
+   * Whether a record could be the header: it names every required column, and at least one column.
+   */
   static boolean fits(List<String> header, List<Column> columns) {
     int[][] found = matches(header, columns);
     return Arrays.stream(found).anyMatch(each -> each.length > 0)
@@ -73,14 +77,17 @@ final class CsvLayout {
             .allMatch(i -> found[i].length > 0 || columns.get(i).optional());
   }
 
-  /** The column's field, which is past the end of every record if the input lacks it. */
+  /**
+   * The index of the column's field. If the input lacks that field, the index is past the end of
+   * every record.
+   */
   int fieldOf(int column) {
     return fields[column];
   }
 
   /**
-   * The name of a field that feeds no column, or null. One with neither name nor value is only a
-   * stray delimiter.
+   * The name of a field that feeds no column, or else null. A field with neither name nor value is
+   * only a stray delimiter, and gives null too.
    */
   @Nullable String extraName(int field, boolean isEmpty) {
     if (named.get(field) || (isEmpty && !header.isEmpty() && header.get(field).isBlank())) {
@@ -109,8 +116,8 @@ final class CsvLayout {
   }
 
   /**
-   * For each column, the fields of its name; failing that, those that are like it and are no other
-   * column's.
+   * For each column, finds the fields with exactly its name. Failing that, finds the fields whose
+   * names match apart from case and separators, and are no other column's exact match.
    */
   private static int[][] matches(List<String> header, List<Column> columns) {
     Set<String> spokenFor =

@@ -8,13 +8,13 @@ import dev.txn.plugins.formats.text.InputBuffer;
 import java.io.IOException;
 
 /**
- * Walks through the records of CSV. Where quotes do not add up, the record's first line is rejected
- * and reading resumes on the next, so that one stray quote does not take its neighbours along.
+ * Reads CSV record by record. If a record's quotes are unbalanced, its first line is rejected and
+ * reading resumes on the next line, so that one stray quote does not spoil the records around it.
  */
 final class CsvRecordReader extends CsvFields {
   /**
-   * Resuming reads bytes again. Past this many, the input is refused before it takes quadratic
-   * time.
+   * Resuming after a bad quote reads bytes again. Past this many bytes the input is refused, to
+   * avoid quadratic time.
    */
   private static final long MOST_READ_AGAIN = 256L << 20;
 
@@ -38,13 +38,19 @@ final class CsvRecordReader extends CsvFields {
     this.rows = rows;
   }
 
-  /** For looking only: bad records are passed over without a word. */
+  /**
+   * Makes the reader skip bad records without rejecting them, for callers that only inspect the
+   * input.
+   */
   CsvRecordReader silenced() {
     silent = true;
     return this;
   }
 
-  /** For an input that grows: it ends before a record that may not be complete. */
+  /**
+   * Makes the reader stop before a last record that may be incomplete, for an input that still
+   * grows.
+   */
   CsvRecordReader waitingAtTheEnd() {
     waits = true;
     return this;
@@ -58,7 +64,7 @@ final class CsvRecordReader extends CsvFields {
     return nextLine - 1;
   }
 
-  /** Passes over lines, and says whether there were so many. */
+  /** Skips {@code count} lines, and returns whether the input had that many. */
   boolean skipLines(long count) throws IOException {
     long goal = nextLine + count;
     while (nextLine < goal && window.peek() >= 0) {
@@ -67,7 +73,10 @@ final class CsvRecordReader extends CsvFields {
     return nextLine == goal;
   }
 
-  /** As {@link #next}, but a bad record fails the input, since the next one is no header. */
+  /**
+   * As {@link #next}, but a bad record fails the whole input, since the record after it must not be
+   * taken for the header.
+   */
   boolean nextAsHeader() throws IOException {
     atHeader = true;
     boolean found = next();
@@ -129,7 +138,9 @@ final class CsvRecordReader extends CsvFields {
     }
   }
 
-  /** Moves past the record without reading, so that it stays in the window. */
+  /**
+   * Moves past the record without refilling the buffer, so that the record's bytes stay available.
+   */
   private Step passRecord() {
     nextLine += innerLineEnds() + 1;
     boolean crLf =
@@ -165,7 +176,7 @@ final class CsvRecordReader extends CsvFields {
     return at;
   }
 
-  /** Whether the byte just passed ends a line, which is then counted. */
+  /** Returns whether the byte just read ends a line, and if so counts that line. */
   private boolean endsLine(int b) throws IOException {
     boolean ends = b == '\n' || (b == '\r' && window.peek() != '\n');
     nextLine += ends ? 1 : 0;

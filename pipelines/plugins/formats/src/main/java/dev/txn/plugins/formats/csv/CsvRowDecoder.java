@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the fields of each CSV record to their columns. */
+/** Writes each CSV record as a row, with each field in its column. */
 final class CsvRowDecoder {
   private static final Set<ColumnType.Kind> NUMBERS =
       EnumSet.of(
@@ -25,7 +25,10 @@ final class CsvRowDecoder {
           ColumnType.Kind.DECIMAL);
   private static final Pattern FRACTION = Pattern.compile("-?\\d+[.,]\\d+");
 
-  /** Where fields end in semicolons, 1.234 is as often a thousand and more. */
+  /**
+   * With semicolons as delimiters, the point in 1.234 is as likely to group thousands as to be a
+   * decimal point.
+   */
   private static final Pattern MAYBE_GROUPED = Pattern.compile("-?[1-9]\\d{0,2}\\.\\d{3}");
 
   private final boolean doubtsPoints;
@@ -51,7 +54,8 @@ final class CsvRowDecoder {
         settings.hasHeader()
             ? CsvLayout.byName(records.texts(), rows)
             : CsvLayout.byPosition(rows.columns());
-    // With one field, a value may well equal its name.
+    // Repeats of the header are rejected, except with a single field, whose value may well equal
+    // its name.
     this.header = settings.hasHeader() && records.fields() > 1 ? records.raw() : new byte[0];
     this.kinds =
         rows.columns().stream().map(column -> column.type().kind()).toArray(ColumnType.Kind[]::new);
@@ -79,7 +83,7 @@ final class CsvRowDecoder {
   private @Nullable String writeFields() {
     for (int column = 0; column < kinds.length; column++) {
       int field = layout.fieldOf(column);
-      // Two quotes are the empty text, which only varchar can hold. Elsewhere they are no value.
+      // "" is the empty string, which only varchar can hold. For other types it is NULL.
       if (field >= records.fields()
           || (records.isEmpty(field)
               && !(kinds[column] == ColumnType.Kind.VARCHAR && records.isQuoted(field)))) {
@@ -114,14 +118,15 @@ final class CsvRowDecoder {
     String name = layout.extraName(field, records.isEmpty(field));
     if (name != null) {
       String text = records.text(field);
-      // Only the guess sees this text. With a comma in it, it is no number.
+      // Only type guessing sees this text, and takes a value with a comma for no number. So swap
+      // the mark: a decimal comma becomes a point, and a doubtful point a comma.
       if (settings.hasDecimalComma()
           ? FRACTION.matcher(text).matches()
           : doubtsPoints && MAYBE_GROUPED.matcher(text).matches()) {
         text = text.contains(",") ? text.replace(',', '.') : text.replace('.', ',');
       }
       byte[] utf8 = text.getBytes(UTF_8);
-      // Where every field is in quotes, two of them are the only way to write no value.
+      // If every field is quoted, "" is the only way to write NULL.
       boolean isNull =
           text.isEmpty()
               && (!records.isQuoted(field)

@@ -13,7 +13,10 @@ import tools.jackson.core.TokenStreamFactory;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 
-/** Reads any JSON object with Jackson, and says what is wrong with all else. */
+/**
+ * Parses any JSON object into a row with Jackson, and explains what is wrong with a record that is
+ * not a valid object.
+ */
 final class JacksonRowParser {
   private static final int DEEPEST = 1000;
   private static final JsonFactory FACTORY =

@@ -21,7 +21,7 @@ final class JsonArraySplitter {
     this.source = source;
   }
 
-  /** Whether this is an array, and not JSON Lines whose first line is a bad one. */
+  /** Whether the input is a JSON array, as opposed to JSON Lines with a bad first line. */
   static boolean startsIn(InputBuffer window) {
     byte[] bytes = window.bytes;
     int open = LineSplitter.skipSpace(bytes, window.start, window.limit);
@@ -59,7 +59,7 @@ final class JsonArraySplitter {
     }
   }
 
-  /** Reads up to the comma or bracket that ends an element, and returns that. */
+  /** Reads up to the comma or bracket that ends an element, and returns that character. */
   private int readElement() throws IOException {
     length = 0;
     long depth = 0;

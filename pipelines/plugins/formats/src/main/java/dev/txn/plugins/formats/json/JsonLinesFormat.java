@@ -19,8 +19,8 @@ import java.io.InputStream;
 import java.util.Optional;
 
 /**
- * JSON Lines, or one JSON array. A scanner takes the plain objects, and Jackson all that the
- * scanner declines.
+ * The format {@code jsonl}: decodes JSON Lines, or one JSON array. {@link JsonScanner} reads flat
+ * objects quickly, and Jackson reads whatever the scanner declines.
  */
 @Plugin(name = "jsonl", summary = "One JSON object on each line, or one array of objects.")
 public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Settings> {
@@ -52,7 +52,7 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
             .forEach(objects(rows, encoding, true));
       }
 
-      /** A value is one object, on however many lines. */
+      /** Decodes each value as one object, however many lines it has. */
       @Override
       public ValueDecoder values(RowWriter rows) {
         LineSplitter.Handler object = objects(rows, encoding, true);

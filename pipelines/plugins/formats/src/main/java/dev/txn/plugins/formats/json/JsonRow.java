@@ -11,10 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * The values that one JSON object has for the columns, held until the whole object has proved
- * valid.
- */
+/** Holds the column values of one JSON object until the whole object has proved valid. */
 final class JsonRow {
   private static final Use[] UNUSED = {};
   private static final int ABSENT = Integer.MAX_VALUE;
@@ -30,7 +27,8 @@ final class JsonRow {
   /**
    * A column that a field feeds.
    *
-   * @param rank of the field among the column's names; the first one with a value wins
+   * @param rank the field's position among the column's field names; the lowest rank with a value
+   *     wins
    * @param wantsJson whether the column takes a string with its quotes and escapes
    */
   record Use(int column, int rank, boolean wantsJson) {}
@@ -69,7 +67,8 @@ final class JsonRow {
   }
 
   /**
-   * Takes a field that has no use, as it is written. Escapes stay, since they only ever mean text.
+   * Takes a field that feeds no column, as it is written. Escapes are not resolved, since a value
+   * with an escape can only be text.
    */
   void offerExtra(String name, byte[] bytes, int start, int end) {
     FieldKind kind =
@@ -88,7 +87,8 @@ final class JsonRow {
     int column = use.column();
     if (use.rank() < rank[column]) {
       rank[column] = use.rank();
-      // Storing a reference costs a write to the collector's table, which other workers share.
+      // Storing a reference costs a write to the garbage collector's card table, which other
+      // workers share.
       if (array[column] != bytes) {
         array[column] = bytes;
       }

@@ -10,8 +10,8 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads flat JSON objects in place. It judges nothing: whatever else it meets, valid or not, it
- * declines.
+ * Reads flat JSON objects in place, as a fast path. It never rejects a record: anything else, valid
+ * or not, it declines and leaves to {@link JacksonRowParser}.
  */
 public final class JsonScanner {
   private static final int DECLINED = -1;
@@ -29,14 +29,14 @@ public final class JsonScanner {
   private final Key root = new Key(null, new byte[0], new JsonRow.Use[0]);
   private int keys;
 
-  /** Whether the last string had an escape, and whether one by number. */
+  /** Whether the last string had an escape, and whether it had a Unicode escape. */
   private boolean hasEscape;
 
   private boolean hasCodeEscape;
 
   /**
-   * A node in the tree of the key orders seen so far. Lines mostly repeat an order, so one
-   * comparison finds a key's columns, and shows that the key is not a repeat.
+   * A node in the tree of the key orders seen so far. Most lines repeat an earlier order, so one
+   * comparison finds a key's columns, and shows that the key is not a duplicate.
    */
   private static final class Key {
     private final @Nullable Key before;
@@ -44,10 +44,7 @@ public final class JsonScanner {
     private final JsonRow.Use[] uses;
     private Key[] next = {};
 
-    /**
-     * The first sixteen bytes of the key as compact JSON has it, between the comma or brace and the
-     * value.
-     */
+    /** The first sixteen bytes of the quoted key and its colon, as compact JSON writes them. */
     private final long first;
 
     private final long second;
@@ -68,7 +65,10 @@ public final class JsonScanner {
       this.secondMask = Bytes.word(mask, Long.BYTES);
     }
 
-    /** Whether it is short, and is here with a colon straight after it. */
+    /**
+     * Whether this key is short enough for the quick comparison, and stands at {@code at} with a
+     * colon straight after it.
+     */
     boolean isCompactAt(byte[] bytes, int at, int to) {
       return quoted.length < QUICK_BYTES
           && at + quoted.length < to
@@ -82,7 +82,10 @@ public final class JsonScanner {
     this.row = row;
   }
 
-  /** Offers the line's values to the row. False means that the row must be cleared. */
+  /**
+   * Offers the line's values to the row. Returns false if the line is declined, and the caller must
+   * then clear the row.
+   */
   boolean scan(byte[] bytes, int from, int to) {
     int at = skipSpace(bytes, from, to);
     if (at == to || bytes[at] != '{') {
@@ -108,8 +111,8 @@ public final class JsonScanner {
       hasEscape = false;
       hasCodeEscape = false;
       int end = start == to ? DECLINED : valueEnd(bytes, start, to);
-      // A number may stand for half of a surrogate pair, which only matters in a value that is
-      // used.
+      // A Unicode escape may be half of a surrogate pair, which only matters in a value that feeds
+      // a column.
       if (end == DECLINED || (hasCodeEscape && key.uses.length > 0)) {
         return false;
       }

@@ -10,8 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The combined log format: {@code client ident user [time] "request" status bytes "referrer"
- * "agent"}. More fields may follow. A dash is NULL, and escapes stay as the server wrote them.
+ * Parses lines of the combined log format: {@code client ident user [time] "request" status bytes
+ * "referrer" "agent"}. More fields may follow. A dash is NULL, and escapes stay as the server wrote
+ * them.
  */
 public final class CombinedLogParser implements LineSplitter.Handler {
   public static final List<Column> COLUMNS =
@@ -127,7 +128,10 @@ public final class CombinedLogParser implements LineSplitter.Handler {
     return 0;
   }
 
-  /** A request that is not HTTP, such as a TLS greeting, has no method and is its own path. */
+  /**
+   * Reads the quoted request. A request that is not HTTP, such as a TLS handshake, has no method,
+   * and all of it becomes the path.
+   */
   private boolean request() {
     int from = at + 1;
     int to = closingQuote();

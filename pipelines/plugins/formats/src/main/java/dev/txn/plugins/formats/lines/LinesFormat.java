@@ -22,7 +22,9 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Lines of text, whole or taken apart by a pattern. */
+/**
+ * The format {@code lines}: decodes lines of text, either whole or split into fields by a pattern.
+ */
 @Plugin(name = "lines", summary = "Lines of text, such as a log.")
 public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
   private static final String COMBINED = "combined";

@@ -13,11 +13,14 @@ import java.io.InputStream;
 import java.util.Arrays;
 
 /**
- * Records that start at a line which matches a pattern, and take in the lines after it, as a stack
- * trace needs.
+ * Joins lines into records, such as a log entry with its stack trace. A record starts at a line
+ * that matches a pattern, and runs up to the next such line.
  */
 final class MultiLineRecords implements Framing {
-  /** A start shows early in its line, and this spares matching the rest of a long one. */
+  /**
+   * Only this many bytes of a line are matched, since the start of a record shows early and a line
+   * may be long.
+   */
   private static final int LOOKED_AT = 1024;
 
   private final Regex start;

@@ -28,7 +28,8 @@ final class NamedFields {
 
   void set(int field, byte[] bytes, int from, int to) {
     for (int column : columnsOfField[field]) {
-      // Nothing is the empty text, which only varchar can hold. Elsewhere it is no value.
+      // An empty field is the empty string, which only varchar can hold. For other types it is
+      // NULL.
       if (to > from || rows.columns().get(column).type().kind() == ColumnType.Kind.VARCHAR) {
         rows.setText(column, bytes, from, to);
       }

@@ -9,13 +9,13 @@ import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /**
- * The unread part of an input, from {@link #start} up to {@link #limit}, in a buffer that grows to
- * hold one record.
+ * Buffers an input, and grows until it holds one whole record. The unread bytes lie from {@link
+ * #start} up to {@link #limit}.
  */
 public final class InputBuffer {
   private static final int FIRST_SIZE = 1 << 16;
 
-  /** How much is kept of a record that is too long to keep. */
+  /** How many bytes of an overlong record are kept for its reject. */
   public static final int EXCERPT = 1024;
 
   public byte[] bytes = new byte[FIRST_SIZE];
@@ -36,7 +36,7 @@ public final class InputBuffer {
     }
   }
 
-  /** A window over just what this one holds now. */
+  /** Returns a new buffer whose whole input is the unread bytes that this buffer holds now. */
   public InputBuffer copyOfContent() throws IOException {
     return new InputBuffer(new ByteArrayInputStream(bytes, start, limit - start), rows);
   }
@@ -56,7 +56,8 @@ public final class InputBuffer {
   }
 
   /**
-   * Whether an unfinished record that fills the window is past the limit, whatever its line end.
+   * Whether an unfinished record that fills the buffer is longer than {@code max_record}, even
+   * allowing for a CRLF.
    */
   boolean isOverfull() {
     return limit - start > rows.maxRecordBytes() + 2;
@@ -77,7 +78,10 @@ public final class InputBuffer {
     ended = limit < bytes.length;
   }
 
-  /** The next byte, or -1 at the end. It is for passing over input, and keeps nothing. */
+  /**
+   * Consumes the next byte, or returns -1 at the end. This is for skipping input: a refill drops
+   * the bytes consumed.
+   */
   public int next() throws IOException {
     int next = peek();
     start += next < 0 ? 0 : 1;

@@ -12,7 +12,7 @@ public final class LineSplitter {
   private final byte lineEnd;
   private final int maxBytes;
 
-  // The current line, without its end. Of one that is too long, this is only the beginning.
+  // The current line, without its line end. If the line is too long, this is only its beginning.
   public byte[] bytes = {};
   public int from;
   public int to;
@@ -38,12 +38,12 @@ public final class LineSplitter {
     return new LineSplitter(window, (byte) (onlyCr ? '\r' : '\n'));
   }
 
-  /** For an input that grows, where an LF may yet come. */
+  /** Splits only at LF. This is for an input that grows, where an LF may yet follow a CR. */
   public static LineSplitter endedByLf(InputBuffer window) {
     return new LineSplitter(window, (byte) '\n');
   }
 
-  /** Cuts between lines. */
+  /** Returns a framing that cuts an input between lines. */
   public static Framing framing(RowWriter rows) {
     return (input, goal, growth) -> {
       InputBuffer window = new InputBuffer(input, rows);
@@ -58,7 +58,7 @@ public final class LineSplitter {
     };
   }
 
-  /** Hands over each line. Empty ones are passed over, and overlong ones rejected. */
+  /** Passes each line to the handler. Empty lines are skipped, and overlong lines are rejected. */
   public void forEach(Handler handler) throws IOException {
     while (next()) {
       if (isTooLong) {
@@ -101,7 +101,7 @@ public final class LineSplitter {
   }
 
   public static int skipSpace(byte[] bytes, int from, int to) {
-    // Mostly there is none, and the compiler's loops are costly to enter.
+    // Usually there is no space, and a JIT-compiled loop is costly to enter.
     return from < to && bytes[from] > ' ' ? from : spaceEnd(bytes, from, to);
   }
 

@@ -14,9 +14,9 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How bytes become UTF-8. A byte order mark overrules it.
+ * Converts an input from its configured encoding to UTF-8. A byte order mark overrules the setting.
  *
- * @param mixed whether each line that is valid UTF-8 is taken as that, and only the others as
+ * @param mixed whether each line that is valid UTF-8 is read as UTF-8, and only the other lines as
  *     {@code charset}
  */
 public record TextEncoding(Charset charset, boolean mixed) {
@@ -36,7 +36,10 @@ public record TextEncoding(Charset charset, boolean mixed) {
     }
   }
 
-  /** The input as UTF-8. What cannot be decoded stays invalid, so that only its record is bad. */
+  /**
+   * Returns the input as UTF-8. Bytes that cannot be decoded stay invalid, so that only their
+   * record is rejected.
+   */
   public InputStream decode(InputStream input, String source) throws IOException {
     PushbackInputStream in = new PushbackInputStream(input, SNIFFED);
     Charset marked = sniff(in, source);
@@ -47,7 +50,10 @@ public record TextEncoding(Charset charset, boolean mixed) {
     return chosen.equals(UTF_8) ? in : new TranscodingStream.Whole(in, chosen);
   }
 
-  /** The input as it is, once it is known that its line ends and quotes are single ASCII bytes. */
+  /**
+   * Returns the input unchanged, after checking that its encoding writes line ends and quotes as
+   * single ASCII bytes.
+   */
   public InputStream requireCuttable(InputStream input, String source) throws IOException {
     PushbackInputStream in = new PushbackInputStream(input, SNIFFED);
     Charset chosen = requireNonNullElse(sniff(in, source), charset);
@@ -60,7 +66,7 @@ public record TextEncoding(Charset charset, boolean mixed) {
     return in;
   }
 
-  /** Why a record is bad whose bytes could not be decoded. */
+  /** The reason for rejecting a record whose bytes could not be decoded. */
   public String complaint() {
     return "the record is not valid "
         + (mixed ? "UTF-8 or " : "")

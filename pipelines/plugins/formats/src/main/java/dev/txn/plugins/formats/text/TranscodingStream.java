@@ -13,7 +13,7 @@ import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CoderResult;
 
-/** A stream of UTF-8 that is made, block by block, from another encoding. */
+/** Converts a stream from another encoding to UTF-8, block by block. */
 abstract class TranscodingStream extends InputStream {
   private static final int BLOCK = 1 << 16;
 
@@ -45,7 +45,7 @@ abstract class TranscodingStream extends InputStream {
     }
   }
 
-  /** Decodes the lines that are not UTF-8, from an encoding of single bytes. */
+  /** Decodes only the lines that are not valid UTF-8, from a single-byte encoding. */
   static final class WhereNeeded extends TranscodingStream {
     WhereNeeded(InputStream in, Charset charset) {
       super(in, charset);
@@ -62,7 +62,7 @@ abstract class TranscodingStream extends InputStream {
           if (from > 0) {
             return;
           }
-          // A line that is longer than a block is judged in pieces, which end between characters.
+          // A line that is longer than a block is checked in pieces, which end between characters.
           do {
             to--;
           } while (to > BLOCK - 4 && (bytes[to] & 0xC0) == 0x80);
@@ -78,8 +78,8 @@ abstract class TranscodingStream extends InputStream {
   }
 
   /**
-   * Converts from the block's position into {@link #made}. What it leaves comes again with the next
-   * block.
+   * Converts from the block's position into {@link #made}. Bytes that are left unread come again
+   * with the next block.
    */
   abstract void convert(ByteBuffer block, boolean isLast);
 

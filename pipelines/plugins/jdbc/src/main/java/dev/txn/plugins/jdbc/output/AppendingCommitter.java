@@ -26,7 +26,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Appends rows. A table with the column {@code _txid} can also be read back and replaced. */
+/**
+ * Appends each transaction's rows to a table. If the table has the column {@code _txid}, a
+ * transaction's rows can also be read back and replaced.
+ */
 final class AppendingCommitter extends TableCommitter implements ReplacingCommitter {
   AppendingCommitter(JdbcCommitterFactory.Settings settings, CommitterContext context) {
     super(settings, context);
@@ -140,7 +143,7 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
         });
   }
 
-  /** Returns whether there was any row. */
+  /** Writes the query's result to a CSV file, and returns whether it had any row. */
   private boolean export(String query, List<TableColumn> columns, Path file)
       throws SQLException, IOException {
     boolean hasRows = false;

@@ -13,13 +13,14 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Rewrites a JSON array in PostgreSQL's notation, and checks each element as a column of its type
- * would. Other text is taken to be in that notation already.
+ * Converts a JSON array to PostgreSQL's array notation, and checks each element as a column of the
+ * element type would. Text that is not a JSON array is assumed to be in that notation already.
  */
 record ArrayConversion(TableColumn column, ColumnConverter elements)
     implements ColumnConverter.Conversion {
   static ArrayConversion of(ResultColumn given, TableColumn column, Dialect dialect) {
-    // Bytes are spelt otherwise inside JSON, and the elements of a json value have no type.
+    // Blob elements count as text, since JSON spells bytes differently. The elements of a json
+    // value have no type.
     String type = given.type().replaceAll("\\[\\d*]", "").replaceFirst("^BLOB$", "VARCHAR");
     return new ArrayConversion(
         column,

@@ -17,8 +17,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Converts one column's values for the table. Databases round, cut and guess without an error, so a
- * value that would be changed is refused here.
+ * Converts one column's staged values to the text that the target table takes. Databases round,
+ * truncate and guess without an error, so this class refuses any value that the database would
+ * change.
  */
 final class ColumnConverter {
   private static final Pattern ESCAPED_BYTE = Pattern.compile("\\\\x(\\p{XDigit}{2})");
@@ -46,7 +47,7 @@ final class ColumnConverter {
     dialect.checkOf(this.column, given).ifPresent(checks::add);
   }
 
-  /** Whether the staged text can go to the database unseen. */
+  /** Whether the staged text can go to the database with no conversion and no check. */
   boolean isDirect() {
     return conversion == null && checks.isEmpty() && !isKey;
   }

@@ -12,7 +12,10 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** For {@code txn check}: finds the columns of a table that need a value, or that take none. */
+/**
+ * Finds, for {@code txn check}, the target's columns that need a value which the rows lack, and the
+ * columns that the database fills itself although the rows supply them.
+ */
 record ColumnProbe(TargetTable target, List<ResultColumn> given, Consumer<String> warnings) {
   /** Throws if the table would refuse every row, and warns if it may. */
   void examine(List<TableColumn> columns) {

@@ -10,9 +10,15 @@ import java.sql.SQLException;
 import java.util.Optional;
 import java.util.UUID;
 
-/** The table {@code txn_marks} beside the target, with a row for each pipeline and target. */
+/**
+ * Reads and moves a pipeline's mark in the table {@code txn_marks}. That table is in the target
+ * table's schema, and has one row for each pair of pipeline and target.
+ */
 final class MarkTable {
-  /** Pipelines that share a table keep their txids apart by adding their slot times this. */
+  /**
+   * The number of txids in one slot. Pipelines that share a target keep their txids apart by adding
+   * an offset, which is the pipeline's slot number times this size.
+   */
   static final long SLOT = 1_000_000_000_000L;
 
   private static final int FORMAT = 1;
@@ -24,12 +30,18 @@ final class MarkTable {
   private final String pipeline;
   private boolean exists;
 
-  /** A pipeline's row. {@code isFilled} once the target has had rows of it, and so must exist. */
+  /**
+   * One pipeline's row in the mark table.
+   *
+   * @param offset what the pipeline adds to its txids in the target
+   * @param isFilled whether the pipeline has ever delivered rows, in which case the target must
+   *     exist
+   */
   record Entry(Mark mark, long offset, boolean isFilled) {}
 
   /**
-   * The mark is there after all, or another pipeline has just taken the slot. Reading it tells
-   * which.
+   * Thrown when the insert of a pipeline's first mark is refused. Either the pipeline has a mark
+   * after all, or another pipeline has just taken the slot. Reading the mark tells which.
    */
   static final class FirstRefused extends TxnException {
     private static final long serialVersionUID = 1;
@@ -46,7 +58,7 @@ final class MarkTable {
     this.pipeline = pipeline;
   }
 
-  /** Reads it in a database transaction of its own, and creates nothing. */
+  /** Reads the pipeline's row in a database transaction of its own, and creates nothing. */
   Optional<Entry> read() {
     exists = !database.isYetToBeCreated() && (exists || database.describe(table).isPresent());
     return exists ? database.transaction(this::entry) : Optional.empty();
@@ -68,19 +80,23 @@ final class MarkTable {
     }
   }
 
-  /** Erases the marks of all whose rows went with the target. */
+  /** Deletes the mark of every pipeline that had rows in the target, which has been dropped. */
   void forgetFilled() throws SQLException {
     database.execute("delete from " + name() + " where target = ? and filled = 1", target);
   }
 
-  /** Waits for the deliveries of other pipelines to the target, and holds further ones up. */
+  /**
+   * Locks all of the target's marks. This waits for the deliveries of other pipelines, and blocks
+   * new deliveries.
+   */
   void lockAll() throws SQLException {
     database.execute("update " + name() + " set slot = slot where target = ?", target);
   }
 
   /**
-   * Moves the mark, and returns the pipeline's offset. This comes first in a delivery: its lock
-   * makes a retry wait for a commit that is still in flight, and then find the mark moved.
+   * Moves the mark, and returns the pipeline's txid offset. A delivery does this before it writes
+   * rows: the row lock makes a retry wait for a commit that is still in flight, and then find that
+   * the mark has moved.
    */
   long compareAndSet(Delivery delivery) throws SQLException {
     Mark mark = delivery.mark();

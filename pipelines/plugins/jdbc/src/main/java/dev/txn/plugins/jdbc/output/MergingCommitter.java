@@ -22,9 +22,11 @@ import java.util.stream.Collectors;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Merges rows by key. The table {@code txn_undo} lists the transactions that can be undone, each
- * with its {@link UndoTable}. A delivery spoils the undo of other pipelines, whose before-images
- * would wipe its rows out.
+ * Merges each transaction's rows into a table by key, and keeps before-images for undo.
+ *
+ * <p>The registry, the table {@code txn_undo}, lists the transactions that can be undone, each with
+ * its {@link UndoTable}. A delivery flags the entries of other pipelines as spoiled, since
+ * restoring their before-images would wipe out the delivered rows.
  */
 final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   private static final String STAGE = "txn_stage";
@@ -35,7 +37,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   private final Set<String> knownTables = new HashSet<>();
   private Optional<String> requiredKey = Optional.empty();
 
-  /** A row of the registry. Its txid has the offset added. */
+  /** A row of the registry. {@code txid} includes the pipeline's offset. */
   private record Entry(long txid, UndoTable images, boolean isSpoiled) {}
 
   MergingCommitter(
@@ -201,8 +203,9 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   }
 
   /**
-   * Under a collation that ignores case, or where text becomes a number, two rows would update the
-   * same one, and only one of them would count.
+   * Throws if the database takes two staged keys for the same key. That happens under a collation
+   * that ignores case, or where text becomes a number. Both rows would update the same target row,
+   * and one update would be lost.
    */
   private void requireDistinctKeys(RowLoader loader, UndoTable.Statements sql) throws SQLException {
     if (loader.passages().stream()
@@ -274,7 +277,9 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
         });
   }
 
-  /** Oldest first. There are none once the target is gone. */
+  /**
+   * Returns this pipeline's registry entries, oldest first; none if the target has been dropped.
+   */
   private List<Entry> ownEntries() {
     return offset()
         .filter(offset -> hasRegistry() && target.describe().isPresent())

@@ -7,7 +7,9 @@ import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.regex.Pattern;
 
-/** Brings values into a number column, and refuses those that it would round or read otherwise. */
+/**
+ * Converts values for a number column, and refuses a value that the column would round or change.
+ */
 record NumberConversion(ResultColumn given, TableColumn column, Dialect dialect)
     implements ColumnConverter.Conversion {
   private static final Pattern NOT_FINITE = Pattern.compile("(?i)[-+]?(nan|inf|infinity)");
@@ -15,7 +17,7 @@ record NumberConversion(ResultColumn given, TableColumn column, Dialect dialect)
   /** A leading zero or plus sign shows that the text is a code, such as a zip code. */
   private static final Pattern CODE = Pattern.compile("\\+|-?0\\d");
 
-  /** Past this, spelling a number out would take too much memory. */
+  /** Writing out a number with a larger exponent would take too much memory. */
   private static final int LARGEST_EXPONENT = 200_000;
 
   /** Whether every value of the given type arrives unchanged, or is refused by the database. */
@@ -24,7 +26,7 @@ record NumberConversion(ResultColumn given, TableColumn column, Dialect dialect)
       return given.family().equals("FLOAT")
           || (given.family().equals("DOUBLE") && column.precision() != Float.BYTES);
     }
-    // Where there is no limit to the scale, the dialect may still have one to the digits.
+    // A column with no limit on its scale may still hold only so many digits in this dialect.
     return given.family().matches("TINYINT|SMALLINT|INTEGER|BIGINT")
         || (column.scale() >= given.scale()
             && dialect.hasDecimals()

@@ -24,8 +24,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends the rows of one delivery, within its database transaction. All go at once, unless the table
- * refuses one.
+ * Loads the rows of one delivery, inside the delivery's database transaction. Each staged file is
+ * sent whole. If the table refuses a row, the file is sent again in batches, which are bisected to
+ * find the refused rows.
  */
 final class RowLoader {
   private static final int ROWS_AT_ONCE = 2000;
@@ -36,17 +37,17 @@ final class RowLoader {
   private final @Nullable TableColumn txidColumn;
   private final String txid;
 
-  /** Gives rows, and then null. */
+  /** Supplies one row on each call, and null after the last. */
   interface Rows {
     StagedCsv.@Nullable Row next() throws IOException;
   }
 
-  /** Puts rows into the target, by way of {@link #insert}. */
+  /** Writes rows to the target, using {@link #insert}. */
   interface Application {
     void apply(Rows rows) throws SQLException, IOException;
   }
 
-  /** {@code txid} goes into the column for it, if the table has one. */
+  /** Creates a loader that writes {@code txid} to the column {@code _txid}, if the table has it. */
   RowLoader(
       JdbcConnection database,
       List<ResultColumn> given,
@@ -72,14 +73,14 @@ final class RowLoader {
     return passages;
   }
 
-  /** The columns that it fills, in order. */
+  /** Returns the table's columns that this loader fills, in order. */
   List<TableColumn> columns() {
     return Stream.concat(
             passages.stream().map(passage -> passage.column), Stream.ofNullable(txidColumn))
         .toList();
   }
 
-  /** Applies all the rows that the table takes, and hands the others to the engine. */
+  /** Writes every row that the table accepts, and reports the refused rows to the engine. */
   void load(StagedRows staged, Application application) throws SQLException, IOException {
     Refusals refusals = staged.refusals();
     for (RowFile file : staged.files()) {
@@ -97,7 +98,7 @@ final class RowLoader {
     refusals.keep();
   }
 
-  /** Inserts into a table whose columns have these names, as SQL. */
+  /** Inserts the rows into a table. {@code table} and the column {@code names} are quoted SQL. */
   void insert(String table, List<String> names, Rows rows) throws SQLException, IOException {
     if (database.dialect() instanceof PostgresDialect postgres) {
       postgres.copy(database, table, String.join(", ", names), out -> writeCsv(rows, out));
@@ -131,7 +132,8 @@ final class RowLoader {
   }
 
   private void writeCsv(Rows rows, OutputStream out) throws IOException, SQLException {
-    // A line that is only \. would end the COPY, so a single column is always quoted anew.
+    // A line that holds only \. would end the COPY, so the value of a single column is always
+    // quoted.
     boolean isDirect =
         passages.stream().allMatch(ColumnConverter::isDirect) && columns().size() > 1;
     byte[] end = (txidColumn == null ? "\n" : "," + txid + "\n").getBytes(UTF_8);
@@ -161,7 +163,10 @@ final class RowLoader {
     }
   }
 
-  /** Applies all the rows, or none and returns why. A failure that is not a row's is thrown. */
+  /**
+   * Writes all the rows under a savepoint, and returns null. If the table refuses a row, rolls back
+   * to the savepoint and returns the refusal. Any other failure is thrown.
+   */
   private @Nullable SQLException attempt(Application application, Rows rows)
       throws SQLException, IOException {
     Savepoint before = database.connection().setSavepoint();
@@ -175,7 +180,8 @@ final class RowLoader {
       database.connection().rollback(before);
       refusal = e;
     }
-    // Not every other driver can, and there they only cost memory until the commit.
+    // An unknown driver may be unable to release a savepoint. Unreleased savepoints only cost
+    // memory until the commit.
     if (database.dialect().canMerge()) {
       database.connection().releaseSavepoint(before);
     }

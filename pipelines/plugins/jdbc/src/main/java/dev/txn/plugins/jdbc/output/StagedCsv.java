@@ -14,7 +14,9 @@ import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the records of a staged file, which has a header, and quotes only where it must. */
+/**
+ * Reads the records of a staged CSV file, which has a header and quotes a field only if it must.
+ */
 final class StagedCsv implements Closeable {
   private final InputStream in;
   private byte[] buffer = new byte[1 << 17];
@@ -22,10 +24,10 @@ final class StagedCsv implements Closeable {
   private int end;
   private long number = -1;
 
-  /** A record, less its line end. {@code number} counts from 1. */
+  /** One record, without its line ending. {@code number} counts from 1. */
   @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
   record Row(long number, byte[] raw) {
-    /** NULL is a field with neither text nor quotes. */
+    /** Splits the record into fields. An empty field without quotes is NULL. */
     List<@Nullable String> fields() {
       List<@Nullable String> fields = new ArrayList<>();
       int from = 0;
@@ -52,7 +54,7 @@ final class StagedCsv implements Closeable {
     next();
   }
 
-  /** A record in the same form, with no line end. */
+  /** Encodes fields as one CSV record in the staged format, without a line ending. */
   static byte[] record(List<@Nullable String> fields) {
     StringJoiner record = new StringJoiner(",");
     for (String field : fields) {
@@ -61,7 +63,7 @@ final class StagedCsv implements Closeable {
     return record.toString().getBytes(UTF_8);
   }
 
-  /** Null after the last. */
+  /** Returns the next row, or null after the last. */
   @Nullable Row next() throws IOException {
     boolean quoted = false;
     for (int at = start; ; at++) {

@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What both kinds of table have in common: rows and mark go in one database transaction, by
- * compare-and-set.
+ * The base class of the appending and the merging committer. It writes a delivery's rows and mark
+ * in one database transaction, and moves the mark by compare-and-set.
  */
 abstract class TableCommitter implements MarkingCommitter {
   final JdbcConnection database;
@@ -23,8 +23,8 @@ abstract class TableCommitter implements MarkingCommitter {
   private final CommitterContext context;
 
   /**
-   * The rest of a delivery, once the mark is moved. {@code offset} is what the pipeline adds to its
-   * txids.
+   * The part of a delivery that runs after the mark has moved. {@code offset} is what the pipeline
+   * adds to its txids.
    */
   interface Change {
     void make(long offset) throws SQLException, IOException;
@@ -38,7 +38,7 @@ abstract class TableCommitter implements MarkingCommitter {
   }
 
   /**
-   * The database completes or rolls back a delivery by itself, so there is only the mark to read.
+   * Only reads the mark, since the database itself commits or rolls back an interrupted delivery.
    */
   @Override
   public Optional<Mark> recoverMark() {
@@ -46,8 +46,8 @@ abstract class TableCommitter implements MarkingCommitter {
   }
 
   /**
-   * A mark whose table was dropped counts as lost, or the next delivery would start a new table
-   * unnoticed.
+   * Treats the mark as lost if its target table was dropped. Otherwise the next delivery would
+   * silently start a new table.
    */
   @Override
   public Optional<Mark> peekMark() {
@@ -78,8 +78,8 @@ abstract class TableCommitter implements MarkingCommitter {
   }
 
   /**
-   * Makes the tables that a delivery needs, and returns the target's columns; none if it has no
-   * need to exist.
+   * Creates the tables that a delivery needs, and returns the target's columns. A delivery without
+   * rows does not create the target, so the list is empty if the target is missing.
    */
   List<TableColumn> makeReady(Delivery delivery) {
     if (delivery.expected() == null) {
@@ -98,7 +98,10 @@ abstract class TableCommitter implements MarkingCommitter {
         : target.fit(delivery.rows().columns(), present);
   }
 
-  /** A pipeline that has delivered goes on, even under a name that the database cuts. */
+  /**
+   * Checks the target's name and schema. A pipeline that has already delivered may keep a table
+   * name that the database truncates.
+   */
   private void requireValidTarget() {
     if (database.dialect().objectionToName(target.name().name()).isPresent()
         && offset().isEmpty()) {
@@ -107,7 +110,7 @@ abstract class TableCommitter implements MarkingCommitter {
     target.requireSchema();
   }
 
-  /** Erases what is left of a table that was dropped. */
+  /** Deletes txn's own records about a target table that was dropped. */
   void startAfresh() {
     database.transaction(
         () -> {
@@ -134,12 +137,12 @@ abstract class TableCommitter implements MarkingCommitter {
     }
   }
 
-  /** The pipeline's offset; empty if it has never delivered here. */
+  /** Returns what the pipeline adds to its txids; empty if it has never delivered to this table. */
   Optional<Long> offset() {
     return marks.read().map(MarkTable.Entry::offset);
   }
 
-  /** The condition that a column has one of the txids from this offset. */
+  /** Returns the SQL condition that a column holds a txid of the pipeline with this offset. */
   static String isWithin(String column, long offset) {
     return column + " > " + offset + " and " + column + " < " + (offset + MarkTable.SLOT);
   }

@@ -18,13 +18,13 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The table that gets the rows. One that has the column {@code _txid} is txn's own, and is widened
- * to fit them.
+ * Describes, checks, creates and widens the table that receives an output's rows. Only a table with
+ * the column {@code _txid} counts as txn's own, and is widened to fit the rows.
  */
 record TargetTable(JdbcConnection database, TableName name, @Nullable Keying keying) {
   static final String TXID = "_txid";
 
-  /** Its columns; empty if it does not exist. */
+  /** Returns the table's columns; empty if the table does not exist. */
   Optional<List<TableColumn>> describe() {
     return database.isYetToBeCreated() ? Optional.empty() : database.describe(name);
   }
@@ -33,7 +33,7 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
     return name.in(database.dialect());
   }
 
-  /** The same columns, each with what the catalog says of it. */
+  /** Returns the same columns, each with its definition from the catalog. */
   List<TableColumn> withDefinitions(List<TableColumn> columns) {
     Map<String, ColumnDefinition> definitions =
         database.transaction(() -> database.catalog().definitions(name));
@@ -81,8 +81,8 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
   }
 
   /**
-   * Creates or widens it, and returns its columns. This is committed on its own, since not every
-   * database could roll it back.
+   * Creates or widens the table, and returns its columns. These changes are committed apart from
+   * the delivery, since not every database can roll DDL back.
    */
   List<TableColumn> fit(List<ResultColumn> given, Optional<List<TableColumn>> present) {
     requireFit(given, present.orElse(List.of()));
@@ -100,7 +100,9 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
     return withDefinitions(changes.isEmpty() ? columns : describe().orElseThrow());
   }
 
-  /** Another pipeline may be creating the same table at this moment. */
+  /**
+   * Creates a table if it is missing, and tolerates another pipeline creating it at the same time.
+   */
   static void createUnlessThere(JdbcConnection database, TableName table, String... statements) {
     try {
       if (database.describe(table).isEmpty()) {
@@ -119,7 +121,7 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
     }
   }
 
-  /** Throws if the database would refuse or cut the name of a table or a column. */
+  /** Throws if the database would refuse or truncate the name of a table or a column. */
   void requireValid(String identifier, String hint) {
     Optional<String> objection = database.dialect().objectionToName(identifier);
     if (objection.isPresent()) {
@@ -149,8 +151,8 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
   }
 
   /**
-   * A column that is missing is added, and an exact number gets more digits. No other type is ever
-   * changed.
+   * Returns the ALTER TABLE clause that a result column needs, if any. A missing column is added,
+   * and an exact number gets more digits. No other type is ever changed.
    */
   private Optional<String> changeFor(ResultColumn given, List<TableColumn> columns) {
     Dialect dialect = database.dialect();

@@ -5,9 +5,9 @@ import dev.txn.plugins.jdbc.sql.ValueCheck;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** The checks for standard types whose values txn knows only as text. */
+/** Builds the value checks for standard SQL types that txn handles only as text. */
 final class TextChecks {
-  /** The digits that count after a point, in an amount or in seconds. */
+  /** Matches the significant digits after the point, in an amount of money or in seconds. */
   private static final Pattern FRACTION = Pattern.compile("\\.(\\d{0,99}?)0*+(?= ?s|[-+Z]|$)");
 
   private static final String CLOCK = "-?\\d+:\\d\\d?(:\\d\\d?(\\.\\d*)?)?( ?[AaPp][Mm])?";
@@ -39,7 +39,10 @@ final class TextChecks {
         "would round %s");
   }
 
-  /** Databases drop a date or an offset, and MariaDB reads 100 as one minute. */
+  /**
+   * Refuses text that is not a plain time of day. Databases silently drop a date or an offset, and
+   * MariaDB reads 100 as one minute.
+   */
   private static ValueCheck ofClock(TableColumn column, String pattern) {
     return ValueCheck.refusing(
         column,
@@ -47,7 +50,10 @@ final class TextChecks {
         "takes a time such as 08:00:00, and not %s");
   }
 
-  /** Of a value that is too long, databases refuse all but spaces. */
+  /**
+   * Refuses an overlong value that ends in spaces. Databases trim that silently, and refuse other
+   * overlong values themselves.
+   */
   private static ValueCheck ofVaryingLength(TableColumn column) {
     return ValueCheck.refusing(
         column,
@@ -55,7 +61,10 @@ final class TextChecks {
         "is too short for the value");
   }
 
-  /** A value that is padded to the full length is what another such column gives. */
+  /**
+   * Refuses trailing spaces, unless they pad the value to exactly the column's length, as in a
+   * value read from another such column.
+   */
   private static ValueCheck ofFixedLength(TableColumn column) {
     return ValueCheck.refusing(
         column,

@@ -19,19 +19,22 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A table of rows as transactions found and left them in a keyed target. It has the target's own
- * types, so nothing is converted on the way. Its columns are {@code txid}, {@code kind}, and then
- * c0, c1 and so on.
+ * Describes a table that holds the before-image and the after-image of each row that transactions
+ * wrote to a keyed target. It uses the target's own column types, so no value is converted. Its
+ * columns are {@code txid}, {@code kind}, and then c0, c1 and so on.
  *
- * @param columns the target's names for those
- * @param key the places of the key among them
+ * @param columns the target's names for c0, c1 and so on
+ * @param key the indexes of the key columns in {@code columns}
  */
 record UndoTable(String table, List<String> columns, List<Integer> key) {
   private static final int WAS_ABSENT = 0;
   private static final int BEFORE = 1;
   private static final int AFTER = 2;
 
-  /** Other columns or types get another table, so that none is ever altered. */
+  /**
+   * Names the undo table after a hash of the target's name, columns and types. Changed columns get
+   * a new undo table, so no undo table is ever altered.
+   */
   static UndoTable of(TargetTable target, List<TableColumn> columns) {
     Keying keying = requireNonNull(target.keying());
     String shape =
@@ -54,7 +57,10 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
             .toList());
   }
 
-  /** The statements about it and a target, which they call t. The other side is always s. */
+  /**
+   * Builds the SQL for an undo table and its target. The target's alias is always t, and the alias
+   * of the staged rows or the images is s.
+   */
   static final class Statements {
     private final UndoTable images;
     private final Dialect dialect;
@@ -74,7 +80,10 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
       return name;
     }
 
-    /** The outer join makes every column nullable. */
+    /**
+     * Returns the statements that create the undo table. The outer join makes every column
+     * nullable.
+     */
     String[] create(String registry, Optional<String> requiredKey) {
       return new String[] {
         "create table "
@@ -91,7 +100,10 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
       };
     }
 
-    /** It has the target's own column names, so that a database's error names the right one. */
+    /**
+     * Returns the statement that creates the temporary staging table. That table has the target's
+     * column names, so that a database error names the right column.
+     */
     String createStage(String stage, Optional<String> requiredKey) {
       return "create temporary table "
           + stage
@@ -108,8 +120,8 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
     }
 
     /**
-     * Finds a key that the target takes two staged rows to have. The union gives the rows the
-     * target's collation, which SQLite does not copy to the stage.
+     * Returns a query for a key that two staged rows share, as the target compares keys. The union
+     * gives the rows the target's collation, which SQLite does not copy to the staging table.
      */
     String repeatedKey(String stage) {
       String key = images.key().stream().map(this::column).collect(joining(", "));
@@ -118,8 +130,8 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
     }
 
     /**
-     * Merges the rows of {@code stageTable} in, by an expression for each column, and keeps both
-     * images.
+     * Returns the statements that merge {@code stageTable} into the target, and save the
+     * before-images and after-images. {@code merged} gives the new value of each column, as SQL.
      */
     List<String> merge(String stageTable, long txid, IntFunction<String> merged) {
       String stage = "(select " + each(i -> column(i) + " as c" + i) + " from " + stageTable + ")";
@@ -179,8 +191,8 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
     }
 
     /**
-     * Of the txids that meet a condition, those that were the last to write a row which is now gone
-     * or different.
+     * Returns a query for the txids that meet the condition and were the last to write a row that
+     * has since been deleted or changed.
      */
     String altered(String condition) {
       String key = images.key().stream().map(i -> "c" + i).collect(joining(", "));
@@ -212,8 +224,8 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
     }
 
     /**
-     * Unlike a database's own upsert, this needs no unique index, and never checks a row that it
-     * only updates as a new one.
+     * Returns an UPDATE and an INSERT. Unlike a database's own upsert, these need no unique index,
+     * and never check a row that is only updated as if it were new.
      */
     private Stream<String> upsert(String relation, IntFunction<String> merged) {
       Map<String, String> values = new LinkedHashMap<>();

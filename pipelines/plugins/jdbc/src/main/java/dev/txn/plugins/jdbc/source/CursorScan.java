@@ -14,8 +14,8 @@ import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Goes over the positions from the floor up to a cursor, a page at a time, and gives those that no
- * transaction has.
+ * Scans the source's positions from the floor up to a given cursor value, one page at a time, and
+ * returns the rows that no transaction has planned.
  */
 final class CursorScan {
   private static final int SMALLEST_PAGE = 10_000;
@@ -26,7 +26,10 @@ final class CursorScan {
   private final SourceQuery.Condition upToTop;
   private final int pageSize;
 
-  /** Only the lists that the scan is passing through are in memory. */
+  /**
+   * The planned batches that the scan has not reached. A batch's row set is in memory only while
+   * the scan is within that batch's range.
+   */
   private final PriorityQueue<PlannedRows.Batch> ahead =
       new PriorityQueue<>(Comparator.comparing(PlannedRows.Batch::low));
 
@@ -37,7 +40,7 @@ final class CursorScan {
   private @Nullable Row next;
   private @Nullable Row last;
 
-  /** A row that is new. {@code followsKnown} if the one before it is not. */
+  /** An unplanned row. {@code followsKnown} says that the row before it is already planned. */
   record Row(List<String> position, BigDecimal ordinal, long identity, boolean followsKnown) {}
 
   CursorScan(SourceQuery relation, PlannedRows window, String top, int batchRows) {
@@ -49,7 +52,7 @@ final class CursorScan {
     ahead.addAll(window.batches());
   }
 
-  /** The next new row, which stays the next until it is taken. */
+  /** Returns the next unplanned row, or null at the end, without consuming the row. */
   @Nullable Row peek() {
     for (boolean passedKnown = false; next == null && hasPosition(); passedKnown = true) {
       List<String> position = page.remove();
@@ -98,7 +101,7 @@ final class CursorScan {
 
   private boolean hasPosition() {
     if (page.isEmpty() && !isLastPage) {
-      // One more, so that a twin of the page's last row shows too.
+      // Fetch one extra row, so that a duplicate of the page's last position shows too.
       List<List<String>> found =
           relation.positions(
               pagedUpTo == null ? upToTop : upToTop.and(relation.beyond(pagedUpTo, '>', false)),

@@ -16,9 +16,10 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A value of the cursor column, as a number that sorts as it does.
+ * A value of the cursor column, converted to a number that sorts in the same order.
  *
- * @param ordinal for a time, the seconds from 1970 on its own clock, or in UTC if it has an offset
+ * @param ordinal the number itself; for a time, the seconds since 1970, in UTC if the time has an
+ *     offset and otherwise in its own local time
  */
 record CursorValue(BigDecimal ordinal, Form form) {
   private static final Pattern TIME =
@@ -26,7 +27,7 @@ record CursorValue(BigDecimal ordinal, Form form) {
           "(\\d{4})-(\\d\\d)-(\\d\\d)(?:[T ](\\d\\d):(\\d\\d)(?::(\\d\\d(?:\\.\\d{1,9})?))?"
               + " ?(Z|[-+]\\d\\d(?::?\\d\\d)?)?)?");
 
-  /** The furthest that any clock is behind UTC. */
+  /** The most that any time zone is behind UTC. */
   private static final Duration WESTMOST = Duration.ofHours(12);
 
   enum Form {
@@ -64,8 +65,9 @@ record CursorValue(BigDecimal ordinal, Form form) {
   }
 
   /**
-   * For the highest time in a table: the ordinal below which no row can still commit. A row that is
-   * dated in the future must not raise that, so the present is the limit.
+   * Returns the ordinal below which no row can still commit, given that this value is the highest
+   * time in the table. The time is capped at the present, so that a row dated in the future cannot
+   * raise the result.
    */
   BigDecimal settledBelow(Instant now, Duration late, @Nullable ZoneId zone) {
     long behind =

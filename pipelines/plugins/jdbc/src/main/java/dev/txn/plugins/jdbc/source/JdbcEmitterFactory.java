@@ -21,7 +21,7 @@ public abstract class JdbcEmitterFactory
     implements SourceReaderFactory<JdbcEmitterFactory.Settings, TableRows> {
   private static final String SUMMARY = "Reads the rows that the coordinator jdbc has planned.";
 
-  /** It has none of its own. */
+  /** The emitter has no settings of its own. */
   public record Settings() {}
 
   JdbcEmitterFactory() {}
@@ -41,7 +41,7 @@ public abstract class JdbcEmitterFactory
     return Optional.of("jsonl");
   }
 
-  /** What both kinds of emitter do. */
+  /** Reads the planned rows, for both the basic and the opaque emitter. */
   private static class Reader implements SourceReader {
     private final JdbcCoordinatorFactory.Settings source;
     private final JdbcConnection database;
@@ -51,7 +51,7 @@ public abstract class JdbcEmitterFactory
       database = new JdbcConnection(source, context, false);
     }
 
-    /** Returns the number of rows. */
+    /** Passes the planned rows to the collector, and returns how many were found. */
     long read(TableRows planned, Collector collector) throws IOException {
       collector.onCancel(database::abort);
       RowsInput input = new RowsInput(SourceQuery.describe(database, source), planned);
@@ -102,7 +102,7 @@ public abstract class JdbcEmitterFactory
       super(context);
     }
 
-    /** The list is left out of the result, since the log is kept for good. */
+    /** Leaves {@code listed} out of the final metadata, since the log keeps that forever. */
     @Override
     public TableRows emitBatch(Attempt attempt, TableRows planned, Collector collector)
         throws IOException {
@@ -110,7 +110,7 @@ public abstract class JdbcEmitterFactory
     }
   }
 
-  /** For rows that are only ever added. */
+  /** The emitter for tables whose rows are only ever added. */
   @Plugin(name = "jdbc", summary = SUMMARY)
   public static final class Basic extends JdbcEmitterFactory
       implements EmitterFactory<Settings, TableRows> {
@@ -121,8 +121,8 @@ public abstract class JdbcEmitterFactory
   }
 
   /**
-   * For rows that change. One that does so between plan and read leaves this transaction, and comes
-   * in a later one.
+   * The emitter for tables whose rows change. A row that changes between planning and reading drops
+   * out of this transaction, and arrives in a later transaction.
    */
   @Plugin(name = "jdbc", summary = SUMMARY)
   public static final class Opaque extends JdbcEmitterFactory

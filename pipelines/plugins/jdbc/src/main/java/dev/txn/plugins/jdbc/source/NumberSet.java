@@ -13,7 +13,7 @@ import java.util.stream.LongStream;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 
-/** A set of numbers that is short as text. A run of consecutive ones takes almost nothing. */
+/** A set of numbers with a compact text form, in which consecutive numbers take almost no space. */
 final class NumberSet {
   private static final int MORE = 0x80;
   private static final int BITS = 7;
@@ -56,7 +56,10 @@ final class NumberSet {
     return Arrays.stream(sorted);
   }
 
-  /** The differences, seven bits to a byte and lowest first; deflated; in Base64. */
+  /**
+   * Encodes the differences between the sorted numbers as varints (seven bits to a byte, lowest
+   * first), then deflates them, and returns that in Base64.
+   */
   @Override
   public String toString() {
     ByteArrayOutputStream packed = new ByteArrayOutputStream();

@@ -8,9 +8,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is remembered of the rows that have been planned. All up to the floor are done with. Above
- * it a row may still commit late, so there each transaction's rows are listed, and every look goes
- * over them again.
+ * Records in the coordinator's store which rows have been planned.
+ *
+ * <p>Every row up to a position called the floor is finished. Above the floor a row may still
+ * commit late, so each transaction's rows are listed there, and every poll scans that part again.
  */
 final class PlannedRows {
   private static final String KEY = "window";
@@ -22,11 +23,14 @@ final class PlannedRows {
   /** The floor's position, and the {@link NumberSet} of the txids that have rows above it. */
   public record Stored(@Nullable List<String> floor, String txids) {}
 
-  /** One transaction: its lowest and highest cursor, its last position, and when it was seen. */
+  /**
+   * One transaction's rows: their lowest and highest cursor ordinal, their last position, and when
+   * they were planned.
+   */
   public record Batch(
       long txid, BigDecimal low, BigDecimal high, List<String> last, Instant seenAt) {}
 
-  /** The {@link NumberSet} of its rows. */
+  /** The row ids of one transaction, as the text of a {@link NumberSet}. */
   public record Listed(String rows) {}
 
   PlannedRows(Store store) {
@@ -61,7 +65,10 @@ final class PlannedRows {
     save();
   }
 
-  /** Takes all up to a position as done with. {@code ordinal} is that of its cursor. */
+  /**
+   * Treats every row up to a position as finished, and drops the batches that this covers. {@code
+   * ordinal} is the ordinal of the position's cursor.
+   */
   void raiseFloor(List<String> position, BigDecimal ordinal) {
     floor = position;
     for (Batch batch : batches()) {

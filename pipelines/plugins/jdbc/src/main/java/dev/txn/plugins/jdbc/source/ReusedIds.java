@@ -13,11 +13,12 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Warns of a cursor whose values the database gives again. Without AUTOINCREMENT, SQLite numbers a
- * new row one above the highest that is left, so after a delete it can have an id that was read.
+ * Warns if the database may reuse values of the cursor column. Without AUTOINCREMENT, SQLite
+ * numbers a new row one above the highest remaining id, so after a delete a new row can get an id
+ * that was already read.
  *
- * <p>That needs the highest row that was read to be deleted. So once a run has stored that row's
- * digest, later runs stay silent while the row is unchanged.
+ * <p>This can happen only if the highest row that was read is deleted. So a run stores that row's
+ * digest, and later runs do not warn while the row is unchanged.
  */
 final class ReusedIds {
   private static final String KEY = "highest";
@@ -33,7 +34,7 @@ final class ReusedIds {
     this.context = context;
   }
 
-  /** Empty if the cursor is not of that kind. */
+  /** Returns empty if the database never reuses this cursor's values. */
   static Optional<ReusedIds> of(
       SourceQuery relation, @Nullable TableName table, CoordinatorContext context) {
     JdbcConnection database = relation.database();
@@ -45,13 +46,13 @@ final class ReusedIds {
         : Optional.empty();
   }
 
-  /** The warning that applies whatever has happened to the table. */
+  /** Returns the general warning, which holds whether or not a row has been deleted. */
   String risk() {
     return "%s has no AUTOINCREMENT, so SQLite gives the id of a deleted last row to a new row, which is then never read. If rows are ever deleted, make \"%s\" INTEGER PRIMARY KEY AUTOINCREMENT, or use a time as the cursor"
         .formatted(relation.name(), cursor());
   }
 
-  /** The warning for a run; empty if no id can have been given again. */
+  /** Returns the warning for this run; empty if no id can have been reused. */
   Optional<String> warning() {
     Highest highest = stored().orElse(null);
     if (highest == null) {
@@ -64,7 +65,9 @@ final class ReusedIds {
                 .formatted(cursor(), highest.position().get(0), risk()));
   }
 
-  /** Stores the last row of a transaction that is being planned, unless a higher one is stored. */
+  /**
+   * Stores the last row of the transaction being planned, unless a higher row is already stored.
+   */
   void remember(List<String> position) {
     if (stored().filter(highest -> idOf(highest.position()) > idOf(position)).isEmpty()) {
       List<String> columns = relation.columns().stream().map(TableColumn::name).toList();

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.JsonStringEncoder;
 
 /**
- * The rows of one transaction as JSON Lines, so that they are digested, kept and decoded as any
- * input is.
+ * Streams the rows of one transaction as JSON Lines, so that the engine digests, keeps and decodes
+ * them like any other input.
  */
 final class RowsInput implements ByteInput {
   private static final int DECIMAL_DIGITS = 38;
@@ -42,8 +42,8 @@ final class RowsInput implements ByteInput {
   }
 
   /**
-   * The type of each column that has one. A number that no decimal of ours is sure to hold stays
-   * text.
+   * Returns the columns that have a declared type. A decimal that may not fit txn's decimal type
+   * stays text.
    */
   static List<Column> columnsOf(SourceQuery relation) {
     return relation.columns().stream()
@@ -62,7 +62,7 @@ final class RowsInput implements ByteInput {
     return columnsOf(relation);
   }
 
-  /** How many it has given. */
+  /** Returns the number of rows read so far. */
   long rows() {
     return rows;
   }
@@ -114,7 +114,7 @@ final class RowsInput implements ByteInput {
     private @Nullable PreparedStatement statement;
     private @Nullable ResultSet result;
 
-    /** A later read reports it again, and not that the connection is closed. */
+    /** The first failure. Later reads throw it again, instead of reporting a closed connection. */
     private @Nullable TxnException failure;
 
     @Override
@@ -156,7 +156,7 @@ final class RowsInput implements ByteInput {
     @Override
     public void close() {
       if (statement != null) {
-        // Closing a result would first read it to its end.
+        // Abort, since closing a result set would first read it to its end.
         database.abort();
         database.close();
       }

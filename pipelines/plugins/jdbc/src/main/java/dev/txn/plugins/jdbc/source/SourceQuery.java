@@ -27,10 +27,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The table or query that is read, in the order of its cursor and then its key. Those columns'
- * values are a row's position.
+ * Builds and runs the queries on the source table or query. Rows are ordered by the cursor column
+ * and then the key columns. A row's values in those columns are called its position.
  *
- * @param from as SQL, under the name s
+ * @param from the table or subquery as SQL, with the alias s
+ * @param order the cursor column, and then the key columns
  */
 record SourceQuery(
     JdbcConnection database,
@@ -50,7 +51,7 @@ record SourceQuery(
   static SourceQuery describe(JdbcConnection database, JdbcCoordinatorFactory.Settings settings) {
     TableName table = settings.table();
     String name = table == null ? "the query" : table.toString();
-    // The line break ends a last comment.
+    // The line break ends a comment on the last line of the user's query.
     String from =
         table == null
             ? "("
@@ -101,7 +102,10 @@ record SourceQuery(
         Stream.concat(Stream.of(cursor), key.stream().map(find)).distinct().toList());
   }
 
-  /** What stands for a position in a {@link NumberSet}: an id itself, and otherwise a hash. */
+  /**
+   * Returns the number that stands for a position in a {@link NumberSet}: the value itself for a
+   * single integer, and otherwise a hash.
+   */
   long identity(List<String> position) {
     if (position.size() == 1
         && order.get(0).kind() == TableColumn.Kind.INTEGER
@@ -112,7 +116,7 @@ record SourceQuery(
     return digest.getMostSignificantBits() ^ digest.getLeastSignificantBits();
   }
 
-  /** The rows that have a position at all. */
+  /** Returns the condition that neither the cursor nor any key column is NULL. */
   Condition placed() {
     return new Condition(
         order.stream().map(column -> reference(column) + " is not null").collect(joining(" and ")),
@@ -120,16 +124,17 @@ record SourceQuery(
   }
 
   /**
-   * The rows whose position compares so with this one, which may be only a cursor. It is spelt out,
-   * with the cursor alone in front, since not every database uses an index for a comparison of
-   * rows.
+   * Returns the condition that a row's position is after or before the given position, which may be
+   * only a cursor value. The comparison is written out column by column, with the cursor alone in
+   * front, since not every database uses an index to compare row values.
    */
   Condition beyond(List<String> position, char direction, boolean inclusive) {
     List<Map.Entry<TableColumn, String>> values = new ArrayList<>();
     StringBuilder sql = new StringBuilder();
     boolean isRespelt = hasTextCursor() && Dialect.number(position.get(0)).isEmpty();
     if (isRespelt) {
-      // Every spelling starts with the day, so this much can use an index.
+      // Every notation of a time starts with the date, so this part of the condition can use an
+      // index.
       String day = position.get(0).split("[T ]", 2)[0];
       sql.append(reference(order.get(0))).append(direction == '>' ? " >= ? and " : " < ? and ");
       values.add(Map.entry(order.get(0), direction == '>' ? day : day + "~"));
@@ -153,7 +158,10 @@ record SourceQuery(
     return new Condition(sql + ")".repeat(position.size() - 1), values);
   }
 
-  /** Selects in order; with a {@code limit} of 0, all. The caller closes the statement. */
+  /**
+   * Prepares an ordered query; a {@code limit} of 0 means all rows. The caller closes the
+   * statement.
+   */
   PreparedStatement select(List<TableColumn> wanted, Condition where, boolean descending, int limit)
       throws SQLException {
     Dialect dialect = database.dialect();
@@ -197,7 +205,9 @@ record SourceQuery(
         });
   }
 
-  /** The position with the highest cursor, if there is any. */
+  /**
+   * Returns a list of one position, which has the highest cursor; empty if no row has a position.
+   */
   List<List<String>> highest() {
     Condition where = placed();
     if (hasTextCursor()) {
@@ -258,7 +268,11 @@ record SourceQuery(
             || order.get(0).kind() == TableColumn.Kind.ANY);
   }
 
-  /** As text, a T sorts after a space, and a whole second's Z after a later fraction's point. */
+  /**
+   * Returns the sort expression for a column of the position. Times stored as text are normalized,
+   * since a T sorts after a space, and the Z of a whole second sorts after the point of a later
+   * fraction.
+   */
   private String sortKey(int index) {
     String column = sortable(order.get(index));
     return index > 0 || !hasTextCursor()

@@ -19,13 +19,13 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans the rows that no transaction has. It reads only their positions; the {@link PlannedRows}
- * says which are known.
+ * Plans transactions from the rows that no earlier transaction has. It reads only the rows'
+ * positions (cursor and key), and asks {@link PlannedRows} which are already planned.
  */
 final class TableCoordinator implements Coordinator<TableRows> {
   private static final String SHAPE = "shape";
 
-  /** Each range is a query of its own. */
+  /** The limit for one transaction, since each range is read with a query of its own. */
   private static final int MOST_RANGES = 200;
 
   private final JdbcCoordinatorFactory.Settings settings;
@@ -35,7 +35,10 @@ final class TableCoordinator implements Coordinator<TableRows> {
   private Optional<ReusedIds> reusedIds = Optional.empty();
   private @Nullable String lastWarning;
 
-  /** What the stored positions are positions in. {@code table} is null for a query. */
+  /**
+   * The table and the columns that the stored positions refer to. {@code table} is null for a
+   * query.
+   */
   public record Shape(@Nullable String table, List<String> order) {
     @Override
     public String toString() {
@@ -43,7 +46,10 @@ final class TableCoordinator implements Coordinator<TableRows> {
     }
   }
 
-  /** {@code settled} is the ordinal below which no row can still commit; null if there is none. */
+  /**
+   * The state of one poll of the source. {@code settled} is the ordinal below which no row can
+   * still commit, or null if none is known.
+   */
   private record Look(
       Shape shape, PlannedRows window, CursorScan scan, @Nullable BigDecimal settled) {}
 
@@ -81,8 +87,8 @@ final class TableCoordinator implements Coordinator<TableRows> {
                 + " has been read. If the table has started again, its rows up to there are never"
                 + " read");
       }
-      // A number says nothing of time. But a row below one that was seen "late" ago was under way
-      // by then.
+      // A numeric cursor carries no time. But once a row was seen at least "late" ago, every row
+      // below it had been started by then, and has committed by now.
       BigDecimal settled =
           highest.form() != CursorValue.Form.NUMBER
               ? highest.settledBelow(now, settings.late(), settings.zone())
@@ -111,7 +117,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
     }
   }
 
-  /** Reads on to the next new row, within what the look has seen. */
+  /** Scans on to the next unplanned row, no further than the highest cursor of the last poll. */
   @Override
   public boolean isReady(@Nullable TableRows previous) {
     return look != null && look.scan().peek() != null;
@@ -168,8 +174,8 @@ final class TableCoordinator implements Coordinator<TableRows> {
   }
 
   /**
-   * Raises the floor over the transactions that this look has found nothing new below, and no later
-   * one can.
+   * Raises the floor past the transactions below which this poll found no new row, and no later
+   * poll can find any.
    */
   private static void forgetWhatIsSettled(Look look, SourceQuery relation, boolean cursorIsUnique) {
     CursorScan.Row firstNew = look.scan().peek();
@@ -186,7 +192,9 @@ final class TableCoordinator implements Coordinator<TableRows> {
         .ifPresent(batch -> look.window().raiseFloor(batch.last(), batch.high()));
   }
 
-  /** A run that follows its source refreshes again and again. */
+  /**
+   * Skips a warning that repeats the last, since a run that follows its source polls many times.
+   */
   private void warnOnce(String warning) {
     if (!warning.equals(lastWarning)) {
       context.warn(warning);
@@ -208,7 +216,8 @@ final class TableCoordinator implements Coordinator<TableRows> {
 
   private void reportNulls(SourceQuery relation) {
     for (TableColumn column : relation.order()) {
-      // Drivers can be wrong about a query's columns, as after an outer join.
+      // Always count for a query: drivers can be wrong about its nullable columns, as after an
+      // outer join.
       long rows = column.isNullable() || settings.table() == null ? relation.nullsIn(column) : 0;
       if (rows > 0) {
         context.reportDifference(

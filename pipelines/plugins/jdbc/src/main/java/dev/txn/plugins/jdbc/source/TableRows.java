@@ -5,20 +5,24 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of one transaction.
+ * The metadata of a {@code jdbc} transaction, which says what rows it reads.
  *
- * @param ranges in order, and with no row in them that another transaction had when this one was
- *     planned
- * @param listed the {@link NumberSet} of the rows that were seen then. Any other in the ranges has
- *     committed since, and is a later transaction's. It is null if none can have, and once an
- *     opaque emitter has read the rows
- * @param isRead whether that has happened, which is progress even if every row has moved on
+ * @param ranges the ranges of positions, in order. They held no row of another transaction when
+ *     this transaction was planned
+ * @param listed the {@link NumberSet} of the rows that were seen at planning. Any other row in the
+ *     ranges has committed since, and belongs to a later transaction. It is null if no such row is
+ *     possible, and after an opaque emitter has read the rows
+ * @param isRead whether an opaque emitter has read the rows. That counts as progress even if every
+ *     row has since moved out of the ranges
  */
 public record TableRows(
     long rows,
     List<Range> ranges,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String listed,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean isRead) {
-  /** Both ends are included. Each is the cursor and then the key, as text. */
+  /**
+   * A range of positions that includes both ends. A position is the cursor and then the key, as
+   * text.
+   */
   public record Range(List<String> first, List<String> last) {}
 }

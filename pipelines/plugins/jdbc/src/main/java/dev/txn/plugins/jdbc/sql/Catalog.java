@@ -5,8 +5,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A database's description of its tables. Each method runs within the caller's database
- * transaction. The defaults are for an unknown database, which reports its objections on delivery.
+ * Looks up tables in a database's system catalog. Each method runs within the caller's database
+ * transaction. The default methods serve an unknown database, whose problems show only on delivery.
  */
 public interface Catalog {
   default Map<String, ColumnDefinition> definitions(TableName table) throws SQLException {

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 public record ColumnDefinition(String type, Filling filling) {
   static final ColumnDefinition UNKNOWN = new ColumnDefinition("", Filling.OPTIONAL);
 
-  /** Where the column of a new row gets its value. */
+  /** Says where a column's value comes from when a row is inserted. */
   public enum Filling {
     /** From the row, which must have one. */
     REQUIRED,
@@ -26,7 +26,7 @@ public record ColumnDefinition(String type, Filling filling) {
     COMPUTED
   }
 
-  /** Reads rows of a column's name, type and filling. */
+  /** Converts catalog rows of name, type and filling to a map by column name. */
   static Map<String, ColumnDefinition> byName(List<List<String>> rows) {
     return rows.stream()
         .collect(

@@ -8,7 +8,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** How to reach a database. */
+/** The URL, user and password of a database, which the coordinator and the committer both take. */
 public interface ConnectionSettings {
   String URL_DOC =
       "The JDBC URL, such as jdbc:postgresql://db.example.com/shop or jdbc:sqlite:shop.db.";
@@ -26,7 +26,7 @@ public interface ConnectionSettings {
         .replaceFirst("(?s)[?;].*", "");
   }
 
-  /** Takes out of a driver's message whatever it may have quoted of the URL. */
+  /** Removes from a driver's message any secret part of the URL that the message quotes. */
   default String masked(String message) {
     String masked = message.replace(url(), place());
     for (MatchResult secret :
@@ -39,7 +39,7 @@ public interface ConnectionSettings {
     return masked;
   }
 
-  /** For the constructors of settings. */
+  /** Validates the URL, for the constructors of settings records. */
   static void requireWellFormed(String url) {
     if (url.matches("(?s)jdbc:(postgresql|mariadb|mysql)://[^/?]*@.*")) {
       throw new SettingException(

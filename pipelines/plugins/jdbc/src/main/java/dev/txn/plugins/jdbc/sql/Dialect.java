@@ -29,22 +29,25 @@ import java.util.ServiceLoader;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Standard SQL and JDBC, for any driver. Subclasses have what their database does otherwise. */
+/**
+ * Builds SQL and converts values using standard SQL and JDBC, which serves any driver. A subclass
+ * overrides whatever its database does differently.
+ */
 public class Dialect {
   static final int SECONDS_TO_CONNECT = 20;
   static final int SECONDS_FOR_A_LOCK = 60;
   static final Pattern NUMBER = Pattern.compile("-?\\d{1,400}(\\.\\d{1,400})?([eE][-+]?\\d{1,3})?");
 
-  /** Whatever a database would read as a number. */
+  /** Matches any text that a database would read as a number. */
   public static final Pattern LOOSE_NUMBER =
       Pattern.compile("\\s*+[-+]?(\\d++\\.?\\d*+|\\.\\d++)([eE][-+]?\\d++)?\\s*+");
 
   private static final Pattern NEGATIVE_ZERO = Pattern.compile("-0*\\.?0*([eE][-+]?\\d+)?");
 
-  /** Any decimal of this many digits can be told from its nearest double. */
+  /** Any decimal with this many digits can be recovered from its nearest double. */
   private static final MathContext DIGITS_OF_DOUBLE = new MathContext(15);
 
-  /** The dialect that a URL names. It loads no driver. */
+  /** Returns the dialect for a URL, without loading a driver. */
   public static Dialect of(String url) {
     if (url.startsWith("jdbc:postgresql:")) {
       return new PostgresDialect();
@@ -54,7 +57,7 @@ public class Dialect {
     return url.startsWith("jdbc:sqlite:") ? new SqliteDialect() : new Dialect();
   }
 
-  /** Whether it has the temporary tables and joined updates that {@code key} needs. */
+  /** Whether the database has the temporary tables and joined updates that {@code key} needs. */
   public boolean canMerge() {
     return getClass() != Dialect.class;
   }
@@ -64,12 +67,12 @@ public class Dialect {
     return true;
   }
 
-  /** Null if no driver takes the URL. */
+  /** Opens a connection; returns null if no driver accepts the URL. */
   @Nullable Connection connect(
       String url, Properties login, PluginContext context, boolean mayCreate) throws SQLException {
     for (ServiceLoader.Provider<Driver> provider :
         ServiceLoader.load(Driver.class, context.pluginLoader()).stream().toList()) {
-      // Asking one of txn's own would cost the start of its native library.
+      // Skip the bundled DuckDB and SQLite drivers: asking them would load their native libraries.
       if (!provider.type().getName().matches("org\\.(duckdb|sqlite)\\..*")
           && provider.get().acceptsURL(url)) {
         return provider.get().connect(url, login);
@@ -82,7 +85,10 @@ public class Dialect {
     return '"' + name.replace("\"", "\"\"") + '"';
   }
 
-  /** Part of a table's name. Databases that fold names to upper case need a plain one as it is. */
+  /**
+   * Quotes a schema name or a table name. For an unknown database a plain name stays unquoted,
+   * since the database may fold names to upper case.
+   */
   public String tablePart(String name) {
     return getClass() == Dialect.class && name.matches("[A-Za-z]\\w*") ? name : quote(name);
   }
@@ -91,17 +97,17 @@ public class Dialect {
     return String.valueOf(e.getSQLState()).matches("42(P01|S0[234]|704|X05)");
   }
 
-  /** Whether the failure is that of a row's values, and so would come again on any day. */
+  /** Whether a row's values caused the failure, so that every retry would fail too. */
   public boolean refusesRow(SQLException e) {
     return String.valueOf(e.getSQLState()).matches("2[123]...");
   }
 
-  /** Whether it is a lost connection, a lock, a lack of room or a restart. */
+  /** Whether the failure is transient: a lost connection, a lock, a lack of space or a restart. */
   boolean mayPass(SQLException e) {
     return String.valueOf(e.getSQLState()).matches("(08|40|53|57|58)...|55P03|HYT0.");
   }
 
-  /** The next step after a failure to connect. */
+  /** Returns the hint to show after a failure to connect. */
   String loginHint(SQLException e) {
     return "check \"url\", \"user\" and \"password\", and that the database is up";
   }
@@ -146,12 +152,14 @@ public class Dialect {
     };
   }
 
-  /** What to select so that {@link #read} gets the column. */
+  /** Returns the expression to select, so that {@link #read} gets the column's exact value. */
   public String selected(String expression, TableColumn column) {
     return expression;
   }
 
-  /** What sorts in the same way in ORDER BY as in a comparison with a parameter. */
+  /**
+   * Returns an expression that orders the same way in ORDER BY as when compared with a parameter.
+   */
   public String sortable(String expression, TableColumn column) {
     return expression;
   }
@@ -161,7 +169,7 @@ public class Dialect {
     return false;
   }
 
-  /** A value as text, which neither the JVM's time zone nor a double has touched. */
+  /** Reads a value as text, without passing it through the JVM's time zone or a double. */
   public @Nullable String read(ResultSet row, int index, TableColumn column) throws SQLException {
     Object value =
         switch (column.kind()) {
@@ -177,7 +185,7 @@ public class Dialect {
         : value instanceof byte[] bytes ? hex(bytes) : String.valueOf(value);
   }
 
-  /** Binds text as {@link #read} gives it, or as txn writes it. */
+  /** Binds a value, given as text in the notation of {@link #read} or of txn's staged files. */
   public void bind(
       PreparedStatement statement, int index, @Nullable String text, TableColumn column)
       throws SQLException {
@@ -202,7 +210,7 @@ public class Dialect {
     };
   }
 
-  /** Whether a number reaches the column unchanged, as far as its scale is not the reason. */
+  /** Whether the column stores the number unchanged. The caller checks the column's scale. */
   public boolean holdsExactly(BigDecimal number, TableColumn column) {
     if (column.kind() != TableColumn.Kind.FLOAT) {
       return true;
@@ -214,34 +222,40 @@ public class Dialect {
         : isDouble(number);
   }
 
-  /** Whether a number column keeps text that is no number, where other databases refuse it. */
+  /** Whether a number column stores text that is not a number, which most databases refuse. */
   public boolean keepsOtherText(TableColumn column) {
     return false;
   }
 
-  /** The check for a type of this database's own, if the column has one that changes values. */
+  /** Returns a check for the column, if it has a database-specific type that can change values. */
   public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
     return Optional.empty();
   }
 
-  /** Why the database would refuse or cut the name of a table or a column, if it would. */
+  /**
+   * Returns why the database would refuse or truncate a table or column name; empty if it would
+   * not.
+   */
   public Optional<String> objectionToName(String name) {
     return Optional.empty();
   }
 
-  /** A user's query, as part of a prepared statement in which it has no parameters. */
+  /** Escapes a user's query, so that a prepared statement finds no parameters in it. */
   public String withoutParameters(String query) {
     return query;
   }
 
-  /** What ends a query of at most so many rows. The driver enforces that in any case. */
+  /**
+   * Returns the LIMIT clause, or nothing for an unknown database. The driver enforces the limit in
+   * either case.
+   */
   public String limit(int rows) {
     return canMerge() ? " limit " + rows : "";
   }
 
   /**
-   * The type for a column of a table that txn creates. {@code keyColumns} is 0 unless it is one of
-   * them.
+   * Returns the type for a column of a table that txn creates. {@code keyColumns} is the number of
+   * key columns if this column is part of the key, and otherwise 0.
    */
   public String typeFor(ResultColumn column, int keyColumns) {
     if (column.family().equals("DECIMAL") || column.family().matches("U?HUGEINT|UBIGINT")) {
@@ -258,7 +272,7 @@ public class Dialect {
     };
   }
 
-  /** What follows the columns in CREATE TABLE. */
+  /** Returns the options that follow the column list in CREATE TABLE. */
   String tableOptions() {
     return "";
   }
@@ -267,7 +281,7 @@ public class Dialect {
     return "alter column " + column + " set data type " + type;
   }
 
-  /** An index on a column whose values mostly rise. */
+  /** Returns the statement that indexes a column whose values mostly rise. */
   public String createIndex(TableName table, String column) {
     return "create index "
         + quote(table.indexName())
@@ -282,12 +296,12 @@ public class Dialect {
     return new Catalog() {};
   }
 
-  /** Statements that start a database transaction which delivers rows. */
+  /** Returns the statements to run at the start of a delivery's database transaction. */
   public List<String> beginDelivery() {
     return List.of();
   }
 
-  /** Sets columns of the table, called t, from the rows of a relation called s. */
+  /** Returns an UPDATE that sets columns of the table (alias t) from a relation (alias s). */
   public String updateFrom(
       String table, String relation, String condition, Map<String, String> values) {
     return "update "
@@ -310,17 +324,21 @@ public class Dialect {
     return "drop table " + table;
   }
 
-  /** What tells the planner how large a table that was just filled is. */
+  /**
+   * Returns the statement, if any, that tells the query planner the size of a newly filled table.
+   */
   public Optional<String> analyze(String table) {
     return Optional.empty();
   }
 
-  /** The exact sum of two values, neither of which is NULL. */
+  /** Returns the SQL for the exact sum of two values, neither of which is NULL. */
   public String sum(String left, String right, TableColumn column) {
     return left + " + " + right;
   }
 
-  /** The condition that the left value sorts first, as it would in txn's own SQL. */
+  /**
+   * Returns the condition that the left value sorts first, in the order that txn's own SQL uses.
+   */
   public String isLess(String left, String right, TableColumn column, ResultColumn given) {
     return left + " < " + right;
   }
@@ -342,7 +360,10 @@ public class Dialect {
     return text.startsWith("-") && NEGATIVE_ZERO.matcher(text).matches();
   }
 
-  /** Whether a double gives the number back. Java 17 prints some with a digit too many. */
+  /**
+   * Whether the number survives conversion to a double and back. The second comparison is needed
+   * since Java 17 prints some doubles with one digit too many.
+   */
   static boolean isDouble(BigDecimal number) {
     double nearest = number.doubleValue();
     return Double.isFinite(nearest)

@@ -20,14 +20,17 @@ import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection, which is opened when it is needed, and given up after any failure, so that the
- * next try starts clean.
+ * Wraps one JDBC connection. The connection is opened on first use and closed after any failure, so
+ * that a retry starts with a new connection.
  */
 public final class JdbcConnection implements AutoCloseable {
-  /** The rows that a driver holds at once. */
+  /** The number of rows that a driver holds in memory at once. */
   private static final int FETCHED = 1000;
 
-  /** Only for a peer that has vanished. A statement may well take minutes. */
+  /**
+   * The network timeout. It only detects a server that has vanished, since a statement may take
+   * minutes.
+   */
   private static final int MILLIS_OF_SILENCE = 3_600_000;
 
   private final ConnectionSettings login;
@@ -36,12 +39,12 @@ public final class JdbcConnection implements AutoCloseable {
   private final boolean mayCreate;
   private volatile @Nullable Connection connection;
 
-  /** Statements in one database transaction. */
+  /** Runs statements within one database transaction. */
   public interface Work<T> {
     T run() throws SQLException, IOException;
   }
 
-  /** {@code mayCreate} is for a database that is a file. */
+  /** Does not connect yet. {@code mayCreate} allows creating a database file that is missing. */
   public JdbcConnection(ConnectionSettings login, PluginContext context, boolean mayCreate) {
     this.login = login;
     this.context = context;
@@ -57,7 +60,10 @@ public final class JdbcConnection implements AutoCloseable {
     return dialect.catalog(this);
   }
 
-  /** What follows the columns in CREATE TABLE. It connects, since that depends on the server. */
+  /**
+   * Returns the options that follow the column list in CREATE TABLE. It connects first, since they
+   * depend on the server.
+   */
   public String tableOptions() {
     return transaction(
         () -> {
@@ -70,14 +76,14 @@ public final class JdbcConnection implements AutoCloseable {
     return dialect instanceof SqliteDialect;
   }
 
-  /** Empty unless the database is a file. */
+  /** Returns the database's file; empty for a database server. */
   public static Optional<Path> fileOf(ConnectionSettings login, Path pipelineFolder) {
     return Dialect.of(login.url()) instanceof SqliteDialect
         ? Optional.of(SqliteDialect.fileOf(login.url(), pipelineFolder))
         : Optional.empty();
   }
 
-  /** Whether it is a file that connecting would create. */
+  /** Whether the database is a file that does not exist yet, and that connecting would create. */
   public boolean isYetToBeCreated() {
     if (!isFile() || login.url().contains(":memory:")) {
       return false;
@@ -105,7 +111,7 @@ public final class JdbcConnection implements AutoCloseable {
     }
   }
 
-  /** Gives the connection up, and puts the failure into words. */
+  /** Closes the connection, and translates the driver's exception into a {@code TxnException}. */
   public TxnException failure(SQLException e, boolean isCommitting) {
     boolean wasConnected = connection != null;
     close();
@@ -118,7 +124,7 @@ public final class JdbcConnection implements AutoCloseable {
         wasConnected ? null : dialect.loginHint(e));
   }
 
-  /** The database's own words, on one line. */
+  /** Returns the database's error message on one line, with secrets masked. */
   public String reason(SQLException e) {
     SQLException root =
         e instanceof java.sql.BatchUpdateException && e.getNextException() != null
@@ -181,14 +187,14 @@ public final class JdbcConnection implements AutoCloseable {
     }
   }
 
-  /** A statement whose result streams. The caller closes it. */
+  /** Prepares a statement whose result is streamed. The caller closes the statement. */
   public PreparedStatement prepare(String sql) throws SQLException {
     PreparedStatement statement = connection().prepareStatement(sql);
     statement.setFetchSize(FETCHED);
     return statement;
   }
 
-  /** Returns the number of rows that it has found to change. */
+  /** Runs a statement, and returns the number of rows that it matched. */
   public long execute(String sql, @Nullable Object... parameters) throws SQLException {
     try (PreparedStatement statement = bound(sql, parameters)) {
       statement.execute();
@@ -196,7 +202,7 @@ public final class JdbcConnection implements AutoCloseable {
     }
   }
 
-  /** A small result, as text. */
+  /** Runs a query with a small result, and returns all its rows as text. */
   public List<List<String>> query(String sql, @Nullable Object... parameters) throws SQLException {
     List<List<String>> rows = new ArrayList<>();
     try (PreparedStatement statement = bound(sql, parameters);
@@ -212,7 +218,7 @@ public final class JdbcConnection implements AutoCloseable {
     return rows;
   }
 
-  /** Breaks off whatever another thread is waiting for. */
+  /** Aborts the connection, which ends any call that another thread is blocked in. */
   @SuppressWarnings("EmptyCatch")
   public void abort() {
     Connection open = connection;
@@ -221,7 +227,7 @@ public final class JdbcConnection implements AutoCloseable {
         open.abort(Runnable::run);
       }
     } catch (SQLException e) {
-      // The driver cannot, and the attempt is left to end by itself.
+      // The driver cannot abort, so the attempt is left to end by itself.
     }
   }
 
@@ -235,7 +241,7 @@ public final class JdbcConnection implements AutoCloseable {
         open.rollback();
       }
     } catch (SQLException e) {
-      // It is broken, and the database rolls back on its own.
+      // The connection is broken, and the database rolls back on its own.
     }
   }
 

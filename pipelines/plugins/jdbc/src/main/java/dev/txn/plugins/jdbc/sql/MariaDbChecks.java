@@ -15,7 +15,7 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The checks for the types of MariaDB and MySQL, which change some values even in strict mode. */
+/** Builds the value checks for MariaDB and MySQL types that change values even in strict mode. */
 final class MariaDbChecks {
   private static final Pattern MEMBER = Pattern.compile("'((?:[^']++|'')*+)'");
 
@@ -59,7 +59,10 @@ final class MariaDbChecks {
     };
   }
 
-  /** The server would take a number for a member's place, and ignore case and trailing spaces. */
+  /**
+   * Requires the exact name of an enum or set member. The server would take a number for a member's
+   * index, and would ignore case and trailing spaces.
+   */
   private static ValueCheck ofMembers(TableColumn column, Function<String, List<String>> split) {
     Set<String> members =
         MEMBER
@@ -76,7 +79,10 @@ final class MariaDbChecks {
     };
   }
 
-  /** The information schema escapes a member, and cannot hold characters of four bytes. */
+  /**
+   * Spells a member as the information schema does, which escapes it and cannot hold four-byte
+   * characters.
+   */
   private static String asInCatalog(String member) {
     return member
         .replace("\\", "\\\\")
@@ -86,7 +92,10 @@ final class MariaDbChecks {
         .replaceAll("[^\\x{0}-\\x{FFFF}]", "?");
   }
 
-  /** Of a value that is too long, the server refuses all but spaces. */
+  /**
+   * Refuses an overlong value that ends in spaces. The server trims that silently, and refuses
+   * other overlong values itself.
+   */
   private static ValueCheck ofText(TableColumn column, int bytes) {
     return ValueCheck.refusing(
         column,

@@ -22,26 +22,29 @@ import java.util.StringJoiner;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** MariaDB, and MySQL through the same driver. */
+/** The dialect of MariaDB, and of MySQL, which txn reaches through the same driver. */
 final class MariaDbDialect extends Dialect {
   /** The most characters of utf8mb4 in one index. */
   private static final int LONGEST_KEY = 700;
 
   /**
-   * Data cut off, a wrong value for the type, and a trigger's own refusal. Their SQL states are
-   * vague.
+   * The error codes that refuse a row but have a vague SQL state: truncated data, a wrong value for
+   * the type, a trigger's refusal, and a failed CHECK constraint.
    */
   private static final Set<Integer> REFUSALS = Set.of(1265, 1366, 1644, 3819);
 
   /**
-   * The disk or the table is full, too many connections, a shutdown, a lock, a killed connection,
-   * and one that was idle for too long.
+   * The error codes of transient failures: a full disk, a full table, too many connections, a
+   * shutdown, a lock timeout, a killed connection, and a connection that was idle for too long.
    */
   private static final Set<Integer> PASSING = Set.of(1021, 1114, 1040, 1053, 1205, 1927, 4031);
 
   private static final int LONGEST_NAME = 64;
 
-  /** Modes that change values. The others stay, since a user's query may need their syntax. */
+  /**
+   * The SQL modes that change values, and are turned off. Other modes stay on, since a user's query
+   * may need their syntax.
+   */
   private static final Set<String> UNWANTED_MODES =
       Set.of("", "EMPTY_STRING_IS_NULL", "PAD_CHAR_TO_FULL_LENGTH");
 
@@ -88,7 +91,8 @@ final class MariaDbDialect extends Dialect {
               + modes
               + "'");
     }
-    // The lowest level reads what may be rolled back, and under the highest a reader locks rows.
+    // READ UNCOMMITTED reads rows that may be rolled back, and SERIALIZABLE makes a reader lock
+    // rows.
     int isolation = connection.getTransactionIsolation();
     if (isolation == Connection.TRANSACTION_READ_UNCOMMITTED
         || isolation == Connection.TRANSACTION_SERIALIZABLE) {
@@ -125,7 +129,10 @@ final class MariaDbDialect extends Dialect {
         : Optional.empty();
   }
 
-  /** MySQL says that the database is unknown, where MariaDB says that the table is. */
+  /**
+   * For a table in a missing schema, MySQL reports an unknown database, and MariaDB an unknown
+   * table.
+   */
   @Override
   boolean isMissingTable(SQLException e) {
     return super.isMissingTable(e) || (isMySql && e.getErrorCode() == UNKNOWN_DATABASE);
@@ -149,7 +156,7 @@ final class MariaDbDialect extends Dialect {
   @Override
   TableColumn.Kind kindOf(int jdbcType, String typeName) {
     return switch (typeName) {
-      // It is stored in UTC, unlike datetime.
+      // A timestamp is stored in UTC, unlike a datetime.
       case "timestamp" -> TableColumn.Kind.TIMESTAMPTZ;
       case "json" -> TableColumn.Kind.JSON;
       case "bit", "year", "boolean" -> TableColumn.Kind.INTEGER;
@@ -162,15 +169,20 @@ final class MariaDbDialect extends Dialect {
     return switch (column.kind()) {
       case DATE, TIMESTAMP -> "cast(" + expression + " as char)";
       case TIMESTAMPTZ -> "concat(" + expression + ", 'Z')";
-      // A bit would come as bytes, and zerofill with its zeros.
+      // Without "+ 0", a bit column would arrive as bytes, and a zerofill column with leading
+      // zeros.
       case INTEGER -> expression + " + 0";
-      // The server spells a float with only six digits. A sum would lose the sign of -0.0.
+      // The server prints a float with only six digits, so make it a double. Multiply, since adding
+      // zero would lose the sign of -0.0.
       case FLOAT -> expression + " * 1e0";
       default -> expression;
     };
   }
 
-  /** An enum or a set sorts by its place in the definition, but compares as text. */
+  /**
+   * Converts an enum or a set to text, since it sorts by its index in the definition but compares
+   * as text.
+   */
   @Override
   public String sortable(String expression, TableColumn column) {
     return column.typeName().matches("enum|set") ? "concat(" + expression + ")" : expression;
@@ -181,7 +193,7 @@ final class MariaDbDialect extends Dialect {
       ResultSetMetaData result, Connection connection, @Nullable TableName table)
       throws SQLException {
     List<TableColumn> columns = new ArrayList<>(super.describe(result, connection, table));
-    // The driver calls both of them char.
+    // The driver reports enum and set columns as char, so look up the declared type.
     try (PreparedStatement statement =
         connection.prepareStatement(
             "select data_type from information_schema.columns where table_schema = ? and table_name"
@@ -193,7 +205,8 @@ final class MariaDbDialect extends Dialect {
           statement.setString(2, table == null ? result.getTableName(i + 1) : table.name());
           statement.setString(3, result.getColumnName(i + 1));
           try (ResultSet type = statement.executeQuery()) {
-            // A query's column that cannot be traced may be one too.
+            // A query's column that cannot be traced to a table may be an enum, so treat it as an
+            // enum.
             columns.set(
                 i,
                 new TableColumn(
@@ -232,10 +245,10 @@ final class MariaDbDialect extends Dialect {
 
   private static Object floatOf(String text, TableColumn column) {
     if (isNegativeZero(text)) {
-      // As a number, the server would read it as a decimal, which has only one zero.
+      // Sent as a number, -0.0 would be read as a decimal, which has no negative zero.
       return text;
     }
-    // The server compares as doubles, so a float must be the very one that it holds.
+    // The server compares as doubles, so a float must be sent as exactly the value that is stored.
     BigDecimal number = new BigDecimal(text);
     return isSingle(column) ? (double) number.floatValue() : number.doubleValue();
   }
@@ -249,7 +262,7 @@ final class MariaDbDialect extends Dialect {
     String standard = super.typeFor(column, keyColumns);
     int length = LONGEST_KEY / Math.max(1, keyColumns);
     if (standard.startsWith("timestamp")) {
-      // Its own type with a zone ends in 2038.
+      // The timestamp type, which has a time zone, ends in 2038.
       return "datetime(6)";
     } else if (standard.equals("blob")) {
       return keyColumns == 0 ? "longblob" : "varbinary(" + length + ")";
@@ -313,7 +326,7 @@ final class MariaDbDialect extends Dialect {
 
   @Override
   public String dropTemporary(String table) {
-    // Without the word, it would commit.
+    // Without TEMPORARY, DROP TABLE would commit the transaction.
     return "drop temporary table " + table;
   }
 

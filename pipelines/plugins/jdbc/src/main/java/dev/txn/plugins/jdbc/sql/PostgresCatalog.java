@@ -36,7 +36,10 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
     return !database.query("select 1 from pg_namespace where nspname = ?::name", schema).isEmpty();
   }
 
-  /** An update or a delete passes over a row that a policy protects, and reports no error. */
+  /**
+   * Checks the table's row security, since an UPDATE or a DELETE silently skips the rows that a
+   * policy protects.
+   */
   @Override
   public void requireDeliverable(TableName table, boolean isKeyed) throws SQLException {
     if (!holds("select 1 where row_security_active(to_regclass(?))", table)) {
@@ -69,7 +72,10 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
     }
   }
 
-  /** A published table that has no key refuses deletes, until it has a replica identity. */
+  /**
+   * Sets a replica identity on a published table that has no primary key, which would otherwise
+   * refuse deletes.
+   */
   @Override
   public void allowDeletes(TableName table) throws SQLException {
     if (holds(

@@ -6,14 +6,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** The checks for PostgreSQL's own types. */
+/** Builds the value checks for types that are specific to PostgreSQL. */
 final class PostgresChecks {
   /** The driver reports a negative scale with this added. */
   private static final int NEGATIVE_SCALE = 2048;
 
   private static final int LARGEST_SCALE = 1000;
 
-  /** For each last field that an interval can have, the text that holds nothing smaller. */
+  /** Maps the smallest field of an interval type to a pattern for values with no smaller field. */
   private static final Map<String, String> INTERVALS =
       Map.of(
           "year", intervalOf("year", "0+:00(:00)?"),
@@ -47,7 +47,10 @@ final class PostgresChecks {
         column, text -> text.getBytes(UTF_8).length > bytes, "is too short for the value");
   }
 
-  /** A German server reads 1.25 as 125, and a Japanese one as 1. */
+  /**
+   * Refuses an amount with a decimal point: a German server reads 1.25 as 125, and a Japanese
+   * server as 1.
+   */
   private static ValueCheck ofLocalMoney(TableColumn column) {
     return ValueCheck.refusing(
         column,

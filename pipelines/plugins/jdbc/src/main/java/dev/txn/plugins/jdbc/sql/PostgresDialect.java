@@ -24,19 +24,22 @@ import org.postgresql.copy.PGCopyOutputStream;
 import org.postgresql.core.Parser;
 import org.postgresql.jdbc.PgConnection;
 
-/** PostgreSQL. Its own text for every type reads back exactly, so values go both ways as that. */
+/**
+ * The dialect of PostgreSQL. The server's text form of every type reads back exactly, so values are
+ * read and written in that form.
+ */
 public final class PostgresDialect extends Dialect {
-  /** In bytes. The server cuts a longer name, with only a notice. */
+  /** The limit in bytes. The server truncates a longer name, with only a notice. */
   static final int LONGEST_NAME = 63;
 
   private static final int COPY_BUFFER = 1 << 17;
 
-  /** Held here, since a logger that nothing refers to forgets its level. */
+  /** Held in a field, since an unreferenced logger is garbage-collected and loses its level. */
   private static final Logger DRIVER_LOG = Logger.getLogger("org.postgresql");
 
   /**
-   * A server, a database, a role or the URL may have set any of these otherwise. The driver pins
-   * the encoding and the style of dates itself, and passes the JVM's zone on.
+   * Fixes the session settings that the server, the database, the role or the URL may have changed.
+   * The driver fixes the encoding and the date style itself, but passes on the JVM's time zone.
    */
   private static final String SESSION =
       """
@@ -50,7 +53,10 @@ public final class PostgresDialect extends Dialect {
         where current_setting('synchronous_commit') = 'off'
       """;
 
-  /** Whether lc_monetary has a decimal point and cents. It says what amounts mean, so it stays. */
+  /**
+   * Whether lc_monetary has a decimal point and cents. txn leaves that setting alone, since it
+   * decides what stored amounts mean.
+   */
   private boolean hasDecimalPointInMoney;
 
   /** Writes CSV into a COPY. */
@@ -84,7 +90,7 @@ public final class PostgresDialect extends Dialect {
   @Override
   @Nullable Connection connect(
       String url, Properties login, PluginContext context, boolean mayCreate) throws SQLException {
-    // It would quote a URL that it cannot parse, password and all.
+    // The driver would log a URL that it cannot parse, including the password.
     DRIVER_LOG.setLevel(Level.OFF);
     login.putAll(
         Map.of(
@@ -96,7 +102,8 @@ public final class PostgresDialect extends Dialect {
             "true"));
     Connection connection = new org.postgresql.Driver().connect(url, login);
     if (connection != null) {
-      // Whatever the URL says, results must not come in binary, which the driver would spell.
+      // Turn off binary results whatever the URL says, since the driver would format those values
+      // itself.
       PgConnection driver = connection.unwrap(PgConnection.class);
       driver.setPrepareThreshold(0);
       driver.setForceBinary(false);
@@ -127,7 +134,10 @@ public final class PostgresDialect extends Dialect {
         : Optional.empty();
   }
 
-  /** Doubles each ? of an operator, as the driver wants it. A ?? is taken to be doubled already. */
+  /**
+   * Doubles the ? in each operator, which the driver would take for a parameter. A ?? is assumed to
+   * be doubled already.
+   */
   @Override
   public String withoutParameters(String query) {
     char[] text = query.toCharArray();
@@ -168,7 +178,7 @@ public final class PostgresDialect extends Dialect {
     };
   }
 
-  /** A column of the type of an array's elements. */
+  /** Returns a column that has the element type of an array column. */
   public static TableColumn elementOf(TableColumn array) {
     String type = array.typeName().replaceFirst("^_", "");
     TableColumn.Kind kind =
@@ -211,7 +221,7 @@ public final class PostgresDialect extends Dialect {
     return switch (column.family()) {
       case "BLOB" -> "bytea";
       case "UUID" -> "uuid";
-      // Unlike jsonb it keeps the text as it is, but it cannot be compared.
+      // Unlike jsonb, json keeps the text unchanged. It cannot be compared, so a key is text.
       case "JSON" -> keyColumns == 0 ? "json" : "text";
       default -> standard.startsWith("varchar") ? "text" : standard;
     };
@@ -219,14 +229,14 @@ public final class PostgresDialect extends Dialect {
 
   @Override
   public String createIndex(TableName table, String column) {
-    // A few pages for millions of rows, so loading does not slow down.
+    // A BRIN index takes a few pages for millions of rows, so loading does not slow down.
     return "create index on " + table.in(this) + " using brin (" + column + ")";
   }
 
   @Override
   public List<String> beginDelivery() {
     return List.of(
-        // A transaction whose connection has died unseen must give its lock on the mark up.
+        // A transaction whose connection has died unnoticed must release its lock on the mark.
         "set local lock_timeout = '" + SECONDS_FOR_A_LOCK + "s'",
         "set local idle_in_transaction_session_timeout = '10min'",
         // So that a row is refused when it is sent, and not at the commit.

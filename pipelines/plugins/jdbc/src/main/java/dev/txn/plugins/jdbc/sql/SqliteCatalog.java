@@ -13,7 +13,10 @@ record SqliteCatalog(JdbcConnection database) implements Catalog {
 
   private static final Pattern AUTOINCREMENT = Pattern.compile("(?i)\\bautoincrement\\b");
 
-  /** A primary key that has no index of its own is the rowid. ANY in a strict table is no type. */
+  /**
+   * Reads the column definitions. A primary key with no index of its own is the rowid, and ANY in a
+   * strict table counts as no type.
+   */
   @Override
   public Map<String, ColumnDefinition> definitions(TableName table) throws SQLException {
     return ColumnDefinition.byName(

@@ -30,23 +30,23 @@ import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteOpenMode;
 
 /**
- * SQLite. It has no decimals, and a column's type is only a preference, so each value is checked on
- * its own.
+ * The dialect of SQLite. SQLite has no decimals, and a column's type is only an affinity, so each
+ * value is checked on its own.
  */
 final class SqliteDialect extends Dialect {
   private static final String PREFIX = "jdbc:sqlite:";
 
   private static final char REPLACEMENT = 0xFFFD;
 
-  /** Too big, a constraint, a wrong type. */
+  /** The result codes that refuse a row: too big, a failed constraint, a type mismatch. */
   private static final Set<Integer> REFUSALS = Set.of(18, 19, 20);
 
-  /** Busy, locked, an I/O error, full. */
+  /** The result codes of transient failures: busy, locked, an I/O error, a full disk. */
   private static final Set<Integer> PASSING = Set.of(5, 6, 10, 13);
 
   private static final Pattern DIGITS = Pattern.compile("\\((\\d\\d?), *(\\d\\d?)\\)");
 
-  /** The file of a URL, which like any path starts at the pipeline's folder. */
+  /** Returns the file that a URL names. A relative path starts at the pipeline's folder. */
   static Path fileOf(String url, Path pipelineFolder) {
     return pipelineFolder.resolve(
         url.substring(PREFIX.length()).replaceFirst("^file:", "").replaceFirst("(?s)\\?.*", ""));
@@ -63,7 +63,7 @@ final class SqliteDialect extends Dialect {
     }
     SQLiteConfig config = new SQLiteConfig();
     config.setBusyTimeout(SECONDS_FOR_A_LOCK * 1000);
-    // The default leaves the journal's deletion unsynced, and that is the commit.
+    // Deleting the journal is the commit, and the default level does not sync that deletion.
     config.setPragma(SQLiteConfig.Pragma.SYNCHRONOUS, "EXTRA");
     config.enforceForeignKeys(true);
     config.resetOpenMode(SQLiteOpenMode.CREATE);
@@ -234,7 +234,8 @@ final class SqliteDialect extends Dialect {
   public String typeFor(ResultColumn column, int keyColumns) {
     String standard = super.typeFor(column, keyColumns);
     if (standard.startsWith("decimal")) {
-      // With no type, a number that neither an integer nor a double holds can stay text.
+      // A column with no type can keep, as text, a number that fits neither an integer nor a
+      // double.
       return "";
     } else if (standard.matches("boolean|blob|bigint")) {
       return standard;
@@ -254,7 +255,7 @@ final class SqliteDialect extends Dialect {
     if (column.kind() == TableColumn.Kind.ANY && given.isNumber()) {
       return "txn_compare(" + left + ", " + right + ") < 0";
     }
-    // A whole second has its Z where a later fraction has its point.
+    // Trim the Z, which in a whole second would sort after the point of a later fraction.
     return given.family().startsWith("TIMESTAMP")
         ? "rtrim(" + left + ", 'Z') < rtrim(" + right + ", 'Z')"
         : left + " < " + right + " collate binary";

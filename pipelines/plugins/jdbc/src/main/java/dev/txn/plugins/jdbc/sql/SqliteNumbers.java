@@ -7,15 +7,15 @@ import org.sqlite.Function;
 import org.sqlite.core.Codes;
 
 /**
- * Exact arithmetic for SQLite, whose own adds decimals as doubles, and turns an integer that
- * overflows into one.
+ * Provides exact arithmetic for SQLite, which itself adds decimals as doubles, and turns an integer
+ * that overflows into a double.
  */
 final class SqliteNumbers {
   static final String OVERFLOW = "the sum does not fit its column";
 
   private SqliteNumbers() {}
 
-  /** An integer or a double if one spells the number, and otherwise text. */
+  /** Returns the number as a long or a double if either holds it exactly, and otherwise as text. */
   static Object exactValue(BigDecimal number) {
     if (number.stripTrailingZeros().scale() <= 0 && number.toBigInteger().bitLength() < Long.SIZE) {
       return number.longValue();
@@ -26,7 +26,10 @@ final class SqliteNumbers {
         : number.toPlainString();
   }
 
-  /** Whether a column that prefers numbers gives back another number, or for text, other text. */
+  /**
+   * Whether a column with numeric affinity would change the value. A number must read back as the
+   * same number, and text as the same text.
+   */
   static boolean isChangedByAffinity(String text, boolean isNumber) {
     if (!Dialect.LOOSE_NUMBER.matcher(text).matches()) {
       return false;

@@ -11,8 +11,8 @@ import java.util.Optional;
  * A column as the database describes it.
  *
  * @param precision the digits of a decimal, or the bytes of a float; 0 if there is no limit
- * @param scale the digits that it keeps after the point, of a number or of a second; -1 for all
- * @param definition unknown unless it was looked up for a delivery
+ * @param scale the digits kept after the point, in a number or in seconds; -1 for no limit
+ * @param definition the catalog's entry; unknown unless it was looked up for a delivery or a check
  */
 public record TableColumn(
     String name,
@@ -27,13 +27,13 @@ public record TableColumn(
     this(name, kind, precision, scale, isNullable, typeName, ColumnDefinition.UNKNOWN);
   }
 
-  /** What values have in common across databases. */
+  /** The families of column types that txn handles alike in every database. */
   public enum Kind {
     BOOLEAN,
     INTEGER,
     DECIMAL,
     FLOAT,
-    /** Any type that is only known by its text. */
+    /** Any type that txn handles only as text. */
     TEXT,
     /** Spelt as {@code \x00ff}. */
     BINARY,
@@ -43,7 +43,7 @@ public record TableColumn(
     JSON,
     /** Spelt as JSON. */
     ARRAY,
-    /** SQLite's, which takes each value as it comes. */
+    /** A SQLite column with no type, which stores each value as it is given. */
     ANY
   }
 
@@ -51,7 +51,7 @@ public record TableColumn(
     return new TableColumn(name, other, precision, otherScale, isNullable, typeName, definition);
   }
 
-  /** With its entry among the definitions of its table. */
+  /** Returns this column with its definition, taken from the definitions of its table. */
   public TableColumn definedIn(Map<String, ColumnDefinition> definitions) {
     return new TableColumn(
         name,
@@ -63,12 +63,14 @@ public record TableColumn(
         definitions.getOrDefault(name, definition));
   }
 
-  /** The failure of a value in this column, which makes its row a bad record. */
+  /**
+   * Returns the exception that refuses a value of this column, which makes its row a bad record.
+   */
   public SQLException refusal(String cause) {
     return new SQLException("column \"" + name + "\" (" + typeName + ") " + cause, "22000");
   }
 
-  /** The one with this name, or else with this name in another case. */
+  /** Finds the column with exactly this name, or else with this name in another case. */
   public static Optional<TableColumn> find(String name, List<TableColumn> among) {
     return among.stream()
         .filter(column -> column.name().equals(name))

@@ -26,12 +26,12 @@ public record TableName(@Nullable String schema, String name) {
     return new TableName(schema, other);
   }
 
-  /** As SQL. */
+  /** Returns the qualified name as SQL, quoted for the dialect. */
   public String in(Dialect dialect) {
     return (schema == null ? "" : dialect.tablePart(schema) + ".") + dialect.tablePart(name);
   }
 
-  /** Short enough for any database, and its own. */
+  /** Returns an index name that is unique to this table, and short enough for any database. */
   String indexName() {
     return "txn_index_"
         + HexFormat.of()

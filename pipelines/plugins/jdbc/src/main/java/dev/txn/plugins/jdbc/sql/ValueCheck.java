@@ -9,7 +9,10 @@ public interface ValueCheck {
   /** Throws a {@link TableColumn#refusal} unless the column keeps the value. */
   void require(String text) throws SQLException;
 
-  /** A check that refuses with {@code cause}, in which %s stands for the value. */
+  /**
+   * Returns a check that refuses the values for which {@code isChanged} holds. In the message
+   * {@code cause}, %s stands for the value.
+   */
   static ValueCheck refusing(TableColumn column, Predicate<String> isChanged, String cause) {
     return text -> {
       if (isChanged.test(text)) {

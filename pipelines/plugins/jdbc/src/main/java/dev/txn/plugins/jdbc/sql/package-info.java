@@ -1,6 +1,6 @@
 /**
- * Connections, and all that differs between databases. Values cross as text, in one spelling for
- * every database.
+ * Holds the connection and everything that differs between databases. Values are read and written
+ * as text, in one notation for every database.
  */
 @NullMarked
 package dev.txn.plugins.jdbc.sql;

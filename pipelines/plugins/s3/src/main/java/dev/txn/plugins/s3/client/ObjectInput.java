@@ -19,8 +19,8 @@ import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 
 /**
- * The unpacked content of one version of an object. A connection that breaks is taken up again, for
- * that very version.
+ * Reads the decompressed content of one version of an object. If the connection breaks, the read
+ * resumes on that same version.
  */
 public final class ObjectInput implements ByteInput {
   private final S3Requests buckets;
@@ -42,7 +42,7 @@ public final class ObjectInput implements ByteInput {
     this.onChanged = onChanged;
   }
 
-  /** An input that is of no use unless it has this ETag. */
+  /** Returns an input that fails unless the object still has this ETag. */
   public static ObjectInput pinned(S3Requests buckets, S3Address object, String name, String etag) {
     return new ObjectInput(
         buckets,
@@ -70,7 +70,10 @@ public final class ObjectInput implements ByteInput {
     }
   }
 
-  /** The bytes as they are stored. The stream's failures are unchecked. */
+  /**
+   * Opens the bytes as they are stored, without decompressing them. The stream's failures are
+   * unchecked.
+   */
   public InputStream openPacked() {
     ResponseInputStream<GetObjectResponse> first =
         get(etag, 0)
@@ -97,7 +100,7 @@ public final class ObjectInput implements ByteInput {
     return new Body(first.response());
   }
 
-  /** Breaks off a read. Any thread may call it. */
+  /** Aborts the current read. Any thread may call this. */
   public void abort() {
     Optional.ofNullable(body).ifPresent(ResponseInputStream::abort);
   }

@@ -15,7 +15,7 @@ public record S3Address(String bucket, String key) {
     return new S3Address(match.group(1), requireNonNullElse(match.group(2), ""));
   }
 
-  /** The same as a folder: with a slash at its end, unless it is the whole bucket. */
+  /** Returns this address as a folder: with a slash at its end, unless it is the whole bucket. */
   public S3Address asFolder() {
     return key.isEmpty() || key.endsWith("/") ? this : with(key + "/");
   }

@@ -4,7 +4,9 @@ import dev.txn.api.settings.SettingException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** The settings that reach a store. Credentials come from the SDK's own chain. */
+/**
+ * The settings for connecting to an S3 store. Credentials come from the AWS SDK's provider chain.
+ */
 public interface S3ConnectionSettings {
   String ENDPOINT_DOC = "The URL of a store other than Amazon's.";
   String REGION_DOC = "The bucket's region, if AWS_REGION and the profile do not give it.";
@@ -16,7 +18,7 @@ public interface S3ConnectionSettings {
 
   Duration timeout();
 
-  /** For the constructors of settings. */
+  /** Rejects a malformed endpoint or region. The constructors of the settings records call this. */
   static void requireWellFormed(@Nullable String endpoint, @Nullable String region) {
     if (endpoint != null
         && !endpoint.matches("https?://([\\w.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?(/[\\w./-]*)?")) {

@@ -36,7 +36,10 @@ import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 import software.amazon.awssdk.services.s3.model.S3Object;
 
-/** The client for one store, which starts when it is first used, and its failures in our words. */
+/**
+ * Sends requests to one S3 store, and turns the SDK's failures into {@link TxnException}s with
+ * hints. The SDK's client is created on first use.
+ */
 public final class S3Requests implements AutoCloseable {
   public static final int NOT_FOUND = 404;
   public static final int CONFLICT = 409;
@@ -59,7 +62,10 @@ public final class S3Requests implements AutoCloseable {
     return askUnless(subject, request, refusal -> false).orElseThrow();
   }
 
-  /** The same, but empty after a refusal that is expected. */
+  /**
+   * As {@link #ask}, but returns empty if the store answers with an error that {@code expected}
+   * accepts.
+   */
   public <T> Optional<T> askUnless(
       S3Address subject, Function<S3Client, T> request, Predicate<S3Exception> expected) {
     try {
@@ -92,8 +98,8 @@ public final class S3Requests implements AutoCloseable {
   }
 
   /**
-   * Shows every object whose key starts with the prefix, page after page. Unless {@code isDeep}, no
-   * slash follows that.
+   * Visits every object whose key starts with the prefix, page after page. Unless {@code isDeep},
+   * keys with a slash after the prefix are left out.
    */
   public void list(S3Address prefix, boolean isDeep, Consumer<S3Object> visitor) {
     ask(
@@ -173,8 +179,8 @@ public final class S3Requests implements AutoCloseable {
   }
 
   /**
-   * {@code said} is the error's code and message. Amazon answers 403 for causes other than the
-   * credentials too.
+   * Returns the hint for an error, whose code and message are in {@code said}. Amazon answers 403
+   * for other causes than bad credentials too.
    */
   private static @Nullable String hintFor(int status, String said) {
     if (said.startsWith("InvalidObjectState")) {
@@ -209,7 +215,7 @@ public final class S3Requests implements AutoCloseable {
               // Not every store knows the newer checksums. Uploads carry an MD5 instead.
               .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
               .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
-              // The engine retries too, and the two multiply.
+              // Few retries here, since the engine retries too and the two counts multiply.
               .overrideConfiguration(all -> all.retryStrategy(retries -> retries.maxAttempts(2)));
       String endpoint = endpoint();
       S3ConnectionSettings.requireWellFormed(endpoint, null);
@@ -230,8 +236,8 @@ public final class S3Requests implements AutoCloseable {
   }
 
   /**
-   * Instance metadata is not asked: Amazon redirects to the right region, and other stores are
-   * elsewhere.
+   * Finds the region without asking EC2's instance metadata: Amazon redirects to the right region
+   * anyway, and the instance's region says nothing about other stores.
    */
   private Region region() {
     try {
@@ -246,8 +252,9 @@ public final class S3Requests implements AutoCloseable {
   }
 
   /**
-   * The chain would find these keys too, but not where txn is a library and is given other
-   * variables than the process's.
+   * Takes the keys from the plugin's environment, or else uses the SDK's chain. The chain reads the
+   * same variables, but only from the process's environment, which may differ when txn is used as a
+   * library.
    */
   private AwsCredentialsProvider credentials() {
     Optional<String> id = variable("AWS_ACCESS_KEY_ID");

@@ -18,11 +18,12 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The object whose replacement commits a delivery: the mark, and what is still to do to make its
- * rows visible.
+ * The content of an S3 output's mark object: the mark, and the uploads and deletions that have yet
+ * to publish its rows. Replacing this object commits a delivery.
  *
  * @param witness the id of an upload with no parts, which was started before {@code uploads} under
- *     the first one's name; or empty. While the store has it, no lifecycle rule has aborted them
+ *     the name of the first of them; or empty. While the store still has the witness, no lifecycle
+ *     rule has aborted the uploads
  */
 public record BucketMark(
     int format, Mark mark, List<Upload> uploads, List<String> deletions, String witness) {
@@ -35,8 +36,8 @@ public record BucketMark(
           .build();
 
   /**
-   * A multipart upload that has all its parts, whose ETags these are. {@code name} starts after the
-   * prefix.
+   * A multipart upload whose parts are all sent. {@code parts} holds their ETags, and {@code name}
+   * is relative to the prefix.
    */
   record Upload(String name, String id, List<String> parts, boolean replaces) {}
 
@@ -48,7 +49,10 @@ public record BucketMark(
     return folder.plus(names.hiddenFolder() + "/mark");
   }
 
-  /** Whether a pipeline has written this object, or would have under that name. */
+  /**
+   * Whether the object has the name of a pipeline's output file, and that pipeline's mark is beside
+   * it. The object itself need not exist.
+   */
   public static boolean existsFor(S3Address object, S3Requests buckets) {
     return OutputNames.possibleMarks(object.key()).stream()
         .anyMatch(key -> buckets.head(object.with(key)).isPresent());
@@ -60,7 +64,7 @@ public record BucketMark(
       int format = tree.path("format").asInt(0);
       Mark.requireKnownFormat(place.toString(), format, FORMAT);
       if (tree instanceof ObjectNode fields && !fields.has("witness")) {
-        // 0.1.0 wrote none.
+        // Version 0.1.0 wrote no witness.
         fields.put("witness", "");
       }
       BucketMark read = format == FORMAT ? JSON.treeToValue(tree, BucketMark.class) : null;

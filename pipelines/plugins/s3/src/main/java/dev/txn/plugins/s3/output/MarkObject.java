@@ -28,8 +28,8 @@ record MarkObject(S3Requests buckets, S3Address place, OutputNames names) {
   }
 
   /**
-   * Writes the mark if it has this ETag, or with null if there is none. Otherwise the result is
-   * empty.
+   * Replaces the mark if the stored object has this ETag. With a null ETag, creates the mark if
+   * there is none. Returns empty if the condition fails.
    */
   Optional<Stored> swap(@Nullable String etag, BucketMark next) {
     byte[] bytes = next.bytes();

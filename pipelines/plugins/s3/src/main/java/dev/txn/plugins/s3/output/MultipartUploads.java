@@ -28,14 +28,14 @@ import software.amazon.awssdk.services.s3.model.MultipartUpload;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
 /**
- * The multipart uploads under one prefix. Nobody sees one until it is completed, and that can
- * happen only once.
+ * Starts, completes and aborts the multipart uploads under one prefix. An upload's object is
+ * invisible until the upload is completed, which can happen only once.
  */
 record MultipartUploads(S3Requests buckets, S3Address folder) {
   private static final int SMALLEST_PART = 16 << 20;
   private static final int MOST_PARTS = 10_000;
 
-  /** The metadata by which an object is known to come from a delivery. */
+  /** The metadata key that says which delivery an object comes from. */
   private static final String DELIVERY = "txn-delivery";
 
   /** How a request to complete an upload has ended. */
@@ -43,7 +43,9 @@ record MultipartUploads(S3Requests buckets, S3Address folder) {
     DONE,
     /** The store no longer has the upload, or another object has its name. */
     REFUSED,
-    /** Another request on the key came between. Amazon then wants the whole upload sent again. */
+    /**
+     * Another request on the same key interfered. Amazon then wants the whole upload sent again.
+     */
     CONFLICT
   }
 
@@ -107,7 +109,7 @@ record MultipartUploads(S3Requests buckets, S3Address folder) {
     return new BucketMark.Upload(name, id, parts, replaces);
   }
 
-  /** Makes the object appear. */
+  /** Completes the upload, which makes its object visible. */
   Completion complete(BucketMark.Upload upload) {
     S3Address object = folder.plus(upload.name());
     List<CompletedPart> parts =

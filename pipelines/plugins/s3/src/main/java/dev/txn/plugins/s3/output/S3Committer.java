@@ -30,10 +30,12 @@ import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.MultipartUpload;
 
 /**
- * Commits to a bucket, as the committer for folders does, with unfinished multipart uploads in the
- * place of hidden files. The rows are uploaded; the mark is replaced by a conditional write, which
- * is the commit; then the uploads that it lists are completed. An upload that is gone was
- * delivered, so a consumer may take objects away at any moment.
+ * Commits rows to a bucket as {@code FilesCommitter} does to a folder, with unfinished multipart
+ * uploads in place of hidden files. The rows are uploaded. The mark is replaced by a conditional
+ * write, which is the commit. Then the uploads that the mark lists are completed.
+ *
+ * <p>An upload that is gone counts as delivered, so a consumer may take objects away at any moment.
+ * {@link UploadPublisher} detects the exception, an upload that was aborted.
  */
 final class S3Committer implements ReplacingCommitter {
   private final S3Address folder;
@@ -136,7 +138,8 @@ final class S3Committer implements ReplacingCommitter {
         .equals(Optional.ofNullable(delivery.expected()))) {
       throw markObject.movedOn();
     }
-    // Whoever made these expects a mark that is about to be replaced, and so can never commit them.
+    // These uploads are safe to abort after the commit: their writer expects a mark that is about
+    // to be replaced, and so can never commit them.
     List<MultipartUpload> litter =
         mayHaveLitter
             ? tidying(() -> uploads.unfinished(name -> names.parse(name).isPresent()))
@@ -225,7 +228,7 @@ final class S3Committer implements ReplacingCommitter {
         });
   }
 
-  /** The mark, once all that it lists is done. */
+  /** Finishes the uploads and deletions that the stored mark lists, and returns the mark. */
   private Optional<Stored> recover() {
     Optional<Stored> found = markObject.read();
     if (found.isPresent() && !found.get().content().isCarriedOut()) {

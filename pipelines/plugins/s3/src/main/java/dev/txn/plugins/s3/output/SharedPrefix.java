@@ -18,7 +18,9 @@ import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A prefix through which machines hand each other files. */
+/**
+ * Implements {@link SharedFolder} on an S3 prefix, through which machines pass files to each other.
+ */
 @Plugin(
     name = SharedFolder.Factory.NAME,
     scheme = "s3",

@@ -12,16 +12,20 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 
 /**
- * Carries out what a committed mark lists: the deletions, and then the completion of each upload.
+ * Publishes the rows of a committed mark: first makes the deletions that the mark lists, and then
+ * completes each upload.
  *
- * <p>An upload that is gone with no object in its place was either completed before a crash and
- * taken by a consumer, or aborted. The mark's witness tells these apart. Without it the rows may be
- * lost, so the mark stays as it is, and every writer fails until a person has acknowledged that.
+ * <p>If an upload is gone and its object is absent, then either the upload was completed before a
+ * crash and a consumer took the object, or the upload was aborted. If the mark's witness upload
+ * still exists, nothing was aborted. Otherwise the rows may be lost, so the mark stays as it is,
+ * and every writer fails until a person has acknowledged the loss.
  */
 record UploadPublisher(MultipartUploads uploads, MarkObject markObject, CommitterContext context) {
   private static final int MOST_RESENDS = 3;
 
-  /** Sends the rows of an upload once more. Only the commit itself has them. */
+  /**
+   * Uploads a file's rows again. Only the commit itself can do so; recovery does not have the rows.
+   */
   interface Resender {
     BucketMark.Upload send(BucketMark.Upload spoiled);
   }
@@ -43,8 +47,8 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
       for (int resends = 0;
           completion == MultipartUploads.Completion.CONFLICT && !isPublished(upload, content);
           resends++) {
-        // The store may drop this upload, which a later run must not take for the work of a
-        // consumer.
+        // The store may drop this upload. Without the witness, a later run will not assume that a
+        // consumer took the object.
         abortWitness(content);
         if (resender == null || resends == MOST_RESENDS) {
           throw new TxnException(
@@ -68,8 +72,8 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
     if (!absent.isEmpty()) {
       accountFor(absent, current);
     }
-    // So that an object can be absent only after a crash. If the mark has moved on, its writer has
-    // done all this too.
+    // Clear the mark's lists, so that only a run after a crash can find a listed object absent. If
+    // the mark has moved on, its writer has done all this too.
     markObject.swap(current.etag(), new BucketMark(content.mark(), List.of(), List.of(), ""));
     try {
       abortWitness(content);

@@ -8,8 +8,8 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * The objects to read: those that match wildcards, as for files. With none, the object of that name
- * and all below it.
+ * Selects the objects to read, with the same wildcards as for files. Without wildcards, it matches
+ * the object of that name and all objects below it.
  */
 public final class KeyGlob {
   /** What every match starts with. */
@@ -40,7 +40,10 @@ public final class KeyGlob {
     return base;
   }
 
-  /** The key from the base on, or the last part of the one that was named. */
+  /**
+   * The object's key relative to the base. For an object that the glob names exactly, the last part
+   * of its key.
+   */
   String relative(S3Address object) {
     return object
         .key()

@@ -18,8 +18,8 @@ import java.util.stream.Collectors;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 
 /**
- * Reads whole objects. Until a transaction is prepared no output has any of it, so an object that
- * was corrected after a failure is read in its new form.
+ * Reads the planned objects whole. No output has any rows of a transaction until it is prepared, so
+ * an object that was corrected after a failure is read in its new form.
  */
 final class ObjectEmitter implements Emitter<ObjectList> {
   private final S3CoordinatorFactory.Settings settings;
@@ -68,8 +68,8 @@ final class ObjectEmitter implements Emitter<ObjectList> {
   }
 
   /**
-   * Those that are gone, while a pipeline's mark or another match shows that the prefix is not lost
-   * as a whole.
+   * Finds the planned objects that were removed. An absent object counts only if a pipeline's mark
+   * or another matching object shows that the prefix as a whole is not lost.
    */
   private Set<String> removedAmong(ObjectList planned) {
     List<S3Address> absent =
@@ -85,8 +85,9 @@ final class ObjectEmitter implements Emitter<ObjectList> {
   }
 
   /**
-   * The object's own address, or its copy in {@code move_to}. That prefix holds other transactions'
-   * objects under the same name, so a copy must have the planned ETag unless a digest judges it.
+   * Returns the object's own address, or that of its copy in {@code move_to}. That prefix may hold
+   * other transactions' objects under the same name, so a copy must have the planned ETag, unless a
+   * replay will check its digest.
    */
   private S3Address whereToRead(ObjectList.Entry entry, Attempt attempt, Collector collector) {
     List<S3Address> places = settings.movedTo(entry.address(), attempt.txid());

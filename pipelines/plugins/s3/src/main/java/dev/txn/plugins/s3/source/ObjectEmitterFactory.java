@@ -9,10 +9,13 @@ import dev.txn.api.source.EmitterContext;
 import dev.txn.api.source.EmitterFactory;
 import java.util.Optional;
 
-/** The emitters over objects. Each has the name of its format, as those over files have. */
+/**
+ * Creates the emitters that read S3 objects. As with files, each emitter has the name of its
+ * format.
+ */
 public abstract class ObjectEmitterFactory
     implements EmitterFactory<ObjectEmitterFactory.Settings, ObjectList> {
-  /** It has none of its own. */
+  /** These emitters have no settings beyond those of their format. */
   public record Settings() {}
 
   /** The emitter {@code jsonl}. */

@@ -15,9 +15,9 @@ import java.util.Set;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 
 /**
- * Deletes or moves committed objects. Each request is conditional on the ETag of what was read. A
- * name is forgotten only once its object is gone; one that has changed stays known, so that {@code
- * on_change} applies to it.
+ * Deletes or moves the objects of committed transactions. Each request is conditional on the ETag
+ * of what was read. A name is forgotten only once its object is gone. An object that has changed
+ * stays known, so that {@code on_change} applies to it.
  */
 final class ObjectRemover {
   private final S3CoordinatorFactory.Settings settings;
@@ -27,8 +27,8 @@ final class ObjectRemover {
   private final PendingRemovals pending;
 
   /**
-   * The ETag of each object that was found changed, so that each later commit does not read it
-   * again.
+   * The ETag of each object that was found changed, remembered so that later commits do not read
+   * the object again.
    */
   private final Map<Map.Entry<Long, String>, String> changed = new HashMap<>();
 
@@ -72,8 +72,8 @@ final class ObjectRemover {
       Optional<SeenObjects.Seen> read = seen.findRead(name, txid);
       if (read.isPresent() && removeIfAsRead(read.get(), name)) {
         seen.forget(name);
-        // At once, because after a kill a new object under a name that is still known counts as a
-        // change.
+        // Save at once: after a kill, a new object under a name that is still known would count as
+        // a change.
         context.saveStore(txid);
       }
     }
@@ -87,8 +87,8 @@ final class ObjectRemover {
     if (etag == null || settings.after() == After.KEEP) {
       return etag == null;
     }
-    // An object that changed after the plan was read in its new form, so another ETag proves no
-    // change.
+    // An object that changed after planning was read in its new form, so a different ETag does not
+    // prove that it has changed since it was read.
     if (etag.equals(changed.get(Map.entry(read.txid(), name)))
         || !(etag.equals(read.etag()) || isAsRead(read, name, object, etag))) {
       changed.put(Map.entry(read.txid(), name), etag);
@@ -108,8 +108,8 @@ final class ObjectRemover {
   }
 
   /**
-   * Returns false if the object or its place has changed meanwhile. A copy that an earlier run has
-   * made counts.
+   * Copies the object to {@code move_to}, unless an earlier run has done so. Returns false if the
+   * object or the target has changed meanwhile.
    */
   private boolean copy(SeenObjects.Seen read, S3Address object, String etag) throws IOException {
     List<S3Address> places = settings.movedTo(object, read.txid());

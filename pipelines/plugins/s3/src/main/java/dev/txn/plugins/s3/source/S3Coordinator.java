@@ -23,8 +23,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans the objects that are new. It goes by name and content, never by age or by the order of
- * keys.
+ * Plans transactions from the objects that are new. Whether an object is new depends on its name
+ * and content, never on its age or on the order of keys.
  */
 final class S3Coordinator implements Coordinator<ObjectList> {
   private final S3CoordinatorFactory.Settings settings;
@@ -130,8 +130,8 @@ final class S3Coordinator implements Coordinator<ObjectList> {
   private void findMissing(Map<String, Long> sizes) throws IOException {
     MissingFiles missing = new MissingFiles(settings.onMissing(), context);
     List<Map.Entry<String, SeenObjects.Seen>> known = seen.allRead();
-    // A prefix with nothing that was read may be in the wrong store, or a bucket that is being
-    // restored.
+    // If no object that was read is left, the prefix may be in the wrong store, or in a bucket that
+    // is being restored.
     boolean hasKnownObject = known.stream().anyMatch(each -> sizes.containsKey(each.getKey()));
     for (Map.Entry<String, SeenObjects.Seen> each : known) {
       String name = each.getKey();
@@ -145,7 +145,8 @@ final class S3Coordinator implements Coordinator<ObjectList> {
         missing.handle(
             name, txid, name, () -> hasKnownObject || BucketMark.existsFor(object, buckets));
       }
-      // An object whose rows are out may come back with its old ETag, so that is dropped.
+      // An object whose rows were taken out may come back with its old ETag. Dropping the ETag
+      // forces a comparison of the content.
       if (settings.onMissing() == OnMissing.REMOVE
           && !each.getValue().etag().isEmpty()
           && (isMissing || missing.isReadAsEmpty(txid, name))) {
@@ -178,7 +179,8 @@ final class S3Coordinator implements Coordinator<ObjectList> {
         && object.bytes() > 0;
   }
 
-  // Otherwise a prefix that covers an output's would feed each run the last one's rows.
+  // Without this check, a prefix that covers an output's prefix would feed each run the rows of the
+  // run before.
   private boolean isOwnOutput(S3Address object, OutputNames names, Map<String, Boolean> isOutput) {
     String key = object.key();
     for (int start = key.lastIndexOf('/') + 1;

@@ -20,7 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The coordinator {@code files}, over objects. */
+/** The coordinator {@code files}, for objects in S3. */
 @Plugin(
     name = "files",
     scheme = "s3",
@@ -64,8 +64,8 @@ public final class S3CoordinatorFactory
     }
 
     /**
-     * Where an object may be once it is moved, best first: under its own name, or with its txid if
-     * that was taken.
+     * The addresses that an object may have in {@code move_to}, best first: its own name, or that
+     * name with the txid if the first was taken.
      */
     List<S3Address> movedTo(S3Address object, long txid) {
       if (moveTo == null) {

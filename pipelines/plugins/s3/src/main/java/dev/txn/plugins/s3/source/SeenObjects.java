@@ -17,9 +17,11 @@ record SeenObjects(S3Requests buckets, CoordinatorContext context) {
   private static final String PREFIX = "object/";
 
   /**
-   * An object that is planned or read. {@code defect} says why the transaction has left it out
-   * after all, if it has. Then {@code earlierTxid}, the last that read this name before, counts
-   * again.
+   * The stored entry of an object that is planned or read.
+   *
+   * @param defect why the transaction left the object out as damaged; null if it did not
+   * @param earlierTxid the last transaction that read this name before, which counts again if the
+   *     object is left out
    */
   public record Seen(long txid, String etag, @Nullable String defect, @Nullable Long earlierTxid) {
     Seen(long txid, String etag) {
@@ -66,8 +68,8 @@ record SeenObjects(S3Requests buckets, CoordinatorContext context) {
   }
 
   /**
-   * Holds an object against what was read as {@code name}. An ETag may change while the content
-   * stays.
+   * Compares an object's content with what was read as {@code name}. The ETag is not enough, since
+   * it may change while the content stays.
    */
   CoordinatorContext.Comparison compare(Seen seen, String name, S3Address object, String etag)
       throws IOException {
