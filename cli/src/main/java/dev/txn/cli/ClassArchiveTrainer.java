@@ -46,7 +46,7 @@ public final class ClassArchiveTrainer {
   private ClassArchiveTrainer() {}
 
   public static void main(String[] arguments) throws IOException {
-    LibraryPreloader.forState();
+    LibraryPreloader.preloadStateLibraries();
     Signals.onRequestToStop(new AtomicBoolean());
     Path folder = Files.createTempDirectory("txn-");
     try {

@@ -26,7 +26,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
-    LibraryPreloader.forState();
+    LibraryPreloader.preloadStateLibraries();
     AtomicBoolean stop = new AtomicBoolean();
     Signals.onRequestToStop(stop);
     // Standard output is for rows and reports, which a plugin's own printing would corrupt.
@@ -41,7 +41,9 @@ public final class Main {
             new FileOutputStream(FileDescriptor.err),
             screen,
             stop::get,
-            screen.hasIn() && screen.hasOut() ? question -> ask(question, stop) : null);
+            screen.stdinIsTerminal() && screen.stdoutIsTerminal()
+                ? question -> ask(question, stop)
+                : null);
     System.exit(TxnCommand.execute(invocation, arguments));
   }
 

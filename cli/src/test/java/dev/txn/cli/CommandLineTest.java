@@ -39,7 +39,7 @@ class CommandLineTest {
         WORDS.stream().skip(left % (WORDS.size() + 1)).limit(1).forEach(rest::add);
       }
       Optional<RunCommand> quick =
-          RunCommand.asCronWritesIt(Stream.concat(Stream.of("run"), rest.stream()).toList());
+          RunCommand.parseWithoutPicocli(Stream.concat(Stream.of("run"), rest.stream()).toList());
       if (quick.isPresent()) {
         RunCommand parsed = new RunCommand();
         assertThat(
@@ -52,7 +52,7 @@ class CommandLineTest {
       }
     }
     assertThat(taken).isGreaterThan(20);
-    assertThat(RunCommand.asCronWritesIt(List.of("inspect"))).isEmpty();
+    assertThat(RunCommand.parseWithoutPicocli(List.of("inspect"))).isEmpty();
   }
 
   @Test

@@ -79,7 +79,7 @@ abstract class InFolder {
                 new ByteArrayInputStream(input.getBytes(UTF_8)),
                 out,
                 err,
-                new TerminalInfo(false, terminal != null, false, () -> TerminalInfo.USUAL_WIDTH),
+                new TerminalInfo(false, terminal != null, false, () -> TerminalInfo.DEFAULT_WIDTH),
                 () -> false,
                 terminal == null
                     ? null

@@ -137,17 +137,17 @@ class KafkaOutputIT extends WithKafka {
   }
 
   private Optional<Long> peekedTxid() throws IOException {
-    CommandContext host =
+    CommandContext context =
         new CommandContext(
             folder,
             environment,
             "stdout",
             OutputStream::nullOutputStream,
             () -> false,
-            RunListener.DEAF);
-    Pipeline pipeline = CommandTarget.find(host, folder.resolve("pipeline.yaml")).pipeline();
+            RunListener.SILENT);
+    Pipeline pipeline = CommandTarget.find(context, folder.resolve("pipeline.yaml")).pipeline();
     try (Committer committer =
-        pipeline.outputs().get(0).committer().open(host.surroundingsOf(pipeline))) {
+        pipeline.outputs().get(0).committer().open(context.pluginContextFor(pipeline))) {
       return ((MarkingCommitter) committer).peekMark().map(Mark::highestTxid);
     }
   }

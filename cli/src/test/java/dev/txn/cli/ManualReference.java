@@ -37,7 +37,7 @@ final class ManualReference {
     PluginEntry.all(Plugins.find(Manual.ROOT, ""))
         .forEach(plugin -> settings.put(plugin.title(), plugin.settings()));
     settings.put("pipeline", EngineSettings.ofPipeline());
-    settings.put("any emitter", EngineSettings.beside(PluginEntry.Kind.EMITTER));
+    settings.put("any emitter", EngineSettings.ofPluginKind(PluginEntry.Kind.EMITTER));
     settings.put("column", EngineSettings.ofColumn());
   }
 
@@ -73,7 +73,7 @@ final class ManualReference {
     shown.addAll(listed);
     return table(
         List.of("Setting", "Takes", "Default", "Meaning"),
-        listed.stream().flatMap(Setting::withInner).map(ManualReference::row));
+        listed.stream().flatMap(Setting::withNested).map(ManualReference::row));
   }
 
   private static List<String> row(Setting setting) {

@@ -88,12 +88,12 @@ class ReferenceTest extends InFolder {
             keysOfferedFor(IDS.replace("jsonl", "parquet, zzzzzz: 1")).stream()
                 .filter(key -> !key.equals("type")))
         .containsExactlyInAnyOrderElementsOf(
-            keysOf(EngineSettings.beside(PluginEntry.Kind.EMITTER)));
+            keysOf(EngineSettings.ofPluginKind(PluginEntry.Kind.EMITTER)));
     assertThat(
             keysOfferedFor(IDS + "outputs: {o: {type: stdout, zzzzzz: 1}}").stream()
                 .filter(key -> !key.equals("type")))
         .containsExactlyInAnyOrderElementsOf(
-            keysOf(EngineSettings.beside(PluginEntry.Kind.OUTPUT)));
+            keysOf(EngineSettings.ofPluginKind(PluginEntry.Kind.OUTPUT)));
   }
 
   @ParameterizedTest

@@ -111,18 +111,18 @@ class S3OutputIT extends WithS3 {
       cutter.goAwayAfter(null);
       String mark = get("out/.txn-p/mark");
 
-      CommandContext host =
+      CommandContext context =
           new CommandContext(
               folder,
               environment,
               "stdout",
               OutputStream::nullOutputStream,
               () -> false,
-              RunListener.DEAF);
-      Pipeline pipeline = CommandTarget.find(host, folder.resolve("pipeline.yaml")).pipeline();
+              RunListener.SILENT);
+      Pipeline pipeline = CommandTarget.find(context, folder.resolve("pipeline.yaml")).pipeline();
       try (ReplacingCommitter reader =
           (ReplacingCommitter)
-              pipeline.outputs().get(0).committer().open(host.surroundingsOf(pipeline))) {
+              pipeline.outputs().get(0).committer().open(context.pluginContextFor(pipeline))) {
         reader.probe();
         assertThat(mark).contains(reader.peekMark().orElseThrow().delivery().toString());
         assertThat(reader.heldTxids()).containsExactly(1L);

@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
       ""
     })
 final class AdoptCommand implements TxnCommand.Action {
-  @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+  @Mixin private TargetOption.OfWriter targetOption = new TargetOption.OfWriter();
 
   @Option(
       names = "--remove-extra",
@@ -33,30 +33,34 @@ final class AdoptCommand implements TxnCommand.Action {
   @Option(names = "--keep-extra", description = "Keep those rows, and have txn verify accept them.")
   private boolean keepExtra;
 
-  @Mixin private YesOption consent = new YesOption();
+  @Mixin private YesOption yesOption = new YesOption();
 
   @Override
   public int execute(Invocation invocation, Console console) {
     Adopt.Extra extra = extra();
-    TargetOption.Loaded loaded = aim.load(invocation, console);
+    TargetOption.Loaded loaded = targetOption.load(invocation, console);
     Adopt.Result result =
-        Adopt.execute(loaded.pipeline(), loaded.host(), extra, consent.of(invocation, console));
+        Adopt.execute(
+            loaded.pipeline(),
+            loaded.context(),
+            extra,
+            yesOption.toConfirmation(invocation, console));
     List<String> lines = new ArrayList<>(result.extra());
     lines.addAll(result.consequences());
     if (extra == Adopt.Extra.LIST && !result.extra().isEmpty()) {
       lines.add(
           "The extra rows are left as they are. txn adopt"
-              + aim.argument()
+              + targetOption.argument()
               + " --remove-extra removes them, and --keep-extra accepts them. From a keyed table,"
               + " remove them before the next run.");
     }
     if (!result.consequences().isEmpty()) {
-      lines.add(result.pipeline() + ": adopted. Next: txn run" + aim.argument());
+      lines.add(result.pipeline() + ": adopted. Next: txn run" + targetOption.argument());
     } else if (result.extra().isEmpty()) {
       lines.add(
           result.pipeline() + ": the state and the outputs agree; there is nothing to adopt.");
     }
-    return console.done("adopted", result, lines);
+    return console.reportSuccess("adopted", result, lines);
   }
 
   private Adopt.Extra extra() {

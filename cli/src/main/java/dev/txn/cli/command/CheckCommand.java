@@ -22,26 +22,27 @@ import picocli.CommandLine.Mixin;
       ""
     })
 final class CheckCommand implements TxnCommand.Action {
-  @Mixin private TargetOption aim = new TargetOption();
-  @Mixin private SparkOption where = new SparkOption();
+  @Mixin private TargetOption targetOption = new TargetOption();
+  @Mixin private SparkOption sparkOption = new SparkOption();
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    TargetOption.Loaded loaded = aim.load(invocation, console);
+    TargetOption.Loaded loaded = targetOption.load(invocation, console);
     Pipeline pipeline = loaded.pipeline();
     // Connecting checks the cluster, and warns of whatever keeps the pipeline from using all of it.
-    Check.Result result = where.run(pipeline, loaded.host(), host -> Check.execute(pipeline, host));
-    if (where.master() == null && pipeline.shipping().spark() != null) {
-      ClusterObstacles.obstacles(pipeline, null)
+    Check.Result result =
+        sparkOption.run(pipeline, loaded.context(), context -> Check.execute(pipeline, context));
+    if (sparkOption.master() == null && pipeline.remoteConfig().spark() != null) {
+      ClusterObstacles.findObstacles(pipeline, null)
           .forEach(
               obstacle ->
-                  loaded.host().listener().warning(pipeline.secrets().mask(obstacle), null));
+                  loaded.context().listener().warning(pipeline.secrets().mask(obstacle), null));
     }
     if (console.isJson()) {
       console.report(Console.event("checked", result));
       return ExitCodes.DONE;
     }
-    result.warnings().forEach(warning -> console.problem(pipeline.file(), warning, false));
+    result.warnings().forEach(warning -> console.reportProblem(pipeline.file(), warning, false));
     console.report(result.pipeline() + " is ready to run, in " + result.mode() + " mode.");
     console.report(
         "  columns: "
@@ -59,7 +60,7 @@ final class CheckCommand implements TxnCommand.Action {
                         + output.type()
                         + "): "
                         + output.guarantee()));
-    console.report("Next: txn preview" + aim.argument());
+    console.report("Next: txn preview" + targetOption.argument());
     return ExitCodes.DONE;
   }
 }

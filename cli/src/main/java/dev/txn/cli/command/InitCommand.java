@@ -32,8 +32,8 @@ final class InitCommand implements TxnCommand.Action {
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    ConsoleRunListener narrator = new ConsoleRunListener(console);
-    Init.Result result = Init.execute(paths, narrator.hostThatOnlyLooks(invocation));
+    ConsoleRunListener listener = new ConsoleRunListener(console);
+    Init.Result result = Init.execute(paths, listener.newContextWithoutRows(invocation));
     if (console.isJson()) {
       console.report(Console.event("initialized", result));
     } else {

@@ -44,7 +44,7 @@ final class InspectCommand implements TxnCommand.Action {
   private static final Path KEYWORD = Path.of("state");
 
   @Parameters(arity = "0..2", paramLabel = "TARGET", description = TargetOption.DESCRIPTION)
-  private List<Path> words = new ArrayList<>();
+  private List<Path> positionals = new ArrayList<>();
 
   @Option(
       names = "--txid",
@@ -68,7 +68,7 @@ final class InspectCommand implements TxnCommand.Action {
   static final class Txid implements CommandLine.ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
-      return text.equals("last") ? Long.valueOf(Inspect.LAST) : TxnCommand.wholeNumber(text);
+      return text.equals("last") ? Long.valueOf(Inspect.LAST) : TxnCommand.parsePositiveLong(text);
     }
   }
 
@@ -77,7 +77,8 @@ final class InspectCommand implements TxnCommand.Action {
     Inspect.Report report =
         Inspect.execute(
             CommandTarget.find(
-                new ConsoleRunListener(console).hostThatOnlyLooks(invocation), target(invocation)),
+                new ConsoleRunListener(console).newContextWithoutRows(invocation),
+                target(invocation)),
             txid,
             all,
             maxAge);
@@ -87,8 +88,8 @@ final class InspectCommand implements TxnCommand.Action {
       new OverviewText(
               report,
               Ticker.SYSTEM.now(),
-              invocation.screen(),
-              TextFormat.argument(target(invocation)))
+              invocation.terminal(),
+              TextFormat.targetArgument(target(invocation)))
           .lines()
           .forEach(console::report);
     } else {
@@ -105,13 +106,13 @@ final class InspectCommand implements TxnCommand.Action {
    * folder has that name.
    */
   private @Nullable Path target(Invocation invocation) {
-    if (words.size() == 2 && !words.get(0).equals(KEYWORD)) {
+    if (positionals.size() == 2 && !positionals.get(0).equals(KEYWORD)) {
       throw new TxnException(
           Fault.WRONG_USAGE, "inspect takes one target, and got two", "see txn inspect --help");
     }
     boolean keywordAlone =
-        words.equals(List.of(KEYWORD))
+        positionals.equals(List.of(KEYWORD))
             && !new StateFolder(invocation.workingFolder().resolve(KEYWORD)).exists();
-    return words.isEmpty() || keywordAlone ? null : words.get(words.size() - 1);
+    return positionals.isEmpty() || keywordAlone ? null : positionals.get(positionals.size() - 1);
   }
 }

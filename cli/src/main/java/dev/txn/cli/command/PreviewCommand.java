@@ -24,10 +24,10 @@ import tools.jackson.databind.util.RawValue;
       ""
     })
 final class PreviewCommand implements TxnCommand.Action {
-  private static final int SHOWN_OF_A_ROW = 400;
+  private static final int MAX_ROW_LENGTH = 400;
 
-  @Mixin private TargetOption aim = new TargetOption();
-  @Mixin private MaxRejectsOption leniency = new MaxRejectsOption();
+  @Mixin private TargetOption targetOption = new TargetOption();
+  @Mixin private MaxRejectsOption maxRejectsOption = new MaxRejectsOption();
 
   @Option(
       names = "--rows",
@@ -37,20 +37,20 @@ final class PreviewCommand implements TxnCommand.Action {
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    TargetOption.Loaded loaded = aim.load(invocation, console);
+    TargetOption.Loaded loaded = targetOption.load(invocation, console);
     Preview.Result result =
-        Preview.execute(leniency.applyTo(loaded.pipeline()), loaded.host(), rows);
+        Preview.execute(maxRejectsOption.applyTo(loaded.pipeline()), loaded.context(), rows);
     if (console.isJson()) {
       console.report(asJson(result));
     } else if (result.txid() == null) {
       console.report(result.pipeline() + ": nothing new.");
     } else {
-      describe(result, console);
+      printResult(result, console);
     }
     return ExitCodes.DONE;
   }
 
-  private void describe(Preview.Result result, Console console) {
+  private void printResult(Preview.Result result, Console console) {
     console.report(
         result.pipeline()
             + ": transaction "
@@ -74,10 +74,10 @@ final class PreviewCommand implements TxnCommand.Action {
               + (output.rows() > output.first().size() ? ", starting with" : ""));
       output
           .first()
-          .forEach(row -> console.report("  " + TextFormat.shortened(row, SHOWN_OF_A_ROW)));
+          .forEach(row -> console.report("  " + TextFormat.shortened(row, MAX_ROW_LENGTH)));
     }
     console.report("");
-    console.report("Nothing was changed. Next: txn run" + aim.argument());
+    console.report("Nothing was changed. Next: txn run" + targetOption.argument());
   }
 
   // Insert the rows as raw JSON, so that no parser changes their numbers. A tab in them can only be

@@ -30,19 +30,19 @@ import picocli.CommandLine.Parameters;
     })
 final class QueryCommand implements TxnCommand.Action {
   @Parameters(arity = "1..2", paramLabel = "[TARGET] SQL", description = TargetOption.DESCRIPTION)
-  private List<String> words = new ArrayList<>();
+  private List<String> positionals = new ArrayList<>();
 
-  @Mixin private CsvOption display = new CsvOption();
+  @Mixin private CsvOption csvOption = new CsvOption();
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    CommandContext host = new ConsoleRunListener(console).hostThatOnlyLooks(invocation);
+    CommandContext context = new ConsoleRunListener(console).newContextWithoutRows(invocation);
     CommandTarget target =
-        CommandTarget.find(host, words.size() == 2 ? Path.of(words.get(0)) : null);
-    String sql = words.get(words.size() - 1);
-    return display.show(
+        CommandTarget.find(context, positionals.size() == 2 ? Path.of(positionals.get(0)) : null);
+    String sql = positionals.get(positionals.size() - 1);
+    return csvOption.printRows(
         invocation,
         console,
-        (encoding, out) -> QueryState.execute(target, host, sql, encoding, out));
+        (encoding, out) -> QueryState.execute(target, context, sql, encoding, out));
   }
 }

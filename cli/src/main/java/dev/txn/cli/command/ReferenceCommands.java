@@ -59,7 +59,9 @@ final class ReferenceCommands {
         shown.forEach(plugin -> console.report(Console.event("plugin", plugin)));
       } else {
         int width =
-            invocation.screen().hasOut() ? invocation.screen().width().getAsInt() : Short.MAX_VALUE;
+            invocation.terminal().stdoutIsTerminal()
+                ? invocation.terminal().width().getAsInt()
+                : Short.MAX_VALUE;
         (name == null ? PluginText.list(shown, width) : PluginText.details(shown))
             .forEach(console::report);
       }
@@ -125,11 +127,13 @@ final class ReferenceCommands {
                     "there is no completion for \"" + chosen + "\"",
                     "choose from: bash, zsh");
           };
-      return console.done("completion", new Script(chosen, script), script.lines().toList());
+      return console.reportSuccess(
+          "completion", new Script(chosen, script), script.lines().toList());
     }
   }
 
   private static List<PluginEntry> allPlugins(Invocation invocation, Console console) {
-    return PluginEntry.all(new ConsoleRunListener(console).hostThatOnlyLooks(invocation).plugins());
+    return PluginEntry.all(
+        new ConsoleRunListener(console).newContextWithoutRows(invocation).plugins());
   }
 }

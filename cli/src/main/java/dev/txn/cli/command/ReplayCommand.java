@@ -38,9 +38,9 @@ import picocli.CommandLine.Option;
       ""
     })
 final class ReplayCommand implements TxnCommand.Action {
-  @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+  @Mixin private TargetOption.OfWriter targetOption = new TargetOption.OfWriter();
 
-  @Mixin private SelectionOptions choice = new SelectionOptions();
+  @Mixin private SelectionOptions selectionOptions = new SelectionOptions();
 
   @Option(names = "--output", paramLabel = "NAME", description = "Look at this output only.")
   private @Nullable String output;
@@ -69,39 +69,44 @@ final class ReplayCommand implements TxnCommand.Action {
               + " they committed.")
   private boolean redoLater;
 
-  @Mixin private MaxRejectsOption leniency = new MaxRejectsOption();
-  @Mixin private SparkOption where = new SparkOption();
-  @Mixin private YesOption consent = new YesOption();
+  @Mixin private MaxRejectsOption maxRejectsOption = new MaxRejectsOption();
+  @Mixin private SparkOption sparkOption = new SparkOption();
+  @Mixin private YesOption yesOption = new YesOption();
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    TransactionSelector selection = choice.required();
-    ConsoleRunListener narrator = new ConsoleRunListener(console).tellingCommits();
+    TransactionSelector selection = selectionOptions.requireSelector();
+    ConsoleRunListener listener = new ConsoleRunListener(console).reportingCommits();
     TargetOption.Loaded loaded =
-        aim.load(
-            narrator,
-            dryRun && !print ? narrator.hostThatOnlyLooks(invocation) : narrator.host(invocation));
-    CommandContext host = loaded.host();
-    Pipeline pipeline = leniency.applyTo(loaded.pipeline());
+        targetOption.load(
+            listener,
+            dryRun && !print
+                ? listener.newContextWithoutRows(invocation)
+                : listener.newContext(invocation));
+    CommandContext context = loaded.context();
+    Pipeline pipeline = maxRejectsOption.applyTo(loaded.pipeline());
     Replay.Options options =
         new Replay.Options(output, dryRun, append, acceptChanged, currentLookups, redoLater);
-    if (print && where.master() != null) {
+    if (print && sparkOption.master() != null) {
       throw new TxnException(
           Fault.WRONG_USAGE, "--print reads on this machine", "leave --spark out");
     }
     List<Replay.Result> results =
         print
-            ? new Replay(pipeline, host, selection, options).print()
-            : where.run(
+            ? new Replay(pipeline, context, selection, options).print()
+            : sparkOption.run(
                 pipeline,
-                host,
+                context,
                 placed ->
                     new Replay(pipeline, placed, selection, options)
                         .deliver(
                             compared ->
-                                show("compared", consent.isGiven() ? List.of() : compared, console),
-                            consent.of(invocation, console)));
-    show(dryRun ? "compared" : "replayed", results, console);
+                                printResults(
+                                    "compared",
+                                    yesOption.isGiven() ? List.of() : compared,
+                                    console),
+                            yesOption.toConfirmation(invocation, console)));
+    printResults(dryRun ? "compared" : "replayed", results, console);
     if (!acceptChanged
         && !console.isJson()
         && results.stream().anyMatch(Replay.Result::fromKeptInput)) {
@@ -117,7 +122,7 @@ final class ReplayCommand implements TxnCommand.Action {
         : ExitCodes.DONE;
   }
 
-  private static void show(String type, List<Replay.Result> results, Console console) {
+  private static void printResults(String type, List<Replay.Result> results, Console console) {
     for (Replay.Result result : results) {
       List<String> lines =
           new ArrayList<>(
@@ -134,11 +139,11 @@ final class ReplayCommand implements TxnCommand.Action {
         lines.add("  " + each.name() + ": " + describe(each, result.inputChanged()));
         RowDifference difference = each.difference();
         if (difference != null && each.finding() == OutputComparison.Finding.DIFFERS) {
-          sample("    - ", difference.someLost(), difference.lost(), lines);
-          sample("    + ", difference.someGained(), difference.gained(), lines);
+          addSampleRows("    - ", difference.someLost(), difference.lost(), lines);
+          addSampleRows("    + ", difference.someGained(), difference.gained(), lines);
         }
       }
-      console.done(type, result, lines);
+      console.reportSuccess(type, result, lines);
     }
   }
 
@@ -149,7 +154,7 @@ final class ReplayCommand implements TxnCommand.Action {
     return result.inputChanged() ? "as it now is" : "unchanged";
   }
 
-  private static void sample(String sign, List<String> some, long all, List<String> lines) {
+  private static void addSampleRows(String sign, List<String> some, long all, List<String> lines) {
     some.forEach(row -> lines.add(sign + row));
     if (all > some.size()) {
       lines.add(sign + "and " + TextFormat.number(all - some.size()) + " more");

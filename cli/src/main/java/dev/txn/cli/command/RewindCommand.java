@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
       ""
     })
 final class RewindCommand implements TxnCommand.Action {
-  @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+  @Mixin private TargetOption.OfWriter targetOption = new TargetOption.OfWriter();
 
   @Option(
       names = "--to",
@@ -37,7 +37,7 @@ final class RewindCommand implements TxnCommand.Action {
       description = "Go back even if the source no longer holds what was read.")
   private boolean acceptChanged;
 
-  @Mixin private YesOption consent = new YesOption();
+  @Mixin private YesOption yesOption = new YesOption();
 
   @Override
   public int execute(Invocation invocation, Console console) {
@@ -45,15 +45,15 @@ final class RewindCommand implements TxnCommand.Action {
       throw new TxnException(
           Fault.WRONG_USAGE, "--to cannot be \"" + to + "\"", "it takes a txid, or 0");
     }
-    TargetOption.Loaded loaded = aim.load(invocation, console);
+    TargetOption.Loaded loaded = targetOption.load(invocation, console);
     Rewind.Result result =
         Rewind.execute(
             loaded.pipeline(),
-            loaded.host(),
+            loaded.context(),
             Long.parseLong(to),
             acceptChanged,
-            consent.of(invocation, console));
-    return console.done(
+            yesOption.toConfirmation(invocation, console));
+    return console.reportSuccess(
         "rewound",
         result,
         List.of(
@@ -63,6 +63,6 @@ final class RewindCommand implements TxnCommand.Action {
                 + " retracted, "
                 + TextFormat.count(result.records(), "record")
                 + ". Next: txn run"
-                + aim.argument()));
+                + targetOption.argument()));
   }
 }

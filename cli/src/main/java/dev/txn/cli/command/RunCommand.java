@@ -41,8 +41,8 @@ import picocli.CommandLine.Option;
       ""
     })
 public final class RunCommand implements TxnCommand.Action {
-  @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
-  @Mixin private SparkOption where = new SparkOption();
+  @Mixin private TargetOption.OfWriter targetOption = new TargetOption.OfWriter();
+  @Mixin private SparkOption sparkOption = new SparkOption();
 
   @Option(
       names = "--follow",
@@ -76,13 +76,13 @@ public final class RunCommand implements TxnCommand.Action {
       description = "Print only what needs a person: warnings and errors.")
   private boolean quiet;
 
-  @Mixin private MaxRejectsOption leniency = new MaxRejectsOption();
+  @Mixin private MaxRejectsOption maxRejectsOption = new MaxRejectsOption();
 
   /**
    * Parses {@code run [TARGET] [--quiet]} without picocli, and returns empty for any other command
    * line. Loading picocli would add a third to the time of an idle run.
    */
-  public static Optional<RunCommand> asCronWritesIt(List<String> arguments) {
+  public static Optional<RunCommand> parseWithoutPicocli(List<String> arguments) {
     List<String> rest = new ArrayList<>(arguments);
     if (rest.isEmpty() || !rest.remove(0).equals("run")) {
       return Optional.empty();
@@ -90,7 +90,7 @@ public final class RunCommand implements TxnCommand.Action {
     RunCommand run = new RunCommand();
     run.quiet = rest.remove("--quiet") || rest.remove("-q");
     if (rest.size() == 1 && rest.get(0).matches("[\\w./][\\w./-]*")) {
-      run.aim.pointAt(Path.of(rest.remove(0)));
+      run.targetOption.setPath(Path.of(rest.remove(0)));
     }
     return rest.isEmpty() ? Optional.of(run) : Optional.empty();
   }
@@ -103,12 +103,15 @@ public final class RunCommand implements TxnCommand.Action {
     if (metrics == null) {
       return runOrRecordRefusal(invocation, console);
     }
-    return new MetricsFile(invocation.workingFolder().resolve(metrics), aim, invocation, console)
-        .around(() -> console.guard(() -> runOrRecordRefusal(invocation, console)), follow);
+    return new MetricsFile(
+            invocation.workingFolder().resolve(metrics), targetOption, invocation, console)
+        .runAndWrite(
+            () -> console.runReportingFailure(() -> runOrRecordRefusal(invocation, console)),
+            follow);
   }
 
   private int runOrRecordRefusal(Invocation invocation, Console console) {
-    CommandTarget target = aim.find(invocation, console);
+    CommandTarget target = targetOption.find(invocation, console);
     try {
       return run(invocation, console);
     } catch (TxnException refusal) {
@@ -125,13 +128,14 @@ public final class RunCommand implements TxnCommand.Action {
             new RunBudget(
                 requireNonNullElse(maxTxns, Long.MAX_VALUE),
                 maxTime == null ? null : Ticker.SYSTEM.elapsed().plus(maxTime)));
-    ConsoleRunListener narrator = new ConsoleRunListener(console).tellingCommits();
-    TargetOption.Loaded loaded = aim.load(narrator, narrator.host(invocation));
-    Pipeline pipeline = leniency.applyTo(loaded.pipeline());
+    ConsoleRunListener listener = new ConsoleRunListener(console).reportingCommits();
+    TargetOption.Loaded loaded = targetOption.load(listener, listener.newContext(invocation));
+    Pipeline pipeline = maxRejectsOption.applyTo(loaded.pipeline());
     Run.Result result;
-    try (ProgressLine progress = narrator.showProgress(invocation)) {
+    try (ProgressLine progress = listener.showProgress(invocation)) {
       result =
-          where.run(pipeline, loaded.host(), placed -> new Run(pipeline, placed).execute(limits));
+          sparkOption.run(
+              pipeline, loaded.context(), placed -> new Run(pipeline, placed).execute(limits));
     }
     TxnException failure = result.failure();
     if (console.isJson() && !quiet) {
@@ -150,14 +154,14 @@ public final class RunCommand implements TxnCommand.Action {
               .put("out_of_time", result.outOfTime())
               .set("unchecked_outputs", Json.tree(result.uncheckedOutputs())));
     } else if (!quiet && failure == null) {
-      console.report(result.pipeline() + ": " + summary(result) + unchecked(result));
+      console.report(result.pipeline() + ": " + summary(result) + describeUncheckedOutputs(result));
     }
     if (failure != null) {
-      return console.failure(
+      return console.reportFailure(
           result.pipeline(),
           new TxnException(
               failure.fault(),
-              failure.getMessage().replaceFirst("[.?!]?$", ". ") + standing(result),
+              failure.getMessage().replaceFirst("[.?!]?$", ". ") + describeCommitted(result),
               requireNonNullElse(
                   failure.hint(),
                   "remove the cause, and run the same command again; it goes on where this one"
@@ -194,7 +198,7 @@ public final class RunCommand implements TxnCommand.Action {
                 + ".");
   }
 
-  private static String unchecked(Run.Result result) {
+  private static String describeUncheckedOutputs(Run.Result result) {
     return result.uncheckedOutputs().isEmpty() || result.committed() > 0
         ? ""
         : " Not checked, since they are on servers: "
@@ -202,7 +206,7 @@ public final class RunCommand implements TxnCommand.Action {
             + ".";
   }
 
-  private static String standing(Run.Result result) {
+  private static String describeCommitted(Run.Result result) {
     return result.lastCommitted() == 0
         ? "Nothing is committed yet."
         : "Transactions up to " + result.lastCommitted() + " are committed.";

@@ -25,16 +25,16 @@ import picocli.CommandLine.Spec;
       ""
     })
 final class ShellCommand implements TxnCommand.Action {
-  @Mixin private TargetOption aim = new TargetOption();
+  @Mixin private TargetOption targetOption = new TargetOption();
   @Spec private @Nullable CommandSpec spec;
 
   @Override
   public int execute(Invocation invocation, Console console) {
     Invocation aimed = invocation;
-    if (aim.typed().isPresent()) {
+    if (targetOption.givenPath().isPresent()) {
       // A wrong target is refused at once. With none, there may be no pipeline until "init".
-      aim.find(invocation, console);
-      aimed = invocation.withVariable("TXN_PIPELINE", aim.typed().get().toString());
+      targetOption.find(invocation, console);
+      aimed = invocation.withVariable("TXN_PIPELINE", targetOption.givenPath().get().toString());
     }
     List<String> inherited =
         Stream.of("--json", "--debug")

@@ -24,7 +24,7 @@ import picocli.CommandLine.Option;
       ""
     })
 final class SkipCommand implements TxnCommand.Action {
-  @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+  @Mixin private TargetOption.OfWriter targetOption = new TargetOption.OfWriter();
 
   @Option(names = "--txid", required = true, paramLabel = "N", description = "The transaction.")
   private @Nullable Long txid;
@@ -35,18 +35,18 @@ final class SkipCommand implements TxnCommand.Action {
       description = "Where to go on, if the coordinator is a cursor.")
   private @Nullable String cursor;
 
-  @Mixin private YesOption consent = new YesOption();
+  @Mixin private YesOption yesOption = new YesOption();
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    TargetOption.Loaded loaded = aim.load(invocation, console);
+    TargetOption.Loaded loaded = targetOption.load(invocation, console);
     Skip.Result result =
         Skip.execute(
             loaded.pipeline(),
-            loaded.host(),
+            loaded.context(),
             requireNonNull(txid),
             cursor,
-            consent.of(invocation, console));
+            yesOption.toConfirmation(invocation, console));
     List<String> lines =
         new ArrayList<>(
             List.of(
@@ -64,7 +64,8 @@ final class SkipCommand implements TxnCommand.Action {
                     "  "
                         + name
                         + (result.repair() == null ? ": may have it" : ": is half changed")));
-    lines.add("Next: txn " + (result.repair() == null ? "run" : "verify") + aim.argument());
-    return console.done("gave_up", result, lines);
+    lines.add(
+        "Next: txn " + (result.repair() == null ? "run" : "verify") + targetOption.argument());
+    return console.reportSuccess("gave_up", result, lines);
   }
 }

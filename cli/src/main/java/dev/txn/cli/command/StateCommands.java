@@ -32,7 +32,7 @@ final class StateCommands {
         ""
       })
   static final class BackupCommand implements TxnCommand.Action {
-    @Mixin private TargetOption aim = new TargetOption();
+    @Mixin private TargetOption targetOption = new TargetOption();
 
     @Option(
         names = "--to",
@@ -44,10 +44,10 @@ final class StateCommands {
     @Override
     public int execute(Invocation invocation, Console console) {
       BackupAndRestore.Result result =
-          BackupAndRestore.write(
-              aim.find(invocation, console),
+          BackupAndRestore.backUp(
+              targetOption.find(invocation, console),
               invocation.workingFolder().resolve(requireNonNull(to)));
-      return console.done(
+      return console.reportSuccess(
           "backed_up",
           result,
           List.of(
@@ -68,7 +68,7 @@ final class StateCommands {
         ""
       })
   static final class RestoreCommand implements TxnCommand.Action {
-    @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+    @Mixin private TargetOption.OfWriter targetOption = new TargetOption.OfWriter();
 
     @Option(
         names = "--from",
@@ -77,16 +77,16 @@ final class StateCommands {
         description = "A folder that txn backup has written.")
     private @Nullable Path from;
 
-    @Mixin private YesOption consent = new YesOption();
+    @Mixin private YesOption yesOption = new YesOption();
 
     @Override
     public int execute(Invocation invocation, Console console) {
       BackupAndRestore.Result result =
           BackupAndRestore.restore(
-              aim.find(invocation, console),
+              targetOption.find(invocation, console),
               invocation.workingFolder().resolve(requireNonNull(from)),
-              consent.of(invocation, console));
-      return console.done(
+              yesOption.toConfirmation(invocation, console));
+      return console.reportSuccess(
           "restored",
           result,
           List.of(
@@ -97,7 +97,7 @@ final class StateCommands {
                       ? "."
                       : ". The state that was there is in " + result.setAside()),
               "Next: txn check"
-                  + aim.argument()
+                  + targetOption.argument()
                   + ", which tells whether the outputs have gone further."));
     }
   }
@@ -111,7 +111,7 @@ final class StateCommands {
         ""
       })
   static final class PruneCommand implements TxnCommand.Action {
-    @Mixin private TargetOption.OfWriter aim = new TargetOption.OfWriter();
+    @Mixin private TargetOption.OfWriter targetOption = new TargetOption.OfWriter();
 
     @Option(
         names = "--before",
@@ -120,16 +120,16 @@ final class StateCommands {
         description = "The first transaction whose input stays.")
     private @Nullable Long before;
 
-    @Mixin private YesOption consent = new YesOption();
+    @Mixin private YesOption yesOption = new YesOption();
 
     @Override
     public int execute(Invocation invocation, Console console) {
       Prune.Result result =
           Prune.execute(
-              aim.find(invocation, console),
+              targetOption.find(invocation, console),
               requireNonNull(before),
-              consent.of(invocation, console));
-      return console.done(
+              yesOption.toConfirmation(invocation, console));
+      return console.reportSuccess(
           "pruned",
           result,
           List.of(

@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
       ""
     })
 final class TraceCommand implements TxnCommand.Action {
-  @Mixin private TargetOption aim = new TargetOption();
+  @Mixin private TargetOption targetOption = new TargetOption();
 
   @Option(
       names = "--where",
@@ -30,17 +30,18 @@ final class TraceCommand implements TxnCommand.Action {
       description = "A condition in SQL, over the columns of the batch.")
   private String condition = "";
 
-  @Mixin private SelectionOptions choice = new SelectionOptions();
-  @Mixin private CsvOption display = new CsvOption();
+  @Mixin private SelectionOptions selectionOptions = new SelectionOptions();
+  @Mixin private CsvOption csvOption = new CsvOption();
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    TransactionSelector selection = choice.orAll();
-    TargetOption.Loaded loaded = aim.load(invocation, console);
-    return display.show(
+    TransactionSelector selection = selectionOptions.selectorOrAll();
+    TargetOption.Loaded loaded = targetOption.load(invocation, console);
+    return csvOption.printRows(
         invocation,
         console,
         (encoding, out) ->
-            Trace.execute(loaded.pipeline(), loaded.host(), selection, condition, encoding, out));
+            Trace.execute(
+                loaded.pipeline(), loaded.context(), selection, condition, encoding, out));
   }
 }

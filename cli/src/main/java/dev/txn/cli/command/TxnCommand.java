@@ -90,8 +90,8 @@ public final class TxnCommand {
   }
 
   public static int execute(Invocation invocation, String... arguments) {
-    return RunCommand.asCronWritesIt(List.of(arguments))
-        .map(run -> perform(run, invocation, new Console(invocation, false, false)))
+    return RunCommand.parseWithoutPicocli(List.of(arguments))
+        .map(run -> executeAction(run, invocation, new Console(invocation, false, false)))
         .orElseGet(() -> parseAndExecute(invocation, arguments));
   }
 
@@ -105,9 +105,9 @@ public final class TxnCommand {
     commands.forEach(parser::addSubcommand);
     return parser
         .setExpandAtFiles(false)
-        .registerConverter(Long.class, TxnCommand::wholeNumber)
-        .registerConverter(Duration.class, text -> converted(text, Durations::parse))
-        .registerConverter(RejectLimit.class, text -> converted(text, RejectLimit::parse));
+        .registerConverter(Long.class, TxnCommand::parsePositiveLong)
+        .registerConverter(Duration.class, text -> convertArgument(text, Durations::parse))
+        .registerConverter(RejectLimit.class, text -> convertArgument(text, RejectLimit::parse));
   }
 
   private static int parseAndExecute(Invocation invocation, String... arguments) {
@@ -128,7 +128,7 @@ public final class TxnCommand {
             .setOut(new PrintWriter(invocation.out(), true, UTF_8))
             .setColorScheme(
                 CommandLine.Help.defaultColorScheme(
-                    invocation.screen().hasOut() && invocation.allowsColour()
+                    invocation.terminal().stdoutIsTerminal() && invocation.allowsColour()
                         ? CommandLine.Help.Ansi.ON
                         : CommandLine.Help.Ansi.OFF));
     TxnCommand top = parser.getCommand();
@@ -137,7 +137,7 @@ public final class TxnCommand {
       parsed = parser.parseArgs(arguments);
     } catch (CommandLine.ParameterException e) {
       return new Console(invocation, List.of(arguments).contains("--json"), false)
-          .failure("txn", wrongUsage(e));
+          .reportFailure("txn", wrongUsage(e));
     }
     if (CommandLine.executeHelpRequest(parsed) != null) {
       return ExitCodes.DONE;
@@ -145,24 +145,24 @@ public final class TxnCommand {
       parser.usage(new PrintWriter(invocation.err(), true, UTF_8));
       return ExitCodes.USAGE;
     }
-    return perform(
+    return executeAction(
         (Action) parsed.subcommand().commandSpec().userObject(),
         invocation,
         new Console(invocation, top.json, top.debug));
   }
 
-  private static int perform(Action action, Invocation invocation, Console console) {
-    return console.guard(() -> action.execute(invocation, console));
+  private static int executeAction(Action action, Invocation invocation, Console console) {
+    return console.runReportingFailure(() -> action.execute(invocation, console));
   }
 
-  static Long wholeNumber(String text) {
+  static Long parsePositiveLong(String text) {
     if (!text.matches("0*[1-9]\\d{0,17}")) {
       throw new CommandLine.TypeConversionException("'" + text + "' is not a whole number from 1");
     }
     return Long.valueOf(text);
   }
 
-  private static <T> T converted(String text, Function<String, T> parse) {
+  private static <T> T convertArgument(String text, Function<String, T> parse) {
     try {
       return parse.apply(text);
     } catch (IllegalArgumentException e) {

@@ -21,12 +21,12 @@ import picocli.CommandLine.Mixin;
       ""
     })
 final class VerifyCommand implements TxnCommand.Action {
-  @Mixin private TargetOption aim = new TargetOption();
+  @Mixin private TargetOption targetOption = new TargetOption();
 
   @Override
   public int execute(Invocation invocation, Console console) {
-    TargetOption.Loaded loaded = aim.load(invocation, console);
-    Verify.Result result = Verify.execute(loaded.pipeline(), loaded.host());
+    TargetOption.Loaded loaded = targetOption.load(invocation, console);
+    Verify.Result result = Verify.execute(loaded.pipeline(), loaded.context());
     List<String> lines = new ArrayList<>();
     result
         .differences()
@@ -66,17 +66,17 @@ final class VerifyCommand implements TxnCommand.Action {
     if (result.hasExtraRows()) {
       lines.add(
           "txn adopt"
-              + aim.argument()
+              + targetOption.argument()
               + " --remove-extra removes the rows that the log does not know, and --keep-extra"
               + " accepts them.");
     } else if (!result.differences().isEmpty()) {
       lines.add(
           "txn replay"
-              + aim.argument()
+              + targetOption.argument()
               + " --txid N.. puts the outputs right from there. To take a changed input, give"
               + " --txid N --accept-changed --redo-later.");
     }
-    console.done("verified", result, lines);
+    console.reportSuccess("verified", result, lines);
     return result.differences().isEmpty() ? ExitCodes.DONE : ExitCodes.DIFFERENCE;
   }
 }

@@ -63,7 +63,7 @@ public final class Console {
    * are escaped.
    */
   public OutputStream outputForRows() {
-    return invocation.screen().hasOut()
+    return invocation.terminal().stdoutIsTerminal()
         ? new EscapingOutputStream(invocation.out())
         : invocation.out();
   }
@@ -95,7 +95,7 @@ public final class Console {
    * Reports a successful command: {@code result} under {@code --json}, and otherwise {@code words}.
    * Returns the exit code.
    */
-  public int done(String type, Record result, List<String> words) {
+  public int reportSuccess(String type, Record result, List<String> words) {
     if (json) {
       report(event(type, result));
     } else {
@@ -106,10 +106,10 @@ public final class Console {
 
   public void warning(String message, @Nullable String hint) {
     if (json) {
-      remark(
+      printToStderr(
           Tone.PLAIN, Json.text(event("warning").put("message", message).put("hint", hint)), null);
     } else {
-      remark(Tone.DOUBTFUL, "warning: " + message, hint);
+      printToStderr(Tone.DOUBTFUL, "warning: " + message, hint);
     }
   }
 
@@ -121,15 +121,15 @@ public final class Console {
 
   /** Shows a note, even with {@code --quiet}. */
   public void announce(String message) {
-    remark(
+    printToStderr(
         Tone.PLAIN,
         json ? Json.text(event("note").put("message", message)) : "note: " + message,
         null);
   }
 
   /** Shows an error or a warning with its position in the pipeline file. */
-  public void problem(Path file, Problem problem, boolean isError) {
-    remark(
+  public void reportProblem(Path file, Problem problem, boolean isError) {
+    printToStderr(
         isError ? Tone.BAD : Tone.DOUBTFUL,
         file
             + ":"
@@ -142,16 +142,16 @@ public final class Console {
   }
 
   /** Does a command's work, and turns any failure into a message and an exit code. */
-  public int guard(IntSupplier work) {
+  public int runReportingFailure(IntSupplier work) {
     try {
       return work.getAsInt();
     } catch (RuntimeException | LinkageError | VirtualMachineError e) {
-      return failure("txn", Failures.classify(e, Fault.PERMANENT));
+      return reportFailure("txn", Failures.classify(e, Fault.PERMANENT));
     }
   }
 
   /** Shows a failure, prefixed with {@code subject}, and returns its exit code. */
-  public int failure(String subject, TxnException failure) {
+  public int reportFailure(String subject, TxnException failure) {
     int code = ExitCodes.of(failure.fault());
     if (json) {
       ObjectNode event =
@@ -176,9 +176,9 @@ public final class Console {
       write(rowsUseOutput, Tone.PLAIN.line(Json.text(event)));
     } else {
       if (failure instanceof PipelineFileException wrong) {
-        wrong.problems().forEach(problem -> problem(wrong.file(), problem, true));
+        wrong.problems().forEach(problem -> reportProblem(wrong.file(), problem, true));
       }
-      remark(Tone.BAD, subject + ": " + failure.getMessage(), failure.hint());
+      printToStderr(Tone.BAD, subject + ": " + failure.getMessage(), failure.hint());
     }
     if (debug) {
       StringWriter trace = new StringWriter();
@@ -186,12 +186,12 @@ public final class Console {
       trace
           .toString()
           .lines()
-          .forEach(line -> remark(Tone.PLAIN, line.replace("\t", "    "), null));
+          .forEach(line -> printToStderr(Tone.PLAIN, line.replace("\t", "    "), null));
     }
     return code;
   }
 
-  public synchronized void remark(Tone tone, String message, @Nullable String hint) {
+  public synchronized void printToStderr(Tone tone, String message, @Nullable String hint) {
     write(true, tone.line(message));
     if (hint != null) {
       write(true, Tone.PLAIN.line("  hint: " + hint));
@@ -202,7 +202,7 @@ public final class Console {
    * Shows a status line, which the next output overwrites; an empty line clears it. None is started
    * once rows go to standard output, since on the same terminal they would run into it.
    */
-  public synchronized void status(String line) {
+  public synchronized void showStatusLine(String line) {
     if (hasStatus || !(line.isEmpty() || rowsUseOutput)) {
       // With wrapping off, a narrow terminal cuts the line instead of scrolling.
       send(invocation.err(), "\r\033[K" + (line.isEmpty() ? "" : "\033[?7l" + line + "\033[?7h"));
@@ -211,14 +211,16 @@ public final class Console {
   }
 
   private synchronized void write(boolean toErr, Tone.Line line) {
-    status("");
-    String text = TextFormat.inert(line.text());
+    showStatusLine("");
+    String text = TextFormat.escapeControls(line.text());
     boolean paints =
         invocation.allowsColour()
-            && (toErr ? invocation.screen().hasErr() : invocation.screen().hasOut());
+            && (toErr
+                ? invocation.terminal().stderrIsTerminal()
+                : invocation.terminal().stdoutIsTerminal());
     send(
         toErr ? invocation.err() : invocation.out(),
-        (paints ? line.tone().paint(text) : text) + "\n");
+        (paints ? line.tone().colourize(text) : text) + "\n");
   }
 
   private static void send(OutputStream stream, String text) {

@@ -20,28 +20,28 @@ public final class ConsoleRunListener implements RunListener {
 
   private final Console console;
 
-  private boolean tellsCommits;
-  private String pipeline = "";
-  private String argument = "";
+  private boolean reportsCommits;
+  private String pipelineName = "";
+  private String targetArgument = "";
   private ProgressMeter meter = ProgressMeter.NONE;
 
   public ConsoleRunListener(Console console) {
     this.console = console;
   }
 
-  public CommandContext host(Invocation invocation) {
-    return host(invocation, console::claimOutputForRows);
+  public CommandContext newContext(Invocation invocation) {
+    return newContext(invocation, console::claimOutputForRows);
   }
 
   /**
    * Returns a context for a command that writes no rows, so that its report stays on standard
    * output.
    */
-  public CommandContext hostThatOnlyLooks(Invocation invocation) {
-    return host(invocation, OutputStream::nullOutputStream);
+  public CommandContext newContextWithoutRows(Invocation invocation) {
+    return newContext(invocation, OutputStream::nullOutputStream);
   }
 
-  private CommandContext host(Invocation invocation, Supplier<OutputStream> rows) {
+  private CommandContext newContext(Invocation invocation, Supplier<OutputStream> rows) {
     return new CommandContext(
         invocation.workingFolder(),
         invocation.environment(),
@@ -58,7 +58,7 @@ public final class ConsoleRunListener implements RunListener {
   public @Nullable ProgressLine showProgress(Invocation invocation) {
     if (console.isQuiet()
         || console.isJson()
-        || !invocation.screen().hasErr()
+        || !invocation.terminal().stderrIsTerminal()
         || !invocation.canRedraw()) {
       return null;
     }
@@ -73,34 +73,34 @@ public final class ConsoleRunListener implements RunListener {
   }
 
   /** Makes this listener report each committed transaction. */
-  public ConsoleRunListener tellingCommits() {
-    tellsCommits = true;
+  public ConsoleRunListener reportingCommits() {
+    reportsCommits = true;
     return this;
   }
 
-  public Pipeline follow(Pipeline loaded, String asArgument) {
-    argument = asArgument;
-    pipeline = loaded.name();
+  public Pipeline setPipeline(Pipeline loaded, String asArgument) {
+    targetArgument = asArgument;
+    pipelineName = loaded.name();
     return loaded;
   }
 
   @Override
   public void finished(Transaction transaction) {
     Inspect.TransactionView view = Inspect.TransactionView.of(transaction, new Secrets());
-    String subject = pipeline + ": transaction " + view.txid();
+    String subject = pipelineName + ": transaction " + view.txid();
     if (view.status() == Status.SKIPPED) {
       console.warning(subject + " is skipped: " + view.error(), null);
     } else if (view.records() == 0 && view.rejected() > 0) {
       console.warning(
           subject + " has only bad records",
-          "txn inspect" + argument + " --txid " + view.txid() + " shows why");
+          "txn inspect" + targetArgument + " --txid " + view.txid() + " shows why");
     }
-    if (console.isQuiet() || !tellsCommits) {
+    if (console.isQuiet() || !reportsCommits) {
       return;
     } else if (console.isJson()) {
       console.report(
           Console.event(view.status().toString())
-              .put("pipeline", pipeline)
+              .put("pipeline", pipelineName)
               .put("txid", view.txid())
               .put("attempt", view.attempts())
               .put("records", view.records())
@@ -113,27 +113,27 @@ public final class ConsoleRunListener implements RunListener {
               + TextFormat.records(view.records(), view.rejected())
               + (view.rejected() == 0
                   ? ""
-                  : " (see txn inspect" + argument + " --txid " + view.txid() + ")")
+                  : " (see txn inspect" + targetArgument + " --txid " + view.txid() + ")")
               + TextFormat.duplicates(view.duplicates()));
     }
   }
 
   @Override
   public void note(String message) {
-    console.note(aboutPipeline(message));
+    console.note(prefixWithPipeline(message));
   }
 
   @Override
   public void announce(String message) {
-    console.announce(aboutPipeline(message));
+    console.announce(prefixWithPipeline(message));
   }
 
   @Override
   public void warning(String message, @Nullable String hint) {
-    console.warning(aboutPipeline(message), hint);
+    console.warning(prefixWithPipeline(message), hint);
   }
 
-  private String aboutPipeline(String message) {
-    return pipeline.isEmpty() ? message : pipeline + ": " + message;
+  private String prefixWithPipeline(String message) {
+    return pipelineName.isEmpty() ? message : pipelineName + ": " + message;
   }
 }

@@ -22,9 +22,9 @@ public record Invocation(
     InputStream in,
     OutputStream out,
     OutputStream err,
-    TerminalInfo screen,
+    TerminalInfo terminal,
     BooleanSupplier stopRequested,
-    @Nullable Function<String, @Nullable String> answers) {
+    @Nullable Function<String, @Nullable String> prompter) {
 
   /** Returns an invocation with no input, no terminal and no signals. */
   public static Invocation unattended(
@@ -50,7 +50,7 @@ public record Invocation(
   public Invocation withVariable(String name, String value) {
     Map<String, String> more = new HashMap<>(environment);
     more.put(name, value);
-    return new Invocation(workingFolder, more, in, out, err, screen, stopRequested, answers);
+    return new Invocation(workingFolder, more, in, out, err, terminal, stopRequested, prompter);
   }
 
   /** Whether the terminal, if there is one, can move its cursor. */

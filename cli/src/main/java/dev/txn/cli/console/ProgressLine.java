@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
  * second.
  */
 public final class ProgressLine implements ProgressMeter, AutoCloseable {
-  private static final Duration SHOWN_AFTER = Duration.ofSeconds(1);
-  private static final Duration REDRAWN_EVERY = Duration.ofMillis(250);
+  private static final Duration INITIAL_DELAY = Duration.ofSeconds(1);
+  private static final Duration REDRAW_INTERVAL = Duration.ofMillis(250);
 
   private final Console console;
-  private final Thread drawer = new Thread(this::draw, "txn-progress");
+  private final Thread redrawThread = new Thread(this::draw, "txn-progress");
   private @Nullable Unread expected;
   private Duration start = Ticker.SYSTEM.elapsed();
   private long bytes;
@@ -27,8 +27,8 @@ public final class ProgressLine implements ProgressMeter, AutoCloseable {
 
   public ProgressLine(Console console) {
     this.console = console;
-    drawer.setDaemon(true);
-    drawer.start();
+    redrawThread.setDaemon(true);
+    redrawThread.start();
   }
 
   @Override
@@ -48,7 +48,7 @@ public final class ProgressLine implements ProgressMeter, AutoCloseable {
   @Override
   public synchronized void close() {
     isClosed = true;
-    console.status("");
+    console.showStatusLine("");
   }
 
   public static String describe(
@@ -76,15 +76,15 @@ public final class ProgressLine implements ProgressMeter, AutoCloseable {
 
   private void draw() {
     do {
-      Ticker.SYSTEM.sleep(REDRAWN_EVERY);
+      Ticker.SYSTEM.sleep(REDRAW_INTERVAL);
     } while (redraw());
   }
 
   private synchronized boolean redraw() {
     Duration taken = Ticker.SYSTEM.elapsed().minus(start);
     if (!isClosed) {
-      console.status(
-          bytes + records > 0 && taken.compareTo(SHOWN_AFTER) >= 0
+      console.showStatusLine(
+          bytes + records > 0 && taken.compareTo(INITIAL_DELAY) >= 0
               ? describe(bytes, records, expected, taken)
               : "");
     }

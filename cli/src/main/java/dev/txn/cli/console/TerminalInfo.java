@@ -15,9 +15,14 @@ import java.util.regex.Pattern;
  *
  * @param width supplies the current width of standard output's terminal, in columns
  */
-public record TerminalInfo(boolean hasIn, boolean hasOut, boolean hasErr, IntSupplier width) {
-  public static final int USUAL_WIDTH = 80;
-  public static final TerminalInfo NONE = new TerminalInfo(false, false, false, () -> USUAL_WIDTH);
+public record TerminalInfo(
+    boolean stdinIsTerminal,
+    boolean stdoutIsTerminal,
+    boolean stderrIsTerminal,
+    IntSupplier width) {
+  public static final int DEFAULT_WIDTH = 80;
+  public static final TerminalInfo NONE =
+      new TerminalInfo(false, false, false, () -> DEFAULT_WIDTH);
 
   public static TerminalInfo ofThisProcess() {
     return new TerminalInfo(isTerminal(0), isTerminal(1), isTerminal(2), TerminalInfo::askWidth);
@@ -44,10 +49,10 @@ public record TerminalInfo(boolean hasIn, boolean hasOut, boolean hasErr, IntSup
         Matcher size =
             Pattern.compile("\\d+ ([1-9]\\d{0,4})\\s*")
                 .matcher(new String(said.readAllBytes(), UTF_8));
-        return size.matches() ? Integer.parseInt(size.group(1)) : USUAL_WIDTH;
+        return size.matches() ? Integer.parseInt(size.group(1)) : DEFAULT_WIDTH;
       }
     } catch (IOException e) {
-      return USUAL_WIDTH;
+      return DEFAULT_WIDTH;
     }
   }
 

@@ -21,7 +21,7 @@ public enum Tone {
     return new Line(this, text);
   }
 
-  String paint(String text) {
+  String colourize(String text) {
     return this == PLAIN ? text : "\033[" + code + "m" + text + "\033[0m";
   }
 }

@@ -30,7 +30,7 @@ public final class Init {
   static final String NO_HEADER = "header: false";
   private static final Path FILE = Path.of("pipeline.yaml");
 
-  private final CommandContext host;
+  private final CommandContext context;
   private final InputFiles files;
 
   /**
@@ -47,7 +47,7 @@ public final class Init {
       List<String> doubts) {}
 
   private record Trial(PipelineDraft draft, ColumnSampler.Sample sample) {
-    boolean readsMost() {
+    boolean readsMostRecords() {
       return sample.good() > 0 && sample.good() >= sample.bad();
     }
 
@@ -59,13 +59,13 @@ public final class Init {
     }
   }
 
-  private Init(CommandContext host, InputFiles files) {
-    this.host = host;
+  private Init(CommandContext context, InputFiles files) {
+    this.context = context;
     this.files = files;
   }
 
-  public static Result execute(List<String> paths, CommandContext host) {
-    Path file = host.workingFolder().resolve(FILE);
+  public static Result execute(List<String> paths, CommandContext context) {
+    Path file = context.workingFolder().resolve(FILE);
     if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
       throw new TxnException(
           Fault.WRONG_USAGE,
@@ -73,9 +73,9 @@ public final class Init {
           "move it away, or run txn init in another folder");
     }
     try {
-      Trial best = new Init(host, InputFiles.of(paths, host.workingFolder())).bestTrial();
+      Trial best = new Init(context, InputFiles.of(paths, context.workingFolder())).bestTrial();
       PipelineDraft draft = best.draft();
-      Files.writeString(file, draft.finished(best.sample()), StandardOpenOption.CREATE_NEW);
+      Files.writeString(file, draft.toYaml(best.sample()), StandardOpenOption.CREATE_NEW);
       return new Result(
           FILE.toString(),
           draft.files().name(),
@@ -83,7 +83,7 @@ public final class Init {
           draft.files().glob(),
           draft.emitter(),
           ColumnView.of(best.sample().columns()),
-          doubts(best));
+          collectWarnings(best));
     } catch (IOException e) {
       throw TxnException.of(Fault.WRONG_USAGE, "cannot make a pipeline", e);
     }
@@ -95,25 +95,25 @@ public final class Init {
     List<Supplier<Trial>> kinds =
         switch (extension) {
           case "parquet" ->
-              List.of(() -> attempt(new PipelineDraft(files, "parquet", List.of(), false)));
+              List.of(() -> tryDraft(new PipelineDraft(files, "parquet", List.of(), false)));
           case "jsonl", "ndjson", "json" ->
-              List.of(() -> asText(new PipelineDraft(files, "jsonl", List.of(), false)));
-          case "csv", "tsv" -> List.of(this::asCsv);
+              List.of(() -> tryEncodings(new PipelineDraft(files, "jsonl", List.of(), false)));
+          case "csv", "tsv" -> List.of(this::tryCsv);
           default ->
               List.of(
-                  () -> asText(new PipelineDraft(files, "jsonl", List.of(), isLog)),
+                  () -> tryEncodings(new PipelineDraft(files, "jsonl", List.of(), isLog)),
                   () ->
-                      asText(
+                      tryEncodings(
                           new PipelineDraft(files, "lines", List.of("pattern: combined"), isLog)),
                   () ->
                       isLog
-                          ? asText(new PipelineDraft(files, "lines", List.of(), true))
-                          : asCsvOrLines());
+                          ? tryEncodings(new PipelineDraft(files, "lines", List.of(), true))
+                          : tryCsvOrLines());
         };
     Trial last = null;
     for (Supplier<Trial> kind : kinds) {
       last = kind.get();
-      if (last.readsMost() && !last.sample().columns().isEmpty()) {
+      if (last.readsMostRecords() && !last.sample().columns().isEmpty()) {
         return last;
       }
     }
@@ -128,31 +128,34 @@ public final class Init {
             + " by hand");
   }
 
-  private Trial asCsvOrLines() {
-    Trial csv = asCsv();
+  private Trial tryCsvOrLines() {
+    Trial csv = tryCsv();
     boolean isTable =
         csv.sample().bad() == 0
             && csv.sample().columns().size() > 1
             && !csv.draft().settings().contains(NO_HEADER);
-    return isTable ? csv : asText(new PipelineDraft(files, "lines", List.of(), false));
+    return isTable ? csv : tryEncodings(new PipelineDraft(files, "lines", List.of(), false));
   }
 
-  private Trial asCsv() {
+  private Trial tryCsv() {
     PipelineDraft plain = new PipelineDraft(files, "csv", List.of(), false);
-    Trial trial = asText(plain);
+    Trial trial = tryEncodings(plain);
     if (trial.sample().good() == 0
         && String.valueOf(trial.sample().firstDefect()).contains("may be a header or a record")) {
       // Try commas as the delimiter last, since they may be decimal marks.
       trial =
           Stream.of("\";\"", "tab", "\"|\"")
-              .map(delimiter -> asText(plain.with(NO_HEADER).with("delimiter: " + delimiter)))
+              .map(
+                  delimiter ->
+                      tryEncodings(
+                          plain.withSetting(NO_HEADER).withSetting("delimiter: " + delimiter)))
               .filter(each -> each.sample().columns().size() > 1)
               .findFirst()
-              .orElseGet(() -> asText(plain.with(NO_HEADER)));
+              .orElseGet(() -> tryEncodings(plain.withSetting(NO_HEADER)));
     }
-    Trial withCommas = attempt(trial.draft().with("decimal: \",\""));
+    Trial withCommas = tryDraft(trial.draft().withSetting("decimal: \",\""));
     return withCommas.numberColumns() > trial.numberColumns()
-            && withCommas.readsMost()
+            && withCommas.readsMostRecords()
             && !mayGroupThousands(withCommas)
         ? withCommas
         : trial;
@@ -164,26 +167,28 @@ public final class Init {
         .allMatch(decimals -> decimals == 0 || decimals == 3);
   }
 
-  private Trial asText(PipelineDraft draft) {
-    Trial utf8 = attempt(draft);
+  private Trial tryEncodings(PipelineDraft draft) {
+    Trial utf8 = tryDraft(draft);
     if (utf8.sample().firstDefect() == null) {
       return utf8;
     }
     Trial mixed =
-        attempt(draft.with("encoding: auto  # a line that is not UTF-8 is read as Windows-1252"));
+        tryDraft(
+            draft.withSetting(
+                "encoding: auto  # a line that is not UTF-8 is read as Windows-1252"));
     return mixed.sample().good() > utf8.sample().good() ? mixed : utf8;
   }
 
-  private Trial attempt(PipelineDraft draft) {
+  private Trial tryDraft(PipelineDraft draft) {
     return new Trial(
         draft,
         Preview.sample(
-            new PipelineFile(host.workingFolder(), FILE, Map.of(), draft.forSampling())
-                .load(host.plugins(), host.defaultOutput()),
-            host));
+            new PipelineFile(context.workingFolder(), FILE, Map.of(), draft.toSamplingYaml())
+                .load(context.plugins(), context.defaultOutput()),
+            context));
   }
 
-  private static List<String> doubts(Trial trial) {
+  private static List<String> collectWarnings(Trial trial) {
     List<String> doubts = new ArrayList<>();
     ColumnSampler.Sample sample = trial.sample();
     if (trial.draft().settings().contains(NO_HEADER)) {

@@ -30,8 +30,8 @@ import java.util.stream.Stream;
  * @param name the name to give the pipeline
  */
 record InputFiles(String glob, String extension, String name) {
-  private static final int MOST_LOOKED_AT = 10_000;
-  private static final Set<String> DATA =
+  private static final int MAX_FILES_SCANNED = 10_000;
+  private static final Set<String> DATA_EXTENSIONS =
       Set.of("csv", "tsv", "jsonl", "ndjson", "json", "log", "parquet");
   private static final Pattern EXTENSION =
       Pattern.compile("(?i).*?(?:[._]([a-z][a-z0-9]*))?(?:[-.]\\d[-\\d]*)?(?:\\.gz|\\.zst)?");
@@ -61,7 +61,7 @@ record InputFiles(String glob, String extension, String name) {
             all.filter(Files::isRegularFile)
                 .map(root::relativize)
                 .filter(file -> !file.toString().matches("(?s)(.*/)?\\..*"))
-                .limit(MOST_LOOKED_AT)
+                .limit(MAX_FILES_SCANNED)
                 .toList(),
             here);
       } catch (UncheckedIOException e) {
@@ -72,7 +72,7 @@ record InputFiles(String glob, String extension, String name) {
     String extension = extensionOf(file.replaceFirst("\\*+$", ""));
     if (Files.exists(here.resolve(first))) {
       return new InputFiles(
-          literal(first) + (file.matches(".*[._]log") ? "*" : ""),
+          escapeGlob(first) + (file.matches(".*[._]log") ? "*" : ""),
           extension,
           nameFrom(file.replaceFirst("\\..*", "")));
     } else if (!typed.get(0).matches(".*[*?\\[{].*")) {
@@ -99,7 +99,8 @@ record InputFiles(String glob, String extension, String name) {
         byExtension.entrySet().stream()
             .max(
                 Comparator.comparing(
-                        (Map.Entry<String, List<Path>> each) -> DATA.contains(each.getKey()))
+                        (Map.Entry<String, List<Path>> each) ->
+                            DATA_EXTENSIONS.contains(each.getKey()))
                     .thenComparingInt(each -> each.getValue().size()))
             .orElseThrow(
                 () ->
@@ -142,13 +143,13 @@ record InputFiles(String glob, String extension, String name) {
     }
     boolean isNested = most.getValue().stream().anyMatch(file -> file.getNameCount() > 1);
     return new InputFiles(
-        Path.of(literal(folder)).resolve(isNested ? "**/" + pattern : pattern).toString(),
+        Path.of(escapeGlob(folder)).resolve(isNested ? "**/" + pattern : pattern).toString(),
         extension,
         nameFrom(String.valueOf(here.resolve(folder).normalize().getFileName())));
   }
 
   /** Returns a glob that matches exactly this path. */
-  private static String literal(Path path) {
+  private static String escapeGlob(Path path) {
     return path.toString().replaceAll("[\\[{*?]", "[$0]");
   }
 

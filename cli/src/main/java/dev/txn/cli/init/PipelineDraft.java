@@ -24,7 +24,7 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
       keep: {input: 7d}
       """;
 
-  PipelineDraft with(String setting) {
+  PipelineDraft withSetting(String setting) {
     return new PipelineDraft(
         files, emitter, Stream.concat(settings.stream(), Stream.of(setting)).toList(), isLog);
   }
@@ -33,14 +33,14 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
    * Returns the smallest pipeline file with which the engine can take a sample, even of files that
    * have only just been written.
    */
-  String forSampling() {
+  String toSamplingYaml() {
     return "name: sample\ncoordinator:\n  type: files\n  settle: 0s\n  path: "
         + quoted(files.glob())
         + "\n"
         + emitterSection();
   }
 
-  String finished(ColumnSampler.Sample sample) {
+  String toYaml(ColumnSampler.Sample sample) {
     return """
     # Try it with txn preview, and then run it with txn run, by hand or from cron.
     name: %s
@@ -92,7 +92,7 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
               : "")
           + "  # The columns are "
           + sample.columns().stream()
-              .map(column -> TextFormat.inert(column.name()))
+              .map(column -> TextFormat.escapeControls(column.name()))
               .collect(joining(", "))
           + ".\n";
     }
@@ -118,7 +118,7 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
               example == null
                   ? ""
                   : "  # such as "
-                      + TextFormat.inert(example)
+                      + TextFormat.escapeControls(example)
                       + "; to convert it, declare date, timestamp or timestamptz, with a \"format\""
                       + " unless it is ISO 8601")
           .append('\n');
@@ -134,6 +134,6 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
   private static String key(String text) {
     return text.matches("[A-Za-z_][\\w./-]*") && !text.equalsIgnoreCase("null")
         ? text
-        : TextFormat.inert(Json.text(text));
+        : TextFormat.escapeControls(Json.text(text));
   }
 }

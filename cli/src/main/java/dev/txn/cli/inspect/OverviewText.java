@@ -31,27 +31,31 @@ import tools.jackson.databind.JsonNode;
  *
  * @param target the target argument for the commands that hints suggest
  */
-public record OverviewText(Inspect.Report report, Instant now, TerminalInfo screen, String target) {
-  private static final int SHOWN_OF_AN_INPUT = 60;
-  private static final int SHOWN_OF_A_BACKLOG = 3;
-  private static final int CHARTED = 20;
-  private static final Set<Integer> NUMBERS_AND_TIMES = Set.of(0, 2, 3, 4, 5);
+public record OverviewText(
+    Inspect.Report report, Instant now, TerminalInfo terminal, String target) {
+  private static final int MAX_INPUT_LENGTH = 60;
+  private static final int MAX_BACKLOG_PARTS = 3;
+  private static final int CHARTED_TRANSACTIONS = 20;
+  private static final Set<Integer> RIGHT_ALIGNED_COLUMNS = Set.of(0, 2, 3, 4, 5);
 
   public List<Tone.Line> lines() {
     if (report.id() == null) {
       return List.of(
-          verdict()
+          healthSummary()
               .tone()
               .line(
                   report.pipeline() + " has not run yet. Its state will be in " + report.state()));
     }
     return Stream.of(
-            health(), chart().map(Tone.PLAIN::line), facts().map(Tone.PLAIN::line), table())
+            healthLines(),
+            chart().map(Tone.PLAIN::line),
+            detailLines().map(Tone.PLAIN::line),
+            table())
         .flatMap(part -> part)
         .toList();
   }
 
-  private Tone.Line verdict() {
+  private Tone.Line healthSummary() {
     return switch (report.health()) {
       case OK -> Tone.GOOD.line("ok");
       case NEW -> Tone.DOUBTFUL.line("new: nothing has succeeded yet");
@@ -61,7 +65,7 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
     };
   }
 
-  private Stream<Tone.Line> health() {
+  private Stream<Tone.Line> healthLines() {
     List<Tone.Line> lines = new ArrayList<>();
     lines.add(
         Tone.PLAIN.line(
@@ -72,10 +76,12 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
                     + (report.mode() == null ? "" : report.mode() + ", ")
                     + (report.running() ? "running now" : "not running")
                     + ")")));
-    lines.add(verdict().tone().line(field("health", verdict().text())));
+    lines.add(healthSummary().tone().line(field("health", healthSummary().text())));
     RunFailure failure = report.lastError();
     if (failure != null) {
-      lines.add(Tone.BAD.line(field("last error", when(failure.at()) + ": " + failure.message())));
+      lines.add(
+          Tone.BAD.line(
+              field("last error", describeTime(failure.at()) + ": " + failure.message())));
       lines.add(
           Tone.PLAIN.line(
               field(
@@ -95,18 +101,18 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
     }
     report.outputs().stream()
         .filter(output -> !output.outdated().isEmpty())
-        .map(this::outdated)
+        .map(this::outdatedOutputLine)
         .forEach(lines::add);
-    lines.add(Tone.PLAIN.line(field("last success", when(report.lastSuccess()))));
+    lines.add(Tone.PLAIN.line(field("last success", describeTime(report.lastSuccess()))));
     lines.add(
         Tone.PLAIN.line(
             field(
                 "last committed",
                 report.lastCommitted() == 0
                     ? "none"
-                    : report.lastCommitted() + ", " + when(report.lastCommit()))));
+                    : report.lastCommitted() + ", " + describeTime(report.lastCommit()))));
     lines.add(Tone.PLAIN.line(field("backlog", backlog())));
-    long recent = recent().stream().mapToLong(Inspect.TransactionView::rejected).sum();
+    long recent = recentCommits().stream().mapToLong(Inspect.TransactionView::rejected).sum();
     lines.add(
         (recent == 0 ? Tone.PLAIN : Tone.DOUBTFUL)
             .line(
@@ -116,7 +122,7 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
                         ? "none"
                         : TextFormat.number(recent)
                             + " in the last "
-                            + TextFormat.count(recent().size(), "transaction")
+                            + TextFormat.count(recentCommits().size(), "transaction")
                             + ", "
                             + TextFormat.number(report.rejected())
                             + " in all; see txn query"
@@ -125,7 +131,7 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
     return lines.stream();
   }
 
-  private Tone.Line outdated(Inspect.OutputView output) {
+  private Tone.Line outdatedOutputLine(Inspect.OutputView output) {
     return Tone.DOUBTFUL.line(
         field(
             "outdated",
@@ -137,7 +143,7 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
                 + target));
   }
 
-  private String when(@Nullable Instant time) {
+  private String describeTime(@Nullable Instant time) {
     if (time == null) {
       return "never";
     }
@@ -165,7 +171,7 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
         unread.parts().entrySet().stream()
             .filter(part -> part.getValue() > 0)
             .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
-            .limit(SHOWN_OF_A_BACKLOG)
+            .limit(MAX_BACKLOG_PARTS)
             .map(part -> TextFormat.number(part.getValue()) + " in " + part.getKey())
             .collect(joining(", "));
     return unfinished
@@ -178,16 +184,17 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
         + (most.isEmpty() ? "" : "; most: " + most + " (the lag)");
   }
 
-  private List<Inspect.TransactionView> recent() {
+  private List<Inspect.TransactionView> recentCommits() {
     List<Inspect.TransactionView> committed =
         report.transactions().stream().filter(each -> each.status() == Status.COMMITTED).toList();
-    return committed.subList(Math.max(0, committed.size() - CHARTED), committed.size());
+    return committed.subList(
+        Math.max(0, committed.size() - CHARTED_TRANSACTIONS), committed.size());
   }
 
   private Stream<String> chart() {
-    List<Long> records = recent().stream().map(Inspect.TransactionView::records).toList();
+    List<Long> records = recentCommits().stream().map(Inspect.TransactionView::records).toList();
     List<Long> millis =
-        recent().stream()
+        recentCommits().stream()
             .map(
                 each ->
                     Duration.between(
@@ -199,17 +206,17 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
         : Stream.of(
             field(
                 "recent records",
-                TextFormat.bars(records)
+                TextFormat.sparkline(records)
                     + "  up to "
                     + TextFormat.number(Collections.max(records))),
             field(
                 "and durations",
-                TextFormat.bars(millis)
+                TextFormat.sparkline(millis)
                     + "  up to "
                     + TextFormat.duration(Duration.ofMillis(Collections.max(millis)))));
   }
 
-  private Stream<String> facts() {
+  private Stream<String> detailLines() {
     List<String> lines = new ArrayList<>(List.of(""));
     lines.add(
         field(
@@ -217,9 +224,9 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
             TextFormat.count(report.committed(), "transaction")
                 + ", "
                 + TextFormat.records(report.records(), report.rejected())
-                + unlessNone(report.skipped(), "skipped")
-                + unlessNone(report.retracted(), "retracted")
-                + unlessNone(report.unfinished(), "unfinished")));
+                + countIfAny(report.skipped(), "skipped")
+                + countIfAny(report.retracted(), "retracted")
+                + countIfAny(report.unfinished(), "unfinished")));
     lines.add(field("state", report.state() + " (" + new ByteSize(report.diskBytes()) + ")"));
     lines.add(
         field(
@@ -251,7 +258,7 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
     return lines.stream();
   }
 
-  private static String unlessNone(long count, String what) {
+  private static String countIfAny(long count, String what) {
     return count == 0 ? "" : "; " + TextFormat.number(count) + " " + what;
   }
 
@@ -270,13 +277,13 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
               TextFormat.number(each.records()),
               TextFormat.number(each.rejected()),
               TextFormat.time(each.time()),
-              TextFormat.shortened(brief(each.metadata()), SHOWN_OF_AN_INPUT)));
+              TextFormat.shortened(summarizeMetadata(each.metadata()), MAX_INPUT_LENGTH)));
     }
     List<String> laidOut =
-        new TextTable(rows, NUMBERS_AND_TIMES::contains)
+        new TextTable(rows, RIGHT_ALIGNED_COLUMNS::contains)
             .lines(
-                screen.hasOut()
-                    ? Math.max(TerminalInfo.USUAL_WIDTH, screen.width().getAsInt())
+                terminal.stdoutIsTerminal()
+                    ? Math.max(TerminalInfo.DEFAULT_WIDTH, terminal.width().getAsInt())
                     : Short.MAX_VALUE);
     List<Tone.Line> lines =
         new ArrayList<>(List.of(Tone.PLAIN.line(""), Tone.HEADING.line(laidOut.get(0))));
@@ -294,19 +301,24 @@ public record OverviewText(Inspect.Report report, Instant now, TerminalInfo scre
    * Summarizes any coordinator's metadata in a few words. A list is shown as the first value of its
    * first item.
    */
-  private static String brief(JsonNode metadata) {
+  private static String summarizeMetadata(JsonNode metadata) {
     if (metadata.isArray() && !metadata.isEmpty()) {
       JsonNode first = metadata.get(0);
-      return brief(first.isEmpty() ? first : first.iterator().next())
+      return summarizeMetadata(first.isEmpty() ? first : first.iterator().next())
           + (first.has("from") && first.has("to")
-              ? " from " + brief(first.get("from")) + " to " + brief(first.get("to"))
+              ? " from "
+                  + summarizeMetadata(first.get("from"))
+                  + " to "
+                  + summarizeMetadata(first.get("to"))
               : "")
           + (metadata.size() == 1 ? "" : " and " + (metadata.size() - 1) + " more");
     } else if (metadata.isObject()) {
       return metadata.properties().stream()
           .filter(entry -> !(entry.getValue().isArray() && entry.getValue().isEmpty()))
           .map(
-              entry -> (metadata.size() == 1 ? "" : entry.getKey() + " ") + brief(entry.getValue()))
+              entry ->
+                  (metadata.size() == 1 ? "" : entry.getKey() + " ")
+                      + summarizeMetadata(entry.getValue()))
           .collect(joining(" "));
     }
     return metadata.isString() && !metadata.asString().isEmpty()

@@ -14,7 +14,7 @@ import java.util.Optional;
 
 /** Renders one transaction in full, with its rejects, for {@code txn inspect --txid}. */
 public final class TransactionText {
-  private static final int SHOWN_OF_A_REJECT = 300;
+  private static final int MAX_REJECT_LENGTH = 300;
 
   private TransactionText() {}
 
@@ -59,10 +59,10 @@ public final class TransactionText {
                             + ": "
                             + TextFormat.count(share.rows(), "row")
                             + ", "
-                            + standing(share, transaction.status()))));
+                            + describeDelivery(share, transaction.status()))));
     for (Reject reject : report.rejects()) {
       lines.add(field("rejected", reject.source() + ":" + reject.line() + ": " + reject.reason()));
-      lines.add(field("", TextFormat.shortened(reject.raw(), SHOWN_OF_A_REJECT)));
+      lines.add(field("", TextFormat.shortened(reject.raw(), MAX_REJECT_LENGTH)));
     }
     if (report.rejects().size() < transaction.rejected()) {
       lines.add(
@@ -71,7 +71,7 @@ public final class TransactionText {
     return lines;
   }
 
-  private static String standing(Inspect.Share share, Status status) {
+  private static String describeDelivery(Inspect.Share share, Status status) {
     if (share.delivered()) {
       return share.outdated() ? "delivered from an older version of the input" : "delivered";
     }

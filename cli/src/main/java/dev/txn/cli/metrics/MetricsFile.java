@@ -32,25 +32,25 @@ import java.util.function.IntSupplier;
  * node_exporter.
  */
 public final class MetricsFile {
-  private static final Duration REFRESHED_EVERY = Duration.ofSeconds(15);
+  private static final Duration REFRESH_INTERVAL = Duration.ofSeconds(15);
 
   /**
    * How long to wait for the source's backlog. No user is waiting, so a large listing gets more
    * time than in {@code txn inspect}.
    */
-  private static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
+  private static final Duration BACKLOG_TIMEOUT = Duration.ofMinutes(1);
 
   private final Path file;
-  private final TargetOption aim;
+  private final TargetOption targetOption;
   private final Invocation invocation;
   private final Console console;
   private final Duration start = Ticker.SYSTEM.elapsed();
   private boolean hasEnded;
   private boolean hasWarned;
 
-  public MetricsFile(Path file, TargetOption aim, Invocation invocation, Console console) {
+  public MetricsFile(Path file, TargetOption targetOption, Invocation invocation, Console console) {
     this.file = file;
-    this.aim = aim;
+    this.targetOption = targetOption;
     this.invocation = invocation;
     this.console = console;
   }
@@ -60,12 +60,12 @@ public final class MetricsFile {
    * refreshed while it runs. Returns the run's exit code.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The scheduled task ends with the executor.
-  public int around(IntSupplier run, boolean isEndless) {
+  public int runAndWrite(IntSupplier run, boolean isEndless) {
     ScheduledExecutorService refresher = Executors.newSingleThreadScheduledExecutor();
     try {
       if (isEndless) {
         refresher.scheduleWithFixedDelay(
-            () -> write(OptionalInt.empty()), 1, REFRESHED_EVERY.toSeconds(), TimeUnit.SECONDS);
+            () -> write(OptionalInt.empty()), 1, REFRESH_INTERVAL.toSeconds(), TimeUnit.SECONDS);
       }
       int exitCode = run.getAsInt();
       write(OptionalInt.of(exitCode));
@@ -81,7 +81,7 @@ public final class MetricsFile {
     }
     hasEnded = exitCode.isPresent();
     try {
-      replaceWith(describe(exitCode));
+      replaceWith(renderMetrics(exitCode));
     } catch (IOException e) {
       if (!hasWarned) {
         console.warning(
@@ -92,9 +92,9 @@ public final class MetricsFile {
     }
   }
 
-  private String describe(OptionalInt exitCode) {
+  private String renderMetrics(OptionalInt exitCode) {
     Duration taken = Ticker.SYSTEM.elapsed().minus(start);
-    PrometheusMetrics metrics = ofTheState();
+    PrometheusMetrics metrics = readStateMetrics();
     exitCode.ifPresent(
         code -> metrics.add("run_exit_code", "The exit code of the last run.", code));
     metrics.add(
@@ -110,11 +110,12 @@ public final class MetricsFile {
    * Returns the state's metrics, or none if the state cannot be read. The run itself has already
    * reported that failure.
    */
-  private PrometheusMetrics ofTheState() {
-    String name = aim.typed().map(Path::toString).orElse(invocation.workingFolder().toString());
+  private PrometheusMetrics readStateMetrics() {
+    String name =
+        targetOption.givenPath().map(Path::toString).orElse(invocation.workingFolder().toString());
     try {
       CommandTarget target =
-          aim.find(
+          targetOption.find(
               invocation,
               new Console(
                   Invocation.unattended(
@@ -125,7 +126,7 @@ public final class MetricsFile {
                   false,
                   false));
       name = target.likelyHome().name();
-      return PrometheusMetrics.of(Inspect.execute(target, null, false, null, LONGEST_WAIT));
+      return PrometheusMetrics.of(Inspect.execute(target, null, false, null, BACKLOG_TIMEOUT));
     } catch (TxnException | UncheckedIOException e) {
       return new PrometheusMetrics(name);
     }

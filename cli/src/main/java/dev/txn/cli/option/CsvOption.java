@@ -14,13 +14,14 @@ public final class CsvOption {
   @Option(names = "--csv", description = "Write CSV, as is done anyway away from a terminal.")
   private boolean csv;
 
-  public int show(Invocation invocation, Console console, BiConsumer<Encoding, OutputStream> rows) {
-    if (console.isJson() || csv || !invocation.screen().hasOut()) {
+  public int printRows(
+      Invocation invocation, Console console, BiConsumer<Encoding, OutputStream> rows) {
+    if (console.isJson() || csv || !invocation.terminal().stdoutIsTerminal()) {
       rows.accept(console.isJson() ? Encoding.JSONL : Encoding.CSV, console.outputForRows());
     } else {
       FirstRowsCollector first = new FirstRowsCollector();
       rows.accept(Encoding.JSONL, first);
-      first.lines(invocation.screen().width().getAsInt()).forEach(console::report);
+      first.lines(invocation.terminal().width().getAsInt()).forEach(console::report);
     }
     return ExitCodes.DONE;
   }

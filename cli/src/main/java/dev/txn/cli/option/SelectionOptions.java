@@ -36,16 +36,16 @@ public final class SelectionOptions {
   @Option(names = "--file", paramLabel = "NAME", description = "Those that read this file.")
   private @Nullable String file;
 
-  public TransactionSelector required() {
-    return new TransactionSelector(txids, time(since), time(until), file);
+  public TransactionSelector requireSelector() {
+    return new TransactionSelector(txids, parseTime(since), parseTime(until), file);
   }
 
-  public TransactionSelector orAll() {
+  public TransactionSelector selectorOrAll() {
     return new TransactionSelector(
-        requireNonNullElse(txids, "1.."), time(since), time(until), file);
+        requireNonNullElse(txids, "1.."), parseTime(since), parseTime(until), file);
   }
 
-  private static @Nullable Instant time(@Nullable String text) {
+  private static @Nullable Instant parseTime(@Nullable String text) {
     try {
       if (text == null) {
         return null;

@@ -23,12 +23,12 @@ public final class SparkOption {
    * Runs {@code work} with a context that runs attempts on Spark if {@code --spark} was given, and
    * in this process otherwise.
    */
-  public <T> T run(Pipeline pipeline, CommandContext host, Function<CommandContext, T> work) {
+  public <T> T run(Pipeline pipeline, CommandContext context, Function<CommandContext, T> work) {
     if (master == null) {
-      return work.apply(host);
+      return work.apply(context);
     }
-    try (SparkCluster cluster = SparkCluster.connect(pipeline, host, master)) {
-      return work.apply(host.placing(cluster));
+    try (SparkCluster cluster = SparkCluster.connect(pipeline, context, master)) {
+      return work.apply(context.withProcessorFactory(cluster));
     }
   }
 }

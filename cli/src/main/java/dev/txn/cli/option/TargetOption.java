@@ -33,30 +33,30 @@ public class TargetOption {
         description =
             "If another txn holds the lock, wait up to this long, such as 10m, before the exit with"
                 + " 75.")
-    private Duration patience = Duration.ZERO;
+    private Duration lockTimeout = Duration.ZERO;
 
     @Override
-    Duration patience() {
-      return patience;
+    Duration lockTimeout() {
+      return lockTimeout;
     }
   }
 
   /** A loaded pipeline, and the context whose listener reports on it. */
-  public record Loaded(Pipeline pipeline, CommandContext host) {}
+  public record Loaded(Pipeline pipeline, CommandContext context) {}
 
   /**
    * Loads the pipeline for a command that writes no rows, so that its report stays on standard
    * output.
    */
   public Loaded load(Invocation invocation, Console console) {
-    ConsoleRunListener narrator = new ConsoleRunListener(console);
-    return load(narrator, narrator.hostThatOnlyLooks(invocation));
+    ConsoleRunListener listener = new ConsoleRunListener(console);
+    return load(listener, listener.newContextWithoutRows(invocation));
   }
 
-  public Loaded load(ConsoleRunListener narrator, CommandContext host) {
+  public Loaded load(ConsoleRunListener listener, CommandContext context) {
     return new Loaded(
-        narrator.follow(CommandTarget.find(host, target).pipeline(), argument()),
-        host.waitingUpTo(patience()));
+        listener.setPipeline(CommandTarget.find(context, target).pipeline(), argument()),
+        context.withLockTimeout(lockTimeout()));
   }
 
   /**
@@ -65,24 +65,26 @@ public class TargetOption {
    */
   public CommandTarget find(Invocation invocation, Console console) {
     return CommandTarget.find(
-        new ConsoleRunListener(console).hostThatOnlyLooks(invocation).waitingUpTo(patience()),
+        new ConsoleRunListener(console)
+            .newContextWithoutRows(invocation)
+            .withLockTimeout(lockTimeout()),
         target);
   }
 
-  Duration patience() {
+  Duration lockTimeout() {
     return Duration.ZERO;
   }
 
-  public Optional<Path> typed() {
+  public Optional<Path> givenPath() {
     return Optional.ofNullable(target);
   }
 
-  public void pointAt(Path typed) {
+  public void setPath(Path typed) {
     target = typed;
   }
 
   /** Returns the target as a shell argument, for a hint that suggests another command. */
   public String argument() {
-    return TextFormat.argument(target);
+    return TextFormat.targetArgument(target);
   }
 }

@@ -19,13 +19,13 @@ public final class YesOption {
     return yes;
   }
 
-  public Confirmation of(Invocation invocation, Console console) {
+  public Confirmation toConfirmation(Invocation invocation, Console console) {
     return consequences -> {
-      Function<String, @Nullable String> answers = invocation.answers();
+      Function<String, @Nullable String> answers = invocation.prompter();
       if (yes || answers == null || console.isJson()) {
         return yes;
       }
-      consequences.forEach(line -> console.remark(Tone.DOUBTFUL, line, null));
+      consequences.forEach(line -> console.printToStderr(Tone.DOUBTFUL, line, null));
       return String.valueOf(answers.apply("Go ahead? [y/N] ")).strip().matches("(?i)y|yes")
           && !invocation.stopRequested().getAsBoolean();
     };

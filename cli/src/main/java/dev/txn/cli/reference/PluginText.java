@@ -31,18 +31,20 @@ public final class PluginText {
     for (PluginEntry plugin : plugins) {
       lines.add(Tone.PLAIN.line(""));
       lines.add(Tone.HEADING.line(plugin.title() + ": " + plugin.summary()));
-      Stream.concat(plugin.settings().stream(), EngineSettings.beside(plugin.kind()).stream())
-          .flatMap(Setting::withInner)
+      Stream.concat(plugin.settings().stream(), EngineSettings.ofPluginKind(plugin.kind()).stream())
+          .flatMap(Setting::withNested)
           .forEach(
               setting -> {
-                lines.add(Tone.PLAIN.line("  " + setting.key() + " (" + facts(setting) + ")"));
+                lines.add(
+                    Tone.PLAIN.line(
+                        "  " + setting.key() + " (" + describeTypeAndDefault(setting) + ")"));
                 lines.add(Tone.PLAIN.line("      " + setting.description()));
               });
     }
     return lines.subList(1, lines.size());
   }
 
-  private static String facts(Setting setting) {
+  private static String describeTypeAndDefault(Setting setting) {
     String fallback = setting.byDefault();
     return setting.shape().inWords()
         + (setting.required()

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Prompt implements AutoCloseable {
   /** If a statement has not stopped this long after Ctrl-C, another Ctrl-C ends the shell. */
-  private static final Duration GRACE = Duration.ofSeconds(3);
+  private static final Duration CANCEL_GRACE_PERIOD = Duration.ofSeconds(3);
 
   private static final int KILLED_BY_SIGINT = 130;
 
@@ -80,7 +80,7 @@ final class Prompt implements AutoCloseable {
   Optional<String> read() {
     while (!invocation.stopRequested().getAsBoolean()) {
       try {
-        return Optional.of(untilStopped(() -> reader.readLine("txn> ")));
+        return Optional.of(readUntilStopped(() -> reader.readLine("txn> ")));
       } catch (UserInterruptException e) {
         // Ctrl-C drops the line.
       } catch (EndOfFileException | IOError e) {
@@ -91,10 +91,10 @@ final class Prompt implements AutoCloseable {
   }
 
   /** Returns the invocation for the statements of one input line. Ctrl-C sets its stop flag. */
-  Invocation attending() {
+  Invocation newInterruptibleInvocation() {
     cancelledAt.set(null);
     return invocation.with(
-        invocation.screen(),
+        invocation.terminal(),
         () -> cancelledAt.get() != null || invocation.stopRequested().getAsBoolean(),
         this::ask);
   }
@@ -108,7 +108,7 @@ final class Prompt implements AutoCloseable {
   // history.
   private @Nullable String ask(String question) {
     try {
-      return untilStopped(
+      return readUntilStopped(
           () -> LineReaderBuilder.builder().terminal(terminal).build().readLine(question));
     } catch (UserInterruptException | EndOfFileException | IOError e) {
       return null;
@@ -120,7 +120,7 @@ final class Prompt implements AutoCloseable {
    * SIGTERM.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The scheduled task ends with the executor.
-  private String untilStopped(Supplier<String> reading) {
+  private String readUntilStopped(Supplier<String> reading) {
     Thread waiting = Thread.currentThread();
     ScheduledExecutorService watch = Executors.newSingleThreadScheduledExecutor();
     watch.scheduleWithFixedDelay(
@@ -142,7 +142,7 @@ final class Prompt implements AutoCloseable {
   private void cancel() {
     Duration now = Ticker.SYSTEM.elapsed();
     Duration first = cancelledAt.compareAndExchange(null, now);
-    if (first != null && now.minus(first).compareTo(GRACE) > 0) {
+    if (first != null && now.minus(first).compareTo(CANCEL_GRACE_PERIOD) > 0) {
       // Halting is as safe as SIGKILL: the next run recovers.
       Runtime.getRuntime().halt(KILLED_BY_SIGINT);
     }

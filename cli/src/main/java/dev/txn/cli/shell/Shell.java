@@ -23,13 +23,13 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** Executes the statements of {@code txn shell}, from a prompt or from a script. */
 public final class Shell {
-  private static final int LARGEST_SCRIPT = 16 << 20;
-  private static final Set<String> EXITS = Set.of("exit", "quit");
+  private static final int MAX_SCRIPT_BYTES = 16 << 20;
+  private static final Set<String> EXIT_COMMANDS = Set.of("exit", "quit");
 
   private final Invocation invocation;
   private final Console console;
-  private final CommandSpec txn;
-  private final List<String> inherited;
+  private final CommandSpec commandSpec;
+  private final List<String> inheritedFlags;
   private final Commands commands;
 
   /** Runs a command line, and returns its exit code. */
@@ -41,33 +41,33 @@ public final class Shell {
   public Shell(
       Invocation invocation,
       Console console,
-      CommandSpec txn,
-      List<String> inherited,
+      CommandSpec commandSpec,
+      List<String> inheritedFlags,
       Commands commands) {
     this.invocation = invocation;
     this.console = console;
-    this.txn = txn;
-    this.inherited = inherited;
+    this.commandSpec = commandSpec;
+    this.inheritedFlags = inheritedFlags;
     this.commands = commands;
   }
 
   public int run() {
     try {
-      return invocation.screen().hasIn() ? converse() : runScript();
+      return invocation.terminal().stdinIsTerminal() ? runInteractively() : runScript();
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot read the shell's input", e);
     }
   }
 
-  private int converse() throws IOException {
-    try (Prompt prompt = new Prompt(invocation, new TabCompleter(txn, this::target))) {
-      console.remark(
+  private int runInteractively() throws IOException {
+    try (Prompt prompt = new Prompt(invocation, new TabCompleter(commandSpec, this::target))) {
+      console.printToStderr(
           Tone.PLAIN,
           "Type a command such as inspect, or SQL that ends in \";\". Also: help, tables, exit.",
           null);
       for (Optional<String> typed = prompt.read(); typed.isPresent(); typed = prompt.read()) {
-        Invocation attended = prompt.attending();
-        for (StatementSplitter.Statement statement : StatementSplitter.of(typed.get()).whole()) {
+        Invocation attended = prompt.newInterruptibleInvocation();
+        for (StatementSplitter.Statement statement : StatementSplitter.of(typed.get()).complete()) {
           if (isExit(statement)) {
             return ExitCodes.DONE;
           } else if (execute(statement, attended) != ExitCodes.DONE
@@ -85,17 +85,17 @@ public final class Shell {
    * inside a command does nothing.
    */
   private int runScript() throws IOException {
-    byte[] bytes = invocation.in().readNBytes(LARGEST_SCRIPT + 1);
-    if (bytes.length > LARGEST_SCRIPT) {
+    byte[] bytes = invocation.in().readNBytes(MAX_SCRIPT_BYTES + 1);
+    if (bytes.length > MAX_SCRIPT_BYTES) {
       throw new TxnException(
           Fault.WRONG_USAGE,
-          "the script is larger than " + new ByteSize(LARGEST_SCRIPT),
+          "the script is larger than " + new ByteSize(MAX_SCRIPT_BYTES),
           "split it");
     }
     String text = new String(bytes, UTF_8).replace("\r\n", "\n");
     StatementSplitter script = StatementSplitter.of(text);
     script
-        .rest()
+        .unfinished()
         .filter(rest -> !rest.isSql())
         .ifPresent(
             rest -> {
@@ -105,7 +105,7 @@ public final class Shell {
                   "nothing was run; close its quotes");
             });
     for (StatementSplitter.Statement statement :
-        Stream.concat(script.whole().stream(), script.rest().stream()).toList()) {
+        Stream.concat(script.complete().stream(), script.unfinished().stream()).toList()) {
       if (isExit(statement)) {
         break;
       } else if (invocation.stopRequested().getAsBoolean()) {
@@ -124,17 +124,17 @@ public final class Shell {
     List<String> words =
         statement.isSql() ? List.of("query", "--", statement.words().get(0)) : statement.words();
     if (words.get(0).equals("shell")) {
-      return console.failure(
+      return console.reportFailure(
           "txn",
           new TxnException(
               Fault.WRONG_USAGE,
               "this is the shell",
               "for another pipeline, name it after a command, or exit first"));
     } else if (words.equals(List.of("tables"))) {
-      return console.guard(this::showTables);
+      return console.runReportingFailure(this::showTables);
     }
     List<String> line = new ArrayList<>(words);
-    line.addAll(1, inherited.stream().filter(flag -> !words.contains(flag)).toList());
+    line.addAll(1, inheritedFlags.stream().filter(flag -> !words.contains(flag)).toList());
     return commands.execute(with, line.toArray(String[]::new));
   }
 
@@ -143,7 +143,7 @@ public final class Shell {
         .forEach(
             (name, columns) -> {
               Listed table = new Listed(name.equals("batch") ? "batch(N)" : name, columns);
-              console.done(
+              console.reportSuccess(
                   "table", table, List.of(table.name() + ": " + String.join(", ", columns)));
             });
     return ExitCodes.DONE;
@@ -153,14 +153,15 @@ public final class Shell {
   record Listed(String name, List<String> columns) {}
 
   private CommandTarget target() {
-    return CommandTarget.find(new ConsoleRunListener(console).hostThatOnlyLooks(invocation), null);
+    return CommandTarget.find(
+        new ConsoleRunListener(console).newContextWithoutRows(invocation), null);
   }
 
   private static boolean isExit(StatementSplitter.Statement statement) {
-    return statement.words().size() == 1 && EXITS.contains(statement.words().get(0));
+    return statement.words().size() == 1 && EXIT_COMMANDS.contains(statement.words().get(0));
   }
 
   private static long lineOf(StatementSplitter.Statement statement, String text) {
-    return 1 + text.substring(0, statement.at()).chars().filter(c -> c == '\n').count();
+    return 1 + text.substring(0, statement.offset()).chars().filter(c -> c == '\n').count();
   }
 }

@@ -14,7 +14,7 @@ import org.jline.reader.Parser;
 final class StatementParser implements Parser {
   private static final Pattern NAME_AT_END = Pattern.compile("(\"[^\"\\s]*|[\\p{L}\\p{N}_]*)\\z");
   private static final Pattern WORD_AT_END = Pattern.compile("[^\\s;]*\\z");
-  private static final int LONGEST_WORD = 4096;
+  private static final int MAX_WORD_LENGTH = 4096;
 
   /**
    * The input line, parsed up to the cursor.
@@ -56,19 +56,20 @@ final class StatementParser implements Parser {
 
   @Override
   public ParsedLine parse(String line, int cursor, ParseContext context) {
-    if (context == ParseContext.ACCEPT_LINE && StatementSplitter.of(line).rest().isPresent()) {
+    if (context == ParseContext.ACCEPT_LINE
+        && StatementSplitter.of(line).unfinished().isPresent()) {
       throw new EOFError(-1, -1, "the statement goes on");
     }
     String typed = line.substring(0, Math.min(cursor, line.length()));
     // Append a letter, so that the last statement is the one that the cursor is in.
     StatementSplitter all = StatementSplitter.of(typed + "x");
     Optional<StatementSplitter.Statement> last =
-        all.rest().or(() -> all.whole().stream().reduce((first, second) -> second));
+        all.unfinished().or(() -> all.complete().stream().reduce((first, second) -> second));
     boolean isSql = last.filter(StatementSplitter.Statement::isSql).isPresent();
     Matcher word =
         (isSql ? NAME_AT_END : WORD_AT_END)
             .matcher(typed)
-            .region(Math.max(0, typed.length() - LONGEST_WORD), typed.length());
+            .region(Math.max(0, typed.length() - MAX_WORD_LENGTH), typed.length());
     int start = word.find() ? word.start() : typed.length();
     List<String> words = last.map(StatementSplitter.Statement::words).orElse(List.of());
     return new Typed(

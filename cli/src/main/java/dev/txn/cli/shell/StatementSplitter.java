@@ -14,13 +14,13 @@ import java.util.regex.Pattern;
  * @param complete the statements that have ended
  * @param unfinished the statement that has begun but not ended, if any
  */
-record StatementSplitter(List<Statement> whole, Optional<Statement> rest) {
+record StatementSplitter(List<Statement> complete, Optional<Statement> unfinished) {
   // Includes the keywords that modify data, so that they get an error about SQL rather than about
   // an unknown command.
   private static final Pattern SQL_START =
       Pattern.compile(
           "(?i)\\(|(select|from|with|values|table|describe|summarize|pivot|unpivot|show|explain|insert|update|delete|create|drop|alter|copy|set)\\b");
-  private static final Pattern BETWEEN =
+  private static final Pattern STATEMENT_GAP =
       Pattern.compile("(?s)[\\s;\\uFEFF]+|(#|--)[^\\n]*|/\\*.*?\\*/");
 
   /**
@@ -40,11 +40,11 @@ record StatementSplitter(List<Statement> whole, Optional<Statement> rest) {
    * @param offset where it starts in the text
    * @param words the words of a command, without a leading "txn"; for SQL, the whole text
    */
-  record Statement(int at, boolean isSql, List<String> words) {}
+  record Statement(int offset, boolean isSql, List<String> words) {}
 
   static StatementSplitter of(String text) {
     List<Statement> whole = new ArrayList<>();
-    for (int at = startFrom(text, 0); at < text.length(); ) {
+    for (int at = skipGap(text, 0); at < text.length(); ) {
       boolean isSql =
           text.startsWith("/*", at)
               || SQL_START.matcher(text).region(at, text.length()).lookingAt();
@@ -60,14 +60,14 @@ record StatementSplitter(List<Statement> whole, Optional<Statement> rest) {
       } else if (!words.isEmpty()) {
         whole.add(statement);
       }
-      at = startFrom(text, end);
+      at = skipGap(text, end);
     }
     return new StatementSplitter(whole, Optional.empty());
   }
 
-  private static int startFrom(String text, int from) {
+  private static int skipGap(String text, int from) {
     int at = from;
-    for (Matcher gap = BETWEEN.matcher(text); gap.region(at, text.length()).lookingAt(); ) {
+    for (Matcher gap = STATEMENT_GAP.matcher(text); gap.region(at, text.length()).lookingAt(); ) {
       at = gap.end();
     }
     return at;

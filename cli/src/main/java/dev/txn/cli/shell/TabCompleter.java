@@ -23,7 +23,7 @@ import picocli.CommandLine.Model.OptionSpec;
  * Offers the completions for the Tab key. The state is read again each time, since runs may change
  * it while the shell is open.
  */
-record TabCompleter(CommandSpec txn, Supplier<CommandTarget> target) implements Completer {
+record TabCompleter(CommandSpec commandSpec, Supplier<CommandTarget> target) implements Completer {
   static final List<String> SQL_WORDS =
       List.of(
           ("select from where group by order having limit offset with as on using join left right"
@@ -38,7 +38,7 @@ record TabCompleter(CommandSpec txn, Supplier<CommandTarget> target) implements 
 
   Stream<String> commands() {
     return Stream.concat(
-        txn.subcommands().keySet().stream().filter(name -> !name.equals("shell")),
+        commandSpec.subcommands().keySet().stream().filter(name -> !name.equals("shell")),
         Stream.of("help", "tables", "exit"));
   }
 
@@ -46,9 +46,9 @@ record TabCompleter(CommandSpec txn, Supplier<CommandTarget> target) implements 
   public void complete(LineReader reader, ParsedLine line, List<Candidate> candidates) {
     StatementParser.Typed typed = (StatementParser.Typed) line;
     try {
-      (typed.isSql() ? inSql(typed.before().get(0)) : inCommand(typed))
+      (typed.isSql() ? completeSql(typed.before().get(0)) : completeCommand(typed))
           // Leave out names with control characters, which the terminal would interpret.
-          .filter(word -> TextFormat.inert(word).equals(word))
+          .filter(word -> TextFormat.escapeControls(word).equals(word))
           .distinct()
           .forEach(
               word ->
@@ -60,13 +60,13 @@ record TabCompleter(CommandSpec txn, Supplier<CommandTarget> target) implements 
     }
   }
 
-  private Stream<String> inCommand(StatementParser.Typed typed) {
+  private Stream<String> completeCommand(StatementParser.Typed typed) {
     List<String> before = typed.before();
     if (before.isEmpty() || before.equals(List.of("help"))) {
       return Stream.concat(
           commands(), before.isEmpty() ? Stream.of("select", "from", "describe") : Stream.empty());
     }
-    CommandLine command = txn.subcommands().get(before.get(0));
+    CommandLine command = commandSpec.subcommands().get(before.get(0));
     if (command == null) {
       return Stream.empty();
     }
@@ -79,7 +79,7 @@ record TabCompleter(CommandSpec txn, Supplier<CommandTarget> target) implements 
     };
   }
 
-  private Stream<String> inSql(String before) {
+  private Stream<String> completeSql(String before) {
     if (IN_BATCH.matcher(before).find()) {
       return txids().map(txid -> txid + ")");
     }

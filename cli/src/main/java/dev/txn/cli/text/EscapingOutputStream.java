@@ -41,7 +41,7 @@ public final class EscapingOutputStream extends OutputStream {
       }
       holdsLead = next == LEAD;
       if (isControl) {
-        safe.writeBytes(TextFormat.inert(Character.toString(next)).getBytes(US_ASCII));
+        safe.writeBytes(TextFormat.escapeControls(Character.toString(next)).getBytes(US_ASCII));
       } else if (!holdsLead) {
         safe.write(next);
       }

@@ -14,8 +14,8 @@ import tools.jackson.core.JsonToken;
 
 /** Receives JSON Lines, counts them, and keeps the first rows to show in a {@link TextTable}. */
 public final class FirstRowsCollector extends OutputStream {
-  private static final int MOST_ROWS = 1000;
-  private static final int LONGEST_VALUE = 1000;
+  private static final int MAX_ROWS = 1000;
+  private static final int MAX_VALUE_LENGTH = 1000;
 
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
   private final List<String> names = new ArrayList<>();
@@ -26,11 +26,11 @@ public final class FirstRowsCollector extends OutputStream {
   @Override
   public void write(int b) {
     if (b == '\n') {
-      if (++rows <= MOST_ROWS) {
-        keep(line.toByteArray());
+      if (++rows <= MAX_ROWS) {
+        addRow(line.toByteArray());
       }
       line.reset();
-    } else if (rows < MOST_ROWS) {
+    } else if (rows < MAX_ROWS) {
       line.write(b);
     }
   }
@@ -45,12 +45,12 @@ public final class FirstRowsCollector extends OutputStream {
             Stream.of(
                 "("
                     + TextFormat.count(rows, "row")
-                    + (rows > MOST_ROWS ? "; --csv or --json gives them all)" : ")")))
+                    + (rows > MAX_ROWS ? "; --csv or --json gives them all)" : ")")))
         .toList();
   }
 
   // Parses token by token, so that a number is shown exactly as it was written.
-  private void keep(byte[] json) {
+  private void addRow(byte[] json) {
     List<String> row = new ArrayList<>();
     try (JsonParser parser = Json.parser(json)) {
       parser.nextToken();
@@ -69,7 +69,7 @@ public final class FirstRowsCollector extends OutputStream {
         if (!token.isNumeric() && token != JsonToken.VALUE_NULL) {
           holdsText.set(row.size());
         }
-        row.add(TextFormat.shortened(text, LONGEST_VALUE));
+        row.add(TextFormat.shortened(text, MAX_VALUE_LENGTH));
       }
     }
     cells.add(row);

@@ -37,7 +37,7 @@ public final class TextFormat {
    * Returns the target as a shell argument with a leading space, for a hint that suggests the next
    * command.
    */
-  public static String argument(@Nullable Path target) {
+  public static String targetArgument(@Nullable Path target) {
     String text = String.valueOf(target);
     return target == null
         ? ""
@@ -76,7 +76,7 @@ public final class TextFormat {
    * Draws a sparkline: one bar for each value, scaled to the greatest. Only zero gets the lowest
    * bar.
    */
-  public static String bars(List<Long> values) {
+  public static String sparkline(List<Long> values) {
     String heights = "▁▂▃▄▅▆▇█";
     double greatest = values.stream().mapToLong(Long::longValue).max().orElse(0);
     return values.stream()
@@ -100,7 +100,7 @@ public final class TextFormat {
    * Escapes, as JSON does, the characters that a terminal would interpret, or that would reorder or
    * break a line.
    */
-  public static String inert(String text) {
+  public static String escapeControls(String text) {
     StringBuilder safe = new StringBuilder(text.length());
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);

@@ -13,14 +13,14 @@ import org.jline.utils.AttributedString;
 /** Lays rows out in columns that fit a terminal. */
 public final class TextTable {
   private static final String GAP = "  ";
-  private static final int NARROWEST = 10;
+  private static final int MIN_COLUMN_WIDTH = 10;
 
   private final List<List<String>> rows = new ArrayList<>();
   private final IntPredicate isNumeric;
 
   /** The first row is the header. */
   public TextTable(List<List<String>> rows, IntPredicate isNumeric) {
-    rows.forEach(row -> this.rows.add(row.stream().map(TextFormat::inert).toList()));
+    rows.forEach(row -> this.rows.add(row.stream().map(TextFormat::escapeControls).toList()));
     this.isNumeric = isNumeric;
   }
 
@@ -43,7 +43,7 @@ public final class TextTable {
         excess--) {
       Optional<Integer> widest =
           IntStream.range(0, widths.length)
-              .filter(i -> !isNumeric.test(i) && widths[i] > NARROWEST)
+              .filter(i -> !isNumeric.test(i) && widths[i] > MIN_COLUMN_WIDTH)
               .boxed()
               .max(Comparator.comparingInt(i -> widths[i]));
       if (widest.isEmpty()) {
@@ -55,7 +55,8 @@ public final class TextTable {
         .map(
             row ->
                 IntStream.range(0, widths.length)
-                    .mapToObj(i -> padded(cut(row.get(i), widths[i]), widths[i], isNumeric.test(i)))
+                    .mapToObj(
+                        i -> padded(truncate(row.get(i), widths[i]), widths[i], isNumeric.test(i)))
                     .collect(joining(GAP))
                     .stripTrailing())
         .toList();
@@ -76,7 +77,7 @@ public final class TextTable {
     return lines;
   }
 
-  private static String cut(String text, int width) {
+  private static String truncate(String text, int width) {
     return widthOf(text) <= width
         ? text
         : new AttributedString(text).columnSubSequence(0, width - 1) + "…";

@@ -146,7 +146,7 @@ record Promises(Snapshot seen, Map<String, List<Event>> inputs) {
   /** Whether some output is known to hold another version of an input than the log. */
   boolean hasOutdatedOutput() {
     return seen.with(Status.COMMITTED, Status.SKIPPED).stream()
-        .flatMap(each -> each.shares().stream())
+        .flatMap(each -> each.outputShares().stream())
         .anyMatch(OutputShare::holdsOutdatedRows);
   }
 

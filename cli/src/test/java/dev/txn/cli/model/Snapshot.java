@@ -58,7 +58,7 @@ record Snapshot(
       return new Snapshot(List.of(), Map.of(), Map.of(), files, Map.of(), Optional.empty(), false);
     }
     try (TransactionLog log = state.openForReading()) {
-      List<Transaction> transactions = log.from(1).toList();
+      List<Transaction> transactions = log.transactionsFrom(1).toList();
       Map<Long, Settings> readWith = new HashMap<>();
       Map<Long, List<Long>> rejects = new HashMap<>();
       for (Transaction each : transactions) {

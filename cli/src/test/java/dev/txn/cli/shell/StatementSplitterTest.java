@@ -28,7 +28,8 @@ class StatementSplitterTest {
               + word.replace("'", "''")
               + "';";
       assertThat(
-              StatementSplitter.of(text).whole().stream().map(StatementSplitter.Statement::words))
+              StatementSplitter.of(text).complete().stream()
+                  .map(StatementSplitter.Statement::words))
           .as(text)
           .containsExactly(
               List.of("run", word, word), List.of("select '" + word.replace("'", "''") + "'"));
@@ -51,7 +52,7 @@ class StatementSplitterTest {
     String much = "a\\'".repeat(100_000);
     assertThat(
             StatementSplitter.of("select e'" + much + "' /*" + much + "*/ $x$" + much + "$x$;")
-                .whole())
+                .complete())
         .hasSize(1);
   }
 

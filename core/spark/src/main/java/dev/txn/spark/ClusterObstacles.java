@@ -30,7 +30,7 @@ public final class ClusterObstacles {
   private ClusterObstacles() {}
 
   /** Returns one sentence for each obstacle. {@code master} is null if it is not known. */
-  public static List<String> obstacles(Pipeline pipeline, @Nullable String master) {
+  public static List<String> findObstacles(Pipeline pipeline, @Nullable String master) {
     List<String> found = new ArrayList<>();
     if (pipeline.transform().dedupe() != null) {
       found.add(
@@ -48,7 +48,7 @@ public final class ClusterObstacles {
       Stream.of(
               pipeline.source().coordinator().localPaths(pipeline.folder()).stream(),
               pipeline.source().emitter().localPaths(pipeline.folder()).stream(),
-              staging(pipeline)
+              stagingAddress(pipeline)
                   .filter(address -> Schemes.of(address).isEmpty())
                   .map(Path::of)
                   .stream())
@@ -67,8 +67,8 @@ public final class ClusterObstacles {
   }
 
   /** The address that the pipeline gives for the shared folder, if any. */
-  static Optional<String> staging(Pipeline pipeline) {
-    return Optional.ofNullable(pipeline.shipping().spark())
+  static Optional<String> stagingAddress(Pipeline pipeline) {
+    return Optional.ofNullable(pipeline.remoteConfig().spark())
         .map(RemoteConfig.Spark::staging)
         .map(
             address ->
@@ -80,7 +80,7 @@ public final class ClusterObstacles {
   static boolean isOnThisMachine(String master) {
     return master.startsWith("local")
         || (!addressesOf(master).isEmpty()
-            && addressesOf(master).stream().allMatch(ClusterObstacles::isOwn));
+            && addressesOf(master).stream().allMatch(ClusterObstacles::isLocalAddress));
   }
 
   /** Returns the addresses of a standalone master, or none for any other kind of master. */
@@ -97,7 +97,7 @@ public final class ClusterObstacles {
             .toList();
   }
 
-  private static boolean isOwn(InetSocketAddress address) {
+  private static boolean isLocalAddress(InetSocketAddress address) {
     try {
       return !address.isUnresolved()
           && (address.getAddress().isLoopbackAddress()

@@ -69,19 +69,19 @@ public final class RemoteAttempt implements UnaryOperator<String> {
     Secrets secrets = new Secrets();
     Path folder = home.resolveSibling("txn-" + UUID.randomUUID());
     try {
-      CommandContext host = hostFor(dispatch, warnings);
-      Map<String, String> filling = new HashMap<>(host.environment());
+      CommandContext context = contextFor(dispatch, warnings);
+      Map<String, String> filling = new HashMap<>(context.environment());
       filling.putAll(dispatch.variables());
       Pipeline loaded =
           new PipelineFile(home, Path.of(dispatch.pipelineFile()), filling, dispatch.text())
-              .load(host.plugins(), host.defaultOutput());
+              .load(context.plugins(), context.defaultOutput());
       secrets = loaded.secrets();
       Pipeline pipeline =
           dispatch.maxRejects() == null
               ? loaded
               : loaded.withPolicy(
                   loaded.policy().rejectingUpTo(RejectLimit.parse(dispatch.maxRejects())));
-      return SparkTaskMessage.encode(run(dispatch, pipeline, host, folder, warnings));
+      return SparkTaskMessage.encode(run(dispatch, pipeline, context, folder, warnings));
     } catch (IOException | RuntimeException | LinkageError e) {
       return SparkTaskMessage.encode(
           new SparkTaskMessage.Reply(
@@ -98,7 +98,7 @@ public final class RemoteAttempt implements UnaryOperator<String> {
   private static SparkTaskMessage.Reply run(
       SparkTaskMessage dispatch,
       Pipeline pipeline,
-      CommandContext host,
+      CommandContext context,
       Path folder,
       List<String> warnings)
       throws IOException {
@@ -107,17 +107,17 @@ public final class RemoteAttempt implements UnaryOperator<String> {
       SqlEngine.loadLibrary();
       return new SparkTaskMessage.Reply(null, List.of(), null, warnings);
     }
-    try (SharedFolder shared = SharedFolders.open(dispatch.staging(), pipeline, host)) {
+    try (SharedFolder shared = SharedFolders.open(dispatch.staging(), pipeline, context)) {
       Path given = folder.resolve("given");
-      for (SharedFile parcel : dispatch.parcels()) {
-        parcel.receive(shared, given);
+      for (SharedFile sharedFile : dispatch.parcels()) {
+        sharedFile.receive(shared, given);
       }
       if (work == null) {
         SqlEngine.loadLibrary();
         return new SparkTaskMessage.Reply(
             null, SharedFile.sendAll(given, path -> true, shared), null, warnings);
       }
-      AttemptRequest order =
+      AttemptRequest request =
           new AttemptRequest(
               work.attempt(),
               work.time(),
@@ -130,7 +130,8 @@ public final class RemoteAttempt implements UnaryOperator<String> {
                   work.lookups(),
                   work.acceptsChanged()));
       AttemptOutcome.Staged staged =
-          attempt(order, pipeline, host, new KeptLookups(given.resolve(SparkTaskMessage.LOOKUPS)));
+          runAttempt(
+              request, pipeline, context, new KeptLookups(given.resolve(SparkTaskMessage.LOOKUPS)));
       return new SparkTaskMessage.Reply(
           new SparkTaskMessage.Staged(
               staged.metadata(),
@@ -138,21 +139,21 @@ public final class RemoteAttempt implements UnaryOperator<String> {
               staged.input(),
               staged.outputs(),
               staged.isLast()),
-          SharedFile.sendAll(order.folder(), staged::needs, shared),
+          SharedFile.sendAll(request.folder(), staged::needsFile, shared),
           null,
           warnings);
     }
   }
 
-  private static AttemptOutcome.Staged attempt(
-      AttemptRequest order, Pipeline pipeline, CommandContext host, KeptLookups lookups) {
+  private static AttemptOutcome.Staged runAttempt(
+      AttemptRequest request, Pipeline pipeline, CommandContext context, KeptLookups lookups) {
     try (LocalProcessor processor =
         new LocalProcessor(
             pipeline,
-            host.surroundingsOf(pipeline),
-            order.folder().resolveSibling("spill"),
+            context.pluginContextFor(pipeline),
+            request.folder().resolveSibling("spill"),
             StateAccess.ofLookups(lookups))) {
-      processor.start(order);
+      processor.start(request);
       // No timeout here: the command enforces it, and Spark interrupts this thread when the job is
       // cancelled.
       AttemptOutcome outcome =
@@ -167,7 +168,7 @@ public final class RemoteAttempt implements UnaryOperator<String> {
     }
   }
 
-  private CommandContext hostFor(SparkTaskMessage dispatch, List<String> warnings) {
+  private CommandContext contextFor(SparkTaskMessage dispatch, List<String> warnings) {
     Map<String, String> environment = new HashMap<>(System.getenv());
     // The emitter's programs inherit this environment, so leave out the entries that stand for
     // files or for unset variables.

@@ -39,14 +39,14 @@ record SharedFile(String name, String path, long bytes, long crc32c) {
   }
 
   static SharedFile send(Path file, String path, SharedFolder shared) throws IOException {
-    SharedFile parcel = describe(UUID.randomUUID().toString(), path, file);
-    if (parcel.bytes() > 0) {
-      shared.put(file, parcel.name());
+    SharedFile sharedFile = describe(UUID.randomUUID().toString(), path, file);
+    if (sharedFile.bytes() > 0) {
+      shared.put(file, sharedFile.name());
     }
-    return parcel;
+    return sharedFile;
   }
 
-  SharedFile below(String folder) {
+  SharedFile underFolder(String folder) {
     return new SharedFile(name, folder + "/" + path, bytes, crc32c);
   }
 

@@ -19,14 +19,14 @@ import java.nio.file.attribute.PosixFilePermissions;
 final class SharedFolders {
   private SharedFolders() {}
 
-  static SharedFolder open(String address, Pipeline pipeline, CommandContext host) {
+  static SharedFolder open(String address, Pipeline pipeline, CommandContext context) {
     String scheme = Schemes.of(address);
     if (scheme.isEmpty()) {
       return new Mounted(Path.of(address));
     }
     RemoteConfig.Spark settings =
-        requireNonNullElse(pipeline.shipping().spark(), RemoteConfig.Spark.DEFAULT);
-    return host
+        requireNonNullElse(pipeline.remoteConfig().spark(), RemoteConfig.Spark.DEFAULT);
+    return context
         .plugins()
         .named(SharedFolder.Factory.class, SharedFolder.Factory.NAME, scheme)
         .stream()
@@ -37,7 +37,7 @@ final class SharedFolders {
                     Fault.WRONG_USAGE,
                     "spark.staging cannot be in " + scheme + "://",
                     "give a folder that every machine has mounted, or an s3:// prefix"))
-        .open(address, host.surroundingsOf(pipeline), settings.endpoint(), settings.region());
+        .open(address, context.pluginContextFor(pipeline), settings.endpoint(), settings.region());
   }
 
   /**

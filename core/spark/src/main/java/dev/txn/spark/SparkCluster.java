@@ -42,42 +42,43 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
    * The default for {@code max_pending}. It is fixed, since a cluster's size changes, and surplus
    * tasks only wait in Spark's queue.
    */
-  private static final int USUAL_PENDING = 32;
+  private static final int DEFAULT_MAX_PENDING = 32;
 
-  private static final int MILLIS_TO_CONNECT = 5000;
+  private static final int CONNECT_TIMEOUT_MILLIS = 5000;
   private static final String AWS_VARIABLES =
       "AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(DEFAULT_)?REGION|ENDPOINT_URL(_S3)?|EC2_METADATA_DISABLED)";
 
   private final Pipeline pipeline;
-  private final CommandContext host;
-  private final SparkSubmitProcess submission;
+  private final CommandContext context;
+  private final SparkSubmitProcess sparkSubmit;
 
   /**
    * The address of this state's own folder under {@code spark.staging}; null if that is not set.
    */
-  private final @Nullable String staging;
+  private final @Nullable String stagingAddress;
 
-  private SparkCluster(Pipeline pipeline, CommandContext host, String master) throws IOException {
+  private SparkCluster(Pipeline pipeline, CommandContext context, String master)
+      throws IOException {
     this.pipeline = pipeline;
-    this.host = host;
+    this.context = context;
     String owner =
         Json.keyOf(
             List.of(
                 pipeline.state().toString(),
                 Files.readString(Path.of("/proc/sys/kernel/hostname"))));
-    this.staging =
-        ClusterObstacles.staging(pipeline)
+    this.stagingAddress =
+        ClusterObstacles.stagingAddress(pipeline)
             .map(address -> address.replaceFirst("/*$", "") + "/txn-" + owner)
             .orElse(null);
-    this.submission = new SparkSubmitProcess(master, pipeline, host);
+    this.sparkSubmit = new SparkSubmitProcess(master, pipeline, context);
   }
 
-  public static SparkCluster connect(Pipeline pipeline, CommandContext host, String master) {
+  public static SparkCluster connect(Pipeline pipeline, CommandContext context, String master) {
     SparkCluster cluster = null;
     try {
-      requireFit(pipeline, host, master);
-      cluster = new SparkCluster(pipeline, host, master);
-      cluster.tryAnExecutor();
+      checkPrerequisites(pipeline, context, master);
+      cluster = new SparkCluster(pipeline, context, master);
+      cluster.runTrialTask();
       return cluster;
     } catch (IOException | RuntimeException e) {
       Optional.ofNullable(cluster).ifPresent(SparkCluster::close);
@@ -86,33 +87,34 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
   }
 
   @Override
-  public Processor place(LocalProcessor local, StagingFolder ofState) throws IOException {
-    String address = requireNonNullElse(staging, ofState.root().resolve("spark").toString());
-    SharedFolder shared = SharedFolders.open(address, pipeline, host);
+  public Processor create(LocalProcessor local, StagingFolder ofState) throws IOException {
+    String address = requireNonNullElse(stagingAddress, ofState.root().resolve("spark").toString());
+    SharedFolder shared = SharedFolders.open(address, pipeline, context);
     // Remove the files that a killed run has left.
     shared.clear();
     return new SparkProcessor(
         local,
-        submission,
+        sparkSubmit,
         shared,
-        (parcels, work) -> dispatch(address, parcels, work),
-        host.surroundingsOf(pipeline));
+        (parcels, work) -> newMessage(address, parcels, work),
+        context.pluginContextFor(pipeline));
   }
 
   @Override
-  public int usualPending() {
-    return USUAL_PENDING;
+  public int defaultMaxPending() {
+    return DEFAULT_MAX_PENDING;
   }
 
   @Override
   public void close() {
-    submission.close();
+    sparkSubmit.close();
   }
 
-  private SparkTaskMessage dispatch(
+  private SparkTaskMessage newMessage(
       @Nullable String address, List<SharedFile> parcels, SparkTaskMessage.@Nullable Work work) {
-    Map<String, String> variables = new HashMap<>(pipeline.shipping().variables());
-    host.environment()
+    Map<String, String> variables = new HashMap<>(pipeline.remoteConfig().variables());
+    context
+        .environment()
         .forEach(
             (name, value) -> {
               if (name.matches(AWS_VARIABLES)) {
@@ -122,7 +124,7 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
     RejectLimit limit = pipeline.policy().maxRejects();
     return new SparkTaskMessage(
         pipeline.absoluteFile().toString(),
-        pipeline.shipping().text(),
+        pipeline.remoteConfig().text(),
         variables,
         limit == null ? null : limit.toString(),
         address,
@@ -130,15 +132,16 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
         work);
   }
 
-  private static void requireFit(Pipeline pipeline, CommandContext host, String master)
+  private static void checkPrerequisites(Pipeline pipeline, CommandContext context, String master)
       throws IOException {
-    List<String> obstacles = ClusterObstacles.obstacles(pipeline, master);
+    List<String> obstacles = ClusterObstacles.findObstacles(pipeline, master);
     if (pipeline.transform().dedupe() != null) {
       throw new TxnException(
           Fault.WRONG_USAGE, obstacles.get(0), "run this pipeline without --spark");
     }
-    SparkSubmitProcess.sparkHome(host);
-    if (ClusterObstacles.staging(pipeline).isEmpty() && !ClusterObstacles.isOnThisMachine(master)) {
+    SparkSubmitProcess.sparkHome(context);
+    if (ClusterObstacles.stagingAddress(pipeline).isEmpty()
+        && !ClusterObstacles.isOnThisMachine(master)) {
       throw new TxnException(
           Fault.WRONG_USAGE,
           master + " is not on this machine, so its executors need a way to send rows back",
@@ -147,26 +150,28 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
     }
     requireListening(master);
     List<String> withheld =
-        host.environment().entrySet().stream()
+        context.environment().entrySet().stream()
             .filter(
                 variable ->
                     !pipeline.secrets().mask(variable.getValue()).equals(variable.getValue()))
             .map(Map.Entry::getKey)
             .filter(
                 name ->
-                    !pipeline.shipping().variables().containsKey(name)
+                    !pipeline.remoteConfig().variables().containsKey(name)
                         && !name.matches(AWS_VARIABLES))
             .sorted()
             .toList();
     if (!withheld.isEmpty()
         && !pipeline.source().emitter().localPaths(pipeline.folder()).isEmpty()) {
-      host.listener()
+      context
+          .listener()
           .warning(
               "on Spark, the emitter's program does not get " + String.join(", ", withheld),
               "it gets the variables that the pipeline file names, as in command: [env,"
                   + " \"NAME=${NAME}\", ...]");
     }
-    obstacles.forEach(obstacle -> host.listener().warning(pipeline.secrets().mask(obstacle), null));
+    obstacles.forEach(
+        obstacle -> context.listener().warning(pipeline.secrets().mask(obstacle), null));
   }
 
   // Fails fast if the master is unreachable. Spark would try for a minute, and then not say why it
@@ -175,7 +180,7 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
     IOException failure = null;
     for (InetSocketAddress address : ClusterObstacles.addressesOf(master)) {
       try (Socket socket = new Socket()) {
-        socket.connect(address, MILLIS_TO_CONNECT);
+        socket.connect(address, CONNECT_TIMEOUT_MILLIS);
         return;
       } catch (IOException e) {
         failure = e;
@@ -196,19 +201,20 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
   }
 
   /** Has an executor load txn and the pipeline, and send a file back through the shared folder. */
-  private void tryAnExecutor() throws IOException {
-    if (staging == null) {
-      await(dispatch(null, List.of(), null));
+  private void runTrialTask() throws IOException {
+    if (stagingAddress == null) {
+      awaitTrialTask(newMessage(null, List.of(), null));
       return;
     }
     Path folder = Files.createTempDirectory("txn-");
-    try (SharedFolder shared = SharedFolders.open(staging, pipeline, host)) {
+    try (SharedFolder shared = SharedFolders.open(stagingAddress, pipeline, context)) {
       shared.create();
       Files.writeString(folder.resolve("probe"), "probe");
       List<SharedFile> sent = SharedFile.sendAll(folder, path -> true, shared);
-      for (SharedFile parcel : await(dispatch(staging, sent, null)).parcels()) {
-        parcel.receive(shared, folder.resolve("back"));
-        shared.delete(parcel.name());
+      for (SharedFile sharedFile :
+          awaitTrialTask(newMessage(stagingAddress, sent, null)).parcels()) {
+        sharedFile.receive(shared, folder.resolve("back"));
+        shared.delete(sharedFile.name());
       }
       shared.delete(sent.get(0).name());
     } finally {
@@ -216,22 +222,22 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
     }
   }
 
-  private SparkTaskMessage.Reply await(SparkTaskMessage trial) {
-    Duration patience =
-        requireNonNullElse(pipeline.shipping().spark(), RemoteConfig.Spark.DEFAULT).timeout();
+  private SparkTaskMessage.Reply awaitTrialTask(SparkTaskMessage trial) {
+    Duration maxWait =
+        requireNonNullElse(pipeline.remoteConfig().spark(), RemoteConfig.Spark.DEFAULT).timeout();
     CompletableFuture<SparkTaskMessage.Reply> pending =
-        submission.start("trying an executor", trial);
-    for (Duration end = Ticker.SYSTEM.elapsed().plus(patience);
+        sparkSubmit.start("trying an executor", trial);
+    for (Duration end = Ticker.SYSTEM.elapsed().plus(maxWait);
         !pending.isDone();
         Ticker.SYSTEM.sleep(Duration.ofMillis(20))) {
-      if (host.stopRequested().getAsBoolean()) {
+      if (context.stopRequested().getAsBoolean()) {
         throw new StoppedException();
       } else if (Ticker.SYSTEM.elapsed().compareTo(end) > 0) {
         throw new TxnException(
             Fault.PERMANENT,
             "no executor has run a task within "
-                + Durations.format(patience)
-                + submission.complaint(),
+                + Durations.format(maxWait)
+                + sparkSubmit.lastErrorSuffix(),
             "nothing was changed. See that the cluster has free cores and memory and the same"
                 + " Spark, or raise spark.timeout");
       }
@@ -243,7 +249,7 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
           "an executor cannot run the pipeline: " + reply.failure().message(),
           "nothing was changed. Executors need this machine's architecture, and to read and write"
               + " spark.staging",
-          reply.failure().thrown());
+          reply.failure().toException());
     }
     return reply;
   }

@@ -46,13 +46,14 @@ import java.util.stream.Stream;
  * from there on everything is as in a local run.
  */
 final class SparkProcessor implements Processor {
-  private static final int SECONDS_TO_END = 5;
+  private static final int SHUTDOWN_TIMEOUT_SECONDS = 5;
 
   private final LocalProcessor local;
-  private final SparkSubmitProcess submission;
+  private final SparkSubmitProcess sparkSubmit;
   private final SharedFolder shared;
-  private final BiFunction<List<SharedFile>, SparkTaskMessage.Work, SparkTaskMessage> dispatch;
-  private final EnginePluginContext surroundings;
+  private final BiFunction<List<SharedFile>, SparkTaskMessage.Work, SparkTaskMessage>
+      messageFactory;
+  private final EnginePluginContext pluginContext;
   private final BlockingQueue<AttemptOutcome> outcomes = new LinkedBlockingQueue<>();
   private final Map<AttemptRequest, Future<?>> running = new ConcurrentHashMap<>();
   private final ExecutorService threads = LocalProcessor.newThreads();
@@ -64,44 +65,44 @@ final class SparkProcessor implements Processor {
 
   SparkProcessor(
       LocalProcessor local,
-      SparkSubmitProcess submission,
+      SparkSubmitProcess sparkSubmit,
       SharedFolder shared,
-      BiFunction<List<SharedFile>, SparkTaskMessage.Work, SparkTaskMessage> dispatch,
-      EnginePluginContext surroundings) {
+      BiFunction<List<SharedFile>, SparkTaskMessage.Work, SparkTaskMessage> messageFactory,
+      EnginePluginContext pluginContext) {
     this.local = local;
-    this.submission = submission;
+    this.sparkSubmit = sparkSubmit;
     this.shared = shared;
-    this.dispatch = dispatch;
-    this.surroundings = surroundings;
+    this.messageFactory = messageFactory;
+    this.pluginContext = pluginContext;
   }
 
   @Override
-  public void start(AttemptRequest order) {
+  public void start(AttemptRequest request) {
     FutureTask<Boolean> task =
         new FutureTask<>(
             () -> {
               try {
-                return outcomes.add(attempt(order));
+                return outcomes.add(runAttempt(request));
               } catch (Throwable e) {
                 // Every failure must produce an outcome, or the loop would wait until the timeout.
                 return outcomes.add(
-                    new AttemptOutcome.Failed(order, Failures.classify(e, Fault.PASSING)));
+                    new AttemptOutcome.Failed(request, Failures.classify(e, Fault.PASSING)));
               } finally {
-                running.remove(order);
+                running.remove(request);
               }
             });
-    running.put(order, task);
+    running.put(request, task);
     threads.execute(task);
   }
 
   @Override
-  public void cancel(AttemptRequest order) {
-    Optional.ofNullable(running.remove(order)).ifPresent(task -> task.cancel(true));
+  public void cancel(AttemptRequest request) {
+    Optional.ofNullable(running.remove(request)).ifPresent(task -> task.cancel(true));
   }
 
   @Override
-  public Optional<AttemptOutcome> await(Duration patience) {
-    return LocalProcessor.next(outcomes, patience);
+  public Optional<AttemptOutcome> await(Duration maxWait) {
+    return LocalProcessor.next(outcomes, maxWait);
   }
 
   @Override
@@ -110,8 +111,8 @@ final class SparkProcessor implements Processor {
   }
 
   @Override
-  public List<RowFile> restore(List<RowFile> held, List<ResultColumn> columns) {
-    return local.restore(held, columns);
+  public List<RowFile> convertReadBack(List<RowFile> held, List<ResultColumn> columns) {
+    return local.convertReadBack(held, columns);
   }
 
   @Override
@@ -124,10 +125,10 @@ final class SparkProcessor implements Processor {
     threads.shutdownNow();
     try (local;
         shared) {
-      threads.awaitTermination(SECONDS_TO_END, TimeUnit.SECONDS);
+      threads.awaitTermination(SHUTDOWN_TIMEOUT_SECONDS, TimeUnit.SECONDS);
       shared.clear();
     } catch (IOException | TxnException e) {
-      surroundings.warn(
+      pluginContext.warn(
           "cannot clear spark.staging, which the next run on Spark does: " + e.getMessage());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -145,53 +146,54 @@ final class SparkProcessor implements Processor {
     }
   }
 
-  private AttemptOutcome attempt(AttemptRequest order) throws IOException {
-    List<BatchInput.Part> lookups = local.keepLookups(order.pins().lookups());
-    List<SharedFile> given = new ArrayList<>(send(lookups));
-    Path kept = order.pins().kept();
+  private AttemptOutcome runAttempt(AttemptRequest request) throws IOException {
+    List<BatchInput.Part> lookups = local.keepLookups(request.pinned().lookups());
+    List<SharedFile> given = new ArrayList<>(sendLookups(lookups));
+    Path kept = request.pinned().kept();
     List<SharedFile> keptInput =
         kept == null
             ? List.of()
             : SharedFile.sendAll(kept, path -> true, shared).stream()
-                .map(parcel -> parcel.below(SparkTaskMessage.KEPT))
+                .map(sharedFile -> sharedFile.underFolder(SparkTaskMessage.KEPT))
                 .toList();
     given.addAll(keptInput);
     CompletableFuture<SparkTaskMessage.Reply> pending =
-        submission.start(
-            "transaction " + order.attempt().txid() + ", attempt " + order.attempt().number(),
-            dispatch.apply(
+        sparkSubmit.start(
+            "transaction " + request.attempt().txid() + ", attempt " + request.attempt().number(),
+            messageFactory.apply(
                 given,
                 new SparkTaskMessage.Work(
-                    order.attempt(),
-                    order.time(),
-                    order.metadata(),
-                    order.columns(),
-                    order.expected(),
+                    request.attempt(),
+                    request.time(),
+                    request.metadata(),
+                    request.columns(),
+                    request.expectedInput(),
                     kept != null,
                     lookups,
-                    order.pins().acceptsChanged())));
+                    request.pinned().acceptsChanged())));
     SparkTaskMessage.Reply reply;
     try {
       reply = replyOf(pending);
     } finally {
-      submission.cancel(pending);
+      sparkSubmit.cancel(pending);
     }
-    reply.warnings().forEach(surroundings::warn);
+    reply.warnings().forEach(pluginContext::warn);
     if (reply.failure() != null) {
-      throw reply.failure().thrown();
+      throw reply.failure().toException();
     }
-    receive(reply.parcels(), order.folder());
-    for (SharedFile parcel : Stream.concat(keptInput.stream(), reply.parcels().stream()).toList()) {
-      shared.delete(parcel.name());
+    receiveFiles(reply.parcels(), request.folder());
+    for (SharedFile sharedFile :
+        Stream.concat(keptInput.stream(), reply.parcels().stream()).toList()) {
+      shared.delete(sharedFile.name());
     }
     SparkTaskMessage.Staged staged = requireNonNull(reply.staged());
-    surroundings
+    pluginContext
         .meter()
         .read(
             staged.input().parts().stream().mapToLong(BatchInput.Part::bytes).sum(),
             staged.input().records());
     return new AttemptOutcome.Staged(
-        order,
+        request,
         staged.metadata(),
         staged.columns(),
         staged.input(),
@@ -199,7 +201,8 @@ final class SparkProcessor implements Processor {
         staged.endsSource());
   }
 
-  private synchronized List<SharedFile> send(List<BatchInput.Part> lookups) throws IOException {
+  private synchronized List<SharedFile> sendLookups(List<BatchInput.Part> lookups)
+      throws IOException {
     shared.create();
     List<SharedFile> parcels = new ArrayList<>();
     for (String digest : lookups.stream().map(BatchInput.Part::digest).distinct().toList()) {
@@ -218,11 +221,11 @@ final class SparkProcessor implements Processor {
    * Fetches the files into {@code folder} and syncs them, so that they are as durable as a local
    * attempt's files.
    */
-  private void receive(List<SharedFile> parcels, Path folder) throws IOException {
+  private void receiveFiles(List<SharedFile> parcels, Path folder) throws IOException {
     Set<Path> folders =
         new HashSet<>(List.of(Files.createDirectories(folder), requireNonNull(folder.getParent())));
-    for (SharedFile parcel : parcels) {
-      Path file = parcel.receive(shared, folder);
+    for (SharedFile sharedFile : parcels) {
+      Path file = sharedFile.receive(shared, folder);
       Durable.sync(file);
       folders.add(requireNonNull(file.getParent()));
     }

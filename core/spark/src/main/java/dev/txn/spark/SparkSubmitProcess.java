@@ -49,11 +49,11 @@ final class SparkSubmitProcess implements AutoCloseable {
    * The environment variables that Spark may need. They are passed on even if their value matches a
    * secret.
    */
-  private static final Pattern SPARKS_OWN =
+  private static final Pattern SPARK_VARIABLES =
       Pattern.compile("PATH|HOME|USER|JAVA_HOME|(_?SPARK|HADOOP|YARN)_\\w*|KRB5\\w*|KUBECONFIG");
 
-  private static final int SECONDS_TO_END = 15;
-  private static final int SHOWN_OF_A_REASON = 400;
+  private static final int SHUTDOWN_TIMEOUT_SECONDS = 15;
+  private static final int MAX_REASON_LENGTH = 400;
 
   private final Process process;
   private final Writer commands;
@@ -66,24 +66,24 @@ final class SparkSubmitProcess implements AutoCloseable {
    */
   private final BlockingQueue<String> unsent = new LinkedBlockingQueue<>();
 
-  private final Map<String, CompletableFuture<SparkTaskMessage.Reply>> waiting =
+  private final Map<String, CompletableFuture<SparkTaskMessage.Reply>> pendingReplies =
       new ConcurrentHashMap<>();
-  private volatile String lastComplaint = "";
+  private volatile String lastErrorLine = "";
   private volatile boolean hasEnded;
 
-  SparkSubmitProcess(String master, Pipeline pipeline, CommandContext host) throws IOException {
+  SparkSubmitProcess(String master, Pipeline pipeline, CommandContext context) throws IOException {
     Path lib =
         Path.of(
                 requireNonNull(
                     System.getProperty("txn.modules"), "txn was not started by its launcher"))
             .resolve("..")
             .toRealPath();
-    Map<String, Path> shipped = shipped(lib, host);
+    Map<String, Path> shipped = filesToShip(lib, context);
     List<String> command =
         new ArrayList<>(
             List.of(
                 "bash",
-                sparkHome(host).resolve("bin/spark-submit").toString(),
+                sparkHome(context).resolve("bin/spark-submit").toString(),
                 "--master",
                 master,
                 "--deploy-mode",
@@ -104,25 +104,26 @@ final class SparkSubmitProcess implements AutoCloseable {
     ProcessBuilder builder = new ProcessBuilder(command);
     secrets = pipeline.secrets();
     builder.environment().clear();
-    host.environment()
+    context
+        .environment()
         .forEach(
             (name, value) -> {
-              if (SPARKS_OWN.matcher(name).matches() || secrets.mask(value).equals(value)) {
+              if (SPARK_VARIABLES.matcher(name).matches() || secrets.mask(value).equals(value)) {
                 builder.environment().put(name, value);
               }
             });
     process = builder.start();
     commands = process.outputWriter(UTF_8);
     Future<?> complaints =
-        threads.submit(() -> readLines(process.errorReader(UTF_8), this::noteComplaint));
-    threads.execute(() -> listen(complaints));
+        threads.submit(() -> readLines(process.errorReader(UTF_8), this::recordErrorLine));
+    threads.execute(() -> readReplies(complaints));
     threads.execute(this::sendAll);
   }
 
   /** Returns {@code SPARK_HOME}, or throws unless it holds a Spark that txn can use. */
-  static Path sparkHome(CommandContext host) throws IOException {
-    String named = host.environment().getOrDefault("SPARK_HOME", "");
-    Path home = host.workingFolder().resolve(named);
+  static Path sparkHome(CommandContext context) throws IOException {
+    String named = context.environment().getOrDefault("SPARK_HOME", "");
+    Path home = context.workingFolder().resolve(named);
     String hint =
         "set SPARK_HOME to the folder of Apache Spark 4, which has bin/spark-submit and jars/";
     Optional<MatchResult> version =
@@ -152,7 +153,7 @@ final class SparkSubmitProcess implements AutoCloseable {
   CompletableFuture<SparkTaskMessage.Reply> start(String title, SparkTaskMessage dispatch) {
     String id = UUID.randomUUID().toString();
     CompletableFuture<SparkTaskMessage.Reply> reply = new CompletableFuture<>();
-    waiting.put(id, reply);
+    pendingReplies.put(id, reply);
     send(
         "start "
             + id
@@ -168,9 +169,9 @@ final class SparkSubmitProcess implements AutoCloseable {
 
   @SuppressWarnings("ReferenceEquality") // A job is identified by its future.
   void cancel(CompletableFuture<SparkTaskMessage.Reply> reply) {
-    waiting.forEach(
+    pendingReplies.forEach(
         (id, each) -> {
-          if (each == reply && waiting.remove(id) != null) {
+          if (each == reply && pendingReplies.remove(id) != null) {
             send("cancel " + id);
           }
         });
@@ -178,8 +179,8 @@ final class SparkSubmitProcess implements AutoCloseable {
   }
 
   /** Returns Spark's latest warning or error, prefixed with a colon, or an empty string. */
-  String complaint() {
-    return lastComplaint.isEmpty() ? "" : ": " + secrets.excerpt(lastComplaint, SHOWN_OF_A_REASON);
+  String lastErrorSuffix() {
+    return lastErrorLine.isEmpty() ? "" : ": " + secrets.excerpt(lastErrorLine, MAX_REASON_LENGTH);
   }
 
   @Override
@@ -189,7 +190,7 @@ final class SparkSubmitProcess implements AutoCloseable {
     send("");
     threads.shutdown();
     try {
-      process.waitFor(SECONDS_TO_END, TimeUnit.SECONDS);
+      process.waitFor(SHUTDOWN_TIMEOUT_SECONDS, TimeUnit.SECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -210,13 +211,13 @@ final class SparkSubmitProcess implements AutoCloseable {
     }
   }
 
-  private void listen(Future<?> complaints) {
+  private void readReplies(Future<?> complaints) {
     try {
       readLines(
           process.inputReader(UTF_8),
           line -> {
             if (line.startsWith(SparkDriver.PREFIX)) {
-              deliver(line.substring(SparkDriver.PREFIX.length()).split(" ", 3));
+              completeReply(line.substring(SparkDriver.PREFIX.length()).split(" ", 3));
             }
           });
       complaints.get(1, TimeUnit.SECONDS);
@@ -228,10 +229,10 @@ final class SparkSubmitProcess implements AutoCloseable {
     }
   }
 
-  private void noteComplaint(String line) {
+  private void recordErrorLine(String line) {
     if (line.matches("(\\S+ \\S+ (WARN|ERROR) |Error|Exception).*")
         && !line.matches(".*(native-hadoop|'SparkUI').*")) {
-      lastComplaint = line.replaceFirst("^\\S+ \\S+ (WARN|ERROR) ", "");
+      lastErrorLine = line.replaceFirst("^\\S+ \\S+ (WARN|ERROR) ", "");
     }
   }
 
@@ -243,8 +244,8 @@ final class SparkSubmitProcess implements AutoCloseable {
     }
   }
 
-  private void deliver(String[] answer) {
-    CompletableFuture<SparkTaskMessage.Reply> reply = waiting.get(answer[1]);
+  private void completeReply(String[] answer) {
+    CompletableFuture<SparkTaskMessage.Reply> reply = pendingReplies.get(answer[1]);
     if (reply != null && answer[0].equals("done")) {
       reply.complete(SparkTaskMessage.decode(answer[2], SparkTaskMessage.Reply.class));
     } else if (reply != null) {
@@ -253,21 +254,21 @@ final class SparkSubmitProcess implements AutoCloseable {
       reply.completeExceptionally(
           new TxnException(
               Fault.PASSING,
-              "Spark: " + secrets.excerpt(reason, SHOWN_OF_A_REASON),
+              "Spark: " + secrets.excerpt(reason, MAX_REASON_LENGTH),
               "Spark's own logs have more"));
     }
-    waiting.remove(answer[1]);
+    pendingReplies.remove(answer[1]);
   }
 
   private void failAll() {
-    waiting
+    pendingReplies
         .values()
         .forEach(
             reply ->
                 reply.completeExceptionally(
                     new TxnException(
                         Fault.PERMANENT,
-                        "spark-submit has ended" + complaint(),
+                        "spark-submit has ended" + lastErrorSuffix(),
                         "see that it works for another job, and run the same command again")));
   }
 
@@ -275,7 +276,8 @@ final class SparkSubmitProcess implements AutoCloseable {
    * Returns the files to ship to the executors, by their names in the archive. An attempt has no
    * state and no command line, so the libraries for those are left out.
    */
-  private static Map<String, Path> shipped(Path lib, CommandContext host) throws IOException {
+  private static Map<String, Path> filesToShip(Path lib, CommandContext context)
+      throws IOException {
     Map<String, Path> files = new TreeMap<>();
     try (Stream<Path> all = Files.walk(lib)) {
       all.filter(
@@ -286,7 +288,7 @@ final class SparkSubmitProcess implements AutoCloseable {
                               "(lib)?rocksdbjni.*|picocli.*|(lib)?jline.*|classes\\.list|.*\\.jsa"))
           .forEach(file -> files.put(lib.relativize(file).toString(), file));
     }
-    List<Path> extra = host.plugins().extraJars();
+    List<Path> extra = context.plugins().extraJars();
     for (int i = 0; i < extra.size(); i++) {
       files.put(
           RemoteAttempt.PLUGINS + "/" + (1000 + i) + "-" + extra.get(i).getFileName(),

@@ -85,7 +85,7 @@ record SparkTaskMessage(
               : null);
     }
 
-    TxnException thrown() {
+    TxnException toException() {
       Exception cause = new Exception("on an executor: " + trace);
       return damage == null
           ? new TxnException(fault, message, hint, cause)

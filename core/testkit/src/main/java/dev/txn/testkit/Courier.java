@@ -75,7 +75,7 @@ final class Courier {
 
   private MarkingCommitter open() throws IOException {
     return assertInstanceOf(
-        MarkingCommitter.class, plugin.open(rig.host().surroundingsOf(rig.load())));
+        MarkingCommitter.class, plugin.open(rig.host().pluginContextFor(rig.load())));
   }
 
   /**

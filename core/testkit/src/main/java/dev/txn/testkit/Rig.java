@@ -72,7 +72,7 @@ record Rig(PluginContract test, String name, String yaml) {
         "stdout",
         test::standardOutput,
         () -> false,
-        RunListener.DEAF);
+        RunListener.SILENT);
   }
 
   Pipeline load() throws IOException {
@@ -116,7 +116,7 @@ record Rig(PluginContract test, String name, String yaml) {
     assertEquals(
         List.of(),
         Setting.of(factory.settings()).stream()
-            .flatMap(Setting::withInner)
+            .flatMap(Setting::withNested)
             .filter(setting -> setting.description().isBlank())
             .map(Setting::key)
             .toList(),

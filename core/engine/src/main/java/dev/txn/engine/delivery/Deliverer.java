@@ -37,14 +37,14 @@ public final class Deliverer {
   private final TransactionLog log;
   private final StagingFolder staging;
   private final List<Destination> destinations;
-  private final Retrier retries;
-  private final RunContext conditions;
+  private final Retrier retrier;
+  private final RunContext context;
 
   private record Rows(long count, List<RowFile> files, List<ResultColumn> columns)
       implements StagedRows {}
 
   public Deliverer(
-      TransactionLog log, StagingFolder staging, List<Destination> destinations, Retrier retries) {
+      TransactionLog log, StagingFolder staging, List<Destination> destinations, Retrier retrier) {
     this.log = log;
     this.staging = staging;
     // State outputs come first, so that an overflow fails the commit before any row is visible.
@@ -53,10 +53,11 @@ public final class Deliverer {
     this.destinations =
         destinations.stream()
             .sorted(
-                Comparator.comparingInt(each -> each.isInState() ? 0 : each.holdsMark() ? 1 : 2))
+                Comparator.comparingInt(
+                    each -> each.isStateOutput() ? 0 : each.holdsMark() ? 1 : 2))
             .toList();
-    this.retries = retries;
-    this.conditions = retries.conditions();
+    this.retrier = retrier;
+    this.context = retrier.context();
   }
 
   /**
@@ -65,7 +66,7 @@ public final class Deliverer {
    */
   public void checkMarks() {
     for (Destination destination : destinations) {
-      retries.run(() -> destination.recover(stateOf(destination), pendingMark(destination)));
+      retrier.run(() -> destination.recover(stateOf(destination), pendingMark(destination)));
     }
   }
 
@@ -83,7 +84,7 @@ public final class Deliverer {
   }
 
   private void peekAtMark(Destination destination) {
-    retries.run(() -> destination.requireMatch(stateOf(destination), pendingMark(destination)));
+    retrier.run(() -> destination.requireMatch(stateOf(destination), pendingMark(destination)));
   }
 
   private @Nullable Mark pendingMark(Destination destination) {
@@ -91,7 +92,7 @@ public final class Deliverer {
   }
 
   /** Records which outputs show a recovered transaction's mark already. */
-  public Transaction noteWhatHasLanded(Transaction recovered) {
+  public Transaction recordDeliveredOutputs(Transaction recovered) {
     Set<String> landed =
         destinations.stream()
             .filter(
@@ -102,7 +103,7 @@ public final class Deliverer {
             .map(Destination::name)
             .collect(Collectors.toSet());
     if (!landed.isEmpty()) {
-      log.commitInPart(recovered.txid(), landed);
+      log.recordPartialCommit(recovered.txid(), landed);
     }
     return log.get(recovered.txid());
   }
@@ -112,14 +113,14 @@ public final class Deliverer {
     Set<String> delivered = new HashSet<>();
     try {
       for (Destination destination : destinations) {
-        retries.run(() -> deliver(prepared, destination));
+        retrier.run(() -> deliver(prepared, destination));
         delivered.add(destination.name());
       }
     } catch (TxnException | StoppedException e) {
-      commitInPart(prepared.txid(), delivered);
+      recordPartialCommit(prepared.txid(), delivered);
       throw e;
     }
-    return finish(log.commit(prepared.txid(), conditions.ticker().now()));
+    return discardStagedFiles(log.commit(prepared.txid(), context.ticker().now()));
   }
 
   /** Gives each output one try, and skips the transaction if any of them fails. */
@@ -132,18 +133,18 @@ public final class Deliverer {
         delivered.add(destination.name());
       } catch (TxnException e) {
         if (e.fault() == Fault.STATE_MISMATCH) {
-          log.tables().abandon();
+          log.tables().discardPendingWrites();
           throw e;
         }
-        failed.put(destination.name(), conditions.secrets().mask(e.getMessage()));
+        failed.put(destination.name(), context.secrets().mask(e.getMessage()));
       }
     }
-    Instant now = conditions.ticker().now();
+    Instant now = context.ticker().now();
     if (failed.isEmpty()) {
-      return finish(log.commit(prepared.txid(), now));
+      return discardStagedFiles(log.commit(prepared.txid(), now));
     }
-    commitInPart(prepared.txid(), delivered);
-    return finish(
+    recordPartialCommit(prepared.txid(), delivered);
+    return discardStagedFiles(
         log.skip(prepared.txid(), now, String.join("; ", failed.values()), failed.keySet()));
   }
 
@@ -151,24 +152,24 @@ public final class Deliverer {
    * Records which outputs have the transaction after a failed commit. State outputs never do, since
    * their rows are written only with the log's commit.
    */
-  private void commitInPart(long txid, Set<String> delivered) {
-    log.tables().abandon();
+  private void recordPartialCommit(long txid, Set<String> delivered) {
+    log.tables().discardPendingWrites();
     destinations.stream()
-        .filter(Destination::isInState)
+        .filter(Destination::isStateOutput)
         .map(Destination::name)
         .forEach(delivered::remove);
     // The failure may have been a write to the log, of the rows that an output refused.
     if (!log.isInDoubt()) {
-      log.commitInPart(txid, delivered);
+      log.recordPartialCommit(txid, delivered);
     }
   }
 
-  public Optional<Destination> named(String name) {
+  public Optional<Destination> findDestination(String name) {
     return destinations.stream().filter(destination -> destination.name().equals(name)).findFirst();
   }
 
   public Mark newMark() {
-    return new Mark(log.identity().id(), log.progress().lastTxid(), conditions.ids().get());
+    return new Mark(log.identity().id(), log.totals().lastTxid(), context.ids().get());
   }
 
   private void deliver(Transaction transaction, Destination destination) {
@@ -185,8 +186,8 @@ public final class Deliverer {
     }
   }
 
-  private Transaction finish(Transaction finished) {
-    staging.discard(staging.folderOf(finished.requirePrepared()), conditions::warn);
+  private Transaction discardStagedFiles(Transaction finished) {
+    staging.discard(staging.folderOf(finished.requirePrepared()), context::warn);
     return finished;
   }
 
@@ -200,7 +201,7 @@ public final class Deliverer {
   public static StagedRows rowsOf(StagedOutput staged, Path folder) {
     return new Rows(
         staged.rows(),
-        staged.files().stream().map(file -> file.in(folder)).toList(),
+        staged.files().stream().map(file -> file.toRowFile(folder)).toList(),
         staged.columns());
   }
 
@@ -209,7 +210,7 @@ public final class Deliverer {
     try {
       for (StagedFile file : staged.files()) {
         if (!file.isIntactIn(folder)) {
-          return Optional.of(file.in(folder).path());
+          return Optional.of(file.toRowFile(folder).path());
         }
       }
       return Optional.empty();

@@ -39,18 +39,18 @@ import org.jspecify.annotations.Nullable;
 public final class Destination implements AutoCloseable {
   private final String name;
   private final Committer committer;
-  private final RunContext conditions;
+  private final RunContext context;
   // The mark is cached, which saves a read before each commit. That is safe, since the commit
   // itself compares the mark.
   private boolean markIsKnown;
-  private @Nullable Mark shown;
+  private @Nullable Mark shownMark;
 
-  private BiFunction<Long, StagedRows, StagedRows> refusable = (txid, rows) -> rows;
+  private BiFunction<Long, StagedRows, StagedRows> wrapRefusable = (txid, rows) -> rows;
 
-  public Destination(String name, Committer committer, RunContext conditions) {
+  public Destination(String name, Committer committer, RunContext context) {
     this.name = name;
     this.committer = committer;
-    this.conditions = conditions;
+    this.context = context;
   }
 
   public String name() {
@@ -75,18 +75,18 @@ public final class Destination implements AutoCloseable {
    * Whether this is a {@code state} output, whose rows are in the log and are committed in one
    * write with it.
    */
-  public boolean isInState() {
+  public boolean isStateOutput() {
     return committer instanceof StateCommitter;
   }
 
   public boolean isExactlyOnce() {
-    return holdsMark() || isInState();
+    return holdsMark() || isStateOutput();
   }
 
   /** Gives a {@code state} output the log and the undo folder. Does nothing for other outputs. */
-  public void use(TransactionLog log, StagingFolder staging, boolean keepsUndo) {
+  public void attachState(TransactionLog log, StagingFolder staging, boolean keepsUndo) {
     if (committer instanceof StateCommitter inState) {
-      inState.moveInto(
+      inState.attachTo(
           new StateCommitter.Home(name, log, new UndoFiles(staging.undoFolder()), keepsUndo));
     }
   }
@@ -144,9 +144,9 @@ public final class Destination implements AutoCloseable {
   }
 
   /** Lets the output refuse rows, which then become rejects of their transaction. */
-  public void mayRefuse(TransactionLog log, Policy policy) {
-    refusable =
-        (txid, rows) -> new RefusableRows(rows, txid, name, log, policy, conditions.secrets());
+  public void allowRefusals(TransactionLog log, Policy policy) {
+    wrapRefusable =
+        (txid, rows) -> new RefusableRows(rows, txid, name, log, policy, context.secrets());
   }
 
   private Optional<ReadableCommitter> readable() {
@@ -174,11 +174,11 @@ public final class Destination implements AutoCloseable {
   /** Reads the mark that the output shows now; null if it has none. */
   public @Nullable Mark currentMark() {
     readMark();
-    return shown;
+    return shownMark;
   }
 
   boolean wasLastSeenWith(Mark mark) {
-    return markIsKnown && mark.equals(shown);
+    return markIsKnown && mark.equals(shownMark);
   }
 
   public boolean hasLocalMark() {
@@ -197,11 +197,11 @@ public final class Destination implements AutoCloseable {
   boolean matches(OutputState state, @Nullable Mark pending) {
     // A mark that was only peeked at may not be durable, so no commit may build on it.
     markIsKnown = false;
-    shown =
+    shownMark =
         committer instanceof MarkingCommitter marking
             ? call(Fault.PASSING, marking::peekMark).orElse(null)
             : null;
-    return isExplained(state, pending);
+    return showsExpectedMark(state, pending);
   }
 
   /** Throws if the output holds marks and {@link #matches} is false. */
@@ -217,13 +217,13 @@ public final class Destination implements AutoCloseable {
    */
   void recover(OutputState state, @Nullable Mark pending) {
     readMark();
-    if (holdsMark() && !isExplained(state, pending)) {
+    if (holdsMark() && !showsExpectedMark(state, pending)) {
       throw mismatch(state);
     }
   }
 
-  private boolean isExplained(OutputState state, @Nullable Mark pending) {
-    return state.explains(shown) || (pending != null && pending.equals(shown));
+  private boolean showsExpectedMark(OutputState state, @Nullable Mark pending) {
+    return state.expectsMark(shownMark) || (pending != null && pending.equals(shownMark));
   }
 
   /**
@@ -232,21 +232,21 @@ public final class Destination implements AutoCloseable {
    */
   public void deliver(
       OutputState state, long txid, Mark mark, StagedRows staged, Intent.Action action) {
-    StagedRows rows = staged.count() == 0 ? staged : refusable.apply(txid, staged);
+    StagedRows rows = staged.count() == 0 ? staged : wrapRefusable.apply(txid, staged);
     if (!holdsMark()) {
       commit(new Delivery(txid, state.confirmed(), mark, rows), action);
       return;
     } else if (!markIsKnown) {
       readMark();
     }
-    while (!mark.equals(shown)) {
-      Mark expected = shown;
-      if (!state.explains(expected)) {
+    while (!mark.equals(shownMark)) {
+      Mark expected = shownMark;
+      if (!state.expectsMark(expected)) {
         throw mismatch(state);
       }
       try {
         commit(new Delivery(txid, expected, mark, rows), action);
-        shown = mark;
+        shownMark = mark;
       } catch (TxnException e) {
         // This commit may have landed despite the error, or an earlier doubtful commit may have.
         if (!markHasMovedFrom(expected, e)) {
@@ -258,7 +258,7 @@ public final class Destination implements AutoCloseable {
 
   @Override
   public void close() {
-    Failures.closeOrWarn(committer, subject(), conditions::warn);
+    Failures.closeOrWarn(committer, label(), context::warn);
   }
 
   private boolean markHasMovedFrom(@Nullable Mark expected, TxnException failure) {
@@ -271,12 +271,12 @@ public final class Destination implements AutoCloseable {
       failure.addSuppressed(e);
       return false;
     }
-    return !Objects.equals(shown, expected);
+    return !Objects.equals(shownMark, expected);
   }
 
   private void readMark() {
     markIsKnown = false;
-    shown =
+    shownMark =
         committer instanceof MarkingCommitter marking
             ? call(Fault.PASSING, marking::recoverMark).orElse(null)
             : null;
@@ -301,7 +301,7 @@ public final class Destination implements AutoCloseable {
     try {
       return call.call();
     } catch (Exception e) {
-      throw Failures.at(subject(), Failures.classify(e, ioFault));
+      throw Failures.withPlace(label(), Failures.classify(e, ioFault));
     }
   }
 
@@ -309,42 +309,42 @@ public final class Destination implements AutoCloseable {
     Mark confirmed = state.confirmed();
     String cause;
     String hint;
-    if (shown == null) {
+    if (shownMark == null) {
       cause = "has lost this pipeline's mark, so it was deleted or replaced";
       hint = "bring it back, with the hidden files, table or topic that hold the mark";
-    } else if (confirmed == null || !confirmed.pipeline().equals(shown.pipeline())) {
+    } else if (confirmed == null || !confirmed.pipeline().equals(shownMark.pipeline())) {
       cause =
           "has a mark that this state did not write, at transaction "
-              + shown.highestTxid()
+              + shownMark.highestTxid()
               + ": a state was deleted, or another pipeline has the same name";
       hint = "bring back the state that wrote it, or give this pipeline another name";
-    } else if (shown.highestTxid() == confirmed.highestTxid()) {
+    } else if (shownMark.highestTxid() == confirmed.highestTxid()) {
       cause =
           "shows another mark than the state expects, though both have got as far as transaction "
-              + shown.highestTxid()
+              + shownMark.highestTxid()
               + ": one of the two was restored or copied, and the other has had a replay, a rewind"
               + " or a delivery since";
       hint = "bring back the newer of the two";
     } else {
       cause =
           "shows a mark from transaction "
-              + shown.highestTxid()
+              + shownMark.highestTxid()
               + ", but the state expects one from "
               + confirmed.highestTxid()
               + ": one of the two was restored or copied";
       hint =
           "bring back the newer "
-              + (shown.highestTxid() < confirmed.highestTxid() ? "output" : "state");
+              + (shownMark.highestTxid() < confirmed.highestTxid() ? "output" : "state");
     }
     return new TxnException(
         Fault.STATE_MISMATCH,
-        subject() + ": " + state.destination() + " " + cause,
+        label() + ": " + state.destination() + " " + cause,
         hint
             + ". Or accept it as it is with txn adopt, which first names what may be missing or"
             + " repeated");
   }
 
-  private String subject() {
+  private String label() {
     return "output \"" + name + "\"";
   }
 }

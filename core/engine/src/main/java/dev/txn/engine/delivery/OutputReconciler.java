@@ -33,20 +33,20 @@ public final class OutputReconciler {
    */
   public record Declared(
       Destination destination, String type, @Nullable String location, @Nullable Keying keying) {
-    private OutputState fresh(long firstTxid) {
-      return known(firstTxid, null, List.of());
+    private OutputState newState(long firstTxid) {
+      return toState(firstTxid, null, List.of());
     }
 
-    public OutputState known(long firstTxid, @Nullable Mark confirmed, List<Mark> doubtful) {
+    public OutputState toState(long firstTxid, @Nullable Mark confirmed, List<Mark> doubtful) {
       return new OutputState(
           destination.name(), type, location, firstTxid, confirmed, doubtful, keying);
     }
   }
 
   /** Refuses to start a new state if a destination has the mark of an earlier state. */
-  public static void requireUnmarked(List<Declared> outputs, Retrier retries) {
+  public static void requireUnmarked(List<Declared> outputs, Retrier retrier) {
     outputs.forEach(
-        output -> retries.run(() -> output.destination().requireMatch(output.fresh(1), null)));
+        output -> retrier.run(() -> output.destination().requireMatch(output.newState(1), null)));
   }
 
   /**
@@ -54,7 +54,7 @@ public final class OutputReconciler {
    * rows.
    */
   public static List<OutputState> reconcile(
-      TransactionLog log, List<Declared> today, Retrier retries) {
+      TransactionLog log, List<Declared> today, Retrier retrier) {
     Map<String, OutputState> known = new LinkedHashMap<>();
     log.outputs().forEach(state -> known.put(state.name(), state));
 
@@ -63,11 +63,11 @@ public final class OutputReconciler {
       OutputState before = known.remove(output.destination().name());
       states.add(
           before == null
-              ? output.fresh(log.firstUnprepared())
-              : carriedOver(log, before, output, retries));
+              ? output.newState(log.firstUnprepared())
+              : carryOver(log, before, output, retrier));
     }
     for (OutputState gone : known.values()) {
-      if (holdsRows(gone) || isOwed(log, gone.name())) {
+      if (holdsRows(gone) || hasPendingDelivery(log, gone.name())) {
         throw refusal(gone, "was removed or renamed");
       }
     }
@@ -91,32 +91,32 @@ public final class OutputReconciler {
                     .map(Intent.Step::mark));
   }
 
-  private static boolean isOwed(TransactionLog log, String output) {
+  private static boolean hasPendingDelivery(TransactionLog log, String output) {
     return pendingMark(log, output).isPresent()
         || log.stepsLeft().anyMatch(step -> step.output().equals(output));
   }
 
-  private static OutputState carriedOver(
-      TransactionLog log, OutputState before, Declared now, Retrier retries) {
+  private static OutputState carryOver(
+      TransactionLog log, OutputState before, Declared now, Retrier retrier) {
     Optional<Mark> pending = pendingMark(log, before.name());
     if (!before.type().equals(now.type())) {
-      if (holdsRows(before) || isOwed(log, before.name())) {
+      if (holdsRows(before) || hasPendingDelivery(log, before.name())) {
         throw refusal(before, "now has the type " + now.type());
       }
-      return now.fresh(log.firstUnprepared());
+      return now.newState(log.firstUnprepared());
     } else if (!Objects.equals(before.keying(), now.keying())
-        && (holdsRows(before) || isOwed(log, before.name()))) {
+        && (holdsRows(before) || hasPendingDelivery(log, before.name()))) {
       throw refusal(before, "now has " + requireNonNullElse(now.keying(), "no key"));
     } else if (holdsRows(before) && !Objects.equals(before.destination(), now.location())) {
       // A destination that was moved takes its mark along, and so counts as the same destination.
-      retries.run(
+      retrier.run(
           () -> {
             if (!now.destination().matches(before, pending.orElse(null))) {
               throw refusal(before, "now points to " + now.location());
             }
           });
     }
-    return now.known(before.firstTxid(), before.confirmed(), before.doubtful());
+    return now.toState(before.firstTxid(), before.confirmed(), before.doubtful());
   }
 
   private static boolean holdsRows(OutputState state) {

@@ -26,7 +26,7 @@ import java.util.List;
 record RefusableRows(
     StagedRows rows, long txid, String output, TransactionLog log, Policy policy, Secrets secrets)
     implements StagedRows {
-  private static final int SHOWN_OF_A_ROW = 300;
+  private static final int MAX_EXCERPT_LENGTH = 300;
 
   @Override
   public long count() {
@@ -59,13 +59,13 @@ record RefusableRows(
               "row "
                   + row
                   + " is refused"
-                  + (policy.rejects()
+                  + (policy.allowsRejects()
                       ? ", which is more than max_rejects (" + policy.maxRejects() + ") allows"
                       : "")
                   + ": "
                   + reason
                   + ". It is: "
-                  + secrets.excerpt(new String(raw, UTF_8), SHOWN_OF_A_ROW),
+                  + secrets.excerpt(new String(raw, UTF_8), MAX_EXCERPT_LENGTH),
               "put such rows aside, once with --max-rejects N or always with \"on_bad_record:"
                   + " reject\". Or correct the SQL or the table, and run again");
         }
@@ -83,9 +83,9 @@ record RefusableRows(
 
   private boolean allows(long refused, BatchInput input) {
     RejectLimit limit = policy.maxRejects();
-    return policy.rejects()
+    return policy.allowsRejects()
         && (limit == null
-            || !limit.isPassedBy(
+            || !limit.isExceededBy(
                 input.rejected() + refused, Math.max(input.records(), count()) + input.rejected()));
   }
 }

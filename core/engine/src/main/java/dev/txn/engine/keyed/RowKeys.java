@@ -25,50 +25,50 @@ final class RowKeys {
    * The prefix of the keys that format 2 encodes differently, so that they never collide with a key
    * that format 1 wrote.
    */
-  private static final String SINCE_FORMAT_2 = "=";
+  private static final String FORMAT_2_PREFIX = "=";
 
   private static final Pattern INTERVAL_PART =
       Pattern.compile("(-?\\d+) (year|month|day)|(-?)(\\d+):(\\d\\d):(\\d\\d(?:\\.\\d+)?)");
   private static final Map<String, Integer> DAYS = Map.of("year", 360, "month", 30, "day", 1);
 
-  private final int[] places;
+  private final int[] keyIndexes;
   private final List<String> families;
-  private final boolean wasSpeltOtherwise;
+  private final boolean differsInFormat1;
 
   /** Creates the keys for rows with these columns, which must include every key column. */
   RowKeys(Keying keying, List<ResultColumn> columns) {
     List<String> names =
         columns.stream().map(column -> column.name().toLowerCase(Locale.ROOT)).toList();
-    places = keying.key().stream().mapToInt(names::indexOf).toArray();
-    if (IntStream.of(places).anyMatch(place -> place < 0)) {
+    keyIndexes = keying.key().stream().mapToInt(names::indexOf).toArray();
+    if (IntStream.of(keyIndexes).anyMatch(place -> place < 0)) {
       throw new TxnException(
           Fault.PERMANENT,
           "the rows were staged for another key",
           "give the transaction up with txn skip");
     }
-    families = IntStream.of(places).mapToObj(place -> columns.get(place).family()).toList();
-    wasSpeltOtherwise = families.contains("JSON") || families.contains("INTERVAL");
+    families = IntStream.of(keyIndexes).mapToObj(place -> columns.get(place).family()).toList();
+    differsInFormat1 = families.contains("JSON") || families.contains("INTERVAL");
   }
 
   /**
    * Whether format 1 encoded these keys differently. If so, a row that it stored is under {@link
    * #format1KeyOf}.
    */
-  boolean wasSpeltOtherwise() {
-    return wasSpeltOtherwise;
+  boolean differsInFormat1() {
+    return differsInFormat1;
   }
 
   String keyOf(List<String> row) {
-    if (!wasSpeltOtherwise) {
+    if (!differsInFormat1) {
       return format1KeyOf(row);
     }
-    StringJoiner key = new StringJoiner(",", SINCE_FORMAT_2, "");
-    for (int i = 0; i < places.length; i++) {
-      String token = row.get(places[i]);
+    StringJoiner key = new StringJoiner(",", FORMAT_2_PREFIX, "");
+    for (int i = 0; i < keyIndexes.length; i++) {
+      String token = row.get(keyIndexes[i]);
       key.add(
           switch (families.get(i)) {
             case "JSON" -> token;
-            case "INTERVAL" -> token.equals(JsonTokens.NULL) ? token : seconds(token);
+            case "INTERVAL" -> token.equals(JsonTokens.NULL) ? token : intervalSeconds(token);
             default -> asText(token);
           });
     }
@@ -81,7 +81,7 @@ final class RowKeys {
    */
   String format1KeyOf(List<String> row) {
     StringJoiner key = new StringJoiner(",");
-    for (int place : places) {
+    for (int place : keyIndexes) {
       key.add(asText(row.get(place)));
     }
     return key.toString();
@@ -103,7 +103,7 @@ final class RowKeys {
   }
 
   /** SQL compares intervals by their length, with 30 days to a month and 24 hours to a day. */
-  private static String seconds(String interval) {
+  private static String intervalSeconds(String interval) {
     BigDecimal total = BigDecimal.ZERO;
     for (Matcher part = INTERVAL_PART.matcher(interval); part.find(); ) {
       if (part.group(1) != null) {

@@ -25,13 +25,13 @@ final class RowMerger {
   private static final int DECIMAL_DIGITS = 38;
   private static final int DIGITS_OF_A_SAFE_LONG = 18;
 
-  private static final String START_AGAIN =
+  private static final String REPLAY_HINT =
       "change the SQL back and run again. Then txn replay --txid 1.. can apply the new SQL to all";
 
   private final List<ResultColumn> columns;
 
   /** For each incoming column: its index in the table, and its merge rule. */
-  private final int[] places;
+  private final int[] tableIndexes;
 
   private final Merge[] rules;
   private final RowKeys keys;
@@ -39,7 +39,7 @@ final class RowMerger {
 
   RowMerger(Keying keying, List<ResultColumn> held, List<ResultColumn> coming) {
     columns = new ArrayList<>(held);
-    places = new int[coming.size()];
+    tableIndexes = new int[coming.size()];
     rules = new Merge[coming.size()];
     for (int i = 0; i < coming.size(); i++) {
       ResultColumn column = coming.get(i);
@@ -47,7 +47,7 @@ final class RowMerger {
       if (place < 0) {
         place = columns.size();
         columns.add(column);
-      } else if (keying.isKey(column.name()) && !spellsAlike(columns.get(place), column)) {
+      } else if (keying.isKey(column.name()) && !encodesKeysAlike(columns.get(place), column)) {
         throw new TxnException(
             Fault.PERMANENT,
             "the key \""
@@ -57,16 +57,16 @@ final class RowMerger {
                 + " and is now "
                 + column.type()
                 + ", which would split its rows",
-            START_AGAIN);
+            REPLAY_HINT);
       } else {
-        columns.set(place, common(columns.get(place), column));
+        columns.set(place, withCommonType(columns.get(place), column));
       }
-      places[i] = place;
+      tableIndexes[i] = place;
       rules[i] = keying.ruleOf(column.name());
     }
     isNumber = new boolean[coming.size()];
     for (int i = 0; i < isNumber.length; i++) {
-      isNumber[i] = columns.get(places[i]).isNumber();
+      isNumber[i] = columns.get(tableIndexes[i]).isNumber();
     }
     keys = new RowKeys(keying, coming);
   }
@@ -84,8 +84,8 @@ final class RowMerger {
   String merge(@Nullable String held, List<String> row) {
     List<String> values = held == null ? new ArrayList<>() : JsonTokens.valuesOf(held);
     int had = values.size();
-    for (int i = 0; i < places.length; i++) {
-      int place = places[i];
+    for (int i = 0; i < tableIndexes.length; i++) {
+      int place = tableIndexes[i];
       while (values.size() <= place) {
         values.add(JsonTokens.NULL);
       }
@@ -97,7 +97,7 @@ final class RowMerger {
   private String merge(int index, String held, List<String> row) {
     String coming = row.get(index);
     Merge rule = rules[index];
-    ResultColumn column = columns.get(places[index]);
+    ResultColumn column = columns.get(tableIndexes[index]);
     if (rule == Merge.FIRST || rule == Merge.LAST) {
       return rule == Merge.FIRST ? held : coming;
     } else if (held.equals(JsonTokens.NULL) || coming.equals(JsonTokens.NULL)) {
@@ -108,7 +108,7 @@ final class RowMerger {
       throw new TxnException(
           Fault.PERMANENT,
           "\"" + column.name() + "\" has held values that are not numbers, and so cannot be a sum",
-          START_AGAIN);
+          REPLAY_HINT);
     }
     return sum(column, held, coming)
         .orElseThrow(
@@ -160,14 +160,14 @@ final class RowMerger {
   /**
    * Whether both types encode a key alike. Numbers and text can; a time in another type never does.
    */
-  private static boolean spellsAlike(ResultColumn held, ResultColumn coming) {
+  private static boolean encodesKeysAlike(ResultColumn held, ResultColumn coming) {
     return held.family().equals(coming.family())
         || Stream.of(held, coming)
             .allMatch(column -> column.isNumber() || column.family().matches("VARCHAR|ENUM|UUID"));
   }
 
   /** Returns the column with a type that can hold the values of both columns. */
-  private static ResultColumn common(ResultColumn held, ResultColumn coming) {
+  private static ResultColumn withCommonType(ResultColumn held, ResultColumn coming) {
     Set<String> families = new HashSet<>(List.of(held.family(), coming.family()));
     String type;
     if (held.type().equals(coming.type()) || families.equals(Set.of("JSON"))) {

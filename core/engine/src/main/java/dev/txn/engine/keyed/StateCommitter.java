@@ -36,7 +36,7 @@ public final class StateCommitter implements KeyedCommitter {
    * How many characters of rows are merged at once. Their keys are looked up together, which saves
    * a call into RocksDB for each key.
    */
-  private static final int TEXT_AT_ONCE = 1 << 14;
+  private static final int CHUNK_CHARS = 1 << 14;
 
   private final Keying keying;
   private @Nullable Home home;
@@ -52,7 +52,7 @@ public final class StateCommitter implements KeyedCommitter {
     this.keying = keying;
   }
 
-  public void moveInto(Home opened) {
+  public void attachTo(Home opened) {
     home = opened;
     hasUndoFolder = false;
   }
@@ -81,35 +81,35 @@ public final class StateCommitter implements KeyedCommitter {
     RowMerger merger = new RowMerger(keying, before.columns(), delivery.rows().columns());
     long added = 0;
     try (UndoFiles.Recorder undo =
-        home().undo().record(delivery.txid(), delivery.mark(), before, home().keepsUndo())) {
+        home().undo().newRecorder(delivery.txid(), delivery.mark(), before, home().keepsUndo())) {
       for (RowFile file : delivery.rows().files()) {
         try (BufferedReader lines = Files.newBufferedReader(file.path())) {
-          for (List<String> some = some(lines); !some.isEmpty(); some = some(lines)) {
+          for (List<String> some = readChunk(lines); !some.isEmpty(); some = readChunk(lines)) {
             added += merge(some, merger, before, undo);
           }
         }
       }
-      undo.seal();
+      undo.closeAndSync();
     }
-    tables.describe(
+    tables.putTable(
         home().output(), new StateTable(before.id(), merger.columns(), before.rows() + added));
   }
 
   @Override
   public Set<Long> undoableTxids() throws IOException {
     return home().undo().list().stream()
-        .filter(entry -> fileOf(entry.txid()).equals(Optional.of(entry.file())))
+        .filter(entry -> undoFileOf(entry.txid()).equals(Optional.of(entry.file())))
         .map(UndoFiles.Entry::txid)
         .collect(Collectors.toSet());
   }
 
   @Override
   public void undo(Delivery delivery) throws IOException {
-    Optional<Path> file = fileOf(delivery.txid());
+    Optional<Path> file = undoFileOf(delivery.txid());
     if (file.isPresent()) {
       StateTables tables = home().log().tables();
       StateTable table = tables.find(home().output()).orElseThrow();
-      tables.describe(
+      tables.putTable(
           home().output(),
           UndoFiles.read(
               file.get(),
@@ -131,16 +131,16 @@ public final class StateCommitter implements KeyedCommitter {
             .find(home().output())
             .filter(
                 table ->
-                    new RowKeys(keying, table.columns()).wasSpeltOtherwise()
+                    new RowKeys(keying, table.columns()).differsInFormat1()
                         && tables.countRows(table) != table.rows())
             .isPresent();
     return !hasLostRows
         ? Set.of()
         : home()
             .log()
-            .from(1)
+            .transactionsFrom(1)
             .map(Transaction::txid)
-            .filter(txid -> fileOf(txid).isPresent())
+            .filter(txid -> undoFileOf(txid).isPresent())
             .limit(1)
             .collect(Collectors.toSet());
   }
@@ -152,7 +152,7 @@ public final class StateCommitter implements KeyedCommitter {
 
   /** Returns the rows that a transaction delivered, as long as its undo file exists. */
   public Optional<List<RowFile>> rowsOf(long txid, Path scratchFolder) throws IOException {
-    Optional<Path> file = fileOf(txid).filter(Files::exists);
+    Optional<Path> file = undoFileOf(txid).filter(Files::exists);
     if (file.isEmpty()) {
       return Optional.empty();
     }
@@ -178,7 +178,7 @@ public final class StateCommitter implements KeyedCommitter {
     StateTables tables = home().log().tables();
     List<List<String>> rows = lines.stream().map(JsonTokens::valuesOf).toList();
     List<String> keys = new ArrayList<>(rows.stream().map(merger.keys()::keyOf).toList());
-    if (merger.keys().wasSpeltOtherwise()) {
+    if (merger.keys().differsInFormat1()) {
       useFormat1Keys(rows, keys, merger, table);
     }
     List<byte @Nullable []> stored = tables.get(table, keys);
@@ -211,9 +211,9 @@ public final class StateCommitter implements KeyedCommitter {
     }
   }
 
-  private static List<String> some(BufferedReader lines) throws IOException {
+  private static List<String> readChunk(BufferedReader lines) throws IOException {
     List<String> some = new ArrayList<>();
-    for (long length = 0; length < TEXT_AT_ONCE; ) {
+    for (long length = 0; length < CHUNK_CHARS; ) {
       String line = lines.readLine();
       if (line == null) {
         break;
@@ -225,7 +225,7 @@ public final class StateCommitter implements KeyedCommitter {
   }
 
   /** Returns the path of a transaction's undo file, if the table has rows of that transaction. */
-  private Optional<Path> fileOf(long txid) {
+  private Optional<Path> undoFileOf(long txid) {
     return home()
         .log()
         .find(txid)

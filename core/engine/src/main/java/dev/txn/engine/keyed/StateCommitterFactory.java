@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class StateCommitterFactory
     implements CommitterFactory<StateCommitterFactory.Settings> {
   /** The destination that every {@code state} output reports. */
-  public static final String PLACE = "the state";
+  public static final String DESTINATION = "the state";
 
   /** The key, and the rules that merge rows with the same key. */
   public record Settings(
@@ -61,7 +61,7 @@ public final class StateCommitterFactory
 
   @Override
   public Optional<String> destination(Settings settings) {
-    return Optional.of(PLACE);
+    return Optional.of(DESTINATION);
   }
 
   @Override

@@ -36,7 +36,7 @@ import tools.jackson.core.JacksonException;
  */
 public record UndoFiles(Path root) {
   private static final Pattern NAME = Pattern.compile("(\\d{1,18})-.*");
-  private static final int FASTEST = 1;
+  private static final int COMPRESSION_LEVEL = 1;
 
   /**
    * One undo file. It is valid only while the log has the delivery that the file is named after.
@@ -59,7 +59,8 @@ public record UndoFiles(Path root) {
               ? Writer.nullWriter()
               : new BufferedWriter(
                   new OutputStreamWriter(
-                      new ZstdOutputStream(Files.newOutputStream(file), FASTEST).setChecksum(true),
+                      new ZstdOutputStream(Files.newOutputStream(file), COMPRESSION_LEVEL)
+                          .setChecksum(true),
                       UTF_8));
     }
 
@@ -72,7 +73,7 @@ public record UndoFiles(Path root) {
           .append('\n');
     }
 
-    void seal() throws IOException {
+    void closeAndSync() throws IOException {
       out.close();
       if (file != null) {
         Durable.sync(file);
@@ -100,7 +101,7 @@ public record UndoFiles(Path root) {
     return root.resolve(txid + "-" + mark.delivery());
   }
 
-  Recorder record(long txid, Mark mark, StateTable before, boolean isKept) throws IOException {
+  Recorder newRecorder(long txid, Mark mark, StateTable before, boolean isKept) throws IOException {
     Recorder recorder = new Recorder(isKept ? fileOf(txid, mark) : null);
     recorder.out.append(Json.text(before)).append('\n');
     return recorder;
@@ -111,10 +112,10 @@ public record UndoFiles(Path root) {
     try (BufferedReader in =
         new BufferedReader(
             new InputStreamReader(new ZstdInputStream(Files.newInputStream(file)), UTF_8))) {
-      StateTable before = Json.read(line(in).getBytes(UTF_8), StateTable.class);
+      StateTable before = Json.read(requireLine(in).getBytes(UTF_8), StateTable.class);
       for (String key = in.readLine(); key != null; key = in.readLine()) {
-        String held = line(in);
-        visitor.visit(key, held.isEmpty() ? null : held, line(in));
+        String held = requireLine(in);
+        visitor.visit(key, held.isEmpty() ? null : held, requireLine(in));
       }
       return before;
     } catch (IOException | JacksonException e) {
@@ -126,7 +127,7 @@ public record UndoFiles(Path root) {
     }
   }
 
-  private static String line(BufferedReader in) throws IOException {
+  private static String requireLine(BufferedReader in) throws IOException {
     String line = in.readLine();
     if (line == null) {
       throw new EOFException("it is cut short");

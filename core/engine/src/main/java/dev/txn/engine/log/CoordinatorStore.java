@@ -63,11 +63,11 @@ public final class CoordinatorStore implements Store {
   }
 
   /** Discards the buffered writes. */
-  public void abandon() {
+  public void discardPendingWrites() {
     pending.clear();
   }
 
-  boolean hasWaitingWrites() {
+  boolean hasPendingWrites() {
     return !pending.isEmpty();
   }
 
@@ -75,16 +75,16 @@ public final class CoordinatorStore implements Store {
    * Moves the buffered writes into the batch. Unless {@code soFar} is null, also adds their
    * before-images to the undo record of {@code txid}.
    */
-  LogBatch moveInto(LogBatch change, long txid, @Nullable Undo soFar) {
+  LogBatch drainInto(LogBatch batch, long txid, @Nullable Undo soFar) {
     if (soFar != null) {
       Map<String, byte @Nullable []> before = new HashMap<>(soFar.before());
       pending.keySet().stream()
           .filter(key -> !before.containsKey(key))
           .forEach(key -> before.put(key, storage.get(key)));
-      change.put(LogKeys.storeUndo(txid), new Undo(before));
+      batch.put(LogKeys.storeUndo(txid), new Undo(before));
     }
-    pending.forEach(change::putBytes);
+    pending.forEach(batch::putBytes);
     pending.clear();
-    return change;
+    return batch;
   }
 }

@@ -26,15 +26,15 @@ public final class DedupeKeys {
   }
 
   /** Returns the oldest transaction whose keys have not expired. */
-  public Optional<Transaction> oldest() {
-    return log.firstUnder(LogKeys.KEY_LISTS);
+  public Optional<Transaction> oldestHolder() {
+    return log.firstTransactionUnder(LogKeys.KEY_LISTS);
   }
 
   /** Deletes the keys that a transaction holds. */
   public void expire(long txid) {
-    LogBatch change = new LogBatch(log);
-    release(change, txid);
-    change.writeUnsynced();
+    LogBatch batch = new LogBatch(log);
+    release(batch, txid);
+    batch.writeUnsynced();
   }
 
   /** Returns the newest txid that holds the key; 0 if none does. */
@@ -46,7 +46,7 @@ public final class DedupeKeys {
    * Returns the txid that held the key when {@code txid} dropped it as a duplicate; 0 if {@code
    * txid} did not drop it.
    */
-  long reasonToDrop(long txid, String hash) {
+  long holderWhenDropped(long txid, String hash) {
     return txidIn(log.storage.get(LogKeys.droppedBy(txid) + hash));
   }
 
@@ -54,25 +54,25 @@ public final class DedupeKeys {
    * Deletes the keys that the transaction holds and those that it dropped, before a replay claims
    * them again.
    */
-  void forget(LogBatch change, long txid) {
-    release(change, txid);
-    change.deleteAll(LogKeys.droppedBy(txid));
+  void forget(LogBatch batch, long txid) {
+    release(batch, txid);
+    batch.deleteAll(LogKeys.droppedBy(txid));
   }
 
   /**
    * Stores the keys that an attempt kept and dropped. The {@code forgotten} transactions count as
    * holding no keys.
    */
-  void claim(LogBatch change, long txid, AttemptFindings reading, Set<Long> forgotten)
+  void claim(LogBatch batch, long txid, AttemptFindings findings, Set<Long> forgotten)
       throws IOException {
-    if (reading.decision().input().dedupe() == null) {
+    if (findings.decision().input().dedupe() == null) {
       return;
     }
     byte[] holder = bytesOf(txid);
     try (BufferedReader kept =
-            Files.newBufferedReader(AttemptFindings.keptKeysIn(reading.folder()));
+            Files.newBufferedReader(AttemptFindings.keptKeysIn(findings.folder()));
         BufferedReader dropped =
-            Files.newBufferedReader(AttemptFindings.droppedKeysIn(reading.folder()))) {
+            Files.newBufferedReader(AttemptFindings.droppedKeysIn(findings.folder()))) {
       Iterator<String> hashes = kept.lines().iterator();
       for (long list = 0; hashes.hasNext(); list++) {
         StringJoiner lines = new StringJoiner("\n");
@@ -83,10 +83,10 @@ public final class DedupeKeys {
           // after "within" had passed.
           long other = forgotten.isEmpty() ? 0 : holderOf(hash);
           if (other <= txid || forgotten.contains(other) || !log.get(other).isLive()) {
-            change.putBytes(LogKeys.dedupeKey(hash), holder);
+            batch.putBytes(LogKeys.dedupeKey(hash), holder);
           }
         }
-        change.putBytes(
+        batch.putBytes(
             LogKeys.keyListsOf(txid) + LogKeys.sortable(list), lines.toString().getBytes(US_ASCII));
       }
       dropped
@@ -94,7 +94,7 @@ public final class DedupeKeys {
           .map(line -> line.split(",", 2))
           .forEach(
               parts ->
-                  change.putBytes(LogKeys.droppedBy(txid) + parts[0], parts[1].getBytes(US_ASCII)));
+                  batch.putBytes(LogKeys.droppedBy(txid) + parts[0], parts[1].getBytes(US_ASCII)));
     }
   }
 
@@ -106,15 +106,15 @@ public final class DedupeKeys {
     return value == null ? 0 : Long.parseLong(new String(value, US_ASCII));
   }
 
-  private void release(LogBatch change, long txid) {
+  private void release(LogBatch batch, long txid) {
     log.storage.scan(
         LogKeys.keyListsOf(txid),
         (key, list) -> {
           new String(list, US_ASCII)
               .lines()
               .filter(hash -> holderOf(hash) == txid)
-              .forEach(hash -> change.delete(LogKeys.dedupeKey(hash)));
-          change.delete(key);
+              .forEach(hash -> batch.delete(LogKeys.dedupeKey(hash)));
+          batch.delete(key);
           return true;
         });
   }

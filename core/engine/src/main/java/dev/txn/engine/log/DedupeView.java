@@ -23,13 +23,13 @@ import org.jspecify.annotations.Nullable;
 /** Tells attempts which dedupe keys other transactions hold. Worker threads may call it. */
 public final class DedupeView implements AutoCloseable {
   private final TransactionLog log;
-  private volatile Set<Long> decidedAnew = Set.of();
+  private volatile Set<Long> replayedTxids = Set.of();
 
   /**
    * The keys of the replayed transactions that have been staged so far. They are on disk, since
    * they may not fit in memory.
    */
-  private volatile @Nullable Storage staged;
+  private volatile @Nullable Storage replayedKeys;
 
   public DedupeView(TransactionLog log) {
     this.log = log;
@@ -53,21 +53,23 @@ public final class DedupeView implements AutoCloseable {
     Function<Long, Boolean> isNear =
         other ->
             log.find(other)
-                .filter(found -> other != txid && (found.isLive() || decidedAnew.contains(other)))
+                .filter(found -> other != txid && (found.isLive() || replayedTxids.contains(other)))
                 .filter(found -> Duration.between(found.time(), time).abs().compareTo(within) < 0)
                 .isPresent();
     return hash -> {
-      long then = hasDecided ? keys.reasonToDrop(txid, hash) : 0;
-      if (then != 0 && !decidedAnew.contains(then)) {
+      long then = hasDecided ? keys.holderWhenDropped(txid, hash) : 0;
+      if (then != 0 && !replayedTxids.contains(then)) {
         return then;
       }
-      Storage earlier = staged;
+      Storage earlier = replayedKeys;
       long holder = earlier == null ? 0 : DedupeKeys.txidIn(earlier.get(hash));
       if (holder != 0 && counts.computeIfAbsent(holder, isNear)) {
         return holder;
       }
       holder = keys.holderOf(hash);
-      return holder != 0 && !decidedAnew.contains(holder) && counts.computeIfAbsent(holder, isNear)
+      return holder != 0
+              && !replayedTxids.contains(holder)
+              && counts.computeIfAbsent(holder, isNear)
           ? holder
           : 0;
     };
@@ -77,23 +79,23 @@ public final class DedupeView implements AutoCloseable {
    * Ignores the stored dedupe decisions among these transactions, so that replaying them gives the
    * same result as a clean run.
    */
-  public void decideAnew(Set<Long> txids) {
+  public void startReplayOf(Set<Long> txids) {
     close();
-    decidedAnew = Set.copyOf(txids);
+    replayedTxids = Set.copyOf(txids);
   }
 
   /**
    * Records the keys that a replayed transaction has kept, for the transactions that are replayed
    * after it.
    */
-  public void add(long txid, Path attemptFolder) throws IOException {
-    Storage storage = staged;
+  public void addReplayedKeys(long txid, Path attemptFolder) throws IOException {
+    Storage storage = replayedKeys;
     if (storage == null) {
       Path folder = attemptFolder.resolveSibling("keys-" + UUID.randomUUID());
       DatabaseFiles scratch = new DatabaseFiles(() -> folder);
       RocksStorage.create(scratch, Map.of());
       storage = RocksStorage.openForWriting(scratch);
-      staged = storage;
+      replayedKeys = storage;
     }
     Storage.Batch batch = storage.newBatch();
     try (Stream<String> hashes = Files.lines(AttemptFindings.keptKeysIn(attemptFolder))) {
@@ -105,8 +107,8 @@ public final class DedupeView implements AutoCloseable {
   /** Drops the replay's keys, so that the view shows only the log again. */
   @Override
   public void close() {
-    Optional.ofNullable(staged).ifPresent(Storage::close);
-    staged = null;
-    decidedAnew = Set.of();
+    Optional.ofNullable(replayedKeys).ifPresent(Storage::close);
+    replayedKeys = null;
+    replayedTxids = Set.of();
   }
 }

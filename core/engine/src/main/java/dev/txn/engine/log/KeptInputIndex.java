@@ -27,16 +27,16 @@ public final class KeptInputIndex {
 
   /** Returns the oldest entry. Its folder may have been pruned, or may not be in place yet. */
   public Optional<KeptInput.Entry> oldest() {
-    return log.firstUnder(LogKeys.KEPT)
+    return log.firstTransactionUnder(LogKeys.KEPT)
         .map(each -> kept.entryOf(each, log.require(LogKeys.kept(each.txid()), Long.class)));
   }
 
   /** Builds the index from the folders, if the state has no index yet. */
-  public void catchUp() throws IOException {
+  public void buildIfMissing() throws IOException {
     if (log.storage.get(LogKeys.KEPT_BYTES) == null) {
-      LogBatch change = new LogBatch(log);
-      kept.list().forEach(entry -> change.countKept(entry.txid(), entry.bytes()));
-      change.writeUnsynced();
+      LogBatch batch = new LogBatch(log);
+      kept.list().forEach(entry -> batch.setKeptBytes(entry.txid(), entry.bytes()));
+      batch.writeUnsynced();
     }
   }
 
@@ -44,9 +44,9 @@ public final class KeptInputIndex {
   public void drop(KeptInput.Entry entry) throws IOException {
     Folders.delete(entry.folder());
     Durable.sync(kept.root());
-    LogBatch change = new LogBatch(log);
-    change.countKept(entry.txid(), null);
-    change.writeUnsynced();
+    LogBatch batch = new LogBatch(log);
+    batch.setKeptBytes(entry.txid(), null);
+    batch.writeUnsynced();
   }
 
   /**
@@ -54,20 +54,20 @@ public final class KeptInputIndex {
    * may be in progress.
    */
   public void dropPruned() {
-    LogBatch change = new LogBatch(log);
+    LogBatch batch = new LogBatch(log);
     log.storage.scan(
         LogKeys.KEPT,
         (key, bytes) -> {
           long txid = LogKeys.txidAfter(LogKeys.KEPT, key);
           boolean isGone =
-              txid < log.progress().oldestUnfinished()
+              txid < log.totals().oldestUnfinished()
                   && Files.notExists(
                       kept.entryOf(log.get(txid), Json.read(bytes, Long.class)).folder());
           if (isGone) {
-            change.countKept(txid, null);
+            batch.setKeptBytes(txid, null);
           }
           return isGone;
         });
-    change.writeUnsynced();
+    batch.writeUnsynced();
   }
 }

@@ -25,14 +25,14 @@ import org.jspecify.annotations.Nullable;
 final class LogBatch {
   private final TransactionLog log;
   private final Storage.Batch batch;
-  private LogTotals next;
+  private LogTotals totals;
   private boolean isEmpty = true;
-  private long moreKept;
+  private long keptBytesDelta;
 
   LogBatch(TransactionLog log) {
     this.log = log;
     this.batch = log.storage.newBatch();
-    this.next = log.progress();
+    this.totals = log.totals();
   }
 
   LogBatch put(String key, Object value) {
@@ -42,7 +42,7 @@ final class LogBatch {
   LogBatch put(Transaction transaction) {
     String index = LogKeys.OUTDATED + LogKeys.sortable(transaction.txid());
     if (transaction.status() != Status.RETRACTED
-        && transaction.shares().stream().anyMatch(OutputShare::holdsOutdatedRows)) {
+        && transaction.outputShares().stream().anyMatch(OutputShare::holdsOutdatedRows)) {
       put(index, true);
     } else if (transaction.prepared() != null && log.storage.get(index) != null) {
       delete(index);
@@ -81,16 +81,16 @@ final class LogBatch {
   }
 
   /** Returns the log's totals, with the changes in this batch so far. */
-  LogTotals progress() {
-    return next;
+  LogTotals totals() {
+    return totals;
   }
 
-  LogBatch progress(LogTotals changed) {
-    next = changed;
-    return put(LogKeys.PROGRESS, changed);
+  LogBatch totals(LogTotals changed) {
+    totals = changed;
+    return put(LogKeys.TOTALS, changed);
   }
 
-  LogBatch output(String name, UnaryOperator<OutputState> changed) {
+  LogBatch updateOutput(String name, UnaryOperator<OutputState> changed) {
     return put(
         LogKeys.OUTPUTS,
         log.outputs().stream()
@@ -102,7 +102,7 @@ final class LogBatch {
    * Records each output's new mark as confirmed or doubtful, and returns the transaction with the
    * landed shares marked as delivered.
    */
-  Transaction settle(
+  Transaction recordDeliveries(
       Transaction transaction, Predicate<String> landed, Predicate<String> doubtful) {
     Prepared prepared = transaction.requirePrepared();
     put(
@@ -110,11 +110,12 @@ final class LogBatch {
         log.outputs().stream()
             .map(
                 state ->
-                    state.after(prepared, landed.test(state.name()), doubtful.test(state.name())))
+                    state.afterDelivery(
+                        prepared, landed.test(state.name()), doubtful.test(state.name())))
             .toList());
     return transaction.withOutputs(
         prepared.outputs().stream()
-            .map(share -> landed.test(share.name()) ? share.landed() : share)
+            .map(share -> landed.test(share.name()) ? share.asDelivered() : share)
             .toList());
   }
 
@@ -122,33 +123,34 @@ final class LogBatch {
    * Sets the size of a transaction's kept input; null if it has none. Call it at most once per txid
    * in a batch.
    */
-  void countKept(long txid, @Nullable Long bytes) {
-    moreKept += requireNonNullElse(bytes, 0L) - log.read(LogKeys.kept(txid), Long.class).orElse(0L);
+  void setKeptBytes(long txid, @Nullable Long bytes) {
+    keptBytesDelta +=
+        requireNonNullElse(bytes, 0L) - log.read(LogKeys.kept(txid), Long.class).orElse(0L);
     putBytes(LogKeys.kept(txid), bytes == null ? null : Json.bytes(bytes));
-    put(LogKeys.KEPT_BYTES, log.read(LogKeys.KEPT_BYTES, Long.class).orElse(0L) + moreKept);
+    put(LogKeys.KEPT_BYTES, log.read(LogKeys.KEPT_BYTES, Long.class).orElse(0L) + keptBytesDelta);
   }
 
   /** Adds an attempt's rejects, the size of its kept input, and its use of lookup files. */
-  LogBatch putFindings(long txid, AttemptFindings reading) throws IOException {
-    if (Files.isDirectory(KeptInput.inAttempt(reading.folder()))) {
-      countKept(txid, Folders.size(KeptInput.inAttempt(reading.folder())));
+  LogBatch putFindings(long txid, AttemptFindings findings) throws IOException {
+    if (Files.isDirectory(KeptInput.inAttempt(findings.folder()))) {
+      setKeptBytes(txid, Folders.size(KeptInput.inAttempt(findings.folder())));
     }
-    BatchInput input = reading.decision().input();
+    BatchInput input = findings.decision().input();
     long count = 0;
     if (input.rejected() > 0) {
       try (BufferedReader rejects =
-          Files.newBufferedReader(AttemptFindings.rejectsIn(reading.folder()))) {
+          Files.newBufferedReader(AttemptFindings.rejectsIn(findings.folder()))) {
         for (String reject = rejects.readLine(); reject != null; reject = rejects.readLine()) {
           putBytes(LogKeys.reject(txid, count++), reject.getBytes(UTF_8));
         }
       }
     }
     verify(count == input.rejected(), "rejects were lost on the way to the log");
-    return useLookups(txid, input);
+    return recordLookupUse(txid, input);
   }
 
   /** Records that the transaction needs the lookup files that it joined. */
-  LogBatch useLookups(long txid, BatchInput input) {
+  LogBatch recordLookupUse(long txid, BatchInput input) {
     input
         .lookups()
         .forEach(
@@ -161,7 +163,7 @@ final class LogBatch {
 
   void write() {
     log.write(batch, true);
-    log.progress = next;
+    log.totals = totals;
   }
 
   /** Writes without a sync. This is for housekeeping, which a crash only postpones. */

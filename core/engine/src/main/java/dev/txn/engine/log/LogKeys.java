@@ -21,10 +21,10 @@ final class LogKeys {
   static final String IDENTITY = "identity";
 
   /** {@link LogTotals}. */
-  static final String PROGRESS = "progress";
+  static final String TOTALS = "progress";
 
   /** {@link LastDefinition}. */
-  static final String SETUP = "setup";
+  static final String LAST_DEFINITION = "setup";
 
   /** An array of {@link OutputState}. */
   static final String OUTPUTS = "outputs";
@@ -39,7 +39,7 @@ final class LogKeys {
   static final String INTENT = "intent";
 
   /** The first txid that an abandoned repair has left half done. */
-  static final String GIVEN_UP = "given-up";
+  static final String HALF_CHANGED_FROM = "given-up";
 
   /**
    * Prefix of a txid: present if some output holds rows from an older reading of that transaction's
@@ -48,7 +48,7 @@ final class LogKeys {
   static final String OUTDATED = "outdated/";
 
   /** {@link StoredMasks}. */
-  static final String STAND_INS = "stand-ins";
+  static final String MASKS = "stand-ins";
 
   /** Present in a backup, and in a restored state until every output's mark has been checked. */
   static final String RESTORED = "restored";

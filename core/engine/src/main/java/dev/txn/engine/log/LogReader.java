@@ -34,21 +34,21 @@ import tools.jackson.core.JacksonException;
 /** Reads the transaction log. {@link TransactionLog} adds the methods that write. */
 public abstract class LogReader {
   final Storage storage;
-  LogTotals progress;
+  LogTotals totals;
   private final StateIdentity identity;
 
   LogReader(Storage storage) {
     this.storage = storage;
     this.identity = require(LogKeys.IDENTITY, StateIdentity.class);
-    this.progress = require(LogKeys.PROGRESS, LogTotals.class);
+    this.totals = require(LogKeys.TOTALS, LogTotals.class);
   }
 
   public StateIdentity identity() {
     return identity;
   }
 
-  public LogTotals progress() {
-    return progress;
+  public LogTotals totals() {
+    return totals;
   }
 
   public Optional<Transaction> find(long txid) {
@@ -74,7 +74,7 @@ public abstract class LogReader {
   }
 
   /** Returns the newest transaction up to {@code txid} that matches the predicate. */
-  public Optional<Transaction> newest(long txid, Predicate<Transaction> wanted) {
+  public Optional<Transaction> findNewest(long txid, Predicate<Transaction> wanted) {
     Optional<Transaction> found = atOrBefore(txid);
     while (found.isPresent() && !wanted.test(found.get())) {
       found = atOrBefore(found.get().txid() - 1);
@@ -83,8 +83,8 @@ public abstract class LogReader {
   }
 
   /** The transactions from this txid on, oldest first. */
-  public Stream<Transaction> from(long txid) {
-    return LongStream.rangeClosed(txid, progress.lastTxid())
+  public Stream<Transaction> transactionsFrom(long txid) {
+    return LongStream.rangeClosed(txid, totals.lastTxid())
         .mapToObj(this::find)
         .flatMap(Optional::stream);
   }
@@ -99,7 +99,7 @@ public abstract class LogReader {
    * later repair has corrected that.
    */
   public Optional<Long> halfChangedFrom() {
-    return read(LogKeys.GIVEN_UP, Long.class);
+    return read(LogKeys.HALF_CHANGED_FROM, Long.class);
   }
 
   /** Returns the intent's remaining steps, in order. */
@@ -134,7 +134,7 @@ public abstract class LogReader {
 
   /** Returns the PREPARED transaction, if there is one. */
   public Optional<Transaction> awaitingCommit() {
-    return find(progress.oldestUnfinished()).filter(oldest -> oldest.status() == Status.PREPARED);
+    return find(totals.oldestUnfinished()).filter(oldest -> oldest.status() == Status.PREPARED);
   }
 
   /** One of a prepared transaction's rejects, numbered from 0. */
@@ -171,8 +171,8 @@ public abstract class LogReader {
     return List.of(require(LogKeys.OUTPUTS, OutputState[].class));
   }
 
-  public Optional<LastDefinition> setup() {
-    return read(LogKeys.SETUP, LastDefinition.class);
+  public Optional<LastDefinition> lastDefinition() {
+    return read(LogKeys.LAST_DEFINITION, LastDefinition.class);
   }
 
   public Definition definition(String key) {
@@ -181,7 +181,7 @@ public abstract class LogReader {
 
   /** Returns the oldest unfinished txid that is not prepared. It may not be planned yet either. */
   public long firstUnprepared() {
-    return progress().oldestUnfinished() + (awaitingCommit().isPresent() ? 1 : 0);
+    return totals().oldestUnfinished() + (awaitingCommit().isPresent() ? 1 : 0);
   }
 
   /** Returns the columns after the newest guess; empty if no column has been guessed. */
@@ -213,8 +213,8 @@ public abstract class LogReader {
   }
 
   /** Maps each secret in the stored metadata to the mask that reports show in its place. */
-  public Map<String, String> standIns() {
-    return read(LogKeys.STAND_INS, StoredMasks.class).map(StoredMasks::byValue).orElse(Map.of());
+  public Map<String, String> storedMasks() {
+    return read(LogKeys.MASKS, StoredMasks.class).map(StoredMasks::byValue).orElse(Map.of());
   }
 
   /**
@@ -254,7 +254,7 @@ public abstract class LogReader {
     return new TxnException(
         Fault.STATE_MISMATCH,
         "the state is damaged: its entry " + key + " " + how,
-        DatabaseFiles.AFTER_DAMAGE,
+        DatabaseFiles.DAMAGE_HINT,
         cause);
   }
 }

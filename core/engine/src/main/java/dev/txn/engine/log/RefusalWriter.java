@@ -41,7 +41,7 @@ public final class RefusalWriter {
           .forEach(index -> change.delete(LogKeys.refusal(txid, output, index)));
       Transaction after = transaction.withRefused(output, refused);
       if (transaction.status() == Status.COMMITTED) {
-        change.progress(log.progress().recounted(transaction, after));
+        change.totals(log.totals().afterRecount(transaction, after));
       }
       change.put(after).write();
     }

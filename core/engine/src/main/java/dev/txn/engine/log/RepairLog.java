@@ -54,17 +54,17 @@ public final class RepairLog {
   public void replay(SortedMap<Long, AttemptFindings> amended, List<Intent.Step> steps)
       throws IOException {
     verify(log.awaitingCommit().isEmpty(), "a replay would overwrite the mark of a pending commit");
-    LogBatch change = new LogBatch(log);
+    LogBatch batch = new LogBatch(log);
     List<Long> newInput = new ArrayList<>();
-    amended.keySet().forEach(txid -> log.dedupeKeys().forget(change, txid));
+    amended.keySet().forEach(txid -> log.dedupeKeys().forget(batch, txid));
     for (Map.Entry<Long, AttemptFindings> each : amended.entrySet()) {
-      amend(change, log.get(each.getKey()), each.getValue());
-      log.dedupeKeys().claim(change, each.getKey(), each.getValue(), amended.keySet());
+      amend(batch, log.get(each.getKey()), each.getValue());
+      log.dedupeKeys().claim(batch, each.getKey(), each.getValue(), amended.keySet());
       if (Files.isDirectory(KeptInput.inAttempt(each.getValue().folder()))) {
         newInput.add(each.getKey());
       }
     }
-    intend(change, new Intent("replay", steps.size(), 0, newInput), steps);
+    writeIntent(batch, new Intent("replay", steps.size(), 0, newInput), steps);
   }
 
   /**
@@ -72,33 +72,33 @@ public final class RepairLog {
    * coordinator's store to its contents before them.
    */
   public void rewind(long txid, Instant at, List<Intent.Step> steps) {
-    verify(txid < log.progress().oldestUnfinished(), "a rewind leaves unfinished work");
-    long last = log.progress().lastTxid();
-    LogBatch change = new LogBatch(log);
+    verify(txid < log.totals().oldestUnfinished(), "a rewind leaves unfinished work");
+    long last = log.totals().lastTxid();
+    LogBatch batch = new LogBatch(log);
     for (Optional<Transaction> next = log.atOrBefore(last);
         next.isPresent() && next.get().txid() > txid;
         next = log.atOrBefore(next.get().txid() - 1)) {
       Transaction each = next.get();
       // The empty undo record collects the before-images of writes that come before the next plan.
-      change
+      batch
           .undoStore(each.txid())
           .put(LogKeys.storeUndo(each.txid()), new CoordinatorStore.Undo(Map.of()));
       if (each.status() != Status.RETRACTED) {
         Transaction settled =
             each.status() == Status.PREPARED
-                ? change.settle(each, output -> false, output -> true)
+                ? batch.recordDeliveries(each, output -> false, output -> true)
                 : each;
-        change
-            .progress(change.progress().retracting(each))
+        batch
+            .totals(batch.totals().afterRetraction(each))
             .put(settled.finishedAs(Status.RETRACTED, at));
       }
     }
     long lastCommitted =
-        log.newest(txid, each -> each.status() == Status.COMMITTED)
+        log.findNewest(txid, each -> each.status() == Status.COMMITTED)
             .map(Transaction::txid)
             .orElse(0L);
-    change.progress(change.progress().at(last, last + 1, lastCommitted)).delete(LogKeys.FAILURE);
-    intend(change, new Intent("rewind", steps.size(), 0, List.of()), steps);
+    batch.totals(batch.totals().withTxids(last, last + 1, lastCommitted)).delete(LogKeys.FAILURE);
+    writeIntent(batch, new Intent("rewind", steps.size(), 0, List.of()), steps);
   }
 
   /**
@@ -108,16 +108,17 @@ public final class RepairLog {
   public void finishStep() {
     Intent intent = log.intent().orElseThrow();
     Intent.Step step = log.stepsLeft().findFirst().orElseThrow();
-    LogBatch change = log.tables().takeWaiting();
+    LogBatch batch = log.tables().takePendingBatch();
     if (step.action() == Intent.Action.CLEAR) {
-      log.from(step.txid()).forEach(each -> withdraw(change, each, step.output()));
+      log.transactionsFrom(step.txid())
+          .forEach(each -> markUndelivered(batch, each, step.output()));
     } else if (step.whole() == null) {
-      withdraw(change, log.get(step.txid()), step.output());
+      markUndelivered(batch, log.get(step.txid()), step.output());
     } else {
-      change.put(log.get(step.txid()).withShare(new OutputShare(step.whole(), step.mark(), true)));
+      batch.put(log.get(step.txid()).withShare(new OutputShare(step.whole(), step.mark(), true)));
     }
-    change
-        .output(step.output(), state -> state.confirming(step.mark()))
+    batch
+        .updateOutput(step.output(), state -> state.withConfirmedMark(step.mark()))
         .delete(LogKeys.step(intent.done()))
         .put(
             LogKeys.INTENT,
@@ -131,36 +132,35 @@ public final class RepairLog {
    */
   public void endIntent() {
     Intent intent = log.intent().orElseThrow();
-    LogBatch change = new LogBatch(log).delete(LogKeys.INTENT);
+    LogBatch batch = new LogBatch(log).delete(LogKeys.INTENT);
     log.stepsLeft()
         .findFirst()
         .ifPresent(
             step -> {
-              change.output(step.output(), state -> state.doubting(step.mark()));
+              batch.updateOutput(step.output(), state -> state.withDoubtfulMark(step.mark()));
               Transaction transaction = log.get(step.txid());
               if (log.tables().find(step.output()).isPresent()) {
                 // A state output commits in one write with the log, so the step has certainly not
                 // landed.
                 return;
               } else if (step.whole() == null) {
-                withdraw(change, transaction, step.output());
+                markUndelivered(batch, transaction, step.output());
               } else {
-                change.put(
-                    transaction.withShare(new OutputShare(step.whole(), step.mark(), false)));
+                batch.put(transaction.withShare(new OutputShare(step.whole(), step.mark(), false)));
               }
             });
     Stream.concat(log.stepsLeft().map(Intent.Step::txid), log.halfChangedFrom().stream())
         .min(Comparator.naturalOrder())
-        .ifPresent(first -> change.put(LogKeys.GIVEN_UP, first));
+        .ifPresent(first -> batch.put(LogKeys.HALF_CHANGED_FROM, first));
     LongStream.range(intent.done(), intent.steps())
-        .forEach(index -> change.delete(LogKeys.step(index)));
-    change.write();
+        .forEach(index -> batch.delete(LogKeys.step(index)));
+    batch.write();
   }
 
   /** Records that every output has been repaired from this txid on. */
-  public void madeGoodFrom(long txid) {
+  public void markRepairedFrom(long txid) {
     if (log.halfChangedFrom().filter(first -> first >= txid).isPresent()) {
-      new LogBatch(log).delete(LogKeys.GIVEN_UP).write();
+      new LogBatch(log).delete(LogKeys.HALF_CHANGED_FROM).write();
     }
   }
 
@@ -169,45 +169,45 @@ public final class RepairLog {
    * in between causes no mismatch.
    */
   public void expectMark(String output, Mark mark) {
-    new LogBatch(log).output(output, state -> state.doubting(mark)).write();
+    new LogBatch(log).updateOutput(output, state -> state.withDoubtfulMark(mark)).write();
   }
 
   public void confirmMark(String output, Mark mark) {
-    new LogBatch(log).output(output, state -> state.confirming(mark)).write();
+    new LogBatch(log).updateOutput(output, state -> state.withConfirmedMark(mark)).write();
   }
 
   /**
    * Records that the user accepts an output's extra rows up to this txid, although the log has no
    * record of them.
    */
-  public void keepExtra(String output, long txid) {
+  public void acceptExtraRows(String output, long txid) {
     new LogBatch(log).put(LogKeys.extraKept(output), txid).write();
   }
 
   public void adopt(Adopted adopted) {
     verify(log.intent().isEmpty(), "outputs are adopted while a repair is unfinished");
-    LogBatch change = new LogBatch(log).put(LogKeys.OUTPUTS, adopted.outputs());
+    LogBatch batch = new LogBatch(log).put(LogKeys.OUTPUTS, adopted.outputs());
     Map<String, String> names = adopted.names();
-    log.tables().adopt(change, names, adopted.lackingFrom().keySet());
+    log.tables().adopt(batch, names, adopted.lackingFrom().keySet());
     boolean touchesPast =
         !adopted.lackingFrom().isEmpty()
             || names.entrySet().stream().anyMatch(name -> !name.getKey().equals(name.getValue()));
-    log.from(touchesPast ? 1 : log.progress().oldestUnfinished())
+    log.transactionsFrom(touchesPast ? 1 : log.totals().oldestUnfinished())
         .filter(each -> each.prepared() != null)
-        .forEach(each -> change.put(each.withOutputs(sharesAfter(adopted, each))));
-    if (adopted.highestTxid() > log.progress().lastTxid()) {
-      verify(log.progress().unfinished() == 0, "a gap is left above unfinished work");
-      change
-          .put(LogKeys.gap(adopted.highestTxid()), log.progress().lastTxid())
-          .progress(log.progress().goingOnAbove(adopted.highestTxid()));
+        .forEach(each -> batch.put(each.withOutputs(sharesAfter(adopted, each))));
+    if (adopted.highestTxid() > log.totals().lastTxid()) {
+      verify(log.totals().unfinished() == 0, "a gap is left above unfinished work");
+      batch
+          .put(LogKeys.gap(adopted.highestTxid()), log.totals().lastTxid())
+          .totals(log.totals().afterGapUpTo(adopted.highestTxid()));
     }
-    change.write();
+    batch.write();
   }
 
   private static List<OutputShare> sharesAfter(Adopted adopted, Transaction transaction) {
     Map<String, String> names = adopted.names();
     boolean isOwed = transaction.status() == Status.PREPARED;
-    return transaction.shares().stream()
+    return transaction.outputShares().stream()
         .filter(
             share ->
                 names.containsKey(share.name()) || !(isOwed || names.containsValue(share.name())))
@@ -216,38 +216,38 @@ public final class RepairLog {
                 (isOwed && !share.delivered())
                     || transaction.txid()
                         < adopted.lackingFrom().getOrDefault(share.name(), Long.MAX_VALUE))
-        .map(share -> share.named(names.getOrDefault(share.name(), share.name())))
+        .map(share -> share.withName(names.getOrDefault(share.name(), share.name())))
         .toList();
   }
 
-  private void amend(LogBatch change, Transaction before, AttemptFindings reading)
+  private void amend(LogBatch batch, Transaction before, AttemptFindings findings)
       throws IOException {
     long txid = before.txid();
-    verify(txid < log.progress().oldestUnfinished(), "an unfinished transaction is amended");
-    Prepared decision = reading.decision();
+    verify(txid < log.totals().oldestUnfinished(), "an unfinished transaction is amended");
+    Prepared decision = findings.decision();
     Prepared old = before.prepared();
-    change.putFindings(txid, reading);
+    batch.putFindings(txid, findings);
     LongStream.range(decision.input().rejected(), old == null ? 0 : old.input().rejected())
-        .forEach(index -> change.delete(LogKeys.reject(txid, index)));
+        .forEach(index -> batch.delete(LogKeys.reject(txid, index)));
     if (before.status() == Status.COMMITTED) {
-      change.progress(change.progress().recounted(before, before.withDecision(decision)));
+      batch.totals(batch.totals().afterRecount(before, before.withDecision(decision)));
     }
     Optional.ofNullable(decision.columns())
-        .ifPresent(key -> change.put(LogKeys.columns(key), reading.columns()));
-    change.put(before.withDecision(decision));
+        .ifPresent(key -> batch.put(LogKeys.columns(key), findings.columns()));
+    batch.put(before.withDecision(decision));
   }
 
-  private void intend(LogBatch change, Intent intent, List<Intent.Step> steps) {
+  private void writeIntent(LogBatch batch, Intent intent, List<Intent.Step> steps) {
     verify(log.intent().isEmpty(), "a repair is decided before the last one is finished");
     for (int i = 0; i < steps.size(); i++) {
-      change.put(LogKeys.step(i), steps.get(i));
+      batch.put(LogKeys.step(i), steps.get(i));
     }
-    change.put(LogKeys.INTENT, intent).write();
+    batch.put(LogKeys.INTENT, intent).write();
   }
 
-  private static void withdraw(LogBatch change, Transaction transaction, String output) {
+  private static void markUndelivered(LogBatch batch, Transaction transaction, String output) {
     transaction
         .shareOf(output)
-        .ifPresent(share -> change.put(transaction.withShare(share.withdrawn())));
+        .ifPresent(share -> batch.put(transaction.withShare(share.asUndelivered())));
   }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StateTables {
   private final TransactionLog log;
-  private @Nullable LogBatch waiting;
+  private @Nullable LogBatch pendingBatch;
 
   StateTables(TransactionLog log) {
     this.log = log;
@@ -49,25 +49,25 @@ public final class StateTables {
 
   /** Sets a row, or deletes it if {@code row} is null. */
   public void put(StateTable table, String key, byte @Nullable [] row) {
-    waiting().putBytes(LogKeys.rowsOf(table) + key, row);
+    pendingBatch().putBytes(LogKeys.rowsOf(table) + key, row);
   }
 
-  public void describe(String output, StateTable table) {
-    waiting().put(LogKeys.TABLES + output, table);
+  public void putTable(String output, StateTable table) {
+    pendingBatch().put(LogKeys.TABLES + output, table);
   }
 
   public void clear(String output) {
-    drop(waiting(), output);
+    drop(pendingBatch(), output);
   }
 
   /** Discards the buffered writes. */
-  public void abandon() {
-    waiting = null;
+  public void discardPendingWrites() {
+    pendingBatch = null;
   }
 
-  LogBatch takeWaiting() {
-    LogBatch taken = waiting();
-    waiting = null;
+  LogBatch takePendingBatch() {
+    LogBatch taken = pendingBatch();
+    pendingBatch = null;
     return taken;
   }
 
@@ -75,27 +75,25 @@ public final class StateTables {
    * Renames the tables after their outputs' new names, and drops the tables of the {@code emptied}
    * outputs.
    */
-  void adopt(LogBatch change, Map<String, String> names, Set<String> emptied) {
-    emptied.forEach(output -> drop(change, output));
+  void adopt(LogBatch batch, Map<String, String> names, Set<String> emptied) {
+    emptied.forEach(output -> drop(batch, output));
     names.forEach(
         (old, name) ->
             find(old)
                 .filter(table -> !emptied.contains(old))
                 .ifPresent(
-                    table ->
-                        change.delete(LogKeys.TABLES + old).put(LogKeys.TABLES + name, table)));
+                    table -> batch.delete(LogKeys.TABLES + old).put(LogKeys.TABLES + name, table)));
   }
 
-  private void drop(LogBatch change, String output) {
+  private void drop(LogBatch batch, String output) {
     find(output)
-        .ifPresent(
-            table -> change.deleteAll(LogKeys.rowsOf(table)).delete(LogKeys.TABLES + output));
+        .ifPresent(table -> batch.deleteAll(LogKeys.rowsOf(table)).delete(LogKeys.TABLES + output));
   }
 
-  private LogBatch waiting() {
-    if (waiting == null) {
-      waiting = new LogBatch(log);
+  private LogBatch pendingBatch() {
+    if (pendingBatch == null) {
+      pendingBatch = new LogBatch(log);
     }
-    return waiting;
+    return pendingBatch;
   }
 }

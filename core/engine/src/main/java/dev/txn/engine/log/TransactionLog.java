@@ -39,25 +39,25 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   private final StateTables tables = new StateTables(this);
   private boolean inDoubt;
 
-  /** Opens the log in a storage that was given {@link #firstEntries}. */
+  /** Opens the log in a storage that was given {@link #initialEntries}. */
   public TransactionLog(Storage storage) {
     super(storage);
     this.store = new CoordinatorStore(storage);
   }
 
   /** Returns the entries of an empty log. */
-  public static Map<String, byte @Nullable []> firstEntries(StateIdentity identity) {
+  public static Map<String, byte @Nullable []> initialEntries(StateIdentity identity) {
     return Map.of(
         LogKeys.IDENTITY,
         Json.bytes(identity),
-        LogKeys.PROGRESS,
+        LogKeys.TOTALS,
         Json.bytes(LogTotals.NONE),
         LogKeys.OUTPUTS,
         Json.bytes(List.of()));
   }
 
   /** Returns the entries that a backup has in addition to those of the original log. */
-  public static Map<String, byte[]> entriesOfACopy() {
+  public static Map<String, byte[]> backupEntries() {
     return Map.of(LogKeys.RESTORED, Json.bytes(true));
   }
 
@@ -74,7 +74,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     return tables;
   }
 
-  public RepairLog repairs() {
+  public RepairLog repairLog() {
     return new RepairLog(this);
   }
 
@@ -89,18 +89,19 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
 
   /** Returns an empty log whose changes stay in memory. */
   public static TransactionLog scratch(StateIdentity identity) {
-    return new TransactionLog(new InMemoryStorage(firstEntries(identity)));
+    return new TransactionLog(new InMemoryStorage(initialEntries(identity)));
   }
 
   /**
    * Stores the pipeline file's current path, definition and outputs. Writes nothing if they are
    * unchanged.
    */
-  public void define(String pipelineFile, Definition definition, List<OutputState> outputs) {
+  public void storeDefinition(
+      String pipelineFile, Definition definition, List<OutputState> outputs) {
     LastDefinition today = new LastDefinition(pipelineFile, definition.key());
-    if (!setup().equals(Optional.of(today)) || !outputs().equals(outputs)) {
+    if (!lastDefinition().equals(Optional.of(today)) || !outputs().equals(outputs)) {
       new LogBatch(this)
-          .put(LogKeys.SETUP, today)
+          .put(LogKeys.LAST_DEFINITION, today)
           .put(LogKeys.definition(today.definition()), definition)
           .put(LogKeys.OUTPUTS, outputs)
           .write();
@@ -108,11 +109,11 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   }
 
   /** Adds to {@link #standIns}. Call it before storing metadata that contains these secrets. */
-  public void addStandIns(Map<String, String> found) {
-    if (!found.isEmpty() && !standIns().keySet().containsAll(found.keySet())) {
+  public void addMasks(Map<String, String> found) {
+    if (!found.isEmpty() && !storedMasks().keySet().containsAll(found.keySet())) {
       Map<String, String> all = new TreeMap<>(found);
-      all.putAll(standIns());
-      new LogBatch(this).put(LogKeys.STAND_INS, new StoredMasks(all)).writeUnsynced();
+      all.putAll(storedMasks());
+      new LogBatch(this).put(LogKeys.MASKS, new StoredMasks(all)).writeUnsynced();
     }
   }
 
@@ -126,11 +127,11 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
    * writes to the coordinator's store.
    */
   public Transaction plan(Instant time, JsonNode metadata) {
-    long txid = progress.lastTxid() + 1;
+    long txid = totals.lastTxid() + 1;
     Transaction planned =
         new Transaction(txid, Status.PLANNED, 1, time, metadata, null, null, null, Map.of());
-    LogBatch change = new LogBatch(this).put(planned).progress(progress.withLastTxid(txid));
-    store.moveInto(change, txid, new CoordinatorStore.Undo(Map.of())).write();
+    LogBatch batch = new LogBatch(this).put(planned).totals(totals.withLastTxid(txid));
+    store.drainInto(batch, txid, new CoordinatorStore.Undo(Map.of())).write();
     return planned;
   }
 
@@ -146,8 +147,8 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
 
   /** Saves the buffered writes to the coordinator's store, in a synced write of their own. */
   public void saveStore() {
-    if (store.hasWaitingWrites()) {
-      saveStore(atOrBefore(progress.lastTxid()).map(Transaction::txid).orElse(0L));
+    if (store.hasPendingWrites()) {
+      saveStore(atOrBefore(totals.lastTxid()).map(Transaction::txid).orElse(0L));
     }
   }
 
@@ -159,10 +160,10 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     writeWithStore(new LogBatch(this), txid);
   }
 
-  private void writeWithStore(LogBatch change, long txid) {
+  private void writeWithStore(LogBatch batch, long txid) {
     store
-        .moveInto(
-            change, txid, read(LogKeys.storeUndo(txid), CoordinatorStore.Undo.class).orElse(null))
+        .drainInto(
+            batch, txid, read(LogKeys.storeUndo(txid), CoordinatorStore.Undo.class).orElse(null))
         .write();
   }
 
@@ -171,19 +172,19 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
    * store.
    */
   public void unplan(long txid) {
-    oldest(txid, Status.PLANNED);
-    verify(txid == progress.lastTxid(), "only the newest transaction can be unplanned");
+    requireOldest(txid, Status.PLANNED);
+    verify(txid == totals.lastTxid(), "only the newest transaction can be unplanned");
     new LogBatch(this)
         .undoStore(txid)
         .delete(LogKeys.transaction(txid))
         .delete(LogKeys.storeUndo(txid))
-        .progress(progress.withLastTxid(txid - 1))
+        .totals(totals.withLastTxid(txid - 1))
         .write();
   }
 
   /** The oldest transaction that {@code keep.undo} still covers. */
   public Optional<Transaction> oldestWithUndo() {
-    return firstUnder(LogKeys.STORE_UNDO);
+    return firstTransactionUnder(LogKeys.STORE_UNDO);
   }
 
   /**
@@ -191,18 +192,18 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
    * {@code expired}. A rewind can then no longer retract those transactions.
    */
   public void dropUndo(Predicate<Transaction> expired) {
-    LogBatch change = new LogBatch(this);
+    LogBatch batch = new LogBatch(this);
     storage.scan(
         LogKeys.STORE_UNDO,
         (key, value) -> {
           long txid = LogKeys.txidAfter(LogKeys.STORE_UNDO, key);
-          boolean goes = txid < progress.oldestUnfinished() && expired.test(get(txid));
+          boolean goes = txid < totals.oldestUnfinished() && expired.test(get(txid));
           if (goes) {
-            change.delete(key);
+            batch.delete(key);
           }
           return goes;
         });
-    change.writeUnsynced();
+    batch.writeUnsynced();
   }
 
   /** Counts another attempt before it starts, so that no attempt number is used twice. */
@@ -214,20 +215,20 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   }
 
   /** Stores the decision. From here on, recovery only finishes the commit. */
-  public Transaction prepare(Attempt attempt, JsonNode metadata, AttemptFindings reading)
+  public Transaction prepare(Attempt attempt, JsonNode metadata, AttemptFindings findings)
       throws IOException {
     long txid = attempt.txid();
-    Transaction planned = oldest(txid, Status.PLANNED);
+    Transaction planned = requireOldest(txid, Status.PLANNED);
     verify(planned.lastAttempt().equals(attempt), "an older attempt is prepared");
     verify(intent().isEmpty(), "a transaction is prepared before a repair is finished");
-    LogBatch change = new LogBatch(this).putFindings(txid, reading);
-    dedupeKeys().claim(change, txid, reading, Set.of());
-    String key = reading.decision().columns();
-    if (key != null && !reading.columns().equals(learnedColumns())) {
-      change.put(LogKeys.COLUMNS, key).put(LogKeys.columns(key), reading.columns());
+    LogBatch batch = new LogBatch(this).putFindings(txid, findings);
+    dedupeKeys().claim(batch, txid, findings, Set.of());
+    String key = findings.decision().columns();
+    if (key != null && !findings.columns().equals(learnedColumns())) {
+      batch.put(LogKeys.COLUMNS, key).put(LogKeys.columns(key), findings.columns());
     }
-    Transaction prepared = planned.preparedAs(metadata, reading.decision());
-    change.put(prepared).write();
+    Transaction prepared = planned.preparedAs(metadata, findings.decision());
+    batch.put(prepared).write();
     return prepared;
   }
 
@@ -236,14 +237,14 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
    * #tables}.
    */
   public Transaction commit(long txid, Instant at) {
-    Transaction prepared = oldest(txid, Status.PREPARED);
-    LogBatch change = tables.takeWaiting().progress(progress.afterCommit(prepared));
+    Transaction prepared = requireOldest(txid, Status.PREPARED);
+    LogBatch batch = tables.takePendingBatch().totals(totals.afterCommit(prepared));
     Transaction committed =
-        change
-            .settle(prepared, output -> true, output -> false)
+        batch
+            .recordDeliveries(prepared, output -> true, output -> false)
             .withError(null)
             .finishedAs(Status.COMMITTED, at);
-    change.put(committed).write();
+    batch.put(committed).write();
     return committed;
   }
 
@@ -251,10 +252,12 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
    * Records which outputs, by name, already have the prepared transaction. The transaction stays
    * prepared.
    */
-  public void commitInPart(long txid, Set<String> delivered) {
-    LogBatch change = new LogBatch(this);
-    change
-        .put(change.settle(oldest(txid, Status.PREPARED), delivered::contains, output -> false))
+  public void recordPartialCommit(long txid, Set<String> delivered) {
+    LogBatch batch = new LogBatch(this);
+    batch
+        .put(
+            batch.recordDeliveries(
+                requireOldest(txid, Status.PREPARED), delivered::contains, output -> false))
         .write();
   }
 
@@ -271,30 +274,30 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
    */
   public Transaction skip(
       long txid, JsonNode metadata, Instant at, String reason, Set<String> doubtful) {
-    verify(txid == progress.oldestUnfinished(), "a transaction is skipped out of order");
+    verify(txid == totals.oldestUnfinished(), "a transaction is skipped out of order");
     Transaction unfinished = get(txid);
-    LogBatch change = new LogBatch(this).progress(progress.afterSkip());
+    LogBatch batch = new LogBatch(this).totals(totals.afterSkip());
     if (unfinished.prepared() != null) {
-      unfinished = change.settle(unfinished, output -> false, doubtful::contains);
+      unfinished = batch.recordDeliveries(unfinished, output -> false, doubtful::contains);
     }
     Transaction skipped =
         unfinished.withMetadata(metadata).withError(reason).finishedAs(Status.SKIPPED, at);
-    change.put(skipped).write();
+    batch.put(skipped).write();
     return skipped;
   }
 
   /** Replaces the prepared transaction's staged files with new files from the same input. */
   public Transaction restage(long txid, Prepared decision) {
-    Transaction prepared = oldest(txid, Status.PREPARED);
+    Transaction prepared = requireOldest(txid, Status.PREPARED);
     verify(
         prepared
             .requirePrepared()
             .input()
-            .alsoJoining(decision.input().lookups())
+            .withLookupsAdded(decision.input().lookups())
             .equals(decision.input()),
         "frozen input is changed");
     Transaction restaged = prepared.preparedAs(prepared.metadata(), decision);
-    new LogBatch(this).put(restaged).useLookups(txid, decision.input()).write();
+    new LogBatch(this).put(restaged).recordLookupUse(txid, decision.input()).write();
     return restaged;
   }
 
@@ -303,11 +306,11 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
    * errorOfOldest} is stored with that transaction.
    */
   public void recordFailure(RunFailure failure, @Nullable String errorOfOldest) {
-    LogBatch change = new LogBatch(this).put(LogKeys.FAILURE, failure);
+    LogBatch batch = new LogBatch(this).put(LogKeys.FAILURE, failure);
     if (errorOfOldest != null) {
-      change.put(get(progress.oldestUnfinished()).withError(errorOfOldest));
+      batch.put(get(totals.oldestUnfinished()).withError(errorOfOldest));
     }
-    change.write();
+    batch.write();
   }
 
   /** Erases the last failure, if there is one. */
@@ -332,16 +335,15 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   /**
    * Returns the transaction whose txid follows {@code prefix} in the first key with that prefix.
    */
-  Optional<Transaction> firstUnder(String prefix) {
+  Optional<Transaction> firstTransactionUnder(String prefix) {
     List<Transaction> first = new ArrayList<>();
     storage.scan(prefix, (key, value) -> !first.add(get(LogKeys.txidAfter(prefix, key))));
     return first.stream().findFirst();
   }
 
-  private Transaction oldest(long txid, Status expected) {
+  private Transaction requireOldest(long txid, Status expected) {
     verify(
-        txid == progress.oldestUnfinished(),
-        "transaction " + txid + " moves on before an older one");
+        txid == totals.oldestUnfinished(), "transaction " + txid + " moves on before an older one");
     Transaction oldest = get(txid);
     verify(oldest.status() == expected, "transaction " + txid + " is not " + expected);
     return oldest;

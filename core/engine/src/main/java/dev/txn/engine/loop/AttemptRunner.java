@@ -28,22 +28,22 @@ import java.util.Map;
 public final class AttemptRunner {
   private final Processor processor;
   private final StagingFolder staging;
-  private final Retrier retries;
+  private final Retrier retrier;
   private final Duration timeout;
 
   /**
    * The attempts that were started ahead, by txid; and the outcomes that arrived before they were
    * asked for.
    */
-  private final Map<Long, AttemptRequest> ahead = new HashMap<>();
+  private final Map<Long, AttemptRequest> startedAhead = new HashMap<>();
 
-  private final Map<AttemptRequest, AttemptOutcome> ended = new HashMap<>();
+  private final Map<AttemptRequest, AttemptOutcome> outcomes = new HashMap<>();
 
   public AttemptRunner(
-      Processor processor, StagingFolder staging, Retrier retries, Duration timeout) {
+      Processor processor, StagingFolder staging, Retrier retrier, Duration timeout) {
     this.processor = processor;
     this.staging = staging;
-    this.retries = retries;
+    this.retrier = retrier;
     this.timeout = timeout;
   }
 
@@ -51,22 +51,22 @@ public final class AttemptRunner {
     return staging;
   }
 
-  Retrier retries() {
-    return retries;
+  Retrier retrier() {
+    return retrier;
   }
 
   /**
    * Starts an attempt early. A later call of {@link #stage} with the same arguments takes its
    * result.
    */
-  public void startAhead(Transaction transaction, List<Column> columns, PinnedInput pins) {
-    ahead.put(transaction.txid(), start(transaction, columns, pins));
+  public void startAhead(Transaction transaction, List<Column> columns, PinnedInput pinned) {
+    startedAhead.put(transaction.txid(), start(transaction, columns, pinned));
   }
 
   /** Cancels the attempts that were started ahead and never asked for. */
-  public void abandon() {
-    ahead.values().forEach(processor::cancel);
-    ahead.clear();
+  public void cancelStartedAhead() {
+    startedAhead.values().forEach(processor::cancel);
+    startedAhead.clear();
   }
 
   /**
@@ -75,59 +75,61 @@ public final class AttemptRunner {
    * @throws TxnException {@link Fault#SOURCE_CHANGED} if the input differs from the pinned input
    */
   public AttemptOutcome.Staged stage(
-      Transaction transaction, List<Column> columns, PinnedInput pins) {
+      Transaction transaction, List<Column> columns, PinnedInput pinned) {
     try {
-      return retries.get(() -> attempt(transaction, columns, pins));
+      return retrier.get(() -> runAttempt(transaction, columns, pinned));
     } catch (TxnException e) {
-      if (pins.kept() == null || e.fault() != Fault.SOURCE_CHANGED) {
+      if (pinned.kept() == null || e.fault() != Fault.SOURCE_CHANGED) {
         throw e;
       }
-      retries
-          .conditions()
+      retrier
+          .context()
           .warn(
               "the kept input of transaction "
                   + transaction.txid()
                   + " is damaged, so the source is read");
-      return retries.get(() -> attempt(transaction, columns, pins.fromSource()));
+      return retrier.get(() -> runAttempt(transaction, columns, pinned.fromSource()));
     }
   }
 
-  private AttemptRequest start(Transaction transaction, List<Column> columns, PinnedInput pins) {
+  private AttemptRequest start(Transaction transaction, List<Column> columns, PinnedInput pinned) {
     Attempt attempt =
         new Attempt(
             transaction.txid(),
             transaction.attempts() + (transaction.status() == Status.PLANNED ? 0 : 1));
-    AttemptRequest order =
+    AttemptRequest request =
         new AttemptRequest(
             attempt,
             transaction.time(),
             transaction.metadata(),
             columns,
-            staging.newFolder(attempt, retries.conditions().ids().get()),
-            pins);
-    processor.start(order);
-    return order;
+            staging.newFolder(attempt, retrier.context().ids().get()),
+            pinned);
+    processor.start(request);
+    return request;
   }
 
-  private AttemptOutcome.Staged attempt(
-      Transaction transaction, List<Column> columns, PinnedInput pins) {
-    RunContext conditions = retries.conditions();
-    AttemptRequest order =
+  private AttemptOutcome.Staged runAttempt(
+      Transaction transaction, List<Column> columns, PinnedInput pinned) {
+    RunContext context = retrier.context();
+    AttemptRequest request =
         requireNonNullElseGet(
-            ahead.remove(transaction.txid()), () -> start(transaction, columns, pins));
-    Duration deadline = conditions.ticker().elapsed().plus(timeout);
-    while (!ended.containsKey(order)
-        && !conditions.isStopping()
-        && conditions.ticker().elapsed().compareTo(deadline) < 0) {
-      processor.await(RunContext.POLL).ifPresent(outcome -> ended.put(outcome.order(), outcome));
+            startedAhead.remove(transaction.txid()), () -> start(transaction, columns, pinned));
+    Duration deadline = context.ticker().elapsed().plus(timeout);
+    while (!outcomes.containsKey(request)
+        && !context.isStopping()
+        && context.ticker().elapsed().compareTo(deadline) < 0) {
+      processor
+          .await(RunContext.POLL_INTERVAL)
+          .ifPresent(outcome -> outcomes.put(outcome.request(), outcome));
     }
-    AttemptOutcome outcome = ended.remove(order);
+    AttemptOutcome outcome = outcomes.remove(request);
     if (outcome instanceof AttemptOutcome.Staged staged) {
       return staged;
     } else if (outcome instanceof AttemptOutcome.Failed failed) {
       throw failed.failure();
     }
-    processor.cancel(order);
-    throw conditions.isStopping() ? new StoppedException() : PendingAttempts.timedOut(timeout);
+    processor.cancel(request);
+    throw context.isStopping() ? new StoppedException() : PendingAttempts.timedOut(timeout);
   }
 }

@@ -34,10 +34,10 @@ final class PendingAttempts {
   private final Planner planner;
   private final Processor processor;
   private final StagingFolder staging;
-  private final Retrier retries;
+  private final Retrier retrier;
   private final Duration timeout;
   private final Supplier<List<Column>> columns;
-  private final RunContext conditions;
+  private final RunContext context;
   private final Deque<Slot> slots = new ArrayDeque<>();
 
   /**
@@ -64,7 +64,7 @@ final class PendingAttempts {
       Planner planner,
       Processor processor,
       StagingFolder staging,
-      Retrier retries,
+      Retrier retrier,
       Duration timeout,
       Supplier<List<Column>> columns) {
     this.columns = columns;
@@ -72,9 +72,9 @@ final class PendingAttempts {
     this.planner = planner;
     this.processor = processor;
     this.staging = staging;
-    this.retries = retries;
+    this.retrier = retrier;
     this.timeout = timeout;
-    this.conditions = retries.conditions();
+    this.context = retrier.context();
   }
 
   int size() {
@@ -101,7 +101,7 @@ final class PendingAttempts {
     Slot oldest = slots.getFirst();
     AttemptOutcome outcome = oldest.outcome;
     if (outcome != null && hasOutdatedColumns(outcome)) {
-      staging.discard(outcome.order().folder(), conditions::warn);
+      staging.discard(outcome.request().folder(), context::warn);
       oldest.outcome = null;
       start(oldest, log.startAttempt(oldest.txid));
       return Optional.empty();
@@ -114,21 +114,21 @@ final class PendingAttempts {
   /**
    * Waits briefly for an outcome. If none arrives, handles the timeouts and retries that are due.
    */
-  void advance() {
-    Duration wait = RunContext.POLL;
+  void poll() {
+    Duration wait = RunContext.POLL_INTERVAL;
     for (Slot slot : slots) {
-      Duration left = slot.due.minus(conditions.ticker().elapsed());
-      if (slot.outcome == null && left.compareTo(wait) < 0 && !conditions.isStopping()) {
+      Duration left = slot.due.minus(context.ticker().elapsed());
+      if (slot.outcome == null && left.compareTo(wait) < 0 && !context.isStopping()) {
         wait = left.isNegative() ? Duration.ZERO : left;
       }
     }
     // Outcomes come before timeouts, so that a slow commit does not time out an attempt that ended
     // in time.
-    processor.await(wait).ifPresentOrElse(this::accept, this::actOnWhatIsDue);
+    processor.await(wait).ifPresentOrElse(this::handleOutcome, this::handleTimeoutsAndRetries);
   }
 
   /** Cancels every attempt. The transactions stay planned. */
-  void abandon() {
+  void cancelAll() {
     slots.stream().map(slot -> slot.running).filter(Objects::nonNull).forEach(processor::cancel);
     slots.clear();
   }
@@ -136,29 +136,29 @@ final class PendingAttempts {
   /** Whether an earlier transaction has added columns that this attempt did not have. */
   private boolean hasOutdatedColumns(AttemptOutcome outcome) {
     List<Column> current = columns.get();
-    return !outcome.order().columns().equals(current)
+    return !outcome.request().columns().equals(current)
         && !(outcome instanceof AttemptOutcome.Staged staged && staged.columns().equals(current));
   }
 
-  private void accept(AttemptOutcome outcome) {
+  private void handleOutcome(AttemptOutcome outcome) {
     Optional<Slot> owner =
-        slots.stream().filter(slot -> outcome.order().equals(slot.running)).findFirst();
+        slots.stream().filter(slot -> outcome.request().equals(slot.running)).findFirst();
     if (owner.isEmpty() || outcome instanceof AttemptOutcome.Failed) {
-      staging.discard(outcome.order().folder(), conditions::warn);
+      staging.discard(outcome.request().folder(), context::warn);
     }
-    owner.ifPresent(slot -> end(slot, outcome));
+    owner.ifPresent(slot -> endAttempt(slot, outcome));
   }
 
-  private void actOnWhatIsDue() {
+  private void handleTimeoutsAndRetries() {
     for (Slot slot : slots) {
-      if (slot.outcome != null || slot.due.compareTo(conditions.ticker().elapsed()) > 0) {
+      if (slot.outcome != null || slot.due.compareTo(context.ticker().elapsed()) > 0) {
         continue;
       }
       AttemptRequest late = slot.running;
       if (late != null) {
         processor.cancel(late);
-        end(slot, new AttemptOutcome.Failed(late, timedOut(timeout)));
-      } else if (!conditions.isStopping()) {
+        endAttempt(slot, new AttemptOutcome.Failed(late, timedOut(timeout)));
+      } else if (!context.isStopping()) {
         start(slot, log.startAttempt(slot.txid));
       }
     }
@@ -173,36 +173,35 @@ final class PendingAttempts {
 
   private void start(Slot slot, Transaction transaction) {
     Attempt attempt = transaction.lastAttempt();
-    AttemptRequest order =
+    AttemptRequest request =
         new AttemptRequest(
             attempt,
             transaction.time(),
             transaction.metadata(),
             columns.get(),
-            staging.newFolder(attempt, conditions.ids().get()),
+            staging.newFolder(attempt, context.ids().get()),
             PinnedInput.NONE);
-    slot.running = order;
-    slot.due = conditions.ticker().elapsed().plus(timeout);
-    processor.start(order);
+    slot.running = request;
+    slot.due = context.ticker().elapsed().plus(timeout);
+    processor.start(request);
   }
 
-  private void end(Slot slot, AttemptOutcome outcome) {
+  private void endAttempt(Slot slot, AttemptOutcome outcome) {
     slot.running = null;
     if (!(outcome instanceof AttemptOutcome.Failed failed)) {
       slot.outcome = outcome;
     } else if (failed.failure() instanceof DamagedInput damage
         && planner.leaveOut(slot.txid, damage)) {
       start(slot, log.startAttempt(slot.txid));
-    } else if (retries.allowsAnother(failed.failure(), ++slot.failures)
-        && !conditions.isStopping()) {
+    } else if (retrier.allowsRetry(failed.failure(), ++slot.failures) && !context.isStopping()) {
       Duration wait =
-          retries.announce(
-              Failures.at("transaction " + slot.txid, failed.failure()), slot.failures);
-      slot.due = conditions.ticker().elapsed().plus(wait);
+          retrier.announceRetry(
+              Failures.withPlace("transaction " + slot.txid, failed.failure()), slot.failures);
+      slot.due = context.ticker().elapsed().plus(wait);
     } else {
       slot.outcome =
           new AttemptOutcome.Failed(
-              outcome.order(), Retrier.givenUp(failed.failure(), slot.failures));
+              outcome.request(), Retrier.asPermanent(failed.failure(), slot.failures));
     }
   }
 }

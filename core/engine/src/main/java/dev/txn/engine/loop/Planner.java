@@ -25,23 +25,25 @@ import tools.jackson.databind.JsonNode;
  * Asks the coordinator for the next transaction's metadata, and stores that metadata in the log.
  */
 public final class Planner implements AutoCloseable {
-  private final IoSupplier<Coordinator<JsonNode>> opener;
+  private final IoSupplier<Coordinator<JsonNode>> coordinatorSupplier;
   private final TransactionLog log;
-  private final RunContext conditions;
+  private final RunContext context;
   private @Nullable Coordinator<JsonNode> coordinator;
 
   public Planner(
-      IoSupplier<Coordinator<JsonNode>> opener, TransactionLog log, RunContext conditions) {
-    this.opener = opener;
+      IoSupplier<Coordinator<JsonNode>> coordinatorSupplier,
+      TransactionLog log,
+      RunContext context) {
+    this.coordinatorSupplier = coordinatorSupplier;
     this.log = log;
-    this.conditions = conditions;
+    this.context = context;
   }
 
   public void refresh() {
-    verify(log.progress().unfinished() == 0, "the source is looked at while work is unfinished");
-    ask(
+    verify(log.totals().unfinished() == 0, "the source is looked at while work is unfinished");
+    callCoordinator(
         () -> {
-          opened().refresh();
+          openCoordinator().refresh();
           return true;
         });
     log.saveStore();
@@ -53,7 +55,7 @@ public final class Planner implements AutoCloseable {
   Optional<TxnException> cleanupBefore(long txid) {
     Optional<TxnException> failure = Optional.empty();
     try {
-      opened().cleanupBefore(txid);
+      openCoordinator().cleanupBefore(txid);
     } catch (IOException | RuntimeException e) {
       failure = Optional.of(Failures.classify(e, Fault.PASSING));
     }
@@ -62,14 +64,14 @@ public final class Planner implements AutoCloseable {
   }
 
   public boolean isReady() {
-    JsonNode previous = previous();
-    return ask(() -> requireNonNull(coordinator).isReady(previous));
+    JsonNode previous = previousMetadata();
+    return callCoordinator(() -> requireNonNull(coordinator).isReady(previous));
   }
 
   /** Returns how much unread input the last {@link #refresh} found, if the coordinator can tell. */
   public Optional<Unread> unread() {
-    JsonNode previous = previous();
-    return ask(() -> requireNonNull(coordinator).unread(previous));
+    JsonNode previous = previousMetadata();
+    return callCoordinator(() -> requireNonNull(coordinator).unread(previous));
   }
 
   /**
@@ -77,62 +79,63 @@ public final class Planner implements AutoCloseable {
    * did.
    */
   boolean leaveOut(long txid, DamagedInput damage) {
-    Optional<JsonNode> rest = ask(() -> opened().leaveOut(txid, log.get(txid).metadata(), damage));
+    Optional<JsonNode> rest =
+        callCoordinator(() -> openCoordinator().leaveOut(txid, log.get(txid).metadata(), damage));
     rest.ifPresent(metadata -> log.amend(txid, metadata));
     return rest.isPresent();
   }
 
   /** As {@link Coordinator#checkSource}, after {@link #refresh}. */
   public void checkSource() {
-    ask(
+    callCoordinator(
         () -> {
-          opened().checkSource();
+          openCoordinator().checkSource();
           return true;
         });
   }
 
   /** Plans the transaction that {@link #isReady} has promised. */
   public Transaction plan() {
-    JsonNode previous = previous();
+    JsonNode previous = previousMetadata();
     JsonNode metadata =
-        ask(
+        callCoordinator(
             () ->
                 requireNonNull(coordinator)
-                    .initializeTransaction(log.progress().lastTxid() + 1, previous));
-    log.addStandIns(conditions.secrets().foundIn(Json.text(metadata)));
-    return log.plan(conditions.ticker().now(), metadata);
+                    .initializeTransaction(log.totals().lastTxid() + 1, previous));
+    log.addMasks(context.secrets().foundIn(Json.text(metadata)));
+    return log.plan(context.ticker().now(), metadata);
   }
 
   @Override
   public void close() {
     if (coordinator != null) {
-      Failures.closeOrWarn(coordinator, "the coordinator", conditions::warn);
+      Failures.closeOrWarn(coordinator, "the coordinator", context::warn);
       coordinator = null;
     }
   }
 
-  private Coordinator<JsonNode> opened() throws IOException {
+  private Coordinator<JsonNode> openCoordinator() throws IOException {
     if (coordinator == null) {
-      coordinator = opener.open();
+      coordinator = coordinatorSupplier.open();
     }
     return coordinator;
   }
 
-  private @Nullable JsonNode previous() {
-    return log.newest(log.progress().lastTxid(), each -> each.status() != Status.RETRACTED)
+  private @Nullable JsonNode previousMetadata() {
+    return log.findNewest(log.totals().lastTxid(), each -> each.status() != Status.RETRACTED)
         .map(Transaction::metadata)
         .orElse(null);
   }
 
-  private <T> T ask(Callable<T> question) {
+  private <T> T callCoordinator(Callable<T> question) {
     try {
       return question.call();
     } catch (Exception e) {
       // The coordinator's memory may now be ahead of its store, so the next pass opens a new
       // coordinator.
-      log.store().abandon();
+      log.store().discardPendingWrites();
       close();
-      throw Failures.at("coordinator", Failures.classify(e, Fault.PASSING));
+      throw Failures.withPlace("coordinator", Failures.classify(e, Fault.PASSING));
     }
   }
 }

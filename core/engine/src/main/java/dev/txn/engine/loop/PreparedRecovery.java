@@ -25,11 +25,11 @@ import java.util.function.UnaryOperator;
 record PreparedRecovery(
     TransactionLog log,
     Deliverer deliverer,
-    AttemptRunner reprocessor,
-    TransactionLoop.Rules rules) {
+    AttemptRunner attemptRunner,
+    TransactionLoop.Settings rules) {
   /** Returns the transaction ready to commit, after staging it again if that is needed. */
-  Transaction refresh(Transaction recovered) {
-    Transaction transaction = deliverer.noteWhatHasLanded(recovered);
+  Transaction restageIfNeeded(Transaction recovered) {
+    Transaction transaction = deliverer.recordDeliveredOutputs(recovered);
     Prepared prepared = transaction.requirePrepared();
     List<OutputShare> owed =
         prepared.outputs().stream().filter(share -> !share.delivered()).toList();
@@ -37,25 +37,25 @@ record PreparedRecovery(
         owed.stream()
             .flatMap(
                 share ->
-                    damageOf(share.staged(), reprocessor.staging().folderOf(prepared)).stream())
+                    damageOf(share.staged(), attemptRunner.staging().folderOf(prepared)).stream())
             .findFirst();
-    if (owed.isEmpty() || (damage.isEmpty() && isStagedAsToday(prepared))) {
+    if (owed.isEmpty() || (damage.isEmpty() && matchesCurrentDefinition(prepared))) {
       return transaction;
     }
     AttemptOutcome.Staged staged;
     try {
       staged =
-          reprocessor.stage(
+          attemptRunner.stage(
               transaction,
               rules.columns(),
               PinnedInput.of(
-                  transaction, reprocessor.staging().findKeptInput().apply(transaction)));
+                  transaction, attemptRunner.staging().findKeptInput().apply(transaction)));
       // Prepare fixed which records are rejected or dropped, and an output may already have
       // committed that result.
-      if (!staged.account(log, transaction).isUnchanged()) {
-        reprocessor
+      if (!staged.compareWithLog(log, transaction).isUnchanged()) {
+        attemptRunner
             .staging()
-            .discard(staged.order().folder(), reprocessor.retries().conditions()::warn);
+            .discard(staged.request().folder(), attemptRunner.retrier().context()::warn);
         throw new TxnException(
             Fault.SOURCE_CHANGED,
             "today's columns reject other records, or drop other duplicates; txn replay --txid "
@@ -70,9 +70,9 @@ record PreparedRecovery(
       } else if (damage.isPresent()) {
         throw damage.get();
       }
-      reprocessor
-          .retries()
-          .conditions()
+      attemptRunner
+          .retrier()
+          .context()
           .warn(
               "transaction "
                   + transaction.txid()
@@ -80,33 +80,35 @@ record PreparedRecovery(
                   + e.getMessage());
       return transaction;
     }
-    return store(transaction, staged, owed);
+    return storeRestaged(transaction, staged, owed);
   }
 
-  private boolean isStagedAsToday(Prepared prepared) {
+  private boolean matchesCurrentDefinition(Prepared prepared) {
     return prepared.definition().equals(rules.definition())
-        || log.definition(prepared.definition()).stagesLike(log.definition(rules.definition()));
+        || log.definition(prepared.definition())
+            .stagesSameRowsAs(log.definition(rules.definition()));
   }
 
-  private Transaction store(
+  private Transaction storeRestaged(
       Transaction transaction, AttemptOutcome.Staged staged, List<OutputShare> owed) {
     Prepared prepared = transaction.requirePrepared();
     // If only the SQL has changed, an output that has the transaction simply keeps the rows of the
     // earlier SQL. If the columns have changed, its rows may disagree with the other outputs' rows,
     // and are then outdated.
     boolean readsAlike =
-        log.definition(prepared.definition()).readsLike(log.definition(rules.definition()));
+        log.definition(prepared.definition())
+            .keepsSameRecordsAs(log.definition(rules.definition()));
     UnaryOperator<OutputShare> keptShare =
-        share -> readsAlike ? share : share.beside(staged.outputs());
+        share -> readsAlike ? share : share.outdatedUnlessIn(staged.outputs());
     // The marks are kept, so that a late commit of the old rows still counts as the one delivery.
     Transaction restaged =
         log.restage(
             transaction.txid(),
             new Prepared(
-                prepared.input().alsoJoining(staged.input().lookups()),
+                prepared.input().withLookupsAdded(staged.input().lookups()),
                 rules.definition(),
                 prepared.columns(),
-                String.valueOf(staged.order().folder().getFileName()),
+                String.valueOf(staged.request().folder().getFileName()),
                 prepared.outputs().stream()
                     .map(
                         share ->
@@ -120,13 +122,13 @@ record PreparedRecovery(
                                     share.mark(),
                                     false))
                     .toList()));
-    reprocessor
+    attemptRunner
         .staging()
         .discard(
-            reprocessor.staging().folderOf(prepared), reprocessor.retries().conditions()::warn);
-    reprocessor
-        .retries()
-        .conditions()
+            attemptRunner.staging().folderOf(prepared), attemptRunner.retrier().context()::warn);
+    attemptRunner
+        .retrier()
+        .context()
         .listener()
         .note(
             "transaction "
@@ -137,13 +139,13 @@ record PreparedRecovery(
                     ? ""
                     : "; the other outputs keep the rows that they got, until txn replay --txid "
                         + transaction.txid()));
-    restaged.shares().stream()
+    restaged.outputShares().stream()
         .filter(OutputShare::holdsOutdatedRows)
         .forEach(
             share ->
-                reprocessor
-                    .retries()
-                    .conditions()
+                attemptRunner
+                    .retrier()
+                    .context()
                     .listener()
                     .warning(
                         "output \""

@@ -16,20 +16,20 @@ import org.jspecify.annotations.Nullable;
  * the coordinator, and an emitter that is opened only for this purpose.
  */
 public final class SourceCleaner implements AutoCloseable {
-  private final IoSupplier<? extends SourceReader> opener;
+  private final IoSupplier<? extends SourceReader> emitterSupplier;
   private final Planner planner;
-  private final RunContext conditions;
+  private final RunContext context;
   private @Nullable SourceReader emitter;
   private long cleanedBefore = 1;
 
   public SourceCleaner(
-      IoSupplier<? extends SourceReader> opener, Planner planner, RunContext conditions) {
+      IoSupplier<? extends SourceReader> emitterSupplier, Planner planner, RunContext context) {
     this.planner = planner;
-    this.opener = opener;
-    this.conditions = conditions;
+    this.emitterSupplier = emitterSupplier;
+    this.context = context;
   }
 
-  void catchUpWith(LogTotals progress) {
+  void cleanUpFinished(LogTotals progress) {
     if (progress.oldestUnfinished() == cleanedBefore) {
       return;
     }
@@ -40,7 +40,7 @@ public final class SourceCleaner implements AutoCloseable {
     }
     try {
       if (emitter == null) {
-        emitter = opener.open();
+        emitter = emitterSupplier.open();
       }
       emitter.cleanupBefore(progress.oldestUnfinished());
       cleanedBefore = progress.oldestUnfinished();
@@ -51,14 +51,14 @@ public final class SourceCleaner implements AutoCloseable {
   }
 
   private void warn(TxnException failure) {
-    conditions.warn(
+    context.warn(
         "cleaning up the source failed, and will be tried again later: " + failure.getMessage());
   }
 
   @Override
   public void close() {
     if (emitter != null) {
-      Failures.closeOrWarn(emitter, "the emitter", conditions::warn);
+      Failures.closeOrWarn(emitter, "the emitter", context::warn);
       emitter = null;
     }
   }

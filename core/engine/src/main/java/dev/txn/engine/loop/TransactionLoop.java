@@ -36,15 +36,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TransactionLoop {
   /** How long running attempts get to finish after a request to stop. */
-  private static final Duration GRACE = Duration.ofSeconds(2);
+  private static final Duration STOP_GRACE_PERIOD = Duration.ofSeconds(2);
 
   /**
    * A pass ends after this many empty batches in a row. A cursor that is a clock advances at every
    * call, and would otherwise keep the pass going forever.
    */
-  private static final int MOST_EMPTY_IN_A_ROW = 3;
+  private static final int MAX_EMPTY_IN_A_ROW = 3;
 
-  private final Rules rules;
+  private final Settings rules;
   private final TransactionLog log;
   private final StagingFolder staging;
   private final Planner planner;
@@ -53,14 +53,14 @@ public final class TransactionLoop {
   private final SourceCleaner cleaner;
   private final KeptInputRetention retention;
   private final UndoAndKeyExpiry expiry;
-  private final PreparedRecovery restager;
-  private final Retrier retries;
-  private final RunContext conditions;
+  private final PreparedRecovery recovery;
+  private final Retrier retrier;
+  private final RunContext context;
 
   private List<Column> columns;
-  private RunTotals tally = RunTotals.NONE;
+  private RunTotals totals = RunTotals.NONE;
   private int emptyInARow;
-  private boolean sourceIsDry;
+  private boolean sourceExhausted;
   private boolean marksAreChecked;
   private @Nullable TxnException failure;
 
@@ -71,7 +71,7 @@ public final class TransactionLoop {
    * @param definition the key of the definition in use
    * @param columns the columns to start with; empty if they are to be guessed from the first batch
    */
-  public record Rules(
+  public record Settings(
       Mode mode,
       boolean opaqueEmitter,
       int maxPending,
@@ -89,7 +89,7 @@ public final class TransactionLoop {
   }
 
   /** The parts that the loop drives. */
-  public record Parts(
+  public record Collaborators(
       TransactionLog log,
       StagingFolder staging,
       Planner planner,
@@ -99,7 +99,7 @@ public final class TransactionLoop {
       KeptInputRetention retention,
       UndoAndKeyExpiry expiry) {}
 
-  public TransactionLoop(Rules rules, Parts parts, Retrier retries) {
+  public TransactionLoop(Settings rules, Collaborators parts, Retrier retrier) {
     this.rules = rules;
     this.columns = rules.columns();
     this.log = parts.log();
@@ -109,35 +109,35 @@ public final class TransactionLoop {
     this.cleaner = parts.cleaner();
     this.retention = parts.retention();
     this.expiry = parts.expiry();
-    this.restager =
+    this.recovery =
         new PreparedRecovery(
             log,
             deliverer,
-            new AttemptRunner(parts.processor(), staging, retries, rules.timeout()),
+            new AttemptRunner(parts.processor(), staging, retrier, rules.timeout()),
             rules);
-    this.retries = retries;
-    this.conditions = retries.conditions();
+    this.retrier = retrier;
+    this.context = retrier.context();
     this.attempts =
         new PendingAttempts(
             log,
             planner,
             parts.processor(),
             staging,
-            rules.skipsFailures() ? retries.none() : retries,
+            rules.skipsFailures() ? retrier.withoutRetries() : retrier,
             rules.timeout(),
             () -> columns);
   }
 
-  public RunTotals tally() {
-    return tally;
+  public RunTotals totals() {
+    return totals;
   }
 
   /**
    * Finishes the unfinished work, polls the source once, and commits all the input that the poll
    * found.
    */
-  public void pass() {
-    sourceIsDry = false;
+  public void runPass() {
+    sourceExhausted = false;
     marksAreChecked = false;
     emptyInARow = 0;
     if (log.isNewlyRestored()) {
@@ -145,16 +145,16 @@ public final class TransactionLoop {
       log.confirmRestore();
     }
     finishIntent();
-    tidy();
+    cleanUp();
     retention.evictLookups(log);
     finishPrepared();
-    drive(this::resumeNext);
-    if (wantsMore() && !sourceIsDry) {
-      retries.run(
+    processAll(this::resumeNext);
+    if (mayStartAnother() && !sourceExhausted) {
+      retrier.run(
           () -> {
             planner.refresh();
-            conditions.listener().meter().expect(planner.unread().orElse(null));
-            drive(this::planNext);
+            context.listener().meter().expect(planner.unread().orElse(null));
+            processAll(this::planNext);
           });
     }
     if (!marksAreChecked) {
@@ -173,7 +173,7 @@ public final class TransactionLoop {
   public void finishIntent() {
     if (log.intent().isPresent()) {
       deliverer.checkMarks();
-      new IntentExecutor(log, staging, deliverer, retries).finish();
+      new IntentExecutor(log, staging, deliverer, retrier).finish();
     }
   }
 
@@ -189,13 +189,13 @@ public final class TransactionLoop {
   }
 
   /** Whether another transaction may be started. */
-  public boolean wantsMore() {
-    return rules.budget().allowsAnother(tally.finished() + attempts.size(), conditions.ticker())
-        && !conditions.isStopping();
+  public boolean mayStartAnother() {
+    return rules.budget().allowsAnother(totals.finished() + attempts.size(), context.ticker())
+        && !context.isStopping();
   }
 
   /**
-   * Returns why the oldest transaction failed, after {@link #pass} has thrown. Empty if no
+   * Returns why the oldest transaction failed, after {@link #runPass} has thrown. Empty if no
    * transaction caused the failure.
    */
   public Optional<TxnException> failure() {
@@ -203,11 +203,11 @@ public final class TransactionLoop {
   }
 
   private Optional<Transaction> resumeNext() {
-    while (rules.skipsFailures() && log.progress().unfinished() > 0 && wantsMore()) {
-      skip(log.progress().oldestUnfinished(), "an earlier run ended before it was done");
+    while (rules.skipsFailures() && log.totals().unfinished() > 0 && mayStartAnother()) {
+      skip(log.totals().oldestUnfinished(), "an earlier run ended before it was done");
     }
-    long txid = log.progress().oldestUnfinished() + attempts.size();
-    if (txid > log.progress().lastTxid() || !wantsMore()) {
+    long txid = log.totals().oldestUnfinished() + attempts.size();
+    if (txid > log.totals().lastTxid() || !mayStartAnother()) {
       return Optional.empty();
     }
     checkMarks();
@@ -215,7 +215,7 @@ public final class TransactionLoop {
   }
 
   private Optional<Transaction> planNext() {
-    if (sourceIsDry || !planner.isReady()) {
+    if (sourceExhausted || !planner.isReady()) {
       return Optional.empty();
     }
     checkMarks();
@@ -226,7 +226,7 @@ public final class TransactionLoop {
    * Keeps the window of pending transactions filled from {@code next}, and finishes them in txid
    * order until none is left.
    */
-  private void drive(Supplier<Optional<Transaction>> next) {
+  private void processAll(Supplier<Optional<Transaction>> next) {
     TxnException planningFailure = null;
     boolean exhausted = false;
     Duration giveUpAt = null;
@@ -234,7 +234,7 @@ public final class TransactionLoop {
       while (true) {
         if (!exhausted
             && attempts.size() < rules.window()
-            && wantsMore()
+            && mayStartAnother()
             && (rules.skipsFailures() || !attempts.hasFailure())) {
           try {
             Optional<Transaction> started = next.get();
@@ -250,59 +250,59 @@ public final class TransactionLoop {
             exhausted = true;
           }
         } else if (attempts.size() == 0
-            || (giveUpAt != null && conditions.ticker().elapsed().compareTo(giveUpAt) >= 0)) {
+            || (giveUpAt != null && context.ticker().elapsed().compareTo(giveUpAt) >= 0)) {
           break;
         } else {
-          attempts.takeOldest().ifPresentOrElse(this::settle, attempts::advance);
+          attempts.takeOldest().ifPresentOrElse(this::handleOutcome, attempts::poll);
         }
         // In non-transactional mode an abandoned attempt is lost for good, so it gets as long as it
         // needs.
-        if (giveUpAt == null && conditions.isStopping() && !rules.skipsFailures()) {
-          giveUpAt = conditions.ticker().elapsed().plus(GRACE);
+        if (giveUpAt == null && context.isStopping() && !rules.skipsFailures()) {
+          giveUpAt = context.ticker().elapsed().plus(STOP_GRACE_PERIOD);
         }
       }
     } finally {
-      attempts.abandon();
+      attempts.cancelAll();
     }
     if (planningFailure != null) {
       throw planningFailure;
     }
   }
 
-  private void settle(AttemptOutcome outcome) {
-    long txid = outcome.order().attempt().txid();
+  private void handleOutcome(AttemptOutcome outcome) {
+    long txid = outcome.request().attempt().txid();
     if (outcome instanceof AttemptOutcome.Staged staged) {
-      decide(staged);
+      prepareAndCommit(staged);
     } else if (rules.skipsFailures()) {
       skip(txid, ((AttemptOutcome.Failed) outcome).failure().getMessage());
       // An opaque emitter's position has not moved, so the next transaction would repeat this one.
-      sourceIsDry = rules.opaqueEmitter();
-    } else if (conditions.isStopping()) {
+      sourceExhausted = rules.opaqueEmitter();
+    } else if (context.isStopping()) {
       // Ctrl-C also reaches the programs that txn runs, so the stop probably caused this failure.
       throw new StoppedException();
     } else {
-      throw blame(txid, ((AttemptOutcome.Failed) outcome).failure());
+      throw failTransaction(txid, ((AttemptOutcome.Failed) outcome).failure());
     }
   }
 
-  private void decide(AttemptOutcome.Staged staged) {
-    long txid = staged.order().attempt().txid();
+  private void prepareAndCommit(AttemptOutcome.Staged staged) {
+    long txid = staged.request().attempt().txid();
     if (rules.opaqueEmitter()) {
       boolean empty = staged.input().records() + staged.input().rejected() == 0;
-      boolean moved = !staged.metadata().equals(staged.order().metadata());
+      boolean moved = !staged.metadata().equals(staged.request().metadata());
       emptyInARow = empty ? emptyInARow + 1 : 0;
       // The limit on empty batches does not apply if the coordinator knows how much is left, since
       // it ends the pass itself.
-      sourceIsDry =
+      sourceExhausted =
           !moved
               || staged.isLast()
-              || (emptyInARow == MOST_EMPTY_IN_A_ROW && planner.unread().isEmpty());
+              || (emptyInARow == MAX_EMPTY_IN_A_ROW && planner.unread().isEmpty());
       if (!moved && empty) {
         log.unplan(txid);
-        staging.discard(staged.order().folder(), conditions::warn);
+        staging.discard(staged.request().folder(), context::warn);
         return;
       } else if (!moved && !staged.isLast() && !rules.skipsFailures()) {
-        throw blame(
+        throw failTransaction(
             txid,
             new TxnException(
                 Fault.PERMANENT,
@@ -315,26 +315,26 @@ public final class TransactionLoop {
     List<Column> learned = log.learnedColumns();
     Transaction prepared = prepare(staged);
     columns = staged.columns();
-    ColumnRules.news(learned, columns)
+    ColumnRules.describeNewGuesses(learned, columns)
         .ifPresent(
             news ->
-                conditions
+                context
                     .listener()
-                    .note(conditions.secrets().mask("transaction " + txid + " " + news)));
+                    .note(context.secrets().mask("transaction " + txid + " " + news)));
     commit(prepared, false);
   }
 
   private Transaction prepare(AttemptOutcome.Staged staged) {
-    AttemptRequest order = staged.order();
+    AttemptRequest request = staged.request();
     List<OutputShare> shares =
         staged.outputs().stream()
             .map(output -> new OutputShare(output, deliverer.newMark(), false))
             .toList();
     try {
       return log.prepare(
-          order.attempt(), staged.metadata(), staged.reading(rules.definition(), shares));
+          request.attempt(), staged.metadata(), staged.toFindings(rules.definition(), shares));
     } catch (IOException | UncheckedIOException e) {
-      throw blame(order.attempt().txid(), Failures.classify(e, Fault.PERMANENT));
+      throw failTransaction(request.attempt().txid(), Failures.classify(e, Fault.PERMANENT));
     }
   }
 
@@ -342,28 +342,28 @@ public final class TransactionLoop {
     Transaction ended;
     try {
       retention.keep(prepared);
-      Transaction fit = recovered ? restager.refresh(prepared) : prepared;
+      Transaction fit = recovered ? recovery.restageIfNeeded(prepared) : prepared;
       ended = rules.skipsFailures() ? deliverer.commitOrSkip(fit) : deliverer.commit(fit);
     } catch (TxnException e) {
-      throw blame(prepared.txid(), e);
+      throw failTransaction(prepared.txid(), e);
     }
     finish(ended);
   }
 
   private void skip(long txid, String reason) {
-    finish(log.skip(txid, conditions.ticker().now(), conditions.secrets().mask(reason), Set.of()));
+    finish(log.skip(txid, context.ticker().now(), context.secrets().mask(reason), Set.of()));
   }
 
   private void finish(Transaction transaction) {
-    tally = tally.with(transaction);
-    conditions.listener().finished(transaction);
-    tidy();
+    totals = totals.with(transaction);
+    context.listener().finished(transaction);
+    cleanUp();
   }
 
-  private void tidy() {
+  private void cleanUp() {
     retention.evict(log);
-    expiry.catchUp();
-    cleaner.catchUpWith(log.progress());
+    expiry.dropExpired();
+    cleaner.cleanUpFinished(log.totals());
   }
 
   private void checkMarks() {
@@ -373,7 +373,7 @@ public final class TransactionLoop {
     }
   }
 
-  private TxnException blame(long txid, TxnException cause) {
+  private TxnException failTransaction(long txid, TxnException cause) {
     failure = cause;
     // In a run, a changed source is reported like any other failure of a transaction.
     return new TxnException(

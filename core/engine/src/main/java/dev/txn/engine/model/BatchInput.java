@@ -40,7 +40,7 @@ public record BatchInput(
   }
 
   /** Returns a copy that also lists these lookups, which changed SQL has joined. */
-  public BatchInput alsoJoining(List<Part> more) {
+  public BatchInput withLookupsAdded(List<Part> more) {
     return new BatchInput(
         digest,
         records,

@@ -41,7 +41,7 @@ public record Intent(String command, long steps, long done, List<Long> newInput)
       @Nullable String folder,
       @Nullable StagedOutput whole,
       @Nullable StagedOutput sent) {
-    public static Step takingAway(Action action, long txid, String output, Mark mark) {
+    public static Step withoutRows(Action action, long txid, String output, Mark mark) {
       return new Step(action, txid, output, mark, null, null, null);
     }
   }

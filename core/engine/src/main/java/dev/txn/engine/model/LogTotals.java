@@ -28,19 +28,20 @@ public record LogTotals(
   }
 
   public LogTotals withLastTxid(long txid) {
-    return at(txid, oldestUnfinished, lastCommitted);
+    return withTxids(txid, oldestUnfinished, lastCommitted);
   }
 
   public LogTotals afterCommit(Transaction transaction) {
-    return at(lastTxid, oldestUnfinished + 1, oldestUnfinished).counting(1, transaction);
+    return withTxids(lastTxid, oldestUnfinished + 1, oldestUnfinished)
+        .plusCommitted(1, transaction);
   }
 
-  public LogTotals recounted(Transaction before, Transaction now) {
-    return counting(-1, before).counting(1, now);
+  public LogTotals afterRecount(Transaction before, Transaction now) {
+    return plusCommitted(-1, before).plusCommitted(1, now);
   }
 
-  public LogTotals goingOnAbove(long txid) {
-    return at(txid, txid + 1, lastCommitted);
+  public LogTotals afterGapUpTo(long txid) {
+    return withTxids(txid, txid + 1, lastCommitted);
   }
 
   public LogTotals afterSkip() {
@@ -55,7 +56,7 @@ public record LogTotals(
         rejected);
   }
 
-  public LogTotals retracting(Transaction transaction) {
+  public LogTotals afterRetraction(Transaction transaction) {
     LogTotals rest =
         new LogTotals(
             lastTxid,
@@ -66,15 +67,15 @@ public record LogTotals(
             retracted + 1,
             records,
             rejected);
-    return transaction.status() == Status.COMMITTED ? rest.counting(-1, transaction) : rest;
+    return transaction.status() == Status.COMMITTED ? rest.plusCommitted(-1, transaction) : rest;
   }
 
-  public LogTotals at(long last, long oldest, long newestCommitted) {
+  public LogTotals withTxids(long last, long oldest, long newestCommitted) {
     return new LogTotals(
         last, oldest, newestCommitted, committed, skipped, retracted, records, rejected);
   }
 
-  private LogTotals counting(int sign, Transaction transaction) {
+  private LogTotals plusCommitted(int sign, Transaction transaction) {
     return new LogTotals(
         lastTxid,
         oldestUnfinished,

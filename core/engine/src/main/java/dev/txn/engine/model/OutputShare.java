@@ -22,7 +22,7 @@ public record OutputShare(StagedOutput staged, Mark mark, boolean delivered, boo
    * Returns a copy that is outdated unless a new reading of the input gives this output the same
    * rows.
    */
-  public OutputShare beside(List<StagedOutput> ofNewReading) {
+  public OutputShare outdatedUnlessIn(List<StagedOutput> ofNewReading) {
     return new OutputShare(
         staged,
         mark,
@@ -36,7 +36,7 @@ public record OutputShare(StagedOutput staged, Mark mark, boolean delivered, boo
     return delivered && outdated;
   }
 
-  public OutputShare named(String name) {
+  public OutputShare withName(String name) {
     return new OutputShare(
         new StagedOutput(
             name,
@@ -50,11 +50,11 @@ public record OutputShare(StagedOutput staged, Mark mark, boolean delivered, boo
         outdated);
   }
 
-  public OutputShare landed() {
+  public OutputShare asDelivered() {
     return new OutputShare(staged, mark, true, outdated);
   }
 
-  public OutputShare withdrawn() {
+  public OutputShare asUndelivered() {
     return new OutputShare(staged, mark, false, outdated);
   }
 

@@ -27,7 +27,7 @@ public record OutputState(
     @Nullable Keying keying) {
 
   /** Whether the shown mark, null for none, is the confirmed mark or a doubtful mark. */
-  public boolean explains(@Nullable Mark shown) {
+  public boolean expectsMark(@Nullable Mark shown) {
     return Objects.equals(shown, confirmed) || (shown != null && doubtful.contains(shown));
   }
 
@@ -35,19 +35,23 @@ public record OutputState(
    * Returns the state after this output's share of a transaction was delivered, or was given up
    * with an unknown outcome.
    */
-  public OutputState after(Prepared prepared, boolean landed, boolean inDoubt) {
+  public OutputState afterDelivery(Prepared prepared, boolean landed, boolean inDoubt) {
     return prepared.outputs().stream()
         .filter(share -> share.name().equals(name) && !share.delivered())
         .findFirst()
-        .map(share -> landed ? confirming(share.mark()) : inDoubt ? doubting(share.mark()) : this)
+        .map(
+            share ->
+                landed
+                    ? withConfirmedMark(share.mark())
+                    : inDoubt ? withDoubtfulMark(share.mark()) : this)
         .orElse(this);
   }
 
-  public OutputState confirming(Mark mark) {
+  public OutputState withConfirmedMark(Mark mark) {
     return new OutputState(name, type, destination, firstTxid, mark, List.of(), keying);
   }
 
-  public OutputState doubting(Mark mark) {
+  public OutputState withDoubtfulMark(Mark mark) {
     return new OutputState(
         name,
         type,

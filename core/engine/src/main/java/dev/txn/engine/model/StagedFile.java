@@ -36,11 +36,11 @@ public record StagedFile(
     }
   }
 
-  public RowFile in(Path folder) {
+  public RowFile toRowFile(Path folder) {
     return new RowFile(folder.resolve(name), encoding, compression, partition);
   }
 
   public boolean isIntactIn(Path folder) throws IOException {
-    return Files.exists(in(folder).path()) && equals(of(in(folder)));
+    return Files.exists(toRowFile(folder).path()) && equals(of(toRowFile(folder)));
   }
 }

@@ -29,7 +29,7 @@ public record StagedOutput(
   }
 
   /** Describes a subset of the rows, with the same name, columns and keying. */
-  public StagedOutput part(long partRows, String partDigest, List<StagedFile> partFiles) {
+  public StagedOutput subset(long partRows, String partDigest, List<StagedFile> partFiles) {
     return new StagedOutput(name, partRows, partDigest, partFiles, columns, keying);
   }
 

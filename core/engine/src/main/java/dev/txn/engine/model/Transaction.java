@@ -69,17 +69,17 @@ public record Transaction(
    * replayed to it.
    */
   public Optional<OutputShare> shareOf(String output) {
-    return shares().stream().filter(share -> share.name().equals(output)).findFirst();
+    return outputShares().stream().filter(share -> share.name().equals(output)).findFirst();
   }
 
-  public List<OutputShare> shares() {
+  public List<OutputShare> outputShares() {
     return prepared == null ? List.of() : prepared.outputs();
   }
 
   /** Whether the transaction's records count as delivered, or are about to be delivered. */
   public boolean isLive() {
     return status == Status.SKIPPED
-        ? shares().stream().anyMatch(OutputShare::delivered)
+        ? outputShares().stream().anyMatch(OutputShare::delivered)
         : status != Status.RETRACTED;
   }
 
@@ -87,8 +87,8 @@ public record Transaction(
   public Transaction withShare(OutputShare share) {
     return withOutputs(
         shareOf(share.name()).isEmpty()
-            ? Stream.concat(shares().stream(), Stream.of(share)).toList()
-            : shares().stream()
+            ? Stream.concat(outputShares().stream(), Stream.of(share)).toList()
+            : outputShares().stream()
                 .map(each -> each.name().equals(share.name()) ? share : each)
                 .toList());
   }
@@ -106,7 +106,7 @@ public record Transaction(
   public Transaction preparedAs(JsonNode finalMetadata, Prepared decision) {
     return new Transaction(
         txid,
-        movingTo(Status.PREPARED),
+        checkTransitionTo(Status.PREPARED),
         attempts,
         time,
         finalMetadata,
@@ -131,7 +131,7 @@ public record Transaction(
 
   public Transaction finishedAs(Status end, Instant at) {
     return new Transaction(
-        txid, movingTo(end), attempts, time, metadata, prepared, at, error, refused);
+        txid, checkTransitionTo(end), attempts, time, metadata, prepared, at, error, refused);
   }
 
   public Transaction withMetadata(JsonNode other) {
@@ -144,7 +144,7 @@ public record Transaction(
         txid, status, attempts, time, metadata, prepared, finishedAt, message, refused);
   }
 
-  private Status movingTo(Status next) {
+  private Status checkTransitionTo(Status next) {
     verify(
         status.mayBecome(next),
         "transaction " + txid + " is " + status + ", and cannot become " + next);

@@ -53,7 +53,7 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
    * The columns to use, given the guessed ones stored in the state. A declared column overrides a
    * guess.
    */
-  public List<Column> inUse(List<Column> learned) {
+  public List<Column> effectiveColumns(List<Column> learned) {
     if (declared.isEmpty()) {
       return learned;
     }
@@ -74,12 +74,12 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
   }
 
   /** Whether an attempt that starts with these columns may end with more. */
-  public boolean mayGrow(List<Column> columns) {
+  public boolean mayAddColumns(List<Column> columns) {
     return columns.isEmpty() || extra == Extra.ADD;
   }
 
   /** A name for the field's new column that SQL can tell from all the others. */
-  public String freeName(String field, List<Column> taken) {
+  public String uniqueColumnName(String field, List<Column> taken) {
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     taken.forEach(column -> names.add(column.name()));
     String wanted = field.isBlank() ? "unnamed" : field.replace('\0', '_');
@@ -91,7 +91,7 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
   }
 
   /** The message for the user if {@code now} has guessed columns that {@code before} lacks. */
-  public static Optional<String> news(List<Column> before, List<Column> now) {
+  public static Optional<String> describeNewGuesses(List<Column> before, List<Column> now) {
     List<Column> added =
         now.stream().filter(column -> column.guessed() && !before.contains(column)).toList();
     if (added.isEmpty()) {

@@ -37,7 +37,7 @@ public record Definition(
    * The top-level keys that cannot change a record or a row. Every other key is compared, so a key
    * added later cannot be forgotten.
    */
-  private static final Set<String> LIMITS =
+  private static final Set<String> OPERATIONAL_KEYS =
       Set.of(
           "name",
           "state",
@@ -54,7 +54,7 @@ public record Definition(
    * The top-level keys that take effect only after records have been read, rejected and
    * deduplicated.
    */
-  private static final Set<String> SQL = Set.of("lookups", "steps", "checks", "outputs");
+  private static final Set<String> SQL_KEYS = Set.of("lookups", "steps", "checks", "outputs");
 
   /** The key under which the log stores this definition. Equal definitions share one entry. */
   public String key() {
@@ -62,24 +62,24 @@ public record Definition(
   }
 
   /** Whether both definitions produce the same rows from the same input, as far as is known. */
-  public boolean stagesLike(Definition other) {
+  public boolean stagesSameRowsAs(Definition other) {
     return withoutSections().key().equals(other.withoutSections().key())
-        && sectionsAgree(other, key -> !LIMITS.contains(key));
+        && sectionsAgree(other, key -> !OPERATIONAL_KEYS.contains(key));
   }
 
   /**
    * Whether both definitions reject and drop the same records of the same input, as far as is
    * known.
    */
-  public boolean readsLike(Definition other) {
+  public boolean keepsSameRecordsAs(Definition other) {
     return emitter.equals(other.emitter)
         && columns.equals(other.columns)
         && dedupeKey().equals(other.dedupeKey())
-        && sectionsAgree(other, key -> !LIMITS.contains(key) && !SQL.contains(key));
+        && sectionsAgree(other, key -> !OPERATIONAL_KEYS.contains(key) && !SQL_KEYS.contains(key));
   }
 
   /** The column with the type that this definition declared for it, if it did. */
-  public Column withItsType(Column column) {
+  public Column withDeclaredType(Column column) {
     String type = columns.get(column.name());
     return type == null || type.equals(column.type().toString())
         ? column

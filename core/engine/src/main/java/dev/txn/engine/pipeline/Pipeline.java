@@ -31,7 +31,7 @@ public record Pipeline(
     List<Output> outputs,
     Policy policy,
     Secrets secrets,
-    RemoteConfig shipping,
+    RemoteConfig remoteConfig,
     Map<String, String> sections) {
 
   /** The description of this file that the log stores. */
@@ -99,7 +99,7 @@ public record Pipeline(
   /** A copy of this pipeline with other SQL. */
   public Pipeline withTransform(Transform other) {
     return new Pipeline(
-        name, file, folder, state, source, other, outputs, policy, secrets, shipping, sections);
+        name, file, folder, state, source, other, outputs, policy, secrets, remoteConfig, sections);
   }
 
   /**
@@ -112,7 +112,17 @@ public record Pipeline(
 
   public Pipeline withPolicy(Policy other) {
     return new Pipeline(
-        name, file, folder, state, source, transform, outputs, other, secrets, shipping, sections);
+        name,
+        file,
+        folder,
+        state,
+        source,
+        transform,
+        outputs,
+        other,
+        secrets,
+        remoteConfig,
+        sections);
   }
 
   /**

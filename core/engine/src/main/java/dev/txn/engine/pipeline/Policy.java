@@ -43,9 +43,9 @@ public record Policy(
         ByteSize maxRecord,
     @Doc("What is kept for replays and rewinds.") Keep keep) {
 
-  public static final int MOST_PENDING = 1024;
-  private static final long LEAST_MEMORY = 16L << 20;
-  private static final long LARGEST_RECORD = 256L << 20;
+  public static final int MAX_PENDING_LIMIT = 1024;
+  private static final long MIN_MEMORY = 16L << 20;
+  private static final long MAX_RECORD_LIMIT = 256L << 20;
 
   public Policy {
     if (maxRejects != null && onBadRecord == OnBadRecord.FAIL) {
@@ -53,20 +53,20 @@ public record Policy(
           "max_rejects",
           "\"max_rejects\" has no meaning with \"on_bad_record: fail\"",
           "remove one of the two");
-    } else if (maxPending != null && maxPending > MOST_PENDING) {
+    } else if (maxPending != null && maxPending > MAX_PENDING_LIMIT) {
       throw new SettingException(
           "max_pending",
-          "\"max_pending\" can be at most " + MOST_PENDING,
+          "\"max_pending\" can be at most " + MAX_PENDING_LIMIT,
           "each pending transaction has threads and files of its own");
-    } else if (memory.bytes() < LEAST_MEMORY) {
+    } else if (memory.bytes() < MIN_MEMORY) {
       throw new SettingException(
           "memory",
-          "\"memory\" must be at least " + new ByteSize(LEAST_MEMORY),
+          "\"memory\" must be at least " + new ByteSize(MIN_MEMORY),
           "write a size with its unit, such as 512MiB");
-    } else if (maxRecord.bytes() > LARGEST_RECORD) {
+    } else if (maxRecord.bytes() > MAX_RECORD_LIMIT) {
       throw new SettingException(
           "max_record",
-          "\"max_record\" can be at most " + new ByteSize(LARGEST_RECORD),
+          "\"max_record\" can be at most " + new ByteSize(MAX_RECORD_LIMIT),
           "a record is held in memory whole");
     }
   }
@@ -75,7 +75,7 @@ public record Policy(
    * Whether bad records become rejects instead of failing the transaction. {@code max_rejects}
    * implies this.
    */
-  public boolean rejects() {
+  public boolean allowsRejects() {
     return onBadRecord == OnBadRecord.REJECT || maxRejects != null;
   }
 
@@ -108,7 +108,7 @@ public record Policy(
       @Doc("How long a transaction can be rewound, or taken back out of a keyed output.")
           @Default("7d")
           Duration undo) {
-    public Duration age() {
+    public Duration inputRetention() {
       return requireNonNullElse(input, Duration.ofDays(7));
     }
   }
@@ -119,15 +119,15 @@ public record Policy(
       @Doc("The wait before the second try. It doubles after each, up to a minute.") @Default("1s")
           Duration backoff) {
 
-    private static final Duration LONGEST_GROWN = Duration.ofMinutes(1);
+    private static final Duration MAX_BACKOFF = Duration.ofMinutes(1);
 
     /** The backoff after the given number of failures, which is at least 1. */
-    public Duration waitAfter(int failures) {
-      if (backoff.compareTo(LONGEST_GROWN) >= 0) {
+    public Duration backoffAfter(int failures) {
+      if (backoff.compareTo(MAX_BACKOFF) >= 0) {
         return backoff;
       }
       Duration grown = backoff.multipliedBy(1L << Math.min(failures - 1, 30));
-      return grown.compareTo(LONGEST_GROWN) < 0 ? grown : LONGEST_GROWN;
+      return grown.compareTo(MAX_BACKOFF) < 0 ? grown : MAX_BACKOFF;
     }
   }
 }

@@ -14,12 +14,12 @@ public record RejectLimit(BigDecimal amount, boolean isPercent) {
   }
 
   /** Whether this many rejects exceed the limit, however many good records follow. */
-  public boolean isPassedBy(long rejected) {
+  public boolean isExceededBy(long rejected) {
     return !isPercent && rejected > amount.longValue();
   }
 
-  public boolean isPassedBy(long rejected, long all) {
-    return isPassedBy(rejected)
+  public boolean isExceededBy(long rejected, long all) {
+    return isExceededBy(rejected)
         || (isPercent
             && BigDecimal.valueOf(rejected)
                     .multiply(HUNDRED)

@@ -51,11 +51,11 @@ public record Transform(
 
   /** A copy whose only result is the batch itself, as JSON Lines. */
   public Transform inputOnly() {
-    return only(Query.wholeBatch("input", FilePosition.START), Encoding.JSONL);
+    return withOnlyQuery(Query.wholeBatch("input", FilePosition.START), Encoding.JSONL);
   }
 
   /** A copy with one query over the batch, in place of all lookups, steps, checks and outputs. */
-  public Transform only(Query query, Encoding encoding) {
+  public Transform withOnlyQuery(Query query, Encoding encoding) {
     return new Transform(
         columns,
         origin,
@@ -90,7 +90,7 @@ public record Transform(
   }
 
   /** A copy that writes each result as one file of JSON Lines. */
-  public Transform readable() {
+  public Transform withJsonLinesResults() {
     return new Transform(
         columns,
         origin,

@@ -73,29 +73,30 @@ public final class Plugins {
         all ->
             all.filter(
                     provider ->
-                        labelOf(provider).name().equals(name)
-                            && labelOf(provider).scheme().equals(scheme))
+                        annotationOf(provider).name().equals(name)
+                            && annotationOf(provider).scheme().equals(scheme))
                 .map(ServiceLoader.Provider::get)
                 .toList();
-    open(module -> module.equals(scheme.isEmpty() ? name : scheme));
+    openMatchingModules(module -> module.equals(scheme.isEmpty() ? name : scheme));
     return providers(kind, make);
   }
 
   /** The names of all the plugins of one kind. */
   public <F> List<String> names(Class<F> kind) {
-    open(module -> true);
+    openMatchingModules(module -> true);
     return providers(
-        kind, all -> all.map(provider -> labelOf(provider).name()).distinct().sorted().toList());
+        kind,
+        all -> all.map(provider -> annotationOf(provider).name()).distinct().sorted().toList());
   }
 
   /** Every factory of one kind, for the plugin reference. */
   public <F> List<F> all(Class<F> kind) {
-    open(module -> true);
+    openMatchingModules(module -> true);
     return providers(
-        kind, all -> all.peek(Plugins::labelOf).map(ServiceLoader.Provider::get).toList());
+        kind, all -> all.peek(Plugins::annotationOf).map(ServiceLoader.Provider::get).toList());
   }
 
-  private void open(Predicate<String> wanted) {
+  private void openMatchingModules(Predicate<String> wanted) {
     String modules = System.getProperty("txn.modules");
     try {
       for (Path module : modules == null ? List.<Path>of() : Folders.list(Path.of(modules))) {
@@ -145,7 +146,7 @@ public final class Plugins {
     }
   }
 
-  private static Plugin labelOf(ServiceLoader.Provider<?> provider) {
+  private static Plugin annotationOf(ServiceLoader.Provider<?> provider) {
     Plugin plugin = provider.type().getAnnotation(Plugin.class);
     if (plugin == null) {
       throw new ServiceConfigurationError(provider.type().getName() + " lacks @Plugin");

@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 
 /** How an attempt ended. */
 public sealed interface AttemptOutcome {
-  AttemptRequest order();
+  AttemptRequest request();
 
   /**
    * The attempt succeeded, and its files are synced in its folder. {@code metadata} and {@code
@@ -27,7 +27,7 @@ public sealed interface AttemptOutcome {
    * emitter called {@link Collector#endOfSource}.
    */
   record Staged(
-      AttemptRequest order,
+      AttemptRequest request,
       JsonNode metadata,
       List<Column> columns,
       BatchInput input,
@@ -38,10 +38,10 @@ public sealed interface AttemptOutcome {
      * Whether a file is still needed after the attempt. {@code path} is relative to the attempt's
      * folder.
      */
-    public boolean needs(String path) {
-      Path file = order.folder().resolve(path);
-      return file.startsWith(KeptInput.inAttempt(order.folder()))
-          || file.equals(order.rejectsFile())
+    public boolean needsFile(String path) {
+      Path file = request.folder().resolve(path);
+      return file.startsWith(KeptInput.inAttempt(request.folder()))
+          || file.equals(request.rejectsFile())
           || outputs.stream()
               .flatMap(output -> output.files().stream())
               .anyMatch(staged -> staged.name().equals(path));
@@ -51,24 +51,24 @@ public sealed interface AttemptOutcome {
      * Compares this attempt's input, rejects and duplicates with those that the log has for a
      * prepared transaction.
      */
-    public RecordAccount account(LogReader log, Transaction prepared) {
-      return new RecordAccount(log, prepared, input, order.folder());
+    public RecordAccount compareWithLog(LogReader log, Transaction prepared) {
+      return new RecordAccount(log, prepared, input, request.folder());
     }
 
     /** The results of this attempt that the log stores. */
-    public AttemptFindings reading(String definition, List<OutputShare> shares) {
+    public AttemptFindings toFindings(String definition, List<OutputShare> shares) {
       return new AttemptFindings(
           new Prepared(
               input,
               definition,
               columns.stream().anyMatch(Column::guessed) ? Json.keyOf(columns) : null,
-              String.valueOf(order.folder().getFileName()),
+              String.valueOf(request.folder().getFileName()),
               shares),
           columns,
-          order.folder());
+          request.folder());
     }
   }
 
   /** The attempt failed, and nothing that it wrote is kept. */
-  record Failed(AttemptRequest order, TxnException failure) implements AttemptOutcome {}
+  record Failed(AttemptRequest request, TxnException failure) implements AttemptOutcome {}
 }

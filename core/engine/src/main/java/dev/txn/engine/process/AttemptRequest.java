@@ -24,10 +24,10 @@ public record AttemptRequest(
     JsonNode metadata,
     List<Column> columns,
     Path folder,
-    PinnedInput pins) {
+    PinnedInput pinned) {
   /** The input that a replay must find; null in a run. */
-  public @Nullable BatchInput expected() {
-    return pins.input();
+  public @Nullable BatchInput expectedInput() {
+    return pinned.input();
   }
 
   public Path rejectsFile() {

@@ -12,16 +12,16 @@ import java.util.Optional;
 /** Runs attempts in the background. One thread calls all its methods. */
 public interface Processor extends AutoCloseable {
   /** Starts an attempt, and returns at once. */
-  void start(AttemptRequest order);
+  void start(AttemptRequest request);
 
   /** Asks an attempt to end. Its outcome may still arrive, and the caller then ignores it. */
-  void cancel(AttemptRequest order);
+  void cancel(AttemptRequest request);
 
   /**
    * Waits for any attempt to end, and returns its outcome; empty if none ends within the given
    * time.
    */
-  Optional<AttemptOutcome> await(Duration patience);
+  Optional<AttemptOutcome> await(Duration maxWait);
 
   /** Digests files of rows in the same way as staged files. */
   RowDigest digest(List<RowFile> files) throws IOException;
@@ -30,7 +30,7 @@ public interface Processor extends AutoCloseable {
    * Converts rows read back from a database into the form in which they were staged, with these
    * columns.
    */
-  default List<RowFile> restore(List<RowFile> held, List<ResultColumn> columns) {
+  default List<RowFile> convertReadBack(List<RowFile> held, List<ResultColumn> columns) {
     return held;
   }
 

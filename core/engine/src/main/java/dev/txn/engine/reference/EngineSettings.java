@@ -42,7 +42,7 @@ public final class EngineSettings {
       @Doc("By name, each with a `type`, its settings and `sql`. Without any, rows go to `stdout`.")
           @Nullable Map<String, Typed> outputs) {}
 
-  record Placing(@Doc("Settings for `--spark`.") RemoteConfig.@Nullable Spark spark) {}
+  record NameAndStateSettings(@Doc("Settings for `--spark`.") RemoteConfig.@Nullable Spark spark) {}
 
   /** A section whose keys depend on its plugin. */
   record Typed() {}
@@ -77,13 +77,13 @@ public final class EngineSettings {
   record OfLookup(@Doc("The file to read.") Path path) {}
 
   public static List<Setting> ofPipeline() {
-    return Stream.of(Top.class, Policy.class, Placing.class)
+    return Stream.of(Top.class, Policy.class, NameAndStateSettings.class)
         .flatMap(part -> Setting.of(part).stream())
         .toList();
   }
 
   /** The engine's keys that may appear beside the settings of any plugin of this kind. */
-  public static List<Setting> beside(PluginEntry.Kind kind) {
+  public static List<Setting> ofPluginKind(PluginEntry.Kind kind) {
     return switch (kind) {
       case EMITTER -> Setting.of(OfEmitter.class);
       case OUTPUT -> Setting.of(OfOutput.class);

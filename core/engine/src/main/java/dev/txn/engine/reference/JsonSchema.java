@@ -108,7 +108,7 @@ public final class JsonSchema {
     }
     (first.kind() == PluginEntry.Kind.FORMAT
             ? EngineSettings.ofLookup()
-            : EngineSettings.beside(first.kind()))
+            : EngineSettings.ofPluginKind(first.kind()))
         .forEach(setting -> all.put(setting.key(), setting));
     List<PluginEntry> formats =
         plugins.stream().filter(plugin -> plugin.kind() == PluginEntry.Kind.FORMAT).toList();

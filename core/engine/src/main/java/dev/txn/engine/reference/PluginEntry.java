@@ -45,7 +45,7 @@ public record PluginEntry(
             Stream.concat(
                     entries(Kind.EMITTER, plugins.all(EmitterFactory.class)),
                     entries(Kind.EMITTER, plugins.all(OpaqueEmitterFactory.class)))
-                .map(emitter -> emitter.withSettingsOfNamesake(formats)),
+                .map(emitter -> emitter.withFormatSettings(formats)),
             formats.stream(),
             entries(Kind.OUTPUT, plugins.all(CommitterFactory.class)))
         .flatMap(entries -> entries)
@@ -77,7 +77,7 @@ public record PluginEntry(
   }
 
   /** An emitter that is named after its format takes that format's settings. */
-  private PluginEntry withSettingsOfNamesake(List<PluginEntry> formats) {
+  private PluginEntry withFormatSettings(List<PluginEntry> formats) {
     return new PluginEntry(
         kind,
         name,

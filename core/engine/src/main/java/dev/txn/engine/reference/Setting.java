@@ -42,11 +42,11 @@ public record Setting(
   }
 
   /** This setting, followed by its nested settings under names such as {@code retry.attempts}. */
-  public Stream<Setting> withInner() {
+  public Stream<Setting> withNested() {
     return Stream.concat(
         Stream.of(this),
         shape.keys().stream()
-            .flatMap(Setting::withInner)
+            .flatMap(Setting::withNested)
             .map(
                 inner ->
                     new Setting(

@@ -33,12 +33,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class AdoptPlan {
   private final TransactionLog log;
-  private final Retrier retries;
+  private final Retrier retrier;
   private final List<String> consequences = new ArrayList<>();
   private final List<OutputState> states = new ArrayList<>();
 
   /** Maps the stored name of each output that continues to its current name. */
-  private final Map<String, String> names = new HashMap<>();
+  private final Map<String, String> currentNames = new HashMap<>();
 
   /**
    * For each keyed output, which cannot be read back: the first transaction that the output is
@@ -47,12 +47,12 @@ public final class AdoptPlan {
   private final Map<String, Long> lackingFrom = new HashMap<>();
 
   /** The highest txid in any mark that the log has no record of. */
-  private long highestUnknown;
+  private long highestUnknownTxid;
 
   /** Reads every output's mark, and changes nothing. */
-  public AdoptPlan(TransactionLog log, List<OutputReconciler.Declared> today, Retrier retries) {
+  public AdoptPlan(TransactionLog log, List<OutputReconciler.Declared> today, Retrier retrier) {
     this.log = log;
-    this.retries = retries;
+    this.retrier = retrier;
     List<OutputState> known = new ArrayList<>(log.outputs());
     Set<String> declared =
         today.stream().map(output -> output.destination().name()).collect(Collectors.toSet());
@@ -65,20 +65,20 @@ public final class AdoptPlan {
                           || (!declared.contains(state.name())
                               && output.location() != null
                               && output.location().equals(state.destination())
-                              && (!output.destination().isInState()
+                              && (!output.destination().isStateOutput()
                                   || Objects.equals(output.keying(), state.keying()))))
               .findFirst();
       before.ifPresent(known::remove);
-      examine(output, before.orElse(null));
+      examineOutput(output, before.orElse(null));
     }
     for (OutputState gone : known) {
       consequences.add(
           "Output \""
               + gone.name()
               + "\" is forgotten, and gets nothing after transaction "
-              + log.progress().lastCommitted()
+              + log.totals().lastCommitted()
               + ".");
-      empty(gone);
+      planToEmpty(gone);
     }
     log.intent()
         .filter(intent -> !consequences.isEmpty())
@@ -90,22 +90,22 @@ public final class AdoptPlan {
                         + " is given up, so "
                         + intent.command()
                         + " again afterwards."));
-    if (isBehind()) {
+    if (isLogBehind()) {
       consequences.add(
           "The state has not seen "
-              + span(log.progress().oldestUnfinished(), highestUnknown)
+              + formatRange(log.totals().oldestUnfinished(), highestUnknownTxid)
               + " finish. "
               + "All input that it has not planned is read again, from transaction "
-              + (Math.max(highestUnknown, log.progress().lastTxid()) + 1)
+              + (Math.max(highestUnknownTxid, log.totals().lastTxid()) + 1)
               + " on, so those rows may be repeated.");
-      if (log.progress().unfinished() > 0) {
+      if (log.totals().unfinished() > 0) {
         consequences.add(
             "The unfinished "
-                + span(log.progress().oldestUnfinished(), log.progress().lastTxid())
+                + formatRange(log.totals().oldestUnfinished(), log.totals().lastTxid())
                 + " will be skipped, and may be missing. To make sure, run txn replay --txid "
-                + log.progress().oldestUnfinished()
+                + log.totals().oldestUnfinished()
                 + ".."
-                + log.progress().lastTxid()
+                + log.totals().lastTxid()
                 + " --accept-changed afterwards.");
       }
     }
@@ -125,33 +125,35 @@ public final class AdoptPlan {
     }
     // The outputs are stored last. Until then the marks still mismatch, so no run can start after a
     // crash in between.
-    while (isBehind() && target.progress().unfinished() > 0) {
-      Transaction oldest = target.get(target.progress().oldestUnfinished());
+    while (isLogBehind() && target.totals().unfinished() > 0) {
+      Transaction oldest = target.get(target.totals().oldestUnfinished());
       if (oldest.prepared() != null) {
         staging.keepInputOf(oldest);
       }
       target.skip(
           oldest.txid(),
-          retries.conditions().ticker().now(),
+          retrier.context().ticker().now(),
           "the outputs were adopted at a later transaction, and may have this one",
           Set.of());
     }
-    target.repairs().adopt(new RepairLog.Adopted(states, names, lackingFrom, highestUnknown));
+    target
+        .repairLog()
+        .adopt(new RepairLog.Adopted(states, currentNames, lackingFrom, highestUnknownTxid));
     target.clearFailure();
   }
 
   /** Whether the outputs are ahead of the log. If so, all unfinished transactions are skipped. */
-  public boolean isBehind() {
-    return highestUnknown >= log.progress().oldestUnfinished();
+  public boolean isLogBehind() {
+    return highestUnknownTxid >= log.totals().oldestUnfinished();
   }
 
-  private void examine(OutputReconciler.Declared output, @Nullable OutputState before) {
+  private void examineOutput(OutputReconciler.Declared output, @Nullable OutputState before) {
     String name = output.destination().name();
     Mark shown =
-        retries.get(() -> Optional.ofNullable(output.destination().currentMark())).orElse(null);
+        retrier.get(() -> Optional.ofNullable(output.destination().currentMark())).orElse(null);
     long firstUnprepared = log.firstUnprepared();
     if (before != null && before.type().equals(output.type())) {
-      names.put(before.name(), name);
+      currentNames.put(before.name(), name);
       if (!before.name().equals(name)) {
         consequences.add("Output \"" + before.name() + "\" is now called \"" + name + "\".");
       }
@@ -167,10 +169,10 @@ public final class AdoptPlan {
       }
       Optional<Mark> pending = OutputReconciler.pendingMark(log, before.name());
       if (!output.destination().holdsMark()
-          || before.explains(shown)
+          || before.expectsMark(shown)
           || (shown != null && pending.equals(Optional.of(shown)))) {
         states.add(
-            output.known(
+            output.toState(
                 before.firstTxid(),
                 before.confirmed(),
                 Stream.concat(
@@ -180,12 +182,12 @@ public final class AdoptPlan {
         return;
       }
     } else if (before != null) {
-      empty(before);
+      planToEmpty(before);
     }
     states.add(
-        output.known(before == null ? firstUnprepared : before.firstTxid(), shown, List.of()));
+        output.toState(before == null ? firstUnprepared : before.firstTxid(), shown, List.of()));
     if (before != null || shown != null) {
-      describe(name, before, shown);
+      describeMark(name, before, shown);
     }
   }
 
@@ -199,14 +201,14 @@ public final class AdoptPlan {
               + "\" gets "
               + requireNonNullElse(now, "no key")
               + ". txn replay --txid 1.. would apply that to the past.");
-      if (output.destination().isInState()
+      if (output.destination().isStateOutput()
           && !requireNonNull(then).key().equals(requireNonNull(now).key())) {
-        empty(before);
+        planToEmpty(before);
       }
     }
   }
 
-  private void empty(OutputState output) {
+  private void planToEmpty(OutputState output) {
     if (output.keying() != null) {
       lackingFrom.put(output.name(), 1L);
     }
@@ -222,7 +224,7 @@ public final class AdoptPlan {
                         + "\" are deleted."));
   }
 
-  private void describe(String name, @Nullable OutputState before, @Nullable Mark shown) {
+  private void describeMark(String name, @Nullable OutputState before, @Nullable Mark shown) {
     // A prepared transaction that was already delivered to the output is not delivered again, so
     // the output may lack that one too.
     long last =
@@ -231,10 +233,10 @@ public final class AdoptPlan {
                 prepared ->
                     before == null || OutputReconciler.pendingMark(log, before.name()).isEmpty())
             .map(Transaction::txid)
-            .orElse(log.progress().lastCommitted());
+            .orElse(log.totals().lastCommitted());
     OptionalLong delivered = shown == null ? OptionalLong.empty() : txidOf(shown);
     if (shown != null && delivered.isEmpty()) {
-      highestUnknown = Math.max(highestUnknown, shown.highestTxid());
+      highestUnknownTxid = Math.max(highestUnknownTxid, shown.highestTxid());
       consequences.add(
           "Output \""
               + name
@@ -257,16 +259,16 @@ public final class AdoptPlan {
             + "\" "
             + (first > last
                 ? "is accepted as it is."
-                : "may lack " + span(first, last) + ", which txn replay can deliver."));
+                : "may lack " + formatRange(first, last) + ", which txn replay can deliver."));
   }
 
   /**
    * Finds the transaction whose commit left this mark. Its txid is at most {@link
-   * Policy#MOST_PENDING} below the mark's highest txid.
+   * Policy#MAX_PENDING_LIMIT} below the mark's highest txid.
    */
   private OptionalLong txidOf(Mark mark) {
     return LongStream.rangeClosed(
-            Math.max(1, mark.highestTxid() - Policy.MOST_PENDING), mark.highestTxid())
+            Math.max(1, mark.highestTxid() - Policy.MAX_PENDING_LIMIT), mark.highestTxid())
         .filter(
             txid ->
                 log.find(txid)
@@ -279,7 +281,7 @@ public final class AdoptPlan {
         .findFirst();
   }
 
-  private static String span(long first, long last) {
+  private static String formatRange(long first, long last) {
     return first == last ? "transaction " + first : "transactions " + first + " to " + last;
   }
 }

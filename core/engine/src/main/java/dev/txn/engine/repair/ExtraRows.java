@@ -22,15 +22,15 @@ import java.util.TreeSet;
  * @param acceptedUpTo the txid up to which the user has chosen to keep the extra rows
  */
 public record ExtraRows(Destination destination, NavigableSet<Long> txids, long acceptedUpTo) {
-  private static final int MOST_FILES_NAMED = 3;
+  private static final int MAX_FILES_NAMED = 3;
 
   /**
    * Queries the output, and changes nothing. A {@code state} output has no extra rows, since it is
    * part of the log.
    */
-  public static ExtraRows in(Destination destination, LogReader log) {
+  public static ExtraRows find(Destination destination, LogReader log) {
     NavigableSet<Long> txids = new TreeSet<>(destination.heldTxids());
-    if (destination.isKeyed() && !destination.isInState()) {
+    if (destination.isKeyed() && !destination.isStateOutput()) {
       txids.addAll(destination.undoableTxids());
     }
     txids.removeIf(txid -> log.find(txid).isPresent());
@@ -49,7 +49,7 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
    * Returns a colon and the names of one transaction's files, for use in a message. The text is
    * empty unless the output is a local folder.
    */
-  public String filesOf(long txid, Path scratchFolder) {
+  public String describeFiles(long txid, Path scratchFolder) {
     List<String> files =
         !destination.hasLocalMark()
             ? List.of()
@@ -62,19 +62,19 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
       return "";
     }
     return ": "
-        + files.stream().limit(MOST_FILES_NAMED).collect(joining(", "))
-        + (files.size() > MOST_FILES_NAMED
-            ? " and " + (files.size() - MOST_FILES_NAMED) + " more"
+        + files.stream().limit(MAX_FILES_NAMED).collect(joining(", "))
+        + (files.size() > MAX_FILES_NAMED
+            ? " and " + (files.size() - MAX_FILES_NAMED) + " more"
             : "");
   }
 
   /** Throws unless {@link #remove} can work after the adoption. */
-  public void requireRemovable(LogReader log, AdoptPlan adoption) {
+  public void requireRemovable(LogReader log, AdoptPlan adoptPlan) {
     boolean isKnown =
-        !adoption.consequences().isEmpty()
+        !adoptPlan.consequences().isEmpty()
             || log.outputs().stream().anyMatch(output -> output.name().equals(destination.name()));
     if (!isKnown
-        || (!adoption.isBehind()
+        || (!adoptPlan.isLogBehind()
             && (log.awaitingCommit().isPresent() || log.intent().isPresent()))) {
       throw new TxnException(
           Fault.WRONG_USAGE,
@@ -99,9 +99,9 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
    * Removes the rows, newest transaction first, with one commit for each. After a kill, running the
    * same command again removes the rest.
    */
-  public void remove(IntentExecutor repairer) {
+  public void remove(IntentExecutor executor) {
     for (long txid : txids.descendingSet()) {
-      repairer.commitWithoutRows(
+      executor.commitWithoutRows(
           destination, txid, destination.isKeyed() ? Intent.Action.UNDO : Intent.Action.REMOVE);
     }
   }

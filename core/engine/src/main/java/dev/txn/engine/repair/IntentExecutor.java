@@ -27,7 +27,7 @@ import java.util.stream.Collectors;
  * writer carries out the remaining steps in the same way.
  */
 public record IntentExecutor(
-    TransactionLog log, StagingFolder staging, Deliverer deliverer, Retrier retries) {
+    TransactionLog log, StagingFolder staging, Deliverer deliverer, Retrier retrier) {
   /** Carries out the remaining steps, if there is an intent. */
   public void finish() {
     Intent intent = log.intent().orElse(null);
@@ -43,9 +43,9 @@ public record IntentExecutor(
     for (Iterator<Intent.Step> steps = log.stepsLeft().iterator(); steps.hasNext(); ) {
       Intent.Step step = steps.next();
       try {
-        take(step);
+        executeStep(step);
       } catch (TxnException e) {
-        log.tables().abandon();
+        log.tables().discardPendingWrites();
         throw new TxnException(
             e.fault() == Fault.STATE_MISMATCH ? e.fault() : Fault.PERMANENT,
             "the "
@@ -62,22 +62,22 @@ public record IntentExecutor(
                 + " again",
             e);
       }
-      log.repairs().finishStep();
+      log.repairLog().finishStep();
     }
-    log.repairs().endIntent();
+    log.repairLog().endIntent();
     folders.forEach(
-        folder -> staging.discard(staging.root().resolve(folder), retries.conditions()::warn));
+        folder -> staging.discard(staging.root().resolve(folder), retrier.context()::warn));
   }
 
   /**
    * Fences each output that has a doubtful mark, by moving its mark. An abandoned commit can then
    * no longer land and change the rows after they have been read back.
    */
-  public void fence() {
+  public void fenceDoubtfulOutputs() {
     for (OutputState state : log.outputs()) {
-      Destination destination = deliverer.named(state.name()).orElseThrow();
+      Destination destination = deliverer.findDestination(state.name()).orElseThrow();
       if (destination.holdsMark() && !state.doubtful().isEmpty()) {
-        commitWithoutRows(destination, log.progress().lastTxid(), Intent.Action.DELIVER);
+        commitWithoutRows(destination, log.totals().lastTxid(), Intent.Action.DELIVER);
       }
     }
   }
@@ -89,16 +89,16 @@ public record IntentExecutor(
   void commitWithoutRows(Destination destination, long txid, Intent.Action action) {
     OutputState state = deliverer.stateOf(destination);
     Mark mark = deliverer.newMark();
-    log.repairs().expectMark(state.name(), mark);
-    retries.run(() -> destination.deliver(state, txid, mark, Deliverer.NO_ROWS, action));
-    log.repairs().confirmMark(state.name(), mark);
+    log.repairLog().expectMark(state.name(), mark);
+    retrier.run(() -> destination.deliver(state, txid, mark, Deliverer.NO_ROWS, action));
+    log.repairLog().confirmMark(state.name(), mark);
   }
 
-  private void take(Intent.Step step) {
+  private void executeStep(Intent.Step step) {
     StagedOutput sent = step.sent();
     Path folder = staging.root().resolve(requireNonNullElse(step.folder(), ""));
-    Destination destination = deliverer.named(step.output()).orElseThrow();
-    if (retries.conditions().isStopping()) {
+    Destination destination = deliverer.findDestination(step.output()).orElseThrow();
+    if (retrier.context().isStopping()) {
       throw new StoppedException();
     } else if (sent != null && Deliverer.damagedFile(sent, folder).isPresent()) {
       throw new TxnException(
@@ -110,7 +110,7 @@ public record IntentExecutor(
       // earlier.
       new RefusalWriter(log, step.txid(), step.output()).write();
     }
-    retries.run(
+    retrier.run(
         () ->
             destination.deliver(
                 deliverer.stateOf(destination),

@@ -49,7 +49,7 @@ public record OutputComparison(
   }
 
   /** Returns the comparison as it is reported after the replay has been carried out. */
-  public OutputComparison afterwards(boolean append) {
+  public OutputComparison afterReplay(boolean append) {
     Finding done =
         switch (finding) {
           case LACKING -> Finding.DELIVERED;

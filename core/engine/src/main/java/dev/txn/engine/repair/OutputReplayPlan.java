@@ -40,15 +40,15 @@ import org.jspecify.annotations.Nullable;
 final class OutputReplayPlan {
   private final TransactionLog log;
   private final Destination destination;
-  private final boolean stays;
+  private final boolean keepsRows;
   private final Processor processor;
-  private final Retrier retries;
-  private final @Nullable UndoPlanner keyed;
-  private final Set<Long> altered;
-  private final List<Compared> all = new ArrayList<>();
+  private final Retrier retrier;
+  private final @Nullable UndoPlanner undoPlanner;
+  private final Set<Long> alteredTxids;
+  private final List<Compared> comparisons = new ArrayList<>();
 
   /** The retracted transactions of which the output still has rows. */
-  private final SortedSet<Long> leftOver = new TreeSet<>();
+  private final SortedSet<Long> retractedStillHeld = new TreeSet<>();
 
   private @Nullable Set<Long> heldTxids;
 
@@ -59,7 +59,7 @@ final class OutputReplayPlan {
   private record Compared(
       long txid,
       Path folder,
-      OutputComparison standing,
+      OutputComparison comparison,
       StagedOutput whole,
       StagedOutput lacking,
       boolean isOnRecord) {}
@@ -72,14 +72,14 @@ final class OutputReplayPlan {
       StagedOutput lacking) {}
 
   OutputReplayPlan(
-      TransactionLog log, OutputReconciler.Declared output, Processor processor, Retrier retries) {
+      TransactionLog log, OutputReconciler.Declared output, Processor processor, Retrier retrier) {
     this.log = log;
     this.destination = output.destination();
-    this.stays = output.location() != null;
+    this.keepsRows = output.location() != null;
     this.processor = processor;
-    this.retries = retries;
-    this.altered = retries.get(destination::alteredTxids);
-    this.keyed = destination.isKeyed() ? new UndoPlanner(log, destination, retries) : null;
+    this.retrier = retrier;
+    this.alteredTxids = retrier.get(destination::alteredTxids);
+    this.undoPlanner = destination.isKeyed() ? new UndoPlanner(log, destination, retrier) : null;
   }
 
   OutputComparison compare(Transaction transaction, StagedOutput today, Path folder)
@@ -90,14 +90,14 @@ final class OutputReplayPlan {
     boolean isOnRecord =
         share.filter(then -> then.delivered() && !then.outdated()).isPresent()
             && transaction.refusedBy(today.name()).rows() == 0
-            && !altered.contains(transaction.txid());
+            && !alteredTxids.contains(transaction.txid());
     Path scratch = folder.resolve("held");
     Found found =
-        keyed == null
-            ? byReadingBack(transaction, today, folder, scratch)
-            : byTheLog(keyed, transaction, today, isOnRecord, folder, scratch);
+        undoPlanner == null
+            ? compareByReadingBack(transaction, today, folder, scratch)
+            : compareWithLog(undoPlanner, transaction, today, isOnRecord, folder, scratch);
     Folders.delete(scratch);
-    OutputComparison standing =
+    OutputComparison comparison =
         new OutputComparison(
             today.name(),
             found.finding(),
@@ -106,51 +106,54 @@ final class OutputReplayPlan {
             share.isPresent(),
             found.difference(),
             transaction.refusedBy(today.name()).rows());
-    all.add(new Compared(transaction.txid(), folder, standing, today, found.lacking(), isOnRecord));
-    return standing;
+    comparisons.add(
+        new Compared(transaction.txid(), folder, comparison, today, found.lacking(), isOnRecord));
+    return comparison;
   }
 
   /** Returns the steps, in order. Throws if the output cannot carry them out. */
   List<Intent.Step> steps(boolean append, Supplier<Mark> marks) {
     List<Intent.Step> steps = new ArrayList<>();
     long firstRedone = Long.MAX_VALUE;
-    if (keyed == null) {
-      leftOver.forEach(
+    if (undoPlanner == null) {
+      retractedStillHeld.forEach(
           txid ->
               steps.add(
-                  Intent.Step.takingAway(
+                  Intent.Step.withoutRows(
                       Intent.Action.REMOVE, txid, destination.name(), marks.get())));
     } else {
       firstRedone =
           Stream.concat(
-                  leftOver.stream(),
-                  all.stream().filter(each -> each.standing().needsRepair()).map(Compared::txid))
+                  retractedStillHeld.stream(),
+                  comparisons.stream()
+                      .filter(each -> each.comparison().needsRepair())
+                      .map(Compared::txid))
               .reduce(Long.MAX_VALUE, Math::min);
     }
-    if (keyed != null && firstRedone < Long.MAX_VALUE) {
-      requireAllSince(keyed, firstRedone);
-      steps.addAll(keyed.takeBackFrom(firstRedone, marks));
+    if (undoPlanner != null && firstRedone < Long.MAX_VALUE) {
+      requireLaterReplayed(undoPlanner, firstRedone);
+      steps.addAll(undoPlanner.undoStepsFrom(firstRedone, marks));
     }
-    for (Compared each : all) {
-      OutputComparison.Finding finding = each.standing().finding();
+    for (Compared each : comparisons) {
+      OutputComparison.Finding finding = each.comparison().finding();
       // If the output has the right rows but the log does not say so, an empty delivery records
       // them.
       if (finding == OutputComparison.Finding.LEFT_ALONE
           ? append
-          : each.standing().needsRepair() || !each.isOnRecord() || each.txid() >= firstRedone) {
-        steps.add(delivery(each, marks.get()));
+          : each.comparison().needsRepair() || !each.isOnRecord() || each.txid() >= firstRedone) {
+        steps.add(deliveryStep(each, marks.get()));
       }
     }
     return steps;
   }
 
-  private Intent.Step delivery(Compared rows, Mark mark) {
+  private Intent.Step deliveryStep(Compared rows, Mark mark) {
     boolean replaces =
-        keyed == null && rows.standing().finding() == OutputComparison.Finding.DIFFERS;
+        undoPlanner == null && rows.comparison().finding() == OutputComparison.Finding.DIFFERS;
     if (replaces && !destination.canReplace()) {
       throw new TxnException(
           Fault.SOURCE_CHANGED,
-          subject() + " holds other rows, and cannot replace them",
+          label() + " holds other rows, and cannot replace them",
           "replay the other outputs with --output");
     }
     return new Intent.Step(
@@ -165,10 +168,12 @@ final class OutputReplayPlan {
 
   void addRetracted(Transaction retracted) {
     if (heldTxids == null) {
-      heldTxids = destination.canReplace() ? retries.get(destination::heldTxids) : Set.of();
+      heldTxids = destination.canReplace() ? retrier.get(destination::heldTxids) : Set.of();
     }
-    if (keyed == null ? heldTxids.contains(retracted.txid()) : keyed.has(retracted)) {
-      leftOver.add(retracted.txid());
+    if (undoPlanner == null
+        ? heldTxids.contains(retracted.txid())
+        : undoPlanner.hasMerged(retracted)) {
+      retractedStillHeld.add(retracted.txid());
     }
   }
 
@@ -180,37 +185,37 @@ final class OutputReplayPlan {
     if (differing > 0) {
       consequences.add(
           "In "
-              + subject()
+              + label()
               + ", the rows of "
               + differing
               + (differing == 1 ? " transaction" : " transactions")
               + " will be replaced.");
     }
-    if (lacking > 0 && all.size() > 1 && stays) {
+    if (lacking > 0 && comparisons.size() > 1 && keepsRows) {
       consequences.add(
           "Output \""
               + destination.name()
               + "\" will get the "
               + lacking
               + " that it lacks"
-              + (keyed == null ? ", even if a consumer has taken them." : "."));
+              + (undoPlanner == null ? ", even if a consumer has taken them." : "."));
     }
     return consequences;
   }
 
-  private void requireAllSince(UndoPlanner history, long first) {
-    Set<Long> chosen = all.stream().map(Compared::txid).collect(Collectors.toSet());
-    if (log.from(first)
+  private void requireLaterReplayed(UndoPlanner history, long first) {
+    Set<Long> chosen = comparisons.stream().map(Compared::txid).collect(Collectors.toSet());
+    if (log.transactionsFrom(first)
         .anyMatch(
             each ->
                 each.status() != Status.RETRACTED
-                    && history.has(each)
+                    && history.hasMerged(each)
                     && !chosen.contains(each.txid()))) {
       throw new LaterTransactionsNeeded(destination.name(), first);
     }
   }
 
-  private Found byTheLog(
+  private Found compareWithLog(
       UndoPlanner history,
       Transaction transaction,
       StagedOutput today,
@@ -219,7 +224,7 @@ final class OutputReplayPlan {
       Path scratch) {
     if (isOnRecord) {
       return new Found(OutputComparison.Finding.UNCHANGED, today.rows(), null, today);
-    } else if (!history.has(transaction)) {
+    } else if (!history.hasMerged(transaction)) {
       return new Found(
           today.rows() == 0 ? OutputComparison.Finding.UNCHANGED : OutputComparison.Finding.LACKING,
           0L,
@@ -240,11 +245,11 @@ final class OutputReplayPlan {
    * Compares by reading the output's rows back. An output that keeps nothing, such as standard
    * output, always lacks the transaction.
    */
-  private Found byReadingBack(
+  private Found compareByReadingBack(
       Transaction transaction, StagedOutput today, Path folder, Path scratch) throws IOException {
     List<RowFile> files =
-        stays
-            ? retries.get(() -> destination.readBack(transaction.txid(), scratch)).orElse(null)
+        keepsRows
+            ? retrier.get(() -> destination.readBack(transaction.txid(), scratch)).orElse(null)
             : List.of();
     if (files == null) {
       return new Found(OutputComparison.Finding.LEFT_ALONE, null, null, today);
@@ -255,7 +260,7 @@ final class OutputReplayPlan {
         // Convert with the columns that the output was given then, so that a column which the
         // current SQL drops also counts as a difference.
         files =
-            processor.restore(
+            processor.convertReadBack(
                 files,
                 transaction
                     .shareOf(today.name())
@@ -265,7 +270,7 @@ final class OutputReplayPlan {
       }
       held = processor.digest(files);
     } catch (IOException | TxnException unreadable) {
-      retries.conditions().warn(Failures.classify(unreadable, Fault.PERMANENT).getMessage());
+      retrier.context().warn(Failures.classify(unreadable, Fault.PERMANENT).getMessage());
       return new Found(OutputComparison.Finding.DIFFERS, null, null, today);
     }
     boolean holdsOtherTypes =
@@ -274,25 +279,25 @@ final class OutputReplayPlan {
                 .shareOf(today.name())
                 .filter(share -> !share.staged().hasSameTypesAs(today))
                 .isPresent();
-    if (holdsOtherTypes && held.isOf(today.rows(), today.digest())) {
+    if (holdsOtherTypes && held.matches(today.rows(), today.digest())) {
       return new Found(OutputComparison.Finding.DIFFERS, held.rows(), null, today);
-    } else if (held.isOf(today.rows(), today.digest())) {
+    } else if (held.matches(today.rows(), today.digest())) {
       return new Found(
           OutputComparison.Finding.UNCHANGED,
           held.rows(),
           null,
-          today.part(0, RowDigest.NO_ROWS.text(), List.of()));
+          today.subset(0, RowDigest.NO_ROWS.text(), List.of()));
     }
     Set<String> partitions = files.stream().map(RowFile::partition).collect(Collectors.toSet());
     List<StagedFile> absent =
         today.files().stream().filter(file -> !partitions.contains(file.partition())).toList();
     RowDigest rest = processor.digest(filesOf(absent, folder));
-    return !holdsOtherTypes && held.plus(rest).isOf(today.rows(), today.digest())
+    return !holdsOtherTypes && held.plus(rest).matches(today.rows(), today.digest())
         ? new Found(
             OutputComparison.Finding.LACKING,
             held.rows(),
             null,
-            today.part(rest.rows(), rest.text(), absent))
+            today.subset(rest.rows(), rest.text(), absent))
         : new Found(
             OutputComparison.Finding.DIFFERS,
             held.rows(),
@@ -301,14 +306,14 @@ final class OutputReplayPlan {
   }
 
   private static List<RowFile> filesOf(List<StagedFile> staged, Path folder) {
-    return staged.stream().map(file -> file.in(folder)).toList();
+    return staged.stream().map(file -> file.toRowFile(folder)).toList();
   }
 
   private long count(OutputComparison.Finding finding) {
-    return all.stream().filter(each -> each.standing().finding() == finding).count();
+    return comparisons.stream().filter(each -> each.comparison().finding() == finding).count();
   }
 
-  private String subject() {
+  private String label() {
     return "output \"" + destination.name() + "\"";
   }
 }

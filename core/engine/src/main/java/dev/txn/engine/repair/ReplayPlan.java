@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 
 /**
  * Plans {@code txn replay}: takes the transactions that were staged again, oldest first, and
- * compares their rows with the outputs. The log is unchanged until {@link #decide}.
+ * compares their rows with the outputs. The log is unchanged until {@link #storeIntent}.
  */
 public final class ReplayPlan {
   private final TransactionLog log;
@@ -35,7 +35,7 @@ public final class ReplayPlan {
       TransactionLog log,
       List<OutputReconciler.Declared> looked,
       Processor processor,
-      Retrier retries,
+      Retrier retrier,
       String definition) {
     this.log = log;
     this.definition = definition;
@@ -43,29 +43,31 @@ public final class ReplayPlan {
         output ->
             outputs.put(
                 output.destination().name(),
-                new OutputReplayPlan(log, output, processor, retries)));
+                new OutputReplayPlan(log, output, processor, retrier)));
   }
 
   /** Compares the staged rows of each {@code wanted} output with the rows that the output holds. */
   public List<OutputComparison> add(
       Transaction transaction, AttemptOutcome.Staged staged, Predicate<StagedOutput> wanted)
       throws IOException {
-    if (transaction.prepared() == null || !staged.account(log, transaction).isAsStored()) {
+    if (transaction.prepared() == null || !staged.compareWithLog(log, transaction).isAsStored()) {
       amended.put(
           transaction.txid(),
-          staged.reading(
+          staged.toFindings(
               definition,
-              transaction.shares().stream().map(share -> share.beside(staged.outputs())).toList()));
+              transaction.outputShares().stream()
+                  .map(share -> share.outdatedUnlessIn(staged.outputs()))
+                  .toList()));
     } else if (!transaction.isLive() && staged.input().dedupe() != null) {
       // Its keys did not count while no output had it, so later transactions may have taken them.
       // It claims them again.
-      amended.put(transaction.txid(), staged.reading(definition, transaction.shares()));
+      amended.put(transaction.txid(), staged.toFindings(definition, transaction.outputShares()));
     }
     List<OutputComparison> standings = new ArrayList<>();
     for (StagedOutput today : staged.outputs()) {
       OutputReplayPlan output = outputs.get(today.name());
       if (output != null && wanted.test(today)) {
-        standings.add(output.compare(transaction, today, staged.order().folder()));
+        standings.add(output.compare(transaction, today, staged.request().folder()));
       }
     }
     return standings;
@@ -91,9 +93,9 @@ public final class ReplayPlan {
   }
 
   /** Stores the intent, for the {@link IntentExecutor}. */
-  public void decide(List<Intent.Step> steps) throws IOException {
+  public void storeIntent(List<Intent.Step> steps) throws IOException {
     if (!steps.isEmpty() || !amended.isEmpty()) {
-      log.repairs().replay(amended, steps);
+      log.repairLog().replay(amended, steps);
     }
   }
 }

@@ -19,12 +19,12 @@ import java.util.function.Supplier;
 
 /**
  * Plans {@code txn rewind}: finds the transactions to retract, and the steps that remove their rows
- * from the outputs. The log is unchanged until {@link #decide}.
+ * from the outputs. The log is unchanged until {@link #storeIntent}.
  */
 public final class RewindPlan {
   private final TransactionLog log;
   private final long to;
-  private final List<Transaction> doomed;
+  private final List<Transaction> toRetract;
   private final List<Intent.Step> steps = new ArrayList<>();
 
   /** Works out the steps, and throws if any of them is impossible. Changes nothing. */
@@ -32,22 +32,23 @@ public final class RewindPlan {
       TransactionLog log,
       long to,
       List<OutputReconciler.Declared> outputs,
-      Retrier retries,
+      Retrier retrier,
       Supplier<Mark> marks) {
     this.log = log;
     this.to = to;
-    if (to >= log.progress().oldestUnfinished()) {
+    if (to >= log.totals().oldestUnfinished()) {
       throw new TxnException(
           Fault.WRONG_USAGE,
-          to > log.progress().lastTxid()
+          to > log.totals().lastTxid()
               ? "there is no transaction " + to
               : "transaction " + to + " is not finished",
           "the latest point to go back to is txn rewind --to "
-              + (log.progress().oldestUnfinished() - 1));
+              + (log.totals().oldestUnfinished() - 1));
     }
-    doomed = log.from(to + 1).filter(each -> each.status() != Status.RETRACTED).toList();
-    log.newest(log.progress().lastTxid(), each -> each.txid() <= to || !log.hasUndo(each.txid()))
-        .filter(each -> each.txid() > to && !doomed.isEmpty())
+    toRetract =
+        log.transactionsFrom(to + 1).filter(each -> each.status() != Status.RETRACTED).toList();
+    log.findNewest(log.totals().lastTxid(), each -> each.txid() <= to || !log.hasUndo(each.txid()))
+        .filter(each -> each.txid() > to && !toRetract.isEmpty())
         .ifPresent(
             expired -> {
               throw new TxnException(
@@ -56,7 +57,7 @@ public final class RewindPlan {
                       + expired.txid()
                       + ", which is older than keep.undo",
                   "nothing was changed. "
-                      + (expired.txid() < log.progress().lastTxid()
+                      + (expired.txid() < log.totals().lastTxid()
                           ? "txn rewind --to " + expired.txid() + " is the furthest back. "
                           : "")
                       + "txn replay can put older ones right");
@@ -64,32 +65,32 @@ public final class RewindPlan {
     for (OutputReconciler.Declared output : outputs) {
       if (output.destination().isKeyed()) {
         steps.addAll(
-            new UndoPlanner(log, output.destination(), retries).takeBackFrom(to + 1, marks));
+            new UndoPlanner(log, output.destination(), retrier).undoStepsFrom(to + 1, marks));
       } else if (output.location() != null) {
-        remove(output.destination(), retries.get(output.destination()::heldTxids), marks);
+        addRemovalSteps(output.destination(), retrier.get(output.destination()::heldTxids), marks);
       }
     }
   }
 
   /** The transactions that are to be retracted, oldest first. */
-  public List<Transaction> doomed() {
-    return doomed;
+  public List<Transaction> toRetract() {
+    return toRetract;
   }
 
   /** Whether there is nothing to do. */
   public boolean isEmpty() {
-    return doomed.isEmpty() && steps.isEmpty();
+    return toRetract.isEmpty() && steps.isEmpty();
   }
 
   /** Stores the intent, for the {@link IntentExecutor}. */
-  public void decide(Instant now) {
-    log.repairs().rewind(to, now, steps);
+  public void storeIntent(Instant now) {
+    log.repairLog().rewind(to, now, steps);
   }
 
-  private void remove(Destination destination, Set<Long> held, Supplier<Mark> marks) {
+  private void addRemovalSteps(Destination destination, Set<Long> held, Supplier<Mark> marks) {
     List<Transaction> reached =
         new ArrayList<>(
-            log.from(to + 1)
+            log.transactionsFrom(to + 1)
                 .filter(
                     each ->
                         held.contains(each.txid())
@@ -115,7 +116,7 @@ public final class RewindPlan {
     reached.forEach(
         each ->
             steps.add(
-                Intent.Step.takingAway(
+                Intent.Step.withoutRows(
                     Intent.Action.REMOVE, each.txid(), destination.name(), marks.get())));
   }
 }

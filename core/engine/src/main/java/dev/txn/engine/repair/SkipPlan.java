@@ -41,7 +41,7 @@ public record SkipPlan(
    */
   public static SkipPlan examine(TransactionLog log, long txid, List<Destination> destinations) {
     Optional<Intent.Step> step = log.stepsLeft().findFirst();
-    long oldest = step.map(Intent.Step::txid).orElse(log.progress().oldestUnfinished());
+    long oldest = step.map(Intent.Step::txid).orElse(log.totals().oldestUnfinished());
     if (txid != oldest) {
       throw new TxnException(
           Fault.WRONG_USAGE,
@@ -50,7 +50,7 @@ public record SkipPlan(
               + (txid < oldest && step.isEmpty()
                   ? " is " + log.get(txid).status() + " already"
                   : " has to wait for " + oldest),
-          oldest > log.progress().lastTxid()
+          oldest > log.totals().lastTxid()
               ? "nothing is unfinished"
               : "only the oldest unfinished one can be skipped: txn skip --txid " + oldest);
     } else if (step.isPresent()) {
@@ -67,7 +67,9 @@ public record SkipPlan(
     if (transaction.prepared() == null) {
       log.outputs().forEach(output -> result.lack.add(output.name()));
     }
-    transaction.shares().forEach(share -> result.listFor(share, destinations).add(share.name()));
+    transaction
+        .outputShares()
+        .forEach(share -> result.listFor(share, destinations).add(share.name()));
     return result;
   }
 
@@ -95,7 +97,7 @@ public record SkipPlan(
     Transaction transaction = log.get(txid);
     if (transaction.prepared() != null) {
       staging.keepInputOf(transaction);
-      log.commitInPart(txid, Set.copyOf(have));
+      log.recordPartialCommit(txid, Set.copyOf(have));
     }
     // Every output counts as doubtful, since a commit that is still in flight may reach an output
     // that lacks the transaction now.
@@ -112,7 +114,7 @@ public record SkipPlan(
     for (long amended : log.intent().orElseThrow().newInput()) {
       staging.replaceKeptInput(log.get(amended));
     }
-    log.repairs().endIntent();
+    log.repairLog().endIntent();
   }
 
   private List<String> listFor(OutputShare share, List<Destination> destinations) {

@@ -27,17 +27,17 @@ final class UndoPlanner {
   private final Destination destination;
   private final NavigableSet<Long> undoable;
 
-  UndoPlanner(TransactionLog log, Destination destination, Retrier retries) {
+  UndoPlanner(TransactionLog log, Destination destination, Retrier retrier) {
     this.log = log;
     this.destination = destination;
-    this.undoable = new TreeSet<>(retries.get(destination::undoableTxids));
+    this.undoable = new TreeSet<>(retrier.get(destination::undoableTxids));
   }
 
   /**
    * Whether the output has merged rows of the transaction. The output is asked as well as the log,
    * since only the output knows of commits that landed after they were given up.
    */
-  boolean has(Transaction transaction) {
+  boolean hasMerged(Transaction transaction) {
     return undoable.contains(transaction.txid())
         || shareWithRows(transaction).filter(OutputShare::delivered).isPresent();
   }
@@ -46,27 +46,30 @@ final class UndoPlanner {
    * Returns the steps that undo every transaction from {@code first} on. Throws if any of them is
    * impossible.
    */
-  List<Intent.Step> takeBackFrom(long first, Supplier<Mark> marks) {
+  List<Intent.Step> undoStepsFrom(long first, Supplier<Mark> marks) {
     for (long txid : undoable.tailSet(first, true).descendingSet()) {
       if (log.find(txid).isEmpty()) {
         throw refusal(txid, "the state does not know", txid + 1);
       }
     }
     List<Transaction> doomed =
-        new ArrayList<>(log.from(first).filter(each -> has(each) || mayHave(each)).toList());
+        new ArrayList<>(
+            log.transactionsFrom(first)
+                .filter(each -> hasMerged(each) || mayHaveMerged(each))
+                .toList());
     Collections.reverse(doomed);
-    if (destination.isInState()
+    if (destination.isStateOutput()
         && !doomed.isEmpty()
-        && log.newest(first - 1, this::has).isEmpty()) {
+        && log.findNewest(first - 1, this::hasMerged).isEmpty()) {
       return List.of(
-          Intent.Step.takingAway(Intent.Action.CLEAR, first, destination.name(), marks.get()));
+          Intent.Step.withoutRows(Intent.Action.CLEAR, first, destination.name(), marks.get()));
     }
     for (Transaction each : doomed) {
-      if (!undoable.contains(each.txid()) && (has(each) || !log.hasUndo(each.txid()))) {
+      if (!undoable.contains(each.txid()) && (hasMerged(each) || !log.hasUndo(each.txid()))) {
         throw refusal(
             each.txid(),
             "is past keep.undo, "
-                + (destination.isInState()
+                + (destination.isStateOutput()
                     ? "or was pruned"
                     : "or has another pipeline's rows on top"),
             each.txid() + 1);
@@ -75,7 +78,7 @@ final class UndoPlanner {
     return doomed.stream()
         .map(
             each ->
-                Intent.Step.takingAway(
+                Intent.Step.withoutRows(
                     Intent.Action.UNDO, each.txid(), destination.name(), marks.get()))
         .toList();
   }
@@ -84,8 +87,8 @@ final class UndoPlanner {
    * Whether an unconfirmed commit of the transaction may have landed, or may still land. Undoing a
    * commit that has not landed only moves the mark.
    */
-  private boolean mayHave(Transaction transaction) {
-    return !destination.isInState()
+  private boolean mayHaveMerged(Transaction transaction) {
+    return !destination.isStateOutput()
         && transaction.status() != Status.RETRACTED
         && shareWithRows(transaction).isPresent();
   }
@@ -106,14 +109,14 @@ final class UndoPlanner {
             + ", which "
             + why,
         "nothing was changed. "
-            + (reach > log.progress().lastTxid()
+            + (reach > log.totals().lastTxid()
                 ? ""
                 : "It can go back as far as txn replay --txid "
                     + reach
                     + ".., or a rewind to "
                     + txid
                     + ". ")
-            + (destination.isInState()
+            + (destination.isStateOutput()
                 ? "txn replay --txid 1.. needs no undo"
                 : "Other outputs can be replayed with --output"));
   }

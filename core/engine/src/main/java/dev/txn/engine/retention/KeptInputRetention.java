@@ -23,17 +23,17 @@ import java.util.Optional;
 public final class KeptInputRetention {
   private final StagingFolder staging;
   private final Policy.Keep limits;
-  private final boolean sourceLasts;
-  private final RunContext conditions;
+  private final boolean sourceIsLasting;
+  private final RunContext context;
 
   private boolean hasWarned;
 
   public KeptInputRetention(
-      StagingFolder staging, Policy.Keep limits, boolean sourceLasts, RunContext conditions) {
-    this.sourceLasts = sourceLasts;
+      StagingFolder staging, Policy.Keep limits, boolean sourceIsLasting, RunContext context) {
+    this.sourceIsLasting = sourceIsLasting;
     this.staging = staging;
     this.limits = limits;
-    this.conditions = conditions;
+    this.context = context;
   }
 
   /**
@@ -54,10 +54,10 @@ public final class KeptInputRetention {
   public void evictLookups(TransactionLog log) {
     try {
       long first =
-          sourceLasts
+          sourceIsLasting
               ? 1
               : Math.min(
-                  log.progress().oldestUnfinished(),
+                  log.totals().oldestUnfinished(),
                   staging
                       .kept()
                       .indexIn(log)
@@ -68,8 +68,7 @@ public final class KeptInputRetention {
         Files.delete(file);
       }
     } catch (IOException e) {
-      conditions.warn(
-          TxnException.of(Fault.PASSING, "cannot drop old lookup files", e).getMessage());
+      context.warn(TxnException.of(Fault.PASSING, "cannot drop old lookup files", e).getMessage());
     }
   }
 
@@ -80,13 +79,15 @@ public final class KeptInputRetention {
   public void evict(TransactionLog log) {
     KeptInputIndex index = staging.kept().indexIn(log);
     try {
-      index.catchUp();
+      index.buildIfMissing();
       for (Optional<KeptInput.Entry> next = index.oldest();
-          next.isPresent() && next.get().txid() < log.progress().oldestUnfinished();
+          next.isPresent() && next.get().txid() < log.totals().oldestUnfinished();
           next = index.oldest()) {
         KeptInput.Entry oldest = next.get();
         boolean expired =
-            Duration.between(oldest.time(), conditions.ticker().now()).compareTo(limits.age()) >= 0;
+            Duration.between(oldest.time(), context.ticker().now())
+                    .compareTo(limits.inputRetention())
+                >= 0;
         if (Files.notExists(oldest.folder())) {
           index.dropPruned();
           continue;
@@ -94,11 +95,11 @@ public final class KeptInputRetention {
           return;
         } else if (!expired && !hasWarned) {
           hasWarned = true;
-          conditions.warn(
+          context.warn(
               "the kept input of transaction "
                   + oldest.txid()
                   + " is dropped before its "
-                  + Durations.format(limits.age())
+                  + Durations.format(limits.inputRetention())
                   + " are over, since keep.input_size is "
                   + limits.inputSize());
         }
@@ -106,7 +107,7 @@ public final class KeptInputRetention {
         index.drop(oldest);
       }
     } catch (IOException e) {
-      conditions.warn(TxnException.of(Fault.PASSING, "cannot drop old kept input", e).getMessage());
+      context.warn(TxnException.of(Fault.PASSING, "cannot drop old kept input", e).getMessage());
     }
   }
 }

@@ -19,67 +19,69 @@ import java.util.function.Predicate;
 public final class UndoAndKeyExpiry {
   private final TransactionLog log;
   private final List<Destination> destinations;
-  private final Duration undo;
-  private final Duration within;
-  private final RunContext conditions;
+  private final Duration undoRetention;
+  private final Duration dedupeWindow;
+  private final RunContext context;
 
   /** Nothing expires before this time, so most transactions can skip the scan. */
-  private Instant due = Instant.MIN;
+  private Instant nextExpiry = Instant.MIN;
 
   /** {@code within} is zero for a pipeline without {@code dedupe}. */
   public UndoAndKeyExpiry(
       TransactionLog log,
       List<Destination> destinations,
-      Duration undo,
-      Duration within,
-      RunContext conditions) {
+      Duration undoRetention,
+      Duration dedupeWindow,
+      RunContext context) {
     this.log = log;
     this.destinations = destinations;
-    this.undo = undo;
-    this.within = within;
-    this.conditions = conditions;
+    this.undoRetention = undoRetention;
+    this.dedupeWindow = dedupeWindow;
+    this.context = context;
   }
 
-  public void catchUp() {
+  public void dropExpired() {
     // A transaction that has waited for days still needs the keys of the days before its own clock.
     Instant now =
-        log.find(log.progress().oldestUnfinished())
+        log.find(log.totals().oldestUnfinished())
             .map(Transaction::time)
-            .orElse(conditions.ticker().now());
-    if (!now.isBefore(due)) {
-      due = Collections.min(List.of(dropUndo(now), dropKeys(now)));
+            .orElse(context.ticker().now());
+    if (!now.isBefore(nextExpiry)) {
+      nextExpiry = Collections.min(List.of(dropUndo(now), dropKeys(now)));
     }
   }
 
   private Instant dropUndo(Instant now) {
-    Predicate<Transaction> expired = each -> isOver(each, undo, now);
+    Predicate<Transaction> expired = each -> hasExpired(each, undoRetention, now);
     if (log.oldestWithUndo().filter(expired).isPresent()) {
       log.dropUndo(expired);
       long first =
-          log.oldestWithUndo().map(Transaction::txid).orElse(log.progress().oldestUnfinished());
+          log.oldestWithUndo().map(Transaction::txid).orElse(log.totals().oldestUnfinished());
       for (Destination destination : destinations) {
         try {
           destination.dropUndoBefore(first);
         } catch (TxnException e) {
-          conditions.warn(
+          context.warn(
               "dropping old undo failed, and will be tried again later: " + e.getMessage());
         }
       }
     }
-    return log.oldestWithUndo().map(Transaction::time).orElse(now).plus(undo);
+    return log.oldestWithUndo().map(Transaction::time).orElse(now).plus(undoRetention);
   }
 
   private Instant dropKeys(Instant now) {
-    Optional<Transaction> oldest = log.dedupeKeys().oldest();
-    while (oldest.isPresent() && isOver(oldest.get(), within, now)) {
+    Optional<Transaction> oldest = log.dedupeKeys().oldestHolder();
+    while (oldest.isPresent() && hasExpired(oldest.get(), dedupeWindow, now)) {
       log.dedupeKeys().expire(oldest.get().txid());
-      oldest = log.dedupeKeys().oldest();
+      oldest = log.dedupeKeys().oldestHolder();
     }
-    return within.isZero() ? Instant.MAX : oldest.map(Transaction::time).orElse(now).plus(within);
+    return dedupeWindow.isZero()
+        ? Instant.MAX
+        : oldest.map(Transaction::time).orElse(now).plus(dedupeWindow);
   }
 
-  private boolean isOver(Transaction transaction, Duration life, Instant now) {
-    return transaction.txid() < log.progress().oldestUnfinished()
+  private boolean hasExpired(Transaction transaction, Duration life, Instant now) {
+    return transaction.txid() < log.totals().oldestUnfinished()
         && !transaction.time().plus(life).isAfter(now);
   }
 }

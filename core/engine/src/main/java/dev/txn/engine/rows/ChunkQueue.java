@@ -14,8 +14,8 @@ public final class ChunkQueue {
 
   private final Deque<Chunk> chunks = new ArrayDeque<>();
   private boolean ended;
-  private boolean unwanted;
-  private boolean broken;
+  private boolean readerDone;
+  private boolean aborted;
 
   /** A finished queue of chunks that are all in memory already. */
   public static ChunkQueue of(List<Chunk> all) {
@@ -29,11 +29,11 @@ public final class ChunkQueue {
    * Adds a chunk, once there is room. If the SQL has read all that it wants, the chunk is dropped.
    */
   public synchronized void put(Chunk chunk) {
-    while (chunks.size() == CAPACITY && !broken) {
+    while (chunks.size() == CAPACITY && !aborted) {
       await();
     }
-    refuseIfBroken();
-    if (!unwanted) {
+    throwIfAborted();
+    if (!readerDone) {
       chunks.add(chunk);
       notifyAll();
     }
@@ -41,10 +41,10 @@ public final class ChunkQueue {
 
   /** The next chunk, or null once the whole batch has been taken. */
   public synchronized @Nullable Chunk take() {
-    while (chunks.isEmpty() && !ended && !broken) {
+    while (chunks.isEmpty() && !ended && !aborted) {
       await();
     }
-    refuseIfBroken();
+    throwIfAborted();
     notifyAll();
     return chunks.poll();
   }
@@ -60,19 +60,19 @@ public final class ChunkQueue {
    * end.
    */
   public synchronized void stopTaking() {
-    unwanted = true;
+    readerDone = true;
     chunks.clear();
     notifyAll();
   }
 
   /** Aborts the queue, so that {@link #put} and {@link #take} both throw. */
-  public synchronized void breakOff() {
-    broken = true;
+  public synchronized void abort() {
+    aborted = true;
     notifyAll();
   }
 
-  private void refuseIfBroken() {
-    if (broken) {
+  private void throwIfAborted() {
+    if (aborted) {
       throw new TxnException(Fault.PASSING, "the attempt was broken off");
     }
   }
@@ -83,7 +83,7 @@ public final class ChunkQueue {
       wait();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      breakOff();
+      abort();
     }
   }
 }

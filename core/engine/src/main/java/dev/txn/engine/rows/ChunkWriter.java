@@ -25,7 +25,7 @@ public final class ChunkWriter implements RowWriter {
    */
   private static final int TEXT_BYTES_PER_CHUNK = 4 << 20;
 
-  private static final int SHOWN_OF_A_VALUE = 80;
+  private static final int MAX_SHOWN_VALUE_LENGTH = 80;
   private static final int HUGEINT_BITS = 128;
 
   private final List<Column> columns;
@@ -39,7 +39,7 @@ public final class ChunkWriter implements RowWriter {
   private final Consumer<Chunk> sink;
   private final BadRecordHandler badRecords;
   private final Secrets secrets;
-  private final IsoTimeParser times = new IsoTimeParser();
+  private final IsoTimeParser timeParser = new IsoTimeParser();
 
   private String source = "";
   private byte[] sourceUtf8 = {};
@@ -139,7 +139,8 @@ public final class ChunkWriter implements RowWriter {
       }
     } catch (BadValueException e) {
       if (firstBadValue == null) {
-        String value = secrets.excerpt(new String(utf8, from, to - from, UTF_8), SHOWN_OF_A_VALUE);
+        String value =
+            secrets.excerpt(new String(utf8, from, to - from, UTF_8), MAX_SHOWN_VALUE_LENGTH);
         firstBadValue =
             "column \""
                 + columns.get(column).name()
@@ -246,9 +247,9 @@ public final class ChunkWriter implements RowWriter {
               column, Double.doubleToRawLongBits(NumberParser.toDouble(text, from, to)));
       case DECIMAL ->
           chunk.setObject(column, NumberParser.toDecimal(text, from, to, types[column]));
-      case DATE -> chunk.setNumber(column, times.toDate(text, from, to));
-      case TIMESTAMP -> chunk.setNumber(column, times.toTimestamp(text, from, to, false));
-      case TIMESTAMPTZ -> chunk.setNumber(column, times.toTimestamp(text, from, to, true));
+      case DATE -> chunk.setNumber(column, timeParser.toDate(text, from, to));
+      case TIMESTAMP -> chunk.setNumber(column, timeParser.toTimestamp(text, from, to, false));
+      case TIMESTAMPTZ -> chunk.setNumber(column, timeParser.toTimestamp(text, from, to, true));
       case VARCHAR, JSON, NATIVE -> throw new IllegalStateException("text needs no conversion");
     }
   }

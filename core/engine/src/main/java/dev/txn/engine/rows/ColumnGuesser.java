@@ -20,20 +20,20 @@ import org.jspecify.annotations.Nullable;
 /** Watches the fields that no column names, and guesses a column for each. */
 public final class ColumnGuesser implements ExtraFieldHandler {
   /** The sample size: records for the first guess, or values for a field that appears later. */
-  public static final int SAMPLE = 10_000;
+  public static final int SAMPLE_SIZE = 10_000;
 
-  private static final int MOST_COLUMNS = 1000;
+  private static final int MAX_COLUMNS = 1000;
 
   private final List<Column> known;
   private final Map<String, Field> fields = new LinkedHashMap<>();
   private final Set<String> sources = new HashSet<>();
-  private final List<Field> ofThisRow = new ArrayList<>();
+  private final List<Field> fieldsInRow = new ArrayList<>();
 
   private static final class Field {
-    private final TypeGuesser evidence = new TypeGuesser();
+    private final TypeGuesser typeGuesser = new TypeGuesser();
     private final Set<String> sources = new HashSet<>();
     private int values;
-    private @Nullable ColumnType announced;
+    private @Nullable ColumnType sourceType;
   }
 
   public ColumnGuesser(List<Column> known) {
@@ -42,28 +42,28 @@ public final class ColumnGuesser implements ExtraFieldHandler {
 
   @Override
   public void accept(String name, FieldKind kind, byte[] utf8, int from, int to) {
-    if (known.size() + fields.size() >= MOST_COLUMNS && !fields.containsKey(name)) {
+    if (known.size() + fields.size() >= MAX_COLUMNS && !fields.containsKey(name)) {
       throw new TxnException(
           Fault.PERMANENT,
           "the input has more than "
-              + MOST_COLUMNS
+              + MAX_COLUMNS
               + " different fields, which is too many to guess",
           "declare the \"columns\" that you need, with \"extra_columns: ignore\"");
     }
     Field field = fields.computeIfAbsent(name, absent -> new Field());
-    if (kind != FieldKind.NULL && field.values < SAMPLE) {
+    if (kind != FieldKind.NULL && field.values < SAMPLE_SIZE) {
       field.values++;
-      field.evidence.add(kind, utf8, from, to);
+      field.typeGuesser.add(kind, utf8, from, to);
     }
-    ofThisRow.add(field);
+    fieldsInRow.add(field);
   }
 
   @Override
   public void endRow(String source, long line) {
-    if (!ofThisRow.isEmpty()) {
+    if (!fieldsInRow.isEmpty()) {
       sources.add(source);
-      ofThisRow.forEach(field -> field.sources.add(source));
-      ofThisRow.clear();
+      fieldsInRow.forEach(field -> field.sources.add(source));
+      fieldsInRow.clear();
     }
   }
 
@@ -71,13 +71,13 @@ public final class ColumnGuesser implements ExtraFieldHandler {
    * Uses the types that the source declares for these fields, even for a field that no record has
    * had.
    */
-  public void announce(List<Column> announced) {
+  public void useSourceTypes(List<Column> announced) {
     Map<String, Field> others = new LinkedHashMap<>(fields);
     fields.clear();
     for (Column column : announced) {
       if (known.stream().noneMatch(each -> each.from().contains(column.name()))) {
         fields.computeIfAbsent(column.name(), name -> others.getOrDefault(name, new Field()))
-                .announced =
+                .sourceType =
             column.type();
       }
     }
@@ -91,8 +91,8 @@ public final class ColumnGuesser implements ExtraFieldHandler {
         (name, field) ->
             columns.add(
                 new Column(
-                    rules.freeName(name, columns),
-                    requireNonNullElse(field.announced, field.evidence.type()),
+                    rules.uniqueColumnName(name, columns),
+                    requireNonNullElse(field.sourceType, field.typeGuesser.type()),
                     List.of(name),
                     !known.isEmpty() || field.sources.size() < sources.size(),
                     List.of(),
@@ -100,9 +100,9 @@ public final class ColumnGuesser implements ExtraFieldHandler {
     return List.copyOf(columns);
   }
 
-  public List<Integer> mostDecimals() {
+  public List<Integer> maxScales() {
     return fields.values().stream()
-        .flatMap(field -> field.evidence.mostDecimals().stream())
+        .flatMap(field -> field.typeGuesser.maxScaleIfNumeric().stream())
         .toList();
   }
 
@@ -111,7 +111,7 @@ public final class ColumnGuesser implements ExtraFieldHandler {
     Map<String, String> examples = new HashMap<>();
     fields.forEach(
         (name, field) ->
-            field.evidence.possibleTime().ifPresent(example -> examples.put(name, example)));
+            field.typeGuesser.possibleTime().ifPresent(example -> examples.put(name, example)));
     return examples;
   }
 }

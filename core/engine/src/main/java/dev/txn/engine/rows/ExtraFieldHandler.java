@@ -20,7 +20,7 @@ public interface ExtraFieldHandler {
    * A handler that fails the transaction at the first extra field, whatever {@code on_bad_record}
    * says.
    */
-  static ExtraFieldHandler refused() {
+  static ExtraFieldHandler failing() {
     return new ExtraFieldHandler() {
       private @Nullable String first;
 
@@ -32,13 +32,13 @@ public interface ExtraFieldHandler {
       @Override
       public void endRow(String source, long line) {
         if (first != null) {
-          throw refusal(source + ":" + line, first);
+          throw extraFieldError(source + ":" + line, first);
         }
       }
     };
   }
 
-  static TxnException refusal(String place, String field) {
+  static TxnException extraFieldError(String place, String field) {
     return new TxnException(
         Fault.PERMANENT,
         place + ": no column takes the field \"" + field + "\", and extra_columns is fail",

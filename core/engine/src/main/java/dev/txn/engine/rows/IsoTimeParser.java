@@ -26,7 +26,7 @@ final class IsoTimeParser {
   private byte[] text = new byte[0];
   private int at;
   private int end;
-  private String complaint = NOT_A_DATE;
+  private String malformedMessage = NOT_A_DATE;
 
   /** Days since 1970-01-01. */
   long toDate(byte[] bytes, int from, int to) throws BadValueException {
@@ -56,11 +56,11 @@ final class IsoTimeParser {
       throw new BadValueException(
           "has an offset from UTC; the type timestamptz would keep the instant");
     }
-    return withinYears(micros - offset * MICROS_PER_SECOND);
+    return requireYearInRange(micros - offset * MICROS_PER_SECOND);
   }
 
   /** Refuses an instant that ISO 8601 cannot write in UTC. */
-  static long withinYears(long micros) throws BadValueException {
+  static long requireYearInRange(long micros) throws BadValueException {
     if (micros < FIRST_MICRO || micros >= END_MICRO) {
       throw new BadValueException("is outside the years 1 to 9999 in UTC; varchar would keep it");
     }
@@ -71,7 +71,7 @@ final class IsoTimeParser {
     text = bytes;
     at = from;
     end = to;
-    complaint = ifMalformed;
+    malformedMessage = ifMalformed;
   }
 
   private long date() throws BadValueException {
@@ -148,7 +148,7 @@ final class IsoTimeParser {
 
   private void require(boolean wellFormed) throws BadValueException {
     if (!wellFormed) {
-      throw new BadValueException(complaint);
+      throw new BadValueException(malformedMessage);
     }
   }
 }

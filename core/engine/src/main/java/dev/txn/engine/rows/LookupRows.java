@@ -26,16 +26,16 @@ import java.util.List;
 @SuppressWarnings("ArrayRecordComponent") // The digest stands for the content.
 public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, List<Chunk> chunks) {
   /** The limit on a file's size, since every worker holds its lookups in memory. */
-  private static final int LARGEST = 64 << 20;
+  private static final int MAX_FILE_BYTES = 64 << 20;
 
   /** Reads the file as it is now. */
   public static byte[] read(Lookup lookup) {
     try (InputStream in = Files.newInputStream(lookup.file())) {
-      byte[] content = in.readNBytes(LARGEST + 1);
-      if (content.length > LARGEST) {
+      byte[] content = in.readNBytes(MAX_FILE_BYTES + 1);
+      if (content.length > MAX_FILE_BYTES) {
         throw new TxnException(
             Fault.PERMANENT,
-            lookup + ": " + lookup.label() + " is larger than " + new ByteSize(LARGEST),
+            lookup + ": " + lookup.label() + " is larger than " + new ByteSize(MAX_FILE_BYTES),
             "leave out the rows and columns that no query needs");
       } else if (content.length == 0) {
         // A join with an empty lookup would drop every record, and a failed export is the likeliest
@@ -64,10 +64,10 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
       return new LookupRows(lookup, content, List.of(), List.of());
     }
     List<Column> columns = lookup.columns().declared();
-    if (lookup.columns().mayGrow(columns)) {
-      ColumnGuesser survey = new ColumnGuesser(columns);
-      decode(lookup, content, columns, survey);
-      columns = survey.columns(lookup.columns());
+    if (lookup.columns().mayAddColumns(columns)) {
+      ColumnGuesser guesser = new ColumnGuesser(columns);
+      decode(lookup, content, columns, guesser);
+      columns = guesser.columns(lookup.columns());
     }
     if (columns.isEmpty()) {
       throw new TxnException(
@@ -84,7 +84,7 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
             content,
             columns,
             lookup.columns().extra() == ColumnRules.Extra.FAIL
-                ? ExtraFieldHandler.refused()
+                ? ExtraFieldHandler.failing()
                 : ExtraFieldHandler.IGNORED));
   }
 
@@ -99,7 +99,7 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
             columns,
             extras,
             all,
-            LARGEST,
+            MAX_FILE_BYTES,
             chunks::add,
             (source, line, reason, raw) -> {
               throw new TxnException(
@@ -112,7 +112,7 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
     try {
       requireNonNull(lookup.format()).decode(new ByteArrayInputStream(content), writer);
     } catch (IOException | TxnException e) {
-      throw Failures.at(lookup.toString(), Failures.classify(e, Fault.PERMANENT));
+      throw Failures.withPlace(lookup.toString(), Failures.classify(e, Fault.PERMANENT));
     }
     writer.flush();
     return chunks;

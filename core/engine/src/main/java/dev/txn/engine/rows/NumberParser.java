@@ -11,7 +11,7 @@ import java.util.Locale;
 /** Parses numbers and booleans from text, without rounding. */
 final class NumberParser {
   /** Arithmetic on longer numbers takes quadratic time, and none of them fits a type. */
-  private static final int LONGEST = 1100;
+  private static final int MAX_LENGTH = 1100;
 
   private static final int DIGITS_THAT_FIT_A_LONG = 18;
   private static final int DIGITS_THAT_FIT_A_DOUBLE = 15;
@@ -36,7 +36,7 @@ final class NumberParser {
   }
 
   static BigInteger toBigInteger(byte[] text, int from, int to, int bits) throws BadValueException {
-    BigDecimal value = exact(text, from, to);
+    BigDecimal value = parseExact(text, from, to);
     if (value.scale() > 0) {
       throw new BadValueException("is not a whole number");
     } else if (wholeDigits(value) > HUGEINT_DIGITS || value.toBigInteger().bitLength() >= bits) {
@@ -47,7 +47,7 @@ final class NumberParser {
 
   static BigDecimal toDecimal(byte[] text, int from, int to, ColumnType type)
       throws BadValueException {
-    BigDecimal value = exact(text, from, to);
+    BigDecimal value = parseExact(text, from, to);
     if (value.scale() > type.scale()) {
       throw new BadValueException("has more than " + type.scale() + " digits after the point");
     } else if (value.signum() != 0 && wholeDigits(value) > type.precision() - type.scale()) {
@@ -69,7 +69,7 @@ final class NumberParser {
         default -> throw new BadValueException("is not a number");
       };
     }
-    BigDecimal written = exact(text, from, to);
+    BigDecimal written = parseExact(text, from, to);
     double value = Double.parseDouble(new String(text, from, to - from, ISO_8859_1));
     if (Double.isInfinite(value) || (value == 0 && written.signum() != 0)) {
       throw new BadValueException("is out of range");
@@ -94,8 +94,8 @@ final class NumberParser {
     };
   }
 
-  private static BigDecimal exact(byte[] text, int from, int to) throws BadValueException {
-    if (to - from > LONGEST) {
+  private static BigDecimal parseExact(byte[] text, int from, int to) throws BadValueException {
+    if (to - from > MAX_LENGTH) {
       throw new BadValueException("is too long for a number");
     }
     try {
@@ -111,7 +111,7 @@ final class NumberParser {
   }
 
   private static String lowerCase(byte[] text, int from, int to) {
-    return new String(text, from, Math.min(to - from, LONGEST), ISO_8859_1)
+    return new String(text, from, Math.min(to - from, MAX_LENGTH), ISO_8859_1)
         .toLowerCase(Locale.ROOT);
   }
 }

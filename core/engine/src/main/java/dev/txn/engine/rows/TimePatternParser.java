@@ -82,7 +82,7 @@ public final class TimePatternParser {
         throw new BadValueException("is finer than a microsecond; varchar would keep it");
       }
       return OptionalLong.of(
-          IsoTimeParser.withinYears(
+          IsoTimeParser.requireYearInRange(
               instant.getEpochSecond() * 1_000_000 + instant.getNano() / 1000));
     } catch (DateTimeException e) {
       return OptionalLong.empty();
@@ -104,7 +104,7 @@ public final class TimePatternParser {
             .toList();
     String directives =
         tokens.stream().map(token -> requireNonNullElse(token.group(1), "")).collect(joining());
-    requireFit(pattern, directives, kind);
+    requirePatternSuitsType(pattern, directives, kind);
     DateTimeFormatterBuilder builder = new DateTimeFormatterBuilder().parseCaseInsensitive();
     for (int i = 0; i < tokens.size(); i++) {
       if (tokens.get(i).group(1) == null) {
@@ -157,7 +157,8 @@ public final class TimePatternParser {
     }
   }
 
-  private static void requireFit(String pattern, String directives, ColumnType.Kind kind) {
+  private static void requirePatternSuitsType(
+      String pattern, String directives, ColumnType.Kind kind) {
     boolean hasDate =
         has(directives, "Yy")
             && (has(directives, "j") || (has(directives, "mbB") && has(directives, "de")));

@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
  * or text if there is none.
  */
 final class TypeGuesser {
-  private static final int LONGEST_TYPED = 64;
+  private static final int MAX_TYPED_LENGTH = 64;
   private static final int BIGINT_DIGITS = 18;
   private static final int DECIMAL_DIGITS = 38;
   private static final Pattern NUMBER =
@@ -33,11 +33,11 @@ final class TypeGuesser {
   private static final Pattern LIKE_A_TIME =
       Pattern.compile("\\d{1,4}([-/.])\\d\\d?\\1\\d{2,4}([ T].*)?");
 
-  private final EnumSet<ColumnType.Kind> possible = EnumSet.allOf(ColumnType.Kind.class);
+  private final EnumSet<ColumnType.Kind> candidateTypes = EnumSet.allOf(ColumnType.Kind.class);
   private final EnumSet<FieldKind> kinds = EnumSet.noneOf(FieldKind.class);
   private int wholeDigits;
-  private int leastScale = Integer.MAX_VALUE;
-  private int mostScale;
+  private int minScale = Integer.MAX_VALUE;
+  private int maxScale;
   private boolean hasTrailingZero;
   private boolean allLikeTimes = true;
   private String example = "";
@@ -67,7 +67,7 @@ final class TypeGuesser {
 
   void add(FieldKind kind, byte[] utf8, int from, int to) {
     kinds.add(kind);
-    String text = to - from > LONGEST_TYPED ? "" : new String(utf8, from, to - from, UTF_8);
+    String text = to - from > MAX_TYPED_LENGTH ? "" : new String(utf8, from, to - from, UTF_8);
     example = text;
     allLikeTimes &= LIKE_A_TIME.matcher(text).matches();
     Set<ColumnType.Kind> fitting = EnumSet.noneOf(ColumnType.Kind.class);
@@ -78,7 +78,7 @@ final class TypeGuesser {
       addNumberTypes(text, kind, fitting);
     }
     timeType(text).ifPresent(fitting::add);
-    possible.retainAll(fitting);
+    candidateTypes.retainAll(fitting);
   }
 
   ColumnType type() {
@@ -93,7 +93,7 @@ final class TypeGuesser {
             ColumnType.Kind.DATE,
             ColumnType.Kind.TIMESTAMP,
             ColumnType.Kind.TIMESTAMPTZ)) {
-      if (!kinds.isEmpty() && possible.contains(kind)) {
+      if (!kinds.isEmpty() && candidateTypes.contains(kind)) {
         return ColumnType.of(kind);
       }
     }
@@ -103,8 +103,10 @@ final class TypeGuesser {
   }
 
   /** The most digits after a point, if every value is a number. */
-  Optional<Integer> mostDecimals() {
-    return possible.contains(ColumnType.Kind.DECIMAL) ? Optional.of(mostScale) : Optional.empty();
+  Optional<Integer> maxScaleIfNumeric() {
+    return candidateTypes.contains(ColumnType.Kind.DECIMAL)
+        ? Optional.of(maxScale)
+        : Optional.empty();
   }
 
   Optional<String> possibleTime() {
@@ -121,17 +123,18 @@ final class TypeGuesser {
     if (kinds.isEmpty()) {
       return Optional.empty();
     }
-    boolean fixedScale = leastScale == mostScale;
+    boolean fixedScale = minScale == maxScale;
     boolean fitsDecimal =
-        possible.contains(ColumnType.Kind.DECIMAL) && wholeDigits + mostScale <= DECIMAL_DIGITS;
-    if (possible.contains(ColumnType.Kind.DOUBLE)
-        && !(fitsDecimal && (hasTrailingZero || (fixedScale && mostScale == 2)))) {
+        candidateTypes.contains(ColumnType.Kind.DECIMAL)
+            && wholeDigits + maxScale <= DECIMAL_DIGITS;
+    if (candidateTypes.contains(ColumnType.Kind.DOUBLE)
+        && !(fitsDecimal && (hasTrailingZero || (fixedScale && maxScale == 2)))) {
       return Optional.of(ColumnType.of(ColumnType.Kind.DOUBLE));
     }
     // Room for values a thousand times the largest seen.
-    int precision = wholeDigits + 3 + mostScale <= BIGINT_DIGITS ? BIGINT_DIGITS : DECIMAL_DIGITS;
+    int precision = wholeDigits + 3 + maxScale <= BIGINT_DIGITS ? BIGINT_DIGITS : DECIMAL_DIGITS;
     return fitsDecimal && (fixedScale || isLiteral)
-        ? Optional.of(new ColumnType(ColumnType.Kind.DECIMAL, precision, mostScale))
+        ? Optional.of(new ColumnType(ColumnType.Kind.DECIMAL, precision, maxScale))
         : Optional.empty();
   }
 
@@ -146,7 +149,7 @@ final class TypeGuesser {
       return;
     }
     String fraction = requireNonNullElse(number.group(2), "");
-    if (isShortestOfADouble(text)) {
+    if (roundTripsAsDouble(text)) {
       fitting.add(ColumnType.Kind.DOUBLE);
     }
     if (number.group(3) != null) {
@@ -154,8 +157,8 @@ final class TypeGuesser {
     }
     fitting.add(ColumnType.Kind.DECIMAL);
     wholeDigits = Math.max(wholeDigits, number.group(1).length());
-    leastScale = Math.min(leastScale, fraction.length());
-    mostScale = Math.max(mostScale, fraction.length());
+    minScale = Math.min(minScale, fraction.length());
+    maxScale = Math.max(maxScale, fraction.length());
     hasTrailingZero |= fraction.length() > 1 && fraction.endsWith("0");
     if (fraction.isEmpty() && number.group(1).length() <= DECIMAL_DIGITS) {
       fitting.add(ColumnType.Kind.HUGEINT);
@@ -165,7 +168,7 @@ final class TypeGuesser {
     }
   }
 
-  private static boolean isShortestOfADouble(String text) {
+  private static boolean roundTripsAsDouble(String text) {
     double value = Double.parseDouble(text);
     return Double.isFinite(value)
         && text.length() < 30

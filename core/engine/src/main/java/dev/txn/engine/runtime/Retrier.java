@@ -10,10 +10,10 @@ import java.time.Duration;
 import java.util.function.Supplier;
 
 /** Decides whether and when a step that failed is tried again. */
-public record Retrier(Policy.Retry policy, RunContext conditions) {
+public record Retrier(Policy.Retry policy, RunContext context) {
   /** Returns a retrier with the same context that tries each step only once. */
-  public Retrier none() {
-    return new Retrier(new Policy.Retry(1, Duration.ZERO), conditions);
+  public Retrier withoutRetries() {
+    return new Retrier(new Policy.Retry(1, Duration.ZERO), context);
   }
 
   /** Runs a step, and retries it until it succeeds or the policy allows no more tries. */
@@ -31,29 +31,29 @@ public record Retrier(Policy.Retry policy, RunContext conditions) {
       try {
         return step.get();
       } catch (TxnException e) {
-        if (!allowsAnother(e, failures)) {
-          throw givenUp(e, failures);
-        } else if (!conditions.pause(announce(e, failures))) {
+        if (!allowsRetry(e, failures)) {
+          throw asPermanent(e, failures);
+        } else if (!context.pause(announceRetry(e, failures))) {
           throw new StoppedException();
         }
       }
     }
   }
 
-  public boolean allowsAnother(TxnException failure, int failures) {
-    return Failures.canPass(failure) && failures < policy.attempts();
+  public boolean allowsRetry(TxnException failure, int failures) {
+    return Failures.isRetryable(failure) && failures < policy.attempts();
   }
 
   /** Warns that a step will be tried again, and returns how long to wait first. */
-  public Duration announce(TxnException failure, int failures) {
-    Duration wait = policy.waitAfter(failures);
-    conditions.warn(failure.getMessage() + "; trying again in " + Durations.format(wait));
+  public Duration announceRetry(TxnException failure, int failures) {
+    Duration wait = policy.backoffAfter(failures);
+    context.warn(failure.getMessage() + "; trying again in " + Durations.format(wait));
     return wait;
   }
 
   /** Makes the last failure permanent, so that an enclosing step does not multiply the retries. */
-  public static TxnException givenUp(TxnException failure, int failures) {
-    return !Failures.canPass(failure)
+  public static TxnException asPermanent(TxnException failure, int failures) {
+    return !Failures.isRetryable(failure)
         ? failure
         : new TxnException(
             Fault.PERMANENT,

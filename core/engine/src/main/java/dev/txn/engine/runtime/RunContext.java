@@ -21,7 +21,7 @@ public record RunContext(
     RunListener listener,
     Secrets secrets) {
   /** The longest that a request to stop goes unnoticed. */
-  public static final Duration POLL = Duration.ofMillis(100);
+  public static final Duration POLL_INTERVAL = Duration.ofMillis(100);
 
   public boolean isStopping() {
     return stopRequested.getAsBoolean();
@@ -39,7 +39,7 @@ public record RunContext(
       if (left.isNegative() || left.isZero()) {
         return true;
       }
-      ticker.sleep(left.compareTo(POLL) < 0 ? left : POLL);
+      ticker.sleep(left.compareTo(POLL_INTERVAL) < 0 ? left : POLL_INTERVAL);
     }
     return false;
   }

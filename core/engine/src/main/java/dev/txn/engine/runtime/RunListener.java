@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Receives the events of a command. Each event is reported only after it has been stored. */
 public interface RunListener {
-  RunListener DEAF =
+  RunListener SILENT =
       new RunListener() {
         @Override
         public void finished(Transaction transaction) {}

@@ -32,14 +32,14 @@ public final class AdHocSql implements AutoCloseable {
 
   private final SqlConnection database;
   private final BooleanSupplier stopRequested;
-  private final ScheduledExecutorService watch = Executors.newSingleThreadScheduledExecutor();
+  private final ScheduledExecutorService stopPoller = Executors.newSingleThreadScheduledExecutor();
 
   @SuppressWarnings("FutureReturnValueIgnored") // It ends with the executor.
   AdHocSql(SqlConnection database, BooleanSupplier stopRequested) {
     this.database = database;
     this.stopRequested = stopRequested;
     // The cancel is repeated, since DuckDB loses one that comes just before a statement starts.
-    watch.scheduleWithFixedDelay(
+    stopPoller.scheduleWithFixedDelay(
         () -> {
           if (stopRequested.getAsBoolean()) {
             database.cancel();
@@ -134,7 +134,7 @@ public final class AdHocSql implements AutoCloseable {
   }
 
   /** A query that gives a table with these secrets masked in one column. */
-  public static String masking(String table, String column, Map<String, String> standIns) {
+  public static String maskingQuery(String table, String column, Map<String, String> standIns) {
     String masked = SqlText.name(column);
     for (String secret :
         standIns.keySet().stream()
@@ -160,27 +160,27 @@ public final class AdHocSql implements AutoCloseable {
   /** Writes the query's result to {@code file}. */
   public void write(String query, Encoding encoding, Path file, String hint) {
     try {
-      database.execute("create view txn_result as from " + SqlText.enclosed(query));
+      database.execute("create view txn_result as from " + SqlText.asSubquery(query));
       database.execute(
           new CopyStatement(database.describe("txn_result"), encoding, FileLayout.PLAIN)
               .of("txn_result", file));
     } catch (SQLException e) {
       if (stopRequested.getAsBoolean()) {
         throw new StoppedException();
-      } else if (SqlText.explain(e).matches("(?s)(IO Error|Out of Memory).*")) {
+      } else if (SqlText.messageOf(e).matches("(?s)(IO Error|Out of Memory).*")) {
         throw new TxnException(
             Fault.PERMANENT,
-            SqlText.explain(e),
+            SqlText.messageOf(e),
             "a query has 1GiB, and then spills into the temporary folder",
             e);
       }
-      throw new TxnException(Fault.WRONG_USAGE, SqlText.explain(e), hint, e);
+      throw new TxnException(Fault.WRONG_USAGE, SqlText.messageOf(e), hint, e);
     }
   }
 
   @Override
   public void close() {
-    watch.shutdownNow();
+    stopPoller.shutdownNow();
     database.close();
   }
 

@@ -29,12 +29,12 @@ public final class DuplicateFilter {
   private final List<Column> columns;
 
   /** Decides which keys are new. */
-  public interface Judge {
+  public interface KeyChecker {
     /**
      * Reads {@code keys}, whose lines are {@code hash,row}, and writes the row number of each new
      * hash to {@code firstRows}.
      */
-    void judge(Path keys, Path firstRows) throws IOException;
+    void selectNewKeys(Path keys, Path firstRows) throws IOException;
   }
 
   DuplicateFilter(Dedupe dedupe, List<Column> columns) {
@@ -62,8 +62,12 @@ public final class DuplicateFilter {
    * Deletes the duplicates and returns their number. {@code value} gives the SQL expression for a
    * column's index.
    */
-  long apply(
-      SqlConnection database, String table, IntFunction<String> value, Path folder, Judge judge)
+  long deleteDuplicates(
+      SqlConnection database,
+      String table,
+      IntFunction<String> value,
+      Path folder,
+      KeyChecker judge)
       throws SQLException, IOException {
     String values =
         columnsRead()
@@ -88,7 +92,7 @@ public final class DuplicateFilter {
     // 132 bits.
     String text =
         key.stream()
-            .map(field -> SqlText.literal(field.name()) + ", " + spelling(field))
+            .map(field -> SqlText.literal(field.name()) + ", " + canonicalTextSql(field))
             .collect(joining(", ", "to_json([", "])::varchar"));
     Path keys = folder.resolve("keys");
     Path firstRows = folder.resolve("first-rows");
@@ -104,7 +108,7 @@ public final class DuplicateFilter {
             + ") group by 1 order by 1) to "
             + SqlText.literal(keys.toString())
             + " (format csv, header false)");
-    judge.judge(keys, firstRows);
+    judge.selectNewKeys(keys, firstRows);
     long deleted =
         database.execute(
             "delete from "
@@ -124,7 +128,7 @@ public final class DuplicateFilter {
    * The SQL for a key column's canonical text. Equal values get the same text, such as 0.0 and
    * -0.0, or 5 and 5.00.
    */
-  private static String spelling(SqlType.Field field) {
+  private static String canonicalTextSql(SqlType.Field field) {
     String value = SqlText.name(field.name());
     return switch (field.type().name()) {
       case "DECIMAL" -> withoutTrailingZeros(ValueToTextSql.plain(value, field.type()));

@@ -32,7 +32,7 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
           columns.stream()
               .filter(each -> each.name().equalsIgnoreCase(name))
               .findFirst()
-              .map(SqlType.Field::described)
+              .map(SqlType.Field::toResultColumn)
               .orElse(null);
       Merge rule = keying.ruleOf(name);
       if (column == null) {
@@ -92,11 +92,11 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
    * The merging query over {@code view}. It sorts by key, so that a destination reads and locks
    * rows in that order.
    */
-  String over(String view) {
-    String key = keying.key().stream().map(this::groupedBy).collect(joining(", "));
+  String mergeQuery(String view) {
+    String key = keying.key().stream().map(this::groupExpression).collect(joining(", "));
     return "select "
         + columns.stream()
-            .map(column -> merged(column) + " as " + SqlText.name(column.name()))
+            .map(column -> mergeExpression(column) + " as " + SqlText.name(column.name()))
             .collect(joining(", "))
         + " from (select *, row_number() over () as txn_place from "
         + view
@@ -115,7 +115,7 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
    * The GROUP BY expression for a key column. JSON and nested values are grouped by their text,
    * since a destination gets and compares only the text.
    */
-  private String groupedBy(String name) {
+  private String groupExpression(String name) {
     SqlType type =
         columns.stream()
             .filter(column -> column.name().equalsIgnoreCase(name))
@@ -130,7 +130,7 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
         : ValueToTextSql.plain(SqlText.name(name), type);
   }
 
-  private String merged(SqlType.Field column) {
+  private String mergeExpression(SqlType.Field column) {
     String value = SqlText.name(column.name());
     if (keying.isKey(column.name()) && !column.type().isJsonAsText()) {
       return value;

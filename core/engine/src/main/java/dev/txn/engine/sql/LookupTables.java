@@ -61,8 +61,8 @@ final class LookupTables {
       }
       database.execute(create + "from " + scan.sql());
     } catch (SQLException e) {
-      throw Failures.at(
-          rows.lookup().toString(), ParquetFile.unreadable(rows.lookup().label(), copy, e));
+      throw Failures.withPlace(
+          rows.lookup().toString(), ParquetFile.unreadableError(rows.lookup().label(), copy, e));
     } finally {
       Files.delete(copy);
     }

@@ -41,16 +41,16 @@ public final class SqlEngine implements AutoCloseable {
 
   private final DuckDbInstance instance;
   private final DuckDBConnection root;
-  private boolean hasLastingViews;
+  private boolean hasPersistentViews;
 
   /** Opens the database. Without a {@code spillFolder}, DuckDB never spills to disk. */
   public SqlEngine(ByteSize memory, @Nullable Path spillFolder) {
     try {
-      instance = DuckDbInstance.take(memory, spillFolder);
+      instance = DuckDbInstance.acquire(memory, spillFolder);
       root = instance.root();
     } catch (SQLException e) {
       throw new TxnException(
-          Fault.PERMANENT, "cannot start DuckDB: " + SqlText.explain(e), null, e);
+          Fault.PERMANENT, "cannot start DuckDB: " + SqlText.messageOf(e), null, e);
     }
   }
 
@@ -130,9 +130,9 @@ public final class SqlEngine implements AutoCloseable {
     try (SqlConnection database = new SqlConnection(root.duplicate())) {
       return new ParquetFile(name, file, database);
     } catch (SQLException e) {
-      throw ParquetFile.isCutShort(file)
+      throw ParquetFile.isTruncated(file)
           ? new DamagedInput(name, "is cut short: it lacks the footer of a Parquet file", e)
-          : ParquetFile.unreadable(name, file, e);
+          : ParquetFile.unreadableError(name, file, e);
     }
   }
 
@@ -169,7 +169,7 @@ public final class SqlEngine implements AutoCloseable {
           total = total.plus(RowDigest.ofParquet(file.path(), database));
         } catch (SQLException e) {
           throw new TxnException(
-              Fault.PERMANENT, "cannot read " + file.path() + ": " + SqlText.explain(e), null, e);
+              Fault.PERMANENT, "cannot read " + file.path() + ": " + SqlText.messageOf(e), null, e);
         }
       } else {
         total = total.plus(RowDigest.ofText(file));
@@ -188,18 +188,21 @@ public final class SqlEngine implements AutoCloseable {
     }
   }
 
-  /** As {@link ReadBackConverter#restore}. */
-  public RowFile restore(RowFile held, List<ResultColumn> columns) {
+  /** As {@link ReadBackConverter#convert}. */
+  public RowFile convertReadBack(RowFile held, List<ResultColumn> columns) {
     try (SqlConnection database = new SqlConnection(root.duplicate())) {
-      return ReadBackConverter.restore(held, columns, database);
+      return ReadBackConverter.convert(held, columns, database);
     } catch (SQLException e) {
       throw new TxnException(
-          Fault.PERMANENT, "its values no longer fit their types: " + SqlText.explain(e), null, e);
+          Fault.PERMANENT,
+          "its values no longer fit their types: " + SqlText.messageOf(e),
+          null,
+          e);
     }
   }
 
   public AdHocSql openAdHoc(BooleanSupplier stopRequested) {
-    hasLastingViews = true;
+    hasPersistentViews = true;
     useAllCores();
     try {
       return new AdHocSql(new SqlConnection(root.duplicate()), stopRequested);
@@ -223,10 +226,10 @@ public final class SqlEngine implements AutoCloseable {
 
   @Override
   public void close() {
-    if (hasLastingViews) {
+    if (hasPersistentViews) {
       instance.close();
     } else {
-      instance.giveBack();
+      instance.release();
     }
   }
 }

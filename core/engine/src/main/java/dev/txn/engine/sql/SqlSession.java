@@ -44,8 +44,8 @@ import tools.jackson.databind.JsonNode;
  * <p>A session in which {@link #run} has failed must be closed.
  */
 public final class SqlSession implements AutoCloseable {
-  private static final int ROWS_SHOWN_OF_A_CHECK = 3;
-  private static final int SHOWN_OF_A_ROW = 300;
+  private static final int MAX_SHOWN_CHECK_ROWS = 3;
+  private static final int MAX_SHOWN_ROW_LENGTH = 300;
 
   private final SqlConnection database;
   private final Transform transform;
@@ -53,18 +53,18 @@ public final class SqlSession implements AutoCloseable {
   private final long id;
   private final List<Problem> problems = new ArrayList<>();
   private final List<String> checks = new ArrayList<>();
-  private final List<ResultWriter> copies = new ArrayList<>();
-  private final @Nullable DuplicateFilter duplicates;
+  private final List<ResultWriter> resultWriters = new ArrayList<>();
+  private final @Nullable DuplicateFilter duplicateFilter;
 
   /**
    * The result of an attempt's SQL: each output's files, and the number of records that {@code
    * dedupe} dropped.
    */
-  public record Done(List<WrittenResult> outputs, long duplicates) {}
+  public record Results(List<WrittenResult> outputs, long duplicates) {}
 
   /** The SQL of one attempt, ready to run. */
   public static final class Job {
-    private final BatchScanAnalysis use = new BatchScanAnalysis();
+    private final BatchScanAnalysis scanAnalysis = new BatchScanAnalysis();
     private final Path folder;
 
     private Job(Path folder) {
@@ -73,7 +73,7 @@ public final class SqlSession implements AutoCloseable {
 
     /** The columns that chunks must hold. */
     public BitSet columnsRead() {
-      return use.columns();
+      return scanAnalysis.columns();
     }
   }
 
@@ -84,7 +84,7 @@ public final class SqlSession implements AutoCloseable {
       BatchTableFunction function,
       long id)
       throws SQLException {
-    this.duplicates =
+    this.duplicateFilter =
         transform.dedupe() == null
             ? null
             : new DuplicateFilter(transform.dedupe(), transform.batchColumns());
@@ -99,7 +99,9 @@ public final class SqlSession implements AutoCloseable {
     lookups.forEach(lookup -> LookupTables.create(lookup, database, function, id));
     database.execute(
         TransactionFunctions.define(transform.range())
-            + (transform.parquet() ? ParquetFile.emptyBatch(transform) : batchOverChunks()));
+            + (transform.parquet()
+                ? ParquetFile.createEmptyBatchSql(transform)
+                : batchOverChunks()));
     bindQueries();
   }
 
@@ -109,14 +111,14 @@ public final class SqlSession implements AutoCloseable {
 
   /** Makes these files the batch, and returns the number of its rows. */
   public long load(List<ParquetFile> files, BadRecordHandler badRecords) {
-    execute("the batch", ParquetFile.emptyBatch(transform));
+    execute("the batch", ParquetFile.createEmptyBatchSql(transform));
     return files.stream()
         .mapToLong(file -> file.appendToBatch(transform, database, badRecords))
         .sum();
   }
 
   List<List<ResultColumn>> resultColumns() {
-    return copies.stream().map(ResultWriter::described).toList();
+    return resultWriters.stream().map(ResultWriter::resultColumns).toList();
   }
 
   List<Problem> problems() {
@@ -129,8 +131,8 @@ public final class SqlSession implements AutoCloseable {
    */
   public Job plan(long txid, Instant time, JsonNode metadata, Path folder) {
     Job job = new Job(folder);
-    if (duplicates != null) {
-      duplicates.columnsRead().forEach(job.use.columns()::set);
+    if (duplicateFilter != null) {
+      duplicateFilter.columnsRead().forEach(job.scanAnalysis.columns()::set);
     }
     execute(
         "the transaction's values",
@@ -138,14 +140,14 @@ public final class SqlSession implements AutoCloseable {
     // Query plans cannot be reused between attempts: "where txid() = 1" scans the batch only in
     // transaction 1.
     for (int i = 0; i < checks.size(); i++) {
-      job.use.add(
+      job.scanAnalysis.add(
           query(transform.checks().get(i), "explain (format json) " + checks.get(i)).get(0).get(1));
     }
-    for (int i = 0; i < copies.size(); i++) {
-      job.use.add(
+    for (int i = 0; i < resultWriters.size(); i++) {
+      job.scanAnalysis.add(
           query(
                   transform.results().get(i).query(),
-                  "explain (format json) " + copies.get(i).statementThatReads(folder))
+                  "explain (format json) " + resultWriters.get(i).statementThatReads(folder))
               .get(0)
               .get(1));
     }
@@ -153,27 +155,29 @@ public final class SqlSession implements AutoCloseable {
   }
 
   /** Runs the checks, and then writes each output's rows, with {@code chunks} as the batch. */
-  public Done run(Job job, ChunkQueue chunks, DuplicateFilter.Judge judge, Secrets secrets)
+  public Results run(Job job, ChunkQueue chunks, DuplicateFilter.KeyChecker judge, Secrets secrets)
       throws IOException {
     function.offer(id, chunks);
-    boolean keepsBatch = !transform.parquet() && (duplicates != null || !job.use.canStream());
+    boolean keepsBatch =
+        !transform.parquet() && (duplicateFilter != null || !job.scanAnalysis.canStream());
     try {
       if (keepsBatch) {
-        keepBatch(job.columnsRead());
+        materializeBatch(job.columnsRead());
       }
-      long dropped = duplicates == null ? 0 : dropDuplicates(duplicates, job.folder, judge);
+      long dropped =
+          duplicateFilter == null ? 0 : dropDuplicates(duplicateFilter, job.folder, judge);
       for (int i = 0; i < checks.size(); i++) {
-        refuseRows(
+        failIfCheckReturnedRows(
             transform.checks().get(i), query(transform.checks().get(i), checks.get(i)), secrets);
       }
       List<WrittenResult> written = new ArrayList<>();
-      for (ResultWriter copy : copies) {
+      for (ResultWriter copy : resultWriters) {
         written.add(copy.write(database, job.folder));
       }
       if (keepsBatch) {
         execute("the batch", rowsFrom(chunks()) + "drop table txn_kept");
       }
-      return new Done(written, dropped);
+      return new Results(written, dropped);
     } finally {
       function.withdraw(id);
     }
@@ -190,13 +194,14 @@ public final class SqlSession implements AutoCloseable {
     database.close();
   }
 
-  private long dropDuplicates(DuplicateFilter filter, Path folder, DuplicateFilter.Judge judge)
+  private long dropDuplicates(DuplicateFilter filter, Path folder, DuplicateFilter.KeyChecker judge)
       throws IOException {
     List<Column> columns = transform.batchColumns();
     try {
       return transform.parquet()
-          ? filter.apply(database, "batch", i -> SqlText.name(columns.get(i).name()), folder, judge)
-          : filter.apply(
+          ? filter.deleteDuplicates(
+              database, "batch", i -> SqlText.name(columns.get(i).name()), folder, judge)
+          : filter.deleteDuplicates(
               database,
               "txn_kept",
               i -> BatchTableFunction.typed(i, columns.get(i).type()),
@@ -211,7 +216,7 @@ public final class SqlSession implements AutoCloseable {
    * Copies the chunks into a temporary table, which the queries then read. Unread columns are typed
    * NULLs.
    */
-  private void keepBatch(BitSet read) {
+  private void materializeBatch(BitSet read) {
     StringJoiner kept = new StringJoiner(", ");
     for (int i = 0; i < transform.batchColumns().size(); i++) {
       String name = BatchTableFunction.columnName(i);
@@ -242,7 +247,7 @@ public final class SqlSession implements AutoCloseable {
   }
 
   private void bindQueries() throws SQLException {
-    Optional.ofNullable(duplicates).flatMap(DuplicateFilter::problem).ifPresent(problems::add);
+    Optional.ofNullable(duplicateFilter).flatMap(DuplicateFilter::problem).ifPresent(problems::add);
     for (Query step : transform.steps()) {
       bind(step, SqlText.name(step.name()));
     }
@@ -254,10 +259,10 @@ public final class SqlSession implements AutoCloseable {
               + " from "
               + view
               + " limit "
-              + (ROWS_SHOWN_OF_A_CHECK + 1));
+              + (MAX_SHOWN_CHECK_ROWS + 1));
     }
     for (Transform.Result result : transform.results()) {
-      String view = "txn_output_" + copies.size();
+      String view = "txn_output_" + resultWriters.size();
       List<SqlType.Field> columns = bind(result.query(), view);
       Keying keying = result.layout().keying();
       if (keying != null && !columns.isEmpty()) {
@@ -268,13 +273,13 @@ public final class SqlSession implements AutoCloseable {
         }
         problem.ifPresent(problems::add);
         if (problem.isEmpty()) {
-          columns = bind(result.query(), merge.over(view), view + "_merged");
+          columns = bind(result.query(), merge.mergeQuery(view), view + "_merged");
           view += "_merged";
         }
       }
-      ResultWriter writer = new ResultWriter(copies.size(), view, columns, result);
+      ResultWriter writer = new ResultWriter(resultWriters.size(), view, columns, result);
       writer.problem().ifPresent(problems::add);
-      copies.add(writer);
+      resultWriters.add(writer);
     }
   }
 
@@ -288,10 +293,10 @@ public final class SqlSession implements AutoCloseable {
 
   private List<SqlType.Field> bind(Query query, String sql, String view) {
     try {
-      database.execute("create temp view " + view + " as " + SqlText.enclosed(sql));
+      database.execute("create temp view " + view + " as " + SqlText.asSubquery(sql));
       return database.describe(view);
     } catch (SQLException e) {
-      String message = SqlText.explain(e);
+      String message = SqlText.messageOf(e);
       if (!followsFromBrokenStep(query, message)) {
         problems.add(new Problem(query.place(), query + ": " + message, hint(message)));
       }
@@ -322,16 +327,17 @@ public final class SqlSession implements AutoCloseable {
         + transform.batchColumns().stream().map(Column::name).collect(joining(", "));
   }
 
-  private static void refuseRows(Query check, List<List<String>> rows, Secrets secrets) {
+  private static void failIfCheckReturnedRows(
+      Query check, List<List<String>> rows, Secrets secrets) {
     if (!rows.isEmpty()) {
       String shown =
           rows.stream()
-              .limit(ROWS_SHOWN_OF_A_CHECK)
-              .map(row -> secrets.excerpt(row.get(0), SHOWN_OF_A_ROW))
+              .limit(MAX_SHOWN_CHECK_ROWS)
+              .map(row -> secrets.excerpt(row.get(0), MAX_SHOWN_ROW_LENGTH))
               .collect(joining(" "));
       throw new TxnException(
           Fault.PERMANENT,
-          check + " returned " + shown + (rows.size() > ROWS_SHOWN_OF_A_CHECK ? " and more" : ""),
+          check + " returned " + shown + (rows.size() > MAX_SHOWN_CHECK_ROWS ? " and more" : ""),
           "correct the input, or the check, and run the same command again");
     }
   }

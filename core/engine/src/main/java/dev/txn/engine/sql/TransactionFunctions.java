@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
 final class TransactionFunctions {
   // Temporary macros take precedence over built-in functions, even when the function is reached
   // through a keyword such as current_date or a macro such as ago().
-  private static final String ALWAYS =
+  private static final String COMMON_MACROS =
       """
       create temp macro txid() as getvariable('txn_txid')::bigint;
       create temp macro txn_time() as make_timestamptz(getvariable('txn_micros')::bigint);
@@ -29,13 +29,13 @@ final class TransactionFunctions {
       create temp macro age(since) as system.main.age(txn_time()::date::timestamp, since),
         (until, since) as system.main.age(until, since);
       """;
-  private static final String FOR_RANGES =
+  private static final String NUMBER_RANGE_MACROS =
       """
       create temp macro txn_from() as getvariable('txn_from')::bigint;
       create temp macro txn_to() as getvariable('txn_to')::bigint;
       """;
 
-  private static final String FOR_WINDOWS =
+  private static final String TIME_RANGE_MACROS =
       """
       create temp macro txn_from() as make_timestamptz(getvariable('txn_from')::bigint);
       create temp macro txn_to() as make_timestamptz(getvariable('txn_to')::bigint);
@@ -45,37 +45,37 @@ final class TransactionFunctions {
 
   /** Statements that define the functions, with placeholder values so that queries can be bound. */
   static String define(Transform.Range range) {
-    return clock(1, Instant.EPOCH)
-        + ends(0, 1)
-        + ALWAYS
+    return setTxidAndTime(1, Instant.EPOCH)
+        + setRangeBounds(0, 1)
+        + COMMON_MACROS
         + switch (range) {
           case NONE -> "";
-          case NUMBERS -> FOR_RANGES;
-          case TIMES -> FOR_WINDOWS;
+          case NUMBERS -> NUMBER_RANGE_MACROS;
+          case TIMES -> TIME_RANGE_MACROS;
         };
   }
 
   /** Statements that make the functions return this transaction's values. */
   static String set(long txid, Instant time, Transform.Range range, JsonNode metadata) {
-    return clock(txid, time)
+    return setTxidAndTime(txid, time)
         + switch (range) {
           case NONE -> "";
           case NUMBERS -> {
             NumberRange numbers = Json.read(metadata, NumberRange.class);
-            yield ends(numbers.from(), numbers.to());
+            yield setRangeBounds(numbers.from(), numbers.to());
           }
           case TIMES -> {
             TimeRange times = Json.read(metadata, TimeRange.class);
-            yield ends(micros(times.from()), micros(times.to()));
+            yield setRangeBounds(micros(times.from()), micros(times.to()));
           }
         };
   }
 
-  private static String clock(long txid, Instant time) {
+  private static String setTxidAndTime(long txid, Instant time) {
     return variable("txn_txid", txid) + variable("txn_micros", micros(time));
   }
 
-  private static String ends(long from, long to) {
+  private static String setRangeBounds(long from, long to) {
     return variable("txn_from", from) + variable("txn_to", to);
   }
 

@@ -36,7 +36,7 @@ import java.util.Set;
  */
 public final class StateFolder {
 
-  private static final int MOST_LINKS = 40;
+  private static final int MAX_LINKS = 40;
   private static final Set<String> BEFORE_CREATION =
       Set.of("lock", "log.new", "txn-state.new", "lost+found");
 
@@ -54,13 +54,13 @@ public final class StateFolder {
   /**
    * Returns the state's current path. A restore moves the old state away, and then moves the new
    * state into its place. Between the two moves, or after a kill between them, the state is the
-   * {@link #restoring} folder.
+   * {@link #restoringFolder} folder.
    */
   public Path path() {
     if (Files.exists(home)) {
       return home;
     }
-    Path restored = restoring();
+    Path restored = restoringFolder();
     return Files.exists(restored.resolve(DatabaseFiles.VERSION_FILE)) ? restored : home;
   }
 
@@ -68,10 +68,10 @@ public final class StateFolder {
    * Returns the folder's path with symbolic links followed, even if a link's target does not exist
    * at the moment.
    */
-  public Path behindLinks() {
+  public Path resolveLinks() {
     try {
       Path real = home;
-      for (int hops = 0; hops < MOST_LINKS && Files.isSymbolicLink(real); hops++) {
+      for (int hops = 0; hops < MAX_LINKS && Files.isSymbolicLink(real); hops++) {
         real =
             requireNonNull(real.getParent())
                 .toRealPath()
@@ -85,14 +85,14 @@ public final class StateFolder {
   }
 
   /** Where a restore builds the new state. It is on the state's own volume. */
-  public Path restoring() {
-    Path real = behindLinks();
+  public Path restoringFolder() {
+    Path real = resolveLinks();
     return real.resolveSibling(real.getFileName() + ".restoring");
   }
 
   /** Whether a state was created here, even if it has been damaged since. */
   public boolean exists() {
-    return Files.exists(stamp()) || Files.exists(files.database().resolve("CURRENT"));
+    return Files.exists(versionFile()) || Files.exists(files.database().resolve("CURRENT"));
   }
 
   /**
@@ -149,7 +149,7 @@ public final class StateFolder {
   }
 
   /** Takes the writer's lock on an existing folder, without checking what the folder holds. */
-  public WriterLock lockAsItIs() throws IOException {
+  public WriterLock lockExisting() throws IOException {
     finishRestore();
     return WriterLock.acquire(path().resolve("lock"));
   }
@@ -160,7 +160,7 @@ public final class StateFolder {
     if (!found.equals(home)) {
       // A restore that is still running holds this lock, and does the move itself.
       try (WriterLock lock = WriterLock.acquire(found.resolve("lock"))) {
-        Files.move(found, behindLinks(), StandardCopyOption.ATOMIC_MOVE);
+        Files.move(found, resolveLinks(), StandardCopyOption.ATOMIC_MOVE);
         Durable.sync(requireNonNull(found.getParent()));
       }
     }
@@ -177,13 +177,13 @@ public final class StateFolder {
       // Copy the files after opening the log, so that every file which the snapshot refers to
       // exists, unless a run has since finished with it.
       for (String needed : new TransactionLog(storage).neededFolders()) {
-        Folders.copyWhatLasts(
+        Folders.copySkippingDeleted(
             staging().root().resolve(needed), copy.staging().root().resolve(needed));
       }
-      Folders.copyWhatLasts(staging().kept().root(), copy.staging().kept().root());
-      Folders.copyWhatLasts(staging().undoFolder(), copy.staging().undoFolder());
-      Folders.copyWhatLasts(staging().lookups().root(), copy.staging().lookups().root());
-      storage.copyTo(copy.files, TransactionLog.entriesOfACopy());
+      Folders.copySkippingDeleted(staging().kept().root(), copy.staging().kept().root());
+      Folders.copySkippingDeleted(staging().undoFolder(), copy.staging().undoFolder());
+      Folders.copySkippingDeleted(staging().lookups().root(), copy.staging().lookups().root());
+      storage.copyTo(copy.files, TransactionLog.backupEntries());
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot copy the state to " + copy, e);
     }
@@ -209,13 +209,13 @@ public final class StateFolder {
   /** Opens the log for the holder of the lock. */
   public TransactionLog open(WriterLock lock) {
     verify(lock.isValid(), "the log is opened for writing without the lock");
-    return logOver(RocksStorage.openForWriting(files));
+    return openLog(RocksStorage.openForWriting(files));
   }
 
   /** Creates the log, whole or not at all, for the holder of the lock. */
   public TransactionLog create(WriterLock lock, StateIdentity identity) {
     verify(lock.isValid() && !exists(), "a state is created without the lock, or over another");
-    RocksStorage.create(files, TransactionLog.firstEntries(identity));
+    RocksStorage.create(files, TransactionLog.initialEntries(identity));
     return open(lock);
   }
 
@@ -223,10 +223,10 @@ public final class StateFolder {
    * Opens a read-only snapshot of the log. This needs no lock, and works while a writer is running.
    */
   public TransactionLog openForReading() {
-    return logOver(RocksStorage.openForReading(files));
+    return openLog(RocksStorage.openForReading(files));
   }
 
-  private static TransactionLog logOver(Storage storage) {
+  private static TransactionLog openLog(Storage storage) {
     try {
       return new TransactionLog(storage);
     } catch (RuntimeException e) {
@@ -235,8 +235,8 @@ public final class StateFolder {
     }
   }
 
-  Path stamp() {
-    return files.stamp();
+  Path versionFile() {
+    return files.versionFile();
   }
 
   @Override

@@ -20,8 +20,8 @@ import java.util.Set;
 public final class WriterLock implements AutoCloseable {
   // Writers compete for the first byte. Readers probe the second byte, which the writer also locks,
   // so that a probe never makes a writer fail.
-  private static final long CONTEST = 0;
-  private static final long PRESENCE = 1;
+  private static final long WRITER_BYTE = 0;
+  private static final long PROBE_BYTE = 1;
 
   // POSIX drops a process's locks on a file when it closes any descriptor of that file. So a file
   // that this process has locked must not even be opened again.
@@ -39,15 +39,15 @@ public final class WriterLock implements AutoCloseable {
     synchronized (HELD_HERE) {
       Path file = realPath(path);
       if (HELD_HERE.contains(file)) {
-        throw taken(file);
+        throw lockedError(file);
       }
       FileChannel channel =
           FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
       try {
-        if (channel.tryLock(CONTEST, 1, false) == null) {
-          throw taken(file);
+        if (channel.tryLock(WRITER_BYTE, 1, false) == null) {
+          throw lockedError(file);
         }
-        channel.lock(PRESENCE, 1, false);
+        channel.lock(PROBE_BYTE, 1, false);
       } catch (IOException | RuntimeException e) {
         channel.close();
         throw e;
@@ -65,7 +65,7 @@ public final class WriterLock implements AutoCloseable {
         return true;
       }
       try (FileChannel probe = FileChannel.open(path, StandardOpenOption.READ)) {
-        return probe.tryLock(PRESENCE, 1, true) == null;
+        return probe.tryLock(PROBE_BYTE, 1, true) == null;
       }
     }
   }
@@ -90,7 +90,7 @@ public final class WriterLock implements AutoCloseable {
     return requireNonNull(path.getParent()).toRealPath().resolve(path.getFileName());
   }
 
-  private static TxnException taken(Path file) {
+  private static TxnException lockedError(Path file) {
     return new TxnException(
         Fault.LOCKED,
         "another txn is writing to " + file.getParent(),

@@ -43,13 +43,13 @@ public final class Failures {
   }
 
   /** The same failure, with its place in front of the message. */
-  public static TxnException at(String place, TxnException failure) {
+  public static TxnException withPlace(String place, TxnException failure) {
     return new TxnException(
         failure.fault(), place + ": " + failure.getMessage(), failure.hint(), failure);
   }
 
   /** Whether trying again, with nothing changed, may help. */
-  public static boolean canPass(TxnException failure) {
+  public static boolean isRetryable(TxnException failure) {
     return failure.fault() == Fault.PASSING || failure.fault() == Fault.OUTCOME_UNKNOWN;
   }
 

@@ -36,11 +36,11 @@ public final class Folders {
    * Copies a file or a folder, and syncs the copy. Skips files that another process deletes
    * meanwhile.
    */
-  public static void copyWhatLasts(Path from, Path to) throws IOException {
+  public static void copySkippingDeleted(Path from, Path to) throws IOException {
     if (Files.isDirectory(from, LinkOption.NOFOLLOW_LINKS)) {
       Durable.createFolders(to);
       for (Path entry : list(from)) {
-        copyWhatLasts(entry, to.resolve(entry.getFileName()));
+        copySkippingDeleted(entry, to.resolve(entry.getFileName()));
       }
       Durable.sync(to);
       return;

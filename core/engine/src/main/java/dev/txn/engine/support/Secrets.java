@@ -27,24 +27,24 @@ public final class Secrets {
    * Shorter values are not masked: that would garble messages, and the gaps would reveal the
    * values.
    */
-  private static final int SHORTEST = 4;
+  private static final int MIN_LENGTH = 4;
 
   // Longest first, so that a secret which contains another is masked whole.
-  private final Map<String, String> standIns =
+  private final Map<String, String> placeholders =
       new ConcurrentSkipListMap<>(
           Comparator.comparingInt(String::length)
               .reversed()
               .thenComparing(Comparator.naturalOrder()));
 
-  private final Map<String, String> valuesByStandIn = new ConcurrentHashMap<>();
+  private final Map<String, String> valuesByPlaceholder = new ConcurrentHashMap<>();
 
   /** Registers a secret, which is shown as the placeholder {@code standIn} from now on. */
   public void add(String value, String standIn) {
     // Messages may hold one line of a key file, or a value as it is quoted in JSON, SQL or a URL.
     String json = Json.text(value);
-    if (value.length() >= SHORTEST) {
+    if (value.length() >= MIN_LENGTH) {
       // Different literal passwords share the placeholder ***, which then cannot be unmasked.
-      valuesByStandIn.merge(
+      valuesByPlaceholder.merge(
           standIn, value, (first, second) -> first.equals(second) ? first : standIn);
     }
     Stream.concat(
@@ -54,13 +54,13 @@ public final class Secrets {
                 json.substring(1, json.length() - 1),
                 value.replace("'", "''"),
                 URLEncoder.encode(value, UTF_8)))
-        .filter(form -> value.length() >= SHORTEST && form.length() >= SHORTEST)
-        .forEach(form -> standIns.putIfAbsent(form, standIn));
+        .filter(form -> value.length() >= MIN_LENGTH && form.length() >= MIN_LENGTH)
+        .forEach(form -> placeholders.putIfAbsent(form, standIn));
   }
 
   public String mask(String text) {
     String masked = text;
-    for (Map.Entry<String, String> secret : standIns.entrySet()) {
+    for (Map.Entry<String, String> secret : placeholders.entrySet()) {
       masked = masked.replace(secret.getKey(), secret.getValue());
     }
     return masked;
@@ -74,7 +74,7 @@ public final class Secrets {
   /** Fills the secrets back into a stored name, so that it can be compared or used as data. */
   public String unmask(String name) {
     String plain = name;
-    for (Map.Entry<String, String> variable : valuesByStandIn.entrySet()) {
+    for (Map.Entry<String, String> variable : valuesByPlaceholder.entrySet()) {
       plain = plain.replace(variable.getKey(), variable.getValue());
     }
     return plain;
@@ -82,7 +82,7 @@ public final class Secrets {
 
   /** The secrets that occur in the text, longest first, each with its placeholder. */
   public Map<String, String> foundIn(String text) {
-    Map<String, String> found = new LinkedHashMap<>(standIns);
+    Map<String, String> found = new LinkedHashMap<>(placeholders);
     found.keySet().removeIf(value -> !text.contains(value));
     return found;
   }
@@ -90,8 +90,8 @@ public final class Secrets {
   /** A copy without the secrets that occur in the text. */
   public Secrets notIn(String text) {
     Secrets others = new Secrets();
-    others.standIns.putAll(standIns);
-    others.standIns.keySet().removeIf(text::contains);
+    others.placeholders.putAll(placeholders);
+    others.placeholders.keySet().removeIf(text::contains);
     return others;
   }
 
@@ -130,8 +130,8 @@ public final class Secrets {
   /** Masks secrets in bytes that need not be valid UTF-8. All other bytes are unchanged. */
   public byte[] mask(byte[] bytes) {
     String masked = new String(bytes, ISO_8859_1);
-    for (Map.Entry<String, String> secret : standIns.entrySet()) {
-      masked = masked.replace(byteWise(secret.getKey()), byteWise(secret.getValue()));
+    for (Map.Entry<String, String> secret : placeholders.entrySet()) {
+      masked = masked.replace(utf8AsLatin1(secret.getKey()), utf8AsLatin1(secret.getValue()));
     }
     return masked.getBytes(ISO_8859_1);
   }
@@ -144,7 +144,7 @@ public final class Secrets {
         : masked.substring(0, masked.offsetByCodePoints(0, length)) + "...";
   }
 
-  private static String byteWise(String text) {
+  private static String utf8AsLatin1(String text) {
     return new String(text.getBytes(UTF_8), ISO_8859_1);
   }
 }

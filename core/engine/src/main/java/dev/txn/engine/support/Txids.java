@@ -6,7 +6,7 @@ import java.util.List;
 
 /** Formats sets of txids for messages. */
 public final class Txids {
-  private static final int MOST_RANGES = 8;
+  private static final int MAX_RANGES = 8;
 
   private Txids() {}
 
@@ -15,7 +15,7 @@ public final class Txids {
     List<Long> sorted = txids.stream().distinct().sorted().toList();
     List<String> ranges = new ArrayList<>();
     int next = 0;
-    while (next < sorted.size() && ranges.size() < MOST_RANGES) {
+    while (next < sorted.size() && ranges.size() < MAX_RANGES) {
       long first = sorted.get(next++);
       long last = first;
       while (next < sorted.size() && sorted.get(next) == last + 1) {

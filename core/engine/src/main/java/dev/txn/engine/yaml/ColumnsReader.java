@@ -18,7 +18,7 @@ import java.util.TreeSet;
  */
 final class ColumnsReader {
   /** Limited because each chunk allocates room for thousands of values of every column. */
-  private static final int MOST_COLUMNS = 5000;
+  private static final int MAX_COLUMNS = 5000;
 
   private final SettingsBinder binder;
   private final ProblemCollector problems;
@@ -80,16 +80,16 @@ final class ColumnsReader {
                     declaration.place(),
                     "\"columns\" is empty",
                     "name each with its type, as in \"id: bigint\"");
-              } else if (section.entries().size() > MOST_COLUMNS) {
+              } else if (section.entries().size() > MAX_COLUMNS) {
                 problems.add(
                     declaration.place(),
-                    "a batch can have at most " + MOST_COLUMNS + " columns",
+                    "a batch can have at most " + MAX_COLUMNS + " columns",
                     "declare only those that the SQL needs");
                 return;
               }
               for (YamlNode.Entry entry : section.entries()) {
-                if (section.isCutOff(entry)) {
-                  section.reportCutOff(entry);
+                if (section.isSplitAtComma(entry)) {
+                  section.reportSplitAtComma(entry);
                 } else if (entry.key().isEmpty()
                     || entry.key().indexOf(0) >= 0
                     || !names.add(entry.key())) {

@@ -29,7 +29,7 @@ record LookupSection(
         .map(YamlSection::entries)
         .orElse(List.of())
         .stream()
-        .filter(entry -> SqlSections.isFreeName(entry, "lookup", problems))
+        .filter(entry -> SqlSections.checkNameNotReserved(entry, "lookup", problems))
         .flatMap(entry -> binder.section(entry).flatMap(section -> lookup(entry, section)).stream())
         .toList();
   }

@@ -31,9 +31,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PipelineFile {
   /** The default parent of state folders, beside the pipeline file. */
-  public static final String STATES = ".txn";
+  public static final String DEFAULT_STATES_FOLDER = ".txn";
 
-  private static final int LONGEST_NAME = 150;
+  private static final int MAX_NAME_BYTES = 150;
 
   private final Path file;
   private final Path folder;
@@ -45,7 +45,7 @@ public final class PipelineFile {
   private final YamlSection top;
 
   /** What a pipeline is called, and where its state is. */
-  public record Home(String name, Path state) {}
+  public record NameAndState(String name, Path state) {}
 
   /** Reads the YAML of {@code file}, which may be relative to {@code workingFolder}. */
   public PipelineFile(Path workingFolder, Path file, Map<String, String> environment) {
@@ -84,8 +84,8 @@ public final class PipelineFile {
   /**
    * Reads the name and the state alone, so that looking at a pipeline needs none of its secrets.
    */
-  public Home home() {
-    Home home = readHome();
+  public NameAndState nameAndState() {
+    NameAndState home = readNameAndState();
     if (problems.count() > 0) {
       throw problems.exception();
     }
@@ -93,10 +93,10 @@ public final class PipelineFile {
   }
 
   /**
-   * As {@link #home}, from only the lines that set {@code name} and {@code state}, for a file whose
-   * YAML is broken elsewhere.
+   * As {@link #nameAndState}, from only the lines that set {@code name} and {@code state}, for a
+   * file whose YAML is broken elsewhere.
    */
-  public static Optional<Home> homeFromLines(
+  public static Optional<NameAndState> nameAndStateFromLines(
       Path workingFolder, Path file, Map<String, String> environment) {
     try {
       String lines =
@@ -106,7 +106,7 @@ public final class PipelineFile {
               .collect(joining("\n"));
       return Optional.of(
           new PipelineFile(workingFolder, file, environment, lines.isEmpty() ? "{}" : lines)
-              .home());
+              .nameAndState());
     } catch (PipelineFileException e) {
       return Optional.empty();
     }
@@ -128,7 +128,7 @@ public final class PipelineFile {
    * @param defaultOutput the output type to use if the file has no outputs
    */
   public Pipeline load(Plugins plugins, String defaultOutput) {
-    Home home = readHome();
+    NameAndState home = readNameAndState();
     PluginChooser chooser = new PluginChooser(plugins, binder, problems);
     SourceSections source = new SourceSections(top, chooser, binder, problems);
     SqlSections sql = new SqlSections(top, defaultOutput, chooser, binder, problems);
@@ -194,7 +194,7 @@ public final class PipelineFile {
         .forEach(problem -> problems.add(problem.place(), problem.message(), problem.hint()));
   }
 
-  private Home readHome() {
+  private NameAndState readNameAndState() {
     String name =
         top.take("name")
             .flatMap(binder::text)
@@ -202,20 +202,20 @@ public final class PipelineFile {
     boolean usable =
         !name.isBlank()
             && !name.startsWith(".")
-            && name.getBytes(UTF_8).length <= LONGEST_NAME
+            && name.getBytes(UTF_8).length <= MAX_NAME_BYTES
             && name.chars().noneMatch(c -> c == '/' || c == '\\' || Character.isISOControl(c));
     if (!usable) {
       problems.add(
           top.placeOf("name"),
           "a pipeline cannot be called \"" + name + "\"",
           "set \"name\" to one that can start a file's name: up to "
-              + LONGEST_NAME
+              + MAX_NAME_BYTES
               + " bytes, with no slash and no dot in front");
     }
     Path state =
         top.take("state")
             .flatMap(entry -> binder.value(entry, Path.class))
-            .orElse(folder.resolve(STATES).resolve(usable ? name : ""));
-    return new Home(name, state);
+            .orElse(folder.resolve(DEFAULT_STATES_FOLDER).resolve(usable ? name : ""));
+    return new NameAndState(name, state);
   }
 }

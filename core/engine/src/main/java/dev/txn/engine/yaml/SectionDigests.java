@@ -20,7 +20,8 @@ final class SectionDigests {
       digests.put(
           entry.key(),
           Json.keyOf(
-              content(entry.value(), text -> secrets.mask(Variables.spellOut(text, variables)))));
+              content(
+                  entry.value(), text -> secrets.mask(Variables.appendValues(text, variables)))));
     }
     return digests;
   }

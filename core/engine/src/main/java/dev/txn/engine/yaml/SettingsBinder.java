@@ -207,7 +207,7 @@ final class SettingsBinder {
       secrets.add(text, "***");
       return new Secret(text);
     } else if (type == boolean.class || type == Boolean.class) {
-      return truth(text);
+      return parseBoolean(text);
     } else if (type == int.class || type == Integer.class) {
       return wholeNumber(text, Integer.SIZE).intValue();
     } else if (type == long.class || type == Long.class) {
@@ -219,7 +219,7 @@ final class SettingsBinder {
     } else if (type == ZoneId.class) {
       return zone(text);
     }
-    return type.isEnum() ? constant(text, type) : parsed(text, type);
+    return type.isEnum() ? constant(text, type) : invokeParser(text, type);
   }
 
   private Path path(String text) {
@@ -241,7 +241,7 @@ final class SettingsBinder {
     }
   }
 
-  private static boolean truth(String text) {
+  private static boolean parseBoolean(String text) {
     if (!text.equalsIgnoreCase("true") && !text.equalsIgnoreCase("false")) {
       throw new IllegalArgumentException("true or false");
     }
@@ -268,7 +268,7 @@ final class SettingsBinder {
     return constant;
   }
 
-  private static Object parsed(String text, Class<?> type) {
+  private static Object invokeParser(String text, Class<?> type) {
     try {
       return type.getMethod(
               SettingTypes.hasShorthand(type) ? SettingTypes.SHORTHAND : "parse", String.class)

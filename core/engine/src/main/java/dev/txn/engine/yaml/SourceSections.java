@@ -115,7 +115,7 @@ final class SourceSections {
         .ifPresent(
             named -> {
               SourceReaderFactory<?, ?> factory =
-                  fitting(named, section.placeOf("type"), modePlace);
+                  chooseEmitterFactory(named, section.placeOf("type"), modePlace);
               emitter =
                   binder
                       .record(factory.settings(), section)
@@ -135,7 +135,7 @@ final class SourceSections {
             });
   }
 
-  private SourceReaderFactory<?, ?> fitting(
+  private SourceReaderFactory<?, ?> chooseEmitterFactory(
       PluginChooser.Named<SourceReaderFactory> named, FilePosition place, FilePosition modePlace) {
     List<SourceReaderFactory> fitting =
         named.factories().stream()
@@ -147,10 +147,10 @@ final class SourceSections {
           "emitter \"" + named.type() + "\" cannot read what this coordinator plans",
           "it takes "
               + named.factories().stream()
-                  .map(factory -> inWords(factory.metadata()))
+                  .map(factory -> describeMetadataType(factory.metadata()))
                   .collect(joining(" or "))
               + ", and the coordinator gives "
-              + inWords(requireNonNull(metadata)));
+              + describeMetadataType(requireNonNull(metadata)));
       return named.first();
     }
     // Plain emitters are listed before opaque ones.
@@ -185,7 +185,7 @@ final class SourceSections {
             });
   }
 
-  private static String inWords(Class<?> metadata) {
+  private static String describeMetadataType(Class<?> metadata) {
     return "a "
         + metadata.getSimpleName().replaceAll("(?<=.)[A-Z]", " $0").toLowerCase(Locale.ROOT);
   }

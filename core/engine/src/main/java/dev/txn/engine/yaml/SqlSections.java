@@ -103,9 +103,9 @@ final class SqlSections {
         .ifPresent(
             section -> {
               for (YamlNode.Entry entry : section.entries()) {
-                if (section.isCutOff(entry)) {
-                  section.reportCutOff(entry);
-                } else if (!role.equals("step") || isFreeName(entry, role, problems)) {
+                if (section.isSplitAtComma(entry)) {
+                  section.reportSplitAtComma(entry);
+                } else if (!role.equals("step") || checkNameNotReserved(entry, role, problems)) {
                   query(role, entry.key(), entry).ifPresent(queries::add);
                 }
               }
@@ -116,7 +116,8 @@ final class SqlSections {
   /**
    * Whether the entry's name is allowed for a SQL table. Reports a problem if the name is reserved.
    */
-  static boolean isFreeName(YamlNode.Entry entry, String role, ProblemCollector problems) {
+  static boolean checkNameNotReserved(
+      YamlNode.Entry entry, String role, ProblemCollector problems) {
     boolean isTaken = entry.key().matches("(?is)batch|txn_.*");
     if (isTaken) {
       problems.add(

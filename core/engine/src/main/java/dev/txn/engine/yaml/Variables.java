@@ -23,15 +23,15 @@ import java.util.regex.Pattern;
 
 /** Fills in <code>${VAR}</code>, <code>${VAR:-default}</code> and <code>${file:PATH}</code>. */
 final class Variables {
-  private static final Pattern USE = Pattern.compile("\\$\\$\\{|\\$\\{([^}]*+)(}?)");
+  private static final Pattern REFERENCE = Pattern.compile("\\$\\$\\{|\\$\\{([^}]*+)(}?)");
   private static final Pattern VARIABLE =
       Pattern.compile("([A-Za-z_]\\w*)(?::-(.*))?", Pattern.DOTALL);
-  private static final Pattern SOUNDS_SECRET =
+  private static final Pattern SECRET_NAME =
       Pattern.compile(
           "PASS|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|_PWD|_PW$|DSN", Pattern.CASE_INSENSITIVE);
   private static final String FILE = "file:";
-  private static final int LARGEST_FILE = 1 << 20;
-  private static final int MOST_FILLED_IN = 16 << 20;
+  private static final int MAX_FILE_BYTES = 1 << 20;
+  private static final int MAX_FILLED_IN = 16 << 20;
   private static final String LITERAL_HINT = "for a literal ${, as in a shell script, write $${";
 
   private final Map<String, String> environment;
@@ -51,9 +51,7 @@ final class Variables {
     // says where one is.
     environment.forEach(
         (name, value) -> {
-          if (SOUNDS_SECRET.matcher(name).find()
-              && couldBeSecret(value)
-              && !value.startsWith("/")) {
+          if (SECRET_NAME.matcher(name).find() && couldBeSecret(value) && !value.startsWith("/")) {
             secrets.add(value, "${" + name + "}");
           }
         });
@@ -67,7 +65,8 @@ final class Variables {
   Optional<String> fill(YamlNode.Scalar scalar, boolean confidential) {
     int before = problems.count();
     String filled =
-        USE.matcher(scalar.text())
+        REFERENCE
+            .matcher(scalar.text())
             .replaceAll(
                 use ->
                     Matcher.quoteReplacement(
@@ -79,8 +78,9 @@ final class Variables {
    * The text with each variable's value from {@link #used} appended to the reference to that
    * variable.
    */
-  static String spellOut(String text, Map<String, String> used) {
-    return USE.matcher(text)
+  static String appendValues(String text, Map<String, String> used) {
+    return REFERENCE
+        .matcher(text)
         .replaceAll(
             use -> {
               String inside = requireNonNullElse(use.group(1), "");
@@ -105,7 +105,7 @@ final class Variables {
    */
   private String withinLimit(String value, FilePosition place) {
     filledIn += value.length();
-    if (filledIn > MOST_FILLED_IN) {
+    if (filledIn > MAX_FILLED_IN) {
       throw problems.fatal(
           place, "the variables fill in more than 16MiB", "use large ones less often");
     }
@@ -143,7 +143,7 @@ final class Variables {
           "the variable " + name + " is not set",
           "set it, or give a default as in ${" + name + ":-value}; " + LITERAL_HINT);
       return "";
-    } else if ((confidential && couldBeSecret(value)) || SOUNDS_SECRET.matcher(name).find()) {
+    } else if ((confidential && couldBeSecret(value)) || SECRET_NAME.matcher(name).find()) {
       secrets.add(value, "${" + name + "}");
     }
     return value;
@@ -157,8 +157,8 @@ final class Variables {
 
   private String contentOf(String path, FilePosition place) {
     try (InputStream in = Files.newInputStream(folder.resolve(path))) {
-      byte[] bytes = in.readNBytes(LARGEST_FILE + 1);
-      if (bytes.length <= LARGEST_FILE && Utf8.firstInvalid(bytes, 0, bytes.length) < 0) {
+      byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
+      if (bytes.length <= MAX_FILE_BYTES && Utf8.firstInvalid(bytes, 0, bytes.length) < 0) {
         return new String(bytes, UTF_8).replaceFirst("\r?\n\\z", "");
       }
       problems.add(place, "${file:" + path + "} must be UTF-8 text of at most 1MiB", null);

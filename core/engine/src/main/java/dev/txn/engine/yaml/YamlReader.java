@@ -33,10 +33,10 @@ import org.snakeyaml.engine.v2.exceptions.ReaderException;
 
 /** Builds {@link YamlNode}s from the parser's events, within limits on size and depth. */
 final class YamlReader {
-  private static final int LARGEST_FILE = 1 << 20;
-  private static final int DEEPEST = 50;
-  private static final int MOST_NODES = 200_000;
-  private static final int MOST_TEXT = 4 << 20;
+  private static final int MAX_FILE_BYTES = 1 << 20;
+  private static final int MAX_DEPTH = 50;
+  private static final int MAX_NODES = 200_000;
+  private static final int MAX_TEXT = 4 << 20;
   private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
 
   private final Iterator<Event> events;
@@ -88,11 +88,11 @@ final class YamlReader {
   static String textOf(Path file, ProblemCollector problems) {
     byte[] bytes;
     try (InputStream in = Files.newInputStream(file)) {
-      bytes = in.readNBytes(LARGEST_FILE + 1);
+      bytes = in.readNBytes(MAX_FILE_BYTES + 1);
     } catch (IOException e) {
       throw TxnException.of(Fault.WRONG_USAGE, "cannot read the pipeline file", e);
     }
-    if (bytes.length > LARGEST_FILE) {
+    if (bytes.length > MAX_FILE_BYTES) {
       throw problems.fatal(
           FilePosition.START,
           "a pipeline file can be at most 1MiB",
@@ -138,13 +138,13 @@ final class YamlReader {
     FilePosition place = placeOf(event.getStartMark());
     int before = nodes++;
     long textBefore = text;
-    if (depth > DEEPEST || nodes > MOST_NODES) {
+    if (depth > MAX_DEPTH || nodes > MAX_NODES) {
       throw problems.fatal(
           place,
           "the YAML is nested past "
-              + DEEPEST
+              + MAX_DEPTH
               + " levels, or has more than "
-              + MOST_NODES
+              + MAX_NODES
               + " values",
           "simplify it");
     } else if (event instanceof AliasEvent alias) {
@@ -157,7 +157,7 @@ final class YamlReader {
       }
       nodes += target.size();
       text += target.text();
-      if (text > MOST_TEXT) {
+      if (text > MAX_TEXT) {
         throw problems.fatal(
             place,
             "the YAML has more than 4MiB of text with every alias spelt out",

@@ -73,8 +73,8 @@ final class YamlSection {
       }
       Optional<String> meant = Suggestions.nearest(key, known);
       meant.ifPresent(missing::remove);
-      if (isCutOff(entry)) {
-        reportCutOff(entry);
+      if (isSplitAtComma(entry)) {
+        reportSplitAtComma(entry);
       } else if (allKeysKnown || meant.isPresent()) {
         problems.add(
             entry.place(),
@@ -91,11 +91,11 @@ final class YamlSection {
   }
 
   /** Whether this "key" is really the rest of a value that YAML ended at a comma. */
-  boolean isCutOff(YamlNode.Entry entry) {
+  boolean isSplitAtComma(YamlNode.Entry entry) {
     return mapping.inBraces() && entry.hasNoValue();
   }
 
-  void reportCutOff(YamlNode.Entry entry) {
+  void reportSplitAtComma(YamlNode.Entry entry) {
     problems.add(
         entry.place(),
         "inside {...} a comma ends the value, so YAML reads what follows as a key",

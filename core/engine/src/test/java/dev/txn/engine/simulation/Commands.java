@@ -85,28 +85,24 @@ final class Commands implements Coordinator<JsonNode> {
     chance.newProcess();
     world.disk.restart();
     log = new TransactionLog(world.disk);
-    RunContext conditions =
+    RunContext context =
         new RunContext(
-            chance, chance::id, chance::isStopRequested, RunListener.DEAF, new Secrets());
+            chance, chance::id, chance::isStopRequested, RunListener.SILENT, new Secrets());
     retries =
-        new Retrier(
-            new Policy.Retry(1 + chance.random.nextInt(2), Duration.ofMillis(5)), conditions);
+        new Retrier(new Policy.Retry(1 + chance.random.nextInt(2), Duration.ofMillis(5)), context);
     outputs =
         List.of(
             new OutputReconciler.Declared(
-                new Destination("rows", world.rows, conditions), "rows", "rows", null),
+                new Destination("rows", world.rows, context), "rows", "rows", null),
             new OutputReconciler.Declared(
-                new Destination("remote", world.remote, conditions),
-                "keyed",
-                "remote",
-                Model.KEYING),
+                new Destination("remote", world.remote, context), "keyed", "remote", Model.KEYING),
             new OutputReconciler.Declared(
-                new Destination("local", new StateCommitter(Model.KEYING), conditions),
+                new Destination("local", new StateCommitter(Model.KEYING), context),
                 "state",
                 "local",
                 Model.KEYING));
     destinations = outputs.stream().map(OutputReconciler.Declared::destination).toList();
-    destinations.forEach(each -> each.use(log, world.staging, true));
+    destinations.forEach(each -> each.attachState(log, world.staging, true));
     deliverer = new Deliverer(log, world.staging, destinations, retries);
     processor = new ModelProcessor(chance, world.version);
     definition =
@@ -115,7 +111,7 @@ final class Commands implements Coordinator<JsonNode> {
   }
 
   void run() throws IOException {
-    loop().pass();
+    loop().runPass();
   }
 
   /** As with {@code --accept-changed --yes}. */
@@ -124,18 +120,18 @@ final class Commands implements Coordinator<JsonNode> {
     deliverer.checkMarks();
     loop.finishIntent();
     loop.finishPrepared();
-    new IntentExecutor(log, world.staging, deliverer, retries).fence();
-    ReplayPlan revision = new ReplayPlan(log, outputs, processor, retries, definition.key());
-    AttemptRunner reprocessor =
+    new IntentExecutor(log, world.staging, deliverer, retries).fenceDoubtfulOutputs();
+    ReplayPlan plan = new ReplayPlan(log, outputs, processor, retries, definition.key());
+    AttemptRunner runner =
         new AttemptRunner(processor, world.staging, retries, Duration.ofSeconds(1));
-    for (Transaction each : log.from(first).toList()) {
+    for (Transaction each : log.transactionsFrom(first).toList()) {
       if (each.status() == Status.RETRACTED) {
-        revision.addRetracted(each);
+        plan.addRetracted(each);
       } else if (each.txid() <= last && each.status() != Status.PLANNED) {
-        revision.add(each, reprocessor.stage(each, List.of(), PinnedInput.NONE), output -> true);
+        plan.add(each, runner.stage(each, List.of(), PinnedInput.NONE), output -> true);
       }
     }
-    revision.decide(revision.steps(false, deliverer::newMark));
+    plan.storeIntent(plan.steps(false, deliverer::newMark));
     loop.finishIntent();
   }
 
@@ -143,9 +139,9 @@ final class Commands implements Coordinator<JsonNode> {
     TransactionLoop loop = loop();
     deliverer.checkMarks();
     loop.finishIntent();
-    RewindPlan retraction = new RewindPlan(log, to, outputs, retries, deliverer::newMark);
-    if (!retraction.isEmpty()) {
-      retraction.decide(world.chance.now());
+    RewindPlan plan = new RewindPlan(log, to, outputs, retries, deliverer::newMark);
+    if (!plan.isEmpty()) {
+      plan.storeIntent(world.chance.now());
       loop.finishIntent();
     }
   }
@@ -157,9 +153,9 @@ final class Commands implements Coordinator<JsonNode> {
   }
 
   void adopt() throws IOException {
-    AdoptPlan adoption = new AdoptPlan(log, outputs, retries);
-    if (!adoption.consequences().isEmpty()) {
-      adoption.storeIn(log, world.staging);
+    AdoptPlan adoptPlan = new AdoptPlan(log, outputs, retries);
+    if (!adoptPlan.consequences().isEmpty()) {
+      adoptPlan.storeIn(log, world.staging);
     }
   }
 
@@ -188,12 +184,13 @@ final class Commands implements Coordinator<JsonNode> {
   }
 
   private TransactionLoop loop() throws IOException {
-    RunContext conditions = retries.conditions();
-    log.define("pipeline.yaml", definition, OutputReconciler.reconcile(log, outputs, retries));
+    RunContext context = retries.context();
+    log.storeDefinition(
+        "pipeline.yaml", definition, OutputReconciler.reconcile(log, outputs, retries));
     world.staging.sweep(log);
-    Planner planner = new Planner(() -> this, log, conditions);
+    Planner planner = new Planner(() -> this, log, context);
     return new TransactionLoop(
-        new TransactionLoop.Rules(
+        new TransactionLoop.Settings(
             Mode.BASIC,
             false,
             1 + world.chance.random.nextInt(3),
@@ -201,19 +198,19 @@ final class Commands implements Coordinator<JsonNode> {
             RunBudget.UNLIMITED,
             definition.key(),
             List.of()),
-        new TransactionLoop.Parts(
+        new TransactionLoop.Collaborators(
             log,
             world.staging,
             planner,
             processor,
             deliverer,
-            new SourceCleaner(() -> new SourceReader() {}, planner, conditions),
+            new SourceCleaner(() -> new SourceReader() {}, planner, context),
             new KeptInputRetention(
                 world.staging,
                 new Policy.Keep(null, new ByteSize(1), world.keepUndo),
                 true,
-                conditions),
-            new UndoAndKeyExpiry(log, destinations, world.keepUndo, Duration.ZERO, conditions)),
+                context),
+            new UndoAndKeyExpiry(log, destinations, world.keepUndo, Duration.ZERO, context)),
         retries);
   }
 }

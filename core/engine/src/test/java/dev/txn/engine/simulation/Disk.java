@@ -32,7 +32,7 @@ final class Disk implements Storage {
     this.chance = chance;
     this.bug = bug;
     durable.putAll(
-        TransactionLog.firstEntries(
+        TransactionLog.initialEntries(
             new StateIdentity(chance.id(), "simulated", "numbers", Instant.EPOCH)));
   }
 

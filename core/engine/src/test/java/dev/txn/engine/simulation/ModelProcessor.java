@@ -40,43 +40,43 @@ final class ModelProcessor implements Processor {
   }
 
   @Override
-  public void start(AttemptRequest order) {
-    orders.add(order);
+  public void start(AttemptRequest request) {
+    orders.add(request);
   }
 
   @Override
-  public void cancel(AttemptRequest order) {
-    orders.remove(order);
+  public void cancel(AttemptRequest request) {
+    orders.remove(request);
   }
 
   @Override
-  public Optional<AttemptOutcome> await(Duration patience) {
-    AttemptRequest order = orders.poll();
-    chance.sleep(order == null ? patience : Duration.ofMillis(10));
-    if (order == null) {
+  public Optional<AttemptOutcome> await(Duration maxWait) {
+    AttemptRequest request = orders.poll();
+    chance.sleep(request == null ? maxWait : Duration.ofMillis(10));
+    if (request == null) {
       return Optional.empty();
     }
     chance.step("as an attempt ends");
     if (chance.strikes("attempt fails")) {
       return Optional.of(
           new AttemptOutcome.Failed(
-              order, new TxnException(Fault.PERMANENT, "the emitter failed")));
+              request, new TxnException(Fault.PERMANENT, "the emitter failed")));
     }
-    NumberRange range = NumberSource.range(order.metadata());
+    NumberRange range = NumberSource.range(request.metadata());
     List<Model.Row> rows = Model.rows(range, version);
     Collection<Model.Total> totals = Model.totals(rows).values();
     try {
       return Optional.of(
           new AttemptOutcome.Staged(
-              order,
-              order.metadata(),
+              request,
+              request.metadata(),
               List.of(),
               new BatchInput(
                   range.toString(), range.to() - range.from(), 0, List.of(), List.of(), null),
               List.of(
-                  stage(order, "rows", rows, null),
-                  stage(order, "remote", totals, Model.KEYING),
-                  stage(order, "local", totals, Model.KEYING)),
+                  stage(request, "rows", rows, null),
+                  stage(request, "remote", totals, Model.KEYING),
+                  stage(request, "local", totals, Model.KEYING)),
               false));
     } catch (IOException e) {
       throw new AssertionError(e);
@@ -114,9 +114,9 @@ final class ModelProcessor implements Processor {
   }
 
   private StagedOutput stage(
-      AttemptRequest order, String name, Collection<? extends Record> rows, Keying keying)
+      AttemptRequest request, String name, Collection<? extends Record> rows, Keying keying)
       throws IOException {
-    List<RowFile> files = write(order.folder().resolve(name), rows);
+    List<RowFile> files = write(request.folder().resolve(name), rows);
     return new StagedOutput(
         name,
         rows.size(),

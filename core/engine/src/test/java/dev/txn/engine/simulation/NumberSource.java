@@ -71,7 +71,7 @@ final class NumberSource implements Coordinator<JsonNode>, SourceReader {
   @Override
   public void refresh() throws IOException {
     chance.step("in refresh");
-    assertThat(disk.survivingLog().progress().unfinished()).as("unfinished at refresh").isZero();
+    assertThat(disk.survivingLog().totals().unfinished()).as("unfinished at refresh").isZero();
     if (chance.strikes("refresh fails")) {
       throw new IOException("the source is away");
     }
@@ -119,7 +119,7 @@ final class NumberSource implements Coordinator<JsonNode>, SourceReader {
     chance.step("in cleanupBefore");
     assertThat(txid)
         .as("cleanupBefore is never early")
-        .isLessThanOrEqualTo(disk.survivingLog().progress().oldestUnfinished());
+        .isLessThanOrEqualTo(disk.survivingLog().totals().oldestUnfinished());
     if (chance.strikes("cleanupBefore fails")) {
       throw new IOException("the source is away");
     }

@@ -74,7 +74,7 @@ final class RepairSimulation {
 
   private void anyCommand() throws IOException {
     TransactionLog log = world.disk.survivingLog();
-    long some = 1 + chance.random.nextInt((int) log.progress().lastTxid() + 1);
+    long some = 1 + chance.random.nextInt((int) log.totals().lastTxid() + 1);
     switch (chance.random.nextInt(12)) {
       case 0, 1, 2 -> {
         world.version += chance.random.nextInt(2);
@@ -86,7 +86,7 @@ final class RepairSimulation {
               "rewind",
               commands ->
                   commands.rewind(
-                      Math.max(0, log.progress().lastTxid() - 1 - chance.random.nextInt(4))));
+                      Math.max(0, log.totals().lastTxid() - 1 - chance.random.nextInt(4))));
       case 5 -> skip();
       case 6 -> backUpOrRestore();
       case 7 -> world.version++;
@@ -112,11 +112,8 @@ final class RepairSimulation {
     world.disk.restart();
     TransactionLog log = world.disk.survivingLog();
     long txid =
-        log.stepsLeft()
-            .findFirst()
-            .map(Intent.Step::txid)
-            .orElse(log.progress().oldestUnfinished());
-    if (txid <= log.progress().lastTxid()) {
+        log.stepsLeft().findFirst().map(Intent.Step::txid).orElse(log.totals().oldestUnfinished());
+    if (txid <= log.totals().lastTxid()) {
       chance.met(log.intent().isPresent() ? "a repair was given up" : "a transaction was skipped");
       gaveUp = true;
       attempt(commands -> commands.skip(txid));
@@ -128,7 +125,7 @@ final class RepairSimulation {
     Path from = folder.resolve(restores ? "backup" : "state");
     Path to = folder.resolve(restores ? "state" : "backup");
     Folders.delete(to);
-    Folders.copyWhatLasts(from, to);
+    Folders.copySkippingDeleted(from, to);
     if (restores) {
       chance.met("a backup was restored");
       world.disk.restore(backup);
@@ -204,7 +201,7 @@ final class RepairSimulation {
 
   private void checkEachTransactionIsWholeAndThereOnce() {
     TransactionLog log = world.disk.survivingLog();
-    log.from(1)
+    log.transactionsFrom(1)
         .forEach(
             each -> {
               List<Model.Row> held = world.rows.rowsByTxid.getOrDefault(each.txid(), List.of());
@@ -241,9 +238,9 @@ final class RepairSimulation {
     assertThat(liveRows()).as("rows").isEqualTo(clean);
     assertThat(world.remote.totals).as("totals outside the state").isEqualTo(Model.totals(clean));
     assertThat(local).as("totals in the state").isEqualTo(Model.totals(clean));
-    assertThat(log.progress().records())
+    assertThat(log.totals().records())
         .isEqualTo(
-            log.from(1)
+            log.transactionsFrom(1)
                 .filter(each -> each.status() == Status.COMMITTED)
                 .mapToLong(each -> each.requirePrepared().input().records())
                 .sum());

@@ -38,12 +38,13 @@ final class SimulatedProcessor implements Processor {
   private final Chance chance;
   private final NumberSource source;
   private final Disk disk;
-  private final TransactionLoop.Rules rules;
+  private final TransactionLoop.Settings rules;
   private final Map<AttemptRequest, Duration> endings = new LinkedHashMap<>();
   private final Set<AttemptRequest> live = new HashSet<>();
   private final Map<Long, AttemptRequest> lastOrders = new HashMap<>();
 
-  SimulatedProcessor(Chance chance, NumberSource source, Disk disk, TransactionLoop.Rules rules) {
+  SimulatedProcessor(
+      Chance chance, NumberSource source, Disk disk, TransactionLoop.Settings rules) {
     this.chance = chance;
     this.source = source;
     this.disk = disk;
@@ -60,65 +61,65 @@ final class SimulatedProcessor implements Processor {
   }
 
   @Override
-  public void start(AttemptRequest order) {
+  public void start(AttemptRequest request) {
     chance.step("as an attempt starts");
-    Transaction stored = disk.survivingLog().get(order.attempt().txid());
+    Transaction stored = disk.survivingLog().get(request.attempt().txid());
     assertThat(stored.status()).as("only what is planned is attempted").isEqualTo(Status.PLANNED);
     assertThat(stored.lastAttempt())
         .as("an attempt is stored before it starts")
-        .isEqualTo(order.attempt());
-    AttemptRequest earlier = lastOrders.put(order.attempt().txid(), order);
+        .isEqualTo(request.attempt());
+    AttemptRequest earlier = lastOrders.put(request.attempt().txid(), request);
     if (earlier != null) {
       assertThat(rules.mode()).as("a mode with retries").isNotEqualTo(Mode.NON_TRANSACTIONAL);
-      assertThat(order.attempt().number())
+      assertThat(request.attempt().number())
           .as("attempt numbers rise")
           .isGreaterThan(earlier.attempt().number());
-      assertThat(List.of(order.metadata(), order.time()))
+      assertThat(List.of(request.metadata(), request.time()))
           .as("a retry's plan")
           .isEqualTo(List.of(earlier.metadata(), earlier.time()));
     }
-    live.add(order);
+    live.add(request);
     assertThat(live.size())
         .as("attempts at once")
         .isLessThanOrEqualTo(rules.opaqueEmitter() ? 1 : rules.maxPending());
     Duration takes = Duration.ofMillis(chance.random.nextInt(200));
     endings.put(
-        order,
+        request,
         chance
             .elapsed()
             .plus(chance.strikes("attempt times out") ? takes.plus(rules.timeout()) : takes));
   }
 
   @Override
-  public void cancel(AttemptRequest order) {
-    live.remove(order);
+  public void cancel(AttemptRequest request) {
+    live.remove(request);
   }
 
   @Override
-  public Optional<AttemptOutcome> await(Duration patience) {
+  public Optional<AttemptOutcome> await(Duration maxWait) {
     Map.Entry<AttemptRequest, Duration> next =
         endings.entrySet().stream().min(Map.Entry.comparingByValue()).orElse(null);
-    if (next == null || next.getValue().compareTo(chance.elapsed().plus(patience)) > 0) {
-      chance.sleep(patience);
+    if (next == null || next.getValue().compareTo(chance.elapsed().plus(maxWait)) > 0) {
+      chance.sleep(maxWait);
       return Optional.empty();
     }
-    AttemptRequest order = next.getKey();
+    AttemptRequest request = next.getKey();
     if (next.getValue().compareTo(chance.elapsed()) > 0) {
       chance.sleep(next.getValue().minus(chance.elapsed()));
     }
-    endings.remove(order);
-    live.remove(order);
+    endings.remove(request);
+    live.remove(request);
     chance.step("as an attempt ends");
     if (chance.strikes("attempt fails")) {
       return Optional.of(
           new AttemptOutcome.Failed(
-              order,
+              request,
               new TxnException(
                   chance.random.nextInt(3) == 0 ? Fault.PERMANENT : Fault.PASSING,
                   "the emitter failed")));
     }
     try {
-      return Optional.of(stage(order));
+      return Optional.of(stage(request));
     } catch (IOException e) {
       throw new AssertionError(e);
     }
@@ -140,21 +141,21 @@ final class SimulatedProcessor implements Processor {
     live.clear();
   }
 
-  private AttemptOutcome stage(AttemptRequest order) throws IOException {
-    NumberRange range = source.read(order.metadata());
+  private AttemptOutcome stage(AttemptRequest request) throws IOException {
+    NumberRange range = source.read(request.metadata());
     List<String> good = new ArrayList<>();
     List<String> rejects = new ArrayList<>();
     for (long number = range.from(); number < range.to(); number++) {
       if (isBad(number)) {
         rejects.add(
-            Json.text(Reject.of(order.attempt().txid(), "numbers", number, "bad", new byte[0])));
+            Json.text(Reject.of(request.attempt().txid(), "numbers", number, "bad", new byte[0])));
       } else {
         good.add(Long.toString(number));
       }
     }
-    Files.createDirectories(order.folder());
+    Files.createDirectories(request.folder());
     if (!rejects.isEmpty()) {
-      Files.write(order.rejectsFile(), rejects);
+      Files.write(request.rejectsFile(), rejects);
     }
     List<StagedFile> files =
         good.isEmpty()
@@ -162,9 +163,9 @@ final class SimulatedProcessor implements Processor {
             : List.of(
                 StagedFile.of(
                     new RowFile(
-                        Files.write(order.folder().resolve("rows"), good), Encoding.JSONL)));
+                        Files.write(request.folder().resolve("rows"), good), Encoding.JSONL)));
     return new AttemptOutcome.Staged(
-        order,
+        request,
         Json.tree(range),
         List.of(),
         new BatchInput(range.toString(), good.size(), rejects.size(), List.of(), List.of(), null),

@@ -44,7 +44,7 @@ final class Simulation implements RunListener {
   private static final int RUNS_WITH_FAULTS = 12;
 
   private final Chance chance;
-  private final TransactionLoop.Rules rules;
+  private final TransactionLoop.Settings rules;
   private final Disk disk;
   private final NumberSource source;
   private final SimulatedProcessor processor;
@@ -54,7 +54,7 @@ final class Simulation implements RunListener {
   Simulation(Chance chance, Mode mode, boolean opaqueEmitter, PlantedBug bug, Path folder) {
     this.chance = chance;
     rules =
-        new TransactionLoop.Rules(
+        new TransactionLoop.Settings(
             mode,
             opaqueEmitter,
             1 + chance.random.nextInt(4),
@@ -107,16 +107,15 @@ final class Simulation implements RunListener {
   private void runOnce() throws IOException {
     chance.newProcess();
     disk.restart();
-    RunContext conditions =
+    RunContext context =
         new RunContext(chance, chance::id, chance::isStopRequested, this, new Secrets());
-    Retrier retries =
-        new Retrier(
-            new Policy.Retry(1 + chance.random.nextInt(3), Duration.ofMillis(50)), conditions);
+    Retrier retrier =
+        new Retrier(new Policy.Retry(1 + chance.random.nextInt(3), Duration.ofMillis(50)), context);
     List<Destination> destinations =
-        tables.stream().map(table -> new Destination(table.name, table, conditions)).toList();
+        tables.stream().map(table -> new Destination(table.name, table, context)).toList();
     try (TransactionLog log = new TransactionLog(disk);
         processor) {
-      log.define(
+      log.storeDefinition(
           "pipeline.yaml",
           new Definition("", "", Map.of(), Map.of(), Map.of(), Map.of(), null, null),
           OutputReconciler.reconcile(
@@ -124,33 +123,33 @@ final class Simulation implements RunListener {
               destinations.stream()
                   .map(each -> new OutputReconciler.Declared(each, "table", each.name(), null))
                   .toList(),
-              retries));
+              retrier));
       staging.sweep(log);
-      Planner planner = new Planner(() -> source.openedOver(log.store()), log, conditions);
+      Planner planner = new Planner(() -> source.openedOver(log.store()), log, context);
       new TransactionLoop(
               rules,
-              new TransactionLoop.Parts(
+              new TransactionLoop.Collaborators(
                   log,
                   staging,
                   planner,
                   processor,
-                  new Deliverer(log, staging, destinations, retries),
-                  new SourceCleaner(() -> source, planner, conditions),
+                  new Deliverer(log, staging, destinations, retrier),
+                  new SourceCleaner(() -> source, planner, context),
                   new KeptInputRetention(
                       staging,
                       new Policy.Keep(null, new ByteSize(1), Duration.ZERO),
                       true,
-                      conditions),
+                      context),
                   new UndoAndKeyExpiry(
-                      log, destinations, Duration.ofSeconds(1), Duration.ZERO, conditions)),
-              retries)
-          .pass();
+                      log, destinations, Duration.ofSeconds(1), Duration.ZERO, context)),
+              retrier)
+          .runPass();
     }
   }
 
   private void checkPromises() {
     TransactionLog log = disk.survivingLog();
-    processor.forgetAbove(log.progress().lastTxid());
+    processor.forgetAbove(log.totals().lastTxid());
     for (Table table : tables) {
       table.perhapsLandLate();
       if (!table.rowsByTxid.isEmpty()) {
@@ -162,7 +161,7 @@ final class Simulation implements RunListener {
             .as("%s shows only what is prepared", table.name)
             .contains(table.rowsByTxid.get(newest).toString());
       }
-      long committed = log.progress().lastCommitted();
+      long committed = log.totals().lastCommitted();
       assertThat(committed == 0 || table.rowsByTxid.containsKey(committed))
           .as("%s has what the log calls committed", table.name)
           .isTrue();
@@ -171,12 +170,12 @@ final class Simulation implements RunListener {
 
   private void checkEverythingArrived() {
     TransactionLog log = disk.survivingLog();
-    assertThat(log.progress().unfinished()).isZero();
+    assertThat(log.totals().unfinished()).isZero();
     assertThat(source.cleanedBefore())
         .as("clean-up has caught up")
-        .isEqualTo(log.progress().oldestUnfinished());
+        .isEqualTo(log.totals().oldestUnfinished());
     long next = 0;
-    for (long txid = 1; txid <= log.progress().lastTxid(); txid++) {
+    for (long txid = 1; txid <= log.totals().lastTxid(); txid++) {
       Transaction transaction = log.get(txid);
       NumberRange range = NumberSource.range(transaction.metadata());
       assertThat(range.from()).as("transactions leave no gap, and do not overlap").isEqualTo(next);

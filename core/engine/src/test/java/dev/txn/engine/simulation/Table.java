@@ -24,7 +24,7 @@ final class Table extends Remote {
   public void commit(Delivery delivery) throws IOException {
     assertThat(delivery.txid())
         .as("commits come in order")
-        .isEqualTo(disk.survivingLog().progress().oldestUnfinished());
+        .isEqualTo(disk.survivingLog().totals().oldestUnfinished());
     List<Long> rows = rowsOf(delivery, Long.class);
     change(
         delivery,

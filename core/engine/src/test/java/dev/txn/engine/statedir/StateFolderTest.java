@@ -45,7 +45,7 @@ class StateFolderTest {
         TransactionLog log = state.open(lock)) {
       plan(log);
       try (TransactionLog reader = state.openForReading()) {
-        assertThat(reader.progress().lastTxid()).isEqualTo(4);
+        assertThat(reader.totals().lastTxid()).isEqualTo(4);
       }
       assertThat(state.hasWriter()).isTrue();
       assertThat(catchThrowableOfType(TxnException.class, state::lock).fault())
@@ -56,7 +56,7 @@ class StateFolderTest {
 
   @Test
   void aNewerFormatIsRefused() throws IOException {
-    Files.writeString(state.stamp(), "txn-state 999 whatever comes\n");
+    Files.writeString(state.versionFile(), "txn-state 999 whatever comes\n");
 
     assertThatThrownBy(this::lastTxid).hasMessageContaining("has format 999");
   }
@@ -127,7 +127,7 @@ class StateFolderTest {
   private long lastTxid() {
     try (WriterLock lock = state.lock();
         TransactionLog log = state.open(lock)) {
-      return log.get(log.progress().lastTxid()).txid();
+      return log.get(log.totals().lastTxid()).txid();
     }
   }
 

@@ -41,13 +41,13 @@ public final class SparkDriver {
     BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = commands.readLine(); line != null; line = commands.readLine()) {
       String[] words = line.split(" ", 4);
-      inBackground(() -> obey(words, context));
+      inBackground(() -> executeCommand(words, context));
     }
     // Spark's own shutdown hook stops the context.
     System.exit(0);
   }
 
-  private static void obey(String[] words, CompletableFuture<JavaSparkContext> context) {
+  private static void executeCommand(String[] words, CompletableFuture<JavaSparkContext> context) {
     String id = words[1];
     try {
       JavaSparkContext spark = context.join();

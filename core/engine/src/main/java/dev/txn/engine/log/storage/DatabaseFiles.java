@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record DatabaseFiles(Supplier<Path> folder) {
   public static final String VERSION_FILE = "txn-state";
   public static final String STAGING = "staging";
-  public static final String AFTER_DAMAGE =
+  public static final String DAMAGE_HINT =
       "bring a backup back with txn restore. Without one, move the folder away and run txn adopt;"
           + " all input is then read again";
 
@@ -22,7 +22,7 @@ public record DatabaseFiles(Supplier<Path> folder) {
     return folder.get();
   }
 
-  public Path stamp() {
+  public Path versionFile() {
     return path().resolve(VERSION_FILE);
   }
 
@@ -37,10 +37,7 @@ public record DatabaseFiles(Supplier<Path> folder) {
 
   TxnException damaged(String how, @Nullable Exception cause) {
     return new TxnException(
-        Fault.STATE_MISMATCH,
-        "the state in " + path() + " is damaged: " + how,
-        AFTER_DAMAGE,
-        cause);
+        Fault.STATE_MISMATCH, "the state in " + path() + " is damaged: " + how, DAMAGE_HINT, cause);
   }
 
   @Override

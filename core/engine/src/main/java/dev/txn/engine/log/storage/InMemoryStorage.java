@@ -8,28 +8,28 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps all writes in memory, optionally on top of another storage that it only reads. */
 public final class InMemoryStorage implements Storage {
-  private final @Nullable Storage below;
+  private final @Nullable Storage base;
   private final Map<String, byte @Nullable []> changed = new HashMap<>();
 
   public InMemoryStorage(Storage below) {
-    this.below = below;
+    this.base = below;
   }
 
   public InMemoryStorage(Map<String, byte @Nullable []> entries) {
-    this.below = null;
+    this.base = null;
     changed.putAll(entries);
   }
 
   @Override
   public byte @Nullable [] get(String key) {
-    return below == null || changed.containsKey(key) ? changed.get(key) : below.get(key);
+    return base == null || changed.containsKey(key) ? changed.get(key) : base.get(key);
   }
 
   @Override
   public void scan(String prefix, BiPredicate<String, byte[]> visitor) {
     Map<String, byte @Nullable []> entries = new TreeMap<>();
-    if (below != null) {
-      below.scan(
+    if (base != null) {
+      base.scan(
           prefix,
           (key, value) -> {
             entries.put(key, value);

@@ -59,8 +59,8 @@ public final class RocksStorage implements Storage {
   private final NativePath path;
   private final Options options;
   private final RocksDB database;
-  private @Nullable FileChannel stamp;
-  private @Nullable VersionFile olderStamp;
+  private @Nullable FileChannel versionChannel;
+  private @Nullable VersionFile olderVersion;
   private boolean written;
   private boolean failed;
   private boolean closed;
@@ -77,7 +77,7 @@ public final class RocksStorage implements Storage {
   }
 
   private interface Filling {
-    void into(RocksDB database) throws RocksDBException;
+    void fill(RocksDB database) throws RocksDBException;
   }
 
   public static void create(DatabaseFiles folder, Map<String, byte @Nullable []> entries) {
@@ -121,22 +121,23 @@ public final class RocksStorage implements Storage {
    * file is moved into place.
    */
   private static void build(DatabaseFiles folder, Filling filling) {
-    Path unfinished = unfinished(folder.database());
+    Path unfinished = temporaryPathOf(folder.database());
     try (Options options = options().setCreateIfMissing(true)) {
       Folders.delete(unfinished);
       long sequence;
       try (NativePath path = new NativePath(Files.createDirectories(unfinished));
           RocksDB database = RocksDB.open(options, path.text())) {
-        filling.into(database);
+        filling.fill(database);
         sequence = database.getLatestSequenceNumber();
       }
-      Path newStamp = Files.write(unfinished(folder.stamp()), VersionFile.encode(sequence).array());
+      Path newStamp =
+          Files.write(temporaryPathOf(folder.versionFile()), VersionFile.encode(sequence).array());
       Durable.sync(newStamp);
       Durable.sync(folder.path());
-      Files.move(newStamp, folder.stamp(), StandardCopyOption.ATOMIC_MOVE);
+      Files.move(newStamp, folder.versionFile(), StandardCopyOption.ATOMIC_MOVE);
       Durable.sync(folder.path());
     } catch (IOException | RocksDBException e) {
-      throw explain(folder, e);
+      throw toTxnException(folder, e);
     }
   }
 
@@ -148,16 +149,16 @@ public final class RocksStorage implements Storage {
         Durable.sync(folder.path());
       }
       RocksStorage storage = open(folder, found.sequence(), true);
-      storage.olderStamp = found.version() < VersionFile.FORMAT_VERSION ? found : null;
+      storage.olderVersion = found.version() < VersionFile.FORMAT_VERSION ? found : null;
       try {
-        storage.stamp = FileChannel.open(folder.stamp(), StandardOpenOption.WRITE);
+        storage.versionChannel = FileChannel.open(folder.versionFile(), StandardOpenOption.WRITE);
       } catch (IOException e) {
         storage.close();
         throw e;
       }
       return storage;
     } catch (IOException | RocksDBException e) {
-      throw explain(folder, e);
+      throw toTxnException(folder, e);
     }
   }
 
@@ -167,7 +168,7 @@ public final class RocksStorage implements Storage {
         return open(folder, VersionFile.read(folder).sequence(), false);
       } catch (IOException | RocksDBException | TxnException e) {
         if (tries == READER_TRIES) {
-          throw explain(folder, e);
+          throw toTxnException(folder, e);
         }
         Ticker.SYSTEM.sleep(Duration.ofMillis(20L * tries));
       }
@@ -226,18 +227,18 @@ public final class RocksStorage implements Storage {
   @Override
   public synchronized byte @Nullable [] get(String key) {
     try {
-      return whileOpen().get(key.getBytes(UTF_8));
+      return requireOpen().get(key.getBytes(UTF_8));
     } catch (RocksDBException e) {
-      throw explain(folder, e);
+      throw toTxnException(folder, e);
     }
   }
 
   @Override
   public synchronized List<byte @Nullable []> getAll(List<String> keys) {
     try {
-      return whileOpen().multiGetAsList(keys.stream().map(key -> key.getBytes(UTF_8)).toList());
+      return requireOpen().multiGetAsList(keys.stream().map(key -> key.getBytes(UTF_8)).toList());
     } catch (RocksDBException e) {
-      throw explain(folder, e);
+      throw toTxnException(folder, e);
     }
   }
 
@@ -254,7 +255,7 @@ public final class RocksStorage implements Storage {
       }
       entry.status();
     } catch (RocksDBException e) {
-      throw explain(folder, e);
+      throw toTxnException(folder, e);
     }
   }
 
@@ -274,7 +275,7 @@ public final class RocksStorage implements Storage {
         try {
           batch.put(key, value);
         } catch (IOException | RocksDBException e) {
-          throw explain(folder, e);
+          throw toTxnException(folder, e);
         }
       }
 
@@ -286,15 +287,15 @@ public final class RocksStorage implements Storage {
   }
 
   private void apply(SpillingBatch batch, boolean sync) {
-    FileChannel stampFile = requireNonNull(stamp, "the state is open for reading only");
+    FileChannel stampFile = requireNonNull(versionChannel, "the state is open for reading only");
     try {
       written = true;
-      if (olderStamp != null) {
+      if (olderVersion != null) {
         // Raise the version before the first write in the current format, so that an older txn
         // never opens such data.
-        stampFile.write(VersionFile.encode(olderStamp.sequence()), 0);
+        stampFile.write(VersionFile.encode(olderVersion.sequence()), 0);
         stampFile.force(false);
-        olderStamp = null;
+        olderVersion = null;
       }
       batch.applyTo(database, sync);
       if (sync) {
@@ -304,12 +305,12 @@ public final class RocksStorage implements Storage {
       }
     } catch (IOException | RocksDBException e) {
       failed = true;
-      throw explain(folder, e);
+      throw toTxnException(folder, e);
     }
   }
 
   // An abandoned attempt may still be reading, and using a closed handle would crash the process.
-  private RocksDB whileOpen() {
+  private RocksDB requireOpen() {
     verify(!closed, "the log is read after it was closed");
     return database;
   }
@@ -321,7 +322,7 @@ public final class RocksStorage implements Storage {
     try (path;
         options;
         database;
-        FileChannel stampFile = stamp;
+        FileChannel stampFile = versionChannel;
         FlushOptions wait = new FlushOptions().setWaitForFlush(true)) {
       if (stampFile != null && written && !failed) {
         // Flush, because damage to a table file is always detected, unlike damage to the end of a
@@ -347,17 +348,17 @@ public final class RocksStorage implements Storage {
    * Returns the database's folder, which keeps its temporary name until a writer first opens it.
    */
   private static Path location(DatabaseFiles folder) {
-    Path unfinished = unfinished(folder.database());
+    Path unfinished = temporaryPathOf(folder.database());
     return !Files.exists(folder.database()) && Files.exists(unfinished)
         ? unfinished
         : folder.database();
   }
 
-  private static Path unfinished(Path path) {
+  private static Path temporaryPathOf(Path path) {
     return path.resolveSibling(path.getFileName() + ".new");
   }
 
-  private static TxnException explain(DatabaseFiles folder, Exception e) {
+  private static TxnException toTxnException(DatabaseFiles folder, Exception e) {
     if (e instanceof RocksDBException rocks) {
       org.rocksdb.Status status = rocks.getStatus();
       String message = String.valueOf(rocks.getMessage());

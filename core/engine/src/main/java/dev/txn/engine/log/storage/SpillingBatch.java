@@ -24,16 +24,16 @@ import org.rocksdb.WriteOptions;
  * which RocksDB then ingests with a single synced entry in its manifest.
  */
 final class SpillingBatch {
-  private static final long MOST_HELD = 32L << 20;
+  private static final long MAX_BUFFERED_BYTES = 32L << 20;
 
   /** The bytes of heap that one entry takes in addition to its key and value. */
-  private static final int OVERHEAD = 64;
+  private static final int ENTRY_OVERHEAD = 64;
 
   private final Options options;
   private final Path spillFolder;
-  private final List<Entry> held = new ArrayList<>();
+  private final List<Entry> buffered = new ArrayList<>();
   private final List<String> spilled = new ArrayList<>();
-  private long heldBytes;
+  private long bufferedBytes;
 
   @SuppressWarnings("ArrayRecordComponent") // Entries are never compared whole.
   private record Entry(byte[] key, byte @Nullable [] value) {}
@@ -44,11 +44,11 @@ final class SpillingBatch {
   }
 
   void put(String key, byte @Nullable [] value) throws IOException, RocksDBException {
-    if (heldBytes > MOST_HELD) {
+    if (bufferedBytes > MAX_BUFFERED_BYTES) {
       spill();
     }
-    held.add(new Entry(key.getBytes(UTF_8), value));
-    heldBytes += OVERHEAD + key.length() + (value == null ? 0 : value.length);
+    buffered.add(new Entry(key.getBytes(UTF_8), value));
+    bufferedBytes += ENTRY_OVERHEAD + key.length() + (value == null ? 0 : value.length);
   }
 
   void applyTo(RocksDB database, boolean sync) throws IOException, RocksDBException {
@@ -65,7 +65,7 @@ final class SpillingBatch {
     }
     try (WriteBatch batch = new WriteBatch();
         WriteOptions how = new WriteOptions().setSync(sync)) {
-      for (Entry entry : held) {
+      for (Entry entry : buffered) {
         if (entry.value() == null) {
           batch.delete(entry.key());
         } else {
@@ -78,15 +78,16 @@ final class SpillingBatch {
 
   private void spill() throws IOException, RocksDBException {
     // The sort is stable, so among equal keys the last entry is the newest, and wins.
-    held.sort((left, right) -> Arrays.compareUnsigned(left.key(), right.key()));
+    buffered.sort((left, right) -> Arrays.compareUnsigned(left.key(), right.key()));
     String name = UUID.randomUUID() + ".sst";
     try (EnvOptions environment = new EnvOptions();
         NativePath folder = new NativePath(Files.createDirectories(spillFolder));
         SstFileWriter table = new SstFileWriter(environment, options)) {
       table.open(folder.text() + "/" + name);
-      for (int i = 0; i < held.size(); i++) {
-        Entry entry = held.get(i);
-        boolean counts = i + 1 == held.size() || !Arrays.equals(entry.key(), held.get(i + 1).key());
+      for (int i = 0; i < buffered.size(); i++) {
+        Entry entry = buffered.get(i);
+        boolean counts =
+            i + 1 == buffered.size() || !Arrays.equals(entry.key(), buffered.get(i + 1).key());
         if (counts && entry.value() == null) {
           table.delete(entry.key());
         } else if (counts) {
@@ -96,7 +97,7 @@ final class SpillingBatch {
       table.finish();
     }
     spilled.add(name);
-    held.clear();
-    heldBytes = 0;
+    buffered.clear();
+    bufferedBytes = 0;
   }
 }

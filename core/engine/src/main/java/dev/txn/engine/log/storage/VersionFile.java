@@ -32,7 +32,7 @@ record VersionFile(int version, long sequence) {
 
   private static final Pattern VERSION = Pattern.compile("txn-state (\\d{1,9}) ");
   private static final Pattern SEQUENCE = Pattern.compile("txn-state (\\d{1,9}) (\\d{18}) ");
-  private static final int LONGEST = 256;
+  private static final int MAX_LENGTH = 256;
 
   static ByteBuffer encode(long sequence) {
     return ByteBuffer.wrap(line(FORMAT_VERSION, sequence).getBytes(US_ASCII));
@@ -41,10 +41,10 @@ record VersionFile(int version, long sequence) {
   /** Reads the file, and refuses a format that is newer than this program. */
   static VersionFile read(DatabaseFiles folder) throws IOException {
     String text;
-    try (InputStream in = Files.newInputStream(folder.stamp())) {
-      text = new String(in.readNBytes(LONGEST), ISO_8859_1);
+    try (InputStream in = Files.newInputStream(folder.versionFile())) {
+      text = new String(in.readNBytes(MAX_LENGTH), ISO_8859_1);
     } catch (NoSuchFileException e) {
-      throw folder.damaged("its file " + folder.stamp().getFileName() + " is missing", e);
+      throw folder.damaged("its file " + folder.versionFile().getFileName() + " is missing", e);
     }
     Matcher version = VERSION.matcher(text);
     if (version.lookingAt() && Integer.parseInt(version.group(1)) > FORMAT_VERSION) {
@@ -63,7 +63,7 @@ record VersionFile(int version, long sequence) {
         || !text.equals(
             line(Integer.parseInt(sequence.group(1)), Long.parseLong(sequence.group(2))))) {
       throw folder.damaged(
-          "its file " + folder.stamp().getFileName() + " fails its checksum", null);
+          "its file " + folder.versionFile().getFileName() + " fails its checksum", null);
     }
     return new VersionFile(Integer.parseInt(sequence.group(1)), Long.parseLong(sequence.group(2)));
   }

@@ -55,16 +55,17 @@ public final class Check {
    */
   public record Guarantee(String name, String type, String guarantee) {}
 
-  public static Result execute(Pipeline pipeline, CommandContext host) {
-    return host.masking(
+  public static Result execute(Pipeline pipeline, CommandContext context) {
+    return context.callMaskingSecrets(
         pipeline,
         () -> {
-          try (TransactionLog log = DryRun.openIfAny(pipeline);
-              OpenOutputs outputs = new OpenOutputs(pipeline, host)) {
-            List<Column> columns = DryRun.columns(pipeline, host, log);
+          try (TransactionLog log = DryRun.openLogIfAny(pipeline);
+              OpenOutputs outputs = new OpenOutputs(pipeline, context)) {
+            List<Column> columns = DryRun.columns(pipeline, context, log);
             List<Problem> problems =
                 new ArrayList<>(SqlEngine.problems(pipeline.transform().withColumns(columns)));
-            attempt(problems, pipeline.source().place(), () -> probeSource(pipeline, host, log));
+            collectProblem(
+                problems, pipeline.source().place(), () -> probeSource(pipeline, context, log));
             List<List<ResultColumn>> results =
                 SqlEngine.resultColumns(
                     pipeline.transform().withColumns(problems.isEmpty() ? columns : List.of()));
@@ -73,20 +74,20 @@ public final class Check {
               Pipeline.Output output = pipeline.outputs().get(i);
               Destination destination = outputs.destinations().get(i);
               List<ResultColumn> given = results.get(i);
-              attempt(problems, output.place(), () -> destination.probe(given));
+              collectProblem(problems, output.place(), () -> destination.probe(given));
               guarantees.add(
                   new Guarantee(
                       output.name(),
                       output.committer().type(),
-                      guarantee(pipeline.source().mode(), destination.isExactlyOnce())));
+                      describeGuarantee(pipeline.source().mode(), destination.isExactlyOnce())));
             }
             if (!problems.isEmpty()) {
-              throw new PipelineFileException(pipeline.file(), masked(problems, pipeline));
+              throw new PipelineFileException(pipeline.file(), maskSecrets(problems, pipeline));
             }
-            MarkCheck.require(pipeline, host, outputs);
+            MarkCheck.requireMatchingMarks(pipeline, context, outputs);
             if (log != null) {
               TransactionLog copy = log.scratchCopy();
-              copy.define("", pipeline.definition(), log.outputs());
+              copy.storeDefinition("", pipeline.definition(), log.outputs());
               DedupeChangeGuard.refuseWhilePrepared(copy, pipeline.definition().key());
             }
             return new Result(
@@ -94,7 +95,7 @@ public final class Check {
                 pipeline.source().mode().toString(),
                 ColumnView.of(columns),
                 guarantees,
-                masked(
+                maskSecrets(
                     Stream.of(
                             DroppedColumnsWarning.find(pipeline, log).stream(),
                             SqlEngine.replayHazards(pipeline.transform()).stream(),
@@ -107,28 +108,28 @@ public final class Check {
   }
 
   private static void probeSource(
-      Pipeline pipeline, CommandContext host, @Nullable TransactionLog log) {
-    try (DryRun rehearsal = new DryRun(pipeline, host, log);
+      Pipeline pipeline, CommandContext context, @Nullable TransactionLog log) {
+    try (DryRun dryRun = new DryRun(pipeline, context, log);
         OpaqueEmitter<JsonNode> emitter =
-            pipeline.source().emitter().open(host.surroundingsOf(pipeline))) {
+            pipeline.source().emitter().open(context.pluginContextFor(pipeline))) {
       emitter.probe();
-      if (!rehearsal.hasNext() && log == null) {
-        host.conditionsFor(pipeline).warn("the source has nothing to read yet");
+      if (!dryRun.hasNext() && log == null) {
+        context.runContextFor(pipeline).warn("the source has nothing to read yet");
       }
-      rehearsal.checkSource();
+      dryRun.checkSource();
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "emitter", e);
     }
   }
 
-  private static String guarantee(Mode mode, boolean neverRepeats) {
+  private static String describeGuarantee(Mode mode, boolean neverRepeats) {
     if (mode == Mode.NON_TRANSACTIONAL) {
       return neverRepeats ? "at most once" : "none";
     }
     return neverRepeats ? "exactly once" : "at least once";
   }
 
-  private static void attempt(List<Problem> problems, FilePosition place, Runnable probe) {
+  private static void collectProblem(List<Problem> problems, FilePosition place, Runnable probe) {
     try {
       probe.run();
     } catch (TxnException e) {
@@ -136,7 +137,7 @@ public final class Check {
     }
   }
 
-  private static List<Problem> masked(List<Problem> problems, Pipeline pipeline) {
+  private static List<Problem> maskSecrets(List<Problem> problems, Pipeline pipeline) {
     return problems.stream().map(problem -> problem.masked(pipeline.secrets())).toList();
   }
 }

@@ -41,7 +41,7 @@ public enum Health {
     } else if (isStale(lastSuccess, maxAge)) {
       return STALE;
     } else if (!running
-        && (log.progress().unfinished() > 0
+        && (log.totals().unfinished() > 0
             || log.intent().isPresent()
             || log.halfChangedFrom().isPresent())) {
       return UNFINISHED;

@@ -37,33 +37,33 @@ import org.jspecify.annotations.Nullable;
  */
 final class InputVerifier implements AutoCloseable {
   private final Pipeline pipeline;
-  private final Definition today;
+  private final Definition currentDefinition;
   private final TransactionLog log;
   private final Consumer<Verify.Difference> differences;
   private final DryRun withoutSql;
   private final DryRun withSql;
   private final DryRun digestOnly;
-  private final List<Long> readOtherwise = new ArrayList<>();
+  private final List<Long> txidsWithOtherRejects = new ArrayList<>();
   private final List<Long> readFromKeptCopy = new ArrayList<>();
-  private final Function<Transaction, Optional<Path>> kept;
+  private final Function<Transaction, Optional<Path>> keptInputFinder;
   private @Nullable Boolean isSqlRepeatable;
   private long beyondReplay;
 
   InputVerifier(
       Pipeline pipeline,
-      CommandContext host,
+      CommandContext context,
       TransactionLog log,
       Consumer<Verify.Difference> differences) {
     this.pipeline = pipeline;
-    this.today = pipeline.definition();
+    this.currentDefinition = pipeline.definition();
     this.log = log;
     this.differences = differences;
-    this.kept = new StateFolder(pipeline.state()).staging().findKeptInput();
+    this.keptInputFinder = new StateFolder(pipeline.state()).staging().findKeptInput();
     Pipeline lenient = pipeline.withPolicy(pipeline.policy().rejectingAll());
     this.withoutSql =
-        new DryRun(lenient.withTransform(pipeline.transform().dedupeOnly()), host, log);
-    this.withSql = new DryRun(lenient, host, log);
-    this.digestOnly = new DryRun(pipeline.forDigestOnly(), host, log);
+        new DryRun(lenient.withTransform(pipeline.transform().dedupeOnly()), context, log);
+    this.withSql = new DryRun(lenient, context, log);
+    this.digestOnly = new DryRun(pipeline.forDigestOnly(), context, log);
   }
 
   /** Examines a finished transaction that was prepared. */
@@ -76,12 +76,12 @@ final class InputVerifier implements AutoCloseable {
     boolean hasAccount = transaction.isLive() || then.dedupeKey().isEmpty();
     try {
       if (!hasAccount || !hasDedupeColumns(transaction)) {
-        digestOnly.discard(digestOnly.stage(transaction, columnsOf(transaction), pins -> pins));
+        digestOnly.discard(digestOnly.stage(transaction, columnsOf(transaction), pinned -> pinned));
         if (hasAccount) {
-          readOtherwise.add(transaction.txid());
+          txidsWithOtherRejects.add(transaction.txid());
         }
       } else {
-        examineAccount(transaction, then);
+        verifyRecordAccount(transaction, then);
       }
     } catch (TxnException e) {
       if (e.fault() == Fault.SOURCE_CHANGED && !pipeline.source().coordinator().isLasting()) {
@@ -96,7 +96,7 @@ final class InputVerifier implements AutoCloseable {
     return beyondReplay;
   }
 
-  List<String> leftOut() {
+  List<String> describeUnexamined() {
     List<String> sentences = new ArrayList<>();
     if (!readFromKeptCopy.isEmpty()) {
       sentences.add(
@@ -104,10 +104,10 @@ final class InputVerifier implements AutoCloseable {
               + Txids.describe(readFromKeptCopy)
               + ", whose kept copy was read in its place.");
     }
-    if (!readOtherwise.isEmpty()) {
+    if (!txidsWithOtherRejects.isEmpty()) {
       sentences.add(
           "The rejects and duplicates of "
-              + Txids.describe(readOtherwise)
+              + Txids.describe(txidsWithOtherRejects)
               + ", since today's columns or dedupe give other ones. A replay applies today's.");
     }
     return sentences;
@@ -118,9 +118,9 @@ final class InputVerifier implements AutoCloseable {
     List.of(withoutSql, withSql, digestOnly).forEach(DryRun::close);
   }
 
-  private void examineAccount(Transaction transaction, Definition then) throws IOException {
+  private void verifyRecordAccount(Transaction transaction, Definition then) throws IOException {
     AttemptOutcome.Staged staged = readAgain(transaction);
-    boolean isUnchanged = staged.account(log, transaction).isUnchanged();
+    boolean isUnchanged = staged.compareWithLog(log, transaction).isUnchanged();
     BatchInput stored = transaction.requirePrepared().input();
     // State format 1 did not store every setting that decides rejects, so in that format only a
     // difference in duplicates proves a fault.
@@ -132,12 +132,12 @@ final class InputVerifier implements AutoCloseable {
     if (isUnchanged) {
       // State format 1 did not store which outputs a replay with --output left outdated.
       if (then.sections() == null
-          && transaction.shares().size() > 1
-          && then.stagesLike(today)
+          && transaction.outputShares().size() > 1
+          && then.stagesSameRowsAs(currentDefinition)
           && isSqlRepeatable()) {
-        findOutputsWithOtherRows(transaction);
+        reportOutputsWithOtherRows(transaction);
       }
-    } else if (isProof && then.readsLike(today)) {
+    } else if (isProof && then.keepsSameRecordsAs(currentDefinition)) {
       differences.accept(
           new Verify.Difference(
               transaction.txid(),
@@ -145,8 +145,8 @@ final class InputVerifier implements AutoCloseable {
               "its input gives other rejects or duplicates than the log has, so records may be lost"
                   + " or repeated"));
     } else {
-      readOtherwise.add(transaction.txid());
-      findOutputsAheadOfTheRejects(transaction, then);
+      txidsWithOtherRejects.add(transaction.txid());
+      reportOutputsNewerThanRejects(transaction, then);
     }
   }
 
@@ -155,19 +155,20 @@ final class InputVerifier implements AutoCloseable {
    * there is a kept copy, since the source may have changed.
    */
   private AttemptOutcome.Staged readAgain(Transaction transaction) {
-    if (pipeline.source().coordinator().isLasting() && kept.apply(transaction).isPresent()) {
+    if (pipeline.source().coordinator().isLasting()
+        && keptInputFinder.apply(transaction).isPresent()) {
       try {
         return withoutSql.stage(transaction, columnsOf(transaction), PinnedInput::fromSource);
       } catch (TxnException e) {
         if (e.fault() == Fault.SOURCE_CHANGED && hasOtherContent(transaction)) {
           differences.accept(new Verify.Difference(transaction.txid(), null, e.getMessage()));
-          return withoutSql.stage(transaction, columnsOf(transaction), pins -> pins);
+          return withoutSql.stage(transaction, columnsOf(transaction), pinned -> pinned);
         }
       }
     }
     AttemptOutcome.Staged staged =
-        withoutSql.stage(transaction, columnsOf(transaction), pins -> pins);
-    if (staged.order().pins().kept() != null) {
+        withoutSql.stage(transaction, columnsOf(transaction), pinned -> pinned);
+    if (staged.request().pinned().kept() != null) {
       readFromKeptCopy.add(transaction.txid());
     }
     return staged;
@@ -180,9 +181,9 @@ final class InputVerifier implements AutoCloseable {
   private boolean hasOtherContent(Transaction transaction) {
     try {
       AttemptOutcome.Staged now =
-          digestOnly.stage(transaction, columnsOf(transaction), pins -> PinnedInput.NONE);
+          digestOnly.stage(transaction, columnsOf(transaction), pinned -> PinnedInput.NONE);
       digestOnly.discard(now);
-      return log.from(transaction.txid() + 1)
+      return log.transactionsFrom(transaction.txid() + 1)
           .map(Transaction::prepared)
           .filter(Objects::nonNull)
           .allMatch(later -> Collections.disjoint(later.input().parts(), now.input().parts()));
@@ -196,15 +197,15 @@ final class InputVerifier implements AutoCloseable {
    * it. If no output matches, a setting that format 1 did not store has changed, and no output lags
    * behind the others.
    */
-  private void findOutputsWithOtherRows(Transaction transaction) throws IOException {
+  private void reportOutputsWithOtherRows(Transaction transaction) throws IOException {
     stageWithSql(transaction, columnsOf(transaction))
         .filter(
             now ->
-                delivered(transaction)
+                comparableShares(transaction)
                     .anyMatch(share -> share.staged().rows() > 0 && now.hasRowsOf(share)))
         .ifPresent(
             now ->
-                delivered(transaction)
+                comparableShares(transaction)
                     .filter(share -> !share.outdated() && !now.hasRowsOf(share))
                     .forEach(
                         share ->
@@ -220,15 +221,15 @@ final class InputVerifier implements AutoCloseable {
    * Reports the outputs whose rows were produced with today's column types, while the log has the
    * rejects of the earlier types.
    */
-  private void findOutputsAheadOfTheRejects(Transaction transaction, Definition then)
+  private void reportOutputsNewerThanRejects(Transaction transaction, Definition then)
       throws IOException {
-    List<Column> earlier = columnsOf(transaction).stream().map(then::withItsType).toList();
+    List<Column> earlier = columnsOf(transaction).stream().map(then::withDeclaredType).toList();
     Optional<Rows> before = stageWithSql(transaction, earlier).filter(Rows::hasStoredAccount);
     Optional<Rows> now =
         before.isEmpty() ? before : stageWithSql(transaction, columnsOf(transaction));
     now.ifPresent(
         rows ->
-            delivered(transaction)
+            comparableShares(transaction)
                 .filter(share -> rows.hasRowsOf(share) && !before.orElseThrow().hasRowsOf(share))
                 .forEach(
                     share ->
@@ -261,8 +262,8 @@ final class InputVerifier implements AutoCloseable {
   private Optional<Rows> stageWithSql(Transaction transaction, List<Column> columns)
       throws IOException {
     try {
-      AttemptOutcome.Staged staged = withSql.stage(transaction, columns, pins -> pins);
-      Rows rows = new Rows(staged.outputs(), staged.account(log, transaction).isUnchanged());
+      AttemptOutcome.Staged staged = withSql.stage(transaction, columns, pinned -> pinned);
+      Rows rows = new Rows(staged.outputs(), staged.compareWithLog(log, transaction).isUnchanged());
       withSql.discard(staged);
       return Optional.of(rows);
     } catch (TxnException e) {
@@ -274,8 +275,8 @@ final class InputVerifier implements AutoCloseable {
    * Returns the delivered shares whose digests can be compared with the digests of today's rows.
    * That requires the same encoding.
    */
-  private Stream<OutputShare> delivered(Transaction transaction) {
-    return transaction.shares().stream()
+  private Stream<OutputShare> comparableShares(Transaction transaction) {
+    return transaction.outputShares().stream()
         .filter(
             share ->
                 share.delivered()
@@ -308,6 +309,9 @@ final class InputVerifier implements AutoCloseable {
   }
 
   private List<Column> columnsOf(Transaction transaction) {
-    return pipeline.source().columns().inUse(log.columns(transaction.requirePrepared().columns()));
+    return pipeline
+        .source()
+        .columns()
+        .effectiveColumns(log.columns(transaction.requirePrepared().columns()));
   }
 }

@@ -45,9 +45,9 @@ import tools.jackson.databind.JsonNode;
  */
 public final class Inspect {
   /** How many transactions, and how many rejects, are shown unless all are asked for. */
-  private static final int SHOWN = 20;
+  private static final int DEFAULT_LIMIT = 20;
 
-  private static final Duration WAIT_OF_A_PERSON = Duration.ofSeconds(5);
+  private static final Duration INTERACTIVE_TIMEOUT = Duration.ofSeconds(5);
 
   /** Stands for the txid of the last committed transaction. */
   public static final long LAST = -1;
@@ -162,7 +162,7 @@ public final class Inspect {
                   part ->
                       new BatchInput.Part(secrets.mask(part.name()), part.bytes(), part.digest()))
               .toList(),
-          transaction.shares().stream()
+          transaction.outputShares().stream()
               .map(
                   output ->
                       new Share(
@@ -186,7 +186,7 @@ public final class Inspect {
    */
   public static Report execute(
       CommandTarget target, @Nullable Long txid, boolean all, @Nullable Duration maxAge) {
-    return execute(target, txid, all, maxAge, WAIT_OF_A_PERSON);
+    return execute(target, txid, all, maxAge, INTERACTIVE_TIMEOUT);
   }
 
   /**
@@ -199,25 +199,26 @@ public final class Inspect {
       boolean all,
       @Nullable Duration maxAge,
       Duration longestWait) {
-    PipelineFile.Home home = target.likelyHome();
+    PipelineFile.NameAndState home = target.likelyHome();
     StateFolder state = new StateFolder(home.state());
     if (state.isUnused()) {
       if (txid != null) {
         throw TransactionSelector.noSuchTransaction(txid == LAST ? 1 : txid, 0);
       }
       requireNoMarks(target, longestWait);
-      return beforeFirstRun(home.name(), state, maxAge == null ? Health.NEW : Health.STALE);
+      return reportBeforeFirstRun(home.name(), state, maxAge == null ? Health.NEW : Health.STALE);
     }
     // Look for a writer before reading the log as well as after. Otherwise a run that ends in
     // between would look interrupted.
     boolean wasRunning = state.hasWriter();
     try (TransactionLog log = state.openForReading()) {
-      target.host().warnIfHalfChanged(log);
-      LogTotals progress = log.progress();
+      target.context().warnIfHalfChanged(log);
+      LogTotals progress = log.totals();
       KeptInput.Extent kept = state.staging().kept().extent(log);
-      long shown = all ? Long.MAX_VALUE : SHOWN;
+      long shown = all ? Long.MAX_VALUE : DEFAULT_LIMIT;
       Secrets secrets = target.secrets(log);
-      List<Transaction> chosen = txid == null ? newest(log, shown) : List.of(named(log, txid));
+      List<Transaction> chosen =
+          txid == null ? newestTransactions(log, shown) : List.of(requireTransaction(log, txid));
       List<TransactionView> transactions =
           chosen.stream().map(each -> TransactionView.of(each, secrets)).toList();
       RunFailure lastError = state.lastRefusal().read().or(log::lastFailure).orElse(null);
@@ -236,7 +237,7 @@ public final class Inspect {
           Health.of(log, lastError != null, wasRunning || running, lastSuccess, maxAge),
           state.toString(),
           log.identity().id(),
-          log.setup().map(setup -> log.definition(setup.definition()).mode()).orElse(null),
+          log.lastDefinition().map(setup -> log.definition(setup.definition()).mode()).orElse(null),
           log.identity().coordinator(),
           running,
           progress.lastTxid(),
@@ -255,7 +256,7 @@ public final class Inspect {
           lastSuccess,
           lastCommit,
           backlog.unread(),
-          backlog.obstacle(),
+          backlog.error(),
           ColumnView.of(log.learnedColumns().stream().filter(Column::guessed).toList()),
           outputsOf(log),
           transactions,
@@ -276,16 +277,17 @@ public final class Inspect {
     String obstacle;
     try {
       Pipeline pipeline = target.pipeline();
-      CommandContext host = target.host().silenced();
+      CommandContext context = target.context().silenced();
       boolean wasAnswered =
-          host.masking(
+          context
+              .callMaskingSecrets(
                   pipeline,
                   () ->
                       Deadline.within(
                           longestWait,
                           () -> {
-                            try (OpenOutputs outputs = new OpenOutputs(pipeline, host)) {
-                              MarkCheck.require(pipeline, host, outputs);
+                            try (OpenOutputs outputs = new OpenOutputs(pipeline, context)) {
+                              MarkCheck.requireMatchingMarks(pipeline, context, outputs);
                               return true;
                             }
                           }))
@@ -301,7 +303,7 @@ public final class Inspect {
       obstacle = e.getMessage();
     }
     target
-        .host()
+        .context()
         .listener()
         .warning(
             "there is no state, and the outputs could not be asked whether there was one: "
@@ -326,7 +328,7 @@ public final class Inspect {
   /** Returns the newest txids, for tab completion. */
   public static List<Long> recentTxids(CommandTarget target) {
     try (TransactionLog log = target.existingState().openForReading()) {
-      return newest(log, SHOWN).stream().map(Transaction::txid).toList();
+      return newestTransactions(log, DEFAULT_LIMIT).stream().map(Transaction::txid).toList();
     }
   }
 
@@ -336,7 +338,7 @@ public final class Inspect {
     }
   }
 
-  private static Report beforeFirstRun(String name, StateFolder state, Health health) {
+  private static Report reportBeforeFirstRun(String name, StateFolder state, Health health) {
     return new Report(
         name,
         health,
@@ -368,14 +370,14 @@ public final class Inspect {
         List.of());
   }
 
-  private static Transaction named(TransactionLog log, long txid) {
-    return TransactionSelector.existing(
-        log, txid == LAST ? Math.max(1, log.progress().lastCommitted()) : txid);
+  private static Transaction requireTransaction(TransactionLog log, long txid) {
+    return TransactionSelector.requireTransaction(
+        log, txid == LAST ? Math.max(1, log.totals().lastCommitted()) : txid);
   }
 
-  private static List<Transaction> newest(TransactionLog log, long count) {
+  private static List<Transaction> newestTransactions(TransactionLog log, long count) {
     List<Transaction> found = new ArrayList<>();
-    for (Optional<Transaction> next = log.atOrBefore(log.progress().lastTxid());
+    for (Optional<Transaction> next = log.atOrBefore(log.totals().lastTxid());
         next.isPresent() && found.size() < count;
         next = log.atOrBefore(next.get().txid() - 1)) {
       found.add(next.get());

@@ -32,29 +32,30 @@ import java.util.function.Consumer;
  * changed, outdated or extra.
  */
 final class OutputVerifier {
-  private static final String STILL_THERE =
+  private static final String RETRACTED_ROWS_MESSAGE =
       "still has rows of this retracted transaction, since a rewind was given up; a replay across"
           + " it takes them out";
-  private static final String EXTRA = "has rows that the log does not know of";
+  private static final String EXTRA_ROWS_MESSAGE = "has rows that the log does not know of";
 
   private final TransactionLog log;
   private final List<OutputReconciler.Declared> outputs;
-  private final DryRun rehearsal;
+  private final DryRun dryRun;
   private final Consumer<Verify.Difference> differences;
-  private final Map<String, Set<Long>> held = new HashMap<>();
-  private final List<String> leftOut = new ArrayList<>();
+  private final Map<String, Set<Long>> heldTxidsByOutput = new HashMap<>();
+  private final List<String> unexamined = new ArrayList<>();
 
   OutputVerifier(
       TransactionLog log,
       List<OutputReconciler.Declared> outputs,
-      DryRun rehearsal,
+      DryRun dryRun,
       Consumer<Verify.Difference> differences) {
     this.log = log;
     this.outputs = outputs;
-    this.rehearsal = rehearsal;
+    this.dryRun = dryRun;
     this.differences = differences;
     outputs.forEach(
-        output -> held.put(output.destination().name(), output.destination().heldTxids()));
+        output ->
+            heldTxidsByOutput.put(output.destination().name(), output.destination().heldTxids()));
   }
 
   /** Examines what each output has of a finished transaction. */
@@ -85,31 +86,38 @@ final class OutputVerifier {
                   .find(destination.name())
                   .filter(table -> log.tables().countRows(table) != table.rows())
                   .isEmpty();
-      ExtraRows extra = ExtraRows.in(destination, log);
+      ExtraRows extra = ExtraRows.find(destination, log);
       extra
           .unaccepted()
-          .forEach(txid -> report(txid, destination, EXTRA + extra.filesOf(txid, scratch())));
-      describeWhatIsLeftOut(output, extra);
+          .forEach(
+              txid ->
+                  report(
+                      txid,
+                      destination,
+                      EXTRA_ROWS_MESSAGE + extra.describeFiles(txid, readBackFolder())));
+      noteUnexamined(output, extra);
     }
     return isSound;
   }
 
   boolean isExtra(Verify.Difference difference) {
-    return difference.message().startsWith(EXTRA) && log.find(difference.txid()).isEmpty();
+    return difference.message().startsWith(EXTRA_ROWS_MESSAGE)
+        && log.find(difference.txid()).isEmpty();
   }
 
-  List<String> leftOut() {
-    return leftOut;
+  List<String> unexamined() {
+    return unexamined;
   }
 
-  private void describeWhatIsLeftOut(OutputReconciler.Declared output, ExtraRows extra) {
+  private void noteUnexamined(OutputReconciler.Declared output, ExtraRows extra) {
     Destination destination = output.destination();
     String subject = "output \"" + destination.name() + "\"";
-    if (destination.isInState()) {
-      leftOut.add("The values in " + subject + ": its rows were counted, but not computed again.");
+    if (destination.isStateOutput()) {
+      unexamined.add(
+          "The values in " + subject + ": its rows were counted, but not computed again.");
     } else if (!destination.isKeyed() && !destination.canBeReadBack()) {
       List<Long> outdated = log.outdatedIn(destination.name());
-      leftOut.add(
+      unexamined.add(
           "The rows in "
               + subject
               + ", which cannot be read back."
@@ -118,7 +126,7 @@ final class OutputVerifier {
                   : " It was given the older input of " + Txids.describe(outdated) + "."));
     }
     if (!extra.accepted().isEmpty()) {
-      leftOut.add(
+      unexamined.add(
           "The rows of "
               + Txids.describe(extra.accepted())
               + " in "
@@ -129,7 +137,8 @@ final class OutputVerifier {
 
   private Optional<String> findDefect(Destination destination, Transaction transaction)
       throws IOException {
-    boolean isHeld = held.getOrDefault(destination.name(), Set.of()).contains(transaction.txid());
+    boolean isHeld =
+        heldTxidsByOutput.getOrDefault(destination.name(), Set.of()).contains(transaction.txid());
     OutputShare share = transaction.shareOf(destination.name()).orElse(null);
     if (transaction.status() == Status.RETRACTED) {
       boolean isMerged =
@@ -137,9 +146,9 @@ final class OutputVerifier {
               && share.delivered()
               && share.staged().keying() != null
               && share.staged().rows() > 0;
-      return Optional.of(STILL_THERE).filter(text -> isHeld || isMerged);
+      return Optional.of(RETRACTED_ROWS_MESSAGE).filter(text -> isHeld || isMerged);
     } else if (share == null) {
-      return Optional.of(EXTRA).filter(text -> isHeld);
+      return Optional.of(EXTRA_ROWS_MESSAGE).filter(text -> isHeld);
     } else if (share.holdsOutdatedRows() && (destination.isKeyed() || destination.canReplace())) {
       return Optional.of(
           "has the rows of an older version of the input than the log and the outputs that were"
@@ -159,24 +168,24 @@ final class OutputVerifier {
       Destination destination, Transaction transaction, StagedOutput recorded) throws IOException {
     RefusedRows refused = transaction.refusedBy(destination.name());
     long delivered = recorded.rows() - refused.rows();
-    Folders.delete(scratch());
+    Folders.delete(readBackFolder());
     try {
-      List<RowFile> files = destination.readBack(transaction.txid(), scratch()).orElse(null);
+      List<RowFile> files = destination.readBack(transaction.txid(), readBackFolder()).orElse(null);
       if (files == null || (files.isEmpty() && delivered == 0)) {
         return Optional.empty();
       } else if (files.isEmpty()) {
         return Optional.of("is missing");
       }
       RowDigest found =
-          rehearsal
+          dryRun
               .processor()
               .digest(
                   destination.convertsValues()
-                      ? rehearsal.processor().restore(files, recorded.columns())
+                      ? dryRun.processor().convertReadBack(files, recorded.columns())
                       : files);
       if (found
           .plus(new RowDigest(refused.rows(), refused.digestSum()))
-          .isOf(recorded.rows(), recorded.digest())) {
+          .matches(recorded.rows(), recorded.digest())) {
         return Optional.empty();
       }
       return Optional.of(
@@ -192,8 +201,8 @@ final class OutputVerifier {
     }
   }
 
-  private Path scratch() {
-    return rehearsal.scratch().root().resolve("held");
+  private Path readBackFolder() {
+    return dryRun.scratch().root().resolve("held");
   }
 
   private void report(long txid, Destination destination, String message) {

@@ -48,21 +48,24 @@ public final class Preview {
   public record Rows(String name, long rows, List<String> first) {}
 
   /** Previews the next transaction, with up to {@code shown} rows for each output. */
-  public static Result execute(Pipeline pipeline, CommandContext host, long shown) {
-    return host.masking(
+  public static Result execute(Pipeline pipeline, CommandContext context, long shown) {
+    return context.callMaskingSecrets(
         pipeline,
         () -> {
-          try (TransactionLog log = DryRun.openIfAny(pipeline);
-              DryRun rehearsal =
-                  new DryRun(pipeline.withTransform(pipeline.transform().readable()), host, log)) {
-            List<Column> columns = DryRun.columns(pipeline, host, log);
+          try (TransactionLog log = DryRun.openLogIfAny(pipeline);
+              DryRun dryRun =
+                  new DryRun(
+                      pipeline.withTransform(pipeline.transform().withJsonLinesResults()),
+                      context,
+                      log)) {
+            List<Column> columns = DryRun.columns(pipeline, context, log);
             PipelineFile.checkSql(pipeline, columns);
-            if (!rehearsal.hasNext()) {
+            if (!dryRun.hasNext()) {
               return new Result(
                   pipeline.name(), null, ColumnView.of(columns), 0, 0, List.of(), List.of());
             }
             return describe(
-                pipeline, rehearsal.stage(rehearsal.next(), columns, pins -> pins), shown);
+                pipeline, dryRun.stage(dryRun.next(), columns, pinned -> pinned), shown);
           }
         });
   }
@@ -70,8 +73,8 @@ public final class Preview {
   /**
    * Reads a sample from the start of the source, so that {@code txn init} can choose the settings.
    */
-  public static ColumnSampler.Sample sample(Pipeline pipeline, CommandContext host) {
-    return DryRun.sample(pipeline, host, null);
+  public static ColumnSampler.Sample sample(Pipeline pipeline, CommandContext context) {
+    return DryRun.sample(pipeline, context, null);
   }
 
   private static Result describe(Pipeline pipeline, AttemptOutcome.Staged staged, long shown)
@@ -84,15 +87,16 @@ public final class Preview {
               output.rows(),
               output.files().isEmpty()
                   ? List.of()
-                  : firstLines(output.files().get(0).in(staged.order().folder()).path(), shown)));
+                  : firstLines(
+                      output.files().get(0).toRowFile(staged.request().folder()).path(), shown)));
     }
     List<String> rejects =
         staged.input().rejected() == 0
             ? List.of()
-            : firstLines(staged.order().rejectsFile(), shown);
+            : firstLines(staged.request().rejectsFile(), shown);
     return new Result(
         pipeline.name(),
-        staged.order().attempt().txid(),
+        staged.request().attempt().txid(),
         ColumnView.of(staged.columns()),
         staged.input().records(),
         staged.input().rejected(),

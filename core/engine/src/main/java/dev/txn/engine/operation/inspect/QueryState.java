@@ -60,14 +60,15 @@ import java.util.stream.Stream;
  * and works while a writer runs.
  */
 public final class QueryState {
-  private static final Pattern BATCH = Pattern.compile("(?i)\\bbatch\\s*\\(\\s*(\\d{1,18})\\s*\\)");
-  private static final List<Map.Entry<String, String>> TRANSACTIONS =
-      columns(
+  private static final Pattern BATCH_CALL =
+      Pattern.compile("(?i)\\bbatch\\s*\\(\\s*(\\d{1,18})\\s*\\)");
+  private static final List<Map.Entry<String, String>> TRANSACTION_COLUMNS =
+      parseColumns(
           "txid bigint, status varchar, attempts integer, records bigint, rejected bigint, metadata"
               + " json, digest varchar, time timestamptz, finished_at timestamptz, error varchar,"
               + " inputs json, outputs json, duplicates bigint, lookups json");
-  private static final List<Map.Entry<String, String>> REJECTS =
-      columns(
+  private static final List<Map.Entry<String, String>> REJECT_COLUMNS =
+      parseColumns(
           "txid bigint, source varchar, line bigint, reason varchar, raw varchar, raw_base64"
               + " varchar");
 
@@ -78,10 +79,14 @@ public final class QueryState {
    * batch.
    */
   public static void execute(
-      CommandTarget target, CommandContext host, String sql, Encoding encoding, OutputStream out) {
+      CommandTarget target,
+      CommandContext context,
+      String sql,
+      Encoding encoding,
+      OutputStream out) {
     StateFolder state = target.existingState();
     Set<Long> wanted =
-        BATCH
+        BATCH_CALL
             .matcher(sql)
             .results()
             .map(use -> Long.valueOf(use.group(1)))
@@ -89,7 +94,7 @@ public final class QueryState {
     try (TransactionLog log = state.openForReading()) {
       StagingFolder scratch = StagingFolder.temporary();
       try (SqlEngine engine = new SqlEngine(ByteSize.parse("1GiB"), scratch.spillFolder());
-          AdHocSql session = engine.openAdHoc(host.stopRequested())) {
+          AdHocSql session = engine.openAdHoc(context.stopRequested())) {
         String lowerCase = sql.toLowerCase(Locale.ROOT);
 
         // Exporting a long log is slow, so export only the tables whose names occur in the query.
@@ -98,24 +103,24 @@ public final class QueryState {
           session.addTable(
               "transactions",
               export(
-                  everyTransaction(log, host)
+                  everyTransaction(log, context)
                       .map(each -> Inspect.TransactionView.of(each, secrets)),
                   scratch.root().resolve("transactions")),
-              TRANSACTIONS);
+              TRANSACTION_COLUMNS);
         }
         if (lowerCase.contains("rejects")) {
           session.addTable(
               "rejects",
               exportRejects(
-                  everyTransaction(log, host).filter(each -> each.status() != Status.RETRACTED),
+                  everyTransaction(log, context).filter(each -> each.status() != Status.RETRACTED),
                   log,
                   scratch.root().resolve("rejects")),
-              REJECTS);
+              REJECT_COLUMNS);
         }
-        List<String> tables = addStateOutputs(session, log, lowerCase, scratch.root(), host);
+        List<String> tables = addStateOutputs(session, log, lowerCase, scratch.root(), context);
         if (!wanted.isEmpty()) {
-          wanted.forEach(txid -> TransactionSelector.existing(log, txid));
-          session.addBatches(batches(target.pipeline(), host, log, wanted, scratch.root()));
+          wanted.forEach(txid -> TransactionSelector.requireTransaction(log, txid));
+          session.addBatches(stageBatches(target.pipeline(), context, log, wanted, scratch.root()));
         }
         session.write(
             sql,
@@ -147,10 +152,10 @@ public final class QueryState {
     Map<String, List<String>> tables = new LinkedHashMap<>();
     try (TransactionLog log = target.existingState().openForReading()) {
       stateOutputs(log).forEach(output -> tables.put(output.name(), columnsOf(output, log)));
-      tables.put("transactions", TRANSACTIONS.stream().map(Map.Entry::getKey).toList());
-      tables.put("rejects", REJECTS.stream().map(Map.Entry::getKey).toList());
+      tables.put("transactions", TRANSACTION_COLUMNS.stream().map(Map.Entry::getKey).toList());
+      tables.put("rejects", REJECT_COLUMNS.stream().map(Map.Entry::getKey).toList());
       Stream<String> declared =
-          log.setup().stream()
+          log.lastDefinition().stream()
               .flatMap(setup -> log.definition(setup.definition()).columns().keySet().stream());
       tables.put(
           "batch",
@@ -161,11 +166,11 @@ public final class QueryState {
     return tables;
   }
 
-  private static Stream<Transaction> everyTransaction(TransactionLog log, CommandContext host) {
-    return log.from(1)
+  private static Stream<Transaction> everyTransaction(TransactionLog log, CommandContext context) {
+    return log.transactionsFrom(1)
         .map(
             each -> {
-              if (host.stopRequested().getAsBoolean()) {
+              if (context.stopRequested().getAsBoolean()) {
                 throw new StoppedException();
               }
               return each;
@@ -176,7 +181,8 @@ public final class QueryState {
     return log.outputs().stream()
         .filter(
             output ->
-                output.keying() != null && StateCommitterFactory.PLACE.equals(output.destination()))
+                output.keying() != null
+                    && StateCommitterFactory.DESTINATION.equals(output.destination()))
         .toList();
   }
 
@@ -194,9 +200,13 @@ public final class QueryState {
    * state outputs, added or not.
    */
   private static List<String> addStateOutputs(
-      AdHocSql session, TransactionLog log, String lowerCaseSql, Path folder, CommandContext host)
+      AdHocSql session,
+      TransactionLog log,
+      String lowerCaseSql,
+      Path folder,
+      CommandContext context)
       throws IOException {
-    host.warnIfHalfChanged(log);
+    context.warnIfHalfChanged(log);
     List<String> names = new ArrayList<>();
     for (OutputState output : stateOutputs(log)) {
       names.add(output.name());
@@ -206,7 +216,8 @@ public final class QueryState {
             .findFirst()
             .ifPresent(
                 step ->
-                    host.listener()
+                    context
+                        .listener()
                         .warning(
                             "\""
                                 + output.name()
@@ -229,24 +240,24 @@ public final class QueryState {
     return names;
   }
 
-  private static Map<Long, Path> batches(
-      Pipeline pipeline, CommandContext host, TransactionLog log, Set<Long> txids, Path folder) {
-    return host.masking(
+  private static Map<Long, Path> stageBatches(
+      Pipeline pipeline, CommandContext context, TransactionLog log, Set<Long> txids, Path folder) {
+    return context.callMaskingSecrets(
         pipeline,
         () -> {
-          ReplayScope scope = new ReplayScope(pipeline, host, false, false);
+          ReplayScope scope = new ReplayScope(pipeline, context, false, false);
 
           Map<Long, Path> files = new TreeMap<>();
-          try (DryRun rehearsal =
+          try (DryRun dryRun =
               new DryRun(
                   pipeline
                       .withTransform(
                           pipeline
                               .transform()
-                              .only(
+                              .withOnlyQuery(
                                   Query.wholeBatch("batch", FilePosition.START), Encoding.PARQUET))
                       .withPolicy(pipeline.policy().rejectingAll()),
-                  host,
+                  context,
                   log)) {
             for (long txid : txids) {
               Transaction transaction = log.get(txid);
@@ -257,13 +268,13 @@ public final class QueryState {
                     "later transactions have its input; txn inspect lists them");
               }
               AttemptOutcome.Staged staged =
-                  rehearsal.stage(
+                  dryRun.stage(
                       transaction,
                       transaction.prepared() == null
-                          ? DryRun.columns(pipeline, host, log)
+                          ? DryRun.columns(pipeline, context, log)
                           : scope.columnsOf(transaction, log),
-                      pins -> pins);
-              warnIfNotAsCommitted(staged, transaction, log, host);
+                      pinned -> pinned);
+              warnIfNotAsCommitted(staged, transaction, log, context);
               List<StagedFile> staging = staged.outputs().get(0).files();
               if (staging.isEmpty()) {
                 throw new TxnException(
@@ -274,7 +285,7 @@ public final class QueryState {
               files.put(
                   transaction.txid(),
                   Files.move(
-                      staging.get(0).in(staged.order().folder()).path(),
+                      staging.get(0).toRowFile(staged.request().folder()).path(),
                       folder.resolve(transaction.txid() + ".parquet")));
             }
           }
@@ -286,7 +297,7 @@ public final class QueryState {
       AttemptOutcome.Staged staged,
       Transaction transaction,
       TransactionLog log,
-      CommandContext host)
+      CommandContext context)
       throws IOException {
     String batch = "batch(" + transaction.txid() + ")";
     String bad =
@@ -294,11 +305,13 @@ public final class QueryState {
             ? ""
             : ", less " + staged.input().rejected() + " that are bad";
     if (transaction.prepared() == null) {
-      host.listener()
+      context
+          .listener()
           .note(
               batch + " was never committed, and has the records that the source gives now" + bad);
-    } else if (!staged.account(log, transaction).isUnchanged()) {
-      host.listener()
+    } else if (!staged.compareWithLog(log, transaction).isUnchanged()) {
+      context
+          .listener()
           .note(
               batch
                   + " is read with today's columns and dedupe, and has other records than were"
@@ -329,7 +342,7 @@ public final class QueryState {
     return file;
   }
 
-  private static List<Map.Entry<String, String>> columns(String declaration) {
+  private static List<Map.Entry<String, String>> parseColumns(String declaration) {
     return Stream.of(declaration.split(", ", -1))
         .map(column -> column.split(" ", 2))
         .map(words -> Map.entry(words[0], words[1]))

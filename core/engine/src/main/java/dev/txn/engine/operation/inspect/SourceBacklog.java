@@ -24,16 +24,16 @@ import org.jspecify.annotations.Nullable;
  * @param unread the size of the backlog; null if unknown
  * @param error why the source could not be asked; null if nothing went wrong
  */
-record SourceBacklog(@Nullable Unread unread, @Nullable String obstacle) {
+record SourceBacklog(@Nullable Unread unread, @Nullable String error) {
   static final SourceBacklog UNKNOWN = new SourceBacklog(null, null);
 
   static SourceBacklog of(CommandTarget target, TransactionLog log, Duration longestWait) {
     // The state stores the coordinator's type, so the pipeline need not be loaded if that
     // coordinator cannot measure a backlog.
     String[] typeAndScheme = (log.identity().coordinator() + " on ").split(" on ", -1);
-    CommandContext host = target.host().silenced();
+    CommandContext context = target.context().silenced();
     try {
-      if (host
+      if (context
           .plugins()
           .named(CoordinatorFactory.class, typeAndScheme[0], typeAndScheme[1])
           .stream()
@@ -42,10 +42,10 @@ record SourceBacklog(@Nullable Unread unread, @Nullable String obstacle) {
       }
       Pipeline pipeline = target.pipeline();
       WriteSession.requireOwner(pipeline, log.identity());
-      return host.masking(
+      return context.callMaskingSecrets(
           pipeline,
           () ->
-              Deadline.within(longestWait, () -> measure(pipeline, host, log))
+              Deadline.within(longestWait, () -> measure(pipeline, context, log))
                   .orElse(
                       new SourceBacklog(
                           null,
@@ -57,14 +57,16 @@ record SourceBacklog(@Nullable Unread unread, @Nullable String obstacle) {
     }
   }
 
-  private static SourceBacklog measure(Pipeline pipeline, CommandContext host, TransactionLog log) {
-    try (DryRun rehearsal = new DryRun(pipeline, host, log)) {
+  private static SourceBacklog measure(
+      Pipeline pipeline, CommandContext context, TransactionLog log) {
+    try (DryRun dryRun = new DryRun(pipeline, context, log)) {
       return new SourceBacklog(
-          rehearsal.unread().map(unread -> masked(unread, pipeline.secrets())).orElse(null), null);
+          dryRun.unread().map(unread -> maskSecrets(unread, pipeline.secrets())).orElse(null),
+          null);
     }
   }
 
-  private static Unread masked(Unread unread, Secrets secrets) {
+  private static Unread maskSecrets(Unread unread, Secrets secrets) {
     Map<String, Long> parts = new LinkedHashMap<>();
     unread.parts().forEach((name, amount) -> parts.merge(secrets.mask(name), amount, Long::sum));
     return new Unread(unread.amount(), unread.unit(), parts);

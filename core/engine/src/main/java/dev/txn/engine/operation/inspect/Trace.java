@@ -38,20 +38,20 @@ import java.util.Map;
  * changes nothing, and works while a writer runs.
  */
 public final class Trace {
-  private final DryRun rehearsal;
+  private final DryRun dryRun;
   private final List<Column> columns;
   private final Pipeline pipeline;
-  private final List<Path> found = new ArrayList<>();
+  private final List<Path> matchFiles = new ArrayList<>();
   private final List<Long> searched = new ArrayList<>();
   private final List<Long> unfinished = new ArrayList<>();
 
   /** The transactions that were not searched, grouped by the reason. */
-  private final Map<String, List<Long>> leftOut = new LinkedHashMap<>();
+  private final Map<String, List<Long>> unsearchedByReason = new LinkedHashMap<>();
 
   private long badRecords;
 
-  private Trace(DryRun rehearsal, List<Column> columns, Pipeline pipeline) {
-    this.rehearsal = rehearsal;
+  private Trace(DryRun dryRun, List<Column> columns, Pipeline pipeline) {
+    this.dryRun = dryRun;
     this.columns = columns;
     this.pipeline = pipeline;
   }
@@ -62,15 +62,15 @@ public final class Trace {
    */
   public static void execute(
       Pipeline pipeline,
-      CommandContext host,
+      CommandContext context,
       TransactionSelector selection,
       String condition,
       Encoding encoding,
       OutputStream out) {
-    host.masking(
+    context.callMaskingSecrets(
         pipeline,
         () -> {
-          CommandTarget.existing(pipeline.state());
+          CommandTarget.requireState(pipeline.state());
 
           String sql =
               "select txid() as txid, _file, _line, * exclude (_file, _line) from batch where "
@@ -78,17 +78,17 @@ public final class Trace {
           Transform search =
               pipeline
                   .transform()
-                  .only(
+                  .withOnlyQuery(
                       new Query("the condition", "--where", sql, sql, FilePosition.START),
                       Encoding.PARQUET)
                   .overEveryRecord();
-          try (TransactionLog log = requireNonNull(DryRun.openIfAny(pipeline));
-              DryRun rehearsal =
+          try (TransactionLog log = requireNonNull(DryRun.openLogIfAny(pipeline));
+              DryRun dryRun =
                   new DryRun(
                       pipeline.withTransform(search).withPolicy(pipeline.policy().rejectingAll()),
-                      host,
+                      context,
                       log)) {
-            List<Column> columns = DryRun.columns(pipeline, host, log);
+            List<Column> columns = DryRun.columns(pipeline, context, log);
             SqlEngine.problems(search.withColumns(columns)).stream()
                 .findFirst()
                 .ifPresent(
@@ -99,21 +99,21 @@ public final class Trace {
                           "write a condition in SQL, such as \"id = 42\", over: "
                               + columns.stream().map(Column::name).collect(joining(", ")));
                     });
-            Trace trace = new Trace(rehearsal, columns, pipeline);
-            for (TransactionSelector.Chosen each : selection.in(log, pipeline.secrets())) {
+            Trace trace = new Trace(dryRun, columns, pipeline);
+            for (TransactionSelector.Chosen each : selection.selectFrom(log, pipeline.secrets())) {
               trace.search(each);
             }
-            trace.report(host.listener());
-            if (trace.found.isEmpty()) {
+            trace.report(context.listener());
+            if (trace.matchFiles.isEmpty()) {
               return true;
             }
-            Path result = rehearsal.scratch().root().resolve("result");
+            Path result = dryRun.scratch().root().resolve("result");
             try (SqlEngine engine =
-                    new SqlEngine(pipeline.policy().memory(), rehearsal.scratch().spillFolder());
-                AdHocSql session = engine.openAdHoc(host.stopRequested())) {
-              session.addParquet("found", trace.found);
+                    new SqlEngine(pipeline.policy().memory(), dryRun.scratch().spillFolder());
+                AdHocSql session = engine.openAdHoc(context.stopRequested())) {
+              session.addParquet("found", trace.matchFiles);
               session.write(
-                  AdHocSql.masking("found", "_file", log.standIns()),
+                  AdHocSql.maskingQuery("found", "_file", log.storedMasks()),
                   encoding,
                   result,
                   "narrow the search with --txid");
@@ -128,44 +128,45 @@ public final class Trace {
     if (transaction.status() == Status.RETRACTED) {
       // Later transactions have its input, so warn only if the user named this transaction.
       if (chosen.named()) {
-        leaveOut(transaction, "a rewind has retracted it");
+        noteUnsearched(transaction, "a rewind has retracted it");
       }
       return;
     } else if (transaction.prepared() == null
         && !chosen.named()
         && !pipeline.source().emitter().factory().isFreeToRead()) {
-      leaveOut(transaction, "only the source has input that was never committed; --txid N asks it");
+      noteUnsearched(
+          transaction, "only the source has input that was never committed; --txid N asks it");
       return;
     }
     try {
-      AttemptOutcome.Staged staged = rehearsal.stage(transaction, columns, pins -> pins);
+      AttemptOutcome.Staged staged = dryRun.stage(transaction, columns, pinned -> pinned);
       searched.add(transaction.txid());
       badRecords += staged.input().rejected();
       if (transaction.prepared() == null) {
         unfinished.add(transaction.txid());
       }
       List<StagedFile> files = staged.outputs().get(0).files();
-      files.forEach(file -> found.add(file.in(staged.order().folder()).path()));
+      files.forEach(file -> matchFiles.add(file.toRowFile(staged.request().folder()).path()));
       if (files.isEmpty()) {
-        rehearsal.discard(staged);
+        dryRun.discard(staged);
       }
     } catch (TxnException e) {
       if (e.fault() == Fault.SOURCE_CHANGED) {
-        leaveOut(transaction, "neither the source nor a kept copy has the input");
+        noteUnsearched(transaction, "neither the source nor a kept copy has the input");
       } else if (transaction.prepared() == null && !chosen.named()) {
-        leaveOut(transaction, pipeline.secrets().mask(e.getMessage()));
+        noteUnsearched(transaction, pipeline.secrets().mask(e.getMessage()));
       } else {
-        throw Failures.at("transaction " + transaction.txid(), e);
+        throw Failures.withPlace("transaction " + transaction.txid(), e);
       }
     }
   }
 
-  private void leaveOut(Transaction transaction, String reason) {
-    leftOut.computeIfAbsent(reason, absent -> new ArrayList<>()).add(transaction.txid());
+  private void noteUnsearched(Transaction transaction, String reason) {
+    unsearchedByReason.computeIfAbsent(reason, absent -> new ArrayList<>()).add(transaction.txid());
   }
 
   private void report(RunListener listener) {
-    leftOut.forEach(
+    unsearchedByReason.forEach(
         (reason, txids) ->
             listener.warning(
                 Txids.describe(txids)
@@ -181,7 +182,7 @@ public final class Trace {
     }
     if (searched.isEmpty()) {
       listener.warning("no transaction was searched", "txn inspect --all lists them");
-    } else if (found.isEmpty()) {
+    } else if (matchFiles.isEmpty()) {
       listener.note("no record meets the condition in " + Txids.describe(searched));
     }
     if (badRecords > 0) {

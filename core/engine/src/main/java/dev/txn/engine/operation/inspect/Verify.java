@@ -62,42 +62,41 @@ public final class Verify {
       boolean hasExtraRows,
       List<String> leftOut) {}
 
-  public static Result execute(Pipeline pipeline, CommandContext host) {
-    return host.masking(
+  public static Result execute(Pipeline pipeline, CommandContext context) {
+    return context.callMaskingSecrets(
         pipeline,
         () -> {
-          StateFolder state = CommandTarget.existing(pipeline.state());
-          try (OpenOutputs outputs = new OpenOutputs(pipeline, host)) {
-            MarkCheck.require(pipeline, host, outputs);
-            try (TransactionLog log = requireNonNull(DryRun.openIfAny(pipeline))) {
-              outputs.destinations().forEach(each -> each.use(log, state.staging(), false));
-              return examine(pipeline, host, log, outputs);
+          StateFolder state = CommandTarget.requireState(pipeline.state());
+          try (OpenOutputs outputs = new OpenOutputs(pipeline, context)) {
+            MarkCheck.requireMatchingMarks(pipeline, context, outputs);
+            try (TransactionLog log = requireNonNull(DryRun.openLogIfAny(pipeline))) {
+              outputs.destinations().forEach(each -> each.attachState(log, state.staging(), false));
+              return examine(pipeline, context, log, outputs);
             }
           }
         });
   }
 
   private static Result examine(
-      Pipeline pipeline, CommandContext host, TransactionLog log, OpenOutputs outputs)
+      Pipeline pipeline, CommandContext context, TransactionLog log, OpenOutputs outputs)
       throws IOException {
     List<Difference> differences = new ArrayList<>();
     List<String> leftOut = new ArrayList<>();
-    try (InputVerifier inputs = new InputVerifier(pipeline, host, log, differences::add);
-        DryRun rehearsal = new DryRun(pipeline, host, log)) {
-      OutputVerifier held =
-          new OutputVerifier(log, outputs.declared(), rehearsal, differences::add);
+    try (InputVerifier inputs = new InputVerifier(pipeline, context, log, differences::add);
+        DryRun dryRun = new DryRun(pipeline, context, log)) {
+      OutputVerifier held = new OutputVerifier(log, outputs.declared(), dryRun, differences::add);
       long examined = 0;
       long lacking = 0;
       long committed = 0;
       long records = 0;
       long rejected = 0;
       for (Iterator<Transaction> all =
-              log.from(1)
-                  .takeWhile(each -> each.txid() < log.progress().oldestUnfinished())
+              log.transactionsFrom(1)
+                  .takeWhile(each -> each.txid() < log.totals().oldestUnfinished())
                   .iterator();
           all.hasNext(); ) {
         Transaction transaction = all.next();
-        if (host.stopRequested().getAsBoolean()) {
+        if (context.stopRequested().getAsBoolean()) {
           throw new StoppedException();
         } else if (transaction.prepared() != null && transaction.status() != Status.RETRACTED) {
           inputs.examine(transaction);
@@ -108,11 +107,12 @@ public final class Verify {
           committed++;
           records += transaction.requirePrepared().input().records();
           rejected += transaction.rejected();
-        } else if (transaction.status() == Status.SKIPPED && isLacking(transaction, log)) {
+        } else if (transaction.status() == Status.SKIPPED
+            && isMissingFromAnOutput(transaction, log)) {
           lacking++;
         }
       }
-      LogTotals totals = log.progress();
+      LogTotals totals = log.totals();
       if (committed != totals.committed()
           || records != totals.records()
           || rejected != totals.rejected()
@@ -126,12 +126,12 @@ public final class Verify {
         leftOut.add(
             "The unfinished "
                 + Txids.describe(
-                    log.from(totals.oldestUnfinished()).map(Transaction::txid).toList())
+                    log.transactionsFrom(totals.oldestUnfinished()).map(Transaction::txid).toList())
                 + ".");
       }
-      leftOut.addAll(inputs.leftOut());
-      leftOut.addAll(held.leftOut());
-      allowForWriter(new StateFolder(pipeline.state()), log, differences, leftOut);
+      leftOut.addAll(inputs.describeUnexamined());
+      leftOut.addAll(held.unexamined());
+      discountConcurrentWrites(new StateFolder(pipeline.state()), log, differences, leftOut);
       return new Result(
           pipeline.name(),
           examined,
@@ -150,7 +150,7 @@ public final class Verify {
     }
   }
 
-  private static boolean isLacking(Transaction skipped, TransactionLog log) {
+  private static boolean isMissingFromAnOutput(Transaction skipped, TransactionLog log) {
     return log.outputs().stream()
         .anyMatch(
             output ->
@@ -162,7 +162,7 @@ public final class Verify {
    * Removes the differences that a concurrent writer may have caused. Adds a difference for an
    * unfinished repair that no writer is working on.
    */
-  private static void allowForWriter(
+  private static void discountConcurrentWrites(
       StateFolder state,
       TransactionLog before,
       List<Difference> differences,
@@ -181,7 +181,7 @@ public final class Verify {
             .flatMap(
                 step ->
                     step.action() == Intent.Action.CLEAR
-                        ? after.from(step.txid()).map(Transaction::txid)
+                        ? after.transactionsFrom(step.txid()).map(Transaction::txid)
                         : Stream.of(step.txid()))
             .forEach(changing::add);
       }

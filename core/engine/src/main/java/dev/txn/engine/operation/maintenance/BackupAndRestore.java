@@ -32,7 +32,7 @@ public final class BackupAndRestore {
       String pipeline, String folder, long lastCommitted, @Nullable String setAside) {}
 
   /** Copies a consistent snapshot of the state. It works while a writer runs. */
-  public static Result write(CommandTarget target, Path to) {
+  public static Result backUp(CommandTarget target, Path to) {
     StateFolder state = target.existingState();
     StateFolder copy = new StateFolder(to);
     if (Files.isRegularFile(to)
@@ -52,7 +52,7 @@ public final class BackupAndRestore {
   @SuppressWarnings("try") // The lock only has to be held.
   public static Result restore(CommandTarget target, Path from, Confirmation confirmation) {
     StateFolder backup = new StateFolder(from);
-    StateFolder state = new StateFolder(new StateFolder(target.home().state()).behindLinks());
+    StateFolder state = new StateFolder(new StateFolder(target.home().state()).resolveLinks());
     if (!backup.exists() || backup.path().startsWith(state.path())) {
       throw new TxnException(
           Fault.WRONG_USAGE,
@@ -71,12 +71,12 @@ public final class BackupAndRestore {
           "name the right one");
     }
     boolean occupied;
-    Path home = state.behindLinks();
-    Path beside = state.restoring();
+    Path home = state.resolveLinks();
+    Path beside = state.restoringFolder();
     Path aside =
         home.resolveSibling(home.getFileName() + ".before-" + Ticker.SYSTEM.now().toEpochMilli());
     try (WriterLock lock =
-        target.host().awaitLock(state.isVacant() ? state::lock : state::lockAsItIs)) {
+        target.context().awaitLock(state.isVacant() ? state::lock : state::lockExisting)) {
       // Check only once the lock is held, since a first run may have created the state in the
       // meantime.
       occupied = !state.isVacant();
@@ -89,7 +89,7 @@ public final class BackupAndRestore {
       }
       Folders.delete(beside);
       backup.copyTo(new StateFolder(beside));
-      try (WriterLock ofNewState = new StateFolder(beside).lockAsItIs()) {
+      try (WriterLock ofNewState = new StateFolder(beside).lockExisting()) {
         // The first move commits the restore: from then on, StateFolder finds the restored state.
         Files.move(home, aside, StandardCopyOption.ATOMIC_MOVE);
         Files.move(beside, home, StandardCopyOption.ATOMIC_MOVE);
@@ -107,7 +107,7 @@ public final class BackupAndRestore {
   private static Result describe(StateFolder state, @Nullable String setAside) {
     try (TransactionLog log = state.openForReading()) {
       return new Result(
-          log.identity().name(), state.toString(), log.progress().lastCommitted(), setAside);
+          log.identity().name(), state.toString(), log.totals().lastCommitted(), setAside);
     }
   }
 }

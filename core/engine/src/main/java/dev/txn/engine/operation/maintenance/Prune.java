@@ -32,9 +32,9 @@ public final class Prune {
   @SuppressWarnings("try") // The lock only has to be held.
   public static Result execute(CommandTarget target, long before, Confirmation confirmation) {
     StateFolder state = target.existingState();
-    try (WriterLock lock = target.host().awaitLock(state::lock);
+    try (WriterLock lock = target.context().awaitLock(state::lock);
         TransactionLog log = state.openForReading()) {
-      long end = Math.min(before, log.progress().oldestUnfinished());
+      long end = Math.min(before, log.totals().oldestUnfinished());
       // An unfinished replay or rewind still needs the undo files of its transactions.
       long endOfUndo = log.stepsLeft().mapToLong(Intent.Step::txid).reduce(end, Math::min);
       Map<Path, Long> doomed = new HashMap<>();

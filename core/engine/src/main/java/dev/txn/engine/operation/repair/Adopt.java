@@ -27,10 +27,10 @@ import java.util.stream.Stream;
  * may be missing or repeated.
  */
 public final class Adopt {
-  private static final int MOST_LISTED = 20;
+  private static final int MAX_LISTED = 20;
 
   private final Pipeline pipeline;
-  private final Retrier retries;
+  private final Retrier retrier;
   private final StateFolder state;
   private final OpenOutputs outputs;
   private final Extra extra;
@@ -52,42 +52,43 @@ public final class Adopt {
       String pipeline, List<String> consequences, long nextTxid, List<String> extra) {}
 
   private record Plan(
-      AdoptPlan adoption,
+      AdoptPlan adoptPlan,
       List<ExtraRows> extraRows,
-      List<String> listed,
+      List<String> extraRowLines,
       List<String> consequences) {}
 
-  private Adopt(Pipeline pipeline, CommandContext host, OpenOutputs outputs, Extra extra) {
+  private Adopt(Pipeline pipeline, CommandContext context, OpenOutputs outputs, Extra extra) {
     this.pipeline = pipeline;
-    this.retries = host.retriesFor(pipeline);
+    this.retrier = context.retrierFor(pipeline);
     this.state = new StateFolder(pipeline.state());
     this.outputs = outputs;
     this.extra = extra;
   }
 
   public static Result execute(
-      Pipeline pipeline, CommandContext host, Extra extra, Confirmation confirmation) {
-    return host.masking(
+      Pipeline pipeline, CommandContext context, Extra extra, Confirmation confirmation) {
+    return context.callMaskingSecrets(
         pipeline,
         () -> {
-          try (OpenOutputs outputs = new OpenOutputs(pipeline, host)) {
-            Adopt adopt = new Adopt(pipeline, host, outputs, extra);
+          try (OpenOutputs outputs = new OpenOutputs(pipeline, context)) {
+            Adopt adopt = new Adopt(pipeline, context, outputs, extra);
             return adopt.state.exists()
-                ? adopt.intoState(host, confirmation)
-                : adopt.intoNewState(host, confirmation);
+                ? adopt.adoptIntoExistingState(context, confirmation)
+                : adopt.adoptIntoNewState(context, confirmation);
           }
         });
   }
 
-  private Result intoState(CommandContext host, Confirmation confirmation) throws IOException {
-    try (WriterLock lock = host.awaitLock(state::lock);
+  private Result adoptIntoExistingState(CommandContext context, Confirmation confirmation)
+      throws IOException {
+    try (WriterLock lock = context.awaitLock(state::lock);
         TransactionLog log = state.open(lock)) {
       WriteSession.requireOwner(pipeline, log.identity());
       Plan plan = plan(log);
       if (!plan.consequences().isEmpty()) {
         confirmation.require(
-            Stream.concat(plan.listed().stream(), plan.consequences().stream()).toList());
-        carryOut(plan, log);
+            Stream.concat(plan.extraRowLines().stream(), plan.consequences().stream()).toList());
+        applyPlan(plan, log);
       }
       return resultOf(plan, log);
     }
@@ -97,15 +98,16 @@ public final class Adopt {
    * Adopts the outputs into a new state. The folder is created only once the user has agreed, so
    * that a refusal leaves nothing behind.
    */
-  private Result intoNewState(CommandContext host, Confirmation confirmation) throws IOException {
+  private Result adoptIntoNewState(CommandContext context, Confirmation confirmation)
+      throws IOException {
     TransactionLog empty = TransactionLog.scratch(WriteSession.newIdentity(pipeline));
     Plan plan = plan(empty);
     if (plan.consequences().isEmpty()) {
       return resultOf(plan, empty);
     }
     confirmation.require(
-        Stream.concat(plan.listed().stream(), plan.consequences().stream()).toList());
-    try (WriterLock lock = host.awaitLock(state::lock)) {
+        Stream.concat(plan.extraRowLines().stream(), plan.consequences().stream()).toList());
+    try (WriterLock lock = context.awaitLock(state::lock)) {
       if (state.exists()) {
         throw new TxnException(
             Fault.LOCKED,
@@ -113,21 +115,21 @@ public final class Adopt {
             "nothing was changed; try again");
       }
       try (TransactionLog log = state.create(lock, empty.identity())) {
-        carryOut(plan, log);
+        applyPlan(plan, log);
         return resultOf(plan, log);
       }
     }
   }
 
   private Plan plan(TransactionLog log) {
-    AdoptPlan adoption = new AdoptPlan(log, outputs.declared(), retries);
+    AdoptPlan adoptPlan = new AdoptPlan(log, outputs.declared(), retrier);
     List<ExtraRows> extraRows =
         outputs.destinations().stream()
-            .map(destination -> retries.get(() -> ExtraRows.in(destination, log)))
+            .map(destination -> retrier.get(() -> ExtraRows.find(destination, log)))
             .filter(
                 found -> !(extra == Extra.REMOVE ? found.txids() : found.unaccepted()).isEmpty())
             .toList();
-    List<String> consequences = new ArrayList<>(adoption.consequences());
+    List<String> consequences = new ArrayList<>(adoptPlan.consequences());
     for (ExtraRows found : extraRows) {
       String rows =
           "The rows of "
@@ -136,17 +138,17 @@ public final class Adopt {
               + found.destination().name()
               + "\"";
       if (extra == Extra.REMOVE) {
-        found.requireRemovable(log, adoption);
+        found.requireRemovable(log, adoptPlan);
         consequences.add(
             rows + " will be removed. They come back only if the source still has their input.");
       } else if (extra == Extra.KEEP) {
         consequences.add(rows + " stay, and txn verify no longer counts them as a difference.");
       }
     }
-    return new Plan(adoption, extraRows, list(extraRows), consequences);
+    return new Plan(adoptPlan, extraRows, describeExtraRows(extraRows), consequences);
   }
 
-  private List<String> list(List<ExtraRows> extraRows) {
+  private List<String> describeExtraRows(List<ExtraRows> extraRows) {
     StagingFolder scratch = StagingFolder.temporary();
     try {
       List<String> lines = new ArrayList<>();
@@ -154,40 +156,41 @@ public final class Adopt {
         String subject = "Output \"" + found.destination().name() + "\" has extra rows of ";
         List<Long> txids = List.copyOf(found.txids());
         txids.stream()
-            .limit(MOST_LISTED)
+            .limit(MAX_LISTED)
             .forEach(
                 txid ->
                     lines.add(
                         subject
                             + "transaction "
                             + txid
-                            + found.filesOf(txid, scratch.root().resolve("held-" + lines.size()))));
-        if (txids.size() > MOST_LISTED) {
-          lines.add(subject + Txids.describe(txids.subList(MOST_LISTED, txids.size())));
+                            + found.describeFiles(
+                                txid, scratch.root().resolve("held-" + lines.size()))));
+        if (txids.size() > MAX_LISTED) {
+          lines.add(subject + Txids.describe(txids.subList(MAX_LISTED, txids.size())));
         }
       }
       return lines.stream().map(line -> pipeline.secrets().mask(line) + ".").toList();
     } finally {
-      scratch.discard(scratch.root(), retries.conditions()::warn);
+      scratch.discard(scratch.root(), retrier.context()::warn);
     }
   }
 
-  private void carryOut(Plan plan, TransactionLog log) throws IOException {
-    if (!plan.adoption().consequences().isEmpty()) {
-      plan.adoption().storeIn(log, state.staging());
+  private void applyPlan(Plan plan, TransactionLog log) throws IOException {
+    if (!plan.adoptPlan().consequences().isEmpty()) {
+      plan.adoptPlan().storeIn(log, state.staging());
       state.lastRefusal().clear();
     }
-    IntentExecutor repairer =
+    IntentExecutor executor =
         new IntentExecutor(
             log,
             state.staging(),
-            new Deliverer(log, state.staging(), outputs.destinations(), retries),
-            retries);
+            new Deliverer(log, state.staging(), outputs.destinations(), retrier),
+            retrier);
     for (ExtraRows found : plan.extraRows()) {
       if (extra == Extra.REMOVE) {
-        found.remove(repairer);
+        found.remove(executor);
       } else if (extra == Extra.KEEP) {
-        log.repairs().keepExtra(found.destination().name(), found.txids().last());
+        log.repairLog().acceptExtraRows(found.destination().name(), found.txids().last());
       }
     }
   }
@@ -196,7 +199,7 @@ public final class Adopt {
     return new Result(
         pipeline.name(),
         plan.consequences().stream().map(pipeline.secrets()::mask).toList(),
-        log.progress().lastTxid() + 1,
-        plan.listed());
+        log.totals().lastTxid() + 1,
+        plan.extraRowLines());
   }
 }

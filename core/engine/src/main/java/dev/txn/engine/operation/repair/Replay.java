@@ -42,8 +42,8 @@ import org.jspecify.annotations.Nullable;
 public final class Replay {
 
   private final Pipeline pipeline;
-  private final CommandContext host;
-  private final TransactionSelector selection;
+  private final CommandContext context;
+  private final TransactionSelector selector;
   private final Options options;
 
   /**
@@ -96,7 +96,7 @@ public final class Replay {
           input.rejected(),
           input.digest(),
           prepared == null || !prepared.input().digest().equals(input.digest()),
-          staged.order().pins().kept() != null,
+          staged.request().pinned().kept() != null,
           outputs);
     }
 
@@ -104,7 +104,7 @@ public final class Replay {
       return outputs.stream().anyMatch(OutputComparison::needsRepair);
     }
 
-    private Result afterwards(boolean append) {
+    private Result afterDelivery(boolean append) {
       return new Result(
           pipeline,
           txid,
@@ -113,17 +113,17 @@ public final class Replay {
           digest,
           inputChanged,
           fromKeptInput,
-          outputs.stream().map(each -> each.afterwards(append)).toList());
+          outputs.stream().map(each -> each.afterReplay(append)).toList());
     }
   }
 
   public Replay(
-      Pipeline pipeline, CommandContext host, TransactionSelector selection, Options options) {
+      Pipeline pipeline, CommandContext context, TransactionSelector selector, Options options) {
     this.pipeline = pipeline;
-    this.host = host;
-    this.selection = selection;
+    this.context = context;
+    this.selector = selector;
     this.options = options;
-    if (pipeline.outputs().stream().noneMatch(output -> isLookedAt(output.name()))) {
+    if (pipeline.outputs().stream().noneMatch(output -> isOutputSelected(output.name()))) {
       throw new TxnException(
           Fault.WRONG_USAGE,
           "there is no output \"" + options.output() + "\"",
@@ -139,30 +139,30 @@ public final class Replay {
    *     replay is refused
    */
   public List<Result> deliver(Consumer<List<Result>> beforeAsking, Confirmation confirmation) {
-    return host.masking(
+    return context.callMaskingSecrets(
         pipeline,
         () -> {
-          CommandTarget.existing(pipeline.state());
-          try (WriteSession access = new WriteSession(pipeline, host, options.dryRun())) {
-            List<Transaction> chosen = scope().replayable(selection, access.log());
-            DroppedColumnsWarning.find(pipeline, access.log(), chosen)
+          CommandTarget.requireState(pipeline.state());
+          try (WriteSession session = new WriteSession(pipeline, context, options.dryRun())) {
+            List<Transaction> chosen = scope().selectReplayable(selector, session.log());
+            DroppedColumnsWarning.find(pipeline, session.log(), chosen)
                 .map(lost -> lost.masked(pipeline.secrets()))
-                .ifPresent(lost -> host.listener().warning(lost.message(), lost.hint()));
-            TransactionLoop loop = access.loop(access.services(), RunBudget.ONE);
-            access.deliverer().checkMarks();
+                .ifPresent(lost -> context.listener().warning(lost.message(), lost.hint()));
+            TransactionLoop loop = session.newLoop(session.newCoordinatorContext(), RunBudget.ONE);
+            session.deliverer().checkMarks();
             if (!options.dryRun()) {
               // Finish an interrupted repair and the prepared transactions first, since the outputs
               // expect their marks next.
               loop.finishIntent();
               loop.finishPrepared();
             }
-            List<Result> results = deliver(access, loop, chosen, beforeAsking, confirmation);
+            List<Result> results = deliver(session, loop, chosen, beforeAsking, confirmation);
             if (!options.dryRun() && options.output() == null) {
-              selection
-                  .unbrokenFrom(access.log(), pipeline.secrets())
-                  .ifPresent(access.log().repairs()::madeGoodFrom);
+              selector
+                  .startOfSelectedTail(session.log(), pipeline.secrets())
+                  .ifPresent(session.log().repairLog()::markRepairedFrom);
             } else if (!options.dryRun()) {
-              warnOfOutdatedOutputs(access.log(), results);
+              warnOfOutdatedOutputs(session.log(), results);
             }
             return results;
           }
@@ -175,20 +175,20 @@ public final class Replay {
    */
   public static List<Result> replaceChanged(
       Pipeline pipeline,
-      CommandContext host,
-      WriteSession access,
+      CommandContext context,
+      WriteSession session,
       TransactionLoop loop,
       SortedSet<Long> changed)
       throws IOException {
     return new Replay(
             pipeline,
-            host,
+            context,
             new TransactionSelector(changed.first() + "..", null, null, null),
             new Options(null, false, false, true, false, true))
         .deliver(
-            access,
+            session,
             loop,
-            changed.stream().map(access.log()::get).toList(),
+            changed.stream().map(session.log()::get).toList(),
             compared -> {},
             consequences -> true);
   }
@@ -198,64 +198,66 @@ public final class Replay {
    * checked. It takes no lock and changes nothing.
    */
   public List<Result> print() {
-    return host.masking(pipeline, () -> ReplayPrinter.print(scope(), selection, options.output()));
+    return context.callMaskingSecrets(
+        pipeline, () -> ReplayPrinter.print(scope(), selector, options.output()));
   }
 
   private List<Result> deliver(
-      WriteSession access,
+      WriteSession session,
       TransactionLoop loop,
       List<Transaction> chosen,
       Consumer<List<Result>> beforeAsking,
       Confirmation confirmation)
       throws IOException {
     if (!options.dryRun()) {
-      access.repairer().fence();
+      session.intentExecutor().fenceDoubtfulOutputs();
     }
-    ReplayPlan revision =
+    ReplayPlan plan =
         new ReplayPlan(
-            access.log(),
-            access.declared().stream()
-                .filter(output -> isLookedAt(output.destination().name()))
+            session.log(),
+            session.declaredOutputs().stream()
+                .filter(output -> isOutputSelected(output.destination().name()))
                 .toList(),
-            access.processor(),
-            access.retries(),
+            session.processor(),
+            session.retrier(),
             pipeline.definition().key());
     List<Result> compared =
-        new ReplayStager(scope(), access, chosen).stageInto(revision, options.redoLater());
-    selection.in(access.log(), pipeline.secrets()).stream()
+        new ReplayStager(scope(), session, chosen).stageInto(plan, options.redoLater());
+    selector.selectFrom(session.log(), pipeline.secrets()).stream()
         .map(TransactionSelector.Chosen::transaction)
         .filter(each -> each.status() == Status.RETRACTED)
-        .forEach(revision::addRetracted);
+        .forEach(plan::addRetracted);
     List<Intent.Step> steps;
     try {
-      steps = revision.steps(options.append(), access.deliverer()::newMark);
+      steps = plan.steps(options.append(), session.deliverer()::newMark);
     } catch (TxnException refusal) {
       beforeAsking.accept(compared);
       boolean takesNewInput = options.acceptChanged() || options.currentLookups();
       throw takesNewInput && refusal instanceof LaterTransactionsNeeded
-          ? new TxnException(refusal.fault(), refusal.getMessage(), ReplayScope.REDO_LATER)
+          ? new TxnException(refusal.fault(), refusal.getMessage(), ReplayScope.REDO_LATER_HINT)
           : refusal;
     }
     if (options.dryRun()) {
       return compared;
-    } else if (!revision.consequences().isEmpty()) {
+    } else if (!plan.consequences().isEmpty()) {
       beforeAsking.accept(compared);
-      confirmation.require(revision.consequences());
+      confirmation.require(plan.consequences());
     }
-    revision.decide(steps);
+    plan.storeIntent(steps);
     loop.finishIntent();
     for (Result result : compared) {
       if (result.inputChanged() && !pipeline.keepsInput()) {
-        access.staging().kept().remove(result.txid());
+        session.staging().kept().remove(result.txid());
       }
-      access
+      session
           .log()
           .get(result.txid())
           .refused()
           .forEach(
               (output, refused) -> {
-                if (refused.rows() > 0 && isLookedAt(output)) {
-                  host.listener()
+                if (refused.rows() > 0 && isOutputSelected(output)) {
+                  context
+                      .listener()
                       .warning(
                           "output \""
                               + output
@@ -267,11 +269,11 @@ public final class Replay {
                 }
               });
     }
-    return compared.stream().map(result -> result.afterwards(options.append())).toList();
+    return compared.stream().map(result -> result.afterDelivery(options.append())).toList();
   }
 
   private ReplayScope scope() {
-    return new ReplayScope(pipeline, host, options.acceptChanged(), options.currentLookups());
+    return new ReplayScope(pipeline, context, options.acceptChanged(), options.currentLookups());
   }
 
   private void warnOfOutdatedOutputs(TransactionLog log, List<Result> results) {
@@ -280,10 +282,13 @@ public final class Replay {
         log.outputs().stream()
             .map(OutputState::name)
             .filter(
-                name -> !isLookedAt(name) && !Collections.disjoint(log.outdatedIn(name), replayed))
+                name ->
+                    !isOutputSelected(name)
+                        && !Collections.disjoint(log.outdatedIn(name), replayed))
             .toList();
     if (!outdated.isEmpty()) {
-      host.listener()
+      context
+          .listener()
           .warning(
               "the other outputs still have the rows of the earlier input: "
                   + String.join(", ", outdated),
@@ -291,16 +296,16 @@ public final class Replay {
     }
   }
 
-  private boolean isLookedAt(String output) {
+  private boolean isOutputSelected(String output) {
     return options.output() == null || output.equals(options.output());
   }
 
-  static AttemptOutcome.Staged inContext(
+  static AttemptOutcome.Staged stageNamingTransaction(
       Transaction transaction, Supplier<AttemptOutcome.Staged> staging) {
     try {
       return staging.get();
     } catch (TxnException e) {
-      throw Failures.at("cannot replay transaction " + transaction.txid(), e);
+      throw Failures.withPlace("cannot replay transaction " + transaction.txid(), e);
     }
   }
 }

@@ -31,24 +31,27 @@ final class ReplayPrinter {
       ReplayScope scope, TransactionSelector selection, @Nullable String output)
       throws IOException {
     Pipeline pipeline = scope.pipeline();
-    OutputStream out = scope.host().standardOutput().get();
-    CommandTarget.existing(pipeline.state());
+    OutputStream out = scope.context().standardOutput().get();
+    CommandTarget.requireState(pipeline.state());
     Transform transform =
-        output == null ? pipeline.transform().inputOnly() : pipeline.transform().readable();
-    try (TransactionLog log = requireNonNull(DryRun.openIfAny(pipeline));
-        DryRun rehearsal = new DryRun(pipeline.withTransform(transform), scope.host(), log)) {
+        output == null
+            ? pipeline.transform().inputOnly()
+            : pipeline.transform().withJsonLinesResults();
+    try (TransactionLog log = requireNonNull(DryRun.openLogIfAny(pipeline));
+        DryRun dryRun = new DryRun(pipeline.withTransform(transform), scope.context(), log)) {
       List<Replay.Result> results = new ArrayList<>();
       List<Path> files = new ArrayList<>();
-      for (Transaction transaction : scope.replayable(selection, log)) {
+      for (Transaction transaction : scope.selectReplayable(selection, log)) {
         AttemptOutcome.Staged staged =
-            Replay.inContext(
+            Replay.stageNamingTransaction(
                 transaction,
                 () ->
-                    rehearsal.stage(transaction, scope.columnsOf(transaction, log), scope::loosen));
+                    dryRun.stage(
+                        transaction, scope.columnsOf(transaction, log), scope::relaxPinnedInput));
         staged.outputs().stream()
             .filter(each -> output == null || each.name().equals(output))
             .flatMap(each -> each.files().stream())
-            .forEach(file -> files.add(file.in(staged.order().folder()).path()));
+            .forEach(file -> files.add(file.toRowFile(staged.request().folder()).path()));
         results.add(Replay.Result.of(pipeline, transaction, staged, List.of()));
       }
       for (Path file : files) {

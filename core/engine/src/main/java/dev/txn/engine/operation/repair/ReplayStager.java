@@ -33,73 +33,75 @@ import java.util.stream.Collectors;
 final class ReplayStager {
   private final Pipeline pipeline;
   private final ReplayScope scope;
-  private final WriteSession access;
-  private final NavigableSet<Long> named;
-  private final Function<Transaction, Optional<Path>> kept;
-  private final Map<List<Column>, Boolean> fitsSql = new HashMap<>();
+  private final WriteSession session;
+  private final NavigableSet<Long> chosenTxids;
+  private final Function<Transaction, Optional<Path>> keptInputFinder;
+  private final Map<List<Column>, Boolean> sqlBindsToColumns = new HashMap<>();
 
   /**
    * Creates a stager that applies {@code scope} to the {@code chosen} transactions. Any other
    * transaction is read as it was committed.
    */
-  ReplayStager(ReplayScope scope, WriteSession access, List<Transaction> chosen) {
+  ReplayStager(ReplayScope scope, WriteSession session, List<Transaction> chosen) {
     this.pipeline = scope.pipeline();
     this.scope = scope;
-    this.access = access;
-    this.named =
+    this.session = session;
+    this.chosenTxids =
         chosen.stream().map(Transaction::txid).collect(Collectors.toCollection(TreeSet::new));
-    this.kept = access.staging().findKeptInput();
-    fitsSql.put(access.columns(), true);
+    this.keptInputFinder = session.staging().findKeptInput();
+    sqlBindsToColumns.put(session.columns(), true);
   }
 
   /**
    * Stages each transaction and adds it to the plan. {@code redoLater} is as in {@link
    * Replay.Options}.
    */
-  List<Replay.Result> stageInto(ReplayPlan revision, boolean redoLater) throws IOException {
-    TransactionLog log = access.log();
+  List<Replay.Result> stageInto(ReplayPlan plan, boolean redoLater) throws IOException {
+    TransactionLog log = session.log();
     // Read the transactions from the log again, since finishing interrupted work may have changed
     // them.
     List<Transaction> all =
         redoLater
-            ? log.from(named.first()).filter(this::dependsOnNamed).toList()
-            : named.stream().map(log::get).toList();
+            ? log.transactionsFrom(chosenTxids.first()).filter(this::dependsOnChosen).toList()
+            : chosenTxids.stream().map(log::get).toList();
     Set<Long> txids = all.stream().map(Transaction::txid).collect(Collectors.toSet());
-    int window = pipeline.maxPending(scope.host().placement().usualPending());
-    AttemptRunner reprocessor =
+    int window = pipeline.maxPending(scope.context().processorFactory().defaultMaxPending());
+    AttemptRunner runner =
         new AttemptRunner(
-            access.processor(), access.staging(), access.retries(), pipeline.policy().timeout());
+            session.processor(), session.staging(), session.retrier(), pipeline.policy().timeout());
     List<Replay.Result> compared = new ArrayList<>();
-    try (DedupeView keys = access.keys()) {
-      keys.decideAnew(txids);
+    try (DedupeView keys = session.dedupeView()) {
+      keys.startReplayOf(txids);
       int started = 0;
       for (Transaction transaction : all) {
         for (; started < Math.min(all.size(), compared.size() + window); started++) {
-          reprocessor.startAhead(
-              all.get(started), columnsOf(all.get(started)), pinsOf(all.get(started)));
+          runner.startAhead(
+              all.get(started), columnsOf(all.get(started)), pinnedInputOf(all.get(started)));
         }
         AttemptOutcome.Staged staged =
-            Replay.inContext(
+            Replay.stageNamingTransaction(
                 transaction,
-                () -> reprocessor.stage(transaction, columnsOf(transaction), pinsOf(transaction)));
+                () ->
+                    runner.stage(transaction, columnsOf(transaction), pinnedInputOf(transaction)));
         scopeOf(transaction).refuseOverlap(transaction, staged, log);
-        scopeOf(transaction).requireThoseThatShareKeys(transaction, staged, log, txids);
+        scopeOf(transaction).requireDedupeDependents(transaction, staged, log, txids);
         // A transaction that is redone only for a keyed output leaves the other outputs alone,
         // unless the SQL now gets different records.
         boolean isWhole =
-            named.contains(transaction.txid()) || !staged.account(log, transaction).isUnchanged();
+            chosenTxids.contains(transaction.txid())
+                || !staged.compareWithLog(log, transaction).isUnchanged();
         if (staged.input().dedupe() != null && all.size() > 1) {
-          keys.add(transaction.txid(), staged.order().folder());
+          keys.addReplayedKeys(transaction.txid(), staged.request().folder());
         }
         compared.add(
             Replay.Result.of(
                 pipeline,
                 transaction,
                 staged,
-                revision.add(transaction, staged, output -> isWhole || output.keying() != null)));
+                plan.add(transaction, staged, output -> isWhole || output.keying() != null)));
       }
     } finally {
-      reprocessor.abandon();
+      runner.cancelStartedAhead();
     }
     return compared;
   }
@@ -108,22 +110,24 @@ final class ReplayStager {
    * Whether the transaction was chosen, may share dedupe keys with a chosen transaction, or was
    * merged into a keyed output.
    */
-  private boolean dependsOnNamed(Transaction transaction) {
-    return named.contains(transaction.txid())
-        || named.stream().anyMatch(txid -> scope.mayShareKeys(access.log().get(txid), transaction))
+  private boolean dependsOnChosen(Transaction transaction) {
+    return chosenTxids.contains(transaction.txid())
+        || chosenTxids.stream()
+            .anyMatch(txid -> scope.mayShareKeys(session.log().get(txid), transaction))
         || (transaction.status() != Status.RETRACTED
-            && transaction.shares().stream()
+            && transaction.outputShares().stream()
                 .anyMatch(share -> share.delivered() && share.staged().keying() != null));
   }
 
   private ReplayScope scopeOf(Transaction transaction) {
-    return named.contains(transaction.txid())
+    return chosenTxids.contains(transaction.txid())
         ? scope
-        : new ReplayScope(pipeline, scope.host(), false, false);
+        : new ReplayScope(pipeline, scope.context(), false, false);
   }
 
-  private PinnedInput pinsOf(Transaction transaction) {
-    return scopeOf(transaction).loosen(PinnedInput.of(transaction, kept.apply(transaction)));
+  private PinnedInput pinnedInputOf(Transaction transaction) {
+    return scopeOf(transaction)
+        .relaxPinnedInput(PinnedInput.of(transaction, keptInputFinder.apply(transaction)));
   }
 
   /**
@@ -131,11 +135,11 @@ final class ReplayStager {
    * SQL does not bind to those.
    */
   private List<Column> columnsOf(Transaction transaction) {
-    List<Column> then = scope.columnsOf(transaction, access.log());
-    return fitsSql.computeIfAbsent(
+    List<Column> then = scope.columnsOf(transaction, session.log());
+    return sqlBindsToColumns.computeIfAbsent(
             then,
             columns -> SqlEngine.problems(pipeline.transform().withColumns(columns)).isEmpty())
         ? then
-        : access.columns();
+        : session.columns();
   }
 }

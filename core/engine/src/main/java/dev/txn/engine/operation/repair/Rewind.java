@@ -34,38 +34,38 @@ public final class Rewind {
    */
   public static Result execute(
       Pipeline pipeline,
-      CommandContext host,
+      CommandContext context,
       long to,
       boolean acceptChanged,
       Confirmation confirmation) {
-    return host.masking(
+    return context.callMaskingSecrets(
         pipeline,
         () -> {
-          CommandTarget.existing(pipeline.state());
-          try (WriteSession access = new WriteSession(pipeline, host)) {
-            TransactionLoop loop = access.loop(access.services(), RunBudget.ONE);
-            access.deliverer().checkMarks();
+          CommandTarget.requireState(pipeline.state());
+          try (WriteSession session = new WriteSession(pipeline, context)) {
+            TransactionLoop loop = session.newLoop(session.newCoordinatorContext(), RunBudget.ONE);
+            session.deliverer().checkMarks();
             loop.finishIntent();
-            RewindPlan retraction =
+            RewindPlan plan =
                 new RewindPlan(
-                    access.log(),
+                    session.log(),
                     to,
-                    access.declared(),
-                    access.retries(),
-                    access.deliverer()::newMark);
+                    session.declaredOutputs(),
+                    session.retrier(),
+                    session.deliverer()::newMark);
             List<Transaction> read =
-                retraction.doomed().stream().filter(each -> each.prepared() != null).toList();
+                plan.toRetract().stream().filter(each -> each.prepared() != null).toList();
             Result result =
                 new Result(
                     pipeline.name(),
                     to,
-                    retraction.doomed().size(),
+                    plan.toRetract().size(),
                     read.stream()
                         .mapToLong(each -> each.requirePrepared().input().records())
                         .sum());
-            if (!retraction.isEmpty()) {
+            if (!plan.isEmpty()) {
               if (!acceptChanged) {
-                requireSourceToHold(read, pipeline, host, access.log());
+                requireInputStillInSource(read, pipeline, context, session.log());
               }
               confirmation.require(
                   List.of(
@@ -78,29 +78,35 @@ public final class Rewind {
                               : " transactions, with ")
                           + result.records()
                           + " records. The next run reads the source from there again."));
-              retraction.decide(Ticker.SYSTEM.now());
+              plan.storeIntent(Ticker.SYSTEM.now());
               loop.finishIntent();
             }
-            access.log().repairs().madeGoodFrom(to + 1);
+            session.log().repairLog().markRepairedFrom(to + 1);
             return result;
           }
         });
   }
 
-  private static void requireSourceToHold(
-      List<Transaction> transactions, Pipeline pipeline, CommandContext host, TransactionLog log) {
+  private static void requireInputStillInSource(
+      List<Transaction> transactions,
+      Pipeline pipeline,
+      CommandContext context,
+      TransactionLog log) {
     boolean isOpaque = pipeline.source().emitter().isOpaque();
-    try (DryRun rehearsal = new DryRun(pipeline.forDigestOnly(), host, log)) {
+    try (DryRun dryRun = new DryRun(pipeline.forDigestOnly(), context, log)) {
       for (Transaction each : transactions) {
         try {
           // Read the input as the next run will. A replay's way of reading would also find a file
           // that was moved away.
           AttemptOutcome.Staged staged =
-              rehearsal.stage(
+              dryRun.stage(
                   each,
-                  pipeline.source().columns().inUse(log.columns(each.requirePrepared().columns())),
-                  pins -> isOpaque ? pins.fromSource() : PinnedInput.NONE);
-          rehearsal.discard(staged);
+                  pipeline
+                      .source()
+                      .columns()
+                      .effectiveColumns(log.columns(each.requirePrepared().columns())),
+                  pinned -> isOpaque ? pinned.fromSource() : PinnedInput.NONE);
+          dryRun.discard(staged);
           if (!staged.input().digest().equals(each.requirePrepared().input().digest())) {
             throw new TxnException(Fault.SOURCE_CHANGED, "its input has changed");
           }

@@ -49,19 +49,19 @@ public final class Skip {
    */
   public static Result execute(
       Pipeline pipeline,
-      CommandContext host,
+      CommandContext context,
       long txid,
       @Nullable String cursor,
       Confirmation confirmation) {
-    return host.masking(
+    return context.callMaskingSecrets(
         pipeline,
         () -> {
-          StateFolder state = CommandTarget.existing(pipeline.state());
-          try (WriterLock lock = host.awaitLock(state::lock);
+          StateFolder state = CommandTarget.requireState(pipeline.state());
+          try (WriterLock lock = context.awaitLock(state::lock);
               TransactionLog log = state.open(lock);
-              OpenOutputs outputs = new OpenOutputs(pipeline, host)) {
+              OpenOutputs outputs = new OpenOutputs(pipeline, context)) {
             WriteSession.requireOwner(pipeline, log.identity());
-            Transaction transaction = TransactionSelector.existing(log, txid);
+            Transaction transaction = TransactionSelector.requireTransaction(log, txid);
             SkipPlan work = SkipPlan.examine(log, txid, outputs.destinations());
             JsonNode metadata =
                 work.intent() == null
@@ -69,7 +69,7 @@ public final class Skip {
                     : transaction.metadata();
             confirmation.require(List.of(work.consequence()));
             work.store(log, state.staging(), metadata, Ticker.SYSTEM.now());
-            if (log.progress().unfinished() == 0) {
+            if (log.totals().unfinished() == 0) {
               log.clearFailure();
             }
             state.staging().sweep(log);

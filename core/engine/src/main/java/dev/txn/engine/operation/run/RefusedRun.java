@@ -25,7 +25,7 @@ public final class RefusedRun {
   @SuppressWarnings("EmptyCatch")
   public static void record(CommandTarget target, TxnException failure) {
     try {
-      PipelineFile.Home home = target.likelyHome();
+      PipelineFile.NameAndState home = target.likelyHome();
       StateFolder state = new StateFolder(home.state());
       if (failure.fault() == Fault.LOCKED || !state.exists()) {
         return;

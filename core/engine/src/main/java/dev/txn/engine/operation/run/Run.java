@@ -39,10 +39,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs {@code txn run}, which moves new input through the SQL to the outputs. */
 public final class Run {
-  private static final Duration BETWEEN_PASSES = Duration.ofSeconds(1);
+  private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
 
   private final Pipeline pipeline;
-  private final CommandContext host;
+  private final CommandContext context;
   private long replaced;
 
   /**
@@ -80,19 +80,19 @@ public final class Run {
       List<String> uncheckedOutputs,
       @Nullable TxnException failure) {}
 
-  public Run(Pipeline pipeline, CommandContext host) {
+  public Run(Pipeline pipeline, CommandContext context) {
     this.pipeline = pipeline;
-    this.host = host;
+    this.context = context;
   }
 
   /**
    * Runs the pipeline. Throws if the run cannot begin; a later failure is returned in the result.
    */
   public Result execute(Limits limits) {
-    return host.masking(
+    return context.callMaskingSecrets(
         pipeline,
         () -> {
-          try (WriteSession writer = new WriteSession(pipeline, host)) {
+          try (WriteSession writer = new WriteSession(pipeline, context)) {
             return execute(writer, limits);
           }
         });
@@ -100,32 +100,32 @@ public final class Run {
 
   private Result execute(WriteSession writer, Limits limits) {
     TransactionLog log = writer.log();
-    RunContext conditions = writer.retries().conditions();
-    EngineCoordinatorContext services = writer.services();
-    TransactionLoop loop = writer.loop(services, limits.budget());
+    RunContext context = writer.retrier().context();
+    EngineCoordinatorContext coordinatorContext = writer.newCoordinatorContext();
+    TransactionLoop loop = writer.newLoop(coordinatorContext, limits.budget());
     new StateFolder(pipeline.state()).lastRefusal().clear();
     warnOfSettings(writer);
     TxnException failure = null;
     try {
-      passes(loop, limits, writer, services);
+      runPasses(loop, limits, writer, coordinatorContext);
     } catch (RuntimeException e) {
       failure = pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
-      remember(failure, loop, log);
+      recordFailure(failure, loop, log);
     }
-    LogTotals after = log.progress();
+    LogTotals after = log.totals();
     return new Result(
         pipeline.name(),
-        loop.tally().committed(),
-        loop.tally().skipped(),
-        loop.tally().records(),
-        loop.tally().rejected(),
+        loop.totals().committed(),
+        loop.totals().skipped(),
+        loop.totals().records(),
+        loop.totals().rejected(),
         after.lastCommitted(),
         after.unfinished(),
-        services.differences(),
+        coordinatorContext.differences(),
         replaced,
-        conditions.isStopping(),
-        limits.budget().isOutOfTime(conditions.ticker()),
-        writer.declared().stream()
+        context.isStopping(),
+        limits.budget().isOutOfTime(context.ticker()),
+        writer.declaredOutputs().stream()
             .map(OutputReconciler.Declared::destination)
             .filter(output -> output.hasRemoteMark() && !loop.hasCheckedAllMarks())
             .map(Destination::name)
@@ -145,14 +145,17 @@ public final class Run {
     }
     doubts.stream()
         .map(doubt -> doubt.masked(pipeline.secrets()))
-        .forEach(doubt -> host.listener().warning(doubt.message(), doubt.hint()));
+        .forEach(doubt -> context.listener().warning(doubt.message(), doubt.hint()));
   }
 
-  private void passes(
-      TransactionLoop loop, Limits limits, WriteSession writer, EngineCoordinatorContext services) {
+  private void runPasses(
+      TransactionLoop loop,
+      Limits limits,
+      WriteSession writer,
+      EngineCoordinatorContext coordinatorContext) {
     TransactionLog log = writer.log();
-    RunContext conditions = writer.retries().conditions();
-    host.warnIfHalfChanged(log);
+    RunContext conditions = writer.retrier().context();
+    context.warnIfHalfChanged(log);
     log.intent()
         .ifPresent(
             intent ->
@@ -168,15 +171,15 @@ public final class Run {
               "the state in " + pipeline.state() + " was removed during the run",
               "bring it back");
         }
-        long committed = log.progress().committed();
-        loop.pass();
-        replaceChanged(loop, writer, services);
-        if (!conditions.isStopping() || log.progress().committed() > committed) {
-          recordSuccess(log, state, services.takeFirstDifference());
+        long committed = log.totals().committed();
+        loop.runPass();
+        replaceChanged(loop, writer, coordinatorContext);
+        if (!conditions.isStopping() || log.totals().committed() > committed) {
+          recordSuccess(log, state, coordinatorContext.takeFirstDifference());
         }
       } while (limits.follow()
-          && loop.wantsMore()
-          && conditions.pause(BETWEEN_PASSES)
+          && loop.mayStartAnother()
+          && conditions.pause(POLL_INTERVAL)
           && !limits.budget().isOutOfTime(conditions.ticker()));
     } catch (StoppedException e) {
       verify(conditions.isStopping(), "a run stopped unasked");
@@ -201,7 +204,7 @@ public final class Run {
     // pipeline look healthy.
     boolean isLosing =
         pipeline.source().mode() == Mode.NON_TRANSACTIONAL
-            && log.find(log.progress().lastTxid())
+            && log.find(log.totals().lastTxid())
                 .filter(last -> last.status() == Status.SKIPPED)
                 .isPresent();
     if (!isLosing) {
@@ -214,13 +217,13 @@ public final class Run {
    * that is reported as a difference, and the run continues.
    */
   private void replaceChanged(
-      TransactionLoop loop, WriteSession writer, EngineCoordinatorContext services) {
-    SortedSet<Long> changed = services.takeReplacements();
+      TransactionLoop loop, WriteSession writer, EngineCoordinatorContext coordinatorContext) {
+    SortedSet<Long> changed = coordinatorContext.takeReplacements();
     if (changed.isEmpty() || writer.log().awaitingCommit().isPresent()) {
       return;
     }
     try {
-      for (Replay.Result result : Replay.replaceChanged(pipeline, host, writer, loop, changed)) {
+      for (Replay.Result result : Replay.replaceChanged(pipeline, context, writer, loop, changed)) {
         String redone =
             result.outputs().stream()
                 .filter(output -> output.finding() == OutputComparison.Finding.REPLACED)
@@ -228,7 +231,8 @@ public final class Run {
                 .collect(joining(", "));
         if (result.inputChanged()) {
           replaced++;
-          host.listener()
+          context
+              .listener()
               .note(
                   "the input of transaction "
                       + result.txid()
@@ -238,7 +242,8 @@ public final class Run {
                           .map(output -> ", but not in \"" + output.name() + "\"")
                           .collect(joining()));
         } else if (!redone.isEmpty()) {
-          host.listener()
+          context
+              .listener()
               .note(
                   "transaction "
                       + result.txid()
@@ -251,7 +256,7 @@ public final class Run {
       if (writer.log().isInDoubt() || writer.log().intent().isPresent()) {
         throw failure;
       }
-      services.reportDifference(
+      coordinatorContext.reportDifference(
           "the input of transaction "
               + changed.first()
               + " has changed, and cannot be replaced: "
@@ -259,13 +264,13 @@ public final class Run {
           requireNonNullElse(failure.hint(), "remove the cause, and the next run tries again"));
     }
     try {
-      writer.sweep();
+      writer.sweepStaging();
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot delete staged files", e);
     }
   }
 
-  private void remember(TxnException failure, TransactionLoop loop, TransactionLog log) {
+  private void recordFailure(TxnException failure, TransactionLoop loop, TransactionLog log) {
     if (!log.isInDoubt()) {
       try {
         log.recordFailure(

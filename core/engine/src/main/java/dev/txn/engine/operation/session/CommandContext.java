@@ -44,8 +44,8 @@ public record CommandContext(
     Supplier<OutputStream> standardOutput,
     BooleanSupplier stopRequested,
     RunListener listener,
-    ProcessorFactory placement,
-    Duration patience) {
+    ProcessorFactory processorFactory,
+    Duration lockTimeout) {
   /** Creates a context that runs attempts in this process, and does not wait for the lock. */
   public CommandContext(
       Path workingFolder,
@@ -61,11 +61,11 @@ public record CommandContext(
         standardOutput,
         stopRequested,
         listener,
-        ProcessorFactory.HERE,
+        ProcessorFactory.LOCAL,
         Duration.ZERO);
   }
 
-  public CommandContext placing(ProcessorFactory elsewhere) {
+  public CommandContext withProcessorFactory(ProcessorFactory elsewhere) {
     return new CommandContext(
         workingFolder,
         environment,
@@ -74,10 +74,10 @@ public record CommandContext(
         stopRequested,
         listener,
         elsewhere,
-        patience);
+        lockTimeout);
   }
 
-  public CommandContext waitingUpTo(Duration longest) {
+  public CommandContext withLockTimeout(Duration longest) {
     return new CommandContext(
         workingFolder,
         environment,
@@ -85,7 +85,7 @@ public record CommandContext(
         standardOutput,
         stopRequested,
         listener,
-        placement,
+        processorFactory,
         longest);
   }
 
@@ -93,7 +93,7 @@ public record CommandContext(
    * Polls for a state's lock until it is free, the lock timeout has passed, or a stop is requested.
    */
   public WriterLock awaitLock(IoSupplier<WriterLock> lock) throws IOException {
-    Duration giveUpAt = Ticker.SYSTEM.elapsed().plus(patience);
+    Duration giveUpAt = Ticker.SYSTEM.elapsed().plus(lockTimeout);
     for (boolean isFirstTry = true; ; isFirstTry = false) {
       try {
         return lock.open();
@@ -111,9 +111,9 @@ public record CommandContext(
                       + " far it is",
                   e);
         } else if (isFirstTry) {
-          listener.note(e.getMessage() + "; waiting up to " + Durations.format(patience));
+          listener.note(e.getMessage() + "; waiting up to " + Durations.format(lockTimeout));
         }
-        Ticker.SYSTEM.sleep(RunContext.POLL);
+        Ticker.SYSTEM.sleep(RunContext.POLL_INTERVAL);
       }
     }
   }
@@ -124,7 +124,7 @@ public record CommandContext(
   }
 
   /** Runs {@code work}, and masks the pipeline's secrets in any failure. */
-  public <T> T masking(Pipeline pipeline, Callable<T> work) {
+  public <T> T callMaskingSecrets(Pipeline pipeline, Callable<T> work) {
     try {
       return work.call();
     } catch (PipelineFileException e) {
@@ -153,25 +153,30 @@ public record CommandContext(
    */
   public CommandContext silenced() {
     return new CommandContext(
-        workingFolder, environment, defaultOutput, standardOutput, stopRequested, RunListener.DEAF);
+        workingFolder,
+        environment,
+        defaultOutput,
+        standardOutput,
+        stopRequested,
+        RunListener.SILENT);
   }
 
-  public Retrier retriesFor(Pipeline pipeline) {
-    return new Retrier(pipeline.policy().retry(), conditionsFor(pipeline));
+  public Retrier retrierFor(Pipeline pipeline) {
+    return new Retrier(pipeline.policy().retry(), runContextFor(pipeline));
   }
 
-  public RunContext conditionsFor(Pipeline pipeline) {
+  public RunContext runContextFor(Pipeline pipeline) {
     return new RunContext(
         Ticker.SYSTEM, UUID::randomUUID, stopRequested, listener, pipeline.secrets());
   }
 
-  public EnginePluginContext surroundingsOf(Pipeline pipeline) {
+  public EnginePluginContext pluginContextFor(Pipeline pipeline) {
     return new EnginePluginContext(
         pipeline.name(),
         pipeline.absoluteFile(),
         pipeline.source().coordinator().settings(),
         standardOutput,
-        conditionsFor(pipeline)::warn,
+        runContextFor(pipeline)::warn,
         environment,
         () -> plugins().loader(),
         pipeline.policy().timeout(),

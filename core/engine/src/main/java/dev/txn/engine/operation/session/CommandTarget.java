@@ -23,19 +23,19 @@ import org.jspecify.annotations.Nullable;
  * finds the other.
  */
 public final class CommandTarget {
-  private final CommandContext host;
+  private final CommandContext context;
   private final Path path;
 
-  private CommandTarget(CommandContext host, Path path) {
-    this.host = host;
+  private CommandTarget(CommandContext context, Path path) {
+    this.context = context;
     this.path = path;
   }
 
   /** Finds the target from the path that the user typed, which is null if there was none. */
-  public static CommandTarget find(CommandContext host, @Nullable Path typed) {
-    String fromEnvironment = host.environment().getOrDefault("TXN_PIPELINE", "");
+  public static CommandTarget find(CommandContext context, @Nullable Path typed) {
+    String fromEnvironment = context.environment().getOrDefault("TXN_PIPELINE", "");
     Path path = typed != null ? typed : Path.of(fromEnvironment);
-    Path absolute = host.workingFolder().resolve(path);
+    Path absolute = context.workingFolder().resolve(path);
     if (!Files.exists(new StateFolder(absolute).path()) && !Files.exists(absolute)) {
       throw new TxnException(
           Fault.WRONG_USAGE,
@@ -43,17 +43,18 @@ public final class CommandTarget {
           "name a pipeline file, or the state folder of one that has run");
     }
     boolean isPlainFolder = Files.isDirectory(absolute) && !new StateFolder(absolute).exists();
-    return new CommandTarget(host, isPlainFolder ? onlyPipelineIn(host, path) : path);
+    return new CommandTarget(context, isPlainFolder ? onlyPipelineIn(context, path) : path);
   }
 
   /**
    * Returns the state folder, which need not exist yet, and the pipeline's name as far as it is
    * known without opening the state.
    */
-  public PipelineFile.Home home() {
+  public PipelineFile.NameAndState home() {
     return isState()
-        ? new PipelineFile.Home(String.valueOf(absolute().normalize().getFileName()), absolute())
-        : open(host, path).home();
+        ? new PipelineFile.NameAndState(
+            String.valueOf(absolutePath().normalize().getFileName()), absolutePath())
+        : open(context, path).nameAndState();
   }
 
   /**
@@ -61,12 +62,12 @@ public final class CommandTarget {
    * lines that give the name and the state, or else looks for the state that this file last wrote
    * to.
    */
-  public PipelineFile.Home likelyHome() {
+  public PipelineFile.NameAndState likelyHome() {
     try {
       return home();
     } catch (PipelineFileException broken) {
-      Optional<PipelineFile.Home> written =
-          PipelineFile.homeFromLines(host.workingFolder(), path, host.environment());
+      Optional<PipelineFile.NameAndState> written =
+          PipelineFile.nameAndStateFromLines(context.workingFolder(), path, context.environment());
       return written
           .filter(home -> new StateFolder(home.state()).exists())
           .or(this::homeOfLastRun)
@@ -75,17 +76,17 @@ public final class CommandTarget {
     }
   }
 
-  private Optional<PipelineFile.Home> homeOfLastRun() {
+  private Optional<PipelineFile.NameAndState> homeOfLastRun() {
     try {
-      Path file = absolute().toRealPath();
-      for (Path state : Folders.list(file.resolveSibling(PipelineFile.STATES))) {
+      Path file = absolutePath().toRealPath();
+      for (Path state : Folders.list(file.resolveSibling(PipelineFile.DEFAULT_STATES_FOLDER))) {
         if (new StateFolder(state).exists()) {
           try (TransactionLog log = new StateFolder(state).openForReading()) {
             if (state.endsWith(log.identity().name())
-                && log.setup()
+                && log.lastDefinition()
                     .filter(setup -> state.resolve(setup.pipelineFile()).normalize().equals(file))
                     .isPresent()) {
-              return Optional.of(new PipelineFile.Home(log.identity().name(), state));
+              return Optional.of(new PipelineFile.NameAndState(log.identity().name(), state));
             }
           }
         }
@@ -103,11 +104,11 @@ public final class CommandTarget {
   public Secrets secrets(TransactionLog log) {
     Secrets secrets;
     try {
-      secrets = isState() ? new Secrets() : open(host, path).secretVariables();
+      secrets = isState() ? new Secrets() : open(context, path).secretVariables();
     } catch (PipelineFileException broken) {
       secrets = new Secrets();
     }
-    log.standIns().forEach(secrets::add);
+    log.storedMasks().forEach(secrets::add);
     return secrets;
   }
 
@@ -119,10 +120,10 @@ public final class CommandTarget {
     if (!isState()) {
       return load(path);
     }
-    try (TransactionLog log = new StateFolder(absolute()).openForReading()) {
-      Path state = absolute().toRealPath();
+    try (TransactionLog log = new StateFolder(absolutePath()).openForReading()) {
+      Path state = absolutePath().toRealPath();
       Optional<Pipeline> pipeline =
-          log.setup()
+          log.lastDefinition()
               .map(setup -> state.resolve(setup.pipelineFile()).normalize())
               .filter(Files::exists)
               .map(this::load);
@@ -141,18 +142,18 @@ public final class CommandTarget {
   }
 
   private Pipeline load(Path file) {
-    return open(host, file).load(host.plugins(), host.defaultOutput());
+    return open(context, file).load(context.plugins(), context.defaultOutput());
   }
 
-  public CommandContext host() {
-    return host;
+  public CommandContext context() {
+    return context;
   }
 
   public StateFolder existingState() {
-    return existing(likelyHome().state());
+    return requireState(likelyHome().state());
   }
 
-  public static StateFolder existing(Path folder) {
+  public static StateFolder requireState(Path folder) {
     StateFolder state = new StateFolder(folder);
     if (!state.exists()) {
       throw new TxnException(
@@ -165,19 +166,19 @@ public final class CommandTarget {
   }
 
   public boolean isState() {
-    return Files.isDirectory(absolute()) || !Files.exists(absolute());
+    return Files.isDirectory(absolutePath()) || !Files.exists(absolutePath());
   }
 
-  private Path absolute() {
-    return host.workingFolder().resolve(path);
+  private Path absolutePath() {
+    return context.workingFolder().resolve(path);
   }
 
-  private static PipelineFile open(CommandContext host, Path file) {
-    return new PipelineFile(host.workingFolder(), file, host.environment());
+  private static PipelineFile open(CommandContext context, Path file) {
+    return new PipelineFile(context.workingFolder(), file, context.environment());
   }
 
-  private static Path onlyPipelineIn(CommandContext host, Path folder) {
-    Path absolute = host.workingFolder().resolve(folder);
+  private static Path onlyPipelineIn(CommandContext context, Path folder) {
+    Path absolute = context.workingFolder().resolve(folder);
     if (Files.exists(absolute.resolve("pipeline.yaml"))) {
       return folder.resolve("pipeline.yaml");
     }
@@ -194,7 +195,7 @@ public final class CommandTarget {
     List<Path> pipelines =
         files.size() == 1
             ? files
-            : files.stream().filter(file -> mayBePipeline(host, file)).toList();
+            : files.stream().filter(file -> mayBePipeline(context, file)).toList();
     if (pipelines.size() != 1) {
       throw new TxnException(
           Fault.WRONG_USAGE,
@@ -209,9 +210,9 @@ public final class CommandTarget {
 
   // An unreadable file counts as a pipeline. Otherwise a typo in one pipeline file would make the
   // command act on another.
-  private static boolean mayBePipeline(CommandContext host, Path file) {
+  private static boolean mayBePipeline(CommandContext context, Path file) {
     try {
-      return open(host, file).hasCoordinator();
+      return open(context, file).hasCoordinator();
     } catch (TxnException e) {
       return true;
     }

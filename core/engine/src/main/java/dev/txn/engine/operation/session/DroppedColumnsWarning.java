@@ -26,7 +26,7 @@ public final class DroppedColumnsWarning {
   public static Optional<Problem> find(Pipeline pipeline, @Nullable LogReader log) {
     return log == null
         ? Optional.empty()
-        : find(pipeline, log, log.find(log.progress().lastCommitted()).stream().toList());
+        : find(pipeline, log, log.find(log.totals().lastCommitted()).stream().toList());
   }
 
   /**

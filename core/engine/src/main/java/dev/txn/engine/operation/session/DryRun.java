@@ -37,34 +37,38 @@ import tools.jackson.databind.JsonNode;
  */
 public final class DryRun implements AutoCloseable, Iterator<Transaction> {
   private final Pipeline pipeline;
-  private final CommandContext host;
+  private final CommandContext context;
   private final TransactionLog log;
-  private final EngineCoordinatorContext services;
+  private final EngineCoordinatorContext coordinatorContext;
   private final Planner planner;
-  private final StagingFolder ofState;
-  private @Nullable Function<Transaction, Optional<Path>> kept;
+  private final StagingFolder stateStaging;
+  private @Nullable Function<Transaction, Optional<Path>> keptInputFinder;
   private @Nullable StagingFolder scratch;
   private @Nullable LocalProcessor processor;
-  private boolean hasLooked;
+  private boolean hasRefreshed;
 
   /**
    * Starts a dry run over the log {@code real}, which must stay open meanwhile, or over an empty
    * state if {@code real} is null.
    */
-  public DryRun(Pipeline pipeline, CommandContext host, @Nullable TransactionLog real) {
+  public DryRun(Pipeline pipeline, CommandContext context, @Nullable TransactionLog real) {
     this.pipeline = pipeline;
-    this.host = host;
-    this.ofState = new StateFolder(pipeline.state()).staging();
+    this.context = context;
+    this.stateStaging = new StateFolder(pipeline.state()).staging();
     this.log =
         real != null
             ? real.scratchCopy()
             : TransactionLog.scratch(WriteSession.newIdentity(pipeline));
-    RunContext conditions = host.conditionsFor(pipeline);
-    this.services =
+    RunContext conditions = context.runContextFor(pipeline);
+    this.coordinatorContext =
         new EngineCoordinatorContext(
-            pipeline, log, host, pipeline.source().columns().inUse(log.learnedColumns()));
+            pipeline,
+            log,
+            context,
+            pipeline.source().columns().effectiveColumns(log.learnedColumns()));
     this.planner =
-        new Planner(() -> pipeline.source().coordinator().open(services), log, conditions);
+        new Planner(
+            () -> pipeline.source().coordinator().open(coordinatorContext), log, conditions);
     log.awaitingCommit().ifPresent(prepared -> log.commit(prepared.txid(), Ticker.SYSTEM.now()));
   }
 
@@ -73,43 +77,46 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
    * guessed now.
    */
   public static List<Column> columns(
-      Pipeline pipeline, CommandContext host, @Nullable TransactionLog real) {
+      Pipeline pipeline, CommandContext context, @Nullable TransactionLog real) {
     List<Column> known =
-        pipeline.source().columns().inUse(real == null ? List.of() : real.learnedColumns());
+        pipeline
+            .source()
+            .columns()
+            .effectiveColumns(real == null ? List.of() : real.learnedColumns());
     if (!known.isEmpty()) {
       return known;
     }
     return pipeline.source().emitter().factory().isFreeToRead()
-        ? sample(pipeline, host, real).columns()
-        : described(pipeline, host);
+        ? sample(pipeline, context, real).columns()
+        : describedColumns(pipeline, context);
   }
 
   /**
    * Returns the columns that the emitter describes. Empty if the source cannot be asked; the run or
    * the check reports that failure later.
    */
-  private static List<Column> described(Pipeline pipeline, CommandContext host) {
+  private static List<Column> describedColumns(Pipeline pipeline, CommandContext context) {
     try (OpaqueEmitter<JsonNode> emitter =
-        pipeline.source().emitter().open(host.silenced().surroundingsOf(pipeline))) {
-      ColumnGuesser survey = new ColumnGuesser(List.of());
-      survey.announce(emitter.describe());
-      return survey.columns(pipeline.source().columns());
+        pipeline.source().emitter().open(context.silenced().pluginContextFor(pipeline))) {
+      ColumnGuesser guesser = new ColumnGuesser(List.of());
+      guesser.useSourceTypes(emitter.describe());
+      return guesser.columns(pipeline.source().columns());
     } catch (IOException | TxnException e) {
       return List.of();
     }
   }
 
   public static ColumnSampler.Sample sample(
-      Pipeline pipeline, CommandContext host, @Nullable TransactionLog real) {
-    CommandContext silent = host.silenced();
-    try (DryRun rehearsal = new DryRun(pipeline, silent, real)) {
+      Pipeline pipeline, CommandContext context, @Nullable TransactionLog real) {
+    CommandContext silent = context.silenced();
+    try (DryRun dryRun = new DryRun(pipeline, silent, real)) {
       return ColumnSampler.take(
-          pipeline, silent.surroundingsOf(pipeline), rehearsal, rehearsal.scratch().root());
+          pipeline, silent.pluginContextFor(pipeline), dryRun, dryRun.scratch().root());
     }
   }
 
   /** Opens the state for reading, or returns null if the pipeline has not run. */
-  public static @Nullable TransactionLog openIfAny(Pipeline pipeline) {
+  public static @Nullable TransactionLog openLogIfAny(Pipeline pipeline) {
     StateFolder state = new StateFolder(pipeline.state());
     if (state.isUnused()) {
       return null;
@@ -126,29 +133,29 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
 
   @Override
   public boolean hasNext() {
-    if (log.progress().unfinished() > 0) {
+    if (log.totals().unfinished() > 0) {
       return true;
-    } else if (!hasLooked) {
+    } else if (!hasRefreshed) {
       planner.refresh();
-      hasLooked = true;
+      hasRefreshed = true;
     }
     return planner.isReady();
   }
 
   /** Asks the coordinator to report any problem with its source. */
   public void checkSource() {
-    passOverUnfinished();
-    if (!hasLooked) {
+    skipUnfinished();
+    if (!hasRefreshed) {
       planner.refresh();
-      hasLooked = true;
+      hasRefreshed = true;
     }
     planner.checkSource();
   }
 
   /** Returns the backlog: the input in the source that no planned transaction covers. */
   public Optional<Unread> unread() {
-    passOverUnfinished();
-    services.skipPauses();
+    skipUnfinished();
+    coordinatorContext.skipPauses();
     planner.refresh();
     return planner.unread();
   }
@@ -156,15 +163,15 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
   @Override
   public Transaction next() {
     Transaction next =
-        log.progress().unfinished() > 0
-            ? log.startAttempt(log.progress().oldestUnfinished())
+        log.totals().unfinished() > 0
+            ? log.startAttempt(log.totals().oldestUnfinished())
             : planner.plan();
     log.skip(next.txid(), Ticker.SYSTEM.now(), "rehearsed", Set.of());
     return next;
   }
 
-  private void passOverUnfinished() {
-    while (log.progress().unfinished() > 0) {
+  private void skipUnfinished() {
+    while (log.totals().unfinished() > 0) {
       next();
     }
   }
@@ -174,18 +181,19 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
    * closed.
    */
   public AttemptOutcome.Staged stage(
-      Transaction transaction, List<Column> columns, UnaryOperator<PinnedInput> loosen) {
-    if (kept == null) {
-      kept = ofState.findKeptInput();
+      Transaction transaction, List<Column> columns, UnaryOperator<PinnedInput> adjustPinned) {
+    if (keptInputFinder == null) {
+      keptInputFinder = stateStaging.findKeptInput();
     }
-    PinnedInput pins = loosen.apply(PinnedInput.of(transaction, kept.apply(transaction)));
+    PinnedInput pinned =
+        adjustPinned.apply(PinnedInput.of(transaction, keptInputFinder.apply(transaction)));
     return new AttemptRunner(
-            processor(), scratch(), host.retriesFor(pipeline), pipeline.policy().timeout())
-        .stage(transaction, columns, pins);
+            processor(), scratch(), context.retrierFor(pipeline), pipeline.policy().timeout())
+        .stage(transaction, columns, pinned);
   }
 
   public void discard(AttemptOutcome.Staged staged) {
-    scratch().discard(staged.order().folder(), host.conditionsFor(pipeline)::warn);
+    scratch().discard(staged.request().folder(), context.runContextFor(pipeline)::warn);
   }
 
   public LocalProcessor processor() {
@@ -193,9 +201,9 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
       processor =
           new LocalProcessor(
               pipeline,
-              host.surroundingsOf(pipeline),
+              context.pluginContextFor(pipeline),
               scratch().spillFolder(),
-              new StateAccess(new DedupeView(log), ofState.lookups(), false));
+              new StateAccess(new DedupeView(log), stateStaging.lookups(), false));
     }
     return processor;
   }
@@ -207,7 +215,7 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
       processor.close();
     }
     if (scratch != null) {
-      scratch.discard(scratch.root(), host.conditionsFor(pipeline)::warn);
+      scratch.discard(scratch.root(), context.runContextFor(pipeline)::warn);
     }
   }
 

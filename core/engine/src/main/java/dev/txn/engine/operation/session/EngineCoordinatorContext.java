@@ -39,26 +39,26 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class EngineCoordinatorContext implements CoordinatorContext {
   private final Pipeline pipeline;
   private final TransactionLog log;
-  private final CommandContext host;
-  private final RunContext conditions;
+  private final CommandContext commandContext;
+  private final RunContext runContext;
   private final List<Column> columns;
-  private final Set<String> remarks = ConcurrentHashMap.newKeySet();
+  private final Set<String> reportedMessages = ConcurrentHashMap.newKeySet();
   private final SortedSet<Long> toReplace = new TreeSet<>();
   private long differences;
   private Optional<RunFailure> firstDifference = Optional.empty();
-  private boolean waits = true;
+  private boolean pausesEnabled = true;
   // Caches the input digests of one transaction. Files are compared in name order, which is also
   // the order of transactions, and one transaction may have a thousand files.
   private long indexedTxid;
   private Map<String, String> digestsByName = Map.of();
 
   EngineCoordinatorContext(
-      Pipeline pipeline, TransactionLog log, CommandContext host, List<Column> columns) {
-    this.host = host;
+      Pipeline pipeline, TransactionLog log, CommandContext context, List<Column> columns) {
+    this.commandContext = context;
     this.columns = columns;
     this.pipeline = pipeline;
     this.log = log;
-    this.conditions = host.conditionsFor(pipeline);
+    this.runContext = context.runContextFor(pipeline);
   }
 
   /**
@@ -66,7 +66,7 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
    * settle.
    */
   void skipPauses() {
-    waits = false;
+    pausesEnabled = false;
   }
 
   public long differences() {
@@ -112,19 +112,19 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
 
   @Override
   public void warn(String message) {
-    if (remarks.add(message)) {
-      conditions.warn(message);
+    if (reportedMessages.add(message)) {
+      runContext.warn(message);
     }
   }
 
   @Override
   public Map<String, String> environment() {
-    return host.environment();
+    return commandContext.environment();
   }
 
   @Override
   public ClassLoader pluginLoader() {
-    return host.plugins().loader();
+    return commandContext.plugins().loader();
   }
 
   @Override
@@ -139,12 +139,12 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
 
   @Override
   public Instant now() {
-    return conditions.ticker().now();
+    return runContext.ticker().now();
   }
 
   @Override
   public boolean pause(Duration duration) {
-    return !waits || conditions.pause(duration);
+    return !pausesEnabled || runContext.pause(duration);
   }
 
   @Override
@@ -200,9 +200,9 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
     RunFailure masked =
         new RunFailure(now(), pipeline.secrets().mask(message), pipeline.secrets().mask(hint));
     firstDifference = firstDifference.or(() -> Optional.of(masked));
-    if (remarks.add(message)) {
+    if (reportedMessages.add(message)) {
       differences++;
-      conditions.listener().warning(masked.message(), masked.hint());
+      runContext.listener().warning(masked.message(), masked.hint());
     }
   }
 }

@@ -21,7 +21,7 @@ public final class LibraryPreloader {
   private LibraryPreloader() {}
 
   /** Starts loading what every command that opens a state needs. */
-  public static void forState() {
+  public static void preloadStateLibraries() {
     inBackground(
         () -> {
           // Load in the order of first use. Looking up the first plugin makes Java open every jar.
@@ -41,7 +41,7 @@ public final class LibraryPreloader {
    * Starts loading DuckDB. Call it only when there is certain to be work, since an idle run does
    * not need DuckDB.
    */
-  static void forSql() {
+  static void preloadDuckDb() {
     inBackground(SqlEngine::loadLibrary);
   }
 

@@ -19,44 +19,45 @@ import org.jspecify.annotations.Nullable;
  * check as before it. Otherwise the check starts again.
  */
 public final class MarkCheck {
-  private static final int TRIES = 5;
+  private static final int MAX_TRIES = 5;
 
   private MarkCheck() {}
 
-  public static void require(Pipeline pipeline, CommandContext host, OpenOutputs outputs) {
-    Retrier retries = host.retriesFor(pipeline);
-    for (int i = 0; i < TRIES; i++) {
-      try (TransactionLog log = DryRun.openIfAny(pipeline)) {
+  public static void requireMatchingMarks(
+      Pipeline pipeline, CommandContext context, OpenOutputs outputs) {
+    Retrier retrier = context.retrierFor(pipeline);
+    for (int i = 0; i < MAX_TRIES; i++) {
+      try (TransactionLog log = DryRun.openLogIfAny(pipeline)) {
         try {
-          compare(pipeline, log, outputs, retries);
+          compareMarks(pipeline, log, outputs, retrier);
           return;
         } catch (TxnException e) {
           boolean isAboutMarks =
               e.fault() == Fault.STATE_MISMATCH || e.fault() == Fault.WRONG_USAGE;
-          try (TransactionLog later = DryRun.openIfAny(pipeline)) {
-            if (!isAboutMarks || expectations(log).equals(expectations(later))) {
+          try (TransactionLog later = DryRun.openLogIfAny(pipeline)) {
+            if (!isAboutMarks || expectedMarks(log).equals(expectedMarks(later))) {
               throw e;
             }
           }
         }
       }
     }
-    retries
-        .conditions()
+    retrier
+        .context()
         .warn("a run is going on and moves the outputs' marks, so they were not checked");
   }
 
-  private static void compare(
-      Pipeline pipeline, @Nullable TransactionLog log, OpenOutputs outputs, Retrier retries) {
+  private static void compareMarks(
+      Pipeline pipeline, @Nullable TransactionLog log, OpenOutputs outputs, Retrier retrier) {
     if (log == null) {
-      OutputReconciler.requireUnmarked(outputs.declared(), retries);
+      OutputReconciler.requireUnmarked(outputs.declared(), retrier);
       return;
     }
     TransactionLog copy = log.scratchCopy();
-    copy.define(
-        "", pipeline.definition(), OutputReconciler.reconcile(copy, outputs.declared(), retries));
+    copy.storeDefinition(
+        "", pipeline.definition(), OutputReconciler.reconcile(copy, outputs.declared(), retrier));
     new Deliverer(
-            copy, new StateFolder(pipeline.state()).staging(), outputs.destinations(), retries)
+            copy, new StateFolder(pipeline.state()).staging(), outputs.destinations(), retrier)
         .peekAtMarks();
   }
 
@@ -64,7 +65,7 @@ public final class MarkCheck {
    * Returns everything in the log that determines which marks are expected. No mark is used twice,
    * so the result never returns to an earlier value.
    */
-  private static List<Object> expectations(@Nullable TransactionLog log) {
+  private static List<Object> expectedMarks(@Nullable TransactionLog log) {
     return log == null
         ? List.of()
         : List.of(log.outputs(), log.awaitingCommit(), log.stepsLeft().findFirst());

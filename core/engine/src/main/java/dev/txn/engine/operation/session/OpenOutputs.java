@@ -14,19 +14,19 @@ import java.util.List;
 public final class OpenOutputs implements AutoCloseable {
   private final List<OutputReconciler.Declared> declared = new ArrayList<>();
 
-  public OpenOutputs(Pipeline pipeline, CommandContext host) {
+  public OpenOutputs(Pipeline pipeline, CommandContext context) {
     for (Pipeline.Output output : pipeline.outputs()) {
       try {
-        Committer committer = output.committer().open(host.surroundingsOf(pipeline));
+        Committer committer = output.committer().open(context.pluginContextFor(pipeline));
         declared.add(
             new OutputReconciler.Declared(
-                new Destination(output.name(), committer, host.conditionsFor(pipeline)),
+                new Destination(output.name(), committer, context.runContextFor(pipeline)),
                 output.committer().type(),
                 output.committer().destination().map(pipeline.secrets()::mask).orElse(null),
                 output.committer().layout().keying()));
       } catch (IOException | RuntimeException e) {
         close();
-        throw Failures.at(
+        throw Failures.withPlace(
             "output \"" + output.name() + "\"", Failures.classify(e, Fault.PERMANENT));
       }
     }

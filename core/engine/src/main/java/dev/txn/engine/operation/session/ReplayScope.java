@@ -23,12 +23,12 @@ import java.util.Set;
  * must match.
  */
 public record ReplayScope(
-    Pipeline pipeline, CommandContext host, boolean acceptChanged, boolean currentLookups) {
+    Pipeline pipeline, CommandContext context, boolean acceptChanged, boolean currentLookups) {
   /**
    * The hint to replay later transactions too. It does not suggest a wider {@code --txid}, since
    * {@code --accept-changed} would then read the later transactions from the source again as well.
    */
-  public static final String REDO_LATER =
+  public static final String REDO_LATER_HINT =
       "nothing was changed. Add --redo-later to the same command, which redoes those from the input"
           + " that they committed";
 
@@ -41,28 +41,31 @@ public record ReplayScope(
     return pipeline
         .source()
         .columns()
-        .inUse(prepared == null ? log.learnedColumns() : log.columns(prepared.columns()));
+        .effectiveColumns(
+            prepared == null ? log.learnedColumns() : log.columns(prepared.columns()));
   }
 
-  public PinnedInput loosen(PinnedInput asPrepared) {
-    PinnedInput pins = acceptChanged ? asPrepared.withAnyInput() : asPrepared;
-    return currentLookups ? pins.withAnyLookups() : pins;
+  public PinnedInput relaxPinnedInput(PinnedInput asPrepared) {
+    PinnedInput pinned = acceptChanged ? asPrepared.withAnyInput() : asPrepared;
+    return currentLookups ? pinned.withAnyLookups() : pinned;
   }
 
   /**
    * Returns the selected transactions that can be replayed. One that cannot is left out if it is
    * part of a range, and fails the command if the user named it.
    */
-  public List<Transaction> replayable(TransactionSelector selection, TransactionLog log) {
+  public List<Transaction> selectReplayable(TransactionSelector selection, TransactionLog log) {
     List<Transaction> chosen = new ArrayList<>();
-    for (TransactionSelector.Chosen each : selection.in(log, pipeline.secrets())) {
-      Optional<TxnException> obstacle = obstacle(each.transaction());
+    for (TransactionSelector.Chosen each : selection.selectFrom(log, pipeline.secrets())) {
+      Optional<TxnException> obstacle = findReplayObstacle(each.transaction());
       if (obstacle.isEmpty()) {
         chosen.add(each.transaction());
       } else if (each.named()) {
-        throw Failures.at("cannot replay transaction " + each.transaction().txid(), obstacle.get());
+        throw Failures.withPlace(
+            "cannot replay transaction " + each.transaction().txid(), obstacle.get());
       } else if (each.transaction().status() != Status.RETRACTED) {
-        host.conditionsFor(pipeline)
+        context
+            .runContextFor(pipeline)
             .warn(
                 "transaction "
                     + each.transaction().txid()
@@ -90,15 +93,15 @@ public record ReplayScope(
     long txid = transaction.txid();
     boolean isLasting = pipeline.source().coordinator().isLasting();
     if (!staged.metadata().equals(transaction.metadata())) {
-      throw overlap(txid, "it now ends elsewhere");
+      throw overlapFailure(txid, "it now ends elsewhere");
     } else if (!pipeline.source().emitter().factory().isFreeToRead()) {
       return;
     } else if (!isLasting && transaction.status() == Status.COMMITTED) {
-      throw overlap(
+      throw overlapFailure(
           txid,
           "the source has let go of its input, and the next run reads what now has that name");
     }
-    for (long later = txid + 1; later <= log.progress().lastTxid(); later++) {
+    for (long later = txid + 1; later <= log.totals().lastTxid(); later++) {
       for (BatchInput.Part theirs :
           log.find(later)
               .filter(each -> each.status() != Status.RETRACTED)
@@ -113,7 +116,8 @@ public record ReplayScope(
                             .unmask(ours.name())
                             .equals(pipeline.secrets().unmask(theirs.name()))
                         && (isLasting || ours.digest().equals(theirs.digest())))) {
-          throw overlap(txid, "transaction " + later + " has read " + theirs.name() + " since");
+          throw overlapFailure(
+              txid, "transaction " + later + " has read " + theirs.name() + " since");
         }
       }
     }
@@ -137,13 +141,13 @@ public record ReplayScope(
    * replayed too. If a corrected file no longer has a record, that later transaction may now have
    * to deliver it.
    */
-  public void requireThoseThatShareKeys(
+  public void requireDedupeDependents(
       Transaction transaction, AttemptOutcome.Staged staged, TransactionLog log, Set<Long> chosen) {
     Prepared prepared = transaction.prepared();
     if (prepared != null
         && staged.input().dedupe() != null
         && !prepared.input().digest().equals(staged.input().digest())
-        && log.from(transaction.txid())
+        && log.transactionsFrom(transaction.txid())
             .anyMatch(
                 later -> mayShareKeys(transaction, later) && !chosen.contains(later.txid()))) {
       throw new TxnException(
@@ -151,11 +155,11 @@ public record ReplayScope(
           "the input of transaction "
               + transaction.txid()
               + " has changed, and with it what \"dedupe\" drops from later ones",
-          REDO_LATER);
+          REDO_LATER_HINT);
     }
   }
 
-  private static TxnException overlap(long txid, String cause) {
+  private static TxnException overlapFailure(long txid, String cause) {
     return new TxnException(
         Fault.SOURCE_CHANGED,
         "the changed input of transaction "
@@ -167,7 +171,7 @@ public record ReplayScope(
             + " committed");
   }
 
-  private Optional<TxnException> obstacle(Transaction transaction) {
+  private Optional<TxnException> findReplayObstacle(Transaction transaction) {
     if (transaction.status() == Status.RETRACTED) {
       return Optional.of(
           new TxnException(

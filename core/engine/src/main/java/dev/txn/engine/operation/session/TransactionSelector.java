@@ -63,48 +63,50 @@ public record TransactionSelector(
   }
 
   /** The chosen transactions, oldest first. */
-  public List<Chosen> in(TransactionLog log, Secrets secrets) {
+  public List<Chosen> selectFrom(TransactionLog log, Secrets secrets) {
     Map<Long, Chosen> chosen = new TreeMap<>();
     for (String item : requireNonNullElse(txids, "1..").split(",", -1)) {
       Matcher match = ITEM.matcher(item);
       verify(match.matches(), "a selection was not checked");
-      long first = number(match.group(1), log);
+      long first = parseTxid(match.group(1), log);
       if (match.group(2) == null) {
-        chosen.put(first, new Chosen(existing(log, first), true));
+        chosen.put(first, new Chosen(requireTransaction(log, first), true));
         continue;
       }
-      long last = match.group(3) == null ? log.progress().lastTxid() : number(match.group(3), log);
-      if (Math.max(first, last) > log.progress().lastTxid()) {
-        existing(log, Math.max(first, last));
+      long last = match.group(3) == null ? log.totals().lastTxid() : parseTxid(match.group(3), log);
+      if (Math.max(first, last) > log.totals().lastTxid()) {
+        requireTransaction(log, Math.max(first, last));
       }
       LongStream.rangeClosed(first, last)
           .forEach(
               txid ->
                   log.find(txid)
-                      .filter(found -> fits(found, secrets))
+                      .filter(found -> matchesFilters(found, secrets))
                       .ifPresent(found -> chosen.putIfAbsent(txid, new Chosen(found, false))));
     }
-    return chosen.values().stream().filter(each -> fits(each.transaction(), secrets)).toList();
+    return chosen.values().stream()
+        .filter(each -> matchesFilters(each.transaction(), secrets))
+        .toList();
   }
 
   /**
    * Returns the lowest txid from which on every finished transaction is selected. Empty if the
    * newest finished transaction is not selected.
    */
-  public Optional<Long> unbrokenFrom(TransactionLog log, Secrets secrets) {
+  public Optional<Long> startOfSelectedTail(TransactionLog log, Secrets secrets) {
     Set<Long> chosen =
-        in(log, secrets).stream()
+        selectFrom(log, secrets).stream()
             .map(each -> each.transaction().txid())
             .collect(Collectors.toSet());
     long first =
-        log.newest(log.progress().oldestUnfinished() - 1, each -> !chosen.contains(each.txid()))
+        log.findNewest(log.totals().oldestUnfinished() - 1, each -> !chosen.contains(each.txid()))
                 .map(Transaction::txid)
                 .orElse(0L)
             + 1;
-    return Optional.of(first).filter(txid -> txid < log.progress().oldestUnfinished());
+    return Optional.of(first).filter(txid -> txid < log.totals().oldestUnfinished());
   }
 
-  private boolean fits(Transaction transaction, Secrets secrets) {
+  private boolean matchesFilters(Transaction transaction, Secrets secrets) {
     return (since == null || !transaction.time().isBefore(since))
         && (until == null || transaction.time().isBefore(until))
         && (file == null
@@ -122,22 +124,22 @@ public record TransactionSelector(
   private static Stream<String> inputNames(Transaction transaction) {
     Prepared prepared = transaction.prepared();
     return prepared == null
-        ? textsIn(transaction.metadata())
+        ? stringsIn(transaction.metadata())
         : prepared.input().parts().stream().map(BatchInput.Part::name);
   }
 
-  private static Stream<String> textsIn(JsonNode node) {
+  private static Stream<String> stringsIn(JsonNode node) {
     return node.isString()
         ? Stream.of(node.stringValue())
-        : node.valueStream().flatMap(TransactionSelector::textsIn);
+        : node.valueStream().flatMap(TransactionSelector::stringsIn);
   }
 
-  private static long number(String text, TransactionLog log) {
-    return text.equals("last") ? log.progress().lastCommitted() : Long.parseLong(text);
+  private static long parseTxid(String text, TransactionLog log) {
+    return text.equals("last") ? log.totals().lastCommitted() : Long.parseLong(text);
   }
 
-  public static Transaction existing(TransactionLog log, long txid) {
-    return log.find(txid).orElseThrow(() -> noSuchTransaction(txid, log.progress().lastTxid()));
+  public static Transaction requireTransaction(TransactionLog log, long txid) {
+    return log.find(txid).orElseThrow(() -> noSuchTransaction(txid, log.totals().lastTxid()));
   }
 
   public static TxnException noSuchTransaction(long txid, long last) {

@@ -45,86 +45,89 @@ import java.util.UUID;
 public final class WriteSession implements AutoCloseable {
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private final Pipeline pipeline;
-  private final Retrier retries;
+  private final Retrier retrier;
   private final StateFolder state;
   private final OpenOutputs outputs;
   private final List<Column> columns;
   private final TransactionLog log;
   private final Processor processor;
-  private final DedupeView keys;
-  private final CommandContext host;
+  private final DedupeView dedupeView;
+  private final CommandContext context;
   private final boolean isNewDefinition;
 
   /**
    * Opens the state, or creates it. Nothing is stored until the pipeline has been checked against
    * the state and the outputs.
    */
-  public WriteSession(Pipeline pipeline, CommandContext host) {
-    this(pipeline, host, false);
+  public WriteSession(Pipeline pipeline, CommandContext context) {
+    this(pipeline, context, false);
   }
 
   /**
    * Opens the state, or creates it. With {@code isDryRun}, writes to the log go to an in-memory
    * copy.
    */
-  public WriteSession(Pipeline pipeline, CommandContext host, boolean isDryRun) {
+  public WriteSession(Pipeline pipeline, CommandContext context, boolean isDryRun) {
     this.pipeline = pipeline;
-    this.host = host;
-    this.retries = host.retriesFor(pipeline);
+    this.context = context;
+    this.retrier = context.retrierFor(pipeline);
     this.state = new StateFolder(pipeline.state());
     boolean hadState = state.exists();
     if (!hadState) {
-      LibraryPreloader.forSql();
+      LibraryPreloader.preloadDuckDb();
     }
     try {
-      outputs = own(new OpenOutputs(pipeline, host));
-      List<Column> first = hadState ? List.of() : DryRun.columns(pipeline, host, null);
+      outputs = closeWithSession(new OpenOutputs(pipeline, context));
+      List<Column> first = hadState ? List.of() : DryRun.columns(pipeline, context, null);
       PipelineFile.checkSql(pipeline, first);
       if (!hadState) {
         // Check before taking the lock, which creates the folder, so that a refused run leaves
         // nothing behind.
-        MarkCheck.require(pipeline, host, outputs);
+        MarkCheck.requireMatchingMarks(pipeline, context, outputs);
       }
-      WriterLock lock = own(host.awaitLock(state::lock));
+      WriterLock lock = closeWithSession(context.awaitLock(state::lock));
       boolean isNew = !state.exists();
-      TransactionLog stored = isNew ? create(lock) : own(state.open(lock));
+      TransactionLog stored = isNew ? createState(lock) : closeWithSession(state.open(lock));
       log = isDryRun ? stored.scratchCopy() : stored;
       requireOwner(pipeline, log.identity());
       // The state may have been created or removed during the wait for the lock.
       boolean isFirstGuessGood = isNew && !hadState;
-      columns = isFirstGuessGood ? first : DryRun.columns(pipeline, host, log);
+      columns = isFirstGuessGood ? first : DryRun.columns(pipeline, context, log);
       if (!isFirstGuessGood && !isSqlBound()) {
         PipelineFile.checkSql(pipeline, columns);
       }
       isNewDefinition =
-          !log.setup()
+          !log.lastDefinition()
               .map(LastDefinition::definition)
               .equals(Optional.of(pipeline.definition().key()));
-      log.define(
+      log.storeDefinition(
           pipelineFileFromState(),
           pipeline.definition(),
-          OutputReconciler.reconcile(log, outputs.declared(), retries));
+          OutputReconciler.reconcile(log, outputs.declared(), retrier));
       // Delete what a killed restore left. It would be mistaken for the state if the real state
       // were ever deleted.
-      Folders.delete(state.restoring());
+      Folders.delete(state.restoringFolder());
       state.staging().create();
       state.staging().sweep(log);
-      opened.push(this::sweep);
+      opened.push(this::sweepStaging);
       outputs
           .destinations()
           .forEach(
-              each -> each.use(log, state.staging(), !pipeline.policy().keep().undo().isZero()));
-      outputs.destinations().forEach(each -> each.mayRefuse(log, pipeline.policy()));
-      keys = new DedupeView(log);
+              each ->
+                  each.attachState(
+                      log, state.staging(), !pipeline.policy().keep().undo().isZero()));
+      outputs.destinations().forEach(each -> each.allowRefusals(log, pipeline.policy()));
+      dedupeView = new DedupeView(log);
       processor =
-          own(
-              host.placement()
-                  .place(
+          closeWithSession(
+              context
+                  .processorFactory()
+                  .create(
                       new LocalProcessor(
                           pipeline,
-                          host.surroundingsOf(pipeline),
+                          context.pluginContextFor(pipeline),
                           state.staging().spillFolder(),
-                          new StateAccess(keys, state.staging().lookups(), true)),
+                          new StateAccess(dedupeView, state.staging().lookups(), true)),
                       state.staging()));
     } catch (IOException | RuntimeException e) {
       close();
@@ -149,44 +152,48 @@ public final class WriteSession implements AutoCloseable {
     return processor;
   }
 
-  public Retrier retries() {
-    return retries;
+  public Retrier retrier() {
+    return retrier;
   }
 
-  public List<OutputReconciler.Declared> declared() {
+  public List<OutputReconciler.Declared> declaredOutputs() {
     return outputs.declared();
   }
 
-  public DedupeView keys() {
-    return keys;
+  public DedupeView dedupeView() {
+    return dedupeView;
   }
 
-  public IntentExecutor repairer() {
-    return new IntentExecutor(log, staging(), deliverer(), retries);
+  public IntentExecutor intentExecutor() {
+    return new IntentExecutor(log, staging(), deliverer(), retrier);
   }
 
   /**
    * Creates the transaction loop for this state. Its coordinator and emitter are opened only when
    * they are needed.
    */
-  public TransactionLoop loop(EngineCoordinatorContext services, RunBudget budget) {
+  public TransactionLoop newLoop(EngineCoordinatorContext coordinatorContext, RunBudget budget) {
     Pipeline.Source source = pipeline.source();
-    RunContext conditions = retries.conditions();
-    Planner planner = own(new Planner(() -> source.coordinator().open(services), log, conditions));
+    RunContext conditions = retrier.context();
+    Planner planner =
+        closeWithSession(
+            new Planner(() -> source.coordinator().open(coordinatorContext), log, conditions));
     SourceCleaner cleaner =
-        own(
+        closeWithSession(
             new SourceCleaner(
-                () -> source.emitter().open(host.surroundingsOf(pipeline)), planner, conditions));
+                () -> source.emitter().open(context.pluginContextFor(pipeline)),
+                planner,
+                conditions));
     return new TransactionLoop(
-        new TransactionLoop.Rules(
+        new TransactionLoop.Settings(
             source.mode(),
             source.emitter().isOpaque(),
-            pipeline.maxPending(host.placement().usualPending()),
+            pipeline.maxPending(context.processorFactory().defaultMaxPending()),
             pipeline.policy().timeout(),
             budget,
             pipeline.definition().key(),
             columns),
-        new TransactionLoop.Parts(
+        new TransactionLoop.Collaborators(
             log,
             staging(),
             planner,
@@ -203,11 +210,11 @@ public final class WriteSession implements AutoCloseable {
                     .map(Dedupe::within)
                     .orElse(Duration.ZERO),
                 conditions)),
-        retries);
+        retrier);
   }
 
-  public EngineCoordinatorContext services() {
-    return new EngineCoordinatorContext(pipeline, log, host, columns);
+  public EngineCoordinatorContext newCoordinatorContext() {
+    return new EngineCoordinatorContext(pipeline, log, context, columns);
   }
 
   /** The columns that the next transaction starts with. */
@@ -224,7 +231,7 @@ public final class WriteSession implements AutoCloseable {
   }
 
   public Deliverer deliverer() {
-    return new Deliverer(log, staging(), outputs.destinations(), retries);
+    return new Deliverer(log, staging(), outputs.destinations(), retrier);
   }
 
   /**
@@ -262,14 +269,15 @@ public final class WriteSession implements AutoCloseable {
   @Override
   public void close() {
     while (!opened.isEmpty()) {
-      Failures.closeOrWarn(opened.pop(), "the state", retries.conditions()::warn);
+      Failures.closeOrWarn(opened.pop(), "the state", retrier.context()::warn);
     }
   }
 
-  private TransactionLog create(WriterLock lock) {
-    OutputReconciler.requireUnmarked(outputs.declared(), retries);
-    TransactionLog created = own(state.create(lock, newIdentity(pipeline)));
-    host.listener()
+  private TransactionLog createState(WriterLock lock) {
+    OutputReconciler.requireUnmarked(outputs.declared(), retrier);
+    TransactionLog created = closeWithSession(state.create(lock, newIdentity(pipeline)));
+    context
+        .listener()
         .announce(
             pipeline
                 .secrets()
@@ -280,10 +288,10 @@ public final class WriteSession implements AutoCloseable {
   // SQL that an earlier run has bound is not bound again, so that an idle run need not start
   // DuckDB.
   private boolean isSqlBound() {
-    return log.setup()
+    return log.lastDefinition()
             .map(LastDefinition::definition)
             .equals(Optional.of(pipeline.definition().key()))
-        && columns.equals(pipeline.source().columns().inUse(log.learnedColumns()))
+        && columns.equals(pipeline.source().columns().effectiveColumns(log.learnedColumns()))
         && pipeline.transform().queries().stream()
             .allMatch(query -> query.sql().equals(query.written()));
   }
@@ -293,7 +301,7 @@ public final class WriteSession implements AutoCloseable {
   }
 
   /** Deletes the staged files that nothing needs. No attempt may be under way. */
-  public void sweep() throws IOException {
+  public void sweepStaging() throws IOException {
     // After a failed write to the log, a transaction may be prepared on disk, and would need its
     // files.
     if (!log.isInDoubt()) {
@@ -301,7 +309,7 @@ public final class WriteSession implements AutoCloseable {
     }
   }
 
-  private <T extends AutoCloseable> T own(T resource) {
+  private <T extends AutoCloseable> T closeWithSession(T resource) {
     opened.push(resource);
     return resource;
   }

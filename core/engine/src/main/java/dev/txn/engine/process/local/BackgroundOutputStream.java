@@ -27,7 +27,7 @@ final class BackgroundOutputStream extends OutputStream {
   private byte[] filling = {};
   private byte[] spare = {};
   private int filled;
-  private CompletableFuture<Void> underWay = CompletableFuture.completedFuture(null);
+  private CompletableFuture<Void> pendingWrite = CompletableFuture.completedFuture(null);
 
   BackgroundOutputStream(OutputStream target, Executor threads, BooleanSupplier isCoreFree) {
     this.target = target;
@@ -48,7 +48,7 @@ final class BackgroundOutputStream extends OutputStream {
       target.write(bytes, offset, length);
       return;
     } else if (filled + length > filling.length) {
-      handOver();
+      writeInBackground();
     }
     System.arraycopy(bytes, offset, filling, filled, length);
     filled += length;
@@ -70,11 +70,11 @@ final class BackgroundOutputStream extends OutputStream {
     flush();
   }
 
-  private void handOver() throws IOException {
+  private void writeInBackground() throws IOException {
     await();
     byte[] full = filling;
     int count = filled;
-    underWay =
+    pendingWrite =
         CompletableFuture.runAsync(
             () -> {
               try {
@@ -92,7 +92,7 @@ final class BackgroundOutputStream extends OutputStream {
   // Not interruptible, since the target must not be closed while the other thread writes to it.
   private void await() throws IOException {
     try {
-      underWay.join();
+      pendingWrite.join();
     } catch (CompletionException e) {
       throw new IOException(
           Failures.classify(requireNonNull(e.getCause()), Fault.PASSING)

@@ -35,24 +35,24 @@ final class BatchCollector implements Collector {
   /**
    * How many more bytes are read after a bad record, to see whether the source itself has failed.
    */
-  private static final int READ_ON = 1 << 20;
+  private static final int BYTES_READ_AFTER_ERROR = 1 << 20;
 
-  private final AttemptRequest order;
+  private final AttemptRequest request;
   private final Pipeline pipeline;
   private final Cancellation cancellation;
   private final Worker.Shared shared;
-  private final boolean copies;
-  private final Secrets outsideMetadata;
+  private final boolean copiesInput;
+  private final Secrets secretsNotInMetadata;
   private @Nullable KeptBatch kept;
   private final List<BatchInput.Part> parts = new ArrayList<>();
-  private final List<Taken> taken = new ArrayList<>();
+  private final List<CollectedInput> inputsRead = new ArrayList<>();
   private @Nullable BatchDecoder decoder;
   private @Nullable InputDigest openRows;
   private String rowsSource = "";
   private boolean isLast;
 
   /** An input that was read, and where its copy is if one was made. */
-  record Taken(ByteInput input, Path copy, BatchInput.Part part) {}
+  record CollectedInput(ByteInput input, Path copy, BatchInput.Part part) {}
 
   /** Copies and counts all that is read or skipped. Closing it does nothing. */
   private static final class Tee extends BlockInputStream {
@@ -78,20 +78,20 @@ final class BatchCollector implements Collector {
   }
 
   BatchCollector(
-      AttemptRequest order, Pipeline pipeline, Cancellation cancellation, Worker.Shared shared) {
+      AttemptRequest request, Pipeline pipeline, Cancellation cancellation, Worker.Shared shared) {
     this.shared = shared;
-    this.order = order;
+    this.request = request;
     this.pipeline = pipeline;
     this.cancellation = cancellation;
-    this.outsideMetadata = pipeline.secrets().notIn(Json.text(order.metadata()));
+    this.secretsNotInMetadata = pipeline.secrets().notIn(Json.text(request.metadata()));
     this.kept =
-        pipeline.keepsInput() && order.expected() == null
-            ? new KeptBatch(KeptInput.inAttempt(order.folder()), pipeline.secrets())
+        pipeline.keepsInput() && request.expectedInput() == null
+            ? new KeptBatch(KeptInput.inAttempt(request.folder()), pipeline.secrets())
             : null;
     // DuckDB opens Parquet by file name, and only a private copy is sure to match the digest.
-    this.copies =
+    this.copiesInput =
         pipeline.transform().parquet()
-            || (pipeline.source().columns().mayGrow(order.columns())
+            || (pipeline.source().columns().mayAddColumns(request.columns())
                 && !pipeline.source().emitter().factory().isFreeToRead());
   }
 
@@ -99,15 +99,16 @@ final class BatchCollector implements Collector {
    * Runs the emitter, and returns the final metadata. Without a decoder, the bytes are only
    * digested and copied.
    */
-  JsonNode take(OpaqueEmitter<JsonNode> emitter, @Nullable BatchDecoder into) throws IOException {
+  JsonNode runEmitter(OpaqueEmitter<JsonNode> emitter, @Nullable BatchDecoder into)
+      throws IOException {
     decoder = into;
-    JsonNode metadata = emitter.emitBatch(order.attempt(), order.metadata(), this);
+    JsonNode metadata = emitter.emitBatch(request.attempt(), request.metadata(), this);
     endRows();
-    BatchInput expected = order.expected();
+    BatchInput expected = request.expectedInput();
     if (expected != null && !expected.digest().equals(InputDigest.ofParts(parts))) {
       throw new TxnException(
           Fault.SOURCE_CHANGED,
-          difference(expected.parts()),
+          describeDifference(expected.parts()),
           "put the input back as it was, or take it as it now is with --accept-changed");
     } else if (kept != null) {
       kept.seal();
@@ -116,10 +117,11 @@ final class BatchCollector implements Collector {
   }
 
   /** Decodes the same inputs again, without running the emitter. */
-  void repeat(BatchDecoder into) throws IOException {
-    for (Taken each : taken) {
+  void decodeAgain(BatchDecoder into) throws IOException {
+    for (CollectedInput each : inputsRead) {
       InputDigest digest = new InputDigest();
-      try (InputStream opened = copies ? Files.newInputStream(each.copy()) : each.input().open()) {
+      try (InputStream opened =
+          copiesInput ? Files.newInputStream(each.copy()) : each.input().open()) {
         read(each.input(), new Tee(opened, digest.feeding(), ProgressMeter.NONE), into);
       }
       if (!digest.finish("").digest().equals(each.part().digest())) {
@@ -128,8 +130,8 @@ final class BatchCollector implements Collector {
     }
   }
 
-  List<Taken> taken() {
-    return taken;
+  List<CollectedInput> inputsRead() {
+    return inputsRead;
   }
 
   BatchInput describe(
@@ -145,10 +147,10 @@ final class BatchCollector implements Collector {
   public void collect(ByteInput input) throws IOException {
     endRows();
     InputDigest digest = new InputDigest();
-    Path copy = order.folder().resolve("input-" + taken.size());
+    Path copy = request.folder().resolve("input-" + inputsRead.size());
     try (InputStream opened = input.open();
         OutputStream plain =
-            copies ? Files.newOutputStream(copy) : OutputStream.nullOutputStream();
+            copiesInput ? Files.newOutputStream(copy) : OutputStream.nullOutputStream();
         OutputStream packed =
             kept == null
                 ? OutputStream.nullOutputStream()
@@ -160,7 +162,7 @@ final class BatchCollector implements Collector {
                 digest.feeding(plain, packed), shared.threads(), shared.isCoreFree())) {
       read(input, new Tee(opened, beside, shared.meter()), decoder);
     }
-    taken.add(new Taken(input, copy, addPart(digest, input.name())));
+    inputsRead.add(new CollectedInput(input, copy, addPart(digest, input.name())));
   }
 
   @Override
@@ -185,7 +187,7 @@ final class BatchCollector implements Collector {
 
   @Override
   public Path scratchFolder() throws IOException {
-    return Files.createDirectories(order.folder().resolve("scratch"));
+    return Files.createDirectories(request.folder().resolve("scratch"));
   }
 
   @Override
@@ -195,12 +197,12 @@ final class BatchCollector implements Collector {
 
   @Override
   public boolean isReplay() {
-    return order.expected() != null;
+    return request.expectedInput() != null;
   }
 
   @Override
   public boolean acceptsChanged() {
-    return order.pins().acceptsChanged();
+    return request.pinned().acceptsChanged();
   }
 
   private static void read(ByteInput input, InputStream bytes, @Nullable BatchDecoder into)
@@ -212,7 +214,7 @@ final class BatchCollector implements Collector {
     } catch (TxnException e) {
       if (e.fault() == Fault.PERMANENT) {
         // A program that prints an error and exits with 1 has failed, and has not sent bad data.
-        bytes.readNBytes(READ_ON);
+        bytes.readNBytes(BYTES_READ_AFTER_ERROR);
       }
       throw e;
     }
@@ -237,10 +239,10 @@ final class BatchCollector implements Collector {
    * A value that the metadata holds anyway, such as a file's name, is not masked.
    */
   private String storedName(String name) {
-    return outsideMetadata.mask(name);
+    return secretsNotInMetadata.mask(name);
   }
 
-  private String difference(List<BatchInput.Part> before) {
+  private String describeDifference(List<BatchInput.Part> before) {
     for (int i = 0; i < Math.min(before.size(), parts.size()); i++) {
       BatchInput.Part then = before.get(i);
       BatchInput.Part now = parts.get(i);

@@ -27,30 +27,30 @@ import org.jspecify.annotations.Nullable;
 final class BatchDecoder implements Closeable {
   private final Pipeline pipeline;
   private final boolean isReplay;
-  private final boolean mayGrow;
+  private final boolean mayAddColumns;
   private final RejectSpool rejects;
-  private final ColumnGuesser survey;
+  private final ColumnGuesser columnGuesser;
   private final ChunkWriter writer;
   private boolean takesRows;
-  private @Nullable TxnException heldBack;
+  private @Nullable TxnException deferredFailure;
 
   BatchDecoder(
-      AttemptRequest order,
+      AttemptRequest request,
       Pipeline pipeline,
       List<Column> columns,
       BitSet columnsRead,
       Consumer<Chunk> sink) {
     this.pipeline = pipeline;
-    this.isReplay = order.expected() != null;
-    this.rejects = new RejectSpool(order, pipeline);
-    this.survey = new ColumnGuesser(columns);
+    this.isReplay = request.expectedInput() != null;
+    this.rejects = new RejectSpool(request, pipeline);
+    this.columnGuesser = new ColumnGuesser(columns);
     ColumnRules rules = pipeline.source().columns();
-    this.mayGrow = rules.mayGrow(columns);
+    this.mayAddColumns = rules.mayAddColumns(columns);
     ExtraFieldHandler extras =
-        mayGrow
-            ? survey
+        mayAddColumns
+            ? columnGuesser
             : rules.extra() == ColumnRules.Extra.FAIL
-                ? ExtraFieldHandler.refused()
+                ? ExtraFieldHandler.failing()
                 : ExtraFieldHandler.IGNORED;
     this.writer =
         new ChunkWriter(
@@ -83,17 +83,17 @@ final class BatchDecoder implements Closeable {
   void decode(ByteInput input, InputStream bytes) throws IOException {
     takesRows = false;
     try {
-      if (heldBack == null) {
+      if (deferredFailure == null) {
         decode(pipeline, input, bytes, writer);
-        if (mayGrow) {
-          survey.announce(input.columns());
+        if (mayAddColumns) {
+          columnGuesser.useSourceTypes(input.columns());
         }
       }
     } catch (TxnException e) {
       if (!isReplay || e.fault() != Fault.PERMANENT) {
         throw e;
       }
-      heldBack = e;
+      deferredFailure = e;
     }
   }
 
@@ -107,11 +107,11 @@ final class BatchDecoder implements Closeable {
    * Ends the decoding, and returns the columns, followed by a guessed column for each new field.
    */
   List<Column> finish() {
-    if (heldBack != null) {
-      throw heldBack;
+    if (deferredFailure != null) {
+      throw deferredFailure;
     }
     writer.flush();
-    return survey.columns(pipeline.source().columns());
+    return columnGuesser.columns(pipeline.source().columns());
   }
 
   long records() {
@@ -119,7 +119,7 @@ final class BatchDecoder implements Closeable {
   }
 
   long rejected() {
-    return rejects.countBeside(records());
+    return rejects.countWithinLimit(records());
   }
 
   @Override
@@ -136,7 +136,7 @@ final class BatchDecoder implements Closeable {
       }
       // Rows are digested only as the emitter writes them, so a replay defers the failure and lets
       // the emitter finish.
-      heldBack = requireNonNullElse(heldBack, e);
+      deferredFailure = requireNonNullElse(deferredFailure, e);
     }
   }
 }

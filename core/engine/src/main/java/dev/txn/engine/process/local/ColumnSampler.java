@@ -33,14 +33,14 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Guesses columns from the first {@link ColumnGuesser#SAMPLE} records of a source that is free to
- * read. It reads as many batches as that takes, so that the guess does not depend on the batch
+ * Guesses columns from the first {@link ColumnGuesser#SAMPLE_SIZE} records of a source that is free
+ * to read. It reads as many batches as that takes, so that the guess does not depend on the batch
  * size.
  */
 public final class ColumnSampler implements Collector {
   private final Pipeline pipeline;
   private final Path scratch;
-  private final ColumnGuesser survey;
+  private final ColumnGuesser columnGuesser;
   private final ChunkWriter writer;
   private final Cancellation cancellation = new Cancellation();
   private List<Column> parquetColumns;
@@ -72,17 +72,17 @@ public final class ColumnSampler implements Collector {
     this.pipeline = pipeline;
     this.scratch = scratch;
     this.parquetColumns = pipeline.transform().columns();
-    this.survey = new ColumnGuesser(pipeline.transform().columns());
+    this.columnGuesser = new ColumnGuesser(pipeline.transform().columns());
     ExtraFieldHandler counted =
         new ExtraFieldHandler() {
           @Override
           public void accept(String name, FieldKind kind, byte[] utf8, int from, int to) {
-            survey.accept(name, kind, utf8, from, to);
+            columnGuesser.accept(name, kind, utf8, from, to);
           }
 
           @Override
           public void endRow(String source, long line) {
-            survey.endRow(source, line);
+            columnGuesser.endRow(source, line);
             countGood();
           }
         };
@@ -104,12 +104,12 @@ public final class ColumnSampler implements Collector {
    */
   public static Sample take(
       Pipeline pipeline,
-      EnginePluginContext surroundings,
+      EnginePluginContext pluginContext,
       Iterator<Transaction> batches,
       Path scratch) {
     ColumnSampler sampler = new ColumnSampler(pipeline, scratch);
     boolean isInTime = true;
-    try (OpaqueEmitter<JsonNode> emitter = pipeline.source().emitter().open(surroundings)) {
+    try (OpaqueEmitter<JsonNode> emitter = pipeline.source().emitter().open(pluginContext)) {
       while (isInTime && batches.hasNext()) {
         Transaction batch = batches.next();
         isInTime =
@@ -135,12 +135,12 @@ public final class ColumnSampler implements Collector {
     return new Sample(
         pipeline.transform().parquet()
             ? sampler.parquetColumns
-            : sampler.survey.columns(pipeline.source().columns()),
+            : sampler.columnGuesser.columns(pipeline.source().columns()),
         sampler.good,
         sampler.bad,
         sampler.firstDefect,
-        sampler.survey.mostDecimals(),
-        sampler.survey.possibleTimes());
+        sampler.columnGuesser.maxScales(),
+        sampler.columnGuesser.possibleTimes());
   }
 
   @Override
@@ -156,7 +156,7 @@ public final class ColumnSampler implements Collector {
         parquetColumns =
             engine
                 .describeParquet(input.name(), copy)
-                .widen(parquetColumns, pipeline.source().columns());
+                .withNewColumns(parquetColumns, pipeline.source().columns());
       }
       good++;
       throw new Enough();
@@ -185,14 +185,14 @@ public final class ColumnSampler implements Collector {
   }
 
   private void countGood() {
-    if (!writer.isRowBad() && ++good + bad >= ColumnGuesser.SAMPLE) {
+    if (!writer.isRowBad() && ++good + bad >= ColumnGuesser.SAMPLE_SIZE) {
       throw new Enough();
     }
   }
 
   private void countBad(String source, long line, String reason, byte[] raw) {
     firstDefect = requireNonNullElse(firstDefect, source + ":" + line + ": " + reason);
-    if (good + ++bad >= ColumnGuesser.SAMPLE) {
+    if (good + ++bad >= ColumnGuesser.SAMPLE_SIZE) {
       throw new Enough();
     }
   }

@@ -16,7 +16,7 @@ import java.util.zip.CRC32C;
  * Checks an attempt's dedupe keys against the keys of other transactions. It writes the kept and
  * the dropped keys to files, for the log to store.
  */
-final class DedupeKeyChecker implements DuplicateFilter.Judge {
+final class DedupeKeyChecker implements DuplicateFilter.KeyChecker {
   private final Path folder;
   private final ToLongFunction<String> holders;
   private final CRC32C checksum = new CRC32C();
@@ -27,7 +27,7 @@ final class DedupeKeyChecker implements DuplicateFilter.Judge {
   }
 
   @Override
-  public void judge(Path keys, Path firstRows) throws IOException {
+  public void selectNewKeys(Path keys, Path firstRows) throws IOException {
     try (BufferedReader in = Files.newBufferedReader(keys);
         Writer rows = Files.newBufferedWriter(firstRows);
         Writer kept = Files.newBufferedWriter(AttemptFindings.keptKeysIn(folder));

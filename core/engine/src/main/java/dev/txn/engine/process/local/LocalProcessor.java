@@ -39,47 +39,50 @@ public final class LocalProcessor implements Processor {
    * How long {@link #close} waits for cancelled attempts. One that takes longer is abandoned, and
    * can commit nothing.
    */
-  private static final long SECONDS_TO_END = 5;
+  private static final long CLOSE_TIMEOUT_SECONDS = 5;
 
   private static final int CORES = Runtime.getRuntime().availableProcessors();
 
   private final Pipeline pipeline;
-  private final EnginePluginContext surroundings;
+  private final EnginePluginContext pluginContext;
   private final Path spillFolder;
   private final DedupeView keys;
   private final LookupFiles lookups;
   private final BlockingQueue<AttemptOutcome> outcomes = new LinkedBlockingQueue<>();
-  private final Queue<Worker> idle = new ConcurrentLinkedQueue<>();
+  private final Queue<Worker> idleWorkers = new ConcurrentLinkedQueue<>();
   private final Map<AttemptRequest, Cancellation> running = new ConcurrentHashMap<>();
   private final ExecutorService threads = newThreads();
   private final KeptLookups keptLookups;
   private @Nullable SqlEngine engine;
 
   public LocalProcessor(
-      Pipeline pipeline, EnginePluginContext surroundings, Path spillFolder, StateAccess memory) {
-    this.keys = memory.keys();
-    this.keptLookups = memory.lookups();
-    this.lookups = new LookupFiles(pipeline.transform().lookups(), memory);
+      Pipeline pipeline,
+      EnginePluginContext pluginContext,
+      Path spillFolder,
+      StateAccess stateAccess) {
+    this.keys = stateAccess.keys();
+    this.keptLookups = stateAccess.lookups();
+    this.lookups = new LookupFiles(pipeline.transform().lookups(), stateAccess);
     this.pipeline = pipeline;
-    this.surroundings = surroundings;
+    this.pluginContext = pluginContext;
     this.spillFolder = spillFolder;
   }
 
   @Override
-  public void start(AttemptRequest order) {
+  public void start(AttemptRequest request) {
     Cancellation cancellation = new Cancellation();
-    running.put(order, cancellation);
+    running.put(request, cancellation);
     threads.execute(
         () -> {
-          AttemptOutcome outcome = attempt(order, cancellation);
-          running.remove(order);
+          AttemptOutcome outcome = attempt(request, cancellation);
+          running.remove(request);
           outcomes.add(outcome);
         });
   }
 
   @Override
-  public void cancel(AttemptRequest order) {
-    Cancellation cancellation = running.get(order);
+  public void cancel(AttemptRequest request) {
+    Cancellation cancellation = running.get(request);
     if (cancellation != null) {
       cancellation.cancel();
     }
@@ -108,14 +111,14 @@ public final class LocalProcessor implements Processor {
   }
 
   @Override
-  public Optional<AttemptOutcome> await(Duration patience) {
-    return next(outcomes, patience);
+  public Optional<AttemptOutcome> await(Duration maxWait) {
+    return next(outcomes, maxWait);
   }
 
   public static Optional<AttemptOutcome> next(
-      BlockingQueue<AttemptOutcome> outcomes, Duration patience) {
+      BlockingQueue<AttemptOutcome> outcomes, Duration maxWait) {
     try {
-      return Optional.ofNullable(outcomes.poll(patience.toNanos(), TimeUnit.NANOSECONDS));
+      return Optional.ofNullable(outcomes.poll(maxWait.toNanos(), TimeUnit.NANOSECONDS));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new TxnException(Fault.PERMANENT, "the run was interrupted", null, e);
@@ -128,10 +131,10 @@ public final class LocalProcessor implements Processor {
   }
 
   @Override
-  public List<RowFile> restore(List<RowFile> held, List<ResultColumn> columns) {
+  public List<RowFile> convertReadBack(List<RowFile> held, List<ResultColumn> columns) {
     return columns.isEmpty()
         ? held
-        : held.stream().map(file -> engine().restore(file, columns)).toList();
+        : held.stream().map(file -> engine().convertReadBack(file, columns)).toList();
   }
 
   @Override
@@ -144,44 +147,44 @@ public final class LocalProcessor implements Processor {
     running.values().forEach(Cancellation::cancel);
     // The thread pool is not shut down at once, since an attempt that is just starting still needs
     // its second thread.
-    Duration deadline = Ticker.SYSTEM.elapsed().plusSeconds(SECONDS_TO_END);
+    Duration deadline = Ticker.SYSTEM.elapsed().plusSeconds(CLOSE_TIMEOUT_SECONDS);
     while (!running.isEmpty() && Ticker.SYSTEM.elapsed().compareTo(deadline) < 0) {
       Ticker.SYSTEM.sleep(Duration.ofMillis(2));
     }
     threads.shutdown();
-    idle.forEach(Worker::close);
+    idleWorkers.forEach(Worker::close);
     if (running.isEmpty()) {
       closeEngine();
     }
   }
 
-  private AttemptOutcome attempt(AttemptRequest order, Cancellation cancellation) {
+  private AttemptOutcome attempt(AttemptRequest request, Cancellation cancellation) {
     cancellation.onCancel(Thread.currentThread()::interrupt);
-    Worker worker = idle.poll();
+    Worker worker = idleWorkers.poll();
     AttemptOutcome outcome;
     try {
       if (worker == null) {
         worker =
             new Worker(
                 pipeline,
-                surroundings,
+                pluginContext,
                 new Worker.Shared(
                     engine(),
                     threads,
                     lookups,
                     keys,
-                    surroundings.meter(),
+                    pluginContext.meter(),
                     () -> 2 * running.size() <= CORES));
       }
-      outcome = worker.run(order, cancellation);
+      outcome = worker.run(request, cancellation);
     } catch (Throwable e) {
       // Every failure must produce an outcome, or the loop would wait until the timeout.
-      outcome = new AttemptOutcome.Failed(order, Failures.classify(e, Fault.PASSING));
+      outcome = new AttemptOutcome.Failed(request, Failures.classify(e, Fault.PASSING));
     }
     boolean reusable = cancellation.finish() && outcome instanceof AttemptOutcome.Staged;
     Thread.interrupted();
     if (worker != null && reusable) {
-      idle.add(worker);
+      idleWorkers.add(worker);
     } else if (worker != null) {
       worker.close();
     }
@@ -200,7 +203,7 @@ public final class LocalProcessor implements Processor {
 
   private synchronized void closeEngine() {
     if (engine != null) {
-      Failures.closeOrWarn(engine, "DuckDB", surroundings::warn);
+      Failures.closeOrWarn(engine, "DuckDB", pluginContext::warn);
       engine = null;
     }
   }

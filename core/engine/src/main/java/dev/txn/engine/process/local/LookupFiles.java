@@ -21,16 +21,16 @@ import java.util.Set;
  */
 final class LookupFiles {
   private final List<Lookup> lookups;
-  private final StateAccess memory;
+  private final StateAccess stateAccess;
   private final Map<String, Version> newest = new HashMap<>();
   private final Set<String> keptByThisProcess = new HashSet<>();
 
   /** One version of a lookup file: its digest and its rows. */
   record Version(BatchInput.Part part, LookupRows rows) {}
 
-  LookupFiles(List<Lookup> lookups, StateAccess memory) {
+  LookupFiles(List<Lookup> lookups, StateAccess stateAccess) {
     this.lookups = lookups;
-    this.memory = memory;
+    this.stateAccess = stateAccess;
   }
 
   /**
@@ -45,7 +45,7 @@ final class LookupFiles {
       Version version = newest.get(lookup.name());
       if (version == null || !wanted.equals(Optional.of(version.part()))) {
         byte[] content =
-            wanted.isPresent() ? asItWas(lookup, wanted.get()) : LookupRows.read(lookup);
+            wanted.isPresent() ? readPinnedVersion(lookup, wanted.get()) : LookupRows.read(lookup);
         BatchInput.Part part = describe(lookup, content);
         if (version == null || !version.part().equals(part)) {
           version = new Version(part, LookupRows.decode(lookup, content));
@@ -53,9 +53,9 @@ final class LookupFiles {
         }
       }
       String digest = version.part().digest();
-      if (memory.keepsLookups()
-          && !(keptByThisProcess.contains(digest) && memory.lookups().has(digest))) {
-        memory.lookups().add(digest, version.rows().content());
+      if (stateAccess.keepsLookups()
+          && !(keptByThisProcess.contains(digest) && stateAccess.lookups().has(digest))) {
+        stateAccess.lookups().add(digest, version.rows().content());
         keptByThisProcess.add(digest);
       }
       versions.add(version);
@@ -63,8 +63,8 @@ final class LookupFiles {
     return versions;
   }
 
-  private byte[] asItWas(Lookup lookup, BatchInput.Part wanted) {
-    return memory
+  private byte[] readPinnedVersion(Lookup lookup, BatchInput.Part wanted) {
+    return stateAccess
         .lookups()
         .find(wanted.digest())
         .filter(kept -> describe(lookup, kept).equals(wanted))

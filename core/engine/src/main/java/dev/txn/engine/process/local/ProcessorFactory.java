@@ -9,16 +9,16 @@ import java.io.IOException;
  */
 public interface ProcessorFactory {
   /** Runs attempts on threads of this process. */
-  ProcessorFactory HERE = (local, staging) -> local;
+  ProcessorFactory LOCAL = (local, staging) -> local;
 
   /**
    * Creates the processor. The caller must hold the state's lock. Closing the processor also closes
    * {@code local}.
    */
-  Processor place(LocalProcessor local, StagingFolder staging) throws IOException;
+  Processor create(LocalProcessor local, StagingFolder staging) throws IOException;
 
   /** How many attempts run at once, unless the pipeline says otherwise. */
-  default int usualPending() {
+  default int defaultMaxPending() {
     return Runtime.getRuntime().availableProcessors();
   }
 }

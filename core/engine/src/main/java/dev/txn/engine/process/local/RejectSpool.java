@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * there may be millions.
  */
 final class RejectSpool implements BadRecordHandler, Closeable {
-  private final AttemptRequest order;
+  private final AttemptRequest request;
   private final Policy policy;
   private final Secrets secrets;
 
@@ -34,48 +34,48 @@ final class RejectSpool implements BadRecordHandler, Closeable {
   private final long alwaysAllowed;
 
   private @Nullable OutputStream file;
-  private String first = "";
+  private String firstReject = "";
   private long count;
 
-  RejectSpool(AttemptRequest order, Pipeline pipeline) {
-    this.order = order;
+  RejectSpool(AttemptRequest request, Pipeline pipeline) {
+    this.request = request;
     this.policy = pipeline.policy();
     this.secrets = pipeline.secrets();
-    BatchInput expected = order.expected();
+    BatchInput expected = request.expectedInput();
     this.alwaysAllowed = expected == null ? 0 : expected.rejected();
   }
 
   @Override
   public void accept(String source, long line, String reason, byte[] raw) {
     if (++count == 1) {
-      first = source + ":" + line + ": " + reason;
+      firstReject = source + ":" + line + ": " + reason;
     }
     RejectLimit limit = policy.maxRejects();
-    if (count > alwaysAllowed && !policy.rejects()) {
+    if (count > alwaysAllowed && !policy.allowsRejects()) {
       throw new TxnException(
           Fault.PERMANENT,
           source + ":" + line + ": " + reason,
           "put bad records aside, once with --max-rejects N or always with \"on_bad_record:"
               + " reject\". Or correct the columns, or the record (but never in a log that tail"
               + " follows), and run again");
-    } else if (count > alwaysAllowed && limit != null && limit.isPassedBy(count)) {
+    } else if (count > alwaysAllowed && limit != null && limit.isExceededBy(count)) {
       throw tooMany("there are more bad records", limit);
     }
     try {
       if (file == null) {
-        file = new BufferedOutputStream(Files.newOutputStream(order.rejectsFile()));
+        file = new BufferedOutputStream(Files.newOutputStream(request.rejectsFile()));
       }
       file.write(
           Json.bytes(
               Reject.of(
-                  order.attempt().txid(),
+                  request.attempt().txid(),
                   secrets.mask(source),
                   line,
                   secrets.mask(reason),
                   secrets.mask(raw))));
       file.write('\n');
     } catch (IOException e) {
-      throw TxnException.of(Fault.PASSING, "cannot write to " + order.folder(), e);
+      throw TxnException.of(Fault.PASSING, "cannot write to " + request.folder(), e);
     }
   }
 
@@ -83,9 +83,9 @@ final class RejectSpool implements BadRecordHandler, Closeable {
    * Returns the number of rejects, or throws if that exceeds the limit for a batch with {@code
    * good} good records.
    */
-  long countBeside(long good) {
+  long countWithinLimit(long good) {
     RejectLimit limit = policy.maxRejects();
-    if (count > alwaysAllowed && limit != null && limit.isPassedBy(count, good + count)) {
+    if (count > alwaysAllowed && limit != null && limit.isExceededBy(count, good + count)) {
       throw tooMany(count + " of " + (good + count) + " records are bad, which is more", limit);
     }
     return count;
@@ -101,7 +101,7 @@ final class RejectSpool implements BadRecordHandler, Closeable {
   private TxnException tooMany(String finding, RejectLimit limit) {
     return new TxnException(
         Fault.PERMANENT,
-        finding + " than max_rejects (" + limit + ") allows; the first is " + first,
+        finding + " than max_rejects (" + limit + ") allows; the first is " + firstReject,
         "correct the input or the columns, and run the same command again; or accept them with a"
             + " higher --max-rejects");
   }

@@ -30,34 +30,38 @@ final class RunningSql implements AutoCloseable {
   private final @Nullable SqlSession session;
   private final ChunkQueue chunks = new ChunkQueue();
   private final BitSet columnsRead;
-  private final Future<SqlSession.Done> results;
-  private @Nullable DedupeKeyChecker judge;
+  private final Future<SqlSession.Results> results;
+  private @Nullable DedupeKeyChecker keyChecker;
   private long duplicates;
 
   /** Starts the SQL. If {@code session} is null, no SQL runs and every output is empty. */
   RunningSql(
-      @Nullable SqlSession session, AttemptRequest order, Pipeline pipeline, Worker.Shared shared) {
+      @Nullable SqlSession session,
+      AttemptRequest request,
+      Pipeline pipeline,
+      Worker.Shared shared) {
     this.session = session;
     if (session == null) {
       chunks.stopTaking();
       columnsRead = new BitSet();
       results =
           CompletableFuture.completedFuture(
-              new SqlSession.Done(
+              new SqlSession.Results(
                   Collections.nCopies(pipeline.transform().results().size(), WrittenResult.NOTHING),
                   0));
       return;
     }
 
     SqlSession.Job job =
-        session.plan(order.attempt().txid(), order.time(), order.metadata(), order.folder());
+        session.plan(
+            request.attempt().txid(), request.time(), request.metadata(), request.folder());
     columnsRead = job.columnsRead();
     Dedupe dedupe = pipeline.transform().dedupe();
     if (dedupe != null) {
-      judge =
+      keyChecker =
           new DedupeKeyChecker(
-              order.folder(),
-              shared.keys().holdersFor(order.attempt().txid(), order.time(), dedupe.within()));
+              request.folder(),
+              shared.keys().holdersFor(request.attempt().txid(), request.time(), dedupe.within()));
     }
     results =
         shared
@@ -68,7 +72,8 @@ final class RunningSql implements AutoCloseable {
                     return session.run(
                         job,
                         chunks,
-                        (keys, firstRows) -> requireNonNull(judge).judge(keys, firstRows),
+                        (keys, firstRows) ->
+                            requireNonNull(keyChecker).selectNewKeys(keys, firstRows),
                         pipeline.secrets());
                   } finally {
                     // The emitter goes on even if the SQL failed, since the real cause may be the
@@ -84,7 +89,7 @@ final class RunningSql implements AutoCloseable {
 
   void put(Chunk chunk) {
     if (Thread.currentThread().isInterrupted()) {
-      chunks.breakOff();
+      chunks.abort();
     }
     chunks.put(chunk);
   }
@@ -102,13 +107,13 @@ final class RunningSql implements AutoCloseable {
 
   /** The result of {@code dedupe} after {@link #finish}; null if the pipeline has no dedupe. */
   BatchInput.@Nullable Deduped deduped() {
-    return judge == null ? null : new BatchInput.Deduped(duplicates, judge.checksum());
+    return keyChecker == null ? null : new BatchInput.Deduped(duplicates, keyChecker.checksum());
   }
 
   /** Cancels the SQL if it still runs, which leaves the session useless. */
   @Override
   public void close() {
-    chunks.breakOff();
+    chunks.abort();
     boolean interrupted = Thread.interrupted();
     // A cancel that comes just before a statement starts is lost, so it is repeated.
     while (session != null && !results.isDone()) {

@@ -40,7 +40,7 @@ import tools.jackson.databind.JsonNode;
  */
 final class Worker implements AutoCloseable {
   private final Pipeline pipeline;
-  private final EnginePluginContext surroundings;
+  private final EnginePluginContext pluginContext;
   private final Shared shared;
   private List<LookupFiles.Version> lookups = List.of();
   private @Nullable SqlSession session;
@@ -55,44 +55,44 @@ final class Worker implements AutoCloseable {
       ProgressMeter meter,
       BooleanSupplier isCoreFree) {}
 
-  Worker(Pipeline pipeline, EnginePluginContext surroundings, Shared shared) {
+  Worker(Pipeline pipeline, EnginePluginContext pluginContext, Shared shared) {
     this.pipeline = pipeline;
-    this.surroundings = surroundings;
+    this.pluginContext = pluginContext;
     this.shared = shared;
   }
 
   /** Runs the emitter on this thread, and the SQL beside it on another. */
-  AttemptOutcome.Staged run(AttemptRequest order, Cancellation cancellation)
+  AttemptOutcome.Staged run(AttemptRequest request, Cancellation cancellation)
       throws IOException, InterruptedException {
-    List<LookupFiles.Version> needed = shared.lookups().read(order.pins().lookups());
+    List<LookupFiles.Version> needed = shared.lookups().read(request.pinned().lookups());
     if (!needed.equals(lookups)) {
       closeSession();
       lookups = needed;
     }
-    Path kept = order.pins().kept();
+    Path kept = request.pinned().kept();
     if (kept == null && emitter == null) {
-      emitter = pipeline.source().emitter().open(surroundings);
+      emitter = pipeline.source().emitter().open(pluginContext);
     }
     OpaqueEmitter<JsonNode> source =
         kept == null ? requireNonNull(emitter) : new KeptBatch(kept, pipeline.secrets());
-    Files.createDirectories(order.folder());
-    BatchCollector intake = new BatchCollector(order, pipeline, cancellation, shared);
+    Files.createDirectories(request.folder());
+    BatchCollector collector = new BatchCollector(request, pipeline, cancellation, shared);
     return pipeline.transform().parquet()
-        ? fromParquet(order, intake, source)
-        : fromChunks(order, intake, source);
+        ? fromParquet(request, collector, source)
+        : fromChunks(request, collector, source);
   }
 
   /** Reads the batch, and reads it again as long as that turns up fields that need new columns. */
   private AttemptOutcome.Staged fromChunks(
-      AttemptRequest order, BatchCollector intake, OpaqueEmitter<JsonNode> source)
+      AttemptRequest request, BatchCollector collector, OpaqueEmitter<JsonNode> source)
       throws IOException, InterruptedException {
     JsonNode metadata = null;
-    List<Column> columns = order.columns();
+    List<Column> columns = request.columns();
     while (true) {
-      try (RunningSql sql = new RunningSql(sessionFor(columns), order, pipeline, shared);
+      try (RunningSql sql = new RunningSql(sessionFor(columns), request, pipeline, shared);
           BatchDecoder decoder =
               new BatchDecoder(
-                  order,
+                  request,
                   pipeline,
                   columns,
                   sql.columnsRead(),
@@ -101,21 +101,21 @@ final class Worker implements AutoCloseable {
                     sql.put(chunk);
                   })) {
         if (metadata == null) {
-          metadata = intake.take(source, decoder);
+          metadata = collector.runEmitter(source, decoder);
         } else {
-          intake.repeat(decoder);
+          collector.decodeAgain(decoder);
         }
         List<Column> needed = decoder.finish();
         if (needed.equals(columns)) {
           long rejected = decoder.rejected();
-          List<StagedOutput> outputs = seal(order.folder(), sql.finish());
+          List<StagedOutput> outputs = digestAndSync(request.folder(), sql.finish());
           return new AttemptOutcome.Staged(
-              order,
+              request,
               metadata,
               columns,
-              intake.describe(decoder.records(), rejected, joined(), sql.deduped()),
+              collector.describe(decoder.records(), rejected, joinedLookups(), sql.deduped()),
               outputs,
-              intake.isLast());
+              collector.isLast());
         }
         columns = needed;
       }
@@ -125,38 +125,38 @@ final class Worker implements AutoCloseable {
   }
 
   private AttemptOutcome.Staged fromParquet(
-      AttemptRequest order, BatchCollector intake, OpaqueEmitter<JsonNode> source)
+      AttemptRequest request, BatchCollector collector, OpaqueEmitter<JsonNode> source)
       throws IOException, InterruptedException {
-    JsonNode metadata = intake.take(source, null);
+    JsonNode metadata = collector.runEmitter(source, null);
     List<ParquetFile> files =
-        intake.taken().stream()
+        collector.inputsRead().stream()
             .filter(each -> each.part().bytes() > 0)
             .map(each -> shared.engine().describeParquet(each.input().name(), each.copy()))
             .toList();
-    List<Column> columns = order.columns();
+    List<Column> columns = request.columns();
     for (ParquetFile file : files) {
-      columns = file.widen(columns, pipeline.source().columns());
+      columns = file.withNewColumns(columns, pipeline.source().columns());
     }
     SqlSession loaded = sessionFor(columns);
     long records;
     long rejected;
-    try (RejectSpool rejects = new RejectSpool(order, pipeline)) {
+    try (RejectSpool rejects = new RejectSpool(request, pipeline)) {
       records = loaded == null ? 0 : loaded.load(files, rejects);
-      rejected = rejects.countBeside(records);
+      rejected = rejects.countWithinLimit(records);
     }
-    try (RunningSql sql = new RunningSql(loaded, order, pipeline, shared)) {
-      List<StagedOutput> outputs = seal(order.folder(), sql.finish());
+    try (RunningSql sql = new RunningSql(loaded, request, pipeline, shared)) {
+      List<StagedOutput> outputs = digestAndSync(request.folder(), sql.finish());
       return new AttemptOutcome.Staged(
-          order,
+          request,
           metadata,
           columns,
-          intake.describe(records, rejected, joined(), sql.deduped()),
+          collector.describe(records, rejected, joinedLookups(), sql.deduped()),
           outputs,
-          intake.isLast());
+          collector.isLast());
     }
   }
 
-  private List<BatchInput.Part> joined() {
+  private List<BatchInput.Part> joinedLookups() {
     return lookups.stream().map(LookupFiles.Version::part).toList();
   }
 
@@ -177,7 +177,8 @@ final class Worker implements AutoCloseable {
   }
 
   /** Digests and syncs each output's files, and describes them for the log. */
-  private List<StagedOutput> seal(Path folder, List<WrittenResult> results) throws IOException {
+  private List<StagedOutput> digestAndSync(Path folder, List<WrittenResult> results)
+      throws IOException {
     List<StagedOutput> outputs = new ArrayList<>();
     for (int i = 0; i < results.size(); i++) {
       List<WrittenFile> written = results.get(i).files();
@@ -209,14 +210,14 @@ final class Worker implements AutoCloseable {
   @Override
   public void close() {
     if (emitter != null) {
-      Failures.closeOrWarn(emitter, "the emitter", surroundings::warn);
+      Failures.closeOrWarn(emitter, "the emitter", pluginContext::warn);
     }
     closeSession();
   }
 
   private void closeSession() {
     if (session != null) {
-      Failures.closeOrWarn(session, "the SQL session", surroundings::warn);
+      Failures.closeOrWarn(session, "the SQL session", pluginContext::warn);
       session = null;
     }
   }

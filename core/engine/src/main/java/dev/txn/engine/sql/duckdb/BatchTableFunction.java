@@ -34,7 +34,7 @@ public final class BatchTableFunction
   public static final String NAME = "txn_chunks";
 
   private final Map<Long, List<Column>> columnsOfSession = new ConcurrentHashMap<>();
-  private final Map<Long, ChunkQueue> waiting = new ConcurrentHashMap<>();
+  private final Map<Long, ChunkQueue> offeredQueues = new ConcurrentHashMap<>();
 
   /** One scan of a queue. {@code columns} has the column index for each of DuckDB's vectors. */
   record Scan(ChunkQueue queue, List<Column> all, List<Integer> columns) {}
@@ -77,11 +77,11 @@ public final class BatchTableFunction
 
   /** Lets the session's next scan, and only that one, read {@code queue}. */
   public void offer(long session, ChunkQueue queue) {
-    waiting.put(session, queue);
+    offeredQueues.put(session, queue);
   }
 
   public void withdraw(long session) {
-    waiting.remove(session);
+    offeredQueues.remove(session);
   }
 
   @Override
@@ -101,7 +101,7 @@ public final class BatchTableFunction
     // A second scan would get only the chunks that the first left, and silently lose rows.
     ChunkQueue queue =
         requireNonNull(
-            waiting.remove(info.<Long>getBindData()),
+            offeredQueues.remove(info.<Long>getBindData()),
             "the batch is scanned more often than the query plans said");
     // One thread keeps the rows in their order.
     info.setMaxThreads(1);

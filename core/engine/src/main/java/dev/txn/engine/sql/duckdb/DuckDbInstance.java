@@ -25,15 +25,15 @@ public record DuckDbInstance(
     BatchTableFunction function,
     AtomicLong sessions,
     AtomicLong memoryLimit) {
-  private static final Queue<DuckDbInstance> SPARE = new ArrayBlockingQueue<>(2);
+  private static final Queue<DuckDbInstance> POOL = new ArrayBlockingQueue<>(2);
 
   /**
    * Takes an instance from the pool, or opens one. Without a {@code spillFolder}, it never spills
    * to disk.
    */
-  public static DuckDbInstance take(ByteSize memory, @Nullable Path spillFolder)
+  public static DuckDbInstance acquire(ByteSize memory, @Nullable Path spillFolder)
       throws SQLException {
-    DuckDbInstance spare = SPARE.poll();
+    DuckDbInstance spare = POOL.poll();
     DuckDbInstance instance = spare != null ? spare : open();
     // Setting the limit takes milliseconds, and it seldom changes.
     if (instance.memoryLimit.getAndSet(memory.bytes()) != memory.bytes()) {
@@ -49,7 +49,7 @@ public record DuckDbInstance(
    * Returns the instance to the pool. It must hold only temporary objects, whose connections are
    * closed.
    */
-  public void giveBack() {
+  public void release() {
     try {
       execute("set global threads = 1; set global temp_directory = ''");
     } catch (SQLException e) {
@@ -57,7 +57,7 @@ public record DuckDbInstance(
       close();
       return;
     }
-    if (!SPARE.offer(this)) {
+    if (!POOL.offer(this)) {
       close();
     }
   }

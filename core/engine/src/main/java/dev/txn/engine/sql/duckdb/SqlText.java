@@ -21,7 +21,7 @@ public final class SqlText {
    * Wraps a user's query as a subquery. The line break ends a trailing comment, and the parentheses
    * allow one query and nothing else.
    */
-  public static String enclosed(String query) {
+  public static String asSubquery(String query) {
     return "(" + query.replaceFirst(";\\s*+$", "") + "\n)";
   }
 
@@ -36,7 +36,7 @@ public final class SqlText {
   }
 
   /** DuckDB's message without its excerpt, which would show our wrapping of the user's SQL. */
-  public static String explain(SQLException e) {
+  public static String messageOf(SQLException e) {
     String message = String.valueOf(e.getMessage());
     int excerpt = message.indexOf("\n\nLINE ");
     return (excerpt < 0 ? message : message.substring(0, excerpt))
@@ -45,7 +45,7 @@ public final class SqlText {
   }
 
   public static TxnException failure(String subject, SQLException e) {
-    String message = explain(e);
+    String message = messageOf(e);
     if (message.startsWith("IO Error")) {
       return new TxnException(Fault.PASSING, subject + ": " + message, null, e);
     }

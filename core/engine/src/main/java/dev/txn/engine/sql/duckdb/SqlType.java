@@ -15,7 +15,7 @@ import java.util.Set;
 public record SqlType(String name, String text, List<Field> members) {
   /** A column of a result, or a member of a nested type. */
   public record Field(String name, SqlType type) {
-    public ResultColumn described() {
+    public ResultColumn toResultColumn() {
       return new ResultColumn(name, type.text());
     }
   }

@@ -34,12 +34,12 @@ public final class CopyStatement {
           case JSONL -> ValueToTextSql.jsonObject(columns);
           case CSV ->
               layout.spreadsheetSafe()
-                  ? each(
+                  ? selectList(
                       columns,
                       CopyStatement::forSpreadsheet,
                       name -> name.matches("(?s)" + NOT_TEXT + ".*") ? "'" + name : name)
-                  : each(columns, ValueToTextSql::plain, name -> name);
-          case PARQUET -> each(columns, CopyStatement::forParquet, name -> name);
+                  : selectList(columns, ValueToTextSql::plain, name -> name);
+          case PARQUET -> selectList(columns, CopyStatement::forParquet, name -> name);
         };
     Compression compression = layout.compressionOf(encoding);
     options =
@@ -82,7 +82,7 @@ public final class CopyStatement {
             + " end";
   }
 
-  private static String each(
+  private static String selectList(
       List<SqlType.Field> columns,
       BiFunction<String, SqlType, String> value,
       UnaryOperator<String> heading) {

@@ -56,18 +56,18 @@ public final class ParquetFile {
   }
 
   /** The known columns, followed by a new column for each field that none of them names. */
-  public List<Column> widen(List<Column> known, ColumnRules rules) {
+  public List<Column> withNewColumns(List<Column> known, ColumnRules rules) {
     List<Column> columns = new ArrayList<>(known);
     for (int i = 0; i < fields.size(); i++) {
       int index = i;
       SqlType.Field field = fields.get(i);
       if (known.stream().noneMatch(column -> fieldOf(column) == index)) {
-        if (!rules.mayGrow(known) && rules.extra() == ColumnRules.Extra.FAIL) {
-          throw ExtraFieldHandler.refusal(name, field.name());
+        if (!rules.mayAddColumns(known) && rules.extra() == ColumnRules.Extra.FAIL) {
+          throw ExtraFieldHandler.extraFieldError(name, field.name());
         }
         columns.add(
             new Column(
-                rules.freeName(field.name(), columns),
+                rules.uniqueColumnName(field.name(), columns),
                 columnType(field.type()),
                 List.of(field.name()),
                 true,
@@ -75,10 +75,10 @@ public final class ParquetFile {
                 true));
       }
     }
-    return rules.mayGrow(known) ? List.copyOf(columns) : known;
+    return rules.mayAddColumns(known) ? List.copyOf(columns) : known;
   }
 
-  public static String emptyBatch(Transform transform) {
+  public static String createEmptyBatchSql(Transform transform) {
     return transform.batchColumns().stream()
         .map(column -> SqlText.name(column.name()) + " " + column.type())
         .collect(joining(", ", "create or replace temp table batch (", ")"));
@@ -139,16 +139,16 @@ public final class ParquetFile {
               + rows
               + (checked ? " where (" + defect + ") is null" : ""));
     } catch (SQLException e) {
-      throw unreadable(name, file, e);
+      throw unreadableError(name, file, e);
     }
   }
 
-  public static TxnException unreadable(String name, Path file, SQLException e) {
+  public static TxnException unreadableError(String name, Path file, SQLException e) {
     return new TxnException(
         Fault.PERMANENT,
         name
             + " cannot be read as Parquet with these columns: "
-            + SqlText.explain(e).replace(file.toString(), name),
+            + SqlText.messageOf(e).replace(file.toString(), name),
         "if it is cut short, put the whole file in its place; then run the same command again",
         e);
   }
@@ -157,7 +157,7 @@ public final class ParquetFile {
    * Whether the file is truncated: it starts with Parquet's magic bytes, but does not end with
    * them.
    */
-  public static boolean isCutShort(Path file) {
+  public static boolean isTruncated(Path file) {
     byte[] magic = "PAR1".getBytes(US_ASCII);
     try (InputStream in = Files.newInputStream(file)) {
       byte[] head = in.readNBytes(magic.length);

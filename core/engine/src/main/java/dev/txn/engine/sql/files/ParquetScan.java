@@ -21,7 +21,7 @@ import java.util.TreeSet;
  * @param inexact why DuckDB cannot give a field exactly, by the field's index
  */
 public record ParquetScan(String sql, Map<Integer, String> inexact) {
-  private static final int MOST_DIGITS = 38;
+  private static final int MAX_DIGITS = 38;
 
   public static ParquetScan of(Path file, SqlConnection database) throws SQLException {
     Map<Integer, String> inexact = new TreeMap<>();
@@ -42,7 +42,7 @@ public record ParquetScan(String sql, Map<Integer, String> inexact) {
       membersLeft += Long.parseLong(element.get(0)) - 1;
       if (element.get(1).equals("INT96")) {
         int96.add(field);
-      } else if (Long.parseLong(element.get(2)) > MOST_DIGITS) {
+      } else if (Long.parseLong(element.get(2)) > MAX_DIGITS) {
         inexact.put(
             field,
             "has the type decimal("
@@ -50,7 +50,7 @@ public record ParquetScan(String sql, Map<Integer, String> inexact) {
                 + ","
                 + element.get(3)
                 + "), and txn holds at most "
-                + MOST_DIGITS
+                + MAX_DIGITS
                 + " digits exactly");
       }
     }

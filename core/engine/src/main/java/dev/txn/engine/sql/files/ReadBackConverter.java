@@ -25,7 +25,7 @@ public final class ReadBackConverter {
    * Rewrites the CSV file {@code held} with exactly these columns. Other columns are dropped, and a
    * missing column is NULL.
    */
-  public static RowFile restore(RowFile held, List<ResultColumn> columns, SqlConnection database)
+  public static RowFile convert(RowFile held, List<ResultColumn> columns, SqlConnection database)
       throws SQLException {
     // DuckDB trims and renames the names in a header, so the header is read as a row.
     List<String> names =

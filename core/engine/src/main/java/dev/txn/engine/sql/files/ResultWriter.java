@@ -28,8 +28,8 @@ import tools.jackson.databind.JsonNode;
 
 /** Writes one output's rows, in order, to one file or to one file for each partition. */
 public final class ResultWriter {
-  private static final int MOST_PARTITIONS = 10_000;
-  private static final int LONGEST_FOLDER = 255;
+  private static final int MAX_PARTITIONS = 10_000;
+  private static final int MAX_FOLDER_NAME_LENGTH = 255;
   private static final String NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
 
   private final int index;
@@ -77,11 +77,11 @@ public final class ResultWriter {
   }
 
   public WrittenResult write(SqlConnection database, Path folder) {
-    return new WrittenResult(described(), writeFiles(database, folder));
+    return new WrittenResult(resultColumns(), writeFiles(database, folder));
   }
 
-  public List<ResultColumn> described() {
-    return columns.stream().map(SqlType.Field::described).toList();
+  public List<ResultColumn> resultColumns() {
+    return columns.stream().map(SqlType.Field::toResultColumn).toList();
   }
 
   private List<WrittenFile> writeFiles(SqlConnection database, Path folder) {
@@ -93,9 +93,9 @@ public final class ResultWriter {
       // DuckDB's own PARTITION_BY neither keeps the order nor lets us name the folders.
       List<List<String>> keys =
           database.query(
-              "select distinct txn_part from txn_parts order by 1 limit " + (MOST_PARTITIONS + 1));
-      if (keys.size() > MOST_PARTITIONS) {
-        throw refusal("has more than " + MOST_PARTITIONS + " partitions in one transaction");
+              "select distinct txn_part from txn_parts order by 1 limit " + (MAX_PARTITIONS + 1));
+      if (keys.size() > MAX_PARTITIONS) {
+        throw partitionError("has more than " + MAX_PARTITIONS + " partitions in one transaction");
       }
       List<WrittenFile> written = new ArrayList<>();
       for (List<String> key : keys) {
@@ -132,8 +132,8 @@ public final class ResultWriter {
           escaped(partitionBy.get(i)).replaceFirst("^\\.", "%2E")
               + "="
               + (values.get(i).isNull() ? NULL_FOLDER : escaped(values.get(i).asString()));
-      if (folder.length() > LONGEST_FOLDER) {
-        throw refusal(
+      if (folder.length() > MAX_FOLDER_NAME_LENGTH) {
+        throw partitionError(
             "has a value of \"" + partitionBy.get(i) + "\" that is too long for a folder's name");
       }
       path.add(folder);
@@ -158,7 +158,7 @@ public final class ResultWriter {
     return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
   }
 
-  private TxnException refusal(String what) {
+  private TxnException partitionError(String what) {
     return new TxnException(
         Fault.PERMANENT,
         result.query() + " " + what,

@@ -19,8 +19,8 @@ import java.util.StringJoiner;
  */
 public record RowDifference(
     long lost, long gained, List<String> someLost, List<String> someGained) {
-  private static final int SHOWN = 3;
-  private static final int SHOWN_OF_A_ROW = 300;
+  private static final int MAX_SHOWN_ROWS = 3;
+  private static final int MAX_SHOWN_ROW_LENGTH = 300;
 
   public static RowDifference between(
       List<RowFile> before, List<RowFile> after, SqlConnection database) throws SQLException {
@@ -37,13 +37,13 @@ public record RowDifference(
 
   private static String onlyIn(String these, String those) {
     return "select count(*) over (), left(line, "
-        + SHOWN_OF_A_ROW
+        + MAX_SHOWN_ROW_LENGTH
         + ") from (("
         + these
         + ") except all ("
         + those
         + ")) order by 2 limit "
-        + SHOWN;
+        + MAX_SHOWN_ROWS;
   }
 
   private static long count(List<List<String>> rows) {

@@ -31,7 +31,7 @@ public record RowDigest(long rows, long sum) {
   }
 
   /** Whether this digest matches a stored row count and digest text. */
-  public boolean isOf(long storedRows, String storedText) {
+  public boolean matches(long storedRows, String storedText) {
     return rows == storedRows && text().equals(storedText);
   }
 

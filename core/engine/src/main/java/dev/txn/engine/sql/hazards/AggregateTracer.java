@@ -56,7 +56,7 @@ final class AggregateTracer {
    *
    * @param tables the aggregated columns of each step and CTE that the query may read
    */
-  Map<String, Aggregate> of(JsonNode query, Map<String, Map<String, Aggregate>> tables) {
+  Map<String, Aggregate> traceQuery(JsonNode query, Map<String, Map<String, Aggregate>> tables) {
     Map<String, Map<String, Aggregate>> visible = new HashMap<>(tables);
     query
         .path("cte_map")
@@ -64,39 +64,40 @@ final class AggregateTracer {
         .forEach(
             cte ->
                 visible.put(
-                    lowerCase(cte.path("key")), of(cte.path("value").path("query_node"), visible)));
+                    lowerCase(cte.path("key")),
+                    traceQuery(cte.path("value").path("query_node"), visible)));
     if (query.has("children")) {
       // A union takes its column names from its first query.
-      return of(query.path("children").path(0), visible);
+      return traceQuery(query.path("children").path(0), visible);
     }
-    Map<String, Aggregate> inScope = inTable(query.path("from_table"), visible);
+    Map<String, Aggregate> inScope = traceTable(query.path("from_table"), visible);
     Map<String, Aggregate> columns = new LinkedHashMap<>();
     for (JsonNode item : query.path("select_list")) {
       if (lowerCase(item.path("class")).equals("star")) {
         inScope.forEach(columns::putIfAbsent);
         item.path("exclude_list").forEach(name -> columns.remove(lowerCase(name)));
       } else {
-        inExpression(item, inScope)
+        traceExpression(item, inScope)
             .ifPresent(aggregate -> columns.put(nameOf(item, aggregate), aggregate));
       }
     }
     return columns;
   }
 
-  private Map<String, Aggregate> inTable(
+  private Map<String, Aggregate> traceTable(
       JsonNode table, Map<String, Map<String, Aggregate>> tables) {
     Map<String, Aggregate> columns =
         new LinkedHashMap<>(tables.getOrDefault(lowerCase(table.path("table_name")), Map.of()));
     if (table.has("subquery")) {
-      columns.putAll(of(table.path("subquery").path("node"), tables));
+      columns.putAll(traceQuery(table.path("subquery").path("node"), tables));
     } else if (table.has("left")) {
-      columns.putAll(inTable(table.path("right"), tables));
-      columns.putAll(inTable(table.path("left"), tables));
+      columns.putAll(traceTable(table.path("right"), tables));
+      columns.putAll(traceTable(table.path("left"), tables));
     }
     return columns;
   }
 
-  private Optional<Aggregate> inExpression(JsonNode node, Map<String, Aggregate> inScope) {
+  private Optional<Aggregate> traceExpression(JsonNode node, Map<String, Aggregate> inScope) {
     String kind = lowerCase(node.path("class"));
     String function = lowerCase(node.path("function_name"));
     if (kind.equals("column_ref")) {
@@ -105,28 +106,28 @@ final class AggregateTracer {
       return Optional.empty();
     }
     List<Aggregate> parts =
-        node.valueStream().flatMap(child -> inExpression(child, inScope).stream()).toList();
+        node.valueStream().flatMap(child -> traceExpression(child, inScope).stream()).toList();
     if (kind.equals("function") && functions.contains(function)) {
       // A sum of distinct counts cannot be merged, just as the counts themselves cannot.
       return parts.stream()
           .filter(inner -> inner.rule() == null)
           .findFirst()
-          .or(() -> Optional.of(called(function, node.path("distinct").asBoolean(false))));
+          .or(() -> Optional.of(aggregateOfCall(function, node.path("distinct").asBoolean(false))));
     } else if (parts.isEmpty()) {
       return Optional.empty();
     }
     JsonNode operands = node.path("arguments");
     boolean isRatio =
         Set.of("/", "//", "%", "*").contains(function)
-            && inExpression(operands.path(1), inScope).isPresent()
-            && (!function.equals("*") || inExpression(operands.path(0), inScope).isPresent());
+            && traceExpression(operands.path(1), inScope).isPresent()
+            && (!function.equals("*") || traceExpression(operands.path(0), inScope).isPresent());
     if (isRatio || parts.stream().map(Aggregate::rule).distinct().count() > 1) {
       return Optional.of(new Aggregate("a formula over aggregates", null));
     }
     return Optional.of(parts.get(0));
   }
 
-  private static Aggregate called(String function, boolean isDistinct) {
+  private static Aggregate aggregateOfCall(String function, boolean isDistinct) {
     String name = function.replace("count_star", "count");
     return switch (function) {
       case "min", "bool_and" -> new Aggregate(name + "()", Merge.MIN);

@@ -33,7 +33,9 @@ public final class MergeHazards {
     AggregateTracer aggregates = new AggregateTracer(aggregateFunctions(database));
     Map<String, Map<String, AggregateTracer.Aggregate>> steps = new HashMap<>();
     for (Query step : pipeline.transform().steps()) {
-      steps.put(step.name().toLowerCase(Locale.ROOT), aggregates.of(parse(step, database), steps));
+      steps.put(
+          step.name().toLowerCase(Locale.ROOT),
+          aggregates.traceQuery(parse(step, database), steps));
     }
     List<Problem> hazards = new ArrayList<>();
     for (int i = 0; i < pipeline.outputs().size(); i++) {
@@ -42,11 +44,12 @@ public final class MergeHazards {
       Set<String> chosen = pipeline.outputs().get(i).namedInMerge();
       if (keying != null) {
         aggregates
-            .of(parse(result.query(), database), steps)
+            .traceQuery(parse(result.query(), database), steps)
             .forEach(
                 (column, aggregate) -> {
                   if (!keying.isKey(column)) {
-                    examine(result.query(), column, aggregate, keying, chosen.contains(column))
+                    checkMergeRule(
+                            result.query(), column, aggregate, keying, chosen.contains(column))
                         .ifPresent(hazards::add);
                   }
                 });
@@ -55,7 +58,7 @@ public final class MergeHazards {
     return hazards;
   }
 
-  private static Optional<Problem> examine(
+  private static Optional<Problem> checkMergeRule(
       Query query,
       String column,
       AggregateTracer.Aggregate aggregate,

@@ -54,12 +54,12 @@ public final class ReplayHazards {
 
   private void visit(JsonNode node, Query query) {
 
-    findUnsteadySources(node, query);
-    findUnsteadyChoices(node, query);
+    findNondeterministicSources(node, query);
+    findNondeterministicSelections(node, query);
     node.forEach(child -> visit(child, query));
   }
 
-  private void findUnsteadySources(JsonNode node, Query query) {
+  private void findNondeterministicSources(JsonNode node, Query query) {
     String type = text(node.path("type"));
     String function = text(node.path("function_name")).toLowerCase(Locale.ROOT);
     String table = text(node.path("table_name"));
@@ -89,7 +89,7 @@ public final class ReplayHazards {
     }
   }
 
-  private void findUnsteadyChoices(JsonNode node, Query query) {
+  private void findNondeterministicSelections(JsonNode node, Query query) {
     if (node.has("sample") && node.path("sample").path("seed").asLong(-1) < 0) {
       add(query, "a sample is drawn anew each time", "filter by a hash of the row instead");
     }

@@ -97,7 +97,7 @@ public final class Json {
 
   public static <T> T read(byte[] json, Class<T> type) {
     try {
-      return plain(FastJsonTrees.parse(json), type);
+      return readFast(FastJsonTrees.parse(json), type);
     } catch (NotMappableException e) {
       return General.MAPPER.readValue(json, type);
     }
@@ -105,13 +105,13 @@ public final class Json {
 
   public static <T> T read(JsonNode json, Class<T> type) {
     try {
-      return plain(json, type);
+      return readFast(json, type);
     } catch (NotMappableException e) {
       return General.MAPPER.treeToValue(json, type);
     }
   }
 
-  private static <T> T plain(JsonNode json, Class<T> type) throws NotMappableException {
+  private static <T> T readFast(JsonNode json, Class<T> type) throws NotMappableException {
     return Optional.ofNullable(FastJsonMapper.fromTree(json, type))
         .filter(type::isInstance)
         .map(type::cast)

@@ -18,12 +18,12 @@ import java.util.Optional;
  * with no annotation other than {@link JsonInclude} has a layout.
  */
 record RecordLayout(Constructor<?> constructor, List<Property> properties) {
-  private static final ClassValue<Optional<RecordLayout>> SHAPES =
+  private static final ClassValue<Optional<RecordLayout>> LAYOUTS =
       new ClassValue<>() {
         @Override
         protected Optional<RecordLayout> computeValue(Class<?> type) {
           try {
-            return Optional.of(examine(type));
+            return Optional.of(inspect(type));
           } catch (NotMappableException | NoSuchMethodException e) {
             return Optional.empty();
           }
@@ -33,7 +33,7 @@ record RecordLayout(Constructor<?> constructor, List<Property> properties) {
   record Property(String name, Type type, Method accessor, JsonInclude.Include include) {}
 
   static RecordLayout of(Class<?> type) throws NotMappableException {
-    return SHAPES.get(type).orElseThrow(NotMappableException::new);
+    return LAYOUTS.get(type).orElseThrow(NotMappableException::new);
   }
 
   /**
@@ -57,7 +57,7 @@ record RecordLayout(Constructor<?> constructor, List<Property> properties) {
     }
   }
 
-  private static RecordLayout examine(Class<?> type)
+  private static RecordLayout inspect(Class<?> type)
       throws NotMappableException, NoSuchMethodException {
     requireUnannotated(type);
     RecordComponent[] components = type.getRecordComponents();

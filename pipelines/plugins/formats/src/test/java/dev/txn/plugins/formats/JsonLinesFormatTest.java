@@ -144,7 +144,7 @@ class JsonLinesFormatTest {
 
     for (RecordedRows rows : List.of(scanned, parsed)) {
       LineSplitter.of(new InputBuffer(new ByteArrayInputStream(input.toByteArray()), rows))
-          .forEach(JsonLinesFormat.objects(rows, TextEncoding.DEFAULT, rows == scanned));
+          .forEach(JsonLinesFormat.objectDecoder(rows, TextEncoding.DEFAULT, rows == scanned));
     }
 
     assertThat(scanned.rows.size()).isBetween(30_000, 70_000).isEqualTo(parsed.rows.size());

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CursorEmitter implements OpaqueEmitter<Cursor> {
   private final PageReader pages;
-  private final UrlTemplate address;
+  private final UrlTemplate urlTemplate;
   private final String pointer;
 
   /**
@@ -31,19 +31,22 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
   private String position = "";
 
   /** The name of the last page whose records no cursor covers yet; null if there is none. */
-  private @Nullable String uncovered;
+  private @Nullable String uncoveredPage;
 
   CursorEmitter(HttpEmitterFactory.Settings settings, PageReader pages) {
     NextPage paging = settings.nextPage();
     String token = paging == null || settings.nextCursor() != null ? null : paging.token();
     String where = token == null ? settings.nextCursor() : token;
     this.pages = pages;
-    this.address = new UrlTemplate(settings.url());
-    this.parameter = token == null || address.has("cursor") ? null : requireNonNull(paging).param();
+    this.urlTemplate = new UrlTemplate(settings.url());
+    this.parameter =
+        token == null || urlTemplate.hasPlaceholder("cursor")
+            ? null
+            : requireNonNull(paging).param();
     if (where == null
-        || address.has("from")
-        || address.has("to")
-        || (parameter == null && !address.has("cursor"))) {
+        || urlTemplate.hasPlaceholder("from")
+        || urlTemplate.hasPlaceholder("to")
+        || (parameter == null && !urlTemplate.hasPlaceholder("cursor"))) {
       throw new TxnException(
           Fault.WRONG_USAGE,
           "with the coordinator \"cursor\", \"url\" needs {cursor} and no range, and"
@@ -57,8 +60,8 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
   @Override
   public Cursor emitBatch(Attempt attempt, Cursor cursor, Collector collector) throws IOException {
     position = cursor.from();
-    uncovered = null;
-    URI first = address.fill(Map.of("cursor", position));
+    uncoveredPage = null;
+    URI first = urlTemplate.fill(Map.of("cursor", position));
     pages.collect(
         parameter == null || position.isEmpty()
             ? first
@@ -66,16 +69,16 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
         collector,
         page -> {
           Optional<String> next = page.text(pointer).filter(found -> !found.equals(position));
-          uncovered = next.isPresent() ? null : page.isEmpty() ? uncovered : page.name();
+          uncoveredPage = next.isPresent() ? null : page.isEmpty() ? uncoveredPage : page.name();
           position = next.orElse(position);
           // A feed that has no more gives the same cursor back, with no records.
           boolean isAtEnd = page.isEmpty() && next.isEmpty() && page.text(pointer).isPresent();
           return !isAtEnd && !(collector.isReplay() && next.equals(Optional.of(cursor.to())));
         });
-    if (uncovered != null) {
+    if (uncoveredPage != null) {
       throw new TxnException(
           Fault.PERMANENT,
-          uncovered
+          uncoveredPage
               + " has records but no new cursor at "
               + pointer
               + ", so the next transaction would repeat them",

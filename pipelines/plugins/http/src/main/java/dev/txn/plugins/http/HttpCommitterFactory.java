@@ -65,7 +65,7 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
 
   @Override
   public Optional<String> destination(Settings settings) {
-    return Optional.of(UrlTemplate.shown(new UrlTemplate(settings.url()).fill(Map.of())));
+    return Optional.of(UrlTemplate.displayUrl(new UrlTemplate(settings.url()).fill(Map.of())));
   }
 
   @Override
@@ -78,7 +78,8 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
     UrlTemplate address = new UrlTemplate(settings.url());
     boolean isOwnShorter = settings.timeout().compareTo(context.timeout()) <= 0;
     Duration timeout = isOwnShorter ? settings.timeout() : context.timeout();
-    String timeoutSetting = isOwnShorter ? "the output's \"timeout\"" : RequestDeadline.OF_PIPELINE;
+    String timeoutSetting =
+        isOwnShorter ? "the output's \"timeout\"" : RequestDeadline.PIPELINE_TIMEOUT_SETTING;
     RequestSender client = new RequestSender(address, settings.headers(), timeout, context);
     return new Committer() {
       @Override

@@ -115,7 +115,7 @@ public abstract class HttpEmitterFactory<M>
   static <R> Emitter<R> overRanges(
       Settings settings, EmitterContext context, Function<R, Map<String, String>> ends) {
     UrlTemplate address = new UrlTemplate(settings.url());
-    if (address.has("cursor")) {
+    if (address.hasPlaceholder("cursor")) {
       throw new TxnException(
           Fault.WRONG_USAGE,
           "\"url\" has {cursor}, but this coordinator gives {from} and {to}",
@@ -126,7 +126,8 @@ public abstract class HttpEmitterFactory<M>
       @Override
       public void emitBatch(Attempt attempt, R range, Collector collector) throws IOException {
         Map<String, String> values = ends.apply(range);
-        if ((address.has("from") || address.has("to")) && Set.copyOf(values.values()).size() == 1) {
+        if ((address.hasPlaceholder("from") || address.hasPlaceholder("to"))
+            && Set.copyOf(values.values()).size() == 1) {
           throw new TxnException(
               Fault.PERMANENT,
               "{from} and {to} are both "

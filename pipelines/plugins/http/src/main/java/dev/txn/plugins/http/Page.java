@@ -33,7 +33,7 @@ final class Page implements ByteInput {
   Page(RequestSender.Response response, int number, HttpEmitterFactory.Settings settings)
       throws IOException {
     this.response = response;
-    this.name = UrlTemplate.shown(response.uri()) + (number == 1 ? "" : ", page " + number);
+    this.name = UrlTemplate.displayUrl(response.uri()) + (number == 1 ? "" : ", page " + number);
     this.hasHeaderLine = settings.format().equals("csv");
     String pointer = requireNonNullElse(settings.records(), "");
     boolean needsJson = !settings.pointers().isEmpty();
@@ -41,10 +41,10 @@ final class Page implements ByteInput {
       throw new TxnException(Fault.PASSING, name + " answered 202, so its records are not ready");
     } else if (Files.size(response.body()) == 0 && (!needsJson || response.status() == 204)) {
       lacksRecords = true;
-    } else if (needsJson || (settings.format().equals("jsonl") && !saysItIsLines())) {
+    } else if (needsJson || (settings.format().equals("jsonl") && !hasJsonLinesContentType())) {
       parse(Stream.concat(Stream.of(pointer), settings.pointers().stream()).toList(), needsJson);
       if (json != null) {
-        locate(json, pointer, settings.allowMissing());
+        locateRecords(json, pointer, settings.allowMissing());
       }
     }
   }
@@ -115,7 +115,7 @@ final class Page implements ByteInput {
     };
   }
 
-  private boolean saysItIsLines() {
+  private boolean hasJsonLinesContentType() {
     return response
         .headers()
         .firstValue("Content-Type")
@@ -148,7 +148,7 @@ final class Page implements ByteInput {
     }
   }
 
-  private void locate(JsonPage page, String pointer, boolean allowMissing) {
+  private void locateRecords(JsonPage page, String pointer, boolean allowMissing) {
     // Some servers write null for no records, and others for a failure.
     JsonPage.Found found =
         page.at(pointer).filter(value -> value.kind() != JsonToken.VALUE_NULL).orElse(null);

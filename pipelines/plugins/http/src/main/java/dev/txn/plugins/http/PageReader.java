@@ -16,11 +16,11 @@ import java.util.zip.CheckedInputStream;
 
 /** Fetches all the pages of one transaction, and passes their records to the collector. */
 record PageReader(
-    HttpEmitterFactory.Settings settings, RequestSender client, EmitterContext context)
+    HttpEmitterFactory.Settings settings, RequestSender sender, EmitterContext context)
     implements SourceReader {
   /** Sees each page after it is collected, and says whether to fetch the next page. */
   interface Watcher {
-    boolean goesOn(Page page);
+    boolean shouldContinue(Page page);
   }
 
   PageReader(HttpEmitterFactory.Settings settings, EmitterContext context) {
@@ -33,7 +33,7 @@ record PageReader(
 
   @Override
   public void probe() {
-    client.probe();
+    sender.probe();
   }
 
   void collect(URI first, Collector collector, Watcher watcher) throws IOException {
@@ -41,25 +41,25 @@ record PageReader(
     Set<URI> asked = new HashSet<>();
     long lastContent = -1;
     RequestDeadline deadline =
-        RequestDeadline.after(context.attemptTimeout(), RequestDeadline.OF_PIPELINE);
+        RequestDeadline.after(context.attemptTimeout(), RequestDeadline.PIPELINE_TIMEOUT_SETTING);
     for (Optional<URI> next = Optional.of(paging == null ? first : paging.first(first));
         next.isPresent(); ) {
       URI uri = next.get();
       if (!asked.add(uri)) {
-        throw loop(uri, "page " + asked.size() + " leads back to an earlier one");
+        throw pagingLoop(uri, "page " + asked.size() + " leads back to an earlier one");
       }
       RequestSender.Response response =
-          client.send(
+          sender.send(
               uri, RequestSender.Request.GET, collector.scratchFolder().resolve("body"), deadline);
       Page page =
           new Page(
-              settings.encoding() == null ? ResponseBodies.inUtf8(response) : response,
+              settings.encoding() == null ? ResponseBodies.convertToUtf8(response) : response,
               asked.size(),
               settings);
       if (!page.isEmpty()) {
         long content = paging != null && paging.page() != null ? checksum(page) : -1;
         if (content >= 0 && content == lastContent) {
-          throw loop(uri, "page " + asked.size() + " has the same records as the one before");
+          throw pagingLoop(uri, "page " + asked.size() + " has the same records as the one before");
         }
         lastContent = content;
         collector.collect(page);
@@ -72,7 +72,10 @@ record PageReader(
             page.name()
                 + " names a next page, which is not read. To follow it, set \"next_page: link\"");
       }
-      next = watcher.goesOn(page) && paging != null ? paging.after(uri, page) : Optional.empty();
+      next =
+          watcher.shouldContinue(page) && paging != null
+              ? paging.after(uri, page)
+              : Optional.empty();
     }
   }
 
@@ -84,10 +87,10 @@ record PageReader(
     }
   }
 
-  private static TxnException loop(URI uri, String how) {
+  private static TxnException pagingLoop(URI uri, String how) {
     return new TxnException(
         Fault.PERMANENT,
-        "the pages of " + UrlTemplate.shown(uri) + " form a loop: " + how,
+        "the pages of " + UrlTemplate.displayUrl(uri) + " form a loop: " + how,
         "check \"next_page\" against the server's documentation");
   }
 }

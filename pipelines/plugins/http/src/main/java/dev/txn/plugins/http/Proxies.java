@@ -32,7 +32,7 @@ final class Proxies extends ProxySelector {
     boolean isExempt =
         variable("no_proxy").stream()
             .flatMap(list -> Stream.of(list.split("[,\\s]+", -1)))
-            .anyMatch(entry -> covers(entry, target));
+            .anyMatch(entry -> matchesNoProxyEntry(entry, target));
     return variable(UrlTemplate.isSecure(target) ? "https_proxy" : "http_proxy")
         .or(() -> variable("all_proxy"))
         .filter(proxy -> !isExempt)
@@ -45,7 +45,7 @@ final class Proxies extends ProxySelector {
                             new TxnException(
                                 Fault.PERMANENT,
                                 "the proxy variable for "
-                                    + UrlTemplate.shown(target)
+                                    + UrlTemplate.displayUrl(target)
                                     + " does not name an HTTP proxy",
                                 "write it as in http://proxy.example.com:3128")));
   }
@@ -73,13 +73,13 @@ final class Proxies extends ProxySelector {
         .findFirst();
   }
 
-  private static boolean covers(String entry, URI target) {
+  private static boolean matchesNoProxyEntry(String entry, URI target) {
     String host = target.getHost().toLowerCase(Locale.ROOT).replaceAll("[\\[\\]]", "");
     String name =
         entry.toLowerCase(Locale.ROOT).replaceFirst("^\\*?\\.", "").replaceAll("[\\[\\]]", "");
     Matcher network = NETWORK.matcher(entry);
     if (network.matches() && NETWORK.matcher(host + "/0").matches()) {
-      return (number(host) ^ number(network.group(1)))
+      return (parseIpv4(host) ^ parseIpv4(network.group(1)))
               >> Math.max(0, Integer.SIZE - Integer.parseInt(network.group(2)))
           == 0;
     }
@@ -88,7 +88,7 @@ final class Proxies extends ProxySelector {
             .anyMatch(each -> ("." + each).endsWith("." + name));
   }
 
-  private static long number(String address) {
+  private static long parseIpv4(String address) {
     return Stream.of(address.split("\\.", -1))
         .mapToLong(Long::parseLong)
         .reduce(0, (high, low) -> high << Byte.SIZE | low);

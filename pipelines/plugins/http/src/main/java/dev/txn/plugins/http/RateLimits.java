@@ -17,7 +17,7 @@ final class RateLimits {
   private RateLimits() {}
 
   /** Returns how long to wait; empty if the response is not a rate limit. */
-  static Optional<Duration> waitAskedFor(int status, HttpHeaders headers, int waitsSoFar) {
+  static Optional<Duration> requestedWait(int status, HttpHeaders headers, int waitsSoFar) {
     // Use the server's clock, since that clock decides when the limit ends.
     Instant now = headers.firstValue("Date").flatMap(RateLimits::date).orElseGet(Instant::now);
     Optional<Duration> asked =

@@ -8,7 +8,7 @@ import java.time.Duration;
  * @param setting how messages name the setting that the deadline comes from
  */
 record RequestDeadline(long startNanos, Duration allowed, String setting) {
-  static final String OF_PIPELINE = "the pipeline's \"timeout\"";
+  static final String PIPELINE_TIMEOUT_SETTING = "the pipeline's \"timeout\"";
 
   static RequestDeadline after(Duration allowed, String setting) {
     return new RequestDeadline(System.nanoTime(), allowed, setting);

@@ -42,20 +42,20 @@ import org.jspecify.annotations.Nullable;
  * of the pipeline's own URL.
  */
 final class RequestSender {
-  private static final int MOST_REDIRECTS = 10;
-  private static final int MOST_WAITS = 4;
+  private static final int MAX_REDIRECTS = 10;
+  private static final int MAX_WAITS = 4;
 
-  private static final int SHOWN_OF_A_BODY = 300;
-  private static final Set<Integer> MAY_PASS = Set.of(408, 409, 425, 429);
+  private static final int EXCERPT_CHARS = 300;
+  private static final Set<Integer> TRANSIENT_STATUSES = Set.of(408, 409, 425, 429);
 
   static {
     // Otherwise Java silently drops the proxy's password when it opens a tunnel for https.
     System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
   }
 
-  private final URI home;
+  private final URI configuredUrl;
   private final Map<String, String> headers;
-  private final Duration patience;
+  private final Duration idleTimeout;
   private final PluginContext context;
   private final Proxies proxies;
   private @Nullable HttpClient client;
@@ -77,11 +77,11 @@ final class RequestSender {
   RequestSender(
       UrlTemplate address,
       @Nullable Map<String, String> headers,
-      Duration patience,
+      Duration maxWait,
       PluginContext context) {
-    this.home = address.fill(Map.of());
+    this.configuredUrl = address.fill(Map.of());
     this.headers = requireNonNullElse(headers, Map.of());
-    this.patience = patience;
+    this.idleTimeout = maxWait;
     this.context = context;
     this.proxies = new Proxies(context.environment());
   }
@@ -107,11 +107,11 @@ final class RequestSender {
 
   /** Connects to the server or its proxy, and sends nothing. */
   void probe() {
-    URI target = proxies.proxyFor(home).orElse(home);
+    URI target = proxies.proxyFor(configuredUrl).orElse(configuredUrl);
     try (Socket socket = new Socket()) {
       socket.connect(
           new InetSocketAddress(target.getHost(), UrlTemplate.port(target)),
-          (int) Math.min(patience.toMillis(), 10_000));
+          (int) Math.min(idleTimeout.toMillis(), 10_000));
     } catch (IOException e) {
       throw new TxnException(
           Fault.PASSING,
@@ -129,18 +129,18 @@ final class RequestSender {
       HttpResponse<Path> response = exchange(uri, request, bodyFile);
       int status = response.statusCode();
       Optional<String> location = response.headers().firstValue("Location");
-      Optional<Duration> wait = RateLimits.waitAskedFor(status, response.headers(), waits);
+      Optional<Duration> wait = RateLimits.requestedWait(status, response.headers(), waits);
       // A request with a body follows only 307 and 308. Any other redirect would turn a POST into a
       // GET, whose success does not mean that the rows arrived.
       if (location.isPresent()
           && (request.body() == null ? status / 100 == 3 : status == 307 || status == 308)
-          && redirects++ < MOST_REDIRECTS) {
+          && redirects++ < MAX_REDIRECTS) {
         uri = UrlTemplate.resolve(uri, location.get());
       } else if (status / 100 == 2 && status != 206) {
-        return new Response(uri, status, response.headers(), ResponseBodies.unpacked(response));
-      } else if (wait.isPresent() && waits++ < MOST_WAITS && deadline.allows(wait.get())) {
+        return new Response(uri, status, response.headers(), ResponseBodies.decompress(response));
+      } else if (wait.isPresent() && waits++ < MAX_WAITS && deadline.allows(wait.get())) {
         context.warn(
-            UrlTemplate.shown(uri)
+            UrlTemplate.displayUrl(uri)
                 + " answered "
                 + status
                 + "; waiting "
@@ -149,10 +149,11 @@ final class RequestSender {
         sleep(wait.get());
       } else {
         // If the server has asked for a wait, the engine's own retry would come too soon.
-        boolean mayPass = wait.isEmpty() && (status / 100 == 5 || MAY_PASS.contains(status));
+        boolean mayPass =
+            wait.isEmpty() && (status / 100 == 5 || TRANSIENT_STATUSES.contains(status));
         throw new TxnException(
             mayPass ? Fault.PASSING : Fault.PERMANENT,
-            UrlTemplate.shown(uri)
+            UrlTemplate.displayUrl(uri)
                 + " answered "
                 + status
                 + wait.map(left -> ", and asks to wait another " + left.toSeconds() + "s")
@@ -171,7 +172,7 @@ final class RequestSender {
     }
     return status == 401 || status == 403
         ? "check the credentials in \"headers\" or \"url\", which are sent only to "
-            + UrlTemplate.origin(home)
+            + UrlTemplate.origin(configuredUrl)
         : null;
   }
 
@@ -187,14 +188,14 @@ final class RequestSender {
                   return HttpResponse.BodySubscribers.ofFile(bodyFile);
                 });
     try {
-      return ResponseBodies.await(pending, isAnswering, bodyFile, patience);
+      return ResponseBodies.await(pending, isAnswering, bodyFile, idleTimeout);
     } catch (ExecutionException e) {
       Throwable cause = requireNonNull(e.getCause());
       throw new TxnException(
           cause instanceof SSLException && !isAnswering.get() && reason(cause).contains("certif")
               ? Fault.PERMANENT
               : Fault.PASSING,
-          UrlTemplate.shown(uri)
+          UrlTemplate.displayUrl(uri)
               + (isAnswering.get() ? " broke its answer off: " : " did not answer: ")
               + reason(cause),
           null,
@@ -219,8 +220,9 @@ final class RequestSender {
             .setHeader("User-Agent", "txn")
             .setHeader("Accept-Encoding", "gzip");
     request.headers().forEach(builder::setHeader);
-    if (UrlTemplate.origin(uri).equals(UrlTemplate.origin(home))) {
-      UrlTemplate.basicLogin(home).ifPresent(login -> builder.setHeader("Authorization", login));
+    if (UrlTemplate.origin(uri).equals(UrlTemplate.origin(configuredUrl))) {
+      UrlTemplate.basicLogin(configuredUrl)
+          .ifPresent(login -> builder.setHeader("Authorization", login));
       headers.forEach(builder::setHeader);
     }
     proxies
@@ -235,7 +237,7 @@ final class RequestSender {
       client =
           HttpClient.newBuilder()
               .version(HttpClient.Version.HTTP_1_1)
-              .connectTimeout(patience)
+              .connectTimeout(idleTimeout)
               .proxy(proxies)
               .build();
     }
@@ -256,15 +258,15 @@ final class RequestSender {
    * refuse, so secrets are masked before the text is truncated.
    */
   private String excerpt(HttpResponse<Path> response) {
-    try (InputStream in = Files.newInputStream(ResponseBodies.unpacked(response))) {
+    try (InputStream in = Files.newInputStream(ResponseBodies.decompress(response))) {
       String text = new String(in.readNBytes(1 << 16), UTF_8);
       for (String word :
           Stream.concat(
                   headers.values().stream(),
                   Stream.of(
-                      requireNonNullElse(home.getQuery(), ""),
-                      requireNonNullElse(home.getUserInfo(), ""),
-                      UrlTemplate.basicLogin(home).orElse("")))
+                      requireNonNullElse(configuredUrl.getQuery(), ""),
+                      requireNonNullElse(configuredUrl.getUserInfo(), ""),
+                      UrlTemplate.basicLogin(configuredUrl).orElse("")))
               .flatMap(value -> Stream.of(value.split("[\\s&=:]", -1)))
               .filter(word -> word.length() >= 8)
               .toList()) {
@@ -274,9 +276,7 @@ final class RequestSender {
       return text.isEmpty()
           ? ""
           : ": "
-              + (text.length() > SHOWN_OF_A_BODY
-                  ? text.substring(0, SHOWN_OF_A_BODY) + "..."
-                  : text);
+              + (text.length() > EXCERPT_CHARS ? text.substring(0, EXCERPT_CHARS) + "..." : text);
     } catch (IOException | TxnException e) {
       return "";
     }

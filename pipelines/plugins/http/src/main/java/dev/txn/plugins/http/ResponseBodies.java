@@ -34,8 +34,8 @@ import java.util.zip.ZipException;
  * so that its size costs no memory, and it is known to be complete before any record is read.
  */
 final class ResponseBodies {
-  private static final ByteSize LARGEST = new ByteSize(4L << 30);
-  private static final long MILLIS_BETWEEN_LOOKS = 100;
+  private static final ByteSize MAX_BODY_SIZE = new ByteSize(4L << 30);
+  private static final long POLL_MILLIS = 100;
 
   private static final Pattern CHARSET = Pattern.compile("(?i);\\s*charset=\"?([\\w.:+-]+)");
 
@@ -45,25 +45,25 @@ final class ResponseBodies {
    * Waits for a response, and fails once the server has been silent for the given time. Java's own
    * timeout cannot do that: it ends with the headers, and from Java 26 on it limits the whole body.
    */
-  static <T> T await(Future<T> pending, AtomicBoolean isAnswering, Path file, Duration patience)
+  static <T> T await(Future<T> pending, AtomicBoolean isAnswering, Path file, Duration maxWait)
       throws InterruptedException, ExecutionException {
     long size = -1;
     long heardAt = System.nanoTime();
     while (true) {
       try {
-        return pending.get(MILLIS_BETWEEN_LOOKS, TimeUnit.MILLISECONDS);
+        return pending.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
       } catch (TimeoutException e) {
         if (isAnswering.get() && file.toFile().length() > size) {
           size = requireSmallEnough(file.toFile().length());
           heardAt = System.nanoTime();
-        } else if (System.nanoTime() - heardAt > patience.toNanos()) {
+        } else if (System.nanoTime() - heardAt > maxWait.toNanos()) {
           throw new ExecutionException(new HttpTimeoutException("the server is silent"));
         }
       }
     }
   }
 
-  static Path unpacked(HttpResponse<Path> response) throws IOException {
+  static Path decompress(HttpResponse<Path> response) throws IOException {
     String encoding =
         response
             .headers()
@@ -75,7 +75,7 @@ final class ResponseBodies {
     } else if (!encoding.endsWith("gzip")) {
       throw new TxnException(
           Fault.PERMANENT,
-          UrlTemplate.shown(response.uri())
+          UrlTemplate.displayUrl(response.uri())
               + " is packed with "
               + encoding
               + ", and only gzip was asked for");
@@ -92,14 +92,14 @@ final class ResponseBodies {
     } catch (EOFException | ZipException e) {
       throw TxnException.of(
           Fault.PASSING,
-          UrlTemplate.shown(response.uri()) + " gave gzip that is cut short or damaged",
+          UrlTemplate.displayUrl(response.uri()) + " gave gzip that is cut short or damaged",
           e);
     }
     return plain;
   }
 
   /** Returns the response with its body converted to UTF-8 from the charset in its Content-Type. */
-  static RequestSender.Response inUtf8(RequestSender.Response response) throws IOException {
+  static RequestSender.Response convertToUtf8(RequestSender.Response response) throws IOException {
     Matcher named = CHARSET.matcher(response.headers().firstValue("Content-Type").orElse(""));
     if (!named.find()) {
       return response;
@@ -117,7 +117,7 @@ final class ResponseBodies {
     } catch (CharacterCodingException | IllegalArgumentException e) {
       throw new TxnException(
           Fault.PERMANENT,
-          UrlTemplate.shown(response.uri())
+          UrlTemplate.displayUrl(response.uri())
               + " names the charset "
               + named.group(1)
               + ", in which its body cannot be read",
@@ -129,10 +129,10 @@ final class ResponseBodies {
   }
 
   private static long requireSmallEnough(long size) {
-    if (size > LARGEST.bytes()) {
+    if (size > MAX_BODY_SIZE.bytes()) {
       throw new TxnException(
           Fault.PERMANENT,
-          "one answer has more than " + LARGEST,
+          "one answer has more than " + MAX_BODY_SIZE,
           "ask for smaller pages or windows");
     }
     return size;

@@ -16,7 +16,7 @@ public record TimeFormat(String pattern) {
       Map.of(
           "Y", "uuuu", "m", "MM", "d", "dd", "H", "HH", "M", "mm", "S", "ss", "g", "SSS", "f",
           "SSSSSS", "z", "xx");
-  private static final Map<String, String> WORDS =
+  private static final Map<String, String> NAMED_FORMATS =
       Map.of(
           "iso",
           "",
@@ -33,7 +33,7 @@ public record TimeFormat(String pattern) {
 
   /** Reads a format's name, such as {@code iso} or {@code epoch}, or a strftime pattern. */
   public static TimeFormat parse(String text) {
-    String pattern = WORDS.getOrDefault(text.toLowerCase(Locale.ROOT), text);
+    String pattern = NAMED_FORMATS.getOrDefault(text.toLowerCase(Locale.ROOT), text);
     if (!pattern.isEmpty()
         && (!pattern.contains("%")
             || !FIELD

@@ -51,7 +51,7 @@ record UrlTemplate(String template) {
     }
   }
 
-  boolean has(String name) {
+  boolean hasPlaceholder(String name) {
     return template.contains("{" + name + "}");
   }
 
@@ -105,7 +105,7 @@ record UrlTemplate(String template) {
             () ->
                 new TxnException(
                     Fault.PERMANENT,
-                    shown(base)
+                    displayUrl(base)
                         + " leads to "
                         + escaped.replaceFirst("[?#].*", "")
                         + ", which is not a URL or is less secure"));
@@ -144,7 +144,7 @@ record UrlTemplate(String template) {
    * Returns the URL for messages and the state, without the login and the query, which may hold
    * secrets.
    */
-  static String shown(URI uri) {
+  static String displayUrl(URI uri) {
     return uri.getScheme()
         + "://"
         + uri.getHost()

@@ -33,24 +33,24 @@ final class ClientFailures {
   private static final Pattern CONFIDENTIAL = Pattern.compile("password|secret|jaas|\\.key$");
 
   private final BrokerSettings settings;
-  private final Map<String, String> given;
+  private final Map<String, String> properties;
 
-  ClientFailures(BrokerSettings settings, Map<String, String> given) {
+  ClientFailures(BrokerSettings settings, Map<String, String> properties) {
     this.settings = settings;
-    this.given = given;
+    this.properties = properties;
   }
 
   /** Translates the failure of a call that is known to have changed nothing. */
-  TxnException explain(KafkaException failure) {
+  TxnException translate(KafkaException failure) {
     List<Throwable> causes = causesOf(failure).toList();
     Predicate<Class<?>> has = kind -> causes.stream().anyMatch(kind::isInstance);
     String place = "Kafka at " + String.join(",", settings.brokers());
     String said =
-        masked(
+        maskSecrets(
             causes.stream()
                 .filter(cause -> cause.getMessage() != null)
                 .reduce((outer, inner) -> inner)
-                .map(ClientFailures::inWords)
+                .map(ClientFailures::messageOf)
                 .orElse(failure.toString()));
     if (has.test(AuthenticationException.class)) {
       return new TxnException(
@@ -113,7 +113,7 @@ final class ClientFailures {
     }
     return new TxnException(
         Fault.PERMANENT,
-        "Kafka's client cannot start: " + masked(inWords(root)),
+        "Kafka's client cannot start: " + maskSecrets(messageOf(root)),
         "check \"properties\"",
         failure);
   }
@@ -136,9 +136,9 @@ final class ClientFailures {
     }
   }
 
-  private String masked(String message) {
+  private String maskSecrets(String message) {
     String masked = message;
-    for (Map.Entry<String, String> property : given.entrySet()) {
+    for (Map.Entry<String, String> property : properties.entrySet()) {
       if (CONFIDENTIAL.matcher(property.getKey()).find() && !property.getValue().isEmpty()) {
         masked = masked.replace(property.getValue(), "***");
       }
@@ -146,7 +146,7 @@ final class ClientFailures {
     return masked;
   }
 
-  private static String inWords(Throwable cause) {
+  private static String messageOf(Throwable cause) {
     return cause instanceof NoSuchFileException
         ? cause.getMessage() + ": no such file"
         : String.valueOf(cause.getMessage());

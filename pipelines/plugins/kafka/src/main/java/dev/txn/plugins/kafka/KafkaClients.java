@@ -56,10 +56,10 @@ final class KafkaClients implements AutoCloseable {
           "key.deserializer",
           "value.deserializer");
 
-  private static final int LINGER = 5;
+  private static final int LINGER_MILLIS = 5;
 
   private final BrokerSettings settings;
-  private final Map<String, String> given = new HashMap<>();
+  private final Map<String, String> userProperties = new HashMap<>();
   private final ClientFailures failures;
   private @Nullable Admin admin;
 
@@ -68,12 +68,12 @@ final class KafkaClients implements AutoCloseable {
     requireNonNullElse(settings.properties(), Map.<String, String>of())
         .forEach(
             (name, value) ->
-                given.put(
+                userProperties.put(
                     name,
                     name.endsWith("store.location")
                         ? context.pipelineFolder().resolve(value).toString()
                         : value));
-    this.failures = new ClientFailures(settings, given);
+    this.failures = new ClientFailures(settings, userProperties);
   }
 
   static boolean isReserved(String property) {
@@ -89,19 +89,19 @@ final class KafkaClients implements AutoCloseable {
   }
 
   Optional<String> property(String name) {
-    return Optional.ofNullable(given.get(name));
+    return Optional.ofNullable(userProperties.get(name));
   }
 
   /** Warns of unknown properties. Kafka ignores them, so a misspelt property would go unnoticed. */
   void warnOfUnknownProperties(PluginContext context) {
     List<Set<String>> known =
-        withOwnClasses(
+        withPluginClassLoader(
             () ->
                 List.of(
                     ConsumerConfig.configNames(),
                     ProducerConfig.configNames(),
                     AdminClientConfig.configNames()));
-    given.keySet().stream()
+    userProperties.keySet().stream()
         .filter(name -> known.stream().noneMatch(names -> names.contains(name)))
         .sorted()
         .forEach(name -> context.warn("Kafka's client has no property \"" + name + "\""));
@@ -139,7 +139,8 @@ final class KafkaClients implements AutoCloseable {
 
   KafkaProducer<byte[], byte[]> newProducer(String transactionalId) {
     long delivery =
-        Math.max(2L * patience(), millis("request.timeout.ms", 0)) + millis("linger.ms", LINGER);
+        Math.max(2L * timeoutMillis(), millisProperty("request.timeout.ms", 0))
+            + millisProperty("linger.ms", LINGER_MILLIS);
     return create(
         config -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()),
         Map.of(
@@ -148,9 +149,9 @@ final class KafkaClients implements AutoCloseable {
             "transaction.timeout.ms",
             300_000,
             "max.block.ms",
-            patience(),
+            timeoutMillis(),
             "linger.ms",
-            LINGER,
+            LINGER_MILLIS,
             "batch.size",
             1 << 17,
             "request.timeout.ms",
@@ -158,14 +159,15 @@ final class KafkaClients implements AutoCloseable {
                 Math.max(
                     0,
                     Math.min(
-                        patience(),
-                        millis("delivery.timeout.ms", delivery) - millis("linger.ms", LINGER))),
+                        timeoutMillis(),
+                        millisProperty("delivery.timeout.ms", delivery)
+                            - millisProperty("linger.ms", LINGER_MILLIS))),
             "delivery.timeout.ms",
             (int) Math.min(Integer.MAX_VALUE, delivery)));
   }
 
   /** Describes a topic; empty if the topic does not exist. */
-  Optional<TopicDescription> describe(String topic) {
+  Optional<TopicDescription> describeTopic(String topic) {
     try {
       return Optional.ofNullable(
           await(admin().describeTopics(List.of(topic)).allTopicNames()).get(topic));
@@ -177,7 +179,7 @@ final class KafkaClients implements AutoCloseable {
     }
   }
 
-  KafkaFuture<ListOffsetsResult.ListOffsetsResultInfo> offset(
+  KafkaFuture<ListOffsetsResult.ListOffsetsResultInfo> listOffset(
       TopicPartition partition, OffsetSpec which, IsolationLevel level) {
     return admin()
         .listOffsets(Map.of(partition, which), new ListOffsetsOptions(level))
@@ -210,11 +212,11 @@ final class KafkaClients implements AutoCloseable {
     return true;
   }
 
-  <T> T ask(Supplier<T> question) {
+  <T> T call(Supplier<T> question) {
     try {
       return question.get();
     } catch (KafkaException e) {
-      throw failures.explain(e);
+      throw failures.translate(e);
     }
   }
 
@@ -226,7 +228,7 @@ final class KafkaClients implements AutoCloseable {
     }
   }
 
-  private int patience() {
+  private int timeoutMillis() {
     return (int) Math.min(Integer.MAX_VALUE / 4, timeout().toMillis());
   }
 
@@ -234,7 +236,7 @@ final class KafkaClients implements AutoCloseable {
    * Returns a numeric property that the user has set, or else {@code otherwise}. The client itself
    * reports a value that is not a number.
    */
-  private long millis(String name, long otherwise) {
+  private long millisProperty(String name, long otherwise) {
     return property(name)
         .map(String::strip)
         .filter(text -> text.matches("\\d{1,10}"))
@@ -250,14 +252,15 @@ final class KafkaClients implements AutoCloseable {
     // A client refuses to start if one request may take longer than a whole call. So our timeouts
     // make room for those that the user has set.
     config.put(
-        "default.api.timeout.ms", (int) Math.max(patience(), millis("request.timeout.ms", 0)));
+        "default.api.timeout.ms",
+        (int) Math.max(timeoutMillis(), millisProperty("request.timeout.ms", 0)));
     config.put(
         "request.timeout.ms",
-        (int) Math.min(patience(), millis("default.api.timeout.ms", patience())));
+        (int) Math.min(timeoutMillis(), millisProperty("default.api.timeout.ms", timeoutMillis())));
     config.putAll(defaults);
-    config.putAll(given);
+    config.putAll(userProperties);
     try {
-      return withOwnClasses(() -> constructor.apply(config));
+      return withPluginClassLoader(() -> constructor.apply(config));
     } catch (KafkaException e) {
       throw failures.cannotStart(e);
     }
@@ -267,7 +270,7 @@ final class KafkaClients implements AutoCloseable {
    * Runs the work with this plugin's class loader as the thread's context class loader. Kafka and
    * JAAS find classes through that loader, and a client's own threads inherit it.
    */
-  private static <T> T withOwnClasses(Supplier<T> work) {
+  private static <T> T withPluginClassLoader(Supplier<T> work) {
     ClassLoader before = Thread.currentThread().getContextClassLoader();
     Thread.currentThread().setContextClassLoader(KafkaClients.class.getClassLoader());
     try {

@@ -37,54 +37,56 @@ import org.jspecify.annotations.Nullable;
  * it last read or wrote. This provides the compare-and-set.
  */
 final class KafkaCommitter implements MarkingCommitter {
-  private static final int DEFAULT_LARGEST = 1 << 20;
+  private static final int DEFAULT_MAX_REQUEST_BYTES = 1 << 20;
 
   /** An upper bound on the bytes that Kafka adds to one record. */
-  private static final int OVERHEAD = 128;
+  private static final int RECORD_OVERHEAD_BYTES = 128;
 
   private final KafkaCommitterFactory.Settings settings;
   private final CommitterContext context;
-  private final KafkaClients cluster;
+  private final KafkaClients clients;
   private final MarkTopic marks;
 
   /** Null before the first use, and after any failure. */
   private @Nullable KafkaProducer<byte[], byte[]> producer;
 
   private String topicId = "";
-  private Optional<Mark> shown = Optional.empty();
+  private Optional<Mark> currentMark = Optional.empty();
 
   KafkaCommitter(KafkaCommitterFactory.Settings settings, CommitterContext context) {
     this.settings = settings;
     this.context = context;
-    this.cluster = new KafkaClients(settings, context);
-    this.marks = new MarkTopic(cluster, settings.topic(), context.pipelineName());
+    this.clients = new KafkaClients(settings, context);
+    this.marks = new MarkTopic(clients, settings.topic(), context.pipelineName());
   }
 
   @Override
   public Optional<Mark> recoverMark() {
-    dropProducer();
-    return cluster.ask(
+    closeProducer();
+    return clients.call(
         () ->
             markedTopicId()
                 .flatMap(
                     id -> {
-                      fenceAndRead(id);
-                      return shown;
+                      fenceAndReadMark(id);
+                      return currentMark;
                     }));
   }
 
   @Override
   public Optional<Mark> peekMark() {
-    return cluster.ask(() -> markedTopicId().flatMap(marks::peek));
+    return clients.call(() -> markedTopicId().flatMap(marks::peek));
   }
 
   @Override
   public void commit(Delivery delivery) throws IOException {
     RecordEncoder records = RecordEncoder.of(settings, delivery.rows().columns());
     KafkaProducer<byte[], byte[]> sender =
-        producer != null ? producer : cluster.ask(() -> start(delivery.expected() == null));
-    if (!shown.equals(Optional.ofNullable(delivery.expected()))) {
-      throw movedOn();
+        producer != null
+            ? producer
+            : clients.call(() -> startProducer(delivery.expected() == null));
+    if (!currentMark.equals(Optional.ofNullable(delivery.expected()))) {
+      throw unexpectedMark();
     }
     try {
       sender.beginTransaction();
@@ -92,7 +94,7 @@ final class KafkaCommitter implements MarkingCommitter {
     } catch (IOException | RuntimeException e) {
       abort(sender);
       throw e instanceof KafkaException refused
-          ? cluster.failures().explain(refused)
+          ? clients.failures().translate(refused)
           : e instanceof IOException io
               ? TxnException.of(Fault.PASSING, "cannot read the staged rows", io)
               : (RuntimeException) e;
@@ -102,18 +104,18 @@ final class KafkaCommitter implements MarkingCommitter {
     } catch (KafkaException e) {
       // The commit may have succeeded, so it must not be aborted. Starting the next producer
       // settles it.
-      dropProducer();
-      TxnException cause = cluster.failures().explain(e);
+      closeProducer();
+      TxnException cause = clients.failures().translate(e);
       throw new TxnException(Fault.OUTCOME_UNKNOWN, cause.getMessage(), cause.hint(), e);
     }
-    shown = Optional.of(delivery.mark());
+    currentMark = Optional.of(delivery.mark());
   }
 
   @Override
   public void probe(List<ResultColumn> columns) {
-    cluster.warnOfUnknownProperties(context);
+    clients.warnOfUnknownProperties(context);
     RecordEncoder.of(settings, columns);
-    if (cluster.ask(() -> cluster.describe(settings.topic())).isEmpty()) {
+    if (clients.call(() -> clients.describeTopic(settings.topic())).isEmpty()) {
       context.warn(
           "there is no topic "
               + settings.topic()
@@ -123,40 +125,42 @@ final class KafkaCommitter implements MarkingCommitter {
 
   @Override
   public void close() {
-    try (cluster) {
-      dropProducer();
+    try (clients) {
+      closeProducer();
     }
   }
 
   /** Returns the destination topic's id, if both that topic and the mark topic exist. */
   private Optional<String> markedTopicId() {
-    return cluster
-        .describe(settings.topic())
-        .filter(topic -> cluster.describe(marks.name()).isPresent())
+    return clients
+        .describeTopic(settings.topic())
+        .filter(topic -> clients.describeTopic(marks.name()).isPresent())
         .map(topic -> topic.topicId().toString());
   }
 
-  private KafkaProducer<byte[], byte[]> start(boolean mayCreate) {
-    String id = idOf(new NewTopic(settings.topic(), Optional.empty(), Optional.empty()), mayCreate);
-    idOf(marks.specification(), mayCreate);
-    return fenceAndRead(id);
+  private KafkaProducer<byte[], byte[]> startProducer(boolean mayCreate) {
+    String id =
+        findOrCreateTopic(
+            new NewTopic(settings.topic(), Optional.empty(), Optional.empty()), mayCreate);
+    findOrCreateTopic(marks.newTopic(), mayCreate);
+    return fenceAndReadMark(id);
   }
 
-  private String idOf(NewTopic topic, boolean mayCreate) {
-    Optional<TopicDescription> found = cluster.describe(topic.name());
+  private String findOrCreateTopic(NewTopic topic, boolean mayCreate) {
+    Optional<TopicDescription> found = clients.describeTopic(topic.name());
     if (found.isEmpty() && !mayCreate) {
-      throw movedOn();
+      throw unexpectedMark();
     } else if (found.isEmpty()) {
       try {
-        KafkaClients.await(cluster.admin().createTopics(List.of(topic)).all());
+        KafkaClients.await(clients.admin().createTopics(List.of(topic)).all());
       } catch (TopicExistsException e) {
         // Another pipeline has created the topic first.
       }
       // A broker hears of a new topic a moment after the controller has made it.
-      cluster.awaitCondition(() -> cluster.describe(topic.name()).isPresent());
+      clients.awaitCondition(() -> clients.describeTopic(topic.name()).isPresent());
     }
     return found
-        .or(() -> cluster.describe(topic.name()))
+        .or(() -> clients.describeTopic(topic.name()))
         .orElseThrow(
             () ->
                 new TxnException(
@@ -165,11 +169,11 @@ final class KafkaCommitter implements MarkingCommitter {
         .toString();
   }
 
-  private KafkaProducer<byte[], byte[]> fenceAndRead(String id) {
-    KafkaProducer<byte[], byte[]> started = cluster.newProducer(marks.name());
+  private KafkaProducer<byte[], byte[]> fenceAndReadMark(String id) {
+    KafkaProducer<byte[], byte[]> started = clients.newProducer(marks.name());
     try {
       started.initTransactions();
-      shown = marks.read(id);
+      currentMark = marks.read(id);
     } catch (RuntimeException e) {
       started.close(Duration.ZERO);
       throw e;
@@ -183,10 +187,10 @@ final class KafkaCommitter implements MarkingCommitter {
   private void send(Delivery delivery, RecordEncoder records, KafkaProducer<byte[], byte[]> sender)
       throws IOException {
     long largest =
-        cluster
+        clients
             .property("max.request.size")
             .map(size -> Long.parseLong(size.strip()))
-            .orElse((long) DEFAULT_LARGEST);
+            .orElse((long) DEFAULT_MAX_REQUEST_BYTES);
     AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
     Consumer<ProducerRecord<byte[], byte[]>> send =
         record -> sender.send(record, (sent, e) -> failure.compareAndSet(null, e));
@@ -199,7 +203,7 @@ final class KafkaCommitter implements MarkingCommitter {
             row = rows.readLine()) {
           ProducerRecord<byte[], byte[]> record = records.recordOf(row);
           number++;
-          if (OVERHEAD + sizeOf(record.key()) + sizeOf(record.value()) > largest) {
+          if (RECORD_OVERHEAD_BYTES + sizeOf(record.key()) + sizeOf(record.value()) > largest) {
             requireNonNull(refusals)
                 .add(
                     number,
@@ -234,17 +238,17 @@ final class KafkaCommitter implements MarkingCommitter {
     } catch (KafkaException | IllegalStateException e) {
       // The next producer aborts the transaction, or the broker does after transaction.timeout.ms.
     }
-    dropProducer();
+    closeProducer();
   }
 
-  private void dropProducer() {
+  private void closeProducer() {
     if (producer != null) {
       producer.close(Duration.ZERO);
       producer = null;
     }
   }
 
-  private TxnException movedOn() {
+  private TxnException unexpectedMark() {
     return Mark.unexpected("in the topic " + marks.name());
   }
 }

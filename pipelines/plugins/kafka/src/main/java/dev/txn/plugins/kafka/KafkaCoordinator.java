@@ -43,15 +43,15 @@ import org.jspecify.annotations.Nullable;
 final class KafkaCoordinator implements Coordinator<OffsetRanges> {
   private final KafkaCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
-  private final KafkaClients cluster;
+  private final KafkaClients clients;
 
   /** The full range of offsets that each partition held at the last poll. */
-  private final List<Range> held = new ArrayList<>();
+  private final List<Range> availableRanges = new ArrayList<>();
 
   private boolean hasPlanned;
 
   /** Caches the offsets of divergence that {@link #startOf} has fetched since the last poll. */
-  private final Map<String, Long> sameUpTo = new HashMap<>();
+  private final Map<String, Long> divergenceCache = new HashMap<>();
 
   /**
    * The next offset to read, with the topic id and the leader epoch that it belongs to, as in
@@ -66,44 +66,46 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
   KafkaCoordinator(KafkaCoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
     this.context = context;
-    this.cluster = new KafkaClients(settings, context);
+    this.clients = new KafkaClients(settings, context);
   }
 
   @Override
   public void refresh() {
-    held.clear();
-    sameUpTo.clear();
+    availableRanges.clear();
+    divergenceCache.clear();
     hasPlanned = false;
-    List<Range> found = cluster.ask(this::look);
+    List<Range> found = clients.call(this::fetchAvailableRanges);
     for (String topic : settings.topics()) {
-      if (isNew(topic)) {
+      if (isNewTopic(topic)) {
         found.stream()
             .filter(whole -> whole.topic().equals(topic))
             .forEach(
                 whole ->
-                    store(
+                    storePosition(
                         whole,
                         settings.start() == KafkaCoordinatorFactory.Start.END
                             ? whole.to()
                             : whole.from()));
       }
     }
-    held.addAll(found);
+    availableRanges.addAll(found);
   }
 
   @Override
   public boolean isReady(@Nullable OffsetRanges previous) {
     if (hasPlanned && previous != null && previous.unreached() != null) {
-      held.removeIf(whole -> requireNonNull(previous.unreached()).contains(whole.place()));
+      availableRanges.removeIf(
+          whole -> requireNonNull(previous.unreached()).contains(whole.partitionName()));
     }
-    return !unplanned(previous).isEmpty();
+    return !unplannedRanges(previous).isEmpty();
   }
 
   @Override
   public Optional<Unread> unread(@Nullable OffsetRanges previous) {
     Map<String, Long> parts = new LinkedHashMap<>();
-    held.forEach(whole -> parts.put(whole.place(), 0L));
-    unplanned(previous).forEach(rest -> parts.put(rest.range().place(), rest.offsets()));
+    availableRanges.forEach(whole -> parts.put(whole.partitionName(), 0L));
+    unplannedRanges(previous)
+        .forEach(rest -> parts.put(rest.range().partitionName(), rest.offsets()));
     return Optional.of(
         new Unread(
             parts.values().stream().mapToLong(Long::longValue).sum(), Unread.Unit.RECORDS, parts));
@@ -111,9 +113,9 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
 
   @Override
   public OffsetRanges initializeTransaction(long txid, @Nullable OffsetRanges previous) {
-    List<Rest> rests = new ArrayList<>(unplanned(previous));
+    List<Rest> rests = new ArrayList<>(unplannedRanges(previous));
     if (previous != null) {
-      previous.ranges().forEach(range -> store(range, range.to()));
+      previous.ranges().forEach(range -> storePosition(range, range.to()));
     }
     // Take the shortest backlog first, so that the unused part of its even share goes to the other
     // partitions.
@@ -133,7 +135,7 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
 
   @Override
   public void close() {
-    cluster.close();
+    clients.close();
   }
 
   /**
@@ -142,19 +144,19 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
    */
   private record Rest(Range range, long offsets) {}
 
-  private List<Rest> unplanned(@Nullable OffsetRanges previous) {
+  private List<Rest> unplannedRanges(@Nullable OffsetRanges previous) {
     Map<String, Position> reached = new HashMap<>();
     if (previous != null) {
       previous
           .ranges()
-          .forEach(range -> reached.put(range.place(), Position.in(range, range.to())));
+          .forEach(range -> reached.put(range.partitionName(), Position.in(range, range.to())));
     }
     List<Rest> rests = new ArrayList<>();
-    for (Range whole : held) {
+    for (Range whole : availableRanges) {
       // A partition that was added has no position, and is read from its very start.
       Position position =
-          Optional.ofNullable(reached.get(whole.place()))
-              .or(() -> stored(whole.place()))
+          Optional.ofNullable(reached.get(whole.partitionName()))
+              .or(() -> storedPosition(whole.partitionName()))
               .orElse(Position.in(whole, 0));
       long from = startOf(whole, position);
       // Even an empty range moves the position, so that a loss is accepted only once.
@@ -182,11 +184,12 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
       return position.offset();
     }
     long same =
-        sameUpTo.computeIfAbsent(
-            whole.place() + "@" + position, key -> cluster.ask(() -> divergence(whole, position)));
+        divergenceCache.computeIfAbsent(
+            whole.partitionName() + "@" + position,
+            key -> clients.call(() -> findDivergence(whole, position)));
     if (same < position.offset()) {
       String loss =
-          whole.place()
+          whole.partitionName()
               + " was read up to offset "
               + position.offset()
               + ", but Kafka has since cut it back to "
@@ -202,8 +205,8 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
    * Returns the offset up to which the partition still holds the records that were read. A new
    * leader can tell that from its leader epochs.
    */
-  private long divergence(Range whole, Position position) {
-    KafkaConsumer<byte[], byte[]> consumer = cluster.newConsumer();
+  private long findDivergence(Range whole, Position position) {
+    KafkaConsumer<byte[], byte[]> consumer = clients.newConsumer();
     try {
       consumer.assign(List.of(whole.topicPartition()));
       // The consumer checks an epoch only if it knows the leader when it seeks.
@@ -227,13 +230,13 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
     }
   }
 
-  private List<Range> look() {
+  private List<Range> fetchAvailableRanges() {
     Map<TopicPartition, String> topicIds = new LinkedHashMap<>();
     List<TopicPartition> leaderless = new ArrayList<>();
     for (String name : settings.topics()) {
       TopicDescription topic =
-          cluster
-              .describe(name)
+          clients
+              .describeTopic(name)
               .orElseThrow(
                   () ->
                       new TxnException(
@@ -252,8 +255,8 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
         }
       }
     }
-    ListOffsetsResult starts = offsets(topicIds.keySet(), OffsetSpec.earliest());
-    ListOffsetsResult ends = offsets(topicIds.keySet(), OffsetSpec.latest());
+    ListOffsetsResult starts = listOffsets(topicIds.keySet(), OffsetSpec.earliest());
+    ListOffsetsResult ends = listOffsets(topicIds.keySet(), OffsetSpec.latest());
     List<Range> found = new ArrayList<>();
     List<TopicPartition> unreached = new ArrayList<>(leaderless);
     topicIds.forEach(
@@ -276,10 +279,11 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
         });
     if (!unreached.isEmpty()) {
       String what =
-          unreached.stream().map(OffsetRanges::placeOf).collect(joining(", "))
+          unreached.stream().map(OffsetRanges::partitionNameOf).collect(joining(", "))
               + " cannot be reached";
       // Where a new topic starts is decided for all its partitions at once.
-      if (found.isEmpty() || unreached.stream().anyMatch(partition -> isNew(partition.topic()))) {
+      if (found.isEmpty()
+          || unreached.stream().anyMatch(partition -> isNewTopic(partition.topic()))) {
         throw new TxnException(
             Fault.PASSING,
             what,
@@ -290,8 +294,8 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
     return found;
   }
 
-  private ListOffsetsResult offsets(Set<TopicPartition> partitions, OffsetSpec which) {
-    return cluster
+  private ListOffsetsResult listOffsets(Set<TopicPartition> partitions, OffsetSpec which) {
+    return clients
         .admin()
         .listOffsets(
             partitions.stream()
@@ -299,15 +303,15 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
             new ListOffsetsOptions(IsolationLevel.READ_COMMITTED));
   }
 
-  private boolean isNew(String topic) {
-    return stored(OffsetRanges.placeOf(new TopicPartition(topic, 0))).isEmpty();
+  private boolean isNewTopic(String topic) {
+    return storedPosition(OffsetRanges.partitionNameOf(new TopicPartition(topic, 0))).isEmpty();
   }
 
-  private Optional<Position> stored(String place) {
+  private Optional<Position> storedPosition(String place) {
     return context.store().get("at/" + place, Position.class);
   }
 
-  private void store(Range partition, long offset) {
-    context.store().put("at/" + partition.place(), Position.in(partition, offset));
+  private void storePosition(Range partition, long offset) {
+    context.store().put("at/" + partition.partitionName(), Position.in(partition, offset));
   }
 }

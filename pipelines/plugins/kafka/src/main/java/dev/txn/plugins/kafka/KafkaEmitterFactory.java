@@ -43,7 +43,7 @@ public abstract class KafkaEmitterFactory
       }
     }
 
-    List<RecordMetadataField> parts() {
+    List<RecordMetadataField> metadataFields() {
       return requireNonNullElse(include, List.<RecordMetadataField>of()).stream()
           .distinct()
           .toList();
@@ -69,12 +69,12 @@ public abstract class KafkaEmitterFactory
 
   @Override
   public Format wrap(Settings settings, Format named) {
-    return RecordDecoder.around(named, settings.parts());
+    return RecordDecoder.wrapFormat(named, settings.metadataFields());
   }
 
   @Override
   public List<Column> addedColumns(Settings settings) {
-    return settings.parts().stream().map(RecordMetadataField::column).toList();
+    return settings.metadataFields().stream().map(RecordMetadataField::column).toList();
   }
 
   private static final class BasicReader extends RangeReader implements Emitter<OffsetRanges> {

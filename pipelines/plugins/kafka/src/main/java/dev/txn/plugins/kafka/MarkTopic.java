@@ -38,18 +38,18 @@ final class MarkTopic {
   private static final int LONGEST_STEM = 200;
 
   /** The newest mark is nearly always within this many offsets of the end. */
-  private static final long NEAR_THE_END = 200;
+  private static final long TAIL_OFFSETS = 200;
 
   private static final Pattern VALUE =
       Pattern.compile(
           "txn-mark (\\d{1,9}) (?:([-\\w]+) ([-\\p{XDigit}]{36}) (\\d{1,18})"
               + " ([-\\p{XDigit}]{36})$)?");
 
-  private final KafkaClients cluster;
+  private final KafkaClients clients;
   private final TopicPartition partition;
 
-  MarkTopic(KafkaClients cluster, String topic, String pipeline) {
-    this.cluster = cluster;
+  MarkTopic(KafkaClients clients, String topic, String pipeline) {
+    this.clients = clients;
     // Kafka treats . and _ in topic names as the same, so only the checksum is sure to tell two
     // names apart.
     CRC32C checksum = new CRC32C();
@@ -71,7 +71,7 @@ final class MarkTopic {
    * Returns the request to create the topic. It sets only compaction, since managed clusters refuse
    * other settings.
    */
-  NewTopic specification() {
+  NewTopic newTopic() {
     return new NewTopic(name(), Optional.of(1), Optional.empty())
         .configs(Map.of("cleanup.policy", "compact"));
   }
@@ -108,7 +108,7 @@ final class MarkTopic {
     // Kafka confirms a commit to the writer a moment before it shows the records to readers.
     // Without this wait, the state could be ahead of the mark that is returned.
     if (stable < written) {
-      if (!cluster.awaitCondition(() -> !isCommitting())) {
+      if (!clients.awaitCondition(() -> !isCommitting())) {
         throw unreadable();
       }
       stable = offset(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
@@ -118,13 +118,13 @@ final class MarkTopic {
 
   private boolean isCommitting() {
     return KafkaClients.await(
-                cluster.admin().describeTransactions(List.of(name())).description(name()))
+                clients.admin().describeTransactions(List.of(name())).description(name()))
             .state()
         == TransactionState.PREPARE_COMMIT;
   }
 
   private long offset(OffsetSpec which, IsolationLevel level) {
-    return KafkaClients.await(cluster.offset(partition, which, level)).offset();
+    return KafkaClients.await(clients.listOffset(partition, which, level)).offset();
   }
 
   private Optional<Mark> readBelow(long end, String topicId) {
@@ -132,9 +132,9 @@ final class MarkTopic {
     if (first >= end) {
       return Optional.empty();
     }
-    KafkaConsumer<byte[], byte[]> consumer = cluster.newConsumer();
+    KafkaConsumer<byte[], byte[]> consumer = clients.newConsumer();
     try {
-      return lastValue(consumer, Math.max(first, end - NEAR_THE_END), end)
+      return lastValue(consumer, Math.max(first, end - TAIL_OFFSETS), end)
           .or(() -> lastValue(consumer, first, end))
           .flatMap(value -> parse(value, topicId));
     } finally {
@@ -145,10 +145,10 @@ final class MarkTopic {
   private Optional<String> lastValue(KafkaConsumer<byte[], byte[]> consumer, long from, long end) {
     RangeInput input =
         new RangeInput(
-            consumer, cluster, new OffsetRanges.Range(name(), 0, from, end, "", -1), List.of());
+            consumer, clients, new OffsetRanges.Range(name(), 0, from, end, "", -1), List.of());
     String last = null;
     try (DataInputStream in = new DataInputStream(new BufferedInputStream(input.open()))) {
-      RecordEnvelope.readOpening(in);
+      RecordEnvelope.readStreamHeader(in);
       for (RecordEnvelope next = RecordEnvelope.read(in);
           next != null;
           next = RecordEnvelope.read(in)) {
@@ -157,7 +157,7 @@ final class MarkTopic {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    if (input.reached() < end) {
+    if (input.nextOffset() < end) {
       throw unreadable();
     }
     return Optional.ofNullable(last);

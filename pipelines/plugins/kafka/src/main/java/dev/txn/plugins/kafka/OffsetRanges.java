@@ -24,8 +24,8 @@ public record OffsetRanges(
   public record Range(
       String topic, int partition, long from, long to, String topicId, int leaderEpoch) {
     /** Returns the partition's name in messages and rejects, such as {@code orders/0}. */
-    String place() {
-      return placeOf(topicPartition());
+    String partitionName() {
+      return partitionNameOf(topicPartition());
     }
 
     TopicPartition topicPartition() {
@@ -37,7 +37,7 @@ public record OffsetRanges(
     }
   }
 
-  static String placeOf(TopicPartition partition) {
+  static String partitionNameOf(TopicPartition partition) {
     return partition.topic() + "/" + partition.partition();
   }
 }

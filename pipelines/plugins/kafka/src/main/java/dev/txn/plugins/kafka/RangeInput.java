@@ -18,37 +18,37 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Streams the committed records in one range of a partition, as {@link RecordEnvelope}s. The stream
- * ends early if an offset is out of range or the broker does not answer. {@link #reached} and
+ * ends early if an offset is out of range or the broker does not answer. {@link #nextOffset} and
  * {@link #isOutOfRange} then say where and why.
  */
 final class RangeInput implements ByteInput {
   private static final Duration POLL = Duration.ofMillis(50);
 
   private final KafkaConsumer<byte[], byte[]> consumer;
-  private final KafkaClients cluster;
+  private final KafkaClients clients;
   private final Range range;
-  private final List<Column> announced;
-  private long reached;
+  private final List<Column> addedColumns;
+  private long nextOffset;
   private boolean isOutOfRange;
 
   RangeInput(
       KafkaConsumer<byte[], byte[]> consumer,
-      KafkaClients cluster,
+      KafkaClients clients,
       Range range,
-      List<Column> announced) {
+      List<Column> addedColumns) {
     this.consumer = consumer;
-    this.cluster = cluster;
+    this.clients = clients;
     this.range = range;
-    this.announced = announced;
-    this.reached = range.from();
+    this.addedColumns = addedColumns;
+    this.nextOffset = range.from();
   }
 
   /**
    * Returns the first offset that has not been read. Transaction markers, aborted records and
    * records removed by compaction count as read.
    */
-  long reached() {
-    return reached;
+  long nextOffset() {
+    return nextOffset;
   }
 
   /**
@@ -61,12 +61,12 @@ final class RangeInput implements ByteInput {
 
   @Override
   public String name() {
-    return range.place();
+    return range.partitionName();
   }
 
   @Override
   public List<Column> columns() {
-    return announced;
+    return addedColumns;
   }
 
   @Override
@@ -80,10 +80,11 @@ final class RangeInput implements ByteInput {
       protected byte @Nullable [] nextPiece() {
         if (fetched == null) {
           fetched = Collections.emptyIterator();
-          return RecordEnvelope.opening(range.topicPartition());
+          return RecordEnvelope.streamHeader(range.topicPartition());
         }
         while (!fetched.hasNext()) {
-          Optional<List<ConsumerRecord<byte[], byte[]>>> more = cluster.ask(RangeInput.this::fetch);
+          Optional<List<ConsumerRecord<byte[], byte[]>>> more =
+              clients.call(RangeInput.this::fetch);
           if (more.isEmpty()) {
             return null;
           }
@@ -101,12 +102,12 @@ final class RangeInput implements ByteInput {
   private Optional<List<ConsumerRecord<byte[], byte[]>>> fetch() {
     long start = System.nanoTime();
     try {
-      while (reached < range.to() && System.nanoTime() - start < cluster.timeout().toNanos()) {
+      while (nextOffset < range.to() && System.nanoTime() - start < clients.timeout().toNanos()) {
         List<ConsumerRecord<byte[], byte[]>> records =
             consumer.poll(POLL).records(range.topicPartition());
         long position = Math.min(consumer.position(range.topicPartition()), range.to());
-        if (position > reached) {
-          reached = position;
+        if (position > nextOffset) {
+          nextOffset = position;
           return Optional.of(
               records.stream().filter(record -> record.offset() < range.to()).toList());
         }

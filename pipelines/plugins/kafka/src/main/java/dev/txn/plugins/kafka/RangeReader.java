@@ -28,10 +28,10 @@ import org.jspecify.annotations.Nullable;
  * the same order.
  */
 class RangeReader implements SourceReader {
-  private final KafkaCoordinatorFactory.Settings source;
-  private final List<Column> added;
+  private final KafkaCoordinatorFactory.Settings sourceSettings;
+  private final List<Column> addedColumns;
   private final EmitterContext context;
-  private final KafkaClients cluster;
+  private final KafkaClients clients;
   private @Nullable KafkaConsumer<byte[], byte[]> consumer;
 
   /** An empty input, whose name records the lost offsets in the transaction log. */
@@ -42,21 +42,21 @@ class RangeReader implements SourceReader {
     }
   }
 
-  RangeReader(List<Column> added, EmitterContext context) {
-    this.source = (KafkaCoordinatorFactory.Settings) context.coordinatorSettings();
-    this.added = added;
+  RangeReader(List<Column> addedColumns, EmitterContext context) {
+    this.sourceSettings = (KafkaCoordinatorFactory.Settings) context.coordinatorSettings();
+    this.addedColumns = addedColumns;
     this.context = context;
-    this.cluster = new KafkaClients(source, context);
+    this.clients = new KafkaClients(sourceSettings, context);
   }
 
   @Override
   public void probe() {
-    cluster.warnOfUnknownProperties(context);
+    clients.warnOfUnknownProperties(context);
   }
 
   @Override
   public void close() {
-    try (cluster) {
+    try (clients) {
       if (consumer != null) {
         consumer.close(CloseOptions.timeout(Duration.ZERO));
       }
@@ -71,7 +71,7 @@ class RangeReader implements SourceReader {
       Attempt attempt, OffsetRanges planned, Collector collector, boolean mayLeaveSome)
       throws IOException {
     if (consumer == null) {
-      consumer = cluster.newConsumer();
+      consumer = clients.newConsumer();
     }
     collector.onCancel(consumer::wakeup);
     List<Range> read = new ArrayList<>();
@@ -82,19 +82,20 @@ class RangeReader implements SourceReader {
       boolean isGone =
           attempt.number() > 1
               && !topicIds
-                  .computeIfAbsent(range.topic(), this::idOf)
+                  .computeIfAbsent(range.topic(), this::topicIdOf)
                   .equals(Optional.of(range.topicId()));
-      long reached = isGone ? lose(range, range.to(), collector) : read(range, consumer, collector);
+      long reached =
+          isGone ? skipLostOffsets(range, range.to(), collector) : read(range, consumer, collector);
       read.add(range.between(range.from(), reached));
       if (reached < range.to()) {
-        unreached.add(range.place());
+        unreached.add(range.partitionName());
         if (!mayLeaveSome) {
-          throw silence(unreached);
+          throw noAnswer(unreached);
         }
       }
     }
     if (!unreached.isEmpty() && read.stream().allMatch(range -> range.from() == range.to())) {
-      throw silence(unreached);
+      throw noAnswer(unreached);
     } else if (!unreached.isEmpty()) {
       context.warn(
           String.join(", ", unreached) + " cannot be reached, and is left for a later transaction");
@@ -105,26 +106,27 @@ class RangeReader implements SourceReader {
   private long read(Range range, KafkaConsumer<byte[], byte[]> through, Collector collector)
       throws IOException {
     for (long at = range.from(); ; ) {
-      RangeInput input = new RangeInput(through, cluster, range.between(at, range.to()), added);
+      RangeInput input =
+          new RangeInput(through, clients, range.between(at, range.to()), addedColumns);
       collector.collect(input);
       if (!input.isOutOfRange()) {
-        return input.reached();
+        return input.nextOffset();
       }
       long first =
-          cluster
-              .ask(
+          clients
+              .call(
                   () ->
                       KafkaClients.await(
-                          cluster.offset(
+                          clients.listOffset(
                               range.topicPartition(),
                               OffsetSpec.earliest(),
                               IsolationLevel.READ_COMMITTED)))
               .offset();
       // If the partition's start has not moved past the missing offset, its end was truncated.
       at =
-          lose(
-              range.between(input.reached(), range.to()),
-              first > input.reached() ? Math.min(first, range.to()) : range.to(),
+          skipLostOffsets(
+              range.between(input.nextOffset(), range.to()),
+              first > input.nextOffset() ? Math.min(first, range.to()) : range.to(),
               collector);
     }
   }
@@ -133,36 +135,38 @@ class RangeReader implements SourceReader {
    * Skips the lost offsets of {@code range} below {@code end}, or throws if {@code on_lost} forbids
    * that.
    */
-  private long lose(Range range, long end, Collector collector) throws IOException {
+  private long skipLostOffsets(Range range, long end, Collector collector) throws IOException {
     String offsets =
         end - range.from() == 1
             ? "offset " + range.from()
             : "offsets " + range.from() + " to " + (end - 1);
-    if (source.onLost() == KafkaCoordinatorFactory.OnLost.FAIL) {
+    if (sourceSettings.onLost() == KafkaCoordinatorFactory.OnLost.FAIL) {
       throw new TxnException(
           Fault.SOURCE_CHANGED,
-          range.place() + " no longer has " + offsets,
+          range.partitionName() + " no longer has " + offsets,
           collector.isReplay()
               ? null
               : "retention or a deletion has removed them. To go on without them, set \"on_lost:"
                   + " resume\" in the coordinator");
     } else if (!collector.isReplay()) {
-      context.warn(range.place() + " has lost " + offsets + " unread; going on after them");
+      context.warn(range.partitionName() + " has lost " + offsets + " unread; going on after them");
     }
-    collector.collect(new Loss(range.place() + " lost " + offsets));
+    collector.collect(new Loss(range.partitionName() + " lost " + offsets));
     return end;
   }
 
-  private Optional<String> idOf(String topic) {
-    return cluster.ask(() -> cluster.describe(topic)).map(found -> found.topicId().toString());
+  private Optional<String> topicIdOf(String topic) {
+    return clients
+        .call(() -> clients.describeTopic(topic))
+        .map(found -> found.topicId().toString());
   }
 
-  private TxnException silence(List<String> places) {
+  private TxnException noAnswer(List<String> places) {
     return new TxnException(
         Fault.PASSING,
         String.join(", ", places)
             + " gave no answer within "
-            + cluster.timeout().toMillis() / 1000.0
+            + clients.timeout().toMillis() / 1000.0
             + "s",
         "check that the brokers are up. With \"mode: opaque\", other partitions go on meanwhile");
   }

@@ -27,22 +27,22 @@ import org.jspecify.annotations.Nullable;
  * to each row, and gives the offset as the row's line number.
  */
 final class RecordDecoder implements RowWriter {
-  private static final int EXCERPT = 1024;
+  private static final int EXCERPT_BYTES = 1024;
   private static final byte[] NOTHING = {};
 
   private final RowWriter rows;
   private final TopicPartition partition;
   private final List<Column> valueColumns = new ArrayList<>();
-  private final int[] placeOfValueColumn;
-  private final Map<Integer, RecordMetadataField> partColumns = new LinkedHashMap<>();
-  private final List<RecordMetadataField> extraParts;
+  private final int[] indexOfValueColumn;
+  private final Map<Integer, RecordMetadataField> metadataColumns = new LinkedHashMap<>();
+  private final List<RecordMetadataField> extraMetadataFields;
   private RecordEnvelope current = new RecordEnvelope(0, 0, null, null, null);
 
   /**
    * With {@code ended}, counts the calls to the engine that the current value has begun and
    * finished. The counts differ if the engine, and not the format, has thrown.
    */
-  private int ending;
+  private int callsBegun;
 
   private int ended;
 
@@ -50,28 +50,28 @@ final class RecordDecoder implements RowWriter {
       RowWriter rows, TopicPartition partition, List<RecordMetadataField> included) {
     this.rows = rows;
     this.partition = partition;
-    placeOfValueColumn = new int[rows.columns().size()];
-    for (int i = 0; i < placeOfValueColumn.length; i++) {
+    indexOfValueColumn = new int[rows.columns().size()];
+    for (int i = 0; i < indexOfValueColumn.length; i++) {
       Column column = rows.columns().get(i);
       Optional<RecordMetadataField> part =
           included.stream().filter(each -> column.from().contains(each.field())).findFirst();
       if (part.isPresent()) {
-        partColumns.put(i, part.get());
+        metadataColumns.put(i, part.get());
       } else {
-        placeOfValueColumn[valueColumns.size()] = i;
+        indexOfValueColumn[valueColumns.size()] = i;
         valueColumns.add(column);
       }
     }
-    extraParts =
+    extraMetadataFields =
         included.stream()
-            .filter(part -> rows.wantsExtraFields() && !partColumns.containsValue(part))
+            .filter(part -> rows.wantsExtraFields() && !metadataColumns.containsValue(part))
             .toList();
   }
 
-  static Format around(Format values, List<RecordMetadataField> included) {
+  static Format wrapFormat(Format values, List<RecordMetadataField> included) {
     return (input, rows) -> {
       DataInputStream in = new DataInputStream(new BufferedInputStream(input, 1 << 16));
-      Optional<TopicPartition> partition = RecordEnvelope.readOpening(in);
+      Optional<TopicPartition> partition = RecordEnvelope.readStreamHeader(in);
       if (partition.isPresent()) {
         RecordDecoder records = new RecordDecoder(rows, partition.get(), included);
         Format.ValueDecoder decoder = values.values(records);
@@ -101,27 +101,28 @@ final class RecordDecoder implements RowWriter {
 
   @Override
   public void setText(int column, byte[] utf8, int from, int to) {
-    rows.setText(placeOfValueColumn[column], utf8, from, to);
+    rows.setText(indexOfValueColumn[column], utf8, from, to);
   }
 
   @Override
   public void endRow(long line, byte[] raw, int from, int to) {
-    ending++;
-    partColumns.forEach(
+    callsBegun++;
+    metadataColumns.forEach(
         (column, part) -> {
           byte[] text = textOf(part);
           if (text != null) {
             rows.setText(column, text, 0, text.length);
           }
         });
-    extraParts.forEach(part -> rows.extraField(part.field(), FieldKind.NULL, NOTHING, 0, 0));
+    extraMetadataFields.forEach(
+        part -> rows.extraField(part.field(), FieldKind.NULL, NOTHING, 0, 0));
     rows.endRow(current.offset(), raw, from, to);
     ended++;
   }
 
   @Override
   public void reject(long line, String reason, byte[] raw, int from, int to) {
-    ending++;
+    callsBegun++;
     rows.reject(current.offset(), reason, raw, from, to);
     ended++;
   }
@@ -133,9 +134,9 @@ final class RecordDecoder implements RowWriter {
 
   @Override
   public void extraField(String name, FieldKind kind, byte[] utf8, int from, int to) {
-    ending++;
+    callsBegun++;
     rows.extraField(name, kind, utf8, from, to);
-    ending--;
+    callsBegun--;
   }
 
   @Override
@@ -145,7 +146,7 @@ final class RecordDecoder implements RowWriter {
 
   private void write(RecordEnvelope record, Format.ValueDecoder decoder) throws IOException {
     current = record;
-    ending = 0;
+    callsBegun = 0;
     ended = 0;
     byte[] value = record.value();
     if (value == null) {
@@ -156,13 +157,13 @@ final class RecordDecoder implements RowWriter {
           "the record is longer than max_record (" + new ByteSize(maxRecordBytes()) + ")",
           value,
           0,
-          Math.min(EXCERPT, maxRecordBytes()));
+          Math.min(EXCERPT_BYTES, maxRecordBytes()));
     } else {
       try {
         decoder.decode(value, value.length);
       } catch (TxnException e) {
         // A format error that would fail a whole file only rejects this record.
-        if (ending > ended || e.fault() != Fault.PERMANENT) {
+        if (callsBegun > ended || e.fault() != Fault.PERMANENT) {
           throw e;
         }
         reject(0, e.getMessage(), value, 0, value.length);

@@ -59,10 +59,11 @@ final class RecordEncoder {
     this.topic = settings.topic();
     this.key =
         requireNonNullElse(settings.key(), List.<String>of()).stream()
-            .map(name -> spelling(name, "key", columns))
+            .map(name -> resolveColumnName(name, "key", columns))
             .distinct()
             .toList();
-    this.value = settings.value() == null ? null : spelling(settings.value(), "value", columns);
+    this.value =
+        settings.value() == null ? null : resolveColumnName(settings.value(), "value", columns);
   }
 
   ProducerRecord<byte[], byte[]> recordOf(String row) {
@@ -106,7 +107,7 @@ final class RecordEncoder {
     return fields;
   }
 
-  private static String spelling(String wanted, String role, List<ResultColumn> columns) {
+  private static String resolveColumnName(String wanted, String role, List<ResultColumn> columns) {
     return columns.isEmpty()
         ? wanted
         : columns.stream()

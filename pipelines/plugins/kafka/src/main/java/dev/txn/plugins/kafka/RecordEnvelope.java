@@ -53,9 +53,9 @@ record RecordEnvelope(
         record.value());
   }
 
-  static byte[] opening(TopicPartition partition) {
+  static byte[] streamHeader(TopicPartition partition) {
     byte[] topic = partition.topic().getBytes(UTF_8);
-    return put(
+    return putField(
             ByteBuffer.allocate(1 + 2 * Integer.BYTES + topic.length)
                 .put((byte) VERSION)
                 .putInt(partition.partition()),
@@ -64,7 +64,7 @@ record RecordEnvelope(
   }
 
   /** Reads the header of a stream, which names its partition; empty if the stream has no bytes. */
-  static Optional<TopicPartition> readOpening(DataInputStream in) throws IOException {
+  static Optional<TopicPartition> readStreamHeader(DataInputStream in) throws IOException {
     int version = in.read();
     if (version < 0) {
       return Optional.empty();
@@ -74,7 +74,7 @@ record RecordEnvelope(
     int partition = in.readInt();
     return Optional.of(
         new TopicPartition(
-            new String(requireNonNullElse(take(in), new byte[0]), UTF_8), partition));
+            new String(requireNonNullElse(readField(in), new byte[0]), UTF_8), partition));
   }
 
   /** Reads the next record, or returns null at the end of the stream. */
@@ -84,7 +84,8 @@ record RecordEnvelope(
       return null;
     }
     in.reset();
-    return new RecordEnvelope(in.readLong(), in.readLong(), take(in), take(in), take(in));
+    return new RecordEnvelope(
+        in.readLong(), in.readLong(), readField(in), readField(in), readField(in));
   }
 
   byte[] bytes() {
@@ -95,18 +96,19 @@ record RecordEnvelope(
                 + lengthOf(key)
                 + lengthOf(headers)
                 + lengthOf(value));
-    return put(put(put(bytes.putLong(offset).putLong(time), key), headers), value).array();
+    return putField(putField(putField(bytes.putLong(offset).putLong(time), key), headers), value)
+        .array();
   }
 
   private static int lengthOf(byte @Nullable [] bytes) {
     return bytes == null ? 0 : bytes.length;
   }
 
-  private static ByteBuffer put(ByteBuffer into, byte @Nullable [] bytes) {
+  private static ByteBuffer putField(ByteBuffer into, byte @Nullable [] bytes) {
     return bytes == null ? into.putInt(-1) : into.putInt(bytes.length).put(bytes);
   }
 
-  private static byte @Nullable [] take(DataInputStream in) throws IOException {
+  private static byte @Nullable [] readField(DataInputStream in) throws IOException {
     int length = in.readInt();
     byte[] bytes = length < 0 ? null : in.readNBytes(length);
     if (lengthOf(bytes) < length) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A point in time as a user writes it in a setting. Without an offset, it is a wall-clock time in a
  * zone that the caller supplies.
  */
-public record TimeSetting(LocalDateTime clock, @Nullable ZoneOffset offset) {
+public record TimeSetting(LocalDateTime localTime, @Nullable ZoneOffset offset) {
   /** Reads a date, or a date and time with or without an offset. */
   public static TimeSetting parse(String text) {
     String iso = text.contains(":") ? text.replaceFirst(" ", "T") : text + "T00:00";
@@ -32,10 +32,10 @@ public record TimeSetting(LocalDateTime clock, @Nullable ZoneOffset offset) {
   }
 
   Instant instantIn(ZoneId zone) {
-    return clock.atZone(offset == null ? zone : offset).toInstant();
+    return localTime.atZone(offset == null ? zone : offset).toInstant();
   }
 
-  LocalDateTime clockIn(ZoneId zone) {
-    return offset == null ? clock : LocalDateTime.ofInstant(instantIn(zone), zone);
+  LocalDateTime localTimeIn(ZoneId zone) {
+    return offset == null ? localTime : LocalDateTime.ofInstant(instantIn(zone), zone);
   }
 }

@@ -77,7 +77,7 @@ public final class WindowCoordinatorFactory
     private final Settings settings;
     private final CoordinatorContext context;
     private final Instant start;
-    private Instant horizon = Instant.MIN;
+    private Instant latestReadyEnd = Instant.MIN;
 
     Windows(Settings settings, CoordinatorContext context) {
       this.settings = settings;
@@ -101,13 +101,13 @@ public final class WindowCoordinatorFactory
                 + began
                 + "\"");
       }
-      horizon = context.now().minus(settings.delay());
+      latestReadyEnd = context.now().minus(settings.delay());
     }
 
     @Override
     public boolean isReady(@Nullable TimeRange previous) {
-      TimeRange next = after(previous);
-      return next.from().isBefore(next.to()) && !next.to().isAfter(horizon);
+      TimeRange next = windowAfter(previous);
+      return next.from().isBefore(next.to()) && !next.to().isAfter(latestReadyEnd);
     }
 
     @Override
@@ -115,27 +115,27 @@ public final class WindowCoordinatorFactory
       if (previous == null) {
         context.store().put(ORIGIN, new Origin(start));
       }
-      return after(previous);
+      return windowAfter(previous);
     }
 
     @Override
     public Optional<Unread> unread(@Nullable TimeRange previous) {
       long due = 0;
       if (isReady(previous)) {
-        Instant from = after(previous).from();
+        Instant from = windowAfter(previous).from();
         TimeSetting end = settings.end();
         Instant last = end == null ? Instant.MAX : end.instantIn(settings.zone());
         due =
-            last.isAfter(horizon)
-                ? wholeWindowsBy(horizon) - wholeWindowsBy(from)
-                : wholeWindowsBy(last.minusNanos(1)) - wholeWindowsBy(from) + 1;
+            last.isAfter(latestReadyEnd)
+                ? countWindowsEndedBy(latestReadyEnd) - countWindowsEndedBy(from)
+                : countWindowsEndedBy(last.minusNanos(1)) - countWindowsEndedBy(from) + 1;
       }
       return Optional.of(new Unread(due, Unread.Unit.TRANSACTIONS));
     }
 
-    private TimeRange after(@Nullable TimeRange previous) {
+    private TimeRange windowAfter(@Nullable TimeRange previous) {
       Instant from = previous == null ? start : previous.to();
-      Instant to = border(wholeWindowsBy(from) + 1);
+      Instant to = boundaryAfter(countWindowsEndedBy(from) + 1);
       TimeSetting end = settings.end();
       return new TimeRange(
           from,
@@ -148,22 +148,22 @@ public final class WindowCoordinatorFactory
      * neither a window that was cut short nor an hour that daylight saving skips shifts later
      * windows.
      */
-    private Instant border(long windows) {
+    private Instant boundaryAfter(long windows) {
       Duration every = settings.every();
       return every.toMillis() % DAY.toMillis() != 0
           ? start.plus(every.multipliedBy(windows))
           : settings
               .start()
-              .clockIn(settings.zone())
+              .localTimeIn(settings.zone())
               .plusDays(windows * every.toDays())
               .atZone(settings.zone())
               .toInstant();
     }
 
-    private long wholeWindowsBy(Instant time) {
+    private long countWindowsEndedBy(Instant time) {
       // Days differ in length, so the quotient is only an estimate.
       long windows = Math.max(0, Duration.between(start, time).dividedBy(settings.every()) - 2);
-      while (!border(windows + 1).isAfter(time)) {
+      while (!boundaryAfter(windows + 1).isAfter(time)) {
         windows++;
       }
       return windows;

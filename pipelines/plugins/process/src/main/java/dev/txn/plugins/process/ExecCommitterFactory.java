@@ -59,7 +59,7 @@ public final class ExecCommitterFactory implements CommitterFactory<ExecCommitte
       @Override
       public void commit(Delivery delivery) throws IOException {
         for (RowFile file : delivery.rows().files()) {
-          ProcessTree family =
+          ProcessTree tree =
               command.start(
                   command
                       .builder(
@@ -73,9 +73,9 @@ public final class ExecCommitterFactory implements CommitterFactory<ExecCommitte
                       .redirectInput(file.path().toFile())
                       .redirectErrorStream(true));
           try {
-            family.awaitSuccess(context.timeout());
+            tree.awaitSuccess(context.timeout());
           } catch (IOException | TxnException e) {
-            family.end();
+            tree.terminate();
             throw e;
           }
         }

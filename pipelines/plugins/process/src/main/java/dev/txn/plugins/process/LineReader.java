@@ -14,15 +14,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class LineReader {
   private final InputStream in;
-  private final int longest;
+  private final int maxLineBytes;
   private final String source;
   private final byte[] buffer = new byte[1 << 16];
   private int start;
   private int end;
 
-  LineReader(InputStream in, int longest, String source) {
+  LineReader(InputStream in, int maxLineBytes, String source) {
     this.in = in;
-    this.longest = longest;
+    this.maxLineBytes = maxLineBytes;
     this.source = source;
   }
 
@@ -43,10 +43,10 @@ final class LineReader {
       }
       line.write(buffer, start, at - start);
       start = Math.min(at + 1, end);
-      if (line.size() > longest) {
+      if (line.size() > maxLineBytes) {
         throw new TxnException(
             Fault.PERMANENT,
-            source + " has a line of more than " + new ByteSize(longest),
+            source + " has a line of more than " + new ByteSize(maxLineBytes),
             "have each message written on a line of its own");
       } else if (at < end) {
         return line.toByteArray();

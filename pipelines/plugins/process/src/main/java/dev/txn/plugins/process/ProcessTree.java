@@ -21,39 +21,39 @@ import java.util.concurrent.TimeUnit;
  */
 final class ProcessTree {
   private static final String MARKER = "TXN_PROCESS_ID";
-  private static final long MILLIS_TO_TIDY_UP = 1000;
+  private static final long GRACE_MILLIS = 1000;
 
   private final String id = UUID.randomUUID().toString();
   private final String program;
-  private final Process head;
-  private final StreamTail said;
+  private final Process root;
+  private final StreamTail stderrTail;
 
   ProcessTree(ProcessBuilder builder, String program) throws IOException {
     this.program = program;
     builder.environment().put(MARKER, id);
-    head = builder.start();
-    head.getOutputStream().close();
-    said =
+    root = builder.start();
+    root.getOutputStream().close();
+    stderrTail =
         new StreamTail(
-            builder.redirectErrorStream() ? head.getInputStream() : head.getErrorStream(),
-            this::end);
+            builder.redirectErrorStream() ? root.getInputStream() : root.getErrorStream(),
+            this::terminate);
   }
 
   /** Waits for the program, and throws unless it exits with 0 in time. */
-  void awaitSuccess(Duration patience) throws InterruptedIOException {
+  void awaitSuccess(Duration maxWait) throws InterruptedIOException {
     try {
-      boolean ended = head.waitFor(patience.toMillis(), TimeUnit.MILLISECONDS);
-      if (!ended || head.exitValue() != 0 || said.isFlooded()) {
-        said.await();
+      boolean ended = root.waitFor(maxWait.toMillis(), TimeUnit.MILLISECONDS);
+      if (!ended || root.exitValue() != 0 || stderrTail.isFlooded()) {
+        stderrTail.await();
         throw new TxnException(
             Fault.PASSING,
             program
-                + (said.isFlooded()
-                    ? " was ended, after more than " + StreamTail.MOST + " of messages"
+                + (stderrTail.isFlooded()
+                    ? " was ended, after more than " + StreamTail.MAX_OUTPUT + " of messages"
                     : ended
-                        ? " exited with " + head.exitValue()
+                        ? " exited with " + root.exitValue()
                         : " was not done within \"timeout\"")
-                + lastWords());
+                + stderrSuffix());
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -65,20 +65,20 @@ final class ProcessTree {
    * Returns the last lines of the program's standard error after a colon, for a message; empty if
    * there are none.
    */
-  String lastWords() {
-    return said.lines().isEmpty() ? "" : ": " + String.join(" | ", said.lines());
+  String stderrSuffix() {
+    return stderrTail.lines().isEmpty() ? "" : ": " + String.join(" | ", stderrTail.lines());
   }
 
   /**
    * Sends SIGTERM to every process, waits up to a second for the program to exit, and sends SIGKILL
    * to the processes that are left.
    */
-  void end() {
+  void terminate() {
     boolean interrupted = Thread.interrupted();
     Set<ProcessHandle> members = members();
     members.forEach(ProcessHandle::destroy);
     try {
-      head.waitFor(MILLIS_TO_TIDY_UP, TimeUnit.MILLISECONDS);
+      root.waitFor(GRACE_MILLIS, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       interrupted = true;
     }
@@ -90,9 +90,9 @@ final class ProcessTree {
   }
 
   private Set<ProcessHandle> members() {
-    Set<ProcessHandle> members = new LinkedHashSet<>(List.of(head.toHandle()));
-    if (head.isAlive()) {
-      head.descendants().forEach(members::add);
+    Set<ProcessHandle> members = new LinkedHashSet<>(List.of(root.toHandle()));
+    if (root.isAlive()) {
+      root.descendants().forEach(members::add);
     }
     ProcessHandle.allProcesses().filter(this::hasInheritedTheMarker).forEach(members::add);
     return members;

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** A program with its arguments, which runs in the pipeline's folder with no shell. */
 record ProgramCommand(List<String> words, PluginContext context) {
-  private static final String HOW_TO_NAME =
+  private static final String COMMAND_HINT =
       "\"command\" is a program and its arguments, with no shell. A script in the pipeline's folder"
           + " needs ./ in front, and the right to be executed";
 
@@ -60,7 +60,7 @@ record ProgramCommand(List<String> words, PluginContext context) {
               + program()
               + ": "
               + String.valueOf(e.getMessage()).replaceFirst("(?s).*error(=\\d+,|: \\d+) ", ""),
-          HOW_TO_NAME,
+          COMMAND_HINT,
           e);
     }
   }
@@ -76,7 +76,7 @@ record ProgramCommand(List<String> words, PluginContext context) {
       throw new TxnException(
           Fault.PERMANENT,
           "there is no program " + program() + " that can be executed",
-          HOW_TO_NAME);
+          COMMAND_HINT);
     }
   }
 }

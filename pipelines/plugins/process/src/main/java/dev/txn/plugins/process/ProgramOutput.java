@@ -65,13 +65,13 @@ record ProgramOutput(
 
   private static final class Output extends BlockInputStream {
     private final FileChannel pipe;
-    private final ProcessTree family;
+    private final ProcessTree processTree;
     private final ProgramCommand command;
     private boolean succeeded;
 
-    Output(FileChannel pipe, ProcessTree family, ProgramCommand command) {
+    Output(FileChannel pipe, ProcessTree tree, ProgramCommand command) {
       this.pipe = pipe;
-      this.family = family;
+      this.processTree = tree;
       this.command = command;
     }
 
@@ -80,7 +80,7 @@ record ProgramOutput(
       int count = pipe.read(ByteBuffer.wrap(buffer, offset, length));
       if (count < 0) {
         // The attempt's own timeout interrupts the wait.
-        family.awaitSuccess(ChronoUnit.CENTURIES.getDuration());
+        processTree.awaitSuccess(ChronoUnit.CENTURIES.getDuration());
         succeeded = true;
       }
       return count;
@@ -90,9 +90,9 @@ record ProgramOutput(
     public void close() throws IOException {
       try (pipe) {
         if (!succeeded) {
-          family.end();
-          if (Thread.currentThread().isInterrupted() && !family.lastWords().isEmpty()) {
-            command.context().warn(command.program() + " was ended" + family.lastWords());
+          processTree.terminate();
+          if (Thread.currentThread().isInterrupted() && !processTree.stderrSuffix().isEmpty()) {
+            command.context().warn(command.program() + " was ended" + processTree.stderrSuffix());
           }
         }
       }

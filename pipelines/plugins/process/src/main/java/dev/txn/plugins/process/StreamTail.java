@@ -13,14 +13,14 @@ import java.util.List;
 /** Drains a stream in the background, and keeps its last lines for an error message. */
 final class StreamTail {
   /** A program that writes more than this is assumed to be stuck in a loop. */
-  static final ByteSize MOST = new ByteSize(256L << 20);
+  static final ByteSize MAX_OUTPUT = new ByteSize(256L << 20);
 
-  private static final int LINES = 5;
+  private static final int KEPT_LINES = 5;
 
   /** A longer line is left out entirely, since a secret that was cut in two could not be masked. */
   private static final int LONGEST_LINE = 2000;
 
-  private static final long MILLIS_TO_END = 1000;
+  private static final long DRAIN_WAIT_MILLIS = 1000;
 
   private final Deque<String> lines = new ArrayDeque<>();
   private final Thread reader;
@@ -38,7 +38,7 @@ final class StreamTail {
    * open.
    */
   void await() throws InterruptedException {
-    reader.join(MILLIS_TO_END);
+    reader.join(DRAIN_WAIT_MILLIS);
   }
 
   List<String> lines() {
@@ -63,12 +63,12 @@ final class StreamTail {
             line.write(buffer, start, line.size() > LONGEST_LINE ? 0 : at - start);
             start = at + 1;
             if (at < count) {
-              keep(line);
+              keepLine(line);
             }
           }
         }
         total += count;
-        if (total > MOST.bytes()) {
+        if (total > MAX_OUTPUT.bytes()) {
           isFlooded = true;
           onFlood.run();
           break;
@@ -77,17 +77,17 @@ final class StreamTail {
     } catch (IOException e) {
       // The program is gone, and what it said so far is all there is.
     }
-    keep(line);
+    keepLine(line);
   }
 
-  private void keep(ByteArrayOutputStream line) {
+  private void keepLine(ByteArrayOutputStream line) {
     String text = line.size() > LONGEST_LINE ? "(a long line)" : line.toString(UTF_8).strip();
     line.reset();
     synchronized (lines) {
       if (!text.isEmpty()) {
         lines.add(text);
       }
-      if (lines.size() > LINES) {
+      if (lines.size() > KEPT_LINES) {
         lines.remove();
       }
     }

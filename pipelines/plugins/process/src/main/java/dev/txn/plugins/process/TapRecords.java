@@ -39,7 +39,7 @@ final class TapRecords implements ByteInput {
   private final SingerEmitterFactory.Settings settings;
   private final Cursor planned;
   private final boolean isReplay;
-  private final TapRepeatFilter recent;
+  private final TapRepeatFilter repeatFilter;
   private final Map<String, TapMessage> schemas = new LinkedHashMap<>();
   private final Map<String, List<String>> keys = new HashMap<>();
   private final Map<String, Long> versions = new HashMap<>();
@@ -63,7 +63,7 @@ final class TapRecords implements ByteInput {
     this.settings = settings;
     this.planned = planned;
     this.isReplay = isReplay;
-    this.recent = new TapRepeatFilter(planned.fromNote());
+    this.repeatFilter = new TapRepeatFilter(planned.fromNote());
     this.stream = settings.stream();
     this.state = planned.from();
   }
@@ -84,7 +84,7 @@ final class TapRecords implements ByteInput {
         if (line == null) {
           requireStream();
         }
-        return line == null ? null : take(line, messages);
+        return line == null ? null : handleLine(line, messages);
       }
 
       @Override
@@ -105,7 +105,7 @@ final class TapRecords implements ByteInput {
   }
 
   List<String> warnings() {
-    List<String> warnings = new ArrayList<>(recent.warnings());
+    List<String> warnings = new ArrayList<>(repeatFilter.warnings());
     if (selectedNothing()) {
       warnings.add(NOTHING_SELECTED + "; " + HOW_TO_SELECT);
     }
@@ -117,12 +117,12 @@ final class TapRecords implements ByteInput {
         planned.from(),
         state,
         planned.fromNote(),
-        recent.isEmpty() || (records == 0 && state.equals(planned.from()))
+        repeatFilter.isEmpty() || (records == 0 && state.equals(planned.from()))
             ? planned.fromNote()
-            : recent.note());
+            : repeatFilter.note());
   }
 
-  private byte[] take(byte[] line, InputStream rest) throws IOException {
+  private byte[] handleLine(byte[] line, InputStream rest) throws IOException {
     lines++;
     TapMessage message;
     try {
@@ -130,7 +130,7 @@ final class TapRecords implements ByteInput {
     } catch (JacksonException e) {
       // The line may be cut short because the tap has died, which is then the failure to report.
       rest.readNBytes(1);
-      throw broken(
+      throw badLine(
           "is not JSON: " + e.getOriginalMessage(),
           "a tap writes only messages to standard output, and its log to standard error");
     }
@@ -146,10 +146,10 @@ final class TapRecords implements ByteInput {
             message.text("stream"),
             message.tree("key_properties").valueStream().map(name -> name.asString("")).toList());
       }
-      case "ACTIVATE_VERSION" -> takeVersion(message);
-      case "STATE" -> takeState(message);
+      case "ACTIVATE_VERSION" -> handleVersion(message);
+      case "STATE" -> handleState(message);
       case "BATCH" ->
-          throw broken(
+          throw badLine(
               "is a BATCH message",
               "take \"batch_config\" out of the tap's config, so that it gives RECORD messages");
       default -> {
@@ -163,7 +163,7 @@ final class TapRecords implements ByteInput {
     String its = message.text("stream");
     stream = requireNonNullElse(stream, its);
     if (!its.equals(stream) && settings.stream() == null) {
-      throw broken(
+      throw badLine(
           "is of the stream \"" + its + "\", after records of \"" + stream + "\"",
           "choose one with \"stream\", and give each other stream a pipeline of its own");
     }
@@ -171,11 +171,11 @@ final class TapRecords implements ByteInput {
     if (!its.equals(stream)) {
       return new byte[0];
     }
-    takeVersion(message);
+    handleVersion(message);
     TapNote.Hashes hashes =
         new TapNote.Hashes(
             keyHash(record, keys.getOrDefault(its, List.of())), TapNote.hash(record));
-    if (recent.isRepeat(hashes, versions.getOrDefault(its, TapNote.NONE))) {
+    if (repeatFilter.isRepeat(hashes, versions.getOrDefault(its, TapNote.NONE))) {
       return new byte[0];
     }
     records++;
@@ -198,15 +198,15 @@ final class TapRecords implements ByteInput {
     return TapNote.hash(names.stream().allMatch(fields::has) ? key.toByteArray() : record);
   }
 
-  private void takeVersion(TapMessage message) {
+  private void handleVersion(TapMessage message) {
     if (message.has("version")) {
       versions.put(message.text("stream"), TapNote.hash(message.json("version")));
     }
   }
 
-  private void takeState(TapMessage message) {
+  private void handleState(TapMessage message) {
     if (message.json("value").length > LARGEST_STATE) {
-      throw broken("has a STATE of more than 1MiB", "select fewer streams in its catalog");
+      throw badLine("has a STATE of more than 1MiB", "select fewer streams in its catalog");
     }
     String value = new String(message.json("value"), UTF_8);
     // Taps repeat a STATE, and only a changed STATE covers the records before it.
@@ -214,12 +214,12 @@ final class TapRecords implements ByteInput {
       return;
     } else if (TapMessage.isSameValue(value, planned.from())) {
       state = planned.from();
-      recent.uncovered();
+      repeatFilter.markAllUncovered();
       isFull = false;
       return;
     }
     state = value;
-    recent.covered();
+    repeatFilter.markAllCovered();
     if (isReplay) {
       wasCutOff = TapMessage.isSameValue(value, planned.to());
     } else {
@@ -239,7 +239,7 @@ final class TapRecords implements ByteInput {
           Fault.PERMANENT, tap.command().program() + " " + NOTHING_SELECTED, HOW_TO_SELECT);
     } else if (settings.stream() != null
         && !wasCutOff
-        && recent.isEmpty()
+        && repeatFilter.isEmpty()
         && !schemas.isEmpty()
         && schema().isEmpty()) {
       throw new TxnException(
@@ -253,7 +253,7 @@ final class TapRecords implements ByteInput {
     return Optional.ofNullable(stream).map(schemas::get);
   }
 
-  private TxnException broken(String how, String hint) {
+  private TxnException badLine(String how, String hint) {
     return new TxnException(
         Fault.PERMANENT, "line " + lines + " of " + tap.command().program() + " " + how, hint);
   }

@@ -23,7 +23,7 @@ final class TapRepeatFilter {
    * The most records to remember. It is small, since the note is part of every transaction's
    * metadata.
    */
-  private static final int MOST = 256;
+  private static final int MAX_REMEMBERED = 256;
 
   private final TapNote previous;
   private final List<Hashes> expected = new ArrayList<>();
@@ -31,7 +31,7 @@ final class TapRepeatFilter {
   /** The remembered records that a later record with the same key has replaced. */
   private final Set<Hashes> superseded = new HashSet<>();
 
-  private final Deque<Hashes> last = new ArrayDeque<>();
+  private final Deque<Hashes> lastRecords = new ArrayDeque<>();
   private long version;
   private long count;
   private long sinceState;
@@ -69,9 +69,9 @@ final class TapRepeatFilter {
     version = itsVersion;
     count++;
     sinceState++;
-    last.add(record);
-    if (last.size() > MOST) {
-      last.remove();
+    lastRecords.add(record);
+    if (lastRecords.size() > MAX_REMEMBERED) {
+      lastRecords.remove();
     }
     if (expected.remove(record) || expected.remove(new Hashes(NONE, record.content()))) {
       return true;
@@ -84,12 +84,12 @@ final class TapRepeatFilter {
   }
 
   /** Notes that a new STATE covers all records so far. */
-  void covered() {
+  void markAllCovered() {
     sinceState = 0;
   }
 
   /** Notes that the tap is back at its starting STATE, so it will send all these records again. */
-  void uncovered() {
+  void markAllUncovered() {
     sinceState = count;
   }
 
@@ -99,7 +99,7 @@ final class TapRepeatFilter {
    */
   List<String> warnings() {
     List<String> warnings = new ArrayList<>();
-    if (sinceState > MOST) {
+    if (sinceState > MAX_REMEMBERED) {
       warnings.add(
           "gave no new STATE after its last records, so it may give them again. \"dedupe\" would"
               + " drop those");
@@ -119,16 +119,19 @@ final class TapRepeatFilter {
   }
 
   @Nullable String note() {
-    if (sinceState > MOST) {
+    if (sinceState > MAX_REMEMBERED) {
       return new TapNote(List.of(), 0, version, false).encode();
     }
-    boolean isWholeVersion = version != NONE && version != previous.version() && count <= MOST;
-    boolean keepsCovered = isWholeVersion || last.stream().anyMatch(record -> record.key() != NONE);
-    List<Hashes> records = last.stream().skip(keepsCovered ? 0 : last.size() - sinceState).toList();
+    boolean isWholeVersion =
+        version != NONE && version != previous.version() && count <= MAX_REMEMBERED;
+    boolean keepsCovered =
+        isWholeVersion || lastRecords.stream().anyMatch(record -> record.key() != NONE);
+    List<Hashes> records =
+        lastRecords.stream().skip(keepsCovered ? 0 : lastRecords.size() - sinceState).toList();
     return new TapNote(records, (int) sinceState, version, isWholeVersion).encode();
   }
 
   boolean isEmpty() {
-    return last.isEmpty();
+    return lastRecords.isEmpty();
   }
 }

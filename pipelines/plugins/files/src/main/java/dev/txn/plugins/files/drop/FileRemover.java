@@ -36,10 +36,10 @@ final class FileRemover {
   private final CoordinatorContext context;
   private final SourceFolder folder;
   private final SeenFiles seen;
-  private final PendingRemovals pending;
+  private final PendingRemovals pendingRemovals;
 
   /** The files that were found changed, remembered so that later commits do not read them again. */
-  private final Map<Candidate, FileStatus> changed = new HashMap<>();
+  private final Map<Candidate, FileStatus> changedFiles = new HashMap<>();
 
   /**
    * A file of a committed transaction. {@code claim} is its hidden name while it is being checked.
@@ -55,22 +55,22 @@ final class FileRemover {
     this.context = context;
     this.folder = folder;
     this.seen = seen;
-    this.pending = new PendingRemovals(context);
+    this.pendingRemovals = new PendingRemovals(context);
   }
 
-  void expect(long txid, List<String> names) {
+  void scheduleRemoval(long txid, List<String> names) {
     if (after != FilesCoordinatorFactory.After.KEEP) {
-      pending.add(txid, names);
+      pendingRemovals.add(txid, names);
     }
   }
 
   void removeBefore(long end) throws IOException {
-    pending.removeBefore(end, this::remove);
+    pendingRemovals.removeBefore(end, this::removeFilesOf);
   }
 
   /** Forgets the files that were left in place, and that someone else has removed since. */
   void forgetVanished() throws IOException {
-    for (long txid : pending.txids()) {
+    for (long txid : pendingRemovals.txids()) {
       forgetVanished(candidates(txid));
     }
   }
@@ -90,7 +90,7 @@ final class FileRemover {
     }
   }
 
-  private boolean remove(long txid) throws IOException {
+  private boolean removeFilesOf(long txid) throws IOException {
     List<Candidate> candidates = candidates(txid);
     forgetVanished(candidates);
     FirstFailure failure = new FirstFailure();
@@ -100,7 +100,7 @@ final class FileRemover {
     }
     if (!claimed.isEmpty()) {
       Set<Path> open =
-          OpenFiles.beingWritten(claimed.keySet().stream().map(Candidate::claim).toList());
+          OpenFiles.findOpenForWriting(claimed.keySet().stream().map(Candidate::claim).toList());
       syncFolders(claimed.keySet());
       claimed.keySet().forEach(each -> seen.forget(each.name(), txid));
       context.saveStore(txid);
@@ -110,12 +110,12 @@ final class FileRemover {
       syncFolders(claimed.keySet());
     }
     failure.rethrow();
-    return pending.isDone(txid, after, name -> seen.findRead(name, txid).isPresent());
+    return pendingRemovals.isDone(txid, after, name -> seen.findRead(name, txid).isPresent());
   }
 
   private List<Candidate> candidates(long txid) {
     List<Candidate> candidates = new ArrayList<>();
-    for (String name : pending.names(txid)) {
+    for (String name : pendingRemovals.names(txid)) {
       Path file = context.pipelineFolder().resolve(name);
       candidates.add(
           new Candidate(
@@ -141,16 +141,18 @@ final class FileRemover {
       } else {
         Optional<FileStatus> status = FileStatus.of(each.claim());
         return Optional.of(
-            status.isPresent() && isAsRead(each, each.claim()) ? status.get() : FileStatus.UNKNOWN);
+            status.isPresent() && hasContentThatWasRead(each, each.claim())
+                ? status.get()
+                : FileStatus.UNKNOWN);
       }
     }
     Optional<SeenFiles.Seen> read = seen.findRead(each.name(), each.txid());
     FileStatus status = FileStatus.of(each.file()).orElse(null);
     if (after == FilesCoordinatorFactory.After.KEEP || read.isEmpty() || status == null) {
       return Optional.empty();
-    } else if (status.equals(changed.get(each))
-        || !(status.equals(read.get().status()) || isAsRead(each, each.file()))) {
-      changed.put(each, status);
+    } else if (status.equals(changedFiles.get(each))
+        || !(status.equals(read.get().status()) || hasContentThatWasRead(each, each.file()))) {
+      changedFiles.put(each, status);
       if (!folder.covers(each.name())) {
         context.reportDifference(
             each.name()
@@ -179,7 +181,7 @@ final class FileRemover {
       context.warn(each.name() + " is still open for writing, so a later run removes it");
     } else if (after != FilesCoordinatorFactory.After.KEEP && isUnchanged(each, asRead)) {
       if (after == FilesCoordinatorFactory.After.MOVE) {
-        FileMoves.copyToFirstFree(each.claim(), folder.movedTo(each.readAs(), each.txid()));
+        FileMoves.copyToFirstFree(each.claim(), folder.moveTargets(each.readAs(), each.txid()));
       }
       // Check again, since a copy takes time and /proc may not show every writer.
       if (isUnchanged(each, asRead)) {
@@ -196,15 +198,15 @@ final class FileRemover {
    */
   private void putBack(Candidate each) throws IOException {
     if (!seen.isKnown(each.name()) && Files.notExists(each.file(), LinkOption.NOFOLLOW_LINKS)) {
-      remember(each, each.name());
+      recordAsRead(each, each.name());
       if (FileMoves.renameIfFree(each.claim(), each.file())) {
         return;
       }
       seen.forget(each.name(), each.txid());
     }
     String name = SourceFolder.withSuffix(Path.of(each.name()), "-" + UUID.randomUUID()).toString();
-    pending.add(each.txid(), List.of(name));
-    remember(each, name);
+    pendingRemovals.add(each.txid(), List.of(name));
+    recordAsRead(each, name);
     Files.move(each.claim(), folder.pathOf(name));
     context.warn(each.name() + " was written to while it was removed, and is now " + name);
   }
@@ -213,17 +215,20 @@ final class FileRemover {
    * Durably records that the file was read. This must come before the file gets the name, or after
    * a kill it would count as new.
    */
-  private void remember(Candidate each, String name) throws IOException {
-    seen.addAgain(name, each.txid(), each.readAs(), requireNonNull(each.file().getParent()));
+  private void recordAsRead(Candidate each, String name) throws IOException {
+    seen.addPutBack(name, each.txid(), each.readAs(), requireNonNull(each.file().getParent()));
     context.saveStore(each.txid());
   }
 
   private boolean isUnchanged(Candidate each, FileStatus asRead) throws IOException {
-    return FileStatus.of(each.claim()).filter(status -> status.isRenamed(asRead)).isPresent();
+    return FileStatus.of(each.claim())
+        .filter(status -> status.isSameExceptForName(asRead))
+        .isPresent();
   }
 
-  private boolean isAsRead(Candidate each, Path file) throws IOException {
-    return seen.compare(each.txid(), each.readAs(), file) == CoordinatorContext.Comparison.SAME;
+  private boolean hasContentThatWasRead(Candidate each, Path file) throws IOException {
+    return seen.compareWithRead(each.txid(), each.readAs(), file)
+        == CoordinatorContext.Comparison.SAME;
   }
 
   private static void syncFolders(Collection<Candidate> candidates) throws IOException {

@@ -27,7 +27,7 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
   private final FilesCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
   private final SourceFolder folder;
-  private final NewFileQueue<FoundFile> waiting = new NewFileQueue<>();
+  private final NewFileQueue<FoundFile> newFiles = new NewFileQueue<>();
   private final SeenFiles seen;
   private final FileRemover remover;
 
@@ -45,41 +45,41 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
 
   @Override
   public void refresh() throws IOException {
-    waiting.clear();
-    seen.lookIn(folder.base());
+    newFiles.clear();
+    seen.setBaseFolder(folder.base());
     remover.forgetVanished();
     List<FoundFile> listed = folder.list();
     if (settings.onMissing() != OnMissing.KEEP) {
-      findMissing(listed);
+      handleMissingFiles(listed);
     }
     for (FoundFile file :
-        settled(listed.stream().filter(file -> !seen.isUntouched(file)).toList())) {
+        awaitSettled(listed.stream().filter(file -> !seen.isUntouched(file)).toList())) {
       if (seen.isNew(file)) {
-        waiting.add(file, file.name(), file.status().bytes());
+        newFiles.add(file, file.name(), file.status().bytes());
       }
     }
   }
 
   @Override
   public boolean isReady(@Nullable FileSlices previous) {
-    return !waiting.isEmpty();
+    return !newFiles.isEmpty();
   }
 
   @Override
   public FileSlices initializeTransaction(long txid, @Nullable FileSlices previous)
       throws IOException {
     List<FileSlices.Slice> slices = new ArrayList<>();
-    for (FoundFile file : waiting.take(settings.batchSize(), settings.batchFiles())) {
+    for (FoundFile file : newFiles.take(settings.batchSize(), settings.batchFiles())) {
       seen.add(file, txid);
       slices.add(file.slice());
     }
-    remover.expect(txid, slices.stream().map(FileSlices.Slice::name).toList());
+    remover.scheduleRemoval(txid, slices.stream().map(FileSlices.Slice::name).toList());
     return new FileSlices(slices);
   }
 
   @Override
   public Optional<Unread> unread(@Nullable FileSlices previous) {
-    return Optional.of(waiting.unread());
+    return Optional.of(newFiles.unread());
   }
 
   @Override
@@ -104,11 +104,11 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
       folder.list().stream()
           .filter(file -> SourceFolder.isPipelineOutput(file.path()))
           .findFirst()
-          .ifPresent(file -> SourceReports.readsAnotherPipeline(context, file.name()));
+          .ifPresent(file -> SourceReports.warnReadsAnotherPipeline(context, file.name()));
     }
   }
 
-  private void findMissing(List<FoundFile> listed) throws IOException {
+  private void handleMissingFiles(List<FoundFile> listed) throws IOException {
     MissingFiles missing = new MissingFiles(settings.onMissing(), context);
     List<FoundFile> known = listed.stream().filter(file -> seen.isKnown(file.name())).toList();
     for (Map.Entry<String, SeenFiles.Seen> each : seen.allRead()) {
@@ -140,7 +140,7 @@ final class FilesCoordinator implements Coordinator<FileSlices> {
    * Waits once, until the youngest file should have settled, and returns the files that did not
    * change meanwhile.
    */
-  private List<FoundFile> settled(List<FoundFile> files) throws IOException {
+  private List<FoundFile> awaitSettled(List<FoundFile> files) throws IOException {
     Instant now = context.now();
     Duration wait =
         files.stream()

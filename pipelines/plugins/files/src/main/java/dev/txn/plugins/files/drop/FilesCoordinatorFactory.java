@@ -42,7 +42,8 @@ public final class FilesCoordinatorFactory
      * Applies this policy to a file whose content is not what {@code txid} read. Returns whether
      * the file is to be read as a new one.
      */
-    public boolean readsAnew(String name, long bytes, long txid, CoordinatorContext context) {
+    public boolean handleChangedFile(
+        String name, long bytes, long txid, CoordinatorContext context) {
       if (this != APPEND && new PendingRemovals(context).contains(txid)) {
         context.reportDifference(
             name
@@ -104,7 +105,7 @@ public final class FilesCoordinatorFactory
           OnMissing onMissing)
       implements GlobSettings {
     public Settings {
-      requireFit(after, moveTo != null, onChange, onMissing);
+      requireConsistent(after, moveTo != null, onChange, onMissing);
     }
   }
 
@@ -112,7 +113,7 @@ public final class FilesCoordinatorFactory
    * Rejects settings that contradict each other. The settings of both folders and buckets call
    * this.
    */
-  public static void requireFit(
+  public static void requireConsistent(
       After after, boolean hasMoveTo, OnChange onChange, OnMissing onMissing) {
     if ((after == After.MOVE) != hasMoveTo) {
       throw new SettingException(

@@ -17,10 +17,10 @@ import java.util.List;
 public final class NewFileQueue<F> {
   private final Deque<Waiting<F>> waiting = new ArrayDeque<>();
 
-  private record Waiting<F>(F file, long bytes, boolean isPacked) {}
+  private record Waiting<F>(F file, long bytes, boolean isCompressed) {}
 
   public void add(F file, String name, long bytes) {
-    waiting.add(new Waiting<>(file, bytes, InputCompression.looksPacked(name)));
+    waiting.add(new Waiting<>(file, bytes, InputCompression.hasCompressedName(name)));
   }
 
   public void clear() {
@@ -47,7 +47,7 @@ public final class NewFileQueue<F> {
    * not what will be read.
    */
   public Unread unread() {
-    return waiting.stream().anyMatch(Waiting::isPacked)
+    return waiting.stream().anyMatch(Waiting::isCompressed)
         ? new Unread(waiting.size(), Unread.Unit.FILES)
         : Unread.bytes(waiting.stream().mapToLong(Waiting::bytes).sum());
   }

@@ -23,12 +23,12 @@ import java.util.stream.Collectors;
 final class OpenFiles {
   private OpenFiles() {}
 
-  static Set<Path> beingWritten(List<Path> files) {
+  static Set<Path> findOpenForWriting(List<Path> files) {
     Map<Path, List<Path>> byName =
         files.stream().collect(Collectors.groupingBy(file -> requireNonNull(file.getFileName())));
     Set<Path> open = new HashSet<>();
-    for (Path process : entries(Path.of("/proc"), "[0-9]*")) {
-      for (Path descriptor : entries(process.resolve("fd"), "*")) {
+    for (Path process : listFolder(Path.of("/proc"), "[0-9]*")) {
+      for (Path descriptor : listFolder(process.resolve("fd"), "*")) {
         try {
           // The name is compared first, because a stat of every open file could hang on a lost
           // server.
@@ -48,7 +48,7 @@ final class OpenFiles {
     return open;
   }
 
-  private static List<Path> entries(Path folder, String glob) {
+  private static List<Path> listFolder(Path folder, String glob) {
     List<Path> entries = new ArrayList<>();
     try (DirectoryStream<Path> stream = Files.newDirectoryStream(folder, glob)) {
       stream.forEach(entries::add);

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 
 /** Remembers the transactions whose files have yet to be deleted or moved. */
 public record PendingRemovals(CoordinatorContext context) {
-  private static final String WAITING = "untidy";
+  private static final String STORE_KEY = "untidy";
 
   /** The stored list of transactions whose files have yet to be removed. */
   public record Waiting(List<Long> txids) {}
@@ -30,12 +30,12 @@ public record PendingRemovals(CoordinatorContext context) {
     if (!contains(txid)) {
       context
           .store()
-          .put(WAITING, new Waiting(Stream.concat(txids().stream(), Stream.of(txid)).toList()));
+          .put(STORE_KEY, new Waiting(Stream.concat(txids().stream(), Stream.of(txid)).toList()));
     }
     context
         .store()
         .put(
-            WAITING + "/" + txid,
+            STORE_KEY + "/" + txid,
             new Names(Stream.concat(names(txid).stream(), names.stream()).toList()));
   }
 
@@ -44,13 +44,13 @@ public record PendingRemovals(CoordinatorContext context) {
   }
 
   public List<Long> txids() {
-    return context.store().get(WAITING, Waiting.class).map(Waiting::txids).orElse(List.of());
+    return context.store().get(STORE_KEY, Waiting.class).map(Waiting::txids).orElse(List.of());
   }
 
   public List<String> names(long txid) {
     return context
         .store()
-        .get(WAITING + "/" + txid, Names.class)
+        .get(STORE_KEY + "/" + txid, Names.class)
         .map(Names::names)
         .orElse(List.of());
   }
@@ -68,8 +68,9 @@ public record PendingRemovals(CoordinatorContext context) {
               context
                   .store()
                   .put(
-                      WAITING, new Waiting(txids().stream().filter(each -> each != txid).toList()));
-              context.store().delete(WAITING + "/" + txid);
+                      STORE_KEY,
+                      new Waiting(txids().stream().filter(each -> each != txid).toList()));
+              context.store().delete(STORE_KEY + "/" + txid);
             }
           });
     }

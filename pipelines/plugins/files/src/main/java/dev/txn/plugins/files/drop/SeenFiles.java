@@ -90,7 +90,7 @@ final class SeenFiles {
     this.onChange = onChange;
   }
 
-  void lookIn(Path today) {
+  void setBaseFolder(Path today) {
     base = today;
     List<String> names =
         new ArrayList<>(
@@ -108,7 +108,8 @@ final class SeenFiles {
    */
   boolean isUntouched(FoundFile file) {
     Optional<Seen> same = find(file.name()).filter(seen -> seen.status().equals(file.status()));
-    same.map(Seen::defect).ifPresent(defect -> SourceReports.damaged(context, file.name(), defect));
+    same.map(Seen::defect)
+        .ifPresent(defect -> SourceReports.reportDamaged(context, file.name(), defect));
     return same.isPresent();
   }
 
@@ -119,18 +120,18 @@ final class SeenFiles {
   boolean isNew(FoundFile file) throws IOException {
     Optional<Seen> known = find(file.name()).map(Seen::lastRead);
     if (known.isEmpty()) {
-      known = knownBeforeMoving(file);
+      known = findUnderFormerBase(file);
     }
     CoordinatorContext.Comparison comparison =
         known.isEmpty()
             ? CoordinatorContext.Comparison.NEVER_READ
-            : compare(known.get().txid(), known.get().readAs(), file.path());
+            : compareWithRead(known.get().txid(), known.get().readAs(), file.path());
     if (comparison == CoordinatorContext.Comparison.SAME) {
       put(file.name(), known.orElseThrow().withStatus(file.status()));
       return false;
     }
     return (comparison == CoordinatorContext.Comparison.NEVER_READ
-            || onChange.readsAnew(
+            || onChange.handleChangedFile(
                 file.name(), file.status().bytes(), known.orElseThrow().txid(), context))
         && file.status().bytes() > 0;
   }
@@ -151,7 +152,7 @@ final class SeenFiles {
    * Remembers a file that was about to be removed and is being put back. It may have changed, so
    * its status is stored as unknown.
    */
-  void addAgain(String name, long txid, String readAs, Path folder) throws IOException {
+  void addPutBack(String name, long txid, String readAs, Path folder) throws IOException {
     put(name, new Seen(txid, readAs, FileStatus.UNKNOWN, inodeOf(folder), null, null));
   }
 
@@ -170,7 +171,7 @@ final class SeenFiles {
             null,
             damage.defect(),
             planned.earlier()));
-    SourceReports.damaged(context, damage.input(), damage.defect());
+    SourceReports.reportDamaged(context, damage.input(), damage.defect());
   }
 
   /** Forgets the name, unless it belongs to another transaction by now. */
@@ -217,7 +218,8 @@ final class SeenFiles {
     context.store().put(key(name), seen);
   }
 
-  CoordinatorContext.Comparison compare(long txid, String readAs, Path file) throws IOException {
+  CoordinatorContext.Comparison compareWithRead(long txid, String readAs, Path file)
+      throws IOException {
     try {
       return context.compareWithRead(txid, new FileInput(readAs, file));
     } catch (FileContent.Damaged e) {
@@ -242,7 +244,7 @@ final class SeenFiles {
   }
 
   // A folder that was moved, or whose path is now spelt another way, must not be loaded twice.
-  private Optional<Seen> knownBeforeMoving(FoundFile file) throws IOException {
+  private Optional<Seen> findUnderFormerBase(FoundFile file) throws IOException {
     for (Path former : formerBases) {
       Path name = former.resolve(base.relativize(Path.of(file.name())));
       Path then = context.pipelineFolder().resolve(name);
@@ -252,7 +254,7 @@ final class SeenFiles {
               ? Files.isSameFile(then, file.path())
               : !losesRowsIfGone.test(name.toString()))
           && (seen.get().status().inode() == file.status().inode()
-              || compare(seen.get().txid(), seen.get().readAs(), file.path())
+              || compareWithRead(seen.get().txid(), seen.get().readAs(), file.path())
                   == CoordinatorContext.Comparison.SAME)) {
         context.warn(
             "files in "

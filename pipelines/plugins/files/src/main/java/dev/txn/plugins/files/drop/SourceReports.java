@@ -9,14 +9,14 @@ import dev.txn.api.source.CoordinatorContext;
 public final class SourceReports {
   private SourceReports() {}
 
-  public static void damaged(CoordinatorContext context, String name, String defect) {
+  public static void reportDamaged(CoordinatorContext context, String name, String defect) {
     context.reportDifference(
         name + " " + defect + ", so none of it is loaded",
         "put the whole file in its place, and the next run reads it; or remove it");
   }
 
   /** Warns, in {@code txn check}, that an input file is another pipeline's output. */
-  public static void readsAnotherPipeline(CoordinatorContext context, String name) {
+  public static void warnReadsAnotherPipeline(CoordinatorContext context, String name) {
     context.warn(
         name
             + " is another pipeline's output, whose replays and rewinds change, move and delete"

@@ -30,38 +30,38 @@ import java.util.stream.Collectors;
  * them. No output has any rows of a transaction until it is prepared, so a file that was corrected
  * after a failure is simply read in its new form.
  */
-record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing onMissing)
+record FileEmitter(Path pipelineFolder, SourceFolder folder, Duration settle, OnMissing onMissing)
     implements Emitter<FileSlices> {
   @Override
   public void emitBatch(Attempt attempt, FileSlices slices, Collector collector)
       throws IOException {
-    Set<String> removed = onMissing == OnMissing.REMOVE ? removedAmong(slices) : Set.of();
+    Set<String> removed = onMissing == OnMissing.REMOVE ? findRemoved(slices) : Set.of();
     for (FileSlices.Slice slice : slices.files()) {
       FileSlices.Span span = slice.span();
       if (span != null) {
-        collector.collect(new SpanInput(slice, span, home, folder));
+        collector.collect(new SpanInput(slice, span, pipelineFolder, folder));
       } else if (removed.contains(slice.name())) {
         collector.collect(new EmptyInput(slice.name()));
       } else if (collector.isReplay()) {
-        collector.collect(new FileInput(slice.name(), whereItIsNow(slice, attempt.txid())));
+        collector.collect(new FileInput(slice.name(), locateForReplay(slice, attempt.txid())));
       } else {
         FileInput input =
             new FileInput(
                 slice.name(),
                 collector.acceptsChanged()
-                    ? whereToAccept(slice, attempt.txid())
-                    : home.resolve(slice.name()));
+                    ? locateForAcceptChanged(slice, attempt.txid())
+                    : pipelineFolder.resolve(slice.name()));
         awaitSettling(slice, input);
         collector.collect(input);
       }
     }
   }
 
-  private Set<String> removedAmong(FileSlices slices) throws IOException {
+  private Set<String> findRemoved(FileSlices slices) throws IOException {
     List<String> absent =
         slices.files().stream()
             .map(FileSlices.Slice::name)
-            .filter(name -> Files.notExists(home.resolve(name)))
+            .filter(name -> Files.notExists(pipelineFolder.resolve(name)))
             .toList();
     List<FoundFile> present = absent.isEmpty() ? List.of() : folder.list();
     return absent.stream()
@@ -74,14 +74,15 @@ record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing on
    * {@code move_to} may hold other transactions' files under the same name. So a file there counts
    * only if it has the planned size and modification time.
    */
-  private Path whereToAccept(FileSlices.Slice slice, long txid) throws IOException {
-    Path planned = home.resolve(slice.name());
-    if (FileStatus.of(planned).filter(slice::looksLike).isPresent()) {
+  private Path locateForAcceptChanged(FileSlices.Slice slice, long txid) throws IOException {
+    Path planned = pipelineFolder.resolve(slice.name());
+    if (FileStatus.of(planned).filter(slice::hasSizeAndTimeOf).isPresent()) {
       return planned;
     }
-    List<Path> moved = folder.movedTo(slice.name(), txid).stream().filter(Files::exists).toList();
+    List<Path> moved =
+        folder.moveTargets(slice.name(), txid).stream().filter(Files::exists).toList();
     for (Path place : moved) {
-      if (FileStatus.of(place).filter(slice::looksLike).isPresent()) {
+      if (FileStatus.of(place).filter(slice::hasSizeAndTimeOf).isPresent()) {
         return place;
       }
     }
@@ -104,9 +105,9 @@ record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing on
    * Returns the likeliest path of a committed file, which may have been moved. The input's digest
    * later shows whether it was the right file.
    */
-  private Path whereItIsNow(FileSlices.Slice slice, long txid) throws IOException {
-    Path planned = home.resolve(slice.name());
-    List<Path> places = new ArrayList<>(folder.movedTo(slice.name(), txid));
+  private Path locateForReplay(FileSlices.Slice slice, long txid) throws IOException {
+    Path planned = pipelineFolder.resolve(slice.name());
+    List<Path> places = new ArrayList<>(folder.moveTargets(slice.name(), txid));
     Collections.reverse(places);
     places.add(planned);
     if (places.stream().noneMatch(Files::exists)) {
@@ -116,7 +117,7 @@ record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing on
           .forEach(places::add);
     }
     for (Path place : places) {
-      if (FileStatus.of(place).filter(slice::looksLike).isPresent()) {
+      if (FileStatus.of(place).filter(slice::hasSizeAndTimeOf).isPresent()) {
         return place;
       }
     }
@@ -133,8 +134,8 @@ record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing on
   }
 
   private void awaitSettling(FileSlices.Slice planned, FileInput input) throws IOException {
-    FileStatus status = FileStatus.of(input.file()).orElseThrow(input::gone);
-    if (planned.looksLike(status)) {
+    FileStatus status = FileStatus.of(input.file()).orElseThrow(input::goneError);
+    if (planned.hasSizeAndTimeOf(status)) {
       return;
     }
     try {
@@ -144,7 +145,7 @@ record FileEmitter(Path home, SourceFolder folder, Duration settle, OnMissing on
       throw new InterruptedIOException("the attempt was ended");
     }
     if (!FileStatus.of(input.file()).equals(Optional.of(status))) {
-      throw input.stillChanging();
+      throw input.stillChangingError();
     }
   }
 }

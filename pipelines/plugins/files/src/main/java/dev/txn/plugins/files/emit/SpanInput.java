@@ -18,7 +18,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /** Reads a span of a log from whichever file now has the log's content. */
-record SpanInput(FileSlices.Slice slice, FileSlices.Span span, Path home, SourceFolder folder)
+record SpanInput(
+    FileSlices.Slice slice, FileSlices.Span span, Path pipelineFolder, SourceFolder folder)
     implements ByteInput {
   @Override
   public String name() {
@@ -44,7 +45,8 @@ record SpanInput(FileSlices.Slice slice, FileSlices.Span span, Path home, Source
       public int read(byte[] buffer, int offset, int length) throws IOException {
         int count = in.read(buffer, offset, length);
         left -= Math.max(count, 0);
-        if (count < 0 && (left > 0 || (!content.isPacked() && !content.startsWith(span.end())))) {
+        if (count < 0
+            && (left > 0 || (!content.isCompressed() && !content.startsWith(span.end())))) {
           throw new TxnException(Fault.PASSING, name() + " was truncated while it was read");
         }
         return count;
@@ -60,7 +62,7 @@ record SpanInput(FileSlices.Slice slice, FileSlices.Span span, Path home, Source
   }
 
   private FileContent locate() throws IOException {
-    Optional<FileContent> found = openIfItHasTheSpan(home.resolve(slice.name()));
+    Optional<FileContent> found = openIfItHasTheSpan(pipelineFolder.resolve(slice.name()));
     // A second listing finds a file that was renamed during the first.
     for (int listing = 0; found.isEmpty() && listing < 2; listing++) {
       for (Iterator<FoundFile> files = folder.list().iterator();

@@ -33,7 +33,7 @@ public interface FileFormatSettings {
    * Rejects settings that contradict each other. The constructors of the settings records call
    * this.
    */
-  static void requireFit(
+  static void requireConsistent(
       Encoding format,
       @Nullable Compression compression,
       @Nullable List<String> partitionBy,

@@ -42,19 +42,19 @@ final class FilesCommitter implements ReplacingCommitter {
 
   private final Path folder;
   private final OutputNames names;
-  private final OutputFileIndex held;
-  private final Path hidden;
+  private final OutputFileIndex fileIndex;
+  private final Path hiddenFolder;
   private final Path markFile;
 
   /** The mark whose delivery this object has made durable, and need not sync again. */
-  private @Nullable Mark completed;
+  private @Nullable Mark completedMark;
 
   FilesCommitter(Path folder, String pipeline) {
     this.folder = folder;
     this.names = new OutputNames(pipeline);
-    this.held = new OutputFileIndex(names, this::listAsCommitted);
-    this.hidden = folder.resolve(names.hiddenFolder());
-    this.markFile = hidden.resolve("mark");
+    this.fileIndex = new OutputFileIndex(names, this::listAsCommitted);
+    this.hiddenFolder = folder.resolve(names.hiddenFolder());
+    this.markFile = hiddenFolder.resolve("mark");
   }
 
   @Override
@@ -85,34 +85,34 @@ final class FilesCommitter implements ReplacingCommitter {
 
   @Override
   public void replace(Delivery delivery) throws IOException {
-    commit(delivery, held.find(delivery.txid()).keySet());
+    commit(delivery, fileIndex.find(delivery.txid()).keySet());
   }
 
   @Override
   public Set<Long> heldTxids() throws IOException {
-    return held.txids();
+    return fileIndex.txids();
   }
 
   private void commit(Delivery delivery, Set<String> superseded) throws IOException {
     if (delivery.expected() == null) {
       try {
-        Durable.createFolders(hidden);
+        Durable.createFolders(hiddenFolder);
       } catch (IOException e) {
         throw cannotWrite(e);
       }
     } else if (!Files.exists(markFile)) {
-      throw movedOn();
+      throw unexpectedMark();
     }
     // The state's lock does not keep out a run on a copy of that state, so the folder has a lock
     // too.
     try (FileChannel lock = openLock()) {
       lock.lock();
       if (!recover().equals(Optional.ofNullable(delivery.expected()))) {
-        throw movedOn();
+        throw unexpectedMark();
       }
       MarkFile next = writeHidden(delivery, superseded);
-      Files.move(hidden.resolve("mark" + PENDING), markFile, StandardCopyOption.ATOMIC_MOVE);
-      complete(next);
+      Files.move(hiddenFolder.resolve("mark" + PENDING), markFile, StandardCopyOption.ATOMIC_MOVE);
+      publish(next);
     }
   }
 
@@ -120,7 +120,7 @@ final class FilesCommitter implements ReplacingCommitter {
   public List<RowFile> readBack(long txid, Path scratchFolder) throws IOException {
     Map<String, Path> pending = readMarkFile().map(this::pendingFiles).orElse(Map.of());
     List<RowFile> files = new ArrayList<>();
-    for (Map.Entry<String, OutputNames.Named> each : held.find(txid).entrySet()) {
+    for (Map.Entry<String, OutputNames.Named> each : fileIndex.find(txid).entrySet()) {
       Path file = folder.resolve(each.getKey());
       Path hiddenFile = pending.get(each.getKey());
       if (hiddenFile != null) {
@@ -135,7 +135,7 @@ final class FilesCommitter implements ReplacingCommitter {
           // A run has just given it its visible name.
         }
       }
-      files.add(each.getValue().at(file));
+      files.add(each.getValue().toRowFile(file));
     }
     return files;
   }
@@ -168,8 +168,9 @@ final class FilesCommitter implements ReplacingCommitter {
   /** The committed files that still have their hidden names, by their visible names. */
   private Map<String, Path> pendingFiles(MarkFile committed) {
     return committed.renames().stream()
-        .filter(rename -> Files.exists(hidden.resolve(rename.from())))
-        .collect(Collectors.toMap(MarkFile.Rename::to, rename -> hidden.resolve(rename.from())));
+        .filter(rename -> Files.exists(hiddenFolder.resolve(rename.from())))
+        .collect(
+            Collectors.toMap(MarkFile.Rename::to, rename -> hiddenFolder.resolve(rename.from())));
   }
 
   /** Lists the folder as it will be once the mark's renames and deletions are done. */
@@ -191,30 +192,30 @@ final class FilesCommitter implements ReplacingCommitter {
 
   private Optional<Mark> recover() throws IOException {
     Optional<MarkFile> current = readMarkFile();
-    if (current.isPresent() && !current.get().mark().equals(completed)) {
-      complete(current.get());
+    if (current.isPresent() && !current.get().mark().equals(completedMark)) {
+      publish(current.get());
     }
     return current.map(MarkFile::mark);
   }
 
   // Both syncs are needed even with nothing to rename: the process that did the renames may have
   // died before it synced.
-  private void complete(MarkFile committed) throws IOException {
-    Durable.sync(hidden);
+  private void publish(MarkFile committed) throws IOException {
+    Durable.sync(hiddenFolder);
     Set<Path> changed = new HashSet<>(List.of(folder));
     // Deletions first, so that a reader never sees a row in both its old and its new place.
     for (String name : committed.deletions()) {
-      held.forget();
+      fileIndex.invalidate();
       Files.deleteIfExists(folder.resolve(name));
       changed.add(requireNonNull(folder.resolve(name).getParent()));
     }
     for (MarkFile.Rename rename : committed.renames()) {
       Path target = folder.resolve(rename.to());
-      if (!Files.notExists(hidden.resolve(rename.from()))) {
+      if (!Files.notExists(hiddenFolder.resolve(rename.from()))) {
         makeFolderFor(target);
-        held.forget();
+        fileIndex.invalidate();
         Files.move(
-            hidden.resolve(rename.from()),
+            hiddenFolder.resolve(rename.from()),
             target,
             rename.replaces()
                 ? new CopyOption[] {StandardCopyOption.ATOMIC_MOVE}
@@ -233,8 +234,8 @@ final class FilesCommitter implements ReplacingCommitter {
         // A consumer has taken the whole partition.
       }
     }
-    Durable.sync(hidden);
-    completed = committed.mark();
+    Durable.sync(hiddenFolder);
+    completedMark = committed.mark();
   }
 
   private static void makeFolderFor(Path file) throws IOException {
@@ -266,7 +267,7 @@ final class FilesCommitter implements ReplacingCommitter {
               folder.resolve(rename.to()) + " is in the way, and txn never overwrites a file",
               "move it away, and run the same command again");
         }
-        Durable.sync(Files.copy(file.path(), hidden.resolve(rename.from())));
+        Durable.sync(Files.copy(file.path(), hiddenFolder.resolve(rename.from())));
         renames.add(rename);
       }
       MarkFile next =
@@ -277,8 +278,8 @@ final class FilesCommitter implements ReplacingCommitter {
                   .filter(name -> renames.stream().noneMatch(rename -> rename.to().equals(name)))
                   .sorted()
                   .toList());
-      Durable.sync(Files.write(hidden.resolve("mark" + PENDING), next.bytes()));
-      Durable.sync(hidden);
+      Durable.sync(Files.write(hiddenFolder.resolve("mark" + PENDING), next.bytes()));
+      Durable.sync(hiddenFolder);
       return next;
     } catch (IOException e) {
       try {
@@ -291,7 +292,7 @@ final class FilesCommitter implements ReplacingCommitter {
   }
 
   private void deletePending() throws IOException {
-    try (DirectoryStream<Path> leftovers = Files.newDirectoryStream(hidden, "*" + PENDING)) {
+    try (DirectoryStream<Path> leftovers = Files.newDirectoryStream(hiddenFolder, "*" + PENDING)) {
       for (Path leftover : leftovers) {
         Files.delete(leftover);
       }
@@ -300,7 +301,7 @@ final class FilesCommitter implements ReplacingCommitter {
 
   private FileChannel openLock() throws IOException {
     return FileChannel.open(
-        hidden.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        hiddenFolder.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
   }
 
   private TxnException cannotWrite(IOException e) {
@@ -311,7 +312,7 @@ final class FilesCommitter implements ReplacingCommitter {
         e);
   }
 
-  private TxnException movedOn() {
+  private TxnException unexpectedMark() {
     return Mark.unexpected("in " + folder);
   }
 }

@@ -29,7 +29,7 @@ public final class FilesCommitterFactory
       @Doc(SPREADSHEET_DOC) @Default("false") boolean spreadsheetSafe)
       implements FileFormatSettings {
     public Settings {
-      FileFormatSettings.requireFit(format, compression, partitionBy, spreadsheetSafe);
+      FileFormatSettings.requireConsistent(format, compression, partitionBy, spreadsheetSafe);
     }
   }
 

@@ -88,14 +88,14 @@ record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
         at = "/renames/" + renames.size()) {
       renames.add(
           new Rename(
-              inside(required(values, at + "/from")),
-              inside(required(values, at + "/to")),
+              requireInsideFolder(required(values, at + "/from")),
+              requireInsideFolder(required(values, at + "/to")),
               Boolean.parseBoolean(required(values, at + "/replaces"))));
     }
     for (String at = "/deletions/0";
         values.containsKey(at);
         at = "/deletions/" + deletions.size()) {
-      deletions.add(inside(required(values, at)));
+      deletions.add(requireInsideFolder(required(values, at)));
     }
     // An entry that lacks its first field must not pass for the end of the list.
     require(
@@ -114,7 +114,7 @@ record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
     return Optional.ofNullable(values.get(pointer)).orElseThrow(IllegalArgumentException::new);
   }
 
-  private static String inside(String name) {
+  private static String requireInsideFolder(String name) {
     require(
         !name.startsWith("/")
             && !List.of(name.split("/", -1)).contains("..")

@@ -35,7 +35,7 @@ public final class OutputFileIndex {
   public Map<String, OutputNames.Named> find(long txid) throws IOException {
     // A transaction that the listing lacks may have been committed since, by another process.
     if (listing != null && listing.ceilingKey(txid) == null) {
-      forget();
+      invalidate();
     }
     return listing().getOrDefault(txid, Map.of());
   }
@@ -44,7 +44,7 @@ public final class OutputFileIndex {
     return Set.copyOf(listing().keySet());
   }
 
-  public void forget() {
+  public void invalidate() {
     listing = null;
   }
 

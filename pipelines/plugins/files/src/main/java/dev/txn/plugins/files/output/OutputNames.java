@@ -18,17 +18,17 @@ import java.util.regex.Pattern;
  * [PARTITION/]NAME-TXID[-PART].EXTENSION}.
  */
 public final class OutputNames {
-  private static final String HIDDEN = ".txn-";
+  private static final String HIDDEN_PREFIX = ".txn-";
   private static final String ENDING =
       "-(?<txid>\\d{10,18})(?:-\\d{1,9})?\\.(?<format>jsonl|csv|parquet)(?<packing>\\.gz|\\.zst)?";
-  private static final Pattern OF_ANY_PIPELINE = Pattern.compile("(?<pipeline>.+)" + ENDING);
+  private static final Pattern ANY_PIPELINE_FILE = Pattern.compile("(?<pipeline>.+)" + ENDING);
 
   private final String pipeline;
   private final Pattern pattern;
 
   /** The parts of an output file's name. */
   public record Named(long txid, Encoding encoding, Compression compression, String partition) {
-    public RowFile at(Path file) {
+    public RowFile toRowFile(Path file) {
       return new RowFile(file, encoding, compression, partition);
     }
   }
@@ -45,11 +45,11 @@ public final class OutputNames {
    */
   public static List<String> possibleMarks(String path) {
     List<String> parts = List.of(path.split("/", -1));
-    Matcher name = OF_ANY_PIPELINE.matcher(parts.get(parts.size() - 1));
+    Matcher name = ANY_PIPELINE_FILE.matcher(parts.get(parts.size() - 1));
     List<String> marks = new ArrayList<>();
     for (int depth = parts.size() - 1; name.matches(); depth--) {
       String folder = depth == 0 ? "" : String.join("/", parts.subList(0, depth)) + "/";
-      marks.add(folder + HIDDEN + name.group("pipeline") + "/mark");
+      marks.add(folder + HIDDEN_PREFIX + name.group("pipeline") + "/mark");
       if (depth == 0 || !parts.get(depth - 1).contains("=")) {
         break;
       }
@@ -59,7 +59,7 @@ public final class OutputNames {
 
   /** The hidden folder that holds the mark. */
   public String hiddenFolder() {
-    return HIDDEN + pipeline;
+    return HIDDEN_PREFIX + pipeline;
   }
 
   /** The name of each of a transaction's files, in order. */

@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
  * compression is detected from the first bytes.
  */
 public final class FileContent implements Closeable {
-  private static final int BUFFER = 1 << 16;
+  private static final int BUFFER_BYTES = 1 << 16;
 
   private final String name;
   private final FileChannel channel;
-  private final InputCompression packing;
+  private final InputCompression compression;
 
   /**
    * The content cannot be decompressed: it is cut short, damaged, or compressed in an unknown
@@ -41,32 +41,32 @@ public final class FileContent implements Closeable {
     this.name = name;
     this.channel = FileChannel.open(file);
     try {
-      packing =
-          InputCompression.of(
+      compression =
+          InputCompression.detect(
               name,
               String.valueOf(file.getFileName()),
-              raw(0).readNBytes(InputCompression.TELLING_BYTES));
+              openRaw(0).readNBytes(InputCompression.MAGIC_BYTES));
     } catch (IOException | RuntimeException e) {
       channel.close();
       throw e;
     }
   }
 
-  public boolean isPacked() {
-    return packing != InputCompression.NONE;
+  public boolean isCompressed() {
+    return compression != InputCompression.NONE;
   }
 
   /** The bytes from one offset up to another, or up to the end if that comes first. */
   public InputStream read(long from, long to) throws IOException {
-    InputStream in = packing.open(name, raw(isPacked() ? 0 : from));
+    InputStream in = compression.open(name, openRaw(isCompressed() ? 0 : from));
     return new BlockInputStream() {
-      private long toSkip = isPacked() ? from : 0;
+      private long toSkip = isCompressed() ? from : 0;
       private long left = to - from;
 
       @Override
       public int read(byte[] buffer, int offset, int length) throws IOException {
-        for (byte[] skipped = new byte[toSkip > 0 ? BUFFER : 0]; toSkip > 0 && left > 0; ) {
-          int count = in.read(skipped, 0, (int) Math.min(toSkip, BUFFER));
+        for (byte[] skipped = new byte[toSkip > 0 ? BUFFER_BYTES : 0]; toSkip > 0 && left > 0; ) {
+          int count = in.read(skipped, 0, (int) Math.min(toSkip, BUFFER_BYTES));
           toSkip -= count;
           left = count < 0 ? 0 : left;
         }
@@ -82,31 +82,31 @@ public final class FileContent implements Closeable {
     };
   }
 
-  /** The first bytes, for {@link Fingerprint#fitsHead}. */
+  /** The first bytes, for {@link Fingerprint#matchesHead}. */
   public byte[] head() throws IOException {
-    return bytes(0, Fingerprint.HEAD);
+    return readBytes(0, Fingerprint.HEAD_BYTES);
   }
 
   /** The fingerprint of the first {@code at} bytes; empty if there are fewer. */
   public Optional<Fingerprint> fingerprint(long at) throws IOException {
-    long from = Math.max(0, at - Fingerprint.TAIL);
-    byte[] tail = bytes(from, at);
+    long from = Math.max(0, at - Fingerprint.TAIL_BYTES);
+    byte[] tail = readBytes(from, at);
     return tail.length < at - from
         ? Optional.empty()
         : Optional.of(
             new Fingerprint(
                 at,
-                Fingerprint.digest(bytes(0, Math.min(at, Fingerprint.HEAD))),
+                Fingerprint.digest(readBytes(0, Math.min(at, Fingerprint.HEAD_BYTES))),
                 Fingerprint.digest(tail)));
   }
 
   public boolean startsWith(Fingerprint known) throws IOException {
-    return known.fitsHead(head()) && fingerprint(known.at()).equals(Optional.of(known));
+    return known.matchesHead(head()) && fingerprint(known.at()).equals(Optional.of(known));
   }
 
   /** The number of bytes after decompression. */
   public long length() throws IOException {
-    if (!isPacked()) {
+    if (!isCompressed()) {
       return channel.size();
     }
     try (InputStream in = read(0, Long.MAX_VALUE)) {
@@ -119,7 +119,7 @@ public final class FileContent implements Closeable {
     channel.close();
   }
 
-  private byte[] bytes(long from, long to) throws IOException {
+  private byte[] readBytes(long from, long to) throws IOException {
     try (InputStream in = read(from, to)) {
       return in.readAllBytes();
     }
@@ -129,7 +129,7 @@ public final class FileContent implements Closeable {
    * Opens the bytes as they are stored. The stream's failures are unchecked, so that they cannot be
    * mistaken for errors of decompression.
    */
-  private InputStream raw(long from) {
+  private InputStream openRaw(long from) {
     return new BlockInputStream() {
       private long position = from;
 

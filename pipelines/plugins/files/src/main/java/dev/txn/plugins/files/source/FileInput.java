@@ -13,7 +13,7 @@ import java.util.Optional;
 public record FileInput(String name, Path file) implements ByteInput {
   @Override
   public InputStream open() throws IOException {
-    FileStatus before = FileStatus.of(file).orElseThrow(this::gone);
+    FileStatus before = FileStatus.of(file).orElseThrow(this::goneError);
     FileContent content = new FileContent(name, file);
     InputStream in;
     try {
@@ -27,7 +27,7 @@ public record FileInput(String name, Path file) implements ByteInput {
       public int read(byte[] buffer, int offset, int length) throws IOException {
         int count = in.read(buffer, offset, length);
         if (count < 0 && !FileStatus.of(file).equals(Optional.of(before))) {
-          throw stillChanging();
+          throw stillChangingError();
         }
         return count;
       }
@@ -41,7 +41,7 @@ public record FileInput(String name, Path file) implements ByteInput {
     };
   }
 
-  public TxnException gone() {
+  public TxnException goneError() {
     return new TxnException(
         Fault.SOURCE_CHANGED,
         name + " is gone",
@@ -49,7 +49,7 @@ public record FileInput(String name, Path file) implements ByteInput {
             + " that is not committed can also be given up with txn skip");
   }
 
-  public TxnException stillChanging() {
+  public TxnException stillChangingError() {
     return new TxnException(
         Fault.PASSING,
         name + " is still being written",

@@ -19,7 +19,7 @@ public record FileSlices(List<Slice> files) {
       long bytes,
       Instant modified,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Span span) {
-    public boolean looksLike(FileStatus status) {
+    public boolean hasSizeAndTimeOf(FileStatus status) {
       return bytes == status.bytes() && modified.equals(status.modified());
     }
   }

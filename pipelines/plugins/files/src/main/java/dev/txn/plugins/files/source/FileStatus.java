@@ -47,16 +47,16 @@ public record FileStatus(long bytes, Instant modified, Instant changed, long ino
   }
 
   /** Whether this is the same file as {@code before}, unchanged except perhaps for its name. */
-  public boolean isRenamed(FileStatus before) {
+  public boolean isSameExceptForName(FileStatus before) {
     return inode == before.inode && bytes == before.bytes && modified.equals(before.modified);
   }
 
   /** How much longer the file must stay unchanged to count as settled; zero if it has settled. */
   public Duration untilSettled(Duration settle, Instant now) {
-    return remaining(modified, settle, now);
+    return remainingWait(modified, settle, now);
   }
 
-  public static Duration remaining(Instant since, Duration wait, Instant now) {
+  public static Duration remainingWait(Instant since, Duration wait, Instant now) {
     Duration age = Duration.between(since, now);
     return age.isNegative() ? wait : age.compareTo(wait) >= 0 ? Duration.ZERO : wait.minus(age);
   }

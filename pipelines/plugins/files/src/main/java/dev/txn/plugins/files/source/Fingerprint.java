@@ -10,12 +10,12 @@ import java.util.HexFormat;
  * their end.
  */
 public record Fingerprint(long at, String head, String tail) {
-  static final int HEAD = 1024;
-  static final int TAIL = 4096;
+  static final int HEAD_BYTES = 1024;
+  static final int TAIL_BYTES = 4096;
 
   /** Whether content that begins with {@code first} could have this fingerprint. */
-  public boolean fitsHead(byte[] first) {
-    int length = (int) Math.min(at, HEAD);
+  public boolean matchesHead(byte[] first) {
+    int length = (int) Math.min(at, HEAD_BYTES);
     return first.length >= length && head.equals(digest(Arrays.copyOf(first, length)));
   }
 

@@ -26,7 +26,7 @@ import java.util.stream.Stream;
  */
 public final class Glob {
   private static final String ANY_DEPTH = "**";
-  private static final List<String> UNFINISHED = List.of(".part", ".tmp");
+  private static final List<String> UNFINISHED_SUFFIXES = List.of(".part", ".tmp");
 
   private final String text;
   private final Path base;
@@ -39,7 +39,7 @@ public final class Glob {
       return plain.equals(text)
           || (matcher.matches(name)
               && (!plain.startsWith(".") || text.startsWith("."))
-              && UNFINISHED.stream()
+              && UNFINISHED_SUFFIXES.stream()
                   .noneMatch(ending -> plain.endsWith(ending) && !text.endsWith(ending)));
     }
   }

@@ -16,36 +16,36 @@ public enum InputCompression {
   GZIP,
   ZSTD;
 
-  static final int TELLING_BYTES = 4;
+  static final int MAGIC_BYTES = 4;
 
-  private static final int BUFFER = 1 << 16;
-  private static final Pattern PACKED_NAME =
+  private static final int BUFFER_BYTES = 1 << 16;
+  private static final Pattern COMPRESSED_NAME =
       Pattern.compile("(?is).*\\.(gz|zst|bz2|xz|zip|lz4|7z|xlsx)");
 
-  public static boolean looksPacked(String name) {
-    return PACKED_NAME.matcher(name).matches();
+  public static boolean hasCompressedName(String name) {
+    return COMPRESSED_NAME.matcher(name).matches();
   }
 
   /**
    * Decompresses a stream if it is compressed. The failures of {@code raw} must be unchecked, so
    * that they cannot be mistaken for errors of decompression.
    */
-  public static InputStream unpack(String name, InputStream raw) throws IOException {
-    PushbackInputStream in = new PushbackInputStream(raw, TELLING_BYTES);
-    byte[] first = in.readNBytes(TELLING_BYTES);
+  public static InputStream decompress(String name, InputStream raw) throws IOException {
+    PushbackInputStream in = new PushbackInputStream(raw, MAGIC_BYTES);
+    byte[] first = in.readNBytes(MAGIC_BYTES);
     in.unread(first);
-    return of(name, name, first).open(name, in);
+    return detect(name, name, first).open(name, in);
   }
 
-  static InputCompression of(String name, String fileName, byte[] firstBytes) {
+  static InputCompression detect(String name, String fileName, byte[] firstBytes) {
     String first = HexFormat.of().formatHex(firstBytes);
     // A zstd file may begin with a skippable frame.
-    InputCompression packing =
+    InputCompression compression =
         first.startsWith("1f8b") ? GZIP : first.matches("28b52ffd|5.2a4d18") ? ZSTD : NONE;
-    if (packing == NONE && !first.isEmpty() && looksPacked(fileName)) {
+    if (compression == NONE && !first.isEmpty() && hasCompressedName(fileName)) {
       throw new FileContent.Damaged(name, null);
     }
-    return packing;
+    return compression;
   }
 
   InputStream open(String name, InputStream raw) {
@@ -59,7 +59,7 @@ public enum InputCompression {
           this == ZSTD
               ? new ZstdInputStream(raw)
               : GzipCompressorInputStream.builder()
-                  .setInputStream(new BufferedInputStream(raw, BUFFER))
+                  .setInputStream(new BufferedInputStream(raw, BUFFER_BYTES))
                   .setDecompressConcatenated(true)
                   .get();
     } catch (IOException e) {

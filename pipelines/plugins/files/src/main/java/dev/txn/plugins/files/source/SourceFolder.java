@@ -26,14 +26,14 @@ public final class SourceFolder {
   private final @Nullable Path moveTo;
   private final PluginContext context;
   private final Path start;
-  private final Pattern ownOutput;
+  private final Pattern ownOutputName;
 
   public SourceFolder(GlobSettings settings, PluginContext context) {
     this.glob = settings.path();
     this.moveTo = settings.moveTo();
     this.context = context;
     this.start = context.pipelineFolder().resolve(glob.base()).normalize();
-    this.ownOutput = Pattern.compile(Pattern.quote(context.pipelineName()) + "-\\d{10}[-.].*");
+    this.ownOutputName = Pattern.compile(Pattern.quote(context.pipelineName()) + "-\\d{10}[-.].*");
   }
 
   /** The folder that the search starts in, in the same form as the names of the files. */
@@ -115,7 +115,7 @@ public final class SourceFolder {
    * The paths that a file may have in {@code move_to}, best first: its own name, or that name with
    * the txid if the first was taken.
    */
-  public List<Path> movedTo(String name, long txid) {
+  public List<Path> moveTargets(String name, long txid) {
     if (moveTo == null) {
       return List.of();
     }
@@ -145,7 +145,7 @@ public final class SourceFolder {
   // Without this check, a glob that covers an output's folder would feed each run the rows of the
   // run before.
   private boolean isOwnOutput(Path path) {
-    if (ownOutput.matcher(String.valueOf(path.getFileName())).matches()) {
+    if (ownOutputName.matcher(String.valueOf(path.getFileName())).matches()) {
       for (Path above = path.getParent(); above != null; above = above.getParent()) {
         if (Files.isDirectory(above.resolve(".txn-" + context.pipelineName()))) {
           return true;

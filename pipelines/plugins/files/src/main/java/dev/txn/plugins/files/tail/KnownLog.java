@@ -24,7 +24,7 @@ public record KnownLog(
     long lines,
     Phase phase,
     List<Fingerprint> copies) {
-  private static final int MOST_COPIES = 32;
+  private static final int MAX_COPIES = 32;
 
   /** How much more can be expected of a log. */
   public enum Phase {
@@ -55,6 +55,6 @@ public record KnownLog(
             planned,
             lines,
             phase,
-            Stream.concat(Stream.of(copy), copies.stream()).limit(MOST_COPIES).toList());
+            Stream.concat(Stream.of(copy), copies.stream()).limit(MAX_COPIES).toList());
   }
 }

@@ -13,11 +13,11 @@ import java.util.TreeMap;
  */
 final class KnownLogs {
   private static final String INDEX = "logs";
-  private static final int MOST_GONE = 1000;
+  private static final int MAX_GONE_LOGS = 1000;
 
   private final Store store;
   private final Map<Long, KnownLog> logs = new TreeMap<>();
-  private final boolean isFirstLook;
+  private final boolean isFirstScan;
   private long nextId;
 
   /** The ids in use. */
@@ -26,18 +26,18 @@ final class KnownLogs {
   KnownLogs(Store store) {
     this.store = store;
     Optional<Index> index = store.get(INDEX, Index.class);
-    isFirstLook = index.isEmpty();
+    isFirstScan = index.isEmpty();
     nextId = index.map(Index::nextId).orElse(1L);
     for (long id : index.map(Index::ids).orElse(List.of())) {
       logs.put(id, store.get(key(id), KnownLog.class).orElseThrow());
     }
-    if (isFirstLook) {
+    if (isFirstScan) {
       writeIndex();
     }
   }
 
-  boolean isFirstLook() {
-    return isFirstLook;
+  boolean isFirstScan() {
+    return isFirstScan;
   }
 
   List<KnownLog> all() {
@@ -64,7 +64,7 @@ final class KnownLogs {
               .filter(log -> log.phase() == KnownLog.Phase.GONE)
               .map(KnownLog::id)
               .toList();
-      for (long id : gone.subList(0, Math.max(0, gone.size() - MOST_GONE))) {
+      for (long id : gone.subList(0, Math.max(0, gone.size() - MAX_GONE_LOGS))) {
         logs.remove(id);
         store.delete(key(id));
       }

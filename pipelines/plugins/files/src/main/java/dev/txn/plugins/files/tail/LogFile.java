@@ -20,7 +20,7 @@ final class LogFile {
   final LogName name;
   private final Map<Long, Optional<Fingerprint>> fingerprints = new HashMap<>();
   private byte @Nullable [] head;
-  private boolean packed;
+  private boolean compressed;
   private boolean damaged;
   private long length = -1;
 
@@ -44,15 +44,16 @@ final class LogFile {
     }
   }
 
-  boolean isPacked() throws IOException {
+  boolean isCompressed() throws IOException {
     head();
-    return packed;
+    return compressed;
   }
 
   /** The file's decompressed length when it was listed; zero if it cannot be decompressed. */
   long length() throws IOException {
     if (length < 0) {
-      length = isPacked() ? unlessDamaged(FileContent::length, 0L) : damaged ? 0 : status().bytes();
+      length =
+          isCompressed() ? unlessDamaged(FileContent::length, 0L) : damaged ? 0 : status().bytes();
     }
     return length;
   }
@@ -62,13 +63,13 @@ final class LogFile {
   }
 
   /** The fingerprint of the whole file. */
-  Fingerprint whole() throws IOException {
+  Fingerprint wholeFingerprint() throws IOException {
     return fingerprint(length()).orElseThrow(() -> new NoSuchFileException(found.name()));
   }
 
   boolean startsWith(Fingerprint known) throws IOException {
-    return known.fitsHead(head())
-        && (packed || status().bytes() >= known.at())
+    return known.matchesHead(head())
+        && (compressed || status().bytes() >= known.at())
         && fingerprint(known.at()).equals(Optional.of(known));
   }
 
@@ -86,7 +87,7 @@ final class LogFile {
       head =
           unlessDamaged(
               content -> {
-                packed = content.isPacked();
+                compressed = content.isCompressed();
                 return content.head();
               },
               new byte[0]);

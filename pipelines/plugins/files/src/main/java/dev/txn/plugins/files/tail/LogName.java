@@ -12,15 +12,15 @@ import java.util.regex.Pattern;
  * @param date empty if the name has none
  * @param number as in {@code app.log.2}; -1 if the name has none
  */
-record LogName(String family, String date, int number, boolean packed) {
-  private static final Pattern PACKED = Pattern.compile("(?i)\\.(gz|zst)$");
+record LogName(String family, String date, int number, boolean compressed) {
+  private static final Pattern COMPRESSED_SUFFIX = Pattern.compile("(?i)\\.(gz|zst)$");
   private static final Pattern NUMBER = Pattern.compile("\\.(\\d{1,3})$");
   private static final Pattern DATE =
       Pattern.compile("[-._]?((?:19|20)\\d\\d[-_.]?\\d\\d[-_.]?\\d\\d(?:[-_T.:]?\\d)*)(?=[^/]*$)");
   private static final Pattern DIGITS = Pattern.compile("\\d+");
 
   static LogName of(String name) {
-    String rest = PACKED.matcher(name).replaceFirst("");
+    String rest = COMPRESSED_SUFFIX.matcher(name).replaceFirst("");
     boolean packed = rest.length() < name.length();
     Matcher number = NUMBER.matcher(rest);
     Matcher date = DATE.matcher(rest);
@@ -45,8 +45,8 @@ record LogName(String family, String date, int number, boolean packed) {
    * Whether the name has no date, number or compression, like a file that a program is writing to.
    * A dated file may be written to as well.
    */
-  boolean isBare() {
-    return date.isEmpty() && number < 0 && !packed;
+  boolean hasNoRotationSuffix() {
+    return date.isEmpty() && number < 0 && !compressed;
   }
 
   /**
@@ -61,7 +61,7 @@ record LogName(String family, String date, int number, boolean packed) {
     return longer.length() > shorter.length()
         && longer.startsWith(stem)
         && !Character.isLetterOrDigit(longer.charAt(stem.length()))
-        && of(original).isBare();
+        && of(original).hasNoRotationSuffix();
   }
 
   /**
@@ -73,20 +73,20 @@ record LogName(String family, String date, int number, boolean packed) {
   }
 
   /** The sort key of the date. A date with a counter sorts before the same date without one. */
-  String dateOrder() {
+  String dateSortKey() {
     return date + "~";
   }
 
   /** Whether this name is {@code other} with a compression extension added. */
-  boolean packs(LogName other) {
-    return packed && new LogName(family, date, number, false).equals(other);
+  boolean isCompressedFormOf(LogName other) {
+    return compressed && new LogName(family, date, number, false).equals(other);
   }
 
   /** The order within a family. With logrotate, and most others, a higher number is older. */
   static Comparator<LogName> oldestFirst(boolean numbersRise) {
     return Comparator.comparing((LogName name) -> name.date.isEmpty() && name.number < 0)
-        .thenComparing(LogName::dateOrder)
+        .thenComparing(LogName::dateSortKey)
         .thenComparingInt(name -> numbersRise ? name.number : -name.number)
-        .thenComparing(name -> !name.packed);
+        .thenComparing(name -> !name.compressed);
   }
 }

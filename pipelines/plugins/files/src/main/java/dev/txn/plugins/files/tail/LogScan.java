@@ -24,41 +24,40 @@ import org.jspecify.annotations.Nullable;
  */
 final class LogScan {
   /** A rename changes no content, but the writer may need a moment to notice it and flush. */
-  private static final Duration AFTER_A_RENAME = Duration.ofSeconds(2);
+  private static final Duration WAIT_AFTER_RENAME = Duration.ofSeconds(2);
 
   final List<KnownLog> logs = new ArrayList<>();
-  final List<UnreadLogRange> backlogs = new ArrayList<>();
+  final List<UnreadLogRange> unreadRanges = new ArrayList<>();
   final List<String> warnings = new ArrayList<>();
 
   /** How long until a record that is now held back would count as complete. */
-  Duration worthWaiting = Duration.ZERO;
+  Duration usefulWait = Duration.ZERO;
 
   private final Duration settle;
   private final CoordinatorContext context;
-  private final KnownLogs known;
+  private final KnownLogs knownLogs;
   private final Instant now;
   private final List<LogFile> files;
-  private final RotationMatcher matching;
+  private final RotationMatcher matcher;
 
-  LogScan(List<FoundFile> found, KnownLogs known, Duration settle, CoordinatorContext context)
+  LogScan(List<FoundFile> found, KnownLogs knownLogs, Duration settle, CoordinatorContext context)
       throws IOException {
     this.settle = settle;
     this.context = context;
-    this.known = known;
+    this.knownLogs = knownLogs;
     this.now = context.now();
     this.files = oldestFirst(found);
-    this.matching =
+    this.matcher =
         new RotationMatcher(
-            known.all(), files, file -> file.status().untilSettled(settle, now).isZero());
+            knownLogs.all(), files, file -> file.status().untilSettled(settle, now).isZero());
     for (LogFile file : files) {
-      if (matching.undecided().contains(file)) {
-        worthWaiting =
-            Collections.max(List.of(worthWaiting, file.status().untilSettled(settle, now)));
-      } else if (!matching.isSetAside(file)) {
-        examine(file, matching.logOf(file).orElse(null));
+      if (matcher.undecided().contains(file)) {
+        usefulWait = Collections.max(List.of(usefulWait, file.status().untilSettled(settle, now)));
+      } else if (!matcher.isSetAside(file)) {
+        examine(file, matcher.logOf(file).orElse(null));
       }
     }
-    for (KnownLog log : matching.unmatched()) {
+    for (KnownLog log : matcher.unmatched()) {
       if (log.phase() == KnownLog.Phase.OPEN) {
         warnings.add(
             "possible gap: "
@@ -75,7 +74,7 @@ final class LogScan {
   private void examine(LogFile file, @Nullable KnownLog log) throws IOException {
     if (log != null
         && log.phase() == KnownLog.Phase.FINISHED
-        && file.status().isRenamed(log.status())) {
+        && file.status().isSameExceptForName(log.status())) {
       logs.add(log.foundIn(file.found, KnownLog.Phase.FINISHED));
       return;
     }
@@ -84,12 +83,12 @@ final class LogScan {
         Collections.max(
             List.of(
                 file.status().untilSettled(settle, now),
-                FileStatus.remaining(
+                FileStatus.remainingWait(
                     file.status().changed(),
-                    Collections.min(List.of(settle, AFTER_A_RENAME)),
+                    Collections.min(List.of(settle, WAIT_AFTER_RENAME)),
                     now)));
     Framing.Growth growth =
-        file.isPacked() || (isRotated && untilEnded.isZero())
+        file.isCompressed() || (isRotated && untilEnded.isZero())
             ? Framing.Growth.ENDED
             : file.status().untilSettled(settle, now).isZero()
                 ? Framing.Growth.RESTING
@@ -109,10 +108,10 @@ final class LogScan {
               + " is not read: it is cut short, or packed with something other than gzip or zstd");
     } else if (file.length() > planned) {
       Optional<UnreadLogRange> backlog =
-          UnreadLogRange.of(file, log, growth, context, known::newId, matching.copiesOf(file));
-      backlog.ifPresent(backlogs::add);
-      if (backlog.isPresent() && backlog.get().gainsByWaiting(isRotated)) {
-        worthWaiting = Collections.max(List.of(worthWaiting, untilEnded));
+          UnreadLogRange.of(file, log, growth, context, knownLogs::newId, matcher.copiesOf(file));
+      backlog.ifPresent(unreadRanges::add);
+      if (backlog.isPresent() && backlog.get().completesByWaiting(isRotated)) {
+        usefulWait = Collections.max(List.of(usefulWait, untilEnded));
       }
     }
   }
@@ -124,13 +123,14 @@ final class LogScan {
     // A number alone proves nothing, as in syslog-10.0.0.1.
     return wasRenamed
         || (file.name.number() >= 0 && file.name.family().endsWith("log"))
-        || (!file.name.isBare()
+        || (!file.name.hasNoRotationSuffix()
             && files.stream()
                 .anyMatch(
                     other ->
                         other.name.family().equals(file.name.family())
-                            && (other.name.isBare()
-                                || other.name.dateOrder().compareTo(file.name.dateOrder()) > 0)));
+                            && (other.name.hasNoRotationSuffix()
+                                || other.name.dateSortKey().compareTo(file.name.dateSortKey())
+                                    > 0)));
   }
 
   /**
@@ -162,7 +162,7 @@ final class LogScan {
    */
   private static boolean numbersRise(List<LogFile> family) {
     List<LogFile> numbered = family.stream().filter(file -> file.name.number() >= 0).toList();
-    return numbered.stream().map(file -> file.name.packed()).distinct().count() == 1
+    return numbered.stream().map(file -> file.name.compressed()).distinct().count() == 1
         && IntStream.range(1, numbered.size())
             .allMatch(
                 i ->

@@ -22,11 +22,11 @@ final class RotationMatcher {
    * Content below this many bytes may recur: a job that logs "ok" each day leaves generations that
    * are all the same.
    */
-  private static final int SHORT_ENOUGH_TO_RECUR = 1024;
+  private static final int RECURRING_CONTENT_BYTES = 1024;
 
   private final List<LogFile> files;
   private final Predicate<LogFile> isSettled;
-  private final Map<LogFile, KnownLog> continued = new HashMap<>();
+  private final Map<LogFile, KnownLog> logByFile = new HashMap<>();
   private final List<KnownLog> unmatched = new ArrayList<>();
   private final Set<LogFile> setAside = new HashSet<>();
   private final Set<LogFile> undecided = new HashSet<>();
@@ -39,9 +39,9 @@ final class RotationMatcher {
      */
     int distance() {
       boolean sameFamily = file.name.family().equals(LogName.of(log.name()).family());
-      return file.status().inode() == log.status().inode() && !file.name.packed()
+      return file.status().inode() == log.status().inode() && !file.name.compressed()
           ? 0
-          : (sameFamily ? 1 : 3) + (file.name.packed() ? 1 : 0);
+          : (sameFamily ? 1 : 3) + (file.name.compressed() ? 1 : 0);
     }
   }
 
@@ -54,20 +54,20 @@ final class RotationMatcher {
         files.stream().collect(Collectors.groupingBy(file -> file.status().inode()));
     for (KnownLog log : logs) {
       byInode.getOrDefault(log.status().inode(), List.of()).stream()
-          .filter(file -> !continued.containsKey(file) && isUntouched(log, file))
+          .filter(file -> !logByFile.containsKey(file) && isUntouched(log, file))
           .findFirst()
-          .ifPresentOrElse(file -> continued.put(file, log), () -> unmatched.add(log));
+          .ifPresentOrElse(file -> logByFile.put(file, log), () -> unmatched.add(log));
     }
     matchByContent();
     for (LogFile file : files) {
-      if (!continued.containsKey(file) && (isCopyOfAFile(file) || isCopyOfALog(file))) {
+      if (!logByFile.containsKey(file) && (isCopyOfAFile(file) || isCopyOfALog(file))) {
         setAside.add(file);
       }
     }
   }
 
   Optional<KnownLog> logOf(LogFile file) {
-    return Optional.ofNullable(continued.get(file));
+    return Optional.ofNullable(logByFile.get(file));
   }
 
   /**
@@ -95,13 +95,13 @@ final class RotationMatcher {
 
   private static boolean isUntouched(KnownLog log, LogFile file) {
     return file.status().equals(log.status())
-        || (file.name.packed() && file.status().isRenamed(log.status()));
+        || (file.name.compressed() && file.status().isSameExceptForName(log.status()));
   }
 
   private void matchByContent() throws IOException {
     List<Candidate> candidates = new ArrayList<>();
     for (LogFile file : files) {
-      for (KnownLog log : continued.containsKey(file) ? List.<KnownLog>of() : unmatched) {
+      for (KnownLog log : logByFile.containsKey(file) ? List.<KnownLog>of() : unmatched) {
         if (mayContinue(log, file) && file.startsWith(log.planned())) {
           candidates.add(new Candidate(log, file));
         }
@@ -112,12 +112,12 @@ final class RotationMatcher {
     candidates.sort(
         Comparator.comparingLong((Candidate each) -> -each.log().planned().at())
             // An inode may be reused, so it identifies a log only together with size and time.
-            .thenComparing(each -> !each.file().status().isRenamed(each.log().status()))
+            .thenComparing(each -> !each.file().status().isSameExceptForName(each.log().status()))
             .thenComparing(each -> each.log().phase())
             .thenComparingInt(Candidate::distance));
     for (Candidate each : candidates) {
-      if (!continued.containsKey(each.file()) && unmatched.remove(each.log())) {
-        continued.put(each.file(), each.log());
+      if (!logByFile.containsKey(each.file()) && unmatched.remove(each.log())) {
+        logByFile.put(each.file(), each.log());
       }
     }
   }
@@ -126,15 +126,16 @@ final class RotationMatcher {
   // start with the same bytes.
   private static boolean mayContinue(KnownLog log, LogFile file) {
     boolean wasMovedBack = file.status().modified().equals(log.status().modified());
-    boolean wasRotated = !log.name().equals(log.firstName()) || !LogName.of(log.name()).isBare();
+    boolean wasRotated =
+        !log.name().equals(log.firstName()) || !LogName.of(log.name()).hasNoRotationSuffix();
     boolean isOtherLiveFile =
-        file.name.isBare()
+        file.name.hasNoRotationSuffix()
             && !file.found.name().equals(log.name())
             && file.name.family().equals(LogName.of(log.firstName()).family());
     boolean isEcho =
         log.phase() == KnownLog.Phase.GONE
-            && log.planned().at() < SHORT_ENOUGH_TO_RECUR
-            && file.status().bytes() < SHORT_ENOUGH_TO_RECUR;
+            && log.planned().at() < RECURRING_CONTENT_BYTES
+            && file.status().bytes() < RECURRING_CONTENT_BYTES;
     return wasMovedBack
         || !(isEcho
             || (wasRotated && isOtherLiveFile)
@@ -144,12 +145,12 @@ final class RotationMatcher {
   /** Whether gzip or copytruncate is making this file from another one, or has just done so. */
   private boolean isCopyOfAFile(LogFile file) throws IOException {
     for (LogFile original : files) {
-      boolean isTwin = file.name.packs(original.name);
+      boolean isTwin = file.name.isCompressedFormOf(original.name);
       boolean isKin = isTwin || LogName.mayNameACopy(file.found.name(), original.found.name());
       if (isKin && file.length() == 0) {
         return isTwin || !file.isDamaged();
       } else if (isKin
-          && original.startsWith(file.whole())
+          && original.startsWith(file.wholeFingerprint())
           && isTakenForACopy(file, original, isTwin)) {
         return true;
       }
@@ -164,17 +165,19 @@ final class RotationMatcher {
    */
   private boolean isTakenForACopy(LogFile file, LogFile original, boolean isTwin)
       throws IOException {
-    KnownLog log = continued.get(original);
+    KnownLog log = logByFile.get(original);
     if (log != null) {
-      continued.put(original, log.withCopy(file.whole()));
+      logByFile.put(original, log.withCopy(file.wholeFingerprint()));
       return true;
     } else if (isTwin
-        || (!file.isPacked()
+        || (!file.isCompressed()
             && file.length() == original.length()
             && !file.status().modified().isBefore(original.status().modified()))) {
-      copiesOfNewFiles.computeIfAbsent(original, key -> new ArrayList<>()).add(file.whole());
+      copiesOfNewFiles
+          .computeIfAbsent(original, key -> new ArrayList<>())
+          .add(file.wholeFingerprint());
       return true;
-    } else if (!file.isPacked() && !isSettled.test(file)) {
+    } else if (!file.isCompressed() && !isSettled.test(file)) {
       undecided.add(file);
       setAside.add(original);
       return true;
@@ -187,7 +190,7 @@ final class RotationMatcher {
    * original has since moved on.
    */
   private boolean isCopyOfALog(LogFile file) throws IOException {
-    for (KnownLog log : continued.values()) {
+    for (KnownLog log : logByFile.values()) {
       if (hasCopy(log, file, false)) {
         return true;
       }
@@ -195,7 +198,7 @@ final class RotationMatcher {
     for (int i = 0; i < unmatched.size(); i++) {
       KnownLog log = unmatched.get(i);
       if (hasCopy(log, file, log.phase() == KnownLog.Phase.OPEN)) {
-        unmatched.set(i, log.withCopy(file.whole()));
+        unmatched.set(i, log.withCopy(file.wholeFingerprint()));
         return true;
       }
     }

@@ -23,52 +23,52 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans transactions from the new bytes of the logs, in slices that end between records. */
 final class TailCoordinator implements Coordinator<FileSlices> {
-  private static final int TRIES_FOR_A_STILL_LOOK = 5;
-  private static final int MOST_SLICES = 1000;
+  private static final int MAX_SCAN_TRIES = 5;
+  private static final int MAX_SLICES = 1000;
 
   /** A last record that needs longer to settle is left to a later run. */
-  private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
+  private static final Duration MAX_WAIT = Duration.ofSeconds(5);
 
   private final TailCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
   private final SourceFolder folder;
-  private final KnownLogs known;
-  private final Deque<UnreadLogRange> backlogs = new ArrayDeque<>();
+  private final KnownLogs knownLogs;
+  private final Deque<UnreadLogRange> unreadRanges = new ArrayDeque<>();
   private final List<FileSlices.Slice> nextSlices = new ArrayList<>();
   private final List<KnownLog> nextLogs = new ArrayList<>();
-  private boolean passesOverBacklog;
+  private boolean skipsExistingContent;
 
   TailCoordinator(TailCoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
     this.context = context;
     this.folder = new SourceFolder(settings, context);
-    this.known = new KnownLogs(context.store());
-    this.passesOverBacklog =
-        known.isFirstLook() && settings.start() == TailCoordinatorFactory.Start.END;
+    this.knownLogs = new KnownLogs(context.store());
+    this.skipsExistingContent =
+        knownLogs.isFirstScan() && settings.start() == TailCoordinatorFactory.Start.END;
   }
 
   @Override
   public void refresh() throws IOException {
-    LogScan look = stillLook();
-    if (!look.worthWaiting.isZero()
-        && look.worthWaiting.compareTo(LONGEST_WAIT) <= 0
-        && context.pause(look.worthWaiting.plusMillis(1))) {
-      look = stillLook();
+    LogScan scan = scanUntilStable();
+    if (!scan.usefulWait.isZero()
+        && scan.usefulWait.compareTo(MAX_WAIT) <= 0
+        && context.pause(scan.usefulWait.plusMillis(1))) {
+      scan = scanUntilStable();
     }
-    look.warnings.forEach(context::warn);
-    known.putAll(look.logs);
+    scan.warnings.forEach(context::warn);
+    knownLogs.putAll(scan.logs);
     nextSlices.clear();
     nextLogs.clear();
-    backlogs.clear();
-    if (passesOverBacklog) {
-      for (UnreadLogRange backlog : look.backlogs) {
-        if (backlog.cut(Long.MAX_VALUE).isPresent()) {
-          known.putAll(List.of(backlog.log()));
+    unreadRanges.clear();
+    if (skipsExistingContent) {
+      for (UnreadLogRange range : scan.unreadRanges) {
+        if (range.cut(Long.MAX_VALUE).isPresent()) {
+          knownLogs.putAll(List.of(range.log()));
         }
       }
-      passesOverBacklog = false;
+      skipsExistingContent = false;
     } else {
-      backlogs.addAll(look.backlogs);
+      unreadRanges.addAll(scan.unreadRanges);
     }
   }
 
@@ -80,20 +80,20 @@ final class TailCoordinator implements Coordinator<FileSlices> {
   public boolean isReady(@Nullable FileSlices previous) {
     long room = nextSlices.isEmpty() ? settings.batchSize().bytes() : 0;
     try {
-      while (room > 0 && nextSlices.size() < MOST_SLICES && !backlogs.isEmpty()) {
-        UnreadLogRange backlog = backlogs.element();
-        Optional<FileSlices.Span> span = backlog.cut(room);
+      while (room > 0 && nextSlices.size() < MAX_SLICES && !unreadRanges.isEmpty()) {
+        UnreadLogRange range = unreadRanges.element();
+        Optional<FileSlices.Span> span = range.cut(room);
         if (span.isPresent()) {
-          nextSlices.add(backlog.slice(span.get()));
-          nextLogs.add(backlog.log());
+          nextSlices.add(range.slice(span.get()));
+          nextLogs.add(range.log());
           room -= span.get().end().at() - span.get().from();
         } else {
-          backlogs.remove().stall().ifPresent(context::warn);
+          unreadRanges.remove().stallWarning().ifPresent(context::warn);
         }
       }
     } catch (UnreadLogRange.Outdated | NoSuchFileException e) {
       // The logs were rotated meanwhile. The next scan picks up what is left, in the right order.
-      backlogs.clear();
+      unreadRanges.clear();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -103,7 +103,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
   @Override
   public FileSlices initializeTransaction(long txid, @Nullable FileSlices previous) {
     FileSlices slices = new FileSlices(List.copyOf(nextSlices));
-    known.putAll(nextLogs);
+    knownLogs.putAll(nextLogs);
     nextSlices.clear();
     nextLogs.clear();
     return slices;
@@ -111,20 +111,21 @@ final class TailCoordinator implements Coordinator<FileSlices> {
 
   @Override
   public Optional<Unread> unread(@Nullable FileSlices previous) {
-    return Optional.of(Unread.bytes(backlogs.stream().mapToLong(UnreadLogRange::bytesLeft).sum()));
+    return Optional.of(
+        Unread.bytes(unreadRanges.stream().mapToLong(UnreadLogRange::bytesLeft).sum()));
   }
 
   /**
    * Repeats the scan until no file appears, disappears, moves or shrinks during it. A scan in
    * mid-rotation could mistake a known file for a new one.
    */
-  private LogScan stillLook() throws IOException {
-    for (int tries = 0; tries < TRIES_FOR_A_STILL_LOOK; tries++) {
+  private LogScan scanUntilStable() throws IOException {
+    for (int tries = 0; tries < MAX_SCAN_TRIES; tries++) {
       List<FoundFile> before = folder.list();
       try {
-        LogScan look = new LogScan(before, known, settings.settle(), context);
+        LogScan scan = new LogScan(before, knownLogs, settings.settle(), context);
         if (haveOnlyGrown(before, folder.list())) {
-          return look;
+          return scan;
         }
       } catch (NoSuchFileException | FileContent.Damaged e) {
         // A file disappeared during the scan, so try again.
@@ -132,8 +133,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
       context.pause(Duration.ofMillis(50));
     }
     throw new TxnException(
-        Fault.PASSING,
-        "the logs were being rotated at each of " + TRIES_FOR_A_STILL_LOOK + " looks");
+        Fault.PASSING, "the logs were being rotated at each of " + MAX_SCAN_TRIES + " looks");
   }
 
   private static boolean haveOnlyGrown(List<FoundFile> before, List<FoundFile> after) {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class UnreadLogRange {
   private final LogFile file;
-  private final Fingerprint whole;
+  private final Fingerprint wholeFingerprint;
   private final Framing framing;
   private final Framing.Growth growth;
   private final long preambleFrom;
@@ -50,7 +50,7 @@ final class UnreadLogRange {
       throws IOException {
     this.file = file;
     this.log = log;
-    this.whole = file.whole();
+    this.wholeFingerprint = file.wholeFingerprint();
     this.framing = framing;
     this.growth = growth;
     this.newId = newId;
@@ -72,7 +72,7 @@ final class UnreadLogRange {
       List<Fingerprint> copies)
       throws IOException {
     long length = file.length();
-    long start = file.read(content -> holeAtStart(content, length));
+    long start = file.read(content -> countLeadingNuls(content, length));
     Optional<Framing> framing =
         file.read(
             content -> {
@@ -89,7 +89,7 @@ final class UnreadLogRange {
    * Whether the file's last record would count as complete if the file stayed unchanged for a
    * while.
    */
-  boolean gainsByWaiting(boolean isRotated) throws IOException {
+  boolean completesByWaiting(boolean isRotated) throws IOException {
     if (framing.holdsBackLastRecord() && growth == Framing.Growth.GROWING) {
       return true;
     }
@@ -97,15 +97,17 @@ final class UnreadLogRange {
   }
 
   private boolean endsWithLineFeed() throws IOException {
-    return file.read(content -> content.read(whole.at() - 1, whole.at()).read() == '\n');
+    return file.read(
+        content -> content.read(wholeFingerprint.at() - 1, wholeFingerprint.at()).read() == '\n');
   }
 
   /**
    * Returns a warning if a log has stopped growing and still has whole lines that form no complete
    * record.
    */
-  Optional<String> stall() throws IOException {
-    boolean stalled = offset < whole.at() && growth == Framing.Growth.RESTING && endsWithLineFeed();
+  Optional<String> stallWarning() throws IOException {
+    boolean stalled =
+        offset < wholeFingerprint.at() && growth == Framing.Growth.RESTING && endsWithLineFeed();
     return !stalled
         ? Optional.empty()
         : Optional.of(
@@ -117,7 +119,7 @@ final class UnreadLogRange {
   }
 
   long bytesLeft() {
-    return Math.max(0, whole.at() - offset);
+    return Math.max(0, wholeFingerprint.at() - offset);
   }
 
   /** The log's entry, advanced to the end of the last slice that was cut. */
@@ -127,7 +129,7 @@ final class UnreadLogRange {
 
   /** Cuts off about {@code goal} bytes. Empty once no complete record is left. */
   Optional<FileSlices.Span> cut(long goal) throws IOException {
-    if (offset >= whole.at()) {
+    if (offset >= wholeFingerprint.at()) {
       return Optional.empty();
     }
     try {
@@ -144,17 +146,18 @@ final class UnreadLogRange {
 
   private Optional<FileSlices.Span> cut(FileContent content, long goal) throws IOException {
     Framing.Extent records;
-    try (InputStream in = content.read(offset, whole.at())) {
+    try (InputStream in = content.read(offset, wholeFingerprint.at())) {
       // A compressed file is never split: it can only be read from its start, so splitting would
       // take quadratic time.
-      records = framing.measure(in, content.isPacked() ? Long.MAX_VALUE : goal, growth);
+      records = framing.measure(in, content.isCompressed() ? Long.MAX_VALUE : goal, growth);
     }
     long to = offset + records.bytes();
-    Optional<Fingerprint> end = to == whole.at() ? Optional.of(whole) : content.fingerprint(to);
+    Optional<Fingerprint> end =
+        to == wholeFingerprint.at() ? Optional.of(wholeFingerprint) : content.fingerprint(to);
     if (end.isEmpty()
-        || !(content.isPacked()
+        || !(content.isCompressed()
             ? FileStatus.of(file.found.path()).equals(Optional.of(file.status()))
-            : content.startsWith(whole))) {
+            : content.startsWith(wholeFingerprint))) {
       throw new Outdated();
     } else if (records.bytes() == 0) {
       return Optional.empty();
@@ -173,7 +176,7 @@ final class UnreadLogRange {
             file.status(),
             end.get(),
             lines,
-            to == whole.at() && growth == Framing.Growth.ENDED
+            to == wholeFingerprint.at() && growth == Framing.Growth.ENDED
                 ? KnownLog.Phase.FINISHED
                 : KnownLog.Phase.OPEN,
             log == null ? copies : log.copies());
@@ -184,7 +187,7 @@ final class UnreadLogRange {
    * Counts the NUL bytes at the file's start. A writer without append mode leaves them, since it
    * goes on at its old offset after a truncation.
    */
-  private static long holeAtStart(FileContent content, long length) throws IOException {
+  private static long countLeadingNuls(FileContent content, long length) throws IOException {
     try (InputStream in = content.read(0, length)) {
       byte[] zeros = new byte[1 << 16];
       byte[] block = new byte[zeros.length];

@@ -29,17 +29,17 @@ import java.util.stream.IntStream;
  */
 record CsvDialect(byte delimiter, long skip, boolean padded) {
   private static final byte[] DELIMITERS = {',', ';', '\t', '|'};
-  private static final int RECORDS_LOOKED_AT = 40;
+  private static final int SAMPLE_RECORDS = 40;
   private static final Pattern LIKE_DATA = Pattern.compile("\\s*[-+]?\\d[-\\d.,:/TZ +]*");
 
   private record Line(long number, List<String> fields) {
-    long filled() {
+    long filledFields() {
       return fields.stream().filter(field -> !field.isBlank()).count();
     }
   }
 
   /** Detects the dialect from the bytes in the buffer, without consuming them. */
-  static CsvDialect detect(InputBuffer window, CsvFormat.Settings settings, RowWriter rows)
+  static CsvDialect detect(InputBuffer input, CsvFormat.Settings settings, RowWriter rows)
       throws IOException {
     byte[] delimiters =
         settings.delimiter() == null ? DELIMITERS : new byte[] {settings.delimiter().value()};
@@ -49,29 +49,29 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
     }
     Map<Byte, List<Line>> readings = new LinkedHashMap<>();
     for (byte delimiter : delimiters) {
-      List<Line> lines = firstRecords(window, delimiter, plain.skip(), rows);
+      List<Line> lines = firstRecords(input, delimiter, plain.skip(), rows);
       readings.put(delimiter, lines);
       OptionalInt header =
           rows.columns().isEmpty()
               ? OptionalInt.empty()
-              : headerByName(lines, rows.columns(), settings.skip() == null);
+              : findHeaderByName(lines, rows.columns(), settings.skip() == null);
       if (header.isPresent()) {
         return withHeader(lines.get(header.getAsInt()), delimiter, settings);
       }
     }
     // If the columns are known, no header has matched them. The guess then only lets the error
     // message show the header's real fields.
-    return byShape(readings, plain, settings, rows);
+    return detectByShape(readings, plain, settings, rows);
   }
 
-  private static CsvDialect byShape(
+  private static CsvDialect detectByShape(
       Map<Byte, List<Line>> readings,
       CsvDialect plain,
       CsvFormat.Settings settings,
       RowWriter rows) {
     byte best = likeliestDelimiter(readings, settings, rows);
     List<Line> lines = requireNonNull(readings.get(best));
-    int header = settings.skip() == null ? headerByShape(lines) : 0;
+    int header = settings.skip() == null ? findHeaderByShape(lines) : 0;
     if (lines.isEmpty()) {
       return plain;
     } else if (rows.columns().isEmpty() && settings.header() == null) {
@@ -98,7 +98,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
         readings.entrySet().stream()
             .sorted(
                 Comparator.comparingLong(
-                    (Map.Entry<Byte, List<Line>> reading) -> -evenness(reading.getValue())))
+                    (Map.Entry<Byte, List<Line>> reading) -> -scoreDelimiter(reading.getValue())))
             .toList();
     // Prefer a delimiter that gives the first line as many fields as most other lines, since no
     // title has to be assumed then.
@@ -117,7 +117,8 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
             .toList();
     if (plainest.size() > 1
         && rows.columns().isEmpty()
-        && evenLines(plainest.get(0).getValue()) == evenLines(plainest.get(1).getValue())) {
+        && countLinesOfUsualWidth(plainest.get(0).getValue())
+            == countLinesOfUsualWidth(plainest.get(1).getValue())) {
       throw new TxnException(
           Fault.PERMANENT,
           rows.source()
@@ -131,7 +132,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
     return (plainest.isEmpty() ? ranked : plainest).get(0).getKey();
   }
 
-  private static long evenLines(List<Line> lines) {
+  private static long countLinesOfUsualWidth(List<Line> lines) {
     int width = usualWidth(lines);
     return lines.stream().filter(line -> line.fields().size() == width).count();
   }
@@ -149,7 +150,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
     int width = first.fields().size();
     boolean hasGap = IntStream.range(1, width - 1).anyMatch(i -> first.fields().get(i).isBlank());
     if (hasGap
-        && second.filled() == width
+        && second.filledFields() == width
         && second.fields().stream().noneMatch(CsvDialect::isLikeData)) {
       throw new TxnException(
           Fault.PERMANENT,
@@ -162,35 +163,36 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
     return field.length() < 100 && LIKE_DATA.matcher(field).matches();
   }
 
-  private static OptionalInt headerByName(
+  private static OptionalInt findHeaderByName(
       List<Line> lines, List<Column> columns, boolean mayHaveTitle) {
     long fullestAbove = 0;
     // A title has a few words in a field or two. A line with more filled fields could be a record,
     // and is never skipped.
     for (int i = 0; i < lines.size() && fullestAbove <= 2 && (mayHaveTitle || i == 0); i++) {
-      if (lines.get(i).filled() > fullestAbove && CsvLayout.fits(lines.get(i).fields(), columns)) {
+      if (lines.get(i).filledFields() > fullestAbove
+          && CsvLayout.couldBeHeader(lines.get(i).fields(), columns)) {
         return OptionalInt.of(i);
       }
-      fullestAbove = Math.max(fullestAbove, lines.get(i).filled());
+      fullestAbove = Math.max(fullestAbove, lines.get(i).filledFields());
     }
     return OptionalInt.empty();
   }
 
-  private static int headerByShape(List<Line> lines) {
+  private static int findHeaderByShape(List<Line> lines) {
     int width = usualWidth(lines);
     int firstFull =
         IntStream.range(0, lines.size())
-            .filter(i -> lines.get(i).filled() > 2)
+            .filter(i -> lines.get(i).filledFields() > 2)
             .findFirst()
             .orElse(0);
-    if (width > 3 && lines.get(firstFull).filled() == width) {
+    if (width > 3 && lines.get(firstFull).filledFields() == width) {
       return firstFull;
     }
     return IntStream.range(0, lines.size())
         .filter(
             i ->
                 width == 1
-                    || lines.get(i).filled()
+                    || lines.get(i).filledFields()
                         > (width > 3 && lines.get(i).fields().size() < width ? 2 : 1)
                     || (width == 2
                         && lines.get(i).fields().size() == 2
@@ -203,9 +205,9 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
    * Scores a delimiter: first by how many records have the same number of fields, and then by that
    * number.
    */
-  private static long evenness(List<Line> lines) {
+  private static long scoreDelimiter(List<Line> lines) {
     int width = usualWidth(lines);
-    return width == 1 ? 0 : evenLines(lines) * 1_000_000 + width;
+    return width == 1 ? 0 : countLinesOfUsualWidth(lines) * 1_000_000 + width;
   }
 
   private static int usualWidth(List<Line> lines) {
@@ -237,13 +239,13 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
   }
 
   private static List<Line> firstRecords(
-      InputBuffer window, byte delimiter, long skip, RowWriter rows) throws IOException {
+      InputBuffer input, byte delimiter, long skip, RowWriter rows) throws IOException {
     CsvRecordReader records =
-        new CsvRecordReader(window.copyOfContent(), new CsvDialect(delimiter, skip, false), rows)
-            .silenced();
+        new CsvRecordReader(input.copyOfContent(), new CsvDialect(delimiter, skip, false), rows)
+            .withoutRejects();
     records.skipLines(skip);
     List<Line> lines = new ArrayList<>();
-    while (lines.size() < RECORDS_LOOKED_AT && records.next()) {
+    while (lines.size() < SAMPLE_RECORDS && records.next()) {
       lines.add(new Line(records.line(), records.texts()));
     }
     return lines;

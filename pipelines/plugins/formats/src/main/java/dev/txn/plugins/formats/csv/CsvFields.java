@@ -16,10 +16,10 @@ import java.util.stream.IntStream;
  * special only at a field's start.
  */
 class CsvFields {
-  static final int MOST_FIELDS = 100_000;
+  static final int MAX_FIELDS = 100_000;
   private static final int CUT_OFF = -1;
 
-  final InputBuffer window;
+  final InputBuffer buffer;
   final byte delimiter;
   final boolean padded;
   // Where the record lies, and where each of its fields ends.
@@ -37,8 +37,8 @@ class CsvFields {
     TEXT_AFTER_QUOTE
   }
 
-  CsvFields(InputBuffer window, CsvDialect dialect) {
-    this.window = window;
+  CsvFields(InputBuffer input, CsvDialect dialect) {
+    this.buffer = input;
     this.delimiter = dialect.delimiter();
     this.padded = dialect.padded();
   }
@@ -48,23 +48,23 @@ class CsvFields {
   }
 
   boolean isUtf8() {
-    return Utf8.firstInvalid(window.bytes, from, to) < 0;
+    return Utf8.firstInvalid(buffer.bytes, from, to) < 0;
   }
 
   /**
    * Whether the record is an empty line, or a spreadsheet's empty row, which is nothing but
    * delimiters.
    */
-  boolean isVoid() {
+  boolean isEmptyRow() {
     return to - from == fields - 1;
   }
 
   boolean isBlank() {
-    return LineSplitter.isBlank(window.bytes, from, to);
+    return LineSplitter.isBlank(buffer.bytes, from, to);
   }
 
   boolean isQuoted(int field) {
-    return startOf(field) < fieldEnds[field] && window.bytes[startOf(field)] == '"';
+    return startOf(field) < fieldEnds[field] && buffer.bytes[startOf(field)] == '"';
   }
 
   boolean isEmpty(int field) {
@@ -73,11 +73,11 @@ class CsvFields {
 
   boolean isExactly(byte[] record) {
     return to - from == record.length
-        && Arrays.equals(record, 0, record.length, window.bytes, from, to);
+        && Arrays.equals(record, 0, record.length, buffer.bytes, from, to);
   }
 
   byte[] raw() {
-    return Arrays.copyOfRange(window.bytes, from, to);
+    return Arrays.copyOfRange(buffer.bytes, from, to);
   }
 
   String text(int field) {
@@ -93,15 +93,15 @@ class CsvFields {
       byte[] content = content(field);
       rows.setText(column, content, 0, content.length);
     } else {
-      rows.setText(column, window.bytes, startOf(field), fieldEnds[field]);
+      rows.setText(column, buffer.bytes, startOf(field), fieldEnds[field]);
     }
   }
 
   /** Finds the fields, and sets {@link #to} to the offset where splitting stopped. */
   Ending split() {
-    byte[] bytes = window.bytes;
-    int limit = window.limit;
-    from = window.start;
+    byte[] bytes = buffer.bytes;
+    int limit = buffer.limit;
+    from = buffer.start;
     fields = 0;
     mayHaveLineEnds = false;
     for (int at = from; ; at = afterDelimiter(at)) {
@@ -111,7 +111,7 @@ class CsvFields {
               : afterPlain(bytes, at, limit);
       to = at == CUT_OFF ? limit : at;
       // One more byte is needed to tell CR from CRLF.
-      if (to + 1 >= limit && !window.hasEnded()) {
+      if (to + 1 >= limit && !buffer.hasEnded()) {
         return Ending.BEYOND_WINDOW;
       } else if (at == CUT_OFF) {
         return Ending.QUOTE_NOT_CLOSED;
@@ -126,10 +126,10 @@ class CsvFields {
   }
 
   /** Counts the line ends inside the quoted fields. */
-  int innerLineEnds() {
-    byte[] bytes = window.bytes;
+  int countInnerLineEnds() {
+    byte[] bytes = buffer.bytes;
     int count = 0;
-    for (int field = 0; mayHaveLineEnds && field < Math.min(fields, MOST_FIELDS); field++) {
+    for (int field = 0; mayHaveLineEnds && field < Math.min(fields, MAX_FIELDS); field++) {
       if (isQuoted(field)) {
         for (int at = startOf(field); at < fieldEnds[field]; at++) {
           count += bytes[at] == '\n' || (bytes[at] == '\r' && bytes[at + 1] != '\n') ? 1 : 0;
@@ -164,7 +164,7 @@ class CsvFields {
   }
 
   private void addField(int end) {
-    if (fields < MOST_FIELDS) {
+    if (fields < MAX_FIELDS) {
       if (fields == fieldEnds.length) {
         fieldEnds = Arrays.copyOf(fieldEnds, 2 * fields);
       }
@@ -178,19 +178,19 @@ class CsvFields {
   }
 
   private int afterDelimiter(int at) {
-    return padded && at + 1 < window.limit && window.bytes[at + 1] == ' ' ? at + 2 : at + 1;
+    return padded && at + 1 < buffer.limit && buffer.bytes[at + 1] == ' ' ? at + 2 : at + 1;
   }
 
   private byte[] content(int field) {
     if (!isQuoted(field)) {
-      return Arrays.copyOfRange(window.bytes, startOf(field), fieldEnds[field]);
+      return Arrays.copyOfRange(buffer.bytes, startOf(field), fieldEnds[field]);
     }
     byte[] content = new byte[fieldEnds[field] - startOf(field) - 2];
     int length = 0;
     for (int at = startOf(field) + 1;
         at < fieldEnds[field] - 1;
-        at += window.bytes[at] == '"' ? 2 : 1) {
-      content[length++] = window.bytes[at];
+        at += buffer.bytes[at] == '"' ? 2 : 1) {
+      content[length++] = buffer.bytes[at];
     }
     return length == content.length ? content : Arrays.copyOf(content, length);
   }

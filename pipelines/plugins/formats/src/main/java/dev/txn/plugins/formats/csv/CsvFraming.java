@@ -23,7 +23,8 @@ record CsvFraming(Extent preamble, CsvDialect dialect, RowWriter rows) implement
                 .decode(new ByteArrayInputStream(raw.bytes, 0, raw.limit), rows.source()),
             rows);
     CsvDialect dialect = CsvDialect.detect(decoded, settings, rows);
-    CsvRecordReader records = new CsvRecordReader(raw, dialect, rows).silenced().waitingAtTheEnd();
+    CsvRecordReader records =
+        new CsvRecordReader(raw, dialect, rows).withoutRejects().stopBeforeIncompleteRecord();
     if (!records.skipLines(dialect.skip()) || (settings.hasHeader() && !records.next())) {
       return Optional.empty();
     }
@@ -34,9 +35,9 @@ record CsvFraming(Extent preamble, CsvDialect dialect, RowWriter rows) implement
   @Override
   public Extent measure(InputStream input, long goal, Growth growth) throws IOException {
     InputBuffer window = new InputBuffer(input, rows);
-    CsvRecordReader records = new CsvRecordReader(window, dialect, rows).silenced();
+    CsvRecordReader records = new CsvRecordReader(window, dialect, rows).withoutRejects();
     if (growth != Growth.ENDED) {
-      records.waitingAtTheEnd();
+      records.stopBeforeIncompleteRecord();
     }
     long bytes = 0;
     long lines = 0;

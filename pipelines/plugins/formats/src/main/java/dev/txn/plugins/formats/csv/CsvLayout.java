@@ -24,19 +24,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class CsvLayout {
   private static final int ABSENT = Integer.MAX_VALUE;
-  private static final int SHOWN_OF_A_HEADER = 300;
-  private static final Pattern GAPS = Pattern.compile("[\\s\\p{Z}_-]+");
+  private static final int MAX_HEADER_CHARS_SHOWN = 300;
+  private static final Pattern SEPARATORS = Pattern.compile("[\\s\\p{Z}_-]+");
 
   private final int[] fields;
-  private final int fewest;
+  private final int minFields;
   private final List<String> header;
-  private final BitSet named = new BitSet();
+  private final BitSet mappedFields = new BitSet();
 
-  private CsvLayout(int[] fields, int fewest, List<String> header) {
+  private CsvLayout(int[] fields, int minFields, List<String> header) {
     this.fields = fields;
-    this.fewest = fewest;
+    this.minFields = minFields;
     this.header = header;
-    Arrays.stream(fields).filter(field -> field != ABSENT).forEach(named::set);
+    Arrays.stream(fields).filter(field -> field != ABSENT).forEach(mappedFields::set);
   }
 
   static CsvLayout byPosition(List<Column> columns) {
@@ -48,7 +48,7 @@ final class CsvLayout {
 
   static CsvLayout byName(List<String> header, RowWriter rows) {
     List<Column> columns = rows.columns();
-    int[][] found = matches(header, columns);
+    int[][] found = findMatchingFields(header, columns);
     for (int i = 0; i < found.length; i++) {
       if (found[i].length > 1) {
         throw new TxnException(
@@ -58,7 +58,7 @@ final class CsvLayout {
       } else if (found[i].length == 0
           && (!columns.get(i).optional()
               || Arrays.stream(found).allMatch(each -> each.length == 0))) {
-        throw lacking(columns.get(i), header, rows.source());
+        throw missingColumnError(columns.get(i), header, rows.source());
       }
     }
     return new CsvLayout(
@@ -70,8 +70,8 @@ final class CsvLayout {
   /**
    * Whether a record could be the header: it names every required column, and at least one column.
    */
-  static boolean fits(List<String> header, List<Column> columns) {
-    int[][] found = matches(header, columns);
+  static boolean couldBeHeader(List<String> header, List<Column> columns) {
+    int[][] found = findMatchingFields(header, columns);
     return Arrays.stream(found).anyMatch(each -> each.length > 0)
         && IntStream.range(0, found.length)
             .allMatch(i -> found[i].length > 0 || columns.get(i).optional());
@@ -90,7 +90,7 @@ final class CsvLayout {
    * only a stray delimiter, and gives null too.
    */
   @Nullable String extraName(int field, boolean isEmpty) {
-    if (named.get(field) || (isEmpty && !header.isEmpty() && header.get(field).isBlank())) {
+    if (mappedFields.get(field) || (isEmpty && !header.isEmpty() && header.get(field).isBlank())) {
       return null;
     }
     return nameOf(header, field).strip();
@@ -98,15 +98,15 @@ final class CsvLayout {
 
   /** Why a record with this many fields is bad, or null. */
   @Nullable String defectOf(int count) {
-    if (count == fewest || (count > fewest && header.isEmpty())) {
+    if (count == minFields || (count > minFields && header.isEmpty())) {
       return null;
     }
     return "the record has "
         + count
         + (count == 1 ? " field" : " fields")
         + (header.isEmpty()
-            ? ", and the columns need " + fewest + "; check \"delimiter\""
-            : ", and the header has " + fewest);
+            ? ", and the columns need " + minFields + "; check \"delimiter\""
+            : ", and the header has " + minFields);
   }
 
   private static String nameOf(List<String> header, int field) {
@@ -119,7 +119,7 @@ final class CsvLayout {
    * For each column, finds the fields with exactly its name. Failing that, finds the fields whose
    * names match apart from case and separators, and are no other column's exact match.
    */
-  private static int[][] matches(List<String> header, List<Column> columns) {
+  private static int[][] findMatchingFields(List<String> header, List<Column> columns) {
     Set<String> spokenFor =
         columns.stream().flatMap(column -> column.from().stream()).collect(Collectors.toSet());
     Map<String, List<Integer>> exact = new HashMap<>();
@@ -128,7 +128,7 @@ final class CsvLayout {
       String name = nameOf(header, field).strip();
       (spokenFor.contains(name)
               ? exact.computeIfAbsent(name, key -> new ArrayList<>())
-              : alike.computeIfAbsent(loosely(name), key -> new ArrayList<>()))
+              : alike.computeIfAbsent(normalizeName(name), key -> new ArrayList<>()))
           .add(field);
     }
     return columns.stream()
@@ -136,7 +136,7 @@ final class CsvLayout {
             column ->
                 Stream.concat(
                         column.from().stream().map(exact::get),
-                        column.from().stream().map(name -> alike.get(loosely(name))))
+                        column.from().stream().map(name -> alike.get(normalizeName(name))))
                     .filter(Objects::nonNull)
                     .findFirst()
                     .orElse(List.of())
@@ -146,11 +146,12 @@ final class CsvLayout {
         .toArray(int[][]::new);
   }
 
-  private static String loosely(String name) {
-    return GAPS.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
+  private static String normalizeName(String name) {
+    return SEPARATORS.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
   }
 
-  private static TxnException lacking(Column column, List<String> header, String source) {
+  private static TxnException missingColumnError(
+      Column column, List<String> header, String source) {
     String all = String.join(", ", header);
     return new TxnException(
         Fault.PERMANENT,
@@ -158,8 +159,8 @@ final class CsvLayout {
             + ": the header lacks \""
             + String.join("\" or \"", column.from())
             + "\"; it has: "
-            + (all.length() > SHOWN_OF_A_HEADER
-                ? all.substring(0, SHOWN_OF_A_HEADER) + "..."
+            + (all.length() > MAX_HEADER_CHARS_SHOWN
+                ? all.substring(0, MAX_HEADER_CHARS_SHOWN) + "..."
                 : all),
         "in \"columns\", give the field's other name with \"from\", or set \"optional: true\". If"
             + " that line is not the header, set \"skip\", \"delimiter\" or \"header: false\"");

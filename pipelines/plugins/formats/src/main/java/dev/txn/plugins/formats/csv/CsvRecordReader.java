@@ -16,15 +16,15 @@ final class CsvRecordReader extends CsvFields {
    * Resuming after a bad quote reads bytes again. Past this many bytes the input is refused, to
    * avoid quadratic time.
    */
-  private static final long MOST_READ_AGAIN = 256L << 20;
+  private static final long MAX_REREAD_BYTES = 256L << 20;
 
   private final RowWriter rows;
   private long line;
   private long nextLine = 1;
-  private long readAgain;
+  private long rereadBytes;
   private boolean atHeader;
   private boolean silent;
-  private boolean waits;
+  private boolean inputMayGrow;
 
   /** What one step has moved past. */
   enum Step {
@@ -33,8 +33,8 @@ final class CsvRecordReader extends CsvFields {
     END
   }
 
-  CsvRecordReader(InputBuffer window, CsvDialect dialect, RowWriter rows) {
-    super(window, dialect);
+  CsvRecordReader(InputBuffer input, CsvDialect dialect, RowWriter rows) {
+    super(input, dialect);
     this.rows = rows;
   }
 
@@ -42,7 +42,7 @@ final class CsvRecordReader extends CsvFields {
    * Makes the reader skip bad records without rejecting them, for callers that only inspect the
    * input.
    */
-  CsvRecordReader silenced() {
+  CsvRecordReader withoutRejects() {
     silent = true;
     return this;
   }
@@ -51,8 +51,8 @@ final class CsvRecordReader extends CsvFields {
    * Makes the reader stop before a last record that may be incomplete, for an input that still
    * grows.
    */
-  CsvRecordReader waitingAtTheEnd() {
-    waits = true;
+  CsvRecordReader stopBeforeIncompleteRecord() {
+    inputMayGrow = true;
     return this;
   }
 
@@ -67,8 +67,8 @@ final class CsvRecordReader extends CsvFields {
   /** Skips {@code count} lines, and returns whether the input had that many. */
   boolean skipLines(long count) throws IOException {
     long goal = nextLine + count;
-    while (nextLine < goal && window.peek() >= 0) {
-      endsLine(window.next());
+    while (nextLine < goal && buffer.peek() >= 0) {
+      endsLine(buffer.next());
     }
     return nextLine == goal;
   }
@@ -95,18 +95,18 @@ final class CsvRecordReader extends CsvFields {
 
   /** Moves from one border between records to the next. */
   Step step() throws IOException {
-    while (window.peek() >= 0) {
+    while (buffer.peek() >= 0) {
       line = nextLine;
       Ending ending = split();
       int lineEnd = ending == Ending.TEXT_AFTER_QUOTE ? lineEndFrom(to) : to;
       if (lineEnd - from > rows.maxRecordBytes()) {
-        return passLongRecord();
+        return skipLongRecord();
       } else if (ending == Ending.BEYOND_WINDOW
-          || (lineEnd + 1 >= window.limit && !window.hasEnded())) {
-        window.fill();
-      } else if (waits
-          && (lineEnd == window.limit
-              || (lineEnd + 1 == window.limit && window.bytes[lineEnd] == '\r'))) {
+          || (lineEnd + 1 >= buffer.limit && !buffer.hasEnded())) {
+        buffer.fill();
+      } else if (inputMayGrow
+          && (lineEnd == buffer.limit
+              || (lineEnd + 1 == buffer.limit && buffer.bytes[lineEnd] == '\r'))) {
         break;
       } else if (ending != Ending.WELL) {
         return rejectFirstLine(
@@ -114,7 +114,7 @@ final class CsvRecordReader extends CsvFields {
                 ? "a quote is never closed"
                 : "a quoted field has text after its closing quote");
       } else {
-        return passRecord();
+        return consumeRecord();
       }
     }
     return Step.END;
@@ -125,7 +125,7 @@ final class CsvRecordReader extends CsvFields {
   }
 
   void endRow() {
-    rows.endRow(line, window.bytes, from, to);
+    rows.endRow(line, buffer.bytes, from, to);
   }
 
   void reject(String reason) {
@@ -134,43 +134,43 @@ final class CsvRecordReader extends CsvFields {
           "the header cannot be read: " + reason,
           "correct the file, or pass over its first lines with \"skip\"");
     } else if (!silent) {
-      rows.reject(line, reason, window.bytes, from, to);
+      rows.reject(line, reason, buffer.bytes, from, to);
     }
   }
 
   /**
    * Moves past the record without refilling the buffer, so that the record's bytes stay available.
    */
-  private Step passRecord() {
-    nextLine += innerLineEnds() + 1;
+  private Step consumeRecord() {
+    nextLine += countInnerLineEnds() + 1;
     boolean crLf =
-        to + 1 < window.limit && window.bytes[to] == '\r' && window.bytes[to + 1] == '\n';
-    window.start = Math.min(window.limit, to + (crLf ? 2 : 1));
-    if (fields() > MOST_FIELDS) {
-      reject("the record has more than " + MOST_FIELDS + " fields");
+        to + 1 < buffer.limit && buffer.bytes[to] == '\r' && buffer.bytes[to + 1] == '\n';
+    buffer.start = Math.min(buffer.limit, to + (crLf ? 2 : 1));
+    if (fields() > MAX_FIELDS) {
+      reject("the record has more than " + MAX_FIELDS + " fields");
       return Step.NOTHING_OF_USE;
     }
-    return isVoid() ? Step.NOTHING_OF_USE : Step.RECORD;
+    return isEmptyRow() ? Step.NOTHING_OF_USE : Step.RECORD;
   }
 
   private Step rejectFirstLine(String reason) throws IOException {
     int reached = to;
     to = lineEndFrom(from);
-    readAgain += Math.max(0, reached - to);
-    if (readAgain > MOST_READ_AGAIN) {
+    rereadBytes += Math.max(0, reached - to);
+    if (rereadBytes > MAX_REREAD_BYTES) {
       throw unreadable(
           "so many quotes do not add up that records cannot be told apart",
           "correct the file's quotes");
     }
     reject(reason);
-    window.start = to;
+    buffer.start = to;
     skipLines(1);
     return Step.NOTHING_OF_USE;
   }
 
   private int lineEndFrom(int start) {
     int at = start;
-    while (at < window.limit && window.bytes[at] != '\n' && window.bytes[at] != '\r') {
+    while (at < buffer.limit && buffer.bytes[at] != '\n' && buffer.bytes[at] != '\r') {
       at++;
     }
     return at;
@@ -178,24 +178,24 @@ final class CsvRecordReader extends CsvFields {
 
   /** Returns whether the byte just read ends a line, and if so counts that line. */
   private boolean endsLine(int b) throws IOException {
-    boolean ends = b == '\n' || (b == '\r' && window.peek() != '\n');
+    boolean ends = b == '\n' || (b == '\r' && buffer.peek() != '\n');
     nextLine += ends ? 1 : 0;
     return ends;
   }
 
   /** Follows the quotes of a record that is too long to hold, to find where the next one starts. */
-  private Step passLongRecord() throws IOException {
-    byte[] excerpt = window.excerpt(from);
+  private Step skipLongRecord() throws IOException {
+    byte[] excerpt = buffer.excerpt(from);
     boolean quoted = false;
     boolean mayOpen = true;
     boolean sound = true;
-    int b = window.next();
-    for (; b >= 0 && (!endsLine(b) || quoted); b = window.next()) {
+    int b = buffer.next();
+    for (; b >= 0 && (!endsLine(b) || quoted); b = buffer.next()) {
       if (b == '"' && (quoted || mayOpen)) {
         // A doubled quote closes and opens again.
         quoted = !quoted;
         mayOpen = true;
-        sound &= quoted || mayFollowAClosingQuote(window.peek());
+        sound &= quoted || mayFollowAClosingQuote(buffer.peek());
       } else {
         mayOpen = b == delimiter || (padded && mayOpen && b == ' ');
       }
@@ -203,7 +203,7 @@ final class CsvRecordReader extends CsvFields {
     if (!silent) {
       rejectLongRecord(excerpt, (quoted || !sound) && nextLine - line > 1);
     }
-    return waits && b < 0 && !quoted ? Step.END : Step.NOTHING_OF_USE;
+    return inputMayGrow && b < 0 && !quoted ? Step.END : Step.NOTHING_OF_USE;
   }
 
   private boolean mayFollowAClosingQuote(int b) {
@@ -218,7 +218,7 @@ final class CsvRecordReader extends CsvFields {
               + "), perhaps because a quote is never closed",
           "correct the file, or raise \"max_record\"");
     }
-    window.rejectAsTooLong(line, excerpt);
+    buffer.rejectAsTooLong(line, excerpt);
   }
 
   private TxnException unreadable(String cause, String hint) {

@@ -31,7 +31,7 @@ final class CsvRowDecoder {
    */
   private static final Pattern MAYBE_GROUPED = Pattern.compile("-?[1-9]\\d{0,2}\\.\\d{3}");
 
-  private final boolean doubtsPoints;
+  private final boolean pointMayGroupThousands;
   private final CsvRecordReader records;
   private final CsvFormat.Settings settings;
   private final RowWriter rows;
@@ -42,13 +42,15 @@ final class CsvRowDecoder {
   /** Starts with {@code records} at the header, if there is one. */
   CsvRowDecoder(CsvRecordReader records, CsvFormat.Settings settings, RowWriter rows) {
     this.records = records;
-    this.doubtsPoints = settings.decimal() == null && records.delimiter == ';';
+    this.pointMayGroupThousands = settings.decimal() == null && records.delimiter == ';';
     this.settings = settings;
     this.rows = rows;
     if (settings.hasHeader() && !records.isUtf8()) {
       throw new TxnException(
           Fault.PERMANENT,
-          rows.source() + ": the header cannot be read, since " + settings.encoding().complaint());
+          rows.source()
+              + ": the header cannot be read, since "
+              + settings.encoding().invalidTextReason());
     }
     this.layout =
         settings.hasHeader()
@@ -65,7 +67,7 @@ final class CsvRowDecoder {
     while (records.next()) {
       String defect =
           !records.isUtf8()
-              ? settings.encoding().complaint()
+              ? settings.encoding().invalidTextReason()
               : records.isExactly(header)
                   ? "the record is the header again"
                   : layout.defectOf(records.fields());
@@ -88,33 +90,33 @@ final class CsvRowDecoder {
           || (records.isEmpty(field)
               && !(kinds[column] == ColumnType.Kind.VARCHAR && records.isQuoted(field)))) {
         continue;
-      } else if (!(settings.hasDecimalComma() || doubtsPoints)
+      } else if (!(settings.hasDecimalComma() || pointMayGroupThousands)
           || !NUMBERS.contains(kinds[column])) {
         records.write(field, column);
         continue;
       }
       String number = records.text(field);
-      if (doubtsPoints ? MAYBE_GROUPED.matcher(number).matches() : number.contains(".")) {
+      if (pointMayGroupThousands ? MAYBE_GROUPED.matcher(number).matches() : number.contains(".")) {
         return "column \""
             + rows.columns().get(column).name()
             + "\" has a point in \""
             + number.substring(0, Math.min(number.length(), 80))
-            + (doubtsPoints
+            + (pointMayGroupThousands
                 ? "\", which may group thousands; if it is a decimal point, set decimal: \".\""
                 : "\", but \"decimal\" is a comma")
             + ". Read numbers with grouped thousands as varchar";
       }
-      rows.setText(column, doubtsPoints ? number : number.replace(',', '.'));
+      rows.setText(column, pointMayGroupThousands ? number : number.replace(',', '.'));
     }
     if (rows.wantsExtraFields()) {
       for (int field = 0; field < records.fields(); field++) {
-        showIfExtra(field);
+        reportIfExtraField(field);
       }
     }
     return null;
   }
 
-  private void showIfExtra(int field) {
+  private void reportIfExtraField(int field) {
     String name = layout.extraName(field, records.isEmpty(field));
     if (name != null) {
       String text = records.text(field);
@@ -122,7 +124,7 @@ final class CsvRowDecoder {
       // the mark: a decimal comma becomes a point, and a doubtful point a comma.
       if (settings.hasDecimalComma()
           ? FRACTION.matcher(text).matches()
-          : doubtsPoints && MAYBE_GROUPED.matcher(text).matches()) {
+          : pointMayGroupThousands && MAYBE_GROUPED.matcher(text).matches()) {
         text = text.contains(",") ? text.replace(',', '.') : text.replace('.', ',');
       }
       byte[] utf8 = text.getBytes(UTF_8);

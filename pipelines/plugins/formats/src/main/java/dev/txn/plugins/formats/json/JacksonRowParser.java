@@ -18,14 +18,14 @@ import tools.jackson.core.json.JsonFactory;
  * not a valid object.
  */
 final class JacksonRowParser {
-  private static final int DEEPEST = 1000;
+  private static final int MAX_DEPTH = 1000;
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
           .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .streamReadConstraints(
               StreamReadConstraints.builder()
-                  .maxNestingDepth(DEEPEST)
+                  .maxNestingDepth(MAX_DEPTH)
                   .maxStringLength(Integer.MAX_VALUE)
                   .maxNumberLength(Integer.MAX_VALUE)
                   .build())
@@ -71,7 +71,7 @@ final class JacksonRowParser {
       }
       return parser.nextToken() == null ? null : "the line has more than one JSON value";
     } catch (StreamConstraintsException e) {
-      return "the JSON is nested past " + DEEPEST + " levels, or has a key past 50,000 bytes";
+      return "the JSON is nested past " + MAX_DEPTH + " levels, or has a key past 50,000 bytes";
     } catch (JacksonException e) {
       String place = e.getLocation() == null ? "" : " near byte " + e.getLocation().getByteOffset();
       // The rest of Jackson's message speaks of its own options.

@@ -10,31 +10,31 @@ import java.util.Arrays;
 
 /** Splits an input that is one JSON array into its elements, holding one at a time. */
 final class JsonArraySplitter {
-  private final InputBuffer window;
+  private final InputBuffer buffer;
   private final String source;
-  private byte[] element = new byte[InputBuffer.EXCERPT];
+  private byte[] element = new byte[InputBuffer.EXCERPT_BYTES];
   private long length;
   private long line = 1;
 
-  JsonArraySplitter(InputBuffer window, String source) {
-    this.window = window;
+  JsonArraySplitter(InputBuffer input, String source) {
+    this.buffer = input;
     this.source = source;
   }
 
   /** Whether the input is a JSON array, as opposed to JSON Lines with a bad first line. */
-  static boolean startsIn(InputBuffer window) {
-    byte[] bytes = window.bytes;
-    int open = LineSplitter.skipSpace(bytes, window.start, window.limit);
-    if (open == window.limit || bytes[open] != '[') {
+  static boolean startsWithArray(InputBuffer input) {
+    byte[] bytes = input.bytes;
+    int open = LineSplitter.skipSpace(bytes, input.start, input.limit);
+    if (open == input.limit || bytes[open] != '[') {
       return false;
     }
-    int lineEnd = Bytes.find((byte) '\n', bytes, open, window.limit);
-    int next = LineSplitter.skipSpace(bytes, lineEnd, window.limit);
+    int lineEnd = Bytes.find((byte) '\n', bytes, open, input.limit);
+    int next = LineSplitter.skipSpace(bytes, lineEnd, input.limit);
     int last = lineEnd - 1;
     while (LineSplitter.skipSpace(bytes, last, lineEnd) == lineEnd) {
       last--;
     }
-    return bytes[last] != ']' || next == window.limit || (bytes[next] != '{' && bytes[next] != '[');
+    return bytes[last] != ']' || next == input.limit || (bytes[next] != '{' && bytes[next] != '[');
   }
 
   void forEach(LineSplitter.Handler handler) throws IOException {
@@ -46,16 +46,17 @@ final class JsonArraySplitter {
       long first = line;
       end = readElement();
       if (length == 0) {
-        throw broken("has a comma without a value");
-      } else if (length > window.maxRecordBytes()) {
-        window.rejectAsTooLong(
-            first, Arrays.copyOf(element, Math.min(InputBuffer.EXCERPT, window.maxRecordBytes())));
+        throw malformedArrayError("has a comma without a value");
+      } else if (length > buffer.maxRecordBytes()) {
+        buffer.rejectAsTooLong(
+            first,
+            Arrays.copyOf(element, Math.min(InputBuffer.EXCERPT_BYTES, buffer.maxRecordBytes())));
       } else {
         handler.line(first, element, 0, (int) length);
       }
     }
     if (skipSpace() >= 0) {
-      throw broken("goes on after its end");
+      throw malformedArrayError("goes on after its end");
     }
   }
 
@@ -68,7 +69,7 @@ final class JsonArraySplitter {
     for (int b = next(); b >= 0; b = next()) {
       if (inString) {
         if (b == '\n') {
-          throw broken("has a string that is not closed");
+          throw malformedArrayError("has a string that is not closed");
         }
         inString = escaped || b != '"';
         escaped = !escaped && b == '\\';
@@ -78,15 +79,15 @@ final class JsonArraySplitter {
         inString = b == '"';
         depth += b == '{' || b == '[' ? 1 : b == '}' || b == ']' ? -1 : 0;
       }
-      keep(b);
+      appendToElement(b);
     }
-    throw broken("is cut short");
+    throw malformedArrayError("is cut short");
   }
 
-  private void keep(int b) {
-    if (length < window.maxRecordBytes()) {
+  private void appendToElement(int b) {
+    if (length < buffer.maxRecordBytes()) {
       if (length == element.length) {
-        element = Arrays.copyOf(element, (int) Math.min(2 * length, window.maxRecordBytes()));
+        element = Arrays.copyOf(element, (int) Math.min(2 * length, buffer.maxRecordBytes()));
       }
       element[(int) length] = (byte) b;
     }
@@ -94,20 +95,20 @@ final class JsonArraySplitter {
   }
 
   private int skipSpace() throws IOException {
-    while (window.peek() >= 0
-        && LineSplitter.skipSpace(window.bytes, window.start, window.start + 1) > window.start) {
+    while (buffer.peek() >= 0
+        && LineSplitter.skipSpace(buffer.bytes, buffer.start, buffer.start + 1) > buffer.start) {
       next();
     }
-    return window.peek();
+    return buffer.peek();
   }
 
   private int next() throws IOException {
-    int b = window.next();
+    int b = buffer.next();
     line += b == '\n' ? 1 : 0;
     return b;
   }
 
-  private TxnException broken(String how) {
+  private TxnException malformedArrayError(String how) {
     return new TxnException(
         Fault.PERMANENT,
         source + ":" + line + ": the JSON array " + how,

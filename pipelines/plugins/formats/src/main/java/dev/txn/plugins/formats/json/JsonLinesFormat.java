@@ -39,23 +39,23 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
       @Override
       public void decode(InputStream input, RowWriter rows) throws IOException {
         InputBuffer window = new InputBuffer(encoding.decode(input, rows.source()), rows);
-        if (JsonArraySplitter.startsIn(window)) {
-          new JsonArraySplitter(window, rows.source()).forEach(objects(rows, encoding, true));
+        if (JsonArraySplitter.startsWithArray(window)) {
+          new JsonArraySplitter(window, rows.source()).forEach(objectDecoder(rows, encoding, true));
         } else {
-          LineSplitter.of(window).forEach(objects(rows, encoding, true));
+          LineSplitter.of(window).forEach(objectDecoder(rows, encoding, true));
         }
       }
 
       @Override
       public void decodeSlice(InputStream input, RowWriter rows) throws IOException {
         LineSplitter.endedByLf(new InputBuffer(encoding.decode(input, rows.source()), rows))
-            .forEach(objects(rows, encoding, true));
+            .forEach(objectDecoder(rows, encoding, true));
       }
 
       /** Decodes each value as one object, however many lines it has. */
       @Override
       public ValueDecoder values(RowWriter rows) {
-        LineSplitter.Handler object = objects(rows, encoding, true);
+        LineSplitter.Handler object = objectDecoder(rows, encoding, true);
         return (bytes, length) -> {
           if (encoding.equals(TextEncoding.DEFAULT) && length > 0 && bytes[0] == '{') {
             object.line(1, bytes, 0, length);
@@ -77,7 +77,7 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
     };
   }
 
-  public static LineSplitter.Handler objects(
+  public static LineSplitter.Handler objectDecoder(
       RowWriter rows, TextEncoding encoding, boolean scanFirst) {
     JsonRow row = new JsonRow(rows);
     JsonScanner scanner = new JsonScanner(row);
@@ -85,7 +85,7 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
       row.clear();
       String defect = null;
       if (Utf8.firstInvalid(bytes, from, to) >= 0) {
-        defect = encoding.complaint();
+        defect = encoding.invalidTextReason();
       } else if (!scanFirst || !scanner.scan(bytes, from, to)) {
         if (LineSplitter.isBlank(bytes, from, to)) {
           return;

@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JsonScanner {
   private static final int DECLINED = -1;
-  private static final int MOST_KEYS = 4096;
-  private static final int MOST_BRANCHES = 32;
-  private static final int LONGEST_KEY = 256;
+  private static final int MAX_KEYS = 4096;
+  private static final int MAX_BRANCHES = 32;
+  private static final int MAX_KEY_BYTES = 256;
   private static final int QUICK_BYTES = 2 * Long.BYTES;
   private static final String ESCAPES = "\"\\/bfnrt";
   private static final String UNESCAPED = "\"\\/\b\f\n\r\t";
@@ -27,12 +27,12 @@ public final class JsonScanner {
 
   private final JsonRow row;
   private final Key root = new Key(null, new byte[0], new JsonRow.Use[0]);
-  private int keys;
+  private int keyCount;
 
   /** Whether the last string had an escape, and whether it had a Unicode escape. */
   private boolean hasEscape;
 
-  private boolean hasCodeEscape;
+  private boolean hasUnicodeEscape;
 
   /**
    * A node in the tree of the key orders seen so far. Most lines repeat an earlier order, so one
@@ -109,11 +109,11 @@ public final class JsonScanner {
       }
       int start = skipSpace(bytes, at + 1, to);
       hasEscape = false;
-      hasCodeEscape = false;
+      hasUnicodeEscape = false;
       int end = start == to ? DECLINED : valueEnd(bytes, start, to);
       // A Unicode escape may be half of a surrogate pair, which only matters in a value that feeds
       // a column.
-      if (end == DECLINED || (hasCodeEscape && key.uses.length > 0)) {
+      if (end == DECLINED || (hasUnicodeEscape && key.uses.length > 0)) {
         return false;
       }
       offer(key, bytes, start, end);
@@ -174,9 +174,9 @@ public final class JsonScanner {
     int end = at < to && bytes[at] == '"' ? stringEnd(bytes, at, to) : DECLINED;
     if (end == DECLINED
         || hasEscape
-        || end - at > LONGEST_KEY
-        || keys == MOST_KEYS
-        || before.next.length == MOST_BRANCHES) {
+        || end - at > MAX_KEY_BYTES
+        || keyCount == MAX_KEYS
+        || before.next.length == MAX_BRANCHES) {
       return null;
     }
     byte[] quoted = Arrays.copyOfRange(bytes, at, end);
@@ -188,7 +188,7 @@ public final class JsonScanner {
     Key key = new Key(before, quoted, row.usesOf(nameOf(quoted)));
     before.next = Arrays.copyOf(before.next, before.next.length + 1);
     before.next[before.next.length - 1] = key;
-    keys++;
+    keyCount++;
     return key;
   }
 
@@ -226,7 +226,7 @@ public final class JsonScanner {
     if (bytes[letter] != 'u') {
       return ESCAPES.indexOf(bytes[letter]) < 0 ? DECLINED : letter + 1;
     }
-    hasCodeEscape = true;
+    hasUnicodeEscape = true;
     int at = letter + 1;
     while (at < to && at <= letter + 4 && HexFormat.isHexDigit(bytes[at])) {
       at++;

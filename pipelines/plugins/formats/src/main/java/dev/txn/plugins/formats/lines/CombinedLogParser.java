@@ -55,7 +55,7 @@ public final class CombinedLogParser implements LineSplitter.Handler {
     line = bytes;
     at = from;
     end = to;
-    String lacking = firstLacking();
+    String lacking = parseOrNameMissingField();
     if (lacking == null) {
       rows.endRow(number, bytes, from, to);
     } else {
@@ -68,22 +68,22 @@ public final class CombinedLogParser implements LineSplitter.Handler {
     }
   }
 
-  private @Nullable String firstLacking() {
-    if (!word(CLIENT) || !time()) {
+  private @Nullable String parseOrNameMissingField() {
+    if (!readWord(CLIENT) || !readTime()) {
       return "the [time]";
-    } else if (!request()) {
+    } else if (!readRequest()) {
       return "the quoted request";
-    } else if (!word(STATUS)) {
+    } else if (!readWord(STATUS)) {
       return "the status";
-    } else if (!word(BYTES)) {
+    } else if (!readWord(BYTES)) {
       return "the size, or the quoted referrer after it,";
-    } else if (!quoted(REFERRER)) {
+    } else if (!readQuoted(REFERRER)) {
       return "the quoted referrer";
     }
-    return quoted(AGENT) ? null : "the quoted agent";
+    return readQuoted(AGENT) ? null : "the quoted agent";
   }
 
-  private boolean word(int field) {
+  private boolean readWord(int field) {
     int space = find(' ', at, end);
     if (space == at || space == end) {
       return false;
@@ -93,7 +93,7 @@ public final class CombinedLogParser implements LineSplitter.Handler {
     return true;
   }
 
-  private boolean time() {
+  private boolean readTime() {
     // The user's name comes from the client, and may hold spaces and brackets.
     for (int open = find('[', at, end);
         open + TIME.length() < end;
@@ -103,7 +103,7 @@ public final class CombinedLogParser implements LineSplitter.Handler {
           && line[open + 3] == '/'
           && line[open + 7] == '/'
           && line[open + 12] == ':'
-          && has("] \"", open + 27)) {
+          && hasTextAt("] \"", open + 27)) {
         System.arraycopy(line, open + 8, isoTime, 0, 4);
         isoTime[5] = (byte) ('0' + month / 10);
         isoTime[6] = (byte) ('0' + month % 10);
@@ -132,9 +132,9 @@ public final class CombinedLogParser implements LineSplitter.Handler {
    * Reads the quoted request. A request that is not HTTP, such as a TLS handshake, has no method,
    * and all of it becomes the path.
    */
-  private boolean request() {
+  private boolean readRequest() {
     int from = at + 1;
-    int to = closingQuote();
+    int to = skipQuoted();
     if (to < 0) {
       return false;
     }
@@ -151,13 +151,13 @@ public final class CombinedLogParser implements LineSplitter.Handler {
       lastSpace--;
     }
     set(METHOD, from, method);
-    set(PATH, method + 1, lastSpace > method && has(PROTOCOL, lastSpace) ? lastSpace : to);
+    set(PATH, method + 1, lastSpace > method && hasTextAt(PROTOCOL, lastSpace) ? lastSpace : to);
     return true;
   }
 
-  private boolean quoted(int field) {
+  private boolean readQuoted(int field) {
     int from = at + 1;
-    int to = closingQuote();
+    int to = skipQuoted();
     if (to >= 0) {
       set(field, from, to);
     }
@@ -165,7 +165,7 @@ public final class CombinedLogParser implements LineSplitter.Handler {
   }
 
   /** Moves past a quoted field and its space. Returns the index of the closing quote, or -1. */
-  private int closingQuote() {
+  private int skipQuoted() {
     if (at >= end || line[at] != '"') {
       return -1;
     }
@@ -192,7 +192,7 @@ public final class CombinedLogParser implements LineSplitter.Handler {
     return index;
   }
 
-  private boolean has(String text, int index) {
+  private boolean hasTextAt(String text, int index) {
     for (int i = 0; i < text.length(); i++) {
       if (index + i >= end || line[index + i] != text.charAt(i)) {
         return false;

@@ -76,7 +76,7 @@ public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
         LineSplitter.Handler checked =
             (number, bytes, from, to) -> {
               if (Utf8.firstInvalid(bytes, from, to) >= 0) {
-                rows.reject(number, settings.encoding().complaint(), bytes, from, to);
+                rows.reject(number, settings.encoding().invalidTextReason(), bytes, from, to);
               } else if (settings.pattern() == null || !LineSplitter.isBlank(bytes, from, to)) {
                 fields.line(number, bytes, from, to);
               }

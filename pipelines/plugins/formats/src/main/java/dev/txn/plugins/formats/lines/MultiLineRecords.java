@@ -21,7 +21,7 @@ final class MultiLineRecords implements Framing {
    * Only this many bytes of a line are matched, since the start of a record shows early and a line
    * may be long.
    */
-  private static final int LOOKED_AT = 1024;
+  private static final int MAX_MATCHED_BYTES = 1024;
 
   private final Regex start;
   private final RowWriter rows;
@@ -32,8 +32,8 @@ final class MultiLineRecords implements Framing {
   }
 
   /** Hands over each record, with LF between its lines and without the empty lines after it. */
-  void forEach(InputBuffer window, LineSplitter.Handler handler) throws IOException {
-    LineSplitter lines = LineSplitter.of(window);
+  void forEach(InputBuffer input, LineSplitter.Handler handler) throws IOException {
+    LineSplitter lines = LineSplitter.of(input);
     ByteArrayOutputStream record = new ByteArrayOutputStream();
     boolean more = lines.next();
     while (more) {
@@ -58,9 +58,10 @@ final class MultiLineRecords implements Framing {
         more = lines.next();
       } while (more && !startsRecord(lines));
       if (tooLong) {
-        window.rejectAsTooLong(
+        input.rejectAsTooLong(
             first,
-            Arrays.copyOf(record.toByteArray(), Math.min(record.size(), InputBuffer.EXCERPT)));
+            Arrays.copyOf(
+                record.toByteArray(), Math.min(record.size(), InputBuffer.EXCERPT_BYTES)));
       } else if (record.size() > 0) {
         handler.line(first, record.toByteArray(), 0, record.size());
       }
@@ -79,7 +80,7 @@ final class MultiLineRecords implements Framing {
     Extent border = Extent.NONE;
     Extent passed = Extent.NONE;
     while (lines.next()) {
-      if (!lines.hasEnd && growth != Growth.ENDED) {
+      if (!lines.hasLineEnd && growth != Growth.ENDED) {
         return border;
       } else if (startsRecord(lines)) {
         border = passed;
@@ -87,7 +88,7 @@ final class MultiLineRecords implements Framing {
           return border;
         }
       }
-      passed = new Extent(window.position(), lines.number - (lines.hasEnd ? 0 : 1));
+      passed = new Extent(window.position(), lines.number - (lines.hasLineEnd ? 0 : 1));
     }
     return growth == Growth.GROWING ? border : passed;
   }
@@ -98,7 +99,10 @@ final class MultiLineRecords implements Framing {
             .pattern()
             .matcher(
                 new String(
-                    lines.bytes, lines.from, Math.min(lines.to - lines.from, LOOKED_AT), UTF_8))
+                    lines.bytes,
+                    lines.from,
+                    Math.min(lines.to - lines.from, MAX_MATCHED_BYTES),
+                    UTF_8))
             .lookingAt();
   }
 }

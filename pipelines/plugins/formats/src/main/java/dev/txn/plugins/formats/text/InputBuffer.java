@@ -13,18 +13,18 @@ import java.util.stream.IntStream;
  * #start} up to {@link #limit}.
  */
 public final class InputBuffer {
-  private static final int FIRST_SIZE = 1 << 16;
+  private static final int INITIAL_SIZE = 1 << 16;
 
   /** How many bytes of an overlong record are kept for its reject. */
-  public static final int EXCERPT = 1024;
+  public static final int EXCERPT_BYTES = 1024;
 
-  public byte[] bytes = new byte[FIRST_SIZE];
+  public byte[] bytes = new byte[INITIAL_SIZE];
   public int start;
   public int limit;
 
   private final InputStream in;
   private final RowWriter rows;
-  private long dropped;
+  private long droppedBytes;
   private boolean ended;
 
   public InputBuffer(InputStream in, RowWriter rows) throws IOException {
@@ -43,7 +43,7 @@ public final class InputBuffer {
 
   /** How many bytes of the input lie before {@link #start}. */
   public long position() {
-    return dropped + start;
+    return droppedBytes + start;
   }
 
   public int maxRecordBytes() {
@@ -69,10 +69,10 @@ public final class InputBuffer {
     byte[] target =
         unread < bytes.length
             ? bytes
-            : new byte[(int) Math.min(2L * unread, rows.maxRecordBytes() + (long) FIRST_SIZE)];
+            : new byte[(int) Math.min(2L * unread, rows.maxRecordBytes() + (long) INITIAL_SIZE)];
     System.arraycopy(bytes, start, target, 0, unread);
     bytes = target;
-    dropped += start;
+    droppedBytes += start;
     start = 0;
     limit = unread + in.readNBytes(bytes, unread, bytes.length - unread);
     ended = limit < bytes.length;
@@ -97,7 +97,7 @@ public final class InputBuffer {
 
   /** The beginning of the record at {@code from}. */
   public byte[] excerpt(int from) {
-    return Arrays.copyOfRange(bytes, from, from + Math.min(EXCERPT, rows.maxRecordBytes()));
+    return Arrays.copyOfRange(bytes, from, from + Math.min(EXCERPT_BYTES, rows.maxRecordBytes()));
   }
 
   public void rejectAsTooLong(long line, byte[] excerpt) {

@@ -8,7 +8,7 @@ import java.io.IOException;
 /** Splits an input at LF and CRLF, or at CR if it has no LF. */
 public final class LineSplitter {
 
-  private final InputBuffer window;
+  private final InputBuffer buffer;
   private final byte lineEnd;
   private final int maxBytes;
 
@@ -18,29 +18,29 @@ public final class LineSplitter {
   public int to;
   public long number;
   public boolean isTooLong;
-  public boolean hasEnd;
+  public boolean hasLineEnd;
 
   /** Takes one line or record, without its end. */
   public interface Handler {
     void line(long number, byte[] bytes, int from, int to);
   }
 
-  private LineSplitter(InputBuffer window, byte lineEnd) {
-    this.window = window;
+  private LineSplitter(InputBuffer input, byte lineEnd) {
+    this.buffer = input;
     this.lineEnd = lineEnd;
-    this.maxBytes = window.maxRecordBytes();
+    this.maxBytes = input.maxRecordBytes();
   }
 
-  public static LineSplitter of(InputBuffer window) {
+  public static LineSplitter of(InputBuffer input) {
     boolean onlyCr =
-        Bytes.find((byte) '\n', window.bytes, window.start, window.limit) == window.limit
-            && Bytes.find((byte) '\r', window.bytes, window.start, window.limit) < window.limit - 1;
-    return new LineSplitter(window, (byte) (onlyCr ? '\r' : '\n'));
+        Bytes.find((byte) '\n', input.bytes, input.start, input.limit) == input.limit
+            && Bytes.find((byte) '\r', input.bytes, input.start, input.limit) < input.limit - 1;
+    return new LineSplitter(input, (byte) (onlyCr ? '\r' : '\n'));
   }
 
   /** Splits only at LF. This is for an input that grows, where an LF may yet follow a CR. */
-  public static LineSplitter endedByLf(InputBuffer window) {
-    return new LineSplitter(window, (byte) '\n');
+  public static LineSplitter endedByLf(InputBuffer input) {
+    return new LineSplitter(input, (byte) '\n');
   }
 
   /** Returns a framing that cuts an input between lines. */
@@ -50,9 +50,9 @@ public final class LineSplitter {
       LineSplitter lines = endedByLf(window);
       long bytes = 0;
       long ends = 0;
-      while (bytes < goal && lines.next() && (lines.hasEnd || growth == Framing.Growth.ENDED)) {
+      while (bytes < goal && lines.next() && (lines.hasLineEnd || growth == Framing.Growth.ENDED)) {
         bytes = window.position();
-        ends += lines.hasEnd ? 1 : 0;
+        ends += lines.hasLineEnd ? 1 : 0;
       }
       return new Framing.Extent(bytes, ends);
     };
@@ -62,7 +62,7 @@ public final class LineSplitter {
   public void forEach(Handler handler) throws IOException {
     while (next()) {
       if (isTooLong) {
-        window.rejectAsTooLong(number, bytes);
+        buffer.rejectAsTooLong(number, bytes);
       } else if (to > from) {
         handler.line(number, bytes, from, to);
       }
@@ -70,29 +70,29 @@ public final class LineSplitter {
   }
 
   public boolean next() throws IOException {
-    int end = Bytes.find(lineEnd, window.bytes, window.start, window.limit);
-    while (end == window.limit && !window.hasEnded() && !window.isOverfull()) {
-      window.fill();
-      end = Bytes.find(lineEnd, window.bytes, window.start, window.limit);
+    int end = Bytes.find(lineEnd, buffer.bytes, buffer.start, buffer.limit);
+    while (end == buffer.limit && !buffer.hasEnded() && !buffer.isOverfull()) {
+      buffer.fill();
+      end = Bytes.find(lineEnd, buffer.bytes, buffer.start, buffer.limit);
     }
-    if (window.start == window.limit) {
+    if (buffer.start == buffer.limit) {
       return false;
     }
     number++;
-    bytes = window.bytes;
-    from = window.start;
+    bytes = buffer.bytes;
+    from = buffer.start;
     to = end > from && bytes[end - 1] == '\r' ? end - 1 : end;
     isTooLong = to - from > maxBytes;
     if (isTooLong) {
-      bytes = window.excerpt(from);
+      bytes = buffer.excerpt(from);
       from = 0;
       to = bytes.length;
     }
-    for (window.start = end; window.start == window.limit && window.peek() >= 0; ) {
-      window.start = Bytes.find(lineEnd, window.bytes, window.start, window.limit);
+    for (buffer.start = end; buffer.start == buffer.limit && buffer.peek() >= 0; ) {
+      buffer.start = Bytes.find(lineEnd, buffer.bytes, buffer.start, buffer.limit);
     }
-    hasEnd = window.start < window.limit;
-    window.start += hasEnd ? 1 : 0;
+    hasLineEnd = buffer.start < buffer.limit;
+    buffer.start += hasLineEnd ? 1 : 0;
     return true;
   }
 

@@ -23,7 +23,7 @@ public record TextEncoding(Charset charset, boolean mixed) {
   public static final TextEncoding DEFAULT = new TextEncoding(UTF_8, false);
   public static final String DOC =
       "Such as windows-1252. With auto, a line is UTF-8 if it can be, and Windows-1252 if not.";
-  private static final int SNIFFED = 4;
+  private static final int BOM_BYTES = 4;
 
   public static TextEncoding parse(String text) {
     try {
@@ -41,8 +41,8 @@ public record TextEncoding(Charset charset, boolean mixed) {
    * record is rejected.
    */
   public InputStream decode(InputStream input, String source) throws IOException {
-    PushbackInputStream in = new PushbackInputStream(input, SNIFFED);
-    Charset marked = sniff(in, source);
+    PushbackInputStream in = new PushbackInputStream(input, BOM_BYTES);
+    Charset marked = detectByteOrderMark(in, source);
     if (marked == null && mixed) {
       return new TranscodingStream.WhereNeeded(in, charset);
     }
@@ -55,8 +55,8 @@ public record TextEncoding(Charset charset, boolean mixed) {
    * single ASCII bytes.
    */
   public InputStream requireCuttable(InputStream input, String source) throws IOException {
-    PushbackInputStream in = new PushbackInputStream(input, SNIFFED);
-    Charset chosen = requireNonNullElse(sniff(in, source), charset);
+    PushbackInputStream in = new PushbackInputStream(input, BOM_BYTES);
+    Charset chosen = requireNonNullElse(detectByteOrderMark(in, source), charset);
     if (isWide(chosen)) {
       throw new TxnException(
           Fault.PERMANENT,
@@ -67,15 +67,16 @@ public record TextEncoding(Charset charset, boolean mixed) {
   }
 
   /** The reason for rejecting a record whose bytes could not be decoded. */
-  public String complaint() {
+  public String invalidTextReason() {
     return "the record is not valid "
         + (mixed ? "UTF-8 or " : "")
         + charset
         + "; if the file has another encoding, such as windows-1252, set \"encoding\"";
   }
 
-  private @Nullable Charset sniff(PushbackInputStream in, String source) throws IOException {
-    byte[] first = in.readNBytes(SNIFFED);
+  private @Nullable Charset detectByteOrderMark(PushbackInputStream in, String source)
+      throws IOException {
+    byte[] first = in.readNBytes(BOM_BYTES);
     in.unread(first);
     String hex = HexFormat.of().formatHex(first);
     if (hex.equals("fffe0000") || hex.equals("0000feff")) {
@@ -84,7 +85,7 @@ public record TextEncoding(Charset charset, boolean mixed) {
       return StandardCharsets.UTF_16;
     } else if (hex.startsWith("efbbbf")) {
       return UTF_8;
-    } else if (first.length == SNIFFED
+    } else if (first.length == BOM_BYTES
         && !isWide(charset)
         && (first[0] == 0) == (first[2] == 0)
         && (first[1] == 0) == (first[3] == 0)

@@ -15,16 +15,16 @@ import java.nio.charset.CoderResult;
 
 /** Converts a stream from another encoding to UTF-8, block by block. */
 abstract class TranscodingStream extends InputStream {
-  private static final int BLOCK = 1 << 16;
+  private static final int BLOCK_BYTES = 1 << 16;
 
   /** Never valid in UTF-8. */
   private static final int UNDECODABLE = 0xFF;
 
   private final InputStream in;
   private final CharsetDecoder decoder;
-  private final ByteBuffer raw = ByteBuffer.allocate(BLOCK);
-  private final CharBuffer chars = CharBuffer.allocate(2 * BLOCK);
-  final ByteArrayOutputStream made = new ByteArrayOutputStream();
+  private final ByteBuffer raw = ByteBuffer.allocate(BLOCK_BYTES);
+  private final CharBuffer chars = CharBuffer.allocate(2 * BLOCK_BYTES);
+  final ByteArrayOutputStream converted = new ByteArrayOutputStream();
   private ByteBuffer ready = ByteBuffer.allocate(0);
   private boolean ended;
 
@@ -65,10 +65,10 @@ abstract class TranscodingStream extends InputStream {
           // A line that is longer than a block is checked in pieces, which end between characters.
           do {
             to--;
-          } while (to > BLOCK - 4 && (bytes[to] & 0xC0) == 0x80);
+          } while (to > BLOCK_BYTES - 4 && (bytes[to] & 0xC0) == 0x80);
         }
         if (Utf8.firstInvalid(bytes, from, to) < 0) {
-          made.write(bytes, from, to - from);
+          converted.write(bytes, from, to - from);
         } else {
           decode(ByteBuffer.wrap(bytes, from, to - from), false);
         }
@@ -78,8 +78,8 @@ abstract class TranscodingStream extends InputStream {
   }
 
   /**
-   * Converts from the block's position into {@link #made}. Bytes that are left unread come again
-   * with the next block.
+   * Converts from the block's position into {@link #converted}. Bytes that are left unread come
+   * again with the next block.
    */
   abstract void convert(ByteBuffer block, boolean isLast);
 
@@ -87,9 +87,9 @@ abstract class TranscodingStream extends InputStream {
     CoderResult result;
     do {
       result = decoder.decode(bytes, chars.clear(), isLast);
-      made.writeBytes(chars.flip().toString().getBytes(UTF_8));
+      converted.writeBytes(chars.flip().toString().getBytes(UTF_8));
       if (result.isError()) {
-        made.write(UNDECODABLE);
+        converted.write(UNDECODABLE);
         bytes.position(bytes.position() + result.length());
       }
     } while (!result.isUnderflow());
@@ -114,10 +114,10 @@ abstract class TranscodingStream extends InputStream {
     while (!ready.hasRemaining() && !ended) {
       raw.position(raw.position() + in.readNBytes(raw.array(), raw.position(), raw.remaining()));
       ended = raw.hasRemaining();
-      made.reset();
+      converted.reset();
       convert(raw.flip(), ended);
       raw.compact();
-      ready = ByteBuffer.wrap(made.toByteArray());
+      ready = ByteBuffer.wrap(converted.toByteArray());
     }
     return ready.hasRemaining();
   }

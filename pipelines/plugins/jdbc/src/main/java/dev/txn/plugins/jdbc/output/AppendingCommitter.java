@@ -47,7 +47,7 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
 
   @Override
   public boolean tellsTransactionsApart() {
-    return target.describe().map(columns -> txidIn(columns).isPresent()).orElse(true);
+    return target.describe().map(columns -> quotedTxidColumn(columns).isPresent()).orElse(true);
   }
 
   @Override
@@ -59,10 +59,10 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
   public Set<Long> heldTxids() {
     return target
         .describe()
-        .flatMap(this::txidIn)
+        .flatMap(this::quotedTxidColumn)
         .flatMap(
             column ->
-                offset()
+                txidOffset()
                     .map(
                         offset ->
                             database
@@ -72,9 +72,9 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
                                             "select distinct "
                                                 + column
                                                 + " from "
-                                                + target.sql()
+                                                + target.quotedName()
                                                 + " where "
-                                                + isWithin(column, offset)))
+                                                + slotCondition(column, offset)))
                                 .stream()
                                 .map(row -> Long.parseLong(row.get(0)) - offset)
                                 .collect(Collectors.toSet())))
@@ -84,8 +84,8 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
   @Override
   public List<RowFile> readBack(long txid, Path scratchFolder) {
     List<TableColumn> columns = target.describe().orElse(List.of());
-    Optional<Long> offset = offset();
-    if (offset.isEmpty() || txidIn(columns).isEmpty()) {
+    Optional<Long> offset = txidOffset();
+    if (offset.isEmpty() || quotedTxidColumn(columns).isEmpty()) {
       return List.of();
     }
     Dialect dialect = database.dialect();
@@ -93,21 +93,21 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
     String query =
         "select "
             + columns.stream()
-                .map(column -> dialect.selected(dialect.quote(column.name()), column))
+                .map(column -> dialect.selectExpression(dialect.quote(column.name()), column))
                 .collect(joining(", "))
             + " from "
-            + target.sql()
+            + target.quotedName()
             + " where "
-            + txidIn(columns).orElseThrow()
+            + quotedTxidColumn(columns).orElseThrow()
             + " = "
             + (offset.get() + txid);
-    return database.transaction(() -> export(query, columns, file))
+    return database.transaction(() -> exportCsv(query, columns, file))
         ? List.of(new RowFile(file, Encoding.CSV))
         : List.of();
   }
 
   private void append(Delivery delivery, boolean replacing) {
-    List<TableColumn> columns = makeReady(delivery);
+    List<TableColumn> columns = prepareTables(delivery);
     deliver(
         delivery,
         offset -> {
@@ -116,9 +116,9 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
             database.catalog().allowDeletes(target.name());
             database.execute(
                 "delete from "
-                    + target.sql()
+                    + target.quotedName()
                     + " where "
-                    + txidIn(columns)
+                    + quotedTxidColumn(columns)
                         .orElseThrow(
                             () ->
                                 new TxnException(
@@ -138,13 +138,13 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
                 loader.columns().stream()
                     .map(column -> database.dialect().quote(column.name()))
                     .toList();
-            loader.load(delivery.rows(), rows -> loader.insert(target.sql(), names, rows));
+            loader.load(delivery.rows(), rows -> loader.insert(target.quotedName(), names, rows));
           }
         });
   }
 
   /** Writes the query's result to a CSV file, and returns whether it had any row. */
-  private boolean export(String query, List<TableColumn> columns, Path file)
+  private boolean exportCsv(String query, List<TableColumn> columns, Path file)
       throws SQLException, IOException {
     boolean hasRows = false;
     try (PreparedStatement statement = database.prepare(query);
@@ -152,13 +152,13 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
         OutputStream out = new BufferedOutputStream(Files.newOutputStream(file))) {
       List<@Nullable String> values =
           new ArrayList<>(columns.stream().map(TableColumn::name).toList());
-      out.write(StagedCsv.record(values));
+      out.write(StagedCsv.encodeRecord(values));
       out.write('\n');
       while (rows.next()) {
         for (int i = 0; i < columns.size(); i++) {
           values.set(i, database.dialect().read(rows, i + 1, columns.get(i)));
         }
-        out.write(StagedCsv.record(values));
+        out.write(StagedCsv.encodeRecord(values));
         out.write('\n');
         hasRows = true;
       }
@@ -166,7 +166,7 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
     return hasRows;
   }
 
-  private Optional<String> txidIn(List<TableColumn> columns) {
+  private Optional<String> quotedTxidColumn(List<TableColumn> columns) {
     return TableColumn.find(TargetTable.TXID, columns)
         .map(column -> database.dialect().quote(column.name()));
   }

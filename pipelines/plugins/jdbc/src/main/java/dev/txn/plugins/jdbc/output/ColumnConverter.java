@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class ColumnConverter {
   private static final Pattern ESCAPED_BYTE = Pattern.compile("\\\\x(\\p{XDigit}{2})");
 
-  final ResultColumn given;
+  final ResultColumn resultColumn;
   final TableColumn column;
   final boolean isKey;
   private final @Nullable Conversion conversion;
@@ -35,20 +35,20 @@ final class ColumnConverter {
     String apply(String text) throws SQLException;
   }
 
-  ColumnConverter(ResultColumn given, TableColumn column, boolean isKey, Dialect dialect) {
-    this.given = given;
+  ColumnConverter(ResultColumn resultColumn, TableColumn column, boolean isKey, Dialect dialect) {
+    this.resultColumn = resultColumn;
     this.column =
-        column.kind() == TableColumn.Kind.ANY && !given.isNumber()
-            ? column.as(TableColumn.Kind.TEXT, -1)
+        column.kind() == TableColumn.Kind.ANY && !resultColumn.isNumber()
+            ? column.withKind(TableColumn.Kind.TEXT, -1)
             : column;
     this.isKey = isKey;
     this.conversion = chooseConversion(dialect);
     checks.addAll(standardChecks(dialect));
-    dialect.checkOf(this.column, given).ifPresent(checks::add);
+    dialect.valueCheckFor(this.column, resultColumn).ifPresent(checks::add);
   }
 
   /** Whether the staged text can go to the database with no conversion and no check. */
-  boolean isDirect() {
+  boolean isPassThrough() {
     return conversion == null && checks.isEmpty() && !isKey;
   }
 
@@ -70,15 +70,15 @@ final class ColumnConverter {
   }
 
   private @Nullable Conversion chooseConversion(Dialect dialect) {
-    if (given.family().equals("BLOB")) {
+    if (resultColumn.family().equals("BLOB")) {
       return ColumnConverter::hexOfBlob;
     }
     return switch (column.kind()) {
       case BINARY -> text -> isHex(text) ? text : Dialect.hex(text.getBytes(UTF_8));
-      case ARRAY -> ArrayConversion.of(given, column, dialect);
+      case ARRAY -> ArrayConversion.of(resultColumn, column, dialect);
       case INTEGER, DECIMAL, FLOAT -> {
-        NumberConversion numbers = new NumberConversion(given, column, dialect);
-        yield numbers.isNeedless() ? null : numbers;
+        NumberConversion numbers = new NumberConversion(resultColumn, column, dialect);
+        yield numbers.isRedundant() ? null : numbers;
       }
       default -> null;
     };
@@ -87,8 +87,8 @@ final class ColumnConverter {
   private List<ValueCheck> standardChecks(Dialect dialect) {
     return switch (column.kind()) {
       case DATE, TIMESTAMP, TIMESTAMPTZ -> {
-        TimeCheck times = new TimeCheck(given, column);
-        yield times.isNeedless() ? List.of() : List.of(times);
+        TimeCheck times = new TimeCheck(resultColumn, column);
+        yield times.isRedundant() ? List.of() : List.of(times);
       }
       case TEXT -> dialect.keepsTimesAsText() ? List.of() : TextChecks.of(column);
       default -> List.of();

@@ -16,23 +16,24 @@ import java.util.stream.Stream;
  * Finds, for {@code txn check}, the target's columns that need a value which the rows lack, and the
  * columns that the database fills itself although the rows supply them.
  */
-record ColumnProbe(TargetTable target, List<ResultColumn> given, Consumer<String> warnings) {
+record ColumnProbe(
+    TargetTable target, List<ResultColumn> resultColumns, Consumer<String> warnings) {
   /** Throws if the table would refuse every row, and warns if it may. */
-  void examine(List<TableColumn> columns) {
+  void checkColumns(List<TableColumn> columns) {
     Set<TableColumn> written =
-        Stream.concat(given.stream().map(ResultColumn::name), Stream.of(TargetTable.TXID))
+        Stream.concat(resultColumns.stream().map(ResultColumn::name), Stream.of(TargetTable.TXID))
             .flatMap(name -> TableColumn.find(name, columns).stream())
             .collect(Collectors.toSet());
     for (TableColumn column : columns) {
       if (written.contains(column)) {
-        examineWritten(column);
+        checkWrittenColumn(column);
       } else if (column.definition().filling() == ColumnDefinition.Filling.REQUIRED) {
         reportUnfilled(column);
       }
     }
   }
 
-  private void examineWritten(TableColumn column) {
+  private void checkWrittenColumn(TableColumn column) {
     ColumnDefinition.Filling filling = column.definition().filling();
     if (filling == ColumnDefinition.Filling.COMPUTED) {
       throw new TxnException(

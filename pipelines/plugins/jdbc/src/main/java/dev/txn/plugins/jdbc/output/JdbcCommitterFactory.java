@@ -76,7 +76,7 @@ public final class JdbcCommitterFactory implements CommitterFactory<JdbcCommitte
 
   @Override
   public Optional<String> destination(Settings settings) {
-    return Optional.of("the table " + settings.table() + " of " + settings.place());
+    return Optional.of("the table " + settings.table() + " of " + settings.displayUrl());
   }
 
   @Override

@@ -19,10 +19,10 @@ final class MarkTable {
    * The number of txids in one slot. Pipelines that share a target keep their txids apart by adding
    * an offset, which is the pipeline's slot number times this size.
    */
-  static final long SLOT = 1_000_000_000_000L;
+  static final long SLOT_SIZE = 1_000_000_000_000L;
 
   private static final int FORMAT = 1;
-  private static final String OURS = " where target = ? and pipeline = ?";
+  private static final String WHERE_OWN_ROW = " where target = ? and pipeline = ?";
 
   private final JdbcConnection database;
   private final TableName table;
@@ -60,17 +60,17 @@ final class MarkTable {
 
   /** Reads the pipeline's row in a database transaction of its own, and creates nothing. */
   Optional<Entry> read() {
-    exists = !database.isYetToBeCreated() && (exists || database.describe(table).isPresent());
-    return exists ? database.transaction(this::entry) : Optional.empty();
+    exists = !database.isMissingFile() && (exists || database.describe(table).isPresent());
+    return exists ? database.transaction(this::queryEntry) : Optional.empty();
   }
 
   void create() {
     if (!exists) {
-      TargetTable.createUnlessThere(
+      TargetTable.createIfMissing(
           database,
           table,
           "create table "
-              + name()
+              + quotedName()
               + " (target varchar(150) not null, pipeline varchar(150) not null, format_version"
               + " integer not null, slot integer not null, filled integer not null, pipeline_id"
               + " varchar(36) not null, highest_txid bigint not null, delivery varchar(36) not"
@@ -81,8 +81,8 @@ final class MarkTable {
   }
 
   /** Deletes the mark of every pipeline that had rows in the target, which has been dropped. */
-  void forgetFilled() throws SQLException {
-    database.execute("delete from " + name() + " where target = ? and filled = 1", target);
+  void deleteMarksOfDroppedTarget() throws SQLException {
+    database.execute("delete from " + quotedName() + " where target = ? and filled = 1", target);
   }
 
   /**
@@ -90,7 +90,7 @@ final class MarkTable {
    * new deliveries.
    */
   void lockAll() throws SQLException {
-    database.execute("update " + name() + " set slot = slot where target = ?", target);
+    database.execute("update " + quotedName() + " set slot = slot where target = ?", target);
   }
 
   /**
@@ -106,14 +106,14 @@ final class MarkTable {
       try {
         database.execute(
             "insert into "
-                + name()
+                + quotedName()
                 + " (target, pipeline, format_version, slot, filled, pipeline_id, highest_txid,"
                 + " delivery) select ?, ?, "
                 + FORMAT
                 + ", coalesce(max(slot) + 1, 0), "
                 + fills
                 + ", ?, ?, ? from "
-                + name()
+                + quotedName()
                 + " where target = ?",
             target,
             pipeline,
@@ -130,10 +130,10 @@ final class MarkTable {
       }
     } else if (database.execute(
             "update "
-                + name()
+                + quotedName()
                 + " set pipeline_id = ?, highest_txid = ?, delivery = ?"
                 + (fills == 1 ? ", filled = 1" : "")
-                + OURS
+                + WHERE_OWN_ROW
                 + " and delivery = ?",
             mark.pipeline().toString(),
             mark.highestTxid(),
@@ -142,21 +142,21 @@ final class MarkTable {
             pipeline,
             expected.delivery().toString())
         != 1) {
-      throw movedOn();
+      throw unexpectedMark();
     }
-    return entry().orElseThrow().offset();
+    return queryEntry().orElseThrow().offset();
   }
 
-  TxnException movedOn() {
+  TxnException unexpectedMark() {
     return Mark.unexpected("in " + table);
   }
 
-  private Optional<Entry> entry() throws SQLException {
+  private Optional<Entry> queryEntry() throws SQLException {
     return database
         .query(
             "select format_version, pipeline_id, highest_txid, delivery, slot, filled from "
-                + name()
-                + OURS,
+                + quotedName()
+                + WHERE_OWN_ROW,
             target,
             pipeline)
         .stream()
@@ -170,7 +170,7 @@ final class MarkTable {
                         UUID.fromString(row.get(1)),
                         Long.parseLong(row.get(2)),
                         UUID.fromString(row.get(3))),
-                    Long.parseLong(row.get(4)) * SLOT,
+                    Long.parseLong(row.get(4)) * SLOT_SIZE,
                     row.get(5).equals("1"));
               } catch (IllegalArgumentException e) {
                 throw new TxnException(
@@ -182,7 +182,7 @@ final class MarkTable {
             });
   }
 
-  private String name() {
-    return table.in(database.dialect());
+  private String quotedName() {
+    return table.toSql(database.dialect());
   }
 }

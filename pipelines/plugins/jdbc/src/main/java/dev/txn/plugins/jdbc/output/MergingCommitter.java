@@ -29,7 +29,7 @@ import tools.jackson.databind.json.JsonMapper;
  * restoring their before-images would wipe out the delivered rows.
  */
 final class MergingCommitter extends TableCommitter implements KeyedCommitter {
-  private static final String STAGE = "txn_stage";
+  private static final String STAGING_TABLE = "txn_stage";
   private static final int ROWS_WORTH_ANALYZING = 5000;
 
   private final Keying keying;
@@ -38,7 +38,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   private Optional<String> requiredKey = Optional.empty();
 
   /** A row of the registry. {@code txid} includes the pipeline's offset. */
-  private record Entry(long txid, UndoTable images, boolean isSpoiled) {}
+  private record Entry(long txid, UndoTable undoTable, boolean isSpoiled) {}
 
   MergingCommitter(
       JdbcCommitterFactory.Settings settings, Keying keying, CommitterContext context) {
@@ -49,7 +49,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
 
   @Override
   public void commit(Delivery delivery) {
-    List<TableColumn> columns = makeReady(delivery);
+    List<TableColumn> columns = prepareTables(delivery);
     if (delivery.rows().count() == 0) {
       deliver(delivery, offset -> {});
       return;
@@ -60,8 +60,8 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
             new RowLoader(database, delivery.rows().columns(), columns, keying, 0).columns());
     UndoTable.Statements sql = new UndoTable.Statements(images, target);
     if (!knownTables.contains(images.table())) {
-      requiredKey = database.transaction(database.catalog()::requiredKey);
-      TargetTable.createUnlessThere(
+      requiredKey = database.transaction(database.catalog()::requiredKeyColumn);
+      TargetTable.createIfMissing(
           database,
           registry,
           "create table "
@@ -69,7 +69,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
               + " (target varchar(150) not null, txid bigint not null, spoiled integer not null,"
               + " images text not null, primary key (target, txid))"
               + database.tableOptions());
-      TargetTable.createUnlessThere(database, sql.name(), sql.create(registry(), requiredKey));
+      TargetTable.createIfMissing(database, sql.name(), sql.create(registry(), requiredKey));
       knownTables.add(images.table());
     }
     deliver(
@@ -82,7 +82,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
                   + " set spoiled = 1 where target = ? and spoiled = 0 and (txid < "
                   + offset
                   + " or txid > "
-                  + (offset + MarkTable.SLOT)
+                  + (offset + MarkTable.SLOT_SIZE)
                   + ")",
               target.name().name());
           database.execute(
@@ -100,12 +100,14 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
 
   @Override
   public void undo(Delivery delivery) {
-    boolean hasRegistry = !makeReady(delivery).isEmpty() && hasRegistry();
+    boolean hasRegistry = !prepareTables(delivery).isEmpty() && hasRegistry();
     deliver(
         delivery,
         offset -> {
           for (Entry entry :
-              hasRegistry ? entries("txid = " + (offset + delivery.txid())) : List.<Entry>of()) {
+              hasRegistry
+                  ? queryEntries("txid = " + (offset + delivery.txid()))
+                  : List.<Entry>of()) {
             if (entry.isSpoiled()) {
               throw new TxnException(
                   Fault.PERMANENT,
@@ -113,13 +115,13 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
                       + target.name()
                       + " since, and undoing would wipe its rows out");
             }
-            UndoTable.Statements sql = new UndoTable.Statements(entry.images(), target);
+            UndoTable.Statements sql = new UndoTable.Statements(entry.undoTable(), target);
             database.catalog().requireDeliverable(target.name(), true);
             database.catalog().allowDeletes(sql.name());
             for (String statement : sql.undo(entry.txid())) {
               database.execute(statement);
             }
-            unlist(entry);
+            deleteEntry(entry);
           }
         });
   }
@@ -128,7 +130,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   public Set<Long> undoableTxids() {
     return ownEntries().stream()
         .filter(entry -> !entry.isSpoiled())
-        .map(entry -> entry.txid() % MarkTable.SLOT)
+        .map(entry -> entry.txid() % MarkTable.SLOT_SIZE)
         .collect(Collectors.toSet());
   }
 
@@ -138,7 +140,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
     int first = entries.size();
     while (first > 0
         && !entries.get(first - 1).isSpoiled()
-        && entries.get(first - 1).images().equals(entries.get(entries.size() - 1).images())) {
+        && entries.get(first - 1).undoTable().equals(entries.get(entries.size() - 1).undoTable())) {
       first--;
     }
     if (first == entries.size()) {
@@ -146,60 +148,64 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
     }
     Entry oldest = entries.get(first);
     String query =
-        new UndoTable.Statements(oldest.images(), target)
-            .altered(
+        new UndoTable.Statements(oldest.undoTable(), target)
+            .alteredTxidsQuery(
                 "txid >= "
                     + oldest.txid()
                     + " and "
-                    + isWithin("txid", oldest.txid() - oldest.txid() % MarkTable.SLOT));
+                    + slotCondition("txid", oldest.txid() - oldest.txid() % MarkTable.SLOT_SIZE));
     return database.transaction(() -> database.query(query)).stream()
-        .map(row -> Long.parseLong(row.get(0)) % MarkTable.SLOT)
+        .map(row -> Long.parseLong(row.get(0)) % MarkTable.SLOT_SIZE)
         .collect(Collectors.toSet());
   }
 
   @Override
   public void dropUndoBefore(long txid) {
-    offset()
+    txidOffset()
         .filter(offset -> hasRegistry())
-        .ifPresent(offset -> drop("txid > " + offset + " and txid < " + (offset + txid)));
+        .ifPresent(offset -> dropUndoWhere("txid > " + offset + " and txid < " + (offset + txid)));
   }
 
   @Override
-  void startAfresh() {
+  void forgetDroppedTarget() {
     if (hasRegistry()) {
-      drop("txid > 0");
+      dropUndoWhere("txid > 0");
     }
-    super.startAfresh();
+    super.forgetDroppedTarget();
   }
 
   private void merge(StagedRows staged, RowLoader loader, UndoTable.Statements sql, long txid)
       throws SQLException, IOException {
     Dialect dialect = database.dialect();
-    database.execute(sql.createStage(STAGE, requiredKey));
+    database.execute(sql.createStage(STAGING_TABLE, requiredKey));
     AtomicBoolean isWhole = new AtomicBoolean(staged.count() >= ROWS_WORTH_ANALYZING);
     loader.load(
         staged,
         rows -> {
-          database.execute("delete from " + STAGE);
-          loader.insert(STAGE, sql.stageColumns(), rows);
+          database.execute("delete from " + STAGING_TABLE);
+          loader.insert(STAGING_TABLE, sql.stageColumns(), rows);
           requireDistinctKeys(loader, sql);
           List<String> statements =
               new ArrayList<>(
-                  dialect.analyze(STAGE).filter(statement -> isWhole.getAndSet(false)).stream()
+                  dialect
+                      .analyze(STAGING_TABLE)
+                      .filter(statement -> isWhole.getAndSet(false))
+                      .stream()
                       .toList());
           statements.addAll(
               sql.merge(
-                  STAGE,
+                  STAGING_TABLE,
                   txid,
                   i ->
-                      i < loader.passages().size()
-                          ? merged(loader.passages().get(i), sql.held(i), "s.c" + i)
+                      i < loader.converters().size()
+                          ? mergeExpression(
+                              loader.converters().get(i), sql.targetColumn(i), "s.c" + i)
                           : "s.c" + i));
           for (String statement : statements) {
             database.execute(statement);
           }
         });
-    database.execute(dialect.dropTemporary(STAGE));
+    database.execute(dialect.dropTemporary(STAGING_TABLE));
   }
 
   /**
@@ -208,13 +214,13 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
    * and one update would be lost.
    */
   private void requireDistinctKeys(RowLoader loader, UndoTable.Statements sql) throws SQLException {
-    if (loader.passages().stream()
-        .filter(passage -> passage.isKey)
+    if (loader.converters().stream()
+        .filter(converter -> converter.isKey)
         .anyMatch(
             key ->
                 key.column.kind() == TableColumn.Kind.TEXT
-                    || key.given.family().matches("VARCHAR|JSON"))) {
-      for (List<String> twin : database.query(sql.repeatedKey(STAGE))) {
+                    || key.resultColumn.family().matches("VARCHAR|JSON"))) {
+      for (List<String> twin : database.query(sql.duplicateKeyQuery(STAGING_TABLE))) {
         throw new TxnException(
             Fault.PERMANENT,
             "the table "
@@ -228,7 +234,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
     }
   }
 
-  private String merged(ColumnConverter passage, String held, String coming) {
+  private String mergeExpression(ColumnConverter converter, String held, String coming) {
     Dialect dialect = database.dialect();
     String unlessNull =
         "case when "
@@ -239,14 +245,14 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
             + coming
             + " is null then "
             + held;
-    return switch (keying.ruleOf(passage.given.name())) {
+    return switch (keying.ruleOf(converter.resultColumn.name())) {
       case FIRST -> held;
       case LAST -> coming;
-      case SUM -> unlessNull + " else " + dialect.sum(held, coming, passage.column) + " end";
+      case SUM -> unlessNull + " else " + dialect.sum(held, coming, converter.column) + " end";
       case MIN ->
           unlessNull
               + " when "
-              + dialect.isLess(coming, held, passage.column, passage.given)
+              + dialect.isLess(coming, held, converter.column, converter.resultColumn)
               + " then "
               + coming
               + " else "
@@ -255,7 +261,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
       case MAX ->
           unlessNull
               + " when "
-              + dialect.isLess(held, coming, passage.column, passage.given)
+              + dialect.isLess(held, coming, converter.column, converter.resultColumn)
               + " then "
               + coming
               + " else "
@@ -264,14 +270,14 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
     };
   }
 
-  private void drop(String condition) {
+  private void dropUndoWhere(String condition) {
     database.transaction(
         () -> {
-          for (Entry entry : entries(condition)) {
-            UndoTable.Statements sql = new UndoTable.Statements(entry.images(), target);
+          for (Entry entry : queryEntries(condition)) {
+            UndoTable.Statements sql = new UndoTable.Statements(entry.undoTable(), target);
             database.catalog().allowDeletes(sql.name());
-            database.execute(sql.drop(entry.txid()));
-            unlist(entry);
+            database.execute(sql.deleteImages(entry.txid()));
+            deleteEntry(entry);
           }
           return true;
         });
@@ -281,13 +287,13 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
    * Returns this pipeline's registry entries, oldest first; none if the target has been dropped.
    */
   private List<Entry> ownEntries() {
-    return offset()
+    return txidOffset()
         .filter(offset -> hasRegistry() && target.describe().isPresent())
-        .map(offset -> database.transaction(() -> entries(isWithin("txid", offset))))
+        .map(offset -> database.transaction(() -> queryEntries(slotCondition("txid", offset))))
         .orElse(List.of());
   }
 
-  private List<Entry> entries(String condition) throws SQLException {
+  private List<Entry> queryEntries(String condition) throws SQLException {
     return database
         .query(
             "select txid, images, spoiled from "
@@ -306,7 +312,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
         .toList();
   }
 
-  private void unlist(Entry entry) throws SQLException {
+  private void deleteEntry(Entry entry) throws SQLException {
     database.execute(
         "delete from " + registry() + " where target = ? and txid = ?",
         target.name().name(),
@@ -318,6 +324,6 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   }
 
   private String registry() {
-    return registry.in(database.dialect());
+    return registry.toSql(database.dialect());
   }
 }

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 /**
  * Converts values for a number column, and refuses a value that the column would round or change.
  */
-record NumberConversion(ResultColumn given, TableColumn column, Dialect dialect)
+record NumberConversion(ResultColumn resultColumn, TableColumn column, Dialect dialect)
     implements ColumnConverter.Conversion {
   private static final Pattern NOT_FINITE = Pattern.compile("(?i)[-+]?(nan|inf|infinity)");
 
@@ -21,38 +21,38 @@ record NumberConversion(ResultColumn given, TableColumn column, Dialect dialect)
   private static final int LARGEST_EXPONENT = 200_000;
 
   /** Whether every value of the given type arrives unchanged, or is refused by the database. */
-  boolean isNeedless() {
+  boolean isRedundant() {
     if (column.kind() == TableColumn.Kind.FLOAT) {
-      return given.family().equals("FLOAT")
-          || (given.family().equals("DOUBLE") && column.precision() != Float.BYTES);
+      return resultColumn.family().equals("FLOAT")
+          || (resultColumn.family().equals("DOUBLE") && column.precision() != Float.BYTES);
     }
     // A column with no limit on its scale may still hold only so many digits in this dialect.
-    return given.family().matches("TINYINT|SMALLINT|INTEGER|BIGINT")
-        || (column.scale() >= given.scale()
+    return resultColumn.family().matches("TINYINT|SMALLINT|INTEGER|BIGINT")
+        || (column.scale() >= resultColumn.scale()
             && dialect.hasDecimals()
-            && (given.isInteger()
-                || (given.family().equals("DECIMAL")
+            && (resultColumn.isInteger()
+                || (resultColumn.family().equals("DECIMAL")
                     && column.kind() == TableColumn.Kind.DECIMAL)));
   }
 
   @Override
   public String apply(String text) throws SQLException {
-    if (given.family().equals("BOOLEAN")) {
+    if (resultColumn.family().equals("BOOLEAN")) {
       return text.equals("true") ? "1" : "0";
     } else if (Dialect.LOOSE_NUMBER.matcher(text).matches()) {
-      return exactly(text.strip());
-    } else if (NOT_FINITE.matcher(text).matches() || dialect.keepsOtherText(column)) {
+      return convertExactly(text.strip());
+    } else if (NOT_FINITE.matcher(text).matches() || dialect.keepsNonNumericText(column)) {
       return text;
     }
     throw column.refusal("cannot take this value");
   }
 
-  private String exactly(String text) throws SQLException {
+  private String convertExactly(String text) throws SQLException {
     BigDecimal number = parse(text);
     boolean isFloat = column.kind() == TableColumn.Kind.FLOAT;
     if (CODE.matcher(text).lookingAt()) {
       throw column.refusal("would turn " + text + " into a number that reads otherwise");
-    } else if (!isFloat && Dialect.isNegativeZero(text) && given.isNumber()) {
+    } else if (!isFloat && Dialect.isNegativeZero(text) && resultColumn.isNumber()) {
       throw column.refusal("would drop the sign of " + text);
     } else if (!dialect.holdsExactly(number, column)
         || (!isFloat && column.scale() >= 0 && number.scale() > column.scale())) {
@@ -60,7 +60,7 @@ record NumberConversion(ResultColumn given, TableColumn column, Dialect dialect)
     } else if (column.kind() == TableColumn.Kind.INTEGER) {
       return number.toPlainString();
     }
-    return Dialect.number(text).isPresent() ? text : new BigDecimal(text).toString();
+    return Dialect.parseNumber(text).isPresent() ? text : new BigDecimal(text).toString();
   }
 
   private BigDecimal parse(String text) throws SQLException {

@@ -29,11 +29,11 @@ import org.jspecify.annotations.Nullable;
  * find the refused rows.
  */
 final class RowLoader {
-  private static final int ROWS_AT_ONCE = 2000;
-  private static final int BYTES_AT_ONCE = 4 << 20;
+  private static final int MAX_BATCH_ROWS = 2000;
+  private static final int MAX_BATCH_BYTES = 4 << 20;
 
   private final JdbcConnection database;
-  private final List<ColumnConverter> passages;
+  private final List<ColumnConverter> converters;
   private final @Nullable TableColumn txidColumn;
   private final String txid;
 
@@ -55,7 +55,7 @@ final class RowLoader {
       @Nullable Keying keying,
       long txid) {
     this.database = database;
-    this.passages =
+    this.converters =
         given.stream()
             .map(
                 column ->
@@ -69,14 +69,14 @@ final class RowLoader {
     this.txid = Long.toString(txid);
   }
 
-  List<ColumnConverter> passages() {
-    return passages;
+  List<ColumnConverter> converters() {
+    return converters;
   }
 
   /** Returns the table's columns that this loader fills, in order. */
   List<TableColumn> columns() {
     return Stream.concat(
-            passages.stream().map(passage -> passage.column), Stream.ofNullable(txidColumn))
+            converters.stream().map(converter -> converter.column), Stream.ofNullable(txidColumn))
         .toList();
   }
 
@@ -85,12 +85,14 @@ final class RowLoader {
     Refusals refusals = staged.refusals();
     for (RowFile file : staged.files()) {
       try (StagedCsv all = new StagedCsv(file.path())) {
-        if (attempt(application, all::next) == null) {
+        if (tryWrite(application, all::next) == null) {
           continue;
         }
       }
       try (StagedCsv all = new StagedCsv(file.path())) {
-        for (List<StagedCsv.Row> some = some(all::next); !some.isEmpty(); some = some(all::next)) {
+        for (List<StagedCsv.Row> some = nextBatch(all::next);
+            !some.isEmpty();
+            some = nextBatch(all::next)) {
           bisect(some, application, refusals);
         }
       }
@@ -116,9 +118,9 @@ final class RowLoader {
                     + ") values ("
                     + String.join(", ", Collections.nCopies(names.size(), "?"))
                     + ")")) {
-      for (List<StagedCsv.Row> some = some(rows); !some.isEmpty(); some = some(rows)) {
+      for (List<StagedCsv.Row> some = nextBatch(rows); !some.isEmpty(); some = nextBatch(rows)) {
         for (StagedCsv.Row row : some) {
-          List<@Nullable String> values = converted(row);
+          List<@Nullable String> values = convertRow(row);
           for (int i = 0; i < columns.size(); i++) {
             database
                 .dialect()
@@ -135,18 +137,18 @@ final class RowLoader {
     // A line that holds only \. would end the COPY, so the value of a single column is always
     // quoted.
     boolean isDirect =
-        passages.stream().allMatch(ColumnConverter::isDirect) && columns().size() > 1;
+        converters.stream().allMatch(ColumnConverter::isPassThrough) && columns().size() > 1;
     byte[] end = (txidColumn == null ? "\n" : "," + txid + "\n").getBytes(UTF_8);
     for (StagedCsv.Row row = rows.next(); row != null; row = rows.next()) {
-      out.write(isDirect ? row.raw() : StagedCsv.record(converted(row)));
+      out.write(isDirect ? row.raw() : StagedCsv.encodeRecord(convertRow(row)));
       out.write(end);
     }
   }
 
-  private List<@Nullable String> converted(StagedCsv.Row row) throws SQLException {
+  private List<@Nullable String> convertRow(StagedCsv.Row row) throws SQLException {
     List<@Nullable String> values = row.fields();
     for (int i = 0; i < values.size(); i++) {
-      values.set(i, passages.get(i).convert(values.get(i)));
+      values.set(i, converters.get(i).convert(values.get(i)));
     }
     return values;
   }
@@ -154,7 +156,7 @@ final class RowLoader {
   private void bisect(List<StagedCsv.Row> rows, Application application, Refusals refusals)
       throws SQLException, IOException {
     Deque<StagedCsv.Row> left = new ArrayDeque<>(rows);
-    SQLException refusal = attempt(application, left::poll);
+    SQLException refusal = tryWrite(application, left::poll);
     if (refusal != null && rows.size() == 1) {
       refusals.add(rows.get(0).number(), database.reason(refusal), rows.get(0).raw());
     } else if (refusal != null) {
@@ -167,7 +169,7 @@ final class RowLoader {
    * Writes all the rows under a savepoint, and returns null. If the table refuses a row, rolls back
    * to the savepoint and returns the refusal. Any other failure is thrown.
    */
-  private @Nullable SQLException attempt(Application application, Rows rows)
+  private @Nullable SQLException tryWrite(Application application, Rows rows)
       throws SQLException, IOException {
     Savepoint before = database.connection().setSavepoint();
     SQLException refusal = null;
@@ -188,9 +190,9 @@ final class RowLoader {
     return refusal;
   }
 
-  private static List<StagedCsv.Row> some(Rows rows) throws IOException {
+  private static List<StagedCsv.Row> nextBatch(Rows rows) throws IOException {
     List<StagedCsv.Row> some = new ArrayList<>();
-    for (long bytes = 0; some.size() < ROWS_AT_ONCE && bytes < BYTES_AT_ONCE; ) {
+    for (long bytes = 0; some.size() < MAX_BATCH_ROWS && bytes < MAX_BATCH_BYTES; ) {
       StagedCsv.Row row = rows.next();
       if (row == null) {
         break;

@@ -55,7 +55,7 @@ final class StagedCsv implements Closeable {
   }
 
   /** Encodes fields as one CSV record in the staged format, without a line ending. */
-  static byte[] record(List<@Nullable String> fields) {
+  static byte[] encodeRecord(List<@Nullable String> fields) {
     StringJoiner record = new StringJoiner(",");
     for (String field : fields) {
       record.add(field == null ? "" : '"' + field.replace("\"", "\"\"") + '"');
@@ -70,7 +70,7 @@ final class StagedCsv implements Closeable {
       at = Bytes.findAny((byte) '"', (byte) '\n', 0, buffer, at, end);
       if (at == end) {
         at -= start + 1;
-        if (!fill()) {
+        if (!fillBuffer()) {
           return null;
         }
       } else if (buffer[at] == '"') {
@@ -88,7 +88,7 @@ final class StagedCsv implements Closeable {
     in.close();
   }
 
-  private boolean fill() throws IOException {
+  private boolean fillBuffer() throws IOException {
     byte[] room = end - start == buffer.length ? new byte[2 * buffer.length] : buffer;
     System.arraycopy(buffer, start, room, 0, end - start);
     buffer = room;

@@ -27,7 +27,7 @@ abstract class TableCommitter implements MarkingCommitter {
    * adds to its txids.
    */
   interface Change {
-    void make(long offset) throws SQLException, IOException;
+    void apply(long offset) throws SQLException, IOException;
   }
 
   TableCommitter(JdbcCommitterFactory.Settings settings, CommitterContext context) {
@@ -66,9 +66,9 @@ abstract class TableCommitter implements MarkingCommitter {
   public void probe(List<ResultColumn> given) {
     requireValidTarget();
     List<TableColumn> columns = target.describe().orElse(List.of());
-    target.requireFit(given, columns);
+    target.requireCompatible(given, columns);
     if (!given.isEmpty() && !columns.isEmpty()) {
-      new ColumnProbe(target, given, context::warn).examine(target.withDefinitions(columns));
+      new ColumnProbe(target, given, context::warn).checkColumns(target.withDefinitions(columns));
     }
   }
 
@@ -81,7 +81,7 @@ abstract class TableCommitter implements MarkingCommitter {
    * Creates the tables that a delivery needs, and returns the target's columns. A delivery without
    * rows does not create the target, so the list is empty if the target is missing.
    */
-  List<TableColumn> makeReady(Delivery delivery) {
+  List<TableColumn> prepareTables(Delivery delivery) {
     if (delivery.expected() == null) {
       requireValidTarget();
     }
@@ -89,13 +89,13 @@ abstract class TableCommitter implements MarkingCommitter {
     Optional<List<TableColumn>> present = target.describe();
     if (present.isEmpty()) {
       if (delivery.expected() != null && recoverMark().isEmpty()) {
-        throw marks.movedOn();
+        throw marks.unexpectedMark();
       }
-      startAfresh();
+      forgetDroppedTarget();
     }
     return delivery.rows().count() == 0
         ? present.orElse(List.of())
-        : target.fit(delivery.rows().columns(), present);
+        : target.createOrWiden(delivery.rows().columns(), present);
   }
 
   /**
@@ -103,18 +103,18 @@ abstract class TableCommitter implements MarkingCommitter {
    * name that the database truncates.
    */
   private void requireValidTarget() {
-    if (database.dialect().objectionToName(target.name().name()).isPresent()
-        && offset().isEmpty()) {
-      target.requireValid(target.name().name(), "choose another name in \"table\"");
+    if (database.dialect().nameProblem(target.name().name()).isPresent()
+        && txidOffset().isEmpty()) {
+      target.requireValidName(target.name().name(), "choose another name in \"table\"");
     }
     target.requireSchema();
   }
 
   /** Deletes txn's own records about a target table that was dropped. */
-  void startAfresh() {
+  void forgetDroppedTarget() {
     database.transaction(
         () -> {
-          marks.forgetFilled();
+          marks.deleteMarksOfDroppedTarget();
           return true;
         });
   }
@@ -129,21 +129,21 @@ abstract class TableCommitter implements MarkingCommitter {
             if (target.keying() != null) {
               marks.lockAll();
             }
-            change.make(marks.compareAndSet(delivery));
+            change.apply(marks.compareAndSet(delivery));
             return true;
           });
     } catch (MarkTable.FirstRefused e) {
-      throw marks.read().isPresent() ? marks.movedOn() : e;
+      throw marks.read().isPresent() ? marks.unexpectedMark() : e;
     }
   }
 
   /** Returns what the pipeline adds to its txids; empty if it has never delivered to this table. */
-  Optional<Long> offset() {
+  Optional<Long> txidOffset() {
     return marks.read().map(MarkTable.Entry::offset);
   }
 
   /** Returns the SQL condition that a column holds a txid of the pipeline with this offset. */
-  static String isWithin(String column, long offset) {
-    return column + " > " + offset + " and " + column + " < " + (offset + MarkTable.SLOT);
+  static String slotCondition(String column, long offset) {
+    return column + " > " + offset + " and " + column + " < " + (offset + MarkTable.SLOT_SIZE);
   }
 }

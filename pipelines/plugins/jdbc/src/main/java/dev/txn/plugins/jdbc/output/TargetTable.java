@@ -26,24 +26,24 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
 
   /** Returns the table's columns; empty if the table does not exist. */
   Optional<List<TableColumn>> describe() {
-    return database.isYetToBeCreated() ? Optional.empty() : database.describe(name);
+    return database.isMissingFile() ? Optional.empty() : database.describe(name);
   }
 
-  String sql() {
-    return name.in(database.dialect());
+  String quotedName() {
+    return name.toSql(database.dialect());
   }
 
   /** Returns the same columns, each with its definition from the catalog. */
   List<TableColumn> withDefinitions(List<TableColumn> columns) {
     Map<String, ColumnDefinition> definitions =
         database.transaction(() -> database.catalog().definitions(name));
-    return columns.stream().map(column -> column.definedIn(definitions)).toList();
+    return columns.stream().map(column -> column.withDefinitionFrom(definitions)).toList();
   }
 
   void requireSchema() {
     String schema = name.schema();
     if (schema != null
-        && !database.isYetToBeCreated()
+        && !database.isMissingFile()
         && !database.transaction(() -> database.catalog().hasSchema(schema))) {
       throw new TxnException(
           Fault.PERMANENT,
@@ -53,7 +53,7 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
   }
 
   /** Throws if rows with these columns could never go into the table as it is. */
-  void requireFit(List<ResultColumn> given, List<TableColumn> columns) {
+  void requireCompatible(List<ResultColumn> given, List<TableColumn> columns) {
     for (ResultColumn column : given) {
       if (column.name().equalsIgnoreCase(TXID)) {
         throw new TxnException(
@@ -69,7 +69,7 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
             "add it there, or leave it out or rename it in \"sql\". The table has: "
                 + TableColumn.names(columns));
       }
-      requireValid(column.name(), "rename the column in \"sql\"");
+      requireValidName(column.name(), "rename the column in \"sql\"");
     }
     if (!columns.isEmpty()) {
       database.transaction(
@@ -84,8 +84,8 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
    * Creates or widens the table, and returns its columns. These changes are committed apart from
    * the delivery, since not every database can roll DDL back.
    */
-  List<TableColumn> fit(List<ResultColumn> given, Optional<List<TableColumn>> present) {
-    requireFit(given, present.orElse(List.of()));
+  List<TableColumn> createOrWiden(List<ResultColumn> given, Optional<List<TableColumn>> present) {
+    requireCompatible(given, present.orElse(List.of()));
     if (present.isEmpty()) {
       create(given);
     }
@@ -93,9 +93,9 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
     List<String> changes =
         TableColumn.find(TXID, columns).isEmpty()
             ? List.of()
-            : given.stream().flatMap(column -> changeFor(column, columns).stream()).toList();
+            : given.stream().flatMap(column -> alterClauseFor(column, columns).stream()).toList();
     for (String change : changes) {
-      database.transaction(() -> database.execute("alter table " + sql() + " " + change));
+      database.transaction(() -> database.execute("alter table " + quotedName() + " " + change));
     }
     return withDefinitions(changes.isEmpty() ? columns : describe().orElseThrow());
   }
@@ -103,7 +103,7 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
   /**
    * Creates a table if it is missing, and tolerates another pipeline creating it at the same time.
    */
-  static void createUnlessThere(JdbcConnection database, TableName table, String... statements) {
+  static void createIfMissing(JdbcConnection database, TableName table, String... statements) {
     try {
       if (database.describe(table).isEmpty()) {
         database.transaction(
@@ -122,8 +122,8 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
   }
 
   /** Throws if the database would refuse or truncate the name of a table or a column. */
-  void requireValid(String identifier, String hint) {
-    Optional<String> objection = database.dialect().objectionToName(identifier);
+  void requireValidName(String identifier, String hint) {
+    Optional<String> objection = database.dialect().nameProblem(identifier);
     if (objection.isPresent()) {
       throw new TxnException(
           Fault.PERMANENT, "\"" + identifier + "\" cannot be used: " + objection.get(), hint);
@@ -133,12 +133,13 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
   private void create(List<ResultColumn> given) {
     Dialect dialect = database.dialect();
     StringJoiner parts =
-        new StringJoiner(", ", "create table " + sql() + " (", ")" + database.tableOptions());
+        new StringJoiner(
+            ", ", "create table " + quotedName() + " (", ")" + database.tableOptions());
     given.forEach(column -> parts.add(dialect.quote(column.name()) + " " + typeFor(column)));
     parts.add(dialect.quote(TXID) + " bigint");
     if (keying == null) {
-      database.transaction(database.catalog()::requiredKey).ifPresent(parts::add);
-      createUnlessThere(
+      database.transaction(database.catalog()::requiredKeyColumn).ifPresent(parts::add);
+      createIfMissing(
           database, name, parts.toString(), dialect.createIndex(name, dialect.quote(TXID)));
       return;
     }
@@ -147,14 +148,14 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
             .flatMap(key -> given.stream().map(ResultColumn::name).filter(key::equalsIgnoreCase))
             .map(dialect::quote)
             .collect(joining(", ", "primary key (", ")")));
-    createUnlessThere(database, name, parts.toString());
+    createIfMissing(database, name, parts.toString());
   }
 
   /**
    * Returns the ALTER TABLE clause that a result column needs, if any. A missing column is added,
    * and an exact number gets more digits. No other type is ever changed.
    */
-  private Optional<String> changeFor(ResultColumn given, List<TableColumn> columns) {
+  private Optional<String> alterClauseFor(ResultColumn given, List<TableColumn> columns) {
     Dialect dialect = database.dialect();
     TableColumn held = TableColumn.find(given.name(), columns).orElse(null);
     String type = typeFor(given);

@@ -10,7 +10,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Refuses a date or a time that its column would round, or that the database would guess at. */
-record TimeCheck(ResultColumn given, TableColumn column) implements ValueCheck {
+record TimeCheck(ResultColumn resultColumn, TableColumn column) implements ValueCheck {
   private static final int MICROSECONDS = 6;
 
   private static final Pattern YEAR_FIRST =
@@ -25,9 +25,9 @@ record TimeCheck(ResultColumn given, TableColumn column) implements ValueCheck {
           "(?i)(?=.*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(?=.*(?<![-+\\d])\\d{4}\\b)[^.]*");
 
   /** Whether every value of the given type arrives unchanged. */
-  boolean isNeedless() {
-    return given.family().equals("DATE")
-        || (given.family().matches("TIMESTAMP( WITH TIME ZONE|_S|_MS)?")
+  boolean isRedundant() {
+    return resultColumn.family().equals("DATE")
+        || (resultColumn.family().matches("TIMESTAMP( WITH TIME ZONE|_S|_MS)?")
             && column.kind() != TableColumn.Kind.DATE
             && column.scale() >= MICROSECONDS);
   }

@@ -62,18 +62,18 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
    * of the staged rows or the images is s.
    */
   static final class Statements {
-    private final UndoTable images;
+    private final UndoTable undoTable;
     private final Dialect dialect;
     private final String target;
     private final TableName name;
-    private final String own;
+    private final String quotedName;
 
-    Statements(UndoTable images, TargetTable target) {
-      this.images = images;
+    Statements(UndoTable undoTable, TargetTable target) {
+      this.undoTable = undoTable;
       this.dialect = target.database().dialect();
-      this.target = target.sql();
-      this.name = target.name().sibling(images.table());
-      this.own = name.in(dialect);
+      this.target = target.quotedName();
+      this.name = target.name().sibling(undoTable.table());
+      this.quotedName = name.toSql(dialect);
     }
 
     TableName name() {
@@ -87,10 +87,10 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
     String[] create(String registry, Optional<String> requiredKey) {
       return new String[] {
         "create table "
-            + own
+            + quotedName
             + parenthesized(requiredKey)
             + " as select u.txid, u.spoiled as kind, "
-            + each(i -> held(i) + " as c" + i)
+            + joinColumns(i -> targetColumn(i) + " as c" + i)
             + " from "
             + registry
             + " u left join "
@@ -109,22 +109,22 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
           + stage
           + parenthesized(requiredKey)
           + " as select "
-          + each(this::column)
+          + joinColumns(this::column)
           + " from "
           + target
           + " where 1 = 0";
     }
 
     List<String> stageColumns() {
-      return IntStream.range(0, images.columns().size()).mapToObj(this::column).toList();
+      return IntStream.range(0, undoTable.columns().size()).mapToObj(this::column).toList();
     }
 
     /**
      * Returns a query for a key that two staged rows share, as the target compares keys. The union
      * gives the rows the target's collation, which SQLite does not copy to the staging table.
      */
-    String repeatedKey(String stage) {
-      String key = images.key().stream().map(this::column).collect(joining(", "));
+    String duplicateKeyQuery(String stage) {
+      String key = undoTable.key().stream().map(this::column).collect(joining(", "));
       return "select %1$s from (select %1$s from %2$s where 1 = 0 union all select %1$s from %3$s) s group by %1$s having count(*) > 1 limit 1"
           .formatted(key, target, stage);
     }
@@ -134,92 +134,93 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
      * before-images and after-images. {@code merged} gives the new value of each column, as SQL.
      */
     List<String> merge(String stageTable, long txid, IntFunction<String> merged) {
-      String stage = "(select " + each(i -> column(i) + " as c" + i) + " from " + stageTable + ")";
-      String keep = "insert into " + own + " select " + txid + ", ";
+      String stage =
+          "(select " + joinColumns(i -> column(i) + " as c" + i) + " from " + stageTable + ")";
+      String keep = "insert into " + quotedName + " select " + txid + ", ";
       return Stream.of(
               Stream.of(
                   keep
                       + "case when "
-                      + held(images.key().get(0))
+                      + targetColumn(undoTable.key().get(0))
                       + " is null then "
                       + WAS_ABSENT
                       + " else "
                       + BEFORE
                       + " end, "
-                      + each(i -> images.key().contains(i) ? "s.c" + i : held(i))
+                      + joinColumns(i -> undoTable.key().contains(i) ? "s.c" + i : targetColumn(i))
                       + " from "
                       + stage
                       + " s left join "
                       + target
                       + " t on "
-                      + matches()),
+                      + keyJoinCondition()),
               upsert(stage, merged),
               Stream.of(
                   keep
                       + AFTER
                       + ", "
-                      + each(this::held)
+                      + joinColumns(this::targetColumn)
                       + " from "
                       + stage
                       + " s join "
                       + target
                       + " t on "
-                      + matches()))
+                      + keyJoinCondition()))
           .flatMap(statements -> statements)
           .toList();
     }
 
     List<String> undo(long txid) {
-      String ofKind = " from " + own + " where txid = " + txid + " and kind = ";
+      String ofKind = " from " + quotedName + " where txid = " + txid + " and kind = ";
       return Stream.of(
               upsert("(select *" + ofKind + BEFORE + ")", i -> "s.c" + i),
               Stream.of(
                   dialect.deleteKeys(
                       target,
-                      images.key().stream().map(this::column).toList(),
+                      undoTable.key().stream().map(this::column).toList(),
                       "select "
-                          + images.key().stream().map(i -> "c" + i).collect(joining(", "))
+                          + undoTable.key().stream().map(i -> "c" + i).collect(joining(", "))
                           + ofKind
                           + WAS_ABSENT),
-                  drop(txid)))
+                  deleteImages(txid)))
           .flatMap(statements -> statements)
           .toList();
     }
 
-    String drop(long txid) {
-      return "delete from " + own + " where txid = " + txid;
+    String deleteImages(long txid) {
+      return "delete from " + quotedName + " where txid = " + txid;
     }
 
     /**
      * Returns a query for the txids that meet the condition and were the last to write a row that
      * has since been deleted or changed.
      */
-    String altered(String condition) {
-      String key = images.key().stream().map(i -> "c" + i).collect(joining(", "));
+    String alteredTxidsQuery(String condition) {
+      String key = undoTable.key().stream().map(i -> "c" + i).collect(joining(", "));
       return "select distinct s.txid from "
-          + own
+          + quotedName
           + " s join (select "
           + key
           + ", max(txid) as newest from "
-          + own
+          + quotedName
           + " where "
           + condition
           + " group by "
           + key
           + ") n on s.txid = n.newest and "
-          + images.key().stream().map(i -> "s.c" + i + " = n.c" + i).collect(joining(" and "))
+          + undoTable.key().stream().map(i -> "s.c" + i + " = n.c" + i).collect(joining(" and "))
           + " left join "
           + target
           + " t on "
-          + matches()
+          + keyJoinCondition()
           + " where s.kind = "
           + AFTER
-          + IntStream.range(0, images.columns().size())
-              .mapToObj(i -> dialect.differs(held(i), "s.c" + i))
+          + IntStream.range(0, undoTable.columns().size())
+              .mapToObj(i -> dialect.differs(targetColumn(i), "s.c" + i))
               .collect(joining(" or ", " and (", ")"));
     }
 
-    String held(int index) {
+    String targetColumn(int index) {
       return "t." + column(index);
     }
 
@@ -229,42 +230,44 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
      */
     private Stream<String> upsert(String relation, IntFunction<String> merged) {
       Map<String, String> values = new LinkedHashMap<>();
-      IntStream.range(0, images.columns().size())
-          .filter(i -> !images.key().contains(i))
+      IntStream.range(0, undoTable.columns().size())
+          .filter(i -> !undoTable.key().contains(i))
           .forEach(i -> values.put(column(i), merged.apply(i)));
       String insert =
           "insert into "
               + target
               + " ("
-              + each(this::column)
+              + joinColumns(this::column)
               + ") select "
-              + each(i -> "s.c" + i)
+              + joinColumns(i -> "s.c" + i)
               + " from "
               + relation
               + " s where not exists (select 1 from "
               + target
               + " t where "
-              + matches()
+              + keyJoinCondition()
               + ")";
       return values.isEmpty()
           ? Stream.of(insert)
-          : Stream.of(dialect.updateFrom(target, relation, matches(), values), insert);
+          : Stream.of(dialect.updateFrom(target, relation, keyJoinCondition(), values), insert);
     }
 
     private static String parenthesized(Optional<String> definition) {
       return definition.map(column -> " (" + column + ")").orElse("");
     }
 
-    private String matches() {
-      return images.key().stream().map(i -> held(i) + " = s.c" + i).collect(joining(" and "));
+    private String keyJoinCondition() {
+      return undoTable.key().stream()
+          .map(i -> targetColumn(i) + " = s.c" + i)
+          .collect(joining(" and "));
     }
 
     private String column(int index) {
-      return dialect.quote(images.columns().get(index));
+      return dialect.quote(undoTable.columns().get(index));
     }
 
-    private String each(IntFunction<String> expression) {
-      return IntStream.range(0, images.columns().size())
+    private String joinColumns(IntFunction<String> expression) {
+      return IntStream.range(0, undoTable.columns().size())
           .mapToObj(expression)
           .collect(joining(", "));
     }

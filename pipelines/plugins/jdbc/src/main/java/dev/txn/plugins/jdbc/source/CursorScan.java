@@ -21,8 +21,8 @@ final class CursorScan {
   private static final int SMALLEST_PAGE = 10_000;
   private static final int LARGEST_PAGE = 100_000;
 
-  private final SourceQuery relation;
-  private final PlannedRows window;
+  private final SourceQuery source;
+  private final PlannedRows plannedRows;
   private final SourceQuery.Condition upToTop;
   private final int pageSize;
 
@@ -30,10 +30,10 @@ final class CursorScan {
    * The planned batches that the scan has not reached. A batch's row set is in memory only while
    * the scan is within that batch's range.
    */
-  private final PriorityQueue<PlannedRows.Batch> ahead =
+  private final PriorityQueue<PlannedRows.Batch> batchesAhead =
       new PriorityQueue<>(Comparator.comparing(PlannedRows.Batch::low));
 
-  private final Map<PlannedRows.Batch, NumberSet> passing = new HashMap<>();
+  private final Map<PlannedRows.Batch, NumberSet> openBatches = new HashMap<>();
   private final Deque<List<String>> page = new ArrayDeque<>();
   private @Nullable List<String> pagedUpTo;
   private boolean isLastPage;
@@ -43,13 +43,13 @@ final class CursorScan {
   /** An unplanned row. {@code followsKnown} says that the row before it is already planned. */
   record Row(List<String> position, BigDecimal ordinal, long identity, boolean followsKnown) {}
 
-  CursorScan(SourceQuery relation, PlannedRows window, String top, int batchRows) {
-    this.relation = relation;
-    this.window = window;
-    this.upToTop = relation.beyond(List.of(top), '<', true);
+  CursorScan(SourceQuery query, PlannedRows plannedRows, String top, int batchRows) {
+    this.source = query;
+    this.plannedRows = plannedRows;
+    this.upToTop = query.comparePosition(List.of(top), '<', true);
     this.pageSize = Math.min(LARGEST_PAGE, Math.max(SMALLEST_PAGE, batchRows));
-    this.pagedUpTo = window.floor();
-    ahead.addAll(window.batches());
+    this.pagedUpTo = plannedRows.floor();
+    batchesAhead.addAll(plannedRows.batches());
   }
 
   /** Returns the next unplanned row, or null at the end, without consuming the row. */
@@ -58,12 +58,9 @@ final class CursorScan {
       List<String> position = page.remove();
       Row row =
           new Row(
-              position,
-              relation.cursorOf(position).ordinal(),
-              relation.identity(position),
-              passedKnown);
+              position, source.cursorOf(position).ordinal(), source.rowId(position), passedKnown);
       requireRising(row);
-      next = isKnown(row) ? null : row;
+      next = isPlanned(row) ? null : row;
     }
     return next;
   }
@@ -76,7 +73,7 @@ final class CursorScan {
     if (last != null && last.ordinal().compareTo(row.ordinal()) > 0) {
       throw new TxnException(
           Fault.PERMANENT,
-          relation.name()
+          source.name()
               + " sorts the cursor "
               + last.position().get(0)
               + " before "
@@ -87,35 +84,37 @@ final class CursorScan {
     last = row;
   }
 
-  private boolean isKnown(Row row) {
-    while (!ahead.isEmpty() && ahead.element().low().compareTo(row.ordinal()) <= 0) {
-      PlannedRows.Batch batch = ahead.remove();
+  private boolean isPlanned(Row row) {
+    while (!batchesAhead.isEmpty() && batchesAhead.element().low().compareTo(row.ordinal()) <= 0) {
+      PlannedRows.Batch batch = batchesAhead.remove();
       if (batch.high().compareTo(row.ordinal()) >= 0) {
-        passing.put(batch, window.rowsOf(batch));
+        openBatches.put(batch, plannedRows.rowsOf(batch));
       }
     }
-    passing.keySet().removeIf(batch -> batch.high().compareTo(row.ordinal()) < 0);
-    return !passing.isEmpty()
-        && passing.values().stream().anyMatch(rows -> rows.contains(row.identity()));
+    openBatches.keySet().removeIf(batch -> batch.high().compareTo(row.ordinal()) < 0);
+    return !openBatches.isEmpty()
+        && openBatches.values().stream().anyMatch(rows -> rows.contains(row.identity()));
   }
 
   private boolean hasPosition() {
     if (page.isEmpty() && !isLastPage) {
       // Fetch one extra row, so that a duplicate of the page's last position shows too.
       List<List<String>> found =
-          relation.positions(
-              pagedUpTo == null ? upToTop : upToTop.and(relation.beyond(pagedUpTo, '>', false)),
+          source.positions(
+              pagedUpTo == null
+                  ? upToTop
+                  : upToTop.and(source.comparePosition(pagedUpTo, '>', false)),
               false,
               pageSize + 1);
       for (int i = 1; i < found.size(); i++) {
         if (found.get(i).equals(found.get(i - 1))) {
           throw new TxnException(
               Fault.PERMANENT,
-              relation.name()
+              source.name()
                   + " has two rows with "
                   + found.get(i)
                   + " as "
-                  + TableColumn.names(relation.order())
+                  + TableColumn.names(source.order())
                   + ", so they cannot be told apart",
               "set \"key\" to columns that are unique");
         }

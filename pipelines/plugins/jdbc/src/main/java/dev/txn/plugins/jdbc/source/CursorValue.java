@@ -28,7 +28,7 @@ record CursorValue(BigDecimal ordinal, Form form) {
               + " ?(Z|[-+]\\d\\d(?::?\\d\\d)?)?)?");
 
   /** The most that any time zone is behind UTC. */
-  private static final Duration WESTMOST = Duration.ofHours(12);
+  private static final Duration MAX_BEHIND_UTC = Duration.ofHours(12);
 
   enum Form {
     NUMBER,
@@ -41,7 +41,7 @@ record CursorValue(BigDecimal ordinal, Form form) {
   static Optional<CursorValue> of(String text) {
     Matcher time = TIME.matcher(text);
     if (!time.matches()) {
-      return Dialect.number(text).map(number -> new CursorValue(number, Form.NUMBER));
+      return Dialect.parseNumber(text).map(number -> new CursorValue(number, Form.NUMBER));
     }
     try {
       long seconds =
@@ -74,7 +74,7 @@ record CursorValue(BigDecimal ordinal, Form form) {
         form == Form.INSTANT
             ? 0
             : zone == null
-                ? WESTMOST.toSeconds()
+                ? MAX_BEHIND_UTC.toSeconds()
                 : -zone.getRules().getOffset(now).getTotalSeconds();
     // A clock may be put back an hour, and a date stays the same for a day.
     Duration slack =

@@ -61,9 +61,9 @@ public abstract class JdbcEmitterFactory
 
     @Override
     public List<Column> describe() {
-      SourceQuery relation = SourceQuery.describe(database, source);
-      List<Column> columns = RowsInput.columnsOf(relation);
-      return columns.size() == relation.columns().size() ? columns : List.of();
+      SourceQuery query = SourceQuery.describe(database, source);
+      List<Column> columns = RowsInput.columnsOf(query);
+      return columns.size() == query.columns().size() ? columns : List.of();
     }
 
     @Override

@@ -15,7 +15,7 @@ import java.util.zip.InflaterInputStream;
 
 /** A set of numbers with a compact text form, in which consecutive numbers take almost no space. */
 final class NumberSet {
-  private static final int MORE = 0x80;
+  private static final int CONTINUATION_BIT = 0x80;
   private static final int BITS = 7;
 
   private final long[] sorted;
@@ -36,8 +36,8 @@ final class NumberSet {
       long number = 0;
       int shift = 0;
       for (byte b : in.readAllBytes()) {
-        number += (long) (b & (MORE - 1)) << shift;
-        shift = (b & MORE) == 0 ? 0 : shift + BITS;
+        number += (long) (b & (CONTINUATION_BIT - 1)) << shift;
+        shift = (b & CONTINUATION_BIT) == 0 ? 0 : shift + BITS;
         if (shift == 0) {
           numbers.add(number);
         }
@@ -68,7 +68,7 @@ final class NumberSet {
       for (long number : sorted) {
         long rest = number - before;
         for (; rest >>> BITS != 0; rest >>>= BITS) {
-          out.write((int) rest | MORE);
+          out.write((int) rest | CONTINUATION_BIT);
         }
         out.write((int) rest);
         before = number;

@@ -23,74 +23,74 @@ import org.jspecify.annotations.Nullable;
 final class ReusedIds {
   private static final String KEY = "highest";
 
-  private final SourceQuery relation;
+  private final SourceQuery source;
   private final CoordinatorContext context;
 
   /** The highest row that was planned, and the digest of its values in these columns. */
   public record Highest(List<String> position, List<String> columns, String digest) {}
 
-  private ReusedIds(SourceQuery relation, CoordinatorContext context) {
-    this.relation = relation;
+  private ReusedIds(SourceQuery query, CoordinatorContext context) {
+    this.source = query;
     this.context = context;
   }
 
   /** Returns empty if the database never reuses this cursor's values. */
   static Optional<ReusedIds> of(
-      SourceQuery relation, @Nullable TableName table, CoordinatorContext context) {
-    JdbcConnection database = relation.database();
-    String cursor = relation.order().get(0).name();
+      SourceQuery query, @Nullable TableName table, CoordinatorContext context) {
+    JdbcConnection database = query.database();
+    String cursor = query.order().get(0).name();
     return table != null
             && database.isFile()
             && database.transaction(() -> database.catalog().reusesIds(table, cursor))
-        ? Optional.of(new ReusedIds(relation, context))
+        ? Optional.of(new ReusedIds(query, context))
         : Optional.empty();
   }
 
   /** Returns the general warning, which holds whether or not a row has been deleted. */
-  String risk() {
+  String generalWarning() {
     return "%s has no AUTOINCREMENT, so SQLite gives the id of a deleted last row to a new row, which is then never read. If rows are ever deleted, make \"%s\" INTEGER PRIMARY KEY AUTOINCREMENT, or use a time as the cursor"
-        .formatted(relation.name(), cursor());
+        .formatted(source.name(), cursor());
   }
 
   /** Returns the warning for this run; empty if no id can have been reused. */
   Optional<String> warning() {
-    Highest highest = stored().orElse(null);
+    Highest highest = storedHighestRow().orElse(null);
     if (highest == null) {
-      return Optional.of(risk());
+      return Optional.of(generalWarning());
     }
     return digestAt(highest.position(), highest.columns()).equals(highest.digest())
         ? Optional.empty()
         : Optional.of(
             "the row with \"%s\" %s was deleted or changed after it was read. %s"
-                .formatted(cursor(), highest.position().get(0), risk()));
+                .formatted(cursor(), highest.position().get(0), generalWarning()));
   }
 
   /**
    * Stores the last row of the transaction being planned, unless a higher row is already stored.
    */
-  void remember(List<String> position) {
-    if (stored().filter(highest -> idOf(highest.position()) > idOf(position)).isEmpty()) {
-      List<String> columns = relation.columns().stream().map(TableColumn::name).toList();
+  void storeHighestRow(List<String> position) {
+    if (storedHighestRow().filter(highest -> idOf(highest.position()) > idOf(position)).isEmpty()) {
+      List<String> columns = source.columns().stream().map(TableColumn::name).toList();
       context.store().put(KEY, new Highest(position, columns, digestAt(position, columns)));
     }
   }
 
-  private Optional<Highest> stored() {
+  private Optional<Highest> storedHighestRow() {
     return context.store().get(KEY, Highest.class);
   }
 
   private String digestAt(List<String> position, List<String> names) {
-    JdbcConnection database = relation.database();
+    JdbcConnection database = source.database();
     String values =
         names.stream()
-            .flatMap(name -> TableColumn.find(name, relation.columns()).stream())
+            .flatMap(name -> TableColumn.find(name, source.columns()).stream())
             .map(column -> "quote(" + database.dialect().quote(column.name()) + ")")
             .collect(joining(", "));
     String query =
         "select "
             + values
             + " from "
-            + relation.from()
+            + source.from()
             + " where "
             + database.dialect().quote(cursor())
             + " = ?";
@@ -99,7 +99,7 @@ final class ReusedIds {
   }
 
   private String cursor() {
-    return relation.order().get(0).name();
+    return source.order().get(0).name();
   }
 
   private static long idOf(List<String> position) {

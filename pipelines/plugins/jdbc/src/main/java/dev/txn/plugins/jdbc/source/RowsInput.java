@@ -32,12 +32,12 @@ final class RowsInput implements ByteInput {
   private static final Pattern JSON_NUMBER =
       Pattern.compile("-?(?:0|[1-9]\\d*+)(?:\\.\\d++)?(?:[eE][-+]?\\d++)?");
 
-  private final SourceQuery relation;
+  private final SourceQuery source;
   private final TableRows planned;
   private long rows;
 
-  RowsInput(SourceQuery relation, TableRows planned) {
-    this.relation = relation;
+  RowsInput(SourceQuery query, TableRows planned) {
+    this.source = query;
     this.planned = planned;
   }
 
@@ -45,8 +45,8 @@ final class RowsInput implements ByteInput {
    * Returns the columns that have a declared type. A decimal that may not fit txn's decimal type
    * stays text.
    */
-  static List<Column> columnsOf(SourceQuery relation) {
-    return relation.columns().stream()
+  static List<Column> columnsOf(SourceQuery query) {
+    return query.columns().stream()
         .filter(column -> column.kind() != TableColumn.Kind.ANY)
         .map(column -> new Column(column.name(), typeOf(column)))
         .toList();
@@ -54,12 +54,12 @@ final class RowsInput implements ByteInput {
 
   @Override
   public String name() {
-    return relation.name();
+    return source.name();
   }
 
   @Override
   public List<Column> columns() {
-    return columnsOf(relation);
+    return columnsOf(source);
   }
 
   /** Returns the number of rows read so far. */
@@ -101,13 +101,13 @@ final class RowsInput implements ByteInput {
   }
 
   private final class Lines extends PiecewiseInputStream {
-    private final JdbcConnection database = relation.database();
-    private final List<TableColumn> columns = relation.columns();
+    private final JdbcConnection database = source.database();
+    private final List<TableColumn> columns = source.columns();
     private final List<String> names =
         columns.stream()
             .map(column -> quoted(column.name(), new StringBuilder()).append(':').toString())
             .toList();
-    private final int[] order = relation.order().stream().mapToInt(columns::indexOf).toArray();
+    private final int[] order = source.order().stream().mapToInt(columns::indexOf).toArray();
     private final @Nullable NumberSet listed =
         planned.listed() == null ? null : NumberSet.parse(planned.listed());
     private final Iterator<TableRows.Range> ranges = planned.ranges().iterator();
@@ -136,19 +136,19 @@ final class RowsInput implements ByteInput {
           }
           TableRows.Range range = ranges.next();
           statement =
-              relation.select(
+              source.select(
                   columns,
-                  relation
-                      .beyond(range.first(), '>', true)
-                      .and(relation.beyond(range.last(), '<', true))
-                      .and(relation.placed()),
+                  source
+                      .comparePosition(range.first(), '>', true)
+                      .and(source.comparePosition(range.last(), '<', true))
+                      .and(source.positionNotNull()),
                   false,
                   0);
           result = statement.executeQuery();
         }
         return lineOf(result);
       } catch (SQLException e) {
-        failure = database.failure(e, false);
+        failure = database.closeAndTranslate(e, false);
         throw failure;
       }
     }
@@ -169,7 +169,7 @@ final class RowsInput implements ByteInput {
       }
       if (listed != null
           && !listed.contains(
-              relation.identity(
+              source.rowId(
                   IntStream.of(order).mapToObj(i -> requireNonNull(values[i])).toList()))) {
         return new byte[0];
       }

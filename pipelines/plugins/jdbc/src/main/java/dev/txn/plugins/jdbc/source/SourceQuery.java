@@ -57,9 +57,10 @@ record SourceQuery(
             ? "("
                 + database
                     .dialect()
-                    .withoutParameters(requireNonNull(settings.query()).replaceFirst(";\\s*+$", ""))
+                    .escapeParameterMarkers(
+                        requireNonNull(settings.query()).replaceFirst(";\\s*+$", ""))
                 + "\n)"
-            : table.in(database.dialect());
+            : table.toSql(database.dialect());
     List<TableColumn> columns =
         table == null
             ? database.transaction(() -> database.describe(from, null))
@@ -69,7 +70,7 @@ record SourceQuery(
                     () ->
                         new TxnException(
                             Fault.PERMANENT,
-                            settings.place() + " has no table " + table,
+                            settings.displayUrl() + " has no table " + table,
                             "\"table\" is spelt as the database has it, in the same case; write"
                                 + " SCHEMA.TABLE for another schema"));
     Function<String, TableColumn> find =
@@ -106,7 +107,7 @@ record SourceQuery(
    * Returns the number that stands for a position in a {@link NumberSet}: the value itself for a
    * single integer, and otherwise a hash.
    */
-  long identity(List<String> position) {
+  long rowId(List<String> position) {
     if (position.size() == 1
         && order.get(0).kind() == TableColumn.Kind.INTEGER
         && position.get(0).matches("-?\\d{1,18}")) {
@@ -117,9 +118,11 @@ record SourceQuery(
   }
 
   /** Returns the condition that neither the cursor nor any key column is NULL. */
-  Condition placed() {
+  Condition positionNotNull() {
     return new Condition(
-        order.stream().map(column -> reference(column) + " is not null").collect(joining(" and ")),
+        order.stream()
+            .map(column -> qualifiedName(column) + " is not null")
+            .collect(joining(" and ")),
         List.of());
   }
 
@@ -128,15 +131,15 @@ record SourceQuery(
    * only a cursor value. The comparison is written out column by column, with the cursor alone in
    * front, since not every database uses an index to compare row values.
    */
-  Condition beyond(List<String> position, char direction, boolean inclusive) {
+  Condition comparePosition(List<String> position, char direction, boolean inclusive) {
     List<Map.Entry<TableColumn, String>> values = new ArrayList<>();
     StringBuilder sql = new StringBuilder();
-    boolean isRespelt = hasTextCursor() && Dialect.number(position.get(0)).isEmpty();
+    boolean isRespelt = hasTextCursor() && Dialect.parseNumber(position.get(0)).isEmpty();
     if (isRespelt) {
       // Every notation of a time starts with the date, so this part of the condition can use an
       // index.
       String day = position.get(0).split("[T ]", 2)[0];
-      sql.append(reference(order.get(0))).append(direction == '>' ? " >= ? and " : " < ? and ");
+      sql.append(qualifiedName(order.get(0))).append(direction == '>' ? " >= ? and " : " < ? and ");
       values.add(Map.entry(order.get(0), direction == '>' ? day : day + "~"));
     }
     for (int i = 0; i < position.size(); i++) {
@@ -169,7 +172,7 @@ record SourceQuery(
         database.prepare(
             "select "
                 + wanted.stream()
-                    .map(column -> dialect.selected(reference(column), column))
+                    .map(column -> dialect.selectExpression(qualifiedName(column), column))
                     .collect(joining(", "))
                 + " from "
                 + from
@@ -191,7 +194,8 @@ record SourceQuery(
     return database.transaction(
         () -> {
           List<List<String>> positions = new ArrayList<>();
-          try (PreparedStatement statement = select(order, where.and(placed()), descending, limit);
+          try (PreparedStatement statement =
+                  select(order, where.and(positionNotNull()), descending, limit);
               ResultSet rows = statement.executeQuery()) {
             while (rows.next()) {
               String[] position = new String[order.size()];
@@ -208,10 +212,10 @@ record SourceQuery(
   /**
    * Returns a list of one position, which has the highest cursor; empty if no row has a position.
    */
-  List<List<String>> highest() {
-    Condition where = placed();
+  List<List<String>> highestPosition() {
+    Condition where = positionNotNull();
     if (hasTextCursor()) {
-      String cursor = reference(order.get(0));
+      String cursor = qualifiedName(order.get(0));
       where =
           new Condition(
               cursor
@@ -224,7 +228,7 @@ record SourceQuery(
                   + ") end from "
                   + from
                   + " where "
-                  + placed().sql()
+                  + positionNotNull().sql()
                   + ")",
               List.of());
     }
@@ -232,7 +236,7 @@ record SourceQuery(
   }
 
   /** How many rows have NULL in a column. */
-  long nullsIn(TableColumn column) {
+  long countNulls(TableColumn column) {
     return Long.parseLong(
         database
             .transaction(
@@ -241,7 +245,7 @@ record SourceQuery(
                         "select count(*) from "
                             + from
                             + " where "
-                            + reference(column)
+                            + qualifiedName(column)
                             + " is null"))
             .get(0)
             .get(0));
@@ -287,10 +291,10 @@ record SourceQuery(
   }
 
   private String sortable(TableColumn column) {
-    return database.dialect().sortable(reference(column), column);
+    return database.dialect().sortExpression(qualifiedName(column), column);
   }
 
-  private String reference(TableColumn column) {
+  private String qualifiedName(TableColumn column) {
     return "s." + database.dialect().quote(column.name());
   }
 

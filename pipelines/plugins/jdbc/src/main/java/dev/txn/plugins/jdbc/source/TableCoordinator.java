@@ -26,12 +26,12 @@ final class TableCoordinator implements Coordinator<TableRows> {
   private static final String SHAPE = "shape";
 
   /** The limit for one transaction, since each range is read with a query of its own. */
-  private static final int MOST_RANGES = 200;
+  private static final int MAX_RANGES = 200;
 
   private final JdbcCoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
   private final JdbcConnection database;
-  private @Nullable Look look;
+  private @Nullable SourceScan lastPoll;
   private Optional<ReusedIds> reusedIds = Optional.empty();
   private @Nullable String lastWarning;
 
@@ -50,8 +50,8 @@ final class TableCoordinator implements Coordinator<TableRows> {
    * The state of one poll of the source. {@code settled} is the ordinal below which no row can
    * still commit, or null if none is known.
    */
-  private record Look(
-      Shape shape, PlannedRows window, CursorScan scan, @Nullable BigDecimal settled) {}
+  private record SourceScan(
+      Shape shape, PlannedRows plannedRows, CursorScan scan, @Nullable BigDecimal settled) {}
 
   TableCoordinator(JdbcCoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
@@ -61,25 +61,25 @@ final class TableCoordinator implements Coordinator<TableRows> {
 
   @Override
   public void refresh() {
-    look = null;
+    lastPoll = null;
     Instant now = context.now();
-    SourceQuery relation = SourceQuery.describe(database, settings);
+    SourceQuery query = SourceQuery.describe(database, settings);
     Shape shape =
         new Shape(
             settings.table() == null ? null : settings.table().toString(),
-            relation.order().stream().map(TableColumn::name).toList());
-    requireSame(shape);
-    reportNulls(relation);
-    reusedIds = ReusedIds.of(relation, settings.table(), context);
+            query.order().stream().map(TableColumn::name).toList());
+    requireSameShape(shape);
+    reportNulls(query);
+    reusedIds = ReusedIds.of(query, settings.table(), context);
     reusedIds.flatMap(ReusedIds::warning).ifPresent(this::warnOnce);
-    PlannedRows window = new PlannedRows(context.store());
-    for (List<String> top : relation.highest()) {
-      CursorValue highest = relation.cursorOf(top);
-      List<String> floor = window.floor();
-      if (floor != null && relation.cursorOf(floor).ordinal().compareTo(highest.ordinal()) > 0) {
+    PlannedRows plannedRows = new PlannedRows(context.store());
+    for (List<String> top : query.highestPosition()) {
+      CursorValue highest = query.cursorOf(top);
+      List<String> floor = plannedRows.floor();
+      if (floor != null && query.cursorOf(floor).ordinal().compareTo(highest.ordinal()) > 0) {
         context.warn(
             "the highest cursor in "
-                + relation.name()
+                + query.name()
                 + " is "
                 + top.get(0)
                 + ", but all up to "
@@ -92,40 +92,38 @@ final class TableCoordinator implements Coordinator<TableRows> {
       BigDecimal settled =
           highest.form() != CursorValue.Form.NUMBER
               ? highest.settledBelow(now, settings.late(), settings.zone())
-              : window.batches().stream()
+              : plannedRows.batches().stream()
                   .filter(batch -> !batch.seenAt().plus(settings.late()).isAfter(now))
                   .map(PlannedRows.Batch::high)
                   .max(Comparator.naturalOrder())
                   .orElse(null);
-      look =
-          new Look(
+      lastPoll =
+          new SourceScan(
               shape,
-              window,
-              new CursorScan(relation, window, top.get(0), settings.batchRows()),
+              plannedRows,
+              new CursorScan(query, plannedRows, top.get(0), settings.batchRows()),
               settled);
-      forgetWhatIsSettled(
-          look,
-          relation,
-          highest.form() == CursorValue.Form.NUMBER && relation.order().size() == 1);
+      raiseFloorPastSettled(
+          lastPoll, query, highest.form() == CursorValue.Form.NUMBER && query.order().size() == 1);
     }
   }
 
   @Override
   public void checkSource() {
     if (lastWarning == null) {
-      reusedIds.map(ReusedIds::risk).ifPresent(this::warnOnce);
+      reusedIds.map(ReusedIds::generalWarning).ifPresent(this::warnOnce);
     }
   }
 
   /** Scans on to the next unplanned row, no further than the highest cursor of the last poll. */
   @Override
   public boolean isReady(@Nullable TableRows previous) {
-    return look != null && look.scan().peek() != null;
+    return lastPoll != null && lastPoll.scan().peek() != null;
   }
 
   @Override
   public TableRows initializeTransaction(long txid, @Nullable TableRows previous) {
-    Look current = requireNonNull(look);
+    SourceScan current = requireNonNull(lastPoll);
     CursorScan scan = current.scan();
     List<TableRows.Range> ranges = new ArrayList<>();
     LongStream.Builder identities = LongStream.builder();
@@ -137,7 +135,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
         row != null;
         row = rows == settings.batchRows() ? null : scan.peek()) {
       if (rows > 0 && row.followsKnown()) {
-        if (ranges.size() + 1 == MOST_RANGES) {
+        if (ranges.size() + 1 == MAX_RANGES) {
           break;
         }
         ranges.add(new TableRows.Range(start.position(), last.position()));
@@ -150,17 +148,17 @@ final class TableCoordinator implements Coordinator<TableRows> {
     }
     ranges.add(new TableRows.Range(start.position(), last.position()));
     List<String> lastPosition = last.position();
-    reusedIds.ifPresent(ids -> ids.remember(lastPosition));
+    reusedIds.ifPresent(ids -> ids.storeHighestRow(lastPosition));
     if (previous == null) {
       context.store().put(SHAPE, current.shape());
     }
     if (current.settled() != null && last.ordinal().compareTo(current.settled()) < 0) {
-      current.window().raiseFloor(last.position(), last.ordinal());
+      current.plannedRows().raiseFloor(last.position(), last.ordinal());
       return new TableRows(rows, ranges, null, false);
     }
     String listed = NumberSet.of(identities.build()).toString();
     current
-        .window()
+        .plannedRows()
         .add(
             new PlannedRows.Batch(
                 txid, first.ordinal(), last.ordinal(), last.position(), context.now()),
@@ -177,19 +175,19 @@ final class TableCoordinator implements Coordinator<TableRows> {
    * Raises the floor past the transactions below which this poll found no new row, and no later
    * poll can find any.
    */
-  private static void forgetWhatIsSettled(Look look, SourceQuery relation, boolean cursorIsUnique) {
+  private static void raiseFloorPastSettled(
+      SourceScan look, SourceQuery query, boolean cursorIsUnique) {
     CursorScan.Row firstNew = look.scan().peek();
     BigDecimal settled = look.settled();
-    List<String> floor = look.window().floor();
-    look.window().batches().stream()
+    List<String> floor = look.plannedRows().floor();
+    look.plannedRows().batches().stream()
         .filter(
             batch -> settled != null && batch.high().compareTo(settled) < (cursorIsUnique ? 1 : 0))
         .filter(batch -> firstNew == null || batch.high().compareTo(firstNew.ordinal()) < 0)
         .filter(
-            batch ->
-                floor == null || batch.high().compareTo(relation.cursorOf(floor).ordinal()) > 0)
+            batch -> floor == null || batch.high().compareTo(query.cursorOf(floor).ordinal()) > 0)
         .max(Comparator.comparing(PlannedRows.Batch::high))
-        .ifPresent(batch -> look.window().raiseFloor(batch.last(), batch.high()));
+        .ifPresent(batch -> look.plannedRows().raiseFloor(batch.last(), batch.high()));
   }
 
   /**
@@ -202,7 +200,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
     }
   }
 
-  private void requireSame(Shape today) {
+  private void requireSameShape(Shape today) {
     Shape then = context.store().get(SHAPE, Shape.class).orElse(today);
     if (!then.order().equals(today.order())
         || (then.table() != null && today.table() != null && !then.table().equals(today.table()))) {
@@ -214,14 +212,14 @@ final class TableCoordinator implements Coordinator<TableRows> {
     }
   }
 
-  private void reportNulls(SourceQuery relation) {
-    for (TableColumn column : relation.order()) {
+  private void reportNulls(SourceQuery query) {
+    for (TableColumn column : query.order()) {
       // Always count for a query: drivers can be wrong about its nullable columns, as after an
       // outer join.
-      long rows = column.isNullable() || settings.table() == null ? relation.nullsIn(column) : 0;
+      long rows = column.isNullable() || settings.table() == null ? query.countNulls(column) : 0;
       if (rows > 0) {
         context.reportDifference(
-            relation.name()
+            query.name()
                 + " has "
                 + rows
                 + (rows == 1 ? " row" : " rows")

@@ -28,7 +28,7 @@ public interface Catalog {
   default void allowDeletes(TableName table) throws SQLException {}
 
   /** The definition of a hidden key column, if the server refuses a table without a primary key. */
-  default Optional<String> requiredKey() throws SQLException {
+  default Optional<String> requiredKeyColumn() throws SQLException {
     return Optional.empty();
   }
 

@@ -20,15 +20,15 @@ public interface ConnectionSettings {
   @Nullable Secret password();
 
   /** The URL without anything that could be a password, for messages and the state. */
-  default String place() {
+  default String displayUrl() {
     return url()
         .replaceFirst("(?s)(?<=//).*@|(?<=:)[^:/]*/[^/@]*(?=@)", "")
         .replaceFirst("(?s)[?;].*", "");
   }
 
   /** Removes from a driver's message any secret part of the URL that the message quotes. */
-  default String masked(String message) {
-    String masked = message.replace(url(), place());
+  default String maskSecrets(String message) {
+    String masked = message.replace(url(), displayUrl());
     for (MatchResult secret :
         Pattern.compile("(?i)(?:password|pwd)=([^&;]{3,})|//[^/:]*:(.{3,})@")
             .matcher(url())

@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  * overrides whatever its database does differently.
  */
 public class Dialect {
-  static final int SECONDS_TO_CONNECT = 20;
-  static final int SECONDS_FOR_A_LOCK = 60;
+  static final int CONNECT_TIMEOUT_SECONDS = 20;
+  static final int LOCK_TIMEOUT_SECONDS = 60;
   static final Pattern NUMBER = Pattern.compile("-?\\d{1,400}(\\.\\d{1,400})?([eE][-+]?\\d{1,3})?");
 
   /** Matches any text that a database would read as a number. */
@@ -89,7 +89,7 @@ public class Dialect {
    * Quotes a schema name or a table name. For an unknown database a plain name stays unquoted,
    * since the database may fold names to upper case.
    */
-  public String tablePart(String name) {
+  public String quoteTablePart(String name) {
     return getClass() == Dialect.class && name.matches("[A-Za-z]\\w*") ? name : quote(name);
   }
 
@@ -103,7 +103,7 @@ public class Dialect {
   }
 
   /** Whether the failure is transient: a lost connection, a lock, a lack of space or a restart. */
-  boolean mayPass(SQLException e) {
+  boolean isTransient(SQLException e) {
     return String.valueOf(e.getSQLState()).matches("(08|40|53|57|58)...|55P03|HYT0.");
   }
 
@@ -153,14 +153,14 @@ public class Dialect {
   }
 
   /** Returns the expression to select, so that {@link #read} gets the column's exact value. */
-  public String selected(String expression, TableColumn column) {
+  public String selectExpression(String expression, TableColumn column) {
     return expression;
   }
 
   /**
    * Returns an expression that orders the same way in ORDER BY as when compared with a parameter.
    */
-  public String sortable(String expression, TableColumn column) {
+  public String sortExpression(String expression, TableColumn column) {
     return expression;
   }
 
@@ -216,19 +216,19 @@ public class Dialect {
       return true;
     }
     return column.precision() == Float.BYTES
-        ? number(Float.toString(number.floatValue()))
+        ? parseNumber(Float.toString(number.floatValue()))
             .filter(nearest -> nearest.compareTo(number) == 0)
             .isPresent()
-        : isDouble(number);
+        : fitsDouble(number);
   }
 
   /** Whether a number column stores text that is not a number, which most databases refuse. */
-  public boolean keepsOtherText(TableColumn column) {
+  public boolean keepsNonNumericText(TableColumn column) {
     return false;
   }
 
   /** Returns a check for the column, if it has a database-specific type that can change values. */
-  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+  public Optional<ValueCheck> valueCheckFor(TableColumn column, ResultColumn given) {
     return Optional.empty();
   }
 
@@ -236,12 +236,12 @@ public class Dialect {
    * Returns why the database would refuse or truncate a table or column name; empty if it would
    * not.
    */
-  public Optional<String> objectionToName(String name) {
+  public Optional<String> nameProblem(String name) {
     return Optional.empty();
   }
 
   /** Escapes a user's query, so that a prepared statement finds no parameters in it. */
-  public String withoutParameters(String query) {
+  public String escapeParameterMarkers(String query) {
     return query;
   }
 
@@ -286,7 +286,7 @@ public class Dialect {
     return "create index "
         + quote(table.indexName())
         + " on "
-        + table.in(this)
+        + table.toSql(this)
         + " ("
         + column
         + ")";
@@ -352,7 +352,7 @@ public class Dialect {
   }
 
   /** Empty unless the text is a finite number of a sane length. */
-  public static Optional<BigDecimal> number(String text) {
+  public static Optional<BigDecimal> parseNumber(String text) {
     return NUMBER.matcher(text).matches() ? Optional.of(new BigDecimal(text)) : Optional.empty();
   }
 
@@ -364,7 +364,7 @@ public class Dialect {
    * Whether the number survives conversion to a double and back. The second comparison is needed
    * since Java 17 prints some doubles with one digit too many.
    */
-  static boolean isDouble(BigDecimal number) {
+  static boolean fitsDouble(BigDecimal number) {
     double nearest = number.doubleValue();
     return Double.isFinite(nearest)
         && (BigDecimal.valueOf(nearest).compareTo(number) == 0

@@ -25,15 +25,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JdbcConnection implements AutoCloseable {
   /** The number of rows that a driver holds in memory at once. */
-  private static final int FETCHED = 1000;
+  private static final int FETCH_SIZE = 1000;
 
   /**
    * The network timeout. It only detects a server that has vanished, since a statement may take
    * minutes.
    */
-  private static final int MILLIS_OF_SILENCE = 3_600_000;
+  private static final int NETWORK_TIMEOUT_MILLIS = 3_600_000;
 
-  private final ConnectionSettings login;
+  private final ConnectionSettings settings;
   private final PluginContext context;
   private final Dialect dialect;
   private final boolean mayCreate;
@@ -45,10 +45,10 @@ public final class JdbcConnection implements AutoCloseable {
   }
 
   /** Does not connect yet. {@code mayCreate} allows creating a database file that is missing. */
-  public JdbcConnection(ConnectionSettings login, PluginContext context, boolean mayCreate) {
-    this.login = login;
+  public JdbcConnection(ConnectionSettings settings, PluginContext context, boolean mayCreate) {
+    this.settings = settings;
     this.context = context;
-    this.dialect = Dialect.of(login.url());
+    this.dialect = Dialect.of(settings.url());
     this.mayCreate = mayCreate;
   }
 
@@ -84,11 +84,11 @@ public final class JdbcConnection implements AutoCloseable {
   }
 
   /** Whether the database is a file that does not exist yet, and that connecting would create. */
-  public boolean isYetToBeCreated() {
-    if (!isFile() || login.url().contains(":memory:")) {
+  public boolean isMissingFile() {
+    if (!isFile() || settings.url().contains(":memory:")) {
       return false;
     }
-    Path file = SqliteDialect.fileOf(login.url(), context.pipelineFolder());
+    Path file = SqliteDialect.fileOf(settings.url(), context.pipelineFolder());
     return !Files.exists(file) && Files.isDirectory(requireNonNull(file.getParent()));
   }
 
@@ -101,10 +101,10 @@ public final class JdbcConnection implements AutoCloseable {
       connection().commit();
       return result;
     } catch (SQLException e) {
-      throw failure(e, isCommitting);
+      throw closeAndTranslate(e, isCommitting);
     } catch (IOException e) {
       close();
-      throw TxnException.of(Fault.PASSING, login.place(), e);
+      throw TxnException.of(Fault.PASSING, settings.displayUrl(), e);
     } catch (RuntimeException e) {
       close();
       throw e;
@@ -112,15 +112,15 @@ public final class JdbcConnection implements AutoCloseable {
   }
 
   /** Closes the connection, and translates the driver's exception into a {@code TxnException}. */
-  public TxnException failure(SQLException e, boolean isCommitting) {
+  public TxnException closeAndTranslate(SQLException e, boolean isCommitting) {
     boolean wasConnected = connection != null;
     close();
     // The cause is left out, since its text is not masked.
     return new TxnException(
-        dialect.mayPass(e)
+        dialect.isTransient(e)
             ? (isCommitting ? Fault.OUTCOME_UNKNOWN : Fault.PASSING)
             : Fault.PERMANENT,
-        (wasConnected ? "" : "cannot connect to ") + login.place() + ": " + reason(e),
+        (wasConnected ? "" : "cannot connect to ") + settings.displayUrl() + ": " + reason(e),
         wasConnected ? null : dialect.loginHint(e));
   }
 
@@ -130,8 +130,8 @@ public final class JdbcConnection implements AutoCloseable {
         e instanceof java.sql.BatchUpdateException && e.getNextException() != null
             ? e.getNextException()
             : e;
-    return login
-        .masked(String.valueOf(root.getMessage()))
+    return settings
+        .maskSecrets(String.valueOf(root.getMessage()))
         .replaceFirst("^(ERROR|FATAL): |^\\(conn=-?\\d+\\) ", "")
         .replaceFirst("(?s)\\s+(Where: COPY|Position:|Detail: Failing row).*", "")
         .replaceAll("\\s+", " ");
@@ -141,21 +141,21 @@ public final class JdbcConnection implements AutoCloseable {
     Connection open = connection;
     if (open == null) {
       Properties properties = new Properties();
-      Optional.ofNullable(login.user()).ifPresent(user -> properties.put("user", user));
-      Optional.ofNullable(login.password())
+      Optional.ofNullable(settings.user()).ifPresent(user -> properties.put("user", user));
+      Optional.ofNullable(settings.password())
           .ifPresent(password -> properties.put("password", password.value()));
-      open = dialect.connect(login.url(), properties, context, mayCreate);
+      open = dialect.connect(settings.url(), properties, context, mayCreate);
       if (open == null) {
         throw new TxnException(
             Fault.PERMANENT,
-            "no driver takes " + login.place(),
+            "no driver takes " + settings.displayUrl(),
             "txn has drivers for jdbc:postgresql:, jdbc:mariadb:, jdbc:mysql: and jdbc:sqlite:. For"
                 + " another, put its jar on TXN_PLUGIN_PATH");
       }
       connection = open;
       open.setAutoCommit(false);
       if (dialect.canMerge() && open.getNetworkTimeout() == 0) {
-        open.setNetworkTimeout(Runnable::run, MILLIS_OF_SILENCE);
+        open.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
       }
     }
     return open;
@@ -168,7 +168,7 @@ public final class JdbcConnection implements AutoCloseable {
     return transaction(
         () -> {
           try {
-            return Optional.of(describe(table.in(dialect), table));
+            return Optional.of(describe(table.toSql(dialect), table));
           } catch (SQLException e) {
             if (!dialect.isMissingTable(e)) {
               throw e;
@@ -190,13 +190,13 @@ public final class JdbcConnection implements AutoCloseable {
   /** Prepares a statement whose result is streamed. The caller closes the statement. */
   public PreparedStatement prepare(String sql) throws SQLException {
     PreparedStatement statement = connection().prepareStatement(sql);
-    statement.setFetchSize(FETCHED);
+    statement.setFetchSize(FETCH_SIZE);
     return statement;
   }
 
   /** Runs a statement, and returns the number of rows that it matched. */
   public long execute(String sql, @Nullable Object... parameters) throws SQLException {
-    try (PreparedStatement statement = bound(sql, parameters)) {
+    try (PreparedStatement statement = prepareAndBind(sql, parameters)) {
       statement.execute();
       return statement.getUpdateCount();
     }
@@ -205,7 +205,7 @@ public final class JdbcConnection implements AutoCloseable {
   /** Runs a query with a small result, and returns all its rows as text. */
   public List<List<String>> query(String sql, @Nullable Object... parameters) throws SQLException {
     List<List<String>> rows = new ArrayList<>();
-    try (PreparedStatement statement = bound(sql, parameters);
+    try (PreparedStatement statement = prepareAndBind(sql, parameters);
         ResultSet result = statement.executeQuery()) {
       while (result.next()) {
         List<String> row = new ArrayList<>();
@@ -245,7 +245,8 @@ public final class JdbcConnection implements AutoCloseable {
     }
   }
 
-  private PreparedStatement bound(String sql, @Nullable Object... parameters) throws SQLException {
+  private PreparedStatement prepareAndBind(String sql, @Nullable Object... parameters)
+      throws SQLException {
     PreparedStatement statement = connection().prepareStatement(sql);
     for (int i = 0; i < parameters.length; i++) {
       statement.setObject(i + 1, parameters[i]);

@@ -12,7 +12,7 @@ record MariaDbCatalog(JdbcConnection database) implements Catalog {
   @Override
   public Map<String, ColumnDefinition> definitions(TableName table) throws SQLException {
     return ColumnDefinition.byName(
-        ask(
+        queryForTable(
             """
             select column_name, column_type,
               case when extra like '%VIRTUAL GENERATED%' or extra like '%STORED GENERATED%'
@@ -30,7 +30,7 @@ record MariaDbCatalog(JdbcConnection database) implements Catalog {
 
   @Override
   public boolean hasTriggers(TableName table) throws SQLException {
-    return !ask(
+    return !queryForTable(
             """
             select 1 from information_schema.triggers
             where event_object_schema = coalesce(?, database()) and event_object_table = ?
@@ -49,7 +49,7 @@ record MariaDbCatalog(JdbcConnection database) implements Catalog {
   @Override
   public void requireDeliverable(TableName table, boolean isKeyed) throws SQLException {
     for (List<String> row :
-        ask(
+        queryForTable(
             """
             select t.engine from information_schema.tables t
             join information_schema.engines e on e.engine = t.engine
@@ -65,7 +65,7 @@ record MariaDbCatalog(JdbcConnection database) implements Catalog {
   }
 
   @Override
-  public Optional<String> requiredKey() throws SQLException {
+  public Optional<String> requiredKeyColumn() throws SQLException {
     return database
         .query(
             "show variables where variable_name in ('sql_require_primary_key',"
@@ -76,7 +76,7 @@ record MariaDbCatalog(JdbcConnection database) implements Catalog {
         .map(variable -> "_txn_row bigint unsigned auto_increment invisible primary key");
   }
 
-  private List<List<String>> ask(String query, TableName table) throws SQLException {
+  private List<List<String>> queryForTable(String query, TableName table) throws SQLException {
     return database.query(query, table.schema(), table.name());
   }
 }

@@ -51,7 +51,7 @@ final class MariaDbChecks {
       if (!isMySql && Dialect.isNegativeZero(text)) {
         throw column.refusal("would drop the sign of " + text);
       } else if (hasScale
-          && Dialect.number(text)
+          && Dialect.parseNumber(text)
               .filter(number -> number.stripTrailingZeros().scale() > column.scale())
               .isPresent()) {
         throw column.refusal("would round " + text);
@@ -109,7 +109,7 @@ final class MariaDbChecks {
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
         if (token.isNumeric()
             && !(token == JsonToken.VALUE_NUMBER_INT && fitsIn64Bits(parser.getBigIntegerValue()))
-            && !Dialect.isDouble(parser.getDecimalValue())) {
+            && !Dialect.fitsDouble(parser.getDecimalValue())) {
           throw column.refusal("would round " + parser.getString());
         }
       }

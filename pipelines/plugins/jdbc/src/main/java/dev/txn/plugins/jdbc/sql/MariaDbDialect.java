@@ -25,21 +25,22 @@ import org.jspecify.annotations.Nullable;
 /** The dialect of MariaDB, and of MySQL, which txn reaches through the same driver. */
 final class MariaDbDialect extends Dialect {
   /** The most characters of utf8mb4 in one index. */
-  private static final int LONGEST_KEY = 700;
+  private static final int MAX_KEY_CHARS = 700;
 
   /**
    * The error codes that refuse a row but have a vague SQL state: truncated data, a wrong value for
    * the type, a trigger's refusal, and a failed CHECK constraint.
    */
-  private static final Set<Integer> REFUSALS = Set.of(1265, 1366, 1644, 3819);
+  private static final Set<Integer> ROW_REFUSAL_CODES = Set.of(1265, 1366, 1644, 3819);
 
   /**
    * The error codes of transient failures: a full disk, a full table, too many connections, a
    * shutdown, a lock timeout, a killed connection, and a connection that was idle for too long.
    */
-  private static final Set<Integer> PASSING = Set.of(1021, 1114, 1040, 1053, 1205, 1927, 4031);
+  private static final Set<Integer> TRANSIENT_CODES =
+      Set.of(1021, 1114, 1040, 1053, 1205, 1927, 4031);
 
-  private static final int LONGEST_NAME = 64;
+  private static final int MAX_NAME_CHARS = 64;
 
   /**
    * The SQL modes that change values, and are turned off. Other modes stay on, since a user's query
@@ -59,7 +60,7 @@ final class MariaDbDialect extends Dialect {
     login.putAll(
         Map.of(
             "connectTimeout",
-            "" + SECONDS_TO_CONNECT * 1000,
+            "" + CONNECT_TIMEOUT_SECONDS * 1000,
             "tinyInt1isBit",
             "false",
             "yearIsDateType",
@@ -71,12 +72,12 @@ final class MariaDbDialect extends Dialect {
             .connect(url.replaceFirst("^jdbc:mysql:", "jdbc:mariadb:"), login);
     if (connection != null) {
       isMySql = !connection.getMetaData().getDatabaseProductName().contains("MariaDB");
-      pinSession(connection);
+      configureSession(connection);
     }
     return connection;
   }
 
-  private static void pinSession(Connection connection) throws SQLException {
+  private static void configureSession(Connection connection) throws SQLException {
     // Without strict mode, a value that does not fit is cut to size.
     StringJoiner modes = new StringJoiner(",").add("STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO");
     try (Statement statement = connection.createStatement();
@@ -115,16 +116,16 @@ final class MariaDbDialect extends Dialect {
   }
 
   @Override
-  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+  public Optional<ValueCheck> valueCheckFor(TableColumn column, ResultColumn given) {
     return MariaDbChecks.of(column, isMySql);
   }
 
   @Override
-  public Optional<String> objectionToName(String name) {
-    return name.length() > LONGEST_NAME || name.endsWith(" ")
+  public Optional<String> nameProblem(String name) {
+    return name.length() > MAX_NAME_CHARS || name.endsWith(" ")
         ? Optional.of(
             "a name in MariaDB or MySQL has at most "
-                + LONGEST_NAME
+                + MAX_NAME_CHARS
                 + " characters, and does not end in a space")
         : Optional.empty();
   }
@@ -145,12 +146,12 @@ final class MariaDbDialect extends Dialect {
 
   @Override
   public boolean refusesRow(SQLException e) {
-    return super.refusesRow(e) || REFUSALS.contains(e.getErrorCode());
+    return super.refusesRow(e) || ROW_REFUSAL_CODES.contains(e.getErrorCode());
   }
 
   @Override
-  boolean mayPass(SQLException e) {
-    return super.mayPass(e) || PASSING.contains(e.getErrorCode());
+  boolean isTransient(SQLException e) {
+    return super.isTransient(e) || TRANSIENT_CODES.contains(e.getErrorCode());
   }
 
   @Override
@@ -165,7 +166,7 @@ final class MariaDbDialect extends Dialect {
   }
 
   @Override
-  public String selected(String expression, TableColumn column) {
+  public String selectExpression(String expression, TableColumn column) {
     return switch (column.kind()) {
       case DATE, TIMESTAMP -> "cast(" + expression + " as char)";
       case TIMESTAMPTZ -> "concat(" + expression + ", 'Z')";
@@ -184,7 +185,7 @@ final class MariaDbDialect extends Dialect {
    * as text.
    */
   @Override
-  public String sortable(String expression, TableColumn column) {
+  public String sortExpression(String expression, TableColumn column) {
     return column.typeName().matches("enum|set") ? "concat(" + expression + ")" : expression;
   }
 
@@ -229,7 +230,7 @@ final class MariaDbDialect extends Dialect {
         column.kind() == TableColumn.Kind.BINARY
             ? super.read(row, index, column)
             : row.getString(index);
-    return text != null && isSingle(column)
+    return text != null && isSinglePrecision(column)
         ? Float.toString((float) Double.parseDouble(text))
         : text;
   }
@@ -250,17 +251,17 @@ final class MariaDbDialect extends Dialect {
     }
     // The server compares as doubles, so a float must be sent as exactly the value that is stored.
     BigDecimal number = new BigDecimal(text);
-    return isSingle(column) ? (double) number.floatValue() : number.doubleValue();
+    return isSinglePrecision(column) ? (double) number.floatValue() : number.doubleValue();
   }
 
-  private static boolean isSingle(TableColumn column) {
+  private static boolean isSinglePrecision(TableColumn column) {
     return column.kind() == TableColumn.Kind.FLOAT && column.precision() == Float.BYTES;
   }
 
   @Override
   public String typeFor(ResultColumn column, int keyColumns) {
     String standard = super.typeFor(column, keyColumns);
-    int length = LONGEST_KEY / Math.max(1, keyColumns);
+    int length = MAX_KEY_CHARS / Math.max(1, keyColumns);
     if (standard.startsWith("timestamp")) {
       // The timestamp type, which has a time zone, ends in 2038.
       return "datetime(6)";

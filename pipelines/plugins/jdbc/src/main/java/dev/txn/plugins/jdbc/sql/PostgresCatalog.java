@@ -11,7 +11,7 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
   @Override
   public Map<String, ColumnDefinition> definitions(TableName table) throws SQLException {
     return ColumnDefinition.byName(
-        ask(
+        queryForTable(
             """
             select attname, format_type(atttypid, atttypmod),
               case when attgenerated <> '' then 'COMPUTED'
@@ -27,7 +27,7 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
 
   @Override
   public boolean hasTriggers(TableName table) throws SQLException {
-    return holds(
+    return returnsRows(
         "select 1 from pg_trigger where tgrelid = to_regclass(?) and not tgisinternal", table);
   }
 
@@ -42,7 +42,7 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
    */
   @Override
   public void requireDeliverable(TableName table, boolean isKeyed) throws SQLException {
-    if (!holds("select 1 where row_security_active(to_regclass(?))", table)) {
+    if (!returnsRows("select 1 where row_security_active(to_regclass(?))", table)) {
       return;
     } else if (!isKeyed) {
       throw new TxnException(
@@ -51,7 +51,7 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
           "log in as its owner or as a user with BYPASSRLS, or set \"key\"");
     }
     List<List<String>> distinctRules =
-        ask(
+        queryForTable(
             """
             select distinct array(
               select distinct (polpermissive, pg_get_expr(polqual, polrelid))::text from pg_policy
@@ -78,7 +78,7 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
    */
   @Override
   public void allowDeletes(TableName table) throws SQLException {
-    if (holds(
+    if (returnsRows(
         """
         select 1 from pg_class c join pg_namespace n on n.oid = relnamespace
         where c.oid = to_regclass(?) and relreplident = 'd'
@@ -87,15 +87,15 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
             where schemaname = nspname and tablename = relname and pubdelete)
         """,
         table)) {
-      database.execute("alter table " + table.in(database.dialect()) + " replica identity full");
+      database.execute("alter table " + table.toSql(database.dialect()) + " replica identity full");
     }
   }
 
-  private boolean holds(String query, TableName table) throws SQLException {
-    return !ask(query, table).isEmpty();
+  private boolean returnsRows(String query, TableName table) throws SQLException {
+    return !queryForTable(query, table).isEmpty();
   }
 
-  private List<List<String>> ask(String query, TableName table) throws SQLException {
-    return database.query(query, table.in(database.dialect()));
+  private List<List<String>> queryForTable(String query, TableName table) throws SQLException {
+    return database.query(query, table.toSql(database.dialect()));
   }
 }

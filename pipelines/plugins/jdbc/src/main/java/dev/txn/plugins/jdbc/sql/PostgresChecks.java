@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 /** Builds the value checks for types that are specific to PostgreSQL. */
 final class PostgresChecks {
   /** The driver reports a negative scale with this added. */
-  private static final int NEGATIVE_SCALE = 2048;
+  private static final int NEGATIVE_SCALE_OFFSET = 2048;
 
   private static final int LARGEST_SCALE = 1000;
 
@@ -27,8 +27,8 @@ final class PostgresChecks {
   static Optional<ValueCheck> of(TableColumn column, boolean hasDecimalPointInMoney) {
     return switch (column.typeName()) {
       case "money" -> hasDecimalPointInMoney ? Optional.empty() : Optional.of(ofLocalMoney(column));
-      case "name" -> Optional.of(atMost(PostgresDialect.LONGEST_NAME, column));
-      case "char" -> Optional.of(atMost(1, column));
+      case "name" -> Optional.of(ofMaxBytes(PostgresDialect.MAX_NAME_BYTES, column));
+      case "char" -> Optional.of(ofMaxBytes(1, column));
       case "numeric" ->
           column.scale() > LARGEST_SCALE ? Optional.of(ofNegativeScale(column)) : Optional.empty();
       case "interval" ->
@@ -42,7 +42,7 @@ final class PostgresChecks {
     };
   }
 
-  private static ValueCheck atMost(int bytes, TableColumn column) {
+  private static ValueCheck ofMaxBytes(int bytes, TableColumn column) {
     return ValueCheck.refusing(
         column, text -> text.getBytes(UTF_8).length > bytes, "is too short for the value");
   }
@@ -62,10 +62,12 @@ final class PostgresChecks {
     return ValueCheck.refusing(
         column,
         text ->
-            Dialect.number(text)
+            Dialect.parseNumber(text)
                 .filter(number -> number.signum() != 0)
                 .filter(
-                    number -> number.stripTrailingZeros().scale() > column.scale() - NEGATIVE_SCALE)
+                    number ->
+                        number.stripTrailingZeros().scale()
+                            > column.scale() - NEGATIVE_SCALE_OFFSET)
                 .isPresent(),
         "would round %s");
   }

@@ -30,7 +30,7 @@ import org.postgresql.jdbc.PgConnection;
  */
 public final class PostgresDialect extends Dialect {
   /** The limit in bytes. The server truncates a longer name, with only a notice. */
-  static final int LONGEST_NAME = 63;
+  static final int MAX_NAME_BYTES = 63;
 
   private static final int COPY_BUFFER = 1 << 17;
 
@@ -41,7 +41,7 @@ public final class PostgresDialect extends Dialect {
    * Fixes the session settings that the server, the database, the role or the URL may have changed.
    * The driver fixes the encoding and the date style itself, but passes on the JVM's time zone.
    */
-  private static final String SESSION =
+  private static final String SESSION_SETUP =
       """
       set time zone 'UTC';
       set extra_float_digits = 3;
@@ -97,7 +97,7 @@ public final class PostgresDialect extends Dialect {
             "ApplicationName",
             "txn",
             "loginTimeout",
-            "" + SECONDS_TO_CONNECT,
+            "" + CONNECT_TIMEOUT_SECONDS,
             "tcpKeepAlive",
             "true"));
     Connection connection = new org.postgresql.Driver().connect(url, login);
@@ -108,7 +108,7 @@ public final class PostgresDialect extends Dialect {
       driver.setPrepareThreshold(0);
       driver.setForceBinary(false);
       try (Statement statement = connection.createStatement()) {
-        statement.execute(SESSION);
+        statement.execute(SESSION_SETUP);
         try (ResultSet sample = statement.executeQuery("select 1.25::money")) {
           hasDecimalPointInMoney = sample.next() && sample.getString(1).contains("1.25");
         }
@@ -123,14 +123,14 @@ public final class PostgresDialect extends Dialect {
   }
 
   @Override
-  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+  public Optional<ValueCheck> valueCheckFor(TableColumn column, ResultColumn given) {
     return PostgresChecks.of(column, hasDecimalPointInMoney);
   }
 
   @Override
-  public Optional<String> objectionToName(String name) {
-    return name.getBytes(UTF_8).length > LONGEST_NAME
-        ? Optional.of("PostgreSQL cuts a name to " + LONGEST_NAME + " bytes")
+  public Optional<String> nameProblem(String name) {
+    return name.getBytes(UTF_8).length > MAX_NAME_BYTES
+        ? Optional.of("PostgreSQL cuts a name to " + MAX_NAME_BYTES + " bytes")
         : Optional.empty();
   }
 
@@ -139,7 +139,7 @@ public final class PostgresDialect extends Dialect {
    * be doubled already.
    */
   @Override
-  public String withoutParameters(String query) {
+  public String escapeParameterMarkers(String query) {
     char[] text = query.toCharArray();
     StringBuilder escaped = new StringBuilder();
     int start = 0;
@@ -197,7 +197,7 @@ public final class PostgresDialect extends Dialect {
   }
 
   @Override
-  public String selected(String expression, TableColumn column) {
+  public String selectExpression(String expression, TableColumn column) {
     return column.kind() == TableColumn.Kind.ARRAY ? "to_json(" + expression + ")" : expression;
   }
 
@@ -230,14 +230,14 @@ public final class PostgresDialect extends Dialect {
   @Override
   public String createIndex(TableName table, String column) {
     // A BRIN index takes a few pages for millions of rows, so loading does not slow down.
-    return "create index on " + table.in(this) + " using brin (" + column + ")";
+    return "create index on " + table.toSql(this) + " using brin (" + column + ")";
   }
 
   @Override
   public List<String> beginDelivery() {
     return List.of(
         // A transaction whose connection has died unnoticed must release its lock on the mark.
-        "set local lock_timeout = '" + SECONDS_FOR_A_LOCK + "s'",
+        "set local lock_timeout = '" + LOCK_TIMEOUT_SECONDS + "s'",
         "set local idle_in_transaction_session_timeout = '10min'",
         // So that a row is refused when it is sent, and not at the commit.
         "set constraints all immediate");

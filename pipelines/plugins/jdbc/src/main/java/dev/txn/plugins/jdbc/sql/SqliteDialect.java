@@ -39,10 +39,10 @@ final class SqliteDialect extends Dialect {
   private static final char REPLACEMENT = 0xFFFD;
 
   /** The result codes that refuse a row: too big, a failed constraint, a type mismatch. */
-  private static final Set<Integer> REFUSALS = Set.of(18, 19, 20);
+  private static final Set<Integer> ROW_REFUSAL_CODES = Set.of(18, 19, 20);
 
   /** The result codes of transient failures: busy, locked, an I/O error, a full disk. */
-  private static final Set<Integer> PASSING = Set.of(5, 6, 10, 13);
+  private static final Set<Integer> TRANSIENT_CODES = Set.of(5, 6, 10, 13);
 
   private static final Pattern DIGITS = Pattern.compile("\\((\\d\\d?), *(\\d\\d?)\\)");
 
@@ -62,7 +62,7 @@ final class SqliteDialect extends Dialect {
       throw new SQLException("there is no such " + (mayCreate ? "folder for " : "file: ") + file);
     }
     SQLiteConfig config = new SQLiteConfig();
-    config.setBusyTimeout(SECONDS_FOR_A_LOCK * 1000);
+    config.setBusyTimeout(LOCK_TIMEOUT_SECONDS * 1000);
     // Deleting the journal is the commit, and the default level does not sync that deletion.
     config.setPragma(SQLiteConfig.Pragma.SYNCHRONOUS, "EXTRA");
     config.enforceForeignKeys(true);
@@ -82,7 +82,7 @@ final class SqliteDialect extends Dialect {
   }
 
   @Override
-  public boolean keepsOtherText(TableColumn column) {
+  public boolean keepsNonNumericText(TableColumn column) {
     return column.kind() != TableColumn.Kind.FLOAT;
   }
 
@@ -90,7 +90,7 @@ final class SqliteDialect extends Dialect {
    * A type that SQLite does not know, such as date or string, turns text into a number if it can.
    */
   @Override
-  public Optional<ValueCheck> checkOf(TableColumn column, ResultColumn given) {
+  public Optional<ValueCheck> valueCheckFor(TableColumn column, ResultColumn given) {
     boolean prefersNumbers =
         (column.kind() == TableColumn.Kind.TEXT || column.kind() == TableColumn.Kind.BOOLEAN)
             && !column.definition().type().matches("|.*(char|clob|text).*");
@@ -120,14 +120,14 @@ final class SqliteDialect extends Dialect {
 
   @Override
   public boolean refusesRow(SQLException e) {
-    return REFUSALS.contains(e.getErrorCode() & 0xFF)
+    return ROW_REFUSAL_CODES.contains(e.getErrorCode() & 0xFF)
         || super.refusesRow(e)
         || String.valueOf(e.getMessage()).contains(SqliteNumbers.OVERFLOW);
   }
 
   @Override
-  boolean mayPass(SQLException e) {
-    return PASSING.contains(e.getErrorCode() & 0xFF);
+  boolean isTransient(SQLException e) {
+    return TRANSIENT_CODES.contains(e.getErrorCode() & 0xFF);
   }
 
   @Override
@@ -218,7 +218,7 @@ final class SqliteDialect extends Dialect {
       case INTEGER, DECIMAL, ANY ->
           text.equals("-0.0")
               ? Double.valueOf(text)
-              : number(text).map(SqliteNumbers::exactValue).orElse(text);
+              : parseNumber(text).map(SqliteNumbers::exactValue).orElse(text);
       default -> text;
     };
   }

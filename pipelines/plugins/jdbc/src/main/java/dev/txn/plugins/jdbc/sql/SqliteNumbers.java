@@ -34,7 +34,7 @@ final class SqliteNumbers {
     if (!Dialect.LOOSE_NUMBER.matcher(text).matches()) {
       return false;
     }
-    Object held = Dialect.number(text).map(SqliteNumbers::exactValue).orElse(text);
+    Object held = Dialect.parseNumber(text).map(SqliteNumbers::exactValue).orElse(text);
     return held instanceof String
         || Dialect.isNegativeZero(text)
         || !(isNumber || held.toString().equals(text));
@@ -76,7 +76,7 @@ final class SqliteNumbers {
           value_type(index) == Codes.SQLITE_FLOAT
               ? Double.toString(value_double(index))
               : value_text(index);
-      return Dialect.number(text)
+      return Dialect.parseNumber(text)
           .orElseThrow(() -> new SQLException(OVERFLOW + ", which holds " + text));
     }
   }

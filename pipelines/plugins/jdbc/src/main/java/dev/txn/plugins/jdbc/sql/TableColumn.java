@@ -47,12 +47,12 @@ public record TableColumn(
     ANY
   }
 
-  public TableColumn as(Kind other, int otherScale) {
+  public TableColumn withKind(Kind other, int otherScale) {
     return new TableColumn(name, other, precision, otherScale, isNullable, typeName, definition);
   }
 
   /** Returns this column with its definition, taken from the definitions of its table. */
-  public TableColumn definedIn(Map<String, ColumnDefinition> definitions) {
+  public TableColumn withDefinitionFrom(Map<String, ColumnDefinition> definitions) {
     return new TableColumn(
         name,
         kind,

@@ -27,8 +27,9 @@ public record TableName(@Nullable String schema, String name) {
   }
 
   /** Returns the qualified name as SQL, quoted for the dialect. */
-  public String in(Dialect dialect) {
-    return (schema == null ? "" : dialect.tablePart(schema) + ".") + dialect.tablePart(name);
+  public String toSql(Dialect dialect) {
+    return (schema == null ? "" : dialect.quoteTablePart(schema) + ".")
+        + dialect.quoteTablePart(name);
   }
 
   /** Returns an index name that is unique to this table, and short enough for any database. */

@@ -23,7 +23,7 @@ import software.amazon.awssdk.services.s3.model.GetObjectResponse;
  * resumes on that same version.
  */
 public final class ObjectInput implements ByteInput {
-  private final S3Requests buckets;
+  private final S3Requests requests;
   private final S3Address object;
   private final String name;
   private final String etag;
@@ -34,8 +34,8 @@ public final class ObjectInput implements ByteInput {
    * Unless {@code onChanged} throws, an object that no longer has the ETag is read as it now is.
    */
   public ObjectInput(
-      S3Requests buckets, S3Address object, String name, String etag, Runnable onChanged) {
-    this.buckets = buckets;
+      S3Requests requests, S3Address object, String name, String etag, Runnable onChanged) {
+    this.requests = requests;
     this.object = object;
     this.name = name;
     this.etag = etag;
@@ -43,9 +43,10 @@ public final class ObjectInput implements ByteInput {
   }
 
   /** Returns an input that fails unless the object still has this ETag. */
-  public static ObjectInput pinned(S3Requests buckets, S3Address object, String name, String etag) {
+  public static ObjectInput pinned(
+      S3Requests requests, S3Address object, String name, String etag) {
     return new ObjectInput(
-        buckets,
+        requests,
         object,
         name,
         etag,
@@ -61,9 +62,9 @@ public final class ObjectInput implements ByteInput {
 
   @Override
   public InputStream open() throws IOException {
-    InputStream raw = openPacked();
+    InputStream raw = openRaw();
     try {
-      return InputCompression.unpack(name, raw);
+      return InputCompression.decompress(name, raw);
     } catch (IOException | RuntimeException e) {
       raw.close();
       throw e;
@@ -74,7 +75,7 @@ public final class ObjectInput implements ByteInput {
    * Opens the bytes as they are stored, without decompressing them. The stream's failures are
    * unchecked.
    */
-  public InputStream openPacked() {
+  public InputStream openRaw() {
     ResponseInputStream<GetObjectResponse> first =
         get(etag, 0)
             .orElseGet(
@@ -107,7 +108,7 @@ public final class ObjectInput implements ByteInput {
 
   private Optional<ResponseInputStream<GetObjectResponse>> get(@Nullable String match, long from) {
     Optional<ResponseInputStream<GetObjectResponse>> found =
-        buckets.askUnless(
+        requests.sendAllowing(
             object,
             s3 ->
                 s3.getObject(
@@ -117,7 +118,7 @@ public final class ObjectInput implements ByteInput {
                             .key(object.key())
                             .ifMatch(match)
                             .range(from == 0 ? null : "bytes=" + from + "-")),
-            S3Requests.status(S3Requests.NOT_FOUND, S3Requests.CONDITION_FAILED));
+            S3Requests.hasStatus(S3Requests.NOT_FOUND, S3Requests.CONDITION_FAILED));
     body = found.orElse(null);
     return found;
   }

@@ -17,15 +17,15 @@ public record S3Address(String bucket, String key) {
 
   /** Returns this address as a folder: with a slash at its end, unless it is the whole bucket. */
   public S3Address asFolder() {
-    return key.isEmpty() || key.endsWith("/") ? this : with(key + "/");
+    return key.isEmpty() || key.endsWith("/") ? this : withKey(key + "/");
   }
 
-  public S3Address with(String otherKey) {
+  public S3Address withKey(String otherKey) {
     return new S3Address(bucket, otherKey);
   }
 
-  public S3Address plus(String rest) {
-    return with(key + rest);
+  public S3Address append(String rest) {
+    return withKey(key + rest);
   }
 
   @Override

@@ -58,15 +58,15 @@ public final class S3Requests implements AutoCloseable {
   }
 
   /** Makes a request that changes nothing, or may be repeated. */
-  public <T> T ask(S3Address subject, Function<S3Client, T> request) {
-    return askUnless(subject, request, refusal -> false).orElseThrow();
+  public <T> T send(S3Address subject, Function<S3Client, T> request) {
+    return sendAllowing(subject, request, refusal -> false).orElseThrow();
   }
 
   /**
-   * As {@link #ask}, but returns empty if the store answers with an error that {@code expected}
+   * As {@link #send}, but returns empty if the store answers with an error that {@code expected}
    * accepts.
    */
-  public <T> Optional<T> askUnless(
+  public <T> Optional<T> sendAllowing(
       S3Address subject, Function<S3Client, T> request, Predicate<S3Exception> expected) {
     try {
       return Optional.of(request.apply(client()));
@@ -76,23 +76,23 @@ public final class S3Requests implements AutoCloseable {
           && expected.test(refusal)) {
         return Optional.empty();
       }
-      throw explain(subject, e);
+      throw translateFailure(subject, e);
     }
   }
 
-  public static Predicate<S3Exception> status(Integer... codes) {
+  public static Predicate<S3Exception> hasStatus(Integer... codes) {
     return refusal -> List.of(codes).contains(refusal.statusCode());
   }
 
   public Optional<HeadObjectResponse> head(S3Address object) {
-    return askUnless(
+    return sendAllowing(
         object,
         s3 -> s3.headObject(request -> request.bucket(object.bucket()).key(object.key())),
-        status(NOT_FOUND));
+        hasStatus(NOT_FOUND));
   }
 
   public void delete(S3Address object) {
-    ask(
+    send(
         object,
         s3 -> s3.deleteObject(request -> request.bucket(object.bucket()).key(object.key())));
   }
@@ -102,7 +102,7 @@ public final class S3Requests implements AutoCloseable {
    * keys with a slash after the prefix are left out.
    */
   public void list(S3Address prefix, boolean isDeep, Consumer<S3Object> visitor) {
-    ask(
+    send(
         prefix,
         s3 -> {
           s3.listObjectsV2Paginator(
@@ -126,7 +126,7 @@ public final class S3Requests implements AutoCloseable {
     }
   }
 
-  private TxnException explain(S3Address subject, SdkException failure) {
+  private TxnException translateFailure(S3Address subject, SdkException failure) {
     String place = subject + (endpoint() == null ? "" : " at " + endpoint());
     if (failure instanceof S3Exception refusal) {
       int status = refusal.statusCode();
@@ -230,8 +230,8 @@ public final class S3Requests implements AutoCloseable {
 
   private @Nullable String endpoint() {
     return Optional.ofNullable(settings.endpoint())
-        .or(() -> variable("AWS_ENDPOINT_URL_S3"))
-        .or(() -> variable("AWS_ENDPOINT_URL"))
+        .or(() -> environmentVariable("AWS_ENDPOINT_URL_S3"))
+        .or(() -> environmentVariable("AWS_ENDPOINT_URL"))
         .orElse(null);
   }
 
@@ -242,8 +242,8 @@ public final class S3Requests implements AutoCloseable {
   private Region region() {
     try {
       return Optional.ofNullable(settings.region())
-          .or(() -> variable("AWS_REGION"))
-          .or(() -> variable("AWS_DEFAULT_REGION"))
+          .or(() -> environmentVariable("AWS_REGION"))
+          .or(() -> environmentVariable("AWS_DEFAULT_REGION"))
           .map(Region::of)
           .orElseGet(() -> new AwsProfileRegionProvider().getRegion());
     } catch (SdkException e) {
@@ -257,9 +257,9 @@ public final class S3Requests implements AutoCloseable {
    * library.
    */
   private AwsCredentialsProvider credentials() {
-    Optional<String> id = variable("AWS_ACCESS_KEY_ID");
-    Optional<String> secret = variable("AWS_SECRET_ACCESS_KEY");
-    Optional<String> token = variable("AWS_SESSION_TOKEN");
+    Optional<String> id = environmentVariable("AWS_ACCESS_KEY_ID");
+    Optional<String> secret = environmentVariable("AWS_SECRET_ACCESS_KEY");
+    Optional<String> token = environmentVariable("AWS_SESSION_TOKEN");
     if (id.isEmpty() || secret.isEmpty()) {
       return DefaultCredentialsProvider.builder().build();
     }
@@ -269,7 +269,7 @@ public final class S3Requests implements AutoCloseable {
             : AwsSessionCredentials.create(id.get(), secret.get(), token.get()));
   }
 
-  private Optional<String> variable(String name) {
+  private Optional<String> environmentVariable(String name) {
     return Optional.ofNullable(environment.get(name)).filter(value -> !value.isBlank());
   }
 }

@@ -45,17 +45,17 @@ public record BucketMark(
     this(FORMAT, mark, uploads, deletions, witness);
   }
 
-  public static S3Address placeIn(S3Address folder, OutputNames names) {
-    return folder.plus(names.hiddenFolder() + "/mark");
+  public static S3Address addressIn(S3Address folder, OutputNames names) {
+    return folder.append(names.hiddenFolder() + "/mark");
   }
 
   /**
    * Whether the object has the name of a pipeline's output file, and that pipeline's mark is beside
    * it. The object itself need not exist.
    */
-  public static boolean existsFor(S3Address object, S3Requests buckets) {
+  public static boolean existsFor(S3Address object, S3Requests requests) {
     return OutputNames.possibleMarks(object.key()).stream()
-        .anyMatch(key -> buckets.head(object.with(key)).isPresent());
+        .anyMatch(key -> requests.head(object.withKey(key)).isPresent());
   }
 
   static BucketMark parse(byte[] json, S3Address place, OutputNames names) {

@@ -11,19 +11,20 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.sync.RequestBody;
 
 /** Reads the mark of one pipeline under one prefix, and replaces it by compare-and-set. */
-record MarkObject(S3Requests buckets, S3Address place, OutputNames names) {
+record MarkObject(S3Requests requests, S3Address address, OutputNames names) {
   record Stored(BucketMark content, String etag) {}
 
   Optional<Stored> read() {
-    return buckets
-        .askUnless(
-            place,
-            s3 -> s3.getObjectAsBytes(request -> request.bucket(place.bucket()).key(place.key())),
-            S3Requests.status(S3Requests.NOT_FOUND))
+    return requests
+        .sendAllowing(
+            address,
+            s3 ->
+                s3.getObjectAsBytes(request -> request.bucket(address.bucket()).key(address.key())),
+            S3Requests.hasStatus(S3Requests.NOT_FOUND))
         .map(
             object ->
                 new Stored(
-                    BucketMark.parse(object.asByteArray(), place, names),
+                    BucketMark.parse(object.asByteArray(), address, names),
                     object.response().eTag()));
   }
 
@@ -31,27 +32,27 @@ record MarkObject(S3Requests buckets, S3Address place, OutputNames names) {
    * Replaces the mark if the stored object has this ETag. With a null ETag, creates the mark if
    * there is none. Returns empty if the condition fails.
    */
-  Optional<Stored> swap(@Nullable String etag, BucketMark next) {
+  Optional<Stored> compareAndSet(@Nullable String etag, BucketMark next) {
     byte[] bytes = next.bytes();
-    return buckets
-        .askUnless(
-            place,
+    return requests
+        .sendAllowing(
+            address,
             s3 ->
                 s3.putObject(
                     request ->
                         request
-                            .bucket(place.bucket())
-                            .key(place.key())
+                            .bucket(address.bucket())
+                            .key(address.key())
                             .ifMatch(etag)
                             .ifNoneMatch(etag == null ? "*" : null)
                             .contentType("application/json")
                             .contentMD5(MultipartUploads.md5Of(ByteBuffer.wrap(bytes))),
                     RequestBody.fromBytes(bytes)),
-            S3Requests.status(S3Requests.CONDITION_FAILED, S3Requests.NOT_FOUND))
+            S3Requests.hasStatus(S3Requests.CONDITION_FAILED, S3Requests.NOT_FOUND))
         .map(written -> new Stored(next, written.eTag()));
   }
 
-  TxnException movedOn() {
-    return Mark.unexpected(place.toString());
+  TxnException unexpectedMark() {
+    return Mark.unexpected(address.toString());
   }
 }

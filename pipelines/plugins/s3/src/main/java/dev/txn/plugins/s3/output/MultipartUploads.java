@@ -31,12 +31,12 @@ import software.amazon.awssdk.services.s3.model.S3Exception;
  * Starts, completes and aborts the multipart uploads under one prefix. An upload's object is
  * invisible until the upload is completed, which can happen only once.
  */
-record MultipartUploads(S3Requests buckets, S3Address folder) {
-  private static final int SMALLEST_PART = 16 << 20;
-  private static final int MOST_PARTS = 10_000;
+record MultipartUploads(S3Requests requests, S3Address folder) {
+  private static final int MIN_PART_BYTES = 16 << 20;
+  private static final int MAX_PARTS = 10_000;
 
   /** The metadata key that says which delivery an object comes from. */
-  private static final String DELIVERY = "txn-delivery";
+  private static final String DELIVERY_KEY = "txn-delivery";
 
   /** How a request to complete an upload has ended. */
   enum Completion {
@@ -51,9 +51,9 @@ record MultipartUploads(S3Requests buckets, S3Address folder) {
 
   /** Returns the id of a new upload. */
   String start(String name, String type, Map<String, String> metadata) {
-    S3Address object = folder.plus(name);
-    return buckets
-        .ask(
+    S3Address object = folder.append(name);
+    return requests
+        .send(
             object,
             s3 ->
                 s3.createMultipartUpload(
@@ -69,26 +69,30 @@ record MultipartUploads(S3Requests buckets, S3Address folder) {
   BucketMark.Upload send(RowFile file, String name, Mark mark, boolean replaces)
       throws IOException {
     return send(
-        file.path(), name, typeOf(file), Map.of(DELIVERY, mark.delivery().toString()), replaces);
+        file.path(),
+        name,
+        contentTypeOf(file),
+        Map.of(DELIVERY_KEY, mark.delivery().toString()),
+        replaces);
   }
 
   BucketMark.Upload send(
       Path file, String name, String type, Map<String, String> metadata, boolean replaces)
       throws IOException {
-    S3Address object = folder.plus(name);
+    S3Address object = folder.append(name);
     String id = start(name, type, metadata);
     List<String> parts = new ArrayList<>();
     try (InputStream in = Files.newInputStream(file)) {
       long size = Files.size(file);
       byte[] buffer =
-          new byte[(int) Math.min(size, Math.max(SMALLEST_PART, size / MOST_PARTS + 1))];
+          new byte[(int) Math.min(size, Math.max(MIN_PART_BYTES, size / MAX_PARTS + 1))];
       for (int count = in.readNBytes(buffer, 0, buffer.length);
           count > 0;
           count = in.readNBytes(buffer, 0, buffer.length)) {
         ByteBuffer part = ByteBuffer.wrap(buffer, 0, count);
         parts.add(
-            buckets
-                .ask(
+            requests
+                .send(
                     object,
                     s3 ->
                         s3.uploadPart(
@@ -111,14 +115,14 @@ record MultipartUploads(S3Requests buckets, S3Address folder) {
 
   /** Completes the upload, which makes its object visible. */
   Completion complete(BucketMark.Upload upload) {
-    S3Address object = folder.plus(upload.name());
+    S3Address object = folder.append(upload.name());
     List<CompletedPart> parts =
         IntStream.range(0, upload.parts().size())
             .mapToObj(
                 i -> CompletedPart.builder().partNumber(i + 1).eTag(upload.parts().get(i)).build())
             .toList();
     try {
-      buckets.ask(
+      requests.send(
           object,
           s3 ->
               s3.completeMultipartUpload(
@@ -139,16 +143,16 @@ record MultipartUploads(S3Requests buckets, S3Address folder) {
     }
   }
 
-  static boolean isOf(HeadObjectResponse object, Mark mark) {
+  static boolean isFromDelivery(HeadObjectResponse object, Mark mark) {
     return object.metadata().entrySet().stream()
         .anyMatch(
             entry ->
-                entry.getKey().equalsIgnoreCase(DELIVERY)
+                entry.getKey().equalsIgnoreCase(DELIVERY_KEY)
                     && entry.getValue().equals(mark.delivery().toString()));
   }
 
-  List<MultipartUpload> unfinished(Predicate<String> hasName) {
-    return buckets.ask(
+  List<MultipartUpload> listUnfinished(Predicate<String> hasName) {
+    return requests.send(
         folder,
         s3 ->
             s3
@@ -168,13 +172,13 @@ record MultipartUploads(S3Requests buckets, S3Address folder) {
   }
 
   void abort(String name, String id) {
-    S3Address object = folder.plus(name);
-    buckets.askUnless(
+    S3Address object = folder.append(name);
+    requests.sendAllowing(
         object,
         s3 ->
             s3.abortMultipartUpload(
                 request -> request.bucket(object.bucket()).key(object.key()).uploadId(id)),
-        S3Requests.status(S3Requests.NOT_FOUND));
+        S3Requests.hasStatus(S3Requests.NOT_FOUND));
   }
 
   static String md5Of(ByteBuffer bytes) {
@@ -187,7 +191,7 @@ record MultipartUploads(S3Requests buckets, S3Address folder) {
     }
   }
 
-  private static String typeOf(RowFile file) {
+  private static String contentTypeOf(RowFile file) {
     return file.compression() != Compression.NONE
         ? "application/" + file.compression().name().toLowerCase(Locale.ROOT)
         : file.encoding().mediaType();

@@ -40,24 +40,24 @@ import software.amazon.awssdk.services.s3.model.MultipartUpload;
 final class S3Committer implements ReplacingCommitter {
   private final S3Address folder;
   private final CommitterContext context;
-  private final S3Requests buckets;
+  private final S3Requests requests;
   private final OutputNames names;
-  private final OutputFileIndex held;
+  private final OutputFileIndex fileIndex;
   private final MultipartUploads uploads;
   private final MarkObject markObject;
   private final UploadPublisher publisher;
 
   /** Whether an earlier process, or an earlier try, may have left uploads behind. */
-  private boolean mayHaveLitter = true;
+  private boolean mayHaveAbandonedUploads = true;
 
   S3Committer(S3CommitterFactory.Settings settings, CommitterContext context) {
     this.folder = settings.path();
     this.context = context;
-    this.buckets = new S3Requests(settings, context);
+    this.requests = new S3Requests(settings, context);
     this.names = new OutputNames(context.pipelineName());
-    this.held = new OutputFileIndex(names, this::listAsCommitted);
-    this.uploads = new MultipartUploads(buckets, folder);
-    this.markObject = new MarkObject(buckets, BucketMark.placeIn(folder, names), names);
+    this.fileIndex = new OutputFileIndex(names, this::listAsCommitted);
+    this.uploads = new MultipartUploads(requests, folder);
+    this.markObject = new MarkObject(requests, BucketMark.addressIn(folder, names), names);
     this.publisher = new UploadPublisher(uploads, markObject, context);
   }
 
@@ -78,24 +78,26 @@ final class S3Committer implements ReplacingCommitter {
 
   @Override
   public void replace(Delivery delivery) throws IOException {
-    commit(delivery, held.find(delivery.txid()).keySet());
+    commit(delivery, fileIndex.find(delivery.txid()).keySet());
   }
 
   @Override
   public Set<Long> heldTxids() throws IOException {
-    return held.txids();
+    return fileIndex.txids();
   }
 
   @Override
   public List<RowFile> readBack(long txid, Path scratchFolder) throws IOException {
     Optional<BucketMark> committed = markObject.read().map(Stored::content);
     List<RowFile> files = new ArrayList<>();
-    for (Map.Entry<String, OutputNames.Named> each : held.find(txid).entrySet()) {
-      S3Address object = folder.plus(each.getKey());
-      Optional<HeadObjectResponse> found = buckets.head(object);
+    for (Map.Entry<String, OutputNames.Named> each : fileIndex.find(txid).entrySet()) {
+      S3Address object = folder.append(each.getKey());
+      Optional<HeadObjectResponse> found = requests.head(object);
       if (committed.isPresent()
           && committed.get().uploadNames().contains(each.getKey())
-          && found.filter(head -> MultipartUploads.isOf(head, committed.get().mark())).isEmpty()) {
+          && found
+              .filter(head -> MultipartUploads.isFromDelivery(head, committed.get().mark()))
+              .isEmpty()) {
         throw new TxnException(
             Fault.PASSING,
             object + " is committed, but cannot be read until a run finishes its delivery",
@@ -103,12 +105,11 @@ final class S3Committer implements ReplacingCommitter {
       } else if (found.isPresent()) {
         RowFile copy =
             each.getValue()
-                .at(
+                .toRowFile(
                     scratchFolder.resolve(
                         files.size() + "." + each.getValue().encoding().extension()));
         try (InputStream in =
-            ObjectInput.pinned(buckets, object, object.toString(), found.get().eTag())
-                .openPacked()) {
+            ObjectInput.pinned(requests, object, object.toString(), found.get().eTag()).openRaw()) {
           Files.copy(in, copy.path(), StandardCopyOption.REPLACE_EXISTING);
         }
         files.add(copy);
@@ -119,7 +120,7 @@ final class S3Committer implements ReplacingCommitter {
 
   @Override
   public void probe() {
-    buckets.ask(
+    requests.send(
         folder,
         s3 ->
             s3.listObjectsV2(
@@ -128,7 +129,7 @@ final class S3Committer implements ReplacingCommitter {
 
   @Override
   public void close() {
-    buckets.close();
+    requests.close();
   }
 
   private void commit(Delivery delivery, Set<String> superseded) {
@@ -136,23 +137,23 @@ final class S3Committer implements ReplacingCommitter {
     if (!before
         .map(stored -> stored.content().mark())
         .equals(Optional.ofNullable(delivery.expected()))) {
-      throw markObject.movedOn();
+      throw markObject.unexpectedMark();
     }
     // These uploads are safe to abort after the commit: their writer expects a mark that is about
     // to be replaced, and so can never commit them.
     List<MultipartUpload> litter =
-        mayHaveLitter
-            ? tidying(() -> uploads.unfinished(name -> names.parse(name).isPresent()))
+        mayHaveAbandonedUploads
+            ? tryCleanup(() -> uploads.listUnfinished(name -> names.parse(name).isPresent()))
                 .orElse(List.of())
             : List.of();
-    mayHaveLitter = true;
+    mayHaveAbandonedUploads = true;
     BucketMark next = upload(delivery, superseded);
     try {
       Stored committed =
           markObject
-              .swap(before.map(Stored::etag).orElse(null), next)
-              .orElseThrow(markObject::movedOn);
-      if (before.isEmpty() && markObject.swap(null, next).isPresent()) {
+              .compareAndSet(before.map(Stored::etag).orElse(null), next)
+              .orElseThrow(markObject::unexpectedMark);
+      if (before.isEmpty() && markObject.compareAndSet(null, next).isPresent()) {
         context.warn(
             "the store at "
                 + folder
@@ -174,20 +175,20 @@ final class S3Committer implements ReplacingCommitter {
     }
     litter.forEach(
         upload ->
-            tidying(
+            tryCleanup(
                 () -> {
                   uploads.abort(upload);
                   return true;
                 }));
-    mayHaveLitter = false;
+    mayHaveAbandonedUploads = false;
   }
 
   private BucketMark upload(Delivery delivery, Set<String> superseded) {
     List<String> visible = names.of(delivery.txid(), delivery.rows().files());
     List<BucketMark.Upload> sent = new ArrayList<>();
     for (String name : visible) {
-      if (!superseded.contains(name) && buckets.head(folder.plus(name)).isPresent()) {
-        throw UploadPublisher.inTheWay(folder.plus(name));
+      if (!superseded.contains(name) && requests.head(folder.append(name)).isPresent()) {
+        throw UploadPublisher.objectInTheWayError(folder.append(name));
       }
     }
     String witness =
@@ -217,7 +218,7 @@ final class S3Committer implements ReplacingCommitter {
     Optional<BucketMark> committed = markObject.read().map(Stored::content);
     committed.ifPresent(mark -> mark.uploadNames().forEach(visitor));
     Set<String> deleted = Set.copyOf(committed.map(BucketMark::deletions).orElse(List.of()));
-    buckets.list(
+    requests.list(
         folder,
         true,
         object -> {
@@ -240,12 +241,12 @@ final class S3Committer implements ReplacingCommitter {
 
   private void publish(Stored committed, UploadPublisher.@Nullable Resender resender) {
     if (!committed.content().isCarriedOut()) {
-      held.forget();
+      fileIndex.invalidate();
       publisher.publish(committed, resender);
     }
   }
 
-  private <T> Optional<T> tidying(Supplier<T> step) {
+  private <T> Optional<T> tryCleanup(Supplier<T> step) {
     try {
       return Optional.of(step.get());
     } catch (TxnException e) {

@@ -36,7 +36,7 @@ public final class S3CommitterFactory implements CommitterFactory<S3CommitterFac
       @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout)
       implements FileFormatSettings, S3ConnectionSettings {
     public Settings {
-      FileFormatSettings.requireFit(format, compression, partitionBy, spreadsheetSafe);
+      FileFormatSettings.requireConsistent(format, compression, partitionBy, spreadsheetSafe);
       S3ConnectionSettings.requireWellFormed(endpoint, region);
       path = path.asFolder();
     }

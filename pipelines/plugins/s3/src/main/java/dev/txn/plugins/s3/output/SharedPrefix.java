@@ -42,44 +42,44 @@ public final class SharedPrefix implements SharedFolder.Factory {
     }
   }
 
-  private record Folder(S3Requests buckets, S3Address prefix) implements SharedFolder {
+  private record Folder(S3Requests requests, S3Address prefix) implements SharedFolder {
     @Override
     public void put(Path file, String name) throws IOException {
-      MultipartUploads uploads = new MultipartUploads(buckets, prefix);
+      MultipartUploads uploads = new MultipartUploads(requests, prefix);
       if (uploads.complete(uploads.send(file, name, "application/octet-stream", Map.of(), true))
           != MultipartUploads.Completion.DONE) {
-        throw new IOException("the upload of " + prefix.plus(name) + " was aborted");
+        throw new IOException("the upload of " + prefix.append(name) + " was aborted");
       }
     }
 
     @Override
     public void get(String name, Path file) throws IOException {
       String etag =
-          buckets
-              .head(prefix.plus(name))
-              .orElseThrow(() -> new NoSuchFileException(prefix.plus(name).toString()))
+          requests
+              .head(prefix.append(name))
+              .orElseThrow(() -> new NoSuchFileException(prefix.append(name).toString()))
               .eTag();
       try (InputStream in =
-          ObjectInput.pinned(buckets, prefix.plus(name), name, etag).openPacked()) {
+          ObjectInput.pinned(requests, prefix.append(name), name, etag).openRaw()) {
         Files.copy(in, file);
       }
     }
 
     @Override
     public void delete(String name) {
-      buckets.delete(prefix.plus(name));
+      requests.delete(prefix.append(name));
     }
 
     @Override
     public void clear() {
-      buckets.list(prefix, false, object -> buckets.delete(prefix.with(object.key())));
-      MultipartUploads uploads = new MultipartUploads(buckets, prefix);
-      uploads.unfinished(name -> true).forEach(uploads::abort);
+      requests.list(prefix, false, object -> requests.delete(prefix.withKey(object.key())));
+      MultipartUploads uploads = new MultipartUploads(requests, prefix);
+      uploads.listUnfinished(name -> true).forEach(uploads::abort);
     }
 
     @Override
     public void close() {
-      buckets.close();
+      requests.close();
     }
   }
 }

@@ -21,7 +21,7 @@ import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
  * and every writer fails until a person has acknowledged the loss.
  */
 record UploadPublisher(MultipartUploads uploads, MarkObject markObject, CommitterContext context) {
-  private static final int MOST_RESENDS = 3;
+  private static final int MAX_RESENDS = 3;
 
   /**
    * Uploads a file's rows again. Only the commit itself can do so; recovery does not have the rows.
@@ -37,7 +37,7 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
     }
     // Deletions first, so that a reader never sees a row in both its old and its new place.
     for (String name : content.deletions()) {
-      buckets().delete(uploads.folder().plus(name));
+      requests().delete(uploads.folder().append(name));
     }
     MarkObject.Stored current = committed;
     List<String> absent = new ArrayList<>();
@@ -50,18 +50,18 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
         // The store may drop this upload. Without the witness, a later run will not assume that a
         // consumer took the object.
         abortWitness(content);
-        if (resender == null || resends == MOST_RESENDS) {
+        if (resender == null || resends == MAX_RESENDS) {
           throw new TxnException(
               Fault.PASSING,
-              uploads.folder().plus(upload.name())
+              uploads.folder().append(upload.name())
                   + ": HTTP 409, another request on this key came between");
         }
         String spoiled = upload.id();
         upload = resender.send(upload);
         current =
             markObject
-                .swap(current.etag(), current.content().withUpload(upload))
-                .orElseThrow(markObject::movedOn);
+                .compareAndSet(current.etag(), current.content().withUpload(upload))
+                .orElseThrow(markObject::unexpectedMark);
         uploads.abort(upload.name(), spoiled);
         completion = uploads.complete(upload);
       }
@@ -70,22 +70,23 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
       }
     }
     if (!absent.isEmpty()) {
-      accountFor(absent, current);
+      checkAbsentObjects(absent, current);
     }
     // Clear the mark's lists, so that only a run after a crash can find a listed object absent. If
     // the mark has moved on, its writer has done all this too.
-    markObject.swap(current.etag(), new BucketMark(content.mark(), List.of(), List.of(), ""));
+    markObject.compareAndSet(
+        current.etag(), new BucketMark(content.mark(), List.of(), List.of(), ""));
     try {
       abortWitness(content);
       if (!absent.isEmpty()) {
-        buckets().delete(acknowledgementOf(content));
+        requests().delete(acknowledgementOf(content));
       }
     } catch (TxnException e) {
       context.warn("cannot clear away unfinished uploads: " + e.getMessage());
     }
   }
 
-  static TxnException inTheWay(S3Address object) {
+  static TxnException objectInTheWayError(S3Address object) {
     return new TxnException(
         Fault.PERMANENT,
         object + " is in the way, and txn never overwrites an object",
@@ -93,11 +94,12 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
   }
 
   private boolean isPublished(BucketMark.Upload upload, BucketMark content) {
-    S3Address object = uploads.folder().plus(upload.name());
-    Optional<HeadObjectResponse> there = buckets().head(object);
-    boolean isOurs = there.filter(head -> MultipartUploads.isOf(head, content.mark())).isPresent();
+    S3Address object = uploads.folder().append(upload.name());
+    Optional<HeadObjectResponse> there = requests().head(object);
+    boolean isOurs =
+        there.filter(head -> MultipartUploads.isFromDelivery(head, content.mark())).isPresent();
     if (there.isPresent() && !isOurs && !upload.replaces()) {
-      throw inTheWay(object);
+      throw objectInTheWayError(object);
     }
     return isOurs;
   }
@@ -106,14 +108,14 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
    * Throws, unless a consumer has taken the objects or a person has acknowledged that they may be
    * lost.
    */
-  private void accountFor(List<String> absent, MarkObject.Stored committed) {
+  private void checkAbsentObjects(List<String> absent, MarkObject.Stored committed) {
     BucketMark content = committed.content();
     String objects =
-        uploads.folder().plus(absent.get(0))
+        uploads.folder().append(absent.get(0))
             + (absent.size() == 1 ? "" : " (and " + (absent.size() - 1) + " more)");
     String replay =
         "txn replay --txid " + markObject.names().parse(absent.get(0)).orElseThrow().txid();
-    if (hasWitness(content) || buckets().head(acknowledgementOf(content)).isPresent()) {
+    if (hasWitness(content) || requests().head(acknowledgementOf(content)).isPresent()) {
       context.warn(
           objects
               + " was committed before a crash, and is not there. If no consumer has taken it, run "
@@ -133,7 +135,7 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
   }
 
   private boolean hasWitness(BucketMark content) {
-    return uploads.unfinished(content.uploadNames().get(0)::equals).stream()
+    return uploads.listUnfinished(content.uploadNames().get(0)::equals).stream()
         .anyMatch(upload -> upload.uploadId().equals(content.witness()));
   }
 
@@ -146,10 +148,10 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
   private S3Address acknowledgementOf(BucketMark content) {
     return uploads
         .folder()
-        .plus(markObject.names().hiddenFolder() + "/lost-" + content.mark().delivery());
+        .append(markObject.names().hiddenFolder() + "/lost-" + content.mark().delivery());
   }
 
-  private S3Requests buckets() {
-    return uploads.buckets();
+  private S3Requests requests() {
+    return uploads.requests();
   }
 }

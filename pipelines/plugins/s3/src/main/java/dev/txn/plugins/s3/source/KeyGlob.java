@@ -18,18 +18,18 @@ public final class KeyGlob {
   /** The folder that the wildcards start in. */
   private final S3Address base;
 
-  private final Glob rest;
+  private final Glob relativeGlob;
   private final boolean hasWildcards;
 
   private KeyGlob(S3Address whole) {
     String literal = whole.key().split("[*?\\[{]", 2)[0];
-    prefix = whole.with(literal);
+    prefix = whole.withKey(literal);
     hasWildcards = literal.length() < whole.key().length();
     base =
         hasWildcards
-            ? whole.with(literal.substring(0, literal.lastIndexOf('/') + 1))
+            ? whole.withKey(literal.substring(0, literal.lastIndexOf('/') + 1))
             : whole.asFolder();
-    rest = Glob.parse(hasWildcards ? whole.key().substring(base.key().length()) : "**");
+    relativeGlob = Glob.parse(hasWildcards ? whole.key().substring(base.key().length()) : "**");
   }
 
   public static KeyGlob parse(String text) {
@@ -44,7 +44,7 @@ public final class KeyGlob {
    * The object's key relative to the base. For an object that the glob names exactly, the last part
    * of its key.
    */
-  String relative(S3Address object) {
+  String relativeKey(S3Address object) {
     return object
         .key()
         .substring(
@@ -58,17 +58,18 @@ public final class KeyGlob {
     return object.bucket().equals(prefix.bucket())
         && !key.endsWith("/")
         && ((!hasWildcards && key.equals(prefix.key()))
-            || (key.startsWith(base.key()) && rest.matches(key.substring(base.key().length()))));
+            || (key.startsWith(base.key())
+                && relativeGlob.matches(key.substring(base.key().length()))));
   }
 
   /** The matches, in name order. */
-  List<ObjectList.Entry> find(S3Requests buckets) {
+  List<ObjectList.Entry> find(S3Requests requests) {
     List<ObjectList.Entry> found = new ArrayList<>();
-    buckets.list(
+    requests.list(
         prefix,
-        rest.toString().contains("/") || rest.toString().contains("**"),
+        relativeGlob.toString().contains("/") || relativeGlob.toString().contains("**"),
         object -> {
-          S3Address address = prefix.with(object.key());
+          S3Address address = prefix.withKey(object.key());
           if (covers(address)) {
             found.add(new ObjectList.Entry(address.toString(), object.size(), object.eTag()));
           }

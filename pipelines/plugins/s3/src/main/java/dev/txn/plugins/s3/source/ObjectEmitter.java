@@ -24,19 +24,19 @@ import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 final class ObjectEmitter implements Emitter<ObjectList> {
   private final S3CoordinatorFactory.Settings settings;
   private final EmitterContext context;
-  private final S3Requests buckets;
+  private final S3Requests requests;
 
   ObjectEmitter(S3CoordinatorFactory.Settings settings, EmitterContext context) {
     this.settings = settings;
     this.context = context;
-    this.buckets = new S3Requests(settings, context);
+    this.requests = new S3Requests(settings, context);
   }
 
   @Override
   public void emitBatch(Attempt attempt, ObjectList planned, Collector collector)
       throws IOException {
     Set<String> removed =
-        settings.onMissing() == OnMissing.REMOVE ? removedAmong(planned) : Set.of();
+        settings.onMissing() == OnMissing.REMOVE ? findRemoved(planned) : Set.of();
     for (ObjectList.Entry entry : planned.objects()) {
       if (removed.contains(entry.name())) {
         collector.collect(new EmptyInput(entry.name()));
@@ -44,8 +44,8 @@ final class ObjectEmitter implements Emitter<ObjectList> {
       }
       ObjectInput input =
           new ObjectInput(
-              buckets,
-              whereToRead(entry, attempt, collector),
+              requests,
+              locateObject(entry, attempt, collector),
               entry.name(),
               entry.etag(),
               () -> {
@@ -64,22 +64,22 @@ final class ObjectEmitter implements Emitter<ObjectList> {
 
   @Override
   public void close() {
-    buckets.close();
+    requests.close();
   }
 
   /**
    * Finds the planned objects that were removed. An absent object counts only if a pipeline's mark
    * or another matching object shows that the prefix as a whole is not lost.
    */
-  private Set<String> removedAmong(ObjectList planned) {
+  private Set<String> findRemoved(ObjectList planned) {
     List<S3Address> absent =
         planned.objects().stream()
             .map(ObjectList.Entry::address)
-            .filter(object -> settings.path().covers(object) && buckets.head(object).isEmpty())
+            .filter(object -> settings.path().covers(object) && requests.head(object).isEmpty())
             .toList();
-    boolean hasMatches = !absent.isEmpty() && !settings.path().find(buckets).isEmpty();
+    boolean hasMatches = !absent.isEmpty() && !settings.path().find(requests).isEmpty();
     return absent.stream()
-        .filter(object -> hasMatches || BucketMark.existsFor(object, buckets))
+        .filter(object -> hasMatches || BucketMark.existsFor(object, requests))
         .map(S3Address::toString)
         .collect(Collectors.toSet());
   }
@@ -89,16 +89,16 @@ final class ObjectEmitter implements Emitter<ObjectList> {
    * other transactions' objects under the same name, so a copy must have the planned ETag, unless a
    * replay will check its digest.
    */
-  private S3Address whereToRead(ObjectList.Entry entry, Attempt attempt, Collector collector) {
-    List<S3Address> places = settings.movedTo(entry.address(), attempt.txid());
+  private S3Address locateObject(ObjectList.Entry entry, Attempt attempt, Collector collector) {
+    List<S3Address> places = settings.moveTargets(entry.address(), attempt.txid());
     if (places.isEmpty() || !(collector.isReplay() || collector.acceptsChanged())) {
       return entry.address();
     }
-    Optional<String> own = buckets.head(entry.address()).map(HeadObjectResponse::eTag);
+    Optional<String> own = requests.head(entry.address()).map(HeadObjectResponse::eTag);
     S3Address found = entry.address();
     if (!own.equals(Optional.of(entry.etag()))) {
       for (S3Address place : places) {
-        Optional<String> etag = buckets.head(place).map(HeadObjectResponse::eTag);
+        Optional<String> etag = requests.head(place).map(HeadObjectResponse::eTag);
         if (etag.isPresent()
             && (collector.isReplay() || (own.isEmpty() && etag.get().equals(entry.etag())))) {
           found = place;

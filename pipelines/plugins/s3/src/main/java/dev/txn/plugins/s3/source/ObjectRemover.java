@@ -22,42 +22,42 @@ import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 final class ObjectRemover {
   private final S3CoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
-  private final S3Requests buckets;
+  private final S3Requests requests;
   private final SeenObjects seen;
-  private final PendingRemovals pending;
+  private final PendingRemovals pendingRemovals;
 
   /**
    * The ETag of each object that was found changed, remembered so that later commits do not read
    * the object again.
    */
-  private final Map<Map.Entry<Long, String>, String> changed = new HashMap<>();
+  private final Map<Map.Entry<Long, String>, String> changedEtags = new HashMap<>();
 
   ObjectRemover(
       S3CoordinatorFactory.Settings settings,
       CoordinatorContext context,
-      S3Requests buckets,
+      S3Requests requests,
       SeenObjects seen) {
     this.settings = settings;
     this.context = context;
-    this.buckets = buckets;
+    this.requests = requests;
     this.seen = seen;
-    this.pending = new PendingRemovals(context);
+    this.pendingRemovals = new PendingRemovals(context);
   }
 
-  void expect(long txid, List<String> names) {
+  void scheduleRemoval(long txid, List<String> names) {
     if (settings.after() != After.KEEP) {
-      pending.add(txid, names);
+      pendingRemovals.add(txid, names);
     }
   }
 
   void removeBefore(long end) throws IOException {
-    pending.removeBefore(end, this::remove);
+    pendingRemovals.removeBefore(end, this::removeObjectsOf);
   }
 
   /** Forgets the objects that were left in place, and that someone else has removed since. */
   void forgetVanished(Set<String> listed) {
-    for (long txid : pending.txids()) {
-      for (String name : pending.names(txid)) {
+    for (long txid : pendingRemovals.txids()) {
+      for (String name : pendingRemovals.names(txid)) {
         if (!listed.contains(name)
             && settings.path().covers(S3Address.parse(name))
             && seen.findRead(name, txid).isPresent()) {
@@ -67,44 +67,45 @@ final class ObjectRemover {
     }
   }
 
-  private boolean remove(long txid) throws IOException {
-    for (String name : pending.names(txid)) {
+  private boolean removeObjectsOf(long txid) throws IOException {
+    for (String name : pendingRemovals.names(txid)) {
       Optional<SeenObjects.Seen> read = seen.findRead(name, txid);
-      if (read.isPresent() && removeIfAsRead(read.get(), name)) {
+      if (read.isPresent() && removeIfUnchanged(read.get(), name)) {
         seen.forget(name);
         // Save at once: after a kill, a new object under a name that is still known would count as
         // a change.
         context.saveStore(txid);
       }
     }
-    return pending.isDone(txid, settings.after(), name -> seen.findRead(name, txid).isPresent());
+    return pendingRemovals.isDone(
+        txid, settings.after(), name -> seen.findRead(name, txid).isPresent());
   }
 
   /** Returns whether the object is gone. */
-  private boolean removeIfAsRead(SeenObjects.Seen read, String name) throws IOException {
+  private boolean removeIfUnchanged(SeenObjects.Seen read, String name) throws IOException {
     S3Address object = S3Address.parse(name);
-    String etag = buckets.head(object).map(HeadObjectResponse::eTag).orElse(null);
+    String etag = requests.head(object).map(HeadObjectResponse::eTag).orElse(null);
     if (etag == null || settings.after() == After.KEEP) {
       return etag == null;
     }
     // An object that changed after planning was read in its new form, so a different ETag does not
     // prove that it has changed since it was read.
-    if (etag.equals(changed.get(Map.entry(read.txid(), name)))
-        || !(etag.equals(read.etag()) || isAsRead(read, name, object, etag))) {
-      changed.put(Map.entry(read.txid(), name), etag);
+    if (etag.equals(changedEtags.get(Map.entry(read.txid(), name)))
+        || !(etag.equals(read.etag()) || hasContentThatWasRead(read, name, object, etag))) {
+      changedEtags.put(Map.entry(read.txid(), name), etag);
       return false;
     } else if (settings.after() == After.MOVE && !copy(read, object, etag)) {
       return false;
     }
-    return buckets
-            .askUnless(
+    return requests
+            .sendAllowing(
                 object,
                 s3 ->
                     s3.deleteObject(
                         request -> request.bucket(object.bucket()).key(object.key()).ifMatch(etag)),
-                S3Requests.status(S3Requests.NOT_FOUND, S3Requests.CONDITION_FAILED))
+                S3Requests.hasStatus(S3Requests.NOT_FOUND, S3Requests.CONDITION_FAILED))
             .isPresent()
-        || buckets.head(object).isEmpty();
+        || requests.head(object).isEmpty();
   }
 
   /**
@@ -112,12 +113,12 @@ final class ObjectRemover {
    * object or the target has changed meanwhile.
    */
   private boolean copy(SeenObjects.Seen read, S3Address object, String etag) throws IOException {
-    List<S3Address> places = settings.movedTo(object, read.txid());
+    List<S3Address> places = settings.moveTargets(object, read.txid());
     for (S3Address place : places) {
-      Optional<HeadObjectResponse> there = buckets.head(place);
+      Optional<HeadObjectResponse> there = requests.head(place);
       if (there.isEmpty()) {
-        return buckets
-            .askUnless(
+        return requests
+            .sendAllowing(
                 place,
                 s3 ->
                     s3.copyObject(
@@ -129,17 +130,17 @@ final class ObjectRemover {
                                 .destinationBucket(place.bucket())
                                 .destinationKey(place.key())
                                 .ifNoneMatch("*")),
-                S3Requests.status(S3Requests.CONDITION_FAILED))
+                S3Requests.hasStatus(S3Requests.CONDITION_FAILED))
             .isPresent();
-      } else if (isAsRead(read, object.toString(), place, there.get().eTag())) {
+      } else if (hasContentThatWasRead(read, object.toString(), place, there.get().eTag())) {
         return true;
       }
     }
     throw new FileAlreadyExistsException(places.get(places.size() - 1).toString());
   }
 
-  private boolean isAsRead(SeenObjects.Seen read, String name, S3Address object, String etag)
-      throws IOException {
-    return seen.compare(read, name, object, etag) == CoordinatorContext.Comparison.SAME;
+  private boolean hasContentThatWasRead(
+      SeenObjects.Seen read, String name, S3Address object, String etag) throws IOException {
+    return seen.compareWithRead(read, name, object, etag) == CoordinatorContext.Comparison.SAME;
   }
 }

@@ -29,51 +29,51 @@ import org.jspecify.annotations.Nullable;
 final class S3Coordinator implements Coordinator<ObjectList> {
   private final S3CoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
-  private final S3Requests buckets;
+  private final S3Requests requests;
   private final SeenObjects seen;
   private final ObjectRemover remover;
-  private final NewFileQueue<ObjectList.Entry> waiting = new NewFileQueue<>();
+  private final NewFileQueue<ObjectList.Entry> newObjects = new NewFileQueue<>();
 
   S3Coordinator(S3CoordinatorFactory.Settings settings, CoordinatorContext context) {
     this.settings = settings;
     this.context = context;
-    this.buckets = new S3Requests(settings, context);
-    this.seen = new SeenObjects(buckets, context);
-    this.remover = new ObjectRemover(settings, context, buckets, seen);
+    this.requests = new S3Requests(settings, context);
+    this.seen = new SeenObjects(requests, context);
+    this.remover = new ObjectRemover(settings, context, requests, seen);
   }
 
   @Override
   public void refresh() throws IOException {
-    waiting.clear();
+    newObjects.clear();
     List<ObjectList.Entry> listed = list();
     Map<String, Long> sizes =
         listed.stream().collect(Collectors.toMap(ObjectList.Entry::name, ObjectList.Entry::bytes));
     remover.forgetVanished(sizes.keySet());
     if (settings.onMissing() != OnMissing.KEEP) {
-      findMissing(sizes);
+      handleMissingObjects(sizes);
     }
     for (ObjectList.Entry object : listed) {
       if (isNew(object)) {
-        waiting.add(object, object.name(), object.bytes());
+        newObjects.add(object, object.name(), object.bytes());
       }
     }
   }
 
   @Override
   public boolean isReady(@Nullable ObjectList previous) {
-    return !waiting.isEmpty();
+    return !newObjects.isEmpty();
   }
 
   @Override
   public Optional<Unread> unread(@Nullable ObjectList previous) {
-    return Optional.of(waiting.unread());
+    return Optional.of(newObjects.unread());
   }
 
   @Override
   public ObjectList initializeTransaction(long txid, @Nullable ObjectList previous) {
-    List<ObjectList.Entry> objects = waiting.take(settings.batchSize(), settings.batchFiles());
+    List<ObjectList.Entry> objects = newObjects.take(settings.batchSize(), settings.batchFiles());
     objects.forEach(object -> seen.add(object, txid));
-    remover.expect(txid, objects.stream().map(ObjectList.Entry::name).toList());
+    remover.scheduleRemoval(txid, objects.stream().map(ObjectList.Entry::name).toList());
     return new ObjectList(objects);
   }
 
@@ -93,7 +93,7 @@ final class S3Coordinator implements Coordinator<ObjectList> {
     seen.put(
         damage.input(),
         new SeenObjects.Seen(txid, known.etag(), damage.defect(), known.earlierTxid()));
-    SourceReports.damaged(context, damage.input(), damage.defect());
+    SourceReports.reportDamaged(context, damage.input(), damage.defect());
     return Optional.of(new ObjectList(rest));
   }
 
@@ -106,28 +106,28 @@ final class S3Coordinator implements Coordinator<ObjectList> {
           .filter(
               object ->
                   asked.add(OutputNames.possibleMarks(object.key()))
-                      && BucketMark.existsFor(object, buckets))
+                      && BucketMark.existsFor(object, requests))
           .findFirst()
-          .ifPresent(object -> SourceReports.readsAnotherPipeline(context, object.toString()));
+          .ifPresent(object -> SourceReports.warnReadsAnotherPipeline(context, object.toString()));
     }
   }
 
   @Override
   public void close() {
-    buckets.close();
+    requests.close();
   }
 
   private List<ObjectList.Entry> list() {
     OutputNames ownNames = new OutputNames(context.pipelineName());
     Map<String, Boolean> isOutput = new HashMap<>();
     String moved = settings.moveTo() == null ? null : settings.moveTo().asFolder().toString();
-    return settings.path().find(buckets).stream()
+    return settings.path().find(requests).stream()
         .filter(object -> moved == null || !object.name().startsWith(moved))
         .filter(object -> !isOwnOutput(object.address(), ownNames, isOutput))
         .toList();
   }
 
-  private void findMissing(Map<String, Long> sizes) throws IOException {
+  private void handleMissingObjects(Map<String, Long> sizes) throws IOException {
     MissingFiles missing = new MissingFiles(settings.onMissing(), context);
     List<Map.Entry<String, SeenObjects.Seen>> known = seen.allRead();
     // If no object that was read is left, the prefix may be in the wrong store, or in a bucket that
@@ -143,7 +143,7 @@ final class S3Coordinator implements Coordinator<ObjectList> {
       boolean isMissing = sizes.getOrDefault(name, 0L) == 0;
       if (isMissing) {
         missing.handle(
-            name, txid, name, () -> hasKnownObject || BucketMark.existsFor(object, buckets));
+            name, txid, name, () -> hasKnownObject || BucketMark.existsFor(object, requests));
       }
       // An object whose rows were taken out may come back with its old ETag. Dropping the ETag
       // forces a comparison of the content.
@@ -159,7 +159,7 @@ final class S3Coordinator implements Coordinator<ObjectList> {
     SeenObjects.Seen known = seen.find(object.name()).orElse(null);
     if (known != null && known.etag().equals(object.etag())) {
       if (known.defect() != null) {
-        SourceReports.damaged(context, object.name(), known.defect());
+        SourceReports.reportDamaged(context, object.name(), known.defect());
       }
       return false;
     }
@@ -168,14 +168,14 @@ final class S3Coordinator implements Coordinator<ObjectList> {
       return object.bytes() > 0;
     }
     CoordinatorContext.Comparison comparison =
-        seen.compare(
+        seen.compareWithRead(
             new SeenObjects.Seen(txid, ""), object.name(), object.address(), object.etag());
     if (comparison == CoordinatorContext.Comparison.SAME) {
       seen.put(object.name(), new SeenObjects.Seen(txid, object.etag()));
       return false;
     }
     return (comparison == CoordinatorContext.Comparison.NEVER_READ
-            || settings.onChange().readsAnew(object.name(), object.bytes(), txid, context))
+            || settings.onChange().handleChangedFile(object.name(), object.bytes(), txid, context))
         && object.bytes() > 0;
   }
 
@@ -188,7 +188,8 @@ final class S3Coordinator implements Coordinator<ObjectList> {
         start = key.lastIndexOf('/', start - 2) + 1) {
       if (isOutput.computeIfAbsent(
           key.substring(0, start),
-          folder -> buckets.head(BucketMark.placeIn(object.with(folder), names)).isPresent())) {
+          folder ->
+              requests.head(BucketMark.addressIn(object.withKey(folder), names)).isPresent())) {
         return true;
       } else if (start == 0) {
         break;

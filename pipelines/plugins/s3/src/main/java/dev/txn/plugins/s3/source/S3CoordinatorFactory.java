@@ -54,7 +54,7 @@ public final class S3CoordinatorFactory
       implements S3ConnectionSettings {
     public Settings {
       S3ConnectionSettings.requireWellFormed(endpoint, region);
-      FilesCoordinatorFactory.requireFit(after, moveTo != null, onChange, onMissing);
+      FilesCoordinatorFactory.requireConsistent(after, moveTo != null, onChange, onMissing);
       if (moveTo != null && path.base().toString().startsWith(moveTo.asFolder().toString())) {
         throw new SettingException(
             "move_to",
@@ -67,15 +67,15 @@ public final class S3CoordinatorFactory
      * The addresses that an object may have in {@code move_to}, best first: its own name, or that
      * name with the txid if the first was taken.
      */
-    List<S3Address> movedTo(S3Address object, long txid) {
+    List<S3Address> moveTargets(S3Address object, long txid) {
       if (moveTo == null) {
         return List.of();
       }
-      S3Address plain = moveTo.asFolder().plus(path.relative(object));
+      S3Address plain = moveTo.asFolder().append(path.relativeKey(object));
       int last = plain.key().lastIndexOf('/') + 1;
       return List.of(
           plain,
-          plain.with(
+          plain.withKey(
               plain.key().substring(0, last)
                   + SourceFolder.withSuffix(plain.key().substring(last), "-" + txid)));
     }

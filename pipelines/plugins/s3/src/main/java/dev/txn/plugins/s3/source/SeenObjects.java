@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Remembers which transaction took each object, and with which ETag. */
-record SeenObjects(S3Requests buckets, CoordinatorContext context) {
+record SeenObjects(S3Requests requests, CoordinatorContext context) {
   private static final String PREFIX = "object/";
 
   /**
@@ -71,10 +71,10 @@ record SeenObjects(S3Requests buckets, CoordinatorContext context) {
    * Compares an object's content with what was read as {@code name}. The ETag is not enough, since
    * it may change while the content stays.
    */
-  CoordinatorContext.Comparison compare(Seen seen, String name, S3Address object, String etag)
-      throws IOException {
+  CoordinatorContext.Comparison compareWithRead(
+      Seen seen, String name, S3Address object, String etag) throws IOException {
     try {
-      return context.compareWithRead(seen.txid(), ObjectInput.pinned(buckets, object, name, etag));
+      return context.compareWithRead(seen.txid(), ObjectInput.pinned(requests, object, name, etag));
     } catch (FileContent.Damaged e) {
       return CoordinatorContext.Comparison.DIFFERENT;
     }
