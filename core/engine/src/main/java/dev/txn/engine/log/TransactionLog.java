@@ -108,7 +108,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     }
   }
 
-  /** Adds to {@link #standIns}. Call it before storing metadata that contains these secrets. */
+  /** Adds to {@link #storedMasks}. Call it before storing metadata that contains these secrets. */
   public void addMasks(Map<String, String> found) {
     if (!found.isEmpty() && !storedMasks().keySet().containsAll(found.keySet())) {
       Map<String, String> all = new TreeMap<>(found);
