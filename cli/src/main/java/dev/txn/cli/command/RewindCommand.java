@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "rewind",
     header = {
-      "Takes all after a transaction out of every output, and moves the source back.",
+      "Removes the later transactions from every output, and moves the source back.",
       "",
       "  txn rewind --to 41",
       ""

@@ -15,7 +15,7 @@ import picocli.CommandLine.Mixin;
 @Command(
     name = "verify",
     header = {
-      "Holds the log against itself, the inputs and the outputs, and changes nothing.",
+      "Compares the inputs and the outputs with the log, and changes nothing.",
       "",
       "  txn verify pipeline.yaml",
       ""

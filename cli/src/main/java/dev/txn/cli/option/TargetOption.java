@@ -31,7 +31,7 @@ public class TargetOption {
         names = "--wait",
         paramLabel = "D",
         description =
-            "If another txn holds the lock, wait up to this long, such as 10m, before the exit with"
+            "If another txn holds the lock, wait up to this long, such as 10m, and then exit with"
                 + " 75.")
     private Duration lockTimeout = Duration.ZERO;
 

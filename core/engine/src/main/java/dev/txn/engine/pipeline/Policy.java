@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Policy(
     @Doc(
-            "With `fail`, the default, a bad record fails its transaction. `reject` keeps it in the"
-                + " state, beside that, and goes on.")
+            "With `fail`, the default, a bad record fails its transaction. With `reject`, the"
+                + " record is stored in the state, and the transaction goes on.")
         @Nullable OnBadRecord onBadRecord,
     @Doc(
             "A number, or a share such as `1%`, of one transaction's records. It implies `reject`,"
