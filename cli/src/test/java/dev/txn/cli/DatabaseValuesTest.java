@@ -30,6 +30,7 @@ class DatabaseValuesTest extends InFolder {
       POSTGRES | timestamp | '2026-01-02 10:00:00' | 'now' | year first
       POSTGRES | numeric(5,-2) | 1200 | 1234 | would round
       POSTGRES | numeric(5,2)[] | [1.25::double] | [1.255::double] | would round
+      POSTGRES | numeric(5,2)[] | '{1.25, NULL}' | '{1.25, 1.255}' | would round
       POSTGRES | real[] | [0.5::double] | [0.123456789012::double] | would round
       POSTGRES | date[] | ['2026-01-02'] | ['2026-01-02 10:00:00'] | would round
       POSTGRES | interval day | '2 days' | '2 days 03:00:00' | would round
@@ -182,5 +183,16 @@ class DatabaseValuesTest extends InFolder {
     run().says("1 record");
     db.execute("insert into t values (2, cast(x'e9' as text))");
     txn("run").exits(1).says("column \"v\"", "not UTF-8");
+  }
+
+  @Test
+  void anArrayThatDoesNotStartAtOneKeepsItsBounds() throws Exception {
+    Db db = Db.create(Db.Kind.POSTGRES, folder);
+    db.execute(
+        "create table t (id int primary key, v int[])",
+        "insert into t values (1, '{{1,2}}'), (2, '[0:1]={1,2}'), (3, '{}'), (4, null)");
+    pipeline("coordinator: {" + db.login() + ", table: t, cursor: id}\nemitter: {type: jdbc}\n");
+    assertThat(run().out().lines().map(line -> parse(line).get("v").toString()))
+        .containsExactly("[[1,2]]", "\"[0:1]={1,2}\"", "[]", "null");
   }
 }

@@ -7,6 +7,8 @@ import dev.txn.plugins.jdbc.sql.Dialect;
 import dev.txn.plugins.jdbc.sql.PostgresDialect;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import java.sql.SQLException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -18,6 +20,10 @@ import tools.jackson.databind.json.JsonMapper;
  */
 record ArrayConversion(TableColumn column, ColumnConverter elements)
     implements ColumnConverter.Conversion {
+  /** An element in PostgreSQL's notation: quoted, or bare. */
+  private static final Pattern ELEMENT =
+      Pattern.compile("\"((?:[^\"\\\\]++|\\\\.)*+)\"|((?:[^{},\"\\\\]++|\\\\.)++)", Pattern.DOTALL);
+
   static ArrayConversion of(ResultColumn given, TableColumn column, Dialect dialect) {
     // Blob elements count as text, since JSON spells bytes differently. The elements of a json
     // value have no type.
@@ -34,6 +40,7 @@ record ArrayConversion(TableColumn column, ColumnConverter elements)
   @Override
   public String apply(String text) throws SQLException {
     if (!text.startsWith("[")) {
+      checkElementsOfLiteral(text);
       return text;
     }
     StringBuilder array = new StringBuilder();
@@ -61,6 +68,16 @@ record ArrayConversion(TableColumn column, ColumnConverter elements)
       throw column.refusal("takes an array");
     }
     return array.toString();
+  }
+
+  private void checkElementsOfLiteral(String literal) throws SQLException {
+    for (Matcher element = ELEMENT.matcher(literal); element.find(); ) {
+      boolean isQuoted = element.group(1) != null;
+      String value = isQuoted ? element.group(1) : element.group(2).strip();
+      if (isQuoted || !(value.isEmpty() || value.equalsIgnoreCase("null"))) {
+        elements.convert(value.replaceAll("(?s)\\\\(.)", "$1"));
+      }
+    }
   }
 
   private static String quoted(String element) {

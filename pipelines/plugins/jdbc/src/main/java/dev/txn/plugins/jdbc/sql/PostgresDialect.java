@@ -198,7 +198,13 @@ public final class PostgresDialect extends Dialect {
 
   @Override
   public String selectExpression(String expression, TableColumn column) {
-    return column.kind() == TableColumn.Kind.ARRAY ? "to_json(" + expression + ")" : expression;
+    if (column.kind() != TableColumn.Kind.ARRAY) {
+      return expression;
+    }
+    // JSON has no bounds, so an array that does not start at 1 comes as a string in PostgreSQL's
+    // notation.
+    return "case when array_dims(%1$s) !~ '^([[]1:[0-9]+])*$' then to_json((%1$s)::text) else to_json(%1$s) end"
+        .formatted(expression);
   }
 
   @Override
