@@ -159,4 +159,17 @@ class DedupeTest extends InFolder {
     run();
     assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
   }
+
+  @Test
+  void keysOutlastARunWithoutDedupe() throws IOException {
+    pipeline(DEDUPING);
+    ids("in/a", 1);
+    run();
+    pipeline(IDS + TO_OUT);
+    run();
+    pipeline(DEDUPING);
+    ids("in/b", 1, 2);
+    run();
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+  }
 }

@@ -26,7 +26,7 @@ public final class UndoAndKeyExpiry {
   /** Nothing expires before this time, so most transactions can skip the scan. */
   private Instant nextExpiry = Instant.MIN;
 
-  /** {@code within} is zero for a pipeline without {@code dedupe}. */
+  /** {@code dedupeWindow} is zero for a pipeline without {@code dedupe}. */
   public UndoAndKeyExpiry(
       TransactionLog log,
       List<Destination> destinations,
@@ -70,14 +70,16 @@ public final class UndoAndKeyExpiry {
   }
 
   private Instant dropKeys(Instant now) {
+    if (dedupeWindow.isZero()) {
+      // The keys stay, so that one run with "dedupe" left out by mistake does not lose them.
+      return Instant.MAX;
+    }
     Optional<Transaction> oldest = log.dedupeKeys().oldestHolder();
     while (oldest.isPresent() && hasExpired(oldest.get(), dedupeWindow, now)) {
       log.dedupeKeys().expire(oldest.get().txid());
       oldest = log.dedupeKeys().oldestHolder();
     }
-    return dedupeWindow.isZero()
-        ? Instant.MAX
-        : oldest.map(Transaction::time).orElse(now).plus(dedupeWindow);
+    return oldest.map(Transaction::time).orElse(now).plus(dedupeWindow);
   }
 
   private boolean hasExpired(Transaction transaction, Duration life, Instant now) {
