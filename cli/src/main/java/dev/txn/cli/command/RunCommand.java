@@ -185,12 +185,12 @@ public final class RunCommand implements TxnCommand.Action {
             ? "stopped on request; "
             : result.outOfTime() ? "the time is up; " : "")
         + done
+        + "."
         + (result.replaced() == 0
             ? ""
-            : "; the rows of "
+            : " The rows of "
                 + TextFormat.count(result.replaced(), "changed transaction")
-                + " replaced")
-        + "."
+                + " were replaced.")
         + (result.unfinished() == 0
             ? ""
             : " The next run finishes "
