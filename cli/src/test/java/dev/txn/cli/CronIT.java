@@ -38,9 +38,7 @@ class CronIT extends RealProcess {
               + write("job", line.split("\\s+", 6)[5])
               + " >>mail 2>&1");
     }
-    assertThat(folder.resolve("mail"))
-        .content()
-        .matches("note: orders: a new state is created in .*\n");
+    assertThat(folder.resolve("mail")).content().matches("note: p: a new state is created in .*\n");
     assertItHasRun();
   }
 
