@@ -8,6 +8,8 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -117,6 +119,18 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .areAssignableTo(TransactionLog.class)
+        .check(ALL);
+  }
+
+  @Test
+  void ourOwnFailuresHaveACode() {
+    noClasses()
+        .that()
+        .doNotBelongToAnyOf(TxnException.class)
+        .should()
+        .callConstructor(TxnException.class, Fault.class, String.class)
+        .orShould()
+        .callConstructor(TxnException.class, Fault.class, String.class, String.class)
         .check(ALL);
   }
 

@@ -2,6 +2,7 @@ package dev.txn.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.cli.command.TxnCommand;
 import dev.txn.cli.reference.CompletionScripts;
 import dev.txn.engine.plugin.Plugins;
@@ -22,7 +23,7 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** Writes the parts of the manual that come from the commands and the settings records. */
+/** Writes the parts of the manual that come from the commands, settings and error codes. */
 final class ManualReference {
   private static final Pattern PART =
       Pattern.compile("(?s)(<!-- generated: (.*?) -->\n).*?(<!-- end -->)");
@@ -57,6 +58,12 @@ final class ManualReference {
                       List.of(
                           "[txn-%1$s(1)](txn-%1$s.1.md)".formatted(command.name()),
                           command.usageMessage().header()[0])));
+    } else if (name.equals("errors")) {
+      return table(
+          List.of("Code", "Cause", "Way out"),
+          Stream.of(ErrorCode.values())
+              .sorted(Comparator.comparing(ErrorCode::name))
+              .map(code -> List.of("`" + code + "`", code.cause(), code.wayOut())));
     } else if (name.startsWith("txn ")) {
       return command(txn.subcommands().get(name.substring(4)).getCommandSpec());
     }

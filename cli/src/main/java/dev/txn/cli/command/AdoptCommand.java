@@ -1,6 +1,6 @@
 package dev.txn.cli.command;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.cli.console.Console;
 import dev.txn.cli.console.Invocation;
@@ -66,7 +66,9 @@ final class AdoptCommand implements TxnCommand.Action {
   private Adopt.Extra extra() {
     if (removeExtra && keepExtra) {
       throw new TxnException(
-          Fault.WRONG_USAGE, "--remove-extra and --keep-extra exclude each other", "choose one");
+          ErrorCode.WRONG_USAGE,
+          "--remove-extra and --keep-extra exclude each other",
+          "choose one");
     } else if (removeExtra) {
       return Adopt.Extra.REMOVE;
     }

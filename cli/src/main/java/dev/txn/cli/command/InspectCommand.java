@@ -1,6 +1,6 @@
 package dev.txn.cli.command;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.cli.console.Console;
 import dev.txn.cli.console.ConsoleRunListener;
@@ -108,7 +108,7 @@ final class InspectCommand implements TxnCommand.Action {
   private @Nullable Path target(Invocation invocation) {
     if (positionals.size() == 2 && !positionals.get(0).equals(KEYWORD)) {
       throw new TxnException(
-          Fault.WRONG_USAGE, "inspect takes one target, and got two", "see txn inspect --help");
+          ErrorCode.WRONG_USAGE, "inspect takes one target, and got two", "see txn inspect --help");
     }
     boolean keywordAlone =
         positionals.equals(List.of(KEYWORD))

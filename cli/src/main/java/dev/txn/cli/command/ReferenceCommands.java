@@ -2,7 +2,7 @@ package dev.txn.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.cli.console.Console;
 import dev.txn.cli.console.ConsoleRunListener;
@@ -51,7 +51,7 @@ final class ReferenceCommands {
           all.stream().filter(plugin -> name == null || plugin.name().equals(name)).toList();
       if (name != null && shown.isEmpty()) {
         throw new TxnException(
-            Fault.WRONG_USAGE,
+            ErrorCode.WRONG_USAGE,
             "there is no plugin \"" + name + "\"",
             Suggestions.hint(
                 name, all.stream().map(PluginEntry::name).distinct().sorted().toList()));
@@ -123,7 +123,7 @@ final class ReferenceCommands {
             case "zsh" -> CompletionScripts.zsh(txn);
             default ->
                 throw new TxnException(
-                    Fault.WRONG_USAGE,
+                    ErrorCode.WRONG_USAGE,
                     "there is no completion for \"" + chosen + "\"",
                     "choose from: bash, zsh");
           };

@@ -2,7 +2,7 @@ package dev.txn.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.cli.console.Console;
 import dev.txn.cli.console.ConsoleRunListener;
@@ -89,7 +89,7 @@ final class ReplayCommand implements TxnCommand.Action {
         new Replay.Options(output, dryRun, append, acceptChanged, currentLookups, redoLater);
     if (print && sparkOption.master() != null) {
       throw new TxnException(
-          Fault.WRONG_USAGE, "--print reads on this machine", "leave --spark out");
+          ErrorCode.WRONG_USAGE, "--print reads on this machine", "leave --spark out");
     }
     List<Replay.Result> results =
         print

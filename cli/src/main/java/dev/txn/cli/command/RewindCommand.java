@@ -1,6 +1,6 @@
 package dev.txn.cli.command;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.cli.console.Console;
 import dev.txn.cli.console.Invocation;
@@ -43,7 +43,7 @@ final class RewindCommand implements TxnCommand.Action {
   public int execute(Invocation invocation, Console console) {
     if (!to.matches("\\d{1,18}")) {
       throw new TxnException(
-          Fault.WRONG_USAGE, "--to cannot be \"" + to + "\"", "it takes a txid, or 0");
+          ErrorCode.WRONG_USAGE, "--to cannot be \"" + to + "\"", "it takes a txid, or 0");
     }
     TargetOption.Loaded loaded = targetOption.load(invocation, console);
     Rewind.Result result =

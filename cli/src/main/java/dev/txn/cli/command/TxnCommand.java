@@ -2,7 +2,7 @@ package dev.txn.cli.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.cli.console.Console;
 import dev.txn.cli.console.ExitCodes;
@@ -177,7 +177,7 @@ public final class TxnCommand {
             ? unmatched.getSuggestions()
             : List.of();
     return new TxnException(
-        Fault.WRONG_USAGE,
+        ErrorCode.WRONG_USAGE,
         String.valueOf(e.getMessage()),
         similar.isEmpty() ? help : "did you mean " + similar.get(0) + "? Or " + help);
   }

@@ -152,11 +152,12 @@ public final class Console {
 
   /** Shows a failure, prefixed with {@code subject}, and returns its exit code. */
   public int reportFailure(String subject, TxnException failure) {
-    int code = ExitCodes.of(failure.fault());
+    int exitCode = ExitCodes.of(failure.fault());
     if (json) {
       ObjectNode event =
           event("error")
-              .put("exit_code", code)
+              .put("code", failure.code().name())
+              .put("exit_code", exitCode)
               .put("message", failure.getMessage())
               .put("hint", failure.hint());
       ArrayNode problems = event.putArray("problems");
@@ -188,7 +189,7 @@ public final class Console {
           .lines()
           .forEach(line -> printToStderr(Tone.PLAIN, line.replace("\t", "    "), null));
     }
-    return code;
+    return exitCode;
   }
 
   public synchronized void printToStderr(Tone tone, String message, @Nullable String hint) {

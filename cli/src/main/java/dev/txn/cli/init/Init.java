@@ -2,6 +2,7 @@ package dev.txn.cli.init;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.ColumnType;
@@ -68,7 +69,7 @@ public final class Init {
     Path file = context.workingFolder().resolve(FILE);
     if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           FILE + " exists already",
           "move it away, or run txn init in another folder");
     }
@@ -119,7 +120,7 @@ public final class Init {
     }
     String defect = requireNonNull(last).sample().firstDefect();
     throw new TxnException(
-        Fault.WRONG_USAGE,
+        ErrorCode.NO_SAMPLE,
         defect == null
             ? "no file that matches " + files.glob() + " has a record"
             : "cannot tell how to read " + files.glob() + ": " + defect,

@@ -3,7 +3,7 @@ package dev.txn.cli.init;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -48,7 +48,7 @@ record InputFiles(String glob, String extension, String name) {
                   Objects.equals(path.getParent(), first.getParent())
                       && Files.isRegularFile(here.resolve(path)))) {
         throw new TxnException(
-            Fault.WRONG_USAGE,
+            ErrorCode.NO_SAMPLE,
             "these are not files of one folder",
             "name one folder, or put a glob in quotes");
       }
@@ -77,7 +77,7 @@ record InputFiles(String glob, String extension, String name) {
           nameFrom(file.replaceFirst("\\..*", "")));
     } else if (!typed.get(0).matches(".*[*?\\[{].*")) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.NO_SAMPLE,
           first + " does not exist",
           "name a file, a folder, or a glob in quotes");
     }
@@ -105,7 +105,7 @@ record InputFiles(String glob, String extension, String name) {
             .orElseThrow(
                 () ->
                     new TxnException(
-                        Fault.WRONG_USAGE,
+                        ErrorCode.NO_SAMPLE,
                         "there is no file in " + here.resolve(folder).normalize(),
                         "put one there, for txn to learn from"));
     List<String> names =

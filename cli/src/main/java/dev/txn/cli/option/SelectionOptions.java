@@ -2,7 +2,7 @@ package dev.txn.cli.option;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.operation.session.TransactionSelector;
 import dev.txn.engine.support.Durations;
@@ -57,7 +57,7 @@ public final class SelectionOptions {
           : LocalDate.parse(text).atStartOfDay(ZoneOffset.UTC).toInstant();
     } catch (DateTimeException | IllegalArgumentException e) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           "\"" + text + "\" is not a time",
           "write 2026-01-31, 2026-01-31T08:00:00+01:00, or how long ago, such as 3d",
           e);

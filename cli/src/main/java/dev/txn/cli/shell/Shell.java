@@ -2,6 +2,7 @@ package dev.txn.cli.shell;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.ByteSize;
@@ -88,7 +89,7 @@ public final class Shell {
     byte[] bytes = invocation.in().readNBytes(MAX_SCRIPT_BYTES + 1);
     if (bytes.length > MAX_SCRIPT_BYTES) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           "the script is larger than " + new ByteSize(MAX_SCRIPT_BYTES),
           "split it");
     }
@@ -100,7 +101,7 @@ public final class Shell {
         .ifPresent(
             rest -> {
               throw new TxnException(
-                  Fault.WRONG_USAGE,
+                  ErrorCode.WRONG_USAGE,
                   "the command in line " + lineOf(rest, text) + " of the script has no end",
                   "nothing was run; close its quotes");
             });
@@ -127,7 +128,7 @@ public final class Shell {
       return console.reportFailure(
           "txn",
           new TxnException(
-              Fault.WRONG_USAGE,
+              ErrorCode.WRONG_USAGE,
               "this is the shell",
               "for another pipeline, name it after a command, or exit first"));
     } else if (words.equals(List.of("tables"))) {

@@ -3,7 +3,7 @@ package dev.txn.spark;
 import static dev.txn.engine.support.Invariants.verify;
 import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.SharedFolder;
 import dev.txn.api.output.Encoding;
@@ -61,7 +61,8 @@ record SharedFile(String name, String path, long bytes, long crc32c) {
       Files.createFile(file);
     }
     if (!equals(describe(name, path, file))) {
-      throw new TxnException(Fault.PASSING, path + " was damaged on its way through spark.staging");
+      throw new TxnException(
+          ErrorCode.SPARK_TASK_FAILED, path + " was damaged on its way through spark.staging");
     }
     return file;
   }

@@ -2,7 +2,7 @@ package dev.txn.spark;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.SharedFolder;
 import dev.txn.api.settings.Schemes;
@@ -34,7 +34,7 @@ final class SharedFolders {
         .orElseThrow(
             () ->
                 new TxnException(
-                    Fault.WRONG_USAGE,
+                    ErrorCode.INVALID_PIPELINE,
                     "spark.staging cannot be in " + scheme + "://",
                     "give a folder that every machine has mounted, or an s3:// prefix"))
         .open(address, context.pluginContextFor(pipeline), settings.endpoint(), settings.region());

@@ -2,6 +2,7 @@ package dev.txn.spark;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.SharedFolder;
@@ -137,13 +138,13 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
     List<String> obstacles = ClusterObstacles.findObstacles(pipeline, master);
     if (pipeline.transform().dedupe() != null) {
       throw new TxnException(
-          Fault.WRONG_USAGE, obstacles.get(0), "run this pipeline without --spark");
+          ErrorCode.SPARK_NOT_USABLE, obstacles.get(0), "run this pipeline without --spark");
     }
     SparkSubmitProcess.sparkHome(context);
     if (ClusterObstacles.stagingAddress(pipeline).isEmpty()
         && !ClusterObstacles.isOnThisMachine(master)) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.SPARK_NOT_USABLE,
           master + " is not on this machine, so its executors need a way to send rows back",
           "name a folder that every machine has mounted, or an s3:// prefix, as in \"spark:"
               + " {staging: /mnt/shared/txn}\"");
@@ -188,7 +189,7 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
     }
     if (failure != null) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.SPARK_UNAVAILABLE,
           "cannot reach "
               + master
               + ": "
@@ -234,7 +235,7 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
         throw new StoppedException();
       } else if (Ticker.SYSTEM.elapsed().compareTo(end) > 0) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.SPARK_UNAVAILABLE,
             "no executor has run a task within "
                 + Durations.format(maxWait)
                 + sparkSubmit.lastErrorSuffix(),
@@ -245,7 +246,7 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
     SparkTaskMessage.Reply reply = SparkProcessor.replyOf(pending);
     if (reply.failure() != null) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.SPARK_UNAVAILABLE,
           "an executor cannot run the pipeline: " + reply.failure().message(),
           "nothing was changed. Executors need this machine's architecture, and to read and write"
               + " spark.staging",

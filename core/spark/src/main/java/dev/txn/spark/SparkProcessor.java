@@ -2,6 +2,7 @@ package dev.txn.spark;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
@@ -142,7 +143,7 @@ final class SparkProcessor implements Processor {
       throw Failures.classify(requireNonNull(e.getCause()), Fault.PASSING);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new TxnException(Fault.PASSING, "the attempt was broken off", null, e);
+      throw new TxnException(ErrorCode.TEMPORARY_FAILURE, "the attempt was broken off", null, e);
     }
   }
 

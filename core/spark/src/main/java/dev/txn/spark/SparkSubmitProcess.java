@@ -3,7 +3,7 @@ package dev.txn.spark;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.pipeline.Pipeline;
@@ -134,12 +134,12 @@ final class SparkSubmitProcess implements AutoCloseable {
                 .findFirst();
     if (version.isEmpty()) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.SPARK_NOT_USABLE,
           named.isEmpty() ? "SPARK_HOME is not set" : "there is no Spark in " + home,
           hint);
     } else if (!version.get().group(2).equals("4")) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.SPARK_NOT_USABLE,
           home + " has Spark " + version.get().group(1) + ", and txn needs Spark 4",
           hint);
     }
@@ -253,7 +253,7 @@ final class SparkSubmitProcess implements AutoCloseable {
           new String(Base64.getDecoder().decode(answer[2]), UTF_8).lines().findFirst().orElse("");
       reply.completeExceptionally(
           new TxnException(
-              Fault.PASSING,
+              ErrorCode.SPARK_TASK_FAILED,
               "Spark: " + secrets.excerpt(reason, MAX_REASON_LENGTH),
               "Spark's own logs have more"));
     }
@@ -267,7 +267,7 @@ final class SparkSubmitProcess implements AutoCloseable {
             reply ->
                 reply.completeExceptionally(
                     new TxnException(
-                        Fault.PERMANENT,
+                        ErrorCode.SPARK_UNAVAILABLE,
                         "spark-submit has ended" + lastErrorSuffix(),
                         "see that it works for another job, and run the same command again")));
   }

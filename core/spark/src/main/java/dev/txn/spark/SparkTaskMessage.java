@@ -1,5 +1,6 @@
 package dev.txn.spark;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
@@ -70,12 +71,18 @@ record SparkTaskMessage(
 
   /** A failure on an executor. {@code damage} is set only for a {@link DamagedInput}. */
   record Failure(
-      Fault fault, String message, @Nullable String hint, String trace, @Nullable Damage damage) {
+      ErrorCode code,
+      Fault fault,
+      String message,
+      @Nullable String hint,
+      String trace,
+      @Nullable Damage damage) {
     static Failure of(TxnException unmasked, Secrets secrets) {
       TxnException failure = secrets.mask(unmasked);
       StringWriter trace = new StringWriter();
       failure.printStackTrace(new PrintWriter(trace));
       return new Failure(
+          failure.code(),
           failure.fault(),
           failure.getMessage(),
           failure.hint(),
@@ -88,7 +95,7 @@ record SparkTaskMessage(
     TxnException toException() {
       Exception cause = new Exception("on an executor: " + trace);
       return damage == null
-          ? new TxnException(fault, message, hint, cause)
+          ? new TxnException(code, fault, message, hint, cause)
           : new DamagedInput(damage.input(), damage.defect(), cause);
     }
   }

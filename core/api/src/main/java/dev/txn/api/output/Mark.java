@@ -1,5 +1,6 @@
 package dev.txn.api.output;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import java.util.UUID;
@@ -17,7 +18,8 @@ public record Mark(UUID pipeline, long highestTxid, UUID delivery) {
    * The failure of a compare-and-set. {@code place} follows the words "the mark", as in "in out".
    */
   public static TxnException unexpected(String place) {
-    return new TxnException(Fault.STATE_MISMATCH, "the mark " + place + " is not the one expected");
+    return new TxnException(
+        ErrorCode.MARK_MISMATCH, "the mark " + place + " is not the one expected");
   }
 
   /** Refuses a mark that was stored in a format above {@code newestKnown}. */

@@ -1,6 +1,6 @@
 package dev.txn.api.settings;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 
 /**
@@ -13,7 +13,7 @@ public final class SettingException extends TxnException {
 
   /** Refuses the value of the YAML key {@code key}. */
   public SettingException(String key, String message, String hint) {
-    super(Fault.WRONG_USAGE, message, hint);
+    super(ErrorCode.INVALID_PIPELINE, message, hint);
     this.key = key;
   }
 

@@ -1,6 +1,6 @@
 package dev.txn.api.source;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +17,7 @@ public class DamagedInput extends TxnException {
   /** {@code input} is the {@link ByteInput#name}, and {@code defect} follows it in the message. */
   public DamagedInput(String input, String defect, @Nullable Throwable cause) {
     super(
-        Fault.SOURCE_CHANGED,
+        ErrorCode.DAMAGED_INPUT,
         input + " " + defect,
         "put the whole file in its place, and run the same command again",
         cause);

@@ -1,5 +1,6 @@
 package dev.txn.engine.delivery;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Committer;
@@ -337,7 +338,7 @@ public final class Destination implements AutoCloseable {
               + (shownMark.highestTxid() < confirmed.highestTxid() ? "output" : "state");
     }
     return new TxnException(
-        Fault.STATE_MISMATCH,
+        ErrorCode.MARK_MISMATCH,
         label() + ": " + state.destination() + " " + cause,
         hint
             + ". Or accept it as it is with txn adopt, which first names what may be missing or"

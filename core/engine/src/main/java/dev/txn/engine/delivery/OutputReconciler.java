@@ -2,7 +2,7 @@ package dev.txn.engine.delivery;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Mark;
@@ -125,7 +125,7 @@ public final class OutputReconciler {
 
   private static TxnException refusal(OutputState state, String change) {
     return new TxnException(
-        Fault.WRONG_USAGE,
+        ErrorCode.INCOMPATIBLE_CHANGE,
         "output \""
             + state.name()
             + "\" "

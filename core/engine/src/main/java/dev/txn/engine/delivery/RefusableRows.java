@@ -2,7 +2,7 @@ package dev.txn.engine.delivery;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Refusals;
 import dev.txn.api.output.ResultColumn;
@@ -55,7 +55,7 @@ record RefusableRows(
         if (writer.count() >= transaction.refusedBy(output).rows()
             && !allows(writer.count() + 1, transaction.requirePrepared().input())) {
           throw new TxnException(
-              Fault.PERMANENT,
+              ErrorCode.ROW_REFUSED,
               "row "
                   + row
                   + " is refused"

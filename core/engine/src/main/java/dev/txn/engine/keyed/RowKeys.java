@@ -2,7 +2,7 @@ package dev.txn.engine.keyed;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
@@ -42,7 +42,7 @@ final class RowKeys {
     keyIndexes = keying.key().stream().mapToInt(names::indexOf).toArray();
     if (IntStream.of(keyIndexes).anyMatch(place -> place < 0)) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.MERGE_FAILED,
           "the rows were staged for another key",
           "give the transaction up with txn skip");
     }

@@ -1,6 +1,6 @@
 package dev.txn.engine.keyed;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Merge;
@@ -49,7 +49,7 @@ final class RowMerger {
         columns.add(column);
       } else if (keying.isKey(column.name()) && !encodesKeysAlike(columns.get(place), column)) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.MERGE_FAILED,
             "the key \""
                 + column.name()
                 + "\" was "
@@ -106,7 +106,7 @@ final class RowMerger {
       return (ValueOrder.compare(column, held, coming) <= 0) == (rule == Merge.MIN) ? held : coming;
     } else if (!isNumber[index]) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.MERGE_FAILED,
           "\"" + column.name() + "\" has held values that are not numbers, and so cannot be a sum",
           REPLAY_HINT);
     }
@@ -114,7 +114,7 @@ final class RowMerger {
         .orElseThrow(
             () ->
                 new TxnException(
-                    Fault.PERMANENT,
+                    ErrorCode.INEXACT_VALUE,
                     "the sum of \""
                         + column.name()
                         + "\" for the key "

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.luben.zstd.ZstdInputStream;
 import com.github.luben.zstd.ZstdOutputStream;
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
 import dev.txn.api.output.Mark;
@@ -120,7 +120,7 @@ public record UndoFiles(Path root) {
       return before;
     } catch (IOException | JacksonException e) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.UNDO_FAILED,
           "cannot use the undo in " + file + ": " + e.getMessage(),
           "a replay that starts at the output's first transaction needs none",
           e);

@@ -1,6 +1,6 @@
 package dev.txn.engine.log;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.storage.DatabaseFiles;
@@ -252,7 +252,7 @@ public abstract class LogReader {
 
   private static TxnException damaged(String key, String how, @Nullable Exception cause) {
     return new TxnException(
-        Fault.STATE_MISMATCH,
+        ErrorCode.STATE_DAMAGED,
         "the state is damaged: its entry " + key + " " + how,
         DatabaseFiles.DAMAGE_HINT,
         cause);

@@ -1,6 +1,6 @@
 package dev.txn.engine.loop;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.LogReader;
 import dev.txn.engine.model.Transaction;
@@ -23,7 +23,7 @@ public final class DedupeChangeGuard {
     Optional<String> then = log.definition(waiting.requirePrepared().definition()).dedupeKey();
     if (!then.equals(log.definition(definition).dedupeKey())) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.INCOMPATIBLE_CHANGE,
           "\"dedupe\" has changed, but transaction "
               + waiting.txid()
               + " is prepared with "

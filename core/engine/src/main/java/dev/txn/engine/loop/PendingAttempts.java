@@ -1,6 +1,6 @@
 package dev.txn.engine.loop;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
@@ -166,7 +166,7 @@ final class PendingAttempts {
 
   static TxnException timedOut(Duration timeout) {
     return new TxnException(
-        Fault.PASSING,
+        ErrorCode.TIMEOUT,
         "the attempt was not done after " + Durations.format(timeout),
         "raise \"timeout\" or make the batches smaller, and run the same command again");
   }

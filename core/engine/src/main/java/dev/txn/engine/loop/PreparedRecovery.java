@@ -2,6 +2,7 @@ package dev.txn.engine.loop;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.delivery.Deliverer;
@@ -57,7 +58,7 @@ record PreparedRecovery(
             .staging()
             .discard(staged.request().folder(), attemptRunner.retrier().context()::warn);
         throw new TxnException(
-            Fault.SOURCE_CHANGED,
+            ErrorCode.SOURCE_CHANGED,
             "today's columns reject other records, or drop other duplicates; txn replay --txid "
                 + transaction.txid()
                 + " applies them");
@@ -162,7 +163,7 @@ record PreparedRecovery(
         .map(
             file ->
                 new TxnException(
-                    Fault.STATE_MISMATCH,
+                    ErrorCode.STATE_DAMAGED,
                     file
                         + ", with the rows for output \""
                         + staged.name()

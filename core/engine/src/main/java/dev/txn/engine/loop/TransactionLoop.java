@@ -1,5 +1,6 @@
 package dev.txn.engine.loop;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
@@ -305,7 +306,7 @@ public final class TransactionLoop {
         throw failTransaction(
             txid,
             new TxnException(
-                Fault.PERMANENT,
+                ErrorCode.BAD_CURSOR,
                 "the emitter gave records but no new position, so the next transaction would repeat"
                     + " them",
                 "have it report where it stopped (a program writes that to $TXN_CURSOR_FILE), and"

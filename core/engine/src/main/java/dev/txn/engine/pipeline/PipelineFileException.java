@@ -1,6 +1,6 @@
 package dev.txn.engine.pipeline;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -15,7 +15,7 @@ public final class PipelineFileException extends TxnException {
 
   public PipelineFileException(Path file, List<Problem> problems) {
     super(
-        Fault.WRONG_USAGE,
+        ErrorCode.INVALID_PIPELINE,
         file
             + " has "
             + problems.size()

@@ -1,5 +1,6 @@
 package dev.txn.engine.plugin;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.Plugin;
 import dev.txn.api.TxnException;
@@ -122,7 +123,7 @@ public final class Plugins {
               .filter(provider -> seen.add(provider.type().getName())));
     } catch (ServiceConfigurationError | LinkageError e) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.PLUGIN_NOT_LOADED,
           "a plugin cannot be loaded: " + e.getMessage(),
           "check the jars in TXN_PLUGIN_PATH; each needs its own libraries beside it",
           e);

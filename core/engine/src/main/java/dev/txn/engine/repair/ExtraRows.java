@@ -2,7 +2,7 @@ package dev.txn.engine.repair;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.delivery.Destination;
@@ -77,7 +77,7 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
         || (!adoptPlan.isLogBehind()
             && (log.awaitingCommit().isPresent() || log.intent().isPresent()))) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           "extra rows cannot be removed from a new output, or while a delivery or a repair is"
               + " unfinished",
           "leave --remove-extra out for now, and add it after the next txn run");
@@ -85,7 +85,7 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
         && destination.undoableTxids().stream()
             .anyMatch(txid -> txid > txids.first() && !txids.contains(txid))) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           "output \""
               + destination.name()
               + "\" is keyed, and has merged later transactions on top of its extra rows",

@@ -2,6 +2,7 @@ package dev.txn.engine.repair;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
@@ -102,7 +103,7 @@ public record IntentExecutor(
       throw new StoppedException();
     } else if (sent != null && Deliverer.damagedFile(sent, folder).isPresent()) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.COMMITTED_ROWS_LOST,
           "the staged rows for output \"" + step.output() + "\" are missing or have changed");
     }
     if (step.whole() != null && step.whole().rows() == 0) {

@@ -1,6 +1,6 @@
 package dev.txn.engine.repair;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 
 /**
@@ -12,7 +12,7 @@ public final class LaterTransactionsNeeded extends TxnException {
 
   LaterTransactionsNeeded(String output, long first) {
     super(
-        Fault.WRONG_USAGE,
+        ErrorCode.LATER_TRANSACTIONS_NEEDED,
         "output \""
             + output
             + "\" is keyed, so to change transaction "

@@ -1,5 +1,6 @@
 package dev.txn.engine.repair;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
@@ -152,7 +153,7 @@ final class OutputReplayPlan {
         undoPlanner == null && rows.comparison().finding() == OutputComparison.Finding.DIFFERS;
     if (replaces && !destination.canReplace()) {
       throw new TxnException(
-          Fault.SOURCE_CHANGED,
+          ErrorCode.CANNOT_REPLACE,
           label() + " holds other rows, and cannot replace them",
           "replay the other outputs with --output");
     }

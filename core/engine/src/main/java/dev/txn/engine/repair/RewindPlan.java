@@ -1,6 +1,6 @@
 package dev.txn.engine.repair;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
 import dev.txn.engine.delivery.Destination;
@@ -38,7 +38,7 @@ public final class RewindPlan {
     this.to = to;
     if (to >= log.totals().oldestUnfinished()) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_TRANSACTION,
           to > log.totals().lastTxid()
               ? "there is no transaction " + to
               : "transaction " + to + " is not finished",
@@ -52,7 +52,7 @@ public final class RewindPlan {
         .ifPresent(
             expired -> {
               throw new TxnException(
-                  Fault.WRONG_USAGE,
+                  ErrorCode.CANNOT_UNDO,
                   "the source cannot be moved back past transaction "
                       + expired.txid()
                       + ", which is older than keep.undo",
@@ -104,7 +104,7 @@ public final class RewindPlan {
     Collections.reverse(reached);
     if (!reached.isEmpty() && !destination.canReplace()) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.CANNOT_UNDO,
           "output \""
               + destination.name()
               + "\" cannot take back what it was given, up to transaction "

@@ -2,7 +2,7 @@ package dev.txn.engine.repair;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.log.TransactionLog;
@@ -44,7 +44,7 @@ public record SkipPlan(
     long oldest = step.map(Intent.Step::txid).orElse(log.totals().oldestUnfinished());
     if (txid != oldest) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_TRANSACTION,
           "transaction "
               + txid
               + (txid < oldest && step.isEmpty()

@@ -1,6 +1,6 @@
 package dev.txn.engine.repair;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
 import dev.txn.engine.delivery.Destination;
@@ -101,7 +101,7 @@ final class UndoPlanner {
 
   private TxnException refusal(long txid, String why, long reach) {
     return new TxnException(
-        Fault.WRONG_USAGE,
+        ErrorCode.CANNOT_UNDO,
         "output \""
             + destination.name()
             + "\" is keyed, and cannot undo transaction "

@@ -1,6 +1,6 @@
 package dev.txn.engine.rows;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -73,7 +73,7 @@ public final class ChunkQueue {
 
   private void throwIfAborted() {
     if (aborted) {
-      throw new TxnException(Fault.PASSING, "the attempt was broken off");
+      throw new TxnException(ErrorCode.TEMPORARY_FAILURE, "the attempt was broken off");
     }
   }
 

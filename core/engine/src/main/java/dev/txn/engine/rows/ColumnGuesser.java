@@ -2,7 +2,7 @@ package dev.txn.engine.rows;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
@@ -44,7 +44,7 @@ public final class ColumnGuesser implements ExtraFieldHandler {
   public void accept(String name, FieldKind kind, byte[] utf8, int from, int to) {
     if (known.size() + fields.size() >= MAX_COLUMNS && !fields.containsKey(name)) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.COLUMNS_NOT_GUESSED,
           "the input has more than "
               + MAX_COLUMNS
               + " different fields, which is too many to guess",

@@ -2,7 +2,7 @@ package dev.txn.engine.rows;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.FieldKind;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ public interface ExtraFieldHandler {
 
   static TxnException extraFieldError(String place, String field) {
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.COLUMN_MISMATCH,
         place + ": no column takes the field \"" + field + "\", and extra_columns is fail",
         "declare it, or set \"extra_columns\" to add or ignore; then run the same command again");
   }

@@ -2,6 +2,7 @@ package dev.txn.engine.rows;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
@@ -34,21 +35,21 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
       byte[] content = in.readNBytes(MAX_FILE_BYTES + 1);
       if (content.length > MAX_FILE_BYTES) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.LIMIT_EXCEEDED,
             lookup + ": " + lookup.label() + " is larger than " + new ByteSize(MAX_FILE_BYTES),
             "leave out the rows and columns that no query needs");
       } else if (content.length == 0) {
         // A join with an empty lookup would drop every record, and a failed export is the likeliest
         // cause.
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.BAD_LOOKUP,
             lookup + ": " + lookup.label() + " is empty",
             "if it is meant to have no rows, give it a header or a blank line");
       }
       return content;
     } catch (IOException e) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.BAD_LOOKUP,
           TxnException.of(Fault.PERMANENT, lookup.toString(), e).getMessage(),
           "put the file there, or correct \"path\"",
           e);
@@ -71,7 +72,7 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
     }
     if (columns.isEmpty()) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.COLUMNS_NOT_GUESSED,
           lookup + ": " + lookup.label() + " has no record to guess columns from",
           "declare its \"columns\"");
     }
@@ -103,7 +104,7 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
             chunks::add,
             (source, line, reason, raw) -> {
               throw new TxnException(
-                  Fault.PERMANENT,
+                  ErrorCode.BAD_LOOKUP,
                   source + ":" + line + ": " + reason,
                   "correct the file, or declare the lookup's \"columns\"");
             },

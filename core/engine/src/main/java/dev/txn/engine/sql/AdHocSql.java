@@ -3,7 +3,7 @@ package dev.txn.engine.sql;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
@@ -169,12 +169,12 @@ public final class AdHocSql implements AutoCloseable {
         throw new StoppedException();
       } else if (SqlText.messageOf(e).matches("(?s)(IO Error|Out of Memory).*")) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.LIMIT_EXCEEDED,
             SqlText.messageOf(e),
             "a query has 1GiB, and then spills into the temporary folder",
             e);
       }
-      throw new TxnException(Fault.WRONG_USAGE, SqlText.messageOf(e), hint, e);
+      throw new TxnException(ErrorCode.INVALID_QUERY, SqlText.messageOf(e), hint, e);
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.txn.engine.sql;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.ResultColumn;
@@ -50,7 +50,7 @@ public final class SqlEngine implements AutoCloseable {
       root = instance.root();
     } catch (SQLException e) {
       throw new TxnException(
-          Fault.PERMANENT, "cannot start DuckDB: " + SqlText.messageOf(e), null, e);
+          ErrorCode.INTERNAL_ERROR, "cannot start DuckDB: " + SqlText.messageOf(e), null, e);
     }
   }
 
@@ -155,7 +155,8 @@ public final class SqlEngine implements AutoCloseable {
     List<Problem> problems = session.problems();
     if (!problems.isEmpty()) {
       session.close();
-      throw new TxnException(Fault.PERMANENT, problems.get(0).message(), problems.get(0).hint());
+      throw new TxnException(
+          ErrorCode.SQL_FAILED, problems.get(0).message(), problems.get(0).hint());
     }
     return session;
   }
@@ -169,7 +170,10 @@ public final class SqlEngine implements AutoCloseable {
           total = total.plus(RowDigest.ofParquet(file.path(), database));
         } catch (SQLException e) {
           throw new TxnException(
-              Fault.PERMANENT, "cannot read " + file.path() + ": " + SqlText.messageOf(e), null, e);
+              ErrorCode.IO_ERROR,
+              "cannot read " + file.path() + ": " + SqlText.messageOf(e),
+              null,
+              e);
         }
       } else {
         total = total.plus(RowDigest.ofText(file));
@@ -194,7 +198,7 @@ public final class SqlEngine implements AutoCloseable {
       return ReadBackConverter.convert(held, columns, database);
     } catch (SQLException e) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.INEXACT_VALUE,
           "its values no longer fit their types: " + SqlText.messageOf(e),
           null,
           e);

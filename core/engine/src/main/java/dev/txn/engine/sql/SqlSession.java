@@ -2,7 +2,7 @@ package dev.txn.engine.sql;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
@@ -336,7 +336,7 @@ public final class SqlSession implements AutoCloseable {
               .map(row -> secrets.excerpt(row.get(0), MAX_SHOWN_ROW_LENGTH))
               .collect(joining(" "));
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.CHECK_FAILED,
           check + " returned " + shown + (rows.size() > MAX_SHOWN_CHECK_ROWS ? " and more" : ""),
           "correct the input, or the check, and run the same command again");
     }

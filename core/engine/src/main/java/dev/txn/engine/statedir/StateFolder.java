@@ -3,6 +3,7 @@ package dev.txn.engine.statedir;
 import static dev.txn.engine.support.Invariants.verify;
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
@@ -132,7 +133,7 @@ public final class StateFolder {
       if (!exists()) {
         if (!isVacant() && !exists()) {
           throw new TxnException(
-              Fault.STATE_MISMATCH,
+              ErrorCode.STATE_DAMAGED,
               path() + " is not empty, but holds no state that txn can open",
               "if it was a state, bring a backup back with txn restore; otherwise set \"state\" to"
                   + " a folder of its own");

@@ -2,7 +2,7 @@ package dev.txn.engine.statedir;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -92,7 +92,7 @@ public final class WriterLock implements AutoCloseable {
 
   private static TxnException lockedError(Path file) {
     return new TxnException(
-        Fault.LOCKED,
+        ErrorCode.LOCKED,
         "another txn is writing to " + file.getParent(),
         "nothing was changed; try again when it has ended, or add --wait 10m. txn inspect shows how"
             + " far it is");

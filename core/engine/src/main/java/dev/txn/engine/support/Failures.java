@@ -2,6 +2,7 @@ package dev.txn.engine.support;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import java.io.IOException;
@@ -25,18 +26,18 @@ public final class Failures {
       return TxnException.of(ioFault, "I/O error", io);
     } else if (thrown instanceof StoppedException) {
       return new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.STOPPED,
           "stopped on request before the work was done",
           "run the same command again");
     } else if (thrown instanceof OutOfMemoryError) {
       return new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.OUT_OF_MEMORY,
           "Java ran out of memory",
           "lower max_pending or max_record, or give Java more, as in TXN_JAVA_OPTS=-Xmx4g",
           thrown);
     }
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.INTERNAL_ERROR,
         "internal error: " + thrown,
         "this is a bug in txn or in a plugin; please report it with the output of --debug",
         thrown);

@@ -121,6 +121,7 @@ public final class Secrets {
     }
     String hint = failure.hint();
     return new TxnException(
+        failure.code(),
         failure.fault(),
         mask(failure.getMessage()),
         hint == null ? null : mask(hint),

@@ -1,6 +1,6 @@
 package dev.txn.engine.log.storage;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.nio.file.Path;
 import java.util.function.Supplier;
@@ -37,7 +37,10 @@ public record DatabaseFiles(Supplier<Path> folder) {
 
   TxnException damaged(String how, @Nullable Exception cause) {
     return new TxnException(
-        Fault.STATE_MISMATCH, "the state in " + path() + " is damaged: " + how, DAMAGE_HINT, cause);
+        ErrorCode.STATE_DAMAGED,
+        "the state in " + path() + " is damaged: " + how,
+        DAMAGE_HINT,
+        cause);
   }
 
   @Override

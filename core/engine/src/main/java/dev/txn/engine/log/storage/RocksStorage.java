@@ -4,6 +4,7 @@ import static dev.txn.engine.support.Invariants.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
@@ -368,7 +369,7 @@ public final class RocksStorage implements Storage {
               && !message.contains("No such file");
       return diskTrouble
           ? new TxnException(
-              Fault.PERMANENT,
+              ErrorCode.IO_ERROR,
               "cannot use the state in " + folder + ": " + message,
               "see to the disk's free space or the folder's permissions, and run the same command"
                   + " again",

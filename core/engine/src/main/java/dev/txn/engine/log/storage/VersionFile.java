@@ -3,7 +3,7 @@ package dev.txn.engine.log.storage;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -49,7 +49,7 @@ record VersionFile(int version, long sequence) {
     Matcher version = VERSION.matcher(text);
     if (version.lookingAt() && Integer.parseInt(version.group(1)) > FORMAT_VERSION) {
       throw new TxnException(
-          Fault.STATE_MISMATCH,
+          ErrorCode.STATE_TOO_NEW,
           "the state in "
               + folder
               + " has format "

@@ -3,6 +3,7 @@ package dev.txn.engine.operation.inspect;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
@@ -263,7 +264,7 @@ public final class QueryState {
               Transaction transaction = log.get(txid);
               if (transaction.status() == Status.RETRACTED) {
                 throw new TxnException(
-                    Fault.WRONG_USAGE,
+                    ErrorCode.WRONG_TRANSACTION,
                     "transaction " + txid + " was retracted by a rewind",
                     "later transactions have its input; txn inspect lists them");
               }
@@ -278,7 +279,7 @@ public final class QueryState {
               List<StagedFile> staging = staged.outputs().get(0).files();
               if (staging.isEmpty()) {
                 throw new TxnException(
-                    Fault.WRONG_USAGE,
+                    ErrorCode.WRONG_TRANSACTION,
                     "transaction " + transaction.txid() + " has no good record",
                     "its bad ones are in the table rejects");
               }

@@ -3,6 +3,7 @@ package dev.txn.engine.operation.inspect;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
@@ -94,7 +95,7 @@ public final class Trace {
                 .ifPresent(
                     problem -> {
                       throw new TxnException(
-                          Fault.WRONG_USAGE,
+                          ErrorCode.INVALID_QUERY,
                           problem.message(),
                           "write a condition in SQL, such as \"id = 42\", over: "
                               + columns.stream().map(Column::name).collect(joining(", ")));

@@ -2,7 +2,7 @@ package dev.txn.engine.operation.inspect;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Intent;
@@ -118,7 +118,7 @@ public final class Verify {
           || rejected != totals.rejected()
           || !held.examineWholeOutputs()) {
         throw new TxnException(
-            Fault.STATE_MISMATCH,
+            ErrorCode.STATE_DAMAGED,
             "the state is damaged: what it holds does not add up to its totals",
             "bring a backup back with txn restore");
       }

@@ -2,6 +2,7 @@ package dev.txn.engine.operation.maintenance;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
@@ -40,7 +41,7 @@ public final class BackupAndRestore {
         || !copy.isVacant()
         || copy.path().startsWith(state.path())) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           copy + " is not empty, or lies in the state",
           "name a new folder for each backup");
     }
@@ -55,14 +56,14 @@ public final class BackupAndRestore {
     StateFolder state = new StateFolder(new StateFolder(target.home().state()).resolveLinks());
     if (!backup.exists() || backup.path().startsWith(state.path())) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_BACKUP,
           backup + " holds no backup, or lies in the state",
           "name a folder that txn backup has written");
     }
     Result found = describe(backup, null);
     if (!target.isState() && !found.pipeline().equals(target.home().name())) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_BACKUP,
           "the backup is of the pipeline \""
               + found.pipeline()
               + "\", not of \""

@@ -1,6 +1,6 @@
 package dev.txn.engine.operation.repair;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.delivery.Deliverer;
 import dev.txn.engine.log.TransactionLog;
@@ -110,7 +110,7 @@ public final class Adopt {
     try (WriterLock lock = context.awaitLock(state::lock)) {
       if (state.exists()) {
         throw new TxnException(
-            Fault.LOCKED,
+            ErrorCode.LOCKED,
             "another txn has created the state meanwhile",
             "nothing was changed; try again");
       }

@@ -2,7 +2,7 @@ package dev.txn.engine.operation.repair;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.TransactionLoop;
@@ -125,7 +125,7 @@ public final class Replay {
     this.options = options;
     if (pipeline.outputs().stream().noneMatch(output -> isOutputSelected(output.name()))) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           "there is no output \"" + options.output() + "\"",
           "choose from: "
               + pipeline.outputs().stream().map(Pipeline.Output::name).collect(joining(", ")));
@@ -234,7 +234,7 @@ public final class Replay {
       beforeAsking.accept(compared);
       boolean takesNewInput = options.acceptChanged() || options.currentLookups();
       throw takesNewInput && refusal instanceof LaterTransactionsNeeded
-          ? new TxnException(refusal.fault(), refusal.getMessage(), ReplayScope.REDO_LATER_HINT)
+          ? new TxnException(refusal.code(), refusal.getMessage(), ReplayScope.REDO_LATER_HINT)
           : refusal;
     }
     if (options.dryRun()) {

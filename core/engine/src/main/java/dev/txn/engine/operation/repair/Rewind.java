@@ -1,5 +1,6 @@
 package dev.txn.engine.operation.repair;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
@@ -108,13 +109,13 @@ public final class Rewind {
                   pinned -> isOpaque ? pinned.fromSource() : PinnedInput.NONE);
           dryRun.discard(staged);
           if (!staged.input().digest().equals(each.requirePrepared().input().digest())) {
-            throw new TxnException(Fault.SOURCE_CHANGED, "its input has changed");
+            throw new TxnException(ErrorCode.SOURCE_CHANGED, "its input has changed");
           }
         } catch (TxnException e) {
           throw e.fault() != Fault.SOURCE_CHANGED
               ? e
               : new TxnException(
-                  Fault.SOURCE_CHANGED,
+                  ErrorCode.SOURCE_CHANGED,
                   "the source no longer holds transaction " + each.txid() + ": " + e.getMessage(),
                   "nothing was changed. To rewind all the same, and lose what the source lacks, add"
                       + " --accept-changed"

@@ -1,6 +1,6 @@
 package dev.txn.engine.operation.repair;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Cursor;
 import dev.txn.engine.log.TransactionLog;
@@ -91,12 +91,12 @@ public final class Skip {
             && pipeline.source().coordinator().factory().metadata() == Cursor.class;
     if (cursor == null && endIsUnknown) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           "nobody knows where transaction " + transaction.txid() + " ends, since it was never read",
           "say where to go on: txn skip --txid " + transaction.txid() + " --cursor NEXT");
     } else if (cursor != null && !endIsUnknown) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           "the end of transaction " + transaction.txid() + " is known",
           "leave --cursor out");
     }

@@ -46,8 +46,9 @@ public final class RefusedRun {
       return new RunFailure(
           Ticker.SYSTEM.now(),
           wrong.file() + ":" + first.place().line() + ": " + first.message(),
-          first.hint());
+          first.hint(),
+          wrong.code().name());
     }
-    return new RunFailure(Ticker.SYSTEM.now(), failure.getMessage(), failure.hint());
+    return RunFailure.of(Ticker.SYSTEM.now(), failure);
   }
 }

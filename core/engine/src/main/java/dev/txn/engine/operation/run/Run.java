@@ -4,6 +4,7 @@ import static dev.txn.engine.support.Invariants.verify;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.delivery.Destination;
@@ -167,7 +168,7 @@ public final class Run {
       do {
         if (!state.exists()) {
           throw new TxnException(
-              Fault.STATE_MISMATCH,
+              ErrorCode.STATE_DAMAGED,
               "the state in " + pipeline.state() + " was removed during the run",
               "bring it back");
         }
@@ -274,7 +275,7 @@ public final class Run {
     if (!log.isInDoubt()) {
       try {
         log.recordFailure(
-            new RunFailure(Ticker.SYSTEM.now(), failure.getMessage(), failure.hint()),
+            RunFailure.of(Ticker.SYSTEM.now(), failure),
             loop.failure().map(at -> pipeline.secrets().mask(at.getMessage())).orElse(null));
       } catch (TxnException e) {
         failure.addSuppressed(e);

@@ -2,6 +2,7 @@ package dev.txn.engine.operation.session;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
@@ -38,7 +39,7 @@ public final class CommandTarget {
     Path absolute = context.workingFolder().resolve(path);
     if (!Files.exists(new StateFolder(absolute).path()) && !Files.exists(absolute)) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.PIPELINE_NOT_FOUND,
           path + (typed == null ? ", from TXN_PIPELINE," : "") + " does not exist",
           "name a pipeline file, or the state folder of one that has run");
     }
@@ -136,7 +137,7 @@ public final class CommandTarget {
       throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
     }
     throw new TxnException(
-        Fault.WRONG_USAGE,
+        ErrorCode.PIPELINE_NOT_FOUND,
         "the pipeline file that wrote " + path + " has moved, or now names another state",
         "name the pipeline file instead");
   }
@@ -157,7 +158,7 @@ public final class CommandTarget {
     StateFolder state = new StateFolder(folder);
     if (!state.exists()) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.NO_STATE,
           "there is no state in " + state,
           "if the pipeline has not run yet, start with txn run. If its state is lost, bring a"
               + " backup back with txn restore");
@@ -198,7 +199,7 @@ public final class CommandTarget {
             : files.stream().filter(file -> mayBePipeline(context, file)).toList();
     if (pipelines.size() != 1) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.PIPELINE_NOT_FOUND,
           pipelines.isEmpty()
               ? "there is no pipeline file or state in " + absolute.normalize()
               : "there are several pipeline files: "

@@ -1,6 +1,6 @@
 package dev.txn.engine.operation.session;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.util.List;
 
@@ -13,7 +13,7 @@ public interface Confirmation {
   default void require(List<String> consequences) {
     if (!allows(consequences)) {
       throw new TxnException(
-          Fault.UNCONFIRMED,
+          ErrorCode.UNCONFIRMED,
           String.join(" ", consequences) + " This was not done.",
           "to go ahead, add --yes");
     }

@@ -1,6 +1,6 @@
 package dev.txn.engine.operation.session;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
@@ -177,7 +177,7 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
     Format format = pipeline.source().format();
     if (format == null) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.INVALID_PIPELINE,
           "the input of this emitter cannot be cut into batches",
           "read whole files with the coordinator \"files\"");
     }
@@ -198,7 +198,8 @@ public final class EngineCoordinatorContext implements CoordinatorContext {
   @Override
   public void reportDifference(String message, String hint) {
     RunFailure masked =
-        new RunFailure(now(), pipeline.secrets().mask(message), pipeline.secrets().mask(hint));
+        new RunFailure(
+            now(), pipeline.secrets().mask(message), pipeline.secrets().mask(hint), null);
     firstDifference = firstDifference.or(() -> Optional.of(masked));
     if (reportedMessages.add(message)) {
       differences++;

@@ -1,6 +1,6 @@
 package dev.txn.engine.operation.session;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.TransactionLog;
@@ -75,7 +75,7 @@ public record ReplayScope(
     }
     if (chosen.isEmpty()) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_TRANSACTION,
           "no transaction that can be replayed is chosen",
           "txn inspect --all lists them");
     }
@@ -151,7 +151,7 @@ public record ReplayScope(
             .anyMatch(
                 later -> mayShareKeys(transaction, later) && !chosen.contains(later.txid()))) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.LATER_TRANSACTIONS_NEEDED,
           "the input of transaction "
               + transaction.txid()
               + " has changed, and with it what \"dedupe\" drops from later ones",
@@ -161,7 +161,7 @@ public record ReplayScope(
 
   private static TxnException overlapFailure(long txid, String cause) {
     return new TxnException(
-        Fault.SOURCE_CHANGED,
+        ErrorCode.SOURCE_CHANGED,
         "the changed input of transaction "
             + txid
             + " cannot be accepted: "
@@ -175,19 +175,20 @@ public record ReplayScope(
     if (transaction.status() == Status.RETRACTED) {
       return Optional.of(
           new TxnException(
-              Fault.WRONG_USAGE,
+              ErrorCode.WRONG_TRANSACTION,
               "it was retracted by a rewind",
               "later transactions have its input; txn inspect lists them"));
     } else if (transaction.status() == Status.PLANNED) {
       return Optional.of(
-          new TxnException(Fault.WRONG_USAGE, "it is not finished", "txn run finishes it"));
+          new TxnException(
+              ErrorCode.WRONG_TRANSACTION, "it is not finished", "txn run finishes it"));
     } else if (transaction.prepared() == null && pipeline.source().emitter().isOpaque()) {
       return Optional.of(
-          new TxnException(Fault.SOURCE_CHANGED, "it was skipped before anyone knew what it held"));
+          new TxnException(ErrorCode.NEVER_READ, "it was skipped before anyone knew what it held"));
     } else if (transaction.prepared() == null && !acceptChanged) {
       return Optional.of(
           new TxnException(
-              Fault.SOURCE_CHANGED,
+              ErrorCode.NEVER_READ,
               "it was skipped before its input was read, so no digest can prove what that was",
               "to take the source as it now is, add --accept-changed"));
     }

@@ -3,7 +3,7 @@ package dev.txn.engine.operation.session;
 import static dev.txn.engine.support.Invariants.verify;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.BatchInput;
@@ -50,13 +50,13 @@ public record TransactionSelector(
   public TransactionSelector {
     if (txids == null && since == null && until == null && file == null) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           "no transaction is chosen",
           "give --txid N, or --since, --until or --file");
     } else if (txids != null
         && !Stream.of(txids.split(",", -1)).allMatch(item -> ITEM.matcher(item).matches())) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.WRONG_USAGE,
           "--txid cannot be \"" + txids + "\"",
           "it takes 3, 3..7, 3.., 1,4 or last");
     }
@@ -144,7 +144,7 @@ public record TransactionSelector(
 
   public static TxnException noSuchTransaction(long txid, long last) {
     return new TxnException(
-        Fault.WRONG_USAGE,
+        ErrorCode.WRONG_TRANSACTION,
         "there is no transaction " + txid,
         last == 0
             ? "the pipeline has none yet; start with txn run"

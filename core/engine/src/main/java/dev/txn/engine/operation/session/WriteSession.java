@@ -1,5 +1,6 @@
 package dev.txn.engine.operation.session;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
@@ -245,7 +246,7 @@ public final class WriteSession implements AutoCloseable {
             + " and it starts from the beginning";
     if (!identity.name().equals(pipeline.name())) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.INCOMPATIBLE_CHANGE,
           "the state in "
               + pipeline.state()
               + " belongs to the pipeline \""
@@ -256,7 +257,7 @@ public final class WriteSession implements AutoCloseable {
           hint);
     } else if (!identity.coordinator().equals(coordinator)) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.INCOMPATIBLE_CHANGE,
           "the state holds positions of the coordinator \""
               + identity.coordinator()
               + "\", which mean nothing to \""

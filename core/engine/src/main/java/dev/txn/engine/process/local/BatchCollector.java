@@ -2,6 +2,7 @@ package dev.txn.engine.process.local;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
@@ -107,7 +108,7 @@ final class BatchCollector implements Collector {
     BatchInput expected = request.expectedInput();
     if (expected != null && !expected.digest().equals(InputDigest.ofParts(parts))) {
       throw new TxnException(
-          Fault.SOURCE_CHANGED,
+          ErrorCode.SOURCE_CHANGED,
           describeDifference(expected.parts()),
           "put the input back as it was, or take it as it now is with --accept-changed");
     } else if (kept != null) {
@@ -125,7 +126,8 @@ final class BatchCollector implements Collector {
         read(each.input(), new Tee(opened, digest.feeding(), ProgressMeter.NONE), into);
       }
       if (!digest.finish("").digest().equals(each.part().digest())) {
-        throw new TxnException(Fault.PASSING, each.input().name() + " changed while it was read");
+        throw new TxnException(
+            ErrorCode.SOURCE_BUSY, each.input().name() + " changed while it was read");
       }
     }
   }

@@ -2,6 +2,7 @@ package dev.txn.engine.process.local;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
@@ -127,7 +128,7 @@ public final class ColumnSampler implements Collector {
     if (!isInTime) {
       sampler.cancellation.cancel();
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.COLUMNS_NOT_GUESSED,
           "guessing the columns was not done after "
               + Durations.format(pipeline.policy().timeout()),
           "raise \"timeout\", or declare \"columns\" in the emitter");

@@ -2,7 +2,7 @@ package dev.txn.engine.process.local;
 
 import com.github.luben.zstd.ZstdInputStream;
 import com.github.luben.zstd.ZstdOutputStream;
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
 import dev.txn.api.source.Attempt;
@@ -69,7 +69,7 @@ final class KeptBatch implements OpaqueEmitter<JsonNode> {
       }
       return metadata;
     } catch (IOException | JacksonException e) {
-      throw new TxnException(Fault.SOURCE_CHANGED, "its kept input cannot be read", null, e);
+      throw new TxnException(ErrorCode.SOURCE_GONE, "its kept input cannot be read", null, e);
     }
   }
 

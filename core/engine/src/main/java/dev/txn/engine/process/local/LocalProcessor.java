@@ -1,5 +1,6 @@
 package dev.txn.engine.process.local;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.ResultColumn;
@@ -121,7 +122,7 @@ public final class LocalProcessor implements Processor {
       return Optional.ofNullable(outcomes.poll(maxWait.toNanos(), TimeUnit.NANOSECONDS));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new TxnException(Fault.PERMANENT, "the run was interrupted", null, e);
+      throw new TxnException(ErrorCode.STOPPED, "the run was interrupted", null, e);
     }
   }
 

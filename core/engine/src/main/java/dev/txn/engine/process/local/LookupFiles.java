@@ -1,6 +1,6 @@
 package dev.txn.engine.process.local;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.pipeline.Lookup;
@@ -77,7 +77,7 @@ final class LookupFiles {
         .orElseThrow(
             () ->
                 new TxnException(
-                    Fault.UNCONFIRMED,
+                    ErrorCode.LOOKUP_CHANGED,
                     lookup
                         + ": "
                         + lookup.label()

@@ -1,5 +1,6 @@
 package dev.txn.engine.process.local;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.model.BatchInput;
@@ -53,7 +54,7 @@ final class RejectSpool implements BadRecordHandler, Closeable {
     RejectLimit limit = policy.maxRejects();
     if (count > alwaysAllowed && !policy.allowsRejects()) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.BAD_RECORD,
           source + ":" + line + ": " + reason,
           "put bad records aside, once with --max-rejects N or always with \"on_bad_record:"
               + " reject\". Or correct the columns, or the record (but never in a log that tail"
@@ -100,7 +101,7 @@ final class RejectSpool implements BadRecordHandler, Closeable {
 
   private TxnException tooMany(String finding, RejectLimit limit) {
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.TOO_MANY_REJECTS,
         finding + " than max_rejects (" + limit + ") allows; the first is " + firstReject,
         "correct the input or the columns, and run the same command again; or accept them with a"
             + " higher --max-rejects");

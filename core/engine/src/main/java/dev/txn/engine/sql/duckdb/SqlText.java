@@ -1,6 +1,6 @@
 package dev.txn.engine.sql.duckdb;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -47,12 +47,12 @@ public final class SqlText {
   public static TxnException failure(String subject, SQLException e) {
     String message = messageOf(e);
     if (message.startsWith("IO Error")) {
-      return new TxnException(Fault.PASSING, subject + ": " + message, null, e);
+      return new TxnException(ErrorCode.TEMPORARY_FAILURE, subject + ": " + message, null, e);
     }
     String hint =
         message.startsWith("Out of Memory")
             ? "raise \"memory\", or make the batches smaller"
             : "correct the SQL and run the same command again";
-    return new TxnException(Fault.PERMANENT, subject + ": " + message, hint, e);
+    return new TxnException(ErrorCode.SQL_FAILED, subject + ": " + message, hint, e);
   }
 }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
@@ -145,7 +145,7 @@ public final class ParquetFile {
 
   public static TxnException unreadableError(String name, Path file, SQLException e) {
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.MALFORMED_INPUT,
         name
             + " cannot be read as Parquet with these columns: "
             + SqlText.messageOf(e).replace(file.toString(), name),
@@ -174,7 +174,7 @@ public final class ParquetFile {
     if (index < 0) {
       if (!column.optional()) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.COLUMN_MISMATCH,
             name
                 + " lacks \""
                 + String.join("\" or \"", column.from())

@@ -1,6 +1,6 @@
 package dev.txn.engine.sql.files;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.SqlText;
@@ -76,7 +76,7 @@ public record ParquetScan(String sql, Map<Integer, String> inexact) {
   public void requireExact(int field, String file, List<SqlType.Field> fields, String hint) {
     if (inexact.containsKey(field)) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.INEXACT_VALUE,
           file + ": \"" + fields.get(field).name() + "\" " + inexact.get(field),
           hint);
     }

@@ -3,7 +3,7 @@ package dev.txn.engine.sql.files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
@@ -160,7 +160,7 @@ public final class ResultWriter {
 
   private TxnException partitionError(String what) {
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.LIMIT_EXCEEDED,
         result.query() + " " + what,
         "partition by something coarser, such as a day, and run the same command again");
   }

@@ -2,7 +2,7 @@ package dev.txn.plugins.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Attempt;
 import dev.txn.api.source.Collector;
@@ -48,7 +48,7 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
         || urlTemplate.hasPlaceholder("to")
         || (parameter == null && !urlTemplate.hasPlaceholder("cursor"))) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.INVALID_PIPELINE,
           "with the coordinator \"cursor\", \"url\" needs {cursor} and no range, and"
               + " \"next_cursor\" must say where the answer has the next one",
           "write as in \"next_cursor: /next\", or for the last record's id, \"next_cursor:"
@@ -77,7 +77,7 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
         });
     if (uncoveredPage != null) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.BAD_CURSOR,
           uncoveredPage
               + " has records but no new cursor at "
               + pointer

@@ -1,6 +1,6 @@
 package dev.txn.plugins.http;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.Default;
@@ -117,7 +117,7 @@ public abstract class HttpEmitterFactory<M>
     UrlTemplate address = new UrlTemplate(settings.url());
     if (address.hasPlaceholder("cursor")) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.INVALID_PIPELINE,
           "\"url\" has {cursor}, but this coordinator gives {from} and {to}",
           "use those, or the coordinator \"cursor\"");
     }
@@ -129,7 +129,7 @@ public abstract class HttpEmitterFactory<M>
         if ((address.hasPlaceholder("from") || address.hasPlaceholder("to"))
             && Set.copyOf(values.values()).size() == 1) {
           throw new TxnException(
-              Fault.PERMANENT,
+              ErrorCode.BAD_CURSOR,
               "{from} and {to} are both "
                   + values.get("from")
                   + ", so other windows would ask for the same records",

@@ -3,7 +3,7 @@ package dev.txn.plugins.http;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.PiecewiseInputStream;
 import dev.txn.api.source.ByteInput;
@@ -38,7 +38,8 @@ final class Page implements ByteInput {
     String pointer = requireNonNullElse(settings.records(), "");
     boolean needsJson = !settings.pointers().isEmpty();
     if (response.status() == 202) {
-      throw new TxnException(Fault.PASSING, name + " answered 202, so its records are not ready");
+      throw new TxnException(
+          ErrorCode.INCOMPLETE_RESPONSE, name + " answered 202, so its records are not ready");
     } else if (Files.size(response.body()) == 0 && (!needsJson || response.status() == 204)) {
       lacksRecords = true;
     } else if (needsJson || (settings.format().equals("jsonl") && !hasJsonLinesContentType())) {
@@ -77,7 +78,7 @@ final class Page implements ByteInput {
         .filter(value -> value.kind().isStructStart() || value.kind() == JsonToken.VALUE_TRUE)
         .isPresent()) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.UNEXPECTED_RESPONSE,
           name + " has neither text nor a number at " + pointer,
           "point at the value itself");
     }
@@ -140,11 +141,14 @@ final class Page implements ByteInput {
       if (defect.contains("end-of-input")
           || response.headers().firstValue("Content-Type").orElse("").contains("html")) {
         throw new TxnException(
-            Fault.PASSING, name + " is cut short, or is not JSON: " + defect, null, e);
+            ErrorCode.INCOMPLETE_RESPONSE,
+            name + " is cut short, or is not JSON: " + defect,
+            null,
+            e);
       }
     }
     if (json == null && needsJson) {
-      throw new TxnException(Fault.PASSING, name + " is not JSON: " + defect);
+      throw new TxnException(ErrorCode.INCOMPLETE_RESPONSE, name + " is not JSON: " + defect);
     }
   }
 
@@ -154,7 +158,7 @@ final class Page implements ByteInput {
         page.at(pointer).filter(value -> value.kind() != JsonToken.VALUE_NULL).orElse(null);
     if (found == null ? !allowMissing : !found.isEmpty() && !found.kind().isStructStart()) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.UNEXPECTED_RESPONSE,
           name + " has no array or object at \"" + pointer + "\"",
           "correct \"records\". If the server leaves it out or writes null where there are none,"
               + " set \"allow_missing: true\"");

@@ -1,6 +1,6 @@
 package dev.txn.plugins.http;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.EmitterContext;
@@ -89,7 +89,7 @@ record PageReader(
 
   private static TxnException pagingLoop(URI uri, String how) {
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.UNEXPECTED_RESPONSE,
         "the pages of " + UrlTemplate.displayUrl(uri) + " form a loop: " + how,
         "check \"next_page\" against the server's documentation");
   }

@@ -1,6 +1,6 @@
 package dev.txn.plugins.http;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -43,7 +43,7 @@ final class Proxies extends ProxySelector {
                     .orElseThrow(
                         () ->
                             new TxnException(
-                                Fault.PERMANENT,
+                                ErrorCode.INVALID_CONNECTION,
                                 "the proxy variable for "
                                     + UrlTemplate.displayUrl(target)
                                     + " does not name an HTTP proxy",

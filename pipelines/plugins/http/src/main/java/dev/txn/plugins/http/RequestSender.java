@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.PluginContext;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.SettingException;
@@ -114,7 +114,7 @@ final class RequestSender {
           (int) Math.min(idleTimeout.toMillis(), 10_000));
     } catch (IOException e) {
       throw new TxnException(
-          Fault.PASSING,
+          ErrorCode.SERVER_UNAVAILABLE,
           "cannot connect to " + UrlTemplate.origin(target) + ": " + reason(e),
           "check \"url\", and the proxy variables",
           e);
@@ -148,11 +148,8 @@ final class RequestSender {
                 + "s");
         sleep(wait.get());
       } else {
-        // If the server has asked for a wait, the engine's own retry would come too soon.
-        boolean mayPass =
-            wait.isEmpty() && (status / 100 == 5 || TRANSIENT_STATUSES.contains(status));
         throw new TxnException(
-            mayPass ? Fault.PASSING : Fault.PERMANENT,
+            codeOf(status, wait.isPresent()),
             UrlTemplate.displayUrl(uri)
                 + " answered "
                 + status
@@ -193,8 +190,8 @@ final class RequestSender {
       Throwable cause = requireNonNull(e.getCause());
       throw new TxnException(
           cause instanceof SSLException && !isAnswering.get() && reason(cause).contains("certif")
-              ? Fault.PERMANENT
-              : Fault.PASSING,
+              ? ErrorCode.INVALID_CONNECTION
+              : ErrorCode.SERVER_UNAVAILABLE,
           UrlTemplate.displayUrl(uri)
               + (isAnswering.get() ? " broke its answer off: " : " did not answer: ")
               + reason(cause),
@@ -292,5 +289,17 @@ final class RequestSender {
     return failure instanceof ConnectException
         ? "nothing accepts the connection"
         : requireNonNullElse(failure.getMessage(), failure.getClass().getSimpleName());
+  }
+
+  private static ErrorCode codeOf(int status, boolean asksToWait) {
+    if (asksToWait) {
+      // This is not retried, since the engine's own retry would come too soon.
+      return ErrorCode.RATE_LIMITED;
+    } else if (status / 100 == 5 || TRANSIENT_STATUSES.contains(status)) {
+      return ErrorCode.SERVER_UNAVAILABLE;
+    }
+    return status == 401 || status == 403 || status == 407
+        ? ErrorCode.ACCESS_DENIED
+        : ErrorCode.SERVER_REFUSED;
   }
 }

@@ -2,6 +2,7 @@ package dev.txn.plugins.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.ByteSize;
@@ -74,7 +75,7 @@ final class ResponseBodies {
       return response.body();
     } else if (!encoding.endsWith("gzip")) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.UNEXPECTED_RESPONSE,
           UrlTemplate.displayUrl(response.uri())
               + " is packed with "
               + encoding
@@ -116,7 +117,7 @@ final class ResponseBodies {
       }
     } catch (CharacterCodingException | IllegalArgumentException e) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.UNEXPECTED_RESPONSE,
           UrlTemplate.displayUrl(response.uri())
               + " names the charset "
               + named.group(1)
@@ -131,7 +132,7 @@ final class ResponseBodies {
   private static long requireSmallEnough(long size) {
     if (size > MAX_BODY_SIZE.bytes()) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.LIMIT_EXCEEDED,
           "one answer has more than " + MAX_BODY_SIZE,
           "ask for smaller pages or windows");
     }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.SettingException;
 import java.net.URI;
@@ -104,7 +104,7 @@ record UrlTemplate(String template) {
         .orElseThrow(
             () ->
                 new TxnException(
-                    Fault.PERMANENT,
+                    ErrorCode.UNEXPECTED_RESPONSE,
                     displayUrl(base)
                         + " leads to "
                         + escaped.replaceFirst("[?#].*", "")

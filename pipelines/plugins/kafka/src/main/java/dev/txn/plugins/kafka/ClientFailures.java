@@ -1,6 +1,6 @@
 package dev.txn.plugins.kafka;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -54,19 +54,19 @@ final class ClientFailures {
                 .orElse(failure.toString()));
     if (has.test(AuthenticationException.class)) {
       return new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.ACCESS_DENIED,
           place + ": logging in failed: " + said,
           "check the credentials and certificates in \"properties\"",
           failure);
     } else if (has.test(AuthorizationException.class)) {
       return new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.ACCESS_DENIED,
           place + " refuses: " + said,
           "the manual page txn-kafka lists the rights that txn needs",
           failure);
     } else if (has.test(TimeoutException.class)) {
       return new TxnException(
-          Fault.PASSING,
+          ErrorCode.SERVER_UNAVAILABLE,
           place
               + " gave no answer within "
               + settings.timeout().toMillis() / 1000.0
@@ -86,7 +86,7 @@ final class ClientFailures {
                 InterruptException.class)
             .anyMatch(has);
     return new TxnException(
-        canPass ? Fault.PASSING : Fault.PERMANENT,
+        canPass ? ErrorCode.SERVER_UNAVAILABLE : ErrorCode.SERVER_REFUSED,
         place + ": " + said,
         has.test(RecordTooLargeException.class)
             ? "set max.request.size and batch.size in \"properties\" to at most the topic's"
@@ -101,18 +101,18 @@ final class ClientFailures {
         .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"))) {
       // Leave out the client's message, which quotes parts of the JAAS text.
       return new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.INVALID_CONNECTION,
           "sasl.jaas.config cannot be parsed",
           "it is like: CLASS required username=\"...\" password=\"...\";");
     } else if (String.valueOf(root.getMessage()).startsWith("No resolvable")) {
       return new TxnException(
-          Fault.PASSING,
+          ErrorCode.SERVER_UNAVAILABLE,
           "no address is known for " + String.join(",", settings.brokers()),
           "check \"brokers\"",
           failure);
     }
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.INVALID_CONNECTION,
         "Kafka's client cannot start: " + maskSecrets(messageOf(root)),
         "check \"properties\"",
         failure);

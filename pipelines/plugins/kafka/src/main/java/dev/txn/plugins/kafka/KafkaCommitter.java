@@ -3,6 +3,7 @@ package dev.txn.plugins.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.CommitterContext;
@@ -106,7 +107,7 @@ final class KafkaCommitter implements MarkingCommitter {
       // settles it.
       closeProducer();
       TxnException cause = clients.failures().translate(e);
-      throw new TxnException(Fault.OUTCOME_UNKNOWN, cause.getMessage(), cause.hint(), e);
+      throw new TxnException(ErrorCode.COMMIT_OUTCOME_UNKNOWN, cause.getMessage(), cause.hint(), e);
     }
     currentMark = Optional.of(delivery.mark());
   }
@@ -164,7 +165,8 @@ final class KafkaCommitter implements MarkingCommitter {
         .orElseThrow(
             () ->
                 new TxnException(
-                    Fault.PASSING, "the new topic " + topic.name() + " has not shown up"))
+                    ErrorCode.SERVER_UNAVAILABLE,
+                    "the new topic " + topic.name() + " has not shown up"))
         .topicId()
         .toString();
   }

@@ -3,7 +3,7 @@ package dev.txn.plugins.kafka;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
@@ -240,7 +240,7 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
               .orElseThrow(
                   () ->
                       new TxnException(
-                          Fault.PERMANENT,
+                          ErrorCode.SOURCE_NOT_FOUND,
                           "there is no topic "
                               + name
                               + " at "
@@ -285,7 +285,7 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
       if (found.isEmpty()
           || unreached.stream().anyMatch(partition -> isNewTopic(partition.topic()))) {
         throw new TxnException(
-            Fault.PASSING,
+            ErrorCode.SERVER_UNAVAILABLE,
             what,
             "check that the brokers are up, at the addresses that they advertise");
       }

@@ -1,6 +1,6 @@
 package dev.txn.plugins.kafka;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.Default;
@@ -67,7 +67,7 @@ public final class KafkaCoordinatorFactory
     void requireResume(String loss) {
       if (onLost == OnLost.FAIL) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.SOURCE_GAP,
             loss,
             "to accept that and go on, set \"on_lost: resume\" in the coordinator");
       }

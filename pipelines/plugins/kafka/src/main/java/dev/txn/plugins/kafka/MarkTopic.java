@@ -3,7 +3,7 @@ package dev.txn.plugins.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
 import java.io.BufferedInputStream;
@@ -165,7 +165,7 @@ final class MarkTopic {
 
   private TxnException unreadable() {
     return new TxnException(
-        Fault.PASSING,
+        ErrorCode.SERVER_UNAVAILABLE,
         "the mark in the topic " + name() + " cannot be read to its end",
         "check that the brokers are up");
   }
@@ -178,7 +178,7 @@ final class MarkTopic {
     }
     if (!isMark || match.group(2) == null) {
       throw new TxnException(
-          Fault.STATE_MISMATCH,
+          ErrorCode.MARK_DAMAGED,
           "the last record in the topic " + name() + " is not a mark",
           "delete that topic, and run txn adopt");
     }

@@ -1,6 +1,6 @@
 package dev.txn.plugins.kafka;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
@@ -142,7 +142,7 @@ class RangeReader implements SourceReader {
             : "offsets " + range.from() + " to " + (end - 1);
     if (sourceSettings.onLost() == KafkaCoordinatorFactory.OnLost.FAIL) {
       throw new TxnException(
-          Fault.SOURCE_CHANGED,
+          ErrorCode.SOURCE_GONE,
           range.partitionName() + " no longer has " + offsets,
           collector.isReplay()
               ? null
@@ -163,7 +163,7 @@ class RangeReader implements SourceReader {
 
   private TxnException noAnswer(List<String> places) {
     return new TxnException(
-        Fault.PASSING,
+        ErrorCode.SERVER_UNAVAILABLE,
         String.join(", ", places)
             + " gave no answer within "
             + clients.timeout().toMillis() / 1000.0

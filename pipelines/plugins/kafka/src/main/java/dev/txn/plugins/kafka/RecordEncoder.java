@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.ResultColumn;
 import java.util.HashMap;
@@ -117,7 +117,7 @@ final class RecordEncoder {
             .orElseThrow(
                 () ->
                     new TxnException(
-                        Fault.PERMANENT,
+                        ErrorCode.COLUMN_MISMATCH,
                         "there is no column \"" + wanted + "\" for its " + role,
                         "add it in \"sql\", or choose from: "
                             + columns.stream().map(ResultColumn::name).collect(joining(", "))));

@@ -2,7 +2,7 @@ package dev.txn.plugins.positions;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.Default;
@@ -71,7 +71,7 @@ public final class SequenceCoordinatorFactory
       long began = store.get(ORIGIN, Origin.class).map(Origin::start).orElse(settings.start());
       if (began != settings.start()) {
         throw new TxnException(
-            Fault.WRONG_USAGE,
+            ErrorCode.INCOMPATIBLE_CHANGE,
             "\"start\" is now "
                 + settings.start()
                 + ", but the sequence began at "

@@ -1,6 +1,6 @@
 package dev.txn.plugins.positions;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.Default;
@@ -90,7 +90,7 @@ public final class WindowCoordinatorFactory
       Instant began = context.store().get(ORIGIN, Origin.class).map(Origin::start).orElse(start);
       if (!began.equals(start)) {
         throw new TxnException(
-            Fault.WRONG_USAGE,
+            ErrorCode.INCOMPATIBLE_CHANGE,
             "\"start\" is now "
                 + start
                 + ", but the windows began at "

@@ -2,7 +2,7 @@ package dev.txn.plugins.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Utf8;
@@ -166,7 +166,7 @@ public abstract class ExecEmitterFactory<M>
             || Utf8.firstInvalid(bytes, 0, bytes.length) >= 0
             || text.indexOf(0) >= 0) {
           throw new TxnException(
-              Fault.PERMANENT,
+              ErrorCode.BAD_CURSOR,
               "the cursor in $TXN_CURSOR_FILE must be UTF-8 text of at most 64KiB, without NUL",
               "correct the program, and run the same command again");
         }

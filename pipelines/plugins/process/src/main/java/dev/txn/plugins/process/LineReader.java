@@ -1,6 +1,6 @@
 package dev.txn.plugins.process;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.ByteSize;
 import java.io.ByteArrayOutputStream;
@@ -45,7 +45,7 @@ final class LineReader {
       start = Math.min(at + 1, end);
       if (line.size() > maxLineBytes) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.MALFORMED_INPUT,
             source + " has a line of more than " + new ByteSize(maxLineBytes),
             "have each message written on a line of its own");
       } else if (at < end) {

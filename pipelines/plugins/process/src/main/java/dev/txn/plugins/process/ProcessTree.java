@@ -2,7 +2,7 @@ package dev.txn.plugins.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -46,7 +46,7 @@ final class ProcessTree {
       if (!ended || root.exitValue() != 0 || stderrTail.isFlooded()) {
         stderrTail.await();
         throw new TxnException(
-            Fault.PASSING,
+            ErrorCode.PROGRAM_FAILED,
             program
                 + (stderrTail.isFlooded()
                     ? " was ended, after more than " + StreamTail.MAX_OUTPUT + " of messages"

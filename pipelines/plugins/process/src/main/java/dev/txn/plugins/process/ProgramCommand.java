@@ -2,7 +2,7 @@ package dev.txn.plugins.process;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.PluginContext;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.SettingException;
@@ -55,7 +55,7 @@ record ProgramCommand(List<String> words, PluginContext context) {
       return new ProcessTree(builder, program());
     } catch (IOException e) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.PROGRAM_NOT_STARTED,
           "cannot start "
               + program()
               + ": "
@@ -74,7 +74,7 @@ record ProgramCommand(List<String> words, PluginContext context) {
         .map(place -> context.pipelineFolder().resolve(place).resolve(program()))
         .noneMatch(file -> Files.isRegularFile(file) && Files.isExecutable(file))) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.PROGRAM_NOT_STARTED,
           "there is no program " + program() + " that can be executed",
           COMMAND_HINT);
     }

@@ -1,6 +1,6 @@
 package dev.txn.plugins.process;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.Doc;
@@ -102,7 +102,7 @@ public final class SingerEmitterFactory
                 (flag, file) -> {
                   if (!Files.isReadable(file)) {
                     throw new TxnException(
-                        Fault.PERMANENT,
+                        ErrorCode.PROGRAM_NOT_STARTED,
                         "the file for " + flag + " cannot be read: " + file,
                         "relative paths start at the pipeline file's folder");
                   }

@@ -3,7 +3,7 @@ package dev.txn.plugins.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.PiecewiseInputStream;
 import dev.txn.api.rows.Column;
@@ -236,14 +236,16 @@ final class TapRecords implements ByteInput {
     // SCHEMA.
     if (selectedNothing() && !isReplay && planned.from().isEmpty() && planned.fromNote() == null) {
       throw new TxnException(
-          Fault.PERMANENT, tap.command().program() + " " + NOTHING_SELECTED, HOW_TO_SELECT);
+          ErrorCode.SOURCE_NOT_FOUND,
+          tap.command().program() + " " + NOTHING_SELECTED,
+          HOW_TO_SELECT);
     } else if (settings.stream() != null
         && !wasCutOff
         && repeatFilter.isEmpty()
         && !schemas.isEmpty()
         && schema().isEmpty()) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.SOURCE_NOT_FOUND,
           tap.command().program() + " has no stream \"" + stream + "\"",
           "choose from: " + String.join(", ", schemas.keySet()));
     }
@@ -255,6 +257,8 @@ final class TapRecords implements ByteInput {
 
   private TxnException badLine(String how, String hint) {
     return new TxnException(
-        Fault.PERMANENT, "line " + lines + " of " + tap.command().program() + " " + how, hint);
+        ErrorCode.MALFORMED_INPUT,
+        "line " + lines + " of " + tap.command().program() + " " + how,
+        hint);
   }
 }

@@ -1,6 +1,6 @@
 package dev.txn.plugins.files.drop;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.ByteSize;
@@ -165,7 +165,7 @@ public final class FilesCoordinatorFactory
             .normalize()
             .startsWith(moveTo)) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.INVALID_PIPELINE,
           "\"move_to\" holds the files that are to be read",
           "name a folder beside or below theirs");
     }

@@ -1,6 +1,6 @@
 package dev.txn.plugins.files.emit;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Attempt;
 import dev.txn.api.source.Collector;
@@ -88,7 +88,7 @@ record FileEmitter(Path pipelineFolder, SourceFolder folder, Duration settle, On
     }
     if (!moved.isEmpty() && Files.notExists(planned)) {
       throw new TxnException(
-          Fault.SOURCE_CHANGED,
+          ErrorCode.SOURCE_CHANGED,
           slice.name()
               + " is gone, and "
               + moved.get(moved.size() - 1)
@@ -127,7 +127,7 @@ record FileEmitter(Path pipelineFolder, SourceFolder folder, Duration settle, On
         .orElseThrow(
             () ->
                 new TxnException(
-                    Fault.SOURCE_CHANGED,
+                    ErrorCode.SOURCE_GONE,
                     slice.name() + " is gone",
                     "put it back, and replay again. If something else deletes the files, \"keep:"
                         + " {input: 7d}\" keeps copies of those to come"));

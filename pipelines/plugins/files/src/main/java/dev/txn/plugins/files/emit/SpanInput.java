@@ -1,6 +1,6 @@
 package dev.txn.plugins.files.emit;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
@@ -47,7 +47,8 @@ record SpanInput(
         left -= Math.max(count, 0);
         if (count < 0
             && (left > 0 || (!content.isCompressed() && !content.startsWith(span.end())))) {
-          throw new TxnException(Fault.PASSING, name() + " was truncated while it was read");
+          throw new TxnException(
+              ErrorCode.SOURCE_BUSY, name() + " was truncated while it was read");
         }
         return count;
       }
@@ -73,7 +74,7 @@ record SpanInput(
     return found.orElseThrow(
         () ->
             new TxnException(
-                Fault.SOURCE_CHANGED,
+                ErrorCode.SOURCE_GONE,
                 "no file that matches \"path\" still has bytes "
                     + span.from()
                     + " to "

@@ -2,6 +2,7 @@ package dev.txn.plugins.files.output;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
@@ -148,7 +149,7 @@ final class FilesCommitter implements ReplacingCommitter {
     }
     if (!Files.isDirectory(existing) || !Files.isWritable(existing)) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.PERMISSION_DENIED,
           existing + " is not a folder that can be written to",
           "change \"path\", or that folder's permissions");
     }
@@ -263,7 +264,7 @@ final class FilesCommitter implements ReplacingCommitter {
         if (!rename.replaces()
             && Files.exists(folder.resolve(rename.to()), LinkOption.NOFOLLOW_LINKS)) {
           throw new TxnException(
-              Fault.PERMANENT,
+              ErrorCode.FILE_IN_THE_WAY,
               folder.resolve(rename.to()) + " is in the way, and txn never overwrites a file",
               "move it away, and run the same command again");
         }

@@ -1,6 +1,6 @@
 package dev.txn.plugins.files.output;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
 import java.io.ByteArrayOutputStream;
@@ -49,7 +49,7 @@ record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
       return of(values);
     } catch (JacksonException | IllegalArgumentException e) {
       throw new TxnException(
-          Fault.STATE_MISMATCH,
+          ErrorCode.MARK_DAMAGED,
           "the mark " + place + " is damaged",
           "restore it from a backup, or delete it and run txn adopt",
           e);

@@ -1,6 +1,6 @@
 package dev.txn.plugins.files.source;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
@@ -43,7 +43,7 @@ public record FileInput(String name, Path file) implements ByteInput {
 
   public TxnException goneError() {
     return new TxnException(
-        Fault.SOURCE_CHANGED,
+        ErrorCode.SOURCE_GONE,
         name + " is gone",
         "put it back, or give up just its records with an empty file of that name. A transaction"
             + " that is not committed can also be given up with txn skip");
@@ -51,7 +51,7 @@ public record FileInput(String name, Path file) implements ByteInput {
 
   public TxnException stillChangingError() {
     return new TxnException(
-        Fault.PASSING,
+        ErrorCode.SOURCE_BUSY,
         name + " is still being written",
         "run again when it is complete. Have it written under a name that ends in .part and then"
             + " renamed, or raise \"settle\"");

@@ -1,6 +1,6 @@
 package dev.txn.plugins.files.tail;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
@@ -133,7 +133,8 @@ final class TailCoordinator implements Coordinator<FileSlices> {
       context.pause(Duration.ofMillis(50));
     }
     throw new TxnException(
-        Fault.PASSING, "the logs were being rotated at each of " + MAX_SCAN_TRIES + " looks");
+        ErrorCode.SOURCE_BUSY,
+        "the logs were being rotated at each of " + MAX_SCAN_TRIES + " looks");
   }
 
   private static boolean haveOnlyGrown(List<FoundFile> before, List<FoundFile> after) {

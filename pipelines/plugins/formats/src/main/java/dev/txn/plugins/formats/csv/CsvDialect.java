@@ -3,7 +3,7 @@ package dev.txn.plugins.formats.csv;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.RowWriter;
@@ -83,7 +83,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
           && lines.get(0).fields().size() == 1
           && withHeader(lines.get(header), best, settings).padded()) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.AMBIGUOUS_INPUT,
             rows.source()
                 + ": this may be one column of text with commas, or a table under a title",
             "set \"skip\" or \"delimiter\"");
@@ -120,7 +120,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
         && countLinesOfUsualWidth(plainest.get(0).getValue())
             == countLinesOfUsualWidth(plainest.get(1).getValue())) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.AMBIGUOUS_INPUT,
           rows.source()
               + ": both \""
               + (char) (byte) plainest.get(0).getKey()
@@ -153,7 +153,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
         && second.filledFields() == width
         && second.fields().stream().noneMatch(CsvDialect::isLikeData)) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.AMBIGUOUS_INPUT,
           source + ":" + first.number() + ": this line has gaps, so the header may be the next one",
           "set \"skip\" to the number of lines above the header");
     }
@@ -226,7 +226,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
     for (int i = 0; i < Math.min(first.size(), second.size()); i++) {
       if (isLikeData(first.get(i)) && isLikeData(second.get(i))) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.AMBIGUOUS_INPUT,
             source
                 + ":"
                 + lines.get(0).number()

@@ -1,6 +1,6 @@
 package dev.txn.plugins.formats.csv;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Format;
@@ -92,7 +92,7 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
           new CsvRowDecoder(records, settings, rows).writeAll();
         } else if (dialect.skip() > 0 && window.position() > 0) {
           throw new TxnException(
-              Fault.PERMANENT,
+              ErrorCode.MALFORMED_INPUT,
               rows.source() + " has no header after the lines that \"skip\" passes over",
               "lower \"skip\", or leave it out");
         }

@@ -1,6 +1,6 @@
 package dev.txn.plugins.formats.csv;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.RowWriter;
@@ -52,7 +52,7 @@ final class CsvLayout {
     for (int i = 0; i < found.length; i++) {
       if (found[i].length > 1) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.COLUMN_MISMATCH,
             rows.source() + ": the header has \"" + header.get(found[i][0]) + "\" more than once",
             "rename one in the file, or match by position with \"header: false\" and \"skip: 1\"");
       } else if (found[i].length == 0
@@ -154,7 +154,7 @@ final class CsvLayout {
       Column column, List<String> header, String source) {
     String all = String.join(", ", header);
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.COLUMN_MISMATCH,
         source
             + ": the header lacks \""
             + String.join("\" or \"", column.from())

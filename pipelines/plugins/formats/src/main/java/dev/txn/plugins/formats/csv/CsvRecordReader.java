@@ -1,6 +1,6 @@
 package dev.txn.plugins.formats.csv;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.settings.ByteSize;
@@ -222,6 +222,7 @@ final class CsvRecordReader extends CsvFields {
   }
 
   private TxnException unreadable(String cause, String hint) {
-    return new TxnException(Fault.PERMANENT, rows.source() + ":" + line + ": " + cause, hint);
+    return new TxnException(
+        ErrorCode.MALFORMED_INPUT, rows.source() + ":" + line + ": " + cause, hint);
   }
 }

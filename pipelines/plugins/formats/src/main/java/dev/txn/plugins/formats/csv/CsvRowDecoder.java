@@ -2,7 +2,7 @@ package dev.txn.plugins.formats.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.FieldKind;
@@ -47,7 +47,7 @@ final class CsvRowDecoder {
     this.rows = rows;
     if (settings.hasHeader() && !records.isUtf8()) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.MALFORMED_INPUT,
           rows.source()
               + ": the header cannot be read, since "
               + settings.encoding().invalidTextReason());

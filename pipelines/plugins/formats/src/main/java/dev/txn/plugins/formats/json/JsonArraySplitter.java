@@ -1,6 +1,6 @@
 package dev.txn.plugins.formats.json;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Bytes;
 import dev.txn.plugins.formats.text.InputBuffer;
@@ -110,7 +110,7 @@ final class JsonArraySplitter {
 
   private TxnException malformedArrayError(String how) {
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.MALFORMED_INPUT,
         source + ":" + line + ": the JSON array " + how,
         "put the whole, valid file in its place, and run the same command again");
   }

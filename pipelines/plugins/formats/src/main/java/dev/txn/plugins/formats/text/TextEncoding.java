@@ -3,7 +3,7 @@ package dev.txn.plugins.formats.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -59,7 +59,7 @@ public record TextEncoding(Charset charset, boolean mixed) {
     Charset chosen = requireNonNullElse(detectByteOrderMark(in, source), charset);
     if (isWide(chosen)) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.MALFORMED_INPUT,
           source + " is " + chosen + ", which cannot be cut while it grows",
           "read it whole, with the coordinator \"files\"");
     }
@@ -91,7 +91,7 @@ public record TextEncoding(Charset charset, boolean mixed) {
         && (first[1] == 0) == (first[3] == 0)
         && (first[0] == 0) != (first[1] == 0)) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.AMBIGUOUS_INPUT,
           source + " looks like UTF-16 without a byte order mark",
           "set \"encoding: utf-16" + (first[0] == 0 ? "be" : "le") + "\"");
     }

@@ -2,7 +2,7 @@ package dev.txn.plugins.jdbc.output;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.CommitterContext;
 import dev.txn.api.output.Delivery;
@@ -122,7 +122,7 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
                         .orElseThrow(
                             () ->
                                 new TxnException(
-                                    Fault.PERMANENT,
+                                    ErrorCode.TABLE_MISMATCH,
                                     "the table "
                                         + target.name()
                                         + " has lost its column "

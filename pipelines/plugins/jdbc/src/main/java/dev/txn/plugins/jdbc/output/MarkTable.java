@@ -1,6 +1,6 @@
 package dev.txn.plugins.jdbc.output;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Mark;
@@ -47,7 +47,7 @@ final class MarkTable {
     private static final long serialVersionUID = 1;
 
     FirstRefused(String message) {
-      super(Fault.PASSING, message);
+      super(ErrorCode.TEMPORARY_FAILURE, message);
     }
   }
 
@@ -174,7 +174,7 @@ final class MarkTable {
                     row.get(5).equals("1"));
               } catch (IllegalArgumentException e) {
                 throw new TxnException(
-                    Fault.STATE_MISMATCH,
+                    ErrorCode.MARK_DAMAGED,
                     "the mark in " + table + " is damaged",
                     "restore it from a backup, or delete its row and run txn adopt",
                     e);

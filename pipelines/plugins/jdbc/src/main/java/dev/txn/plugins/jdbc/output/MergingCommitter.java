@@ -1,6 +1,6 @@
 package dev.txn.plugins.jdbc.output;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.CommitterContext;
 import dev.txn.api.output.Delivery;
@@ -110,7 +110,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
                   : List.<Entry>of()) {
             if (entry.isSpoiled()) {
               throw new TxnException(
-                  Fault.PERMANENT,
+                  ErrorCode.UNDO_FAILED,
                   "another pipeline has written to "
                       + target.name()
                       + " since, and undoing would wipe its rows out");
@@ -222,7 +222,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
                     || key.resultColumn.family().matches("VARCHAR|JSON"))) {
       for (List<String> twin : database.query(sql.duplicateKeyQuery(STAGING_TABLE))) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.MERGE_FAILED,
             "the table "
                 + target.name()
                 + " takes "

@@ -2,6 +2,7 @@ package dev.txn.plugins.jdbc.output;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
@@ -46,7 +47,7 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
         && !database.isMissingFile()
         && !database.transaction(() -> database.catalog().hasSchema(schema))) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.TABLE_MISMATCH,
           "there is no schema \"" + schema + "\" for the table " + name,
           "create it, or correct \"table\". txn creates tables, and no schemas");
     }
@@ -57,14 +58,14 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
     for (ResultColumn column : given) {
       if (column.name().equalsIgnoreCase(TXID)) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.TABLE_MISMATCH,
             "the column " + TXID + " is txn's own",
             "leave it out in \"sql\": select * exclude (" + TXID + ") from batch");
       } else if (!columns.isEmpty()
           && TableColumn.find(TXID, columns).isEmpty()
           && TableColumn.find(column.name(), columns).isEmpty()) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.TABLE_MISMATCH,
             "the table " + name + " has no column \"" + column.name() + "\"",
             "add it there, or leave it out or rename it in \"sql\". The table has: "
                 + TableColumn.names(columns));
@@ -126,7 +127,9 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
     Optional<String> objection = database.dialect().nameProblem(identifier);
     if (objection.isPresent()) {
       throw new TxnException(
-          Fault.PERMANENT, "\"" + identifier + "\" cannot be used: " + objection.get(), hint);
+          ErrorCode.TABLE_MISMATCH,
+          "\"" + identifier + "\" cannot be used: " + objection.get(),
+          hint);
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.txn.plugins.jdbc.source;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import java.math.BigDecimal;
@@ -72,7 +72,7 @@ final class CursorScan {
   private void requireRising(Row row) {
     if (last != null && last.ordinal().compareTo(row.ordinal()) > 0) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.BAD_CURSOR,
           source.name()
               + " sorts the cursor "
               + last.position().get(0)
@@ -109,7 +109,7 @@ final class CursorScan {
       for (int i = 1; i < found.size(); i++) {
         if (found.get(i).equals(found.get(i - 1))) {
           throw new TxnException(
-              Fault.PERMANENT,
+              ErrorCode.BAD_CURSOR,
               source.name()
                   + " has two rows with "
                   + found.get(i)

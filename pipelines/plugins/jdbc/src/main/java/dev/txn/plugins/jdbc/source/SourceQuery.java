@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.plugins.jdbc.sql.Dialect;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
@@ -69,7 +69,7 @@ record SourceQuery(
                 .orElseThrow(
                     () ->
                         new TxnException(
-                            Fault.PERMANENT,
+                            ErrorCode.SOURCE_NOT_FOUND,
                             settings.displayUrl() + " has no table " + table,
                             "\"table\" is spelt as the database has it, in the same case; write"
                                 + " SCHEMA.TABLE for another schema"));
@@ -79,7 +79,7 @@ record SourceQuery(
                 .orElseThrow(
                     () ->
                         new TxnException(
-                            Fault.PERMANENT,
+                            ErrorCode.SOURCE_NOT_FOUND,
                             name + " has no column \"" + wanted + "\"",
                             "choose from: " + TableColumn.names(columns)));
     TableColumn cursor = find.apply(settings.cursor());
@@ -91,7 +91,7 @@ record SourceQuery(
                 : database.transaction(() -> primaryKey(database.connection(), table));
     if (columns.stream().map(TableColumn::name).distinct().count() < columns.size()) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.COLUMN_MISMATCH,
           name + " has two columns of the same name: " + TableColumn.names(columns),
           "rename one with AS");
     }
@@ -256,7 +256,7 @@ record SourceQuery(
         .orElseThrow(
             () ->
                 new TxnException(
-                    Fault.PERMANENT,
+                    ErrorCode.BAD_CURSOR,
                     name
                         + " has a row whose cursor \""
                         + order.get(0).name()

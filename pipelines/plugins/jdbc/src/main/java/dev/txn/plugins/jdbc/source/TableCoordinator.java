@@ -3,7 +3,7 @@ package dev.txn.plugins.jdbc.source;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
@@ -205,7 +205,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
     if (!then.order().equals(today.order())
         || (then.table() != null && today.table() != null && !then.table().equals(today.table()))) {
       throw new TxnException(
-          Fault.WRONG_USAGE,
+          ErrorCode.INCOMPATIBLE_CHANGE,
           "the state holds positions in " + then + ", which mean nothing in " + today,
           "change it back, or give this pipeline a name and a state of its own, and it starts from"
               + " the beginning");

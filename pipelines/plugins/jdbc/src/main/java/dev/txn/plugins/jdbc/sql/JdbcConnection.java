@@ -2,6 +2,7 @@ package dev.txn.plugins.jdbc.sql;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.PluginContext;
 import dev.txn.api.TxnException;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -117,11 +119,23 @@ public final class JdbcConnection implements AutoCloseable {
     close();
     // The cause is left out, since its text is not masked.
     return new TxnException(
-        dialect.isTransient(e)
-            ? (isCommitting ? Fault.OUTCOME_UNKNOWN : Fault.PASSING)
-            : Fault.PERMANENT,
+        codeOf(e, isCommitting),
         (wasConnected ? "" : "cannot connect to ") + settings.displayUrl() + ": " + reason(e),
         wasConnected ? null : dialect.loginHint(e));
+  }
+
+  private ErrorCode codeOf(SQLException e, boolean isCommitting) {
+    if (dialect.isTransient(e)) {
+      return isCommitting ? ErrorCode.COMMIT_OUTCOME_UNKNOWN : ErrorCode.SERVER_UNAVAILABLE;
+    }
+    // SQLSTATE class 28 is a failed login, and 42501 a missing right. MariaDB and MySQL report a
+    // missing right as a syntax error, with a number of their own.
+    String state = String.valueOf(e.getSQLState());
+    boolean isDenied =
+        state.startsWith("28")
+            || state.equals("42501")
+            || (state.equals("42000") && Set.of(1044, 1142, 1143, 1227).contains(e.getErrorCode()));
+    return isDenied ? ErrorCode.ACCESS_DENIED : ErrorCode.SERVER_REFUSED;
   }
 
   /** Returns the database's error message on one line, with secrets masked. */
@@ -147,7 +161,7 @@ public final class JdbcConnection implements AutoCloseable {
       open = dialect.connect(settings.url(), properties, context, mayCreate);
       if (open == null) {
         throw new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.INVALID_CONNECTION,
             "no driver takes " + settings.displayUrl(),
             "txn has drivers for jdbc:postgresql:, jdbc:mariadb:, jdbc:mysql: and jdbc:sqlite:. For"
                 + " another, put its jar on TXN_PLUGIN_PATH");

@@ -1,6 +1,6 @@
 package dev.txn.plugins.jdbc.sql;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.sql.SQLException;
 import java.util.List;
@@ -58,7 +58,7 @@ record MariaDbCatalog(JdbcConnection database) implements Catalog {
             """,
             table)) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.TABLE_MISMATCH,
           "the table " + table + " uses " + row.get(0) + ", which has no transactions",
           "alter table " + table + " engine = InnoDB");
     }

@@ -1,6 +1,6 @@
 package dev.txn.plugins.jdbc.sql;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.sql.SQLException;
 import java.util.List;
@@ -46,7 +46,7 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
       return;
     } else if (!isKeyed) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.TABLE_MISMATCH,
           "the table " + table + " has row security, under which PostgreSQL refuses COPY",
           "log in as its owner or as a user with BYPASSRLS, or set \"key\"");
     }
@@ -63,7 +63,7 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
             table);
     if (distinctRules.size() > 1) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.TABLE_MISMATCH,
           "the table "
               + table
               + " has row security, and this user may not update or delete the same rows that it"

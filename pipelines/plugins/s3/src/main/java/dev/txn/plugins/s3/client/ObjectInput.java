@@ -3,7 +3,7 @@ package dev.txn.plugins.s3.client;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
@@ -85,7 +85,7 @@ public final class ObjectInput implements ByteInput {
                           .orElseThrow(
                               () ->
                                   new TxnException(
-                                      Fault.SOURCE_CHANGED,
+                                      ErrorCode.SOURCE_GONE,
                                       object + " is gone",
                                       "put it back, or give up just its records with an empty"
                                           + " object of that name. A transaction that is not"
@@ -124,7 +124,7 @@ public final class ObjectInput implements ByteInput {
   }
 
   private static TxnException changedMeanwhile(S3Address object) {
-    return new TxnException(Fault.PASSING, object + " changed while it was read");
+    return new TxnException(ErrorCode.SOURCE_BUSY, object + " changed while it was read");
   }
 
   private final class Body extends BlockInputStream {
@@ -152,7 +152,10 @@ public final class ObjectInput implements ByteInput {
           abort();
           if (position == resumedAt || position == size || Thread.currentThread().isInterrupted()) {
             throw new TxnException(
-                Fault.PASSING, "cannot read " + object + ": " + e.getMessage(), null, e);
+                ErrorCode.SERVER_UNAVAILABLE,
+                "cannot read " + object + ": " + e.getMessage(),
+                null,
+                e);
           }
           resume();
         }

@@ -3,7 +3,7 @@ package dev.txn.plugins.s3.client;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.PluginContext;
 import dev.txn.api.TxnException;
 import java.net.URI;
@@ -143,8 +143,9 @@ public final class S3Requests implements AutoCloseable {
               || status == CONFLICT
               || refusal.isThrottlingException()
               || codeOf(refusal).equals("RequestTimeout");
+      ErrorCode refused = status == 403 ? ErrorCode.ACCESS_DENIED : ErrorCode.SERVER_REFUSED;
       return new TxnException(
-          canPass ? Fault.PASSING : Fault.PERMANENT,
+          canPass ? ErrorCode.SERVER_UNAVAILABLE : refused,
           place + ": HTTP " + status + (said.isEmpty() ? "" : ", " + said),
           hintFor(status, said),
           failure);
@@ -153,13 +154,13 @@ public final class S3Requests implements AutoCloseable {
       // session has ended.
       if (SESSION_ENDED.matcher(failure.getMessage()).find()) {
         return new TxnException(
-            Fault.PERMANENT,
+            ErrorCode.ACCESS_DENIED,
             place + ": the profile's session has ended",
             "run aws login, or aws sso login, again",
             failure);
       }
       return new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.ACCESS_DENIED,
           place + ": no credentials were found",
           "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or give the machine a"
               + " role. cron does not set your shell's variables",
@@ -169,7 +170,7 @@ public final class S3Requests implements AutoCloseable {
         Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
             .reduce(failure, (outer, inner) -> inner);
     return new TxnException(
-        Fault.PASSING,
+        ErrorCode.SERVER_UNAVAILABLE,
         place
             + ": "
             + (root instanceof UnknownHostException ? "no address is known for " : "")

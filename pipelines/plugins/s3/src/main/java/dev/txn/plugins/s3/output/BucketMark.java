@@ -1,6 +1,6 @@
 package dev.txn.plugins.s3.output;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
 import dev.txn.plugins.files.output.OutputNames;
@@ -101,7 +101,7 @@ public record BucketMark(
 
   private static TxnException damaged(S3Address place, @Nullable Exception cause) {
     return new TxnException(
-        Fault.STATE_MISMATCH,
+        ErrorCode.MARK_DAMAGED,
         "the mark " + place + " is damaged",
         "restore an earlier version of it, or delete it and run txn adopt",
         cause);

@@ -1,5 +1,6 @@
 package dev.txn.plugins.s3.output;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.CommitterContext;
@@ -99,7 +100,7 @@ final class S3Committer implements ReplacingCommitter {
               .filter(head -> MultipartUploads.isFromDelivery(head, committed.get().mark()))
               .isEmpty()) {
         throw new TxnException(
-            Fault.PASSING,
+            ErrorCode.SERVER_UNAVAILABLE,
             object + " is committed, but cannot be read until a run finishes its delivery",
             "let txn run finish it, and run the same command again");
       } else if (found.isPresent()) {
@@ -171,7 +172,7 @@ final class S3Committer implements ReplacingCommitter {
     } catch (TxnException e) {
       throw e.fault() != Fault.PASSING
           ? e
-          : new TxnException(Fault.OUTCOME_UNKNOWN, e.getMessage(), e.hint(), e);
+          : new TxnException(ErrorCode.COMMIT_OUTCOME_UNKNOWN, e.getMessage(), e.hint(), e);
     }
     litter.forEach(
         upload ->

@@ -1,6 +1,6 @@
 package dev.txn.plugins.s3.output;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
 import dev.txn.api.PluginContext;
 import dev.txn.api.TxnException;
@@ -38,7 +38,8 @@ public final class SharedPrefix implements SharedFolder.Factory {
           new S3Requests(new Store(endpoint, region, Duration.ofSeconds(30)), context),
           S3Address.parse(address).asFolder());
     } catch (IllegalArgumentException e) {
-      throw new TxnException(Fault.WRONG_USAGE, address + " is not " + e.getMessage(), null, e);
+      throw new TxnException(
+          ErrorCode.INVALID_PIPELINE, address + " is not " + e.getMessage(), null, e);
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.txn.plugins.s3.output;
 
-import dev.txn.api.Fault;
+import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.CommitterContext;
 import dev.txn.plugins.s3.client.S3Address;
@@ -52,7 +52,7 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
         abortWitness(content);
         if (resender == null || resends == MAX_RESENDS) {
           throw new TxnException(
-              Fault.PASSING,
+              ErrorCode.SERVER_UNAVAILABLE,
               uploads.folder().append(upload.name())
                   + ": HTTP 409, another request on this key came between");
         }
@@ -88,7 +88,7 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
 
   static TxnException objectInTheWayError(S3Address object) {
     return new TxnException(
-        Fault.PERMANENT,
+        ErrorCode.FILE_IN_THE_WAY,
         object + " is in the way, and txn never overwrites an object",
         "move it away, and run the same command again");
   }
@@ -122,7 +122,7 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
               + replay);
     } else if (markObject.read().equals(Optional.of(committed))) {
       throw new TxnException(
-          Fault.PERMANENT,
+          ErrorCode.COMMITTED_ROWS_LOST,
           objects
               + " was committed, but is not there, and its upload may have been aborted, as by a"
               + " lifecycle rule",
