@@ -1,5 +1,7 @@
 package dev.txn.api.output;
 
+import dev.txn.api.rows.DataType;
+
 /**
  * A column of an output's query.
  *
@@ -7,29 +9,32 @@ package dev.txn.api.output;
  *     VARCHAR[]}
  */
 public record ResultColumn(String name, String type) {
+  /** The description of its type. */
+  public DataType dataType() {
+    return DataType.of(type);
+  }
+
   /**
    * The type without its parameters, or {@code JSON} for a nested type, since text files hold
    * nested values as JSON.
    */
   public String family() {
-    return type.endsWith("]") || type.matches("(?s)(STRUCT|TUPLE|MAP|UNION)\\(.*")
-        ? "JSON"
-        : type.replaceFirst("(?s)\\(.*", "");
+    return dataType().isWrittenAsJson() ? "JSON" : type.replaceFirst("(?s)\\(.*", "");
   }
 
   /** Whether its values are whole numbers. */
   public boolean isInteger() {
-    return family().matches("U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)");
+    return dataType().category() == DataType.Category.INTEGER;
   }
 
   /** Whether its values are numbers. */
   public boolean isNumber() {
-    return isInteger() || family().matches("DECIMAL|FLOAT|DOUBLE");
+    return dataType().isNumber();
   }
 
   /** The digits of a decimal after its point; otherwise 0. */
   public int scale() {
-    return family().equals("DECIMAL")
+    return dataType() == DataType.DECIMAL
         ? Integer.parseInt(type.substring(type.indexOf(',') + 1, type.length() - 1).strip())
         : 0;
   }

@@ -1,6 +1,7 @@
 package dev.txn.api.rows;
 
 import java.util.Locale;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -17,7 +18,9 @@ public record ColumnType(Kind kind, int precision, int scale, String sql) {
       Pattern.compile("decimal ?\\( *(\\d{1,2}) *(?:, *(\\d{1,2}) *)?\\)");
   private static final int MAX_PRECISION = 38;
 
-  /** The types, named as in SQL. */
+  /**
+   * The types that users can declare. Each has the name of the {@link DataType} that describes it.
+   */
   public enum Kind {
     BOOLEAN,
     INTEGER,
@@ -62,14 +65,21 @@ public record ColumnType(Kind kind, int precision, int scale, String sql) {
       int scale = decimal.group(2) == null ? 0 : Integer.parseInt(decimal.group(2));
       return new ColumnType(Kind.DECIMAL, Integer.parseInt(decimal.group(1)), scale);
     }
+    StringJoiner choices = new StringJoiner(", ", "one of ", "");
     for (Kind kind : Kind.values()) {
-      if (kind != Kind.NATIVE && kind.name().equalsIgnoreCase(name)) {
+      if (kind == Kind.NATIVE) {
+        continue;
+      } else if (kind.name().equalsIgnoreCase(name)) {
         return of(kind);
       }
+      choices.add(kind == Kind.DECIMAL ? "decimal(p,s)" : of(kind).toString());
     }
-    throw new IllegalArgumentException(
-        "one of boolean, integer, bigint, hugeint, double, decimal(p,s), varchar, date, timestamp,"
-            + " timestamptz, json");
+    throw new IllegalArgumentException(choices.toString());
+  }
+
+  /** The description of this type. */
+  public DataType dataType() {
+    return kind == Kind.NATIVE ? DataType.of(sql) : DataType.valueOf(kind.name());
   }
 
   @Override

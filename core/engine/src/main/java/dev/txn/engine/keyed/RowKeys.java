@@ -6,11 +6,13 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -32,7 +34,7 @@ final class RowKeys {
   private static final Map<String, Integer> DAYS = Map.of("year", 360, "month", 30, "day", 1);
 
   private final int[] keyIndexes;
-  private final List<String> families;
+  private final List<DataType> types;
   private final boolean differsInFormat1;
 
   /** Creates the keys for rows with these columns, which must include every key column. */
@@ -46,8 +48,9 @@ final class RowKeys {
           "the rows were staged for another key",
           "give the transaction up with txn skip");
     }
-    families = IntStream.of(keyIndexes).mapToObj(place -> columns.get(place).family()).toList();
-    differsInFormat1 = families.contains("JSON") || families.contains("INTERVAL");
+    types = IntStream.of(keyIndexes).mapToObj(place -> columns.get(place).dataType()).toList();
+    differsInFormat1 =
+        types.stream().anyMatch(type -> type.isWrittenAsJson() || type == DataType.INTERVAL);
   }
 
   /**
@@ -66,10 +69,22 @@ final class RowKeys {
     for (int i = 0; i < keyIndexes.length; i++) {
       String token = row.get(keyIndexes[i]);
       key.add(
-          switch (families.get(i)) {
-            case "JSON" -> token;
-            case "INTERVAL" -> token.equals(JsonTokens.NULL) ? token : intervalSeconds(token);
-            default -> asText(token);
+          switch (types.get(i).category()) {
+            case JSON, NESTED -> token;
+            case INTERVAL -> token.equals(JsonTokens.NULL) ? token : intervalSeconds(token);
+            case BOOLEAN,
+                INTEGER,
+                DECIMAL,
+                FLOAT,
+                TEXT,
+                ENUM,
+                UUID,
+                BLOB,
+                DATE,
+                TIME,
+                TIMESTAMP,
+                OTHER ->
+                asText(token);
           });
     }
     return key.toString();

@@ -5,15 +5,16 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Merge;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RowMerger {
   private static final int HUGEINT_BITS = 128;
-  private static final int DECIMAL_DIGITS = 38;
+
   private static final int DIGITS_OF_A_SAFE_LONG = 18;
 
   private static final String REPLAY_HINT =
@@ -130,12 +131,12 @@ final class RowMerger {
   }
 
   private static Optional<String> sum(ResultColumn column, String held, String coming) {
-    if (column.type().equals("DOUBLE")) {
+    if (column.dataType().category() == DataType.Category.FLOAT) {
       return sumOfDoubles(
           Double.parseDouble(JsonTokens.textOf(held)),
           Double.parseDouble(JsonTokens.textOf(coming)));
     }
-    boolean isWhole = column.type().equals("HUGEINT");
+    boolean isWhole = column.isInteger();
     if (isWhole && Math.max(held.length(), coming.length()) <= DIGITS_OF_A_SAFE_LONG) {
       return Optional.of(Long.toString(Long.parseLong(held) + Long.parseLong(coming)));
     }
@@ -143,7 +144,7 @@ final class RowMerger {
     boolean fits =
         isWhole
             ? total.toBigInteger().bitLength() < HUGEINT_BITS
-            : total.precision() - total.scale() <= DECIMAL_DIGITS - column.scale();
+            : total.precision() - total.scale() <= DataType.DECIMAL.precision() - column.scale();
     return fits ? Optional.of(total.toPlainString()) : Optional.empty();
   }
 
@@ -161,26 +162,37 @@ final class RowMerger {
    * Whether both types encode a key alike. Numbers and text can; a time in another type never does.
    */
   private static boolean encodesKeysAlike(ResultColumn held, ResultColumn coming) {
-    return held.family().equals(coming.family())
-        || Stream.of(held, coming)
-            .allMatch(column -> column.isNumber() || column.family().matches("VARCHAR|ENUM|UUID"));
+    return held.family().equals(coming.family()) || (isKeyedAsText(held) && isKeyedAsText(coming));
+  }
+
+  private static boolean isKeyedAsText(ResultColumn column) {
+    return switch (column.dataType().category()) {
+      case INTEGER, DECIMAL, FLOAT, TEXT, ENUM, UUID -> true;
+      case BOOLEAN, BLOB, JSON, DATE, TIME, TIMESTAMP, INTERVAL, NESTED, OTHER -> false;
+    };
   }
 
   /** Returns the column with a type that can hold the values of both columns. */
   private static ResultColumn withCommonType(ResultColumn held, ResultColumn coming) {
-    Set<String> families = new HashSet<>(List.of(held.family(), coming.family()));
+    Set<DataType.Category> categories =
+        EnumSet.of(held.dataType().category(), coming.dataType().category());
     String type;
-    if (held.type().equals(coming.type()) || families.equals(Set.of("JSON"))) {
+    if (held.type().equals(coming.type())
+        || (held.dataType().isWrittenAsJson() && coming.dataType().isWrittenAsJson())) {
       type = coming.type();
     } else if (!held.isNumber() || !coming.isNumber()) {
       type = "VARCHAR";
-    } else if (families.contains("DOUBLE") || families.contains("FLOAT")) {
+    } else if (categories.contains(DataType.Category.FLOAT)) {
       type = "DOUBLE";
-    } else {
+    } else if (categories.contains(DataType.Category.DECIMAL)) {
       type =
-          families.contains("DECIMAL")
-              ? "DECIMAL(" + DECIMAL_DIGITS + "," + Math.max(held.scale(), coming.scale()) + ")"
-              : "HUGEINT";
+          "DECIMAL("
+              + DataType.DECIMAL.precision()
+              + ","
+              + Math.max(held.scale(), coming.scale())
+              + ")";
+    } else {
+      type = "HUGEINT";
     }
     return new ResultColumn(coming.name(), type);
   }

@@ -27,7 +27,9 @@ public final class TableExport {
     return table.columns().stream()
         .map(
             column ->
-                column.family().equals("JSON") ? new ResultColumn(column.name(), "JSON") : column)
+                column.dataType().isWrittenAsJson()
+                    ? new ResultColumn(column.name(), "JSON")
+                    : column)
         .toList();
   }
 
@@ -37,7 +39,7 @@ public final class TableExport {
    */
   public static long write(StateTables tables, StateTable table, Path file) throws IOException {
     List<Boolean> isJson =
-        columnsOf(table).stream().map(column -> column.type().equals("JSON")).toList();
+        columnsOf(table).stream().map(column -> column.dataType().isWrittenAsJson()).toList();
     AtomicLong longest = new AtomicLong();
     try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), 1 << 16)) {
       tables.forEachRow(

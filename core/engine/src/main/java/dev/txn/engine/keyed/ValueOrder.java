@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.txn.api.output.ResultColumn;
 import java.math.BigDecimal;
 import java.util.Arrays;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -15,19 +16,19 @@ final class ValueOrder {
   private ValueOrder() {}
 
   static int compare(ResultColumn column, String left, String right) {
-    String type = column.type();
+
     if (JsonTokens.isNumber(left) && JsonTokens.isNumber(right)) {
       return new BigDecimal(left).compareTo(new BigDecimal(right));
     }
     String first = JsonTokens.textOf(left);
     String second = JsonTokens.textOf(right);
-    if (type.equals("DOUBLE") || type.equals("FLOAT")) {
+    return switch (column.dataType().category()) {
       // One of them is NaN or an infinity.
-      return Double.compare(Double.parseDouble(first), Double.parseDouble(second));
-    } else if (type.equals("DATE") || type.startsWith("TIMESTAMP")) {
-      return sortable(first).compareTo(sortable(second));
-    }
-    return Arrays.compareUnsigned(first.getBytes(UTF_8), second.getBytes(UTF_8));
+      case FLOAT -> Double.compare(Double.parseDouble(first), Double.parseDouble(second));
+      case DATE, TIMESTAMP -> sortable(first).compareTo(sortable(second));
+      case BOOLEAN, INTEGER, DECIMAL, TEXT, ENUM, UUID, BLOB, JSON, TIME, INTERVAL, NESTED, OTHER ->
+          Arrays.compareUnsigned(first.getBytes(UTF_8), second.getBytes(UTF_8));
+    };
   }
 
   /**

@@ -6,10 +6,8 @@ import java.util.BitSet;
 import java.util.List;
 
 /**
- * Holds up to {@link #CAPACITY} rows in columnar form, with only the columns that the SQL reads. A
- * value that fits in 64 bits is stored as a long: a boolean as 0 or 1, a double as its bits, a date
- * as days and a timestamp as microseconds since 1970. Text is stored as UTF-8, and hugeint and
- * decimal values as objects.
+ * Holds up to {@link #CAPACITY} rows in columnar form, with only the columns that the SQL reads.
+ * Each column's {@link VectorType} says how its values are held.
  */
 public final class Chunk {
   /** The size of DuckDB's vectors. */
@@ -25,10 +23,10 @@ public final class Chunk {
     hasNumber = new boolean[columns.size()][];
     objects = new Object[columns.size()][];
     for (int column = read.nextSetBit(0); column >= 0; column = read.nextSetBit(column + 1)) {
-      switch (columns.get(column).type().kind()) {
-        case VARCHAR, JSON -> objects[column] = new byte[CAPACITY][];
+      switch (VectorType.of(columns.get(column).type())) {
+        case TEXT -> objects[column] = new byte[CAPACITY][];
         case HUGEINT, DECIMAL -> objects[column] = new Object[CAPACITY];
-        default -> {
+        case BOOLEAN, INT, LONG, DOUBLE -> {
           numbers[column] = new long[CAPACITY];
           hasNumber[column] = new boolean[CAPACITY];
         }

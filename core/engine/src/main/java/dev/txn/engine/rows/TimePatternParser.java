@@ -96,11 +96,11 @@ public final class TimePatternParser {
             .results()
             .flatMap(
                 token ->
-                    "F".equals(token.group(1))
-                        ? TOKEN.matcher("%Y-%m-%d").results()
-                        : "T".equals(token.group(1))
-                            ? TOKEN.matcher("%H:%M:%S").results()
-                            : Stream.of(token))
+                    switch (token.group()) {
+                      case "%F", "%-F" -> TOKEN.matcher("%Y-%m-%d").results();
+                      case "%T", "%-T" -> TOKEN.matcher("%H:%M:%S").results();
+                      default -> Stream.of(token);
+                    })
             .toList();
     String directives =
         tokens.stream().map(token -> requireNonNullElse(token.group(1), "")).collect(joining());

@@ -57,7 +57,7 @@ final class TypeGuesser {
               first + 1 < to
                   && (text[first] == '+'
                       || (text[first] == '0' && Character.isDigit(text[first + 1])));
-          default -> false;
+          case INTEGER, VARCHAR, DATE, TIMESTAMP, TIMESTAMPTZ, JSON, NATIVE -> false;
         };
     if (changes) {
       throw new BadValueException(
@@ -187,9 +187,10 @@ final class TypeGuesser {
     } catch (BadValueException e) {
       return Optional.empty();
     }
+    if (time.group(1) == null) {
+      return Optional.of(ColumnType.Kind.DATE);
+    }
     return Optional.of(
-        time.group(1) == null
-            ? ColumnType.Kind.DATE
-            : time.group(2) == null ? ColumnType.Kind.TIMESTAMP : ColumnType.Kind.TIMESTAMPTZ);
+        time.group(2) == null ? ColumnType.Kind.TIMESTAMP : ColumnType.Kind.TIMESTAMPTZ);
   }
 }

@@ -17,6 +17,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
@@ -130,9 +131,9 @@ public final class DuplicateFilter {
    */
   private static String canonicalTextSql(SqlType.Field field) {
     String value = SqlText.name(field.name());
-    return switch (field.type().name()) {
-      case "DECIMAL" -> withoutTrailingZeros(ValueToTextSql.plain(value, field.type()));
-      case "DOUBLE", "FLOAT" ->
+    return switch (field.type().category()) {
+      case DECIMAL -> withoutTrailingZeros(ValueToTextSql.plain(value, field.type()));
+      case FLOAT ->
           withoutTrailingZeros(
               ValueToTextSql.plain(
                   "if("
@@ -145,8 +146,9 @@ public final class DuplicateFilter {
                       + value
                       + ")",
                   field.type()));
-      case "INTERVAL" -> ValueToTextSql.plain("normalized_interval(" + value + ")", field.type());
-      default -> ValueToTextSql.plain(value, field.type());
+      case INTERVAL -> ValueToTextSql.plain("normalized_interval(" + value + ")", field.type());
+      case BOOLEAN, INTEGER, TEXT, ENUM, UUID, BLOB, JSON, DATE, TIME, TIMESTAMP, NESTED, OTHER ->
+          ValueToTextSql.plain(value, field.type());
     };
   }
 

@@ -6,6 +6,7 @@ import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Merge;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.sql.duckdb.SqlConnection;
@@ -16,14 +17,10 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Builds the SQL that merges a transaction's rows for a keyed output into one row for each key. */
 record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Encoding encoding) {
-  /** The non-numeric types that sort the same way as their text, and so allow min and max. */
-  private static final Pattern ORDERED =
-      Pattern.compile("VARCHAR|BOOLEAN|UUID|DATE|TIME|TIMESTAMP.*");
 
   Optional<Problem> problem() {
     for (String name :
@@ -43,7 +40,7 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
       } else if (rule != Merge.FIRST
           && rule != Merge.LAST
           && !column.isNumber()
-          && (rule == Merge.SUM || !ORDERED.matcher(column.family()).matches())) {
+          && (rule == Merge.SUM || !column.dataType().isOrdered())) {
         return problem(
             "cannot take the "
                 + rule
@@ -122,7 +119,7 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
             .findFirst()
             .orElseThrow()
             .type();
-    if (!type.isJsonAsText()) {
+    if (!type.dataType().isWrittenAsJson()) {
       return SqlText.name(name);
     }
     return encoding == Encoding.JSONL
@@ -132,12 +129,13 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
 
   private String mergeExpression(SqlType.Field column) {
     String value = SqlText.name(column.name());
-    if (keying.isKey(column.name()) && !column.type().isJsonAsText()) {
+    if (keying.isKey(column.name()) && !column.type().dataType().isWrittenAsJson()) {
       return value;
     }
     return switch (keying.ruleOf(column.name())) {
       // DuckDB would add the widest unsigned type up as doubles.
-      case SUM -> "sum(" + value + (column.type().name().equals("UHUGEINT") ? "::hugeint)" : ")");
+      case SUM ->
+          "sum(" + value + (column.type().dataType() == DataType.UHUGEINT ? "::hugeint)" : ")");
       case MIN -> "min(" + value + ")";
       case MAX -> "max(" + value + ")";
       case FIRST -> "arg_min_null(" + value + ", txn_place)";

@@ -7,6 +7,7 @@ import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
 import dev.txn.engine.rows.Chunk;
 import dev.txn.engine.rows.ChunkQueue;
+import dev.txn.engine.rows.VectorType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;
@@ -71,7 +72,7 @@ public final class BatchTableFunction
       case TIMESTAMP -> "make_timestamp(" + raw + ")";
       case TIMESTAMPTZ -> "make_timestamptz(" + raw + ")";
       case JSON -> "cast(" + raw + " as json)";
-      default -> raw;
+      case BOOLEAN, INTEGER, BIGINT, HUGEINT, DOUBLE, DECIMAL, VARCHAR, NATIVE -> raw;
     };
   }
 
@@ -89,7 +90,7 @@ public final class BatchTableFunction
     long session = info.getParameter(0).getLong();
     List<Column> columns = requireNonNull(columnsOfSession.get(session));
     for (int i = 0; i < columns.size(); i++) {
-      try (DuckDBLogicalType type = vectorType(columns.get(i).type())) {
+      try (DuckDBLogicalType type = logicalType(columns.get(i).type())) {
         info.addResultColumn(columnName(i), type);
       }
     }
@@ -122,14 +123,13 @@ public final class BatchTableFunction
     }
     for (int vector = 0; vector < scan.columns().size(); vector++) {
       int column = scan.columns().get(vector);
-      fill(output.vector(vector), chunk, column, scan.all().get(column).type().kind());
+      fill(output.vector(vector), chunk, column, VectorType.of(scan.all().get(column).type()));
     }
     return chunk.rows();
   }
 
-  private static void fill(
-      DuckDBWritableVector vector, Chunk chunk, int column, ColumnType.Kind kind) {
-    if (kind == ColumnType.Kind.VARCHAR || kind == ColumnType.Kind.JSON) {
+  private static void fill(DuckDBWritableVector vector, Chunk chunk, int column, VectorType type) {
+    if (type == VectorType.TEXT) {
       vector.setStringUtf8Batch(0, chunk.texts(column));
       return;
     }
@@ -138,27 +138,27 @@ public final class BatchTableFunction
         vector.setNull(row);
         continue;
       }
-      switch (kind) {
+      switch (type) {
         case BOOLEAN -> vector.setBoolean(row, chunk.number(column, row) != 0);
-        case INTEGER, DATE -> vector.setInt(row, (int) chunk.number(column, row));
+        case INT -> vector.setInt(row, (int) chunk.number(column, row));
         case DOUBLE -> vector.setDouble(row, Double.longBitsToDouble(chunk.number(column, row)));
         case HUGEINT -> vector.setHugeInt(row, (BigInteger) chunk.object(column, row));
         case DECIMAL -> vector.setBigDecimal(row, (BigDecimal) chunk.object(column, row));
-        default -> vector.setLong(row, chunk.number(column, row));
+        case LONG -> vector.setLong(row, chunk.number(column, row));
+        case TEXT -> throw new IllegalStateException("text is set in one call");
       }
     }
   }
 
-  private static DuckDBLogicalType vectorType(ColumnType type) throws SQLException {
-    return switch (type.kind()) {
+  private static DuckDBLogicalType logicalType(ColumnType type) throws SQLException {
+    return switch (VectorType.of(type)) {
       case BOOLEAN -> DuckDBLogicalType.of(DuckDBColumnType.BOOLEAN);
-      case INTEGER, DATE -> DuckDBLogicalType.of(DuckDBColumnType.INTEGER);
-      case BIGINT, TIMESTAMP, TIMESTAMPTZ -> DuckDBLogicalType.of(DuckDBColumnType.BIGINT);
+      case INT -> DuckDBLogicalType.of(DuckDBColumnType.INTEGER);
+      case LONG -> DuckDBLogicalType.of(DuckDBColumnType.BIGINT);
       case HUGEINT -> DuckDBLogicalType.of(DuckDBColumnType.HUGEINT);
       case DOUBLE -> DuckDBLogicalType.of(DuckDBColumnType.DOUBLE);
       case DECIMAL -> DuckDBLogicalType.decimal(type.precision(), type.scale());
-      case VARCHAR, JSON -> DuckDBLogicalType.of(DuckDBColumnType.VARCHAR);
-      case NATIVE -> throw new IllegalStateException("only Parquet has native types");
+      case TEXT -> DuckDBLogicalType.of(DuckDBColumnType.VARCHAR);
     };
   }
 }

@@ -1,18 +1,18 @@
 package dev.txn.engine.sql.duckdb;
 
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
 /**
- * Holds a parsed SQL type, from the text that DuckDB's DESCRIBE prints.
+ * Parses the text that DuckDB's DESCRIBE prints for a type, to find the members of a nested type.
  *
- * @param name such as {@code BIGINT}, {@code DECIMAL} or {@code STRUCT}; {@code LIST} for any array
  * @param text the whole type
  * @param members of a list, struct, tuple or map; named only in a struct
  */
-public record SqlType(String name, String text, List<Field> members) {
+public record SqlType(DataType dataType, String text, List<Field> members) {
   /** A column of a result, or a member of a nested type. */
   public record Field(String name, SqlType type) {
     public ResultColumn toResultColumn() {
@@ -21,24 +21,22 @@ public record SqlType(String name, String text, List<Field> members) {
   }
 
   public static SqlType parse(String text) {
-    if (text.endsWith("]")) {
-      return new SqlType(
-          "LIST", text, List.of(new Field("", parse(text.substring(0, text.lastIndexOf('['))))));
-    }
-    int open = text.indexOf('(');
-    String name = open < 0 ? text : text.substring(0, open);
+    DataType dataType = DataType.of(text);
     List<Field> members = new ArrayList<>();
-    if (open >= 0 && Set.of("STRUCT", "TUPLE", "MAP").contains(name)) {
+    int open = text.indexOf('(');
+    if (dataType == DataType.LIST) {
+      members.add(new Field("", parse(text.substring(0, text.lastIndexOf('[')))));
+    } else if (open >= 0
+        && Set.of(DataType.STRUCT, DataType.TUPLE, DataType.MAP).contains(dataType)) {
       for (String member : split(text.substring(open + 1, text.length() - 1), ',')) {
-        members.add(name.equals("STRUCT") ? named(member) : new Field("", parse(member)));
+        members.add(dataType == DataType.STRUCT ? named(member) : new Field("", parse(member)));
       }
     }
-    return new SqlType(name, text, members);
+    return new SqlType(dataType, text, members);
   }
 
-  /** Whether values of this type are written as JSON in text files. */
-  public boolean isJsonAsText() {
-    return new ResultColumn("", text).family().equals("JSON");
+  public DataType.Category category() {
+    return dataType.category();
   }
 
   public SqlType member(int index) {

@@ -2,9 +2,11 @@ package dev.txn.engine.sql.duckdb;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.support.json.Json;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
@@ -23,64 +25,28 @@ public final class ValueToTextSql {
 
   /** A value as the content of a CSV field. Nested values are JSON. */
   public static String plain(String value, SqlType type) {
-    return switch (type.name()) {
-      case "DECIMAL" -> decimal(value);
-      case "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS" -> iso(value);
-      case "TIMESTAMP WITH TIME ZONE" ->
-          // A plain cast would go through the calendar of the time zone, which is far slower.
-          "case when isfinite("
-              + value
-              + ") then "
-              + iso("make_timestamp(epoch_us(" + value + "))")
-              + " || 'Z' else "
-              + varchar(value)
-              + " end";
-      case "LIST", "STRUCT", "TUPLE", "MAP" -> json(value, type, 0);
-      default -> varchar(value);
+    return switch (type.category()) {
+      case DECIMAL -> decimal(value);
+      case TIMESTAMP -> timestamp(value, type.dataType());
+      case NESTED -> type.dataType() == DataType.UNION ? varchar(value) : json(value, type, 0);
+      case BOOLEAN, INTEGER, FLOAT, TEXT, ENUM, UUID, BLOB, JSON, DATE, TIME, INTERVAL, OTHER ->
+          varchar(value);
     };
   }
 
+  /**
+   * A value as JSON. {@code depth} counts the lists around it, whose lambdas need distinct names.
+   */
   public static String json(String value, SqlType type, int depth) {
-    String item = "txn_item_" + depth;
-    return switch (type.name()) {
-      case "BOOLEAN",
-          "TINYINT",
-          "SMALLINT",
-          "INTEGER",
-          "BIGINT",
-          "HUGEINT",
-          "UTINYINT",
-          "USMALLINT",
-          "UINTEGER",
-          "UBIGINT",
-          "UHUGEINT",
-          "BIGNUM",
-          "DECIMAL" ->
-          plain(value, type);
-      case "FLOAT", "DOUBLE" -> floatingPoint(value);
-      case "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS", "TIMESTAMP WITH TIME ZONE" ->
-          "('\"' || " + plain(value, type) + " || '\"')";
+    return switch (type.category()) {
+      case BOOLEAN, INTEGER, DECIMAL -> plain(value, type);
+      case FLOAT -> floatingPoint(value);
+      case TIMESTAMP -> "('\"' || " + plain(value, type) + " || '\"')";
       // In valid JSON a line break can only be white space between tokens.
-      case "JSON" -> "replace(replace(" + varchar(value) + ", chr(10), ' '), chr(13), ' ')";
-      case "LIST" -> joined("[", value, item, orNull(json(item, type.member(0), depth + 1)), "]");
-      case "MAP" ->
-          joined(
-              "{",
-              "map_entries(" + value + ")",
-              item,
-              varchar("to_json(" + plain(item + "['key']", type.member(0)) + ")")
-                  + " || ':' || "
-                  + orNull(json(item + "['value']", type.member(1), depth + 1)),
-              "}");
-      case "STRUCT" ->
-          unlessNull(value, object(type.members(), index -> member(value, index), depth));
-      case "TUPLE" ->
-          unlessNull(
-              value,
-              IntStream.range(0, type.members().size())
-                  .mapToObj(index -> orNull(json(member(value, index), type.member(index), depth)))
-                  .collect(joining(", ',', ", "concat('[', ", ", ']')")));
-      default -> varchar("to_json(" + value + ")");
+      case JSON -> "replace(replace(" + varchar(value) + ", chr(10), ' '), chr(13), ' ')";
+      case NESTED -> nested(value, type, depth);
+      case TEXT, ENUM, UUID, BLOB, DATE, TIME, INTERVAL -> toJson(value);
+      case OTHER -> type.dataType() == DataType.BIGNUM ? varchar(value) : toJson(value);
     };
   }
 
@@ -91,6 +57,48 @@ public final class ValueToTextSql {
       parts.add(orNull(json(value.apply(i), fields.get(i).type(), depth)));
     }
     return parts.add("'}'").toString();
+  }
+
+  private static String nested(String value, SqlType type, int depth) {
+    String item = "txn_item_" + depth;
+    return switch (type.dataType()) {
+      case LIST -> joined("[", value, item, orNull(json(item, type.member(0), depth + 1)), "]");
+      case MAP ->
+          joined(
+              "{",
+              "map_entries(" + value + ")",
+              item,
+              toJson(plain(item + "['key']", type.member(0)))
+                  + " || ':' || "
+                  + orNull(json(item + "['value']", type.member(1), depth + 1)),
+              "}");
+      case STRUCT ->
+          unlessNull(value, object(type.members(), index -> member(value, index), depth));
+      case TUPLE ->
+          unlessNull(
+              value,
+              IntStream.range(0, type.members().size())
+                  .mapToObj(index -> orNull(json(member(value, index), type.member(index), depth)))
+                  .collect(joining(", ',', ", "concat('[', ", ", ']')")));
+      default -> toJson(value);
+    };
+  }
+
+  private static String timestamp(String value, DataType type) {
+    if (!type.hasZone()) {
+      return iso(value);
+    } else if (type.hasNanoseconds()) {
+      // epoch_us would cut the nanoseconds off, so the value keeps DuckDB's own spelling.
+      return varchar(value);
+    }
+    // A plain cast would go through the calendar of the time zone, which is far slower.
+    return "case when isfinite("
+        + value
+        + ") then "
+        + iso("make_timestamp(epoch_us(" + value + "))")
+        + " || 'Z' else "
+        + varchar(value)
+        + " end";
   }
 
   private static String joined(
@@ -142,6 +150,10 @@ public final class ValueToTextSql {
 
   private static String orNull(String text) {
     return "coalesce(" + text + ", 'null')";
+  }
+
+  private static String toJson(String value) {
+    return varchar("to_json(" + value + ")");
   }
 
   private static String varchar(String value) {

@@ -5,11 +5,13 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.sql.duckdb.SqlText;
 import dev.txn.engine.sql.duckdb.SqlType;
 import dev.txn.engine.sql.duckdb.ValueToTextSql;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 
@@ -67,9 +69,24 @@ public final class CopyStatement {
 
   private static String forSpreadsheet(String value, SqlType type) {
     String text = ValueToTextSql.plain(value, type);
-    return !type.name().equals("VARCHAR")
-            && !type.name().equals("JSON")
-            && !type.name().equals("ENUM")
+    boolean isFreeText =
+        switch (type.category()) {
+          case TEXT, ENUM, JSON -> true;
+          case BOOLEAN,
+              INTEGER,
+              DECIMAL,
+              FLOAT,
+              UUID,
+              BLOB,
+              DATE,
+              TIME,
+              TIMESTAMP,
+              INTERVAL,
+              NESTED,
+              OTHER ->
+              false;
+        };
+    return !isFreeText
         ? text
         : "case when regexp_matches("
             + text
@@ -108,14 +125,14 @@ public final class CopyStatement {
     if (type.members().stream()
         .map(SqlType.Field::type)
         .allMatch(member -> exactInParquet(member).equals(member.text()))) {
-      return switch (type.name()) {
+      return switch (type.dataType()) {
         // DuckDB would write these as doubles, and every sum of bigints is a HUGEINT.
-        case "HUGEINT", "UHUGEINT" -> "DECIMAL(38,0)";
+        case HUGEINT, UHUGEINT -> "DECIMAL(38,0)";
         // Parquet's own types for these have no microseconds, and no offset.
-        case "INTERVAL", "TIME WITH TIME ZONE" -> "VARCHAR";
+        case INTERVAL, TIMETZ -> "VARCHAR";
         default -> type.text();
       };
-    } else if (type.name().equals("LIST")) {
+    } else if (type.dataType() == DataType.LIST) {
       return exactInParquet(type.member(0)) + "[]";
     }
     return type.members().stream()
@@ -123,6 +140,6 @@ public final class CopyStatement {
             member ->
                 (member.name().isEmpty() ? "" : SqlText.name(member.name()) + " ")
                     + exactInParquet(member.type()))
-        .collect(joining(", ", type.name() + "(", ")"));
+        .collect(joining(", ", type.dataType() + "(", ")"));
   }
 }

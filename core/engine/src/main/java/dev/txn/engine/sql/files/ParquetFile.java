@@ -8,6 +8,7 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.rows.BadRecordHandler;
@@ -35,7 +36,6 @@ import org.jspecify.annotations.Nullable;
  * In that case each value must convert and convert back unchanged, or its row is a bad record.
  */
 public final class ParquetFile {
-  private static final String ZONED = "TIMESTAMP WITH TIME ZONE";
 
   private final String name;
   private final Path file;
@@ -197,19 +197,17 @@ public final class ParquetFile {
       return new Conversion(field, null);
     } else if (want.kind() == ColumnType.Kind.VARCHAR) {
       return new Conversion(ValueToTextSql.plain(field, have), null);
-    } else if (want.kind() == ColumnType.Kind.JSON && !have.name().equals("VARCHAR")) {
+    } else if (want.kind() == ColumnType.Kind.JSON && have.dataType() != DataType.VARCHAR) {
       return new Conversion(ValueToTextSql.json(field, have, 0), null);
     }
     String cast = "try_cast(" + field + " as " + want + ")";
-    boolean wantsZone = want.kind() == ColumnType.Kind.TIMESTAMPTZ;
-    if (have.name().equals("VARCHAR")) {
+    if (have.dataType() == DataType.VARCHAR) {
       return new Conversion(
           cast,
-          ValueToTextSql.plain(
-                  cast, SqlType.parse(wantsZone ? ZONED : want.toString().toUpperCase(Locale.ROOT)))
+          ValueToTextSql.plain(cast, SqlType.parse(want.toString().toUpperCase(Locale.ROOT)))
               + " is distinct from "
               + field);
-    } else if ((have.name().equals(ZONED) || have.name().equals("TIMESTAMPTZ_NS")) != wantsZone) {
+    } else if (have.dataType().hasZone() != want.dataType().hasZone()) {
       // The cast would supply or drop an offset, and its inverse would hide that.
       return new Conversion("null", field + " is not null");
     }
@@ -229,7 +227,8 @@ public final class ParquetFile {
 
   private static ColumnType columnType(SqlType type) {
     try {
-      return ColumnType.parse(type.text().equals(ZONED) ? "timestamptz" : type.text());
+      return ColumnType.parse(
+          type.dataType() == DataType.TIMESTAMPTZ ? "timestamptz" : type.text());
     } catch (IllegalArgumentException e) {
       return new ColumnType(ColumnType.Kind.NATIVE, 0, 0, type.text());
     }

@@ -11,6 +11,7 @@ import dev.txn.engine.sql.duckdb.SqlText;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -77,10 +78,11 @@ public final class ReadBackConverter {
   }
 
   private static String valueOf(ResultColumn column, String text) {
-    return switch (column.family()) {
-      case "JSON", "ENUM" -> text;
-      case "BLOB" -> "unhex(substr(" + text + ", 3))";
-      default -> "cast(" + text + " as " + column.type() + ")";
+    return switch (column.dataType().category()) {
+      case JSON, NESTED, ENUM -> text;
+      case BLOB -> "unhex(substr(" + text + ", 3))";
+      case BOOLEAN, INTEGER, DECIMAL, FLOAT, TEXT, UUID, DATE, TIME, TIMESTAMP, INTERVAL, OTHER ->
+          "cast(" + text + " as " + column.type() + ")";
     };
   }
 }

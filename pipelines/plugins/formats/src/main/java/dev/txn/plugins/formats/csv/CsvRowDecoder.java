@@ -4,25 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
-import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.DataType;
 import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
 import java.io.IOException;
-import java.util.EnumSet;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes each CSV record as a row, with each field in its column. */
 final class CsvRowDecoder {
-  private static final Set<ColumnType.Kind> NUMBERS =
-      EnumSet.of(
-          ColumnType.Kind.INTEGER,
-          ColumnType.Kind.BIGINT,
-          ColumnType.Kind.HUGEINT,
-          ColumnType.Kind.DOUBLE,
-          ColumnType.Kind.DECIMAL);
+
   private static final Pattern FRACTION = Pattern.compile("-?\\d+[.,]\\d+");
 
   /**
@@ -37,7 +29,7 @@ final class CsvRowDecoder {
   private final RowWriter rows;
   private final CsvLayout layout;
   private final byte[] header;
-  private final ColumnType.Kind[] kinds;
+  private final DataType[] types;
 
   /** Starts with {@code records} at the header, if there is one. */
   CsvRowDecoder(CsvRecordReader records, CsvFormat.Settings settings, RowWriter rows) {
@@ -59,8 +51,8 @@ final class CsvRowDecoder {
     // Repeats of the header are rejected, except with a single field, whose value may well equal
     // its name.
     this.header = settings.hasHeader() && records.fields() > 1 ? records.raw() : new byte[0];
-    this.kinds =
-        rows.columns().stream().map(column -> column.type().kind()).toArray(ColumnType.Kind[]::new);
+    this.types =
+        rows.columns().stream().map(column -> column.type().dataType()).toArray(DataType[]::new);
   }
 
   void writeAll() throws IOException {
@@ -83,15 +75,15 @@ final class CsvRowDecoder {
   }
 
   private @Nullable String writeFields() {
-    for (int column = 0; column < kinds.length; column++) {
+    for (int column = 0; column < types.length; column++) {
       int field = layout.fieldOf(column);
       // "" is the empty string, which only varchar can hold. For other types it is NULL.
       if (field >= records.fields()
           || (records.isEmpty(field)
-              && !(kinds[column] == ColumnType.Kind.VARCHAR && records.isQuoted(field)))) {
+              && !(types[column] == DataType.VARCHAR && records.isQuoted(field)))) {
         continue;
       } else if (!(settings.hasDecimalComma() || pointMayGroupThousands)
-          || !NUMBERS.contains(kinds[column])) {
+          || !types[column].isNumber()) {
         records.write(field, column);
         continue;
       }

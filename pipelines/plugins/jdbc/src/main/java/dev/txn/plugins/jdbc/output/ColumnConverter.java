@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import dev.txn.plugins.jdbc.sql.ColumnDefinition;
 import dev.txn.plugins.jdbc.sql.Dialect;
 import dev.txn.plugins.jdbc.sql.TableColumn;
@@ -70,7 +71,7 @@ final class ColumnConverter {
   }
 
   private @Nullable Conversion chooseConversion(Dialect dialect) {
-    if (resultColumn.family().equals("BLOB")) {
+    if (resultColumn.dataType() == DataType.BLOB) {
       return ColumnConverter::hexOfBlob;
     }
     return switch (column.kind()) {

@@ -7,6 +7,7 @@ import dev.txn.api.output.Delivery;
 import dev.txn.api.output.KeyedCommitter;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.StagedRows;
+import dev.txn.api.rows.DataType;
 import dev.txn.plugins.jdbc.sql.Dialect;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import dev.txn.plugins.jdbc.sql.TableName;
@@ -219,7 +220,8 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
         .anyMatch(
             key ->
                 key.column.kind() == TableColumn.Kind.TEXT
-                    || key.resultColumn.family().matches("VARCHAR|JSON"))) {
+                    || key.resultColumn.dataType() == DataType.VARCHAR
+                    || key.resultColumn.dataType().isWrittenAsJson())) {
       for (List<String> twin : database.query(sql.duplicateKeyQuery(STAGING_TABLE))) {
         throw new TxnException(
             ErrorCode.MERGE_FAILED,

@@ -1,6 +1,7 @@
 package dev.txn.plugins.jdbc.output;
 
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import dev.txn.plugins.jdbc.sql.Dialect;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import java.math.BigDecimal;
@@ -22,22 +23,22 @@ record NumberConversion(ResultColumn resultColumn, TableColumn column, Dialect d
 
   /** Whether every value of the given type arrives unchanged, or is refused by the database. */
   boolean isRedundant() {
+    DataType type = resultColumn.dataType();
     if (column.kind() == TableColumn.Kind.FLOAT) {
-      return resultColumn.family().equals("FLOAT")
-          || (resultColumn.family().equals("DOUBLE") && column.precision() != Float.BYTES);
+      return type == DataType.FLOAT
+          || (type == DataType.DOUBLE && column.precision() != Float.BYTES);
     }
     // A column with no limit on its scale may still hold only so many digits in this dialect.
-    return resultColumn.family().matches("TINYINT|SMALLINT|INTEGER|BIGINT")
+    return type.fitsBigint()
         || (column.scale() >= resultColumn.scale()
             && dialect.hasDecimals()
             && (resultColumn.isInteger()
-                || (resultColumn.family().equals("DECIMAL")
-                    && column.kind() == TableColumn.Kind.DECIMAL)));
+                || (type == DataType.DECIMAL && column.kind() == TableColumn.Kind.DECIMAL)));
   }
 
   @Override
   public String apply(String text) throws SQLException {
-    if (resultColumn.family().equals("BOOLEAN")) {
+    if (resultColumn.dataType() == DataType.BOOLEAN) {
       return text.equals("true") ? "1" : "0";
     } else if (Dialect.LOOSE_NUMBER.matcher(text).matches()) {
       return convertExactly(text.strip());

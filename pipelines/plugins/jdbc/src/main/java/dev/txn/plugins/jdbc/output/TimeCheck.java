@@ -3,6 +3,7 @@ package dev.txn.plugins.jdbc.output;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import dev.txn.plugins.jdbc.sql.TableColumn;
 import dev.txn.plugins.jdbc.sql.ValueCheck;
 import java.sql.SQLException;
@@ -26,8 +27,10 @@ record TimeCheck(ResultColumn resultColumn, TableColumn column) implements Value
 
   /** Whether every value of the given type arrives unchanged. */
   boolean isRedundant() {
-    return resultColumn.family().equals("DATE")
-        || (resultColumn.family().matches("TIMESTAMP( WITH TIME ZONE|_S|_MS)?")
+    DataType type = resultColumn.dataType();
+    return type == DataType.DATE
+        || (type.category() == DataType.Category.TIMESTAMP
+            && !type.hasNanoseconds()
             && column.kind() != TableColumn.Kind.DATE
             && column.scale() >= MICROSECONDS);
   }

@@ -258,17 +258,16 @@ public class Dialect {
    * key columns if this column is part of the key, and otherwise 0.
    */
   public String typeFor(ResultColumn column, int keyColumns) {
-    if (column.family().equals("DECIMAL") || column.family().matches("U?HUGEINT|UBIGINT")) {
-      return "decimal(38," + column.scale() + ")";
-    }
-    return switch (column.family()) {
-      case "BOOLEAN" -> "boolean";
-      case "FLOAT", "DOUBLE" -> "double precision";
-      case "DATE" -> "date";
-      case "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS" -> "timestamp(6)";
-      case "TIMESTAMP WITH TIME ZONE" -> "timestamp(6) with time zone";
-      case "BLOB" -> "blob";
-      default -> column.isInteger() ? "bigint" : "varchar(4000)";
+    return switch (TableColumn.Kind.toHold(column.dataType())) {
+      case BOOLEAN -> "boolean";
+      case INTEGER -> "bigint";
+      case DECIMAL -> "decimal(38," + column.scale() + ")";
+      case FLOAT -> "double precision";
+      case BINARY -> "blob";
+      case DATE -> "date";
+      case TIMESTAMP -> "timestamp(6)";
+      case TIMESTAMPTZ -> "timestamp(6) with time zone";
+      case TEXT, JSON, ARRAY, ANY -> "varchar(4000)";
     };
   }
 

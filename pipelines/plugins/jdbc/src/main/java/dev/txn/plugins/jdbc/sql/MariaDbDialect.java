@@ -27,6 +27,9 @@ final class MariaDbDialect extends Dialect {
   /** The most characters of utf8mb4 in one index. */
   private static final int MAX_KEY_CHARS = 700;
 
+  /** The most digits after the point in a decimal of MySQL. */
+  private static final int MAX_SCALE = 30;
+
   /**
    * The error codes that refuse a row but have a vague SQL state: truncated data, a wrong value for
    * the type, a trigger's refusal, and a failed CHECK constraint.
@@ -260,17 +263,16 @@ final class MariaDbDialect extends Dialect {
 
   @Override
   public String typeFor(ResultColumn column, int keyColumns) {
-    String standard = super.typeFor(column, keyColumns);
     int length = MAX_KEY_CHARS / Math.max(1, keyColumns);
-    if (standard.startsWith("timestamp")) {
+    return switch (TableColumn.Kind.toHold(column.dataType())) {
       // The timestamp type, which has a time zone, ends in 2038.
-      return "datetime(6)";
-    } else if (standard.equals("blob")) {
-      return keyColumns == 0 ? "longblob" : "varbinary(" + length + ")";
-    } else if (standard.startsWith("varchar")) {
-      return keyColumns == 0 ? "longtext" : "varchar(" + length + ")";
-    }
-    return standard.replaceFirst("^decimal\\(38,(3[1-8])\\)", "varchar(41)");
+      case TIMESTAMP, TIMESTAMPTZ -> "datetime(6)";
+      case BINARY -> keyColumns == 0 ? "longblob" : "varbinary(" + length + ")";
+      case TEXT, JSON -> keyColumns == 0 ? "longtext" : "varchar(" + length + ")";
+      case DECIMAL ->
+          column.scale() > MAX_SCALE ? "varchar(41)" : super.typeFor(column, keyColumns);
+      default -> super.typeFor(column, keyColumns);
+    };
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.PluginContext;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.sql.Connection;
@@ -223,13 +224,12 @@ public final class PostgresDialect extends Dialect {
 
   @Override
   public String typeFor(ResultColumn column, int keyColumns) {
-    String standard = super.typeFor(column, keyColumns);
-    return switch (column.family()) {
-      case "BLOB" -> "bytea";
-      case "UUID" -> "uuid";
+    return switch (TableColumn.Kind.toHold(column.dataType())) {
+      case BINARY -> "bytea";
+      case TEXT -> column.dataType() == DataType.UUID ? "uuid" : "text";
       // Unlike jsonb, json keeps the text unchanged. It cannot be compared, so a key is text.
-      case "JSON" -> keyColumns == 0 ? "json" : "text";
-      default -> standard.startsWith("varchar") ? "text" : standard;
+      case JSON -> keyColumns == 0 ? "json" : "text";
+      default -> super.typeFor(column, keyColumns);
     };
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.PluginContext;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -232,15 +233,14 @@ final class SqliteDialect extends Dialect {
 
   @Override
   public String typeFor(ResultColumn column, int keyColumns) {
-    String standard = super.typeFor(column, keyColumns);
-    if (standard.startsWith("decimal")) {
+    return switch (TableColumn.Kind.toHold(column.dataType())) {
+      case BOOLEAN, INTEGER, BINARY -> super.typeFor(column, keyColumns);
       // A column with no type can keep, as text, a number that fits neither an integer nor a
       // double.
-      return "";
-    } else if (standard.matches("boolean|blob|bigint")) {
-      return standard;
-    }
-    return standard.startsWith("double") ? "real" : "text";
+      case DECIMAL -> "";
+      case FLOAT -> "real";
+      default -> "text";
+    };
   }
 
   @Override
@@ -256,7 +256,7 @@ final class SqliteDialect extends Dialect {
       return "txn_compare(" + left + ", " + right + ") < 0";
     }
     // Trim the Z, which in a whole second would sort after the point of a later fraction.
-    return given.family().startsWith("TIMESTAMP")
+    return given.dataType().category() == DataType.Category.TIMESTAMP
         ? "rtrim(" + left + ", 'Z') < rtrim(" + right + ", 'Z')"
         : left + " < " + right + " collate binary";
   }

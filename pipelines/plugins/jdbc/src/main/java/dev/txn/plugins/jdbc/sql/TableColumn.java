@@ -2,10 +2,12 @@ package dev.txn.plugins.jdbc.sql;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.rows.DataType;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 
 /**
  * A column as the database describes it.
@@ -44,7 +46,28 @@ public record TableColumn(
     /** Spelt as JSON. */
     ARRAY,
     /** A SQLite column with no type, which stores each value as it is given. */
-    ANY
+    ANY;
+
+    /** Returns the kind of column that txn creates for values of this type. */
+    static Kind toHold(DataType type) {
+      return switch (type.category()) {
+        case BOOLEAN -> BOOLEAN;
+        case INTEGER -> type.fitsBigint() ? INTEGER : DECIMAL;
+        case DECIMAL -> DECIMAL;
+        case FLOAT -> FLOAT;
+        case BLOB -> BINARY;
+        case DATE -> DATE;
+        case TIMESTAMP -> {
+          // No database keeps nanoseconds.
+          if (type.hasNanoseconds()) {
+            yield TEXT;
+          }
+          yield type.hasZone() ? TIMESTAMPTZ : TIMESTAMP;
+        }
+        case JSON, NESTED -> JSON;
+        case TEXT, ENUM, UUID, TIME, INTERVAL, OTHER -> TEXT;
+      };
+    }
   }
 
   public TableColumn withKind(Kind other, int otherScale) {
