@@ -232,6 +232,15 @@ class StateOutputTest extends InFolder {
   }
 
   @Test
+  void minTakesTheLaterOfTwoEqualValuesAsSqlDoes() throws IOException {
+    pipeline(SALES.replace("n: bigint", "n: double").replace("total: sum", "total: min"));
+
+    commit("a,0.0 a,-0.0 b,0.0", "b,-0.0");
+
+    assertThat(totals()).containsExactly("a,-0.0", "b,-0.0");
+  }
+
+  @Test
   void aKeyWhoseNewTypeIsSpeltOtherwiseIsRefused() throws IOException {
     pipeline(SALES.replace("select k,", "select k::date k,"));
     commit("2026-01-31,1");

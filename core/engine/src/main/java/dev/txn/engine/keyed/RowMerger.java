@@ -104,7 +104,8 @@ final class RowMerger {
     } else if (held.equals(JsonTokens.NULL) || coming.equals(JsonTokens.NULL)) {
       return held.equals(JsonTokens.NULL) ? coming : held;
     } else if (rule != Merge.SUM) {
-      return (ValueOrder.compare(column, held, coming) <= 0) == (rule == Merge.MIN) ? held : coming;
+      int order = ValueOrder.compare(column, held, coming);
+      return order != 0 && (order < 0) == (rule == Merge.MIN) ? held : coming;
     } else if (!isNumber[index]) {
       throw new TxnException(
           ErrorCode.MERGE_FAILED,
