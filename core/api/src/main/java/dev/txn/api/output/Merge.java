@@ -1,8 +1,14 @@
 package dev.txn.api.output;
 
+import dev.txn.api.rows.DataType;
 import java.util.Locale;
+import java.util.function.BinaryOperator;
 
-/** How a keyed output combines a column's new value with the one that it holds. */
+/**
+ * Says how a keyed output combines a column's new value with the one that it holds. An output gets
+ * the rules from {@link #combine}, and supplies only the {@link Operations} on its own kind of
+ * value.
+ */
 public enum Merge {
   /** The total. It ignores NULL, as do {@link #MIN} and {@link #MAX}. */
   SUM,
@@ -12,6 +18,55 @@ public enum Merge {
   FIRST,
   /** The value that came last, even if that is NULL. */
   LAST;
+
+  /**
+   * The operations that the rules are made of.
+   *
+   * @param <V> a value, or an expression that computes one, such as SQL
+   */
+  public interface Operations<V> {
+    /** Gives the other value if one is NULL, and otherwise what {@code combiner} makes of both. */
+    V unlessNull(V held, V incoming, BinaryOperator<V> combiner);
+
+    /** Gives the sum of two values, neither of which is NULL. */
+    V add(V left, V right);
+
+    /**
+     * Gives {@code then} if {@code left} sorts before {@code right} in txn's SQL, and otherwise
+     * {@code otherwise}. Neither of the compared values is NULL.
+     */
+    V ifLess(V left, V right, V then, V otherwise);
+  }
+
+  /**
+   * Combines the value that an output holds with a later one. Of two equal values, such as 0.0 and
+   * -0.0, min and max take the later, as DuckDB does.
+   */
+  public <V> V combine(V held, V incoming, Operations<V> values) {
+    return switch (this) {
+      case SUM -> values.unlessNull(held, incoming, values::add);
+      case MIN ->
+          values.unlessNull(held, incoming, (old, later) -> values.ifLess(old, later, old, later));
+      case MAX ->
+          values.unlessNull(held, incoming, (old, later) -> values.ifLess(later, old, old, later));
+      case FIRST -> held;
+      case LAST -> incoming;
+    };
+  }
+
+  /** Whether the rule can merge values of this type. */
+  public boolean accepts(DataType type) {
+    return switch (this) {
+      case SUM -> type.isNumber();
+      case MIN, MAX -> type.isOrdered();
+      case FIRST, LAST -> true;
+    };
+  }
+
+  /** Whether the result depends on how the values sort. */
+  public boolean comparesValues() {
+    return this == MIN || this == MAX;
+  }
 
   @Override
   public String toString() {

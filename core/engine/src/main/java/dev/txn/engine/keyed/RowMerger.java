@@ -6,12 +6,10 @@ import dev.txn.api.output.Keying;
 import dev.txn.api.output.Merge;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.DataType;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -22,26 +20,25 @@ import org.jspecify.annotations.Nullable;
  * delivery's.
  */
 final class RowMerger {
-  private static final int HUGEINT_BITS = 128;
-
-  private static final int DIGITS_OF_A_SAFE_LONG = 18;
 
   private static final String REPLAY_HINT =
       "change the SQL back and run again. Then txn replay --txid 1.. can apply the new SQL to all";
 
   private final List<ResultColumn> columns;
 
-  /** For each incoming column: its index in the table, and its merge rule. */
+  /** For each incoming column: its index in the table, its merge rule, and its arithmetic. */
   private final int[] tableIndexes;
 
   private final Merge[] rules;
+  private final JsonMergeOperations[] operations;
+
   private final RowKeys keys;
-  private final boolean[] isNumber;
 
   RowMerger(Keying keying, List<ResultColumn> held, List<ResultColumn> coming) {
     columns = new ArrayList<>(held);
     tableIndexes = new int[coming.size()];
     rules = new Merge[coming.size()];
+    operations = new JsonMergeOperations[coming.size()];
     for (int i = 0; i < coming.size(); i++) {
       ResultColumn column = coming.get(i);
       int place = indexOf(column.name(), columns);
@@ -64,10 +61,8 @@ final class RowMerger {
       }
       tableIndexes[i] = place;
       rules[i] = keying.ruleOf(column.name());
-    }
-    isNumber = new boolean[coming.size()];
-    for (int i = 0; i < isNumber.length; i++) {
-      isNumber[i] = columns.get(tableIndexes[i]).isNumber();
+      operations[i] =
+          new JsonMergeOperations(columns.get(place).dataType(), columns.get(place).scale());
     }
     keys = new RowKeys(keying, coming);
   }
@@ -97,66 +92,33 @@ final class RowMerger {
 
   private String merge(int index, String held, List<String> row) {
     String coming = row.get(index);
-    Merge rule = rules[index];
-    ResultColumn column = columns.get(tableIndexes[index]);
-    if (rule == Merge.FIRST || rule == Merge.LAST) {
-      return rule == Merge.FIRST ? held : coming;
-    } else if (held.equals(JsonTokens.NULL) || coming.equals(JsonTokens.NULL)) {
-      return held.equals(JsonTokens.NULL) ? coming : held;
-    } else if (rule != Merge.SUM) {
-      int order = ValueOrder.compare(column, held, coming);
-      return order != 0 && (order < 0) == (rule == Merge.MIN) ? held : coming;
-    } else if (!isNumber[index]) {
+    try {
+      return rules[index].combine(held, coming, operations[index]);
+    } catch (ArithmeticException e) {
+      ResultColumn column = columns.get(tableIndexes[index]);
+      if (!column.isNumber()) {
+        throw new TxnException(
+            ErrorCode.MERGE_FAILED,
+            "\""
+                + column.name()
+                + "\" has held values that are not numbers, and so cannot be a sum",
+            REPLAY_HINT);
+      }
       throw new TxnException(
-          ErrorCode.MERGE_FAILED,
-          "\"" + column.name() + "\" has held values that are not numbers, and so cannot be a sum",
-          REPLAY_HINT);
+          ErrorCode.INEXACT_VALUE,
+          "the sum of \""
+              + column.name()
+              + "\" for the key "
+              + keys.format1KeyOf(row)
+              + " overflows "
+              + column.type().toLowerCase(Locale.ROOT)
+              + ": "
+              + held
+              + " + "
+              + coming,
+          "correct the SQL and run the same command again, or give the transaction up"
+              + " with txn skip");
     }
-    return sum(column, held, coming)
-        .orElseThrow(
-            () ->
-                new TxnException(
-                    ErrorCode.INEXACT_VALUE,
-                    "the sum of \""
-                        + column.name()
-                        + "\" for the key "
-                        + keys.format1KeyOf(row)
-                        + " overflows "
-                        + column.type().toLowerCase(Locale.ROOT)
-                        + ": "
-                        + held
-                        + " + "
-                        + coming,
-                    "correct the SQL and run the same command again, or give the transaction up"
-                        + " with txn skip"));
-  }
-
-  private static Optional<String> sum(ResultColumn column, String held, String coming) {
-    if (column.dataType().category() == DataType.Category.FLOAT) {
-      return sumOfDoubles(
-          Double.parseDouble(JsonTokens.textOf(held)),
-          Double.parseDouble(JsonTokens.textOf(coming)));
-    }
-    boolean isWhole = column.isInteger();
-    if (isWhole && Math.max(held.length(), coming.length()) <= DIGITS_OF_A_SAFE_LONG) {
-      return Optional.of(Long.toString(Long.parseLong(held) + Long.parseLong(coming)));
-    }
-    BigDecimal total = new BigDecimal(held).add(new BigDecimal(coming));
-    boolean fits =
-        isWhole
-            ? total.toBigInteger().bitLength() < HUGEINT_BITS
-            : total.precision() - total.scale() <= DataType.DECIMAL.precision() - column.scale();
-    return fits ? Optional.of(total.toPlainString()) : Optional.empty();
-  }
-
-  private static Optional<String> sumOfDoubles(double held, double coming) {
-    double total = held + coming;
-    if (Double.isFinite(total)) {
-      return Optional.of(Double.toString(total));
-    }
-    return Double.isFinite(held) && Double.isFinite(coming)
-        ? Optional.empty()
-        : Optional.of("\"" + total + "\"");
   }
 
   /**

@@ -2,7 +2,7 @@ package dev.txn.engine.keyed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.UUID;
@@ -15,14 +15,14 @@ final class ValueOrder {
 
   private ValueOrder() {}
 
-  static int compare(ResultColumn column, String left, String right) {
+  static int compare(DataType type, String left, String right) {
 
     if (JsonTokens.isNumber(left) && JsonTokens.isNumber(right)) {
       return new BigDecimal(left).compareTo(new BigDecimal(right));
     }
     String first = JsonTokens.textOf(left);
     String second = JsonTokens.textOf(right);
-    return switch (column.dataType().category()) {
+    return switch (type.category()) {
       // One of them is NaN or an infinity.
       case FLOAT -> Double.compare(Double.parseDouble(first), Double.parseDouble(second));
       case DATE, TIMESTAMP -> sortable(first).compareTo(sortable(second));

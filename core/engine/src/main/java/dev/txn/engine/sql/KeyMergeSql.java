@@ -37,10 +37,7 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
             "has no column \"" + name + "\" for its " + (keying.isKey(name) ? "key" : "merge"),
             "add it in \"sql\", or choose from: "
                 + columns.stream().map(SqlType.Field::name).collect(joining(", ")));
-      } else if (rule != Merge.FIRST
-          && rule != Merge.LAST
-          && !column.isNumber()
-          && (rule == Merge.SUM || !column.dataType().isOrdered())) {
+      } else if (!rule.accepts(column.dataType())) {
         return problem(
             "cannot take the "
                 + rule
@@ -62,11 +59,7 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
     String compared =
         columns.stream()
             .map(SqlType.Field::name)
-            .filter(
-                name ->
-                    keying.isKey(name)
-                        || keying.ruleOf(name) == Merge.MIN
-                        || keying.ruleOf(name) == Merge.MAX)
+            .filter(name -> keying.isKey(name) || keying.ruleOf(name).comparesValues())
             .map(SqlText::name)
             .collect(joining(", "));
     database.execute(
@@ -127,6 +120,7 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
         : ValueToTextSql.plain(SqlText.name(name), type);
   }
 
+  /** The aggregate that applies {@link Merge#combine} to all the rows of a key, in their order. */
   private String mergeExpression(SqlType.Field column) {
     String value = SqlText.name(column.name());
     if (keying.isKey(column.name()) && !column.type().dataType().isWrittenAsJson()) {

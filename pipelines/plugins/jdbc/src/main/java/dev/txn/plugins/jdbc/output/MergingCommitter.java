@@ -237,39 +237,12 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
   }
 
   private String mergeExpression(ColumnConverter converter, String held, String coming) {
-    Dialect dialect = database.dialect();
-    String unlessNull =
-        "case when "
-            + held
-            + " is null then "
-            + coming
-            + " when "
-            + coming
-            + " is null then "
-            + held;
-    return switch (keying.ruleOf(converter.resultColumn.name())) {
-      case FIRST -> held;
-      case LAST -> coming;
-      case SUM -> unlessNull + " else " + dialect.sum(held, coming, converter.column) + " end";
-      case MIN ->
-          unlessNull
-              + " when "
-              + dialect.isLess(coming, held, converter.column, converter.resultColumn)
-              + " then "
-              + coming
-              + " else "
-              + held
-              + " end";
-      case MAX ->
-          unlessNull
-              + " when "
-              + dialect.isLess(held, coming, converter.column, converter.resultColumn)
-              + " then "
-              + coming
-              + " else "
-              + held
-              + " end";
-    };
+    return keying
+        .ruleOf(converter.resultColumn.name())
+        .combine(
+            held,
+            coming,
+            new SqlMergeOperations(database.dialect(), converter.column, converter.resultColumn));
   }
 
   private void dropUndoWhere(String condition) {
