@@ -3,7 +3,7 @@ package dev.txn.cli.console;
 import dev.txn.cli.text.TextFormat;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
-import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.operation.inspect.TransactionView;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.runtime.RunListener;
@@ -86,7 +86,7 @@ public final class ConsoleRunListener implements RunListener {
 
   @Override
   public void finished(Transaction transaction) {
-    Inspect.TransactionView view = Inspect.TransactionView.of(transaction, new Secrets());
+    TransactionView view = TransactionView.of(transaction, new Secrets());
     String subject = pipelineName + ": transaction " + view.txid();
     if (view.status() == Status.SKIPPED) {
       console.warning(subject + " is skipped: " + view.error(), null);

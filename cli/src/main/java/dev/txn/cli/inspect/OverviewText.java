@@ -13,6 +13,7 @@ import dev.txn.cli.text.TextTable;
 import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.operation.inspect.TransactionView;
 import dev.txn.engine.support.Txids;
 import java.time.Duration;
 import java.time.Instant;
@@ -112,7 +113,7 @@ public record OverviewText(
                     ? "none"
                     : report.lastCommitted() + ", " + describeTime(report.lastCommit()))));
     lines.add(Tone.PLAIN.line(field("backlog", backlog())));
-    long recent = recentCommits().stream().mapToLong(Inspect.TransactionView::rejected).sum();
+    long recent = recentCommits().stream().mapToLong(TransactionView::rejected).sum();
     lines.add(
         (recent == 0 ? Tone.PLAIN : Tone.DOUBTFUL)
             .line(
@@ -184,15 +185,15 @@ public record OverviewText(
         + (most.isEmpty() ? "" : "; most: " + most + " (the lag)");
   }
 
-  private List<Inspect.TransactionView> recentCommits() {
-    List<Inspect.TransactionView> committed =
+  private List<TransactionView> recentCommits() {
+    List<TransactionView> committed =
         report.transactions().stream().filter(each -> each.status() == Status.COMMITTED).toList();
     return committed.subList(
         Math.max(0, committed.size() - CHARTED_TRANSACTIONS), committed.size());
   }
 
   private Stream<String> chart() {
-    List<Long> records = recentCommits().stream().map(Inspect.TransactionView::records).toList();
+    List<Long> records = recentCommits().stream().map(TransactionView::records).toList();
     List<Long> millis =
         recentCommits().stream()
             .map(
@@ -268,7 +269,7 @@ public record OverviewText(
     }
     List<List<String>> rows = new ArrayList<>();
     rows.add(List.of("txid", "status", "attempts", "records", "rejected", "planned at", "input"));
-    for (Inspect.TransactionView each : report.transactions()) {
+    for (TransactionView each : report.transactions()) {
       rows.add(
           List.of(
               Long.toString(each.txid()),

@@ -7,6 +7,7 @@ import dev.txn.cli.text.TextFormat;
 import dev.txn.engine.model.Reject;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.operation.inspect.TransactionView;
 import dev.txn.engine.support.json.Json;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +20,7 @@ public final class TransactionText {
   private TransactionText() {}
 
   public static List<String> lines(Inspect.Report report) {
-    Inspect.TransactionView transaction = report.transactions().get(0);
+    TransactionView transaction = report.transactions().get(0);
     List<String> lines = new ArrayList<>();
     lines.add(field("transaction", transaction.txid() + " of " + report.pipeline()));
     lines.add(
@@ -71,7 +72,7 @@ public final class TransactionText {
     return lines;
   }
 
-  private static String describeDelivery(Inspect.Share share, Status status) {
+  private static String describeDelivery(TransactionView.Share share, Status status) {
     if (share.delivered()) {
       return share.outdated() ? "delivered from an older version of the input" : "delivered";
     }

@@ -242,7 +242,7 @@ public enum ErrorCode {
       "Bring a backup back with `txn restore`."),
   STATE_TOO_NEW(
       Fault.STATE_MISMATCH,
-      "A newer txn has written the state.",
+      "A newer txn has written the state, or the mark in an output.",
       "Use that version, or a later one."),
   WRONG_BACKUP(
       Fault.WRONG_USAGE,

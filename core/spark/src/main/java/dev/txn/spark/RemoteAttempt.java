@@ -2,6 +2,7 @@ package dev.txn.spark;
 
 import dev.txn.api.Fault;
 import dev.txn.api.io.SharedFolder;
+import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.pipeline.Pipeline;
@@ -10,7 +11,7 @@ import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.process.local.LocalProcessor;
-import dev.txn.engine.process.local.StateAccess;
+import dev.txn.engine.process.local.LookupFiles;
 import dev.txn.engine.runtime.RunListener;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.statedir.KeptLookups;
@@ -152,7 +153,8 @@ public final class RemoteAttempt implements UnaryOperator<String> {
             pipeline,
             context.pluginContextFor(pipeline),
             request.folder().resolveSibling("spill"),
-            StateAccess.ofLookups(lookups))) {
+            DedupeView.none(),
+            LookupFiles.readOnly(pipeline, lookups))) {
       processor.start(request);
       // No timeout here: the command enforces it, and Spark interrupts this thread when the job is
       // cancelled.

@@ -7,16 +7,12 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
 import dev.txn.api.io.SharedFolder;
-import dev.txn.api.output.ResultColumn;
-import dev.txn.api.output.RowFile;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.plugin.EnginePluginContext;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.Processor;
 import dev.txn.engine.process.local.LocalProcessor;
-import dev.txn.engine.sql.files.RowDifference;
-import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -104,21 +100,6 @@ final class SparkProcessor implements Processor {
   @Override
   public Optional<AttemptOutcome> await(Duration maxWait) {
     return LocalProcessor.next(outcomes, maxWait);
-  }
-
-  @Override
-  public RowDigest digest(List<RowFile> files) throws IOException {
-    return local.digest(files);
-  }
-
-  @Override
-  public List<RowFile> convertReadBack(List<RowFile> held, List<ResultColumn> columns) {
-    return local.convertReadBack(held, columns);
-  }
-
-  @Override
-  public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
-    return local.difference(before, after);
   }
 
   @Override

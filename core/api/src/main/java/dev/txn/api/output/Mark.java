@@ -1,7 +1,6 @@
 package dev.txn.api.output;
 
 import dev.txn.api.ErrorCode;
-import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import java.util.UUID;
 
@@ -26,7 +25,7 @@ public record Mark(UUID pipeline, long highestTxid, UUID delivery) {
   public static void requireKnownFormat(String place, long format, int newestKnown) {
     if (format > newestKnown) {
       throw new TxnException(
-          Fault.STATE_MISMATCH,
+          ErrorCode.STATE_TOO_NEW,
           "the mark "
               + place
               + " has format "

@@ -13,7 +13,6 @@ import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Transaction;
-import dev.txn.engine.runtime.Retrier;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.StoppedException;
@@ -37,14 +36,17 @@ public final class Deliverer {
   private final TransactionLog log;
   private final StagingFolder staging;
   private final List<Destination> destinations;
-  private final Retrier retrier;
+
   private final RunContext context;
 
   private record Rows(long count, List<RowFile> files, List<ResultColumn> columns)
       implements StagedRows {}
 
   public Deliverer(
-      TransactionLog log, StagingFolder staging, List<Destination> destinations, Retrier retrier) {
+      TransactionLog log,
+      StagingFolder staging,
+      List<Destination> destinations,
+      RunContext context) {
     this.log = log;
     this.staging = staging;
     // State outputs come first, so that an overflow fails the commit before any row is visible.
@@ -56,8 +58,7 @@ public final class Deliverer {
                 Comparator.comparingInt(
                     each -> each.isStateOutput() ? 0 : each.holdsMark() ? 1 : 2))
             .toList();
-    this.retrier = retrier;
-    this.context = retrier.context();
+    this.context = context;
   }
 
   /**
@@ -66,7 +67,9 @@ public final class Deliverer {
    */
   public void checkMarks() {
     for (Destination destination : destinations) {
-      retrier.run(() -> destination.recover(stateOf(destination), pendingMark(destination)));
+      context
+          .retrier()
+          .run(() -> destination.recover(stateOf(destination), pendingMark(destination)));
     }
   }
 
@@ -84,7 +87,9 @@ public final class Deliverer {
   }
 
   private void peekAtMark(Destination destination) {
-    retrier.run(() -> destination.requireMatch(stateOf(destination), pendingMark(destination)));
+    context
+        .retrier()
+        .run(() -> destination.requireMatch(stateOf(destination), pendingMark(destination)));
   }
 
   private @Nullable Mark pendingMark(Destination destination) {
@@ -113,7 +118,7 @@ public final class Deliverer {
     Set<String> delivered = new HashSet<>();
     try {
       for (Destination destination : destinations) {
-        retrier.run(() -> deliver(prepared, destination));
+        context.retrier().run(() -> deliver(prepared, destination));
         delivered.add(destination.name());
       }
     } catch (TxnException | StoppedException e) {

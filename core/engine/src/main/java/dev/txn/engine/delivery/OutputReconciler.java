@@ -10,7 +10,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.OutputState;
-import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,9 +44,12 @@ public final class OutputReconciler {
   }
 
   /** Refuses to start a new state if a destination has the mark of an earlier state. */
-  public static void requireUnmarked(List<Declared> outputs, Retrier retrier) {
+  public static void requireUnmarked(List<Declared> outputs, RunContext context) {
     outputs.forEach(
-        output -> retrier.run(() -> output.destination().requireMatch(output.newState(1), null)));
+        output ->
+            context
+                .retrier()
+                .run(() -> output.destination().requireMatch(output.newState(1), null)));
   }
 
   /**
@@ -54,7 +57,7 @@ public final class OutputReconciler {
    * rows.
    */
   public static List<OutputState> reconcile(
-      TransactionLog log, List<Declared> today, Retrier retrier) {
+      TransactionLog log, List<Declared> today, RunContext context) {
     Map<String, OutputState> known = new LinkedHashMap<>();
     log.outputs().forEach(state -> known.put(state.name(), state));
 
@@ -64,7 +67,7 @@ public final class OutputReconciler {
       states.add(
           before == null
               ? output.newState(log.firstUnprepared())
-              : carryOver(log, before, output, retrier));
+              : carryOver(log, before, output, context));
     }
     for (OutputState gone : known.values()) {
       if (holdsRows(gone) || hasPendingDelivery(log, gone.name())) {
@@ -97,7 +100,7 @@ public final class OutputReconciler {
   }
 
   private static OutputState carryOver(
-      TransactionLog log, OutputState before, Declared now, Retrier retrier) {
+      TransactionLog log, OutputState before, Declared now, RunContext context) {
     Optional<Mark> pending = pendingMark(log, before.name());
     if (!before.type().equals(now.type())) {
       if (holdsRows(before) || hasPendingDelivery(log, before.name())) {
@@ -109,12 +112,14 @@ public final class OutputReconciler {
       throw refusal(before, "now has " + requireNonNullElse(now.keying(), "no key"));
     } else if (holdsRows(before) && !Objects.equals(before.destination(), now.location())) {
       // A destination that was moved takes its mark along, and so counts as the same destination.
-      retrier.run(
-          () -> {
-            if (!now.destination().matches(before, pending.orElse(null))) {
-              throw refusal(before, "now points to " + now.location());
-            }
-          });
+      context
+          .retrier()
+          .run(
+              () -> {
+                if (!now.destination().matches(before, pending.orElse(null))) {
+                  throw refusal(before, "now points to " + now.location());
+                }
+              });
     }
     return now.toState(before.firstTxid(), before.confirmed(), before.doubtful());
   }

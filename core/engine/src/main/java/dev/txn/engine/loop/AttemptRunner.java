@@ -12,7 +12,6 @@ import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.process.Processor;
-import dev.txn.engine.runtime.Retrier;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.StoppedException;
@@ -28,7 +27,7 @@ import java.util.Map;
 public final class AttemptRunner {
   private final Processor processor;
   private final StagingFolder staging;
-  private final Retrier retrier;
+  private final RunContext context;
   private final Duration timeout;
 
   /**
@@ -40,19 +39,11 @@ public final class AttemptRunner {
   private final Map<AttemptRequest, AttemptOutcome> outcomes = new HashMap<>();
 
   public AttemptRunner(
-      Processor processor, StagingFolder staging, Retrier retrier, Duration timeout) {
+      Processor processor, StagingFolder staging, RunContext context, Duration timeout) {
     this.processor = processor;
     this.staging = staging;
-    this.retrier = retrier;
+    this.context = context;
     this.timeout = timeout;
-  }
-
-  StagingFolder staging() {
-    return staging;
-  }
-
-  Retrier retrier() {
-    return retrier;
   }
 
   /**
@@ -77,18 +68,16 @@ public final class AttemptRunner {
   public AttemptOutcome.Staged stage(
       Transaction transaction, List<Column> columns, PinnedInput pinned) {
     try {
-      return retrier.get(() -> runAttempt(transaction, columns, pinned));
+      return context.retrier().get(() -> runAttempt(transaction, columns, pinned));
     } catch (TxnException e) {
       if (pinned.kept() == null || e.fault() != Fault.SOURCE_CHANGED) {
         throw e;
       }
-      retrier
-          .context()
-          .warn(
-              "the kept input of transaction "
-                  + transaction.txid()
-                  + " is damaged, so the source is read");
-      return retrier.get(() -> runAttempt(transaction, columns, pinned.fromSource()));
+      context.warn(
+          "the kept input of transaction "
+              + transaction.txid()
+              + " is damaged, so the source is read");
+      return context.retrier().get(() -> runAttempt(transaction, columns, pinned.fromSource()));
     }
   }
 
@@ -103,7 +92,7 @@ public final class AttemptRunner {
             transaction.time(),
             transaction.metadata(),
             columns,
-            staging.newFolder(attempt, retrier.context().ids().get()),
+            staging.newFolder(attempt, context.ids().get()),
             pinned);
     processor.start(request);
     return request;
@@ -111,7 +100,7 @@ public final class AttemptRunner {
 
   private AttemptOutcome.Staged runAttempt(
       Transaction transaction, List<Column> columns, PinnedInput pinned) {
-    RunContext context = retrier.context();
+
     AttemptRequest request =
         requireNonNullElseGet(
             startedAhead.remove(transaction.txid()), () -> start(transaction, columns, pinned));

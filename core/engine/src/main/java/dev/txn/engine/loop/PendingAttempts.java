@@ -34,7 +34,7 @@ final class PendingAttempts {
   private final Planner planner;
   private final Processor processor;
   private final StagingFolder staging;
-  private final Retrier retrier;
+
   private final Duration timeout;
   private final Supplier<List<Column>> columns;
   private final RunContext context;
@@ -64,7 +64,7 @@ final class PendingAttempts {
       Planner planner,
       Processor processor,
       StagingFolder staging,
-      Retrier retrier,
+      RunContext context,
       Duration timeout,
       Supplier<List<Column>> columns) {
     this.columns = columns;
@@ -72,9 +72,9 @@ final class PendingAttempts {
     this.planner = planner;
     this.processor = processor;
     this.staging = staging;
-    this.retrier = retrier;
+
     this.timeout = timeout;
-    this.context = retrier.context();
+    this.context = context;
   }
 
   int size() {
@@ -193,10 +193,13 @@ final class PendingAttempts {
     } else if (failed.failure() instanceof DamagedInput damage
         && planner.leaveOut(slot.txid, damage)) {
       start(slot, log.startAttempt(slot.txid));
-    } else if (retrier.allowsRetry(failed.failure(), ++slot.failures) && !context.isStopping()) {
+    } else if (context.retrier().allowsRetry(failed.failure(), ++slot.failures)
+        && !context.isStopping()) {
       Duration wait =
-          retrier.announceRetry(
-              Failures.withPlace("transaction " + slot.txid, failed.failure()), slot.failures);
+          context
+              .retrier()
+              .announceRetry(
+                  Failures.withPlace("transaction " + slot.txid, failed.failure()), slot.failures);
       slot.due = context.ticker().elapsed().plus(wait);
     } else {
       slot.outcome =

@@ -13,6 +13,8 @@ import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.statedir.StagingFolder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,9 +27,11 @@ import java.util.function.UnaryOperator;
  */
 record PreparedRecovery(
     TransactionLog log,
+    StagingFolder staging,
     Deliverer deliverer,
     AttemptRunner attemptRunner,
-    TransactionLoop.Settings rules) {
+    LoopSettings settings,
+    RunContext context) {
   /** Returns the transaction ready to commit, after staging it again if that is needed. */
   Transaction restageIfNeeded(Transaction recovered) {
     Transaction transaction = deliverer.recordDeliveredOutputs(recovered);
@@ -36,9 +40,7 @@ record PreparedRecovery(
         prepared.outputs().stream().filter(share -> !share.delivered()).toList();
     Optional<TxnException> damage =
         owed.stream()
-            .flatMap(
-                share ->
-                    damageOf(share.staged(), attemptRunner.staging().folderOf(prepared)).stream())
+            .flatMap(share -> damageOf(share.staged(), staging.folderOf(prepared)).stream())
             .findFirst();
     if (owed.isEmpty() || (damage.isEmpty() && matchesCurrentDefinition(prepared))) {
       return transaction;
@@ -48,15 +50,12 @@ record PreparedRecovery(
       staged =
           attemptRunner.stage(
               transaction,
-              rules.columns(),
-              PinnedInput.of(
-                  transaction, attemptRunner.staging().findKeptInput().apply(transaction)));
+              settings.columns(),
+              PinnedInput.of(transaction, staging.findKeptInput().apply(transaction)));
       // Prepare fixed which records are rejected or dropped, and an output may already have
       // committed that result.
       if (!staged.compareWithLog(log, transaction).isUnchanged()) {
-        attemptRunner
-            .staging()
-            .discard(staged.request().folder(), attemptRunner.retrier().context()::warn);
+        staging.discard(staged.request().folder(), context::warn);
         throw new TxnException(
             ErrorCode.SOURCE_CHANGED,
             "today's columns reject other records, or drop other duplicates; txn replay --txid "
@@ -71,23 +70,20 @@ record PreparedRecovery(
       } else if (damage.isPresent()) {
         throw damage.get();
       }
-      attemptRunner
-          .retrier()
-          .context()
-          .warn(
-              "transaction "
-                  + transaction.txid()
-                  + " is delivered as it was prepared, with the earlier SQL, since "
-                  + e.getMessage());
+      context.warn(
+          "transaction "
+              + transaction.txid()
+              + " is delivered as it was prepared, with the earlier SQL, since "
+              + e.getMessage());
       return transaction;
     }
     return storeRestaged(transaction, staged, owed);
   }
 
   private boolean matchesCurrentDefinition(Prepared prepared) {
-    return prepared.definition().equals(rules.definition())
+    return prepared.definition().equals(settings.definition())
         || log.definition(prepared.definition())
-            .stagesSameRowsAs(log.definition(rules.definition()));
+            .stagesSameRowsAs(log.definition(settings.definition()));
   }
 
   private Transaction storeRestaged(
@@ -98,7 +94,7 @@ record PreparedRecovery(
     // and are then outdated.
     boolean readsAlike =
         log.definition(prepared.definition())
-            .keepsSameRecordsAs(log.definition(rules.definition()));
+            .keepsSameRecordsAs(log.definition(settings.definition()));
     UnaryOperator<OutputShare> keptShare =
         share -> readsAlike ? share : share.outdatedUnlessIn(staged.outputs());
     // The marks are kept, so that a late commit of the old rows still counts as the one delivery.
@@ -107,7 +103,7 @@ record PreparedRecovery(
             transaction.txid(),
             new Prepared(
                 prepared.input().withLookupsAdded(staged.input().lookups()),
-                rules.definition(),
+                settings.definition(),
                 prepared.columns(),
                 String.valueOf(staged.request().folder().getFileName()),
                 prepared.outputs().stream()
@@ -123,13 +119,8 @@ record PreparedRecovery(
                                     share.mark(),
                                     false))
                     .toList()));
-    attemptRunner
-        .staging()
-        .discard(
-            attemptRunner.staging().folderOf(prepared), attemptRunner.retrier().context()::warn);
-    attemptRunner
-        .retrier()
-        .context()
+    staging.discard(staging.folderOf(prepared), context::warn);
+    context
         .listener()
         .note(
             "transaction "
@@ -144,9 +135,7 @@ record PreparedRecovery(
         .filter(OutputShare::holdsOutdatedRows)
         .forEach(
             share ->
-                attemptRunner
-                    .retrier()
-                    .context()
+                context
                     .listener()
                     .warning(
                         "output \""

@@ -11,7 +11,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Policy;
-import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.statedir.StagingFolder;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class AdoptPlan {
   private final TransactionLog log;
-  private final Retrier retrier;
+  private final RunContext context;
   private final List<String> consequences = new ArrayList<>();
   private final List<OutputState> states = new ArrayList<>();
 
@@ -50,9 +50,9 @@ public final class AdoptPlan {
   private long highestUnknownTxid;
 
   /** Reads every output's mark, and changes nothing. */
-  public AdoptPlan(TransactionLog log, List<OutputReconciler.Declared> today, Retrier retrier) {
+  public AdoptPlan(TransactionLog log, List<OutputReconciler.Declared> today, RunContext context) {
     this.log = log;
-    this.retrier = retrier;
+    this.context = context;
     List<OutputState> known = new ArrayList<>(log.outputs());
     Set<String> declared =
         today.stream().map(output -> output.destination().name()).collect(Collectors.toSet());
@@ -132,7 +132,7 @@ public final class AdoptPlan {
       }
       target.skip(
           oldest.txid(),
-          retrier.context().ticker().now(),
+          context.ticker().now(),
           "the outputs were adopted at a later transaction, and may have this one",
           Set.of());
     }
@@ -150,7 +150,10 @@ public final class AdoptPlan {
   private void examineOutput(OutputReconciler.Declared output, @Nullable OutputState before) {
     String name = output.destination().name();
     Mark shown =
-        retrier.get(() -> Optional.ofNullable(output.destination().currentMark())).orElse(null);
+        context
+            .retrier()
+            .get(() -> Optional.ofNullable(output.destination().currentMark()))
+            .orElse(null);
     long firstUnprepared = log.firstUnprepared();
     if (before != null && before.type().equals(output.type())) {
       currentNames.put(before.name(), name);

@@ -13,7 +13,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.StagedOutput;
-import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.StoppedException;
 import java.io.IOException;
@@ -28,7 +28,7 @@ import java.util.stream.Collectors;
  * writer carries out the remaining steps in the same way.
  */
 public record IntentExecutor(
-    TransactionLog log, StagingFolder staging, Deliverer deliverer, Retrier retrier) {
+    TransactionLog log, StagingFolder staging, Deliverer deliverer, RunContext context) {
   /** Carries out the remaining steps, if there is an intent. */
   public void finish() {
     Intent intent = log.intent().orElse(null);
@@ -66,8 +66,7 @@ public record IntentExecutor(
       log.repairLog().finishStep();
     }
     log.repairLog().endIntent();
-    folders.forEach(
-        folder -> staging.discard(staging.root().resolve(folder), retrier.context()::warn));
+    folders.forEach(folder -> staging.discard(staging.root().resolve(folder), context::warn));
   }
 
   /**
@@ -91,7 +90,7 @@ public record IntentExecutor(
     OutputState state = deliverer.stateOf(destination);
     Mark mark = deliverer.newMark();
     log.repairLog().expectMark(state.name(), mark);
-    retrier.run(() -> destination.deliver(state, txid, mark, Deliverer.NO_ROWS, action));
+    context.retrier().run(() -> destination.deliver(state, txid, mark, Deliverer.NO_ROWS, action));
     log.repairLog().confirmMark(state.name(), mark);
   }
 
@@ -99,7 +98,7 @@ public record IntentExecutor(
     StagedOutput sent = step.sent();
     Path folder = staging.root().resolve(requireNonNullElse(step.folder(), ""));
     Destination destination = deliverer.findDestination(step.output()).orElseThrow();
-    if (retrier.context().isStopping()) {
+    if (context.isStopping()) {
       throw new StoppedException();
     } else if (sent != null && Deliverer.damagedFile(sent, folder).isPresent()) {
       throw new TxnException(
@@ -111,14 +110,16 @@ public record IntentExecutor(
       // earlier.
       new RefusalWriter(log, step.txid(), step.output()).write();
     }
-    retrier.run(
-        () ->
-            destination.deliver(
-                deliverer.stateOf(destination),
-                step.txid(),
-                step.mark(),
-                sent == null ? Deliverer.NO_ROWS : Deliverer.rowsOf(sent, folder),
-                step.action()));
+    context
+        .retrier()
+        .run(
+            () ->
+                destination.deliver(
+                    deliverer.stateOf(destination),
+                    step.txid(),
+                    step.mark(),
+                    sent == null ? Deliverer.NO_ROWS : Deliverer.rowsOf(sent, folder),
+                    step.action()));
   }
 
   private void keepNewInput(Intent intent) {

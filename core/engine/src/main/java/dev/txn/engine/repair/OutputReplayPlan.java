@@ -15,8 +15,7 @@ import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
-import dev.txn.engine.process.Processor;
-import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.sql.files.RowDifference;
 import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.support.Failures;
@@ -42,8 +41,8 @@ final class OutputReplayPlan {
   private final TransactionLog log;
   private final Destination destination;
   private final boolean keepsRows;
-  private final Processor processor;
-  private final Retrier retrier;
+  private final RowComparer comparer;
+  private final RunContext context;
   private final @Nullable UndoPlanner undoPlanner;
   private final Set<Long> alteredTxids;
   private final List<Compared> comparisons = new ArrayList<>();
@@ -73,14 +72,17 @@ final class OutputReplayPlan {
       StagedOutput lacking) {}
 
   OutputReplayPlan(
-      TransactionLog log, OutputReconciler.Declared output, Processor processor, Retrier retrier) {
+      TransactionLog log,
+      OutputReconciler.Declared output,
+      RowComparer comparer,
+      RunContext context) {
     this.log = log;
     this.destination = output.destination();
     this.keepsRows = output.location() != null;
-    this.processor = processor;
-    this.retrier = retrier;
-    this.alteredTxids = retrier.get(destination::alteredTxids);
-    this.undoPlanner = destination.isKeyed() ? new UndoPlanner(log, destination, retrier) : null;
+    this.comparer = comparer;
+    this.context = context;
+    this.alteredTxids = context.retrier().get(destination::alteredTxids);
+    this.undoPlanner = destination.isKeyed() ? new UndoPlanner(log, destination, context) : null;
   }
 
   OutputComparison compare(Transaction transaction, StagedOutput today, Path folder)
@@ -169,7 +171,8 @@ final class OutputReplayPlan {
 
   void addRetracted(Transaction retracted) {
     if (heldTxids == null) {
-      heldTxids = destination.canReplace() ? retrier.get(destination::heldTxids) : Set.of();
+      heldTxids =
+          destination.canReplace() ? context.retrier().get(destination::heldTxids) : Set.of();
     }
     if (undoPlanner == null
         ? heldTxids.contains(retracted.txid())
@@ -237,7 +240,7 @@ final class OutputReplayPlan {
         transaction.shareOf(today.name()).map(share -> share.staged().rows()).orElse(null),
         destination
             .rowsMerged(transaction.txid(), scratch)
-            .flatMap(held -> processor.difference(held, filesOf(today.files(), folder)))
+            .flatMap(held -> comparer.difference(held, filesOf(today.files(), folder)))
             .orElse(null),
         today);
   }
@@ -250,7 +253,10 @@ final class OutputReplayPlan {
       Transaction transaction, StagedOutput today, Path folder, Path scratch) throws IOException {
     List<RowFile> files =
         keepsRows
-            ? retrier.get(() -> destination.readBack(transaction.txid(), scratch)).orElse(null)
+            ? context
+                .retrier()
+                .get(() -> destination.readBack(transaction.txid(), scratch))
+                .orElse(null)
             : List.of();
     if (files == null) {
       return new Found(OutputComparison.Finding.LEFT_ALONE, null, null, today);
@@ -261,7 +267,7 @@ final class OutputReplayPlan {
         // Convert with the columns that the output was given then, so that a column which the
         // current SQL drops also counts as a difference.
         files =
-            processor.convertReadBack(
+            comparer.convertReadBack(
                 files,
                 transaction
                     .shareOf(today.name())
@@ -269,9 +275,9 @@ final class OutputReplayPlan {
                     .filter(then -> !then.isEmpty())
                     .orElse(today.columns()));
       }
-      held = processor.digest(files);
+      held = comparer.digest(files);
     } catch (IOException | TxnException unreadable) {
-      retrier.context().warn(Failures.classify(unreadable, Fault.PERMANENT).getMessage());
+      context.warn(Failures.classify(unreadable, Fault.PERMANENT).getMessage());
       return new Found(OutputComparison.Finding.DIFFERS, null, null, today);
     }
     boolean holdsOtherTypes =
@@ -292,7 +298,7 @@ final class OutputReplayPlan {
     Set<String> partitions = files.stream().map(RowFile::partition).collect(Collectors.toSet());
     List<StagedFile> absent =
         today.files().stream().filter(file -> !partitions.contains(file.partition())).toList();
-    RowDigest rest = processor.digest(filesOf(absent, folder));
+    RowDigest rest = comparer.digest(filesOf(absent, folder));
     return !holdsOtherTypes && held.plus(rest).matches(today.rows(), today.digest())
         ? new Found(
             OutputComparison.Finding.LACKING,
@@ -302,7 +308,7 @@ final class OutputReplayPlan {
         : new Found(
             OutputComparison.Finding.DIFFERS,
             held.rows(),
-            processor.difference(files, filesOf(today.files(), folder)).orElse(null),
+            comparer.difference(files, filesOf(today.files(), folder)).orElse(null),
             today);
   }
 

@@ -8,8 +8,7 @@ import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.process.AttemptOutcome;
-import dev.txn.engine.process.Processor;
-import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -34,16 +33,15 @@ public final class ReplayPlan {
   public ReplayPlan(
       TransactionLog log,
       List<OutputReconciler.Declared> looked,
-      Processor processor,
-      Retrier retrier,
+      RowComparer comparer,
+      RunContext context,
       String definition) {
     this.log = log;
     this.definition = definition;
     looked.forEach(
         output ->
             outputs.put(
-                output.destination().name(),
-                new OutputReplayPlan(log, output, processor, retrier)));
+                output.destination().name(), new OutputReplayPlan(log, output, comparer, context)));
   }
 
   /** Compares the staged rows of each {@code wanted} output with the rows that the output holds. */

@@ -9,7 +9,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
-import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,7 +32,7 @@ public final class RewindPlan {
       TransactionLog log,
       long to,
       List<OutputReconciler.Declared> outputs,
-      Retrier retrier,
+      RunContext context,
       Supplier<Mark> marks) {
     this.log = log;
     this.to = to;
@@ -65,9 +65,10 @@ public final class RewindPlan {
     for (OutputReconciler.Declared output : outputs) {
       if (output.destination().isKeyed()) {
         steps.addAll(
-            new UndoPlanner(log, output.destination(), retrier).undoStepsFrom(to + 1, marks));
+            new UndoPlanner(log, output.destination(), context).undoStepsFrom(to + 1, marks));
       } else if (output.location() != null) {
-        addRemovalSteps(output.destination(), retrier.get(output.destination()::heldTxids), marks);
+        addRemovalSteps(
+            output.destination(), context.retrier().get(output.destination()::heldTxids), marks);
       }
     }
   }

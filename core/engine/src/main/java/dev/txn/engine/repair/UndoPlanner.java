@@ -9,7 +9,7 @@ import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
-import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -27,10 +27,10 @@ final class UndoPlanner {
   private final Destination destination;
   private final NavigableSet<Long> undoable;
 
-  UndoPlanner(TransactionLog log, Destination destination, Retrier retrier) {
+  UndoPlanner(TransactionLog log, Destination destination, RunContext context) {
     this.log = log;
     this.destination = destination;
-    this.undoable = new TreeSet<>(retrier.get(destination::undoableTxids));
+    this.undoable = new TreeSet<>(context.retrier().get(destination::undoableTxids));
   }
 
   /**

@@ -2,7 +2,6 @@ package dev.txn.engine.runtime;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.StoppedException;
@@ -10,11 +9,7 @@ import java.time.Duration;
 import java.util.function.Supplier;
 
 /** Decides whether and when a step that failed is tried again. */
-public record Retrier(Policy.Retry policy, RunContext context) {
-  /** Returns a retrier with the same context that tries each step only once. */
-  public Retrier withoutRetries() {
-    return new Retrier(new Policy.Retry(1, Duration.ZERO), context);
-  }
+public record Retrier(RunContext context) {
 
   /** Runs a step, and retries it until it succeeds or the policy allows no more tries. */
   public void run(Runnable step) {
@@ -41,12 +36,12 @@ public record Retrier(Policy.Retry policy, RunContext context) {
   }
 
   public boolean allowsRetry(TxnException failure, int failures) {
-    return Failures.isRetryable(failure) && failures < policy.attempts();
+    return Failures.isRetryable(failure) && failures < context.retry().attempts();
   }
 
   /** Warns that a step will be tried again, and returns how long to wait first. */
   public Duration announceRetry(TxnException failure, int failures) {
-    Duration wait = policy.backoffAfter(failures);
+    Duration wait = context.retry().backoffAfter(failures);
     context.warn(failure.getMessage() + "; trying again in " + Durations.format(wait));
     return wait;
   }

@@ -1,5 +1,6 @@
 package dev.txn.engine.runtime;
 
+import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.support.Secrets;
 import dev.txn.engine.support.Ticker;
 import java.time.Duration;
@@ -8,8 +9,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * Holds the clock, id source, stop flag, listener and secrets that every step of one command
- * shares.
+ * Holds the clock, id source, stop flag, listener, secrets and retry policy that every step of one
+ * command shares.
  *
  * @param ids generates the ids of deliveries and folders
  * @param stopRequested turns true, and stays true, when the user asks the command to stop
@@ -19,9 +20,20 @@ public record RunContext(
     Supplier<UUID> ids,
     BooleanSupplier stopRequested,
     RunListener listener,
-    Secrets secrets) {
+    Secrets secrets,
+    Policy.Retry retry) {
   /** The longest that a request to stop goes unnoticed. */
   public static final Duration POLL_INTERVAL = Duration.ofMillis(100);
+
+  public Retrier retrier() {
+    return new Retrier(this);
+  }
+
+  /** Returns the same context, but one in which each step is tried only once. */
+  public RunContext withoutRetries() {
+    return new RunContext(
+        ticker, ids, stopRequested, listener, secrets, new Policy.Retry(1, Duration.ZERO));
+  }
 
   public boolean isStopping() {
     return stopRequested.getAsBoolean();

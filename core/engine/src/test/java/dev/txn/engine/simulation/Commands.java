@@ -12,8 +12,11 @@ import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.keyed.StateCommitter;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.AttemptRunner;
+import dev.txn.engine.loop.Housekeeping;
+import dev.txn.engine.loop.LoopSettings;
 import dev.txn.engine.loop.Planner;
 import dev.txn.engine.loop.SourceCleaner;
+import dev.txn.engine.loop.TransactionFinisher;
 import dev.txn.engine.loop.TransactionLoop;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
@@ -28,7 +31,6 @@ import dev.txn.engine.repair.RewindPlan;
 import dev.txn.engine.repair.SkipPlan;
 import dev.txn.engine.retention.KeptInputRetention;
 import dev.txn.engine.retention.UndoAndKeyExpiry;
-import dev.txn.engine.runtime.Retrier;
 import dev.txn.engine.runtime.RunBudget;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.runtime.RunListener;
@@ -48,11 +50,12 @@ import tools.jackson.databind.JsonNode;
 final class Commands implements Coordinator<JsonNode> {
   private final World world;
   private final TransactionLog log;
-  private final Retrier retries;
+  private final RunContext context;
   private final List<OutputReconciler.Declared> outputs;
   private final List<Destination> destinations;
   private final Deliverer deliverer;
   private final ModelProcessor processor;
+  private final Planner planner;
   private final Definition definition;
 
   /** All that outlives a process. */
@@ -85,11 +88,14 @@ final class Commands implements Coordinator<JsonNode> {
     chance.newProcess();
     world.disk.restart();
     log = new TransactionLog(world.disk);
-    RunContext context =
+    context =
         new RunContext(
-            chance, chance::id, chance::isStopRequested, RunListener.SILENT, new Secrets());
-    retries =
-        new Retrier(new Policy.Retry(1 + chance.random.nextInt(2), Duration.ofMillis(5)), context);
+            chance,
+            chance::id,
+            chance::isStopRequested,
+            RunListener.SILENT,
+            new Secrets(),
+            new Policy.Retry(1 + chance.random.nextInt(2), Duration.ofMillis(5)));
     outputs =
         List.of(
             new OutputReconciler.Declared(
@@ -103,27 +109,38 @@ final class Commands implements Coordinator<JsonNode> {
                 Model.KEYING));
     destinations = outputs.stream().map(OutputReconciler.Declared::destination).toList();
     destinations.forEach(each -> each.attachState(log, world.staging, true));
-    deliverer = new Deliverer(log, world.staging, destinations, retries);
+    deliverer = new Deliverer(log, world.staging, destinations, context);
     processor = new ModelProcessor(chance, world.version);
+    planner = new Planner(() -> this, log, context);
     definition =
         new Definition(
             "", "version " + world.version, Map.of(), Map.of(), Map.of(), Map.of(), null, null);
   }
 
   void run() throws IOException {
-    loop().runPass();
+    LoopSettings settings = openSession();
+    new TransactionLoop(
+            settings,
+            RunBudget.UNLIMITED,
+            log,
+            world.staging,
+            planner,
+            processor,
+            finisher(settings),
+            context)
+        .runPass();
   }
 
   /** As with {@code --accept-changed --yes}. */
   void replay(long first, long last) throws IOException {
-    TransactionLoop loop = loop();
+    TransactionFinisher finisher = finisher(openSession());
     deliverer.checkMarks();
-    loop.finishIntent();
-    loop.finishPrepared();
-    new IntentExecutor(log, world.staging, deliverer, retries).fenceDoubtfulOutputs();
-    ReplayPlan plan = new ReplayPlan(log, outputs, processor, retries, definition.key());
+    finisher.finishIntent();
+    finisher.finishPrepared();
+    new IntentExecutor(log, world.staging, deliverer, context).fenceDoubtfulOutputs();
+    ReplayPlan plan = new ReplayPlan(log, outputs, processor, context, definition.key());
     AttemptRunner runner =
-        new AttemptRunner(processor, world.staging, retries, Duration.ofSeconds(1));
+        new AttemptRunner(processor, world.staging, context, Duration.ofSeconds(1));
     for (Transaction each : log.transactionsFrom(first).toList()) {
       if (each.status() == Status.RETRACTED) {
         plan.addRetracted(each);
@@ -132,17 +149,17 @@ final class Commands implements Coordinator<JsonNode> {
       }
     }
     plan.storeIntent(plan.steps(false, deliverer::newMark));
-    loop.finishIntent();
+    finisher.finishIntent();
   }
 
   void rewind(long to) throws IOException {
-    TransactionLoop loop = loop();
+    TransactionFinisher finisher = finisher(openSession());
     deliverer.checkMarks();
-    loop.finishIntent();
-    RewindPlan plan = new RewindPlan(log, to, outputs, retries, deliverer::newMark);
+    finisher.finishIntent();
+    RewindPlan plan = new RewindPlan(log, to, outputs, context, deliverer::newMark);
     if (!plan.isEmpty()) {
       plan.storeIntent(world.chance.now());
-      loop.finishIntent();
+      finisher.finishIntent();
     }
   }
 
@@ -153,7 +170,7 @@ final class Commands implements Coordinator<JsonNode> {
   }
 
   void adopt() throws IOException {
-    AdoptPlan adoptPlan = new AdoptPlan(log, outputs, retries);
+    AdoptPlan adoptPlan = new AdoptPlan(log, outputs, context);
     if (!adoptPlan.consequences().isEmpty()) {
       adoptPlan.storeIn(log, world.staging);
     }
@@ -183,34 +200,30 @@ final class Commands implements Coordinator<JsonNode> {
     return log.store().get("position", Position.class).map(Position::next).orElse(0L);
   }
 
-  private TransactionLoop loop() throws IOException {
-    RunContext context = retries.context();
+  private LoopSettings openSession() throws IOException {
     log.storeDefinition(
-        "pipeline.yaml", definition, OutputReconciler.reconcile(log, outputs, retries));
+        "pipeline.yaml", definition, OutputReconciler.reconcile(log, outputs, context));
     world.staging.sweep(log);
-    Planner planner = new Planner(() -> this, log, context);
-    return new TransactionLoop(
-        new TransactionLoop.Settings(
-            Mode.BASIC,
-            false,
-            1 + world.chance.random.nextInt(3),
-            Duration.ofSeconds(1),
-            RunBudget.UNLIMITED,
-            definition.key(),
-            List.of()),
-        new TransactionLoop.Collaborators(
-            log,
-            world.staging,
-            planner,
-            processor,
-            deliverer,
-            new SourceCleaner(() -> new SourceReader() {}, planner, context),
+    return new LoopSettings(
+        Mode.BASIC,
+        false,
+        1 + world.chance.random.nextInt(3),
+        Duration.ofSeconds(1),
+        definition.key(),
+        List.of());
+  }
+
+  private TransactionFinisher finisher(LoopSettings settings) {
+    Housekeeping housekeeping =
+        new Housekeeping(
             new KeptInputRetention(
                 world.staging,
                 new Policy.Keep(null, new ByteSize(1), world.keepUndo),
                 true,
                 context),
-            new UndoAndKeyExpiry(log, destinations, world.keepUndo, Duration.ZERO, context)),
-        retries);
+            new UndoAndKeyExpiry(log, destinations, world.keepUndo, Duration.ZERO, context),
+            new SourceCleaner(() -> new SourceReader() {}, planner, context));
+    return new TransactionFinisher(
+        settings, log, world.staging, processor, deliverer, housekeeping, context);
   }
 }

@@ -6,6 +6,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Keying;
+import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.source.NumberRange;
 import dev.txn.engine.model.BatchInput;
@@ -14,6 +15,7 @@ import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.Processor;
+import dev.txn.engine.repair.RowComparer;
 import dev.txn.engine.sql.files.RowDifference;
 import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.support.json.Json;
@@ -29,7 +31,7 @@ import java.util.Optional;
 import java.util.UUID;
 
 /** Stages the {@link Model}'s rows at once, under today's version. */
-final class ModelProcessor implements Processor {
+final class ModelProcessor implements Processor, RowComparer {
   private final Chance chance;
   private final long version;
   private final Deque<AttemptRequest> orders = new ArrayDeque<>();
@@ -95,6 +97,11 @@ final class ModelProcessor implements Processor {
       }
     }
     return digest;
+  }
+
+  @Override
+  public List<RowFile> convertReadBack(List<RowFile> held, List<ResultColumn> columns) {
+    return held;
   }
 
   @Override

@@ -7,7 +7,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.source.NumberRange;
-import dev.txn.engine.loop.TransactionLoop;
+import dev.txn.engine.loop.LoopSettings;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.Reject;
 import dev.txn.engine.model.StagedFile;
@@ -18,8 +18,6 @@ import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.Processor;
-import dev.txn.engine.sql.files.RowDifference;
-import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,17 +36,16 @@ final class SimulatedProcessor implements Processor {
   private final Chance chance;
   private final NumberSource source;
   private final Disk disk;
-  private final TransactionLoop.Settings rules;
+  private final LoopSettings settings;
   private final Map<AttemptRequest, Duration> endings = new LinkedHashMap<>();
   private final Set<AttemptRequest> live = new HashSet<>();
   private final Map<Long, AttemptRequest> lastOrders = new HashMap<>();
 
-  SimulatedProcessor(
-      Chance chance, NumberSource source, Disk disk, TransactionLoop.Settings rules) {
+  SimulatedProcessor(Chance chance, NumberSource source, Disk disk, LoopSettings settings) {
     this.chance = chance;
     this.source = source;
     this.disk = disk;
-    this.rules = rules;
+    this.settings = settings;
   }
 
   static boolean isBad(long number) {
@@ -70,7 +67,7 @@ final class SimulatedProcessor implements Processor {
         .isEqualTo(request.attempt());
     AttemptRequest earlier = lastOrders.put(request.attempt().txid(), request);
     if (earlier != null) {
-      assertThat(rules.mode()).as("a mode with retries").isNotEqualTo(Mode.NON_TRANSACTIONAL);
+      assertThat(settings.mode()).as("a mode with retries").isNotEqualTo(Mode.NON_TRANSACTIONAL);
       assertThat(request.attempt().number())
           .as("attempt numbers rise")
           .isGreaterThan(earlier.attempt().number());
@@ -81,13 +78,13 @@ final class SimulatedProcessor implements Processor {
     live.add(request);
     assertThat(live.size())
         .as("attempts at once")
-        .isLessThanOrEqualTo(rules.opaqueEmitter() ? 1 : rules.maxPending());
+        .isLessThanOrEqualTo(settings.opaqueEmitter() ? 1 : settings.maxPending());
     Duration takes = Duration.ofMillis(chance.random.nextInt(200));
     endings.put(
         request,
         chance
             .elapsed()
-            .plus(chance.strikes("attempt times out") ? takes.plus(rules.timeout()) : takes));
+            .plus(chance.strikes("attempt times out") ? takes.plus(settings.timeout()) : takes));
   }
 
   @Override
@@ -123,16 +120,6 @@ final class SimulatedProcessor implements Processor {
     } catch (IOException e) {
       throw new AssertionError(e);
     }
-  }
-
-  @Override
-  public RowDigest digest(List<RowFile> files) {
-    throw new AssertionError("a run reads an output back");
-  }
-
-  @Override
-  public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
-    throw new AssertionError("a run reads an output back");
   }
 
   @Override

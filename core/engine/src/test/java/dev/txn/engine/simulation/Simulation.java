@@ -10,8 +10,11 @@ import dev.txn.engine.delivery.Deliverer;
 import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.Housekeeping;
+import dev.txn.engine.loop.LoopSettings;
 import dev.txn.engine.loop.Planner;
 import dev.txn.engine.loop.SourceCleaner;
+import dev.txn.engine.loop.TransactionFinisher;
 import dev.txn.engine.loop.TransactionLoop;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
@@ -20,7 +23,6 @@ import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.retention.KeptInputRetention;
 import dev.txn.engine.retention.UndoAndKeyExpiry;
-import dev.txn.engine.runtime.Retrier;
 import dev.txn.engine.runtime.RunBudget;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.runtime.RunListener;
@@ -44,7 +46,7 @@ final class Simulation implements RunListener {
   private static final int RUNS_WITH_FAULTS = 12;
 
   private final Chance chance;
-  private final TransactionLoop.Settings rules;
+  private final LoopSettings settings;
   private final Disk disk;
   private final NumberSource source;
   private final SimulatedProcessor processor;
@@ -53,18 +55,17 @@ final class Simulation implements RunListener {
 
   Simulation(Chance chance, Mode mode, boolean opaqueEmitter, PlantedBug bug, Path folder) {
     this.chance = chance;
-    rules =
-        new TransactionLoop.Settings(
+    settings =
+        new LoopSettings(
             mode,
             opaqueEmitter,
             1 + chance.random.nextInt(4),
             Duration.ofSeconds(1),
-            RunBudget.UNLIMITED,
             "definition",
             List.of());
     disk = new Disk(chance, bug);
     source = new NumberSource(chance, disk, opaqueEmitter);
-    processor = new SimulatedProcessor(chance, source, disk, rules);
+    processor = new SimulatedProcessor(chance, source, disk, settings);
     tables = OUTPUTS.stream().map(name -> new Table(name, chance, disk)).toList();
     staging = new StagingFolder(folder.resolve("staging"));
     chance.afterEveryStep(this::checkPromises);
@@ -108,9 +109,13 @@ final class Simulation implements RunListener {
     chance.newProcess();
     disk.restart();
     RunContext context =
-        new RunContext(chance, chance::id, chance::isStopRequested, this, new Secrets());
-    Retrier retrier =
-        new Retrier(new Policy.Retry(1 + chance.random.nextInt(3), Duration.ofMillis(50)), context);
+        new RunContext(
+            chance,
+            chance::id,
+            chance::isStopRequested,
+            this,
+            new Secrets(),
+            new Policy.Retry(1 + chance.random.nextInt(3), Duration.ofMillis(50)));
     List<Destination> destinations =
         tables.stream().map(table -> new Destination(table.name, table, context)).toList();
     try (TransactionLog log = new TransactionLog(disk);
@@ -123,26 +128,27 @@ final class Simulation implements RunListener {
               destinations.stream()
                   .map(each -> new OutputReconciler.Declared(each, "table", each.name(), null))
                   .toList(),
-              retrier));
+              context));
       staging.sweep(log);
       Planner planner = new Planner(() -> source.openedOver(log.store()), log, context);
+      Housekeeping housekeeping =
+          new Housekeeping(
+              new KeptInputRetention(
+                  staging, new Policy.Keep(null, new ByteSize(1), Duration.ZERO), true, context),
+              new UndoAndKeyExpiry(
+                  log, destinations, Duration.ofSeconds(1), Duration.ZERO, context),
+              new SourceCleaner(() -> source, planner, context));
+      TransactionFinisher finisher =
+          new TransactionFinisher(
+              settings,
+              log,
+              staging,
+              processor,
+              new Deliverer(log, staging, destinations, context),
+              housekeeping,
+              context);
       new TransactionLoop(
-              rules,
-              new TransactionLoop.Collaborators(
-                  log,
-                  staging,
-                  planner,
-                  processor,
-                  new Deliverer(log, staging, destinations, retrier),
-                  new SourceCleaner(() -> source, planner, context),
-                  new KeptInputRetention(
-                      staging,
-                      new Policy.Keep(null, new ByteSize(1), Duration.ZERO),
-                      true,
-                      context),
-                  new UndoAndKeyExpiry(
-                      log, destinations, Duration.ofSeconds(1), Duration.ZERO, context)),
-              retrier)
+              settings, RunBudget.UNLIMITED, log, staging, planner, processor, finisher, context)
           .runPass();
     }
   }
@@ -180,7 +186,7 @@ final class Simulation implements RunListener {
       NumberRange range = NumberSource.range(transaction.metadata());
       assertThat(range.from()).as("transactions leave no gap, and do not overlap").isEqualTo(next);
       next = range.to();
-      if (rules.mode() != Mode.NON_TRANSACTIONAL || transaction.status() != Status.SKIPPED) {
+      if (settings.mode() != Mode.NON_TRANSACTIONAL || transaction.status() != Status.SKIPPED) {
         checkCommitted(log, transaction, range);
       }
     }

@@ -5,8 +5,6 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.BatchInput;
-import dev.txn.engine.model.OutputShare;
-import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.DryRun;
@@ -15,7 +13,6 @@ import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.PinnedInput;
-import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.statedir.StateFolder;
 import dev.txn.engine.support.Txids;
 import java.io.IOException;
@@ -27,8 +24,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads each transaction's input again for {@code txn verify}. It checks the input's digest, and
@@ -41,12 +36,13 @@ final class InputVerifier implements AutoCloseable {
   private final TransactionLog log;
   private final Consumer<Verify.Difference> differences;
   private final DryRun withoutSql;
-  private final DryRun withSql;
+
   private final DryRun digestOnly;
+  private final OutdatedOutputFinder outdatedOutputs;
   private final List<Long> txidsWithOtherRejects = new ArrayList<>();
   private final List<Long> readFromKeptCopy = new ArrayList<>();
   private final Function<Transaction, Optional<Path>> keptInputFinder;
-  private @Nullable Boolean isSqlRepeatable;
+
   private long beyondReplay;
 
   InputVerifier(
@@ -62,7 +58,7 @@ final class InputVerifier implements AutoCloseable {
     Pipeline lenient = pipeline.withPolicy(pipeline.policy().rejectingAll());
     this.withoutSql =
         new DryRun(lenient.withTransform(pipeline.transform().dedupeOnly()), context, log);
-    this.withSql = new DryRun(lenient, context, log);
+    this.outdatedOutputs = new OutdatedOutputFinder(lenient, context, log, differences);
     this.digestOnly = new DryRun(pipeline.forDigestOnly(), context, log);
   }
 
@@ -115,7 +111,9 @@ final class InputVerifier implements AutoCloseable {
 
   @Override
   public void close() {
-    List.of(withoutSql, withSql, digestOnly).forEach(DryRun::close);
+    withoutSql.close();
+    outdatedOutputs.close();
+    digestOnly.close();
   }
 
   private void verifyRecordAccount(Transaction transaction, Definition then) throws IOException {
@@ -133,9 +131,8 @@ final class InputVerifier implements AutoCloseable {
       // State format 1 did not store which outputs a replay with --output left outdated.
       if (then.sections() == null
           && transaction.outputShares().size() > 1
-          && then.stagesSameRowsAs(currentDefinition)
-          && isSqlRepeatable()) {
-        reportOutputsWithOtherRows(transaction);
+          && then.stagesSameRowsAs(currentDefinition)) {
+        outdatedOutputs.reportOutputsWithOtherRows(transaction, columnsOf(transaction));
       }
     } else if (isProof && then.keepsSameRecordsAs(currentDefinition)) {
       differences.accept(
@@ -146,7 +143,7 @@ final class InputVerifier implements AutoCloseable {
                   + " or repeated"));
     } else {
       txidsWithOtherRejects.add(transaction.txid());
-      reportOutputsNewerThanRejects(transaction, then);
+      outdatedOutputs.reportOutputsNewerThanRejects(transaction, columnsOf(transaction), then);
     }
   }
 
@@ -190,113 +187,6 @@ final class InputVerifier implements AutoCloseable {
     } catch (TxnException e) {
       return false;
     }
-  }
-
-  /**
-   * Reports the outputs whose rows differ from today's result, provided that another output matches
-   * it. If no output matches, a setting that format 1 did not store has changed, and no output lags
-   * behind the others.
-   */
-  private void reportOutputsWithOtherRows(Transaction transaction) throws IOException {
-    stageWithSql(transaction, columnsOf(transaction))
-        .filter(
-            now ->
-                comparableShares(transaction)
-                    .anyMatch(share -> share.staged().rows() > 0 && now.hasRowsOf(share)))
-        .ifPresent(
-            now ->
-                comparableShares(transaction)
-                    .filter(share -> !share.outdated() && !now.hasRowsOf(share))
-                    .forEach(
-                        share ->
-                            differences.accept(
-                                new Verify.Difference(
-                                    transaction.txid(),
-                                    share.name(),
-                                    "has other rows than the input in the log gives, perhaps those"
-                                        + " of an older input"))));
-  }
-
-  /**
-   * Reports the outputs whose rows were produced with today's column types, while the log has the
-   * rejects of the earlier types.
-   */
-  private void reportOutputsNewerThanRejects(Transaction transaction, Definition then)
-      throws IOException {
-    List<Column> earlier = columnsOf(transaction).stream().map(then::withDeclaredType).toList();
-    Optional<Rows> before = stageWithSql(transaction, earlier).filter(Rows::hasStoredAccount);
-    Optional<Rows> now =
-        before.isEmpty() ? before : stageWithSql(transaction, columnsOf(transaction));
-    now.ifPresent(
-        rows ->
-            comparableShares(transaction)
-                .filter(share -> rows.hasRowsOf(share) && !before.orElseThrow().hasRowsOf(share))
-                .forEach(
-                    share ->
-                        differences.accept(
-                            new Verify.Difference(
-                                transaction.txid(),
-                                share.name(),
-                                "has the rows of today's columns, but the log has the rejects of"
-                                    + " earlier ones, so a record may be in neither"))));
-  }
-
-  /**
-   * The rows that today's SQL gives each output, and whether the SQL got the same records as the
-   * log says it got before.
-   */
-  private record Rows(List<StagedOutput> outputs, boolean hasStoredAccount) {
-    boolean hasRowsOf(OutputShare share) {
-      return outputs.stream()
-          .anyMatch(
-              each ->
-                  each.name().equals(share.name())
-                      && each.digest().equals(share.staged().digest()));
-    }
-  }
-
-  /**
-   * Stages the transaction with today's SQL. Returns empty if that SQL fails on it, which does not
-   * count as a difference.
-   */
-  private Optional<Rows> stageWithSql(Transaction transaction, List<Column> columns)
-      throws IOException {
-    try {
-      AttemptOutcome.Staged staged = withSql.stage(transaction, columns, pinned -> pinned);
-      Rows rows = new Rows(staged.outputs(), staged.compareWithLog(log, transaction).isUnchanged());
-      withSql.discard(staged);
-      return Optional.of(rows);
-    } catch (TxnException e) {
-      return Optional.empty();
-    }
-  }
-
-  /**
-   * Returns the delivered shares whose digests can be compared with the digests of today's rows.
-   * That requires the same encoding.
-   */
-  private Stream<OutputShare> comparableShares(Transaction transaction) {
-    return transaction.outputShares().stream()
-        .filter(
-            share ->
-                share.delivered()
-                    && pipeline.transform().results().stream()
-                        .anyMatch(
-                            result ->
-                                result.query().name().equals(share.name())
-                                    && !result.layout().spreadsheetSafe()
-                                    && share.staged().files().stream()
-                                        .allMatch(file -> file.encoding() == result.encoding())));
-  }
-
-  private boolean isSqlRepeatable() {
-    if (isSqlRepeatable == null) {
-      isSqlRepeatable =
-          pipeline.transform().queries().stream()
-                  .allMatch(query -> query.sql().equals(query.written()))
-              && SqlEngine.replayHazards(pipeline.transform()).isEmpty();
-    }
-    return isSqlRepeatable;
   }
 
   private boolean hasDedupeColumns(Transaction transaction) {

@@ -6,26 +6,18 @@ import dev.txn.api.rows.Column;
 import dev.txn.api.source.Unread;
 import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.log.TransactionLog;
-import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.LogTotals;
 import dev.txn.engine.model.OutputState;
-import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.Reject;
 import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.StateTable;
-import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.ColumnView;
-import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.CommandTarget;
 import dev.txn.engine.operation.session.MarkCheck;
-import dev.txn.engine.operation.session.OpenOutputs;
 import dev.txn.engine.operation.session.TransactionSelector;
-import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.statedir.StateFolder;
-import dev.txn.engine.support.Deadline;
-import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Secrets;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
@@ -37,7 +29,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
 /**
  * Runs {@code txn inspect}, which reports on a state. It takes no lock, and works while a writer
@@ -123,64 +114,6 @@ public final class Inspect {
       List<Long> outdated) {}
 
   /**
-   * A transaction, as the report shows it. The fields that come from reading its input are zero,
-   * null or empty until it is prepared.
-   */
-  public record TransactionView(
-      long txid,
-      Status status,
-      int attempts,
-      long records,
-      long rejected,
-      JsonNode metadata,
-      @Nullable String digest,
-      Instant time,
-      @Nullable Instant finishedAt,
-      @Nullable String error,
-      List<BatchInput.Part> inputs,
-      List<Share> outputs,
-      long duplicates,
-      List<BatchInput.Part> lookups) {
-
-    public static TransactionView of(Transaction transaction, Secrets secrets) {
-      Optional<Prepared> prepared = Optional.ofNullable(transaction.prepared());
-      Optional<BatchInput> input = prepared.map(Prepared::input);
-      return new TransactionView(
-          transaction.txid(),
-          transaction.status(),
-          transaction.attempts(),
-          input.map(BatchInput::records).orElse(0L),
-          transaction.rejected(),
-          secrets.mask(transaction.metadata()),
-          input.map(BatchInput::digest).orElse(null),
-          transaction.time(),
-          transaction.finishedAt(),
-          transaction.error(),
-          input.stream()
-              .flatMap(read -> read.parts().stream())
-              .map(
-                  part ->
-                      new BatchInput.Part(secrets.mask(part.name()), part.bytes(), part.digest()))
-              .toList(),
-          transaction.outputShares().stream()
-              .map(
-                  output ->
-                      new Share(
-                          output.name(),
-                          output.staged().rows(),
-                          output.staged().digest(),
-                          output.delivered(),
-                          output.holdsOutdatedRows()))
-              .toList(),
-          input.map(BatchInput::duplicates).orElse(0L),
-          input.map(BatchInput::lookups).orElse(List.of()));
-    }
-  }
-
-  /** One output's rows of a transaction. */
-  public record Share(String name, long rows, String digest, boolean delivered, boolean outdated) {}
-
-  /**
    * Reports on one transaction and its rejects, or on the newest transactions if {@code txid} is
    * null.
    */
@@ -205,7 +138,7 @@ public final class Inspect {
       if (txid != null) {
         throw TransactionSelector.noSuchTransaction(txid == LAST ? 1 : txid, 0);
       }
-      requireNoMarks(target, longestWait);
+      MarkCheck.requireNoMarks(target, longestWait);
       return reportBeforeFirstRun(home.name(), state, maxAge == null ? Health.NEW : Health.STALE);
     }
     // Look for a writer before reading the log as well as after. Otherwise a run that ends in
@@ -264,51 +197,6 @@ public final class Inspect {
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
     }
-  }
-
-  /**
-   * Throws if an output has a mark although there is no state. That distinguishes a lost state from
-   * a pipeline that has not run yet.
-   */
-  private static void requireNoMarks(CommandTarget target, Duration longestWait) {
-    // Throws if the pipeline file does not say where its state is, since there is then nothing to
-    // report on.
-    target.home();
-    String obstacle;
-    try {
-      Pipeline pipeline = target.pipeline();
-      CommandContext context = target.context().silenced();
-      boolean wasAnswered =
-          context
-              .callMaskingSecrets(
-                  pipeline,
-                  () ->
-                      Deadline.within(
-                          longestWait,
-                          () -> {
-                            try (OpenOutputs outputs = new OpenOutputs(pipeline, context)) {
-                              MarkCheck.requireMatchingMarks(pipeline, context, outputs);
-                              return true;
-                            }
-                          }))
-              .isPresent();
-      if (wasAnswered) {
-        return;
-      }
-      obstacle = "they did not answer within " + Durations.format(longestWait);
-    } catch (TxnException e) {
-      if (e.fault() == Fault.STATE_MISMATCH) {
-        throw e;
-      }
-      obstacle = e.getMessage();
-    }
-    target
-        .context()
-        .listener()
-        .warning(
-            "there is no state, and the outputs could not be asked whether there was one: "
-                + obstacle,
-            null);
   }
 
   private static List<OutputView> outputsOf(TransactionLog log) {

@@ -178,10 +178,10 @@ final class OutputVerifier {
       }
       RowDigest found =
           dryRun
-              .processor()
+              .rowComparer()
               .digest(
                   destination.convertsValues()
-                      ? dryRun.processor().convertReadBack(files, recorded.columns())
+                      ? dryRun.rowComparer().convertReadBack(files, recorded.columns())
                       : files);
       if (found
           .plus(new RowDigest(refused.rows(), refused.digestSum()))

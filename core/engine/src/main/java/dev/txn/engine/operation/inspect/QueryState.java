@@ -3,7 +3,6 @@ package dev.txn.engine.operation.inspect;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
@@ -15,19 +14,12 @@ import dev.txn.engine.keyed.StateCommitterFactory;
 import dev.txn.engine.keyed.TableExport;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.OutputState;
-import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.StateTable;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.CommandTarget;
-import dev.txn.engine.operation.session.DryRun;
-import dev.txn.engine.operation.session.ReplayScope;
 import dev.txn.engine.operation.session.TransactionSelector;
-import dev.txn.engine.pipeline.FilePosition;
-import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.pipeline.Query;
-import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.sql.AdHocSql;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.statedir.StagingFolder;
@@ -50,7 +42,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -104,8 +95,7 @@ public final class QueryState {
           session.addTable(
               "transactions",
               export(
-                  everyTransaction(log, context)
-                      .map(each -> Inspect.TransactionView.of(each, secrets)),
+                  everyTransaction(log, context).map(each -> TransactionView.of(each, secrets)),
                   scratch.root().resolve("transactions")),
               TRANSACTION_COLUMNS);
         }
@@ -121,7 +111,8 @@ public final class QueryState {
         List<String> tables = addStateOutputs(session, log, lowerCase, scratch.root(), context);
         if (!wanted.isEmpty()) {
           wanted.forEach(txid -> TransactionSelector.requireTransaction(log, txid));
-          session.addBatches(stageBatches(target.pipeline(), context, log, wanted, scratch.root()));
+          session.addBatches(
+              PastBatches.stage(target.pipeline(), context, log, wanted, scratch.root()));
         }
         session.write(
             sql,
@@ -239,86 +230,6 @@ public final class QueryState {
       }
     }
     return names;
-  }
-
-  private static Map<Long, Path> stageBatches(
-      Pipeline pipeline, CommandContext context, TransactionLog log, Set<Long> txids, Path folder) {
-    return context.callMaskingSecrets(
-        pipeline,
-        () -> {
-          ReplayScope scope = new ReplayScope(pipeline, context, false, false);
-
-          Map<Long, Path> files = new TreeMap<>();
-          try (DryRun dryRun =
-              new DryRun(
-                  pipeline
-                      .withTransform(
-                          pipeline
-                              .transform()
-                              .withOnlyQuery(
-                                  Query.wholeBatch("batch", FilePosition.START), Encoding.PARQUET))
-                      .withPolicy(pipeline.policy().rejectingAll()),
-                  context,
-                  log)) {
-            for (long txid : txids) {
-              Transaction transaction = log.get(txid);
-              if (transaction.status() == Status.RETRACTED) {
-                throw new TxnException(
-                    ErrorCode.WRONG_TRANSACTION,
-                    "transaction " + txid + " was retracted by a rewind",
-                    "later transactions have its input; txn inspect lists them");
-              }
-              AttemptOutcome.Staged staged =
-                  dryRun.stage(
-                      transaction,
-                      transaction.prepared() == null
-                          ? DryRun.columns(pipeline, context, log)
-                          : scope.columnsOf(transaction, log),
-                      pinned -> pinned);
-              warnIfNotAsCommitted(staged, transaction, log, context);
-              List<StagedFile> staging = staged.outputs().get(0).files();
-              if (staging.isEmpty()) {
-                throw new TxnException(
-                    ErrorCode.WRONG_TRANSACTION,
-                    "transaction " + transaction.txid() + " has no good record",
-                    "its bad ones are in the table rejects");
-              }
-              files.put(
-                  transaction.txid(),
-                  Files.move(
-                      staging.get(0).toRowFile(staged.request().folder()).path(),
-                      folder.resolve(transaction.txid() + ".parquet")));
-            }
-          }
-          return files;
-        });
-  }
-
-  private static void warnIfNotAsCommitted(
-      AttemptOutcome.Staged staged,
-      Transaction transaction,
-      TransactionLog log,
-      CommandContext context)
-      throws IOException {
-    String batch = "batch(" + transaction.txid() + ")";
-    String bad =
-        staged.input().rejected() == 0
-            ? ""
-            : ", less " + staged.input().rejected() + " that are bad";
-    if (transaction.prepared() == null) {
-      context
-          .listener()
-          .note(
-              batch + " was never committed, and has the records that the source gives now" + bad);
-    } else if (!staged.compareWithLog(log, transaction).isUnchanged()) {
-      context
-          .listener()
-          .note(
-              batch
-                  + " is read with today's columns and dedupe, and has other records than were"
-                  + " committed"
-                  + bad);
-    }
   }
 
   private static Path exportRejects(Stream<Transaction> transactions, TransactionLog log, Path file)

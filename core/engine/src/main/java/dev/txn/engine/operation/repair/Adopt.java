@@ -12,7 +12,7 @@ import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.repair.AdoptPlan;
 import dev.txn.engine.repair.ExtraRows;
 import dev.txn.engine.repair.IntentExecutor;
-import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.statedir.StateFolder;
 import dev.txn.engine.statedir.WriterLock;
@@ -30,7 +30,7 @@ public final class Adopt {
   private static final int MAX_LISTED = 20;
 
   private final Pipeline pipeline;
-  private final Retrier retrier;
+  private final RunContext runContext;
   private final StateFolder state;
   private final OpenOutputs outputs;
   private final Extra extra;
@@ -59,7 +59,7 @@ public final class Adopt {
 
   private Adopt(Pipeline pipeline, CommandContext context, OpenOutputs outputs, Extra extra) {
     this.pipeline = pipeline;
-    this.retrier = context.retrierFor(pipeline);
+    this.runContext = context.runContextFor(pipeline);
     this.state = new StateFolder(pipeline.state());
     this.outputs = outputs;
     this.extra = extra;
@@ -122,10 +122,10 @@ public final class Adopt {
   }
 
   private Plan plan(TransactionLog log) {
-    AdoptPlan adoptPlan = new AdoptPlan(log, outputs.declared(), retrier);
+    AdoptPlan adoptPlan = new AdoptPlan(log, outputs.declared(), runContext);
     List<ExtraRows> extraRows =
         outputs.destinations().stream()
-            .map(destination -> retrier.get(() -> ExtraRows.find(destination, log)))
+            .map(destination -> runContext.retrier().get(() -> ExtraRows.find(destination, log)))
             .filter(
                 found -> !(extra == Extra.REMOVE ? found.txids() : found.unaccepted()).isEmpty())
             .toList();
@@ -171,7 +171,7 @@ public final class Adopt {
       }
       return lines.stream().map(line -> pipeline.secrets().mask(line) + ".").toList();
     } finally {
-      scratch.discard(scratch.root(), retrier.context()::warn);
+      scratch.discard(scratch.root(), runContext::warn);
     }
   }
 
@@ -184,8 +184,8 @@ public final class Adopt {
         new IntentExecutor(
             log,
             state.staging(),
-            new Deliverer(log, state.staging(), outputs.destinations(), retrier),
-            retrier);
+            new Deliverer(log, state.staging(), outputs.destinations(), runContext),
+            runContext);
     for (ExtraRows found : plan.extraRows()) {
       if (extra == Extra.REMOVE) {
         found.remove(executor);

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
-import dev.txn.engine.loop.TransactionLoop;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.OutputState;
@@ -24,7 +23,6 @@ import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.repair.LaterTransactionsNeeded;
 import dev.txn.engine.repair.OutputComparison;
 import dev.txn.engine.repair.ReplayPlan;
-import dev.txn.engine.runtime.RunBudget;
 import dev.txn.engine.support.Failures;
 import java.io.IOException;
 import java.util.Collections;
@@ -148,15 +146,15 @@ public final class Replay {
             DroppedColumnsWarning.find(pipeline, session.log(), chosen)
                 .map(lost -> lost.masked(pipeline.secrets()))
                 .ifPresent(lost -> context.listener().warning(lost.message(), lost.hint()));
-            TransactionLoop loop = session.newLoop(session.newCoordinatorContext(), RunBudget.ONE);
+
             session.deliverer().checkMarks();
             if (!options.dryRun()) {
               // Finish an interrupted repair and the prepared transactions first, since the outputs
               // expect their marks next.
-              loop.finishIntent();
-              loop.finishPrepared();
+              session.finisher().finishIntent();
+              session.finisher().finishPrepared();
             }
-            List<Result> results = deliver(session, loop, chosen, beforeAsking, confirmation);
+            List<Result> results = deliver(session, chosen, beforeAsking, confirmation);
             if (!options.dryRun() && options.output() == null) {
               selector
                   .startOfSelectedTail(session.log(), pipeline.secrets())
@@ -174,11 +172,7 @@ public final class Replay {
    * transactions are replayed only as far as keyed outputs and {@code dedupe} require.
    */
   public static List<Result> replaceChanged(
-      Pipeline pipeline,
-      CommandContext context,
-      WriteSession session,
-      TransactionLoop loop,
-      SortedSet<Long> changed)
+      Pipeline pipeline, CommandContext context, WriteSession session, SortedSet<Long> changed)
       throws IOException {
     return new Replay(
             pipeline,
@@ -187,7 +181,6 @@ public final class Replay {
             new Options(null, false, false, true, false, true))
         .deliver(
             session,
-            loop,
             changed.stream().map(session.log()::get).toList(),
             compared -> {},
             consequences -> true);
@@ -204,7 +197,6 @@ public final class Replay {
 
   private List<Result> deliver(
       WriteSession session,
-      TransactionLoop loop,
       List<Transaction> chosen,
       Consumer<List<Result>> beforeAsking,
       Confirmation confirmation)
@@ -218,8 +210,8 @@ public final class Replay {
             session.declaredOutputs().stream()
                 .filter(output -> isOutputSelected(output.destination().name()))
                 .toList(),
-            session.processor(),
-            session.retrier(),
+            session.rowComparer(),
+            session.runContext(),
             pipeline.definition().key());
     List<Result> compared =
         new ReplayStager(scope(), session, chosen).stageInto(plan, options.redoLater());
@@ -244,7 +236,7 @@ public final class Replay {
       confirmation.require(plan.consequences());
     }
     plan.storeIntent(steps);
-    loop.finishIntent();
+    session.finisher().finishIntent();
     for (Result result : compared) {
       if (result.inputChanged() && !pipeline.keepsInput()) {
         session.staging().kept().remove(result.txid());

@@ -68,7 +68,10 @@ final class ReplayStager {
     int window = pipeline.maxPending(scope.context().processorFactory().defaultMaxPending());
     AttemptRunner runner =
         new AttemptRunner(
-            session.processor(), session.staging(), session.retrier(), pipeline.policy().timeout());
+            session.processor(),
+            session.staging(),
+            session.runContext(),
+            pipeline.policy().timeout());
     List<Replay.Result> compared = new ArrayList<>();
     try (DedupeView keys = session.dedupeView()) {
       keys.startReplayOf(txids);

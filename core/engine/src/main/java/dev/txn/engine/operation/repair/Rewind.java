@@ -4,7 +4,6 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
-import dev.txn.engine.loop.TransactionLoop;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.CommandTarget;
@@ -15,7 +14,6 @@ import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.repair.RewindPlan;
-import dev.txn.engine.runtime.RunBudget;
 import dev.txn.engine.support.Ticker;
 import java.util.List;
 
@@ -44,15 +42,15 @@ public final class Rewind {
         () -> {
           CommandTarget.requireState(pipeline.state());
           try (WriteSession session = new WriteSession(pipeline, context)) {
-            TransactionLoop loop = session.newLoop(session.newCoordinatorContext(), RunBudget.ONE);
+
             session.deliverer().checkMarks();
-            loop.finishIntent();
+            session.finisher().finishIntent();
             RewindPlan plan =
                 new RewindPlan(
                     session.log(),
                     to,
                     session.declaredOutputs(),
-                    session.retrier(),
+                    session.runContext(),
                     session.deliverer()::newMark);
             List<Transaction> read =
                 plan.toRetract().stream().filter(each -> each.prepared() != null).toList();
@@ -80,7 +78,7 @@ public final class Rewind {
                           + result.records()
                           + " records. The next run reads the source from there again."));
               plan.storeIntent(Ticker.SYSTEM.now());
-              loop.finishIntent();
+              session.finisher().finishIntent();
             }
             session.log().repairLog().markRepairedFrom(to + 1);
             return result;

@@ -10,6 +10,7 @@ import dev.txn.api.TxnException;
 import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.TransactionFinisher;
 import dev.txn.engine.loop.TransactionLoop;
 import dev.txn.engine.model.LogTotals;
 import dev.txn.engine.model.RunFailure;
@@ -17,7 +18,6 @@ import dev.txn.engine.model.Status;
 import dev.txn.engine.operation.repair.Replay;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.DroppedColumnsWarning;
-import dev.txn.engine.operation.session.EngineCoordinatorContext;
 import dev.txn.engine.operation.session.WriteSession;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
@@ -101,34 +101,33 @@ public final class Run {
 
   private Result execute(WriteSession writer, Limits limits) {
     TransactionLog log = writer.log();
-    RunContext context = writer.retrier().context();
-    EngineCoordinatorContext coordinatorContext = writer.newCoordinatorContext();
-    TransactionLoop loop = writer.newLoop(coordinatorContext, limits.budget());
+    RunContext runContext = writer.runContext();
+    TransactionFinisher finisher = writer.finisher();
     new StateFolder(pipeline.state()).lastRefusal().clear();
     warnOfSettings(writer);
     TxnException failure = null;
     try {
-      runPasses(loop, limits, writer, coordinatorContext);
+      runPasses(writer, limits);
     } catch (RuntimeException e) {
       failure = pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
-      recordFailure(failure, loop, log);
+      recordFailure(failure, finisher, log);
     }
     LogTotals after = log.totals();
     return new Result(
         pipeline.name(),
-        loop.totals().committed(),
-        loop.totals().skipped(),
-        loop.totals().records(),
-        loop.totals().rejected(),
+        finisher.totals().committed(),
+        finisher.totals().skipped(),
+        finisher.totals().records(),
+        finisher.totals().rejected(),
         after.lastCommitted(),
         after.unfinished(),
-        coordinatorContext.differences(),
+        writer.sourceChanges().differences(),
         replaced,
-        context.isStopping(),
-        limits.budget().isOutOfTime(context.ticker()),
+        runContext.isStopping(),
+        limits.budget().isOutOfTime(runContext.ticker()),
         writer.declaredOutputs().stream()
             .map(OutputReconciler.Declared::destination)
-            .filter(output -> output.hasRemoteMark() && !loop.hasCheckedAllMarks())
+            .filter(output -> output.hasRemoteMark() && !finisher.hasCheckedAllMarks())
             .map(Destination::name)
             .toList(),
         failure);
@@ -149,18 +148,15 @@ public final class Run {
         .forEach(doubt -> context.listener().warning(doubt.message(), doubt.hint()));
   }
 
-  private void runPasses(
-      TransactionLoop loop,
-      Limits limits,
-      WriteSession writer,
-      EngineCoordinatorContext coordinatorContext) {
+  private void runPasses(WriteSession writer, Limits limits) {
+    TransactionLoop loop = writer.newLoop(limits.budget());
     TransactionLog log = writer.log();
-    RunContext conditions = writer.retrier().context();
+    RunContext runContext = writer.runContext();
     context.warnIfHalfChanged(log);
     log.intent()
         .ifPresent(
             intent ->
-                conditions
+                runContext
                     .listener()
                     .note("an unfinished " + intent.command() + " is finished first"));
     StateFolder state = new StateFolder(pipeline.state());
@@ -174,16 +170,16 @@ public final class Run {
         }
         long committed = log.totals().committed();
         loop.runPass();
-        replaceChanged(loop, writer, coordinatorContext);
-        if (!conditions.isStopping() || log.totals().committed() > committed) {
-          recordSuccess(log, state, coordinatorContext.takeFirstDifference());
+        replaceChanged(writer);
+        if (!runContext.isStopping() || log.totals().committed() > committed) {
+          recordSuccess(log, state, writer.sourceChanges().takeFirstDifference());
         }
       } while (limits.follow()
           && loop.mayStartAnother()
-          && conditions.pause(POLL_INTERVAL)
-          && !limits.budget().isOutOfTime(conditions.ticker()));
+          && runContext.pause(POLL_INTERVAL)
+          && !limits.budget().isOutOfTime(runContext.ticker()));
     } catch (StoppedException e) {
-      verify(conditions.isStopping(), "a run stopped unasked");
+      verify(runContext.isStopping(), "a run stopped unasked");
     }
   }
 
@@ -217,14 +213,13 @@ public final class Run {
    * Replays the transactions that the coordinator has asked to replace. If they cannot be replaced,
    * that is reported as a difference, and the run continues.
    */
-  private void replaceChanged(
-      TransactionLoop loop, WriteSession writer, EngineCoordinatorContext coordinatorContext) {
-    SortedSet<Long> changed = coordinatorContext.takeReplacements();
+  private void replaceChanged(WriteSession writer) {
+    SortedSet<Long> changed = writer.sourceChanges().takeReplacements();
     if (changed.isEmpty() || writer.log().awaitingCommit().isPresent()) {
       return;
     }
     try {
-      for (Replay.Result result : Replay.replaceChanged(pipeline, context, writer, loop, changed)) {
+      for (Replay.Result result : Replay.replaceChanged(pipeline, context, writer, changed)) {
         String redone =
             result.outputs().stream()
                 .filter(output -> output.finding() == OutputComparison.Finding.REPLACED)
@@ -257,12 +252,14 @@ public final class Run {
       if (writer.log().isInDoubt() || writer.log().intent().isPresent()) {
         throw failure;
       }
-      coordinatorContext.reportDifference(
-          "the input of transaction "
-              + changed.first()
-              + " has changed, and cannot be replaced: "
-              + failure.getMessage(),
-          requireNonNullElse(failure.hint(), "remove the cause, and the next run tries again"));
+      writer
+          .sourceChanges()
+          .reportDifference(
+              "the input of transaction "
+                  + changed.first()
+                  + " has changed, and cannot be replaced: "
+                  + failure.getMessage(),
+              requireNonNullElse(failure.hint(), "remove the cause, and the next run tries again"));
     }
     try {
       writer.sweepStaging();
@@ -271,12 +268,13 @@ public final class Run {
     }
   }
 
-  private void recordFailure(TxnException failure, TransactionLoop loop, TransactionLog log) {
+  private void recordFailure(
+      TxnException failure, TransactionFinisher finisher, TransactionLog log) {
     if (!log.isInDoubt()) {
       try {
         log.recordFailure(
             RunFailure.of(Ticker.SYSTEM.now(), failure),
-            loop.failure().map(at -> pipeline.secrets().mask(at.getMessage())).orElse(null));
+            finisher.failure().map(at -> pipeline.secrets().mask(at.getMessage())).orElse(null));
       } catch (TxnException e) {
         failure.addSuppressed(e);
       }

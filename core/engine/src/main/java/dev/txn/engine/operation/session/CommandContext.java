@@ -9,7 +9,6 @@ import dev.txn.engine.plugin.EnginePluginContext;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.process.local.ProcessorFactory;
 import dev.txn.engine.runtime.IoSupplier;
-import dev.txn.engine.runtime.Retrier;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.runtime.RunListener;
 import dev.txn.engine.statedir.WriterLock;
@@ -161,13 +160,14 @@ public record CommandContext(
         RunListener.SILENT);
   }
 
-  public Retrier retrierFor(Pipeline pipeline) {
-    return new Retrier(pipeline.policy().retry(), runContextFor(pipeline));
-  }
-
   public RunContext runContextFor(Pipeline pipeline) {
     return new RunContext(
-        Ticker.SYSTEM, UUID::randomUUID, stopRequested, listener, pipeline.secrets());
+        Ticker.SYSTEM,
+        UUID::randomUUID,
+        stopRequested,
+        listener,
+        pipeline.secrets(),
+        pipeline.policy().retry());
   }
 
   public EnginePluginContext pluginContextFor(Pipeline pipeline) {

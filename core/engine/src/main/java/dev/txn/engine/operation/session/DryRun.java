@@ -14,7 +14,9 @@ import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.process.local.ColumnSampler;
 import dev.txn.engine.process.local.LocalProcessor;
-import dev.txn.engine.process.local.StateAccess;
+import dev.txn.engine.process.local.LookupFiles;
+import dev.txn.engine.repair.RowComparer;
+import dev.txn.engine.repair.SqlRowComparer;
 import dev.txn.engine.rows.ColumnGuesser;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.statedir.StagingFolder;
@@ -59,16 +61,17 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
         real != null
             ? real.scratchCopy()
             : TransactionLog.scratch(WriteSession.newIdentity(pipeline));
-    RunContext conditions = context.runContextFor(pipeline);
+    RunContext runContext = context.runContextFor(pipeline);
     this.coordinatorContext =
         new EngineCoordinatorContext(
             pipeline,
             log,
             context,
-            pipeline.source().columns().effectiveColumns(log.learnedColumns()));
+            pipeline.source().columns().effectiveColumns(log.learnedColumns()),
+            new SourceChanges(log, runContext));
     this.planner =
         new Planner(
-            () -> pipeline.source().coordinator().open(coordinatorContext), log, conditions);
+            () -> pipeline.source().coordinator().open(coordinatorContext), log, runContext);
     log.awaitingCommit().ifPresent(prepared -> log.commit(prepared.txid(), Ticker.SYSTEM.now()));
   }
 
@@ -188,7 +191,7 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
     PinnedInput pinned =
         adjustPinned.apply(PinnedInput.of(transaction, keptInputFinder.apply(transaction)));
     return new AttemptRunner(
-            processor(), scratch(), context.retrierFor(pipeline), pipeline.policy().timeout())
+            processor(), scratch(), context.runContextFor(pipeline), pipeline.policy().timeout())
         .stage(transaction, columns, pinned);
   }
 
@@ -196,14 +199,19 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
     scratch().discard(staged.request().folder(), context.runContextFor(pipeline)::warn);
   }
 
-  public LocalProcessor processor() {
+  public RowComparer rowComparer() {
+    return new SqlRowComparer(() -> processor().engine());
+  }
+
+  private LocalProcessor processor() {
     if (processor == null) {
       processor =
           new LocalProcessor(
               pipeline,
               context.pluginContextFor(pipeline),
               scratch().spillFolder(),
-              new StateAccess(new DedupeView(log), stateStaging.lookups(), false));
+              new DedupeView(log),
+              LookupFiles.readOnly(pipeline, stateStaging.lookups()));
     }
     return processor;
   }

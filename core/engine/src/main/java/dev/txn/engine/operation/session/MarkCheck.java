@@ -6,8 +6,11 @@ import dev.txn.engine.delivery.Deliverer;
 import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.runtime.Retrier;
+import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.statedir.StateFolder;
+import dev.txn.engine.support.Deadline;
+import dev.txn.engine.support.Durations;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -25,11 +28,11 @@ public final class MarkCheck {
 
   public static void requireMatchingMarks(
       Pipeline pipeline, CommandContext context, OpenOutputs outputs) {
-    Retrier retrier = context.retrierFor(pipeline);
+    RunContext runContext = context.runContextFor(pipeline);
     for (int i = 0; i < MAX_TRIES; i++) {
       try (TransactionLog log = DryRun.openLogIfAny(pipeline)) {
         try {
-          compareMarks(pipeline, log, outputs, retrier);
+          compareMarks(pipeline, log, outputs, runContext);
           return;
         } catch (TxnException e) {
           boolean isAboutMarks =
@@ -42,22 +45,67 @@ public final class MarkCheck {
         }
       }
     }
-    retrier
+    runContext.warn("a run is going on and moves the outputs' marks, so they were not checked");
+  }
+
+  /**
+   * Throws if an output has a mark although there is no state. That distinguishes a lost state from
+   * a pipeline that has not run yet.
+   */
+  public static void requireNoMarks(CommandTarget target, Duration longestWait) {
+    // Throws if the pipeline file does not say where its state is, since there is then nothing to
+    // report on.
+    target.home();
+    String obstacle;
+    try {
+      Pipeline pipeline = target.pipeline();
+      CommandContext context = target.context().silenced();
+      boolean wasAnswered =
+          context
+              .callMaskingSecrets(
+                  pipeline,
+                  () ->
+                      Deadline.within(
+                          longestWait,
+                          () -> {
+                            try (OpenOutputs outputs = new OpenOutputs(pipeline, context)) {
+                              requireMatchingMarks(pipeline, context, outputs);
+                              return true;
+                            }
+                          }))
+              .isPresent();
+      if (wasAnswered) {
+        return;
+      }
+      obstacle = "they did not answer within " + Durations.format(longestWait);
+    } catch (TxnException e) {
+      if (e.fault() == Fault.STATE_MISMATCH) {
+        throw e;
+      }
+      obstacle = e.getMessage();
+    }
+    target
         .context()
-        .warn("a run is going on and moves the outputs' marks, so they were not checked");
+        .listener()
+        .warning(
+            "there is no state, and the outputs could not be asked whether there was one: "
+                + obstacle,
+            null);
   }
 
   private static void compareMarks(
-      Pipeline pipeline, @Nullable TransactionLog log, OpenOutputs outputs, Retrier retrier) {
+      Pipeline pipeline, @Nullable TransactionLog log, OpenOutputs outputs, RunContext runContext) {
     if (log == null) {
-      OutputReconciler.requireUnmarked(outputs.declared(), retrier);
+      OutputReconciler.requireUnmarked(outputs.declared(), runContext);
       return;
     }
     TransactionLog copy = log.scratchCopy();
     copy.storeDefinition(
-        "", pipeline.definition(), OutputReconciler.reconcile(copy, outputs.declared(), retrier));
+        "",
+        pipeline.definition(),
+        OutputReconciler.reconcile(copy, outputs.declared(), runContext));
     new Deliverer(
-            copy, new StateFolder(pipeline.state()).staging(), outputs.destinations(), retrier)
+            copy, new StateFolder(pipeline.state()).staging(), outputs.destinations(), runContext)
         .peekAtMarks();
   }
 

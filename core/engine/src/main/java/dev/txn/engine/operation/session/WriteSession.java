@@ -4,24 +4,29 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.source.CoordinatorContext;
 import dev.txn.engine.delivery.Deliverer;
 import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.log.LastDefinition;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.loop.Housekeeping;
+import dev.txn.engine.loop.LoopSettings;
 import dev.txn.engine.loop.Planner;
 import dev.txn.engine.loop.SourceCleaner;
+import dev.txn.engine.loop.TransactionFinisher;
 import dev.txn.engine.loop.TransactionLoop;
 import dev.txn.engine.model.StateIdentity;
 import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.Processor;
 import dev.txn.engine.process.local.LocalProcessor;
-import dev.txn.engine.process.local.StateAccess;
+import dev.txn.engine.process.local.LookupFiles;
 import dev.txn.engine.repair.IntentExecutor;
+import dev.txn.engine.repair.RowComparer;
+import dev.txn.engine.repair.SqlRowComparer;
 import dev.txn.engine.retention.KeptInputRetention;
 import dev.txn.engine.retention.UndoAndKeyExpiry;
-import dev.txn.engine.runtime.Retrier;
 import dev.txn.engine.runtime.RunBudget;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.statedir.StagingFolder;
@@ -46,15 +51,19 @@ import java.util.UUID;
 public final class WriteSession implements AutoCloseable {
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private final Pipeline pipeline;
-  private final Retrier retrier;
+  private final RunContext runContext;
   private final StateFolder state;
   private final OpenOutputs outputs;
   private final List<Column> columns;
   private final TransactionLog log;
   private final Processor processor;
+  private final RowComparer rowComparer;
   private final DedupeView dedupeView;
   private final CommandContext context;
   private final boolean isNewDefinition;
+  private final SourceChanges sourceChanges;
+  private final Planner planner;
+  private final TransactionFinisher finisher;
 
   /**
    * Opens the state, or creates it. Nothing is stored until the pipeline has been checked against
@@ -71,7 +80,7 @@ public final class WriteSession implements AutoCloseable {
   public WriteSession(Pipeline pipeline, CommandContext context, boolean isDryRun) {
     this.pipeline = pipeline;
     this.context = context;
-    this.retrier = context.retrierFor(pipeline);
+    this.runContext = context.runContextFor(pipeline);
     this.state = new StateFolder(pipeline.state());
     boolean hadState = state.exists();
     if (!hadState) {
@@ -104,7 +113,7 @@ public final class WriteSession implements AutoCloseable {
       log.storeDefinition(
           pipelineFileFromState(),
           pipeline.definition(),
-          OutputReconciler.reconcile(log, outputs.declared(), retrier));
+          OutputReconciler.reconcile(log, outputs.declared(), runContext));
       // Delete what a killed restore left. It would be mistaken for the state if the real state
       // were ever deleted.
       Folders.delete(state.restoringFolder());
@@ -119,17 +128,26 @@ public final class WriteSession implements AutoCloseable {
                       log, state.staging(), !pipeline.policy().keep().undo().isZero()));
       outputs.destinations().forEach(each -> each.allowRefusals(log, pipeline.policy()));
       dedupeView = new DedupeView(log);
-      processor =
-          closeWithSession(
-              context
-                  .processorFactory()
-                  .create(
-                      new LocalProcessor(
-                          pipeline,
-                          context.pluginContextFor(pipeline),
-                          state.staging().spillFolder(),
-                          new StateAccess(dedupeView, state.staging().lookups(), true)),
-                      state.staging()));
+      LocalProcessor local =
+          new LocalProcessor(
+              pipeline,
+              context.pluginContextFor(pipeline),
+              state.staging().spillFolder(),
+              dedupeView,
+              LookupFiles.keeping(pipeline, state.staging().lookups()));
+      processor = closeWithSession(context.processorFactory().create(local, state.staging()));
+      rowComparer = new SqlRowComparer(local::engine);
+      sourceChanges = new SourceChanges(log, runContext);
+      planner = closeWithSession(newPlanner());
+      finisher =
+          new TransactionFinisher(
+              loopSettings(),
+              log,
+              staging(),
+              processor,
+              deliverer(),
+              newHousekeeping(),
+              runContext);
     } catch (IOException | RuntimeException e) {
       close();
       throw Failures.classify(e, Fault.PERMANENT);
@@ -153,8 +171,12 @@ public final class WriteSession implements AutoCloseable {
     return processor;
   }
 
-  public Retrier retrier() {
-    return retrier;
+  public RowComparer rowComparer() {
+    return rowComparer;
+  }
+
+  public RunContext runContext() {
+    return runContext;
   }
 
   public List<OutputReconciler.Declared> declaredOutputs() {
@@ -166,56 +188,55 @@ public final class WriteSession implements AutoCloseable {
   }
 
   public IntentExecutor intentExecutor() {
-    return new IntentExecutor(log, staging(), deliverer(), retrier);
+    return new IntentExecutor(log, staging(), deliverer(), runContext);
   }
 
-  /**
-   * Creates the transaction loop for this state. Its coordinator and emitter are opened only when
-   * they are needed.
-   */
-  public TransactionLoop newLoop(EngineCoordinatorContext coordinatorContext, RunBudget budget) {
+  public TransactionFinisher finisher() {
+    return finisher;
+  }
+
+  public TransactionLoop newLoop(RunBudget budget) {
+    return new TransactionLoop(
+        loopSettings(), budget, log, staging(), planner, processor, finisher, runContext);
+  }
+
+  public SourceChanges sourceChanges() {
+    return sourceChanges;
+  }
+
+  /** The planner opens the coordinator only when it needs it. */
+  private Planner newPlanner() {
+    CoordinatorContext offered =
+        new EngineCoordinatorContext(pipeline, log, context, columns, sourceChanges);
+    return new Planner(() -> pipeline.source().coordinator().open(offered), log, runContext);
+  }
+
+  private LoopSettings loopSettings() {
+    return new LoopSettings(
+        pipeline.source().mode(),
+        pipeline.source().emitter().isOpaque(),
+        pipeline.maxPending(context.processorFactory().defaultMaxPending()),
+        pipeline.policy().timeout(),
+        pipeline.definition().key(),
+        columns);
+  }
+
+  private Housekeeping newHousekeeping() {
     Pipeline.Source source = pipeline.source();
-    RunContext conditions = retrier.context();
-    Planner planner =
-        closeWithSession(
-            new Planner(() -> source.coordinator().open(coordinatorContext), log, conditions));
-    SourceCleaner cleaner =
+    Duration dedupeWindow =
+        Optional.ofNullable(pipeline.transform().dedupe())
+            .map(Dedupe::within)
+            .orElse(Duration.ZERO);
+    return new Housekeeping(
+        new KeptInputRetention(
+            staging(), pipeline.policy().keep(), source.coordinator().isLasting(), runContext),
+        new UndoAndKeyExpiry(
+            log, outputs.destinations(), pipeline.policy().keep().undo(), dedupeWindow, runContext),
         closeWithSession(
             new SourceCleaner(
                 () -> source.emitter().open(context.pluginContextFor(pipeline)),
                 planner,
-                conditions));
-    return new TransactionLoop(
-        new TransactionLoop.Settings(
-            source.mode(),
-            source.emitter().isOpaque(),
-            pipeline.maxPending(context.processorFactory().defaultMaxPending()),
-            pipeline.policy().timeout(),
-            budget,
-            pipeline.definition().key(),
-            columns),
-        new TransactionLoop.Collaborators(
-            log,
-            staging(),
-            planner,
-            processor,
-            deliverer(),
-            cleaner,
-            new KeptInputRetention(
-                staging(), pipeline.policy().keep(), source.coordinator().isLasting(), conditions),
-            new UndoAndKeyExpiry(
-                log,
-                outputs.destinations(),
-                pipeline.policy().keep().undo(),
-                Optional.ofNullable(pipeline.transform().dedupe())
-                    .map(Dedupe::within)
-                    .orElse(Duration.ZERO),
-                conditions)),
-        retrier);
-  }
-
-  public EngineCoordinatorContext newCoordinatorContext() {
-    return new EngineCoordinatorContext(pipeline, log, context, columns);
+                runContext)));
   }
 
   /** The columns that the next transaction starts with. */
@@ -232,7 +253,7 @@ public final class WriteSession implements AutoCloseable {
   }
 
   public Deliverer deliverer() {
-    return new Deliverer(log, staging(), outputs.destinations(), retrier);
+    return new Deliverer(log, staging(), outputs.destinations(), runContext);
   }
 
   /**
@@ -270,12 +291,12 @@ public final class WriteSession implements AutoCloseable {
   @Override
   public void close() {
     while (!opened.isEmpty()) {
-      Failures.closeOrWarn(opened.pop(), "the state", retrier.context()::warn);
+      Failures.closeOrWarn(opened.pop(), "the state", runContext::warn);
     }
   }
 
   private TransactionLog createState(WriterLock lock) {
-    OutputReconciler.requireUnmarked(outputs.declared(), retrier);
+    OutputReconciler.requireUnmarked(outputs.declared(), runContext);
     TransactionLog created = closeWithSession(state.create(lock, newIdentity(pipeline)));
     context
         .listener()

@@ -41,7 +41,8 @@ final class BatchCollector implements Collector {
   private final AttemptRequest request;
   private final Pipeline pipeline;
   private final Cancellation cancellation;
-  private final Worker.Shared shared;
+  private final HelperThreads threads;
+  private final ProgressMeter meter;
   private final boolean copiesInput;
   private final Secrets secretsNotInMetadata;
   private @Nullable KeptBatch kept;
@@ -79,8 +80,13 @@ final class BatchCollector implements Collector {
   }
 
   BatchCollector(
-      AttemptRequest request, Pipeline pipeline, Cancellation cancellation, Worker.Shared shared) {
-    this.shared = shared;
+      AttemptRequest request,
+      Pipeline pipeline,
+      Cancellation cancellation,
+      HelperThreads threads,
+      ProgressMeter meter) {
+    this.threads = threads;
+    this.meter = meter;
     this.request = request;
     this.pipeline = pipeline;
     this.cancellation = cancellation;
@@ -161,8 +167,8 @@ final class BatchCollector implements Collector {
                     input.linesLeftOut());
         OutputStream beside =
             new BackgroundOutputStream(
-                digest.feeding(plain, packed), shared.threads(), shared.isCoreFree())) {
-      read(input, new Tee(opened, beside, shared.meter()), decoder);
+                digest.feeding(plain, packed), threads.pool(), threads.isCoreFree())) {
+      read(input, new Tee(opened, beside, meter), decoder);
     }
     inputsRead.add(new CollectedInput(input, copy, addPart(digest, input.name())));
   }

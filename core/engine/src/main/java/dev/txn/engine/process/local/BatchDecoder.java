@@ -46,12 +46,11 @@ final class BatchDecoder implements Closeable {
     this.columnGuesser = new ColumnGuesser(columns);
     ColumnRules rules = pipeline.source().columns();
     this.mayAddColumns = rules.mayAddColumns(columns);
-    ExtraFieldHandler extras =
-        mayAddColumns
-            ? columnGuesser
-            : rules.extra() == ColumnRules.Extra.FAIL
-                ? ExtraFieldHandler.failing()
-                : ExtraFieldHandler.IGNORED;
+    ExtraFieldHandler withoutGuessing =
+        rules.extra() == ColumnRules.Extra.FAIL
+            ? ExtraFieldHandler.failing()
+            : ExtraFieldHandler.IGNORED;
+    ExtraFieldHandler extras = mayAddColumns ? columnGuesser : withoutGuessing;
     this.writer =
         new ChunkWriter(
             columns,

@@ -3,8 +3,6 @@ package dev.txn.engine.process.local;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.api.output.ResultColumn;
-import dev.txn.api.output.RowFile;
 import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.pipeline.Pipeline;
@@ -13,8 +11,6 @@ import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.Processor;
 import dev.txn.engine.sql.SqlEngine;
-import dev.txn.engine.sql.files.RowDifference;
-import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.statedir.KeptLookups;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Ticker;
@@ -53,17 +49,17 @@ public final class LocalProcessor implements Processor {
   private final Queue<Worker> idleWorkers = new ConcurrentLinkedQueue<>();
   private final Map<AttemptRequest, Cancellation> running = new ConcurrentHashMap<>();
   private final ExecutorService threads = newThreads();
-  private final KeptLookups keptLookups;
+
   private @Nullable SqlEngine engine;
 
   public LocalProcessor(
       Pipeline pipeline,
       EnginePluginContext pluginContext,
       Path spillFolder,
-      StateAccess stateAccess) {
-    this.keys = stateAccess.keys();
-    this.keptLookups = stateAccess.lookups();
-    this.lookups = new LookupFiles(pipeline.transform().lookups(), stateAccess);
+      DedupeView keys,
+      LookupFiles lookups) {
+    this.keys = keys;
+    this.lookups = lookups;
     this.pipeline = pipeline;
     this.pluginContext = pluginContext;
     this.spillFolder = spillFolder;
@@ -108,7 +104,7 @@ public final class LocalProcessor implements Processor {
   }
 
   public KeptLookups keptLookups() {
-    return keptLookups;
+    return lookups.kept();
   }
 
   @Override
@@ -124,23 +120,6 @@ public final class LocalProcessor implements Processor {
       Thread.currentThread().interrupt();
       throw new TxnException(ErrorCode.STOPPED, "the run was interrupted", null, e);
     }
-  }
-
-  @Override
-  public RowDigest digest(List<RowFile> files) throws IOException {
-    return engine().digest(files);
-  }
-
-  @Override
-  public List<RowFile> convertReadBack(List<RowFile> held, List<ResultColumn> columns) {
-    return columns.isEmpty()
-        ? held
-        : held.stream().map(file -> engine().convertReadBack(file, columns)).toList();
-  }
-
-  @Override
-  public Optional<RowDifference> difference(List<RowFile> before, List<RowFile> after) {
-    return engine().difference(before, after);
   }
 
   @Override
@@ -169,13 +148,10 @@ public final class LocalProcessor implements Processor {
             new Worker(
                 pipeline,
                 pluginContext,
-                new Worker.Shared(
-                    engine(),
-                    threads,
-                    lookups,
-                    keys,
-                    pluginContext.meter(),
-                    () -> 2 * running.size() <= CORES));
+                engine(),
+                lookups,
+                keys,
+                new HelperThreads(threads, () -> 2 * running.size() <= CORES));
       }
       outcome = worker.run(request, cancellation);
     } catch (Throwable e) {
@@ -192,7 +168,11 @@ public final class LocalProcessor implements Processor {
     return outcome;
   }
 
-  private synchronized SqlEngine engine() {
+  /**
+   * The DuckDB database of the attempts. It starts at the first call, and closes with this
+   * processor.
+   */
+  public synchronized SqlEngine engine() {
     if (engine == null) {
       engine = new SqlEngine(pipeline.policy().memory(), spillFolder);
       if (pipeline.transform().parquet()) {

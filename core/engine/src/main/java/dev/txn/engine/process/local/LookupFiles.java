@@ -4,7 +4,9 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.pipeline.Lookup;
+import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.rows.LookupRows;
+import dev.txn.engine.statedir.KeptLookups;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -19,18 +21,34 @@ import java.util.Set;
  * Gives each attempt its lookups: the current files, or for a replay the versions that the
  * transaction joined. All workers share one instance.
  */
-final class LookupFiles {
+public final class LookupFiles {
   private final List<Lookup> lookups;
-  private final StateAccess stateAccess;
+  private final KeptLookups kept;
+  private final boolean keepsNewVersions;
   private final Map<String, Version> newest = new HashMap<>();
   private final Set<String> keptByThisProcess = new HashSet<>();
 
   /** One version of a lookup file: its digest and its rows. */
   record Version(BatchInput.Part part, LookupRows rows) {}
 
-  LookupFiles(List<Lookup> lookups, StateAccess stateAccess) {
-    this.lookups = lookups;
-    this.stateAccess = stateAccess;
+  private LookupFiles(Pipeline pipeline, KeptLookups kept, boolean keepsNewVersions) {
+    this.lookups = pipeline.transform().lookups();
+    this.kept = kept;
+    this.keepsNewVersions = keepsNewVersions;
+  }
+
+  /** Stores each version that is joined in {@code kept}, so that a replay can join it again. */
+  public static LookupFiles keeping(Pipeline pipeline, KeptLookups kept) {
+    return new LookupFiles(pipeline, kept, true);
+  }
+
+  /** For a command that changes nothing, and for an executor on Spark. */
+  public static LookupFiles readOnly(Pipeline pipeline, KeptLookups kept) {
+    return new LookupFiles(pipeline, kept, false);
+  }
+
+  KeptLookups kept() {
+    return kept;
   }
 
   /**
@@ -53,9 +71,8 @@ final class LookupFiles {
         }
       }
       String digest = version.part().digest();
-      if (stateAccess.keepsLookups()
-          && !(keptByThisProcess.contains(digest) && stateAccess.lookups().has(digest))) {
-        stateAccess.lookups().add(digest, version.rows().content());
+      if (keepsNewVersions && !(keptByThisProcess.contains(digest) && kept.has(digest))) {
+        kept.add(digest, version.rows().content());
         keptByThisProcess.add(digest);
       }
       versions.add(version);
@@ -64,10 +81,8 @@ final class LookupFiles {
   }
 
   private byte[] readPinnedVersion(Lookup lookup, BatchInput.Part wanted) {
-    return stateAccess
-        .lookups()
-        .find(wanted.digest())
-        .filter(kept -> describe(lookup, kept).equals(wanted))
+    return kept.find(wanted.digest())
+        .filter(content -> describe(lookup, content).equals(wanted))
         .or(
             () ->
                 Files.exists(lookup.file())

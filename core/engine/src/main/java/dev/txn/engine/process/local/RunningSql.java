@@ -3,6 +3,7 @@ package dev.txn.engine.process.local;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
+import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
@@ -19,6 +20,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +41,8 @@ final class RunningSql implements AutoCloseable {
       @Nullable SqlSession session,
       AttemptRequest request,
       Pipeline pipeline,
-      Worker.Shared shared) {
+      DedupeView dedupeKeys,
+      ExecutorService threads) {
     this.session = session;
     if (session == null) {
       chunks.stopTaking();
@@ -61,26 +64,23 @@ final class RunningSql implements AutoCloseable {
       keyChecker =
           new DedupeKeyChecker(
               request.folder(),
-              shared.keys().holdersFor(request.attempt().txid(), request.time(), dedupe.within()));
+              dedupeKeys.holdersFor(request.attempt().txid(), request.time(), dedupe.within()));
     }
     results =
-        shared
-            .threads()
-            .submit(
-                () -> {
-                  try {
-                    return session.run(
-                        job,
-                        chunks,
-                        (keys, firstRows) ->
-                            requireNonNull(keyChecker).selectNewKeys(keys, firstRows),
-                        pipeline.secrets());
-                  } finally {
-                    // The emitter goes on even if the SQL failed, since the real cause may be the
-                    // emitter's own failure, or changed input.
-                    chunks.stopTaking();
-                  }
-                });
+        threads.submit(
+            () -> {
+              try {
+                return session.run(
+                    job,
+                    chunks,
+                    (keys, firstRows) -> requireNonNull(keyChecker).selectNewKeys(keys, firstRows),
+                    pipeline.secrets());
+              } finally {
+                // The emitter goes on even if the SQL failed, since the real cause may be the
+                // emitter's own failure, or changed input.
+                chunks.stopTaking();
+              }
+            });
   }
 
   BitSet columnsRead() {

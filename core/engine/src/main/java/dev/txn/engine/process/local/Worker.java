@@ -23,14 +23,11 @@ import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.sql.files.WrittenFile;
 import dev.txn.engine.sql.files.WrittenResult;
 import dev.txn.engine.support.Failures;
-import dev.txn.engine.support.ProgressMeter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -41,30 +38,33 @@ import tools.jackson.databind.JsonNode;
 final class Worker implements AutoCloseable {
   private final Pipeline pipeline;
   private final EnginePluginContext pluginContext;
-  private final Shared shared;
+  private final SqlEngine engine;
+  private final LookupFiles lookupFiles;
+  private final DedupeView keys;
+  private final HelperThreads threads;
   private List<LookupFiles.Version> lookups = List.of();
   private @Nullable SqlSession session;
   private @Nullable OpaqueEmitter<JsonNode> emitter;
 
-  /** The resources that all workers share. */
-  record Shared(
+  Worker(
+      Pipeline pipeline,
+      EnginePluginContext pluginContext,
       SqlEngine engine,
-      ExecutorService threads,
-      LookupFiles lookups,
+      LookupFiles lookupFiles,
       DedupeView keys,
-      ProgressMeter meter,
-      BooleanSupplier isCoreFree) {}
-
-  Worker(Pipeline pipeline, EnginePluginContext pluginContext, Shared shared) {
+      HelperThreads threads) {
     this.pipeline = pipeline;
     this.pluginContext = pluginContext;
-    this.shared = shared;
+    this.engine = engine;
+    this.lookupFiles = lookupFiles;
+    this.keys = keys;
+    this.threads = threads;
   }
 
   /** Runs the emitter on this thread, and the SQL beside it on another. */
   AttemptOutcome.Staged run(AttemptRequest request, Cancellation cancellation)
       throws IOException, InterruptedException {
-    List<LookupFiles.Version> needed = shared.lookups().read(request.pinned().lookups());
+    List<LookupFiles.Version> needed = lookupFiles.read(request.pinned().lookups());
     if (!needed.equals(lookups)) {
       closeSession();
       lookups = needed;
@@ -76,7 +76,8 @@ final class Worker implements AutoCloseable {
     OpaqueEmitter<JsonNode> source =
         kept == null ? requireNonNull(emitter) : new KeptBatch(kept, pipeline.secrets());
     Files.createDirectories(request.folder());
-    BatchCollector collector = new BatchCollector(request, pipeline, cancellation, shared);
+    BatchCollector collector =
+        new BatchCollector(request, pipeline, cancellation, threads, pluginContext.meter());
     return pipeline.transform().parquet()
         ? fromParquet(request, collector, source)
         : fromChunks(request, collector, source);
@@ -89,7 +90,8 @@ final class Worker implements AutoCloseable {
     JsonNode metadata = null;
     List<Column> columns = request.columns();
     while (true) {
-      try (RunningSql sql = new RunningSql(sessionFor(columns), request, pipeline, shared);
+      try (RunningSql sql =
+              new RunningSql(sessionFor(columns), request, pipeline, keys, threads.pool());
           BatchDecoder decoder =
               new BatchDecoder(
                   request,
@@ -97,7 +99,7 @@ final class Worker implements AutoCloseable {
                   columns,
                   sql.columnsRead(),
                   chunk -> {
-                    shared.meter().read(0, chunk.rows());
+                    pluginContext.meter().read(0, chunk.rows());
                     sql.put(chunk);
                   })) {
         if (metadata == null) {
@@ -131,7 +133,7 @@ final class Worker implements AutoCloseable {
     List<ParquetFile> files =
         collector.inputsRead().stream()
             .filter(each -> each.part().bytes() > 0)
-            .map(each -> shared.engine().describeParquet(each.input().name(), each.copy()))
+            .map(each -> engine.describeParquet(each.input().name(), each.copy()))
             .toList();
     List<Column> columns = request.columns();
     for (ParquetFile file : files) {
@@ -144,7 +146,7 @@ final class Worker implements AutoCloseable {
       records = loaded == null ? 0 : loaded.load(files, rejects);
       rejected = rejects.countWithinLimit(records);
     }
-    try (RunningSql sql = new RunningSql(loaded, request, pipeline, shared)) {
+    try (RunningSql sql = new RunningSql(loaded, request, pipeline, keys, threads.pool())) {
       List<StagedOutput> outputs = digestAndSync(request.folder(), sql.finish());
       return new AttemptOutcome.Staged(
           request,
@@ -167,11 +169,9 @@ final class Worker implements AutoCloseable {
       session =
           columns.isEmpty()
               ? null
-              : shared
-                  .engine()
-                  .openSession(
-                      pipeline.transform().withColumns(columns),
-                      lookups.stream().map(LookupFiles.Version::rows).toList());
+              : engine.openSession(
+                  pipeline.transform().withColumns(columns),
+                  lookups.stream().map(LookupFiles.Version::rows).toList());
     }
     return session;
   }
@@ -183,7 +183,7 @@ final class Worker implements AutoCloseable {
     for (int i = 0; i < results.size(); i++) {
       List<WrittenFile> written = results.get(i).files();
       List<RowFile> files = written.stream().map(WrittenFile::file).toList();
-      RowDigest digest = shared.engine().digest(files);
+      RowDigest digest = engine.digest(files);
       verify(
           digest.rows() == written.stream().mapToLong(WrittenFile::rows).sum(),
           "a staged file lacks rows that were written to it");

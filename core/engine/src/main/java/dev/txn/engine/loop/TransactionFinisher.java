@@ -1,0 +1,199 @@
+package dev.txn.engine.loop;
+
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.Attempt;
+import dev.txn.engine.delivery.Deliverer;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.process.Processor;
+import dev.txn.engine.repair.IntentExecutor;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.statedir.StagingFolder;
+import dev.txn.engine.support.Failures;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the oldest transaction from its staged files to its end: prepares it, commits or skips it,
+ * and cleans up after it. It also finishes what an earlier process has left half delivered.
+ */
+public final class TransactionFinisher {
+  private final LoopSettings settings;
+  private final TransactionLog log;
+  private final StagingFolder staging;
+  private final Deliverer deliverer;
+  private final Housekeeping housekeeping;
+  private final PreparedRecovery recovery;
+  private final RunContext context;
+  private List<Column> columns;
+  private RunTotals totals = RunTotals.NONE;
+  private boolean marksAreChecked;
+  private @Nullable TxnException failure;
+
+  public TransactionFinisher(
+      LoopSettings settings,
+      TransactionLog log,
+      StagingFolder staging,
+      Processor processor,
+      Deliverer deliverer,
+      Housekeeping housekeeping,
+      RunContext context) {
+    this.settings = settings;
+    this.columns = settings.columns();
+    this.log = log;
+    this.staging = staging;
+    this.deliverer = deliverer;
+    this.housekeeping = housekeeping;
+    this.context = context;
+    this.recovery =
+        new PreparedRecovery(
+            log,
+            staging,
+            deliverer,
+            new AttemptRunner(processor, staging, context, settings.timeout()),
+            settings,
+            context);
+  }
+
+  public RunTotals totals() {
+    return totals;
+  }
+
+  /**
+   * Whether the last pass also checked the marks on servers, which it does only when it has work.
+   */
+  public boolean hasCheckedAllMarks() {
+    return marksAreChecked;
+  }
+
+  /**
+   * Returns why the oldest transaction failed, after a pass has thrown. Empty if no transaction
+   * caused the failure.
+   */
+  public Optional<TxnException> failure() {
+    return Optional.ofNullable(failure);
+  }
+
+  /** Carries out the stored intent of a replay or a rewind, if there is one. */
+  public void finishIntent() {
+    if (log.intent().isPresent()) {
+      deliverer.checkMarks();
+      new IntentExecutor(log, staging, deliverer, context).finish();
+    }
+  }
+
+  /** Commits the transaction that an earlier process left prepared, if there is one. */
+  public void finishPrepared() {
+    log.awaitingCommit()
+        .ifPresent(
+            prepared -> {
+              DedupeChangeGuard.refuseWhilePrepared(log, settings.definition());
+              checkMarks();
+              commit(prepared, recovery::restageIfNeeded);
+            });
+  }
+
+  /** Finishes whatever is half delivered, so that only planned transactions are left. */
+  void beginPass() {
+    marksAreChecked = false;
+    if (log.isNewlyRestored()) {
+      checkMarks();
+      log.confirmRestore();
+    }
+    finishIntent();
+    housekeeping.cleanUp(log);
+    housekeeping.keptInput().evictLookups(log);
+    finishPrepared();
+  }
+
+  /** Lets even a pass that had no work notice a local output that was deleted or restored. */
+  void endPass() {
+    if (!marksAreChecked) {
+      deliverer.peekAtLocalMarks();
+    }
+  }
+
+  /** Checks every output's mark, once in a pass, before the first transaction starts. */
+  void checkMarks() {
+    if (!marksAreChecked) {
+      deliverer.checkMarks();
+      marksAreChecked = true;
+    }
+  }
+
+  /** The columns of the last prepared transaction, with which the next attempt starts. */
+  List<Column> columns() {
+    return columns;
+  }
+
+  void prepareAndCommit(AttemptOutcome.Staged staged) {
+    List<Column> learned = log.learnedColumns();
+    Transaction prepared = prepare(staged);
+    columns = staged.columns();
+    ColumnRules.describeNewGuesses(learned, columns)
+        .ifPresent(
+            news ->
+                context
+                    .listener()
+                    .note(context.secrets().mask("transaction " + prepared.txid() + " " + news)));
+    commit(prepared, UnaryOperator.identity());
+  }
+
+  void skip(long txid, String reason) {
+    finish(log.skip(txid, context.ticker().now(), context.secrets().mask(reason), Set.of()));
+  }
+
+  /** Remembers why a transaction has failed, and returns the exception that ends the pass. */
+  TxnException fail(long txid, TxnException cause) {
+    failure = cause;
+    // In a run, a changed source ends with the same exit code as any other failure of a
+    // transaction.
+    return new TxnException(
+        cause.fault() == Fault.STATE_MISMATCH ? Fault.STATE_MISMATCH : Fault.PERMANENT,
+        "transaction " + txid + " failed: " + cause.getMessage(),
+        cause.hint(),
+        cause);
+  }
+
+  private Transaction prepare(AttemptOutcome.Staged staged) {
+    Attempt attempt = staged.request().attempt();
+    List<OutputShare> shares =
+        staged.outputs().stream()
+            .map(output -> new OutputShare(output, deliverer.newMark(), false))
+            .toList();
+    try {
+      return log.prepare(
+          attempt, staged.metadata(), staged.toFindings(settings.definition(), shares));
+    } catch (IOException | UncheckedIOException e) {
+      throw fail(attempt.txid(), Failures.classify(e, Fault.PERMANENT));
+    }
+  }
+
+  private void commit(Transaction prepared, UnaryOperator<Transaction> restage) {
+    Transaction ended;
+    try {
+      housekeeping.keptInput().keep(prepared);
+      Transaction ready = restage.apply(prepared);
+      ended = settings.skipsFailures() ? deliverer.commitOrSkip(ready) : deliverer.commit(ready);
+    } catch (TxnException e) {
+      throw fail(prepared.txid(), e);
+    }
+    finish(ended);
+  }
+
+  private void finish(Transaction transaction) {
+    totals = totals.with(transaction);
+    context.listener().finished(transaction);
+    housekeeping.cleanUp(log);
+  }
+}
