@@ -34,8 +34,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <forkCount>2</forkCount>
-    <!-- Tests are short, so the optimizing compiler would cost more time than it saves. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- Tests are short, so the optimizing compiler would cost more time than it saves.
+         Libraries log nothing by default, as in the real command. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.util.logging.config.file=/dev/null</argLine>
     <!-- The jars in .ci/released, whose users must go on working. -->
     <released.version>0.1.0</released.version>
     <duckdb.version>2.0.0.1</duckdb.version>

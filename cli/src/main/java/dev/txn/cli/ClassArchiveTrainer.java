@@ -7,6 +7,7 @@ import dev.txn.cli.command.TxnCommand;
 import dev.txn.cli.console.ExitCodes;
 import dev.txn.cli.console.Invocation;
 import dev.txn.cli.console.Signals;
+import dev.txn.cli.logging.Logging;
 import dev.txn.engine.operation.session.LibraryPreloader;
 import dev.txn.engine.support.Folders;
 import java.io.ByteArrayOutputStream;
@@ -46,6 +47,7 @@ public final class ClassArchiveTrainer {
   private ClassArchiveTrainer() {}
 
   public static void main(String[] arguments) throws IOException {
+    Logging.prepareProcess(List.of(), Map.of());
     LibraryPreloader.preloadStateLibraries();
     Signals.onRequestToStop(new AtomicBoolean());
     Path folder = Files.createTempDirectory("txn-");

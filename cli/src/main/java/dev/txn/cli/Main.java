@@ -6,6 +6,7 @@ import dev.txn.cli.command.TxnCommand;
 import dev.txn.cli.console.Invocation;
 import dev.txn.cli.console.Signals;
 import dev.txn.cli.console.TerminalInfo;
+import dev.txn.cli.logging.Logging;
 import dev.txn.engine.operation.session.LibraryPreloader;
 import dev.txn.engine.support.Ticker;
 import java.io.BufferedReader;
@@ -14,6 +15,7 @@ import java.io.FileOutputStream;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -26,6 +28,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
+    Logging.prepareProcess(List.of(arguments), System.getenv());
     LibraryPreloader.preloadStateLibraries();
     AtomicBoolean stop = new AtomicBoolean();
     Signals.onRequestToStop(stop);

@@ -75,6 +75,14 @@ class KafkaOutputIT extends WithKafka {
     finish(start("run")).exits(0);
     assertThat(received()).containsExactly("null={\"id\":1}");
     shell("! grep -rqa -e " + PASSWORD + " -e not-the-password .txn");
+
+    send(0, 2, 2);
+    environment.put("TXN_LOG", "trace");
+    Ran logged = finish(start("run"));
+    assertThat(logged.exit()).isZero();
+    assertThat(logged.err())
+        .contains(" debug org.apache.kafka.")
+        .doesNotContain(PASSWORD, "keys-password");
   }
 
   @Test

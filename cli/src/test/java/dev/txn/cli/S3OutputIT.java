@@ -228,4 +228,16 @@ class S3OutputIT extends WithS3 {
     delete("out/.txn-p/mark");
     txn("check").exits(4).says("has lost this pipeline's mark");
   }
+
+  @Test
+  void theClientLogsItsRequestsWithoutTheirCredentials() throws Exception {
+    pipeline(IDS + writing("out", "format: jsonl"));
+    ids("in/1", 1);
+    environment.put("TXN_LOG", "trace");
+    Ran ran = finish(start("run"));
+    assertThat(ran.exit()).isZero();
+    assertThat(ran.err())
+        .contains(" debug software.amazon.awssdk.request: ", "Authorization: ***")
+        .doesNotContain(SECRET, "Signature=", "http.wire: ");
+  }
 }

@@ -7,6 +7,7 @@ import dev.txn.api.TxnException;
 import dev.txn.cli.console.Console;
 import dev.txn.cli.console.ExitCodes;
 import dev.txn.cli.console.Invocation;
+import dev.txn.cli.logging.Logging;
 import dev.txn.cli.option.VersionProvider;
 import dev.txn.engine.pipeline.RejectLimit;
 import dev.txn.engine.support.Durations;
@@ -14,6 +15,7 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -84,6 +86,12 @@ public final class TxnCommand {
       description = "Show the stack trace of a failure.")
   private boolean debug;
 
+  @Option(
+      names = Logging.FLAG,
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Log the steps of txn and its libraries on standard error.")
+  private boolean verbose;
+
   /** A subcommand, which is executed once its arguments are parsed. */
   interface Action {
     int execute(Invocation invocation, Console console);
@@ -91,7 +99,7 @@ public final class TxnCommand {
 
   public static int execute(Invocation invocation, String... arguments) {
     return RunCommand.parseWithoutPicocli(List.of(arguments))
-        .map(run -> executeAction(run, invocation, new Console(invocation, false, false)))
+        .map(run -> executeAction(run, invocation, new Console(invocation, false, false), false))
         .orElseGet(() -> parseAndExecute(invocation, arguments));
   }
 
@@ -148,11 +156,15 @@ public final class TxnCommand {
     return executeAction(
         (Action) parsed.subcommand().commandSpec().userObject(),
         invocation,
-        new Console(invocation, top.json, top.debug));
+        new Console(invocation, top.json, top.debug),
+        top.verbose);
   }
 
-  private static int executeAction(Action action, Invocation invocation, Console console) {
-    return console.runReportingFailure(() -> action.execute(invocation, console));
+  private static int executeAction(
+      Action action, Invocation invocation, Console console, boolean verbose) {
+    IntSupplier command = () -> action.execute(invocation, console);
+    return console.runReportingFailure(
+        () -> Logging.during(command, verbose, invocation.environment(), console));
   }
 
   static Long parsePositiveLong(String text) {

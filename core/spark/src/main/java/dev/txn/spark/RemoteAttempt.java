@@ -51,6 +51,8 @@ public final class RemoteAttempt implements UnaryOperator<String> {
   public RemoteAttempt(Path home) {
     this.home = home;
     System.setProperty("txn.modules", home.resolve(MODULES).toString());
+    // SLF4J has no backend here on purpose, and need not warn of that.
+    System.setProperty("slf4j.internal.verbosity", "ERROR");
     // Point the drivers at their native libraries, as the launcher does through the library path.
     // The jars in a package contain no native libraries.
     System.setProperty("org.sqlite.lib.path", home.toString());

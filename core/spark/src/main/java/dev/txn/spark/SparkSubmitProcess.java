@@ -274,7 +274,8 @@ final class SparkSubmitProcess implements AutoCloseable {
 
   /**
    * Returns the files to ship to the executors, by their names in the archive. An attempt has no
-   * state and no command line, so the libraries for those are left out.
+   * state and no command line, so the libraries for those are left out. So is SLF4J's backend,
+   * which would write unmasked lines to the executor's log.
    */
   private static Map<String, Path> filesToShip(Path lib, CommandContext context)
       throws IOException {
@@ -285,7 +286,7 @@ final class SparkSubmitProcess implements AutoCloseable {
                   Files.isRegularFile(file)
                       && !String.valueOf(file.getFileName())
                           .matches(
-                              "(lib)?rocksdbjni.*|picocli.*|(lib)?jline.*|classes\\.list|.*\\.jsa"))
+                              "(lib)?rocksdbjni.*|picocli.*|slf4j-jdk14.*|(lib)?jline.*|classes\\.list|.*\\.jsa"))
           .forEach(file -> files.put(lib.relativize(file).toString(), file));
     }
     List<Path> extra = context.plugins().extraJars();

@@ -25,6 +25,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Finds plugins on the class path, in extra jars, and in the distribution's modules. A factory is
@@ -32,6 +34,8 @@ import java.util.stream.Stream;
  * their scheme, and it too is opened only on demand.
  */
 public final class Plugins {
+  private static final Logger LOG = LoggerFactory.getLogger(Plugins.class);
+
   /**
    * Class loaders are cached, since a driver that was loaded twice would lock itself out of its own
    * files.
@@ -57,6 +61,9 @@ public final class Plugins {
     } catch (IOException e) {
       throw TxnException.of(Fault.WRONG_USAGE, "cannot read TXN_PLUGIN_PATH", e);
     }
+    if (!jars.isEmpty()) {
+      LOG.debug("TXN_PLUGIN_PATH adds {}", jars);
+    }
     return new Plugins(jars);
   }
 
@@ -79,7 +86,11 @@ public final class Plugins {
                 .map(ServiceLoader.Provider::get)
                 .toList();
     openMatchingModules(module -> module.equals(scheme.isEmpty() ? name : scheme));
-    return providers(kind, make);
+    List<F> factories = providers(kind, make);
+    for (F factory : factories) {
+      LOG.debug("the {} \"{}\" is {}", kind.getSimpleName(), name, factory.getClass().getName());
+    }
+    return factories;
   }
 
   /** The names of all the plugins of one kind. */
@@ -102,6 +113,7 @@ public final class Plugins {
     try {
       for (Path module : modules == null ? List.<Path>of() : Folders.list(Path.of(modules))) {
         if (wanted.test(String.valueOf(module.getFileName())) && !openModules.containsKey(module)) {
+          LOG.debug("opening the jars in {}", module);
           // The module's loader gets the extra jars too, since a login mechanism in one of them
           // needs the module's classes.
           openModules.put(

@@ -29,6 +29,9 @@ public final class Secrets {
    */
   private static final int MIN_LENGTH = 4;
 
+  /** The secrets of every instance. Loggers are global, and cannot tell whose line they print. */
+  private static final Secrets ALL_KNOWN = new Secrets();
+
   // Longest first, so that a secret which contains another is masked whole.
   private final Map<String, String> placeholders =
       new ConcurrentSkipListMap<>(
@@ -55,7 +58,16 @@ public final class Secrets {
                 value.replace("'", "''"),
                 URLEncoder.encode(value, UTF_8)))
         .filter(form -> value.length() >= MIN_LENGTH && form.length() >= MIN_LENGTH)
-        .forEach(form -> placeholders.putIfAbsent(form, standIn));
+        .forEach(
+            form -> {
+              placeholders.putIfAbsent(form, standIn);
+              ALL_KNOWN.placeholders.putIfAbsent(form, standIn);
+            });
+  }
+
+  /** Masks the secrets of every pipeline that this process has read. */
+  public static String maskAllKnown(String text) {
+    return ALL_KNOWN.mask(text);
   }
 
   public String mask(String text) {

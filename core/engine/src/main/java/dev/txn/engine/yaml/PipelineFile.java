@@ -24,6 +24,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Parses a pipeline file's YAML, and loads a {@link Pipeline} from it. Each method checks only the
@@ -33,6 +35,7 @@ public final class PipelineFile {
   /** The default parent of state folders, beside the pipeline file. */
   public static final String DEFAULT_STATES_FOLDER = ".txn";
 
+  private static final Logger LOG = LoggerFactory.getLogger(PipelineFile.class);
   private static final int MAX_NAME_BYTES = 150;
 
   private final Path file;
@@ -164,6 +167,7 @@ public final class PipelineFile {
           .ifPresent(known -> addSqlProblems(known, problems));
       throw problems.exception();
     }
+    LOG.info("loaded pipeline {} from {}; its state is in {}", home.name(), file, home.state());
     return new Pipeline(
         home.name(),
         file,

@@ -59,7 +59,7 @@ final class MariaDbDialect extends Dialect {
   @Override
   @Nullable Connection connect(
       String url, Properties login, PluginContext context, boolean mayCreate) throws SQLException {
-    System.setProperty("mariadb.logging.disable", "true");
+
     login.putAll(
         Map.of(
             "connectTimeout",

@@ -17,8 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.PGCopyOutputStream;
@@ -34,9 +32,6 @@ public final class PostgresDialect extends Dialect {
   static final int MAX_NAME_BYTES = 63;
 
   private static final int COPY_BUFFER = 1 << 17;
-
-  /** Held in a field, since an unreferenced logger is garbage-collected and loses its level. */
-  private static final Logger DRIVER_LOG = Logger.getLogger("org.postgresql");
 
   /**
    * Fixes the session settings that the server, the database, the role or the URL may have changed.
@@ -91,8 +86,7 @@ public final class PostgresDialect extends Dialect {
   @Override
   @Nullable Connection connect(
       String url, Properties login, PluginContext context, boolean mayCreate) throws SQLException {
-    // The driver would log a URL that it cannot parse, including the password.
-    DRIVER_LOG.setLevel(Level.OFF);
+
     login.putAll(
         Map.of(
             "ApplicationName",
