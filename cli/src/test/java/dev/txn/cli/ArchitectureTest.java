@@ -59,6 +59,7 @@ class ArchitectureTest {
   void eachLargeLibraryStaysInOnePackage() {
     onlyIn("dev.txn.engine.log.storage", "org.rocksdb..");
     onlyIn("dev.txn.engine.sql..", "org.duckdb..");
+    onlyIn("dev.txn.engine.yaml", "tools.jackson.dataformat.yaml..");
     onlyIn("dev.txn.engine.yaml", "org.snakeyaml..");
     onlyIn("dev.txn.cli..", "picocli..");
     onlyIn("dev.txn.cli..", "org.jline..");

@@ -6,6 +6,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Utf8;
 import dev.txn.engine.pipeline.FilePosition;
+import dev.txn.engine.pipeline.PipelineFileException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -13,33 +14,24 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Parse;
-import org.snakeyaml.engine.v2.events.AliasEvent;
-import org.snakeyaml.engine.v2.events.CollectionEndEvent;
-import org.snakeyaml.engine.v2.events.Event;
-import org.snakeyaml.engine.v2.events.MappingStartEvent;
-import org.snakeyaml.engine.v2.events.NodeEvent;
-import org.snakeyaml.engine.v2.events.ScalarEvent;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.ReaderException;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.exc.StreamReadException;
 
-/** Builds {@link YamlNode}s from the parser's events, within limits on size and depth. */
+/** Builds {@link YamlNode}s from the parser's tokens, within limits on size and depth. */
 final class YamlReader {
   private static final int MAX_FILE_BYTES = 1 << 20;
   private static final int MAX_DEPTH = 50;
   private static final int MAX_NODES = 200_000;
   private static final int MAX_TEXT = 4 << 20;
-  private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
 
-  private final Iterator<Event> events;
+  private final YamlTokenParser parser;
   private final ProblemCollector problems;
   private final Map<String, Anchored> anchors = new HashMap<>();
   private int nodes;
@@ -51,38 +43,48 @@ final class YamlReader {
    */
   private record Anchored(YamlNode node, int size, long text) {}
 
-  private YamlReader(String yaml, ProblemCollector problems) {
-    this.events =
-        new Parse(LoadSettings.builder().setBufferSize(yaml.length() + 1).build())
-            .parseString(yaml)
-            .iterator();
+  private YamlReader(YamlTokenParser parser, ProblemCollector problems) {
+    this.parser = parser;
     this.problems = problems;
   }
 
   static YamlNode.Mapping read(String text, ProblemCollector problems) {
-    try {
-      return new YamlReader(text, problems).document();
-    } catch (MarkedYamlEngineException e) {
-      // The parser's own message quotes the line, which may hold a password.
-      FilePosition place = placeOf(e.getProblemMark());
-      String line = text.lines().skip(place.line() - 1L).findFirst().orElse("");
-      String context =
-          e.getContext() == null || e.getContext().isEmpty()
-              ? ""
-              : " (" + e.getContext() + " from line " + placeOf(e.getContextMark()).line() + ")";
+    YamlTokenParser parser = new YamlTokenParser(text);
+    try (parser) {
+      return new YamlReader(parser, problems).document();
+    } catch (StreamReadException e) {
+      // Jackson's message quotes the line, which may hold a password. Its cause has the exact
+      // place.
+      if (e.getCause() instanceof MarkedYamlEngineException cause) {
+        throw syntaxError(cause, text, problems);
+      } else if (e.getCause() instanceof ReaderException cause) {
+        throw problems.fatal(
+            endOf(text.substring(0, Math.max(0, text.indexOf(cause.getCodePoint())))),
+            String.format("the character U+%04X cannot be in YAML", cause.getCodePoint()),
+            "remove it");
+      }
       throw problems.fatal(
-          place,
-          "not valid YAML: " + e.getProblem() + context,
-          line.contains("\t")
-              ? "indent with spaces, not tabs"
-              : "check the indentation, and quote this value if it holds \": \", {, [, or starts"
-                  + " with a symbol such as *");
-    } catch (ReaderException e) {
-      throw problems.fatal(
-          endOf(text.substring(0, Math.max(0, text.indexOf(e.getCodePoint())))),
-          String.format("the character U+%04X cannot be in YAML", e.getCodePoint()),
-          "remove it");
+          parser.place(),
+          "not valid YAML from here on",
+          "check the escapes in double quotes, and any %YAML line");
     }
+  }
+
+  private static PipelineFileException syntaxError(
+      MarkedYamlEngineException e, String text, ProblemCollector problems) {
+    FilePosition place = placeOf(e.getProblemMark());
+    String line = text.lines().skip(place.line() - 1L).findFirst().orElse("");
+    String context =
+        e.getContext() == null || e.getContext().isEmpty()
+            ? ""
+            : " (" + e.getContext() + " from line " + placeOf(e.getContextMark()).line() + ")";
+    return problems.fatal(
+        place,
+        "not valid YAML: " + e.getProblem() + context,
+        line.contains("\t")
+            ? "indent with spaces, not tabs"
+            : "check the indentation, and quote this value if it holds \": \", {, [, or starts"
+                + " with a symbol such as *");
   }
 
   static String textOf(Path file, ProblemCollector problems) {
@@ -112,17 +114,15 @@ final class YamlReader {
 
   private YamlNode.Mapping document() {
     YamlNode root = null;
-    while (events.hasNext()) {
-      if (events.next() instanceof NodeEvent event) {
-        YamlNode document = node(event, 0);
-        if (root == null) {
-          root = document;
-        } else if (!(document instanceof YamlNode.Scalar scalar && scalar.isNull())) {
-          problems.add(
-              document.place(),
-              "a second YAML document starts here",
-              "give each pipeline a file of its own");
-        }
+    while (parser.nextToken() != null) {
+      YamlNode document = node(0);
+      if (root == null) {
+        root = document;
+      } else if (!(document instanceof YamlNode.Scalar scalar && scalar.isNull())) {
+        problems.add(
+            document.place(),
+            "a second YAML document starts here",
+            "give each pipeline a file of its own");
       }
     }
     if (root instanceof YamlNode.Mapping mapping) {
@@ -134,8 +134,8 @@ final class YamlReader {
         "a pipeline file is YAML with the keys \"coordinator\" and \"emitter\"");
   }
 
-  private YamlNode node(NodeEvent event, int depth) {
-    FilePosition place = placeOf(event.getStartMark());
+  private YamlNode node(int depth) {
+    FilePosition place = parser.place();
     int before = nodes++;
     long textBefore = text;
     if (depth > MAX_DEPTH || nodes > MAX_NODES) {
@@ -147,8 +147,8 @@ final class YamlReader {
               + MAX_NODES
               + " values",
           "simplify it");
-    } else if (event instanceof AliasEvent alias) {
-      Anchored target = anchors.get(alias.getAlias().getValue());
+    } else if (parser.isCurrentAlias()) {
+      Anchored target = anchors.get(parser.getString());
       if (target == null) {
         throw problems.fatal(
             place,
@@ -165,39 +165,33 @@ final class YamlReader {
       }
       return target.node();
     }
+    Optional<String> anchor = parser.anchor();
     YamlNode node =
-        event instanceof ScalarEvent scalar
-            ? scalar(scalar, place)
-            : collection(event, place, depth);
-    event
-        .getAnchor()
-        .ifPresent(
-            anchor ->
-                anchors.put(
-                    anchor.getValue(), new Anchored(node, nodes - before, text - textBefore)));
+        parser.currentToken().isStructStart() ? collection(place, depth) : scalar(place);
+    anchor.ifPresent(
+        name -> anchors.put(name, new Anchored(node, nodes - before, text - textBefore)));
     return node;
   }
 
-  private YamlNode scalar(ScalarEvent event, FilePosition place) {
-    text += event.getValue().length();
-    if (event.getTag().filter(tag -> !tag.endsWith(":str")).isPresent()) {
+  private YamlNode scalar(FilePosition place) {
+    text += parser.getString().length();
+    if (parser.scalarTag().filter(tag -> !tag.endsWith(":str")).isPresent()) {
       problems.add(
           place,
           "a value that starts with ! is a tag in YAML, and txn has none",
           "quote this value");
     }
-    return new YamlNode.Scalar(
-        event.getValue(), event.isPlain() && NULLS.contains(event.getValue()), place);
+    return new YamlNode.Scalar(parser.getString(), parser.isBareNull(), place);
   }
 
-  private YamlNode collection(NodeEvent start, FilePosition place, int depth) {
+  private YamlNode collection(FilePosition place, int depth) {
+    boolean isList = parser.hasToken(JsonToken.START_ARRAY);
+    boolean inBraces = parser.isInBraces();
     List<YamlNode> items = new ArrayList<>();
-    for (Event event = events.next();
-        !(event instanceof CollectionEndEvent);
-        event = events.next()) {
-      items.add(node((NodeEvent) event, depth + 1));
+    while (!parser.nextToken().isStructEnd()) {
+      items.add(node(depth + 1));
     }
-    if (!(start instanceof MappingStartEvent mapping)) {
+    if (isList) {
       return new YamlNode.Sequence(items, place);
     }
     Map<String, YamlNode.Entry> entries = new LinkedHashMap<>();
@@ -216,7 +210,7 @@ final class YamlReader {
         problems.add(items.get(i).place(), "a key must be plain text", "quote this value");
       }
     }
-    return new YamlNode.Mapping(List.copyOf(entries.values()), mapping.isFlow(), place);
+    return new YamlNode.Mapping(List.copyOf(entries.values()), inBraces, place);
   }
 
   private static FilePosition placeOf(Optional<Mark> mark) {
