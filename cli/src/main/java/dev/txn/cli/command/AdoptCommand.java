@@ -17,7 +17,8 @@ import picocli.CommandLine.Option;
 @Command(
     name = "adopt",
     header = {
-      "Accepts the outputs as they now are, after naming what may be missing or repeated.",
+      "Makes the state agree with the outputs as they are, and lists what may be missing or"
+          + " repeated.",
       "",
       "  txn adopt pipeline.yaml",
       ""

@@ -16,7 +16,7 @@ import picocli.CommandLine.Mixin;
 @Command(
     name = "check",
     header = {
-      "Finds what would stop a run, and says what each output is promised.",
+      "Finds what would stop a run, and shows the guarantee of each output.",
       "",
       "  txn check pipeline.yaml",
       ""

@@ -42,7 +42,7 @@ final class ReplayCommand implements TxnCommand.Action {
 
   @Mixin private SelectionOptions selectionOptions = new SelectionOptions();
 
-  @Option(names = "--output", paramLabel = "NAME", description = "Look at this output only.")
+  @Option(names = "--output", paramLabel = "NAME", description = "Replay to this output only.")
   private @Nullable String output;
 
   @Option(
@@ -53,13 +53,20 @@ final class ReplayCommand implements TxnCommand.Action {
   @Option(names = "--dry-run", description = "Only compare.")
   private boolean dryRun;
 
-  @Option(names = "--append", description = "Deliver to outputs that cannot be read back too.")
+  @Option(
+      names = "--append",
+      description =
+          "Also send the rows to outputs that cannot be read back, even if that repeats them.")
   private boolean append;
 
-  @Option(names = "--accept-changed", description = "Take the source as it now is.")
+  @Option(
+      names = "--accept-changed",
+      description = "Read the source as it is now, even if it differs from what was committed.")
   private boolean acceptChanged;
 
-  @Option(names = "--current-lookups", description = "Join the lookups as they now are.")
+  @Option(
+      names = "--current-lookups",
+      description = "Join today's lookup files, not the versions that the transaction joined.")
   private boolean currentLookups;
 
   @Option(
@@ -89,7 +96,7 @@ final class ReplayCommand implements TxnCommand.Action {
         new Replay.Options(output, dryRun, append, acceptChanged, currentLookups, redoLater);
     if (print && sparkOption.master() != null) {
       throw new TxnException(
-          ErrorCode.WRONG_USAGE, "--print reads on this machine", "leave --spark out");
+          ErrorCode.WRONG_USAGE, "--print does not run on Spark", "leave --spark out");
     }
     List<Replay.Result> results =
         print

@@ -67,13 +67,12 @@ public final class RunCommand implements TxnCommand.Action {
       names = "--metrics",
       paramLabel = "FILE",
       description =
-          "Write the outcome and the pipeline's state there, in Prometheus's text format, also"
-              + " after a failure.")
+          "Write Prometheus metrics of the run and the state to this file, also after a failure.")
   private @Nullable Path metrics;
 
   @Option(
       names = {"-q", "--quiet"},
-      description = "Print only what needs a person: warnings and errors.")
+      description = "Print only warnings and errors.")
   private boolean quiet;
 
   @Mixin private MaxRejectsOption maxRejectsOption = new MaxRejectsOption();

@@ -32,7 +32,8 @@ final class SkipCommand implements TxnCommand.Action {
   @Option(
       names = "--cursor",
       paramLabel = "NEXT",
-      description = "Where to go on, if the coordinator is a cursor.")
+      description =
+          "The cursor at which the next transaction starts, if the coordinator is cursor.")
   private @Nullable String cursor;
 
   @Mixin private YesOption yesOption = new YesOption();

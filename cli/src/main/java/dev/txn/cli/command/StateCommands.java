@@ -117,7 +117,7 @@ final class StateCommands {
         names = "--before",
         required = true,
         paramLabel = "N",
-        description = "The first transaction whose input stays.")
+        description = "Drop what is kept of the transactions before this one.")
     private @Nullable Long before;
 
     @Mixin private YesOption yesOption = new YesOption();

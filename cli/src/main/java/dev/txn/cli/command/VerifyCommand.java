@@ -54,7 +54,7 @@ final class VerifyCommand implements TxnCommand.Action {
                 ? ""
                 : " The input of "
                     + TextFormat.number(result.beyondReplay())
-                    + " is no longer to be had."));
+                    + " is in neither the source nor a kept copy."));
     result
         .leftOut()
         .forEach(

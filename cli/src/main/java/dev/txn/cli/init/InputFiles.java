@@ -107,7 +107,7 @@ record InputFiles(String glob, String extension, String name) {
                     new TxnException(
                         ErrorCode.NO_SAMPLE,
                         "there is no file in " + here.resolve(folder).normalize(),
-                        "put one there, for txn to learn from"));
+                        "put a sample file there, from which txn can guess the columns"));
     List<String> names =
         most.getValue().stream().map(file -> String.valueOf(file.getFileName())).toList();
     String extension = most.getKey();

@@ -11,7 +11,9 @@ import picocli.CommandLine.Option;
 
 /** The option {@code --csv}, and the choice between a table, CSV and JSON Lines. */
 public final class CsvOption {
-  @Option(names = "--csv", description = "Write CSV, as is done anyway away from a terminal.")
+  @Option(
+      names = "--csv",
+      description = "Write CSV. That is the default when standard output is not a terminal.")
   private boolean csv;
 
   public int printRows(

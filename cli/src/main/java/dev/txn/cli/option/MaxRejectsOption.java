@@ -10,7 +10,9 @@ public final class MaxRejectsOption {
   @Option(
       names = "--max-rejects",
       paramLabel = "N",
-      description = "This time, put up to N (or N%%) bad records of each transaction aside.")
+      description =
+          "For this command only, store up to N (or N%%) bad records of each transaction as"
+              + " rejects, and go on.")
   private @Nullable RejectLimit maxRejects;
 
   public Pipeline applyTo(Pipeline pipeline) {

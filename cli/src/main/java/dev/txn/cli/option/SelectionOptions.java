@@ -26,14 +26,20 @@ public final class SelectionOptions {
       names = "--since",
       paramLabel = "TIME",
       description =
-          "Those planned at or after a date in UTC, a time with its offset, or so long ago, such as"
-              + " 3d.")
+          "Only transactions planned at or after this time: a date in UTC, a time with its offset,"
+              + " or an age such as 3d.")
   private @Nullable String since;
 
-  @Option(names = "--until", paramLabel = "TIME", description = "Those planned before it.")
+  @Option(
+      names = "--until",
+      paramLabel = "TIME",
+      description = "Only transactions planned before this time.")
   private @Nullable String until;
 
-  @Option(names = "--file", paramLabel = "NAME", description = "Those that read this file.")
+  @Option(
+      names = "--file",
+      paramLabel = "NAME",
+      description = "Only transactions that read this file.")
   private @Nullable String file;
 
   public TransactionSelector requireSelector() {

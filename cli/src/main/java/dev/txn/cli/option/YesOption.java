@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
 public final class YesOption {
   @Option(
       names = {"-y", "--yes"},
-      description = "Go ahead without asking. Away from a terminal, nothing is changed without it.")
+      description = "Go ahead without asking. A script needs this flag, since nobody can be asked.")
   private boolean yes;
 
   public boolean isGiven() {

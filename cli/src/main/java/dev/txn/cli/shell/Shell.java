@@ -129,7 +129,7 @@ public final class Shell {
           "txn",
           new TxnException(
               ErrorCode.WRONG_USAGE,
-              "this is the shell",
+              "you are in the shell already",
               "for another pipeline, name it after a command, or exit first"));
     } else if (words.equals(List.of("tables"))) {
       return console.runReportingFailure(this::showTables);

@@ -53,7 +53,7 @@ record SharedFile(String name, String path, long bytes, long crc32c) {
   /** Fetches the file into {@code folder}, checks its size and checksum, and returns its path. */
   Path receive(SharedFolder shared, Path folder) throws IOException {
     Path file = folder.resolve(path).normalize();
-    verify(file.startsWith(folder), "a parcel leads out of its folder");
+    verify(file.startsWith(folder), "a shared file's path leads out of its folder");
     Files.createDirectories(requireNonNull(file.getParent()));
     if (bytes > 0) {
       shared.get(name, file);

@@ -26,18 +26,22 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Wraps one output's committer, and delivers to it by a compare-and-set on its mark. Every failure
  * is reported with the output's name.
  */
 public final class Destination implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Destination.class);
   private final String name;
   private final Committer committer;
   private final RunContext context;
@@ -282,9 +286,16 @@ public final class Destination implements AutoCloseable {
             ? call(Fault.PASSING, marking::recoverMark).orElse(null)
             : null;
     markIsKnown = true;
+    LOG.debug("{} shows the mark {}", label(), shownMark);
   }
 
   private void commit(Delivery delivery, Intent.Action action) {
+    LOG.info(
+        "{}: {} transaction {}, {} rows",
+        label(),
+        action.name().toLowerCase(Locale.ROOT),
+        delivery.txid(),
+        delivery.rows().count());
     call(
         Fault.OUTCOME_UNKNOWN,
         () -> {
@@ -317,7 +328,7 @@ public final class Destination implements AutoCloseable {
       cause =
           "has a mark that this state did not write, at transaction "
               + shownMark.highestTxid()
-              + ": a state was deleted, or another pipeline has the same name";
+              + ": a state was deleted or restored, or another pipeline has the same name";
       hint = "bring back the state that wrote it, or give this pipeline another name";
     } else if (shownMark.highestTxid() == confirmed.highestTxid()) {
       cause =

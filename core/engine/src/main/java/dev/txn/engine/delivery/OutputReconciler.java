@@ -138,7 +138,7 @@ public final class OutputReconciler {
             + ", but "
             + (holdsRows(state)
                 ? "its rows so far are in " + state.destination()
-                : "unfinished work is still owed to it"),
+                : "an unfinished transaction or repair has yet to write to it"),
         "nothing was changed. Put it back as it was, with the type "
             + state.type()
             + (state.keying() == null ? "" : ", " + state.keying())

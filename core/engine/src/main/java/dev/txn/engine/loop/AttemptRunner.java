@@ -19,12 +19,15 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs attempts outside the transaction loop, with retries and a timeout: for a replay, for a
  * preview, or to stage a prepared transaction again.
  */
 public final class AttemptRunner {
+  private static final Logger LOG = LoggerFactory.getLogger(AttemptRunner.class);
   private final Processor processor;
   private final StagingFolder staging;
   private final RunContext context;
@@ -94,6 +97,10 @@ public final class AttemptRunner {
             columns,
             staging.newFolder(attempt, context.ids().get()),
             pinned);
+    LOG.info(
+        "transaction {} is read from {}",
+        attempt.txid(),
+        pinned.kept() == null ? "the source" : "its kept input");
     processor.start(request);
     return request;
   }

@@ -24,12 +24,15 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Tracks the transactions that are being processed, oldest first, and handles their timeouts and
  * retries.
  */
 final class PendingAttempts {
+  private static final Logger LOG = LoggerFactory.getLogger(PendingAttempts.class);
   private final TransactionLog log;
   private final Planner planner;
   private final Processor processor;
@@ -183,11 +186,15 @@ final class PendingAttempts {
             PinnedInput.NONE);
     slot.running = request;
     slot.due = context.ticker().elapsed().plus(timeout);
+    LOG.info("transaction {}: attempt {} starts", attempt.txid(), attempt.number());
     processor.start(request);
   }
 
   private void endAttempt(Slot slot, AttemptOutcome outcome) {
     slot.running = null;
+    if (outcome instanceof AttemptOutcome.Failed ended) {
+      LOG.debug("transaction {}: the attempt has failed", slot.txid, ended.failure());
+    }
     if (!(outcome instanceof AttemptOutcome.Failed failed)) {
       slot.outcome = outcome;
     } else if (failed.failure() instanceof DamagedInput damage

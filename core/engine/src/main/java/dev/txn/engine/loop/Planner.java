@@ -19,12 +19,15 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import tools.jackson.databind.JsonNode;
 
 /**
  * Asks the coordinator for the next transaction's metadata, and stores that metadata in the log.
  */
 public final class Planner implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Planner.class);
   private final IoSupplier<Coordinator<JsonNode>> coordinatorSupplier;
   private final TransactionLog log;
   private final RunContext context;
@@ -41,6 +44,7 @@ public final class Planner implements AutoCloseable {
 
   public void refresh() {
     verify(log.totals().unfinished() == 0, "the source is looked at while work is unfinished");
+    LOG.info("asking the source for new input");
     callCoordinator(
         () -> {
           openCoordinator().refresh();
@@ -103,7 +107,10 @@ public final class Planner implements AutoCloseable {
                 requireNonNull(coordinator)
                     .initializeTransaction(log.totals().lastTxid() + 1, previous));
     log.addMasks(context.secrets().foundIn(Json.text(metadata)));
-    return log.plan(context.ticker().now(), metadata);
+    Transaction planned = log.plan(context.ticker().now(), metadata);
+    LOG.info("transaction {} is planned", planned.txid());
+    LOG.debug("transaction {} has the metadata {}", planned.txid(), metadata);
+    return planned;
   }
 
   @Override

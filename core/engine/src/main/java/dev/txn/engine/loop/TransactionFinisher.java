@@ -22,12 +22,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Takes the oldest transaction from its staged files to its end: prepares it, commits or skips it,
  * and cleans up after it. It also finishes what an earlier process has left half delivered.
  */
 public final class TransactionFinisher {
+  private static final Logger LOG = LoggerFactory.getLogger(TransactionFinisher.class);
   private final LoopSettings settings;
   private final TransactionLog log;
   private final StagingFolder staging;
@@ -97,6 +100,7 @@ public final class TransactionFinisher {
     log.awaitingCommit()
         .ifPresent(
             prepared -> {
+              LOG.info("transaction {} was left prepared, and is committed now", prepared.txid());
               DedupeChangeGuard.refuseWhilePrepared(log, settings.definition());
               checkMarks();
               commit(prepared, recovery::restageIfNeeded);
@@ -139,6 +143,11 @@ public final class TransactionFinisher {
   void prepareAndCommit(AttemptOutcome.Staged staged) {
     List<Column> learned = log.learnedColumns();
     Transaction prepared = prepare(staged);
+    LOG.info(
+        "transaction {} is prepared, with {} records and {} rejects",
+        prepared.txid(),
+        staged.input().records(),
+        staged.input().rejected());
     columns = staged.columns();
     ColumnRules.describeNewGuesses(learned, columns)
         .ifPresent(
@@ -192,6 +201,7 @@ public final class TransactionFinisher {
   }
 
   private void finish(Transaction transaction) {
+    LOG.info("transaction {} is {}", transaction.txid(), transaction.status());
     totals = totals.with(transaction);
     context.listener().finished(transaction);
     housekeeping.cleanUp(log);

@@ -22,22 +22,30 @@ public record Policy(
                 + " record is stored in the state, and the transaction goes on.")
         @Nullable OnBadRecord onBadRecord,
     @Doc(
-            "A number, or a share such as `1%`, of one transaction's records. It implies `reject`,"
-                + " and more fail the transaction.")
+            "The most bad records that a transaction may have: a number, or a share such as `1%`."
+                + " More fail the transaction. It implies `on_bad_record: reject`.")
         @Nullable RejectLimit maxRejects,
     @Doc(
-            "Transactions processed at once. The default is the number of cores, and 1 for `exec`"
-                + " and `http`. With `dedupe` or in opaque mode it is always 1.")
+            "How many transactions are processed at once. The default is the number of cores, and 1"
+                + " for `exec` and `http`. With `dedupe` or in opaque mode it is always 1.")
         @Positive
         @Nullable Integer maxPending,
-    @Doc("For faults that can pass. Bad records and bad SQL fail at once.") Retry retry,
-    @Doc("For each attempt, and each try at an `exec` output or request of an `http` one.")
+    @Doc(
+            "How passing failures, such as a lost connection, are retried. Bad records and bad SQL"
+                + " fail at once.")
+        Retry retry,
+    @Doc(
+            "The time limit of each attempt. It also limits each try of an `exec` output, and each"
+                + " request of an `http` output.")
         @Positive
         @Default("1h")
         Duration timeout,
-    @Doc("For all SQL together. Beyond it, SQL spills into the state folder.") @Default("1GiB")
+    @Doc("The memory for all SQL together. Beyond it, SQL spills into the state folder.")
+        @Default("1GiB")
         ByteSize memory,
-    @Doc("A longer record is bad, and only its first 1KiB is kept. At most `256MiB`.")
+    @Doc(
+            "The size limit of a record. A longer one is bad, and only its first 1KiB is kept. At"
+                + " most `256MiB`.")
         @Positive
         @Default("64MiB")
         ByteSize maxRecord,
@@ -104,7 +112,10 @@ public record Policy(
               "How long input is kept; `0s` for not at all. The default is `7d`, and `0s` for"
                   + " `files` with `after: keep`.")
           @Nullable Duration input,
-      @Doc("The most that is kept, compressed.") @Positive @Default("1GiB") ByteSize inputSize,
+      @Doc("The size limit of all kept input, compressed. Beyond it, the oldest is dropped.")
+          @Positive
+          @Default("1GiB")
+          ByteSize inputSize,
       @Doc("How long a transaction can be rewound, or taken back out of a keyed output.")
           @Default("7d")
           Duration undo) {
@@ -115,7 +126,7 @@ public record Policy(
 
   /** How often one run tries a step that fails, and how long it waits between tries. */
   public record Retry(
-      @Doc("Tries in all, the first included.") @Positive @Default("3") int attempts,
+      @Doc("The number of tries, the first included.") @Positive @Default("3") int attempts,
       @Doc("The wait before the second try. It doubles after each, up to a minute.") @Default("1s")
           Duration backoff) {
 

@@ -18,10 +18,13 @@ import org.jspecify.annotations.Nullable;
 public record RemoteConfig(String text, Map<String, String> variables, @Nullable Spark spark) {
   /** The settings under {@code spark} in the pipeline file. */
   public record Spark(
-      @Doc("A folder that every machine has under this path, or an s3:// prefix.")
+      @Doc(
+              "Where executors put their rows: a folder that every machine has under this path, or"
+                  + " an s3:// prefix.")
           @Nullable String staging,
-      @Doc("For a prefix: the URL of a store other than Amazon's.") @Nullable String endpoint,
-      @Doc("For a prefix: the bucket's region.") @Nullable String region,
+      @Doc("With an s3:// prefix: the URL of a store other than Amazon's.")
+          @Nullable String endpoint,
+      @Doc("With an s3:// prefix: the bucket's region.") @Nullable String region,
       @Doc("How long the cluster may take to give the first executor.") @Positive @Default("2m")
           Duration timeout) {
     public static final Spark DEFAULT = new Spark(null, null, null, Duration.ofMinutes(2));

@@ -22,6 +22,8 @@ import java.util.Iterator;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Carries out the stored intent of a replay or a rewind, step by step. After a crash, the next
@@ -29,12 +31,19 @@ import java.util.stream.Collectors;
  */
 public record IntentExecutor(
     TransactionLog log, StagingFolder staging, Deliverer deliverer, RunContext context) {
+  private static final Logger LOG = LoggerFactory.getLogger(IntentExecutor.class);
+
   /** Carries out the remaining steps, if there is an intent. */
   public void finish() {
     Intent intent = log.intent().orElse(null);
     if (intent == null) {
       return;
     }
+    LOG.info(
+        "carrying out a {}: {} of its {} steps are done",
+        intent.command(),
+        intent.done(),
+        intent.steps());
     keepNewInput(intent);
     Set<String> folders =
         log.stepsLeft()

@@ -15,12 +15,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps each prepared transaction's input, and drops the oldest input when it passes the age or
  * size limit of {@code keep}.
  */
 public final class KeptInputRetention {
+  private static final Logger LOG = LoggerFactory.getLogger(KeptInputRetention.class);
   private final StagingFolder staging;
   private final Policy.Keep limits;
   private final boolean sourceIsLasting;
@@ -104,6 +107,7 @@ public final class KeptInputRetention {
                   + limits.inputSize());
         }
 
+        LOG.info("dropping the kept input of transaction {}", oldest.txid());
         index.drop(oldest);
       }
     } catch (IOException e) {

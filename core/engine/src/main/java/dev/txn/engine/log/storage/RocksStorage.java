@@ -371,7 +371,7 @@ public final class RocksStorage implements Storage {
           ? new TxnException(
               ErrorCode.IO_ERROR,
               "cannot use the state in " + folder + ": " + message,
-              "see to the disk's free space or the folder's permissions, and run the same command"
+              "free some disk space or correct the folder's permissions, and run the same command"
                   + " again",
               e)
           : folder.damaged(message, e);

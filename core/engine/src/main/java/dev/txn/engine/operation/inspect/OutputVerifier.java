@@ -33,8 +33,8 @@ import java.util.function.Consumer;
  */
 final class OutputVerifier {
   private static final String RETRACTED_ROWS_MESSAGE =
-      "still has rows of this retracted transaction, since a rewind was given up; a replay across"
-          + " it takes them out";
+      "still has rows of this retracted transaction, since a rewind was given up; a replay of a"
+          + " range that includes it removes them";
   private static final String EXTRA_ROWS_MESSAGE = "has rows that the log does not know of";
 
   private final TransactionLog log;

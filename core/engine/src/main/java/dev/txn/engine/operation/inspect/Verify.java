@@ -205,7 +205,7 @@ public final class Verify {
                           step.output(),
                           "is where a "
                               + after.intent().orElseThrow().command()
-                              + " stands; txn run finishes that")));
+                              + " was interrupted; txn run finishes that")));
     }
   }
 }

@@ -92,7 +92,9 @@ public final class Skip {
     if (cursor == null && endIsUnknown) {
       throw new TxnException(
           ErrorCode.WRONG_USAGE,
-          "nobody knows where transaction " + transaction.txid() + " ends, since it was never read",
+          "txn does not know where transaction "
+              + transaction.txid()
+              + " ends, since it was never read",
           "say where to go on: txn skip --txid " + transaction.txid() + " --cursor NEXT");
     } else if (cursor != null && !endIsUnknown) {
       throw new TxnException(

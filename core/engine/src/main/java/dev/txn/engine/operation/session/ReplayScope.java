@@ -98,8 +98,7 @@ public record ReplayScope(
       return;
     } else if (!isLasting && transaction.status() == Status.COMMITTED) {
       throw overlapFailure(
-          txid,
-          "the source has let go of its input, and the next run reads what now has that name");
+          txid, "the source has removed its input, and the next run reads what now has that name");
     }
     for (long later = txid + 1; later <= log.totals().lastTxid(); later++) {
       for (BatchInput.Part theirs :
@@ -184,7 +183,8 @@ public record ReplayScope(
               ErrorCode.WRONG_TRANSACTION, "it is not finished", "txn run finishes it"));
     } else if (transaction.prepared() == null && pipeline.source().emitter().isOpaque()) {
       return Optional.of(
-          new TxnException(ErrorCode.NEVER_READ, "it was skipped before anyone knew what it held"));
+          new TxnException(
+              ErrorCode.NEVER_READ, "it was skipped before the emitter had reported its input"));
     } else if (transaction.prepared() == null && !acceptChanged) {
       return Optional.of(
           new TxnException(

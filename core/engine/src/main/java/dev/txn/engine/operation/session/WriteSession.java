@@ -43,12 +43,15 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Opens and owns everything that a writing command needs: the lock, the log, the outputs and a
  * processor.
  */
 public final class WriteSession implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(WriteSession.class);
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private final Pipeline pipeline;
   private final RunContext runContext;
@@ -100,6 +103,11 @@ public final class WriteSession implements AutoCloseable {
       TransactionLog stored = isNew ? createState(lock) : closeWithSession(state.open(lock));
       log = isDryRun ? stored.scratchCopy() : stored;
       requireOwner(pipeline, log.identity());
+      LOG.info(
+          "the state in {} is open: its last transaction is {}, and {} are unfinished",
+          state,
+          log.totals().lastTxid(),
+          log.totals().unfinished());
       // The state may have been created or removed during the wait for the lock.
       boolean isFirstGuessGood = isNew && !hadState;
       columns = isFirstGuessGood ? first : DryRun.columns(pipeline, context, log);
