@@ -130,7 +130,8 @@ public final class ManPages {
         lines.add(line);
         line = "";
       }
-      line += (line.isEmpty() ? (word.startsWith(".") ? "\\&" : "") : " ") + word;
+      String firstWord = word.startsWith(".") ? "\\&" + word : word;
+      line = line.isEmpty() ? firstWord : line + " " + word;
     }
     lines.add(line);
   }
@@ -152,9 +153,10 @@ public final class ManPages {
                   .replace("../pipelines/", "share/txn/"));
       return place.startsWith("#") || place.equals(inner) ? inner : inner + " (" + place + ")";
     }
-    return node instanceof StrongEmphasis
-        ? "\\fB" + inner + "\\fR"
-        : node instanceof Emphasis ? "\\fI" + inner + "\\fR" : inner;
+    if (node instanceof StrongEmphasis) {
+      return "\\fB" + inner + "\\fR";
+    }
+    return node instanceof Emphasis ? "\\fI" + inner + "\\fR" : inner;
   }
 
   /** So that what is copied from a terminal is what was written. */

@@ -84,14 +84,19 @@ final class ManualReference {
   }
 
   private static List<String> row(Setting setting) {
-    String fallback = setting.byDefault();
     return List.of(
         "`" + setting.key() + "`",
         setting.shape().inWords(),
-        setting.required()
-            ? "required"
-            : fallback == null ? "" : fallback.isEmpty() ? "empty" : "`" + fallback + "`",
+        setting.required() ? "required" : defaultOf(setting),
         setting.description());
+  }
+
+  private static String defaultOf(Setting setting) {
+    String fallback = setting.byDefault();
+    if (fallback == null) {
+      return "";
+    }
+    return fallback.isEmpty() ? "empty" : "`" + fallback + "`";
   }
 
   private static String command(CommandSpec command) {

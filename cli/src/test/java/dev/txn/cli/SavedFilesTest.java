@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,7 +49,7 @@ class SavedFilesTest extends InFolder {
   void marksLineEndsAndUtf16MakeNoDifference(String type, boolean declared) throws IOException {
     reads(type, declared ? COLUMNS : "", "");
     List<byte[]> ways =
-        waysToSave(type.equals("csv") ? CSV : type.equals("jsonl") ? ROWS : "a\né\n").toList();
+        waysToSave(Map.of("csv", CSV, "jsonl", ROWS).getOrDefault(type, "a\né\n")).toList();
     for (int i = 0; i < ways.size(); i++) {
       write("in/" + i, ways.get(i));
     }

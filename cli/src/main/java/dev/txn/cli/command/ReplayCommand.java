@@ -189,15 +189,20 @@ final class ReplayCommand implements TxnCommand.Action {
                       + " and gain "
                       + TextFormat.number(difference.gained()))
               + ", since "
-              + (output.sameAsCommitted()
-                  ? (output.refused() > 0
-                      ? "it has refused "
-                          + TextFormat.count(output.refused(), "row")
-                          + ", which would be tried again"
-                      : "it was changed after the commit")
-                  : inputChanged
-                      ? "the input has changed"
-                      : "the pipeline has changed, or its SQL does not give the same rows twice");
+              + causeOfDifference(output, inputChanged);
     };
+  }
+
+  private static String causeOfDifference(OutputComparison output, boolean inputChanged) {
+    if (!output.sameAsCommitted()) {
+      return inputChanged
+          ? "the input has changed"
+          : "the pipeline has changed, or its SQL does not give the same rows twice";
+    }
+    return output.refused() > 0
+        ? "it has refused "
+            + TextFormat.count(output.refused(), "row")
+            + ", which would be tried again"
+        : "it was changed after the commit";
   }
 }

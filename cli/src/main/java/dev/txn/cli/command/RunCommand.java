@@ -170,20 +170,28 @@ public final class RunCommand implements TxnCommand.Action {
     return result.differences() > 0 ? ExitCodes.DIFFERENCE : ExitCodes.DONE;
   }
 
+  private static String describeEarlyEnd(Run.Result result) {
+    if (result.stopped()) {
+      return "stopped on request; ";
+    }
+    return result.outOfTime() ? "the time is up; " : "";
+  }
+
+  private static String describeWork(Run.Result result) {
+    if (result.committed() + result.skipped() == 0) {
+      return result.stopped() ? "nothing done" : "nothing new";
+    }
+    return TextFormat.count(result.committed(), "transaction")
+        + " committed, "
+        + TextFormat.records(result.records(), result.rejected())
+        + (result.skipped() == 0
+            ? ""
+            : "; " + TextFormat.count(result.skipped(), "transaction") + " skipped");
+  }
+
   private static String summary(Run.Result result) {
-    String done =
-        result.committed() + result.skipped() == 0
-            ? (result.stopped() ? "nothing done" : "nothing new")
-            : TextFormat.count(result.committed(), "transaction")
-                + " committed, "
-                + TextFormat.records(result.records(), result.rejected())
-                + (result.skipped() == 0
-                    ? ""
-                    : "; " + TextFormat.count(result.skipped(), "transaction") + " skipped");
-    return (result.stopped()
-            ? "stopped on request; "
-            : result.outOfTime() ? "the time is up; " : "")
-        + done
+    return describeEarlyEnd(result)
+        + describeWork(result)
         + "."
         + (result.replaced() == 0
             ? ""

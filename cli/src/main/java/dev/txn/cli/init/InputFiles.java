@@ -127,14 +127,13 @@ record InputFiles(String glob, String extension, String name) {
                           name.substring(
                               name.toLowerCase(Locale.ROOT).lastIndexOf("." + extension) + 1))
                   .toList());
-      pattern =
+      boolean takesAnySuffix =
           extension.equals("log")
-                  || !endings.stream()
-                      .allMatch(ending -> ending.matches("(?i)[a-z0-9]+(\\.gz|\\.zst)?"))
-              ? "*." + extension + "*"
-              : endings.size() == 1
-                  ? "*." + endings.iterator().next()
-                  : "*.{" + String.join(",", endings) + "}";
+              || !endings.stream()
+                  .allMatch(ending -> ending.matches("(?i)[a-z0-9]+(\\.gz|\\.zst)?"));
+      String oneOfThem =
+          endings.size() == 1 ? endings.iterator().next() : "{" + String.join(",", endings) + "}";
+      pattern = "*." + (takesAnySuffix ? extension + "*" : oneOfThem);
     } else {
 
       pattern = names.get(0).replaceFirst("(?s)[^A-Za-z].*", "");

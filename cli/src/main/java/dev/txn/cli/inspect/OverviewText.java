@@ -245,15 +245,14 @@ public record OverviewText(
       lines.add(field("columns", TextFormat.columns(report.guessedColumns())));
     }
     for (Inspect.OutputView output : report.outputs()) {
+      String place = output.destination() == null ? "" : " in " + output.destination();
       lines.add(
           field(
               "output",
               output.name()
                   + ": "
                   + output.type()
-                  + (output.keys() != null
-                      ? ", " + TextFormat.count(output.keys(), "key")
-                      : output.destination() == null ? "" : " in " + output.destination())
+                  + (output.keys() != null ? ", " + TextFormat.count(output.keys(), "key") : place)
                   + (output.firstTxid() == 1 ? "" : ", from transaction " + output.firstTxid())));
     }
     return lines.stream();

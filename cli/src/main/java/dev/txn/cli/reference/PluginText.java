@@ -46,9 +46,12 @@ public final class PluginText {
 
   private static String describeTypeAndDefault(Setting setting) {
     String fallback = setting.byDefault();
-    return setting.shape().inWords()
-        + (setting.required()
-            ? "; required"
-            : fallback == null ? "" : "; default: " + (fallback.isEmpty() ? "empty" : fallback));
+    String type = setting.shape().inWords();
+    if (setting.required()) {
+      return type + "; required";
+    } else if (fallback == null) {
+      return type;
+    }
+    return type + "; default: " + (fallback.isEmpty() ? "empty" : fallback);
   }
 }

@@ -36,13 +36,24 @@ public final class Utf8 {
 
   private static int sequenceLength(byte[] bytes, int at, int to) {
     int lead = bytes[at] & 0xFF;
-    int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    // The lead byte starts with as many one bits as the sequence has bytes.
+    int length = Integer.numberOfLeadingZeros(~lead << 24);
     if (lead < 0xC2 || lead > 0xF4 || to - at < length) {
       return 0;
     }
     // The second byte's narrower ranges rule out overlong forms, surrogates and all past U+10FFFF.
-    int lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    int highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    int lowest =
+        switch (lead) {
+          case 0xE0 -> 0xA0;
+          case 0xF0 -> 0x90;
+          default -> 0x80;
+        };
+    int highest =
+        switch (lead) {
+          case 0xED -> 0x9F;
+          case 0xF4 -> 0x8F;
+          default -> 0xBF;
+        };
     for (int i = 1; i < length; i++) {
       int next = bytes[at + i] & 0xFF;
       if (next < lowest || next > highest) {

@@ -55,8 +55,9 @@ public final class Deliverer {
     this.destinations =
         destinations.stream()
             .sorted(
-                Comparator.comparingInt(
-                    each -> each.isStateOutput() ? 0 : each.holdsMark() ? 1 : 2))
+                Comparator.comparing(Destination::isStateOutput)
+                    .thenComparing(Destination::holdsMark)
+                    .reversed())
             .toList();
     this.context = context;
   }

@@ -39,11 +39,8 @@ public record OutputState(
     return prepared.outputs().stream()
         .filter(share -> share.name().equals(name) && !share.delivered())
         .findFirst()
-        .map(
-            share ->
-                landed
-                    ? withConfirmedMark(share.mark())
-                    : inDoubt ? withDoubtfulMark(share.mark()) : this)
+        .filter(share -> landed || inDoubt)
+        .map(share -> landed ? withConfirmedMark(share.mark()) : withDoubtfulMark(share.mark()))
         .orElse(this);
   }
 

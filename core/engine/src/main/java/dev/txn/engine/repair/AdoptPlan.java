@@ -251,8 +251,8 @@ public final class AdoptPlan {
         return;
       }
     }
-    long first =
-        delivered.isPresent() ? delivered.getAsLong() + 1 : before == null ? 1 : before.firstTxid();
+    long firstEver = before == null ? 1 : before.firstTxid();
+    long first = delivered.isPresent() ? delivered.getAsLong() + 1 : firstEver;
     if (before != null && before.keying() != null && (shown == null || delivered.isPresent())) {
       lackingFrom.merge(before.name(), shown == null ? 1 : first, Math::min);
     }
