@@ -13,8 +13,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 
 /** Stands between txn and a server of the test's own, and breaks connections at a chosen text. */
-final class Cutter implements AutoCloseable {
-  final AtomicInteger cuts = new AtomicInteger();
+public final class Cutter implements AutoCloseable {
+  public final AtomicInteger cuts = new AtomicInteger();
 
   private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -23,7 +23,7 @@ final class Cutter implements AutoCloseable {
   private volatile String inRequest;
   private volatile boolean isAway;
 
-  Cutter(int serverPort) throws IOException {
+  public Cutter(int serverPort) throws IOException {
     threads.submit(
         () -> {
           while (true) {
@@ -47,12 +47,12 @@ final class Cutter implements AutoCloseable {
         });
   }
 
-  int port() {
+  public int port() {
     return listener.getLocalPort();
   }
 
   /** Once, in place of the part of an answer that has this text. */
-  void cutAnswerAt(String text, Runnable action) {
+  public void cutAnswerAt(String text, Runnable action) {
     atTheCut = action;
     inAnswer = text;
   }
@@ -61,7 +61,7 @@ final class Cutter implements AutoCloseable {
    * The request with this text is carried out but not answered, and no later one arrives. Null ends
    * that.
    */
-  void goAwayAfter(String text) {
+  public void goAwayAfter(String text) {
     inRequest = text;
     isAway = false;
   }

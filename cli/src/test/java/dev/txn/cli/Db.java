@@ -13,22 +13,22 @@ import java.util.UUID;
 import org.junit.jupiter.api.Assumptions;
 
 /** A new, empty database on one of the servers that scripts/test has started, or in a file. */
-record Db(Kind kind, String url) {
-  static final String PASSWORD = "test-password";
+public record Db(Kind kind, String url) {
+  public static final String PASSWORD = "test-password";
 
-  enum Kind {
+  public enum Kind {
     POSTGRES,
     MARIADB,
     MYSQL,
     SQLITE;
 
     /** Whether it speaks MySQL's protocol and dialect. */
-    boolean isLikeMySql() {
+    public boolean isLikeMySql() {
       return this == MARIADB || this == MYSQL;
     }
   }
 
-  static Db create(Kind kind, Path folder) throws SQLException {
+  public static Db create(Kind kind, Path folder) throws SQLException {
     String name = "t" + UUID.randomUUID().toString().replace("-", "");
     if (kind == Kind.SQLITE) {
       Db file = new Db(kind, "jdbc:sqlite:" + folder.resolve(name + ".db"));
@@ -49,7 +49,7 @@ record Db(Kind kind, String url) {
   }
 
   /** The settings that reach it, for the inside of braces. */
-  String login() {
+  public String login() {
     return "type: jdbc, url: '"
         + url
         + "'"
@@ -57,25 +57,25 @@ record Db(Kind kind, String url) {
   }
 
   /** The same database, for txn to reach with these parameters in its URL. */
-  Db with(String parameters) {
+  public Db with(String parameters) {
     return new Db(kind, url + "?" + parameters);
   }
 
-  String name() {
+  public String name() {
     return url.substring(url.lastIndexOf('/') + 1);
   }
 
   /** SQL for a number as an integer. */
-  String whole(String number) {
+  public String whole(String number) {
     return "cast(" + number + (kind == Kind.MYSQL ? " as signed)" : " as integer)");
   }
 
   /** The type of a time with microseconds and no zone. */
-  String time() {
+  public String time() {
     return List.of("timestamp", "datetime(6)", "datetime(6)", "text").get(kind.ordinal());
   }
 
-  Connection connect() throws SQLException {
+  public Connection connect() throws SQLException {
     // After this login MySQL has the password in its cache, so txn's own needs no RSA key.
     String own =
         kind == Kind.MYSQL
@@ -88,7 +88,7 @@ record Db(Kind kind, String url) {
     return connection;
   }
 
-  void execute(String... statements) throws SQLException {
+  public void execute(String... statements) throws SQLException {
     try (Connection connection = connect()) {
       for (String statement : statements) {
         execute(connection, statement);
@@ -96,14 +96,14 @@ record Db(Kind kind, String url) {
     }
   }
 
-  static void execute(Connection connection, String sql) throws SQLException {
+  public static void execute(Connection connection, String sql) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.execute(sql);
     }
   }
 
   /** Each row with | between its values. */
-  List<String> rows(String query) throws SQLException {
+  public List<String> rows(String query) throws SQLException {
     List<String> rows = new ArrayList<>();
     try (Connection connection = connect();
         Statement statement = connection.createStatement();

@@ -28,9 +28,9 @@ import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** A test that runs the command, in this process, in a folder of its own. */
-abstract class InFolder {
+public abstract class InFolder {
   /** Reads in/*.jsonl, one file to a transaction. Tests append what they need. */
-  static final String IDS =
+  public static final String IDS =
       """
       name: p
       retry: {backoff: 1ms}
@@ -38,37 +38,37 @@ abstract class InFolder {
       emitter: {type: jsonl, columns: {id: bigint}}
       """;
 
-  static final String TO_OUT = "outputs:\n  out: {type: files, path: out}\n";
+  public static final String TO_OUT = "outputs:\n  out: {type: files, path: out}\n";
 
-  @TempDir Path folder;
-  final Map<String, String> environment = new HashMap<>();
+  @TempDir public Path folder;
+  public final Map<String, String> environment = new HashMap<>();
 
-  Supplier<String> terminal;
-  String input = "";
+  public Supplier<String> terminal;
+  public String input = "";
 
-  record Ran(int exit, String out, String err) {
-    Ran exits(int expected) {
+  public record Ran(int exit, String out, String err) {
+    public Ran exits(int expected) {
       assertThat(exit).as("exit code after:%n%s%s", out, err).isEqualTo(expected);
       assertThat(err).doesNotContain("internal error", "Exception", "\tat ");
       return this;
     }
 
-    Ran says(String... parts) {
+    public Ran says(String... parts) {
       assertThat(out + err).contains(parts);
       return this;
     }
 
     /** What it said on standard error, less the note that every first run gives. */
-    String remarks() {
+    public String remarks() {
       return err.replaceFirst("note: .*: a new state is created in .*\n", "");
     }
 
-    JsonNode json() {
+    public JsonNode json() {
       return parse(out);
     }
   }
 
-  Ran txn(String... arguments) {
+  public Ran txn(String... arguments) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int exit =
@@ -91,20 +91,20 @@ abstract class InFolder {
     return new Ran(exit, out.toString(UTF_8), err.toString(UTF_8));
   }
 
-  Ran run() {
+  public Ran run() {
     return txn("run").exits(0);
   }
 
   /** The rows of a query, as CSV with no header. */
-  List<String> query(String sql) {
+  public List<String> query(String sql) {
     return txn("query", sql).exits(0).out().lines().skip(1).toList();
   }
 
-  JsonNode inspect() {
+  public JsonNode inspect() {
     return txn("inspect", "--json", "--all").exits(0).json();
   }
 
-  List<String> ofTransactions(String field) {
+  public List<String> ofTransactions(String field) {
     return inspect()
         .get("transactions")
         .valueStream()
@@ -112,26 +112,26 @@ abstract class InFolder {
         .toList();
   }
 
-  void pipeline(String yaml) throws IOException {
+  public void pipeline(String yaml) throws IOException {
     write("pipeline.yaml", yaml);
   }
 
-  Path write(String name, String content) throws IOException {
+  public Path write(String name, String content) throws IOException {
     return write(name, content.getBytes(UTF_8));
   }
 
-  Path write(String name, byte[] content) throws IOException {
+  public Path write(String name, byte[] content) throws IOException {
     Path file = folder.resolve(name);
     Files.createDirectories(file.getParent());
     return Files.write(file, content);
   }
 
-  void ids(String name, long... ids) throws IOException {
+  public void ids(String name, long... ids) throws IOException {
     write(name, LongStream.of(ids).mapToObj(id -> "{\"id\":" + id + "}\n").collect(joining()));
   }
 
   /** The visible files below a folder, in name order. */
-  List<Path> filesIn(String name) throws IOException {
+  public List<Path> filesIn(String name) throws IOException {
     // Hidden ones are not even looked at, since a run may be renaming them.
     List<Path> files = new ArrayList<>();
     for (Path entry : Folders.list(folder.resolve(name))) {
@@ -151,7 +151,7 @@ abstract class InFolder {
     return environment;
   }
 
-  List<String> linesIn(String name) throws IOException {
+  public List<String> linesIn(String name) throws IOException {
     List<String> lines = new ArrayList<>();
     for (Path file : filesIn(name)) {
       lines.addAll(Files.readAllLines(file));
@@ -159,11 +159,11 @@ abstract class InFolder {
     return lines;
   }
 
-  List<Long> idsIn(String name) throws IOException {
+  public List<Long> idsIn(String name) throws IOException {
     return linesIn(name).stream().map(line -> parse(line).get("id").asLong()).toList();
   }
 
-  void shell(String script) throws Exception {
+  public void shell(String script) throws Exception {
     Process process =
         new ProcessBuilder("sh", "-ec", "PATH=$PATH:/usr/sbin; " + script)
             .directory(folder.toFile())
@@ -173,24 +173,24 @@ abstract class InFolder {
     assertThat(process.waitFor()).as("%s said: %s", script, said).isZero();
   }
 
-  static void assumeInstalled(String program) {
+  public static void assumeInstalled(String program) {
     org.junit.jupiter.api.Assumptions.assumeTrue(
         Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":"))
             .anyMatch(place -> Files.isExecutable(Path.of(place, program))),
         program + " is not installed");
   }
 
-  void append(String name, String text) throws IOException {
+  public void append(String name, String text) throws IOException {
     Files.createDirectories(folder.resolve(name).getParent());
     Files.writeString(
         folder.resolve(name), text, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
   }
 
-  static JsonNode parse(String json) {
+  public static JsonNode parse(String json) {
     return Json.read(json.getBytes(UTF_8), JsonNode.class);
   }
 
-  static byte[] gzip(String text) throws IOException {
+  public static byte[] gzip(String text) throws IOException {
     ByteArrayOutputStream packed = new ByteArrayOutputStream();
     try (OutputStream out = new GZIPOutputStream(packed)) {
       out.write(text.getBytes(UTF_8));

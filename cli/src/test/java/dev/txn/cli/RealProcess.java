@@ -16,17 +16,17 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 
 /** A test that starts the packaged command, with an environment as bare as cron's. */
-abstract class RealProcess extends InFolder {
-  static final Path LAUNCHER = Path.of("target/dist/bin/txn").toAbsolutePath();
-  Path launcher = LAUNCHER;
+public abstract class RealProcess extends InFolder {
+  public static final Path LAUNCHER = Path.of("target/dist/bin/txn").toAbsolutePath();
+  public Path launcher = LAUNCHER;
 
   private final List<Process> started = new ArrayList<>();
 
-  Process start(String... arguments) throws IOException {
+  public Process start(String... arguments) throws IOException {
     return startUnder(List.of(), arguments);
   }
 
-  Process startUnder(List<String> wrapper, String... arguments) throws IOException {
+  public Process startUnder(List<String> wrapper, String... arguments) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(
             Stream.of(wrapper, List.of("sh", launcher.toString()), List.of(arguments))
@@ -47,12 +47,12 @@ abstract class RealProcess extends InFolder {
     return process;
   }
 
-  Ran finish(Process process) throws Exception {
+  public Ran finish(Process process) throws Exception {
     assertThat(process.waitFor(2, TimeUnit.MINUTES)).as("the process ends").isTrue();
     return new Ran(process.exitValue(), "", Files.readString(folder.resolve("said")));
   }
 
-  void await(Callable<Boolean> condition) throws Exception {
+  public void await(Callable<Boolean> condition) throws Exception {
     Instant deadline = Instant.now().plusSeconds(180);
     while (!condition.call()) {
       assertThat(Instant.now())
@@ -74,7 +74,7 @@ abstract class RealProcess extends InFolder {
    * Starts a run again and again, and kills each a moment after its first commit. One of them loses
    * its server first.
    */
-  void killRepeatedly(int kills, Server server) throws Exception {
+  public void killRepeatedly(int kills, Server server) throws Exception {
     Random random = new Random(7);
     for (int kill = 0; kill < kills; kill++) {
       Process process = start("run");
@@ -97,7 +97,7 @@ abstract class RealProcess extends InFolder {
    * Copies an example that needs a server, fills that with its publish.yaml, and checks what it
    * prints.
    */
-  void runExample(String name) throws Exception {
+  public void runExample(String name) throws Exception {
     shell("cp -r '" + Path.of("../pipelines/examples", name).toAbsolutePath() + "'/* .");
     finish(start("run", "publish.yaml")).exits(0);
     assertThat(finish(start("run", "--quiet")).exits(0).err().replaceAll("(?m)^note: .*\n", ""))

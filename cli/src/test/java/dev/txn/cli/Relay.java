@@ -15,18 +15,18 @@ import java.util.concurrent.atomic.AtomicInteger;
  * Stands between txn and a database of the test's own, and can lose a connection while a commit is
  * in flight.
  */
-final class Relay implements AutoCloseable {
+public final class Relay implements AutoCloseable {
   private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final URI server;
   private final String url;
 
   /** What to wait for, before the next commit is held back. */
-  volatile String trigger;
+  public volatile String trigger;
 
-  final AtomicInteger lateCommits = new AtomicInteger();
+  public final AtomicInteger lateCommits = new AtomicInteger();
 
-  Relay(Db db) throws IOException {
+  public Relay(Db db) throws IOException {
     server = URI.create(db.url().substring("jdbc:".length()));
     url = db.url().replace(":" + server.getPort() + "/", ":" + listener.getLocalPort() + "/");
     threads.submit(
@@ -42,7 +42,7 @@ final class Relay implements AutoCloseable {
         });
   }
 
-  String url() {
+  public String url() {
     return url;
   }
 

@@ -20,16 +20,16 @@ import java.util.stream.Stream;
  * A server process on loopback, which a test may kill and start again. It ends with the tests' own
  * process.
  */
-final class Server {
+public final class Server {
   /** Options for a server on Java, most of whose short life is spent loading classes. */
-  static final String QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+  public static final String QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 
-  final Path home = Files.createTempDirectory("txn-server-");
+  public final Path home = Files.createTempDirectory("txn-server-");
   private List<String> command;
   private Callable<Boolean> isUp;
   private volatile Process process;
 
-  Server() throws IOException {
+  public Server() throws IOException {
     Runtime.getRuntime()
         .addShutdownHook(
             new Thread(
@@ -44,7 +44,7 @@ final class Server {
   }
 
   /** One that nothing listens on, from below those that the system gives to clients. */
-  static int freePort() {
+  public static int freePort() {
     while (true) {
       try (ServerSocket socket =
           new ServerSocket(
@@ -56,17 +56,17 @@ final class Server {
     }
   }
 
-  void prepare(List<String> step) throws Exception {
+  public void prepare(List<String> step) throws Exception {
     assertThat(launch(step).waitFor()).as(this::said).isZero();
   }
 
-  void start(List<String> words, Callable<Boolean> answers) throws Exception {
+  public void start(List<String> words, Callable<Boolean> answers) throws Exception {
     command = words;
     isUp = answers;
     start();
   }
 
-  void start() throws Exception {
+  public void start() throws Exception {
     process = launch(command);
     Instant deadline = Instant.now().plusSeconds(120);
     while (!isUp.call()) {
@@ -75,11 +75,11 @@ final class Server {
     }
   }
 
-  Stream<ProcessHandle> children() {
+  public Stream<ProcessHandle> children() {
     return process.children();
   }
 
-  void kill() throws InterruptedException {
+  public void kill() throws InterruptedException {
     if (process != null) {
       List<ProcessHandle> family = process.descendants().toList();
       process.destroyForcibly().waitFor();
@@ -88,7 +88,7 @@ final class Server {
   }
 
   /** All since it was last started. */
-  String said() {
+  public String said() {
     try {
       return new String(Files.readAllBytes(home.resolve("said")), UTF_8);
     } catch (IOException e) {

@@ -1,0 +1,261 @@
+package dev.txn.cli.fuzz;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.rows.Format;
+import dev.txn.api.rows.Framing;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.plugin.Plugins;
+import dev.txn.engine.rows.ChunkWriter;
+import dev.txn.engine.rows.ColumnGuesser;
+import dev.txn.engine.yaml.PipelineFile;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Executable;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import tools.jackson.core.JacksonException;
+
+/**
+ * The parsers that txn has written, for scripts/fuzz. Each may refuse its input, and must do
+ * nothing else: no other exception, no hang, no great memory. The first byte of an input chooses
+ * among settings.
+ */
+public final class FuzzTargets {
+  private static final Path NOWHERE = Path.of("/nonexistent");
+  private static final Plugins PLUGINS = Plugins.find(NOWHERE, "");
+  private static final String TAIL = "coordinator: {type: tail, path: x}\nemitter: ";
+  private static final String TYPES =
+      "{a: bigint, b: varchar, c: 'decimal(9,2)', d: timestamptz, e: json}";
+
+  private static final List<Pipeline> FORMATS =
+      Stream.of(
+              "jsonl",
+              "jsonl, columns: " + TYPES,
+              "jsonl, encoding: auto",
+              "csv",
+              "csv, columns: " + TYPES,
+              "csv, header: false, columns: " + TYPES,
+              "csv, decimal: ',', encoding: utf-16le",
+              "csv, skip: 1, encoding: windows-1252",
+              "lines, pattern: combined",
+              "lines, record_start: '^a', pattern: '(?<x>a+)(?<y>.*)'")
+          .map(emitter -> load(TAIL + "{type: " + emitter + "}"))
+          .toList();
+  private static final Pipeline VALUES =
+      load(
+          TAIL
+              + "{type: jsonl, columns: {a: boolean, b: integer, c: bigint, d: hugeint, e: double,"
+              + " f: 'decimal(38,9)', g: date, h: timestamp, i: timestamptz, j: json, k: {type:"
+              + " timestamptz, format: ['%d.%m.%Y %H:%M:%S.%f %z', '%s']}, l: {type: date, format:"
+              + " '%y%j'}}}");
+  private static final List<Pipeline> TOPICS =
+      Stream.of("jsonl", "csv", "lines")
+          .map(
+              format ->
+                  load(
+                      "coordinator: {type: kafka, brokers: 'b:1', topics: t}\n"
+                          + "emitter: {type: kafka, include: [key, headers, time], format: "
+                          + format
+                          + "}"))
+          .toList();
+
+  /** What the search starts from. */
+  static final Map<String, List<String>> SEEDS =
+      Map.of(
+          "formats",
+              List.of(
+                  "{\"a\":1,\"b\":\"x\\u00e9\",\"c\":1.5,\"d\":\"2026-01-31T08:00:00Z\",\"e\":[{}]}\n",
+                  "[{\"a\":1},\n{}]",
+                  "a,b,c,d,e\r\n1,\"x\"\"\n\",1.5,2026-01-31 08:00+01,{}\n",
+                  "a\n"
+                      + " b\n"
+                      + "::1 - - [31/Jan/2026:08:00:00 +0100] \"GET /\\x22 HTTP/1.1\" 200 5 \"-\""
+                      + " \"z\"\n"),
+          "values",
+              List.of(
+                  "-1.5e3",
+                  "2026-01-31T08:00:00.123456+01:00",
+                  "31.01.2026 08:00:00.1 +0100",
+                  "true",
+                  "{\"a\":[1]}"),
+          "pipeline",
+              List.of(
+                  """
+                  name: a
+                  coordinator: &c {type: files, path: "in/**/*.{a,[b-c]}", batch_size: 1.5MiB, settle: 1h30m}
+                  emitter: {type: csv, delimiter: ";"}
+                  max_rejects: 1%
+                  outputs: {o: {type: state, key: [a], merge: {b: sum}, sql: "${X:-from batch}"}, p: {type: files, path: "s3://b/k"}}
+                  """,
+                  """
+                  coordinator: {type: window, start: 2026-01-01, every: 1d, zone: Europe/Berlin}
+                  emitter: {type: http, url: "http://h/?a={from}", time_format: "%Y", next_page: {token: /n, param: c}}
+                  outputs: {o: {type: jdbc, url: "jdbc:sqlite:a", table: s.t}}
+                  """),
+          "marks",
+              List.of(
+                  "{\"format\":1,\"mark\":{\"pipeline\":\"%1$s\",\"highest_txid\":1,\"delivery\":\"%1$s\"},\"renames\":[{\"from\":\"a\",\"to\":\"b\",\"replaces\":true}],\"deletions\":[\"c\"]}"
+                      .formatted(new UUID(1, 2))),
+          "envelopes",
+              List.of("\1\0\0\0\0\0\0\0\1t" + "\0".repeat(19) + "\1k\0\0\0\2{}\0\0\0\7{\"a\":1}"),
+          "pages", List.of("{\"data\":[{\"id\":1},{\"id\":\"x\"}],\"next\":null}"),
+          "taps",
+              List.of(
+                  "{\"type\":\"SCHEMA\",\"schema\":{\"properties\":{\"a\":{\"anyOf\":[{\"type\":[\"null\",\"number\"],\"multipleOf\":0.01},{\"type\":\"string\",\"format\":\"date\"}]}}}}"));
+
+  private FuzzTargets() {}
+
+  /** Writes a target's seeds into a folder. */
+  public static void main(String[] arguments) throws IOException {
+    for (byte[] seed : seedsOf(arguments[0])) {
+      Files.write(Path.of(arguments[1], "seed-" + Arrays.hashCode(seed)), seed);
+    }
+  }
+
+  public static void fuzzerTestOneInput(byte[] input) throws Throwable {
+    accepts(System.getProperty("fuzz.target"), input);
+  }
+
+  static List<byte[]> seedsOf(String target) {
+    return SEEDS.get(target).stream()
+        .flatMap(
+            seed ->
+                IntStream.range(0, FORMATS.size())
+                    .mapToObj(choice -> ((char) choice + seed).getBytes(UTF_8)))
+        .toList();
+  }
+
+  static boolean accepts(String target, byte[] input) throws Throwable {
+    int choice = input.length == 0 ? 0 : input[0] & 0xFF;
+    byte[] bytes = Arrays.copyOfRange(input, Math.min(1, input.length), input.length);
+    try {
+      switch (target) {
+        case "formats" -> decodeAndCut(FORMATS.get(choice % FORMATS.size()), bytes);
+        case "values" ->
+            IntStream.range(0, VALUES.transform().columns().size())
+                .forEach(column -> rowsFor(VALUES).setText(column, bytes, 0, bytes.length));
+        // It must not read this machine's files.
+        case "pipeline" -> load(new String(bytes, UTF_8).replace("file:", ""));
+        case "marks" -> call("files.output.MarkFile", "parse", bytes, "mark");
+        case "envelopes" ->
+            TOPICS
+                .get(choice % TOPICS.size())
+                .source()
+                .format()
+                .decode(
+                    new ByteArrayInputStream(bytes), rowsFor(TOPICS.get(choice % TOPICS.size())));
+        case "pages" -> page(bytes);
+        case "taps" -> {
+          return tap(bytes);
+        }
+        default -> throw new IllegalArgumentException("there is no target " + target);
+      }
+      return true;
+    } catch (TxnException | IOException e) {
+      return false;
+    } catch (JacksonException e) {
+      // Its caller puts this into words.
+      if (!target.equals("pages")) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private static Pipeline load(String yaml) {
+    return new PipelineFile(NOWHERE, Path.of("p.yaml"), Map.of(), yaml).load(PLUGINS, "stdout");
+  }
+
+  private static ChunkWriter rowsFor(Pipeline pipeline) {
+    List<Column> columns = pipeline.transform().columns();
+    BitSet all = new BitSet();
+    all.set(0, pipeline == VALUES ? 0 : columns.size());
+    return new ChunkWriter(
+        columns,
+        columns,
+        new ColumnGuesser(columns),
+        all,
+        1000,
+        chunk -> {},
+        (source, line, reason, raw) -> {},
+        pipeline.secrets());
+  }
+
+  private static void decodeAndCut(Pipeline pipeline, byte[] bytes) throws IOException {
+    Format format = pipeline.source().format();
+    format.decode(new ByteArrayInputStream(bytes), rowsFor(pipeline));
+    Optional<Framing> framing = format.framing(new ByteArrayInputStream(bytes), rowsFor(pipeline));
+    for (Framing.Growth growth :
+        framing.isEmpty() ? List.<Framing.Growth>of() : List.of(Framing.Growth.values())) {
+      int from = (int) framing.get().preamble().bytes();
+      long measured =
+          framing
+              .get()
+              .measure(
+                  new ByteArrayInputStream(bytes, from, bytes.length - from),
+                  Long.MAX_VALUE,
+                  growth)
+              .bytes();
+      if (from + measured > bytes.length) {
+        throw new AssertionError("a slice ends past its input");
+      }
+    }
+  }
+
+  private static void page(byte[] bytes) throws Throwable {
+    Path body = Files.write(Files.createTempFile("txn-", ".json"), bytes);
+    try {
+      call("http.JsonPage", "", body, List.of("", "/data", "/data/-/id", "/next"));
+    } finally {
+      Files.delete(body);
+    }
+  }
+
+  /** A line may be refused as no JSON. Once it is accepted, its schema has to give columns. */
+  private static boolean tap(byte[] line) throws Throwable {
+    Object message;
+    try {
+      message = call("process.TapMessage", "", (Object) line);
+    } catch (JacksonException e) {
+      return false;
+    }
+    Method tree = message.getClass().getDeclaredMethod("tree", String.class);
+    tree.setAccessible(true);
+    call("process.TapSchema", "columnsOf", tree.invoke(message, "schema"));
+    return true;
+  }
+
+  /** A static method, or with no name the constructor, of a class that is private to its plugin. */
+  private static Object call(String type, String name, Object... arguments) throws Throwable {
+    Class<?> owner = Class.forName("dev.txn.plugins." + type);
+    Executable found =
+        name.isEmpty()
+            ? owner.getDeclaredConstructors()[0]
+            : Stream.of(owner.getDeclaredMethods())
+                .filter(method -> method.getName().equals(name))
+                .findFirst()
+                .orElseThrow();
+    found.setAccessible(true);
+    try {
+      return found instanceof Method method
+          ? method.invoke(null, arguments)
+          : ((Constructor<?>) found).newInstance(arguments);
+    } catch (InvocationTargetException e) {
+      throw e.getCause();
+    }
+  }
+}

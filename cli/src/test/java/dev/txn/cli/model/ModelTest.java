@@ -1,0 +1,89 @@
+package dev.txn.cli.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.txn.cli.command.TxnCommand;
+import dev.txn.cli.console.Invocation;
+import dev.txn.engine.support.Folders;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Plays seeded sequences of new input, kills, edits of the pipeline and repairs through the real
+ * engine, with SQL, rejects and dedupe. {@code -Dmodel.first=SEED -Dmodel.sequences=N} repeats or
+ * widens it, and {@code scripts/torture model} plays 10,000.
+ */
+class ModelTest {
+  private static final int QUICK = 100;
+  private static final long FIRST = Long.getLong("model.first", 0);
+  private static final int SEQUENCES = Integer.getInteger("model.sequences", QUICK);
+
+  @Test
+  void everyRecordHasOneFateAndTheOutputsEqualACleanRun(@TempDir Path root) throws IOException {
+    Map<String, Integer> counts = play(FIRST, SEQUENCES, root);
+    if (SEQUENCES >= QUICK) {
+      assertThat(counts)
+          .containsKeys(
+              "kills",
+              "failed commits",
+              "replay",
+              "rewind",
+              "skip",
+              "restore",
+              "adopt",
+              "readers beside a writer",
+              "writers beside a reader");
+    }
+  }
+
+  /**
+   * Takes the first seed and the number of sequences. After a failure, that sequence's folder
+   * stays.
+   */
+  public static void main(String[] arguments) throws IOException {
+    Path root = Files.createTempDirectory("txn-model-");
+    Map<String, Integer> counts =
+        play(Long.parseLong(arguments[0]), Integer.parseInt(arguments[1]), root);
+    System.out.println(
+        arguments[1] + " sequences from seed " + arguments[0] + " are clean: " + counts);
+    Folders.delete(root);
+  }
+
+  private static Map<String, Integer> play(long first, int sequences, Path root)
+      throws IOException {
+    Map<String, String> environment =
+        Map.of("TXN_PLUGIN_PATH", Sequence.writePluginJar(root).toString());
+    Map<String, Integer> counts = new TreeMap<>();
+    List<Long> failed = new ArrayList<>();
+    for (long seed = first; seed < first + sequences; seed++) {
+      Path folder = Files.createDirectory(root.resolve("seed-" + seed)).toRealPath();
+      try {
+        new Sequence(seed, folder, arguments -> txn(folder, environment, arguments), counts).play();
+      } catch (AssertionError e) {
+        System.err.println("FAILED seed " + seed + " in " + folder + ": " + e.getMessage());
+        failed.add(seed);
+        continue;
+      }
+      Folders.delete(folder);
+    }
+    assertThat(failed).as("the seeds that have failed").isEmpty();
+    return counts;
+  }
+
+  private static Sequence.Exit txn(
+      Path folder, Map<String, String> environment, String[] arguments) {
+    ByteArrayOutputStream said = new ByteArrayOutputStream();
+    int code =
+        TxnCommand.execute(Invocation.unattended(folder, environment, said, said), arguments);
+    return new Sequence.Exit(code, said.toString(UTF_8));
+  }
+}

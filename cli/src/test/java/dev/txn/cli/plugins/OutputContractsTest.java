@@ -1,0 +1,164 @@
+package dev.txn.cli.plugins;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpServer;
+import dev.txn.cli.Db;
+import dev.txn.cli.InFolder;
+import dev.txn.testkit.MarkContract;
+import dev.txn.testkit.OutputContract;
+import dev.txn.testkit.RepairContract;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Our own committers, under the contracts that others' get. Kafka's and S3's are with their
+ * servers.
+ */
+class OutputContractsTest {
+  private static List<Long> idsOf(String jsonLines) {
+    return jsonLines.lines().map(line -> InFolder.parse(line).get("id").asLong()).toList();
+  }
+
+  @Nested
+  class ToFiles extends InFolder implements MarkContract, RepairContract {
+    @Override
+    public String output() {
+      return "type: files\npath: out";
+    }
+
+    @Override
+    public List<Long> held() throws IOException {
+      return idsIn("out");
+    }
+  }
+
+  @Nested
+  class ToTheState extends InFolder implements RepairContract {
+    @Override
+    public String output() {
+      return "type: state\nkey: id";
+    }
+
+    @Override
+    public List<Long> held() {
+      return query("select id from tested").stream().map(Long::valueOf).toList();
+    }
+  }
+
+  @Nested
+  @ParameterizedClass
+  @CsvSource({
+    "SQLITE,''",
+    "POSTGRES,''",
+    "MARIADB,''",
+    "SQLITE,'key: id'",
+    "POSTGRES,'key: id'",
+    "MARIADB,'key: id'",
+    "MYSQL,''",
+    "MYSQL,'key: id'"
+  })
+  class ToTables extends InFolder implements MarkContract, RepairContract {
+    @Parameter(0)
+    Db.Kind kind;
+
+    @Parameter(1)
+    String key;
+
+    private Db db;
+
+    @BeforeEach
+    void create() throws SQLException {
+      db = Db.create(kind, folder);
+    }
+
+    @Override
+    public String output() {
+      return db.login().replace(", ", "\n") + "\ntable: t\n" + key;
+    }
+
+    @Override
+    public List<Long> held() throws SQLException {
+      return db.rows("select id from t").stream().map(Long::valueOf).toList();
+    }
+  }
+
+  @Nested
+  class ToAProgram extends InFolder implements OutputContract {
+    @Override
+    public String output() {
+      return "type: exec\ncommand: [sh, -c, cat >>got]";
+    }
+
+    @Override
+    public List<Long> held() throws IOException {
+      return idsOf(Files.readString(folder.resolve("got")));
+    }
+  }
+
+  @Nested
+  class ToStandardOutput extends InFolder implements OutputContract {
+    final ByteArrayOutputStream got = new ByteArrayOutputStream();
+
+    @Override
+    public OutputStream standardOutput() {
+      return got;
+    }
+
+    @Override
+    public String output() {
+      return "type: stdout";
+    }
+
+    @Override
+    public List<Long> held() {
+      return idsOf(got.toString(UTF_8));
+    }
+  }
+
+  @Nested
+  class ToAServer extends InFolder implements OutputContract {
+    private final ByteArrayOutputStream got = new ByteArrayOutputStream();
+    private HttpServer server;
+
+    @BeforeEach
+    void serve() throws IOException {
+      server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+      server.createContext(
+          "/",
+          exchange -> {
+            exchange.getRequestBody().transferTo(got);
+            exchange.sendResponseHeaders(204, -1);
+            exchange.close();
+          });
+      server.start();
+    }
+
+    @AfterEach
+    void stop() {
+      server.stop(0);
+    }
+
+    @Override
+    public String output() {
+      return "type: http\nurl: http://127.0.0.1:" + server.getAddress().getPort();
+    }
+
+    @Override
+    public List<Long> held() {
+      return idsOf(got.toString(UTF_8));
+    }
+  }
+}

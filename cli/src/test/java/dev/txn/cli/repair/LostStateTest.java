@@ -1,0 +1,196 @@
+package dev.txn.cli.repair;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.txn.cli.Db;
+import dev.txn.cli.InFolder;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A state or an output that is lost, restored or left behind is never passed over in silence. */
+class LostStateTest extends InFolder {
+  private static final String NOWHERE = "outputs:\n  sums: {type: state, key: [id]}\n";
+
+  private void restoreFromBeforeTransactions2And3(String outputs) throws Exception {
+    pipeline(IDS + outputs);
+    ids("in/1", 1);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    ids("in/2", 2);
+    ids("in/3", 3);
+    run();
+    shell("rm -r .txn");
+    txn("restore", "--from", "backup").exits(0);
+  }
+
+  @Test
+  void rowsOfALostStateAreNamedAndCanBeRemoved() throws Exception {
+    restoreFromBeforeTransactions2And3(TO_OUT);
+    txn("adopt").exits(3).says("out/p-0000000002.jsonl");
+    txn("adopt", "--yes")
+        .exits(0)
+        .says("out/p-0000000002.jsonl", "out/p-0000000003.jsonl", "--remove-extra");
+    run();
+    txn("verify")
+        .exits(3)
+        .says(
+            "out/p-0000000002.jsonl", "out/p-0000000003.jsonl", "2 differences", "--remove-extra");
+    txn("adopt", "--remove-extra").exits(3);
+    assertThat(idsIn("out")).hasSize(5);
+    txn("adopt", "--remove-extra", "--yes").exits(0);
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+    txn("verify").exits(0);
+    run().says("nothing new");
+  }
+
+  @Test
+  void orTheyCanBeKept() throws Exception {
+    restoreFromBeforeTransactions2And3(TO_OUT);
+    shell("rm in/2 in/3");
+    txn("adopt", "--keep-extra", "--yes").exits(0);
+    txn("verify").exits(0).says("Not examined: the rows of transactions 2 to 3 in output \"out\"");
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+  }
+
+  @Test
+  void aKeyedTableTakesThemBackOnceNothingIsOnTopOfThem() throws Exception {
+    restoreFromBeforeTransactions2And3(
+        """
+        outputs:
+          db: {type: jdbc, url: 'jdbc:sqlite:t.db', table: t, sql: 'select 1 as k, id as n from batch', key: [k], merge: {n: sum}}
+        """);
+    txn("adopt", "--yes").exits(0);
+    run();
+    txn("adopt", "--remove-extra", "--yes").exits(2).says("txn rewind --to 3");
+    txn("rewind", "--to", "3", "--yes").exits(0);
+    txn("adopt", "--remove-extra", "--yes")
+        .exits(0)
+        .says("The rows of transactions 2 to 3 in output \"db\" will be removed");
+    run();
+    assertThat(
+            new Db(Db.Kind.SQLITE, "jdbc:sqlite:" + folder.resolve("t.db")).rows("select n from t"))
+        .containsExactly("6");
+    txn("verify").exits(0);
+  }
+
+  @Test
+  void anIdleRunNoticesAStaleRestore() throws Exception {
+    restoreFromBeforeTransactions2And3(TO_OUT);
+    shell("rm in/2 in/3");
+    txn("run").exits(4).says("restored or copied");
+  }
+
+  @Test
+  void onAServerOnlyTheFirstIdleRunAfterARestoreAsks() throws Exception {
+    Db db = Db.create(Db.Kind.POSTGRES, folder);
+    restoreFromBeforeTransactions2And3("outputs:\n  db: {" + db.login() + ", table: t}\n");
+    shell("rm in/2 in/3");
+    txn("run").exits(4).says("restored or copied");
+    txn("run").exits(4);
+    txn("adopt", "--yes").exits(0);
+    run();
+    run().says("p: nothing new. Not checked, since they are on servers: db.");
+  }
+
+  @Test
+  void anIdleRunNoticesALostOutput() throws Exception {
+    pipeline(IDS + TO_OUT);
+    ids("in/1", 1);
+    run();
+    shell("rm -r out");
+    txn("run").exits(4).says("has lost this pipeline's mark");
+  }
+
+  @Test
+  void inspectTellsALostStateFromANewPipelineAndRefusalsCreateNothing() throws Exception {
+    pipeline(IDS + TO_OUT);
+    ids("in/1", 1);
+    txn("inspect").exits(0).says("has not run yet");
+    run();
+    shell("rm -r .txn");
+    for (String command : List.of("inspect", "check", "run")) {
+      txn(command).exits(4).says("a state was deleted");
+    }
+    txn("adopt").exits(3);
+    assertThat(folder.resolve(".txn")).doesNotExist();
+  }
+
+  @Test
+  void aNewStateIsAnnouncedEvenByAQuietRun() throws Exception {
+    pipeline(IDS + NOWHERE);
+    ids("in/1", 1);
+    run();
+    shell("rm -r .txn");
+    txn("run", "-q").exits(0).says("a new state is created in " + folder.resolve(".txn/p"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "mkdir disk; mv .txn/p disk/p; ln -s ../disk/p .txn/p"})
+  void aRestoreThatIsKilledBetweenItsRenamesLeavesTheNewState(String link) throws Exception {
+    pipeline(IDS + NOWHERE);
+    ids("in/1", 1);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    ids("in/2", 2);
+    run();
+    shell(
+        link
+            + "\n"
+            + "real=$(readlink -f .txn/p); cp -a backup $real.restoring; mv $real"
+            + " $real.before-1");
+    assertThat(inspect().get("last_committed").asLong()).isEqualTo(1);
+    txn("inspect", ".txn/p").exits(0);
+    assertThat(run().says("transaction 2 committed").err()).isEmpty();
+    assertThat(folder.resolve(".txn/p/txn-state")).exists();
+    assertThat(Files.isSymbolicLink(folder.resolve(".txn/p"))).isEqualTo(!link.isEmpty());
+  }
+
+  @Test
+  void aMarkFromARewindIsNotCalledOneFromAnotherTransaction() throws Exception {
+    pipeline(IDS + TO_OUT);
+    ids("in/1", 1);
+    ids("in/2", 2);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    txn("rewind", "--to", "1", "--yes").exits(0);
+    txn("restore", "--from", "backup", "--yes").exits(0);
+    txn("check").exits(4).says("both have got as far as transaction 2", "a rewind");
+  }
+
+  @Test
+  void aRefusedRunIsTheLastErrorUntilOneBegins() throws Exception {
+    pipeline(IDS + TO_OUT);
+    ids("in/1", 1);
+    run();
+    Map<String, String> mistakes =
+        Map.of(
+            IDS + TO_OUT + "wrong: key\n",
+            "no setting \"wrong\"",
+            IDS + "outputs: {{\n",
+            "not valid YAML",
+            IDS + NOWHERE,
+            "was removed or renamed");
+    for (Map.Entry<String, String> mistake : mistakes.entrySet()) {
+      pipeline(mistake.getKey());
+      txn("run").exits(2);
+      assertThat(inspect().get("health").asString()).isEqualTo("failing");
+      assertThat(inspect().at("/last_error/message").asString()).contains(mistake.getValue());
+      pipeline(IDS + TO_OUT);
+      run();
+      assertThat(inspect().get("health").asString()).isEqualTo("ok");
+    }
+  }
+
+  @Test
+  void aRefusalBesideAFollowerEndsWithItsNextPass() throws Exception {
+    pipeline(IDS + "outputs: {o: {type: exec, command: [cp, refused, .txn/p/refused]}}\n");
+    write("refused", "{\"at\":\"2026-01-01T00:00:00Z\",\"message\":\"a variable is not set\"}");
+    ids("in/1", 1);
+    run();
+    assertThat(inspect().get("health").asString()).isEqualTo("ok");
+  }
+}
