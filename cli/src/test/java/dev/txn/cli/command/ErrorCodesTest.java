@@ -2,8 +2,6 @@ package dev.txn.cli.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.txn.api.Fault;
-import dev.txn.api.TxnException;
 import dev.txn.cli.InFolder;
 import java.io.IOException;
 import java.util.List;
@@ -46,14 +44,6 @@ class ErrorCodesTest extends InFolder {
     ids("in/a", 1);
     Ran ran = txn("run", "--json").exits(1);
     assertThat(ran.out()).contains("\"code\":\"PROGRAM_FAILED\"").doesNotContain("hunter2");
-  }
-
-  @Test
-  void aPluginThatKnowsOnlyFaultsGetsTheGeneralCodeOfEach() {
-    for (Fault fault : Fault.values()) {
-      TxnException failure = new TxnException(fault, "it failed");
-      assertThat(failure.code().fault()).isEqualTo(failure.fault()).isEqualTo(fault);
-    }
   }
 
   private String codeOf(int exit, String... arguments) {

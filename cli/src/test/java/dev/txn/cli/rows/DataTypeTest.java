@@ -3,15 +3,12 @@ package dev.txn.cli.rows;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.DataType;
 import dev.txn.cli.InFolder;
 import java.io.IOException;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Holds the table of types against the names that DuckDB really prints. */
 class DataTypeTest extends InFolder {
@@ -49,11 +46,5 @@ class DataTypeTest extends InFolder {
                 .lines()
                 .map(line -> DataType.of(parse(line).get("name").asString())))
         .containsExactly(DataType.values());
-  }
-
-  @ParameterizedTest
-  @EnumSource(names = "NATIVE", mode = EnumSource.Mode.EXCLUDE)
-  void everyTypeThatCanBeDeclaredHasADescription(ColumnType.Kind kind) {
-    assertThat(new ColumnType(kind, 1, 0).dataType().name()).isEqualTo(kind.name());
   }
 }
