@@ -41,8 +41,8 @@ class StoredFormatTest {
       log.column api.rows.Column
       kept.input engine.process.local.KeptBatch$Listed
       files.metadata plugins.files.source.FileSlices
-      files.seen plugins.files.drop.SeenFiles$Seen
-      files.bases plugins.files.drop.SeenFiles$Bases
+      files.seen plugins.files.folder.SeenFiles$Seen
+      files.bases plugins.files.folder.SeenFiles$Bases
       files.waiting plugins.files.drop.PendingRemovals$Waiting
       files.names plugins.files.drop.PendingRemovals$Names
       tail.index plugins.files.tail.KnownLogs$Index

@@ -7,14 +7,15 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Lets independent steps go on after one has failed, and keeps the first failure. */
-final class FirstFailure {
+public final class FirstFailure {
   private @Nullable Exception first;
 
-  interface Step {
+  /** A step whose failure does not stop the others. */
+  public interface Step {
     void run() throws IOException;
   }
 
-  void attempt(Step step) {
+  public void attempt(Step step) {
     try {
       step.run();
     } catch (IOException | TxnException e) {
@@ -22,7 +23,7 @@ final class FirstFailure {
     }
   }
 
-  void rethrow() throws IOException {
+  public void rethrow() throws IOException {
     if (first instanceof IOException io) {
       throw io;
     } else if (first != null) {

@@ -82,9 +82,9 @@ public record PendingRemovals(CoordinatorContext context) {
    * After a change to {@code after: keep}, a transaction that has lost only some of its files stays
    * pending, since replacing it would drop the rows of those files.
    */
-  public boolean isDone(long txid, FilesCoordinatorFactory.After after, Predicate<String> isKnown) {
+  public boolean isDone(long txid, After after, Predicate<String> isKnown) {
     List<String> names = names(txid);
     return names.stream().noneMatch(isKnown)
-        || (after == FilesCoordinatorFactory.After.KEEP && names.stream().allMatch(isKnown));
+        || (after == After.KEEP && names.stream().allMatch(isKnown));
   }
 }

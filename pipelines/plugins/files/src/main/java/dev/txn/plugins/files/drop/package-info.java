@@ -1,4 +1,4 @@
-/** The coordinator {@code files}, for folders into which whole files are dropped. */
+/** What every drop source does, whether its files are dropped into a folder or into a bucket. */
 @NullMarked
 package dev.txn.plugins.files.drop;
 

@@ -1,7 +1,7 @@
 package dev.txn.plugins.s3.source;
 
 import dev.txn.api.source.CoordinatorContext;
-import dev.txn.plugins.files.drop.FilesCoordinatorFactory.After;
+import dev.txn.plugins.files.drop.After;
 import dev.txn.plugins.files.drop.PendingRemovals;
 import dev.txn.plugins.s3.client.S3Address;
 import dev.txn.plugins.s3.client.S3Requests;

@@ -1,4 +1,4 @@
-package dev.txn.plugins.files.drop;
+package dev.txn.plugins.files.folder;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,10 +1,12 @@
-package dev.txn.plugins.files.drop;
+package dev.txn.plugins.files.folder;
 
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.DamagedInput;
+import dev.txn.plugins.files.drop.OnChange;
+import dev.txn.plugins.files.drop.SourceReports;
 import dev.txn.plugins.files.source.FileContent;
 import dev.txn.plugins.files.source.FileInput;
 import dev.txn.plugins.files.source.FileStatus;
@@ -27,7 +29,7 @@ final class SeenFiles {
   private static final String BASES = "bases";
 
   private final CoordinatorContext context;
-  private final FilesCoordinatorFactory.OnChange onChange;
+  private final OnChange onChange;
   private final Predicate<String> losesRowsIfGone;
   private Path base = Path.of("");
   private List<Path> formerBases = List.of();
@@ -81,10 +83,7 @@ final class SeenFiles {
    * {@code losesRowsIfGone} tells by a file's name whether {@code on_missing} takes its rows out
    * once it is gone.
    */
-  SeenFiles(
-      CoordinatorContext context,
-      FilesCoordinatorFactory.OnChange onChange,
-      Predicate<String> losesRowsIfGone) {
+  SeenFiles(CoordinatorContext context, OnChange onChange, Predicate<String> losesRowsIfGone) {
     this.losesRowsIfGone = losesRowsIfGone;
     this.context = context;
     this.onChange = onChange;

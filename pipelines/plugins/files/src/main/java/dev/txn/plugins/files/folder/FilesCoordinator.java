@@ -1,9 +1,12 @@
-package dev.txn.plugins.files.drop;
+package dev.txn.plugins.files.folder;
 
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.Unread;
+import dev.txn.plugins.files.drop.MissingFiles;
+import dev.txn.plugins.files.drop.NewFileQueue;
+import dev.txn.plugins.files.drop.SourceReports;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;

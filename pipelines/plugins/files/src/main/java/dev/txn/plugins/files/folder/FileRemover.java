@@ -1,9 +1,12 @@
-package dev.txn.plugins.files.drop;
+package dev.txn.plugins.files.folder;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.io.Durable;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.files.drop.After;
+import dev.txn.plugins.files.drop.FirstFailure;
+import dev.txn.plugins.files.drop.PendingRemovals;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.io.IOException;
@@ -32,7 +35,7 @@ import java.util.UUID;
  * left behind is checked again by its content.
  */
 final class FileRemover {
-  private final FilesCoordinatorFactory.After after;
+  private final After after;
   private final CoordinatorContext context;
   private final SourceFolder folder;
   private final SeenFiles seen;
@@ -46,11 +49,7 @@ final class FileRemover {
    */
   private record Candidate(long txid, String name, String readAs, Path file, Path claim) {}
 
-  FileRemover(
-      FilesCoordinatorFactory.After after,
-      CoordinatorContext context,
-      SourceFolder folder,
-      SeenFiles seen) {
+  FileRemover(After after, CoordinatorContext context, SourceFolder folder, SeenFiles seen) {
     this.after = after;
     this.context = context;
     this.folder = folder;
@@ -59,7 +58,7 @@ final class FileRemover {
   }
 
   void scheduleRemoval(long txid, List<String> names) {
-    if (after != FilesCoordinatorFactory.After.KEEP) {
+    if (after != After.KEEP) {
       pendingRemovals.add(txid, names);
     }
   }
@@ -148,7 +147,7 @@ final class FileRemover {
     }
     Optional<SeenFiles.Seen> read = seen.findRead(each.name(), each.txid());
     FileStatus status = FileStatus.of(each.file()).orElse(null);
-    if (after == FilesCoordinatorFactory.After.KEEP || read.isEmpty() || status == null) {
+    if (after == After.KEEP || read.isEmpty() || status == null) {
       return Optional.empty();
     } else if (status.equals(changedFiles.get(each))
         || !(status.equals(read.get().status()) || hasContentThatWasRead(each, each.file()))) {
@@ -179,8 +178,8 @@ final class FileRemover {
       throws IOException {
     if (isOpen) {
       context.warn(each.name() + " is still open for writing, so a later run removes it");
-    } else if (after != FilesCoordinatorFactory.After.KEEP && isUnchanged(each, asRead)) {
-      if (after == FilesCoordinatorFactory.After.MOVE) {
+    } else if (after != After.KEEP && isUnchanged(each, asRead)) {
+      if (after == After.MOVE) {
         FileMoves.copyToFirstFree(each.claim(), folder.moveTargets(each.readAs(), each.txid()));
       }
       // Check again, since a copy takes time and /proc may not show every writer.

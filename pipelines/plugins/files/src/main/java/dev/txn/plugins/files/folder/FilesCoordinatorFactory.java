@@ -1,4 +1,4 @@
-package dev.txn.plugins.files.drop;
+package dev.txn.plugins.files.folder;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
@@ -11,6 +11,8 @@ import dev.txn.api.settings.SettingException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.plugins.files.drop.After;
+import dev.txn.plugins.files.drop.OnChange;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.Glob;
 import dev.txn.plugins.files.source.GlobSettings;
@@ -25,48 +27,6 @@ import org.jspecify.annotations.Nullable;
 @Plugin(name = "files", summary = "Whole files that match a glob, each once, in name order.")
 public final class FilesCoordinatorFactory
     implements CoordinatorFactory<FilesCoordinatorFactory.Settings, FileSlices> {
-  /** What becomes of a file once it is committed. */
-  public enum After {
-    KEEP,
-    DELETE,
-    MOVE
-  }
-
-  /** What to do when a file that was already read has different content. */
-  public enum OnChange {
-    REPORT,
-    APPEND,
-    REPLACE;
-
-    /**
-     * Applies this policy to a file whose content is not what {@code txid} read. Returns whether
-     * the file is to be read as a new one.
-     */
-    public boolean handleChangedFile(
-        String name, long bytes, long txid, CoordinatorContext context) {
-      if (this != APPEND && new PendingRemovals(context).contains(txid)) {
-        context.reportDifference(
-            name
-                + " has changed since transaction "
-                + txid
-                + " read it, and is neither removed nor read again",
-            "move the records that are new to a file of another name, and delete this one. To load"
-                + " all of it as a new file, rename it or set \"on_change: append\"");
-      } else if (this == REPORT) {
-        context.reportDifference(
-            name + " has changed since transaction " + txid + " read it, and is not read again",
-            "if it was corrected: txn replay --txid "
-                + txid
-                + " --accept-changed. To load it as a new file, rename it or set \"on_change:"
-                + " append\". For a log that grows, use the coordinator \"tail\"");
-      } else if (this == REPLACE && bytes > 0) {
-        // An empty file is not replayed, since its new content has yet to come.
-        context.requestReplacement(txid);
-      }
-      return this == APPEND;
-    }
-  }
-
   /** Which files, and how many to a transaction. */
   public record Settings(
       @Doc("The files to read, such as in/*.jsonl.") Glob path,
