@@ -41,14 +41,14 @@ class StoredFormatTest {
       log.column api.rows.Column
       kept.input engine.process.local.KeptBatch$Listed
       files.metadata plugins.files.source.FileSlices
-      files.seen plugins.files.folder.SeenFiles$Seen
-      files.bases plugins.files.folder.SeenFiles$Bases
+      files.seen plugins.files.folder.SeenFile
+      files.bases plugins.files.folder.MovedFolders$Bases
       files.waiting plugins.files.drop.PendingRemovals$Waiting
       files.names plugins.files.drop.PendingRemovals$Names
       tail.index plugins.files.tail.KnownLogs$Index
       tail.log plugins.files.tail.KnownLog
       s3.metadata plugins.s3.source.ObjectList
-      s3.seen plugins.s3.source.SeenObjects$Seen
+      s3.seen plugins.s3.source.SeenObject
       jdbc.metadata plugins.jdbc.source.TableRows
       jdbc.shape plugins.jdbc.source.TableCoordinator$Shape
       jdbc.window plugins.jdbc.source.PlannedRows$Stored

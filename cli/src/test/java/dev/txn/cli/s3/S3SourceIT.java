@@ -68,6 +68,18 @@ class S3SourceIT extends WithS3 {
   }
 
   @Test
+  void anObjectThatIsCutShortAndThenPutBackIsNotReadTwice() throws IOException {
+    pipeline(reading("in", "on_change: append") + TO_OUT);
+    put("in/a.gz", gzip("{\"id\":1}\n"));
+    run();
+    put("in/a.gz", Arrays.copyOf(gzip("{\"id\":2}\n"), 15));
+    txn("run").exits(3).says("a.gz is cut short");
+    put("in/a.gz", gzip("{\"id\":1}\n"));
+    run().says("nothing new");
+    assertThat(idsIn("out")).containsExactly(1L);
+  }
+
+  @Test
   void anObjectThatHasChangedIsReportedOrReplacesItsRows() throws IOException {
     put("in/a", 1);
     pipeline(reading("in/a", "") + TO_OUT);

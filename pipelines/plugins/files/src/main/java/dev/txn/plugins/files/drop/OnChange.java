@@ -1,6 +1,7 @@
 package dev.txn.plugins.files.drop;
 
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.files.source.ListedFile;
 
 /** What to do when a file that was already read has different content. */
 public enum OnChange {
@@ -12,7 +13,8 @@ public enum OnChange {
    * Applies this policy to a file whose content is not what {@code txid} read. Returns whether the
    * file is to be read as a new one.
    */
-  public boolean handleChangedFile(String name, long bytes, long txid, CoordinatorContext context) {
+  boolean handleChangedFile(ListedFile file, long txid, CoordinatorContext context) {
+    String name = file.name();
     if (this != APPEND && new PendingRemovals(context).contains(txid)) {
       context.reportDifference(
           name
@@ -28,7 +30,7 @@ public enum OnChange {
               + txid
               + " --accept-changed. To load it as a new file, rename it or set \"on_change:"
               + " append\". For a log that grows, use the coordinator \"tail\"");
-    } else if (this == REPLACE && bytes > 0) {
+    } else if (this == REPLACE && file.bytes() > 0) {
       // An empty file is not replayed, since its new content has yet to come.
       context.requestReplacement(txid);
     }

@@ -3,7 +3,6 @@ package dev.txn.plugins.files.drop;
 import dev.txn.api.source.CoordinatorContext;
 import java.io.IOException;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Remembers the transactions whose files have yet to be deleted or moved. */
@@ -20,7 +19,7 @@ public record PendingRemovals(CoordinatorContext context) {
    * Removes the files of one committed transaction. It may be called again for the same
    * transaction.
    */
-  public interface Removal {
+  interface Removal {
     /** Returns whether nothing is left to do for the transaction. */
     boolean remove(long txid) throws IOException;
   }
@@ -39,7 +38,7 @@ public record PendingRemovals(CoordinatorContext context) {
             new Names(Stream.concat(names(txid).stream(), names.stream()).toList()));
   }
 
-  public boolean contains(long txid) {
+  boolean contains(long txid) {
     return txids().contains(txid);
   }
 
@@ -59,7 +58,7 @@ public record PendingRemovals(CoordinatorContext context) {
    * Removes the files of each committed transaction before {@code end}. Carries on after a failure,
    * and throws the first failure at the end.
    */
-  public void removeBefore(long end, Removal removal) throws IOException {
+  void removeBefore(long end, Removal removal) throws IOException {
     FirstFailure failure = new FirstFailure();
     for (long txid : txids().stream().filter(each -> each < end).toList()) {
       failure.attempt(
@@ -75,16 +74,5 @@ public record PendingRemovals(CoordinatorContext context) {
           });
     }
     failure.rethrow();
-  }
-
-  /**
-   * Whether nothing is left to do for a transaction, given which of its names are still known.
-   * After a change to {@code after: keep}, a transaction that has lost only some of its files stays
-   * pending, since replacing it would drop the rows of those files.
-   */
-  public boolean isDone(long txid, After after, Predicate<String> isKnown) {
-    List<String> names = names(txid);
-    return names.stream().noneMatch(isKnown)
-        || (after == After.KEEP && names.stream().allMatch(isKnown));
   }
 }

@@ -1,16 +1,19 @@
 package dev.txn.plugins.files.emit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Attempt;
+import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
-import dev.txn.api.source.Emitter;
-import dev.txn.plugins.files.source.EmptyInput;
+import dev.txn.api.source.EmitterContext;
+import dev.txn.plugins.files.drop.DropEmitter;
 import dev.txn.plugins.files.source.FileInput;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
-import dev.txn.plugins.files.source.OnMissing;
+import dev.txn.plugins.files.source.GlobSettings;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -25,44 +28,57 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/**
- * Reads the planned files in their current form, and spans of logs from wherever rotation has moved
- * them. No output has any rows of a transaction until it is prepared, so a file that was corrected
- * after a failure is simply read in its new form.
- */
-record FileEmitter(Path pipelineFolder, SourceFolder folder, Duration settle, OnMissing onMissing)
-    implements Emitter<FileSlices> {
+/** Reads whole files from a folder, and spans of logs from wherever rotation has moved them. */
+final class FileEmitter extends DropEmitter<FileSlices.Slice, FileSlices> {
+  private final Path pipelineFolder;
+  private final SourceFolder folder;
+  private final Duration settle;
+
+  FileEmitter(GlobSettings settings, EmitterContext context) {
+    super(settings.onMissing());
+    this.pipelineFolder = context.pipelineFolder();
+    this.folder = new SourceFolder(settings, context);
+    this.settle = settings.settle();
+  }
+
   @Override
   public void emitBatch(Attempt attempt, FileSlices slices, Collector collector)
       throws IOException {
-    Set<String> removed = onMissing == OnMissing.REMOVE ? findRemoved(slices) : Set.of();
+    if (slices.files().stream().allMatch(slice -> slice.span() == null)) {
+      super.emitBatch(attempt, slices, collector);
+      return;
+    }
+    // The coordinator "tail" planned this transaction, so each slice has a span.
     for (FileSlices.Slice slice : slices.files()) {
-      FileSlices.Span span = slice.span();
-      if (span != null) {
-        collector.collect(new SpanInput(slice, span, pipelineFolder, folder));
-      } else if (removed.contains(slice.name())) {
-        collector.collect(new EmptyInput(slice.name()));
-      } else if (collector.isReplay()) {
-        collector.collect(new FileInput(slice.name(), locateForReplay(slice, attempt.txid())));
-      } else {
-        FileInput input =
-            new FileInput(
-                slice.name(),
-                collector.acceptsChanged()
-                    ? locateForAcceptChanged(slice, attempt.txid())
-                    : pipelineFolder.resolve(slice.name()));
-        awaitSettling(slice, input);
-        collector.collect(input);
-      }
+      collector.collect(new SpanInput(slice, requireNonNull(slice.span()), pipelineFolder, folder));
     }
   }
 
-  private Set<String> findRemoved(FileSlices slices) throws IOException {
+  @Override
+  protected List<FileSlices.Slice> filesOf(FileSlices planned) {
+    return planned.files();
+  }
+
+  @Override
+  protected ByteInput open(FileSlices.Slice slice, long txid, Collector collector)
+      throws IOException {
+    if (collector.isReplay()) {
+      return new FileInput(slice.name(), locateForReplay(slice, txid));
+    }
+    FileInput input =
+        new FileInput(
+            slice.name(),
+            collector.acceptsChanged()
+                ? locateForAcceptChanged(slice, txid)
+                : pipelineFolder.resolve(slice.name()));
+    awaitSettling(slice, input);
+    return input;
+  }
+
+  @Override
+  protected Set<String> findRemoved(List<String> names) throws IOException {
     List<String> absent =
-        slices.files().stream()
-            .map(FileSlices.Slice::name)
-            .filter(name -> Files.notExists(pipelineFolder.resolve(name)))
-            .toList();
+        names.stream().filter(name -> Files.notExists(pipelineFolder.resolve(name))).toList();
     List<FoundFile> present = absent.isEmpty() ? List.of() : folder.list();
     return absent.stream()
         .filter(name -> folder.wasRemoved(name, present))

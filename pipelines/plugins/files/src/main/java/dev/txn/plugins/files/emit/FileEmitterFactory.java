@@ -1,24 +1,15 @@
 package dev.txn.plugins.files.emit;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.txn.api.Plugin;
 import dev.txn.api.rows.Format;
 import dev.txn.api.source.Emitter;
 import dev.txn.api.source.EmitterContext;
-import dev.txn.api.source.EmitterFactory;
+import dev.txn.plugins.files.drop.DropEmitterFactory;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.GlobSettings;
-import dev.txn.plugins.files.source.SourceFolder;
-import java.util.Optional;
 
-/**
- * Creates the emitters that read files. Each emitter has the name and the settings of its format.
- */
-public abstract class FileEmitterFactory
-    implements EmitterFactory<FileEmitterFactory.Settings, FileSlices> {
-  /** These emitters have no settings beyond those of their format. */
-  public record Settings() {}
+/** Creates the emitters that read files and logs, one for each format. */
+public abstract class FileEmitterFactory extends DropEmitterFactory<FileSlices> {
 
   /** The emitter {@code jsonl}. */
   @Plugin(name = "jsonl", summary = "Reads files of JSON Lines.")
@@ -39,32 +30,12 @@ public abstract class FileEmitterFactory
   FileEmitterFactory() {}
 
   @Override
-  public boolean isFreeToRead() {
-    return true;
-  }
-
-  @Override
-  public Class<Settings> settings() {
-    return Settings.class;
-  }
-
-  @Override
   public Class<FileSlices> metadata() {
     return FileSlices.class;
   }
 
   @Override
-  public Optional<String> format(Settings settings) {
-    return Optional.of(requireNonNull(getClass().getAnnotation(Plugin.class)).name());
-  }
-
-  @Override
   public Emitter<FileSlices> create(Settings settings, EmitterContext context) {
-    GlobSettings source = (GlobSettings) context.coordinatorSettings();
-    return new FileEmitter(
-        context.pipelineFolder(),
-        new SourceFolder(source, context),
-        source.settle(),
-        source.onMissing());
+    return new FileEmitter((GlobSettings) context.coordinatorSettings(), context);
   }
 }

@@ -7,7 +7,10 @@ import dev.txn.api.source.CoordinatorContext;
 import dev.txn.plugins.files.drop.After;
 import dev.txn.plugins.files.drop.FirstFailure;
 import dev.txn.plugins.files.drop.PendingRemovals;
+import dev.txn.plugins.files.drop.SeenFiles;
+import dev.txn.plugins.files.source.FileInput;
 import dev.txn.plugins.files.source.FileStatus;
+import dev.txn.plugins.files.source.FoundFile;
 import dev.txn.plugins.files.source.SourceFolder;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,7 +41,7 @@ final class FileRemover {
   private final After after;
   private final CoordinatorContext context;
   private final SourceFolder folder;
-  private final SeenFiles seen;
+  private final SeenFiles<FoundFile, SeenFile> seen;
   private final PendingRemovals pendingRemovals;
 
   /** The files that were found changed, remembered so that later commits do not read them again. */
@@ -49,7 +52,11 @@ final class FileRemover {
    */
   private record Candidate(long txid, String name, String readAs, Path file, Path claim) {}
 
-  FileRemover(After after, CoordinatorContext context, SourceFolder folder, SeenFiles seen) {
+  FileRemover(
+      After after,
+      CoordinatorContext context,
+      SourceFolder folder,
+      SeenFiles<FoundFile, SeenFile> seen) {
     this.after = after;
     this.context = context;
     this.folder = folder;
@@ -57,26 +64,16 @@ final class FileRemover {
     this.pendingRemovals = new PendingRemovals(context);
   }
 
-  void scheduleRemoval(long txid, List<String> names) {
-    if (after != After.KEEP) {
-      pendingRemovals.add(txid, names);
-    }
-  }
-
-  void removeBefore(long end) throws IOException {
-    pendingRemovals.removeBefore(end, this::removeFilesOf);
-  }
-
   /** Forgets the files that were left in place, and that someone else has removed since. */
   void forgetVanished() throws IOException {
     for (long txid : pendingRemovals.txids()) {
-      forgetVanished(candidates(txid));
+      forgetVanished(candidates(txid, pendingRemovals.names(txid)));
     }
   }
 
   private void forgetVanished(List<Candidate> candidates) throws IOException {
     for (Candidate each : candidates) {
-      Optional<SeenFiles.Seen> read = seen.findRead(each.name(), each.txid());
+      Optional<SeenFile> read = seen.findRead(each.name(), each.txid());
       if (read.isPresent()
           && Files.notExists(each.file(), LinkOption.NOFOLLOW_LINKS)
           && Files.notExists(each.claim(), LinkOption.NOFOLLOW_LINKS)
@@ -89,8 +86,8 @@ final class FileRemover {
     }
   }
 
-  private boolean removeFilesOf(long txid) throws IOException {
-    List<Candidate> candidates = candidates(txid);
+  void remove(long txid, List<String> names) throws IOException {
+    List<Candidate> candidates = candidates(txid, names);
     forgetVanished(candidates);
     FirstFailure failure = new FirstFailure();
     Map<Candidate, FileStatus> claimed = new LinkedHashMap<>();
@@ -109,18 +106,17 @@ final class FileRemover {
       syncFolders(claimed.keySet());
     }
     failure.rethrow();
-    return pendingRemovals.isDone(txid, after, name -> seen.findRead(name, txid).isPresent());
   }
 
-  private List<Candidate> candidates(long txid) {
+  private List<Candidate> candidates(long txid, List<String> names) {
     List<Candidate> candidates = new ArrayList<>();
-    for (String name : pendingRemovals.names(txid)) {
+    for (String name : names) {
       Path file = context.pipelineFolder().resolve(name);
       candidates.add(
           new Candidate(
               txid,
               name,
-              seen.findRead(name, txid).map(SeenFiles.Seen::readAs).orElse(name),
+              seen.findRead(name, txid).map(SeenFile::readAs).orElse(name),
               file,
               file.resolveSibling(
                   ".txn-" + context.pipelineName() + "-" + txid + "-" + candidates.size())));
@@ -145,7 +141,7 @@ final class FileRemover {
                 : FileStatus.UNKNOWN);
       }
     }
-    Optional<SeenFiles.Seen> read = seen.findRead(each.name(), each.txid());
+    Optional<SeenFile> read = seen.findRead(each.name(), each.txid());
     FileStatus status = FileStatus.of(each.file()).orElse(null);
     if (after == After.KEEP || read.isEmpty() || status == null) {
       return Optional.empty();
@@ -196,7 +192,8 @@ final class FileRemover {
    * another name with the same extension.
    */
   private void putBack(Candidate each) throws IOException {
-    if (!seen.isKnown(each.name()) && Files.notExists(each.file(), LinkOption.NOFOLLOW_LINKS)) {
+    if (seen.find(each.name()).isEmpty()
+        && Files.notExists(each.file(), LinkOption.NOFOLLOW_LINKS)) {
       recordAsRead(each, each.name());
       if (FileMoves.renameIfFree(each.claim(), each.file())) {
         return;
@@ -215,7 +212,11 @@ final class FileRemover {
    * a kill it would count as new.
    */
   private void recordAsRead(Candidate each, String name) throws IOException {
-    seen.addPutBack(name, each.txid(), each.readAs(), requireNonNull(each.file().getParent()));
+    Long folderInode = SeenFile.inodeOf(requireNonNull(each.file().getParent()));
+    // The file may have changed, so its status is stored as unknown.
+    seen.put(
+        name,
+        new SeenFile(each.txid(), each.readAs(), FileStatus.UNKNOWN, folderInode, null, null));
     context.saveStore(each.txid());
   }
 
@@ -226,8 +227,7 @@ final class FileRemover {
   }
 
   private boolean hasContentThatWasRead(Candidate each, Path file) throws IOException {
-    return seen.compareWithRead(each.txid(), each.readAs(), file)
-        == CoordinatorContext.Comparison.SAME;
+    return seen.isSameAsRead(each.txid(), new FileInput(each.readAs(), file));
   }
 
   private static void syncFolders(Collection<Candidate> candidates) throws IOException {

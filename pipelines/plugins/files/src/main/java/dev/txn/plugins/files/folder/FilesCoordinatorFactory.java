@@ -7,11 +7,11 @@ import dev.txn.api.settings.ByteSize;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.Positive;
-import dev.txn.api.settings.SettingException;
-import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
-import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.plugins.files.drop.After;
+import dev.txn.plugins.files.drop.DropCoordinatorFactory;
+import dev.txn.plugins.files.drop.DropSettings;
+import dev.txn.plugins.files.drop.DropStorage;
 import dev.txn.plugins.files.drop.OnChange;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.Glob;
@@ -26,71 +26,27 @@ import org.jspecify.annotations.Nullable;
 /** The coordinator {@code files}. */
 @Plugin(name = "files", summary = "Whole files that match a glob, each once, in name order.")
 public final class FilesCoordinatorFactory
-    implements CoordinatorFactory<FilesCoordinatorFactory.Settings, FileSlices> {
+    extends DropCoordinatorFactory<FilesCoordinatorFactory.Settings, FileSlices> {
   /** Which files, and how many to a transaction. */
   public record Settings(
       @Doc("The files to read, such as in/*.jsonl.") Glob path,
-      @Doc(
-              "The most bytes on disk in one transaction. A larger file is one by itself, and is"
-                  + " streamed.")
-          @Positive
-          @Default("64MiB")
-          ByteSize batchSize,
-      @Doc("The most files in one transaction.") @Positive @Default("1000") int batchFiles,
+      @Doc(BATCH_SIZE_DOC) @Positive @Default("64MiB") ByteSize batchSize,
+      @Doc(BATCH_FILES_DOC) @Positive @Default("1000") int batchFiles,
       @Doc(
               "How long a file must be unchanged. A run waits this out once, and leaves a file that"
                   + " still changes.")
           @Default("2s")
           Duration settle,
-      @Doc(
-              "What becomes of a file once it is committed, if it still holds what was read. After"
-                  + " `delete` or `move` its name is new again.")
-          @Default("keep")
-          After after,
+      @Doc(AFTER_DOC) @Default("keep") After after,
       @Doc(
               "The folder for `move`. Subfolders are kept, and a name that is taken gets the txid"
                   + " added.")
           @Nullable Path moveTo,
-      @Doc(
-              "Other bytes under a known name are reported with exit 3 and not read, with `append`"
-                  + " read as a new file, and with `replace` replayed in their transaction's"
-                  + " place.")
-          @Default("report")
-          OnChange onChange,
-      @Doc(
-              "A file that was read and is now gone or empty keeps its rows, is reported with exit"
-                  + " 3, or with `remove` has its rows taken out, which needs `on_change:"
-                  + " replace`.")
-          @Default("keep")
-          OnMissing onMissing)
-      implements GlobSettings {
+      @Doc(ON_CHANGE_DOC) @Default("report") OnChange onChange,
+      @Doc(ON_MISSING_DOC) @Default("keep") OnMissing onMissing)
+      implements GlobSettings, DropSettings {
     public Settings {
-      requireConsistent(after, moveTo != null, onChange, onMissing);
-    }
-  }
-
-  /**
-   * Rejects settings that contradict each other. The settings of both folders and buckets call
-   * this.
-   */
-  public static void requireConsistent(
-      After after, boolean hasMoveTo, OnChange onChange, OnMissing onMissing) {
-    if ((after == After.MOVE) != hasMoveTo) {
-      throw new SettingException(
-          hasMoveTo ? "move_to" : "after",
-          "\"after: move\" and \"move_to\" need each other",
-          "set both, or neither");
-    } else if (onChange == OnChange.REPLACE && after != After.KEEP) {
-      throw new SettingException(
-          "on_change",
-          "\"on_change: replace\" needs \"after: keep\"",
-          "once a file is deleted or moved, its name is new again");
-    } else if (onMissing == OnMissing.REMOVE && onChange != OnChange.REPLACE) {
-      throw new SettingException(
-          "on_missing",
-          "\"on_missing: remove\" needs \"on_change: replace\" and \"after: keep\"",
-          "set those too: a file's rows are taken out by replaying its transaction from the files"
-              + " as they now are");
+      DropSettings.requireConsistent(after, moveTo != null, onChange, onMissing);
     }
   }
 
@@ -105,18 +61,9 @@ public final class FilesCoordinatorFactory
   }
 
   @Override
-  public boolean isLasting(Settings settings) {
-    return settings.after() == After.KEEP;
-  }
+  protected DropStorage<?, ?, FileSlices> createStorage(
+      Settings settings, CoordinatorContext context) {
 
-  @Override
-  public boolean tellsBacklog() {
-    return true;
-  }
-
-  @Override
-  public Coordinator<FileSlices> create(Settings settings, CoordinatorContext context) {
-    FilesCoordinator coordinator = new FilesCoordinator(settings, context);
     Path moveTo = settings.moveTo();
     if (moveTo != null
         && context
@@ -129,7 +76,7 @@ public final class FilesCoordinatorFactory
           "\"move_to\" holds the files that are to be read",
           "name a folder beside or below theirs");
     }
-    return coordinator;
+    return new FolderStorage(settings, context);
   }
 
   @Override

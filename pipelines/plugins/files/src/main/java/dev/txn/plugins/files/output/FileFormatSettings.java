@@ -1,10 +1,7 @@
 package dev.txn.plugins.files.output;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
-import dev.txn.api.output.FileLayout;
 import dev.txn.api.settings.SettingException;
 import java.util.List;
 import java.util.Locale;
@@ -18,16 +15,13 @@ public interface FileFormatSettings {
   String SPREADSHEET_DOC =
       "Puts ' before CSV text that a spreadsheet would take for a formula or a number.";
 
+  Encoding format();
+
   @Nullable Compression compression();
 
   @Nullable List<String> partitionBy();
 
   boolean spreadsheetSafe();
-
-  default FileLayout layout() {
-    return new FileLayout(
-        compression(), requireNonNullElse(partitionBy(), List.of()), spreadsheetSafe());
-  }
 
   /**
    * Rejects settings that contradict each other. The constructors of the settings records call

@@ -3,10 +3,8 @@ package dev.txn.plugins.files.output;
 import dev.txn.api.Plugin;
 import dev.txn.api.output.Committer;
 import dev.txn.api.output.CommitterContext;
-import dev.txn.api.output.CommitterFactory;
 import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
-import dev.txn.api.output.FileLayout;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import java.nio.file.Path;
@@ -19,7 +17,7 @@ import org.jspecify.annotations.Nullable;
     name = "files",
     summary = "Writes one file for each transaction, or each of its partitions, into a folder.")
 public final class FilesCommitterFactory
-    implements CommitterFactory<FilesCommitterFactory.Settings> {
+    extends FileFormatCommitterFactory<FilesCommitterFactory.Settings> {
   /** Where the files go, and how they are written. */
   public record Settings(
       @Doc("The folder to write to.") Path path,
@@ -36,16 +34,6 @@ public final class FilesCommitterFactory
   @Override
   public Class<Settings> settings() {
     return Settings.class;
-  }
-
-  @Override
-  public Encoding staging(Settings settings) {
-    return settings.format();
-  }
-
-  @Override
-  public FileLayout layout(Settings settings) {
-    return settings.layout();
   }
 
   @Override

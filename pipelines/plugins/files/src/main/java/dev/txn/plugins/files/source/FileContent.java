@@ -45,7 +45,7 @@ public final class FileContent implements Closeable {
           InputCompression.detect(
               name,
               String.valueOf(file.getFileName()),
-              openRaw(0).readNBytes(InputCompression.MAGIC_BYTES));
+              openRaw(name, channel, 0).readNBytes(InputCompression.MAGIC_BYTES));
     } catch (IOException | RuntimeException e) {
       channel.close();
       throw e;
@@ -58,7 +58,7 @@ public final class FileContent implements Closeable {
 
   /** The bytes from one offset up to another, or up to the end if that comes first. */
   public InputStream read(long from, long to) throws IOException {
-    InputStream in = compression.open(name, openRaw(isCompressed() ? 0 : from));
+    InputStream in = compression.open(name, openRaw(name, channel, isCompressed() ? 0 : from));
     return new BlockInputStream() {
       private long toSkip = isCompressed() ? from : 0;
       private long left = to - from;
@@ -129,7 +129,7 @@ public final class FileContent implements Closeable {
    * Opens the bytes as they are stored. The stream's failures are unchecked, so that they cannot be
    * mistaken for errors of decompression.
    */
-  private InputStream openRaw(long from) {
+  static InputStream openRaw(String name, FileChannel channel, long from) {
     return new BlockInputStream() {
       private long position = from;
 

@@ -6,22 +6,17 @@ import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** Reads a whole file, and fails if the file changes while it is read. */
+/** Reads the stored bytes of a whole file, and fails if the file changes while it is read. */
 public record FileInput(String name, Path file) implements ByteInput {
   @Override
   public InputStream open() throws IOException {
     FileStatus before = FileStatus.of(file).orElseThrow(this::goneError);
-    FileContent content = new FileContent(name, file);
-    InputStream in;
-    try {
-      in = content.read(0, Long.MAX_VALUE);
-    } catch (IOException | RuntimeException e) {
-      content.close();
-      throw e;
-    }
+    FileChannel channel = FileChannel.open(file);
+    InputStream in = FileContent.openRaw(name, channel, 0);
     return new BlockInputStream() {
       @Override
       public int read(byte[] buffer, int offset, int length) throws IOException {
@@ -34,9 +29,7 @@ public record FileInput(String name, Path file) implements ByteInput {
 
       @Override
       public void close() throws IOException {
-        try (content) {
-          in.close();
-        }
+        channel.close();
       }
     };
   }

@@ -5,7 +5,6 @@ import dev.txn.api.io.BlockInputStream;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PushbackInputStream;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
@@ -24,17 +23,6 @@ public enum InputCompression {
 
   public static boolean hasCompressedName(String name) {
     return COMPRESSED_NAME.matcher(name).matches();
-  }
-
-  /**
-   * Decompresses a stream if it is compressed. The failures of {@code raw} must be unchecked, so
-   * that they cannot be mistaken for errors of decompression.
-   */
-  public static InputStream decompress(String name, InputStream raw) throws IOException {
-    PushbackInputStream in = new PushbackInputStream(raw, MAGIC_BYTES);
-    byte[] first = in.readNBytes(MAGIC_BYTES);
-    in.unread(first);
-    return detect(name, name, first).open(name, in);
   }
 
   static InputCompression detect(String name, String fileName, byte[] firstBytes) {

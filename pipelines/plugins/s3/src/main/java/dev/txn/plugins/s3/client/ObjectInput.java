@@ -7,7 +7,6 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
-import dev.txn.plugins.files.source.InputCompression;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,8 +18,8 @@ import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 
 /**
- * Reads the decompressed content of one version of an object. If the connection breaks, the read
- * resumes on that same version.
+ * Reads the stored bytes of one version of an object. If the connection breaks, the read resumes on
+ * that same version.
  */
 public final class ObjectInput implements ByteInput {
   private final S3Requests requests;
@@ -60,22 +59,9 @@ public final class ObjectInput implements ByteInput {
     return name;
   }
 
+  /** Opens the bytes. The stream's failures are unchecked. */
   @Override
-  public InputStream open() throws IOException {
-    InputStream raw = openRaw();
-    try {
-      return InputCompression.decompress(name, raw);
-    } catch (IOException | RuntimeException e) {
-      raw.close();
-      throw e;
-    }
-  }
-
-  /**
-   * Opens the bytes as they are stored, without decompressing them. The stream's failures are
-   * unchecked.
-   */
-  public InputStream openRaw() {
+  public InputStream open() {
     ResponseInputStream<GetObjectResponse> first =
         get(etag, 0)
             .orElseGet(

@@ -110,7 +110,7 @@ final class S3Committer implements ReplacingCommitter {
                     scratchFolder.resolve(
                         files.size() + "." + each.getValue().encoding().extension()));
         try (InputStream in =
-            ObjectInput.pinned(requests, object, object.toString(), found.get().eTag()).openRaw()) {
+            ObjectInput.pinned(requests, object, object.toString(), found.get().eTag()).open()) {
           Files.copy(in, copy.path(), StandardCopyOption.REPLACE_EXISTING);
         }
         files.add(copy);

@@ -3,13 +3,12 @@ package dev.txn.plugins.s3.output;
 import dev.txn.api.Plugin;
 import dev.txn.api.output.Committer;
 import dev.txn.api.output.CommitterContext;
-import dev.txn.api.output.CommitterFactory;
 import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
-import dev.txn.api.output.FileLayout;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.Positive;
+import dev.txn.plugins.files.output.FileFormatCommitterFactory;
 import dev.txn.plugins.files.output.FileFormatSettings;
 import dev.txn.plugins.s3.client.S3Address;
 import dev.txn.plugins.s3.client.S3ConnectionSettings;
@@ -23,7 +22,8 @@ import org.jspecify.annotations.Nullable;
     name = "files",
     scheme = "s3",
     summary = "Writes one object for each transaction, or each of its partitions, under a prefix.")
-public final class S3CommitterFactory implements CommitterFactory<S3CommitterFactory.Settings> {
+public final class S3CommitterFactory
+    extends FileFormatCommitterFactory<S3CommitterFactory.Settings> {
   /** Where the objects go, and how they are written. */
   public record Settings(
       @Doc("The prefix to write under, such as s3://bucket/orders.") S3Address path,
@@ -45,16 +45,6 @@ public final class S3CommitterFactory implements CommitterFactory<S3CommitterFac
   @Override
   public Class<Settings> settings() {
     return Settings.class;
-  }
-
-  @Override
-  public Encoding staging(Settings settings) {
-    return settings.format();
-  }
-
-  @Override
-  public FileLayout layout(Settings settings) {
-    return settings.layout();
   }
 
   @Override

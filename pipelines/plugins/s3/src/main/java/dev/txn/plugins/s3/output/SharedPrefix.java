@@ -60,8 +60,7 @@ public final class SharedPrefix implements SharedFolder.Factory {
               .head(prefix.append(name))
               .orElseThrow(() -> new NoSuchFileException(prefix.append(name).toString()))
               .eTag();
-      try (InputStream in =
-          ObjectInput.pinned(requests, prefix.append(name), name, etag).openRaw()) {
+      try (InputStream in = ObjectInput.pinned(requests, prefix.append(name), name, etag).open()) {
         Files.copy(in, file);
       }
     }

@@ -1,65 +1,56 @@
 package dev.txn.plugins.s3.source;
 
-import dev.txn.api.source.Attempt;
+import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
-import dev.txn.api.source.Emitter;
 import dev.txn.api.source.EmitterContext;
-import dev.txn.plugins.files.source.EmptyInput;
-import dev.txn.plugins.files.source.OnMissing;
+import dev.txn.plugins.files.drop.DropEmitter;
 import dev.txn.plugins.s3.client.ObjectInput;
 import dev.txn.plugins.s3.client.S3Address;
 import dev.txn.plugins.s3.client.S3Requests;
 import dev.txn.plugins.s3.output.BucketMark;
-import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 
-/**
- * Reads the planned objects whole. No output has any rows of a transaction until it is prepared, so
- * an object that was corrected after a failure is read in its new form.
- */
-final class ObjectEmitter implements Emitter<ObjectList> {
+/** Reads whole objects from a bucket. */
+final class ObjectEmitter extends DropEmitter<ObjectList.Entry, ObjectList> {
   private final S3CoordinatorFactory.Settings settings;
   private final EmitterContext context;
   private final S3Requests requests;
 
   ObjectEmitter(S3CoordinatorFactory.Settings settings, EmitterContext context) {
+    super(settings.onMissing());
     this.settings = settings;
     this.context = context;
     this.requests = new S3Requests(settings, context);
   }
 
   @Override
-  public void emitBatch(Attempt attempt, ObjectList planned, Collector collector)
-      throws IOException {
-    Set<String> removed =
-        settings.onMissing() == OnMissing.REMOVE ? findRemoved(planned) : Set.of();
-    for (ObjectList.Entry entry : planned.objects()) {
-      if (removed.contains(entry.name())) {
-        collector.collect(new EmptyInput(entry.name()));
-        continue;
-      }
-      ObjectInput input =
-          new ObjectInput(
-              requests,
-              locateObject(entry, attempt, collector),
-              entry.name(),
-              entry.etag(),
-              () -> {
-                if (!collector.isReplay()) {
-                  context.warn(
-                      entry.name()
-                          + " has changed since transaction "
-                          + attempt.txid()
-                          + " was planned, and is read as it now is");
-                }
-              });
-      collector.onCancel(input::abort);
-      collector.collect(input);
-    }
+  protected List<ObjectList.Entry> filesOf(ObjectList planned) {
+    return planned.objects();
+  }
+
+  @Override
+  protected ByteInput open(ObjectList.Entry entry, long txid, Collector collector) {
+    ObjectInput input =
+        new ObjectInput(
+            requests,
+            locateObject(entry, txid, collector),
+            entry.name(),
+            entry.etag(),
+            () -> {
+              if (!collector.isReplay()) {
+                context.warn(
+                    entry.name()
+                        + " has changed since transaction "
+                        + txid
+                        + " was planned, and is read as it now is");
+              }
+            });
+    collector.onCancel(input::abort);
+    return input;
   }
 
   @Override
@@ -71,10 +62,11 @@ final class ObjectEmitter implements Emitter<ObjectList> {
    * Finds the planned objects that were removed. An absent object counts only if a pipeline's mark
    * or another matching object shows that the prefix as a whole is not lost.
    */
-  private Set<String> findRemoved(ObjectList planned) {
+  @Override
+  protected Set<String> findRemoved(List<String> names) {
     List<S3Address> absent =
-        planned.objects().stream()
-            .map(ObjectList.Entry::address)
+        names.stream()
+            .map(S3Address::parse)
             .filter(object -> settings.path().covers(object) && requests.head(object).isEmpty())
             .toList();
     boolean hasMatches = !absent.isEmpty() && !settings.path().find(requests).isEmpty();
@@ -89,8 +81,8 @@ final class ObjectEmitter implements Emitter<ObjectList> {
    * other transactions' objects under the same name, so a copy must have the planned ETag, unless a
    * replay will check its digest.
    */
-  private S3Address locateObject(ObjectList.Entry entry, Attempt attempt, Collector collector) {
-    List<S3Address> places = settings.moveTargets(entry.address(), attempt.txid());
+  private S3Address locateObject(ObjectList.Entry entry, long txid, Collector collector) {
+    List<S3Address> places = settings.moveTargets(entry.address(), txid);
     if (places.isEmpty() || !(collector.isReplay() || collector.acceptsChanged())) {
       return entry.address();
     }

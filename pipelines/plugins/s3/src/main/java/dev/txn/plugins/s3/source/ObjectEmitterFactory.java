@@ -1,22 +1,13 @@
 package dev.txn.plugins.s3.source;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.txn.api.Plugin;
 import dev.txn.api.rows.Format;
 import dev.txn.api.source.Emitter;
 import dev.txn.api.source.EmitterContext;
-import dev.txn.api.source.EmitterFactory;
-import java.util.Optional;
+import dev.txn.plugins.files.drop.DropEmitterFactory;
 
-/**
- * Creates the emitters that read S3 objects. As with files, each emitter has the name of its
- * format.
- */
-public abstract class ObjectEmitterFactory
-    implements EmitterFactory<ObjectEmitterFactory.Settings, ObjectList> {
-  /** These emitters have no settings beyond those of their format. */
-  public record Settings() {}
+/** Creates the emitters that read S3 objects, one for each format. */
+public abstract class ObjectEmitterFactory extends DropEmitterFactory<ObjectList> {
 
   /** The emitter {@code jsonl}. */
   @Plugin(name = "jsonl", summary = "Reads objects of JSON Lines.")
@@ -37,23 +28,8 @@ public abstract class ObjectEmitterFactory
   ObjectEmitterFactory() {}
 
   @Override
-  public boolean isFreeToRead() {
-    return true;
-  }
-
-  @Override
-  public Class<Settings> settings() {
-    return Settings.class;
-  }
-
-  @Override
   public Class<ObjectList> metadata() {
     return ObjectList.class;
-  }
-
-  @Override
-  public Optional<String> format(Settings settings) {
-    return Optional.of(requireNonNull(getClass().getAnnotation(Plugin.class)).name());
   }
 
   @Override

@@ -1,12 +1,13 @@
 package dev.txn.plugins.s3.source;
 
+import dev.txn.plugins.files.source.ListedFile;
 import dev.txn.plugins.s3.client.S3Address;
 import java.util.List;
 
 /** The metadata of one transaction: its objects, in order. */
 public record ObjectList(List<Entry> objects) {
   /** An object as it was when it was planned. {@code name} is its address. */
-  public record Entry(String name, long bytes, String etag) {
+  public record Entry(String name, long bytes, String etag) implements ListedFile {
     S3Address address() {
       return S3Address.parse(name);
     }

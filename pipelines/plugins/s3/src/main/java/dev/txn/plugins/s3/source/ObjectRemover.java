@@ -3,6 +3,8 @@ package dev.txn.plugins.s3.source;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.plugins.files.drop.After;
 import dev.txn.plugins.files.drop.PendingRemovals;
+import dev.txn.plugins.files.drop.SeenFiles;
+import dev.txn.plugins.s3.client.ObjectInput;
 import dev.txn.plugins.s3.client.S3Address;
 import dev.txn.plugins.s3.client.S3Requests;
 import java.io.IOException;
@@ -23,7 +25,7 @@ final class ObjectRemover {
   private final S3CoordinatorFactory.Settings settings;
   private final CoordinatorContext context;
   private final S3Requests requests;
-  private final SeenObjects seen;
+  private final SeenFiles<ObjectList.Entry, SeenObject> seen;
   private final PendingRemovals pendingRemovals;
 
   /**
@@ -36,7 +38,7 @@ final class ObjectRemover {
       S3CoordinatorFactory.Settings settings,
       CoordinatorContext context,
       S3Requests requests,
-      SeenObjects seen) {
+      SeenFiles<ObjectList.Entry, SeenObject> seen) {
     this.settings = settings;
     this.context = context;
     this.requests = requests;
@@ -44,45 +46,31 @@ final class ObjectRemover {
     this.pendingRemovals = new PendingRemovals(context);
   }
 
-  void scheduleRemoval(long txid, List<String> names) {
-    if (settings.after() != After.KEEP) {
-      pendingRemovals.add(txid, names);
-    }
-  }
-
-  void removeBefore(long end) throws IOException {
-    pendingRemovals.removeBefore(end, this::removeObjectsOf);
-  }
-
   /** Forgets the objects that were left in place, and that someone else has removed since. */
   void forgetVanished(Set<String> listed) {
     for (long txid : pendingRemovals.txids()) {
       for (String name : pendingRemovals.names(txid)) {
-        if (!listed.contains(name)
-            && settings.path().covers(S3Address.parse(name))
-            && seen.findRead(name, txid).isPresent()) {
-          seen.forget(name);
+        if (!listed.contains(name) && settings.path().covers(S3Address.parse(name))) {
+          seen.forget(name, txid);
         }
       }
     }
   }
 
-  private boolean removeObjectsOf(long txid) throws IOException {
-    for (String name : pendingRemovals.names(txid)) {
-      Optional<SeenObjects.Seen> read = seen.findRead(name, txid);
+  void remove(long txid, List<String> names) throws IOException {
+    for (String name : names) {
+      Optional<SeenObject> read = seen.findRead(name, txid);
       if (read.isPresent() && removeIfUnchanged(read.get(), name)) {
-        seen.forget(name);
+        seen.forget(name, txid);
         // Save at once: after a kill, a new object under a name that is still known would count as
         // a change.
         context.saveStore(txid);
       }
     }
-    return pendingRemovals.isDone(
-        txid, settings.after(), name -> seen.findRead(name, txid).isPresent());
   }
 
   /** Returns whether the object is gone. */
-  private boolean removeIfUnchanged(SeenObjects.Seen read, String name) throws IOException {
+  private boolean removeIfUnchanged(SeenObject read, String name) throws IOException {
     S3Address object = S3Address.parse(name);
     String etag = requests.head(object).map(HeadObjectResponse::eTag).orElse(null);
     if (etag == null || settings.after() == After.KEEP) {
@@ -112,7 +100,7 @@ final class ObjectRemover {
    * Copies the object to {@code move_to}, unless an earlier run has done so. Returns false if the
    * object or the target has changed meanwhile.
    */
-  private boolean copy(SeenObjects.Seen read, S3Address object, String etag) throws IOException {
+  private boolean copy(SeenObject read, S3Address object, String etag) throws IOException {
     List<S3Address> places = settings.moveTargets(object, read.txid());
     for (S3Address place : places) {
       Optional<HeadObjectResponse> there = requests.head(place);
@@ -139,8 +127,8 @@ final class ObjectRemover {
     throw new FileAlreadyExistsException(places.get(places.size() - 1).toString());
   }
 
-  private boolean hasContentThatWasRead(
-      SeenObjects.Seen read, String name, S3Address object, String etag) throws IOException {
-    return seen.compareWithRead(read, name, object, etag) == CoordinatorContext.Comparison.SAME;
+  private boolean hasContentThatWasRead(SeenObject read, String name, S3Address object, String etag)
+      throws IOException {
+    return seen.isSameAsRead(read.txid(), ObjectInput.pinned(requests, object, name, etag));
   }
 }

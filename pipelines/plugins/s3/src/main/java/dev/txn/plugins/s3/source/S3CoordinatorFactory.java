@@ -6,12 +6,12 @@ import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.Positive;
 import dev.txn.api.settings.SettingException;
-import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
-import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.plugins.files.drop.After;
+import dev.txn.plugins.files.drop.DropCoordinatorFactory;
+import dev.txn.plugins.files.drop.DropSettings;
+import dev.txn.plugins.files.drop.DropStorage;
 import dev.txn.plugins.files.drop.OnChange;
-import dev.txn.plugins.files.folder.FilesCoordinatorFactory;
 import dev.txn.plugins.files.source.OnMissing;
 import dev.txn.plugins.files.source.SourceFolder;
 import dev.txn.plugins.s3.client.S3Address;
@@ -26,35 +26,24 @@ import org.jspecify.annotations.Nullable;
     scheme = "s3",
     summary = "Whole objects under a prefix, each once, in name order.")
 public final class S3CoordinatorFactory
-    implements CoordinatorFactory<S3CoordinatorFactory.Settings, ObjectList> {
+    extends DropCoordinatorFactory<S3CoordinatorFactory.Settings, ObjectList> {
   /** Which objects, and how many to a transaction. */
   public record Settings(
       @Doc("The objects to read, such as s3://bucket/in/*.jsonl.") KeyGlob path,
-      @Doc("The most stored bytes in one transaction. A larger object is one by itself.")
-          @Positive
-          @Default("64MiB")
-          ByteSize batchSize,
-      @Doc("The most objects in one transaction.") @Positive @Default("1000") int batchFiles,
+      @Doc(BATCH_SIZE_DOC) @Positive @Default("64MiB") ByteSize batchSize,
+      @Doc(BATCH_FILES_DOC) @Positive @Default("1000") int batchFiles,
       @Doc("Has no effect, since an object appears whole.") @Nullable Duration settle,
-      @Doc("Whether a committed object is kept, deleted or moved.") @Default("keep") After after,
+      @Doc(AFTER_DOC) @Default("keep") After after,
       @Doc("The prefix that committed objects are moved to.") @Nullable S3Address moveTo,
-      @Doc(
-              "Whether an object that has changed is reported, is read as a new one, or replaces"
-                  + " its rows.")
-          @Default("report")
-          OnChange onChange,
-      @Doc(
-              "Whether an object that is now gone or empty keeps its rows, is reported, or has its"
-                  + " rows taken out.")
-          @Default("keep")
-          OnMissing onMissing,
+      @Doc(ON_CHANGE_DOC) @Default("report") OnChange onChange,
+      @Doc(ON_MISSING_DOC) @Default("keep") OnMissing onMissing,
       @Doc(ENDPOINT_DOC) @Nullable String endpoint,
       @Doc(REGION_DOC) @Nullable String region,
       @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout)
-      implements S3ConnectionSettings {
+      implements DropSettings, S3ConnectionSettings {
     public Settings {
       S3ConnectionSettings.requireWellFormed(endpoint, region);
-      FilesCoordinatorFactory.requireConsistent(after, moveTo != null, onChange, onMissing);
+      DropSettings.requireConsistent(after, moveTo != null, onChange, onMissing);
       if (moveTo != null && path.base().toString().startsWith(moveTo.asFolder().toString())) {
         throw new SettingException(
             "move_to",
@@ -92,17 +81,8 @@ public final class S3CoordinatorFactory
   }
 
   @Override
-  public boolean isLasting(Settings settings) {
-    return settings.after() == After.KEEP;
-  }
-
-  @Override
-  public boolean tellsBacklog() {
-    return true;
-  }
-
-  @Override
-  public Coordinator<ObjectList> create(Settings settings, CoordinatorContext context) {
-    return new S3Coordinator(settings, context);
+  protected DropStorage<?, ?, ObjectList> createStorage(
+      Settings settings, CoordinatorContext context) {
+    return new BucketStorage(settings, context);
   }
 }

@@ -1,0 +1,168 @@
+package dev.txn.plugins.files.drop;
+
+import dev.txn.api.source.ByteInput;
+import dev.txn.api.source.Coordinator;
+import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.DamagedInput;
+import dev.txn.api.source.Unread;
+import dev.txn.plugins.files.source.ListedFile;
+import dev.txn.plugins.files.source.OnMissing;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans transactions from the files in a folder or a bucket that are new and have settled. Whether
+ * a file is new depends on its name and content, never on its age or on the order of names.
+ */
+final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F, E>, M>
+    implements Coordinator<M> {
+  private final DropSettings settings;
+  private final CoordinatorContext context;
+  private final DropStorage<F, E, M> storage;
+  private final SeenFiles<F, E> seen;
+  private final PendingRemovals pendingRemovals;
+  private final NewFileQueue<F> newFiles = new NewFileQueue<>();
+
+  DropCoordinator(DropSettings settings, CoordinatorContext context, DropStorage<F, E, M> storage) {
+    this.settings = settings;
+    this.context = context;
+    this.storage = storage;
+    this.seen = storage.seen();
+    this.pendingRemovals = new PendingRemovals(context);
+  }
+
+  @Override
+  public void refresh() throws IOException {
+    newFiles.clear();
+    List<F> listed = storage.scan();
+    if (settings.onMissing() != OnMissing.KEEP) {
+      new MissingFiles<>(settings.onMissing(), context, storage).handle(listed);
+    }
+    for (F file :
+        storage.awaitSettled(listed.stream().filter(each -> !isUntouched(each)).toList())) {
+      if (isNew(file)) {
+        newFiles.add(file);
+      }
+    }
+  }
+
+  @Override
+  public boolean isReady(@Nullable M previous) {
+    return !newFiles.isEmpty();
+  }
+
+  @Override
+  public Optional<Unread> unread(@Nullable M previous) {
+    return Optional.of(newFiles.unread());
+  }
+
+  @Override
+  public M initializeTransaction(long txid, @Nullable M previous) throws IOException {
+    List<F> files = newFiles.take(settings.batchSize(), settings.batchFiles());
+    for (F file : files) {
+      seen.put(file.name(), storage.newEntry(file, txid, findLastRead(file).orElse(null)));
+    }
+    if (settings.after() != After.KEEP) {
+      pendingRemovals.add(txid, files.stream().map(ListedFile::name).toList());
+    }
+    return storage.metadataOf(files);
+  }
+
+  /** A damaged file counts as never read, and is tried again once it changes. */
+  @Override
+  public Optional<M> leaveOut(long txid, M planned, DamagedInput damage) {
+    String name = damage.input();
+    M rest = storage.metadataWithout(planned, name);
+    if (planned.equals(rest)) {
+      return Optional.empty();
+    }
+    seen.put(name, seen.find(name).orElseThrow().withDefect(damage.defect()));
+    reportDamaged(name, damage.defect());
+    return Optional.of(rest);
+  }
+
+  @Override
+  public void cleanupBefore(long txid) throws IOException {
+    pendingRemovals.removeBefore(txid, this::removeFilesOf);
+  }
+
+  @Override
+  public void checkSource() throws IOException {
+    if (settings.onMissing() != OnMissing.REMOVE) {
+      storage.findPipelineOutput().ifPresent(this::warnReadsAnotherPipeline);
+    }
+  }
+
+  @Override
+  public void close() {
+    storage.close();
+  }
+
+  /**
+   * Whether the file is known and its version is unchanged. This costs only a read of the store. If
+   * the file was left out as damaged, it is reported again.
+   */
+  private boolean isUntouched(F file) {
+    Optional<E> same = seen.find(file.name()).filter(entry -> entry.hasVersionOf(file));
+    same.map(E::defect).ifPresent(defect -> reportDamaged(file.name(), defect));
+    return same.isPresent();
+  }
+
+  /**
+   * Whether the file is to be read. Applies {@code on_change} if a known name has different
+   * content.
+   */
+  private boolean isNew(F file) throws IOException {
+    Optional<E> known = findLastRead(file);
+    if (known.isEmpty()) {
+      known = storage.findUnderFormerName(file);
+    }
+    if (known.isEmpty()) {
+      return file.bytes() > 0;
+    }
+    E read = known.get();
+    ByteInput stored = storage.open(file, read.nameWhenRead(file.name()));
+    return switch (seen.compareWithRead(read.txid(), stored)) {
+      case SAME -> {
+        seen.put(file.name(), read.withVersionOf(file));
+        yield false;
+      }
+      case DIFFERENT ->
+          settings.onChange().handleChangedFile(file, read.txid(), context) && file.bytes() > 0;
+      case NEVER_READ -> file.bytes() > 0;
+    };
+  }
+
+  private Optional<E> findLastRead(F file) {
+    return seen.find(file.name()).map(E::lastRead);
+  }
+
+  /**
+   * Removes the transaction's files, and returns whether nothing is left to do. After a change to
+   * {@code after: keep}, a transaction that has lost only some of its files stays pending, since
+   * replacing it would drop the rows of those files.
+   */
+  private boolean removeFilesOf(long txid) throws IOException {
+    storage.remove(txid, pendingRemovals.names(txid));
+    // The storage may have added a name, for a file that it could not put back under its own.
+    List<String> names = pendingRemovals.names(txid);
+    long left = names.stream().filter(name -> seen.findRead(name, txid).isPresent()).count();
+    return left == 0 || (settings.after() == After.KEEP && left == names.size());
+  }
+
+  private void reportDamaged(String name, String defect) {
+    context.reportDifference(
+        name + " " + defect + ", so none of it is loaded",
+        "put the whole file in its place, and the next run reads it; or remove it");
+  }
+
+  private void warnReadsAnotherPipeline(String name) {
+    context.warn(
+        name
+            + " is another pipeline's output, whose replays and rewinds change, move and delete"
+            + " files. To follow those, set \"on_change: replace\" and \"on_missing: remove\", with"
+            + " \"after: keep\"");
+  }
+}
