@@ -2,7 +2,13 @@ package dev.txn.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.api.output.Committer;
+import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.operation.session.CommandTarget;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.runtime.RunListener;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -103,5 +109,19 @@ public abstract class RealProcess extends InFolder {
     assertThat(finish(start("run", "--quiet")).exits(0).err().replaceAll("(?m)^note: .*\n", ""))
         .isEqualTo(Files.readString(folder.resolve("expected.txt")));
     run().says("nothing new");
+  }
+
+  /** Opens the committer of the pipeline's first output, with no run around it. */
+  protected Committer openFirstOutput() throws IOException {
+    CommandContext context =
+        new CommandContext(
+            folder,
+            environment,
+            "stdout",
+            OutputStream::nullOutputStream,
+            () -> false,
+            RunListener.SILENT);
+    Pipeline pipeline = CommandTarget.find(context, folder.resolve("pipeline.yaml")).pipeline();
+    return pipeline.outputs().get(0).committer().open(context.pluginContextFor(pipeline));
   }
 }

@@ -7,12 +7,7 @@ import dev.txn.api.output.Committer;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
 import dev.txn.cli.Db;
-import dev.txn.engine.operation.session.CommandContext;
-import dev.txn.engine.operation.session.CommandTarget;
-import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.runtime.RunListener;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
@@ -146,17 +141,7 @@ class KafkaOutputIT extends WithKafka {
   }
 
   private Optional<Long> peekedTxid() throws IOException {
-    CommandContext context =
-        new CommandContext(
-            folder,
-            environment,
-            "stdout",
-            OutputStream::nullOutputStream,
-            () -> false,
-            RunListener.SILENT);
-    Pipeline pipeline = CommandTarget.find(context, folder.resolve("pipeline.yaml")).pipeline();
-    try (Committer committer =
-        pipeline.outputs().get(0).committer().open(context.pluginContextFor(pipeline))) {
+    try (Committer committer = openFirstOutput()) {
       return ((MarkingCommitter) committer).peekMark().map(Mark::highestTxid);
     }
   }

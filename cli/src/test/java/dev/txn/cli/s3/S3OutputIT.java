@@ -6,12 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.cli.Cutter;
-import dev.txn.engine.operation.session.CommandContext;
-import dev.txn.engine.operation.session.CommandTarget;
-import dev.txn.engine.pipeline.Pipeline;
-import dev.txn.engine.runtime.RunListener;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -112,18 +107,7 @@ class S3OutputIT extends WithS3 {
       cutter.goAwayAfter(null);
       String mark = get("out/.txn-p/mark");
 
-      CommandContext context =
-          new CommandContext(
-              folder,
-              environment,
-              "stdout",
-              OutputStream::nullOutputStream,
-              () -> false,
-              RunListener.SILENT);
-      Pipeline pipeline = CommandTarget.find(context, folder.resolve("pipeline.yaml")).pipeline();
-      try (ReplacingCommitter reader =
-          (ReplacingCommitter)
-              pipeline.outputs().get(0).committer().open(context.pluginContextFor(pipeline))) {
+      try (ReplacingCommitter reader = (ReplacingCommitter) openFirstOutput()) {
         reader.probe();
         assertThat(mark).contains(reader.peekMark().orElseThrow().delivery().toString());
         assertThat(reader.heldTxids()).containsExactly(1L);

@@ -31,14 +31,7 @@ class FilesCommitterTest {
   void aCommitThatDiedBeforeItsRenameIsFinishedOnce() throws IOException {
     Delivery first = delivery(1, null);
     committer().commit(first);
-    Files.move(
-        file(1),
-        hidden()
-            .resolve(
-                MarkFile.parse(Files.readAllBytes(hidden().resolve("mark")), "mark")
-                    .renames()
-                    .get(0)
-                    .from()));
+    undoRename();
 
     assertThat(committer().recoverMark()).contains(first.mark());
     assertThat(file(1)).hasContent("rows of 1");
@@ -55,14 +48,7 @@ class FilesCommitterTest {
     Path otherForm = Files.writeString(root.resolve("out/p-0000000001.csv"), "old");
     Delivery second = delivery(1, first.mark());
     committer().replace(second);
-    Files.move(
-        file(1),
-        hidden()
-            .resolve(
-                MarkFile.parse(Files.readAllBytes(hidden().resolve("mark")), "mark")
-                    .renames()
-                    .get(0)
-                    .from()));
+    undoRename();
     Files.writeString(file(1), "old");
     Files.writeString(otherForm, "old");
 
@@ -155,6 +141,14 @@ class FilesCommitterTest {
 
   private FilesCommitter committer() {
     return new FilesCommitter(root.resolve("out"), "p");
+  }
+
+  /**
+   * Puts the first file back where it was staged, as if the committer had died before its rename.
+   */
+  private void undoRename() throws IOException {
+    MarkFile mark = MarkFile.parse(Files.readAllBytes(hidden().resolve("mark")), "mark");
+    Files.move(file(1), hidden().resolve(mark.renames().get(0).from()));
   }
 
   private Path hidden() {
