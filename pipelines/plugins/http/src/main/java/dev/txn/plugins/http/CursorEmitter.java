@@ -69,7 +69,11 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
         collector,
         page -> {
           Optional<String> next = page.text(pointer).filter(found -> !found.equals(position));
-          uncoveredPage = next.isPresent() ? null : page.isEmpty() ? uncoveredPage : page.name();
+          if (next.isPresent()) {
+            uncoveredPage = null;
+          } else if (!page.isEmpty()) {
+            uncoveredPage = page.name();
+          }
           position = next.orElse(position);
           // A feed that has no more gives the same cursor back, with no records.
           boolean isAtEnd = page.isEmpty() && next.isEmpty() && page.text(pointer).isPresent();

@@ -137,7 +137,8 @@ record UrlTemplate(String template) {
   }
 
   static int port(URI uri) {
-    return uri.getPort() >= 0 ? uri.getPort() : isSecure(uri) ? HTTPS_PORT : HTTP_PORT;
+    int defaultPort = isSecure(uri) ? HTTPS_PORT : HTTP_PORT;
+    return uri.getPort() >= 0 ? uri.getPort() : defaultPort;
   }
 
   /**
@@ -176,9 +177,10 @@ record UrlTemplate(String template) {
 
   private static Optional<String> valueIn(String pair, String name) {
     String[] parts = pair.split("=", 2);
-    return URLDecoder.decode(parts[0], UTF_8).equals(name)
-        ? Optional.of(parts.length == 1 ? "" : URLDecoder.decode(parts[1], UTF_8))
-        : Optional.empty();
+    if (!URLDecoder.decode(parts[0], UTF_8).equals(name)) {
+      return Optional.empty();
+    }
+    return Optional.of(parts.length == 1 ? "" : URLDecoder.decode(parts[1], UTF_8));
   }
 
   private static String encode(String value) {

@@ -64,9 +64,11 @@ final class TapSchema {
           case "integer" -> ColumnType.Kind.BIGINT;
           case "number" -> ColumnType.Kind.DOUBLE;
           case "string" ->
-              format.equals("date-time")
-                  ? ColumnType.Kind.TIMESTAMPTZ
-                  : format.equals("date") ? ColumnType.Kind.DATE : ColumnType.Kind.VARCHAR;
+              switch (format) {
+                case "date-time" -> ColumnType.Kind.TIMESTAMPTZ;
+                case "date" -> ColumnType.Kind.DATE;
+                default -> ColumnType.Kind.VARCHAR;
+              };
           default -> ColumnType.Kind.JSON;
         });
   }

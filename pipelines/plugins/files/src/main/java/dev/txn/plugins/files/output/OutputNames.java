@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 public final class OutputNames {
   private static final String HIDDEN_PREFIX = ".txn-";
   private static final String ENDING =
-      "-(?<txid>\\d{10,18})(?:-\\d{1,9})?\\.(?<format>jsonl|csv|parquet)(?<packing>\\.gz|\\.zst)?";
+      "-(?<txid>\\d{10,18})(?:-\\d{1,9})?\\.(?<format>jsonl|csv|parquet)(?<compression>\\.gz|\\.zst|)";
   private static final Pattern ANY_PIPELINE_FILE = Pattern.compile("(?<pipeline>.+)" + ENDING);
 
   private final String pipeline;
@@ -95,9 +95,11 @@ public final class OutputNames {
         new Named(
             Long.parseLong(match.group("txid")),
             Encoding.valueOf(match.group("format").toUpperCase(Locale.ROOT)),
-            match.group("packing") == null
-                ? Compression.NONE
-                : match.group("packing").equals(".gz") ? Compression.GZIP : Compression.ZSTD,
+            switch (match.group("compression")) {
+              case ".gz" -> Compression.GZIP;
+              case ".zst" -> Compression.ZSTD;
+              default -> Compression.NONE;
+            },
             match.group("partition").replaceFirst("/$", "")));
   }
 }

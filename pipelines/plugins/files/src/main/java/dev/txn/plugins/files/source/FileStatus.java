@@ -58,6 +58,9 @@ public record FileStatus(long bytes, Instant modified, Instant changed, long ino
 
   public static Duration remainingWait(Instant since, Duration wait, Instant now) {
     Duration age = Duration.between(since, now);
-    return age.isNegative() ? wait : age.compareTo(wait) >= 0 ? Duration.ZERO : wait.minus(age);
+    if (age.isNegative()) {
+      return wait;
+    }
+    return age.compareTo(wait) >= 0 ? Duration.ZERO : wait.minus(age);
   }
 }

@@ -27,13 +27,15 @@ public enum InputCompression {
 
   static InputCompression detect(String name, String fileName, byte[] firstBytes) {
     String first = HexFormat.of().formatHex(firstBytes);
-    // A zstd file may begin with a skippable frame.
-    InputCompression compression =
-        first.startsWith("1f8b") ? GZIP : first.matches("28b52ffd|5.2a4d18") ? ZSTD : NONE;
-    if (compression == NONE && !first.isEmpty() && hasCompressedName(fileName)) {
+    if (first.startsWith("1f8b")) {
+      return GZIP;
+    } else if (first.matches("28b52ffd|5.2a4d18")) {
+      // A zstd file may begin with a skippable frame.
+      return ZSTD;
+    } else if (!first.isEmpty() && hasCompressedName(fileName)) {
       throw new FileContent.Damaged(name, null);
     }
-    return compression;
+    return NONE;
   }
 
   InputStream open(String name, InputStream raw) {

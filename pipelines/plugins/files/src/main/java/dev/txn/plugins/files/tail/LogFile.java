@@ -51,9 +51,10 @@ final class LogFile {
 
   /** The file's decompressed length when it was listed; zero if it cannot be decompressed. */
   long length() throws IOException {
-    if (length < 0) {
-      length =
-          isCompressed() ? unlessDamaged(FileContent::length, 0L) : damaged ? 0 : status().bytes();
+    if (length < 0 && isCompressed()) {
+      length = unlessDamaged(FileContent::length, 0L);
+    } else if (length < 0) {
+      length = damaged ? 0 : status().bytes();
     }
     return length;
   }

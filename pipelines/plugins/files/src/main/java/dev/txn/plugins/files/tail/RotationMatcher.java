@@ -38,10 +38,11 @@ final class RotationMatcher {
      * interchangeable, so this only keeps each log with its own file name.
      */
     int distance() {
+      if (file.status().inode() == log.status().inode() && !file.name.compressed()) {
+        return 0;
+      }
       boolean sameFamily = file.name.family().equals(LogName.of(log.name()).family());
-      return file.status().inode() == log.status().inode() && !file.name.compressed()
-          ? 0
-          : (sameFamily ? 1 : 3) + (file.name.compressed() ? 1 : 0);
+      return (sameFamily ? 1 : 3) + (file.name.compressed() ? 1 : 0);
     }
   }
 
