@@ -49,8 +49,8 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
         || (parameter == null && !urlTemplate.hasPlaceholder("cursor"))) {
       throw new TxnException(
           ErrorCode.INVALID_PIPELINE,
-          "with the coordinator \"cursor\", \"url\" needs {cursor} and no range, and"
-              + " \"next_cursor\" must say where the answer has the next one",
+          "with the coordinator \"cursor\", \"url\" must have {cursor} and neither {from} nor {to},"
+              + " and \"next_cursor\" must say where the answer has the next one",
           "write as in \"next_cursor: /next\", or for the last record's id, \"next_cursor:"
               + " /data/-/id\"");
     }

@@ -37,10 +37,11 @@ public abstract class HttpEmitterFactory<M>
 
   /** What to ask for, and how to read the answers. */
   public record Settings(
-      @Doc("With `{from}` and `{to}`, or `{cursor}`, which are URL-encoded.") String url,
+      @Doc("The URL, with `{from}` and `{to}`, or with `{cursor}`. Their values are URL-encoded.")
+          String url,
       @Doc(
-              "Sent only to that scheme, host and port, as is a login in the URL, whatever a"
-                  + " redirect or a next page names.")
+              "Headers to send. They, and a login in the URL, go only to the URL's scheme, host and"
+                  + " port, even if a redirect or a next page leads elsewhere.")
           @Nullable Map<String, String> headers,
       @Doc(
               "The body's format, whose settings go beside this. JSON may be an array, one object"
@@ -54,7 +55,9 @@ public abstract class HttpEmitterFactory<M>
           @Nullable String encoding,
       @Doc("A JSON Pointer to the records, such as `/data`. The default is the whole body.")
           @Nullable String records,
-      @Doc("Whether a body that lacks them, or has null there, is an empty page and not an error.")
+      @Doc(
+              "Whether a body that has nothing or null at `records` counts as an empty page,"
+                  + " instead of an error.")
           @Default("false")
           boolean allowMissing,
       @Doc("How one page leads to the next: `link`, or the keys below.")

@@ -17,9 +17,10 @@ import org.jspecify.annotations.Nullable;
  * paging must be set.
  */
 public record NextPage(
-    @Doc("Whether the Link header has it, as rel=next.") @Default("false") boolean link,
-    @Doc("Where the body has its URL.") @Nullable String url,
-    @Doc("Where the body has a token for it.") @Nullable String token,
+    @Doc("Whether the Link header names the next page, as rel=next.") @Default("false")
+        boolean link,
+    @Doc("A JSON Pointer to the next page's URL.") @Nullable String url,
+    @Doc("A JSON Pointer to the next page's token.") @Nullable String token,
     @Doc("The query parameter that takes the token.") @Nullable String param,
     @Doc(
             "The query parameter that counts pages, from 1 or from its value in the URL, up to the"

@@ -99,8 +99,8 @@ final class RequestSender {
         throw new SettingException(
             "headers",
             "the header \"" + header.getKey() + "\" cannot be sent",
-            "a value cannot have a line break, and Host, Connection and Content-Length are not"
-                + " yours to set");
+            "a value cannot have a line break, and txn itself sets Host, Connection and"
+                + " Content-Length");
       }
     }
   }

@@ -77,7 +77,7 @@ final class ResponseBodies {
       throw new TxnException(
           ErrorCode.UNEXPECTED_RESPONSE,
           UrlTemplate.displayUrl(response.uri())
-              + " is packed with "
+              + " is compressed with "
               + encoding
               + ", and only gzip was asked for");
     }

@@ -29,8 +29,8 @@ public final class SequenceCoordinatorFactory
       @Doc("The first number.") @Default("0") long start,
       @Doc("How many numbers one transaction has.") @Positive @Default("1") long step,
       @Doc(
-              "The first number that is left out. It may be raised later, and without it there is"
-                  + " no end.")
+              "The sequence stops before this number, which may be raised later. Without it, the"
+                  + " sequence has no end.")
           @Nullable Long end) {
     public Settings {
       if (end != null && end < start) {

@@ -29,8 +29,8 @@ public final class WindowCoordinatorFactory
   /** The range of time to go through, and how it is cut into windows. */
   public record Settings(
       @Doc(
-              "A date or a time such as 2026-01-31, in `zone` unless it has an offset. It cannot"
-                  + " change.")
+              "Where the first window starts: a date or a time such as 2026-01-31, in `zone` unless"
+                  + " it has an offset. It cannot change.")
           TimeSetting start,
       @Doc(
               "A window's length. Whole days follow the zone's calendar, and so may have 23 or 25"
@@ -39,7 +39,10 @@ public final class WindowCoordinatorFactory
           Duration every,
       @Doc("The time zone, such as Europe/Berlin.") @Default("UTC") ZoneId zone,
       @Doc("How long after its end a window is read.") @Default("0s") Duration delay,
-      @Doc("Cuts the last window short. It may be raised later.") @Nullable TimeSetting end) {
+      @Doc(
+              "The time at which the windows stop, even if that cuts the last one short. It may be"
+                  + " raised later.")
+          @Nullable TimeSetting end) {
     public Settings {
       if (end != null && end.instantIn(zone).isBefore(start.instantIn(zone))) {
         throw new SettingException(

@@ -146,7 +146,7 @@ final class FileEmitter extends DropEmitter<FileSlices.Slice, FileSlices> {
                     ErrorCode.SOURCE_GONE,
                     slice.name() + " is gone",
                     "put it back, and replay again. If something else deletes the files, \"keep:"
-                        + " {input: 7d}\" keeps copies of those to come"));
+                        + " {input: 7d}\" keeps copies of the files that are read from now on"));
   }
 
   private void awaitSettling(FileSlices.Slice planned, FileInput input) throws IOException {

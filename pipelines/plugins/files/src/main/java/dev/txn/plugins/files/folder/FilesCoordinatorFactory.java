@@ -33,8 +33,8 @@ public final class FilesCoordinatorFactory
       @Doc(BATCH_SIZE_DOC) @Positive @Default("64MiB") ByteSize batchSize,
       @Doc(BATCH_FILES_DOC) @Positive @Default("1000") int batchFiles,
       @Doc(
-              "How long a file must be unchanged. A run waits this out once, and leaves a file that"
-                  + " still changes.")
+              "How long a file must be unchanged before it is read. A run waits that long once, and"
+                  + " leaves a file that is still changing for a later run.")
           @Default("2s")
           Duration settle,
       @Doc(AFTER_DOC) @Default("keep") After after,
@@ -73,7 +73,7 @@ public final class FilesCoordinatorFactory
             .startsWith(moveTo)) {
       throw new TxnException(
           ErrorCode.INVALID_PIPELINE,
-          "\"move_to\" holds the files that are to be read",
+          "\"move_to\" contains the files that \"path\" matches",
           "name a folder beside or below theirs");
     }
     return new FolderStorage(settings, context);

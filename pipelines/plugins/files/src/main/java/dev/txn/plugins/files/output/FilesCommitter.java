@@ -309,7 +309,7 @@ final class FilesCommitter implements ReplacingCommitter {
     return new TxnException(
         Fault.PASSING,
         TxnException.of(Fault.PASSING, "cannot write to " + folder, e).getMessage(),
-        "see to the folder's free space and permissions, and run the same command again",
+        "check the folder's free space and permissions, and run the same command again",
         e);
   }
 

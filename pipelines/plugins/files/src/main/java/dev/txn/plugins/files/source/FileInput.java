@@ -38,7 +38,7 @@ public record FileInput(String name, Path file) implements ByteInput {
     return new TxnException(
         ErrorCode.SOURCE_GONE,
         name + " is gone",
-        "put it back, or give up just its records with an empty file of that name. A transaction"
+        "put it back, or put an empty file in its place to go on without its records. A transaction"
             + " that is not committed can also be given up with txn skip");
   }
 

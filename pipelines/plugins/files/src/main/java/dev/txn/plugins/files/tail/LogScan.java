@@ -105,7 +105,8 @@ final class LogScan {
     if (file.isDamaged()) {
       warnings.add(
           file.found.name()
-              + " is not read: it is cut short, or packed with something other than gzip or zstd");
+              + " is not read: it is cut short, or compressed with something other than gzip or"
+              + " zstd");
     } else if (file.length() > planned) {
       Optional<UnreadLogRange> backlog =
           UnreadLogRange.of(file, log, growth, context, knownLogs::newId, matcher.copiesOf(file));

@@ -134,7 +134,7 @@ final class TailCoordinator implements Coordinator<FileSlices> {
     }
     throw new TxnException(
         ErrorCode.SOURCE_BUSY,
-        "the logs were being rotated at each of " + MAX_SCAN_TRIES + " looks");
+        "the logs were being rotated during each of " + MAX_SCAN_TRIES + " scans");
   }
 
   private static boolean haveOnlyGrown(List<FoundFile> before, List<FoundFile> after) {

@@ -29,18 +29,17 @@ public final class TailCoordinatorFactory
   public record Settings(
       @Doc("The logs, rotated names included, such as /var/log/nginx/access.log*.") Glob path,
       @Doc(
-              "A transaction ends at the first record past this. What is left of a packed file is"
-                  + " never cut.")
+              "A transaction ends at the first record past this size. A compressed file is never"
+                  + " split: the rest of it goes into one transaction.")
           @Positive
           @Default("64MiB")
           ByteSize batchSize,
       @Doc(
               "How long a log must be unchanged before its last record counts as complete. A run"
-                  + " waits for this for up to five seconds.")
+                  + " waits up to five seconds for that.")
           @Default("2s")
           Duration settle,
-      @Doc("With `end`, the first run passes over what the logs already hold.")
-          @Default("beginning")
+      @Doc("With `end`, the first run skips what the logs already hold.") @Default("beginning")
           Start start)
       implements GlobSettings {}
 

@@ -115,7 +115,7 @@ final class UnreadLogRange {
                 + ":"
                 + (lines + 1)
                 + ": this record is not complete, perhaps because a quote is never closed. It and"
-                + " all after it wait until it is, or until the log is rotated");
+                + " the records after it are read once it is complete, or once the log is rotated");
   }
 
   long bytesLeft() {

@@ -73,8 +73,8 @@ public final class ObjectInput implements ByteInput {
                                   new TxnException(
                                       ErrorCode.SOURCE_GONE,
                                       object + " is gone",
-                                      "put it back, or give up just its records with an empty"
-                                          + " object of that name. A transaction that is not"
+                                      "put it back, or put an empty object in its place to go on"
+                                          + " without its records. A transaction that is not"
                                           + " committed can also be given up with txn skip"));
                   try {
                     onChanged.run();

@@ -28,7 +28,7 @@ public interface S3ConnectionSettings {
           "credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
     } else if (region != null && !region.matches("[\\w-]+")) {
       throw new SettingException(
-          "region", "there is no region \"" + region + "\"", "it is like eu-central-1");
+          "region", "there is no region \"" + region + "\"", "write it as in eu-central-1");
     }
   }
 }

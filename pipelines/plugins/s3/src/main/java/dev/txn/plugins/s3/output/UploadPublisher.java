@@ -54,7 +54,7 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
           throw new TxnException(
               ErrorCode.SERVER_UNAVAILABLE,
               uploads.folder().append(upload.name())
-                  + ": HTTP 409, another request on this key came between");
+                  + ": HTTP 409, another request for this key conflicted with this one");
         }
         String spoiled = upload.id();
         upload = resender.send(upload);
@@ -130,7 +130,7 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
               + acknowledgementOf(content)
               + " to go on. Then "
               + replay
-              + " delivers the rows; if a consumer has them already, txn run goes on without");
+              + " delivers the rows; if a consumer has them already, just go on with txn run");
     }
   }
 

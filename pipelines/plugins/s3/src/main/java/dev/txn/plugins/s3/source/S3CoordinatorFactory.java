@@ -47,7 +47,7 @@ public final class S3CoordinatorFactory
       if (moveTo != null && path.base().toString().startsWith(moveTo.asFolder().toString())) {
         throw new SettingException(
             "move_to",
-            "\"move_to\" holds the objects that are to be read",
+            "\"move_to\" contains the objects that \"path\" matches",
             "name a prefix beside or below theirs");
       }
     }
