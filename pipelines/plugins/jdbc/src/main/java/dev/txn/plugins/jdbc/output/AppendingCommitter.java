@@ -10,7 +10,7 @@ import dev.txn.api.output.Encoding;
 import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.RowFile;
 import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.types.TableColumn;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -93,7 +93,9 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
     String query =
         "select "
             + columns.stream()
-                .map(column -> dialect.selectExpression(dialect.quote(column.name()), column))
+                .map(
+                    column ->
+                        database.types().selectExpression(dialect.quote(column.name()), column))
                 .collect(joining(", "))
             + " from "
             + target.quotedName()
@@ -156,7 +158,7 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
       out.write('\n');
       while (rows.next()) {
         for (int i = 0; i < columns.size(); i++) {
-          values.set(i, database.dialect().read(rows, i + 1, columns.get(i)));
+          values.set(i, database.types().read(rows, i + 1, columns.get(i)));
         }
         out.write(StagedCsv.encodeRecord(values));
         out.write('\n');

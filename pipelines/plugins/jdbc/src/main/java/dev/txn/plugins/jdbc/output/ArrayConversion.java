@@ -3,9 +3,9 @@ package dev.txn.plugins.jdbc.output;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.output.ResultColumn;
-import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.PostgresDialect;
-import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.types.PostgresTypes;
+import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.types.TypeMapping;
 import java.sql.SQLException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,17 +24,14 @@ record ArrayConversion(TableColumn column, ColumnConverter elements)
   private static final Pattern ELEMENT =
       Pattern.compile("\"((?:[^\"\\\\]++|\\\\.)*+)\"|((?:[^{},\"\\\\]++|\\\\.)++)", Pattern.DOTALL);
 
-  static ArrayConversion of(ResultColumn given, TableColumn column, Dialect dialect) {
+  static ArrayConversion of(ResultColumn given, TableColumn column, TypeMapping types) {
     // Blob elements count as text, since JSON spells bytes differently. The elements of a json
     // value have no type.
     String type = given.type().replaceAll("\\[\\d*]", "").replaceFirst("^BLOB$", "VARCHAR");
     return new ArrayConversion(
         column,
         new ColumnConverter(
-            new ResultColumn(given.name(), type),
-            PostgresDialect.elementOf(column),
-            false,
-            dialect));
+            new ResultColumn(given.name(), type), PostgresTypes.elementOf(column), false, types));
   }
 
   @Override

@@ -5,10 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.DataType;
-import dev.txn.plugins.jdbc.sql.ColumnDefinition;
-import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.TableColumn;
-import dev.txn.plugins.jdbc.sql.ValueCheck;
+import dev.txn.plugins.jdbc.types.ColumnDefinition;
+import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.types.TextChecks;
+import dev.txn.plugins.jdbc.types.TimeCheck;
+import dev.txn.plugins.jdbc.types.TypeMapping;
+import dev.txn.plugins.jdbc.types.ValueCheck;
+import dev.txn.plugins.jdbc.types.ValueText;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -36,16 +39,16 @@ final class ColumnConverter {
     String apply(String text) throws SQLException;
   }
 
-  ColumnConverter(ResultColumn resultColumn, TableColumn column, boolean isKey, Dialect dialect) {
+  ColumnConverter(ResultColumn resultColumn, TableColumn column, boolean isKey, TypeMapping types) {
     this.resultColumn = resultColumn;
     this.column =
         column.kind() == TableColumn.Kind.ANY && !resultColumn.isNumber()
             ? column.withKind(TableColumn.Kind.TEXT, -1)
             : column;
     this.isKey = isKey;
-    this.conversion = chooseConversion(dialect);
-    checks.addAll(standardChecks(dialect));
-    dialect.valueCheckFor(this.column, resultColumn).ifPresent(checks::add);
+    this.conversion = chooseConversion(types);
+    checks.addAll(standardChecks(types));
+    types.valueCheckFor(this.column, resultColumn).ifPresent(checks::add);
   }
 
   /** Whether the staged text can go to the database with no conversion and no check. */
@@ -70,34 +73,34 @@ final class ColumnConverter {
     return converted;
   }
 
-  private @Nullable Conversion chooseConversion(Dialect dialect) {
+  private @Nullable Conversion chooseConversion(TypeMapping types) {
     if (resultColumn.dataType() == DataType.BLOB) {
       return ColumnConverter::hexOfBlob;
     }
     return switch (column.kind()) {
-      case BINARY -> text -> isHex(text) ? text : Dialect.hex(text.getBytes(UTF_8));
-      case ARRAY -> ArrayConversion.of(resultColumn, column, dialect);
+      case BINARY -> text -> isHex(text) ? text : ValueText.hex(text.getBytes(UTF_8));
+      case ARRAY -> ArrayConversion.of(resultColumn, column, types);
       case INTEGER, DECIMAL, FLOAT -> {
-        NumberConversion numbers = new NumberConversion(resultColumn, column, dialect);
+        NumberConversion numbers = new NumberConversion(resultColumn, column, types);
         yield numbers.isRedundant() ? null : numbers;
       }
       default -> null;
     };
   }
 
-  private List<ValueCheck> standardChecks(Dialect dialect) {
+  private List<ValueCheck> standardChecks(TypeMapping types) {
     return switch (column.kind()) {
       case DATE, TIMESTAMP, TIMESTAMPTZ -> {
         TimeCheck times = new TimeCheck(resultColumn, column);
         yield times.isRedundant() ? List.of() : List.of(times);
       }
-      case TEXT -> dialect.keepsTimesAsText() ? List.of() : TextChecks.of(column);
+      case TEXT -> types.keepsTimesAsText() ? List.of() : TextChecks.of(column);
       default -> List.of();
     };
   }
 
   private static String hexOfBlob(String text) {
-    return Dialect.hex(
+    return ValueText.hex(
         ESCAPED_BYTE
             .matcher(text)
             .replaceAll(

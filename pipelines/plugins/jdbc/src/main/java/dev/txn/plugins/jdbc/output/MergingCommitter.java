@@ -9,8 +9,8 @@ import dev.txn.api.output.Keying;
 import dev.txn.api.output.StagedRows;
 import dev.txn.api.rows.DataType;
 import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.TableColumn;
 import dev.txn.plugins.jdbc.sql.TableName;
+import dev.txn.plugins.jdbc.types.TableColumn;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -242,7 +242,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
         .combine(
             held,
             coming,
-            new SqlMergeOperations(database.dialect(), converter.column, converter.resultColumn));
+            new SqlMergeOperations(database.types(), converter.column, converter.resultColumn));
   }
 
   private void dropUndoWhere(String condition) {

@@ -2,8 +2,9 @@ package dev.txn.plugins.jdbc.output;
 
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.DataType;
-import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.types.TypeMapping;
+import dev.txn.plugins.jdbc.types.ValueText;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.regex.Pattern;
@@ -11,7 +12,7 @@ import java.util.regex.Pattern;
 /**
  * Converts values for a number column, and refuses a value that the column would round or change.
  */
-record NumberConversion(ResultColumn resultColumn, TableColumn column, Dialect dialect)
+record NumberConversion(ResultColumn resultColumn, TableColumn column, TypeMapping types)
     implements ColumnConverter.Conversion {
   private static final Pattern NOT_FINITE = Pattern.compile("(?i)[-+]?(nan|inf|infinity)");
 
@@ -28,10 +29,10 @@ record NumberConversion(ResultColumn resultColumn, TableColumn column, Dialect d
       return type == DataType.FLOAT
           || (type == DataType.DOUBLE && column.precision() != Float.BYTES);
     }
-    // A column with no limit on its scale may still hold only so many digits in this dialect.
+    // A column with no limit on its scale may still hold only so many digits in this database.
     return type.fitsBigint()
         || (column.scale() >= resultColumn.scale()
-            && dialect.hasDecimals()
+            && types.hasDecimals()
             && (resultColumn.isInteger()
                 || (type == DataType.DECIMAL && column.kind() == TableColumn.Kind.DECIMAL)));
   }
@@ -40,9 +41,9 @@ record NumberConversion(ResultColumn resultColumn, TableColumn column, Dialect d
   public String apply(String text) throws SQLException {
     if (resultColumn.dataType() == DataType.BOOLEAN) {
       return text.equals("true") ? "1" : "0";
-    } else if (Dialect.LOOSE_NUMBER.matcher(text).matches()) {
+    } else if (ValueText.LOOSE_NUMBER.matcher(text).matches()) {
       return convertExactly(text.strip());
-    } else if (NOT_FINITE.matcher(text).matches() || dialect.keepsNonNumericText(column)) {
+    } else if (NOT_FINITE.matcher(text).matches() || types.keepsNonNumericText(column)) {
       return text;
     }
     throw column.refusal("cannot take this value");
@@ -53,15 +54,15 @@ record NumberConversion(ResultColumn resultColumn, TableColumn column, Dialect d
     boolean isFloat = column.kind() == TableColumn.Kind.FLOAT;
     if (CODE.matcher(text).lookingAt()) {
       throw column.refusal("would turn " + text + " into a number that reads otherwise");
-    } else if (!isFloat && Dialect.isNegativeZero(text) && resultColumn.isNumber()) {
+    } else if (!isFloat && ValueText.isNegativeZero(text) && resultColumn.isNumber()) {
       throw column.refusal("would drop the sign of " + text);
-    } else if (!dialect.holdsExactly(number, column)
+    } else if (!types.holdsExactly(number, column)
         || (!isFloat && column.scale() >= 0 && number.scale() > column.scale())) {
       throw column.refusal("would round " + text);
     } else if (column.kind() == TableColumn.Kind.INTEGER) {
       return number.toPlainString();
     }
-    return Dialect.parseNumber(text).isPresent() ? text : new BigDecimal(text).toString();
+    return ValueText.parseNumber(text).isPresent() ? text : new BigDecimal(text).toString();
   }
 
   private BigDecimal parse(String text) throws SQLException {

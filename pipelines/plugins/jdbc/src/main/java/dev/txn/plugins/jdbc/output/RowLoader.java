@@ -9,7 +9,7 @@ import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.PostgresDialect;
-import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.types.TableColumn;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.sql.PreparedStatement;
@@ -63,7 +63,7 @@ final class RowLoader {
                         column,
                         TableColumn.find(column.name(), columns).orElseThrow(),
                         keying != null && keying.isKey(column.name()),
-                        database.dialect()))
+                        database.types()))
             .toList();
     this.txidColumn = TableColumn.find(TargetTable.TXID, columns).orElse(null);
     this.txid = Long.toString(txid);
@@ -123,7 +123,7 @@ final class RowLoader {
           List<@Nullable String> values = convertRow(row);
           for (int i = 0; i < columns.size(); i++) {
             database
-                .dialect()
+                .types()
                 .bind(statement, i + 1, i < values.size() ? values.get(i) : txid, columns.get(i));
           }
           statement.addBatch();

@@ -2,12 +2,12 @@ package dev.txn.plugins.jdbc.output;
 
 import dev.txn.api.output.Merge;
 import dev.txn.api.output.ResultColumn;
-import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.types.TypeMapping;
 import java.util.function.BinaryOperator;
 
 /** Builds the SQL from which a database computes the merged value of one column. */
-record SqlMergeOperations(Dialect dialect, TableColumn column, ResultColumn given)
+record SqlMergeOperations(TypeMapping types, TableColumn column, ResultColumn given)
     implements Merge.Operations<String> {
   @Override
   public String unlessNull(String held, String incoming, BinaryOperator<String> combiner) {
@@ -17,12 +17,12 @@ record SqlMergeOperations(Dialect dialect, TableColumn column, ResultColumn give
 
   @Override
   public String add(String left, String right) {
-    return dialect.sum(left, right, column);
+    return types.sum(left, right, column);
   }
 
   @Override
   public String ifLess(String left, String right, String then, String otherwise) {
     return "case when %s then %s else %s end"
-        .formatted(dialect.isLess(left, right, column, given), then, otherwise);
+        .formatted(types.isLess(left, right, column, given), then, otherwise);
   }
 }

@@ -6,7 +6,7 @@ import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
-import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.types.TableColumn;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;

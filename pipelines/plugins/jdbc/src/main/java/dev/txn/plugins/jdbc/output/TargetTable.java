@@ -7,11 +7,11 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
-import dev.txn.plugins.jdbc.sql.ColumnDefinition;
 import dev.txn.plugins.jdbc.sql.Dialect;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
-import dev.txn.plugins.jdbc.sql.TableColumn;
 import dev.txn.plugins.jdbc.sql.TableName;
+import dev.txn.plugins.jdbc.types.ColumnDefinition;
+import dev.txn.plugins.jdbc.types.TableColumn;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -177,7 +177,7 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
 
   private String typeFor(ResultColumn column) {
     return database
-        .dialect()
+        .types()
         .typeFor(column, keying != null && keying.isKey(column.name()) ? keying.key().size() : 0);
   }
 }

@@ -6,8 +6,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.output.Keying;
 import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.TableColumn;
 import dev.txn.plugins.jdbc.sql.TableName;
+import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.types.TypeMapping;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -64,6 +65,7 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
   static final class Statements {
     private final UndoTable undoTable;
     private final Dialect dialect;
+    private final TypeMapping types;
     private final String target;
     private final TableName name;
     private final String quotedName;
@@ -71,6 +73,7 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
     Statements(UndoTable undoTable, TargetTable target) {
       this.undoTable = undoTable;
       this.dialect = target.database().dialect();
+      this.types = target.database().types();
       this.target = target.quotedName();
       this.name = target.name().sibling(undoTable.table());
       this.quotedName = name.toSql(dialect);
@@ -216,7 +219,7 @@ record UndoTable(String table, List<String> columns, List<Integer> key) {
           + " where s.kind = "
           + AFTER
           + IntStream.range(0, undoTable.columns().size())
-              .mapToObj(i -> dialect.differs(targetColumn(i), "s.c" + i))
+              .mapToObj(i -> types.differs(targetColumn(i), "s.c" + i))
               .collect(joining(" or ", " and (", ")"));
     }
 

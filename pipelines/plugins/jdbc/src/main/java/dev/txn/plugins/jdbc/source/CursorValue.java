@@ -2,7 +2,7 @@ package dev.txn.plugins.jdbc.source;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.plugins.jdbc.types.ValueText;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -41,7 +41,7 @@ record CursorValue(BigDecimal ordinal, Form form) {
   static Optional<CursorValue> of(String text) {
     Matcher time = TIME.matcher(text);
     if (!time.matches()) {
-      return Dialect.parseNumber(text).map(number -> new CursorValue(number, Form.NUMBER));
+      return ValueText.parseNumber(text).map(number -> new CursorValue(number, Form.NUMBER));
     }
     try {
       long seconds =

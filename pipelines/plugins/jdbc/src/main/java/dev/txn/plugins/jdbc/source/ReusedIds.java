@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
-import dev.txn.plugins.jdbc.sql.TableColumn;
 import dev.txn.plugins.jdbc.sql.TableName;
+import dev.txn.plugins.jdbc.types.TableColumn;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;

@@ -9,7 +9,7 @@ import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
 import dev.txn.api.source.ByteInput;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
-import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.types.TableColumn;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -165,7 +165,7 @@ final class RowsInput implements ByteInput {
     private byte[] lineOf(ResultSet row) throws SQLException {
       @Nullable String[] values = new String[columns.size()];
       for (int i = 0; i < values.length; i++) {
-        values[i] = database.dialect().read(row, i + 1, columns.get(i));
+        values[i] = database.types().read(row, i + 1, columns.get(i));
       }
       if (listed != null
           && !listed.contains(

@@ -7,10 +7,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
-import dev.txn.plugins.jdbc.sql.Dialect;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
-import dev.txn.plugins.jdbc.sql.TableColumn;
 import dev.txn.plugins.jdbc.sql.TableName;
+import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.types.ValueText;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -134,7 +134,7 @@ record SourceQuery(
   Condition comparePosition(List<String> position, char direction, boolean inclusive) {
     List<Map.Entry<TableColumn, String>> values = new ArrayList<>();
     StringBuilder sql = new StringBuilder();
-    boolean isRespelt = hasTextCursor() && Dialect.parseNumber(position.get(0)).isEmpty();
+    boolean isRespelt = hasTextCursor() && ValueText.parseNumber(position.get(0)).isEmpty();
     if (isRespelt) {
       // Every notation of a time starts with the date, so this part of the condition can use an
       // index.
@@ -167,12 +167,12 @@ record SourceQuery(
    */
   PreparedStatement select(List<TableColumn> wanted, Condition where, boolean descending, int limit)
       throws SQLException {
-    Dialect dialect = database.dialect();
+
     PreparedStatement statement =
         database.prepare(
             "select "
                 + wanted.stream()
-                    .map(column -> dialect.selectExpression(qualifiedName(column), column))
+                    .map(column -> database.types().selectExpression(qualifiedName(column), column))
                     .collect(joining(", "))
                 + " from "
                 + from
@@ -181,11 +181,12 @@ record SourceQuery(
                 + IntStream.range(0, descending ? 1 : order.size())
                     .mapToObj(i -> sortKey(i) + (descending ? " desc" : ""))
                     .collect(joining(", ", " order by ", ""))
-                + (limit == 0 ? "" : dialect.limit(limit)));
+                + (limit == 0 ? "" : database.dialect().limit(limit)));
     statement.setMaxRows(limit);
     for (int i = 0; i < where.values().size(); i++) {
-      dialect.bind(
-          statement, i + 1, where.values().get(i).getValue(), where.values().get(i).getKey());
+      database
+          .types()
+          .bind(statement, i + 1, where.values().get(i).getValue(), where.values().get(i).getKey());
     }
     return statement;
   }
@@ -200,7 +201,7 @@ record SourceQuery(
             while (rows.next()) {
               String[] position = new String[order.size()];
               for (int i = 0; i < position.length; i++) {
-                position[i] = requireNonNull(database.dialect().read(rows, i + 1, order.get(i)));
+                position[i] = requireNonNull(database.types().read(rows, i + 1, order.get(i)));
               }
               positions.add(List.of(position));
             }
@@ -267,7 +268,7 @@ record SourceQuery(
   }
 
   private boolean hasTextCursor() {
-    return database.dialect().keepsTimesAsText()
+    return database.types().keepsTimesAsText()
         && (order.get(0).kind() == TableColumn.Kind.TEXT
             || order.get(0).kind() == TableColumn.Kind.ANY);
   }
@@ -291,7 +292,7 @@ record SourceQuery(
   }
 
   private String sortable(TableColumn column) {
-    return database.dialect().sortExpression(qualifiedName(column), column);
+    return database.types().sortExpression(qualifiedName(column), column);
   }
 
   private String qualifiedName(TableColumn column) {

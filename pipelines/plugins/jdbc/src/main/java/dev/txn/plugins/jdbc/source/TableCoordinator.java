@@ -8,7 +8,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
-import dev.txn.plugins.jdbc.sql.TableColumn;
+import dev.txn.plugins.jdbc.types.TableColumn;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -6,6 +6,8 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.PluginContext;
 import dev.txn.api.TxnException;
+import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.types.TypeMapping;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -56,6 +58,10 @@ public final class JdbcConnection implements AutoCloseable {
 
   public Dialect dialect() {
     return dialect;
+  }
+
+  public TypeMapping types() {
+    return dialect.types;
   }
 
   public Catalog catalog() {
@@ -197,7 +203,8 @@ public final class JdbcConnection implements AutoCloseable {
       throws SQLException {
     try (Statement statement = connection().createStatement();
         ResultSet none = statement.executeQuery("select * from " + relation + " s where 1 = 0")) {
-      return dialect.describe(none.getMetaData(), connection(), table);
+      return types()
+          .describe(none.getMetaData(), connection(), table == null ? null : table.name());
     }
   }
 

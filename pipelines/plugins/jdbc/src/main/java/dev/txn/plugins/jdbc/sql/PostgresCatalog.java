@@ -2,6 +2,7 @@ package dev.txn.plugins.jdbc.sql;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
+import dev.txn.plugins.jdbc.types.ColumnDefinition;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;

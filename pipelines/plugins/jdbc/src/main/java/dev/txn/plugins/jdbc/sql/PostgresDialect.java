@@ -3,16 +3,13 @@ package dev.txn.plugins.jdbc.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.PluginContext;
-import dev.txn.api.output.ResultColumn;
-import dev.txn.api.rows.DataType;
+import dev.txn.plugins.jdbc.types.PostgresTypes;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.sql.Types;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,13 +20,8 @@ import org.postgresql.copy.PGCopyOutputStream;
 import org.postgresql.core.Parser;
 import org.postgresql.jdbc.PgConnection;
 
-/**
- * The dialect of PostgreSQL. The server's text form of every type reads back exactly, so values are
- * read and written in that form.
- */
+/** The dialect of PostgreSQL, which loads rows through COPY. */
 public final class PostgresDialect extends Dialect {
-  /** The limit in bytes. The server truncates a longer name, with only a notice. */
-  static final int MAX_NAME_BYTES = 63;
 
   private static final int COPY_BUFFER = 1 << 17;
 
@@ -49,11 +41,9 @@ public final class PostgresDialect extends Dialect {
         where current_setting('synchronous_commit') = 'off'
       """;
 
-  /**
-   * Whether lc_monetary has a decimal point and cents. txn leaves that setting alone, since it
-   * decides what stored amounts mean.
-   */
-  private boolean hasDecimalPointInMoney;
+  PostgresDialect() {
+    super(new PostgresTypes(true));
+  }
 
   /** Writes CSV into a COPY. */
   public interface Csv {
@@ -105,7 +95,7 @@ public final class PostgresDialect extends Dialect {
       try (Statement statement = connection.createStatement()) {
         statement.execute(SESSION_SETUP);
         try (ResultSet sample = statement.executeQuery("select 1.25::money")) {
-          hasDecimalPointInMoney = sample.next() && sample.getString(1).contains("1.25");
+          types = new PostgresTypes(sample.next() && sample.getString(1).contains("1.25"));
         }
       }
     }
@@ -118,14 +108,9 @@ public final class PostgresDialect extends Dialect {
   }
 
   @Override
-  public Optional<ValueCheck> valueCheckFor(TableColumn column, ResultColumn given) {
-    return PostgresChecks.of(column, hasDecimalPointInMoney);
-  }
-
-  @Override
   public Optional<String> nameProblem(String name) {
-    return name.getBytes(UTF_8).length > MAX_NAME_BYTES
-        ? Optional.of("PostgreSQL cuts a name to " + MAX_NAME_BYTES + " bytes")
+    return name.getBytes(UTF_8).length > PostgresTypes.MAX_NAME_BYTES
+        ? Optional.of("PostgreSQL cuts a name to " + PostgresTypes.MAX_NAME_BYTES + " bytes")
         : Optional.empty();
   }
 
@@ -163,71 +148,6 @@ public final class PostgresDialect extends Dialect {
   }
 
   @Override
-  TableColumn.Kind kindOf(int jdbcType, String typeName) {
-    return switch (typeName) {
-      case "timestamptz" -> TableColumn.Kind.TIMESTAMPTZ;
-      case "json", "jsonb" -> TableColumn.Kind.JSON;
-      case "money", "bit" -> TableColumn.Kind.TEXT;
-      default ->
-          jdbcType == Types.ARRAY ? TableColumn.Kind.ARRAY : super.kindOf(jdbcType, typeName);
-    };
-  }
-
-  /** Returns a column that has the element type of an array column. */
-  public static TableColumn elementOf(TableColumn array) {
-    String type = array.typeName().replaceFirst("^_", "");
-    TableColumn.Kind kind =
-        switch (type) {
-          case "int2", "int4", "int8" -> TableColumn.Kind.INTEGER;
-          case "numeric" -> TableColumn.Kind.DECIMAL;
-          case "float4", "float8" -> TableColumn.Kind.FLOAT;
-          case "date" -> TableColumn.Kind.DATE;
-          case "timestamp" -> TableColumn.Kind.TIMESTAMP;
-          case "timestamptz" -> TableColumn.Kind.TIMESTAMPTZ;
-          default -> TableColumn.Kind.TEXT;
-        };
-    int precision = type.equals("float4") ? Float.BYTES : array.precision();
-    int scale = kind == TableColumn.Kind.DECIMAL && precision == 0 ? -1 : array.scale();
-    return new TableColumn(array.name(), kind, precision, scale, true, type, array.definition());
-  }
-
-  @Override
-  public String selectExpression(String expression, TableColumn column) {
-    if (column.kind() != TableColumn.Kind.ARRAY) {
-      return expression;
-    }
-    // JSON has no bounds, so an array that does not start at 1 comes as a string in PostgreSQL's
-    // notation.
-    return "case when array_dims(%1$s) !~ '^([[]1:[0-9]+])*$' then to_json((%1$s)::text) else to_json(%1$s) end"
-        .formatted(expression);
-  }
-
-  @Override
-  public @Nullable String read(ResultSet row, int index, TableColumn column) throws SQLException {
-    return column.kind() == TableColumn.Kind.BOOLEAN || column.kind() == TableColumn.Kind.BINARY
-        ? super.read(row, index, column)
-        : row.getString(index);
-  }
-
-  @Override
-  public void bind(
-      PreparedStatement statement, int index, @Nullable String text, TableColumn column)
-      throws SQLException {
-    statement.setObject(index, text, Types.OTHER);
-  }
-
-  @Override
-  public String typeFor(ResultColumn column, int keyColumns) {
-    return switch (TableColumn.Kind.toHold(column.dataType())) {
-      case BINARY -> "bytea";
-      case TEXT -> column.dataType() == DataType.UUID ? "uuid" : "text";
-      // Unlike jsonb, json keeps the text unchanged. It cannot be compared, so a key is text.
-      case JSON -> keyColumns == 0 ? "json" : "text";
-      default -> super.typeFor(column, keyColumns);
-    };
-  }
-
-  @Override
   public String createIndex(TableName table, String column) {
     // A BRIN index takes a few pages for millions of rows, so loading does not slow down.
     return "create index on " + table.toSql(this) + " using brin (" + column + ")";
@@ -246,18 +166,5 @@ public final class PostgresDialect extends Dialect {
   @Override
   public Optional<String> analyze(String table) {
     return Optional.of("analyze " + table);
-  }
-
-  @Override
-  public String isLess(String left, String right, TableColumn column, ResultColumn given) {
-    return left
-        + " < "
-        + right
-        + (column.typeName().matches("text|varchar") ? " collate \"C\"" : "");
-  }
-
-  @Override
-  public String differs(String left, String right) {
-    return super.differs(left + "::text", right + "::text");
   }
 }

@@ -1,5 +1,6 @@
 package dev.txn.plugins.jdbc.sql;
 
+import dev.txn.plugins.jdbc.types.ColumnDefinition;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,4 @@
-/**
- * Holds the connection and everything that differs between databases. Values are read and written
- * as text, in one notation for every database.
- */
+/** Holds the connection, and each database's statements, errors and catalog. */
 @NullMarked
 package dev.txn.plugins.jdbc.sql;
 

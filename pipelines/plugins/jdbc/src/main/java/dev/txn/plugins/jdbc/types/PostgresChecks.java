@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.sql;
+package dev.txn.plugins.jdbc.types;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -27,7 +27,7 @@ final class PostgresChecks {
   static Optional<ValueCheck> of(TableColumn column, boolean hasDecimalPointInMoney) {
     return switch (column.typeName()) {
       case "money" -> hasDecimalPointInMoney ? Optional.empty() : Optional.of(ofLocalMoney(column));
-      case "name" -> Optional.of(ofMaxBytes(PostgresDialect.MAX_NAME_BYTES, column));
+      case "name" -> Optional.of(ofMaxBytes(PostgresTypes.MAX_NAME_BYTES, column));
       case "char" -> Optional.of(ofMaxBytes(1, column));
       case "numeric" ->
           column.scale() > LARGEST_SCALE ? Optional.of(ofNegativeScale(column)) : Optional.empty();
@@ -54,7 +54,7 @@ final class PostgresChecks {
   private static ValueCheck ofLocalMoney(TableColumn column) {
     return ValueCheck.refusing(
         column,
-        text -> text.contains(".") && Dialect.LOOSE_NUMBER.matcher(text).matches(),
+        text -> text.contains(".") && ValueText.LOOSE_NUMBER.matcher(text).matches(),
         "would misread %s, since the server's lc_monetary has no decimal point");
   }
 
@@ -62,7 +62,7 @@ final class PostgresChecks {
     return ValueCheck.refusing(
         column,
         text ->
-            Dialect.parseNumber(text)
+            ValueText.parseNumber(text)
                 .filter(number -> number.signum() != 0)
                 .filter(
                     number ->

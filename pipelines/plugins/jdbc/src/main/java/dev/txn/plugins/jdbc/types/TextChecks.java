@@ -1,12 +1,10 @@
-package dev.txn.plugins.jdbc.output;
+package dev.txn.plugins.jdbc.types;
 
-import dev.txn.plugins.jdbc.sql.TableColumn;
-import dev.txn.plugins.jdbc.sql.ValueCheck;
 import java.util.List;
 import java.util.regex.Pattern;
 
 /** Builds the value checks for standard SQL types that txn handles only as text. */
-final class TextChecks {
+public final class TextChecks {
   /** Matches the significant digits after the point, in an amount of money or in seconds. */
   private static final Pattern FRACTION = Pattern.compile("\\.(\\d{0,99}?)0*+(?= ?s|[-+Z]|$)");
 
@@ -14,7 +12,7 @@ final class TextChecks {
 
   private TextChecks() {}
 
-  static List<ValueCheck> of(TableColumn column) {
+  public static List<ValueCheck> of(TableColumn column) {
     boolean hasLength = column.precision() > 0 && column.precision() < Integer.MAX_VALUE;
     return switch (column.typeName()) {
       case "money" -> List.of(ofFraction(column, 2));

@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.sql;
+package dev.txn.plugins.jdbc.types;
 
 import java.sql.SQLException;
 import java.util.function.Predicate;

@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.sql;
+package dev.txn.plugins.jdbc.types;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -48,10 +48,10 @@ final class MariaDbChecks {
 
   private static ValueCheck ofFloat(TableColumn column, boolean hasScale, boolean isMySql) {
     return text -> {
-      if (!isMySql && Dialect.isNegativeZero(text)) {
+      if (!isMySql && ValueText.isNegativeZero(text)) {
         throw column.refusal("would drop the sign of " + text);
       } else if (hasScale
-          && Dialect.parseNumber(text)
+          && ValueText.parseNumber(text)
               .filter(number -> number.stripTrailingZeros().scale() > column.scale())
               .isPresent()) {
         throw column.refusal("would round " + text);
@@ -109,7 +109,7 @@ final class MariaDbChecks {
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
         if (token.isNumeric()
             && !(token == JsonToken.VALUE_NUMBER_INT && fitsIn64Bits(parser.getBigIntegerValue()))
-            && !Dialect.fitsDouble(parser.getDecimalValue())) {
+            && !ValueText.fitsDouble(parser.getDecimalValue())) {
           throw column.refusal("would round " + parser.getString());
         }
       }

@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.sql;
+package dev.txn.plugins.jdbc.types;
 
 import java.util.List;
 import java.util.Map;
@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
  * @param type as it was declared, such as {@code enum('a','b')}; empty if unknown
  */
 public record ColumnDefinition(String type, Filling filling) {
-  static final ColumnDefinition UNKNOWN = new ColumnDefinition("", Filling.OPTIONAL);
+  public static final ColumnDefinition UNKNOWN = new ColumnDefinition("", Filling.OPTIONAL);
 
   /** Says where a column's value comes from when a row is inserted. */
   public enum Filling {
@@ -27,7 +27,7 @@ public record ColumnDefinition(String type, Filling filling) {
   }
 
   /** Converts catalog rows of name, type and filling to a map by column name. */
-  static Map<String, ColumnDefinition> byName(List<List<String>> rows) {
+  public static Map<String, ColumnDefinition> byName(List<List<String>> rows) {
     return rows.stream()
         .collect(
             Collectors.toMap(

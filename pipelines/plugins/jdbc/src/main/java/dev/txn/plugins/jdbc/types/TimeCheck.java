@@ -1,17 +1,15 @@
-package dev.txn.plugins.jdbc.output;
+package dev.txn.plugins.jdbc.types;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.DataType;
-import dev.txn.plugins.jdbc.sql.TableColumn;
-import dev.txn.plugins.jdbc.sql.ValueCheck;
 import java.sql.SQLException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Refuses a date or a time that its column would round, or that the database would guess at. */
-record TimeCheck(ResultColumn resultColumn, TableColumn column) implements ValueCheck {
+public record TimeCheck(ResultColumn resultColumn, TableColumn column) implements ValueCheck {
   private static final int MICROSECONDS = 6;
 
   private static final Pattern YEAR_FIRST =
@@ -26,7 +24,7 @@ record TimeCheck(ResultColumn resultColumn, TableColumn column) implements Value
           "(?i)(?=.*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(?=.*(?<![-+\\d])\\d{4}\\b)[^.]*");
 
   /** Whether every value of the given type arrives unchanged. */
-  boolean isRedundant() {
+  public boolean isRedundant() {
     DataType type = resultColumn.dataType();
     return type == DataType.DATE
         || (type.category() == DataType.Category.TIMESTAMP

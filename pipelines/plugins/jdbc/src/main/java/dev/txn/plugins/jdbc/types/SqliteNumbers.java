@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.sql;
+package dev.txn.plugins.jdbc.types;
 
 import java.math.BigDecimal;
 import java.sql.Connection;
@@ -10,8 +10,8 @@ import org.sqlite.core.Codes;
  * Provides exact arithmetic for SQLite, which itself adds decimals as doubles, and turns an integer
  * that overflows into a double.
  */
-final class SqliteNumbers {
-  static final String OVERFLOW = "the sum does not fit its column";
+public final class SqliteNumbers {
+  public static final String OVERFLOW = "the sum does not fit its column";
 
   private SqliteNumbers() {}
 
@@ -31,16 +31,16 @@ final class SqliteNumbers {
    * same number, and text as the same text.
    */
   static boolean isChangedByAffinity(String text, boolean isNumber) {
-    if (!Dialect.LOOSE_NUMBER.matcher(text).matches()) {
+    if (!ValueText.LOOSE_NUMBER.matcher(text).matches()) {
       return false;
     }
-    Object held = Dialect.parseNumber(text).map(SqliteNumbers::exactValue).orElse(text);
+    Object held = ValueText.parseNumber(text).map(SqliteNumbers::exactValue).orElse(text);
     return held instanceof String
-        || Dialect.isNegativeZero(text)
+        || ValueText.isNegativeZero(text)
         || !(isNumber || held.toString().equals(text));
   }
 
-  static void register(Connection connection) throws SQLException {
+  public static void register(Connection connection) throws SQLException {
     Function.create(
         connection,
         "txn_sum",
@@ -76,7 +76,7 @@ final class SqliteNumbers {
           value_type(index) == Codes.SQLITE_FLOAT
               ? Double.toString(value_double(index))
               : value_text(index);
-      return Dialect.parseNumber(text)
+      return ValueText.parseNumber(text)
           .orElseThrow(() -> new SQLException(OVERFLOW + ", which holds " + text));
     }
   }
