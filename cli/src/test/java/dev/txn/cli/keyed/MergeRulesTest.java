@@ -88,6 +88,48 @@ class MergeRulesTest extends InFolder {
         .isEqualTo(db.rows("select * from whole order by k"));
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void numbersAndTimesInATextColumnAreMergedByTheirValue(Db.Kind kind) throws Exception {
+    Db db = Db.create(kind, folder);
+    db.execute(
+        "create table t (k int primary key, whole varchar(40), fraction varchar(40), moment"
+            + " varchar(40))");
+    pipeline(
+        IDS
+            + """
+            outputs:
+              db: {%s, table: t, key: [k], merge: {whole: max, fraction: min, moment: max}, sql: "
+                select 1 k, 8 + id whole, 8.5::double + id fraction,
+                timestamptz '2026-01-01' + to_milliseconds(id - 1) moment from batch"}
+            """
+                .formatted(db.login()));
+    ids("in/a", 1);
+    ids("in/b", 2);
+
+    run();
+
+    assertThat(db.rows("select * from t")).containsExactly("1|10|9.5|2026-01-01T00:00:00.001Z");
+  }
+
+  /** MariaDB's table has a text column for this type. */
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRES", "MARIADB", "SQLITE"})
+  void aDecimalWithMoreThanThirtyPlacesAddsUpExactly(Db.Kind kind) throws Exception {
+    Db db = Db.create(kind, folder);
+    String places = "." + "1".repeat(32);
+    pipeline(
+        IDS
+            + "outputs: {db: {%s, table: t, key: [k], merge: {v: sum}, sql: \"select 1 k, '%s'::decimal(38,32) v from batch\"}}"
+                .formatted(db.login(), places));
+    ids("in/a", 1);
+    ids("in/b", 2);
+
+    run();
+
+    assertThat(db.rows("select v from t")).containsExactly("0" + places.replace('1', '2'));
+  }
+
   private void writeRandomRows(Random random) throws IOException {
     for (int file = 10; file < 20; file++) {
       write("in/" + file, "k,n\n");

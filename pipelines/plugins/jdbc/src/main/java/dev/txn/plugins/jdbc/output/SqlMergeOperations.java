@@ -17,7 +17,7 @@ record SqlMergeOperations(TypeMapping types, TableColumn column, ResultColumn gi
 
   @Override
   public String add(String left, String right) {
-    return types.sum(left, right, column);
+    return types.sum(left, right, column, given);
   }
 
   @Override

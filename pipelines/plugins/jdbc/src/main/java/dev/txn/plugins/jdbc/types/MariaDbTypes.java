@@ -1,6 +1,7 @@
 package dev.txn.plugins.jdbc.types;
 
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -19,6 +20,9 @@ public final class MariaDbTypes extends TypeMapping {
 
   /** The most digits after the point in a decimal of MySQL. */
   private static final int MAX_SCALE = 30;
+
+  /** The most digits in a decimal. */
+  private static final int MAX_PRECISION = 65;
 
   private final boolean isMySql;
 
@@ -149,10 +153,41 @@ public final class MariaDbTypes extends TypeMapping {
   }
 
   @Override
-  public String isLess(String left, String right, TableColumn column, ResultColumn given) {
-    return column.typeName().matches("(var)?char|.*text|enum")
-        ? bytesOf(left) + " < " + bytesOf(right)
-        : super.isLess(left, right, column, given);
+  public String sum(String left, String right, TableColumn column, ResultColumn given) {
+    if (!holdsAsText(column, given)) {
+      return super.sum(left, right, column, given);
+    }
+    // The server would add the texts as doubles.
+    String sum = numberOf(left, given) + " + " + numberOf(right, given);
+    return isFloat(given) ? sum : "trim(trailing '.' from trim(trailing '0' from " + sum + "))";
+  }
+
+  @Override
+  boolean holdsAsText(TableColumn column, ResultColumn given) {
+    return column.typeName().matches("(var)?char|.*text|enum");
+  }
+
+  @Override
+  String isLessAsNumbers(String left, String right, ResultColumn given) {
+    return numberOf(left, given) + " < " + numberOf(right, given);
+  }
+
+  @Override
+  String isLessAsBytes(String left, String right) {
+    return bytesOf(left) + " < " + bytesOf(right);
+  }
+
+  /** Converts text to a number. Without concat, an enum would give the index of its member. */
+  private static String numberOf(String text, ResultColumn given) {
+    // Earlier values may have more places than the given type, so take all that a hugeint leaves.
+    int scale = Math.max(given.scale(), MAX_PRECISION - DataType.HUGEINT.precision());
+    return isFloat(given)
+        ? "(concat(" + text + ") + 0e0)"
+        : "cast(concat(%s) as decimal(%s,%s))".formatted(text, MAX_PRECISION, scale);
+  }
+
+  private static boolean isFloat(ResultColumn given) {
+    return given.dataType().category() == DataType.Category.FLOAT;
   }
 
   private static String bytesOf(String text) {

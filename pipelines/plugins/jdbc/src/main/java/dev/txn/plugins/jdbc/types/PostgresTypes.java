@@ -98,11 +98,8 @@ public final class PostgresTypes extends TypeMapping {
   }
 
   @Override
-  public String isLess(String left, String right, TableColumn column, ResultColumn given) {
-    return left
-        + " < "
-        + right
-        + (column.typeName().matches("text|varchar") ? " collate \"C\"" : "");
+  String isLessAsBytes(String left, String right) {
+    return left + " < " + right + " collate \"C\"";
   }
 
   @Override

@@ -3,7 +3,6 @@ package dev.txn.plugins.jdbc.types;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.output.ResultColumn;
-import dev.txn.api.rows.DataType;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -176,20 +175,26 @@ public final class SqliteTypes extends TypeMapping {
   }
 
   @Override
-  public String sum(String left, String right, TableColumn column) {
+  public String sum(String left, String right, TableColumn column, ResultColumn given) {
     return column.kind() == TableColumn.Kind.FLOAT
-        ? super.sum(left, right, column)
+        ? super.sum(left, right, column, given)
         : "txn_sum(" + left + ", " + right + ", " + (column.kind() == TableColumn.Kind.ANY) + ")";
   }
 
   @Override
-  public String isLess(String left, String right, TableColumn column, ResultColumn given) {
-    if (column.kind() == TableColumn.Kind.ANY && given.isNumber()) {
-      return "txn_compare(" + left + ", " + right + ") < 0";
-    }
-    // Trim the Z, which in a whole second would sort after the point of a later fraction.
-    return given.dataType().category() == DataType.Category.TIMESTAMP
-        ? "rtrim(" + left + ", 'Z') < rtrim(" + right + ", 'Z')"
-        : left + " < " + right + " collate binary";
+  boolean holdsAsText(TableColumn column, ResultColumn given) {
+    return !given.isNumber()
+        || column.kind() == TableColumn.Kind.TEXT
+        || column.kind() == TableColumn.Kind.ANY;
+  }
+
+  @Override
+  String isLessAsNumbers(String left, String right, ResultColumn given) {
+    return "txn_compare(" + left + ", " + right + ") < 0";
+  }
+
+  @Override
+  String isLessAsBytes(String left, String right) {
+    return left + " < " + right + " collate binary";
   }
 }

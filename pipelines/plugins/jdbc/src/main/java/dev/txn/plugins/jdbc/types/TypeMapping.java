@@ -1,6 +1,7 @@
 package dev.txn.plugins.jdbc.types;
 
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -174,14 +175,39 @@ public class TypeMapping {
   }
 
   /** Returns the SQL for the exact sum of two values, neither of which is NULL. */
-  public String sum(String left, String right, TableColumn column) {
+  public String sum(String left, String right, TableColumn column, ResultColumn given) {
     return left + " + " + right;
   }
 
   /**
    * Returns the condition that the left value sorts first, in the order that txn's own SQL uses.
    */
-  public String isLess(String left, String right, TableColumn column, ResultColumn given) {
+  public final String isLess(String left, String right, TableColumn column, ResultColumn given) {
+    if (!holdsAsText(column, given)) {
+      return left + " < " + right;
+    } else if (given.isNumber()) {
+      return isLessAsNumbers(left, right, given);
+    } else if (given.dataType().category() == DataType.Category.TIMESTAMP) {
+      // The Z of a whole second would sort after the point of a later fraction.
+      return isLessAsBytes("replace(" + left + ", 'Z', '')", "replace(" + right + ", 'Z', '')");
+    }
+    return isLessAsBytes(left, right);
+  }
+
+  /**
+   * Whether the column may hold the given values as text, which the database sorts by a collation.
+   */
+  boolean holdsAsText(TableColumn column, ResultColumn given) {
+    return column.typeName().matches("text|varchar");
+  }
+
+  /** Compares two texts by the numbers that they spell. */
+  String isLessAsNumbers(String left, String right, ResultColumn given) {
+    return "cast(" + left + " as numeric) < cast(" + right + " as numeric)";
+  }
+
+  /** Compares two texts by their UTF-8 bytes. */
+  String isLessAsBytes(String left, String right) {
     return left + " < " + right;
   }
 
