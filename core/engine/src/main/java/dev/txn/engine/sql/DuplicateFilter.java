@@ -68,7 +68,7 @@ public final class DuplicateFilter {
       String table,
       IntFunction<String> value,
       Path folder,
-      KeyChecker judge)
+      KeyChecker keyChecker)
       throws SQLException, IOException {
     String values =
         columnsRead()
@@ -109,7 +109,7 @@ public final class DuplicateFilter {
             + ") group by 1 order by 1) to "
             + SqlText.literal(keys.toString())
             + " (format csv, header false)");
-    judge.selectNewKeys(keys, firstRows);
+    keyChecker.selectNewKeys(keys, firstRows);
     long deleted =
         database.execute(
             "delete from "

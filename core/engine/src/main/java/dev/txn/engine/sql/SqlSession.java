@@ -1,14 +1,8 @@
 package dev.txn.engine.sql;
 
-import static java.util.stream.Collectors.joining;
-
-import dev.txn.api.ErrorCode;
-import dev.txn.api.TxnException;
-import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Problem;
-import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.rows.BadRecordHandler;
 import dev.txn.engine.rows.ChunkQueue;
@@ -16,44 +10,35 @@ import dev.txn.engine.rows.LookupRows;
 import dev.txn.engine.sql.duckdb.BatchTableFunction;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.SqlText;
-import dev.txn.engine.sql.duckdb.SqlType;
-import dev.txn.engine.sql.duckdb.ValueToTextSql;
 import dev.txn.engine.sql.files.ParquetFile;
-import dev.txn.engine.sql.files.ResultWriter;
 import dev.txn.engine.sql.files.WrittenResult;
 import dev.txn.engine.support.Secrets;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Runs a pipeline's SQL on one worker's connection. The batch, the steps, the checks and the
- * outputs are temporary views, created once. An attempt only sets the transaction's values, and
- * runs the checks and the COPY statements.
+ * Runs a pipeline's SQL on one worker's connection. It provides what the queries read: the lookups,
+ * the transaction's values, and the batch without its duplicates. The queries are bound once, as
+ * {@link BoundQueries}, and each attempt only runs them.
  *
  * <p>A session in which {@link #run} has failed must be closed.
  */
 public final class SqlSession implements AutoCloseable {
-  private static final int MAX_SHOWN_CHECK_ROWS = 3;
-  private static final int MAX_SHOWN_ROW_LENGTH = 300;
 
   private final SqlConnection database;
   private final Transform transform;
   private final BatchTableFunction function;
   private final long id;
-  private final List<Problem> problems = new ArrayList<>();
-  private final List<String> checks = new ArrayList<>();
-  private final List<ResultWriter> resultWriters = new ArrayList<>();
+  private final BoundQueries queries;
   private final @Nullable DuplicateFilter duplicateFilter;
 
   /**
@@ -102,7 +87,7 @@ public final class SqlSession implements AutoCloseable {
             + (transform.parquet()
                 ? ParquetFile.createEmptyBatchSql(transform)
                 : batchOverChunks()));
-    bindQueries();
+    queries = new BoundQueries(database, transform);
   }
 
   public Transform transform() {
@@ -118,11 +103,14 @@ public final class SqlSession implements AutoCloseable {
   }
 
   List<List<ResultColumn>> resultColumns() {
-    return resultWriters.stream().map(ResultWriter::resultColumns).toList();
+    return queries.resultColumns();
   }
 
   List<Problem> problems() {
-    return problems;
+    return Stream.concat(
+            Optional.ofNullable(duplicateFilter).flatMap(DuplicateFilter::problem).stream(),
+            queries.problems().stream())
+        .toList();
   }
 
   /**
@@ -137,25 +125,13 @@ public final class SqlSession implements AutoCloseable {
     execute(
         "the transaction's values",
         TransactionFunctions.set(txid, time, transform.range(), metadata));
-    // Query plans cannot be reused between attempts: "where txid() = 1" scans the batch only in
-    // transaction 1.
-    for (int i = 0; i < checks.size(); i++) {
-      job.scanAnalysis.add(
-          query(transform.checks().get(i), "explain (format json) " + checks.get(i)).get(0).get(1));
-    }
-    for (int i = 0; i < resultWriters.size(); i++) {
-      job.scanAnalysis.add(
-          query(
-                  transform.results().get(i).query(),
-                  "explain (format json) " + resultWriters.get(i).statementThatReads(folder))
-              .get(0)
-              .get(1));
-    }
+    queries.explainTo(job.scanAnalysis, folder);
     return job;
   }
 
   /** Runs the checks, and then writes each output's rows, with {@code chunks} as the batch. */
-  public Results run(Job job, ChunkQueue chunks, DuplicateFilter.KeyChecker judge, Secrets secrets)
+  public Results run(
+      Job job, ChunkQueue chunks, DuplicateFilter.KeyChecker keyChecker, Secrets secrets)
       throws IOException {
     function.offer(id, chunks);
     boolean keepsBatch =
@@ -165,15 +141,8 @@ public final class SqlSession implements AutoCloseable {
         materializeBatch(job.columnsRead());
       }
       long dropped =
-          duplicateFilter == null ? 0 : dropDuplicates(duplicateFilter, job.folder, judge);
-      for (int i = 0; i < checks.size(); i++) {
-        failIfCheckReturnedRows(
-            transform.checks().get(i), query(transform.checks().get(i), checks.get(i)), secrets);
-      }
-      List<WrittenResult> written = new ArrayList<>();
-      for (ResultWriter copy : resultWriters) {
-        written.add(copy.write(database, job.folder));
-      }
+          duplicateFilter == null ? 0 : dropDuplicates(duplicateFilter, job.folder, keyChecker);
+      List<WrittenResult> written = queries.run(job.folder, secrets);
       if (keepsBatch) {
         execute("the batch", rowsFrom(chunks()) + "drop table txn_kept");
       }
@@ -194,19 +163,20 @@ public final class SqlSession implements AutoCloseable {
     database.close();
   }
 
-  private long dropDuplicates(DuplicateFilter filter, Path folder, DuplicateFilter.KeyChecker judge)
+  private long dropDuplicates(
+      DuplicateFilter filter, Path folder, DuplicateFilter.KeyChecker keyChecker)
       throws IOException {
     List<Column> columns = transform.batchColumns();
     try {
       return transform.parquet()
           ? filter.deleteDuplicates(
-              database, "batch", i -> SqlText.name(columns.get(i).name()), folder, judge)
+              database, "batch", i -> SqlText.name(columns.get(i).name()), folder, keyChecker)
           : filter.deleteDuplicates(
               database,
               "txn_kept",
               i -> BatchTableFunction.typed(i, columns.get(i).type()),
               folder,
-              judge);
+              keyChecker);
     } catch (SQLException e) {
       throw SqlText.failure("dedupe", e);
     }
@@ -241,107 +211,6 @@ public final class SqlSession implements AutoCloseable {
         + " from txn_rows";
   }
 
-  private boolean mentionsCollation() {
-    return transform.queries().stream()
-        .anyMatch(query -> query.sql().toLowerCase(Locale.ROOT).contains("collate"));
-  }
-
-  private void bindQueries() throws SQLException {
-    Optional.ofNullable(duplicateFilter).flatMap(DuplicateFilter::problem).ifPresent(problems::add);
-    for (Query step : transform.steps()) {
-      bind(step, SqlText.name(step.name()));
-    }
-    for (Query check : transform.checks()) {
-      String view = "txn_check_" + checks.size();
-      checks.add(
-          "select "
-              + ValueToTextSql.jsonObject(bind(check, view))
-              + " from "
-              + view
-              + " limit "
-              + (MAX_SHOWN_CHECK_ROWS + 1));
-    }
-    for (Transform.Result result : transform.results()) {
-      String view = "txn_output_" + resultWriters.size();
-      List<SqlType.Field> columns = bind(result.query(), view);
-      Keying keying = result.layout().keying();
-      if (keying != null && !columns.isEmpty()) {
-        KeyMergeSql merge = new KeyMergeSql(keying, result.query(), columns, result.encoding());
-        Optional<Problem> problem = merge.problem();
-        if (problem.isEmpty() && mentionsCollation()) {
-          problem = merge.collationProblem(view, database);
-        }
-        problem.ifPresent(problems::add);
-        if (problem.isEmpty()) {
-          columns = bind(result.query(), merge.mergeQuery(view), view + "_merged");
-          view += "_merged";
-        }
-      }
-      ResultWriter writer = new ResultWriter(resultWriters.size(), view, columns, result);
-      writer.problem().ifPresent(problems::add);
-      resultWriters.add(writer);
-    }
-  }
-
-  /**
-   * Creates a view of a query and returns its columns. If that fails, records the problem and
-   * returns none.
-   */
-  private List<SqlType.Field> bind(Query query, String view) {
-    return bind(query, query.sql(), view);
-  }
-
-  private List<SqlType.Field> bind(Query query, String sql, String view) {
-    try {
-      database.execute("create temp view " + view + " as " + SqlText.asSubquery(sql));
-      return database.describe(view);
-    } catch (SQLException e) {
-      String message = SqlText.messageOf(e);
-      if (!followsFromBrokenStep(query, message)) {
-        problems.add(new Problem(query.place(), query + ": " + message, hint(message)));
-      }
-      return List.of();
-    }
-  }
-
-  private boolean followsFromBrokenStep(Query query, String message) {
-    return !problems.isEmpty()
-        && transform.steps().stream()
-            .takeWhile(step -> !step.equals(query))
-            .anyMatch(
-                step ->
-                    Pattern.compile(
-                            "Table with name \"?" + Pattern.quote(step.name()) + "\"? does not",
-                            Pattern.CASE_INSENSITIVE)
-                        .matcher(message)
-                        .find());
-  }
-
-  private String hint(String message) {
-    if (message.contains("txn_from") || message.contains("txn_to")) {
-      return "txn_from() and txn_to() exist only where the coordinator gives ranges";
-    } else if (message.startsWith("Parser Error")) {
-      return "write one query in DuckDB's SQL, such as: select * from batch";
-    }
-    return "a query reads the lookups, the steps above it, and \"batch\", which has the columns "
-        + transform.batchColumns().stream().map(Column::name).collect(joining(", "));
-  }
-
-  private static void failIfCheckReturnedRows(
-      Query check, List<List<String>> rows, Secrets secrets) {
-    if (!rows.isEmpty()) {
-      String shown =
-          rows.stream()
-              .limit(MAX_SHOWN_CHECK_ROWS)
-              .map(row -> secrets.excerpt(row.get(0), MAX_SHOWN_ROW_LENGTH))
-              .collect(joining(" "));
-      throw new TxnException(
-          ErrorCode.CHECK_FAILED,
-          check + " returned " + shown + (rows.size() > MAX_SHOWN_CHECK_ROWS ? " and more" : ""),
-          "correct the input, or the check, and run the same command again");
-    }
-  }
-
   private String chunks() {
     return BatchTableFunction.call(id);
   }
@@ -350,19 +219,11 @@ public final class SqlSession implements AutoCloseable {
     return "create or replace temp view txn_rows as from " + relation + ";";
   }
 
-  private void execute(Object subject, String sql) {
+  private void execute(String subject, String sql) {
     try {
       database.execute(sql);
     } catch (SQLException e) {
-      throw SqlText.failure(subject.toString(), e);
-    }
-  }
-
-  private List<List<String>> query(Query subject, String sql) {
-    try {
-      return database.query(sql);
-    } catch (SQLException e) {
-      throw SqlText.failure(subject.toString(), e);
+      throw SqlText.failure(subject, e);
     }
   }
 }

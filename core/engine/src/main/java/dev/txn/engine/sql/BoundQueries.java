@@ -1,0 +1,191 @@
+package dev.txn.engine.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.ErrorCode;
+import dev.txn.api.TxnException;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import dev.txn.engine.sql.duckdb.SqlText;
+import dev.txn.engine.sql.duckdb.SqlType;
+import dev.txn.engine.sql.duckdb.ValueToTextSql;
+import dev.txn.engine.sql.files.ResultWriter;
+import dev.txn.engine.sql.files.WrittenResult;
+import dev.txn.engine.support.Secrets;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * Binds a pipeline's steps, checks and output queries as temporary views over {@code batch}, and
+ * runs them. A query that does not bind is recorded as a problem, so that one pass reports them
+ * all.
+ */
+final class BoundQueries {
+  private static final int MAX_SHOWN_CHECK_ROWS = 3;
+  private static final int MAX_SHOWN_ROW_LENGTH = 300;
+  private final SqlConnection database;
+  private final Transform transform;
+  private final List<Problem> problems = new ArrayList<>();
+  private final List<String> checks = new ArrayList<>();
+  private final List<ResultWriter> resultWriters = new ArrayList<>();
+
+  BoundQueries(SqlConnection database, Transform transform) throws SQLException {
+    this.database = database;
+    this.transform = transform;
+    for (Query step : transform.steps()) {
+      bind(step, SqlText.name(step.name()));
+    }
+    for (Query check : transform.checks()) {
+      String view = "txn_check_" + checks.size();
+      checks.add(
+          "select "
+              + ValueToTextSql.jsonObject(bind(check, view))
+              + " from "
+              + view
+              + " limit "
+              + (MAX_SHOWN_CHECK_ROWS + 1));
+    }
+    for (Transform.Result result : transform.results()) {
+      bindOutput(result);
+    }
+  }
+
+  List<List<ResultColumn>> resultColumns() {
+    return resultWriters.stream().map(ResultWriter::resultColumns).toList();
+  }
+
+  List<Problem> problems() {
+    return problems;
+  }
+
+  /**
+   * Adds the query plan of each check and each output to {@code scans}. Plans cannot be reused
+   * between attempts: "where txid() = 1" scans the batch only in transaction 1.
+   */
+  void explainTo(BatchScanAnalysis scans, Path folder) {
+    for (int i = 0; i < checks.size(); i++) {
+      scans.add(explain(transform.checks().get(i), checks.get(i)));
+    }
+    for (int i = 0; i < resultWriters.size(); i++) {
+      scans.add(
+          explain(
+              transform.results().get(i).query(), resultWriters.get(i).statementThatReads(folder)));
+    }
+  }
+
+  /** Runs the checks, and then writes each output's rows to {@code folder}. */
+  List<WrittenResult> run(Path folder, Secrets secrets) {
+    for (int i = 0; i < checks.size(); i++) {
+      Query check = transform.checks().get(i);
+      failIfCheckReturnedRows(check, query(check, checks.get(i)), secrets);
+    }
+    return resultWriters.stream().map(writer -> writer.write(database, folder)).toList();
+  }
+
+  private boolean mentionsCollation() {
+    return transform.queries().stream()
+        .anyMatch(query -> query.sql().toLowerCase(Locale.ROOT).contains("collate"));
+  }
+
+  private void bindOutput(Transform.Result result) throws SQLException {
+    String view = "txn_output_" + resultWriters.size();
+    List<SqlType.Field> columns = bind(result.query(), view);
+    Keying keying = result.layout().keying();
+    if (keying != null && !columns.isEmpty()) {
+      KeyMergeSql merge = new KeyMergeSql(keying, result.query(), columns, result.encoding());
+      Optional<Problem> problem = merge.problem();
+      if (problem.isEmpty() && mentionsCollation()) {
+        problem = merge.collationProblem(view, database);
+      }
+      problem.ifPresent(problems::add);
+      if (problem.isEmpty()) {
+        columns = bind(result.query(), merge.mergeQuery(view), view + "_merged");
+        view += "_merged";
+      }
+    }
+    ResultWriter writer = new ResultWriter(resultWriters.size(), view, columns, result);
+    writer.problem().ifPresent(problems::add);
+    resultWriters.add(writer);
+  }
+
+  /**
+   * Creates a view of a query and returns its columns. If that fails, records the problem and
+   * returns none.
+   */
+  private List<SqlType.Field> bind(Query query, String view) {
+    return bind(query, query.sql(), view);
+  }
+
+  private List<SqlType.Field> bind(Query query, String sql, String view) {
+    try {
+      database.execute("create temp view " + view + " as " + SqlText.asSubquery(sql));
+      return database.describe(view);
+    } catch (SQLException e) {
+      String message = SqlText.messageOf(e);
+      if (!followsFromBrokenStep(query, message)) {
+        problems.add(new Problem(query.place(), query + ": " + message, hint(message)));
+      }
+      return List.of();
+    }
+  }
+
+  private boolean followsFromBrokenStep(Query query, String message) {
+    return !problems.isEmpty()
+        && transform.steps().stream()
+            .takeWhile(step -> !step.equals(query))
+            .anyMatch(
+                step ->
+                    Pattern.compile(
+                            "Table with name \"?" + Pattern.quote(step.name()) + "\"? does not",
+                            Pattern.CASE_INSENSITIVE)
+                        .matcher(message)
+                        .find());
+  }
+
+  private String hint(String message) {
+    if (message.contains("txn_from") || message.contains("txn_to")) {
+      return "txn_from() and txn_to() exist only where the coordinator gives ranges";
+    } else if (message.startsWith("Parser Error")) {
+      return "write one query in DuckDB's SQL, such as: select * from batch";
+    }
+    return "a query reads the lookups, the steps above it, and \"batch\", which has the columns "
+        + transform.batchColumns().stream().map(Column::name).collect(joining(", "));
+  }
+
+  private static void failIfCheckReturnedRows(
+      Query check, List<List<String>> rows, Secrets secrets) {
+    if (!rows.isEmpty()) {
+      String shown =
+          rows.stream()
+              .limit(MAX_SHOWN_CHECK_ROWS)
+              .map(row -> secrets.excerpt(row.get(0), MAX_SHOWN_ROW_LENGTH))
+              .collect(joining(" "));
+      throw new TxnException(
+          ErrorCode.CHECK_FAILED,
+          check + " returned " + shown + (rows.size() > MAX_SHOWN_CHECK_ROWS ? " and more" : ""),
+          "correct the input, or the check, and run the same command again");
+    }
+  }
+
+  private String explain(Query subject, String sql) {
+    return query(subject, "explain (format json) " + sql).get(0).get(1);
+  }
+
+  private List<List<String>> query(Query subject, String sql) {
+    try {
+      return database.query(sql);
+    } catch (SQLException e) {
+      throw SqlText.failure(subject.toString(), e);
+    }
+  }
+}
