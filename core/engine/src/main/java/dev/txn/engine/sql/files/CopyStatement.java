@@ -37,9 +37,7 @@ public final class CopyStatement {
           case CSV ->
               layout.spreadsheetSafe()
                   ? selectList(
-                      columns,
-                      CopyStatement::forSpreadsheet,
-                      name -> name.matches("(?s)" + NOT_TEXT + ".*") ? "'" + name : name)
+                      columns, CopyStatement::forSpreadsheet, CopyStatement::headingForSpreadsheet)
                   : selectList(columns, ValueToTextSql::plain, name -> name);
           case PARQUET -> selectList(columns, CopyStatement::forParquet, name -> name);
         };
@@ -65,6 +63,10 @@ public final class CopyStatement {
         + " ("
         + options
         + ")";
+  }
+
+  private static String headingForSpreadsheet(String name) {
+    return name.matches("(?s)" + NOT_TEXT + ".*") ? "'" + name : name;
   }
 
   private static String forSpreadsheet(String value, SqlType type) {

@@ -94,11 +94,12 @@ final class KafkaCommitter implements MarkingCommitter {
       send(delivery, records, sender);
     } catch (IOException | RuntimeException e) {
       abort(sender);
+      if (e instanceof IOException io) {
+        throw TxnException.of(Fault.PASSING, "cannot read the staged rows", io);
+      }
       throw e instanceof KafkaException refused
           ? clients.failures().translate(refused)
-          : e instanceof IOException io
-              ? TxnException.of(Fault.PASSING, "cannot read the staged rows", io)
-              : (RuntimeException) e;
+          : (RuntimeException) e;
     }
     try {
       sender.commitTransaction();

@@ -70,9 +70,11 @@ final class RecordEncoder {
     Map<String, Field> fields = key.isEmpty() && value == null ? Map.of() : fieldsOf(row);
     Function<String, Field> field = name -> requireNonNull(fields.get(name));
     String keyText =
-        key.size() > 1
-            ? key.stream().map(field).map(Field::json).collect(joining(",", "{", "}"))
-            : key.isEmpty() ? null : field.apply(key.get(0)).text();
+        switch (key.size()) {
+          case 0 -> null;
+          case 1 -> field.apply(key.get(0)).text();
+          default -> key.stream().map(field).map(Field::json).collect(joining(",", "{", "}"));
+        };
     String valueText = value == null ? row : field.apply(value).text();
     return new ProducerRecord<>(
         topic,
@@ -96,11 +98,11 @@ final class RecordEncoder {
               name,
               new Field(
                   row.substring(nameStart, end),
-                  token == JsonToken.VALUE_NULL
-                      ? null
-                      : token == JsonToken.VALUE_STRING
-                          ? parser.getString()
-                          : row.substring(start, end)));
+                  switch (token) {
+                    case VALUE_NULL -> null;
+                    case VALUE_STRING -> parser.getString();
+                    default -> row.substring(start, end);
+                  }));
         }
       }
     }

@@ -57,12 +57,14 @@ final class CsvRowDecoder {
 
   void writeAll() throws IOException {
     while (records.next()) {
-      String defect =
-          !records.isUtf8()
-              ? settings.encoding().invalidTextReason()
-              : records.isExactly(header)
-                  ? "the record is the header again"
-                  : layout.defectOf(records.fields());
+      String defect;
+      if (!records.isUtf8()) {
+        defect = settings.encoding().invalidTextReason();
+      } else if (records.isExactly(header)) {
+        defect = "the record is the header again";
+      } else {
+        defect = layout.defectOf(records.fields());
+      }
       if (defect == null) {
         defect = writeFields();
       }

@@ -77,7 +77,12 @@ final class JsonArraySplitter {
         return b;
       } else {
         inString = b == '"';
-        depth += b == '{' || b == '[' ? 1 : b == '}' || b == ']' ? -1 : 0;
+        depth +=
+            switch (b) {
+              case '{', '[' -> 1;
+              case '}', ']' -> -1;
+              default -> 0;
+            };
       }
       appendToElement(b);
     }

@@ -34,18 +34,19 @@ final class StagedCsv implements Closeable {
       boolean quoted = false;
       for (int at = 0; at <= raw.length; at++) {
         if (at == raw.length || (raw[at] == ',' && !quoted)) {
-          fields.add(
-              at == from
-                  ? null
-                  : raw[from] == '"'
-                      ? new String(raw, from + 1, at - from - 2, UTF_8).replace("\"\"", "\"")
-                      : new String(raw, from, at - from, UTF_8));
+          fields.add(at == from ? null : field(from, at));
           from = at + 1;
         } else if (raw[at] == '"') {
           quoted = !quoted;
         }
       }
       return fields;
+    }
+
+    private String field(int from, int to) {
+      return raw[from] == '"'
+          ? new String(raw, from + 1, to - from - 2, UTF_8).replace("\"\"", "\"")
+          : new String(raw, from, to - from, UTF_8);
     }
   }
 

@@ -56,9 +56,7 @@ record CursorValue(BigDecimal ordinal, Form form) {
           new CursorValue(
               BigDecimal.valueOf(seconds)
                   .add(new BigDecimal(requireNonNullElse(time.group(6), "0"))),
-              time.group(4) == null
-                  ? Form.DATE
-                  : time.group(7) == null ? Form.CLOCK : Form.INSTANT));
+              formOf(time)));
     } catch (DateTimeException e) {
       return Optional.empty();
     }
@@ -70,19 +68,29 @@ record CursorValue(BigDecimal ordinal, Form form) {
    * raise the result.
    */
   BigDecimal settledBelow(Instant now, Duration late, @Nullable ZoneId zone) {
-    long behind =
-        form == Form.INSTANT
-            ? 0
-            : zone == null
-                ? MAX_BEHIND_UTC.toSeconds()
-                : -zone.getRules().getOffset(now).getTotalSeconds();
+    long localBehind =
+        zone == null
+            ? MAX_BEHIND_UTC.toSeconds()
+            : -zone.getRules().getOffset(now).getTotalSeconds();
+    long behind = form == Form.INSTANT ? 0 : localBehind;
     // A clock may be put back an hour, and a date stays the same for a day.
     Duration slack =
-        late.plus(
-            form == Form.INSTANT ? Duration.ZERO : Duration.ofHours(form == Form.DATE ? 25 : 1));
+        late.plusHours(
+            switch (form) {
+              case INSTANT -> 0;
+              case DATE -> 25;
+              case CLOCK, NUMBER -> 1;
+            });
     return ordinal
         .min(BigDecimal.valueOf(now.getEpochSecond() - behind))
         .subtract(BigDecimal.valueOf(slack.toMillis(), 3));
+  }
+
+  private static Form formOf(Matcher time) {
+    if (time.group(4) == null) {
+      return Form.DATE;
+    }
+    return time.group(7) == null ? Form.CLOCK : Form.INSTANT;
   }
 
   private static int number(Matcher time, int group) {

@@ -83,12 +83,10 @@ record SourceQuery(
                             name + " has no column \"" + wanted + "\"",
                             "choose from: " + TableColumn.names(columns)));
     TableColumn cursor = find.apply(settings.cursor());
-    List<String> key =
-        settings.key() != null
-            ? settings.key()
-            : table == null || cursor.kind() == TableColumn.Kind.INTEGER
-                ? List.of()
-                : database.transaction(() -> primaryKey(database.connection(), table));
+    List<String> key = requireNonNullElse(settings.key(), List.of());
+    if (settings.key() == null && table != null && cursor.kind() != TableColumn.Kind.INTEGER) {
+      key = database.transaction(() -> primaryKey(database.connection(), table));
+    }
     if (columns.stream().map(TableColumn::name).distinct().count() < columns.size()) {
       throw new TxnException(
           ErrorCode.COLUMN_MISMATCH,
@@ -149,13 +147,12 @@ record SourceQuery(
               ? position.get(0).replace('T', ' ').replace("Z", "")
               : position.get(i);
       boolean isLast = i == position.size() - 1;
-      sql.append(column)
-          .append(' ')
-          .append(direction)
-          .append(
-              isLast
-                  ? (inclusive ? "= ?" : " ?")
-                  : "= ? and (" + column + " " + direction + " ? or ");
+      sql.append(column).append(' ').append(direction);
+      if (isLast) {
+        sql.append(inclusive ? "= ?" : " ?");
+      } else {
+        sql.append("= ? and (").append(column).append(' ').append(direction).append(" ? or ");
+      }
       values.addAll(Collections.nCopies(isLast ? 1 : 2, Map.entry(order.get(i), value)));
     }
     return new Condition(sql + ")".repeat(position.size() - 1), values);
