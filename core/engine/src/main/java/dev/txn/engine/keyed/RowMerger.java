@@ -101,7 +101,7 @@ final class RowMerger {
             ErrorCode.MERGE_FAILED,
             "\""
                 + column.name()
-                + "\" has held values that are not numbers, and so cannot be a sum",
+                + "\" cannot be a sum, since the output holds values of it that are not numbers",
             REPLAY_HINT);
       }
       throw new TxnException(

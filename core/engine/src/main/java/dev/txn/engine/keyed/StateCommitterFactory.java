@@ -32,8 +32,8 @@ public final class StateCommitterFactory
   public record Settings(
       @Doc("The columns that tell rows apart. NULL is a key like any other.") List<String> key,
       @Doc(
-              "For each other column: `sum`, `min` or `max`, which pass over NULL; `first`; or"
-                  + " `last`, the default.")
+              "How each other column takes a new value: `sum`, `min` or `max`, which ignore"
+                  + " NULL; `first`; or `last`, the default.")
           @Nullable Map<String, Merge> merge) {
     public Settings {
       key = new Keying(key, requireNonNullElse(merge, Map.of())).key();

@@ -167,7 +167,7 @@ final class KafkaCommitter implements MarkingCommitter {
             () ->
                 new TxnException(
                     ErrorCode.SERVER_UNAVAILABLE,
-                    "the new topic " + topic.name() + " has not shown up"))
+                    "the new topic " + topic.name() + " is not yet listed by the brokers"))
         .topicId()
         .toString();
   }

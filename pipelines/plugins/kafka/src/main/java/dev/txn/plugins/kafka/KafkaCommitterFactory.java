@@ -27,7 +27,9 @@ public final class KafkaCommitterFactory
               "The topic to write to. If it does not exist, it is created with the cluster's"
                   + " defaults.")
           String topic,
-      @Doc("The column that gives each record's key. Several give a JSON object.")
+      @Doc(
+              "The columns that give each record's key. One column gives its text, and"
+                  + " several give a JSON object.")
           @Nullable List<String> key,
       @Doc(
               "A column whose text is the value, in place of the whole row as JSON. NULL gives a"

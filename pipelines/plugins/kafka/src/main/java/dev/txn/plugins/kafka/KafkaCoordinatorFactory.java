@@ -41,12 +41,15 @@ public final class KafkaCoordinatorFactory
           @Positive
           @Default("500000")
           long batchRecords,
-      @Doc("With `end`, passes over what a topic holds when txn first sees it.")
+      @Doc(
+              "Where to start in a topic that txn sees for the first time. `end` skips the"
+                  + " records that it already has.")
           @Default("beginning")
           Start start,
       @Doc(
-              "If retention has removed offsets unread, the run fails and names them. `resume`"
-                  + " warns, goes on, and lists them among the transaction's inputs.")
+              "What to do if retention has removed records that txn has not read. `fail`"
+                  + " stops the run and names their offsets. `resume` warns, goes on, and lists the"
+                  + " offsets among the transaction's inputs.")
           @Default("fail")
           OnLost onLost,
       @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout,

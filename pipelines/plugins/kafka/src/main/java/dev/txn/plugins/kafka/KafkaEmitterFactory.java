@@ -30,11 +30,12 @@ public abstract class KafkaEmitterFactory
   /** How records become rows. */
   public record Settings(
       @Doc(
-              "The values' format, whose settings go beside this. A JSON value is one object. CSV"
-                  + " mostly needs `header: false`.")
+              "The format of the records' values. Put the format's own settings beside this"
+                  + " one. In `jsonl` each value is one object, and `csv` usually needs `header:"
+                  + " false`.")
           @Default("jsonl")
           String format,
-      @Doc("The other parts of a record that become columns.")
+      @Doc("The parts of a record, besides its value, that become columns.")
           @Nullable List<RecordMetadataField> include) {
     public Settings {
       if (format.equals(Format.PARQUET)) {

@@ -154,7 +154,10 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
         && second.fields().stream().noneMatch(CsvDialect::isLikeData)) {
       throw new TxnException(
           ErrorCode.AMBIGUOUS_INPUT,
-          source + ":" + first.number() + ": this line has gaps, so the header may be the next one",
+          source
+              + ":"
+              + first.number()
+              + ": this line has empty fields, so the header may be the next one",
           "set \"skip\" to the number of lines above the header");
     }
   }

@@ -23,18 +23,21 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
   /** The CSV dialect. A setting that is null is detected for each input. */
   public record Settings(
       @Doc(
-              "One ASCII character, or `tab`. By default each header shows whether it is a comma, a"
-                  + " semicolon, a bar or a tab; without a header it is a comma.")
+              "The character between fields: one ASCII character, or `tab`. By default txn"
+                  + " picks a comma, a semicolon, a bar or a tab from each file's header, and a"
+                  + " comma if there is no header.")
           @Nullable Delimiter delimiter,
       @Doc(
-              "Whether the first record names the fields, as it does by default. If not, they match"
-                  + " by position.")
+              "Whether the first record names the fields, as it does by default. If not,"
+                  + " fields match columns by position.")
           @Nullable Boolean header,
       @Doc(
-              "The lines above the header. By default, those with at most two filled fields are"
-                  + " taken for a title.")
+              "The number of lines above the header. By default txn takes lines with at most"
+                  + " two filled fields for a title, and skips them.")
           @Nullable Integer skip,
-      @Doc("The decimal mark, `.` by default. With `\",\"`, a number that has a point is bad.")
+      @Doc(
+              "The decimal mark, `.` by default. With `\",\"`, a number that has a point makes a"
+                  + " bad record.")
           @Nullable DecimalMark decimal,
       @Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {
     public Settings {
@@ -93,7 +96,7 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
         } else if (dialect.skip() > 0 && window.position() > 0) {
           throw new TxnException(
               ErrorCode.MALFORMED_INPUT,
-              rows.source() + " has no header after the lines that \"skip\" passes over",
+              rows.source() + " has no header after the lines that \"skip\" leaves out",
               "lower \"skip\", or leave it out");
         }
       }

@@ -31,10 +31,13 @@ public final class JdbcCommitterFactory implements CommitterFactory<JdbcCommitte
       @Doc("That user's password.") @Nullable Secret password,
       @Doc("The table, which is created if it does not exist.") TableName table,
       @Doc(
-              "Keeps one row for each key, which needs an index, and PostgreSQL, MariaDB or SQLite."
-                  + " Without it rows are appended.")
+              "The columns that tell rows apart: the table then keeps one row for each key."
+                  + " They need an index, and the database must be PostgreSQL, MariaDB, MySQL or"
+                  + " SQLite. Without `key`, rows are appended.")
           @Nullable List<String> key,
-      @Doc("As for the output `state`. The default, `last`, is an upsert.")
+      @Doc(
+              "How each other column takes a new value, as in the output `state`. The"
+                  + " default, `last`, overwrites the old value, as an upsert does.")
           @Nullable Map<String, Merge> merge)
       implements ConnectionSettings {
     public Settings {

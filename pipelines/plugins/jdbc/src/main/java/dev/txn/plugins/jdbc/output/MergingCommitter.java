@@ -114,7 +114,7 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
                   ErrorCode.UNDO_FAILED,
                   "another pipeline has written to "
                       + target.name()
-                      + " since, and undoing would wipe its rows out");
+                      + " since this transaction, and an undo would erase those rows");
             }
             UndoTable.Statements sql = new UndoTable.Statements(entry.undoTable(), target);
             database.catalog().requireDeliverable(target.name(), true);

@@ -53,7 +53,7 @@ record NumberConversion(ResultColumn resultColumn, TableColumn column, TypeMappi
     BigDecimal number = parse(text);
     boolean isFloat = column.kind() == TableColumn.Kind.FLOAT;
     if (CODE.matcher(text).lookingAt()) {
-      throw column.refusal("would turn " + text + " into a number that reads otherwise");
+      throw column.refusal("would turn " + text + " into a number that is spelt differently");
     } else if (!isFloat && ValueText.isNegativeZero(text) && resultColumn.isNumber()) {
       throw column.refusal("would drop the sign of " + text);
     } else if (!types.holdsExactly(number, column)

@@ -59,7 +59,7 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
       if (column.name().equalsIgnoreCase(TXID)) {
         throw new TxnException(
             ErrorCode.TABLE_MISMATCH,
-            "the column " + TXID + " is txn's own",
+            "the column " + TXID + " is reserved for txn",
             "leave it out in \"sql\": select * exclude (" + TXID + ") from batch");
       } else if (!columns.isEmpty()
           && TableColumn.find(TXID, columns).isEmpty()

@@ -32,27 +32,36 @@ public final class JdbcCoordinatorFactory
       @Doc("The user to log in as.") @Nullable String user,
       @Doc("That user's password.") @Nullable Secret password,
       @Doc(
-              "The table or view to read, such as `sales.orders`, in the case that the database has"
-                  + " it.")
+              "The table or view to read, such as `sales.orders`. Upper and lower case must"
+                  + " match the database.")
           @Nullable TableName table,
-      @Doc("A query to read instead, in the database's own SQL. txn adds the conditions.")
+      @Doc(
+              "A query to read in place of `table`, in the database's own SQL. txn adds the"
+                  + " conditions on the cursor.")
           @Nullable String query,
       @Doc(
-              "A column that rises: an id, or a time such as `updated_at`. Index it, followed by"
-                  + " the key.")
+              "The column that is higher in new and changed rows: an id, or a time such as"
+                  + " `updated_at`. Give it an index, on the cursor and then the key.")
           String cursor,
       @Doc(
-              "What tells rows with the same cursor apart. The default is none for a whole number,"
-                  + " and otherwise the table's primary key.")
+              "The columns that tell apart rows with the same cursor. By default a"
+                  + " whole-number cursor has none, and any other has the table's primary key.")
           @Nullable List<String> key,
-      @Doc("The most rows in one transaction. They stream; only their keys are held.")
+      @Doc(
+              "The most rows in one transaction. txn streams the rows, and holds only their"
+                  + " keys in memory.")
           @Positive
           @Default("100000")
           int batchRows,
-      @Doc("How long a database transaction may stay open, and its rows still be found.")
+      @Doc(
+              "How long a writer may take to commit a row. txn may miss a row that commits"
+                  + " later than this.")
           @Default("1h")
           Duration late,
-      @Doc("The time zone of a cursor that has none, which spares each run half a day's keys.")
+      @Doc(
+              "The time zone of a cursor whose times have no offset, such as `Europe/Berlin`."
+                  + " Without it, each run scans up to twelve more hours of cursors and keys for"
+                  + " late rows.")
           @Nullable ZoneId zone)
       implements ConnectionSettings {
     public Settings {

@@ -71,7 +71,7 @@ record SourceQuery(
                         new TxnException(
                             ErrorCode.SOURCE_NOT_FOUND,
                             settings.displayUrl() + " has no table " + table,
-                            "\"table\" is spelt as the database has it, in the same case; write"
+                            "spell \"table\" as the database does, in the same case; write"
                                 + " SCHEMA.TABLE for another schema"));
     Function<String, TableColumn> find =
         wanted ->

@@ -225,7 +225,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
                 + (rows == 1 ? " row" : " rows")
                 + " with NULL as \""
                 + column.name()
-                + "\", which no transaction can take",
+                + "\", which txn cannot read",
             "give them a current value, or use a \"query\" that leaves them out or fills one in");
       }
     }

@@ -49,7 +49,7 @@ public final class SqliteTypes extends TypeMapping {
             ValueCheck.refusing(
                 column,
                 text -> SqliteNumbers.isChangedByAffinity(text, given.isNumber()),
-                "would turn %s into a number that reads otherwise"))
+                "would turn %s into a number that is spelt differently"))
         : Optional.empty();
   }
 
