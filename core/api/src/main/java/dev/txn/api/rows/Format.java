@@ -1,5 +1,6 @@
 package dev.txn.api.rows;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import java.io.ByteArrayInputStream;
@@ -51,7 +52,7 @@ public interface Format {
    */
   default Optional<Framing> framing(InputStream input, RowWriter rows) throws IOException {
     throw new TxnException(
-        Fault.WRONG_USAGE,
+        ErrorCode.INVALID_PIPELINE,
         "this format cannot be cut into batches",
         "read whole files with the coordinator \"files\"");
   }
