@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Assumptions;
 public record Db(Kind kind, String url) {
   public static final String PASSWORD = "test-password";
 
+  /** The database products that tests run against. */
   public enum Kind {
     POSTGRES,
     MARIADB,

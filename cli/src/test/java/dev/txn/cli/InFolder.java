@@ -46,6 +46,7 @@ public abstract class InFolder {
   public Supplier<String> terminal;
   public String input = "";
 
+  /** The exit code of one command, and what it printed. */
   public record Ran(int exit, String out, String err) {
     public Ran exits(int expected) {
       assertThat(exit).as("exit code after:%n%s%s", out, err).isEqualTo(expected);
