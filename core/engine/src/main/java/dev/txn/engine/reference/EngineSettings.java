@@ -35,11 +35,11 @@ public final class EngineSettings {
       @Doc("Small files that SQL can join, by name.") @Nullable Map<String, Typed> lookups,
       @Doc("Named queries over `batch`, the lookups and the steps above.")
           @Nullable Map<String, String> steps,
-      @Doc(
-              "Named queries. One that returns a row fails the transaction before anything is"
-                  + " visible.")
+      @Doc("Named queries. If one returns a row, the transaction fails before any output gets it.")
           @Nullable Map<String, String> checks,
-      @Doc("By name, each with a `type`, its settings and `sql`. Without any, rows go to `stdout`.")
+      @Doc(
+              "The outputs by name, each with a `type`, its settings and `sql`. Without any, rows"
+                  + " go to `stdout`.")
           @Nullable Map<String, Typed> outputs) {}
 
   record NameAndStateSettings(@Doc("Settings for `--spark`.") RemoteConfig.@Nullable Spark spark) {}
@@ -53,9 +53,9 @@ public final class EngineSettings {
                   + " guessed.")
           @Nullable Map<String, LongColumn> columns,
       @Doc(
-              "What a field does that no column names. `fail` fails the transaction, and `add`"
-                  + " guesses a column from that transaction on. The default is `ignore`, or"
-                  + " without `columns` `add`.")
+              "What happens to a field that no column names. `fail` fails the transaction, and"
+                  + " `add` guesses a column from that transaction on. The default is `ignore` if"
+                  + " `columns` is set, and otherwise `add`.")
           ColumnRules.@Nullable Extra extraColumns,
       @Doc("Adds `_file` and `_line`. For a log, `_file` is its name when the lines were found.")
           @Default("false")
@@ -68,8 +68,8 @@ public final class EngineSettings {
           @Default("false")
           boolean optional,
       @Doc(
-              "strptime patterns, in place of ISO 8601. A value that two of them read differently"
-                  + " is bad.")
+              "strptime patterns, in place of ISO 8601. If two of them read a value differently,"
+                  + " the record is bad.")
           @Nullable List<String> format) {}
 
   record OfOutput(@Doc("The query whose rows it gets.") @Default("from batch") String sql) {}

@@ -91,9 +91,10 @@ record RecordLayout(Constructor<?> constructor, List<Property> properties) {
         accessor.isAnnotationPresent(JsonInclude.class)
             ? accessor.getAnnotation(JsonInclude.class)
             : type.getAnnotation(JsonInclude.class);
-    return rule != null
-        ? rule.value()
-        : type == Cursor.class ? JsonInclude.Include.NON_NULL : JsonInclude.Include.ALWAYS;
+    if (rule != null) {
+      return rule.value();
+    }
+    return type == Cursor.class ? JsonInclude.Include.NON_NULL : JsonInclude.Include.ALWAYS;
   }
 
   private static String snakeCase(String name) throws NotMappableException {
