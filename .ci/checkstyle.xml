@@ -30,6 +30,10 @@
       <property name="max" value="18"/>
       <property name="switchBlockAsSingleDecisionPoint" value="true"/>
     </module>
+    <module name="MatchXpath">
+      <property name="query" value="//QUESTION/QUESTION"/>
+      <message key="matchxpath.match" value="A conditional expression is nested in another."/>
+    </module>
     <module name="NestedIfDepth">
       <property name="max" value="2"/>
     </module>

@@ -79,11 +79,12 @@ final class SourceSections {
    * unknown, numbers are assumed, so that the SQL reports no false problem.
    */
   Transform.Range range() {
-    return metadata == TimeRange.class
-        ? Transform.Range.TIMES
-        : metadata == null || metadata == NumberRange.class
-            ? Transform.Range.NUMBERS
-            : Transform.Range.NONE;
+    if (metadata == TimeRange.class) {
+      return Transform.Range.TIMES;
+    }
+    return metadata == null || metadata == NumberRange.class
+        ? Transform.Range.NUMBERS
+        : Transform.Range.NONE;
   }
 
   private void readCoordinator(YamlSection section) {

@@ -6,6 +6,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.engine.delivery.Deliverer;
+import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.log.LastDefinition;
@@ -122,19 +123,8 @@ public final class WriteSession implements AutoCloseable {
           pipelineFileFromState(),
           pipeline.definition(),
           OutputReconciler.reconcile(log, outputs.declared(), runContext));
-      // Delete what a killed restore left. It would be mistaken for the state if the real state
-      // were ever deleted.
-      Folders.delete(state.restoringFolder());
-      state.staging().create();
-      state.staging().sweep(log);
-      opened.push(this::sweepStaging);
-      outputs
-          .destinations()
-          .forEach(
-              each ->
-                  each.attachState(
-                      log, state.staging(), !pipeline.policy().keep().undo().isZero()));
-      outputs.destinations().forEach(each -> each.allowRefusals(log, pipeline.policy()));
+      prepareFolder();
+      attachOutputs();
       dedupeView = new DedupeView(log);
       LocalProcessor local =
           new LocalProcessor(
@@ -300,6 +290,22 @@ public final class WriteSession implements AutoCloseable {
   public void close() {
     while (!opened.isEmpty()) {
       Failures.closeOrWarn(opened.pop(), "the state", runContext::warn);
+    }
+  }
+
+  private void prepareFolder() throws IOException {
+    // Delete what a killed restore left. It would be mistaken for the state if the real state were
+    // ever deleted.
+    Folders.delete(state.restoringFolder());
+    state.staging().create();
+    state.staging().sweep(log);
+    opened.push(this::sweepStaging);
+  }
+
+  private void attachOutputs() {
+    for (Destination output : outputs.destinations()) {
+      output.attachState(log, state.staging(), !pipeline.policy().keep().undo().isZero());
+      output.allowRefusals(log, pipeline.policy());
     }
   }
 

@@ -45,14 +45,14 @@ final class ProcessTree {
       boolean ended = root.waitFor(maxWait.toMillis(), TimeUnit.MILLISECONDS);
       if (!ended || root.exitValue() != 0 || stderrTail.isFlooded()) {
         stderrTail.await();
+        String ending =
+            ended ? " exited with " + root.exitValue() : " was not done within \"timeout\"";
         throw new TxnException(
             ErrorCode.PROGRAM_FAILED,
             program
                 + (stderrTail.isFlooded()
                     ? " was ended, after more than " + StreamTail.MAX_OUTPUT + " of messages"
-                    : ended
-                        ? " exited with " + root.exitValue()
-                        : " was not done within \"timeout\"")
+                    : ending)
                 + stderrSuffix());
       }
     } catch (InterruptedException e) {

@@ -87,12 +87,12 @@ final class LogScan {
                     file.status().changed(),
                     Collections.min(List.of(settle, WAIT_AFTER_RENAME)),
                     now)));
+    Framing.Growth ifOpen =
+        file.status().untilSettled(settle, now).isZero()
+            ? Framing.Growth.RESTING
+            : Framing.Growth.GROWING;
     Framing.Growth growth =
-        file.isCompressed() || (isRotated && untilEnded.isZero())
-            ? Framing.Growth.ENDED
-            : file.status().untilSettled(settle, now).isZero()
-                ? Framing.Growth.RESTING
-                : Framing.Growth.GROWING;
+        file.isCompressed() || (isRotated && untilEnded.isZero()) ? Framing.Growth.ENDED : ifOpen;
     long planned = log == null ? 0 : log.planned().at();
     if (log != null) {
       logs.add(
