@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -142,5 +143,22 @@ class MergeRulesTest extends InFolder {
                 + "\n");
       }
     }
+  }
+
+  @Test
+  void aYearThatDoesNotSortAsTextIsRefusedForMinAndMax() throws Exception {
+    Db db = Db.create(Db.Kind.SQLITE, folder);
+    String output =
+        "outputs: {db: {%s, table: t, key: [k], merge: {day: max}, sql: \"select 1 k, make_date(id, 1, 1) as day from batch\"}}\n"
+            .formatted(db.login());
+    pipeline(IDS + output + "on_bad_record: reject\n");
+    ids("in/a", 2026);
+    ids("in/b", 10000);
+    ids("in/c", -3000);
+    ids("in/d", 1999);
+    run();
+    assertThat(db.rows("select day from t")).containsExactly("2026-01-01");
+    assertThat(query("select txid from rejects where reason like '%does not sort%' order by 1"))
+        .containsExactly("2", "3");
   }
 }

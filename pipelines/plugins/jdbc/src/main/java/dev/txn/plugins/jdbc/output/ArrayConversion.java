@@ -31,7 +31,7 @@ record ArrayConversion(TableColumn column, ColumnConverter elements)
     return new ArrayConversion(
         column,
         new ColumnConverter(
-            new ResultColumn(given.name(), type), PostgresTypes.elementOf(column), false, types));
+            new ResultColumn(given.name(), type), PostgresTypes.elementOf(column), null, types));
   }
 
   @Override

@@ -3,6 +3,8 @@ package dev.txn.plugins.jdbc.output;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.Merge;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.DataType;
 import dev.txn.plugins.jdbc.types.ColumnDefinition;
@@ -14,6 +16,7 @@ import dev.txn.plugins.jdbc.types.ValueCheck;
 import dev.txn.plugins.jdbc.types.ValueText;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -39,16 +42,21 @@ final class ColumnConverter {
     String apply(String text) throws SQLException;
   }
 
-  ColumnConverter(ResultColumn resultColumn, TableColumn column, boolean isKey, TypeMapping types) {
+  ColumnConverter(
+      ResultColumn resultColumn, TableColumn column, @Nullable Keying keying, TypeMapping types) {
     this.resultColumn = resultColumn;
     this.column =
         column.kind() == TableColumn.Kind.ANY && !resultColumn.isNumber()
             ? column.withKind(TableColumn.Kind.TEXT, -1)
             : column;
-    this.isKey = isKey;
+    this.isKey = keying != null && keying.isKey(resultColumn.name());
     this.conversion = chooseConversion(types);
     checks.addAll(standardChecks(types));
     types.valueCheckFor(this.column, resultColumn).ifPresent(checks::add);
+    if (keying != null
+        && EnumSet.of(Merge.MIN, Merge.MAX).contains(keying.ruleOf(resultColumn.name()))) {
+      types.orderCheckFor(this.column, resultColumn).ifPresent(checks::add);
+    }
   }
 
   /** Whether the staged text can go to the database with no conversion and no check. */

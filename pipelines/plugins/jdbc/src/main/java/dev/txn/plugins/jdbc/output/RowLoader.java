@@ -62,7 +62,7 @@ final class RowLoader {
                     new ColumnConverter(
                         column,
                         TableColumn.find(column.name(), columns).orElseThrow(),
-                        keying != null && keying.isKey(column.name()),
+                        keying,
                         database.types()))
             .toList();
     this.txidColumn = TableColumn.find(TargetTable.TXID, columns).orElse(null);

@@ -195,6 +195,23 @@ public class TypeMapping {
   }
 
   /**
+   * Returns the check that refuses the values which {@link #isLess} would sort wrongly, if there
+   * are any.
+   */
+  public final Optional<ValueCheck> orderCheckFor(TableColumn column, ResultColumn given) {
+    boolean hasYear =
+        given.dataType() == DataType.DATE
+            || given.dataType().category() == DataType.Category.TIMESTAMP;
+    return hasYear && holdsAsText(column, given)
+        ? Optional.of(
+            ValueCheck.refusing(
+                column,
+                text -> text.contains("BC") || text.indexOf('-') > "9999".length(),
+                "is text, in which the year of %s does not sort in order for min or max"))
+        : Optional.empty();
+  }
+
+  /**
    * Whether the column may hold the given values as text, which the database sorts by a collation.
    */
   boolean holdsAsText(TableColumn column, ResultColumn given) {
