@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Calls a marking committer directly, with deliveries that the engine would never make. */
 final class Courier {
   private final OutputContract test;
-  private final Rig rig;
+  private final TestPipeline rig;
   private final CommitterPlugin<?> plugin;
   private final UUID pipelineId = UUID.randomUUID();
 
@@ -48,7 +48,7 @@ final class Courier {
 
   Courier(OutputContract test, String pipelineName) throws Exception {
     this.test = test;
-    this.rig = Rig.into(test, pipelineName, test.output(), 0);
+    this.rig = TestPipeline.into(test, pipelineName, test.output(), 0);
     this.plugin = rig.load().outputs().get(0).committer();
   }
 
@@ -85,7 +85,8 @@ final class Courier {
   private Rows stage(long... ids) throws IOException {
     String name = "staged-" + UUID.randomUUID();
     Encoding encoding = plugin.staging();
-    Rig.into(test, name, "type: files\npath: " + name + "\nformat: " + encoding.extension(), 0)
+    TestPipeline.into(
+            test, name, "type: files\npath: " + name + "\nformat: " + encoding.extension(), 0)
         .addBatch(ids)
         .run();
     return new Rows(

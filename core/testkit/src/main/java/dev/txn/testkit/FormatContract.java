@@ -84,7 +84,7 @@ public interface FormatContract extends PluginContract {
 
   private List<Long> decode(InputStream input) throws IOException {
     Pipeline pipeline =
-        new Rig(
+        new TestPipeline(
                 this,
                 "contract",
                 "coordinator: {type: sequence}\nemitter:\n"

@@ -26,7 +26,7 @@ public interface MarkContract extends OutputContract {
     assertEquals(Optional.of(first), courier.mark());
     Mark second = courier.deliver(2, first);
     assertEquals(Optional.of(second), courier.mark());
-    Rig.assertSameIds(List.of(1L, 2L), held());
+    TestPipeline.assertSameIds(List.of(1L, 2L), held());
   }
 
   /** Read-only commands see the same mark as a run, and the next delivery still lands. */
@@ -39,7 +39,7 @@ public interface MarkContract extends OutputContract {
     Mark second = courier.deliver(2, first, 2);
     assertEquals(Optional.of(second), courier.peek());
     assertEquals(courier.mark(), courier.peek());
-    Rig.assertSameIds(List.of(1L, 2L), held());
+    TestPipeline.assertSameIds(List.of(1L, 2L), held());
   }
 
   /** A late or repeated commit finds a different mark than it expects, and must change nothing. */
@@ -59,7 +59,7 @@ public interface MarkContract extends OutputContract {
               .fault());
     }
     assertEquals(Optional.of(second), courier.mark());
-    Rig.assertSameIds(List.of(1L, 2L), held());
+    TestPipeline.assertSameIds(List.of(1L, 2L), held());
   }
 
   /** Two pipelines can share a destination. */
@@ -71,6 +71,6 @@ public interface MarkContract extends OutputContract {
     assertEquals(Optional.empty(), other.mark());
     other.deliver(1, null, 2);
     assertEquals(Optional.of(first), one.mark());
-    Rig.assertSameIds(List.of(1L, 2L), held());
+    TestPipeline.assertSameIds(List.of(1L, 2L), held());
   }
 }

@@ -21,26 +21,31 @@ public interface OutputContract extends PluginContract {
   /** Users can learn the settings from {@code txn plugins}. */
   @Test
   default void theOutputsSettingsAreDescribed() throws Exception {
-    Rig.assertDescribed(
-        Rig.into(this, "contract", output(), 0).load().outputs().get(0).committer().factory());
+    TestPipeline.assertDescribed(
+        TestPipeline.into(this, "contract", output(), 0)
+            .load()
+            .outputs()
+            .get(0)
+            .committer()
+            .factory());
   }
 
   /** Each transaction arrives once, even when the first has no rows, and across separate runs. */
   @Test
   default void eachTransactionArrivesOnce() throws Exception {
-    Rig rig = Rig.into(this, "contract", output(), 0);
+    TestPipeline rig = TestPipeline.into(this, "contract", output(), 0);
     assertEquals(3, rig.addBatch().addBatch(1, 2).addBatch().run());
     assertEquals(1, rig.addBatch(3).run());
-    Rig.assertSameIds(List.of(1L, 2L, 3L), held());
+    TestPipeline.assertSameIds(List.of(1L, 2L, 3L), held());
   }
 
   /** {@code txn check} and {@code preview} deliver nothing. */
   @Test
   default void lookingDeliversNothing() throws Exception {
-    Rig rig = Rig.into(this, "contract", output(), 0);
+    TestPipeline rig = TestPipeline.into(this, "contract", output(), 0);
     rig.addBatch(1).run();
     Check.execute(rig.addBatch(2).load(), rig.host());
     Preview.execute(rig.load(), rig.host(), 1);
-    Rig.assertSameIds(List.of(1L), held());
+    TestPipeline.assertSameIds(List.of(1L), held());
   }
 }

@@ -14,29 +14,29 @@ public interface RepairContract extends OutputContract {
   /** What was delivered reads back as the same rows. */
   @Test
   default void verifyAndReplayFindNothingToMend() throws Exception {
-    Rig rig = Rig.into(this, "contract", output(), 0);
+    TestPipeline rig = TestPipeline.into(this, "contract", output(), 0);
     rig.addBatch(1, 2).addBatch().addBatch(3).run();
     assertEquals(List.of(), Verify.execute(rig.load(), rig.host()).differences());
     rig.replayAll();
-    Rig.assertSameIds(List.of(1L, 2L, 3L), held());
+    TestPipeline.assertSameIds(List.of(1L, 2L, 3L), held());
   }
 
   /** After a replay with changed SQL, none of the old rows remains. */
   @Test
   default void aReplayReplacesWhatWasWritten() throws Exception {
-    Rig.into(this, "contract", output(), 0).addBatch(1, 2).addBatch(3).run();
-    Rig.into(this, "contract", output(), 10).replayAll();
-    Rig.assertSameIds(List.of(11L, 12L, 13L), held());
+    TestPipeline.into(this, "contract", output(), 0).addBatch(1, 2).addBatch(3).run();
+    TestPipeline.into(this, "contract", output(), 10).replayAll();
+    TestPipeline.assertSameIds(List.of(11L, 12L, 13L), held());
   }
 
   /** A rewind removes the rows of later transactions, and the next run delivers them again. */
   @Test
   default void aRewindTakesRowsBack() throws Exception {
-    Rig rig = Rig.into(this, "contract", output(), 0);
+    TestPipeline rig = TestPipeline.into(this, "contract", output(), 0);
     rig.addBatch(1).addBatch(2).addBatch(3).run();
-    Rewind.execute(rig.load(), rig.host(), 1, false, Rig.YES);
-    Rig.assertSameIds(List.of(1L), held());
+    Rewind.execute(rig.load(), rig.host(), 1, false, TestPipeline.YES);
+    TestPipeline.assertSameIds(List.of(1L), held());
     rig.run();
-    Rig.assertSameIds(List.of(1L, 2L, 3L), held());
+    TestPipeline.assertSameIds(List.of(1L, 2L, 3L), held());
   }
 }

@@ -37,29 +37,29 @@ public interface SourceContract extends PluginContract {
   default void theSourcesSettingsAreDescribed() throws Exception {
     fill();
     Pipeline.Source source = reading("").load().source();
-    Rig.assertDescribed(source.coordinator().factory());
-    Rig.assertDescribed(source.emitter().factory());
+    TestPipeline.assertDescribed(source.coordinator().factory());
+    TestPipeline.assertDescribed(source.emitter().factory());
   }
 
   /** A pass ends, and the next one finds nothing. */
   @Test
   default void eachRecordComesOnce() throws Exception {
     List<Long> ids = fill();
-    Rig rig = reading("");
+    TestPipeline rig = reading("");
     assertTrue(rig.run() > 1, "the records take at least two transactions");
     rig.run();
-    Rig.assertSameIds(ids, arrived());
+    TestPipeline.assertSameIds(ids, arrived());
   }
 
   /** A new process can resume, because all lasting state is in the metadata or the store. */
   @Test
   default void aNewProcessGoesOnAfterEachTransaction() throws Exception {
     List<Long> ids = fill();
-    Rig rig = reading("");
+    TestPipeline rig = reading("");
     for (int runs = 0; rig.run(RunBudget.ONE) > 0; runs++) {
       assertTrue(runs < ids.size() + 10, "the source comes to an end");
     }
-    Rig.assertSameIds(ids, arrived());
+    TestPipeline.assertSameIds(ids, arrived());
   }
 
   /** Reading a batch does not use it up. */
@@ -68,20 +68,20 @@ public interface SourceContract extends PluginContract {
     List<Long> ids = fill();
     assertNotNull(reading("checks: {never: from batch}\n").tryRun(RunBudget.UNLIMITED).failure());
     reading("").run();
-    Rig.assertSameIds(ids, arrived());
+    TestPipeline.assertSameIds(ids, arrived());
   }
 
   /** {@code txn check}, {@code preview} and {@code inspect} do not use up a batch. */
   @Test
   default void lookingChangesNothing() throws Exception {
     List<Long> ids = fill();
-    Rig rig = reading("");
+    TestPipeline rig = reading("");
     rig.run(RunBudget.ONE);
     Check.execute(rig.load(), rig.host());
     Preview.execute(rig.load(), rig.host(), 1);
     Inspect.execute(CommandTarget.find(rig.host(), rig.load().file()), null, false, null);
     rig.run();
-    Rig.assertSameIds(ids, arrived());
+    TestPipeline.assertSameIds(ids, arrived());
   }
 
   /**
@@ -91,18 +91,18 @@ public interface SourceContract extends PluginContract {
   @Test
   default void aReplayGivesTheSameRecords() throws Exception {
     List<Long> ids = fill();
-    Rig rig =
+    TestPipeline rig =
         reading(reading("").load().source().emitter().isOpaque() ? "" : "keep: {input: 0s}\n");
     rig.run();
     for (Path file : files()) {
       Files.delete(file);
     }
     assertDoesNotThrow(rig::replayAll);
-    Rig.assertSameIds(ids, arrived());
+    TestPipeline.assertSameIds(ids, arrived());
   }
 
-  private Rig reading(String more) throws Exception {
-    return new Rig(
+  private TestPipeline reading(String more) throws Exception {
+    return new TestPipeline(
         this,
         "contract",
         source()

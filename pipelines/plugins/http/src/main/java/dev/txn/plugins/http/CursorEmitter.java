@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * unless a new cursor lies past all the records read, since the next transaction would repeat them.
  */
 final class CursorEmitter implements OpaqueEmitter<Cursor> {
-  private final PageReader pages;
+  private final Paginator pages;
   private final UrlTemplate urlTemplate;
   private final String pointer;
 
@@ -33,7 +33,7 @@ final class CursorEmitter implements OpaqueEmitter<Cursor> {
   /** The name of the last page whose records no cursor covers yet; null if there is none. */
   private @Nullable String uncoveredPage;
 
-  CursorEmitter(HttpEmitterFactory.Settings settings, PageReader pages) {
+  CursorEmitter(HttpEmitterFactory.Settings settings, Paginator pages) {
     NextPage paging = settings.nextPage();
     String token = paging == null || settings.nextCursor() != null ? null : paging.token();
     String where = token == null ? settings.nextCursor() : token;

@@ -124,7 +124,7 @@ public abstract class HttpEmitterFactory<M>
           "\"url\" has {cursor}, but this coordinator gives {from} and {to}",
           "use those, or the coordinator \"cursor\"");
     }
-    PageReader pages = new PageReader(settings, context);
+    Paginator pages = new Paginator(settings, context);
     return new Emitter<>() {
       @Override
       public void emitBatch(Attempt attempt, R range, Collector collector) throws IOException {
@@ -201,7 +201,7 @@ public abstract class HttpEmitterFactory<M>
 
     @Override
     public OpaqueEmitter<Cursor> create(Settings settings, EmitterContext context) {
-      return new CursorEmitter(settings, new PageReader(settings, context));
+      return new CursorEmitter(settings, new Paginator(settings, context));
     }
   }
 }

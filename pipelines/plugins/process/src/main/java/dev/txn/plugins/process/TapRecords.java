@@ -172,10 +172,10 @@ final class TapRecords implements ByteInput {
       return new byte[0];
     }
     handleVersion(message);
-    TapNote.Hashes hashes =
-        new TapNote.Hashes(
-            keyHash(record, keys.getOrDefault(its, List.of())), TapNote.hash(record));
-    if (repeatFilter.isRepeat(hashes, versions.getOrDefault(its, TapNote.NONE))) {
+    RecentRecordHashes.Hashes hashes =
+        new RecentRecordHashes.Hashes(
+            keyHash(record, keys.getOrDefault(its, List.of())), RecentRecordHashes.hash(record));
+    if (repeatFilter.isRepeat(hashes, versions.getOrDefault(its, RecentRecordHashes.NONE))) {
       return new byte[0];
     }
     records++;
@@ -186,7 +186,7 @@ final class TapRecords implements ByteInput {
 
   private static long keyHash(byte[] record, List<String> names) {
     if (names.isEmpty() || record[0] != '{') {
-      return TapNote.NONE;
+      return RecentRecordHashes.NONE;
     }
     TapMessage fields = new TapMessage(record);
     ByteArrayOutputStream key = new ByteArrayOutputStream();
@@ -195,12 +195,13 @@ final class TapRecords implements ByteInput {
       key.write(',');
     }
     // Records that lack their key must not pass for versions of one another.
-    return TapNote.hash(names.stream().allMatch(fields::has) ? key.toByteArray() : record);
+    return RecentRecordHashes.hash(
+        names.stream().allMatch(fields::has) ? key.toByteArray() : record);
   }
 
   private void handleVersion(TapMessage message) {
     if (message.has("version")) {
-      versions.put(message.text("stream"), TapNote.hash(message.json("version")));
+      versions.put(message.text("stream"), RecentRecordHashes.hash(message.json("version")));
     }
   }
 

@@ -1,9 +1,9 @@
 package dev.txn.plugins.process;
 
-import static dev.txn.plugins.process.TapNote.NONE;
+import static dev.txn.plugins.process.RecentRecordHashes.NONE;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.plugins.process.TapNote.Hashes;
+import dev.txn.plugins.process.RecentRecordHashes.Hashes;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -25,7 +25,7 @@ final class TapRepeatFilter {
    */
   private static final int MAX_REMEMBERED = 256;
 
-  private final TapNote previous;
+  private final RecentRecordHashes previous;
   private final List<Hashes> expected = new ArrayList<>();
 
   /** The remembered records that a later record with the same key has replaced. */
@@ -39,7 +39,7 @@ final class TapRepeatFilter {
   private boolean sawSuperseded;
 
   TapRepeatFilter(@Nullable String note) {
-    previous = TapNote.decode(requireNonNullElse(note, ""));
+    previous = RecentRecordHashes.decode(requireNonNullElse(note, ""));
     version = previous.version();
     Set<Long> laterKeys = new HashSet<>();
     List<Hashes> records = previous.records();
@@ -120,7 +120,7 @@ final class TapRepeatFilter {
 
   @Nullable String note() {
     if (sinceState > MAX_REMEMBERED) {
-      return new TapNote(List.of(), 0, version, false).encode();
+      return new RecentRecordHashes(List.of(), 0, version, false).encode();
     }
     boolean isWholeVersion =
         version != NONE && version != previous.version() && count <= MAX_REMEMBERED;
@@ -128,7 +128,7 @@ final class TapRepeatFilter {
         isWholeVersion || lastRecords.stream().anyMatch(record -> record.key() != NONE);
     List<Hashes> records =
         lastRecords.stream().skip(keepsCovered ? 0 : lastRecords.size() - sinceState).toList();
-    return new TapNote(records, (int) sinceState, version, isWholeVersion).encode();
+    return new RecentRecordHashes(records, (int) sinceState, version, isWholeVersion).encode();
   }
 
   boolean isEmpty() {

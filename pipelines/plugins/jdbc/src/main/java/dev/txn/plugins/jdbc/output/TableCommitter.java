@@ -68,7 +68,8 @@ abstract class TableCommitter implements MarkingCommitter {
     List<TableColumn> columns = target.describe().orElse(List.of());
     target.requireCompatible(given, columns);
     if (!given.isEmpty() && !columns.isEmpty()) {
-      new ColumnProbe(target, given, context::warn).checkColumns(target.withDefinitions(columns));
+      new ColumnFillingCheck(target, given, context::warn)
+          .checkColumns(target.withDefinitions(columns));
     }
   }
 

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * Finds, for {@code txn check}, the target's columns that need a value which the rows lack, and the
  * columns that the database fills itself although the rows supply them.
  */
-record ColumnProbe(
+record ColumnFillingCheck(
     TargetTable target, List<ResultColumn> resultColumns, Consumer<String> warnings) {
   /** Throws if the table would refuse every row, and warns if it may. */
   void checkColumns(List<TableColumn> columns) {

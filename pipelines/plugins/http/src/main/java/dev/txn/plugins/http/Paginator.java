@@ -15,15 +15,14 @@ import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 
 /** Fetches all the pages of one transaction, and passes their records to the collector. */
-record PageReader(
-    HttpEmitterFactory.Settings settings, RequestSender sender, EmitterContext context)
+record Paginator(HttpEmitterFactory.Settings settings, RequestSender sender, EmitterContext context)
     implements SourceReader {
   /** Sees each page after it is collected, and says whether to fetch the next page. */
   interface Watcher {
     boolean shouldContinue(Page page);
   }
 
-  PageReader(HttpEmitterFactory.Settings settings, EmitterContext context) {
+  Paginator(HttpEmitterFactory.Settings settings, EmitterContext context) {
     this(
         settings,
         new RequestSender(

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param version the hash of the records' table version, or {@link #NONE}
  * @param isWholeVersion whether {@code records} holds every record of that version
  */
-record TapNote(List<Hashes> records, int uncovered, long version, boolean isWholeVersion) {
+record RecentRecordHashes(
+    List<Hashes> records, int uncovered, long version, boolean isWholeVersion) {
   static final long NONE = 0;
 
   /**
@@ -33,14 +34,14 @@ record TapNote(List<Hashes> records, int uncovered, long version, boolean isWhol
     return digest.getMostSignificantBits() ^ digest.getLeastSignificantBits();
   }
 
-  static TapNote decode(String text) {
+  static RecentRecordHashes decode(String text) {
     List<Hashes> records = new ArrayList<>();
     if (!text.startsWith(FORMAT_2)) {
       ByteBuffer bytes = ByteBuffer.wrap(Base64.getDecoder().decode(text));
       while (bytes.hasRemaining()) {
         records.add(new Hashes(NONE, bytes.getLong()));
       }
-      return new TapNote(records, records.size(), NONE, false);
+      return new RecentRecordHashes(records, records.size(), NONE, false);
     }
     ByteBuffer bytes =
         ByteBuffer.wrap(Base64.getDecoder().decode(text.substring(FORMAT_2.length())));
@@ -50,7 +51,7 @@ record TapNote(List<Hashes> records, int uncovered, long version, boolean isWhol
     while (bytes.hasRemaining()) {
       records.add(new Hashes(bytes.getLong(), bytes.getLong()));
     }
-    return new TapNote(records, uncovered, version, isWholeVersion);
+    return new RecentRecordHashes(records, uncovered, version, isWholeVersion);
   }
 
   /** Encodes the note as text; returns null if it has neither records nor a version. */

@@ -27,7 +27,7 @@ import java.util.stream.LongStream;
  * Runs commands on one test pipeline. Each call loads the pipeline anew, as a new process would, so
  * no plugin can rely on state in memory.
  */
-record Rig(PluginContract test, String name, String yaml) {
+record TestPipeline(PluginContract test, String name, String yaml) {
   static final Confirmation YES = consequences -> true;
 
   private static final String AWKWARD = "'é \"x\",' || chr(10) || '; -- \\N 😀'";
@@ -36,8 +36,8 @@ record Rig(PluginContract test, String name, String yaml) {
    * A pipeline that delivers the batches of {@link #addBatch} to {@code output}, adding {@code
    * shift} to each id.
    */
-  static Rig into(PluginContract test, String name, String output, int shift) {
-    return new Rig(
+  static TestPipeline into(PluginContract test, String name, String output, int shift) {
+    return new TestPipeline(
         test,
         name,
         """
@@ -55,7 +55,7 @@ record Rig(PluginContract test, String name, String yaml) {
   }
 
   /** Adds an input file for one transaction. With no ids, that transaction has no output rows. */
-  Rig addBatch(long... ids) throws IOException {
+  TestPipeline addBatch(long... ids) throws IOException {
     Path folder = Files.createDirectories(test.folder().resolve("contract-" + name));
     Files.writeString(
         folder.resolve(Integer.toString(100 + Folders.list(folder).size())),
