@@ -95,7 +95,7 @@ public final class AdoptPlan {
           "The state has not seen "
               + formatRange(log.totals().oldestUnfinished(), highestUnknownTxid)
               + " finish. "
-              + "All input that it has not planned is read again, from transaction "
+              + "The next run reads their input again as new, from transaction "
               + (Math.max(highestUnknownTxid, log.totals().lastTxid()) + 1)
               + " on, so those rows may be repeated.");
       if (log.totals().unfinished() > 0) {

@@ -140,7 +140,9 @@ public final class Adopt {
       if (extra == Extra.REMOVE) {
         found.requireRemovable(log, adoptPlan);
         consequences.add(
-            rows + " will be removed. They come back only if the source still has their input.");
+            rows
+                + " will be removed. They come back only if the source still has their input,"
+                + " unchanged.");
       } else if (extra == Extra.KEEP) {
         consequences.add(rows + " stay, and txn verify no longer counts them as a difference.");
       }
