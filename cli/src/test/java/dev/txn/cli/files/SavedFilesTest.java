@@ -196,7 +196,7 @@ class SavedFilesTest extends InFolder {
     reads(
         "csv",
         "columns: {a: {type: date, format: '%F %T'}, b: {type: timestamptz, format: '%F %T'}, c:"
-            + " {type: date, format: '%m/%d'}, d: {type: date, format: '%F%q'}}",
+            + " {type: date, format: '%m/%Y'}, d: {type: date, format: '%F%q'}}",
         "");
 
     txn("run").exits(2).says("4 problems");

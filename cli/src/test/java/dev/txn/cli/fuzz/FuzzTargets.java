@@ -6,10 +6,12 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.Framing;
+import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.rows.ChunkWriter;
-import dev.txn.engine.rows.ColumnGuesser;
+import dev.txn.engine.rows.DecodeOptions;
+import dev.txn.engine.rows.FieldObserver;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -19,6 +21,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -187,12 +190,11 @@ public final class FuzzTargets {
     return new ChunkWriter(
         columns,
         columns,
-        new ColumnGuesser(columns),
+        new DecodeOptions(pipeline.source().columns(), 1000, pipeline.secrets(), Instant.EPOCH),
+        new FieldObserver(columns, new ColumnRules(columns, ColumnRules.Extra.ADD)),
         all,
-        1000,
         chunk -> {},
-        (source, line, reason, raw) -> {},
-        pipeline.secrets());
+        (source, line, reason, raw) -> {});
   }
 
   private static void decodeAndCut(Pipeline pipeline, byte[] bytes) throws IOException {

@@ -39,6 +39,7 @@ final class ManualReference {
         .forEach(plugin -> settings.put(plugin.title(), plugin.settings()));
     settings.put("pipeline", EngineSettings.ofPipeline());
     settings.put("any emitter", EngineSettings.ofPluginKind(PluginEntry.Kind.EMITTER));
+    settings.put("notation", EngineSettings.ofNotation());
     settings.put("column", EngineSettings.ofColumn());
   }
 

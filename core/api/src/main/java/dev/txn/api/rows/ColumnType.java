@@ -1,6 +1,7 @@
 package dev.txn.api.rows;
 
 import java.util.Locale;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,6 +18,25 @@ public record ColumnType(Kind kind, int precision, int scale, String sql) {
   private static final Pattern DECIMAL =
       Pattern.compile("decimal ?\\( *(\\d{1,2}) *(?:, *(\\d{1,2}) *)?\\)");
   private static final int MAX_PRECISION = 38;
+  private static final Map<String, String> ALIASES =
+      Map.ofEntries(
+          Map.entry("bool", "boolean"),
+          Map.entry("int", "integer"),
+          Map.entry("int4", "integer"),
+          Map.entry("int8", "bigint"),
+          Map.entry("long", "bigint"),
+          Map.entry("float8", "double"),
+          Map.entry("double precision", "double"),
+          Map.entry("text", "varchar"),
+          Map.entry("string", "varchar"),
+          Map.entry("character varying", "varchar"),
+          Map.entry("datetime", "timestamp"),
+          Map.entry("timestamp without time zone", "timestamp"),
+          Map.entry("timestamp with time zone", "timestamptz"),
+          Map.entry("jsonb", "json"),
+          // SQL leaves these digits to the database. This choice holds most amounts and rates, and
+          // a value that it does not hold is refused, not rounded.
+          Map.entry("numeric", "decimal(38,9)"));
 
   /**
    * The types that users can declare. Each has the name of the {@link DataType} that describes it.
@@ -59,7 +79,7 @@ public record ColumnType(Kind kind, int precision, int scale, String sql) {
 
   /** Reads a type as users write it, such as {@code bigint} or {@code decimal(18,2)}. */
   public static ColumnType parse(String text) {
-    String name = text.strip().toLowerCase(Locale.ROOT);
+    String name = withoutAlias(text.strip().toLowerCase(Locale.ROOT).replaceAll("\\s+", " "));
     Matcher decimal = DECIMAL.matcher(name);
     if (decimal.matches()) {
       int scale = decimal.group(2) == null ? 0 : Integer.parseInt(decimal.group(2));
@@ -75,6 +95,10 @@ public record ColumnType(Kind kind, int precision, int scale, String sql) {
       choices.add(kind == Kind.DECIMAL ? "decimal(p,s)" : of(kind).toString());
     }
     throw new IllegalArgumentException(choices.toString());
+  }
+
+  private static String withoutAlias(String name) {
+    return ALIASES.getOrDefault(name, name.replaceFirst("^numeric", "decimal"));
   }
 
   /** The description of this type. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.TxnException;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Takes records value by value, straight into column chunks. Set each column at most once, then end
@@ -36,6 +37,24 @@ public interface RowWriter {
   default void setText(int column, String text) {
     byte[] utf8 = text.getBytes(UTF_8);
     setText(column, utf8, 0, utf8.length);
+  }
+
+  /**
+   * As {@link #setText}, for a value that has a type in the source, such as a JSON number or a date
+   * in a workbook. A number is read in plain digits and a time in ISO 8601, whatever marks or
+   * patterns the user has set for text. A time that has no year is written as in {@code
+   * --12-31T23:59:00}.
+   */
+  default void setTyped(int column, byte[] utf8, int from, int to) {
+    setText(column, utf8, from, to);
+  }
+
+  /**
+   * As {@link #setText}, for text that its source has escaped so that it is not taken for a marker
+   * of NULL.
+   */
+  default void setVerbatim(int column, byte[] utf8, int from, int to) {
+    setText(column, utf8, from, to);
   }
 
   /** Sets a whole number. */
@@ -87,4 +106,19 @@ public interface RowWriter {
 
   /** Forgets the values set since the last row ended, so that the record can be read anew. */
   void restartRow();
+
+  /** The decimal mark that the user has set for all columns, if any. The engine applies it. */
+  default Optional<Character> decimalMark() {
+    return Optional.empty();
+  }
+
+  /** The decimal mark that the user has set for this column, or else for all. */
+  default Optional<Character> decimalMark(int column) {
+    return decimalMark();
+  }
+
+  /** Takes what the format learns about the input besides its records. */
+  default InputListener listener() {
+    return InputListener.NONE;
+  }
 }

@@ -6,6 +6,7 @@ import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -16,8 +17,17 @@ import java.util.stream.Stream;
  *
  * @param declared by the user or by the format; if there are none, they are guessed
  * @param origin whether each row also has the columns {@code _file} and {@code _line}
+ * @param hivePartitions whether folders such as {@code year=2020} give columns
+ * @param notation how the values of all columns are written
+ * @param ownNotations what some declared columns set for themselves, by their names
  */
-public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
+public record ColumnRules(
+    List<Column> declared,
+    Extra extra,
+    boolean origin,
+    boolean hivePartitions,
+    Notation notation,
+    Map<String, Notation> ownNotations) {
   static final List<Column> ORIGIN =
       List.of(
           new Column("_file", ColumnType.of(ColumnType.Kind.VARCHAR)),
@@ -28,6 +38,23 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
     IGNORE,
     FAIL,
     ADD
+  }
+
+  /** Rules for plain values, which add no columns of their own. */
+  public ColumnRules(List<Column> declared, Extra extra) {
+    this(declared, extra, false, false, Notation.PLAIN, Map.of());
+  }
+
+  public Notation notationOf(Column column) {
+    return ownNotations.getOrDefault(column.name(), Notation.PLAIN).orElse(notation);
+  }
+
+  /**
+   * The names in {@link Column#from} of a column that was guessed from folders. The second tells it
+   * from a column that was guessed from a field.
+   */
+  public static List<String> fromFolder(String name) {
+    return List.of(name, name + "=");
   }
 
   public static boolean isOrigin(String name) {
@@ -46,7 +73,13 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
                     !declared.isEmpty()
                         && declared.stream()
                             .noneMatch(own -> own.name().equalsIgnoreCase(column.name())));
-    return new ColumnRules(Stream.concat(declared.stream(), missing).toList(), extra, origin);
+    return new ColumnRules(
+        Stream.concat(declared.stream(), missing).toList(),
+        extra,
+        origin,
+        hivePartitions,
+        notation,
+        ownNotations);
   }
 
   /**
@@ -60,7 +93,12 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
     return Stream.concat(
             declared.stream(),
             learned.stream()
-                .filter(column -> extra == Extra.ADD && column.guessed() && !declares(column)))
+                .filter(column -> column.guessed() && !declares(column))
+                .filter(
+                    column ->
+                        extra == Extra.ADD
+                            || (hivePartitions
+                                && column.from().equals(fromFolder(column.from().get(0))))))
         .toList();
   }
 
@@ -75,6 +113,11 @@ public record ColumnRules(List<Column> declared, Extra extra, boolean origin) {
 
   /** Whether an attempt that starts with these columns may end with more. */
   public boolean mayAddColumns(List<Column> columns) {
+    return guessesFields(columns) || hivePartitions;
+  }
+
+  /** Whether a field that none of these columns takes gets a column. */
+  public boolean guessesFields(List<Column> columns) {
     return columns.isEmpty() || extra == Extra.ADD;
   }
 

@@ -6,6 +6,7 @@ import dev.txn.api.settings.Doc;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Mode;
+import dev.txn.engine.pipeline.Notation;
 import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.pipeline.RemoteConfig;
 import java.nio.file.Path;
@@ -59,17 +60,21 @@ public final class EngineSettings {
           ColumnRules.@Nullable Extra extraColumns,
       @Doc("Adds `_file` and `_line`. For a log, `_file` is its name when the lines were found.")
           @Default("false")
-          boolean origin) {}
+          boolean origin,
+      @Doc("Takes columns from the names of folders such as `year=2020`.") @Default("false")
+          boolean hivePartitions) {}
 
   record LongColumn(
       @Doc("The column's type.") ColumnType type,
       @Doc("The field's names in the source, best first.") @Nullable List<String> from,
-      @Doc("Whether a CSV or Parquet file may lack the field. An absent JSON field is always NULL.")
+      @Doc(
+              "Whether the input may lack the field. Without this, a table or a Parquet file that"
+                  + " lacks it fails, and JSON gets a warning.")
           @Default("false")
           boolean optional,
       @Doc(
-              "strptime patterns, in place of ISO 8601. If two of them read a value differently,"
-                  + " the record is bad.")
+              "strptime patterns, or `epoch_s`, `epoch_ms`, `epoch_us` or `epoch_ns`, in place of"
+                  + " ISO 8601. If two of them read a value differently, the record is bad.")
           @Nullable List<String> format) {}
 
   record OfOutput(@Doc("The query whose rows it gets.") @Default("from batch") String sql) {}
@@ -85,20 +90,30 @@ public final class EngineSettings {
   /** The engine's keys that may appear beside the settings of any plugin of this kind. */
   public static List<Setting> ofPluginKind(PluginEntry.Kind kind) {
     return switch (kind) {
-      case EMITTER -> Setting.of(OfEmitter.class);
+      case EMITTER -> withNotation(Setting.of(OfEmitter.class));
       case OUTPUT -> Setting.of(OfOutput.class);
       case COORDINATOR, FORMAT -> List.of();
     };
   }
 
   public static List<Setting> ofColumn() {
-    return Setting.of(LongColumn.class);
+    return withNotation(Setting.of(LongColumn.class));
+  }
+
+  /** The settings for how values are written, which an emitter, a lookup and a column all take. */
+  public static List<Setting> ofNotation() {
+    return Setting.of(Notation.class);
+  }
+
+  private static List<Setting> withNotation(List<Setting> others) {
+    return Stream.concat(others.stream(), ofNotation().stream()).toList();
   }
 
   static List<Setting> ofLookup() {
     return Stream.concat(
             Setting.of(OfLookup.class).stream(),
-            Setting.of(OfEmitter.class).stream().filter(setting -> !setting.key().equals("origin")))
+            ofPluginKind(PluginEntry.Kind.EMITTER).stream()
+                .filter(setting -> !setting.key().matches("origin|hive_partitions")))
         .toList();
   }
 }

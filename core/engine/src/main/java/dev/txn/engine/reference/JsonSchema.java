@@ -109,7 +109,7 @@ public final class JsonSchema {
     (first.kind() == PluginEntry.Kind.FORMAT
             ? EngineSettings.ofLookup()
             : EngineSettings.ofPluginKind(first.kind()))
-        .forEach(setting -> all.put(setting.key(), setting));
+        .forEach(setting -> all.putIfAbsent(setting.key(), setting));
     List<PluginEntry> formats =
         plugins.stream().filter(plugin -> plugin.kind() == PluginEntry.Kind.FORMAT).toList();
     // An emitter that is not named after a format chooses one in its settings, so the keys of every

@@ -85,6 +85,8 @@ public record SettingShape(
           null,
           List.of(),
           false);
+    } else if (plain == EngineSettings.LongColumn.class) {
+      return new SettingShape(Kind.SECTION, List.of(), null, EngineSettings.ofColumn(), false);
     } else if (SettingTypes.isNestedRecord(plain)) {
       return new SettingShape(
           Kind.SECTION, List.of(), null, Setting.of(plain), SettingTypes.hasShorthand(plain));

@@ -17,6 +17,7 @@ public final class Chunk {
   private final boolean[][] hasNumber;
   private final Object[][] objects;
   private int rows;
+  private long textBytes;
 
   Chunk(List<Column> columns, BitSet read) {
     numbers = new long[columns.size()][];
@@ -56,8 +57,16 @@ public final class Chunk {
     return rows == CAPACITY ? texts : Arrays.copyOf(texts, rows);
   }
 
-  boolean keepsObjects(int column) {
-    return objects[column] != null;
+  /** The size of all texts so far. */
+  long textBytes() {
+    return textBytes;
+  }
+
+  void setText(int column, byte[] utf8, int from, int to) {
+    if (objects[column] != null) {
+      objects[column][rows] = Arrays.copyOfRange(utf8, from, to);
+      textBytes += to - from;
+    }
   }
 
   void setNumber(int column, long value) {

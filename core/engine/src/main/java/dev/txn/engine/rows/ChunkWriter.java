@@ -5,12 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.FieldKind;
+import dev.txn.api.rows.InputListener;
 import dev.txn.api.rows.RowWriter;
-import dev.txn.api.rows.Utf8;
-import dev.txn.engine.support.Secrets;
+import dev.txn.engine.pipeline.Notation;
+import dev.txn.engine.rows.values.BadValueException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,28 +30,28 @@ public final class ChunkWriter implements RowWriter {
   private static final int TEXT_BYTES_PER_CHUNK = 4 << 20;
 
   private static final int MAX_SHOWN_VALUE_LENGTH = 80;
-  private static final int HUGEINT_BITS = 128;
 
   private final List<Column> columns;
   private final List<Column> withOrigin;
-  private final ColumnType[] types;
-  private final @Nullable TimePatternParser[] patterns;
-  private final boolean[] guessed;
-  private final ExtraFieldHandler extras;
+  private final ColumnParser[] parsers;
+  private final DecodeOptions options;
+  private final FieldObserver fields;
   private final BitSet read;
-  private final int maxRecordBytes;
   private final Consumer<Chunk> sink;
   private final BadRecordHandler badRecords;
-  private final Secrets secrets;
-  private final IsoTimeParser timeParser = new IsoTimeParser();
 
+  /** The columns as the format sees them: one that this source's folders fill is optional. */
+  private List<Column> columnsOfSource;
+
+  private FolderValue[] folderValues = {};
   private String source = "";
   private byte[] sourceUtf8 = {};
   private long linesLeftOut;
   private Chunk chunk;
-  private long textBytes;
   private long records;
   private @Nullable String firstBadValue;
+
+  private record FolderValue(int column, String text) {}
 
   /**
    * A writer that fills chunks with the columns in {@code read}, and hands each to {@code sink}.
@@ -58,31 +62,25 @@ public final class ChunkWriter implements RowWriter {
   public ChunkWriter(
       List<Column> columns,
       List<Column> withOrigin,
-      ExtraFieldHandler extras,
+      DecodeOptions options,
+      FieldObserver fields,
       BitSet read,
-      int maxRecordBytes,
       Consumer<Chunk> sink,
-      BadRecordHandler badRecords,
-      Secrets secrets) {
+      BadRecordHandler badRecords) {
     this.columns = columns;
+    this.columnsOfSource = columns;
     this.withOrigin = withOrigin;
-    this.extras = extras;
-    this.patterns = new TimePatternParser[columns.size()];
-    this.guessed = new boolean[columns.size()];
-    for (int i = 0; i < columns.size(); i++) {
-      Column column = columns.get(i);
-      patterns[i] =
-          column.format().isEmpty()
-              ? null
-              : new TimePatternParser(column.format(), column.type().kind());
-      guessed[i] = column.guessed();
-    }
-    this.types = columns.stream().map(Column::type).toArray(ColumnType[]::new);
+    this.options = options;
+    this.fields = fields;
+    this.parsers = new ColumnParser[columns.size()];
+    Arrays.setAll(
+        parsers,
+        i ->
+            new ColumnParser(
+                i, columns.get(i), options.rules().notationOf(columns.get(i)), options.clock()));
     this.read = read;
-    this.maxRecordBytes = maxRecordBytes;
     this.sink = sink;
     this.badRecords = badRecords;
-    this.secrets = secrets;
     this.chunk = new Chunk(withOrigin, read);
   }
 
@@ -91,6 +89,9 @@ public final class ChunkWriter implements RowWriter {
     this.linesLeftOut = linesLeftOut;
     sourceUtf8 = name.getBytes(UTF_8);
     source = name;
+    if (options.rules().hivePartitions()) {
+      useFolders(HivePartitions.of(name));
+    }
     restartRow();
   }
 
@@ -109,13 +110,12 @@ public final class ChunkWriter implements RowWriter {
     if (chunk.rows() > 0) {
       sink.accept(chunk);
       chunk = new Chunk(withOrigin, read);
-      textBytes = 0;
     }
   }
 
   @Override
   public List<Column> columns() {
-    return columns;
+    return columnsOfSource;
   }
 
   @Override
@@ -125,42 +125,39 @@ public final class ChunkWriter implements RowWriter {
 
   @Override
   public int maxRecordBytes() {
-    return maxRecordBytes;
+    return options.maxRecordBytes();
   }
 
   @Override
   public void setText(int column, byte[] utf8, int from, int to) {
+    if (!parsers[column].meansNull(utf8, from, to)) {
+      setVerbatim(column, utf8, from, to);
+    }
+  }
+
+  @Override
+  public void setVerbatim(int column, byte[] utf8, int from, int to) {
     try {
-      ColumnType.Kind kind = types[column].kind();
-      if (kind == ColumnType.Kind.VARCHAR || kind == ColumnType.Kind.JSON) {
-        keepText(column, utf8, from, to);
-      } else {
-        convert(column, utf8, from, to);
+      parsers[column].read(utf8, from, to, chunk);
+    } catch (BadValueException e) {
+      noteBadValue(column, new String(utf8, from, to - from, UTF_8), e);
+    }
+  }
+
+  @Override
+  public void setTyped(int column, byte[] utf8, int from, int to) {
+    try {
+      if (!parsers[column].meansNull(utf8, from, to)) {
+        parsers[column].readTyped(utf8, from, to, chunk);
       }
     } catch (BadValueException e) {
-      if (firstBadValue == null) {
-        String value =
-            secrets.excerpt(new String(utf8, from, to - from, UTF_8), MAX_SHOWN_VALUE_LENGTH);
-        firstBadValue =
-            "column \""
-                + columns.get(column).name()
-                + "\" ("
-                + (guessed[column] ? "guessed as " : "")
-                + types[column]
-                + "): \""
-                + value
-                + "\" "
-                + e.getMessage()
-                + (value.matches("[-+]?\\d[\\d.]*,\\d+")
-                    ? "; for a decimal comma in CSV, set decimal: \",\""
-                    : "");
-      }
+      noteBadValue(column, new String(utf8, from, to - from, UTF_8), e);
     }
   }
 
   @Override
   public void setLong(int column, long value) {
-    if (types[column].kind() == ColumnType.Kind.BIGINT) {
+    if (columns.get(column).type().kind() == ColumnType.Kind.BIGINT) {
       chunk.setNumber(column, value);
     } else {
       RowWriter.super.setLong(column, value);
@@ -169,7 +166,7 @@ public final class ChunkWriter implements RowWriter {
 
   @Override
   public void endRow(long line, byte[] raw, int from, int to) {
-    extras.endRow(source, line + linesLeftOut);
+    fields.endRow(source, line + linesLeftOut);
     if (firstBadValue != null) {
       reject(line, firstBadValue, raw, from, to);
       return;
@@ -179,9 +176,10 @@ public final class ChunkWriter implements RowWriter {
     }
     records++;
     chunk.endRow();
-    if (chunk.rows() == Chunk.CAPACITY || textBytes > TEXT_BYTES_PER_CHUNK) {
+    if (chunk.rows() == Chunk.CAPACITY || chunk.textBytes() > TEXT_BYTES_PER_CHUNK) {
       flush();
     }
+    setFolderValues();
   }
 
   @Override
@@ -192,65 +190,87 @@ public final class ChunkWriter implements RowWriter {
 
   @Override
   public boolean wantsExtraFields() {
-    return extras != ExtraFieldHandler.IGNORED;
+    return fields.wantsExtraFields();
   }
 
   @Override
   public void extraField(String name, FieldKind kind, byte[] utf8, int from, int to) {
-    extras.accept(name, kind, utf8, from, to);
+    fields.extraField(name, kind, utf8, from, to);
   }
 
   @Override
   public void restartRow() {
     firstBadValue = null;
     chunk.clearRow();
+    setFolderValues();
   }
 
-  private void keepText(int column, byte[] utf8, int from, int to) throws BadValueException {
-    if (Utf8.firstInvalid(utf8, from, to) >= 0) {
-      throw new BadValueException("is not valid UTF-8");
+  @Override
+  public Optional<Character> decimalMark() {
+    return Optional.ofNullable(options.rules().notation().decimal())
+        .map(Notation.DecimalMark::value);
+  }
+
+  @Override
+  public Optional<Character> decimalMark(int column) {
+    return Optional.ofNullable(options.rules().notationOf(columns.get(column)).decimal())
+        .map(Notation.DecimalMark::value);
+  }
+
+  @Override
+  public InputListener listener() {
+    return fields;
+  }
+
+  private void useFolders(Map<String, String> folders) {
+    List<FolderValue> values = new ArrayList<>();
+    List<Column> seen = new ArrayList<>(columns);
+    for (int i = 0; i < columns.size(); i++) {
+      Column column = columns.get(i);
+      Optional<String> value = HivePartitions.valueFor(column, folders);
+      if (value.isPresent()) {
+        seen.set(
+            i,
+            new Column(
+                column.name(),
+                column.type(),
+                column.from(),
+                true,
+                column.format(),
+                column.guessed()));
+        values.add(new FolderValue(i, value.get()));
+      }
     }
-    if (types[column].kind() == ColumnType.Kind.JSON) {
-      JsonValidator.check(utf8, from, to);
-    }
-    if (chunk.keepsObjects(column)) {
-      chunk.setObject(column, Arrays.copyOfRange(utf8, from, to));
-      textBytes += to - from;
+    columnsOfSource = List.copyOf(seen);
+    folderValues =
+        values.stream().filter(value -> !value.text().isEmpty()).toArray(FolderValue[]::new);
+    fields.folders(folders);
+  }
+
+  /**
+   * Sets these first in each row, so that a field of the same name in the record takes their place.
+   */
+  private void setFolderValues() {
+    for (FolderValue value : folderValues) {
+      setText(value.column(), value.text());
     }
   }
 
-  private void convert(int column, byte[] text, int paddedFrom, int paddedTo)
-      throws BadValueException {
-    int from = paddedFrom;
-    int to = paddedTo;
-    while (from < to && text[from] == ' ') {
-      from++;
-    }
-    while (from < to && text[to - 1] == ' ') {
-      to--;
-    }
-    TimePatternParser pattern = patterns[column];
-    if (pattern != null) {
-      chunk.setNumber(column, pattern.read(new String(text, from, to - from, UTF_8)));
-      return;
-    } else if (guessed[column]) {
-      TypeGuesser.requireUnchanged(types[column].kind(), text, paddedFrom, paddedTo);
-    }
-    switch (types[column].kind()) {
-      case BOOLEAN -> chunk.setNumber(column, NumberParser.toBoolean(text, from, to) ? 1 : 0);
-      case INTEGER -> chunk.setNumber(column, NumberParser.toLong(text, from, to, Integer.SIZE));
-      case BIGINT -> chunk.setNumber(column, NumberParser.toLong(text, from, to, Long.SIZE));
-      case HUGEINT ->
-          chunk.setObject(column, NumberParser.toBigInteger(text, from, to, HUGEINT_BITS));
-      case DOUBLE ->
-          chunk.setNumber(
-              column, Double.doubleToRawLongBits(NumberParser.toDouble(text, from, to)));
-      case DECIMAL ->
-          chunk.setObject(column, NumberParser.toDecimal(text, from, to, types[column]));
-      case DATE -> chunk.setNumber(column, timeParser.toDate(text, from, to));
-      case TIMESTAMP -> chunk.setNumber(column, timeParser.toTimestamp(text, from, to, false));
-      case TIMESTAMPTZ -> chunk.setNumber(column, timeParser.toTimestamp(text, from, to, true));
-      case VARCHAR, JSON, NATIVE -> throw new IllegalStateException("text needs no conversion");
+  private void noteBadValue(int index, String text, BadValueException cause) {
+    if (firstBadValue == null) {
+      Column column = columns.get(index);
+      String value = options.secrets().excerpt(text, MAX_SHOWN_VALUE_LENGTH);
+      firstBadValue =
+          "column \""
+              + column.name()
+              + "\" ("
+              + (column.guessed() ? "guessed as " : "")
+              + column.type()
+              + "): \""
+              + value
+              + "\" "
+              + cause.getMessage()
+              + parsers[index].hintFor(value);
     }
   }
 }

@@ -7,7 +7,6 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.settings.ByteSize;
-import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Secrets;
@@ -66,9 +65,9 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
     }
     List<Column> columns = lookup.columns().declared();
     if (lookup.columns().mayAddColumns(columns)) {
-      ColumnGuesser guesser = new ColumnGuesser(columns);
-      decode(lookup, content, columns, guesser);
-      columns = guesser.columns(lookup.columns());
+      FieldObserver fields = new FieldObserver(columns, lookup.columns());
+      decode(lookup, content, columns, fields);
+      columns = fields.guesser().columns();
     }
     if (columns.isEmpty()) {
       throw new TxnException(
@@ -80,17 +79,11 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
         lookup,
         content,
         columns,
-        decode(
-            lookup,
-            content,
-            columns,
-            lookup.columns().extra() == ColumnRules.Extra.FAIL
-                ? ExtraFieldHandler.failing()
-                : ExtraFieldHandler.IGNORED));
+        decode(lookup, content, columns, new FieldObserver(columns, lookup.columns())));
   }
 
   private static List<Chunk> decode(
-      Lookup lookup, byte[] content, List<Column> columns, ExtraFieldHandler extras) {
+      Lookup lookup, byte[] content, List<Column> columns, FieldObserver fields) {
     List<Chunk> chunks = new ArrayList<>();
     BitSet all = new BitSet();
     all.set(0, columns.size());
@@ -98,17 +91,16 @@ public record LookupRows(Lookup lookup, byte[] content, List<Column> columns, Li
         new ChunkWriter(
             columns,
             columns,
-            extras,
+            new DecodeOptions(lookup.columns(), MAX_FILE_BYTES, new Secrets(), null),
+            fields,
             all,
-            MAX_FILE_BYTES,
             chunks::add,
             (source, line, reason, raw) -> {
               throw new TxnException(
                   ErrorCode.BAD_LOOKUP,
                   source + ":" + line + ": " + reason,
                   "correct the file, or declare the lookup's \"columns\"");
-            },
-            new Secrets());
+            });
     writer.startSource(lookup.label(), 0);
     try {
       requireNonNull(lookup.format()).decode(new ByteArrayInputStream(content), writer);

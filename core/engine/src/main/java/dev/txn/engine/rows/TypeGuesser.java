@@ -7,6 +7,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.FieldKind;
+import dev.txn.engine.rows.values.BadValueException;
+import dev.txn.engine.rows.values.IsoTimeParser;
+import dev.txn.engine.rows.values.TimeRules;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.EnumSet;
@@ -65,9 +68,16 @@ final class TypeGuesser {
     }
   }
 
-  void add(FieldKind kind, byte[] utf8, int from, int to) {
+  /**
+   * Returns a value as {@link #add} takes it. One that is too long for any type but text is not
+   * decoded.
+   */
+  static String textOf(byte[] utf8, int from, int to) {
+    return to - from > MAX_TYPED_LENGTH ? "" : new String(utf8, from, to - from, UTF_8);
+  }
+
+  void add(FieldKind kind, String text) {
     kinds.add(kind);
-    String text = to - from > MAX_TYPED_LENGTH ? "" : new String(utf8, from, to - from, UTF_8);
     example = text;
     allLikeTimes &= LIKE_A_TIME.matcher(text).matches();
     Set<ColumnType.Kind> fitting = EnumSet.noneOf(ColumnType.Kind.class);
@@ -182,7 +192,7 @@ final class TypeGuesser {
       return Optional.empty();
     }
     try {
-      new IsoTimeParser()
+      new IsoTimeParser(TimeRules.PLAIN)
           .toTimestamp(text.getBytes(US_ASCII), 0, text.length(), time.group(2) != null);
     } catch (BadValueException e) {
       return Optional.empty();

@@ -7,10 +7,12 @@ import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.source.DamagedInput;
+import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.rows.HivePartitions;
 import dev.txn.engine.rows.LookupRows;
 import dev.txn.engine.sql.duckdb.DuckDbInstance;
 import dev.txn.engine.sql.duckdb.SqlConnection;
@@ -27,6 +29,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.duckdb.DuckDBConnection;
@@ -126,9 +129,10 @@ public final class SqlEngine implements AutoCloseable {
   }
 
   /** Reads which columns a Parquet file has. */
-  public ParquetFile describeParquet(String name, Path file) {
+  public ParquetFile describeParquet(String name, Path file, ColumnRules rules) {
     try (SqlConnection database = new SqlConnection(root.duplicate())) {
-      return new ParquetFile(name, file, database);
+      return new ParquetFile(
+          name, file, rules.hivePartitions() ? HivePartitions.of(name) : Map.of(), database);
     } catch (SQLException e) {
       throw ParquetFile.isTruncated(file)
           ? new DamagedInput(name, "is cut short: it lacks the footer of a Parquet file", e)

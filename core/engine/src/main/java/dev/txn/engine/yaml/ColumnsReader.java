@@ -2,19 +2,24 @@ package dev.txn.engine.yaml;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.FilePosition;
-import dev.txn.engine.rows.TimePatternParser;
+import dev.txn.engine.pipeline.Notation;
+import dev.txn.engine.rows.values.TimePatternParser;
+import dev.txn.engine.support.Suggestions;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Reads {@code columns}, in the short and the long form, with {@code extra_columns} and {@code
- * origin}.
+ * Reads {@code columns}, in the short and the long form, with the emitter's settings that apply to
+ * all columns.
  */
 final class ColumnsReader {
   /** Limited because each chunk allocates room for thousands of values of every column. */
@@ -24,6 +29,8 @@ final class ColumnsReader {
   private final ProblemCollector problems;
 
   private final boolean parquet;
+  private final Map<String, Notation> ownNotations = new HashMap<>();
+  private Notation notation = Notation.PLAIN;
 
   ColumnsReader(SettingsBinder binder, ProblemCollector problems, boolean parquet) {
     this.parquet = parquet;
@@ -39,6 +46,14 @@ final class ColumnsReader {
             .flatMap(entry -> binder.value(entry, ColumnRules.Extra.class));
     boolean origin =
         emitter.take("origin").flatMap(entry -> binder.value(entry, Boolean.class)).orElse(false);
+    // A plugin that has a setting of one of these names keeps it for itself.
+    YamlSection untaken = emitter.withoutTakenKeys();
+    boolean hivePartitions =
+        untaken
+            .take("hive_partitions")
+            .flatMap(entry -> binder.value(entry, Boolean.class))
+            .orElse(false);
+    notation = readNotation(untaken);
     Optional<YamlNode.Entry> declaration =
         canGuess || !offered.isEmpty()
             ? emitter.take("columns")
@@ -62,7 +77,10 @@ final class ColumnsReader {
                       columns,
                       extra.orElse(
                           columns.isEmpty() ? ColumnRules.Extra.ADD : ColumnRules.Extra.IGNORE),
-                      origin));
+                      origin,
+                      hivePartitions,
+                      notation,
+                      Map.copyOf(ownNotations)));
             });
   }
 
@@ -134,14 +152,58 @@ final class ColumnsReader {
     boolean optional =
         section.take("optional").flatMap(found -> binder.value(found, Boolean.class)).orElse(false);
     List<String> format = section.take("format").map(this::names).orElse(List.of());
+    Notation own = readNotation(section);
     section.finish("column \"" + entry.key() + "\"", true);
+    ownNotations.put(entry.key(), own);
+    type.ifPresent(known -> checkSuitsType(own, known, section));
     if (!format.isEmpty() && type.isPresent()) {
-      checkFormat(format, type.get(), section.placeOf("format"));
+      checkFormat(format, type.get(), own.orElse(notation), section.placeOf("format"));
     }
     return type.map(known -> new Column(entry.key(), known, from, optional, format, false));
   }
 
-  private void checkFormat(List<String> format, ColumnType type, FilePosition place) {
+  private Notation readNotation(YamlSection section) {
+    Notation read = binder.record(Notation.class, section).orElse(Notation.PLAIN);
+    if (parquet && !read.equals(Notation.PLAIN)) {
+      problems.add(
+          section.placeOf("type"),
+          "Parquet has types, so it takes no settings for how values are written in text",
+          "convert the values in SQL");
+    }
+    return read;
+  }
+
+  /** Refuses a column's own setting that would have no effect on its type. */
+  private void checkSuitsType(Notation own, ColumnType type, YamlSection section) {
+    DataType described = type.dataType();
+    if (!described.isNumber()) {
+      refuseIfSet(section, "numbers", "thousands", "decimal", "currency");
+    }
+    if (described != DataType.TIMESTAMPTZ) {
+      refuseIfSet(section, "the type timestamptz", "zone", "ambiguous");
+    } else if (own.ambiguous() != null && own.orElse(notation).zone() == null) {
+      refuseIfSet(section, "a column that has a \"zone\"", "ambiguous");
+    }
+    if (described.category() != DataType.Category.TIMESTAMP) {
+      refuseIfSet(section, "timestamps", "round");
+    }
+  }
+
+  private void refuseIfSet(YamlSection section, String suitable, String... keys) {
+    for (String key : keys) {
+      section
+          .take(key)
+          .ifPresent(
+              entry ->
+                  problems.add(
+                      entry.place(),
+                      "\"" + key + "\" is only for " + suitable,
+                      "change the column's type, or leave the setting out"));
+    }
+  }
+
+  private void checkFormat(
+      List<String> format, ColumnType type, Notation ofColumn, FilePosition place) {
     if (parquet) {
       problems.add(
           place,
@@ -150,13 +212,13 @@ final class ColumnsReader {
       return;
     }
     try {
-      TimePatternParser.check(format, type.kind());
+      TimePatternParser.check(format, type.kind(), ofColumn);
     } catch (IllegalArgumentException e) {
       problems.add(
           place,
           String.valueOf(e.getMessage()),
           "a format is like \"%d.%m.%Y\" for a date, or \"%Y-%m-%d %H:%M:%S %z\" for a"
-              + " timestamptz");
+              + " timestamptz; or it is epoch_s, epoch_ms, epoch_us or epoch_ns");
     }
   }
 

@@ -45,7 +45,7 @@ record LookupSection(
             .flatMap(name -> chooser.format(name, section.placeOf("type"), section));
     Optional<ColumnRules> columns =
         isParquet
-            ? Optional.of(new ColumnRules(List.of(), ColumnRules.Extra.ADD, false))
+            ? Optional.of(new ColumnRules(List.of(), ColumnRules.Extra.ADD))
             : format.flatMap(
                 chosen ->
                     new ColumnsReader(binder, problems, false)
@@ -53,6 +53,12 @@ record LookupSection(
     section.finish("lookup \"" + entry.key() + "\"", columns.isPresent());
     if (columns.filter(ColumnRules::origin).isPresent()) {
       problems.add(section.placeOf("origin"), "a lookup has no \"origin\"", "leave it out");
+    }
+    if (columns.filter(ColumnRules::hivePartitions).isPresent()) {
+      problems.add(
+          section.placeOf("hive_partitions"),
+          "a lookup has no \"hive_partitions\"",
+          "leave it out");
     }
     return file.flatMap(
         path ->

@@ -6,6 +6,7 @@ import dev.txn.api.rows.FormatFactory;
 import dev.txn.api.settings.Schemes;
 import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.plugin.Plugins;
+import dev.txn.engine.support.Suggestions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

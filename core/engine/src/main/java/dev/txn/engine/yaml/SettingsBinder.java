@@ -13,6 +13,7 @@ import dev.txn.api.settings.SettingException;
 import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Secrets;
+import dev.txn.engine.support.Suggestions;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;

@@ -1,6 +1,7 @@
 package dev.txn.engine.yaml;
 
 import dev.txn.engine.pipeline.FilePosition;
+import dev.txn.engine.support.Suggestions;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,16 +17,37 @@ final class YamlSection {
   private final YamlNode.Mapping mapping;
   private final FilePosition place;
   private final ProblemCollector problems;
-  private final Set<String> known = new LinkedHashSet<>();
+  private final Set<String> known;
   private final Map<String, String> missing = new LinkedHashMap<>();
 
   /**
    * Creates a section whose problems are reported at {@code place}, the position of its own key.
    */
   YamlSection(YamlNode.Mapping mapping, FilePosition place, ProblemCollector problems) {
+    this(mapping, place, problems, new LinkedHashSet<>());
+  }
+
+  private YamlSection(
+      YamlNode.Mapping mapping, FilePosition place, ProblemCollector problems, Set<String> known) {
+    this.known = known;
     this.mapping = mapping;
     this.place = place;
     this.problems = problems;
+  }
+
+  /**
+   * Returns a view without the keys that were taken so far. A key that is taken from it counts as
+   * known here too.
+   */
+  YamlSection withoutTakenKeys() {
+    return new YamlSection(
+        new YamlNode.Mapping(
+            entries().stream().filter(entry -> !known.contains(entry.key())).toList(),
+            mapping.inBraces(),
+            mapping.place()),
+        place,
+        problems,
+        known);
   }
 
   List<YamlNode.Entry> entries() {

@@ -86,7 +86,12 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
             .source()
             .columns()
             .effectiveColumns(real == null ? List.of() : real.learnedColumns());
-    if (!known.isEmpty()) {
+    boolean mayLackFolders =
+        pipeline.source().columns().hivePartitions()
+            && (real == null || real.totals().lastCommitted() == 0);
+    if (mayLackFolders && pipeline.source().emitter().factory().isFreeToRead()) {
+      return sample(pipeline, context, real).columns();
+    } else if (!known.isEmpty()) {
       return known;
     }
     return pipeline.source().emitter().factory().isFreeToRead()
@@ -101,9 +106,9 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
   private static List<Column> describedColumns(Pipeline pipeline, CommandContext context) {
     try (OpaqueEmitter<JsonNode> emitter =
         pipeline.source().emitter().open(context.silenced().pluginContextFor(pipeline))) {
-      ColumnGuesser guesser = new ColumnGuesser(List.of());
+      ColumnGuesser guesser = new ColumnGuesser(List.of(), pipeline.source().columns());
       guesser.useSourceTypes(emitter.describe());
-      return guesser.columns(pipeline.source().columns());
+      return guesser.columns();
     } catch (IOException | TxnException e) {
       return List.of();
     }

@@ -12,7 +12,8 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.rows.ChunkWriter;
-import dev.txn.engine.rows.ExtraFieldHandler;
+import dev.txn.engine.rows.DecodeOptions;
+import dev.txn.engine.rows.FieldObserver;
 import dev.txn.engine.runtime.RunContext;
 import java.io.IOException;
 import java.io.InputStream;
@@ -142,12 +143,11 @@ final class EngineCoordinatorContext implements CoordinatorContext {
         new ChunkWriter(
             columns,
             columns,
-            ExtraFieldHandler.IGNORED,
+            DecodeOptions.of(pipeline, now()),
+            new FieldObserver(columns, pipeline.source().columns()),
             new BitSet(),
-            (int) pipeline.policy().maxRecord().bytes(),
             chunk -> {},
-            (source, line, reason, raw) -> {},
-            pipeline.secrets());
+            (source, line, reason, raw) -> {});
     nowhere.startSource(name, 0);
     return format.framing(input, nowhere);
   }

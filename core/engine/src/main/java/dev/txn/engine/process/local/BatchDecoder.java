@@ -8,28 +8,28 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
 import dev.txn.api.source.ByteInput;
-import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.rows.Chunk;
 import dev.txn.engine.rows.ChunkWriter;
-import dev.txn.engine.rows.ColumnGuesser;
-import dev.txn.engine.rows.ExtraFieldHandler;
+import dev.txn.engine.rows.DecodeOptions;
+import dev.txn.engine.rows.FieldObserver;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes a batch once, with one set of columns, into chunks and rejects. */
 final class BatchDecoder implements Closeable {
   private final Pipeline pipeline;
   private final boolean isReplay;
-  private final boolean mayAddColumns;
+
   private final RejectSpool rejects;
-  private final ColumnGuesser columnGuesser;
+  private final FieldObserver fields;
   private final ChunkWriter writer;
   private boolean takesRows;
   private @Nullable TxnException deferredFailure;
@@ -43,24 +43,16 @@ final class BatchDecoder implements Closeable {
     this.pipeline = pipeline;
     this.isReplay = request.expectedInput() != null;
     this.rejects = new RejectSpool(request, pipeline);
-    this.columnGuesser = new ColumnGuesser(columns);
-    ColumnRules rules = pipeline.source().columns();
-    this.mayAddColumns = rules.mayAddColumns(columns);
-    ExtraFieldHandler withoutGuessing =
-        rules.extra() == ColumnRules.Extra.FAIL
-            ? ExtraFieldHandler.failing()
-            : ExtraFieldHandler.IGNORED;
-    ExtraFieldHandler extras = mayAddColumns ? columnGuesser : withoutGuessing;
+    this.fields = new FieldObserver(columns, pipeline.source().columns());
     this.writer =
         new ChunkWriter(
             columns,
             pipeline.transform().withColumns(columns).batchColumns(),
-            extras,
+            DecodeOptions.of(pipeline, request.time()),
+            fields,
             columnsRead,
-            (int) pipeline.policy().maxRecord().bytes(),
             sink,
-            this::badRecord,
-            pipeline.secrets());
+            this::badRecord);
   }
 
   static void decode(Pipeline pipeline, ByteInput input, InputStream bytes, ChunkWriter writer)
@@ -84,9 +76,7 @@ final class BatchDecoder implements Closeable {
     try {
       if (deferredFailure == null) {
         decode(pipeline, input, bytes, writer);
-        if (mayAddColumns) {
-          columnGuesser.useSourceTypes(input.columns());
-        }
+        fields.types(input.columns());
       }
     } catch (TxnException e) {
       if (!isReplay || e.fault() != Fault.PERMANENT) {
@@ -110,7 +100,17 @@ final class BatchDecoder implements Closeable {
       throw deferredFailure;
     }
     writer.flush();
-    return columnGuesser.columns(pipeline.source().columns());
+    return fields.guesser().columns();
+  }
+
+  /** What the user should know of the batch. A replay has nothing new to say. */
+  List<String> warnings() {
+    return isReplay
+        ? List.of()
+        : Stream.concat(
+                fields.warnings().stream(),
+                records() == 0 ? Stream.empty() : fields.describeAbsentColumns().stream())
+            .toList();
   }
 
   long records() {

@@ -6,7 +6,6 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
-import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
@@ -16,11 +15,13 @@ import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.EnginePluginContext;
 import dev.txn.engine.rows.ChunkWriter;
 import dev.txn.engine.rows.ColumnGuesser;
-import dev.txn.engine.rows.ExtraFieldHandler;
+import dev.txn.engine.rows.DecodeOptions;
+import dev.txn.engine.rows.FieldObserver;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.support.Deadline;
 import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Ticker;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -41,7 +42,7 @@ import tools.jackson.databind.JsonNode;
 public final class ColumnSampler implements Collector {
   private final Pipeline pipeline;
   private final Path scratch;
-  private final ColumnGuesser columnGuesser;
+  private final FieldObserver fields;
   private final ChunkWriter writer;
   private final Cancellation cancellation = new Cancellation();
   private List<Column> parquetColumns;
@@ -72,31 +73,25 @@ public final class ColumnSampler implements Collector {
   private ColumnSampler(Pipeline pipeline, Path scratch) {
     this.pipeline = pipeline;
     this.scratch = scratch;
-    this.parquetColumns = pipeline.transform().columns();
-    this.columnGuesser = new ColumnGuesser(pipeline.transform().columns());
-    ExtraFieldHandler counted =
-        new ExtraFieldHandler() {
-          @Override
-          public void accept(String name, FieldKind kind, byte[] utf8, int from, int to) {
-            columnGuesser.accept(name, kind, utf8, from, to);
-          }
-
+    List<Column> known = pipeline.transform().columns();
+    this.parquetColumns = known;
+    this.fields =
+        new FieldObserver(known, pipeline.source().columns()) {
           @Override
           public void endRow(String source, long line) {
-            columnGuesser.endRow(source, line);
+            super.endRow(source, line);
             countGood();
           }
         };
     this.writer =
         new ChunkWriter(
-            pipeline.transform().columns(),
-            pipeline.transform().columns(),
-            counted,
+            known,
+            known,
+            DecodeOptions.of(pipeline, Ticker.SYSTEM.now()),
+            fields,
             new BitSet(),
-            (int) pipeline.policy().maxRecord().bytes(),
             chunk -> {},
-            this::countBad,
-            pipeline.secrets());
+            this::countBad);
   }
 
   /**
@@ -136,12 +131,12 @@ public final class ColumnSampler implements Collector {
     return new Sample(
         pipeline.transform().parquet()
             ? sampler.parquetColumns
-            : sampler.columnGuesser.columns(pipeline.source().columns()),
+            : sampler.fields.guesser().columns(),
         sampler.good,
         sampler.bad,
         sampler.firstDefect,
-        sampler.columnGuesser.maxScales(),
-        sampler.columnGuesser.possibleTimes());
+        sampler.fields.guesser().maxScales(),
+        sampler.fields.guesser().possibleTimes());
   }
 
   @Override
@@ -156,7 +151,7 @@ public final class ColumnSampler implements Collector {
       try (SqlEngine engine = new SqlEngine(pipeline.policy().memory(), null)) {
         parquetColumns =
             engine
-                .describeParquet(input.name(), copy)
+                .describeParquet(input.name(), copy, pipeline.source().columns())
                 .withNewColumns(parquetColumns, pipeline.source().columns());
       }
       good++;

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -48,6 +49,7 @@ public final class LocalProcessor implements Processor {
   private final BlockingQueue<AttemptOutcome> outcomes = new LinkedBlockingQueue<>();
   private final Queue<Worker> idleWorkers = new ConcurrentLinkedQueue<>();
   private final Map<AttemptRequest, Cancellation> running = new ConcurrentHashMap<>();
+  private final Set<String> warningsShown = ConcurrentHashMap.newKeySet();
   private final ExecutorService threads = newThreads();
 
   private @Nullable SqlEngine engine;
@@ -151,7 +153,8 @@ public final class LocalProcessor implements Processor {
                 engine(),
                 lookups,
                 keys,
-                new HelperThreads(threads, () -> 2 * running.size() <= CORES));
+                new HelperThreads(threads, () -> 2 * running.size() <= CORES),
+                this::warnOnce);
       }
       outcome = worker.run(request, cancellation);
     } catch (Throwable e) {
@@ -180,6 +183,12 @@ public final class LocalProcessor implements Processor {
       }
     }
     return engine;
+  }
+
+  private void warnOnce(String message) {
+    if (warningsShown.add(message)) {
+      pluginContext.warn(message);
+    }
   }
 
   private synchronized void closeEngine() {

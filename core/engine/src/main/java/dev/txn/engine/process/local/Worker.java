@@ -16,6 +16,7 @@ import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.plugin.EnginePluginContext;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.rows.HivePartitions;
 import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.sql.SqlSession;
 import dev.txn.engine.sql.files.ParquetFile;
@@ -28,6 +29,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -42,6 +44,7 @@ final class Worker implements AutoCloseable {
   private final LookupFiles lookupFiles;
   private final DedupeView keys;
   private final HelperThreads threads;
+  private final Consumer<String> warnOnce;
   private List<LookupFiles.Version> lookups = List.of();
   private @Nullable SqlSession session;
   private @Nullable OpaqueEmitter<JsonNode> emitter;
@@ -52,7 +55,9 @@ final class Worker implements AutoCloseable {
       SqlEngine engine,
       LookupFiles lookupFiles,
       DedupeView keys,
-      HelperThreads threads) {
+      HelperThreads threads,
+      Consumer<String> warnOnce) {
+    this.warnOnce = warnOnce;
     this.pipeline = pipeline;
     this.pluginContext = pluginContext;
     this.engine = engine;
@@ -78,9 +83,17 @@ final class Worker implements AutoCloseable {
     Files.createDirectories(request.folder());
     BatchCollector collector =
         new BatchCollector(request, pipeline, cancellation, threads, pluginContext.meter());
-    return pipeline.transform().parquet()
-        ? fromParquet(request, collector, source)
-        : fromChunks(request, collector, source);
+    AttemptOutcome.Staged staged =
+        pipeline.transform().parquet()
+            ? fromParquet(request, collector, source)
+            : fromChunks(request, collector, source);
+    if (request.attempt().txid() == 1
+        && request.expectedInput() == null
+        && !staged.input().parts().isEmpty()) {
+      HivePartitions.describeUnused(staged.input().parts().get(0).name(), staged.columns())
+          .ifPresent(warnOnce);
+    }
+    return staged;
   }
 
   /** Reads the batch, and reads it again as long as that turns up fields that need new columns. */
@@ -108,6 +121,7 @@ final class Worker implements AutoCloseable {
           collector.decodeAgain(decoder);
         }
         List<Column> needed = decoder.finish();
+        decoder.warnings().forEach(warnOnce);
         if (needed.equals(columns)) {
           long rejected = decoder.rejected();
           List<StagedOutput> outputs = digestAndSync(request.folder(), sql.finish());
@@ -133,7 +147,10 @@ final class Worker implements AutoCloseable {
     List<ParquetFile> files =
         collector.inputsRead().stream()
             .filter(each -> each.part().bytes() > 0)
-            .map(each -> engine.describeParquet(each.input().name(), each.copy()))
+            .map(
+                each ->
+                    engine.describeParquet(
+                        each.input().name(), each.copy(), pipeline.source().columns()))
             .toList();
     List<Column> columns = request.columns();
     for (ParquetFile file : files) {

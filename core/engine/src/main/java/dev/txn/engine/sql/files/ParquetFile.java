@@ -12,7 +12,9 @@ import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.rows.BadRecordHandler;
-import dev.txn.engine.rows.ExtraFieldHandler;
+import dev.txn.engine.rows.ColumnGuesser;
+import dev.txn.engine.rows.FieldObserver;
+import dev.txn.engine.rows.HivePartitions;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.SqlText;
 import dev.txn.engine.sql.duckdb.SqlType;
@@ -27,6 +29,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +43,7 @@ public final class ParquetFile {
 
   private final String name;
   private final Path file;
+  private final Map<String, String> folders;
   private final ParquetScan scan;
   private final List<SqlType.Field> fields;
 
@@ -48,22 +53,30 @@ public final class ParquetFile {
    */
   private record Conversion(String value, @Nullable String inexact) {}
 
-  public ParquetFile(String name, Path file, SqlConnection database) throws SQLException {
+  /**
+   * {@code folders} are the values that the folders of the file give, if {@code hive_partitions} is
+   * set.
+   */
+  public ParquetFile(String name, Path file, Map<String, String> folders, SqlConnection database)
+      throws SQLException {
+    this.folders = folders;
     this.name = name;
     this.file = file;
     this.scan = ParquetScan.of(file, database);
     this.fields = database.describe(scan.sql());
   }
 
-  /** The known columns, followed by a new column for each field that none of them names. */
+  /**
+   * The known columns, followed by a new column for each field or folder that none of them names.
+   */
   public List<Column> withNewColumns(List<Column> known, ColumnRules rules) {
     List<Column> columns = new ArrayList<>(known);
     for (int i = 0; i < fields.size(); i++) {
       int index = i;
       SqlType.Field field = fields.get(i);
       if (known.stream().noneMatch(column -> fieldOf(column) == index)) {
-        if (!rules.mayAddColumns(known) && rules.extra() == ColumnRules.Extra.FAIL) {
-          throw ExtraFieldHandler.extraFieldError(name, field.name());
+        if (!rules.guessesFields(known) && rules.extra() == ColumnRules.Extra.FAIL) {
+          throw FieldObserver.extraFieldError(name, field.name());
         }
         columns.add(
             new Column(
@@ -75,7 +88,9 @@ public final class ParquetFile {
                 true));
       }
     }
-    return rules.mayAddColumns(known) ? List.copyOf(columns) : known;
+    ColumnGuesser guesser = new ColumnGuesser(rules.guessesFields(known) ? columns : known, rules);
+    guesser.useFolders(folders);
+    return guesser.columns();
   }
 
   public static String createEmptyBatchSql(Transform transform) {
@@ -171,8 +186,13 @@ public final class ParquetFile {
 
   private Conversion conversionTo(Column column) {
     int index = fieldOf(column);
-    if (index < 0) {
-      if (!column.optional()) {
+    Optional<String> ofFolder = HivePartitions.valueFor(column, folders);
+    if (index < 0 && ofFolder.filter(value -> !value.isEmpty()).isPresent()) {
+      HivePartitions.requireFits(column, ofFolder.get(), name);
+      return new Conversion(
+          "cast(" + SqlText.literal(ofFolder.get()) + " as " + column.type() + ")", null);
+    } else if (index < 0) {
+      if (!column.optional() && ofFolder.isEmpty()) {
         throw new TxnException(
             ErrorCode.COLUMN_MISMATCH,
             name
@@ -180,7 +200,10 @@ public final class ParquetFile {
                 + String.join("\" or \"", column.from())
                 + "\"; it has: "
                 + fields.stream().map(SqlType.Field::name).collect(joining(", ")),
-            "if the field has another name, give it with \"from\"; if it may be absent, set"
+            (HivePartitions.valueFor(column, HivePartitions.of(name)).isPresent()
+                    ? "to take it from the folder's name, set \"hive_partitions: true\"; "
+                    : "")
+                + "if the field has another name, give it with \"from\"; if it may be absent, set"
                 + " \"optional: true\"");
       }
       return new Conversion("null", null);

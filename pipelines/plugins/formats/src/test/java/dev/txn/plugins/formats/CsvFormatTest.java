@@ -110,8 +110,7 @@ class CsvFormatTest {
 
   private static RecordedRows read(int maxRecord, String input) throws IOException {
     return RecordedRows.of(
-        new CsvFormat()
-            .create(new CsvFormat.Settings(null, null, null, null, TextEncoding.DEFAULT)),
+        new CsvFormat().create(new CsvFormat.Settings(null, null, null, TextEncoding.DEFAULT)),
         COLUMNS,
         maxRecord,
         input);

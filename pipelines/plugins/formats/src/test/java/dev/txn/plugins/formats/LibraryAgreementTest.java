@@ -39,11 +39,8 @@ class LibraryAgreementTest {
       new CsvFormat()
           .create(
               new CsvFormat.Settings(
-                  CsvFormat.Delimiter.parse(","),
-                  false,
-                  0,
-                  new CsvFormat.DecimalMark(false),
-                  TextEncoding.DEFAULT));
+                  CsvFormat.Delimiter.parse(","), false, 0, TextEncoding.DEFAULT));
+
   private static final Pattern COMBINED =
       Pattern.compile(
           "([^ ]+) .*?\\[(..)/Dec/(....):(.{14})] \"((?:[^\"\\\\]|\\\\.)*)\" ([^ ]+) ([^ ]+)"

@@ -7,6 +7,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.Format;
+import dev.txn.api.rows.InputListener;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.settings.ByteSize;
 import java.io.BufferedInputStream;
@@ -105,13 +106,39 @@ final class RecordDecoder implements RowWriter {
   }
 
   @Override
+  public void setTyped(int column, byte[] utf8, int from, int to) {
+    rows.setTyped(indexOfValueColumn[column], utf8, from, to);
+  }
+
+  @Override
+  public void setVerbatim(int column, byte[] utf8, int from, int to) {
+    rows.setVerbatim(indexOfValueColumn[column], utf8, from, to);
+  }
+
+  @Override
+  public Optional<Character> decimalMark() {
+    return rows.decimalMark();
+  }
+
+  @Override
+  public Optional<Character> decimalMark(int column) {
+    return rows.decimalMark(indexOfValueColumn[column]);
+  }
+
+  @Override
+  public InputListener listener() {
+    return rows.listener();
+  }
+
+  @Override
   public void endRow(long line, byte[] raw, int from, int to) {
     callsBegun++;
     metadataColumns.forEach(
         (column, part) -> {
           byte[] text = textOf(part);
           if (text != null) {
-            rows.setText(column, text, 0, text.length);
+            rows.setTyped(column, text, 0, text.length);
+            rows.listener().field(part.field());
           }
         });
     extraMetadataFields.forEach(

@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -112,7 +113,7 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
             .filter(
                 reading ->
                     reading.getKey() != ','
-                        || !settings.hasDecimalComma()
+                        || !rows.decimalMark().equals(Optional.of(','))
                         || usualWidth(readings.getOrDefault((byte) ';', List.of())) == 1)
             .toList();
     if (plainest.size() > 1

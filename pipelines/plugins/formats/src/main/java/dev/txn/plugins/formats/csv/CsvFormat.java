@@ -35,19 +35,11 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
               "The number of lines above the header. By default txn takes lines with at most"
                   + " two filled fields for a title, and skips them.")
           @Nullable Integer skip,
-      @Doc(
-              "The decimal mark, `.` by default. With `\",\"`, a number that has a point makes a"
-                  + " bad record.")
-          @Nullable DecimalMark decimal,
       @Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {
     public Settings {
       if (skip != null && skip < 0) {
         throw new SettingException("skip", "\"skip\" cannot be negative", "give a number of lines");
       }
-    }
-
-    boolean hasDecimalComma() {
-      return decimal != null && decimal.isComma();
     }
 
     boolean hasHeader() {
@@ -63,16 +55,6 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
         throw new IllegalArgumentException("one ASCII character, such as \";\", or the word tab");
       }
       return new Delimiter((byte) one.charAt(0));
-    }
-  }
-
-  /** A point or a comma. */
-  public record DecimalMark(boolean isComma) {
-    public static DecimalMark parse(String text) {
-      if (!text.equals(".") && !text.equals(",")) {
-        throw new IllegalArgumentException("\".\" or \",\"");
-      }
-      return new DecimalMark(text.equals(","));
     }
   }
 

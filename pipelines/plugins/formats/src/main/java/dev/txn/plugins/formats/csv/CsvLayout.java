@@ -3,17 +3,16 @@ package dev.txn.plugins.formats.csv;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.rows.FieldNames;
 import dev.txn.api.rows.RowWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class CsvLayout {
   private static final int ABSENT = Integer.MAX_VALUE;
   private static final int MAX_HEADER_CHARS_SHOWN = 300;
-  private static final Pattern SEPARATORS = Pattern.compile("[\\s\\p{Z}_-]+");
 
   private final int[] fields;
   private final int minFields;
@@ -128,7 +126,7 @@ final class CsvLayout {
       String name = nameOf(header, field).strip();
       (spokenFor.contains(name)
               ? exact.computeIfAbsent(name, key -> new ArrayList<>())
-              : alike.computeIfAbsent(normalizeName(name), key -> new ArrayList<>()))
+              : alike.computeIfAbsent(FieldNames.normalize(name), key -> new ArrayList<>()))
           .add(field);
     }
     return columns.stream()
@@ -136,7 +134,7 @@ final class CsvLayout {
             column ->
                 Stream.concat(
                         column.from().stream().map(exact::get),
-                        column.from().stream().map(name -> alike.get(normalizeName(name))))
+                        column.from().stream().map(name -> alike.get(FieldNames.normalize(name))))
                     .filter(Objects::nonNull)
                     .findFirst()
                     .orElse(List.of())
@@ -144,10 +142,6 @@ final class CsvLayout {
                     .mapToInt(Integer::intValue)
                     .toArray())
         .toArray(int[][]::new);
-  }
-
-  private static String normalizeName(String name) {
-    return SEPARATORS.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
   }
 
   private static TxnException missingColumnError(

@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 /** Writes each CSV record as a row, with each field in its column. */
 final class CsvRowDecoder {
 
-  private static final Pattern FRACTION = Pattern.compile("-?\\d+[.,]\\d+");
-
   /**
    * With semicolons as delimiters, the point in 1.234 is as likely to group thousands as to be a
    * decimal point.
@@ -34,7 +32,7 @@ final class CsvRowDecoder {
   /** Starts with {@code records} at the header, if there is one. */
   CsvRowDecoder(CsvRecordReader records, CsvFormat.Settings settings, RowWriter rows) {
     this.records = records;
-    this.pointMayGroupThousands = settings.decimal() == null && records.delimiter == ';';
+    this.pointMayGroupThousands = records.delimiter == ';';
     this.settings = settings;
     this.rows = rows;
     if (settings.hasHeader() && !records.isUtf8()) {
@@ -48,6 +46,9 @@ final class CsvRowDecoder {
         settings.hasHeader()
             ? CsvLayout.byName(records.texts(), rows)
             : CsvLayout.byPosition(rows.columns());
+    if (settings.hasHeader()) {
+      rows.listener().header(records.texts().stream().map(String::strip).toList());
+    }
     // Repeats of the header are rejected, except with a single field, whose value may well equal
     // its name.
     this.header = settings.hasHeader() && records.fields() > 1 ? records.raw() : new byte[0];
@@ -84,23 +85,18 @@ final class CsvRowDecoder {
           || (records.isEmpty(field)
               && !(types[column] == DataType.VARCHAR && records.isQuoted(field)))) {
         continue;
-      } else if (!(settings.hasDecimalComma() || pointMayGroupThousands)
-          || !types[column].isNumber()) {
-        records.write(field, column);
-        continue;
-      }
-      String number = records.text(field);
-      if (pointMayGroupThousands ? MAYBE_GROUPED.matcher(number).matches() : number.contains(".")) {
+      } else if (pointMayGroupThousands
+          && types[column].isNumber()
+          && MAYBE_GROUPED.matcher(records.text(field)).matches()
+          && rows.decimalMark(column).isEmpty()) {
         return "column \""
             + rows.columns().get(column).name()
             + "\" has a point in \""
-            + number.substring(0, Math.min(number.length(), 80))
-            + (pointMayGroupThousands
-                ? "\", which may group thousands; if it is a decimal point, set decimal: \".\""
-                : "\", but \"decimal\" is a comma")
-            + ". Read numbers with grouped thousands as varchar";
+            + records.text(field)
+            + "\", which may group thousands; if so, set thousands: \".\", and if it is a decimal"
+            + " point, set decimal: \".\"";
       }
-      rows.setText(column, pointMayGroupThousands ? number : number.replace(',', '.'));
+      records.write(field, column);
     }
     if (rows.wantsExtraFields()) {
       for (int field = 0; field < records.fields(); field++) {
@@ -114,12 +110,11 @@ final class CsvRowDecoder {
     String name = layout.extraName(field, records.isEmpty(field));
     if (name != null) {
       String text = records.text(field);
-      // Only type guessing sees this text, and takes a value with a comma for no number. So swap
-      // the mark: a decimal comma becomes a point, and a doubtful point a comma.
-      if (settings.hasDecimalComma()
-          ? FRACTION.matcher(text).matches()
-          : pointMayGroupThousands && MAYBE_GROUPED.matcher(text).matches()) {
-        text = text.contains(",") ? text.replace(',', '.') : text.replace('.', ',');
+      // Only type guessing sees this text, and takes a value with a comma for no number.
+      if (pointMayGroupThousands
+          && rows.decimalMark().isEmpty()
+          && MAYBE_GROUPED.matcher(text).matches()) {
+        text = text.replace('.', ',');
       }
       byte[] utf8 = text.getBytes(UTF_8);
       // If every field is quoted, "" is the only way to write NULL.

@@ -1,4 +1,4 @@
-package dev.txn.engine.rows;
+package dev.txn.engine.rows.values;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -9,7 +9,7 @@ import java.math.RoundingMode;
 import java.util.Locale;
 
 /** Parses numbers and booleans from text, without rounding. */
-final class NumberParser {
+public final class NumberParser {
   /** Arithmetic on longer numbers takes quadratic time, and none of them fits a type. */
   private static final int MAX_LENGTH = 1100;
 
@@ -20,7 +20,7 @@ final class NumberParser {
   private NumberParser() {}
 
   /** Reads a whole number of up to {@code bits} bits, sign included. 28.0 and 1e3 are whole. */
-  static long toLong(byte[] text, int from, int to, int bits) throws BadValueException {
+  public static long toLong(byte[] text, int from, int to, int bits) throws BadValueException {
     boolean negative = from < to && text[from] == '-';
     int at = negative ? from + 1 : from;
     if (at < to && to - at <= DIGITS_THAT_FIT_A_LONG) {
@@ -35,7 +35,8 @@ final class NumberParser {
     return toBigInteger(text, from, to, bits).longValue();
   }
 
-  static BigInteger toBigInteger(byte[] text, int from, int to, int bits) throws BadValueException {
+  public static BigInteger toBigInteger(byte[] text, int from, int to, int bits)
+      throws BadValueException {
     BigDecimal value = parseExact(text, from, to);
     if (value.scale() > 0) {
       throw new BadValueException("is not a whole number");
@@ -45,7 +46,7 @@ final class NumberParser {
     return value.toBigInteger();
   }
 
-  static BigDecimal toDecimal(byte[] text, int from, int to, ColumnType type)
+  public static BigDecimal toDecimal(byte[] text, int from, int to, ColumnType type)
       throws BadValueException {
     BigDecimal value = parseExact(text, from, to);
     if (value.scale() > type.scale()) {
@@ -60,7 +61,7 @@ final class NumberParser {
    * Parses a double. Refuses the text unless the nearest double is within less than one unit of its
    * last digit.
    */
-  static double toDouble(byte[] text, int from, int to) throws BadValueException {
+  public static double toDouble(byte[] text, int from, int to) throws BadValueException {
     if (from < to && text[to - 1] > '9') {
       return switch (lowerCase(text, from, to)) {
         case "nan" -> Double.NaN;
@@ -86,7 +87,7 @@ final class NumberParser {
     return value;
   }
 
-  static boolean toBoolean(byte[] text, int from, int to) throws BadValueException {
+  public static boolean toBoolean(byte[] text, int from, int to) throws BadValueException {
     return switch (lowerCase(text, from, to)) {
       case "true", "t", "yes", "y", "1" -> true;
       case "false", "f", "no", "n", "0" -> false;
@@ -94,7 +95,7 @@ final class NumberParser {
     };
   }
 
-  private static BigDecimal parseExact(byte[] text, int from, int to) throws BadValueException {
+  static BigDecimal parseExact(byte[] text, int from, int to) throws BadValueException {
     if (to - from > MAX_LENGTH) {
       throw new BadValueException("is too long for a number");
     }

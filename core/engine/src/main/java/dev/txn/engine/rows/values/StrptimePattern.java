@@ -1,4 +1,4 @@
-package dev.txn.engine.rows;
+package dev.txn.engine.rows.values;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
@@ -16,81 +16,34 @@ import java.time.format.SignStyle;
 import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/**
- * Parses dates and times by a column's strptime patterns. It refuses a value that two patterns read
- * differently.
- */
-public final class TimePatternParser {
+/** Reads dates or times by one pattern in the syntax of strptime, such as {@code %d.%m.%Y}. */
+final class StrptimePattern {
   private static final String NUMERIC = "YymdeHIMSfj";
   private static final Pattern TOKEN = Pattern.compile("%-?(.)|(.)", Pattern.DOTALL);
 
-  private final List<String> patterns;
-  private final List<DateTimeFormatter> formatters;
+  private final List<MatchResult> tokens;
+  private final String directives;
   private final ColumnType.Kind kind;
-
-  TimePatternParser(List<String> patterns, ColumnType.Kind kind) {
-    this.patterns = patterns;
-    this.formatters = patterns.stream().map(pattern -> compile(pattern, kind)).toList();
-    this.kind = kind;
-  }
+  private final TimeRules rules;
 
   /**
-   * Throws {@link IllegalArgumentException}, with the reason, unless the patterns suit the type.
+   * A formatter for each year that was tried in place of a missing one; for 0, with no such year.
    */
-  public static void check(List<String> patterns, ColumnType.Kind kind) {
-    patterns.forEach(pattern -> compile(pattern, kind));
-  }
+  private final Map<Integer, DateTimeFormatter> formatters = new HashMap<>();
 
-  /** The value as a {@link Chunk} holds it. */
-  long read(String text) throws BadValueException {
-    int matching = -1;
-    long value = 0;
-    for (int i = 0; i < formatters.size(); i++) {
-      OptionalLong reading = read(text, formatters.get(i));
-      if (reading.isPresent() && matching >= 0 && reading.getAsLong() != value) {
-        throw new BadValueException(
-            "means one thing as " + patterns.get(matching) + " and another as " + patterns.get(i));
-      } else if (reading.isPresent()) {
-        matching = i;
-        value = reading.getAsLong();
-      }
-    }
-    if (matching < 0) {
-      throw new BadValueException("does not fit its format " + String.join(" or ", patterns));
-    }
-    return value;
-  }
-
-  private OptionalLong read(String text, DateTimeFormatter formatter) throws BadValueException {
-    try {
-      TemporalAccessor parsed = formatter.parse(text);
-      if (kind == ColumnType.Kind.DATE) {
-        return OptionalLong.of(LocalDate.from(parsed).toEpochDay());
-      }
-      Instant instant =
-          kind == ColumnType.Kind.TIMESTAMPTZ
-              ? Instant.from(parsed)
-              : LocalDateTime.from(parsed).toInstant(ZoneOffset.UTC);
-      if (instant.getNano() % 1000 != 0) {
-        throw new BadValueException("is finer than a microsecond; varchar would keep it");
-      }
-      return OptionalLong.of(
-          IsoTimeParser.requireYearInRange(
-              instant.getEpochSecond() * 1_000_000 + instant.getNano() / 1000));
-    } catch (DateTimeException e) {
-      return OptionalLong.empty();
-    }
-  }
-
-  private static DateTimeFormatter compile(String pattern, ColumnType.Kind kind) {
-    List<MatchResult> tokens =
+  StrptimePattern(String pattern, ColumnType.Kind kind, TimeRules rules) {
+    this.tokens =
         TOKEN
             .matcher(pattern)
             .results()
@@ -102,9 +55,56 @@ public final class TimePatternParser {
                       default -> Stream.of(token);
                     })
             .toList();
-    String directives =
+    this.directives =
         tokens.stream().map(token -> requireNonNullElse(token.group(1), "")).collect(joining());
-    requirePatternSuitsType(pattern, directives, kind);
+    this.kind = kind;
+    this.rules = rules;
+    requireSuitsType(pattern);
+    formatters.put(0, compile(0));
+  }
+
+  /** Returns the days or microseconds since 1970; empty if the text does not fit. */
+  OptionalLong read(String text) throws BadValueException {
+    OptionalInt year =
+        has("Yys")
+            ? OptionalInt.of(0)
+            : rules.findYear(
+                each ->
+                    parse(text, each)
+                        .filter(time -> time.isSupported(ChronoField.NANO_OF_DAY))
+                        .map(LocalDateTime::from));
+    TemporalAccessor parsed = year.isEmpty() ? null : parse(text, year.getAsInt()).orElse(null);
+    if (parsed == null) {
+      return OptionalLong.empty();
+    }
+    try {
+      if (kind == ColumnType.Kind.DATE) {
+        return OptionalLong.of(LocalDate.from(parsed).toEpochDay());
+      }
+      Instant instant =
+          has("zs") ? Instant.from(parsed) : LocalDateTime.from(parsed).toInstant(ZoneOffset.UTC);
+      if (instant.getNano() % 1000 != 0) {
+        rules.requireRounding();
+      }
+      long micros =
+          IsoTimeParser.requireYearInRange(
+              instant.getEpochSecond() * TimeRules.MICROS_PER_SECOND + instant.getNano() / 1000);
+      return OptionalLong.of(
+          kind == ColumnType.Kind.TIMESTAMPTZ && !has("zs") ? rules.toInstant(micros) : micros);
+    } catch (DateTimeException e) {
+      return OptionalLong.empty();
+    }
+  }
+
+  private Optional<TemporalAccessor> parse(String text, int year) {
+    try {
+      return Optional.of(formatters.computeIfAbsent(year, this::compile).parse(text));
+    } catch (DateTimeException e) {
+      return Optional.empty();
+    }
+  }
+
+  private DateTimeFormatter compile(int year) {
     DateTimeFormatterBuilder builder = new DateTimeFormatterBuilder().parseCaseInsensitive();
     for (int i = 0; i < tokens.size(); i++) {
       if (tokens.get(i).group(1) == null) {
@@ -117,7 +117,10 @@ public final class TimePatternParser {
             isNumeric(tokens, i - 1) || isNumeric(tokens, i + 1) ? 2 : 1);
       }
     }
-    if (!has(directives, "HIs")) {
+    if (year != 0) {
+      builder.parseDefaulting(ChronoField.YEAR, year);
+    }
+    if (!has("HIs")) {
       builder.parseDefaulting(ChronoField.HOUR_OF_DAY, 0);
     }
     return builder.toFormatter(Locale.ENGLISH).withResolverStyle(ResolverStyle.STRICT);
@@ -157,22 +160,23 @@ public final class TimePatternParser {
     }
   }
 
-  private static void requirePatternSuitsType(
-      String pattern, String directives, ColumnType.Kind kind) {
-    boolean hasDate =
-        has(directives, "Yy")
-            && (has(directives, "j") || (has(directives, "mbB") && has(directives, "de")));
+  private void requireSuitsType(String pattern) {
+    boolean hasDate = has("j") || (has("mbB") && has("de"));
     String misfit = null;
     if (!EnumSet.of(ColumnType.Kind.DATE, ColumnType.Kind.TIMESTAMP, ColumnType.Kind.TIMESTAMPTZ)
         .contains(kind)) {
       misfit = "is only for the types date, timestamp and timestamptz";
-    } else if (!hasDate && !has(directives, "s")) {
-      misfit = "needs a year, a month and a day";
-    } else if (has(directives, "zs") != (kind == ColumnType.Kind.TIMESTAMPTZ)) {
-      misfit = "must have %z or %s for timestamptz, and for no other type";
-    } else if (kind == ColumnType.Kind.DATE && has(directives, "HIMSf")) {
+    } else if (!hasDate && !has("s")) {
+      misfit = "needs a year, a month and a day; only the year may be left out";
+    } else if (kind == ColumnType.Kind.TIMESTAMPTZ
+        ? !has("zs") && rules.notation().zone() == null
+        : has("zs")) {
+      misfit =
+          "must have %z or %s for timestamptz, and for no other type; without them, timestamptz"
+              + " needs a \"zone\"";
+    } else if (kind == ColumnType.Kind.DATE && has("HIMSf")) {
       misfit = "has a time of day, which a date would drop";
-    } else if (has(directives, "I") != has(directives, "p")) {
+    } else if (has("I") != has("p")) {
       misfit = "must have %I and %p together";
     }
     if (misfit != null) {
@@ -180,7 +184,7 @@ public final class TimePatternParser {
     }
   }
 
-  private static boolean has(String directives, String anyOf) {
+  private boolean has(String anyOf) {
     return anyOf.chars().anyMatch(c -> directives.indexOf(c) >= 0);
   }
 

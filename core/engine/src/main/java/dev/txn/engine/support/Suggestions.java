@@ -1,4 +1,4 @@
-package dev.txn.engine.yaml;
+package dev.txn.engine.support;
 
 import java.util.Collection;
 import java.util.Comparator;
@@ -9,7 +9,7 @@ import java.util.Optional;
 public final class Suggestions {
   private Suggestions() {}
 
-  static Optional<String> nearest(String wrong, Collection<String> known) {
+  public static Optional<String> nearest(String wrong, Collection<String> known) {
     String typed = wrong.toLowerCase(Locale.ROOT);
     int allowed = Math.min(3, Math.max(1, typed.length() / 3));
     return known.stream()

@@ -1,4 +1,4 @@
-package dev.txn.engine.rows;
+package dev.txn.engine.rows.values;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -11,7 +11,7 @@ import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.json.JsonFactory;
 
 /** Checks the values of json columns, which are then kept as they were written. */
-final class JsonValidator {
+public final class JsonValidator {
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -25,7 +25,7 @@ final class JsonValidator {
 
   private JsonValidator() {}
 
-  static void check(byte[] utf8, int from, int to) throws BadValueException {
+  public static void check(byte[] utf8, int from, int to) throws BadValueException {
     // Given bytes, Jackson would guess at their encoding.
     try (JsonParser parser =
         FACTORY.createParser(ObjectReadContext.empty(), new String(utf8, from, to - from, UTF_8))) {

@@ -1,4 +1,4 @@
-package dev.txn.engine.rows;
+package dev.txn.engine.rows.values;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -33,7 +33,7 @@ class ParserAgreementTest {
                   random.nextInt(1_000_000) * 1000L)
               .atOffset(ZoneOffset.ofTotalSeconds(random.nextInt(-56, 57) * 900));
       byte[] text = time.toString().getBytes(US_ASCII);
-      assertThat(new IsoTimeParser().toTimestamp(text, 0, text.length, true))
+      assertThat(new IsoTimeParser(TimeRules.PLAIN).toTimestamp(text, 0, text.length, true))
           .as("%s", time)
           .isEqualTo(time.toEpochSecond() * 1_000_000 + time.getNano() / 1000);
     }
@@ -45,7 +45,7 @@ class ParserAgreementTest {
       byte[] text = LocalDate.ofEpochDay(random.nextInt(40_000)).toString().getBytes(US_ASCII);
       text[1 + random.nextInt(text.length - 1)] = (byte) "0123456789-/ ".charAt(random.nextInt(13));
       String written = new String(text, US_ASCII);
-      assertThat(orEmpty(() -> new IsoTimeParser().toDate(text, 0, text.length)))
+      assertThat(orEmpty(() -> new IsoTimeParser(TimeRules.PLAIN).toDate(text, 0, text.length)))
           .as(written)
           .isEqualTo(orEmpty(() -> LocalDate.parse(written).toEpochDay()));
     }

@@ -1,16 +1,21 @@
-package dev.txn.engine.rows;
+package dev.txn.engine.rows.values;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.time.DateTimeException;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.Month;
 import java.time.Year;
+import java.util.Optional;
 
 /**
  * Parses ISO 8601 dates and times straight from bytes, since java.time's parser costs several times
- * as much as the rest of a record. It never adds or drops a UTC offset, and never truncates a
- * fraction of a second.
+ * as much as the rest of a record. It adds a UTC offset, or truncates a fraction of a second, only
+ * as its {@link TimeRules} allow.
  */
-final class IsoTimeParser {
-  private static final long MICROS_PER_SECOND = 1_000_000;
+public final class IsoTimeParser {
+  private static final long MICROS_PER_SECOND = TimeRules.MICROS_PER_SECOND;
   private static final long SECONDS_PER_DAY = 86_400;
   private static final long FIRST_MICRO =
       LocalDate.of(1, 1, 1).toEpochDay() * SECONDS_PER_DAY * MICROS_PER_SECOND;
@@ -23,20 +28,43 @@ final class IsoTimeParser {
       "is not a time in ISO 8601, such as 2026-01-31T23:59:00; give the column a \"format\" for any"
           + " other form";
 
+  private final TimeRules rules;
   private byte[] text = new byte[0];
   private int at;
   private int end;
   private String malformedMessage = NOT_A_DATE;
 
-  /** Days since 1970-01-01. */
-  long toDate(byte[] bytes, int from, int to) throws BadValueException {
+  public IsoTimeParser(TimeRules rules) {
+    this.rules = rules;
+  }
+
+  /** Days since 1970-01-01. Midnight may follow the date, as a spreadsheet writes it. */
+  public long toDate(byte[] bytes, int from, int to) throws BadValueException {
     start(bytes, from, to, NOT_A_DATE);
-    require(to - from == DATE_LENGTH);
-    return date();
+    long days = date();
+    require(at == end || ((accept('T') || accept(' ')) && timeOfDay() == 0 && at == end));
+    return days;
+  }
+
+  /** Puts the year into a time that is written without one, as in {@code --12-31T23:59:00}. */
+  public byte[] withYear(byte[] bytes, int from, int to) throws BadValueException {
+    String rest = new String(bytes, from + 1, to - from - 1, ISO_8859_1);
+    int year =
+        rules
+            .findYear(
+                each -> {
+                  try {
+                    return Optional.of(LocalDateTime.parse(each + rest));
+                  } catch (DateTimeException e) {
+                    return Optional.empty();
+                  }
+                })
+            .orElseThrow(() -> new BadValueException("names a day or a time that does not exist"));
+    return (year + rest).getBytes(ISO_8859_1);
   }
 
   /** Microseconds since 1970-01-01T00:00, in UTC if {@code zoned}. */
-  long toTimestamp(byte[] bytes, int from, int to, boolean zoned) throws BadValueException {
+  public long toTimestamp(byte[] bytes, int from, int to, boolean zoned) throws BadValueException {
     start(bytes, from, to, NOT_A_TIME);
     long micros = date() * SECONDS_PER_DAY * MICROS_PER_SECOND;
     if (at < end) {
@@ -44,11 +72,7 @@ final class IsoTimeParser {
       micros += timeOfDay();
     }
     if (at == end) {
-      if (zoned) {
-        throw new BadValueException(
-            "has no offset from UTC; the type timestamp would take it as it is");
-      }
-      return micros;
+      return zoned ? rules.toInstant(micros) : micros;
     }
     long offset = offsetSeconds();
     require(at == end);
@@ -100,7 +124,7 @@ final class IsoTimeParser {
         int digit = digits(1, 9);
         unit /= 10;
         if (unit == 0 && digit != 0) {
-          throw new BadValueException("is finer than a microsecond; varchar would keep it");
+          rules.requireRounding();
         }
         micros += digit * unit;
       } while (at < end && text[at] >= '0' && text[at] <= '9');
