@@ -49,7 +49,7 @@ public interface CoordinatorContext extends PluginContext {
   default void requestReplacement(long txid) {
     reportDifference(
         "the input of transaction " + txid + " has changed",
-        "txn replay --txid " + txid + " --accept-changed");
+        "txn replay --txid " + txid + " --accept-changed --redo-later");
   }
 
   /** The result of comparing an input with what a transaction read. */

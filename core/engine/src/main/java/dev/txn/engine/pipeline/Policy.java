@@ -109,8 +109,8 @@ public record Policy(
   /** The retention settings. If {@code input} is null, {@link Pipeline#keepsInput} decides. */
   public record Keep(
       @Doc(
-              "How long input is kept; `0s` for not at all. By default txn keeps none if it reads"
-                  + " files that it leaves in place, and otherwise keeps `7d`.")
+              "How long input is kept; `0s` for not at all. The default is `7d`. But if the"
+                  + " coordinator is `files` and leaves the files in place, the default is `0s`.")
           @Nullable Duration input,
       @Doc("The size limit of all kept input, compressed. Beyond it, the oldest is dropped.")
           @Positive

@@ -63,7 +63,7 @@ record MissingFiles<F extends ListedFile, E extends Record & SeenEntry<F, E>>(
           "put it back. To take its rows out, set \"on_missing: remove\", or put an empty file in"
               + " its place and run txn replay --txid "
               + txid
-              + " --accept-changed");
+              + " --accept-changed --redo-later");
     } else if (isCertain.getAsBoolean()) {
       context.requestReplacement(txid);
     } else {

@@ -28,8 +28,8 @@ public enum OnChange {
           name + " has changed since transaction " + txid + " read it, and is not read again",
           "if it was corrected: txn replay --txid "
               + txid
-              + " --accept-changed. To load it as a new file, rename it or set \"on_change:"
-              + " append\". For a log that grows, use the coordinator \"tail\"");
+              + " --accept-changed --redo-later. To load it as a new file, rename it or set"
+              + " \"on_change: append\". For a log that grows, use the coordinator \"tail\"");
     } else if (this == REPLACE && file.bytes() > 0) {
       // An empty file is not replayed, since its new content has yet to come.
       context.requestReplacement(txid);
