@@ -293,4 +293,15 @@ class DropFolderTest extends InFolder {
     run();
     assertThat(idsIn("out")).containsExactly(1L);
   }
+
+  @Test
+  void aWorkbookNeedsItsOwnFormatAndItsLockFileIsNoInput() throws IOException {
+    pipeline(IDS + TO_OUT);
+    write("in/~$book.xlsx", "Ann");
+    write("in/book.xlsx", "PK\3\4");
+    ids("in/c", 1);
+    Ran ran = txn("run").exits(3).says("in/book.xlsx is an Excel workbook", "type: xlsx");
+    assertThat(ran.err()).doesNotContain("~$");
+    assertThat(idsIn("out")).containsExactly(1L);
+  }
 }

@@ -23,7 +23,10 @@ import java.util.Set;
 public abstract class DropEmitter<P extends ListedFile, M> implements Emitter<M> {
   private final OnMissing onMissing;
 
-  protected DropEmitter(OnMissing onMissing) {
+  private final boolean takesWorkbooks;
+
+  protected DropEmitter(OnMissing onMissing, String format) {
+    this.takesWorkbooks = format.equals("xlsx");
     this.onMissing = onMissing;
   }
 
@@ -46,7 +49,7 @@ public abstract class DropEmitter<P extends ListedFile, M> implements Emitter<M>
       collector.collect(
           removed.contains(file.name())
               ? new EmptyInput(file.name())
-              : new DecompressedInput(open(file, attempt.txid(), collector)));
+              : new DecompressedInput(open(file, attempt.txid(), collector), takesWorkbooks));
     }
   }
 }

@@ -29,6 +29,10 @@ public abstract class DropEmitterFactory<M>
 
   @Override
   public Optional<String> format(Settings settings) {
-    return Optional.of(requireNonNull(getClass().getAnnotation(Plugin.class)).name());
+    return Optional.of(formatName());
+  }
+
+  protected final String formatName() {
+    return requireNonNull(getClass().getAnnotation(Plugin.class)).name();
   }
 }

@@ -57,7 +57,7 @@ public record SeenFiles<F, E extends Record & SeenEntry<F, E>>(
 
   CoordinatorContext.Comparison compareWithRead(long txid, ByteInput stored) throws IOException {
     try {
-      return context.compareWithRead(txid, new DecompressedInput(stored));
+      return context.compareWithRead(txid, new DecompressedInput(stored, true));
     } catch (FileContent.Damaged e) {
       return CoordinatorContext.Comparison.DIFFERENT;
     }

@@ -34,8 +34,8 @@ final class FileEmitter extends DropEmitter<FileSlices.Slice, FileSlices> {
   private final SourceFolder folder;
   private final Duration settle;
 
-  FileEmitter(GlobSettings settings, EmitterContext context) {
-    super(settings.onMissing());
+  FileEmitter(GlobSettings settings, String format, EmitterContext context) {
+    super(settings.onMissing(), format);
     this.pipelineFolder = context.pipelineFolder();
     this.folder = new SourceFolder(settings, context);
     this.settle = settings.settle();

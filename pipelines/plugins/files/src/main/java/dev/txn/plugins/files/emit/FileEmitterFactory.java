@@ -36,6 +36,6 @@ public abstract class FileEmitterFactory extends DropEmitterFactory<FileSlices> 
 
   @Override
   public Emitter<FileSlices> create(Settings settings, EmitterContext context) {
-    return new FileEmitter((GlobSettings) context.coordinatorSettings(), context);
+    return new FileEmitter((GlobSettings) context.coordinatorSettings(), formatName(), context);
   }
 }

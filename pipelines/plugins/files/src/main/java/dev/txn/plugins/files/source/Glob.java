@@ -26,6 +26,7 @@ import java.util.stream.Stream;
  */
 public final class Glob {
   private static final String ANY_DEPTH = "**";
+  private static final List<String> HIDDEN_PREFIXES = List.of(".", "~$");
   private static final List<String> UNFINISHED_SUFFIXES = List.of(".part", ".tmp");
 
   private final String text;
@@ -33,12 +34,16 @@ public final class Glob {
   private final List<Segment> segments = new ArrayList<>();
 
   private record Segment(String text, PathMatcher matcher) {
-    /** Hidden and unfinished files match only a pattern that spells the dot or the ending out. */
+    /**
+     * Hidden and unfinished files, and the lock files of Excel, match only a pattern that spells
+     * their beginning or ending out.
+     */
     boolean matches(Path name) {
       String plain = name.toString();
       return plain.equals(text)
           || (matcher.matches(name)
-              && (!plain.startsWith(".") || text.startsWith("."))
+              && HIDDEN_PREFIXES.stream()
+                  .noneMatch(prefix -> plain.startsWith(prefix) && !text.startsWith(prefix))
               && UNFINISHED_SUFFIXES.stream()
                   .noneMatch(ending -> plain.endsWith(ending) && !text.endsWith(ending)));
     }

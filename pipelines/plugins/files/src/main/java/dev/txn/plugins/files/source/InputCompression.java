@@ -19,7 +19,7 @@ public enum InputCompression {
 
   private static final int BUFFER_BYTES = 1 << 16;
   private static final Pattern COMPRESSED_NAME =
-      Pattern.compile("(?is).*\\.(gz|zst|bz2|xz|zip|lz4|7z|xlsx)");
+      Pattern.compile("(?is).*\\.(gz|zst|bz2|xz|zip|lz4|7z)");
 
   public static boolean hasCompressedName(String name) {
     return COMPRESSED_NAME.matcher(name).matches();

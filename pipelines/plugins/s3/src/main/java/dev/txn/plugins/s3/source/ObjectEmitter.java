@@ -20,8 +20,8 @@ final class ObjectEmitter extends DropEmitter<ObjectList.Entry, ObjectList> {
   private final EmitterContext context;
   private final S3Requests requests;
 
-  ObjectEmitter(S3CoordinatorFactory.Settings settings, EmitterContext context) {
-    super(settings.onMissing());
+  ObjectEmitter(S3CoordinatorFactory.Settings settings, String format, EmitterContext context) {
+    super(settings.onMissing(), format);
     this.settings = settings;
     this.context = context;
     this.requests = new S3Requests(settings, context);

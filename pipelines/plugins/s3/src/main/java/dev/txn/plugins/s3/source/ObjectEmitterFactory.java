@@ -35,6 +35,6 @@ public abstract class ObjectEmitterFactory extends DropEmitterFactory<ObjectList
   @Override
   public Emitter<ObjectList> create(Settings settings, EmitterContext context) {
     return new ObjectEmitter(
-        (S3CoordinatorFactory.Settings) context.coordinatorSettings(), context);
+        (S3CoordinatorFactory.Settings) context.coordinatorSettings(), formatName(), context);
   }
 }
