@@ -179,11 +179,11 @@ public final class FuzzTargets {
     }
   }
 
-  private static Pipeline load(String yaml) {
+  static Pipeline load(String yaml) {
     return new PipelineFile(NOWHERE, Path.of("p.yaml"), Map.of(), yaml).load(PLUGINS, "stdout");
   }
 
-  private static ChunkWriter rowsFor(Pipeline pipeline) {
+  static ChunkWriter rowsFor(Pipeline pipeline) {
     List<Column> columns = pipeline.transform().columns();
     BitSet all = new BitSet();
     all.set(0, pipeline == VALUES ? 0 : columns.size());

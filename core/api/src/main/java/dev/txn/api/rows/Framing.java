@@ -40,11 +40,19 @@ public interface Framing {
   }
 
   /**
+   * The bytes of a line feed. The input consists of units of this length, from its first byte on.
+   */
+  default byte[] lineFeed() {
+    return new byte[] {'\n'};
+  }
+
+  /**
    * Measures complete records, up to the first record boundary at or past {@code goal} bytes, or
    * else up to the last boundary.
    *
    * @param input starts at a boundary at or after the preamble's end. It may be read further than
-   *     is measured
+   *     is measured. It should support {@link InputStream#mark}, or a framing that reads it twice
+   *     holds it in memory
    */
   Extent measure(InputStream input, long goal, Growth growth) throws IOException;
 }

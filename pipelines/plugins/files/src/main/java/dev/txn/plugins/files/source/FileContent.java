@@ -56,30 +56,12 @@ public final class FileContent implements Closeable {
     return compression != InputCompression.NONE;
   }
 
-  /** The bytes from one offset up to another, or up to the end if that comes first. */
-  public InputStream read(long from, long to) throws IOException {
-    InputStream in = compression.open(name, openRaw(name, channel, isCompressed() ? 0 : from));
-    return new BlockInputStream() {
-      private long toSkip = isCompressed() ? from : 0;
-      private long left = to - from;
-
-      @Override
-      public int read(byte[] buffer, int offset, int length) throws IOException {
-        for (byte[] skipped = new byte[toSkip > 0 ? BUFFER_BYTES : 0]; toSkip > 0 && left > 0; ) {
-          int count = in.read(skipped, 0, (int) Math.min(toSkip, BUFFER_BYTES));
-          toSkip -= count;
-          left = count < 0 ? 0 : left;
-        }
-        int count = left == 0 ? -1 : in.read(buffer, offset, (int) Math.min(length, left));
-        left -= Math.max(count, 0);
-        return count;
-      }
-
-      @Override
-      public void close() throws IOException {
-        in.close();
-      }
-    };
+  /**
+   * The bytes from one offset up to another, or up to the end if that comes first. The stream
+   * supports {@link InputStream#mark}, without holding any bytes.
+   */
+  public InputStream read(long from, long to) {
+    return new Range(from, to);
   }
 
   /** The first bytes, for {@link Fingerprint#matchesHead}. */
@@ -119,7 +101,7 @@ public final class FileContent implements Closeable {
     channel.close();
   }
 
-  private byte[] readBytes(long from, long to) throws IOException {
+  public byte[] readBytes(long from, long to) throws IOException {
     try (InputStream in = read(from, to)) {
       return in.readAllBytes();
     }
@@ -144,5 +126,63 @@ public final class FileContent implements Closeable {
         }
       }
     };
+  }
+
+  private final class Range extends BlockInputStream {
+    private final long to;
+    private InputStream in = InputStream.nullInputStream();
+    private boolean isOpen;
+    private long position;
+    private long mark;
+
+    Range(long from, long to) {
+      this.to = to;
+      this.position = from;
+      this.mark = from;
+    }
+
+    @Override
+    public int read(byte[] buffer, int offset, int length) throws IOException {
+      if (position >= to) {
+        return -1;
+      } else if (!isOpen) {
+        open();
+      }
+      int count = in.read(buffer, offset, (int) Math.min(length, to - position));
+      position += Math.max(count, 0);
+      return count;
+    }
+
+    @Override
+    public boolean markSupported() {
+      return true;
+    }
+
+    @Override
+    public void mark(int limit) {
+      mark = position;
+    }
+
+    @Override
+    public void reset() throws IOException {
+      close();
+      position = mark;
+      isOpen = false;
+    }
+
+    @Override
+    public void close() throws IOException {
+      in.close();
+    }
+
+    private void open() throws IOException {
+      in = compression.open(name, openRaw(name, channel, isCompressed() ? 0 : position));
+      isOpen = true;
+      byte[] skipped = new byte[isCompressed() ? BUFFER_BYTES : 0];
+      for (long left = isCompressed() ? position : 0; left > 0; ) {
+        int count = in.read(skipped, 0, (int) Math.min(left, BUFFER_BYTES));
+        left = count < 0 ? 0 : left - count;
+      }
+    }
   }
 }

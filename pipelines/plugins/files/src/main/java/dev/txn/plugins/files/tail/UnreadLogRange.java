@@ -72,7 +72,7 @@ final class UnreadLogRange {
       List<Fingerprint> copies)
       throws IOException {
     long length = file.length();
-    long start = file.read(content -> countLeadingNuls(content, length));
+    long start = file.read(content -> findStart(content, length, file.found.name(), context));
     Optional<Framing> framing =
         file.read(
             content -> {
@@ -97,8 +97,11 @@ final class UnreadLogRange {
   }
 
   private boolean endsWithLineFeed() throws IOException {
-    return file.read(
-        content -> content.read(wholeFingerprint.at() - 1, wholeFingerprint.at()).read() == '\n');
+    byte[] lineFeed = framing.lineFeed();
+    long end = wholeFingerprint.at();
+    return end % lineFeed.length == 0
+        && Arrays.equals(
+            lineFeed, file.read(content -> content.readBytes(end - lineFeed.length, end)));
   }
 
   /**
@@ -181,6 +184,28 @@ final class UnreadLogRange {
                 : KnownLog.Phase.OPEN,
             log == null ? copies : log.copies());
     return Optional.of(span);
+  }
+
+  /**
+   * Finds where the text starts after any NUL bytes. In UTF-16, the last of them may be half of the
+   * first character.
+   */
+  private static long findStart(
+      FileContent content, long length, String name, CoordinatorContext context)
+      throws IOException {
+    long nuls = countLeadingNuls(content, length);
+    if (nuls % 2 == 0) {
+      return nuls;
+    }
+    // The settings may name UTF-16. If only the bytes look like it, the format asks for the
+    // setting, and needs the whole character to name the byte order.
+    boolean isUtf16 =
+        context
+                .framing(name, InputStream.nullInputStream())
+                .filter(framing -> framing.lineFeed().length == 2)
+                .isPresent()
+            || Arrays.equals(content.readBytes(nuls + 1, nuls + 2), new byte[1]);
+    return isUtf16 ? nuls - 1 : nuls;
   }
 
   /**

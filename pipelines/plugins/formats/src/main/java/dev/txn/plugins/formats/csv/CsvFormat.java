@@ -85,8 +85,9 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
 
       @Override
       public Optional<Framing> framing(InputStream input, RowWriter rows) throws IOException {
-        return CsvFraming.of(
-            settings.encoding().requireCuttable(input, rows.source()), settings, rows);
+        return settings
+            .encoding()
+            .framing(input, rows.source(), text -> CsvFraming.of(text, settings, rows));
       }
     };
   }

@@ -71,8 +71,8 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
 
       @Override
       public Optional<Framing> framing(InputStream input, RowWriter rows) throws IOException {
-        encoding.requireCuttable(input, rows.source());
-        return Optional.of(LineSplitter.framing(rows));
+        return encoding.framing(
+            input, rows.source(), text -> Optional.of(LineSplitter.framing(rows)));
       }
     };
   }

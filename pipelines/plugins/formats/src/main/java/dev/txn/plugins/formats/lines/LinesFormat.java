@@ -90,11 +90,16 @@ public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
 
       @Override
       public Optional<Framing> framing(InputStream input, RowWriter rows) throws IOException {
-        settings.encoding().requireCuttable(input, rows.source());
-        return Optional.of(
-            settings.recordStart() == null
-                ? LineSplitter.framing(rows)
-                : new MultiLineRecords(settings.recordStart(), rows));
+        return settings
+            .encoding()
+            .framing(
+                input,
+                rows.source(),
+                text ->
+                    Optional.of(
+                        settings.recordStart() == null
+                            ? LineSplitter.framing(rows)
+                            : new MultiLineRecords(settings.recordStart(), rows)));
       }
     };
   }

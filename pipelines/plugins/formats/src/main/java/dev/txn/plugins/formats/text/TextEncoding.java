@@ -1,16 +1,22 @@
 package dev.txn.plugins.formats.text;
 
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
+import dev.txn.api.rows.Format;
+import dev.txn.api.rows.Framing;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PushbackInputStream;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +30,11 @@ public record TextEncoding(Charset charset, boolean mixed) {
   public static final String DOC =
       "Such as windows-1252. With auto, a line is UTF-8 if it can be, and Windows-1252 if not.";
   private static final int BOM_BYTES = 4;
+
+  /** A format's own way to find its framing. */
+  public interface Framer {
+    Optional<Framing> find(InputStream input) throws IOException;
+  }
 
   public static TextEncoding parse(String text) {
     try {
@@ -42,7 +53,9 @@ public record TextEncoding(Charset charset, boolean mixed) {
    */
   public InputStream decode(InputStream input, String source) throws IOException {
     PushbackInputStream in = new PushbackInputStream(input, BOM_BYTES);
-    Charset marked = detectByteOrderMark(in, source);
+    byte[] first = in.readNBytes(BOM_BYTES);
+    in.unread(first);
+    Charset marked = detectByteOrderMark(first, source);
     if (marked == null && mixed) {
       return new TranscodingStream.WhereNeeded(in, charset);
     }
@@ -51,19 +64,28 @@ public record TextEncoding(Charset charset, boolean mixed) {
   }
 
   /**
-   * Returns the input unchanged, after checking that its encoding writes line ends and quotes as
-   * single ASCII bytes.
+   * Finds where a growing input can be cut, as {@link Format#framing} does. The framer needs to
+   * know only line ends and quotes that are single ASCII bytes, since it gets UTF-16 as UTF-8.
    */
-  public InputStream requireCuttable(InputStream input, String source) throws IOException {
-    PushbackInputStream in = new PushbackInputStream(input, BOM_BYTES);
-    Charset chosen = requireNonNullElse(detectByteOrderMark(in, source), charset);
-    if (isWide(chosen)) {
-      throw new TxnException(
-          ErrorCode.MALFORMED_INPUT,
-          source + " is " + chosen + ", which cannot be cut while it grows",
-          "read it whole, with the coordinator \"files\"");
+  public Optional<Framing> framing(InputStream input, String source, Framer framer)
+      throws IOException {
+    InputStream in = Utf16Framing.rewindable(input);
+    in.mark(BOM_BYTES);
+    byte[] first = in.readNBytes(BOM_BYTES);
+    in.reset();
+    Charset chosen = requireNonNullElse(detectByteOrderMark(first, source), charset);
+    if (!isWide(chosen)) {
+      return framer.find(in);
     }
-    return in;
+    for (Charset order : List.of(UTF_16LE, UTF_16BE)) {
+      if (new String("\n".getBytes(order), chosen).equals("\n")) {
+        return Utf16Framing.of(in, order, framer);
+      }
+    }
+    throw new TxnException(
+        ErrorCode.MALFORMED_INPUT,
+        source + " is " + chosen + ", which cannot be cut while it grows",
+        "read it whole, with the coordinator \"files\"");
   }
 
   /** The reason for rejecting a record whose bytes could not be decoded. */
@@ -74,14 +96,14 @@ public record TextEncoding(Charset charset, boolean mixed) {
         + "; if the file has another encoding, such as windows-1252, set \"encoding\"";
   }
 
-  private @Nullable Charset detectByteOrderMark(PushbackInputStream in, String source)
-      throws IOException {
-    byte[] first = in.readNBytes(BOM_BYTES);
-    in.unread(first);
+  private @Nullable Charset detectByteOrderMark(byte[] first, String source) {
     String hex = HexFormat.of().formatHex(first);
     if (hex.equals("fffe0000") || hex.equals("0000feff")) {
       return Charset.forName("UTF-32");
-    } else if (hex.startsWith("fffe") || hex.startsWith("feff")) {
+    } else if (hex.startsWith("fffe")) {
+      // This decoder consumes the mark, as that of UTF-16 does.
+      return Charset.forName("x-UTF-16LE-BOM");
+    } else if (hex.startsWith("feff")) {
       return StandardCharsets.UTF_16;
     } else if (hex.startsWith("efbbbf")) {
       return UTF_8;

@@ -26,11 +26,16 @@ abstract class TranscodingStream extends InputStream {
   private final CharBuffer chars = CharBuffer.allocate(2 * BLOCK_BYTES);
   final ByteArrayOutputStream converted = new ByteArrayOutputStream();
   private ByteBuffer ready = ByteBuffer.allocate(0);
+  private final int maxUndecodableBytes;
+  private long bytesRead;
   private boolean ended;
 
   private TranscodingStream(InputStream in, Charset charset) {
     this.in = in;
     this.decoder = charset.newDecoder();
+    // The JDK counts the unit after a lone surrogate as bad too, though it may be a line feed.
+    this.maxUndecodableBytes =
+        charset.name().contains("UTF-16") ? Character.BYTES : Integer.MAX_VALUE;
   }
 
   /** Decodes everything. */
@@ -42,6 +47,18 @@ abstract class TranscodingStream extends InputStream {
     @Override
     void convert(ByteBuffer block, boolean isLast) {
       decode(block, isLast);
+    }
+  }
+
+  /** Decodes an input that still grows, and so leaves out a last character that is incomplete. */
+  static final class Growing extends TranscodingStream {
+    Growing(InputStream in, Charset charset) {
+      super(in, charset);
+    }
+
+    @Override
+    void convert(ByteBuffer block, boolean isLast) {
+      decode(block, false);
     }
   }
 
@@ -90,9 +107,19 @@ abstract class TranscodingStream extends InputStream {
       converted.writeBytes(chars.flip().toString().getBytes(UTF_8));
       if (result.isError()) {
         converted.write(UNDECODABLE);
-        bytes.position(bytes.position() + result.length());
+        bytes.position(bytes.position() + Math.min(result.length(), maxUndecodableBytes));
       }
     } while (!result.isUnderflow());
+  }
+
+  /** How many bytes of the input have been read. */
+  final long bytesRead() {
+    return bytesRead;
+  }
+
+  /** Whether the input was read to its end, and its last bytes were left unconverted. */
+  final boolean endsInsideCharacter() {
+    return ended && raw.position() > 0;
   }
 
   @Override
@@ -112,7 +139,9 @@ abstract class TranscodingStream extends InputStream {
 
   private boolean refill() throws IOException {
     while (!ready.hasRemaining() && !ended) {
-      raw.position(raw.position() + in.readNBytes(raw.array(), raw.position(), raw.remaining()));
+      int count = in.readNBytes(raw.array(), raw.position(), raw.remaining());
+      bytesRead += count;
+      raw.position(raw.position() + count);
       ended = raw.hasRemaining();
       converted.reset();
       convert(raw.flip(), ended);
