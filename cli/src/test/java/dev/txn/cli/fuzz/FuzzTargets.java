@@ -54,6 +54,9 @@ public final class FuzzTargets {
               "csv, header: false, columns: " + TYPES,
               "csv, decimal: ',', encoding: utf-16le",
               "csv, skip: 1, encoding: windows-1252",
+              "csv, quote: none, escape: '\\', comment: '#', skip_after_header: 1",
+              "csv, escape: '\\', delimiter: tab",
+              "csv, skip_footer: 2",
               "lines, pattern: combined",
               "lines, record_start: '^a', pattern: '(?<x>a+)(?<y>.*)'")
           .map(emitter -> load(TAIL + "{type: " + emitter + "}"))

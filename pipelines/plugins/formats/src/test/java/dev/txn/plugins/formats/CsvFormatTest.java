@@ -38,16 +38,17 @@ class CsvFormatTest {
 
   @Test
   void aStrayQuoteCostsOnlyItsOwnLine() throws IOException {
+    String hint = "; if quotes are part of the text, set \"quote: none\"";
     RecordedRows read =
         read(100, "id,name\n1,\"open\n2,\"b\"\n3\n4,d,extra\n5,\"never closed\n6,f\n");
 
     assertThat(read.rows).containsExactly(List.of("2", "b"), List.of("6", "f"));
     assertThat(read.rejects)
         .containsExactly(
-            "2: a quoted field has text after its closing quote",
+            "2: a quoted field has text after its closing quote" + hint,
             "4: the record has 1 field, and the header has 2",
             "5: the record has 3 fields, and the header has 2",
-            "6: a quote is never closed");
+            "6: a quote is never closed" + hint);
   }
 
   @Test
@@ -69,7 +70,7 @@ class CsvFormatTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
-      value = {"id,title|lacks \"name\"", "id,name,name|more than once"})
+      value = {"id,title|lacks \"name\"", "id,Name,NAME|more than once"})
   void aHeaderThatDoesNotFitFailsTheInput(String header, String message) {
     assertThatThrownBy(() -> read(100, header + "\n")).hasMessageContaining(message);
   }
@@ -110,7 +111,18 @@ class CsvFormatTest {
 
   private static RecordedRows read(int maxRecord, String input) throws IOException {
     return RecordedRows.of(
-        new CsvFormat().create(new CsvFormat.Settings(null, null, null, TextEncoding.DEFAULT)),
+        new CsvFormat()
+            .create(
+                new CsvFormat.Settings(
+                    null,
+                    null,
+                    CsvFormat.SpecialCharacter.parse("none"),
+                    null,
+                    null,
+                    0,
+                    0,
+                    null,
+                    TextEncoding.DEFAULT)),
         COLUMNS,
         maxRecord,
         input);

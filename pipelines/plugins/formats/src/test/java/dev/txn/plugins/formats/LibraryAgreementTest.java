@@ -39,7 +39,15 @@ class LibraryAgreementTest {
       new CsvFormat()
           .create(
               new CsvFormat.Settings(
-                  CsvFormat.Delimiter.parse(","), false, 0, TextEncoding.DEFAULT));
+                  CsvFormat.Delimiter.parse(","),
+                  null,
+                  CsvFormat.SpecialCharacter.parse("none"),
+                  false,
+                  0,
+                  0,
+                  0,
+                  null,
+                  TextEncoding.DEFAULT));
 
   private static final Pattern COMBINED =
       Pattern.compile(

@@ -1,12 +1,15 @@
 package dev.txn.plugins.formats.csv;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
-import dev.txn.api.rows.Column;
+import dev.txn.api.io.Bytes;
 import dev.txn.api.rows.RowWriter;
+import dev.txn.plugins.formats.table.HeaderFinder;
+import dev.txn.plugins.formats.table.SampleRow;
 import dev.txn.plugins.formats.text.InputBuffer;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,48 +19,55 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /**
  * Detects the delimiter of one CSV input, and the number of lines above its header. If the columns
- * are known, the header is the record that names them, so nothing depends on the data. Otherwise
+ * are known, the header is the record that names them, so neither depends on the data. Otherwise
  * both are guessed from the shape of the first records.
  *
- * @param padded whether a space after a delimiter is part of the delimiter, which is so if every
- *     delimiter in the header has one
+ * @param firstRecords the records of the sample that lie below the header
  */
-record CsvDialect(byte delimiter, long skip, boolean padded) {
-  private static final byte[] DELIMITERS = {',', ';', '\t', '|'};
-  private static final int SAMPLE_RECORDS = 40;
-  private static final Pattern LIKE_DATA = Pattern.compile("\\s*[-+]?\\d[-\\d.,:/TZ +]*");
+record CsvDialect(CsvSyntax syntax, long skip, List<SampleRow> firstRecords) {
+  private static final List<Byte> DELIMITERS =
+      List.of((byte) ',', (byte) ';', (byte) '\t', (byte) '|');
 
-  private record Line(long number, List<String> fields) {
-    long filledFields() {
-      return fields.stream().filter(field -> !field.isBlank()).count();
-    }
-  }
+  /** The first line with which a file tells Excel its delimiter. */
+  private static final Pattern SEP_LINE =
+      Pattern.compile("(?i)(\"?)sep=([\\x00-\\x7F&&[^\"\r\n]])\\1\\2*(?:[\r\n]|\\z)");
+
+  private static final int SEP_LINE_BYTES = 256;
 
   /** Detects the dialect from the bytes in the buffer, without consuming them. */
   static CsvDialect detect(InputBuffer input, CsvFormat.Settings settings, RowWriter rows)
       throws IOException {
-    byte[] delimiters =
-        settings.delimiter() == null ? DELIMITERS : new byte[] {settings.delimiter().value()};
-    CsvDialect plain = new CsvDialect(delimiters[0], requireNonNullElse(settings.skip(), 0), false);
-    if (!settings.hasHeader()) {
+    Optional<Byte> announced = announcedDelimiter(input);
+    List<Byte> delimiters =
+        Optional.ofNullable(settings.delimiter())
+            .map(CsvFormat.Delimiter::value)
+            .or(() -> announced)
+            .map(List::of)
+            .orElseGet(
+                () -> DELIMITERS.stream().filter(each -> !settings.isQuoteOrEscape(each)).toList());
+    long skip = Math.max(requireNonNullElse(settings.skip(), 0), announced.isPresent() ? 1 : 0);
+    CsvDialect plain =
+        new CsvDialect(CsvSyntax.of(settings, delimiters.get(0), false), skip, List.of());
+    if (plain.syntax().escape() != CsvSyntax.NONE && has(input, '\r') && !has(input, '\n')) {
+      throw new TxnException(
+          ErrorCode.MALFORMED_INPUT,
+          rows.source() + " ends its lines with CR alone, which is text if \"escape\" is set",
+          "save it with LF or CRLF, or leave \"escape\" out");
+    } else if (!settings.hasHeader()) {
       return plain;
     }
-    Map<Byte, List<Line>> readings = new LinkedHashMap<>();
+    Map<Byte, List<SampleRow>> readings = new LinkedHashMap<>();
     for (byte delimiter : delimiters) {
-      List<Line> lines = firstRecords(input, delimiter, plain.skip(), rows);
+      List<SampleRow> lines = sample(input, delimiter, skip, settings, rows);
       readings.put(delimiter, lines);
-      OptionalInt header =
-          rows.columns().isEmpty()
-              ? OptionalInt.empty()
-              : findHeaderByName(lines, rows.columns(), settings.skip() == null);
+      OptionalInt header = HeaderFinder.byName(lines, rows.columns(), settings);
       if (header.isPresent()) {
-        return withHeader(lines.get(header.getAsInt()), delimiter, settings);
+        return withHeader(lines, header.getAsInt(), delimiter, settings);
       }
     }
     // If the columns are known, no header has matched them. The guess then only lets the error
@@ -65,56 +75,81 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
     return detectByShape(readings, plain, settings, rows);
   }
 
+  /**
+   * Grows the buffer until it holds a whole sample, since a file may start with pages of comments.
+   */
+  static void bufferPastComments(InputBuffer input, CsvFormat.Settings settings, RowWriter rows)
+      throws IOException {
+    while (settings.comment() != null
+        && !input.hasEnded()
+        && input.limit < rows.maxRecordBytes()
+        && sample(input, DELIMITERS.get(0), 0, settings, rows).size() < SampleRow.SAMPLE_SIZE) {
+      input.fill();
+    }
+  }
+
+  private static Optional<Byte> announcedDelimiter(InputBuffer input) {
+    Matcher line =
+        SEP_LINE.matcher(
+            new String(
+                input.bytes,
+                input.start,
+                Math.min(SEP_LINE_BYTES, input.limit - input.start),
+                ISO_8859_1));
+    return line.lookingAt() ? Optional.of((byte) line.group(2).charAt(0)) : Optional.empty();
+  }
+
+  private static boolean has(InputBuffer input, char wanted) {
+    return Bytes.find((byte) wanted, input.bytes, input.start, input.limit) < input.limit;
+  }
+
   private static CsvDialect detectByShape(
-      Map<Byte, List<Line>> readings,
+      Map<Byte, List<SampleRow>> readings,
       CsvDialect plain,
       CsvFormat.Settings settings,
       RowWriter rows) {
-    byte best = likeliestDelimiter(readings, settings, rows);
-    List<Line> lines = requireNonNull(readings.get(best));
-    int header = settings.skip() == null ? findHeaderByShape(lines) : 0;
+    byte best = likeliestDelimiter(readings, rows);
+    List<SampleRow> lines = requireNonNull(readings.get(best));
     if (lines.isEmpty()) {
       return plain;
-    } else if (rows.columns().isEmpty() && settings.header() == null) {
-      refuseIfLikeData(lines.subList(header, lines.size()), rows.source());
     }
-    if (rows.columns().isEmpty() && settings.skip() == null && header + 1 < lines.size()) {
-      refuseIfTwoHeaders(lines.get(header), lines.get(header + 1), rows.source());
-      if (header > 0
-          && lines.get(0).fields().size() == 1
-          && withHeader(lines.get(header), best, settings).padded()) {
-        throw new TxnException(
-            ErrorCode.AMBIGUOUS_INPUT,
-            rows.source()
-                + ": this may be one column of text with commas, or a table under a title",
-            "set \"skip\" or \"delimiter\"");
-      }
+    int header = HeaderFinder.byShape(lines, settings, rows);
+    CsvDialect dialect = withHeader(lines, header, best, settings);
+    if (rows.columns().isEmpty()
+        && header > 0
+        && header + 1 < lines.size()
+        && lines.get(0).width() == 1
+        && dialect.syntax().padded()) {
+      throw new TxnException(
+          ErrorCode.AMBIGUOUS_INPUT,
+          rows.source() + ": this may be one column of text with commas, or a table under a title",
+          "set \"skip\" or \"delimiter\"");
     }
-    return withHeader(lines.get(header), best, settings);
+    return dialect;
   }
 
-  private static byte likeliestDelimiter(
-      Map<Byte, List<Line>> readings, CsvFormat.Settings settings, RowWriter rows) {
-    List<Map.Entry<Byte, List<Line>>> ranked =
+  private static byte likeliestDelimiter(Map<Byte, List<SampleRow>> readings, RowWriter rows) {
+    List<Map.Entry<Byte, List<SampleRow>>> ranked =
         readings.entrySet().stream()
             .sorted(
                 Comparator.comparingLong(
-                    (Map.Entry<Byte, List<Line>> reading) -> -scoreDelimiter(reading.getValue())))
+                    (Map.Entry<Byte, List<SampleRow>> reading) ->
+                        -scoreDelimiter(reading.getValue())))
             .toList();
     // Prefer a delimiter that gives the first line as many fields as most other lines, since no
     // title has to be assumed then.
-    List<Map.Entry<Byte, List<Line>>> plainest =
+    List<Map.Entry<Byte, List<SampleRow>>> plainest =
         ranked.stream()
             .filter(
                 reading ->
-                    usualWidth(reading.getValue()) > 1
-                        && reading.getValue().get(0).fields().size()
-                            == usualWidth(reading.getValue()))
+                    SampleRow.usualWidth(reading.getValue()) > 1
+                        && reading.getValue().get(0).width()
+                            == SampleRow.usualWidth(reading.getValue()))
             .filter(
                 reading ->
                     reading.getKey() != ','
                         || !rows.decimalMark().equals(Optional.of(','))
-                        || usualWidth(readings.getOrDefault((byte) ';', List.of())) == 1)
+                        || SampleRow.usualWidth(readings.getOrDefault((byte) ';', List.of())) == 1)
             .toList();
     if (plainest.size() > 1
         && rows.columns().isEmpty()
@@ -133,125 +168,49 @@ record CsvDialect(byte delimiter, long skip, boolean padded) {
     return (plainest.isEmpty() ? ranked : plainest).get(0).getKey();
   }
 
-  private static long countLinesOfUsualWidth(List<Line> lines) {
-    int width = usualWidth(lines);
-    return lines.stream().filter(line -> line.fields().size() == width).count();
-  }
-
-  private static CsvDialect withHeader(Line header, byte delimiter, CsvFormat.Settings settings) {
-    return new CsvDialect(
-        delimiter,
-        header.number() - 1,
-        settings.delimiter() == null
-            && header.fields().size() > 1
-            && header.fields().stream().skip(1).allMatch(field -> field.startsWith(" ")));
-  }
-
-  private static void refuseIfTwoHeaders(Line first, Line second, String source) {
-    int width = first.fields().size();
-    boolean hasGap = IntStream.range(1, width - 1).anyMatch(i -> first.fields().get(i).isBlank());
-    if (hasGap
-        && second.filledFields() == width
-        && second.fields().stream().noneMatch(CsvDialect::isLikeData)) {
-      throw new TxnException(
-          ErrorCode.AMBIGUOUS_INPUT,
-          source
-              + ":"
-              + first.number()
-              + ": this line has empty fields, so the header may be the next one",
-          "set \"skip\" to the number of lines above the header");
-    }
-  }
-
-  private static boolean isLikeData(String field) {
-    return field.length() < 100 && LIKE_DATA.matcher(field).matches();
-  }
-
-  private static OptionalInt findHeaderByName(
-      List<Line> lines, List<Column> columns, boolean mayHaveTitle) {
-    long fullestAbove = 0;
-    // A title has a few words in a field or two. A line with more filled fields could be a record,
-    // and is never skipped.
-    for (int i = 0; i < lines.size() && fullestAbove <= 2 && (mayHaveTitle || i == 0); i++) {
-      if (lines.get(i).filledFields() > fullestAbove
-          && CsvLayout.couldBeHeader(lines.get(i).fields(), columns)) {
-        return OptionalInt.of(i);
-      }
-      fullestAbove = Math.max(fullestAbove, lines.get(i).filledFields());
-    }
-    return OptionalInt.empty();
-  }
-
-  private static int findHeaderByShape(List<Line> lines) {
-    int width = usualWidth(lines);
-    int firstFull =
-        IntStream.range(0, lines.size())
-            .filter(i -> lines.get(i).filledFields() > 2)
-            .findFirst()
-            .orElse(0);
-    if (width > 3 && lines.get(firstFull).filledFields() == width) {
-      return firstFull;
-    }
-    return IntStream.range(0, lines.size())
-        .filter(
-            i ->
-                width == 1
-                    || lines.get(i).filledFields()
-                        > (width > 3 && lines.get(i).fields().size() < width ? 2 : 1)
-                    || (width == 2
-                        && lines.get(i).fields().size() == 2
-                        && lines.get(i).fields().get(0).isBlank()))
-        .findFirst()
-        .orElse(0);
+  private static long countLinesOfUsualWidth(List<SampleRow> lines) {
+    int width = SampleRow.usualWidth(lines);
+    return lines.stream().filter(line -> line.width() == width).count();
   }
 
   /**
    * Scores a delimiter: first by how many records have the same number of fields, and then by that
    * number.
    */
-  private static long scoreDelimiter(List<Line> lines) {
-    int width = usualWidth(lines);
+  private static long scoreDelimiter(List<SampleRow> lines) {
+    int width = SampleRow.usualWidth(lines);
     return width == 1 ? 0 : countLinesOfUsualWidth(lines) * 1_000_000 + width;
   }
 
-  private static int usualWidth(List<Line> lines) {
-    Map<Integer, Long> counts =
-        lines.stream()
-            .collect(Collectors.groupingBy(line -> line.fields().size(), Collectors.counting()));
-    return counts.entrySet().stream()
-        .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
-        .map(Map.Entry::getKey)
-        .orElse(1);
+  private static CsvDialect withHeader(
+      List<SampleRow> lines, int index, byte delimiter, CsvFormat.Settings settings) {
+    SampleRow header = lines.get(index);
+    boolean padded =
+        settings.delimiter() == null
+            && header.width() > 1
+            && header.fields().stream().skip(1).allMatch(field -> field.startsWith(" "));
+    return new CsvDialect(
+        CsvSyntax.of(settings, delimiter, padded),
+        header.number() - 1,
+        lines.stream().skip(index + 1L + settings.skipAfterHeader()).toList());
   }
 
-  private static void refuseIfLikeData(List<Line> lines, String source) {
-    List<String> first = lines.get(0).fields();
-    List<String> second = lines.get(Math.min(1, lines.size() - 1)).fields();
-    for (int i = 0; i < Math.min(first.size(), second.size()); i++) {
-      if (isLikeData(first.get(i)) && isLikeData(second.get(i))) {
-        throw new TxnException(
-            ErrorCode.AMBIGUOUS_INPUT,
-            source
-                + ":"
-                + lines.get(0).number()
-                + ": this may be a header or a record, since it has \""
-                + first.get(i)
-                + "\"",
-            "set \"header\" to true or false");
-      }
-    }
-  }
-
-  private static List<Line> firstRecords(
-      InputBuffer input, byte delimiter, long skip, RowWriter rows) throws IOException {
+  private static List<SampleRow> sample(
+      InputBuffer input, byte delimiter, long skip, CsvFormat.Settings settings, RowWriter rows)
+      throws IOException {
     CsvRecordReader records =
-        new CsvRecordReader(input.copyOfContent(), new CsvDialect(delimiter, skip, false), rows)
+        new CsvRecordReader(input.copyOfContent(), CsvSyntax.of(settings, delimiter, false), rows)
             .withoutRejects();
     records.skipLines(skip);
-    List<Line> lines = new ArrayList<>();
-    while (lines.size() < SAMPLE_RECORDS && records.next()) {
-      lines.add(new Line(records.line(), records.texts()));
+    List<SampleRow> lines = new ArrayList<>();
+    while (lines.size() - settings.skipFooter() < SampleRow.SAMPLE_SIZE && records.next()) {
+      lines.add(new SampleRow(records.line(), records.texts()));
     }
-    return lines;
+    // In a short input, the footer's rows could outnumber the records.
+    int size =
+        input.hasEnded() && lines.size() > settings.skipFooter()
+            ? lines.size() - settings.skipFooter()
+            : lines.size();
+    return lines.subList(0, Math.min(size, SampleRow.SAMPLE_SIZE));
   }
 }

@@ -22,6 +22,9 @@ class CsvFields {
   final InputBuffer buffer;
   final byte delimiter;
   final boolean padded;
+  final int quote;
+  final int escape;
+  private final boolean isTextDump;
   // Where the record lies, and where each of its fields ends.
   int from;
   int to;
@@ -34,13 +37,17 @@ class CsvFields {
     WELL,
     BEYOND_WINDOW,
     QUOTE_NOT_CLOSED,
-    TEXT_AFTER_QUOTE
+    TEXT_AFTER_QUOTE,
+    ESCAPE_AT_END
   }
 
-  CsvFields(InputBuffer input, CsvDialect dialect) {
+  CsvFields(InputBuffer input, CsvSyntax syntax) {
     this.buffer = input;
-    this.delimiter = dialect.delimiter();
-    this.padded = dialect.padded();
+    this.delimiter = syntax.delimiter();
+    this.padded = syntax.padded();
+    this.quote = syntax.quote();
+    this.escape = syntax.escape();
+    this.isTextDump = syntax.isTextDump();
   }
 
   int fields() {
@@ -56,7 +63,21 @@ class CsvFields {
    * delimiters.
    */
   boolean isEmptyRow() {
-    return to - from == fields - 1;
+    return to - from == fields - 1 && !(isTextDump && fields > 1);
+  }
+
+  /** Whether the record is the line with which PostgreSQL closes a dump. */
+  boolean isEndOfDump() {
+    return isBackslashAnd('.', from, to);
+  }
+
+  /** Whether an empty field stands for empty text, and not for NULL. */
+  boolean isEmptyText(int field) {
+    return isTextDump || isQuoted(field);
+  }
+
+  boolean hasEscapes() {
+    return escape != CsvSyntax.NONE;
   }
 
   boolean isBlank() {
@@ -64,7 +85,7 @@ class CsvFields {
   }
 
   boolean isQuoted(int field) {
-    return startOf(field) < fieldEnds[field] && buffer.bytes[startOf(field)] == '"';
+    return startOf(field) < fieldEnds[field] && buffer.bytes[startOf(field)] == quote;
   }
 
   boolean isEmpty(int field) {
@@ -89,7 +110,10 @@ class CsvFields {
   }
 
   void write(int field, RowWriter rows, int column) {
-    if (isQuoted(field)) {
+    if (hasEscapes() && isEscaped(field)) {
+      byte[] content = content(field);
+      rows.setVerbatim(column, content, 0, content.length);
+    } else if (isQuoted(field)) {
       byte[] content = content(field);
       rows.setText(column, content, 0, content.length);
     } else {
@@ -105,16 +129,18 @@ class CsvFields {
     fields = 0;
     mayHaveLineEnds = false;
     for (int at = from; ; at = afterDelimiter(at)) {
-      at =
-          at < limit && bytes[at] == '"'
-              ? afterQuoted(bytes, at, limit)
-              : afterPlain(bytes, at, limit);
+      boolean isQuoted = at < limit && bytes[at] == quote;
+      if (hasEscapes()) {
+        at = afterEscaped(bytes, at, limit, isQuoted);
+      } else {
+        at = isQuoted ? afterQuoted(bytes, at, limit) : afterPlain(bytes, at, limit);
+      }
       to = at == CUT_OFF ? limit : at;
       // One more byte is needed to tell CR from CRLF.
       if (to + 1 >= limit && !buffer.hasEnded()) {
         return Ending.BEYOND_WINDOW;
       } else if (at == CUT_OFF) {
-        return Ending.QUOTE_NOT_CLOSED;
+        return isQuoted ? Ending.QUOTE_NOT_CLOSED : Ending.ESCAPE_AT_END;
       } else if (at < limit && !endsField(bytes[at])) {
         return Ending.TEXT_AFTER_QUOTE;
       }
@@ -125,18 +151,28 @@ class CsvFields {
     }
   }
 
-  /** Counts the line ends inside the quoted fields. */
+  /** Counts the line ends inside the fields. */
   int countInnerLineEnds() {
     byte[] bytes = buffer.bytes;
     int count = 0;
-    for (int field = 0; mayHaveLineEnds && field < Math.min(fields, MAX_FIELDS); field++) {
-      if (isQuoted(field)) {
-        for (int at = startOf(field); at < fieldEnds[field]; at++) {
-          count += bytes[at] == '\n' || (bytes[at] == '\r' && bytes[at + 1] != '\n') ? 1 : 0;
-        }
-      }
+    for (int at = from; mayHaveLineEnds && at < to; at++) {
+      count +=
+          bytes[at] == '\n' || (bytes[at] == '\r' && !hasEscapes() && bytes[at + 1] != '\n')
+              ? 1
+              : 0;
     }
     return count;
+  }
+
+  /**
+   * Whether a line end starts here. With escapes a CR alone is text, since MySQL does not escape
+   * it.
+   */
+  boolean isLineEnd(int at) {
+    byte[] bytes = buffer.bytes;
+    return bytes[at] == '\n'
+        || (bytes[at] == '\r'
+            && (!hasEscapes() || at + 1 == buffer.limit || bytes[at + 1] == '\n'));
   }
 
   boolean endsField(int b) {
@@ -153,14 +189,50 @@ class CsvFields {
 
   private int afterQuoted(byte[] bytes, int opening, int limit) {
     for (int at = opening + 1; at < limit; at++) {
-      at = Bytes.findAny((byte) '"', (byte) '"', '\r' + 1, bytes, at, limit);
-      if (at < limit && bytes[at] != '"') {
+      at = Bytes.findAny((byte) quote, (byte) quote, '\r' + 1, bytes, at, limit);
+      if (at < limit && bytes[at] != quote) {
         mayHaveLineEnds = true;
-      } else if (at < limit && (++at == limit || bytes[at] != '"')) {
+      } else if (at < limit && (++at == limit || bytes[at] != quote)) {
         return at;
       }
     }
     return CUT_OFF;
+  }
+
+  private int afterEscaped(byte[] bytes, int start, int limit, boolean isQuoted) {
+    mayHaveLineEnds = true;
+    int at = isQuoted ? start + 1 : start;
+    while (at < limit) {
+      if (bytes[at] == escape) {
+        at += at + 2 < limit && bytes[at + 1] == '\r' && bytes[at + 2] == '\n' ? 3 : 2;
+      } else if (isQuoted && bytes[at] == quote) {
+        if (at + 1 == limit || bytes[at + 1] != quote) {
+          return at + 1;
+        }
+        at += 2;
+      } else if (!isQuoted && (bytes[at] == delimiter || isLineEnd(at))) {
+        return at;
+      } else {
+        at++;
+      }
+    }
+    return isQuoted || at > limit ? CUT_OFF : at;
+  }
+
+  /** Whether the field has an escape, other than the marker of NULL that stays as it is written. */
+  private boolean isEscaped(int field) {
+    int margin = isQuoted(field) ? 1 : 0;
+    int start = startOf(field) + margin;
+    int end = fieldEnds[field] - margin;
+    return Bytes.find((byte) escape, buffer.bytes, start, end) < end
+        && !isBackslashAnd('N', start, end);
+  }
+
+  private boolean isBackslashAnd(char second, int start, int end) {
+    return escape == '\\'
+        && end - start == 2
+        && buffer.bytes[start] == '\\'
+        && buffer.bytes[start + 1] == second;
   }
 
   private void addField(int end) {
@@ -182,16 +254,12 @@ class CsvFields {
   }
 
   private byte[] content(int field) {
-    if (!isQuoted(field)) {
-      return Arrays.copyOfRange(buffer.bytes, startOf(field), fieldEnds[field]);
-    }
-    byte[] content = new byte[fieldEnds[field] - startOf(field) - 2];
-    int length = 0;
-    for (int at = startOf(field) + 1;
-        at < fieldEnds[field] - 1;
-        at += buffer.bytes[at] == '"' ? 2 : 1) {
-      content[length++] = buffer.bytes[at];
-    }
-    return length == content.length ? content : Arrays.copyOf(content, length);
+    int margin = isQuoted(field) ? 1 : 0;
+    return Escapes.decode(
+        buffer.bytes,
+        startOf(field) + margin,
+        fieldEnds[field] - margin,
+        hasEscapes() && isEscaped(field) ? escape : CsvSyntax.NONE,
+        isQuoted(field) ? quote : CsvSyntax.NONE);
   }
 }

@@ -10,6 +10,8 @@ import dev.txn.api.rows.RowWriter;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.SettingException;
+import dev.txn.plugins.formats.table.FooterFilter;
+import dev.txn.plugins.formats.table.TableSettings;
 import dev.txn.plugins.formats.text.InputBuffer;
 import dev.txn.plugins.formats.text.TextEncoding;
 import java.io.IOException;
@@ -28,22 +30,53 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
                   + " comma if there is no header.")
           @Nullable Delimiter delimiter,
       @Doc(
-              "Whether the first record names the fields, as it does by default. If not,"
-                  + " fields match columns by position.")
-          @Nullable Boolean header,
+              "The character around a field that holds a delimiter or a line end, or `none` if"
+                  + " quotes are part of the text. By default it is `\"`, and txn checks for stray"
+                  + " quotes.")
+          @Nullable SpecialCharacter quote,
+      @Doc(
+              "The character that makes the next one plain text, or `none`. A backslash works as in"
+                  + " a database's text dump.")
+          @Default("none")
+          SpecialCharacter escape,
+      @Doc(TableSettings.HEADER_DOC) @Nullable Boolean header,
       @Doc(
               "The number of lines above the header. By default txn takes lines with at most"
                   + " two filled fields for a title, and skips them.")
           @Nullable Integer skip,
-      @Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {
+      @Doc(TableSettings.SKIP_AFTER_HEADER_DOC) @Default("0") int skipAfterHeader,
+      @Doc(TableSettings.SKIP_FOOTER_DOC) @Default("0") int skipFooter,
+      @Doc("Lines that start with this text, such as `\"#\"`, are left out.")
+          @Nullable String comment,
+      @Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding)
+      implements TableSettings {
     public Settings {
-      if (skip != null && skip < 0) {
-        throw new SettingException("skip", "\"skip\" cannot be negative", "give a number of lines");
+      TableSettings.check(header, skip, skipAfterHeader, skipFooter, comment);
+      if (delimiter != null
+          && (delimiter.value() == escape.value()
+              || (quote != null && delimiter.value() == quote.value()))) {
+        throw new SettingException(
+            "delimiter",
+            "the delimiter cannot also be the quote or the escape",
+            "give each its own character");
       }
     }
 
-    boolean hasHeader() {
-      return header == null || header;
+    boolean isQuoteOrEscape(byte character) {
+      return character == escape.value() || (quote != null && character == quote.value());
+    }
+  }
+
+  /** One ASCII character, or none. */
+  public record SpecialCharacter(int value) {
+    public static SpecialCharacter parse(String text) {
+      if (text.equals("none")) {
+        return new SpecialCharacter(CsvSyntax.NONE);
+      } else if (!text.matches("\\p{Punct}")) {
+        throw new IllegalArgumentException(
+            "one ASCII punctuation mark, such as \"'\" or \"\\\\\", or the word none");
+      }
+      return new SpecialCharacter(text.charAt(0));
     }
   }
 
@@ -68,19 +101,7 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
     return new Format() {
       @Override
       public void decode(InputStream input, RowWriter rows) throws IOException {
-        InputBuffer window =
-            new InputBuffer(settings.encoding().decode(input, rows.source()), rows);
-        CsvDialect dialect = CsvDialect.detect(window, settings, rows);
-        CsvRecordReader records = new CsvRecordReader(window, dialect, rows);
-        records.skipLines(dialect.skip());
-        if (!settings.hasHeader() || records.nextAsHeader()) {
-          new CsvRowDecoder(records, settings, rows).writeAll();
-        } else if (dialect.skip() > 0 && window.position() > 0) {
-          throw new TxnException(
-              ErrorCode.MALFORMED_INPUT,
-              rows.source() + " has no header after the lines that \"skip\" leaves out",
-              "lower \"skip\", or leave it out");
-        }
+        FooterFilter.write(records -> decodeTable(input, settings, records), settings, rows);
       }
 
       @Override
@@ -90,5 +111,22 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
             .framing(input, rows.source(), text -> CsvFraming.of(text, settings, rows));
       }
     };
+  }
+
+  private static void decodeTable(InputStream input, Settings settings, RowWriter rows)
+      throws IOException {
+    InputBuffer window = new InputBuffer(settings.encoding().decode(input, rows.source()), rows);
+    CsvDialect.bufferPastComments(window, settings, rows);
+    CsvDialect dialect = CsvDialect.detect(window, settings, rows);
+    CsvRecordReader records = new CsvRecordReader(window, dialect.syntax(), rows);
+    records.skipLines(dialect.skip());
+    if (!settings.hasHeader() || records.nextAsHeader()) {
+      new CsvRowDecoder(records, dialect, settings, rows).writeAll();
+    } else if (dialect.skip() > 0 && window.position() > 0) {
+      throw new TxnException(
+          ErrorCode.MALFORMED_INPUT,
+          rows.source() + " has no header after the lines that \"skip\" leaves out",
+          "lower \"skip\", or leave it out");
+    }
   }
 }

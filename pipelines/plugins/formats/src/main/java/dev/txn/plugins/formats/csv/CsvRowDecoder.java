@@ -7,7 +7,10 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.DataType;
 import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
+import dev.txn.plugins.formats.table.SampleRow;
+import dev.txn.plugins.formats.table.TableLayout;
 import java.io.IOException;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -25,12 +28,19 @@ final class CsvRowDecoder {
   private final CsvRecordReader records;
   private final CsvFormat.Settings settings;
   private final RowWriter rows;
-  private final CsvLayout layout;
+  private final TableLayout layout;
   private final byte[] header;
   private final DataType[] types;
 
+  /**
+   * The number of fields before a delimiter that ends the rows or the header but not both, or else
+   * 0.
+   */
+  private final int widthBeforeTrailingDelimiter;
+
   /** Starts with {@code records} at the header, if there is one. */
-  CsvRowDecoder(CsvRecordReader records, CsvFormat.Settings settings, RowWriter rows) {
+  CsvRowDecoder(
+      CsvRecordReader records, CsvDialect dialect, CsvFormat.Settings settings, RowWriter rows) {
     this.records = records;
     this.pointMayGroupThousands = records.delimiter == ';';
     this.settings = settings;
@@ -44,11 +54,12 @@ final class CsvRowDecoder {
     }
     this.layout =
         settings.hasHeader()
-            ? CsvLayout.byName(records.texts(), rows)
-            : CsvLayout.byPosition(rows.columns());
-    if (settings.hasHeader()) {
-      rows.listener().header(records.texts().stream().map(String::strip).toList());
-    }
+            ? TableLayout.byName(records.texts(), rows)
+            : TableLayout.byPosition(rows.columns());
+    this.widthBeforeTrailingDelimiter =
+        settings.hasHeader()
+            ? findTrailingDelimiter(records.texts(), dialect.firstRecords(), rows)
+            : 0;
     // Repeats of the header are rejected, except with a single field, whose value may well equal
     // its name.
     this.header = settings.hasHeader() && records.fields() > 1 ? records.raw() : new byte[0];
@@ -57,6 +68,7 @@ final class CsvRowDecoder {
   }
 
   void writeAll() throws IOException {
+    records.skipRows(settings.skipAfterHeader());
     while (records.next()) {
       String defect;
       if (!records.isUtf8()) {
@@ -64,7 +76,7 @@ final class CsvRowDecoder {
       } else if (records.isExactly(header)) {
         defect = "the record is the header again";
       } else {
-        defect = layout.defectOf(records.fields());
+        defect = defectOfWidth();
       }
       if (defect == null) {
         defect = writeFields();
@@ -77,13 +89,51 @@ final class CsvRowDecoder {
     }
   }
 
+  /**
+   * Decides by most of the first records. In one record among others, an empty last field more
+   * likely means that a delimiter in a value has shifted the fields.
+   */
+  private static int findTrailingDelimiter(
+      List<String> header, List<SampleRow> sample, RowWriter rows) {
+    int width = header.size();
+    if (header.get(width - 1).isBlank()
+        && 2 * sample.stream().filter(row -> row.width() == width - 1).count() > sample.size()) {
+      return width - 1;
+    }
+    long longer =
+        sample.stream()
+            .filter(row -> row.width() == width + 1 && row.fields().get(width).isBlank())
+            .count();
+    if (longer == 1 && sample.size() == 1) {
+      rows.listener()
+          .warn(
+              rows.source()
+                  + ": the only record ends with a delimiter that the header lacks; check that no"
+                  + " value holds a delimiter");
+    }
+    return 2 * longer > sample.size() ? width : 0;
+  }
+
+  private @Nullable String defectOfWidth() {
+    int width = widthBeforeTrailingDelimiter;
+    if (width == 0) {
+      return layout.defectOf(records.fields());
+    }
+    boolean fits =
+        records.fields() == width
+            || (records.fields() == width + 1 && records.text(width).isBlank());
+    return fits
+        ? null
+        : TableLayout.describeWidth(records.fields()) + ", and the header names " + width;
+  }
+
   private @Nullable String writeFields() {
     for (int column = 0; column < types.length; column++) {
       int field = layout.fieldOf(column);
       // "" is the empty string, which only varchar can hold. For other types it is NULL.
       if (field >= records.fields()
           || (records.isEmpty(field)
-              && !(types[column] == DataType.VARCHAR && records.isQuoted(field)))) {
+              && !(types[column] == DataType.VARCHAR && records.isEmptyText(field)))) {
         continue;
       } else if (pointMayGroupThousands
           && types[column].isNumber()
@@ -99,7 +149,9 @@ final class CsvRowDecoder {
       records.write(field, column);
     }
     if (rows.wantsExtraFields()) {
-      for (int field = 0; field < records.fields(); field++) {
+      int width =
+          widthBeforeTrailingDelimiter > 0 ? widthBeforeTrailingDelimiter : records.fields();
+      for (int field = 0; field < width; field++) {
         reportIfExtraField(field);
       }
     }
@@ -120,7 +172,7 @@ final class CsvRowDecoder {
       // If every field is quoted, "" is the only way to write NULL.
       boolean isNull =
           text.isEmpty()
-              && (!records.isQuoted(field)
+              && (!records.isEmptyText(field)
                   || IntStream.range(0, records.fields()).allMatch(records::isQuoted));
       rows.extraField(name, isNull ? FieldKind.NULL : FieldKind.UNTYPED, utf8, 0, utf8.length);
     }

@@ -1,4 +1,4 @@
-package dev.txn.plugins.formats.csv;
+package dev.txn.plugins.formats.table;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -21,32 +22,37 @@ import org.jspecify.annotations.Nullable;
 /**
  * Maps each column to a field of one input's records, by the names in the header or by position.
  */
-final class CsvLayout {
+public final class TableLayout {
   private static final int ABSENT = Integer.MAX_VALUE;
   private static final int MAX_HEADER_CHARS_SHOWN = 300;
 
   private final int[] fields;
   private final int minFields;
   private final List<String> header;
+  private final List<String> names;
   private final BitSet mappedFields = new BitSet();
 
-  private CsvLayout(int[] fields, int minFields, List<String> header) {
+  private TableLayout(int[] fields, int minFields, List<String> header, List<String> names) {
+    this.names = names;
     this.fields = fields;
     this.minFields = minFields;
     this.header = header;
     Arrays.stream(fields).filter(field -> field != ABSENT).forEach(mappedFields::set);
   }
 
-  static CsvLayout byPosition(List<Column> columns) {
+  public static TableLayout byPosition(List<Column> columns) {
     int required =
         IntStream.range(0, columns.size()).filter(i -> !columns.get(i).optional()).max().orElse(-1)
             + 1;
-    return new CsvLayout(IntStream.range(0, columns.size()).toArray(), required, List.of());
+    return new TableLayout(
+        IntStream.range(0, columns.size()).toArray(), required, List.of(), List.of());
   }
 
-  static CsvLayout byName(List<String> header, RowWriter rows) {
+  /** Matches the header to the columns, and reports its names to the listener. */
+  public static TableLayout byName(List<String> header, RowWriter rows) {
     List<Column> columns = rows.columns();
-    int[][] found = findMatchingFields(header, columns);
+    List<String> names = uniqueNames(header);
+    int[][] found = findMatchingFields(names, columns);
     for (int i = 0; i < found.length; i++) {
       if (found[i].length > 1) {
         throw new TxnException(
@@ -59,17 +65,22 @@ final class CsvLayout {
         throw missingColumnError(columns.get(i), header, rows.source());
       }
     }
-    return new CsvLayout(
-        Arrays.stream(found).mapToInt(each -> each.length == 0 ? ABSENT : each[0]).toArray(),
-        header.size(),
-        header);
+    TableLayout layout =
+        new TableLayout(
+            Arrays.stream(found).mapToInt(each -> each.length == 0 ? ABSENT : each[0]).toArray(),
+            header.size(),
+            header,
+            names);
+    rows.listener().header(names);
+    layout.noteRepeatedNames(rows);
+    return layout;
   }
 
   /**
    * Whether a record could be the header: it names every required column, and at least one column.
    */
   static boolean couldBeHeader(List<String> header, List<Column> columns) {
-    int[][] found = findMatchingFields(header, columns);
+    int[][] found = findMatchingFields(uniqueNames(header), columns);
     return Arrays.stream(found).anyMatch(each -> each.length > 0)
         && IntStream.range(0, found.length)
             .allMatch(i -> found[i].length > 0 || columns.get(i).optional());
@@ -79,7 +90,7 @@ final class CsvLayout {
    * The index of the column's field. If the input lacks that field, the index is past the end of
    * every record.
    */
-  int fieldOf(int column) {
+  public int fieldOf(int column) {
     return fields[column];
   }
 
@@ -87,30 +98,85 @@ final class CsvLayout {
    * The name of a field that feeds no column, or else null. A field with neither name nor value is
    * only a stray delimiter, and gives null too.
    */
-  @Nullable String extraName(int field, boolean isEmpty) {
-    if (mappedFields.get(field) || (isEmpty && !header.isEmpty() && header.get(field).isBlank())) {
+  public @Nullable String extraName(int field, boolean isEmpty) {
+    boolean isUnnamed =
+        !header.isEmpty() && (field >= header.size() || header.get(field).isBlank());
+    if (mappedFields.get(field) || (isEmpty && isUnnamed)) {
       return null;
     }
-    return nameOf(header, field).strip();
+    return field < names.size() ? names.get(field) : nameOf(header, field);
   }
 
   /** Why a record with this many fields is bad, or null. */
-  @Nullable String defectOf(int count) {
+  public @Nullable String defectOf(int count) {
     if (count == minFields || (count > minFields && header.isEmpty())) {
       return null;
     }
-    return "the record has "
-        + count
-        + (count == 1 ? " field" : " fields")
+    return describeWidth(count)
         + (header.isEmpty()
             ? ", and the columns need " + minFields + "; check \"delimiter\""
             : ", and the header has " + minFields);
   }
 
+  /** Starts the reason for rejecting a record with this many fields. */
+  public static String describeWidth(int count) {
+    return "the record has " + count + (count == 1 ? " field" : " fields");
+  }
+
   private static String nameOf(List<String> header, int field) {
     return field < header.size() && !header.get(field).isBlank()
-        ? header.get(field)
+        ? header.get(field).strip()
         : "column" + (field + 1);
+  }
+
+  /** Names a field without a name by its position, and numbers the repeats of a name from 2. */
+  private static List<String> uniqueNames(List<String> header) {
+    List<String> names =
+        IntStream.range(0, header.size())
+            .mapToObj(field -> nameOf(header, field))
+            .collect(Collectors.toCollection(ArrayList::new));
+    Set<String> taken =
+        names.stream().map(FieldNames::normalize).collect(Collectors.toCollection(HashSet::new));
+    Map<String, Integer> lastNumber = new HashMap<>();
+    for (int field = 0; field < names.size(); field++) {
+      String name = names.get(field);
+      if (lastNumber.putIfAbsent(name, 1) != null) {
+        do {
+          names.set(field, name + "_" + lastNumber.merge(name, 1, Integer::sum));
+        } while (!taken.add(FieldNames.normalize(names.get(field))));
+      }
+    }
+    return names;
+  }
+
+  /**
+   * Notes each repeat of a name that matters to a column, unless the user has declared a column for
+   * it.
+   */
+  private void noteRepeatedNames(RowWriter rows) {
+    BitSet declared = new BitSet();
+    IntStream.range(0, fields.length)
+        .filter(i -> fields[i] != ABSENT && !rows.columns().get(i).guessed())
+        .forEach(i -> declared.set(fields[i]));
+    Set<String> used =
+        mappedFields.stream().mapToObj(field -> nameOf(header, field)).collect(Collectors.toSet());
+    for (int field = 0; field < names.size(); field++) {
+      String name = nameOf(header, field);
+      if (!name.equals(names.get(field))
+          && !declared.get(field)
+          && (rows.wantsExtraFields() || used.contains(name))) {
+        rows.listener()
+            .warn(
+                rows.source()
+                    + ": the header has \""
+                    + name
+                    + "\" more than once, so field "
+                    + (field + 1)
+                    + " is called \""
+                    + names.get(field)
+                    + "\"; declare that column to end this note");
+      }
+    }
   }
 
   /**
@@ -123,7 +189,7 @@ final class CsvLayout {
     Map<String, List<Integer>> exact = new HashMap<>();
     Map<String, List<Integer>> alike = new HashMap<>();
     for (int field = 0; field < header.size(); field++) {
-      String name = nameOf(header, field).strip();
+      String name = header.get(field);
       (spokenFor.contains(name)
               ? exact.computeIfAbsent(name, key -> new ArrayList<>())
               : alike.computeIfAbsent(FieldNames.normalize(name), key -> new ArrayList<>()))
