@@ -45,6 +45,7 @@ class StoredFormatTest {
       files.bases plugins.files.folder.MovedFolders$Bases
       files.waiting plugins.files.drop.PendingRemovals$Waiting
       files.names plugins.files.drop.PendingRemovals$Names
+      files.left-out plugins.files.drop.LeftOutFiles$Cause
       tail.index plugins.files.tail.KnownLogs$Index
       tail.log plugins.files.tail.KnownLog
       s3.metadata plugins.s3.source.ObjectList

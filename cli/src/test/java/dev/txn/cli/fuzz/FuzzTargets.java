@@ -6,6 +6,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.Framing;
+import dev.txn.api.source.ByteInput;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.Plugins;
@@ -13,8 +14,11 @@ import dev.txn.engine.rows.ChunkWriter;
 import dev.txn.engine.rows.DecodeOptions;
 import dev.txn.engine.rows.FieldObserver;
 import dev.txn.engine.yaml.PipelineFile;
+import dev.txn.plugins.files.drop.Unpacker;
+import dev.txn.plugins.files.source.FileInput;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.InvocationTargetException;
@@ -22,6 +26,7 @@ import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -83,45 +88,56 @@ public final class FuzzTargets {
   static final Map<String, List<String>> SEEDS =
       Map.of(
           "formats",
-              List.of(
-                  "{\"a\":1,\"b\":\"x\\u00e9\",\"c\":1.5,\"d\":\"2026-01-31T08:00:00Z\",\"e\":[{}]}\n",
-                  "[{\"a\":1},\n{}]",
-                  "a,b,c,d,e\r\n1,\"x\"\"\n\",1.5,2026-01-31 08:00+01,{}\n",
-                  "a\n"
-                      + " b\n"
-                      + "::1 - - [31/Jan/2026:08:00:00 +0100] \"GET /\\x22 HTTP/1.1\" 200 5 \"-\""
-                      + " \"z\"\n"),
+          List.of(
+              "{\"a\":1,\"b\":\"x\\u00e9\",\"c\":1.5,\"d\":\"2026-01-31T08:00:00Z\",\"e\":[{}]}\n",
+              "[{\"a\":1},\n{}]",
+              "a,b,c,d,e\r\n1,\"x\"\"\n\",1.5,2026-01-31 08:00+01,{}\n",
+              "a\n"
+                  + " b\n"
+                  + "::1 - - [31/Jan/2026:08:00:00 +0100] \"GET /\\x22 HTTP/1.1\" 200 5 \"-\""
+                  + " \"z\"\n"),
           "values",
-              List.of(
-                  "-1.5e3",
-                  "2026-01-31T08:00:00.123456+01:00",
-                  "31.01.2026 08:00:00.1 +0100",
-                  "true",
-                  "{\"a\":[1]}"),
+          List.of(
+              "-1.5e3",
+              "2026-01-31T08:00:00.123456+01:00",
+              "31.01.2026 08:00:00.1 +0100",
+              "true",
+              "{\"a\":[1]}"),
           "pipeline",
-              List.of(
-                  """
-                  name: a
-                  coordinator: &c {type: files, path: "in/**/*.{a,[b-c]}", batch_size: 1.5MiB, settle: 1h30m}
-                  emitter: {type: csv, delimiter: ";"}
-                  max_rejects: 1%
-                  outputs: {o: {type: state, key: [a], merge: {b: sum}, sql: "${X:-from batch}"}, p: {type: files, path: "s3://b/k"}}
-                  """,
-                  """
-                  coordinator: {type: window, start: 2026-01-01, every: 1d, zone: Europe/Berlin}
-                  emitter: {type: http, url: "http://h/?a={from}", time_format: "%Y", next_page: {token: /n, param: c}}
-                  outputs: {o: {type: jdbc, url: "jdbc:sqlite:a", table: s.t}}
-                  """),
+          List.of(
+              """
+              name: a
+              coordinator: &c {type: files, path: "in/**/*.{a,[b-c]}", batch_size: 1.5MiB, settle: 1h30m}
+              emitter: {type: csv, delimiter: ";"}
+              max_rejects: 1%
+              outputs: {o: {type: state, key: [a], merge: {b: sum}, sql: "${X:-from batch}"}, p: {type: files, path: "s3://b/k"}}
+              """,
+              """
+              coordinator: {type: window, start: 2026-01-01, every: 1d, zone: Europe/Berlin}
+              emitter: {type: http, url: "http://h/?a={from}", time_format: "%Y", next_page: {token: /n, param: c}}
+              outputs: {o: {type: jdbc, url: "jdbc:sqlite:a", table: s.t}}
+              """),
           "marks",
-              List.of(
-                  "{\"format\":1,\"mark\":{\"pipeline\":\"%1$s\",\"highest_txid\":1,\"delivery\":\"%1$s\"},\"renames\":[{\"from\":\"a\",\"to\":\"b\",\"replaces\":true}],\"deletions\":[\"c\"]}"
-                      .formatted(new UUID(1, 2))),
+          List.of(
+              "{\"format\":1,\"mark\":{\"pipeline\":\"%1$s\",\"highest_txid\":1,\"delivery\":\"%1$s\"},\"renames\":[{\"from\":\"a\",\"to\":\"b\",\"replaces\":true}],\"deletions\":[\"c\"]}"
+                  .formatted(new UUID(1, 2))),
           "envelopes",
-              List.of("\1\0\0\0\0\0\0\0\1t" + "\0".repeat(19) + "\1k\0\0\0\2{}\0\0\0\7{\"a\":1}"),
-          "pages", List.of("{\"data\":[{\"id\":1},{\"id\":\"x\"}],\"next\":null}"),
+          List.of("\1\0\0\0\0\0\0\0\1t" + "\0".repeat(19) + "\1k\0\0\0\2{}\0\0\0\7{\"a\":1}"),
+          "zips",
+          // One empty member, whose zip has only ASCII bytes.
+          List.of(
+              "PK\3\4"
+                  + "\0".repeat(22)
+                  + "\1\0\0\0aPK\1\2"
+                  + "\0".repeat(24)
+                  + "\1"
+                  + "\0".repeat(17)
+                  + "aPK\5\6\0\0\0\0\1\0\1\0\57\0\0\0\37\0\0\0\0\0"),
+          "pages",
+          List.of("{\"data\":[{\"id\":1},{\"id\":\"x\"}],\"next\":null}"),
           "taps",
-              List.of(
-                  "{\"type\":\"SCHEMA\",\"schema\":{\"properties\":{\"a\":{\"anyOf\":[{\"type\":[\"null\",\"number\"],\"multipleOf\":0.01},{\"type\":\"string\",\"format\":\"date\"}]}}}}"));
+          List.of(
+              "{\"type\":\"SCHEMA\",\"schema\":{\"properties\":{\"a\":{\"anyOf\":[{\"type\":[\"null\",\"number\"],\"multipleOf\":0.01},{\"type\":\"string\",\"format\":\"date\"}]}}}}"));
 
   private FuzzTargets() {}
 
@@ -165,6 +181,7 @@ public final class FuzzTargets {
                 .decode(
                     new ByteArrayInputStream(bytes), rowsFor(TOPICS.get(choice % TOPICS.size())));
         case "pages" -> page(bytes);
+        case "zips" -> unpack("a.zip", bytes);
         case "taps" -> {
           return tap(bytes);
         }
@@ -218,6 +235,22 @@ public final class FuzzTargets {
       if (from + measured > bytes.length) {
         throw new AssertionError("a slice ends past its input");
       }
+    }
+  }
+
+  /** The beginning of each input that a file of this name holds. */
+  static List<String> unpack(String name, byte[] bytes) throws IOException {
+    Path file = Files.write(Files.createTempFile("txn-", null), bytes);
+    try {
+      List<String> contents = new ArrayList<>();
+      for (ByteInput input : new Unpacker(() -> 1000, false).inputsOf(new FileInput(name, file))) {
+        try (InputStream in = input.open()) {
+          contents.add(new String(in.readNBytes(1 << 16), UTF_8));
+        }
+      }
+      return contents;
+    } finally {
+      Files.delete(file);
     }
   }
 

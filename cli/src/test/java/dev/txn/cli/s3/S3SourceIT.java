@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.txn.cli.Cutter;
 import dev.txn.cli.Server;
+import dev.txn.cli.files.Archives;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,6 +66,25 @@ class S3SourceIT extends WithS3 {
     run().says("has changed since transaction 4 was planned");
     run().says("nothing new");
     assertThat(idsUnder("out/")).containsExactly(1L, 2L, 3L, 4L, 5L);
+  }
+
+  @Test
+  void theMembersOfAZipAreReadInPartsOfOneVersion() throws IOException {
+    pipeline(reading("in", "members: '*.jsonl*', on_change: replace") + TO_OUT);
+    byte[] zip =
+        Archives.zip("b.jsonl.gz", gzip("{\"id\":2}\n"), "README", "x", "a.jsonl", "{\"id\":1}\n");
+    put("in/a.zip", Arrays.copyOf(zip, 100));
+    put("in/b.xz", Archives.compress("xz", "{\"id\":3}\n"));
+    txn("run").exits(3).says("a.zip is cut short");
+    put("in/a.zip", zip);
+    run();
+    assertThat(idsIn("out")).containsExactly(3L, 1L, 2L);
+    put("in/a.zip", Archives.zip("a.jsonl", "{\"id\":1}\n", "b.jsonl", "{\"id\":4}\n"));
+    run();
+    put("in/a.zip", Archives.zip("b.jsonl", "{\"id\":4}\n", "a.jsonl", "{\"id\":1}\n"));
+    run().says("nothing new");
+    txn("verify").exits(0);
+    assertThat(idsIn("out")).containsExactly(3L, 1L, 4L);
   }
 
   @Test

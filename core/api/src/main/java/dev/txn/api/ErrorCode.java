@@ -79,7 +79,9 @@ public enum ErrorCode {
       "A transaction has more bad records than `max_rejects` allows.",
       "Correct the input or the columns, or raise the limit once with `--max-rejects`."),
   DAMAGED_INPUT(
-      Fault.SOURCE_CHANGED, "A file is cut short or corrupt.", "Put the whole file in its place."),
+      Fault.SOURCE_CHANGED,
+      "A file is cut short or corrupt, or cannot be unpacked.",
+      "Put the whole file in its place, or change the setting that the hint names."),
   MALFORMED_INPUT(
       Fault.PERMANENT,
       "An input as a whole is not in the format that the emitter reads.",

@@ -1,5 +1,7 @@
 package dev.txn.spark;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
@@ -96,7 +98,7 @@ record SparkTaskMessage(
       Exception cause = new Exception("on an executor: " + trace);
       return damage == null
           ? new TxnException(code, fault, message, hint, cause)
-          : new DamagedInput(damage.input(), damage.defect(), cause);
+          : new DamagedInput(damage.input(), damage.defect(), requireNonNull(hint), cause);
     }
   }
 

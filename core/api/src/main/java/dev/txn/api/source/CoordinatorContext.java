@@ -33,6 +33,19 @@ public interface CoordinatorContext extends PluginContext {
    */
   Comparison compareWithRead(long txid, ByteInput input) throws IOException;
 
+  /**
+   * How many inputs the finished transaction {@code txid} read whose names start with {@code
+   * prefix}.
+   */
+  default long countInputsRead(long txid, String prefix) {
+    return 0;
+  }
+
+  /** The name of the format that the emitter reads, if it reads bytes. */
+  default Optional<String> format() {
+    return Optional.empty();
+  }
+
   /** Whether every output has the transaction. A skipped one is finished, but not committed. */
   boolean isCommitted(long txid);
 

@@ -126,6 +126,16 @@ final class EngineCoordinatorContext implements CoordinatorContext {
   }
 
   @Override
+  public long countInputsRead(long txid, String prefix) {
+    return changes.countInputsRead(txid, prefix);
+  }
+
+  @Override
+  public Optional<String> format() {
+    return pipeline.source().emitter().format();
+  }
+
+  @Override
   public boolean isCommitted(long txid) {
     return log.get(txid).status() == Status.COMMITTED;
   }

@@ -38,14 +38,7 @@ public final class SourceChanges {
   }
 
   Comparison compareWithRead(long txid, ByteInput input) throws IOException {
-    if (txid != indexedTxid) {
-      Prepared prepared = log.get(txid).prepared();
-      digestsByName = new HashMap<>();
-      if (prepared != null) {
-        prepared.input().parts().forEach(part -> digestsByName.put(part.name(), part.digest()));
-      }
-      indexedTxid = txid;
-    }
+    indexInputsOf(txid);
     if (digestsByName.isEmpty()) {
       return Comparison.NEVER_READ;
     }
@@ -54,6 +47,22 @@ public final class SourceChanges {
         digestsByName.getOrDefault(
             input.name(), digestsByName.get(context.secrets().mask(input.name())));
     return InputDigest.of(input).digest().equals(read) ? Comparison.SAME : Comparison.DIFFERENT;
+  }
+
+  long countInputsRead(long txid, String prefix) {
+    indexInputsOf(txid);
+    return digestsByName.keySet().stream().filter(name -> name.startsWith(prefix)).count();
+  }
+
+  private void indexInputsOf(long txid) {
+    if (txid != indexedTxid) {
+      Prepared prepared = log.get(txid).prepared();
+      digestsByName = new HashMap<>();
+      if (prepared != null) {
+        prepared.input().parts().forEach(part -> digestsByName.put(part.name(), part.digest()));
+      }
+      indexedTxid = txid;
+    }
   }
 
   /**

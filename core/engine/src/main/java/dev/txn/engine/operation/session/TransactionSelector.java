@@ -12,6 +12,7 @@ import dev.txn.engine.model.Transaction;
 import dev.txn.engine.support.Secrets;
 import java.time.Instant;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -111,10 +112,14 @@ public record TransactionSelector(
         && (until == null || transaction.time().isBefore(until))
         && (file == null
             || inputNames(transaction)
-                .anyMatch(
-                    name ->
-                        ("/" + secrets.unmask(name)).endsWith("/" + secrets.unmask(file))
-                            || secrets.unmask(name).equals(secrets.unmask(file))));
+                .anyMatch(name -> isNamedBy(secrets.unmask(name), secrets.unmask(file))));
+  }
+
+  /** The name of a zip also names its members. */
+  private static boolean isNamedBy(String input, String wanted) {
+    String path = "/" + input;
+    return path.endsWith("/" + wanted)
+        || (wanted.toLowerCase(Locale.ROOT).endsWith(".zip") && path.contains("/" + wanted + "/"));
   }
 
   /**

@@ -1,12 +1,12 @@
 package dev.txn.plugins.files.drop;
 
-import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.Unread;
 import dev.txn.plugins.files.source.ListedFile;
 import dev.txn.plugins.files.source.OnMissing;
+import dev.txn.plugins.files.source.StoredInput;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -23,6 +23,7 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
   private final DropStorage<F, E, M> storage;
   private final SeenFiles<F, E> seen;
   private final PendingRemovals pendingRemovals;
+  private final LeftOutFiles leftOut;
   private final NewFileQueue<F> newFiles = new NewFileQueue<>();
 
   DropCoordinator(DropSettings settings, CoordinatorContext context, DropStorage<F, E, M> storage) {
@@ -31,6 +32,7 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
     this.storage = storage;
     this.seen = storage.seen();
     this.pendingRemovals = new PendingRemovals(context);
+    this.leftOut = new LeftOutFiles(settings, context);
   }
 
   @Override
@@ -62,6 +64,9 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
   public M initializeTransaction(long txid, @Nullable M previous) throws IOException {
     List<F> files = newFiles.take(settings.batchSize(), settings.batchFiles());
     for (F file : files) {
+      if (seen.find(file.name()).map(E::defect).isPresent()) {
+        leftOut.forget(file.name());
+      }
       seen.put(file.name(), storage.newEntry(file, txid, findLastRead(file).orElse(null)));
     }
     if (settings.after() != After.KEEP) {
@@ -70,17 +75,30 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
     return storage.metadataOf(files);
   }
 
-  /** A damaged file counts as never read, and is tried again once it changes. */
+  /**
+   * A damaged file counts as never read, and is tried again once it or the settings change. A
+   * damaged member takes its whole zip out.
+   */
   @Override
   public Optional<M> leaveOut(long txid, M planned, DamagedInput damage) {
-    String name = damage.input();
-    M rest = storage.metadataWithout(planned, name);
-    if (planned.equals(rest)) {
-      return Optional.empty();
+    String input = damage.input();
+    for (int end = input.length(); end > 0; end = input.lastIndexOf('/', end - 1)) {
+      String name = input.substring(0, end);
+      M rest = storage.metadataWithout(planned, name);
+      if (!planned.equals(rest)) {
+        boolean isMember = end < input.length();
+        String defect =
+            (isMember ? "has the member " + input.substring(end + 1) + ", which " : "")
+                + damage.defect();
+        seen.put(name, seen.find(name).orElseThrow().withDefect(defect));
+        leftOut.add(
+            name,
+            defect,
+            damage.hint() + (isMember ? "; or read only the others, with \"members\"" : ""));
+        return Optional.of(rest);
+      }
     }
-    seen.put(name, seen.find(name).orElseThrow().withDefect(damage.defect()));
-    reportDamaged(name, damage.defect());
-    return Optional.of(rest);
+    return Optional.empty();
   }
 
   @Override
@@ -106,8 +124,9 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
    */
   private boolean isUntouched(F file) {
     Optional<E> same = seen.find(file.name()).filter(entry -> entry.hasVersionOf(file));
-    same.map(E::defect).ifPresent(defect -> reportDamaged(file.name(), defect));
-    return same.isPresent();
+    return same.map(E::defect)
+        .map(defect -> leftOut.reportAgain(file.name(), defect))
+        .orElse(same.isPresent());
   }
 
   /**
@@ -123,7 +142,7 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
       return file.bytes() > 0;
     }
     E read = known.get();
-    ByteInput stored = storage.open(file, read.nameWhenRead(file.name()));
+    StoredInput stored = storage.open(file, read.nameWhenRead(file.name()));
     return switch (seen.compareWithRead(read.txid(), stored)) {
       case SAME -> {
         seen.put(file.name(), read.withVersionOf(file));
@@ -150,12 +169,6 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
     List<String> names = pendingRemovals.names(txid);
     long left = names.stream().filter(name -> seen.findRead(name, txid).isPresent()).count();
     return left == 0 || (settings.after() == After.KEEP && left == names.size());
-  }
-
-  private void reportDamaged(String name, String defect) {
-    context.reportDifference(
-        name + " " + defect + ", so none of it is loaded",
-        "put the whole file in its place, and the next run reads it; or remove it");
   }
 
   private void warnReadsAnotherPipeline(String name) {

@@ -4,10 +4,11 @@ import dev.txn.api.source.Attempt;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.Emitter;
-import dev.txn.plugins.files.source.DecompressedInput;
 import dev.txn.plugins.files.source.EmptyInput;
 import dev.txn.plugins.files.source.ListedFile;
 import dev.txn.plugins.files.source.OnMissing;
+import dev.txn.plugins.files.source.StoredInput;
+import dev.txn.plugins.files.source.UnpackSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -23,10 +24,10 @@ import java.util.Set;
 public abstract class DropEmitter<P extends ListedFile, M> implements Emitter<M> {
   private final OnMissing onMissing;
 
-  private final boolean takesWorkbooks;
+  private final Unpacker unpacker;
 
-  protected DropEmitter(OnMissing onMissing, String format) {
-    this.takesWorkbooks = format.equals("xlsx");
+  protected DropEmitter(OnMissing onMissing, UnpackSettings settings, String format) {
+    this.unpacker = new Unpacker(settings, format.equals("xlsx"));
     this.onMissing = onMissing;
   }
 
@@ -36,7 +37,7 @@ public abstract class DropEmitter<P extends ListedFile, M> implements Emitter<M>
   protected abstract Set<String> findRemoved(List<String> names) throws IOException;
 
   /** The stored bytes of a planned file. A replay may find them in {@code move_to}. */
-  protected abstract ByteInput open(P file, long txid, Collector collector) throws IOException;
+  protected abstract StoredInput open(P file, long txid, Collector collector) throws IOException;
 
   @Override
   public void emitBatch(Attempt attempt, M planned, Collector collector) throws IOException {
@@ -46,10 +47,13 @@ public abstract class DropEmitter<P extends ListedFile, M> implements Emitter<M>
             ? findRemoved(files.stream().map(ListedFile::name).toList())
             : Set.of();
     for (P file : files) {
-      collector.collect(
+      List<ByteInput> inputs =
           removed.contains(file.name())
-              ? new EmptyInput(file.name())
-              : new DecompressedInput(open(file, attempt.txid(), collector), takesWorkbooks));
+              ? List.of(new EmptyInput(file.name()))
+              : unpacker.inputsOf(open(file, attempt.txid(), collector));
+      for (ByteInput input : inputs) {
+        collector.collect(input);
+      }
     }
   }
 }

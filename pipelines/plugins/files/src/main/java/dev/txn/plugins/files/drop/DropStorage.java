@@ -1,7 +1,7 @@
 package dev.txn.plugins.files.drop;
 
-import dev.txn.api.source.ByteInput;
 import dev.txn.plugins.files.source.ListedFile;
+import dev.txn.plugins.files.source.StoredInput;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ public interface DropStorage<F extends ListedFile, E extends Record & SeenEntry<
   }
 
   /** The stored bytes of the file, under the name {@code readAs}. */
-  ByteInput open(F file, String readAs);
+  StoredInput open(F file, String readAs);
 
   /** The entry of a file that {@code txid} is about to read. */
   E newEntry(F file, long txid, @Nullable E lastRead) throws IOException;

@@ -2,7 +2,7 @@ package dev.txn.plugins.files.drop;
 
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.source.Unread;
-import dev.txn.plugins.files.source.InputCompression;
+import dev.txn.plugins.files.compression.InputCompression;
 import dev.txn.plugins.files.source.ListedFile;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

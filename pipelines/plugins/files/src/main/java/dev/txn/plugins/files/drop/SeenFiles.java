@@ -2,8 +2,10 @@ package dev.txn.plugins.files.drop;
 
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.CoordinatorContext;
-import dev.txn.plugins.files.source.DecompressedInput;
-import dev.txn.plugins.files.source.FileContent;
+import dev.txn.api.source.DamagedInput;
+import dev.txn.plugins.files.source.EmptyInput;
+import dev.txn.plugins.files.source.StoredInput;
+import dev.txn.plugins.files.source.UnpackSettings;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -16,7 +18,7 @@ import java.util.Optional;
  * @param prefix what comes before a file's name in its key
  */
 public record SeenFiles<F, E extends Record & SeenEntry<F, E>>(
-    CoordinatorContext context, String prefix, Class<E> entryType) {
+    CoordinatorContext context, UnpackSettings settings, String prefix, Class<E> entryType) {
   public Optional<E> find(String name) {
     return context.store().get(prefix + name, entryType);
   }
@@ -51,15 +53,33 @@ public record SeenFiles<F, E extends Record & SeenEntry<F, E>>(
   }
 
   /** Whether a file's stored bytes hold the content that {@code txid} read under the same name. */
-  public boolean isSameAsRead(long txid, ByteInput stored) throws IOException {
+  public boolean isSameAsRead(long txid, StoredInput stored) throws IOException {
     return compareWithRead(txid, stored) == CoordinatorContext.Comparison.SAME;
   }
 
-  CoordinatorContext.Comparison compareWithRead(long txid, ByteInput stored) throws IOException {
+  CoordinatorContext.Comparison compareWithRead(long txid, StoredInput stored) throws IOException {
+    if (context.compareWithRead(txid, new EmptyInput(stored.name()))
+        == CoordinatorContext.Comparison.NEVER_READ) {
+      return CoordinatorContext.Comparison.NEVER_READ;
+    }
     try {
-      return context.compareWithRead(txid, new DecompressedInput(stored, true));
-    } catch (FileContent.Damaged e) {
+      return isSame(txid, stored)
+          ? CoordinatorContext.Comparison.SAME
+          : CoordinatorContext.Comparison.DIFFERENT;
+    } catch (DamagedInput e) {
       return CoordinatorContext.Comparison.DIFFERENT;
     }
+  }
+
+  private boolean isSame(long txid, StoredInput stored) throws IOException {
+    List<ByteInput> inputs = new Unpacker(settings, true).inputsOf(stored);
+    for (ByteInput input : inputs) {
+      if (context.compareWithRead(txid, input) != CoordinatorContext.Comparison.SAME) {
+        return false;
+      }
+    }
+    // A zip has also changed if it has lost a member.
+    boolean isZip = !inputs.get(0).name().equals(stored.name());
+    return !isZip || inputs.size() == context.countInputsRead(txid, stored.name() + "/");
   }
 }

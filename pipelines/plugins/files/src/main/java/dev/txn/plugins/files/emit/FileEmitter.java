@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Attempt;
-import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.EmitterContext;
+import dev.txn.plugins.files.compression.ExpansionLimit;
 import dev.txn.plugins.files.drop.DropEmitter;
 import dev.txn.plugins.files.source.FileInput;
 import dev.txn.plugins.files.source.FileSlices;
@@ -15,6 +15,7 @@ import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
 import dev.txn.plugins.files.source.GlobSettings;
 import dev.txn.plugins.files.source.SourceFolder;
+import dev.txn.plugins.files.source.StoredInput;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
@@ -33,12 +34,14 @@ final class FileEmitter extends DropEmitter<FileSlices.Slice, FileSlices> {
   private final Path pipelineFolder;
   private final SourceFolder folder;
   private final Duration settle;
+  private final ExpansionLimit limit;
 
   FileEmitter(GlobSettings settings, String format, EmitterContext context) {
-    super(settings.onMissing(), format);
+    super(settings.onMissing(), settings, format);
     this.pipelineFolder = context.pipelineFolder();
     this.folder = new SourceFolder(settings, context);
     this.settle = settings.settle();
+    this.limit = new ExpansionLimit(settings.maxExpansion());
   }
 
   @Override
@@ -50,7 +53,8 @@ final class FileEmitter extends DropEmitter<FileSlices.Slice, FileSlices> {
     }
     // The coordinator "tail" planned this transaction, so each slice has a span.
     for (FileSlices.Slice slice : slices.files()) {
-      collector.collect(new SpanInput(slice, requireNonNull(slice.span()), pipelineFolder, folder));
+      collector.collect(
+          new SpanInput(slice, requireNonNull(slice.span()), pipelineFolder, folder, limit));
     }
   }
 
@@ -60,7 +64,7 @@ final class FileEmitter extends DropEmitter<FileSlices.Slice, FileSlices> {
   }
 
   @Override
-  protected ByteInput open(FileSlices.Slice slice, long txid, Collector collector)
+  protected StoredInput open(FileSlices.Slice slice, long txid, Collector collector)
       throws IOException {
     if (collector.isReplay()) {
       return new FileInput(slice.name(), locateForReplay(slice, txid));

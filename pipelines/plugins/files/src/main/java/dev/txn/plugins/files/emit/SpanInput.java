@@ -4,6 +4,8 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.source.ByteInput;
+import dev.txn.api.source.DamagedInput;
+import dev.txn.plugins.files.compression.ExpansionLimit;
 import dev.txn.plugins.files.source.FileContent;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FoundFile;
@@ -19,7 +21,11 @@ import java.util.OptionalLong;
 
 /** Reads a span of a log from whichever file now has the log's content. */
 record SpanInput(
-    FileSlices.Slice slice, FileSlices.Span span, Path pipelineFolder, SourceFolder folder)
+    FileSlices.Slice slice,
+    FileSlices.Span span,
+    Path pipelineFolder,
+    SourceFolder folder,
+    ExpansionLimit limit)
     implements ByteInput {
   @Override
   public String name() {
@@ -89,10 +95,10 @@ record SpanInput(
     FileContent content = null;
     boolean has = false;
     try {
-      content = new FileContent(name(), file);
+      content = new FileContent(name(), file, limit);
       has = content.startsWith(span.end());
       return has ? Optional.of(content) : Optional.empty();
-    } catch (NoSuchFileException | FileContent.Damaged e) {
+    } catch (NoSuchFileException | DamagedInput e) {
       return Optional.empty();
     } finally {
       if (content != null && !has) {

@@ -43,7 +43,9 @@ public final class FilesCoordinatorFactory
                   + " added.")
           @Nullable Path moveTo,
       @Doc(ON_CHANGE_DOC) @Default("report") OnChange onChange,
-      @Doc(ON_MISSING_DOC) @Default("keep") OnMissing onMissing)
+      @Doc(ON_MISSING_DOC) @Default("keep") OnMissing onMissing,
+      @Doc(MEMBERS_DOC) @Nullable Glob members,
+      @Doc(MAX_EXPANSION_DOC) @Positive @Default(DEFAULT_MAX_EXPANSION) int maxExpansion)
       implements GlobSettings, DropSettings {
     public Settings {
       DropSettings.requireConsistent(after, moveTo != null, onChange, onMissing);

@@ -2,7 +2,6 @@ package dev.txn.plugins.files.folder;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.plugins.files.drop.DropStorage;
 import dev.txn.plugins.files.drop.SeenFiles;
@@ -11,6 +10,7 @@ import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
 import dev.txn.plugins.files.source.SourceFolder;
+import dev.txn.plugins.files.source.StoredInput;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -35,7 +35,7 @@ final class FolderStorage implements DropStorage<FoundFile, SeenFile, FileSlices
     this.settings = settings;
     this.context = context;
     this.folder = new SourceFolder(settings, context);
-    this.seen = new SeenFiles<>(context, "file/", SeenFile.class);
+    this.seen = new SeenFiles<>(context, settings, "file/", SeenFile.class);
     this.movedFolders = new MovedFolders(context, folder, seen, settings.onMissing());
     this.remover = new FileRemover(settings.after(), context, folder, seen);
   }
@@ -82,7 +82,7 @@ final class FolderStorage implements DropStorage<FoundFile, SeenFile, FileSlices
   }
 
   @Override
-  public ByteInput open(FoundFile file, String readAs) {
+  public StoredInput open(FoundFile file, String readAs) {
     return new FileInput(readAs, file.path());
   }
 

@@ -3,7 +3,8 @@ package dev.txn.plugins.files.source;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
-import dev.txn.api.source.DamagedInput;
+import dev.txn.plugins.files.compression.ExpansionLimit;
+import dev.txn.plugins.files.compression.InputCompression;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,7 +13,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the decompressed bytes of a file, which stays open even if it is renamed or deleted. The
@@ -24,20 +24,10 @@ public final class FileContent implements Closeable {
   private final String name;
   private final FileChannel channel;
   private final InputCompression compression;
+  private final ExpansionLimit limit;
 
-  /**
-   * The content cannot be decompressed: it is cut short, damaged, or compressed in an unknown
-   * format.
-   */
-  public static final class Damaged extends DamagedInput {
-    private static final long serialVersionUID = 1;
-
-    Damaged(String name, @Nullable IOException cause) {
-      super(name, "is cut short, or is not valid gzip or zstd", cause);
-    }
-  }
-
-  public FileContent(String name, Path file) throws IOException {
+  public FileContent(String name, Path file, ExpansionLimit limit) throws IOException {
+    this.limit = limit;
     this.name = name;
     this.channel = FileChannel.open(file);
     try {
@@ -159,7 +149,7 @@ public final class FileContent implements Closeable {
     }
 
     @Override
-    public void mark(int limit) {
+    public void mark(int readLimit) {
       mark = position;
     }
 
@@ -176,7 +166,7 @@ public final class FileContent implements Closeable {
     }
 
     private void open() throws IOException {
-      in = compression.open(name, openRaw(name, channel, isCompressed() ? 0 : position));
+      in = compression.open(name, openRaw(name, channel, isCompressed() ? 0 : position), limit);
       isOpen = true;
       byte[] skipped = new byte[isCompressed() ? BUFFER_BYTES : 0];
       for (long left = isCompressed() ? position : 0; left > 0; ) {

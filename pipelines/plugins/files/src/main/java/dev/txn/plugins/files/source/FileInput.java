@@ -3,15 +3,16 @@ package dev.txn.plugins.files.source;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
-import dev.txn.api.source.ByteInput;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.apache.commons.io.input.BoundedInputStream;
 
 /** Reads the stored bytes of a whole file, and fails if the file changes while it is read. */
-public record FileInput(String name, Path file) implements ByteInput {
+public record FileInput(String name, Path file) implements StoredInput {
   @Override
   public InputStream open() throws IOException {
     FileStatus before = FileStatus.of(file).orElseThrow(this::goneError);
@@ -32,6 +33,29 @@ public record FileInput(String name, Path file) implements ByteInput {
         channel.close();
       }
     };
+  }
+
+  @Override
+  public Version currentVersion() throws IOException {
+    FileStatus status = FileStatus.of(file).orElseThrow(this::goneError);
+    return new Version(
+        status.bytes(),
+        (from, to) -> {
+          if (!FileStatus.of(file).orElseThrow(this::goneError).equals(status)) {
+            throw stillChangingError();
+          }
+          FileChannel channel = FileChannel.open(file);
+          return new FilterInputStream(
+              BoundedInputStream.builder()
+                  .setInputStream(FileContent.openRaw(name, channel, from))
+                  .setMaxCount(to - from)
+                  .get()) {
+            @Override
+            public void close() throws IOException {
+              channel.close();
+            }
+          };
+        });
   }
 
   public TxnException goneError() {

@@ -104,6 +104,18 @@ public final class Glob {
         && matches(Stream.of(name.split("/", -1)).map(Path::of).toList(), segments);
   }
 
+  /** Whether the glob matches a relative name, its base included. */
+  public boolean matchesWhole(String name) {
+    String folder = base.toString().isEmpty() ? "" : base + "/";
+    return (!hasWildcards() && name.equals(base.toString()))
+        || (name.startsWith(folder) && matchesBelowBase(name.substring(folder.length())));
+  }
+
+  /** Whether wildcards skip a file or folder of this name because of its beginning. */
+  public static boolean isHidden(String name) {
+    return HIDDEN_PREFIXES.stream().anyMatch(name::startsWith);
+  }
+
   /** As {@link #matches}, but a plain folder matches all that is in it, as in {@link #find}. */
   boolean matchesBelowBase(String name) {
     return hasWildcards() ? matches(name) : parse("*").matches(name);

@@ -5,7 +5,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that the coordinators {@code files} and {@code tail} share with the emitters. */
-public interface GlobSettings {
+public interface GlobSettings extends UnpackSettings {
   Glob path();
 
   Duration settle();

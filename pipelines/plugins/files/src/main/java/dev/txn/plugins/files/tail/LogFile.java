@@ -1,5 +1,10 @@
 package dev.txn.plugins.files.tail;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.source.DamagedInput;
+import dev.txn.plugins.files.compression.DecompressedInput;
+import dev.txn.plugins.files.compression.ExpansionLimit;
 import dev.txn.plugins.files.source.FileContent;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.Fingerprint;
@@ -18,10 +23,11 @@ import org.jspecify.annotations.Nullable;
 final class LogFile {
   final FoundFile found;
   final LogName name;
+  private final ExpansionLimit limit;
   private final Map<Long, Optional<Fingerprint>> fingerprints = new HashMap<>();
   private byte @Nullable [] head;
   private boolean compressed;
-  private boolean damaged;
+  private @Nullable DamagedInput damage;
   private long length = -1;
 
   /** Computes a value from the file's content while the file is open. */
@@ -29,7 +35,8 @@ final class LogFile {
     T from(FileContent content) throws IOException;
   }
 
-  LogFile(FoundFile found) {
+  LogFile(FoundFile found, ExpansionLimit limit) {
+    this.limit = limit;
     this.found = found;
     this.name = LogName.of(found.name());
   }
@@ -39,7 +46,7 @@ final class LogFile {
   }
 
   <T> T read(Reading<T> reading) throws IOException {
-    try (FileContent content = new FileContent(found.name(), found.path())) {
+    try (FileContent content = new FileContent(found.name(), found.path(), limit)) {
       return reading.from(content);
     }
   }
@@ -54,13 +61,23 @@ final class LogFile {
     if (length < 0 && isCompressed()) {
       length = unlessDamaged(FileContent::length, 0L);
     } else if (length < 0) {
-      length = damaged ? 0 : status().bytes();
+      length = damage == null ? status().bytes() : 0;
     }
     return length;
   }
 
   boolean isDamaged() throws IOException {
-    return length() == 0 && damaged;
+    return length() == 0 && damage != null;
+  }
+
+  /** Says why a file that {@link #isDamaged} is not read. */
+  String describeDamage() {
+    DamagedInput cause = requireNonNull(damage);
+    return found.name()
+        + " is not read: "
+        + (DecompressedInput.hasZipName(found.name())
+            ? "only the coordinator \"files\" reads a zip"
+            : "it " + cause.defect() + "; " + cause.hint());
   }
 
   /** The fingerprint of the whole file. */
@@ -99,8 +116,8 @@ final class LogFile {
   private <T> T unlessDamaged(Reading<T> reading, T otherwise) throws IOException {
     try {
       return read(reading);
-    } catch (FileContent.Damaged e) {
-      damaged = true;
+    } catch (DamagedInput e) {
+      damage = e;
       return otherwise;
     }
   }

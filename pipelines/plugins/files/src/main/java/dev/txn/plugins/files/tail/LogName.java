@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
  * @param number as in {@code app.log.2}; -1 if the name has none
  */
 record LogName(String family, String date, int number, boolean compressed) {
-  private static final Pattern COMPRESSED_SUFFIX = Pattern.compile("(?i)\\.(gz|zst)$");
+  private static final Pattern COMPRESSED_SUFFIX = Pattern.compile("(?i)\\.(gz|zst|bz2|xz)$");
   private static final Pattern NUMBER = Pattern.compile("\\.(\\d{1,3})$");
   private static final Pattern DATE =
       Pattern.compile("[-._]?((?:19|20)\\d\\d[-_.]?\\d\\d[-_.]?\\d\\d(?:[-_T.:]?\\d)*)(?=[^/]*$)");

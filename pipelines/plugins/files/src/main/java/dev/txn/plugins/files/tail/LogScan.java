@@ -2,8 +2,10 @@ package dev.txn.plugins.files.tail;
 
 import dev.txn.api.rows.Framing;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.plugins.files.compression.ExpansionLimit;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.FoundFile;
+import dev.txn.plugins.files.source.GlobSettings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,13 +42,14 @@ final class LogScan {
   private final List<LogFile> files;
   private final RotationMatcher matcher;
 
-  LogScan(List<FoundFile> found, KnownLogs knownLogs, Duration settle, CoordinatorContext context)
+  LogScan(
+      List<FoundFile> found, KnownLogs knownLogs, GlobSettings settings, CoordinatorContext context)
       throws IOException {
-    this.settle = settle;
+    this.settle = settings.settle();
     this.context = context;
     this.knownLogs = knownLogs;
     this.now = context.now();
-    this.files = oldestFirst(found);
+    this.files = oldestFirst(found, new ExpansionLimit(settings.maxExpansion()));
     this.matcher =
         new RotationMatcher(
             knownLogs.all(), files, file -> file.status().untilSettled(settle, now).isZero());
@@ -103,10 +106,7 @@ final class LogScan {
                   : KnownLog.Phase.OPEN));
     }
     if (file.isDamaged()) {
-      warnings.add(
-          file.found.name()
-              + " is not read: it is cut short, or compressed with something other than gzip or"
-              + " zstd");
+      warnings.add(file.describeDamage());
     } else if (file.length() > planned) {
       Optional<UnreadLogRange> backlog =
           UnreadLogRange.of(file, log, growth, context, knownLogs::newId, matcher.copiesOf(file));
@@ -138,10 +138,10 @@ final class LogScan {
    * Sorts families by their oldest file, and the files of a family by name, since compressing or
    * copying a file renews its modification time.
    */
-  private static List<LogFile> oldestFirst(List<FoundFile> found) {
+  private static List<LogFile> oldestFirst(List<FoundFile> found, ExpansionLimit limit) {
     Comparator<LogFile> byTime = Comparator.comparing(file -> file.status().modified());
     return found.stream()
-        .map(LogFile::new)
+        .map(file -> new LogFile(file, limit))
         .sorted(byTime)
         .collect(
             Collectors.groupingBy(

@@ -4,8 +4,8 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.Unread;
-import dev.txn.plugins.files.source.FileContent;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FoundFile;
 import dev.txn.plugins.files.source.SourceFolder;
@@ -123,11 +123,11 @@ final class TailCoordinator implements Coordinator<FileSlices> {
     for (int tries = 0; tries < MAX_SCAN_TRIES; tries++) {
       List<FoundFile> before = folder.list();
       try {
-        LogScan scan = new LogScan(before, knownLogs, settings.settle(), context);
+        LogScan scan = new LogScan(before, knownLogs, settings, context);
         if (haveOnlyGrown(before, folder.list())) {
           return scan;
         }
-      } catch (NoSuchFileException | FileContent.Damaged e) {
+      } catch (NoSuchFileException | DamagedInput e) {
         // A file disappeared during the scan, so try again.
       }
       context.pause(Duration.ofMillis(50));

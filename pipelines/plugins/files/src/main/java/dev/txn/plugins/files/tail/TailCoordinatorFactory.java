@@ -40,7 +40,8 @@ public final class TailCoordinatorFactory
           @Default("2s")
           Duration settle,
       @Doc("With `end`, the first run skips what the logs already hold.") @Default("beginning")
-          Start start)
+          Start start,
+      @Doc(MAX_EXPANSION_DOC) @Positive @Default(DEFAULT_MAX_EXPANSION) int maxExpansion)
       implements GlobSettings {}
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.rows.Framing;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.plugins.files.source.FileContent;
 import dev.txn.plugins.files.source.FileSlices;
 import dev.txn.plugins.files.source.FileStatus;
@@ -137,7 +138,7 @@ final class UnreadLogRange {
     }
     try {
       return file.read(content -> cut(content, goal));
-    } catch (NoSuchFileException | FileContent.Damaged e) {
+    } catch (NoSuchFileException | DamagedInput e) {
       throw new Outdated();
     }
   }

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
-import dev.txn.api.source.ByteInput;
+import dev.txn.plugins.files.source.StoredInput;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,12 +16,13 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.ResponseInputStream;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 
 /**
  * Reads the stored bytes of one version of an object. If the connection breaks, the read resumes on
  * that same version.
  */
-public final class ObjectInput implements ByteInput {
+public final class ObjectInput implements StoredInput {
   private final S3Requests requests;
   private final S3Address object;
   private final String name;
@@ -63,19 +64,11 @@ public final class ObjectInput implements ByteInput {
   @Override
   public InputStream open() {
     ResponseInputStream<GetObjectResponse> first =
-        get(etag, 0)
+        get(etag, null)
             .orElseGet(
                 () -> {
                   ResponseInputStream<GetObjectResponse> current =
-                      get(null, 0)
-                          .orElseThrow(
-                              () ->
-                                  new TxnException(
-                                      ErrorCode.SOURCE_GONE,
-                                      object + " is gone",
-                                      "put it back, or put an empty object in its place to go on"
-                                          + " without its records. A transaction that is not"
-                                          + " committed can also be given up with txn skip"));
+                      get(null, null).orElseThrow(this::goneError);
                   try {
                     onChanged.run();
                   } catch (RuntimeException e) {
@@ -84,7 +77,21 @@ public final class ObjectInput implements ByteInput {
                   }
                   return current;
                 });
-    return new Body(first.response());
+    return new Body(first.response(), 0);
+  }
+
+  @Override
+  public Version currentVersion() {
+    HeadObjectResponse head = requests.head(object).orElseThrow(this::goneError);
+    if (!head.eTag().equals(etag)) {
+      onChanged.run();
+    }
+    return new Version(
+        head.contentLength(),
+        (from, to) ->
+            from == to
+                ? InputStream.nullInputStream()
+                : new Body(getRange(head.eTag(), from, to), from));
   }
 
   /** Aborts the current read. Any thread may call this. */
@@ -92,7 +99,8 @@ public final class ObjectInput implements ByteInput {
     Optional.ofNullable(body).ifPresent(ResponseInputStream::abort);
   }
 
-  private Optional<ResponseInputStream<GetObjectResponse>> get(@Nullable String match, long from) {
+  private Optional<ResponseInputStream<GetObjectResponse>> get(
+      @Nullable String match, @Nullable String range) {
     Optional<ResponseInputStream<GetObjectResponse>> found =
         requests.sendAllowing(
             object,
@@ -103,10 +111,31 @@ public final class ObjectInput implements ByteInput {
                             .bucket(object.bucket())
                             .key(object.key())
                             .ifMatch(match)
-                            .range(from == 0 ? null : "bytes=" + from + "-")),
+                            .range(range)),
             S3Requests.hasStatus(S3Requests.NOT_FOUND, S3Requests.CONDITION_FAILED));
     body = found.orElse(null);
     return found;
+  }
+
+  /** Starts to read a part of one version. */
+  private GetObjectResponse getRange(String version, long from, long to) {
+    GetObjectResponse part =
+        get(version, "bytes=" + from + "-" + (to - 1))
+            .orElseThrow(() -> changedMeanwhile(object))
+            .response();
+    if (!Objects.equals(part.eTag(), version) || !Objects.equals(part.contentLength(), to - from)) {
+      abort();
+      throw changedMeanwhile(object);
+    }
+    return part;
+  }
+
+  private TxnException goneError() {
+    return new TxnException(
+        ErrorCode.SOURCE_GONE,
+        object + " is gone",
+        "put it back, or put an empty object in its place to go on without its records. A"
+            + " transaction that is not committed can also be given up with txn skip");
   }
 
   private static TxnException changedMeanwhile(S3Address object) {
@@ -115,13 +144,14 @@ public final class ObjectInput implements ByteInput {
 
   private final class Body extends BlockInputStream {
     private final GetObjectResponse first;
-    private final long size;
+    private final long end;
     private long position;
     private long resumedAt = -1;
 
-    Body(GetObjectResponse first) {
+    Body(GetObjectResponse first, long from) {
+      this.position = from;
       this.first = first;
-      this.size = requireNonNullElse(first.contentLength(), -1L);
+      this.end = from + requireNonNullElse(first.contentLength(), -1L);
     }
 
     @Override
@@ -129,42 +159,33 @@ public final class ObjectInput implements ByteInput {
       while (true) {
         try {
           int count = requireNonNull(body).read(buffer, offset, length);
-          if (count < 0 && position < size) {
+          if (count < 0 && position < end) {
             throw new EOFException("the answer is cut short");
           }
           position += Math.max(count, 0);
           return count;
         } catch (IOException | SdkException e) {
           abort();
-          if (position == resumedAt || position == size || Thread.currentThread().isInterrupted()) {
+          if (position == resumedAt || position >= end || Thread.currentThread().isInterrupted()) {
             throw new TxnException(
                 ErrorCode.SERVER_UNAVAILABLE,
                 "cannot read " + object + ": " + e.getMessage(),
                 null,
                 e);
           }
-          resume();
+          resumedAt = position;
+          getRange(first.eTag(), position, end);
         }
       }
     }
 
     @Override
     public void close() throws IOException {
-      if (position != size) {
+      if (position != end) {
         // Closing would read all the rest first.
         abort();
       } else {
         requireNonNull(body).close();
-      }
-    }
-
-    private void resume() {
-      resumedAt = position;
-      GetObjectResponse rest =
-          get(first.eTag(), position).orElseThrow(() -> changedMeanwhile(object)).response();
-      if (!Objects.equals(rest.eTag(), first.eTag())
-          || !Objects.equals(rest.contentLength(), size - position)) {
-        throw changedMeanwhile(object);
       }
     }
   }

@@ -1,10 +1,10 @@
 package dev.txn.plugins.s3.source;
 
-import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.plugins.files.drop.DropStorage;
 import dev.txn.plugins.files.drop.SeenFiles;
 import dev.txn.plugins.files.output.OutputNames;
+import dev.txn.plugins.files.source.StoredInput;
 import dev.txn.plugins.s3.client.ObjectInput;
 import dev.txn.plugins.s3.client.S3Address;
 import dev.txn.plugins.s3.client.S3Requests;
@@ -32,7 +32,7 @@ final class BucketStorage implements DropStorage<ObjectList.Entry, SeenObject, O
     this.settings = settings;
     this.context = context;
     this.requests = new S3Requests(settings, context);
-    this.seen = new SeenFiles<>(context, "object/", SeenObject.class);
+    this.seen = new SeenFiles<>(context, settings, "object/", SeenObject.class);
     this.remover = new ObjectRemover(settings, context, requests, seen);
   }
 
@@ -49,7 +49,7 @@ final class BucketStorage implements DropStorage<ObjectList.Entry, SeenObject, O
   }
 
   @Override
-  public ByteInput open(ObjectList.Entry object, String readAs) {
+  public StoredInput open(ObjectList.Entry object, String readAs) {
     return ObjectInput.pinned(requests, object.address(), readAs, object.etag());
   }
 

@@ -1,9 +1,9 @@
 package dev.txn.plugins.s3.source;
 
-import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.EmitterContext;
 import dev.txn.plugins.files.drop.DropEmitter;
+import dev.txn.plugins.files.source.StoredInput;
 import dev.txn.plugins.s3.client.ObjectInput;
 import dev.txn.plugins.s3.client.S3Address;
 import dev.txn.plugins.s3.client.S3Requests;
@@ -21,7 +21,7 @@ final class ObjectEmitter extends DropEmitter<ObjectList.Entry, ObjectList> {
   private final S3Requests requests;
 
   ObjectEmitter(S3CoordinatorFactory.Settings settings, String format, EmitterContext context) {
-    super(settings.onMissing(), format);
+    super(settings.onMissing(), settings, format);
     this.settings = settings;
     this.context = context;
     this.requests = new S3Requests(settings, context);
@@ -33,7 +33,7 @@ final class ObjectEmitter extends DropEmitter<ObjectList.Entry, ObjectList> {
   }
 
   @Override
-  protected ByteInput open(ObjectList.Entry entry, long txid, Collector collector) {
+  protected StoredInput open(ObjectList.Entry entry, long txid, Collector collector) {
     ObjectInput input =
         new ObjectInput(
             requests,

@@ -12,6 +12,7 @@ import dev.txn.plugins.files.drop.DropCoordinatorFactory;
 import dev.txn.plugins.files.drop.DropSettings;
 import dev.txn.plugins.files.drop.DropStorage;
 import dev.txn.plugins.files.drop.OnChange;
+import dev.txn.plugins.files.source.Glob;
 import dev.txn.plugins.files.source.OnMissing;
 import dev.txn.plugins.files.source.SourceFolder;
 import dev.txn.plugins.s3.client.S3Address;
@@ -37,6 +38,8 @@ public final class S3CoordinatorFactory
       @Doc("The prefix that committed objects are moved to.") @Nullable S3Address moveTo,
       @Doc(ON_CHANGE_DOC) @Default("report") OnChange onChange,
       @Doc(ON_MISSING_DOC) @Default("keep") OnMissing onMissing,
+      @Doc(MEMBERS_DOC) @Nullable Glob members,
+      @Doc(MAX_EXPANSION_DOC) @Positive @Default(DEFAULT_MAX_EXPANSION) int maxExpansion,
       @Doc(ENDPOINT_DOC) @Nullable String endpoint,
       @Doc(REGION_DOC) @Nullable String region,
       @Doc(TIMEOUT_DOC) @Positive @Default("15s") Duration timeout)
