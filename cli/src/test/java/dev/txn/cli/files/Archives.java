@@ -38,7 +38,7 @@ public final class Archives {
     }
   }
 
-  /** {@code method} is gz, zstd, bzip2 or xz. */
+  /** {@code method} is gz, deflate, zstd, bzip2 or xz. */
   public static byte[] compress(String method, String text) throws IOException {
     ByteArrayOutputStream packed = new ByteArrayOutputStream();
     try (OutputStream out =

@@ -3,16 +3,23 @@ package dev.txn.cli.files;
 import static dev.txn.cli.files.Archives.zip;
 import static dev.txn.cli.files.Archives.zipWith;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.txn.cli.InFolder;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.List;
+import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import org.apache.commons.compress.archivers.zip.Zip64Mode;
+import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
+import org.apache.commons.compress.archivers.zip.ZipArchiveOutputStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ZipTest extends InFolder {
   private static final String ONE = "{\"id\":1}\n";
@@ -44,6 +51,7 @@ class ZipTest extends InFolder {
             "{\"id\":1,\"name\":\"Al\",\"year\":2020,\"_file\":\"in/a.zip/year=2020/a.csv\",\"_line\":2}",
             "{\"id\":2,\"name\":\"Bo\",\"year\":2021,\"_file\":\"in/a.zip/year=2021/b.csv.gz\",\"_line\":2}");
     txn("inspect", "--txid", "1").exits(0).says("in/a.zip/year=2021/b.csv.gz:3");
+    txn("trace", "--where", "id = 2").exits(0).says("in/a.zip/year=2021/b.csv.gz");
     txn("verify").exits(0);
     run().says("nothing new");
     Files.delete(folder.resolve("in/a.zip"));
@@ -169,6 +177,27 @@ class ZipTest extends InFolder {
             "in/cut.zip is cut short");
     assertThat(idsIn("out")).containsExactly(3L);
     assertThat(filesIn("in")).hasSize(10);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"9,deflate", "12,bzip2", "93,zstd", "95,xz"})
+  void aMemberMayHaveAnotherMethod(int method, String compression) throws IOException {
+    byte[] stream = Archives.compress(compression, ONE);
+    // Without its zlib wrapper, so short a Deflate stream is also Deflate64.
+    byte[] packed = method == 9 ? Arrays.copyOfRange(stream, 2, stream.length - 4) : stream;
+    CRC32 crc = new CRC32();
+    crc.update(ONE.getBytes(UTF_8));
+    ZipArchiveEntry entry = new ZipArchiveEntry("a");
+    entry.setMethod(method);
+    entry.setCrc(crc.getValue());
+    entry.setSize(ONE.length());
+    entry.setCompressedSize(packed.length);
+    try (ZipArchiveOutputStream out = new ZipArchiveOutputStream(write("in/a.zip", ""))) {
+      out.addRawArchiveEntry(entry, new ByteArrayInputStream(packed));
+    }
+    pipeline(reading(""));
+    run();
+    assertThat(idsIn("out")).containsExactly(1L);
   }
 
   @Test
