@@ -54,6 +54,9 @@ public final class FuzzTargets {
               "jsonl",
               "jsonl, columns: " + TYPES,
               "jsonl, encoding: auto",
+              "jsonl, records: /e, columns: {a: {type: json, from: [/a/0, /b]}}",
+              "logfmt",
+              "logfmt, columns: " + TYPES,
               "csv",
               "csv, columns: " + TYPES,
               "csv, header: false, columns: " + TYPES,
@@ -91,6 +94,8 @@ public final class FuzzTargets {
           List.of(
               "{\"a\":1,\"b\":\"x\\u00e9\",\"c\":1.5,\"d\":\"2026-01-31T08:00:00Z\",\"e\":[{}]}\n",
               "[{\"a\":1},\n{}]",
+              "{\n \"e\": [{\"a\":[1]}]\n}{\"e\":[]}",
+              "a=1 b=\"x\\u00e9\\n\" b= f\n",
               "a,b,c,d,e\r\n1,\"x\"\"\n\",1.5,2026-01-31 08:00+01,{}\n",
               "a\n"
                   + " b\n"

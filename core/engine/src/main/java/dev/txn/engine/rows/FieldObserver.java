@@ -92,6 +92,7 @@ public class FieldObserver implements InputListener {
 
   @Override
   public void types(List<Column> fields) {
+    fields.stream().map(Column::name).filter(wanted::contains).forEach(seen::add);
     if (guessesFields) {
       guesser.useSourceTypes(fields);
     }

@@ -177,8 +177,9 @@ final class SourceSections {
     if (name.isEmpty() || isParquet()) {
       return Optional.of(bound.columns());
     }
+    // An emitter that has "records" itself, as http does, gives the format only those records.
     return chooser
-        .format(name.get(), section.placeOf("format"), section)
+        .format(name.get(), section.placeOf("format"), section.withoutKeyIfTaken("records"))
         .map(
             chosen -> {
               format = bound.wrap(chosen.format());

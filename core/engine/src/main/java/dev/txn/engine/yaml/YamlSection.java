@@ -40,9 +40,18 @@ final class YamlSection {
    * known here too.
    */
   YamlSection withoutTakenKeys() {
+    return without(known);
+  }
+
+  /** As {@link #withoutTakenKeys}, for one key. */
+  YamlSection withoutKeyIfTaken(String key) {
+    return known.contains(key) ? without(Set.of(key)) : this;
+  }
+
+  private YamlSection without(Set<String> keys) {
     return new YamlSection(
         new YamlNode.Mapping(
-            entries().stream().filter(entry -> !known.contains(entry.key())).toList(),
+            entries().stream().filter(entry -> !keys.contains(entry.key())).toList(),
             mapping.inBraces(),
             mapping.place()),
         place,

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
 import dev.txn.plugins.formats.json.JsonLinesFormat;
+import dev.txn.plugins.formats.json.JsonRecordDecoder;
 import dev.txn.plugins.formats.text.InputBuffer;
 import dev.txn.plugins.formats.text.LineSplitter;
 import dev.txn.plugins.formats.text.TextEncoding;
@@ -56,7 +57,11 @@ class JsonLinesFormatTest {
       strings = {
         "{\"z\":1,\"z\":2}",
         "[1]",
-        "{\"a\":1}{\"a\":2}",
+        "{\"a\":1}{\"a\":",
+        "{\"a\":1} 2",
+        "{",
+        "{\"a\":",
+        "{\"a\":[",
         "{\"a\":01}",
         "{\"a\":NaN}",
         "{\"a\":\"\\ud800\"}",
@@ -144,7 +149,7 @@ class JsonLinesFormatTest {
 
     for (RecordedRows rows : List.of(scanned, parsed)) {
       LineSplitter.of(new InputBuffer(new ByteArrayInputStream(input.toByteArray()), rows))
-          .forEach(JsonLinesFormat.objectDecoder(rows, TextEncoding.DEFAULT, rows == scanned));
+          .forEach(new JsonRecordDecoder(rows, TextEncoding.DEFAULT, rows == scanned));
     }
 
     assertThat(scanned.rows.size()).isBetween(30_000, 70_000).isEqualTo(parsed.rows.size());
@@ -163,7 +168,7 @@ class JsonLinesFormatTest {
 
   private static RecordedRows read(int maxRecord, String input) throws IOException {
     return RecordedRows.of(
-        new JsonLinesFormat().create(new JsonLinesFormat.Settings(TextEncoding.DEFAULT)),
+        new JsonLinesFormat().create(new JsonLinesFormat.Settings(null, TextEncoding.DEFAULT)),
         COLUMNS,
         maxRecord,
         input);

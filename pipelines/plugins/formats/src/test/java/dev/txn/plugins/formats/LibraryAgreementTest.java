@@ -125,7 +125,7 @@ class LibraryAgreementTest {
   @Test
   void aJsonArrayAgreesWithJackson() throws IOException {
     Format format =
-        new JsonLinesFormat().create(new JsonLinesFormat.Settings(TextEncoding.DEFAULT));
+        new JsonLinesFormat().create(new JsonLinesFormat.Settings(null, TextEncoding.DEFAULT));
     JsonMapper jackson = new JsonMapper();
     for (int i = 0; i < 20_000; i++) {
       String text =

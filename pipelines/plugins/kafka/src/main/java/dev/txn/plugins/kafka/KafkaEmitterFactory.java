@@ -40,7 +40,7 @@ public abstract class KafkaEmitterFactory
     public Settings {
       if (format.equals(Format.PARQUET)) {
         throw new SettingException(
-            "format", "the values of a topic cannot be Parquet", "use jsonl, csv or lines");
+            "format", "the values of a topic cannot be Parquet", "use jsonl, csv, lines or logfmt");
       }
     }
 

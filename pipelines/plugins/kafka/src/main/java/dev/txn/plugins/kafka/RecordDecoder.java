@@ -33,6 +33,7 @@ final class RecordDecoder implements RowWriter {
 
   private final RowWriter rows;
   private final TopicPartition partition;
+  private final InputListener listener;
   private final List<Column> valueColumns = new ArrayList<>();
   private final int[] indexOfValueColumn;
   private final Map<Integer, RecordMetadataField> metadataColumns = new LinkedHashMap<>();
@@ -51,6 +52,7 @@ final class RecordDecoder implements RowWriter {
       RowWriter rows, TopicPartition partition, List<RecordMetadataField> included) {
     this.rows = rows;
     this.partition = partition;
+    this.listener = new MetadataFieldReporter(rows.listener(), included);
     indexOfValueColumn = new int[rows.columns().size()];
     for (int i = 0; i < indexOfValueColumn.length; i++) {
       Column column = rows.columns().get(i);
@@ -127,7 +129,7 @@ final class RecordDecoder implements RowWriter {
 
   @Override
   public InputListener listener() {
-    return rows.listener();
+    return listener;
   }
 
   @Override
@@ -138,7 +140,6 @@ final class RecordDecoder implements RowWriter {
           byte[] text = textOf(part);
           if (text != null) {
             rows.setTyped(column, text, 0, text.length);
-            rows.listener().field(part.field());
           }
         });
     extraMetadataFields.forEach(

@@ -23,6 +23,10 @@ public abstract class FileEmitterFactory extends DropEmitterFactory<FileSlices> 
   @Plugin(name = "lines", summary = "Reads files of text lines, such as logs.")
   public static final class Lines extends FileEmitterFactory {}
 
+  /** The emitter {@code logfmt}. */
+  @Plugin(name = "logfmt", summary = "Reads logs of key=value pairs.")
+  public static final class Logfmt extends FileEmitterFactory {}
+
   /** The emitter {@code parquet}. */
   @Plugin(name = Format.PARQUET, summary = "Reads Parquet files, with their own types.")
   public static final class Parquet extends FileEmitterFactory {}

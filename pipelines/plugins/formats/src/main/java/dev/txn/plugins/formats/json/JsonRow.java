@@ -19,7 +19,9 @@ final class JsonRow {
   private final RowWriter rows;
   private final Map<String, Use[]> uses = new HashMap<>();
   private final List<Extra> extras = new ArrayList<>();
+  private final PointerTree pointers = new PointerTree("");
   private final int[] rank;
+  private final boolean[] isString;
   private final byte[][] array;
   private final int[] from;
   private final int[] to;
@@ -31,7 +33,13 @@ final class JsonRow {
    *     wins
    * @param wantsJson whether the column takes a string with its quotes and escapes
    */
-  record Use(int column, int rank, boolean wantsJson) {}
+  record Use(int column, int rank, boolean wantsJson) {
+    Use[] appendTo(Use[] known) {
+      Use[] more = Arrays.copyOf(known, known.length + 1);
+      more[known.length] = this;
+      return more;
+    }
+  }
 
   private record Extra(String name, FieldKind kind, ByteBuffer text) {}
 
@@ -41,20 +49,37 @@ final class JsonRow {
     for (int i = 0; i < columns.size(); i++) {
       Column column = columns.get(i);
       for (int name = 0; name < column.from().size(); name++) {
-        Use[] known = usesOf(column.from().get(name));
-        Use[] more = Arrays.copyOf(known, known.length + 1);
-        more[known.length] = new Use(i, name, column.type().kind() == ColumnType.Kind.JSON);
-        uses.put(column.from().get(name), more);
+        String field = column.from().get(name);
+        Use use = new Use(i, name, column.type().kind() == ColumnType.Kind.JSON);
+        uses.put(field, use.appendTo(usesOf(field)));
+        // A guessed column is named after a field that a record had.
+        if (!column.guessed() && isPointer(field)) {
+          pointers.add(field, use);
+        }
       }
     }
     rank = new int[columns.size()];
+    isString = new boolean[columns.size()];
     array = new byte[columns.size()][];
     from = new int[columns.size()];
     to = new int[columns.size()];
   }
 
+  /** Whether the text is a pointer as RFC 6901 has it, other than the empty one. */
+  static boolean isPointer(String text) {
+    return text.startsWith("/") && !text.replace("~0", "_").replace("~1", "_").contains("~");
+  }
+
   Use[] usesOf(String field) {
     return uses.getOrDefault(field, UNUSED);
+  }
+
+  PointerTree pointers() {
+    return pointers;
+  }
+
+  void reportField(String name) {
+    rows.listener().field(name);
   }
 
   void clear() {
@@ -83,10 +108,11 @@ final class JsonRow {
         new Extra(name, kind, ByteBuffer.wrap(bytes, start + quote, end - start - 2 * quote)));
   }
 
-  void offer(Use use, byte[] bytes, int start, int end) {
+  void offer(Use use, boolean wasQuoted, byte[] bytes, int start, int end) {
     int column = use.column();
     if (use.rank() < rank[column]) {
       rank[column] = use.rank();
+      isString[column] = wasQuoted;
       // Storing a reference costs a write to the garbage collector's card table, which other
       // workers share.
       if (array[column] != bytes) {
@@ -108,8 +134,10 @@ final class JsonRow {
           extra.text().limit());
     }
     for (int column = 0; column < rank.length; column++) {
-      if (rank[column] != ABSENT) {
+      if (rank[column] != ABSENT && isString[column]) {
         rows.setText(column, array[column], from[column], to[column]);
+      } else if (rank[column] != ABSENT) {
+        rows.setTyped(column, array[column], from[column], to[column]);
       }
     }
   }

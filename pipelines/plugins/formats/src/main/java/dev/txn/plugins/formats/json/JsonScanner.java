@@ -125,7 +125,7 @@ public final class JsonScanner {
   private void offer(Key key, byte[] bytes, int start, int end) {
     if (key.uses.length == 1 && !hasEscape && bytes[start] != 'n') {
       int quote = bytes[start] == '"' && !key.uses[0].wantsJson() ? 1 : 0;
-      row.offer(key.uses[0], bytes, start + quote, end - quote);
+      row.offer(key.uses[0], bytes[start] == '"', bytes, start + quote, end - quote);
     } else if (key.uses.length > 0 || row.wantsExtras()) {
       offerInFull(key, bytes, start, end);
     }
@@ -140,7 +140,7 @@ public final class JsonScanner {
         if (hasEscape && quote == 1) {
           offerUnescaped(use, bytes, start + 1, end - 1);
         } else {
-          row.offer(use, bytes, start + quote, end - quote);
+          row.offer(use, bytes[start] == '"', bytes, start + quote, end - quote);
         }
       }
     }
@@ -153,7 +153,7 @@ public final class JsonScanner {
       text[length++] =
           bytes[at] == '\\' ? (byte) UNESCAPED.charAt(ESCAPES.indexOf(bytes[++at])) : bytes[at];
     }
-    row.offer(use, text, 0, length);
+    row.offer(use, true, text, 0, length);
   }
 
   private static String nameOf(byte[] quoted) {
@@ -185,7 +185,12 @@ public final class JsonScanner {
         return null;
       }
     }
-    Key key = new Key(before, quoted, row.usesOf(nameOf(quoted)));
+    String name = nameOf(quoted);
+    if (row.pointers().child(name) != null) {
+      return null;
+    }
+    row.reportField(name);
+    Key key = new Key(before, quoted, row.usesOf(name));
     before.next = Arrays.copyOf(before.next, before.next.length + 1);
     before.next[before.next.length - 1] = key;
     keyCount++;

@@ -21,6 +21,10 @@ public abstract class ObjectEmitterFactory extends DropEmitterFactory<ObjectList
   @Plugin(name = "lines", summary = "Reads objects of text lines, such as logs.")
   public static final class Lines extends ObjectEmitterFactory {}
 
+  /** The emitter {@code logfmt}. */
+  @Plugin(name = "logfmt", summary = "Reads objects of key=value pairs.")
+  public static final class Logfmt extends ObjectEmitterFactory {}
+
   /** The emitter {@code parquet}. */
   @Plugin(name = Format.PARQUET, summary = "Reads Parquet objects, with their own types.")
   public static final class Parquet extends ObjectEmitterFactory {}
