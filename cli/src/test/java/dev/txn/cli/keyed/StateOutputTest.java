@@ -217,7 +217,7 @@ class StateOutputTest extends InFolder {
     Files.writeString(filesIn(".txn/p/undo").get(1), "garbage");
     pipeline(SALES.replace("n as", "-n as"));
     txn("replay", "--txid", "2", "--yes").exits(1).says("cannot use the undo", "txn skip --txid 2");
-    txn("verify").exits(3).says("a replay stands");
+    txn("verify").exits(3).says("a replay was interrupted");
     txn("skip", "--txid", "2", "--yes").exits(0).says("the rest of the replay");
     run().says("half changed", "txn replay --txid 2..");
     txn("replay", "--txid", "1..", "--yes").exits(0);
