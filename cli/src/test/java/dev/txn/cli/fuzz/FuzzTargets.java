@@ -66,6 +66,11 @@ public final class FuzzTargets {
               "csv, escape: '\\', delimiter: tab",
               "csv, skip_footer: 2",
               "lines, pattern: combined",
+              "lines, pattern: common",
+              "lines, pattern: vhost_combined, trailing_fields: [a, b]",
+              "lines, pattern: syslog",
+              "lines, pattern: syslog, columns: {ts: timestamp, priority: int, structured_data:"
+                  + " text}",
               "lines, record_start: '^a', pattern: '(?<x>a+)(?<y>.*)'")
           .map(emitter -> load(TAIL + "{type: " + emitter + "}"))
           .toList();
@@ -96,6 +101,7 @@ public final class FuzzTargets {
               "[{\"a\":1},\n{}]",
               "{\n \"e\": [{\"a\":[1]}]\n}{\"e\":[]}",
               "a=1 b=\"x\\u00e9\\n\" b= f\n",
+              "<34>1 2026-01-31T08:00:00Z h p 1 m [a b=\"\\]\"] x\nJan  1 08:00:00 h p[1]: x\n",
               "a,b,c,d,e\r\n1,\"x\"\"\n\",1.5,2026-01-31 08:00+01,{}\n",
               "a\n"
                   + " b\n"

@@ -17,6 +17,14 @@ public interface FormatFactory<S extends Record> extends PluginFactory<S> {
     return List.of();
   }
 
+  /**
+   * The names of all the fields that a record can have, which may be more than {@link #columns}
+   * gives. If it is empty, any name is possible.
+   */
+  default List<String> fields(S settings) {
+    return columns(settings).stream().map(Column::name).toList();
+  }
+
   /** Makes the format. */
   Format create(S settings);
 }

@@ -38,8 +38,8 @@ final class ColumnsReader {
     this.problems = problems;
   }
 
-  /** Reads the columns. If {@code offered} is not empty, the source has only those fields. */
-  Optional<ColumnRules> rules(YamlSection emitter, List<Column> offered, boolean canGuess) {
+  /** Reads the columns, or else takes those that are offered. */
+  Optional<ColumnRules> rules(YamlSection emitter, OfferedFields offered, boolean canGuess) {
     Optional<ColumnRules.Extra> extra =
         emitter
             .take("extra_columns")
@@ -55,13 +55,13 @@ final class ColumnsReader {
             .orElse(false);
     notation = readNotation(untaken);
     Optional<YamlNode.Entry> declaration =
-        canGuess || !offered.isEmpty()
+        canGuess || !offered.columns().isEmpty()
             ? emitter.take("columns")
             : emitter.require(
                 "columns", "name each with its type on the lines below it, as in \"id: bigint\"");
     return declaration
-        .map(entry -> read(entry, offered))
-        .orElse(Optional.of(offered))
+        .map(entry -> read(entry, offered.names()))
+        .orElse(Optional.of(offered.columns()))
         .flatMap(
             columns -> {
               if (origin
@@ -84,11 +84,11 @@ final class ColumnsReader {
             });
   }
 
-  private Optional<List<Column>> read(YamlNode.Entry declaration, List<Column> offered) {
+  private Optional<List<Column>> read(YamlNode.Entry declaration, List<String> fields) {
     int before = problems.count();
     List<Column> columns = new ArrayList<>();
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    List<String> fields = offered.stream().map(Column::name).toList();
+
     binder
         .section(declaration)
         .ifPresent(

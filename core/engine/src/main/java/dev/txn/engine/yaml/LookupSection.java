@@ -49,7 +49,7 @@ record LookupSection(
             : format.flatMap(
                 chosen ->
                     new ColumnsReader(binder, problems, false)
-                        .rules(section, chosen.columns(), true));
+                        .rules(section, chosen.fields(), true));
     section.finish("lookup \"" + entry.key() + "\"", columns.isPresent());
     if (columns.filter(ColumnRules::origin).isPresent()) {
       problems.add(section.placeOf("origin"), "a lookup has no \"origin\"", "leave it out");

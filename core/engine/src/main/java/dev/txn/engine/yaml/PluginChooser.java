@@ -1,6 +1,5 @@
 package dev.txn.engine.yaml;
 
-import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.FormatFactory;
 import dev.txn.api.settings.Schemes;
@@ -27,7 +26,7 @@ final class PluginChooser {
   }
 
   /** A format, and its fixed fields if it has any. */
-  record ChosenFormat(Format format, List<Column> columns) {}
+  record ChosenFormat(Format format, OfferedFields fields) {}
 
   PluginChooser(Plugins plugins, SettingsBinder binder, ProblemCollector problems) {
     this.plugins = plugins;
@@ -103,7 +102,11 @@ final class PluginChooser {
       FormatFactory<S> factory, YamlSection section) {
     return binder
         .record(factory.settings(), section)
-        .map(settings -> new ChosenFormat(factory.create(settings), factory.columns(settings)));
+        .map(
+            settings ->
+                new ChosenFormat(
+                    factory.create(settings),
+                    new OfferedFields(factory.columns(settings), factory.fields(settings))));
   }
 
   private <F> Set<String> names(List<Class<? extends F>> interfaces) {

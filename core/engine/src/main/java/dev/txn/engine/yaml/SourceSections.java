@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
 import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.api.source.EmitterFactory;
@@ -122,12 +121,12 @@ final class SourceSections {
                       .record(factory.settings(), section)
                       .map(settings -> EmitterPlugin.of(named.type(), factory, settings))
                       .orElse(null);
-              Optional<List<Column>> offered =
+              Optional<OfferedFields> offered =
                   Optional.ofNullable(emitter).flatMap(bound -> fieldsOf(bound, section));
               boolean canGuess = emitter == null || emitter.format().isPresent();
               columns =
                   new ColumnsReader(binder, problems, isParquet())
-                      .rules(section, offered.orElse(List.of()), canGuess)
+                      .rules(section, offered.orElse(OfferedFields.of(List.of())), canGuess)
                       .map(
                           rules ->
                               emitter == null ? rules : rules.withAdded(emitter.addedColumns()))
@@ -169,13 +168,13 @@ final class SourceSections {
   }
 
   /**
-   * The fixed fields of the emitter or its format, which may be an empty list. The Optional is
-   * empty after a problem.
+   * The fixed fields of the emitter or its format, which may be none. The Optional is empty after a
+   * problem.
    */
-  private Optional<List<Column>> fieldsOf(EmitterPlugin<?, ?> bound, YamlSection section) {
+  private Optional<OfferedFields> fieldsOf(EmitterPlugin<?, ?> bound, YamlSection section) {
     Optional<String> name = bound.format();
     if (name.isEmpty() || isParquet()) {
-      return Optional.of(bound.columns());
+      return Optional.of(OfferedFields.of(bound.columns()));
     }
     // An emitter that has "records" itself, as http does, gives the format only those records.
     return chooser
@@ -183,7 +182,7 @@ final class SourceSections {
         .map(
             chosen -> {
               format = bound.wrap(chosen.format());
-              return chosen.columns();
+              return chosen.fields();
             });
   }
 

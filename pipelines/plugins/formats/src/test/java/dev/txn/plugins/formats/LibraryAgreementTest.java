@@ -10,7 +10,6 @@ import dev.txn.api.rows.Format;
 import dev.txn.api.rows.Framing;
 import dev.txn.plugins.formats.csv.CsvFormat;
 import dev.txn.plugins.formats.json.JsonLinesFormat;
-import dev.txn.plugins.formats.lines.CombinedLogParser;
 import dev.txn.plugins.formats.lines.LinesFormat;
 import dev.txn.plugins.formats.lines.Regex;
 import dev.txn.plugins.formats.text.TextEncoding;
@@ -92,19 +91,19 @@ class LibraryAgreementTest {
 
   @Test
   void theCombinedLogAgreesWithARegularExpression() throws IOException {
-    Format format =
-        new LinesFormat()
-            .create(new LinesFormat.Settings(Regex.parse("combined"), null, TextEncoding.DEFAULT));
+
     for (int i = 0; i < 20_000; i++) {
       String line =
           mutated(
               "::1 - bob [05/Dec/2026:10:05:03 -0130] \"GET /a\\\"b HTTP/1.1\" 200 17 \"http://r\""
                   + " \"ag ent\" 0.1",
               "\" \\[]x-");
-      RecordedRows ours = RecordedRows.of(format, CombinedLogParser.COLUMNS, 1000, line);
+      RecordedRows ours = AccessLogTest.read(line);
       Matcher theirs = COMBINED.matcher(line);
 
-      assertThat(ours.rows.size() == 1).as(line).isEqualTo(theirs.matches());
+      boolean doubtsClient = ours.rejects.toString().contains("before the client");
+      assertThat(doubtsClient && line.startsWith("::1 - ")).as(line).isFalse();
+      assertThat(ours.rows.size() == 1 || doubtsClient).as(line).isEqualTo(theirs.matches());
       for (List<String> row : ours.rows) {
         assertThat(List.of(row.get(0), row.get(1), row.get(4), row.get(5), row.get(6), row.get(7)))
             .as(line)
@@ -183,7 +182,7 @@ class LibraryAgreementTest {
     RecordedRows rows = new RecordedRows(RecordedRows.varchars("line"), 1 << 20);
 
     new LinesFormat()
-        .create(new LinesFormat.Settings(null, null, TextEncoding.parse(setting)))
+        .create(new LinesFormat.Settings(null, null, null, TextEncoding.parse(setting)))
         .decode(new ByteArrayInputStream(text.getBytes(charset)), rows);
 
     assertThat(
@@ -201,7 +200,8 @@ class LibraryAgreementTest {
         isCsv
             ? CSV
             : new LinesFormat()
-                .create(new LinesFormat.Settings(null, Regex.parse("a"), TextEncoding.DEFAULT));
+                .create(
+                    new LinesFormat.Settings(null, null, Regex.parse("a"), TextEncoding.DEFAULT));
     List<Column> columns = isCsv ? RecordedRows.varchars("a", "b") : RecordedRows.varchars("line");
     for (int i = 0; i < 2000; i++) {
       String text = mutated(mutated(csv(8), "\",\n"), "\"x");

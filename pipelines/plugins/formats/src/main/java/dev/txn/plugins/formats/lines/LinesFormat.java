@@ -1,5 +1,7 @@
 package dev.txn.plugins.formats.lines;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.re2j.Matcher;
 import dev.txn.api.Plugin;
 import dev.txn.api.rows.Column;
@@ -20,6 +22,8 @@ import java.io.InputStream;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,26 +31,36 @@ import org.jspecify.annotations.Nullable;
  */
 @Plugin(name = "lines", summary = "Lines of text, such as a log.")
 public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
-  private static final String COMBINED = "combined";
 
   /** How lines are read. */
   public record Settings(
       @Doc(
-              "`combined` for the access log of Apache and nginx, or a regular expression whose"
-                  + " named groups are the fields. Without it, the one column is `line`.")
+              "`combined`, `common` or `vhost_combined` for the access logs of Apache and nginx,"
+                  + " `syslog`, or a regular expression whose named groups are the fields. Without"
+                  + " it, the one column is `line`.")
           @Nullable Regex pattern,
+      @Doc("Names for the fields that follow the usual ones in an access log, in their order.")
+          @Nullable List<String> trailingFields,
       @Doc(
               "A regular expression for the start of a record. Other lines belong to the record"
                   + " above them.")
           @Nullable Regex recordStart,
       @Doc(TextEncoding.DOC) @Default("utf-8") TextEncoding encoding) {
     public Settings {
-      if (pattern != null && !isCombined(pattern) && pattern.groupNames().isEmpty()) {
+      if (pattern != null && NamedPattern.of(pattern).isEmpty() && pattern.groupNames().isEmpty()) {
         throw new SettingException(
             "pattern",
             "\"pattern\" has no named group",
-            "write \"combined\", or name each field, as in '^(?<level>\\w+) (?<message>.*)'");
+            "write combined, common, vhost_combined or syslog, or name each field, as in"
+                + " '^(?<level>\\w+) (?<message>.*)'");
       }
+      if (trailingFields != null) {
+        checkTrailingFields(pattern, trailingFields);
+      }
+    }
+
+    List<String> trailing() {
+      return requireNonNullElse(trailingFields, List.of());
     }
   }
 
@@ -58,11 +72,21 @@ public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
   @Override
   public List<Column> columns(Settings settings) {
     Regex pattern = settings.pattern();
-    if (pattern != null && isCombined(pattern)) {
-      return CombinedLogParser.COLUMNS;
+    NamedPattern named = NamedPattern.of(pattern).orElse(null);
+    if (named != null) {
+      return named == NamedPattern.SYSLOG
+          ? List.of()
+          : AccessLogParser.columns(named, settings.trailing());
     }
     return (pattern == null ? List.of("line") : pattern.groupNames())
         .stream().map(name -> new Column(name, ColumnType.of(ColumnType.Kind.VARCHAR))).toList();
+  }
+
+  @Override
+  public List<String> fields(Settings settings) {
+    return NamedPattern.of(settings.pattern()).orElse(null) == NamedPattern.SYSLOG
+        ? SyslogParser.FIELDS
+        : FormatFactory.super.fields(settings);
   }
 
   @Override
@@ -105,6 +129,12 @@ public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
   }
 
   private LineSplitter.Handler handler(Settings settings, RowWriter rows) {
+    NamedPattern named = NamedPattern.of(settings.pattern()).orElse(null);
+    if (named != null) {
+      return named == NamedPattern.SYSLOG
+          ? new SyslogParser(rows)
+          : new AccessLogParser(named, settings.trailing(), rows);
+    }
     List<String> names = columns(settings).stream().map(Column::name).toList();
     NamedFields fields = new NamedFields(names, rows);
     Regex pattern = settings.pattern();
@@ -113,8 +143,6 @@ public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
         fields.set(0, bytes, from, to);
         rows.endRow(number, bytes, from, to);
       };
-    } else if (isCombined(pattern)) {
-      return new CombinedLogParser(fields, rows);
     }
     return (number, bytes, from, to) -> {
       byte[] line = Arrays.copyOfRange(bytes, from, to);
@@ -140,7 +168,24 @@ public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
     };
   }
 
-  private static boolean isCombined(Regex pattern) {
-    return pattern.pattern().pattern().equals(COMBINED);
+  private static void checkTrailingFields(@Nullable Regex pattern, List<String> names) {
+    NamedPattern form =
+        NamedPattern.of(pattern)
+            .filter(named -> named != NamedPattern.SYSLOG)
+            .orElseThrow(
+                () ->
+                    new SettingException(
+                        "trailing_fields",
+                        "\"trailing_fields\" is only for access logs",
+                        "set \"pattern\" to combined, common or vhost_combined, or leave it out"));
+    Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    for (Column column : AccessLogParser.columns(form, names)) {
+      if (column.name().isEmpty() || column.name().indexOf(0) >= 0 || !taken.add(column.name())) {
+        throw new SettingException(
+            "trailing_fields",
+            "each field needs a name of its own, and \"" + column.name() + "\" is not one",
+            "choose another name");
+      }
+    }
   }
 }

@@ -35,4 +35,15 @@ final class NamedFields {
       }
     }
   }
+
+  /** Sets a value that the parser has put into its plain form, such as a time in ISO 8601. */
+  void setTyped(int field, byte[] text) {
+    for (int column : columnsOfField[field]) {
+      rows.setTyped(column, text, 0, text.length);
+    }
+  }
+
+  boolean hasColumn(int field) {
+    return columnsOfField[field].length > 0;
+  }
 }
