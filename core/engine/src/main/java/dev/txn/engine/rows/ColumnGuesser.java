@@ -196,7 +196,7 @@ public final class ColumnGuesser {
     try {
       return marks.toPlain(text);
     } catch (BadValueException e) {
-      return text.matches("[-\\d.eE]+") ? "" : text;
+      return text.matches("-?[\\d.]+([eE][-+]?\\d+)?") ? "" : text;
     }
   }
 }

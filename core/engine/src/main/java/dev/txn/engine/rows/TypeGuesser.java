@@ -92,7 +92,9 @@ final class TypeGuesser {
   }
 
   ColumnType type() {
-    if (kinds.contains(FieldKind.NESTED) || kinds.size() > 1) {
+    // A sheet has numbers beside untyped text, and such a mix is text, not JSON.
+    boolean mayBeJson = !kinds.contains(FieldKind.UNTYPED);
+    if (kinds.contains(FieldKind.NESTED) || (mayBeJson && kinds.size() > 1)) {
       return ColumnType.of(ColumnType.Kind.JSON);
     }
     for (ColumnType.Kind kind :
@@ -109,7 +111,8 @@ final class TypeGuesser {
     }
     boolean isLiteral = kinds.contains(FieldKind.LITERAL);
     return fractionType(isLiteral)
-        .orElse(ColumnType.of(isLiteral ? ColumnType.Kind.JSON : ColumnType.Kind.VARCHAR));
+        .orElse(
+            ColumnType.of(isLiteral && mayBeJson ? ColumnType.Kind.JSON : ColumnType.Kind.VARCHAR));
   }
 
   /** The most digits after a point, if every value is a number. */
