@@ -131,6 +131,7 @@ class SavedFilesTest extends InFolder {
         "name/Smith, John/Doe, Jane/Roe, Ann#one column of text",
         "id,tags/1,a|b|c/2,d|e|f/3,g|h|i,x#{\"id\":1,\"tags\":\"a|b|c\"}",
         "Report:,Sales,,/a,b,c,d/1,2,3,4#{\"a\":1,\"b\":2",
+        "Report:,Sales,/a,b,c/1,2,3#the header may be the next one",
         "id;n/1;1.234#\"n\":\"1.234\""
       })
   void anOddShapeIsReadRightOrAskedAbout(String lines, String expected) throws IOException {

@@ -17,6 +17,7 @@ import dev.txn.engine.yaml.PipelineFile;
 import dev.txn.plugins.files.drop.Unpacker;
 import dev.txn.plugins.files.source.FileInput;
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Constructor;
@@ -32,9 +33,12 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
 import tools.jackson.core.JacksonException;
 
 /**
@@ -92,6 +96,8 @@ public final class FuzzTargets {
                           + "}"))
           .toList();
 
+  private static final Pipeline WORKBOOKS = load(TAIL + "{type: xlsx}");
+
   /** What the search starts from. */
   static final Map<String, List<String>> SEEDS =
       Map.of(
@@ -107,6 +113,12 @@ public final class FuzzTargets {
                   + " b\n"
                   + "::1 - - [31/Jan/2026:08:00:00 +0100] \"GET /\\x22 HTTP/1.1\" 200 5 \"-\""
                   + " \"z\"\n"),
+          "workbooks",
+          List.of(
+              "d/m/yy h:mm\n"
+                  + "<row r='1'><c r='A1' t='s'><v>0</v></c><c"
+                  + " t='inlineStr'><is><r><t>b_x0041_</t></r></is></c></row><row><c"
+                  + " s='1'><f>A</f><v>45352.5</v></c><c t='b'><v>1</v></c></row>"),
           "values",
           List.of(
               "-1.5e3",
@@ -192,6 +204,7 @@ public final class FuzzTargets {
                 .decode(
                     new ByteArrayInputStream(bytes), rowsFor(TOPICS.get(choice % TOPICS.size())));
         case "pages" -> page(bytes);
+        case "workbooks" -> workbook(bytes);
         case "zips" -> unpack("a.zip", bytes);
         case "taps" -> {
           return tap(bytes);
@@ -263,6 +276,41 @@ public final class FuzzTargets {
     } finally {
       Files.delete(file);
     }
+  }
+
+  /** An input is a whole zip, or else a number format on one line and then the rows of a sheet. */
+  private static void workbook(byte[] bytes) throws IOException {
+    String[] lines = new String(bytes, UTF_8).split("\n", 2);
+    Map<String, String> parts =
+        Map.of(
+            "_rels/.rels",
+            "<r><Relationship Type='/officeDocument' Target='book'/></r>",
+            "_rels/book.rels",
+            "<r><Relationship Id='a' Target='sheet'/><Relationship Type='/styles'"
+                + " Target='styles'/><Relationship Type='/sharedStrings'"
+                + " Target='strings'/></r>",
+            "book",
+            "<workbook><sheets><sheet name='s' id='a'/></sheets></workbook>",
+            "strings",
+            "<sst><si><t>a</t></si></sst>",
+            "styles",
+            "<s><numFmts><numFmt numFmtId='9' formatCode='%s'/></numFmts><cellXfs><xf/><xf numFmtId='9'/></cellXfs></s>"
+                .formatted(lines[0]),
+            "sheet",
+            "<w><sheetData>" + lines[lines.length - 1] + "</sheetData></w>");
+    ByteArrayOutputStream file = new ByteArrayOutputStream();
+    try (ZipOutputStream zip = new ZipOutputStream(file)) {
+      for (Map.Entry<String, String> part : new TreeMap<>(parts).entrySet()) {
+        zip.putNextEntry(new ZipEntry(part.getKey()));
+        zip.write(part.getValue().getBytes(UTF_8));
+      }
+    }
+    WORKBOOKS
+        .source()
+        .format()
+        .decode(
+            new ByteArrayInputStream(lines[0].startsWith("PK") ? bytes : file.toByteArray()),
+            rowsFor(WORKBOOKS));
   }
 
   private static void page(byte[] bytes) throws Throwable {

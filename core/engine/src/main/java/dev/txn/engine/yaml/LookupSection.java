@@ -36,7 +36,7 @@ record LookupSection(
 
   private Optional<Lookup> lookup(YamlNode.Entry entry, YamlSection section) {
     Optional<String> type =
-        section.require("type", "csv, jsonl, lines, logfmt or parquet").flatMap(binder::text);
+        section.require("type", "csv, xlsx, jsonl, lines, logfmt or parquet").flatMap(binder::text);
     Optional<Path> file =
         section.require("path", "the file to read").flatMap(path -> binder.value(path, Path.class));
     boolean isParquet = type.equals(Optional.of(Format.PARQUET));

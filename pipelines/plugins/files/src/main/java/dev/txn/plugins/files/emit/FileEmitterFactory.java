@@ -27,6 +27,10 @@ public abstract class FileEmitterFactory extends DropEmitterFactory<FileSlices> 
   @Plugin(name = "logfmt", summary = "Reads logs of key=value pairs.")
   public static final class Logfmt extends FileEmitterFactory {}
 
+  /** The emitter {@code xlsx}. */
+  @Plugin(name = "xlsx", summary = "Reads one sheet of each Excel workbook.")
+  public static final class Xlsx extends FileEmitterFactory {}
+
   /** The emitter {@code parquet}. */
   @Plugin(name = Format.PARQUET, summary = "Reads Parquet files, with their own types.")
   public static final class Parquet extends FileEmitterFactory {}

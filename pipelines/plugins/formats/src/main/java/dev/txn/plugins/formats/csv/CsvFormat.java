@@ -1,8 +1,6 @@
 package dev.txn.plugins.formats.csv;
 
-import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
-import dev.txn.api.TxnException;
 import dev.txn.api.rows.Format;
 import dev.txn.api.rows.FormatFactory;
 import dev.txn.api.rows.Framing;
@@ -11,6 +9,7 @@ import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.SettingException;
 import dev.txn.plugins.formats.table.FooterFilter;
+import dev.txn.plugins.formats.table.HeaderFinder;
 import dev.txn.plugins.formats.table.TableSettings;
 import dev.txn.plugins.formats.text.InputBuffer;
 import dev.txn.plugins.formats.text.TextEncoding;
@@ -123,10 +122,7 @@ public final class CsvFormat implements FormatFactory<CsvFormat.Settings> {
     if (!settings.hasHeader() || records.nextAsHeader()) {
       new CsvRowDecoder(records, dialect, settings, rows).writeAll();
     } else if (dialect.skip() > 0 && window.position() > 0) {
-      throw new TxnException(
-          ErrorCode.MALFORMED_INPUT,
-          rows.source() + " has no header after the lines that \"skip\" leaves out",
-          "lower \"skip\", or leave it out");
+      throw HeaderFinder.noHeaderAfterSkip(rows.source());
     }
   }
 }

@@ -185,7 +185,7 @@ public final class FooterFilter implements RowWriter {
   }
 
   private long sizeOf(byte[] raw) {
-    long bytes = raw.length + OVERHEAD_BYTES;
+    long bytes = (long) raw.length + OVERHEAD_BYTES;
     for (HeldValue value : values) {
       bytes += value.text().length + OVERHEAD_BYTES;
     }

@@ -38,9 +38,16 @@ public final class HeaderFinder {
         && settings.skip() == null
         && settings.skipAfterHeader() == 0
         && header + 1 < lines.size()) {
-      refuseIfTwoHeaders(lines.get(header), lines.get(header + 1), rows.source());
+      refuseIfTwoHeaders(lines.subList(header, lines.size()), rows.source());
     }
     return header;
+  }
+
+  public static TxnException noHeaderAfterSkip(String source) {
+    return new TxnException(
+        ErrorCode.MALFORMED_INPUT,
+        source + " has no header after the lines that \"skip\" leaves out",
+        "lower \"skip\", or leave it out");
   }
 
   /** Whether a field looks like a number, a date or a time. */
@@ -104,10 +111,18 @@ public final class HeaderFinder {
     }
   }
 
-  private static void refuseIfTwoHeaders(SampleRow first, SampleRow second, String source) {
+  private static void refuseIfTwoHeaders(List<SampleRow> lines, String source) {
+    SampleRow first = lines.get(0);
+    SampleRow second = lines.get(1);
     int width = first.width();
     boolean hasGap = IntStream.range(1, width - 1).anyMatch(i -> first.fields().get(i).isBlank());
-    if (hasGap
+    // A title such as "Report:,Sales" is as wide as the header if it was saved from a sheet.
+    boolean mayBeTitle =
+        first.filledFields() <= 2
+            && first.filledFields() < width
+            && lines.size() > 2
+            && lines.get(2).fields().stream().anyMatch(HeaderFinder::isLikeData);
+    if ((hasGap || mayBeTitle)
         && second.filledFields() == width
         && second.fields().stream().noneMatch(HeaderFinder::isLikeData)) {
       throw new TxnException(

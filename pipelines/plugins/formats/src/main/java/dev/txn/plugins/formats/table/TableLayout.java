@@ -107,6 +107,11 @@ public final class TableLayout {
     return field < names.size() ? names.get(field) : nameOf(header, field);
   }
 
+  /** Whether a column takes this field. */
+  public boolean isMapped(int field) {
+    return mappedFields.get(field);
+  }
+
   /** Why a record with this many fields is bad, or null. */
   public @Nullable String defectOf(int count) {
     if (count == minFields || (count > minFields && header.isEmpty())) {

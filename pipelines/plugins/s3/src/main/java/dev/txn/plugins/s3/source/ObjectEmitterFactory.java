@@ -25,6 +25,10 @@ public abstract class ObjectEmitterFactory extends DropEmitterFactory<ObjectList
   @Plugin(name = "logfmt", summary = "Reads objects of key=value pairs.")
   public static final class Logfmt extends ObjectEmitterFactory {}
 
+  /** The emitter {@code xlsx}. */
+  @Plugin(name = "xlsx", summary = "Reads one sheet of each Excel workbook in a bucket.")
+  public static final class Xlsx extends ObjectEmitterFactory {}
+
   /** The emitter {@code parquet}. */
   @Plugin(name = Format.PARQUET, summary = "Reads Parquet objects, with their own types.")
   public static final class Parquet extends ObjectEmitterFactory {}

@@ -1,0 +1,39 @@
+package dev.txn.plugins.formats.xlsx;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+
+/**
+ * A row of a sheet that has at least one value.
+ *
+ * @param cells from column A up to the last value
+ * @param chars the length of all its values. If that is past {@code max_record}, the later cells
+ *     are missing
+ */
+record SheetRow(long number, List<Cell> cells, long chars) {
+  static final int MAX_COLUMNS = 16_384;
+  static final int LETTERS = 26;
+
+  Cell cell(int column) {
+    return column < cells.size() ? cells.get(column) : Cell.EMPTY;
+  }
+
+  List<String> texts() {
+    return cells.stream().map(Cell::text).toList();
+  }
+
+  /** The row as a reject shows it: its values, with tabs between them. */
+  byte[] raw() {
+    return String.join("\t", texts()).getBytes(UTF_8);
+  }
+
+  /** The cell's name, such as C7. */
+  String nameOf(int column) {
+    StringBuilder letters = new StringBuilder();
+    for (int left = column; left >= 0; left = left / LETTERS - 1) {
+      letters.append((char) ('A' + left % LETTERS));
+    }
+    return letters.reverse().append(number).toString();
+  }
+}
