@@ -178,6 +178,15 @@ class ExportedCsvTest extends InFolder {
   }
 
   @Test
+  void aRecordInThePlaceOfTheUnitsIsReported() throws IOException {
+    write("in/a", "a,b,c\nno.,,m2\n1,x,3\n2,y,4\n");
+    reads("skip_after_header: 1");
+    assertThat(run().says(ABC).err()).doesNotContain("skip_after_header");
+    write("in/b", "a,b,c\n1,x,3\n2,y,4\n");
+    run().says("in/b:2: \"skip_after_header\" leaves out this row");
+  }
+
+  @Test
   void tailRefusesAFooter() throws IOException {
     write("in/a", "a,b\n1,2\n");
     tails("skip_footer: 1");

@@ -27,9 +27,9 @@ import java.util.regex.Pattern;
  * are known, the header is the record that names them, so neither depends on the data. Otherwise
  * both are guessed from the shape of the first records.
  *
- * @param firstRecords the records of the sample that lie below the header
+ * @param belowHeader the rows of the sample that lie below the header
  */
-record CsvDialect(CsvSyntax syntax, long skip, List<SampleRow> firstRecords) {
+record CsvDialect(CsvSyntax syntax, long skip, List<SampleRow> belowHeader) {
   private static final List<Byte> DELIMITERS =
       List.of((byte) ',', (byte) ';', (byte) '\t', (byte) '|');
 
@@ -192,7 +192,7 @@ record CsvDialect(CsvSyntax syntax, long skip, List<SampleRow> firstRecords) {
     return new CsvDialect(
         CsvSyntax.of(settings, delimiter, padded),
         header.number() - 1,
-        lines.stream().skip(index + 1L + settings.skipAfterHeader()).toList());
+        lines.stream().skip(index + 1L).toList());
   }
 
   private static List<SampleRow> sample(

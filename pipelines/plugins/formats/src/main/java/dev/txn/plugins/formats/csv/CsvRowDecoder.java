@@ -7,6 +7,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.DataType;
 import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
+import dev.txn.plugins.formats.table.HeaderFinder;
 import dev.txn.plugins.formats.table.SampleRow;
 import dev.txn.plugins.formats.table.TableLayout;
 import java.io.IOException;
@@ -38,9 +39,10 @@ final class CsvRowDecoder {
    */
   private final int widthBeforeTrailingDelimiter;
 
-  /** Starts with {@code records} at the header, if there is one. */
+  /** Starts with {@code records} at the header, if there is one, and moves to the first record. */
   CsvRowDecoder(
-      CsvRecordReader records, CsvDialect dialect, CsvFormat.Settings settings, RowWriter rows) {
+      CsvRecordReader records, CsvDialect dialect, CsvFormat.Settings settings, RowWriter rows)
+      throws IOException {
     this.records = records;
     this.pointMayGroupThousands = records.delimiter == ';';
     this.settings = settings;
@@ -56,19 +58,29 @@ final class CsvRowDecoder {
         settings.hasHeader()
             ? TableLayout.byName(records.texts(), rows)
             : TableLayout.byPosition(rows.columns());
-    this.widthBeforeTrailingDelimiter =
-        settings.hasHeader()
-            ? findTrailingDelimiter(records.texts(), dialect.firstRecords(), rows)
-            : 0;
+
     // Repeats of the header are rejected, except with a single field, whose value may well equal
     // its name.
     this.header = settings.hasHeader() && records.fields() > 1 ? records.raw() : new byte[0];
     this.types =
         rows.columns().stream().map(column -> column.type().dataType()).toArray(DataType[]::new);
+    List<String> names = settings.hasHeader() ? records.texts() : List.of();
+    records.skipRows(settings.skipAfterHeader());
+    long lastSkipped = records.linesPassed();
+    if (settings.skipAfterHeader() > 0) {
+      HeaderFinder.warnIfRecordIsSkipped(dialect.belowHeader(), lastSkipped, rows);
+    }
+    this.widthBeforeTrailingDelimiter =
+        names.isEmpty()
+            ? 0
+            : findTrailingDelimiter(
+                names,
+                dialect.belowHeader().stream().filter(row -> row.number() > lastSkipped).toList(),
+                rows);
   }
 
   void writeAll() throws IOException {
-    records.skipRows(settings.skipAfterHeader());
+
     while (records.next()) {
       String defect;
       if (!records.isUtf8()) {

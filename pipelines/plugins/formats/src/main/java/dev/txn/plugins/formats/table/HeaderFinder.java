@@ -43,6 +43,39 @@ public final class HeaderFinder {
     return header;
   }
 
+  /**
+   * Warns if a row that {@code skip_after_header} leaves out has numbers just where the first
+   * record has them.
+   *
+   * @param below the sample's rows below the header
+   * @param lastSkipped the number of the last line that is left out
+   */
+  public static void warnIfRecordIsSkipped(
+      List<SampleRow> below, long lastSkipped, RowWriter rows) {
+    List<Integer> numbers =
+        below.stream()
+            .filter(row -> row.number() > lastSkipped)
+            .findFirst()
+            .map(HeaderFinder::fieldsLikeData)
+            .orElse(List.of());
+    below.stream()
+        .filter(
+            row ->
+                row.number() <= lastSkipped
+                    && !numbers.isEmpty()
+                    && fieldsLikeData(row).equals(numbers))
+        .findFirst()
+        .ifPresent(
+            row ->
+                rows.listener()
+                    .warn(
+                        rows.source()
+                            + ":"
+                            + row.number()
+                            + ": \"skip_after_header\" leaves out this row, though it looks like a"
+                            + " record"));
+  }
+
   public static TxnException noHeaderAfterSkip(String source) {
     return new TxnException(
         ErrorCode.MALFORMED_INPUT,
@@ -53,6 +86,13 @@ public final class HeaderFinder {
   /** Whether a field looks like a number, a date or a time. */
   static boolean isLikeData(String field) {
     return field.length() < 100 && LIKE_DATA.matcher(field).matches();
+  }
+
+  private static List<Integer> fieldsLikeData(SampleRow row) {
+    return IntStream.range(0, row.width())
+        .filter(i -> isLikeData(row.fields().get(i)))
+        .boxed()
+        .toList();
   }
 
   private static OptionalInt findHeaderByName(

@@ -88,6 +88,13 @@ final class SheetDecoder {
         SheetHeader.find(sample.subList(0, sample.size() - footerRows), settings, rows);
     requireReadable(header);
     TableLayout layout = TableLayout.byName(SheetHeader.namesIn(header, rows.columns()), rows);
+    HeaderFinder.warnIfRecordIsSkipped(
+        sample.stream()
+            .filter(each -> each.number() > header.number())
+            .map(each -> new SampleRow(each.number(), each.texts()))
+            .toList(),
+        header.number() + settings.skipAfterHeader(),
+        rows);
     for (SheetRow each : sample) {
       writeIfRecord(each, header, layout);
     }
