@@ -128,6 +128,16 @@ class JsonDocumentsTest {
   }
 
   @Test
+  void aLongSecondLineIsPartOfTheDocumentUnlessItIsADocumentItself() throws IOException {
+    String records = "{\"n\":1},".repeat(499) + "{\"n\":1}]}\n";
+    assertThat(read("/d", "{\"d\":[\n" + records).rows).hasSize(500);
+    assertThat(read("/d", "{\"a\":1,\n\"d\":[" + records).rows).hasSize(500);
+    RecordedRows afterCut = read("/d", "{\"d\":[\n\n{\"d\":[" + records);
+    assertThat(afterCut.rows).hasSize(500);
+    assertThat(afterCut.rejects).singleElement().asString().startsWith("1: not valid JSON");
+  }
+
+  @Test
   void aDamagedPrettyDocumentFailsTheInputAndGivesNoInnerObjectAsARow() {
     assertThatThrownBy(() -> read(null, "{\n \"a\": [\n  {\"n\":1}\n{\n \"n\": 2\n}\n"))
         .hasMessage("input:7: the JSON document is cut short");

@@ -48,7 +48,7 @@ final class JsonInputReader {
 
   /** Refuses a log that starts with documents, unless it also has records on lines of their own. */
   static void requireLines(InputBuffer buffer, String source) throws IOException {
-    Shape shape = JsonLookahead.shapeAt(buffer, true);
+    Shape shape = JsonLookahead.shapeOfDocuments(buffer);
     if (shape != Shape.SEVERAL_LINES && shape != Shape.SEVERAL_DOCUMENTS) {
       return;
     }
@@ -74,7 +74,7 @@ final class JsonInputReader {
       documents.readWholeArray();
     } else {
       // A file with no line ends may be far longer than a line can be.
-      if (!isSlice && JsonLookahead.shapeAt(buffer, false) == Shape.SEVERAL_DOCUMENTS) {
+      if (!isSlice && JsonLookahead.shapeOfFirstRecords(buffer) == Shape.SEVERAL_DOCUMENTS) {
         readDocuments();
       }
       readLines();
@@ -95,7 +95,7 @@ final class JsonInputReader {
   private void readLineAgain() throws IOException {
     buffer.start = lines.from;
     lines.number--;
-    Shape shape = JsonLookahead.shapeAt(buffer, false);
+    Shape shape = JsonLookahead.shapeOfRecords(buffer);
     if (shape == Shape.SEVERAL_DOCUMENTS || (shape == Shape.SEVERAL_LINES && !isSlice)) {
       readDocuments();
     } else {
@@ -106,7 +106,7 @@ final class JsonInputReader {
 
   private void readDocumentsWithRecords() throws IOException {
     while (buffer.peek() >= 0) {
-      Shape shape = JsonLookahead.shapeAt(buffer, true);
+      Shape shape = JsonLookahead.shapeOfDocuments(buffer);
       if (shape != Shape.OTHER && (shape != Shape.SEVERAL_LINES || !isSlice)) {
         readDocuments();
       } else if (lines.next() && lines.isTooLong) {

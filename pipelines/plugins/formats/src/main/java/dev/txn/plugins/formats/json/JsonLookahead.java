@@ -9,12 +9,17 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.exc.JacksonIOException;
 
 /**
- * Finds out what starts at the current line of an input, and consumes nothing. It reads at most
- * {@code max_record} ahead. This is how a document of several lines is told from a line of JSON
- * Lines that is cut short.
+ * Finds out what starts at the current line of an input, and consumes nothing. It holds what it
+ * reads, so it reads only up to a limit. This is how a document of several lines is told from a
+ * line of JSON Lines that is cut short.
  */
 final class JsonLookahead extends BlockInputStream {
+  /** How far to look where a document may be of any size, and is then streamed. */
+  private static final int STREAMING_LIMIT = 4 << 20;
+
   private final InputBuffer buffer;
+  private final boolean allowsArrays;
+  private final int limit;
   private int offset;
   private boolean isAtLimit;
 
@@ -30,18 +35,45 @@ final class JsonLookahead extends BlockInputStream {
     OTHER
   }
 
-  private JsonLookahead(InputBuffer buffer) {
+  private JsonLookahead(InputBuffer buffer, boolean allowsArrays, int limit) {
     this.buffer = buffer;
+    this.allowsArrays = allowsArrays;
+    this.limit = Math.min(limit, buffer.maxRecordBytes());
   }
 
-  /** Looks at the unread bytes. An array counts as a document only with {@code allowsArrays}. */
-  static Shape shapeAt(InputBuffer buffer, boolean allowsArrays) throws IOException {
-    JsonLookahead ahead = new JsonLookahead(buffer);
-    int first = ahead.skipBlanks(0);
-    if (ahead.byteAt(first) != '{' && !(allowsArrays && ahead.byteAt(first) == '[')) {
+  /** Looks for objects or arrays that may be of any size. */
+  static Shape shapeOfDocuments(InputBuffer buffer) throws IOException {
+    return new JsonLookahead(buffer, true, STREAMING_LIMIT).shape();
+  }
+
+  /** Looks for objects on a first line, which may be of any length. */
+  static Shape shapeOfFirstRecords(InputBuffer buffer) throws IOException {
+    return new JsonLookahead(buffer, false, STREAMING_LIMIT).shape();
+  }
+
+  /** Looks for objects, as far as one record can reach. */
+  static Shape shapeOfRecords(InputBuffer buffer) throws IOException {
+    return new JsonLookahead(buffer, false, Integer.MAX_VALUE).shape();
+  }
+
+  private Shape shape() throws IOException {
+    int first = skipBlanks(0);
+    if (byteAt(first) != '{' && !(allowsArrays && byteAt(first) == '[')) {
       return Shape.OTHER;
     }
-    return ahead.isPrettyPrintedAt(first) ? Shape.SEVERAL_LINES : ahead.parse(allowsArrays);
+    Shape shape = isPrettyPrintedAt(first) ? Shape.SEVERAL_LINES : parseFrom(first);
+    return shape == Shape.SEVERAL_LINES && isAtLimit && isNextLineOneLongDocument()
+        ? Shape.OTHER
+        : shape;
+  }
+
+  /** A cut line and a very long line after it look like one valid document, up to the limit. */
+  private boolean isNextLineOneLongDocument() throws IOException {
+    int at = 0;
+    while (byteAt(at) >= 0 && !isLineEnd(byteAt(at))) {
+      at++;
+    }
+    return parseFrom(skipLineEnds(at)) == Shape.ONE_DOCUMENT && isAtLimit;
   }
 
   @Override
@@ -49,7 +81,7 @@ final class JsonLookahead extends BlockInputStream {
     if (byteAt(offset) < 0) {
       return -1;
     }
-    int count = Math.min(length, buffer.limit - buffer.start - offset);
+    int count = Math.min(length, Math.min(limit + 1, buffer.limit - buffer.start) - offset);
     for (int i = 0; i < count; i++) {
       // Only ASCII decides the shape. Text in a wrong encoding spoils only its own record, later.
       byte b = buffer.bytes[buffer.start + offset + i];
@@ -65,16 +97,12 @@ final class JsonLookahead extends BlockInputStream {
    */
   private boolean isPrettyPrintedAt(int brace) throws IOException {
     int at = skipBlanks(brace + 1);
-    if (byteAt(brace) != '{' || !isLineEnd(byteAt(at))) {
-      return false;
-    }
-    while (isLineEnd(byteAt(at))) {
-      at = skipBlanks(at + 1);
-    }
-    return byteAt(at) == '"';
+    return byteAt(brace) == '{' && isLineEnd(byteAt(at)) && byteAt(skipLineEnds(at)) == '"';
   }
 
-  private Shape parse(boolean allowsArrays) throws IOException {
+  private Shape parseFrom(int from) throws IOException {
+    offset = from;
+    isAtLimit = false;
     int documents = 0;
     try (JsonParser parser = JsonSyntax.parserOfDocuments(this)) {
       try {
@@ -86,14 +114,14 @@ final class JsonLookahead extends BlockInputStream {
           }
           documents++;
           parser.skipChildren();
-        } while (!endsLine((int) parser.currentLocation().getByteOffset()));
+        } while (!endsLine(from + (int) parser.currentLocation().getByteOffset()));
         return shapeOf(documents, parser.currentLocation().getLineNr() > 1);
       } catch (JacksonIOException e) {
         throw e.getCause();
       } catch (JacksonException e) {
-        // A cut line and a very long line after it are valid together, but not with a third line.
-        int lines = parser.currentLocation().getLineNr();
-        return isAtLimit && lines != 2 ? shapeOf(documents, lines > 2) : Shape.OTHER;
+        return isAtLimit
+            ? shapeOf(documents, parser.currentLocation().getLineNr() > 1)
+            : Shape.OTHER;
       }
     }
   }
@@ -114,6 +142,14 @@ final class JsonLookahead extends BlockInputStream {
     return b == '\n' || b == '\r';
   }
 
+  private int skipLineEnds(int from) throws IOException {
+    int at = from;
+    while (isLineEnd(byteAt(at))) {
+      at = skipBlanks(at + 1);
+    }
+    return at;
+  }
+
   private int skipBlanks(int from) throws IOException {
     int at = from;
     while (byteAt(at) == ' ' || byteAt(at) == '\t') {
@@ -124,11 +160,11 @@ final class JsonLookahead extends BlockInputStream {
 
   /** Returns an unread byte, or -1 at the end of the input and at the limit. */
   private int byteAt(int at) throws IOException {
-    if (at >= buffer.limit - buffer.start && !buffer.hasEnded()) {
-      isAtLimit = at > buffer.maxRecordBytes();
-      if (!isAtLimit) {
-        buffer.fill();
-      }
+    if (at > limit) {
+      isAtLimit = true;
+      return -1;
+    } else if (at >= buffer.limit - buffer.start && !buffer.hasEnded()) {
+      buffer.fill();
     }
     return at < buffer.limit - buffer.start ? buffer.bytes[buffer.start + at] & 0xFF : -1;
   }
