@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.txn.cli.Cutter;
 import dev.txn.cli.Server;
 import dev.txn.cli.files.Archives;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +17,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
+import org.dhatim.fastexcel.Workbook;
+import org.dhatim.fastexcel.Worksheet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -85,6 +88,23 @@ class S3SourceIT extends WithS3 {
     run().says("nothing new");
     txn("verify").exits(0);
     assertThat(idsIn("out")).containsExactly(3L, 1L, 4L);
+  }
+
+  @Test
+  void aWorkbookIsReadAsFromAFolder() throws IOException {
+    ByteArrayOutputStream file = new ByteArrayOutputStream();
+    try (Workbook book = new Workbook(file, "test", null)) {
+      Worksheet sheet = book.newWorksheet("s");
+      sheet.value(0, 0, "id");
+      sheet.value(1, 0, 7);
+    }
+    pipeline(reading("in", "").replace("jsonl", "xlsx") + TO_OUT);
+    put("in/a.xlsx", Arrays.copyOf(file.toByteArray(), 100));
+    txn("run").exits(3).says("a.xlsx is cut short");
+    put("in/a.xlsx", file.toByteArray());
+    run();
+    txn("verify").exits(0);
+    assertThat(idsIn("out")).containsExactly(7L);
   }
 
   @Test
