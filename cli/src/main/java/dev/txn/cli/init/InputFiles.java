@@ -1,5 +1,6 @@
 package dev.txn.cli.init;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -21,6 +23,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.zip.ZipFile;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the paths that the user gave {@code txn init} into a glob.
@@ -28,13 +32,22 @@ import java.util.stream.Stream;
  * @param extension the extension that most of the files have, without the dot and without a
  *     rotation or compression suffix
  * @param name the name to give the pipeline
+ * @param members the glob of the files to read in a zip; null for all of them
+ * @param isLog whether the files are assumed to grow and rotate
  */
-record InputFiles(String glob, String extension, String name) {
+record InputFiles(
+    String glob, String extension, String name, @Nullable String members, boolean isLog) {
   private static final int MAX_FILES_SCANNED = 10_000;
   private static final Set<String> DATA_EXTENSIONS =
-      Set.of("csv", "tsv", "jsonl", "ndjson", "json", "log", "parquet");
+      Set.of(
+          "csv", "tsv", "jsonl", "ndjson", "json", "log", "logfmt", "parquet", "xlsx", "xlsm",
+          "zip");
+  private static final String PACKED = "(?:\\.gz|\\.zst|\\.bz2|\\.xz)?";
   private static final Pattern EXTENSION =
-      Pattern.compile("(?i).*?(?:[._]([a-z][a-z0-9]*))?(?:[-.]\\d[-\\d]*)?(?:\\.gz|\\.zst)?");
+      Pattern.compile("(?i).*?(?:[._]([a-z][a-z0-9]*))?(?:[-.]\\d[-\\d]*)?" + PACKED);
+
+  private static final Pattern SYSTEM_LOG =
+      Pattern.compile("(syslog|messages|secure|maillog)([-.].*)?");
 
   static InputFiles of(List<String> typed, Path here) throws IOException {
     Path first = Path.of(typed.get(0)).normalize();
@@ -60,7 +73,7 @@ record InputFiles(String glob, String extension, String name) {
             first,
             all.filter(Files::isRegularFile)
                 .map(root::relativize)
-                .filter(file -> !file.toString().matches("(?s)(.*/)?\\..*"))
+                .filter(InputFiles::isVisible)
                 .limit(MAX_FILES_SCANNED)
                 .toList(),
             here);
@@ -69,11 +82,12 @@ record InputFiles(String glob, String extension, String name) {
       }
     }
     String file = String.valueOf(first.getFileName());
-    String extension = extensionOf(file.replaceFirst("\\*+$", ""));
+
     if (Files.exists(here.resolve(first))) {
-      return new InputFiles(
-          escapeGlob(first) + (file.matches(".*[._]log") ? "*" : ""),
-          extension,
+      boolean isGrowing = file.matches(".*[._]log|syslog|messages|secure|maillog");
+      return describe(
+          escapeGlob(first) + (isGrowing ? "*" : ""),
+          here.resolve(first),
           nameFrom(file.replaceFirst("\\..*", "")));
     } else if (!typed.get(0).matches(".*[*?\\[{].*")) {
       throw new TxnException(
@@ -81,27 +95,15 @@ record InputFiles(String glob, String extension, String name) {
           first + " does not exist",
           "name a file, a folder, or a glob in quotes");
     }
-    return new InputFiles(
+    return describe(
         first.toString(),
-        extension,
+        here.resolve(parent).resolve(file.replaceFirst("\\*+$", "")),
         nameFrom(String.valueOf(here.resolve(parent).normalize().getFileName())));
   }
 
   private static InputFiles inFolder(Path folder, List<Path> files, Path here) {
-    Map<String, List<Path>> byExtension =
-        files.stream()
-            .collect(
-                Collectors.groupingBy(
-                    file -> extensionOf(String.valueOf(file.getFileName())),
-                    TreeMap::new,
-                    Collectors.toList()));
     Map.Entry<String, List<Path>> most =
-        byExtension.entrySet().stream()
-            .max(
-                Comparator.comparing(
-                        (Map.Entry<String, List<Path>> each) ->
-                            DATA_EXTENSIONS.contains(each.getKey()))
-                    .thenComparingInt(each -> each.getValue().size()))
+        commonestKind(files)
             .orElseThrow(
                 () ->
                     new TxnException(
@@ -118,22 +120,7 @@ record InputFiles(String glob, String extension, String name) {
     } else if (!extension.isEmpty()
         && names.stream()
             .allMatch(name -> name.toLowerCase(Locale.ROOT).contains("." + extension))) {
-      // Rotated logs can have any suffix. For other files, a suffix such as .bak must not match.
-      Set<String> endings =
-          new TreeSet<>(
-              names.stream()
-                  .map(
-                      name ->
-                          name.substring(
-                              name.toLowerCase(Locale.ROOT).lastIndexOf("." + extension) + 1))
-                  .toList());
-      boolean takesAnySuffix =
-          extension.equals("log")
-              || !endings.stream()
-                  .allMatch(ending -> ending.matches("(?i)[a-z0-9]+(\\.gz|\\.zst)?"));
-      String oneOfThem =
-          endings.size() == 1 ? endings.iterator().next() : "{" + String.join(",", endings) + "}";
-      pattern = "*." + (takesAnySuffix ? extension + "*" : oneOfThem);
+      pattern = "*." + endingsOf(extension, most.getValue());
     } else {
 
       pattern = names.get(0).replaceFirst("(?s)[^A-Za-z].*", "");
@@ -141,10 +128,92 @@ record InputFiles(String glob, String extension, String name) {
       pattern = (names.stream().allMatch(name -> name.startsWith(prefix)) ? prefix : "") + "*";
     }
     boolean isNested = most.getValue().stream().anyMatch(file -> file.getNameCount() > 1);
-    return new InputFiles(
+    return describe(
         Path.of(escapeGlob(folder)).resolve(isNested ? "**/" + pattern : pattern).toString(),
-        extension,
+        here.resolve(folder).resolve(most.getValue().get(0)),
         nameFrom(String.valueOf(here.resolve(folder).normalize().getFileName())));
+  }
+
+  /** Describes the files of a glob by one of them, and a zip by the files in it. */
+  private static InputFiles describe(String glob, Path example, String name) {
+    String file = String.valueOf(example.getFileName());
+    String extension = extensionOf(file);
+    if (!extension.equals("zip")) {
+      return new InputFiles(
+          glob,
+          extension,
+          name,
+          null,
+          extension.equals("log")
+              || extension.equals("logfmt")
+              || SYSTEM_LOG.matcher(file).matches());
+    }
+    List<Path> inside = membersOf(example);
+    return commonestKind(inside)
+        .map(
+            most ->
+                new InputFiles(
+                    glob,
+                    most.getKey(),
+                    name,
+                    most.getValue().size() == inside.size() || most.getKey().isEmpty()
+                        ? null
+                        : "**/*." + endingsOf(most.getKey(), most.getValue()),
+                    false))
+        .orElse(new InputFiles(glob, "", name, null, false));
+  }
+
+  private static List<Path> membersOf(Path zip) {
+    try (ZipFile file = new ZipFile(zip.toFile(), ISO_8859_1)) {
+      return file.stream()
+          .filter(entry -> !entry.isDirectory())
+          .limit(MAX_FILES_SCANNED)
+          .map(entry -> Path.of(entry.getName()))
+          .filter(InputFiles::isVisible)
+          .toList();
+    } catch (IOException | IllegalArgumentException e) {
+      // The sample meets the same failure, and reports it.
+      return List.of();
+    }
+  }
+
+  /**
+   * Groups the files by extension, and returns the largest group, preferring data to other files.
+   */
+  private static Optional<Map.Entry<String, List<Path>>> commonestKind(List<Path> files) {
+    return files.stream()
+        .collect(
+            Collectors.groupingBy(
+                file -> extensionOf(String.valueOf(file.getFileName())),
+                TreeMap::new,
+                Collectors.toList()))
+        .entrySet()
+        .stream()
+        .max(
+            Comparator.comparing(
+                    (Map.Entry<String, List<Path>> each) -> DATA_EXTENSIONS.contains(each.getKey()))
+                .thenComparingInt(each -> each.getValue().size()));
+  }
+
+  /** Returns a glob for the ends of these names, from the extension on. */
+  private static String endingsOf(String extension, List<Path> files) {
+    Set<String> endings =
+        files.stream()
+            .map(file -> String.valueOf(file.getFileName()))
+            .map(
+                name ->
+                    name.substring(name.toLowerCase(Locale.ROOT).lastIndexOf("." + extension) + 1))
+            .collect(Collectors.toCollection(TreeSet::new));
+    // Rotated logs can have any suffix. For other files, a suffix such as .bak must not match.
+    if (extension.equals("log")
+        || !endings.stream().allMatch(ending -> ending.matches("(?i)[a-z0-9]+" + PACKED))) {
+      return extension + "*";
+    }
+    return endings.size() == 1 ? endings.iterator().next() : "{" + String.join(",", endings) + "}";
+  }
+
+  private static boolean isVisible(Path file) {
+    return !file.toString().matches("(?s)(.*/)?(\\.|~\\$|__MACOSX/).*");
   }
 
   /** Returns a glob that matches exactly this path. */
@@ -158,8 +227,7 @@ record InputFiles(String glob, String extension, String name) {
         match.matches() && match.group(1) != null ? match.group(1).toLowerCase(Locale.ROOT) : "";
     return found.equals("log")
             || (file.toLowerCase(Locale.ROOT).contains("." + found)
-                && !found.equals("gz")
-                && !found.equals("zst"))
+                && !("." + found).matches(PACKED))
         ? found
         : "";
   }

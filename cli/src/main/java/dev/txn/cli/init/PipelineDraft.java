@@ -3,30 +3,78 @@ package dev.txn.cli.init;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.rows.Column;
+import dev.txn.api.rows.Format;
 import dev.txn.cli.text.TextFormat;
 import dev.txn.engine.process.local.ColumnSampler;
-import dev.txn.engine.support.json.Json;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
  * Holds the settings that {@code txn init} is trying, and renders them as a pipeline file.
  *
- * @param settings lines of YAML for the emitter
+ * @param settings the emitter's settings by key
  * @param isLog whether the files are assumed to grow and rotate
+ * @param columns the columns to declare; empty to have them guessed
+ * @param doubts what the user should check before the first run
  */
-record PipelineDraft(InputFiles files, String emitter, List<String> settings, boolean isLog) {
+record PipelineDraft(
+    InputFiles files,
+    String emitter,
+    Map<String, EmitterSetting> settings,
+    boolean isLog,
+    List<ProposedColumn> columns,
+    List<String> doubts) {
   private static final String KEEP =
       """
-
       # txn keeps a compressed copy of what it reads, up to 1GiB, so that a replay works after a file
       # has changed or is gone. With 0s it keeps none, and a replay needs the files as they were.
       keep: {input: 7d}
       """;
 
-  PipelineDraft withSetting(String setting) {
+  /** A setting's value in YAML, and why it was chosen. */
+  record EmitterSetting(String yaml, String comment) {}
+
+  PipelineDraft(InputFiles files, String emitter, boolean isLog) {
+    this(files, emitter, Map.of(), isLog, List.of(), List.of());
+  }
+
+  PipelineDraft with(String key, String yaml) {
+    return with(key, yaml, "");
+  }
+
+  PipelineDraft with(String key, String yaml, String comment) {
+    Map<String, EmitterSetting> more = new LinkedHashMap<>(settings);
+    more.put(key, new EmitterSetting(yaml, comment));
+    return new PipelineDraft(files, emitter, more, isLog, columns, doubts);
+  }
+
+  PipelineDraft withColumns(List<ProposedColumn> declared) {
+    return new PipelineDraft(files, emitter, settings, isLog, declared, doubts);
+  }
+
+  PipelineDraft doubting(String doubt) {
     return new PipelineDraft(
-        files, emitter, Stream.concat(settings.stream(), Stream.of(setting)).toList(), isLog);
+        files,
+        emitter,
+        settings,
+        isLog,
+        columns,
+        Stream.concat(doubts.stream(), Stream.of(doubt)).toList());
+  }
+
+  boolean has(String key) {
+    return settings.containsKey(key);
+  }
+
+  boolean isTable() {
+    return emitter.equals("csv") || emitter.equals("xlsx");
+  }
+
+  /** Whether the format leaves the columns to the user. */
+  boolean needsColumns() {
+    return !emitter.equals("lines") && !emitter.equals(Format.PARQUET);
   }
 
   /**
@@ -34,10 +82,10 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
    * have only just been written.
    */
   String toSamplingYaml() {
-    return "name: sample\ncoordinator:\n  type: files\n  settle: 0s\n  path: "
-        + quoted(files.glob())
-        + "\n"
-        + emitterSection();
+    return "name: sample\ncoordinator:\n  type: files\n  settle: 0s\n"
+        + pathSettings()
+        + emitterSection()
+        + columnsSection("");
   }
 
   String toYaml(ColumnSampler.Sample sample) {
@@ -48,8 +96,7 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
     # What is new. %s
     coordinator:
       type: %s
-      path: %s
-
+    %s
     # How to read it.%s
     %s%s
     # A bad record stops the run (fail), or is kept in the state while the rest goes on (reject).
@@ -64,76 +111,70 @@ record PipelineDraft(InputFiles files, String emitter, List<String> settings, bo
         sql: select * from batch
     """
         .formatted(
-            quoted(files.name()),
+            YamlText.value(files.name()),
             isLog ? "Logs are followed as they grow and rotate." : "Each file is read once, whole.",
             isLog ? "tail" : "files",
-            quoted(files.glob()),
-            emitter.equals("csv") && !settings.contains(Init.NO_HEADER)
+            pathSettings(),
+            emitter.equals("csv") && !has("header")
                 ? " The delimiter, and a title above the header, are found in each file."
                 : "",
             emitterSection(),
-            columnsSection(sample),
+            columns.isEmpty()
+                ? describeFixedColumns(sample)
+                : columnsSection(
+                    "guessed from the first " + TextFormat.count(sample.good(), "record")),
             isLog || sample.bad() > 0 ? "reject" : "fail",
             isLog ? "" : KEEP);
+  }
+
+  private String pathSettings() {
+    return "  path: "
+        + YamlText.value(files.glob())
+        + "\n"
+        + (files.members() == null
+            ? ""
+            : "  members: "
+                + YamlText.value(files.members())
+                + YamlText.comment("the other files in a zip are not read")
+                + "\n");
   }
 
   private String emitterSection() {
     return "emitter:\n  type: "
         + emitter
         + "\n"
-        + settings.stream().map(setting -> "  " + setting + "\n").collect(joining());
+        + settings.entrySet().stream()
+            .map(
+                each ->
+                    "  "
+                        + each.getKey()
+                        + ": "
+                        + each.getValue().yaml()
+                        + YamlText.comment(each.getValue().comment())
+                        + "\n")
+            .collect(joining());
   }
 
-  private String columnsSection(ColumnSampler.Sample sample) {
-    if (!emitter.equals("csv") && !emitter.equals("jsonl")) {
-      return (settings.isEmpty() && emitter.equals("lines")
-              ? "  # \"pattern\" splits a line into fields, and \"record_start\" joins stack"
+  private String columnsSection(String comment) {
+    return columns.isEmpty()
+        ? ""
+        : "  extra_columns: add  # a field that appears later gets a column too\n  columns:"
+            + YamlText.comment(comment)
+            + "\n"
+            + columns.stream().map(ProposedColumn::toYaml).collect(joining());
+  }
+
+  private String describeFixedColumns(ColumnSampler.Sample sample) {
+    String advice =
+        emitter.equals("lines") && !has("pattern")
+            ? "  # \"pattern\" splits a line into fields, and \"record_start\" joins stack"
                   + " traces.\n"
-              : "")
-          + "  # The columns are "
-          + sample.columns().stream()
-              .map(column -> TextFormat.escapeControls(column.name()))
-              .collect(joining(", "))
-          + ".\n";
-    }
-    StringBuilder yaml =
-        new StringBuilder("  extra_columns: add  # a field that appears later gets a column too\n");
-    yaml.append("  columns:  # guessed from the first ")
-        .append(TextFormat.count(sample.good(), "record"))
-        .append('\n');
-    for (Column column : sample.columns()) {
-      String field = column.from().get(0);
-      boolean isOptional = column.optional() && emitter.equals("csv");
-      yaml.append("    ").append(key(column.name())).append(": ");
-      if (field.equals(column.name()) && !isOptional) {
-        yaml.append(column.type());
-      } else {
-        yaml.append("{type: ")
-            .append(quoted(column.type().toString()))
-            .append(field.equals(column.name()) ? "" : ", from: " + quoted(field))
-            .append(isOptional ? ", optional: true}" : "}");
-      }
-      String example = sample.possibleTimes().get(field);
-      yaml.append(
-              example == null
-                  ? ""
-                  : "  # such as "
-                      + TextFormat.escapeControls(example)
-                      + "; to convert it, declare date, timestamp or timestamptz, with a \"format\""
-                      + " unless it is ISO 8601")
-          .append('\n');
-    }
-    return yaml.toString();
-  }
-
-  /** Quotes a value for YAML, and escapes anything that would be expanded as a variable. */
-  private static String quoted(String text) {
-    return key(text.replace("${", "$${"));
-  }
-
-  private static String key(String text) {
-    return text.matches("[A-Za-z_][\\w./-]*") && !text.equalsIgnoreCase("null")
-        ? text
-        : TextFormat.escapeControls(Json.text(text));
+            : "";
+    return advice
+        + YamlText.comment(
+            "The columns are "
+                + sample.columns().stream().map(Column::name).collect(joining(", "))
+                + ".")
+        + "\n";
   }
 }

@@ -161,21 +161,6 @@ public final class ColumnGuesser {
     return List.copyOf(columns);
   }
 
-  public List<Integer> maxScales() {
-    return fields.values().stream()
-        .flatMap(field -> field.typeGuesser.maxScaleIfNumeric().stream())
-        .toList();
-  }
-
-  /** For each field that is guessed as text but looks like dates or times, one of its values. */
-  public Map<String, String> possibleTimes() {
-    Map<String, String> examples = new HashMap<>();
-    fields.forEach(
-        (name, field) ->
-            field.typeGuesser.possibleTime().ifPresent(example -> examples.put(name, example)));
-    return examples;
-  }
-
   private ColumnType inZone(ColumnType type) {
     return type.kind() == ColumnType.Kind.TIMESTAMP && rules.notation().zone() != null
         ? ColumnType.of(ColumnType.Kind.TIMESTAMPTZ)

@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
  * Guesses a field's type from a sample: the narrowest type that writes every value back unchanged,
  * or text if there is none.
  */
-final class TypeGuesser {
+public final class TypeGuesser {
   private static final int MAX_TYPED_LENGTH = 64;
   private static final int BIGINT_DIGITS = 18;
   private static final int DECIMAL_DIGITS = 38;
@@ -33,8 +33,6 @@ final class TypeGuesser {
   // fraction.
   private static final Pattern TIME =
       Pattern.compile("\\d{4}-\\d\\d-\\d\\d(T\\d\\d:\\d\\d:\\d\\d(?:\\.\\d{0,5}[1-9])?(Z)?)?");
-  private static final Pattern LIKE_A_TIME =
-      Pattern.compile("\\d{1,4}([-/.])\\d\\d?\\1\\d{2,4}([ T].*)?");
 
   private final EnumSet<ColumnType.Kind> candidateTypes = EnumSet.allOf(ColumnType.Kind.class);
   private final EnumSet<FieldKind> kinds = EnumSet.noneOf(FieldKind.class);
@@ -42,8 +40,6 @@ final class TypeGuesser {
   private int minScale = Integer.MAX_VALUE;
   private int maxScale;
   private boolean hasTrailingZero;
-  private boolean allLikeTimes = true;
-  private String example = "";
 
   /**
    * Refuses a value that a guessed type would accept but write back differently, such as 08123, +1
@@ -76,10 +72,9 @@ final class TypeGuesser {
     return to - from > MAX_TYPED_LENGTH ? "" : new String(utf8, from, to - from, UTF_8);
   }
 
-  void add(FieldKind kind, String text) {
+  public void add(FieldKind kind, String text) {
     kinds.add(kind);
-    example = text;
-    allLikeTimes &= LIKE_A_TIME.matcher(text).matches();
+
     Set<ColumnType.Kind> fitting = EnumSet.noneOf(ColumnType.Kind.class);
     if (kind != FieldKind.STRING) {
       if (text.equals("true") || text.equals("false")) {
@@ -91,7 +86,7 @@ final class TypeGuesser {
     candidateTypes.retainAll(fitting);
   }
 
-  ColumnType type() {
+  public ColumnType type() {
     // A sheet has numbers beside untyped text, and such a mix is text, not JSON.
     boolean mayBeJson = !kinds.contains(FieldKind.UNTYPED);
     if (kinds.contains(FieldKind.NESTED) || (mayBeJson && kinds.size() > 1)) {
@@ -113,19 +108,6 @@ final class TypeGuesser {
     return fractionType(isLiteral)
         .orElse(
             ColumnType.of(isLiteral && mayBeJson ? ColumnType.Kind.JSON : ColumnType.Kind.VARCHAR));
-  }
-
-  /** The most digits after a point, if every value is a number. */
-  Optional<Integer> maxScaleIfNumeric() {
-    return candidateTypes.contains(ColumnType.Kind.DECIMAL)
-        ? Optional.of(maxScale)
-        : Optional.empty();
-  }
-
-  Optional<String> possibleTime() {
-    return allLikeTimes && !kinds.isEmpty() && type().kind() == ColumnType.Kind.VARCHAR
-        ? Optional.of(example)
-        : Optional.empty();
   }
 
   /**

@@ -12,6 +12,7 @@ import dev.txn.engine.operation.session.DryRun;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.local.ColumnSampler;
+import dev.txn.engine.process.local.SampleListener;
 import dev.txn.engine.support.json.Json;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
@@ -73,8 +74,9 @@ public final class Preview {
   /**
    * Reads a sample from the start of the source, so that {@code txn init} can choose the settings.
    */
-  public static ColumnSampler.Sample sample(Pipeline pipeline, CommandContext context) {
-    return DryRun.sample(pipeline, context, null);
+  public static ColumnSampler.Sample sample(
+      Pipeline pipeline, CommandContext context, SampleListener listener) {
+    return DryRun.sample(pipeline, context, null, listener);
   }
 
   private static Result describe(Pipeline pipeline, AttemptOutcome.Staged staged, long shown)

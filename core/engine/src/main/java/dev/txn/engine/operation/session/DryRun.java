@@ -15,6 +15,7 @@ import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.process.local.ColumnSampler;
 import dev.txn.engine.process.local.LocalProcessor;
 import dev.txn.engine.process.local.LookupFiles;
+import dev.txn.engine.process.local.SampleListener;
 import dev.txn.engine.repair.RowComparer;
 import dev.txn.engine.repair.SqlRowComparer;
 import dev.txn.engine.rows.ColumnGuesser;
@@ -90,12 +91,12 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
         pipeline.source().columns().hivePartitions()
             && (real == null || real.totals().lastCommitted() == 0);
     if (mayLackFolders && pipeline.source().emitter().factory().isFreeToRead()) {
-      return sample(pipeline, context, real).columns();
+      return sample(pipeline, context, real, null).columns();
     } else if (!known.isEmpty()) {
       return known;
     }
     return pipeline.source().emitter().factory().isFreeToRead()
-        ? sample(pipeline, context, real).columns()
+        ? sample(pipeline, context, real, null).columns()
         : describedColumns(pipeline, context);
   }
 
@@ -115,11 +116,14 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
   }
 
   public static ColumnSampler.Sample sample(
-      Pipeline pipeline, CommandContext context, @Nullable TransactionLog real) {
+      Pipeline pipeline,
+      CommandContext context,
+      @Nullable TransactionLog real,
+      @Nullable SampleListener listener) {
     CommandContext silent = context.silenced();
     try (DryRun dryRun = new DryRun(pipeline, silent, real)) {
       return ColumnSampler.take(
-          pipeline, silent.pluginContextFor(pipeline), dryRun, dryRun.scratch().root());
+          pipeline, silent.pluginContextFor(pipeline), dryRun, dryRun.scratch().root(), listener);
     }
   }
 

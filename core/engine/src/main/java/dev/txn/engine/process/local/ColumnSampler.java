@@ -1,11 +1,13 @@
 package dev.txn.engine.process.local;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
@@ -22,6 +24,7 @@ import dev.txn.engine.support.Deadline;
 import dev.txn.engine.support.Durations;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Ticker;
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -29,6 +32,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.BitSet;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +44,12 @@ import tools.jackson.databind.JsonNode;
  * size.
  */
 public final class ColumnSampler implements Collector {
+  private static final int HEAD_BYTES = 1 << 20;
+  private static final int MAX_TEXT_BYTES = 2000;
+
   private final Pipeline pipeline;
+  private final @Nullable SampleListener listener;
+  private Map<String, String> row = new LinkedHashMap<>();
   private final Path scratch;
   private final FieldObserver fields;
   private final ChunkWriter writer;
@@ -55,22 +64,21 @@ public final class ColumnSampler implements Collector {
    *
    * @param columns the known columns, and a guess for each other field; none if there was no record
    * @param firstDefect why the first bad record is bad, or why the sample ended early
-   * @param mostDecimals for each field of numbers, the most digits after the point
-   * @param possibleTimes a value of each text field that looks like dates or times
+   * @param warnings what the format has to say of the input
    */
   public record Sample(
       List<Column> columns,
       long good,
       long bad,
       @Nullable String firstDefect,
-      List<Integer> mostDecimals,
-      Map<String, String> possibleTimes) {}
+      List<String> warnings) {}
 
   private static final class Enough extends RuntimeException {
     private static final long serialVersionUID = 1;
   }
 
-  private ColumnSampler(Pipeline pipeline, Path scratch) {
+  private ColumnSampler(Pipeline pipeline, Path scratch, @Nullable SampleListener listener) {
+    this.listener = listener;
     this.pipeline = pipeline;
     this.scratch = scratch;
     List<Column> known = pipeline.transform().columns();
@@ -78,9 +86,17 @@ public final class ColumnSampler implements Collector {
     this.fields =
         new FieldObserver(known, pipeline.source().columns()) {
           @Override
+          public void extraField(String name, FieldKind kind, byte[] utf8, int from, int to) {
+            super.extraField(name, kind, utf8, from, to);
+            if (listener != null) {
+              row.put(name, kind == FieldKind.NULL ? "" : textOf(utf8, from, to));
+            }
+          }
+
+          @Override
           public void endRow(String source, long line) {
             super.endRow(source, line);
-            countGood();
+            countGood(source, line);
           }
         };
     this.writer =
@@ -97,13 +113,16 @@ public final class ColumnSampler implements Collector {
   /**
    * Takes the sample. Unreadable input only ends the sample early: the run reports the error when
    * it reaches that input.
+   *
+   * @param listener sees the records, and ends the sample; null for a sample of the usual size
    */
   public static Sample take(
       Pipeline pipeline,
       EnginePluginContext pluginContext,
       Iterator<Transaction> batches,
-      Path scratch) {
-    ColumnSampler sampler = new ColumnSampler(pipeline, scratch);
+      Path scratch,
+      @Nullable SampleListener listener) {
+    ColumnSampler sampler = new ColumnSampler(pipeline, scratch, listener);
     boolean isInTime = true;
     try (OpaqueEmitter<JsonNode> emitter = pipeline.source().emitter().open(pluginContext)) {
       while (isInTime && batches.hasNext()) {
@@ -135,13 +154,17 @@ public final class ColumnSampler implements Collector {
         sampler.good,
         sampler.bad,
         sampler.firstDefect,
-        sampler.fields.guesser().maxScales(),
-        sampler.fields.guesser().possibleTimes());
+        sampler.fields.warnings());
   }
 
   @Override
   public void collect(ByteInput input) throws IOException {
-    try (InputStream bytes = input.open()) {
+    try (InputStream bytes = new BufferedInputStream(input.open())) {
+      if (listener != null) {
+        bytes.mark(HEAD_BYTES);
+        listener.head(input.name(), bytes.readNBytes(HEAD_BYTES));
+        bytes.reset();
+      }
       if (!pipeline.transform().parquet()) {
         BatchDecoder.decode(pipeline, input, bytes, writer);
         return;
@@ -180,16 +203,31 @@ public final class ColumnSampler implements Collector {
     return false;
   }
 
-  private void countGood() {
-    if (!writer.isRowBad() && ++good + bad >= ColumnGuesser.SAMPLE_SIZE) {
-      throw new Enough();
+  private void countGood(String source, long line) {
+    if (!writer.isRowBad()) {
+      good++;
+      endRecord(source, line, null, "");
     }
   }
 
   private void countBad(String source, long line, String reason, byte[] raw) {
     firstDefect = requireNonNullElse(firstDefect, source + ":" + line + ": " + reason);
-    if (good + ++bad >= ColumnGuesser.SAMPLE_SIZE) {
+    bad++;
+    endRecord(source, line, reason, textOf(raw, 0, raw.length));
+  }
+
+  private void endRecord(String source, long line, @Nullable String defect, String raw) {
+    boolean wantsMore =
+        listener == null
+            ? good + bad < ColumnGuesser.SAMPLE_SIZE
+            : listener.accept(new SampleListener.Sampled(source, line, row, defect, raw));
+    if (!wantsMore) {
       throw new Enough();
     }
+    row = new LinkedHashMap<>();
+  }
+
+  private static String textOf(byte[] utf8, int from, int to) {
+    return new String(utf8, from, Math.min(to - from, MAX_TEXT_BYTES), UTF_8);
   }
 }

@@ -1,0 +1,148 @@
+package dev.txn.cli.init;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.ErrorCode;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Format;
+import dev.txn.engine.operation.session.CommandContext;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Finds the emitter, and those of its settings that split the files into records, by trying each
+ * likely one on a sample.
+ */
+record FormatFinder(InputFiles files, CommandContext context) {
+  private static final List<String> LOG_PATTERNS =
+      List.of("combined", "vhost_combined", "common", "syslog");
+  private static final Pattern SHEETS =
+      Pattern.compile("sheets?[^\"]*\"((?:[^\"]|\"(?![,;]|$))*)\"");
+
+  Trial find() {
+    Trial last = null;
+    for (Supplier<Trial> candidate : candidates()) {
+      last = candidate.get();
+      if (last.readsMostRecords()) {
+        return last;
+      }
+    }
+    String defect = requireNonNull(last).sample().firstDefect();
+    throw new TxnException(
+        ErrorCode.NO_SAMPLE,
+        defect == null
+            ? "no file that matches " + files.glob() + " has a record"
+            : "cannot tell how to read " + files.glob() + ": " + defect,
+        "txn init reads CSV, JSON, workbooks, Parquet and logs; for anything else, write "
+            + Init.FILE
+            + " by hand");
+  }
+
+  /**
+   * Tries a draft as it is, and if that gives bad records, also with an encoding for Windows' text.
+   */
+  Trial tryEncodings(PipelineDraft draft) {
+    Trial utf8 = Trial.of(draft, context);
+    if (!utf8.hasDefect() || draft.has("encoding")) {
+      return utf8;
+    }
+    Trial mixed =
+        Trial.of(
+            draft.with("encoding", "auto", "a line that is not UTF-8 is read as Windows-1252"),
+            context);
+    return mixed.sample().good() > utf8.sample().good()
+        ? mixed.doubting(
+            "some text is not UTF-8, and is taken for Windows-1252; if txn preview shows wrong"
+                + " letters, set \"encoding\"")
+        : utf8;
+  }
+
+  private List<Supplier<Trial>> candidates() {
+    return switch (files.extension()) {
+      case "parquet" -> List.of(() -> Trial.of(draftFor(Format.PARQUET), context));
+      case "xlsx", "xlsm" -> List.of(this::tryWorkbook);
+      case "jsonl", "ndjson", "json" -> List.of(this::tryJson);
+      case "csv", "tsv" -> List.of(() -> new CsvDialectFinder(this).find());
+      default -> candidatesForAnyText();
+    };
+  }
+
+  private List<Supplier<Trial>> candidatesForAnyText() {
+    List<Supplier<Trial>> all = new ArrayList<>(List.of(this::tryJson));
+    LOG_PATTERNS.forEach(
+        pattern ->
+            all.add(
+                () ->
+                    tryEncodings(
+                        draftFor("lines")
+                            .with(
+                                "pattern",
+                                pattern,
+                                pattern.equals("syslog")
+                                    ? "times without an offset become instants if you set \"zone\""
+                                    : ""))));
+    all.add(() -> tryEncodings(draftFor("logfmt")));
+    all.add(this::tryCsvOrLines);
+    return all;
+  }
+
+  private Trial tryJson() {
+    Trial whole = tryEncodings(draftFor("jsonl"));
+    return Optional.of(whole)
+        .filter(trial -> !files.isLog())
+        .flatMap(trial -> JsonRecordsFinder.find(trial.head()))
+        .map(
+            pointer ->
+                tryEncodings(
+                    draftFor("jsonl")
+                        .with(
+                            "records",
+                            YamlText.value(pointer),
+                            "without this, each whole document is one record")
+                        .doubting(
+                            "the records are taken from the array at "
+                                + pointer
+                                + ", and the rest of each document is left out; if each document is"
+                                + " one record, remove \"records\"")))
+        .filter(trial -> trial.readsMostRecords() && !trial.hasDefect())
+        .orElse(whole);
+  }
+
+  private Trial tryWorkbook() {
+    Trial trial = Trial.of(draftFor("xlsx"), context);
+    Matcher sheets = SHEETS.matcher(String.valueOf(trial.sample().firstDefect()));
+    if (trial.sample().good() == 0 && sheets.find()) {
+      trial =
+          Trial.of(
+              trial
+                  .draft()
+                  .with("sheet", YamlText.value(sheets.group(1)), "the first of several")
+                  .doubting(
+                      trial.sample().firstDefect()
+                          + ". Only the first is read; to read another, change \"sheet\""),
+              context);
+    }
+    return CsvDialectFinder.mayLackHeader(trial)
+        ? Trial.of(CsvDialectFinder.withoutHeader(trial.draft()), context)
+        : trial;
+  }
+
+  private Trial tryCsvOrLines() {
+    if (!files.isLog()) {
+      Trial csv = new CsvDialectFinder(this).find();
+      boolean isSurelyTable = !csv.draft().has("header") || csv.draft().has("escape");
+      if (csv.sample().bad() == 0 && csv.sample().columns().size() > 1 && isSurelyTable) {
+        return csv;
+      }
+    }
+    return tryEncodings(draftFor("lines"));
+  }
+
+  PipelineDraft draftFor(String emitter) {
+    return new PipelineDraft(files, emitter, files.isLog());
+  }
+}
