@@ -73,7 +73,7 @@ class InitTest extends InFolder {
             "colour,n\n#fff,1\nred,2\n",
             "{'colour':'#fff','n':1}{'colour':'red','n':2}",
             ""),
-        file("a.csv", "a,b,c\n1,x,3,\n", "{'a':1,'b':'x','c':3}", ""),
+        file("a.csv", "a,b,c\n1,x,3,\n2,y,4,\n", "{'a':1,'b':'x','c':3}{'a':2,'b':'y','c':4}", ""),
         file("a.csv", "a,b,c,\n1,x,3\n", "{'a':1,'b':'x','c':3}", ""),
         file("a.csv", "sep=~\na~b~c\n1~x~3\n", "{'a':1,'b':'x','c':3}", ""),
         file("a.csv", "id,flag,flag\n1,a,b\n", "{'id':1,'flag':'a','flag_2':'b'}", "flag_2"),
