@@ -84,7 +84,10 @@ public final class FuzzTargets {
               + "{type: jsonl, columns: {a: boolean, b: integer, c: bigint, d: hugeint, e: double,"
               + " f: 'decimal(38,9)', g: date, h: timestamp, i: timestamptz, j: json, k: {type:"
               + " timestamptz, format: ['%d.%m.%Y %H:%M:%S.%f %z', '%s']}, l: {type: date, format:"
-              + " '%y%j'}}}");
+              + " '%y%j'}, m: {type: 'decimal(18,2)', thousands: ., currency: EUR}, n: {type:"
+              + " timestamptz, format: epoch_ns, round: down}, o: {type: timestamptz, zone:"
+              + " Europe/Berlin, format: '%b %e %T'}, p: {type: timestamptz, zone: Asia/Tehran,"
+              + " nulls: NA}}}");
   private static final List<Pipeline> TOPICS =
       Stream.of("jsonl", "csv", "lines")
           .map(

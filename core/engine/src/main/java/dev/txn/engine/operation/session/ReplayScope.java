@@ -15,8 +15,10 @@ import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.support.Failures;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Decides which transactions a replay may read, with which columns, and which digests their input
@@ -100,6 +102,12 @@ public record ReplayScope(
       throw overlapFailure(
           txid, "the source has removed its input, and the next run reads what now has that name");
     }
+    Map<String, Set<String>> digestsByName =
+        staged.input().parts().stream()
+            .collect(
+                Collectors.groupingBy(
+                    part -> pipeline.secrets().unmask(part.name()),
+                    Collectors.mapping(BatchInput.Part::digest, Collectors.toSet())));
     for (long later = txid + 1; later <= log.totals().lastTxid(); later++) {
       for (BatchInput.Part theirs :
           log.find(later)
@@ -107,14 +115,8 @@ public record ReplayScope(
               .map(Transaction::prepared)
               .map(each -> each.input().parts())
               .orElse(List.of())) {
-        if (staged.input().parts().stream()
-            .anyMatch(
-                ours ->
-                    pipeline
-                            .secrets()
-                            .unmask(ours.name())
-                            .equals(pipeline.secrets().unmask(theirs.name()))
-                        && (isLasting || ours.digest().equals(theirs.digest())))) {
+        Set<String> ours = digestsByName.get(pipeline.secrets().unmask(theirs.name()));
+        if (ours != null && (isLasting || ours.contains(theirs.digest()))) {
           throw overlapFailure(
               txid, "transaction " + later + " has read " + theirs.name() + " since");
         }

@@ -21,7 +21,7 @@ public final class IsoTimeParser {
       LocalDate.of(1, 1, 1).toEpochDay() * SECONDS_PER_DAY * MICROS_PER_SECOND;
   private static final long END_MICRO =
       LocalDate.of(10_000, 1, 1).toEpochDay() * SECONDS_PER_DAY * MICROS_PER_SECOND;
-  private static final int DATE_LENGTH = 10;
+
   private static final String NOT_A_DATE =
       "is not a date such as 2026-01-31; give the column a \"format\" for any other form";
   private static final String NOT_A_TIME =
