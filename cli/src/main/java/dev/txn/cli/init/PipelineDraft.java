@@ -168,7 +168,7 @@ record PipelineDraft(
     String advice =
         emitter.equals("lines") && !has("pattern")
             ? "  # \"pattern\" splits a line into fields, and \"record_start\" joins stack"
-                  + " traces.\n"
+                + " traces.\n"
             : "";
     return advice
         + YamlText.comment(

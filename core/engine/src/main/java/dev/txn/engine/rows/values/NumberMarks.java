@@ -78,10 +78,10 @@ public final class NumberMarks {
     if (text.matches(".*\\d.*")
         && text.matches(".*\\p{Sc}.*|\\(.*\\)|[A-Z]{3} ?[-\\d].*|.*\\d ?[A-Z]{3}")) {
       return "; for an amount of money, set \"currency\" to its sign or code, and \"thousands\" if"
-                 + " it has groups";
+          + " it has groups";
     } else if (text.matches("[-+]?[1-9]\\d{0,2},\\d{3}")) {
       return "; set thousands: \",\" if the comma groups thousands, or for a decimal comma in CSV,"
-                 + " set decimal: \",\"";
+          + " set decimal: \",\"";
     }
     Matcher groups =
         Pattern.compile("[-+]?[1-9]\\d{0,2}([,. '_])(?:\\d{2,3}\\1)*\\d{3}(?:[.,]\\d+)?")
