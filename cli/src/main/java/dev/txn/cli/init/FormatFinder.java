@@ -20,8 +20,7 @@ import java.util.regex.Pattern;
 record FormatFinder(InputFiles files, CommandContext context) {
   private static final List<String> LOG_PATTERNS =
       List.of("combined", "vhost_combined", "common", "syslog");
-  private static final Pattern SHEETS =
-      Pattern.compile("sheets?[^\"]*\"((?:[^\"]|\"(?![,;]|$))*)\"");
+  private static final Pattern SHEETS = Pattern.compile("several sheets with rows: \"(.*?)\", \"");
 
   Trial find() {
     Trial last = null;

@@ -59,7 +59,6 @@ final class JsonRecordsFinder {
         } else if (place.getNestingDepth() < arrayDepth) {
           arrayDepth = 0;
         } else if (arrayDepth > 1
-            && place.getNestingDepth() > arrayDepth
             && (tokensByPointer.containsKey(array) || token == JsonToken.START_OBJECT)) {
           tokensByPointer.merge(array, 1L, Long::sum);
         }

@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.dhatim.fastexcel.Workbook;
+import org.dhatim.fastexcel.Worksheet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -268,6 +270,37 @@ class InitTest extends InFolder {
     put("export.zip", bytes.toByteArray());
     txn("init", "in").exits(0);
     assertThat(rowsOfARun()).containsExactly("{\"id\":1}", "{\"id\":1}");
+  }
+
+  @Test
+  void aWorkbookGetsItsFirstSheetItsFooterAndItsMarkers() throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (Workbook book = new Workbook(bytes, "test", "1.0")) {
+      Worksheet sheet = book.newWorksheet("Q1 orders");
+      List<List<Object>> rows =
+          List.of(
+              List.of("Report"),
+              List.of("item", "n", "price"),
+              List.of("a", 1, "$5.50"),
+              List.of("b", "N/A", 7),
+              List.of("Total", 1, 12.5));
+      for (int row = 0; row < rows.size(); row++) {
+        for (int column = 0; column < rows.get(row).size(); column++) {
+          if (rows.get(row).get(column) instanceof Number number) {
+            sheet.value(row, column, number);
+          } else {
+            sheet.value(row, column, (String) rows.get(row).get(column));
+          }
+        }
+      }
+      book.newWorksheet("Notes").value(0, 0, "none");
+    }
+    put("a.xlsx", bytes.toByteArray());
+    txn("init", "in").exits(0).says("Notes", "skip_footer: 1");
+    assertThat(rowsOfARun())
+        .containsExactly(
+            "{\"item\":\"a\",\"n\":1,\"price\":5.50}",
+            "{\"item\":\"b\",\"n\":null,\"price\":7.00}");
   }
 
   private void put(String name, byte[] content) throws IOException {
