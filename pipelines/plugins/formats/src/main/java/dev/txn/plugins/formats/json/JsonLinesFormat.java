@@ -78,24 +78,7 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
               encoding
                   .decode(new ByteArrayInputStream(bytes, 0, length), rows.source())
                   .readAllBytes();
-          int from = new String(utf8, UTF_8).startsWith("\uFEFF") ? 3 : 0;
-          if (records == null) {
-            decoder.line(1, utf8, from, utf8.length);
-            return;
-          }
-          // A damaged value is one bad record, so none of its rows may be written.
-          String defect = JsonSyntax.defectOfDocuments(utf8, from, utf8.length);
-          if (defect == null) {
-            new JsonInputReader(
-                    new InputBuffer(new ByteArrayInputStream(utf8), rows),
-                    rows,
-                    records,
-                    decoder,
-                    false)
-                .read();
-          } else {
-            rows.reject(1, defect, utf8, from, utf8.length);
-          }
+          decodeValue(utf8, rows, records, decoder);
         };
       }
 
@@ -117,5 +100,24 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
             .read();
       }
     };
+  }
+
+  private static void decodeValue(
+      byte[] utf8, RowWriter rows, @Nullable JsonPointer records, JsonRecordDecoder decoder)
+      throws IOException {
+    int from = new String(utf8, UTF_8).startsWith("\uFEFF") ? 3 : 0;
+    if (records == null) {
+      decoder.line(1, utf8, from, utf8.length);
+      return;
+    }
+    // A damaged value is one bad record, so none of its rows may be written.
+    String defect = JsonSyntax.defectOfDocuments(utf8, from, utf8.length);
+    if (defect == null) {
+      new JsonInputReader(
+              new InputBuffer(new ByteArrayInputStream(utf8), rows), rows, records, decoder, false)
+          .read();
+    } else {
+      rows.reject(1, defect, utf8, from, utf8.length);
+    }
   }
 }
