@@ -178,7 +178,7 @@ final class SyslogParser implements LineSplitter.Handler {
   }
 
   private void writeSharedFields(Matcher match) {
-    for (int field = HOST; field <= MESSAGE; field++) {
+    for (int field : new int[] {HOST, PROGRAM, PID, MESSAGE}) {
       String name = FIELDS.get(field);
       write(field, match, name);
       if (rows.wantsExtraFields() && !fields.hasColumn(field)) {

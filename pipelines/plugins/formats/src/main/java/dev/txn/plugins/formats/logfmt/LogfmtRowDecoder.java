@@ -21,6 +21,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the pairs of each line to the columns that name their keys. */
+@SuppressWarnings("ByteBufferBackingArray") // The parser makes every value by wrapping an array.
 final class LogfmtRowDecoder implements LineSplitter.Handler {
   private static final byte[] NOTHING = {};
 
