@@ -27,6 +27,7 @@
     <module>pipelines/plugins/positions</module>
     <module>pipelines/plugins/process</module>
     <module>pipelines/plugins/s3</module>
+    <module>pipelines/plugins/xlsx</module>
     <module>cli</module>
   </modules>
 

@@ -77,7 +77,7 @@
       <version>${project.version}</version>
       <scope>runtime</scope>
     </dependency>
-    <!-- These two put their own jars into lib/modules. -->
+    <!-- These three put their own jars into lib/modules. -->
     <dependency>
       <groupId>dev.txn</groupId>
       <artifactId>txn-kafka</artifactId>
@@ -87,6 +87,12 @@
     <dependency>
       <groupId>dev.txn</groupId>
       <artifactId>txn-s3</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.txn</groupId>
+      <artifactId>txn-xlsx</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>

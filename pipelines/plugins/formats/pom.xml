@@ -8,7 +8,7 @@
     <relativePath>../../../pom.xml</relativePath>
   </parent>
   <artifactId>txn-formats</artifactId>
-  <description>The formats jsonl, csv, xlsx and lines.</description>
+  <description>The formats jsonl, csv, lines and logfmt.</description>
 
   <dependencies>
     <dependency>
@@ -28,20 +28,6 @@
     <dependency>
       <groupId>com.google.re2j</groupId>
       <artifactId>re2j</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-compress</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.dhatim</groupId>
-      <artifactId>fastexcel</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.dhatim</groupId>
-      <artifactId>fastexcel-reader</artifactId>
-      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -52,6 +52,10 @@ class ArchitectureTest {
         // Objects are files elsewhere, with the same globs, packings and names.
         .ignoreDependency(
             resideInAPackage("dev.txn.plugins.s3.."), resideInAPackage("dev.txn.plugins.files.."))
+        // A sheet is a table, with the same titles, headers and footers as CSV.
+        .ignoreDependency(
+            resideInAPackage("dev.txn.plugins.xlsx.."),
+            resideInAPackage("dev.txn.plugins.formats.."))
         .check(ALL);
   }
 
@@ -65,6 +69,7 @@ class ArchitectureTest {
     onlyIn("dev.txn.cli..", "org.jline..");
     onlyIn("dev.txn.plugins.kafka", "org.apache.kafka..");
     onlyIn("dev.txn.plugins.s3..", "software.amazon..");
+    onlyIn("dev.txn.plugins.xlsx", "org.apache.poi..");
     onlyIn("dev.txn.spark.bridge", "org.apache.spark..");
   }
 

@@ -284,22 +284,34 @@ public final class FuzzTargets {
   /** An input is a whole zip, or else a number format on one line and then the rows of a sheet. */
   private static void workbook(byte[] bytes) throws IOException {
     String[] lines = new String(bytes, UTF_8).split("\n", 2);
+    String relationships =
+        "<Relationships xmlns='http://schemas.openxmlformats.org/package/2006/relationships'>";
+    String namespace = " xmlns='http://schemas.openxmlformats.org/spreadsheetml/2006/main'";
     Map<String, String> parts =
         Map.of(
+            "[Content_Types].xml",
+            "<Types xmlns='http://schemas.openxmlformats.org/package/2006/content-types'><Default"
+                + " Extension='xml' ContentType='application/xml'/><Default Extension='rels'"
+                + " ContentType='application/vnd.openxmlformats-package.relationships+xml'/></Types>",
             "_rels/.rels",
-            "<r><Relationship Type='/officeDocument' Target='book'/></r>",
-            "_rels/book.rels",
-            "<r><Relationship Id='a' Target='sheet'/><Relationship Type='/styles'"
-                + " Target='styles'/><Relationship Type='/sharedStrings'"
-                + " Target='strings'/></r>",
-            "book",
-            "<workbook><sheets><sheet name='s' id='a'/></sheets></workbook>",
-            "strings",
+            relationships
+                + "<Relationship Id='a' Type='/officeDocument' Target='book.xml'/></Relationships>",
+            "_rels/book.xml.rels",
+            relationships
+                + "<Relationship Id='a' Type='/worksheet' Target='sheet.xml'/><Relationship Id='b'"
+                + " Type='/styles' Target='styles.xml'/><Relationship Id='c' Type='/sharedStrings'"
+                + " Target='strings.xml'/></Relationships>",
+            "book.xml",
+            "<workbook"
+                + namespace
+                + " xmlns:r='http://schemas.openxmlformats.org/officeDocument/2006/relationships'><sheets><sheet"
+                + " name='s' r:id='a'/></sheets></workbook>",
+            "strings.xml",
             "<sst><si><t>a</t></si></sst>",
-            "styles",
-            "<s><numFmts><numFmt numFmtId='9' formatCode='%s'/></numFmts><cellXfs><xf/><xf numFmtId='9'/></cellXfs></s>"
-                .formatted(lines[0]),
-            "sheet",
+            "styles.xml",
+            "<styleSheet%s><numFmts><numFmt numFmtId='9' formatCode='%s'/></numFmts><cellXfs><xf/><xf numFmtId='9'/></cellXfs></styleSheet>"
+                .formatted(namespace, lines[0]),
+            "sheet.xml",
             "<w><sheetData>" + lines[lines.length - 1] + "</sheetData></w>");
     ByteArrayOutputStream file = new ByteArrayOutputStream();
     try (ZipOutputStream zip = new ZipOutputStream(file)) {

@@ -1,12 +1,19 @@
-package dev.txn.plugins.formats.xlsx;
+package dev.txn.plugins.xlsx;
 
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.poi.openxml4j.opc.PackagePart;
+import org.apache.poi.ss.SpreadsheetVersion;
+import org.apache.poi.ss.util.CellAddress;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the rows of one sheet from its XML. */
+/**
+ * Reads the rows of one sheet from its XML. POI's {@code XSSFSheetXMLHandler} is not exact enough:
+ * it drops a formula that has no value, appends phonetic guides to a text, holds a text of any
+ * length, and finds no cells in a strict workbook.
+ */
 final class SheetReader implements Closeable {
   private static final int SHEET_DATA_DEPTH = 2;
 
@@ -26,13 +33,13 @@ final class SheetReader implements Closeable {
   private long number;
 
   SheetReader(
-      WorkbookZip zip, String part, Workbook workbook, SharedStrings strings, int maxRowChars)
+      WorkbookZip zip, PackagePart part, Workbook workbook, SharedStrings strings, int maxRowChars)
       throws IOException {
     this.xml = zip.read(part);
     this.workbook = workbook;
     this.strings = strings;
     this.maxRowChars = maxRowChars;
-    this.charsLeft = FREE_CHARS + MAX_CHARS_PER_XML_BYTE * zip.sizeOf(part);
+    this.charsLeft = FREE_CHARS + MAX_CHARS_PER_XML_BYTE * part.getSize();
     xml.nextChild(1, "sheetData");
   }
 
@@ -84,17 +91,13 @@ final class SheetReader implements Closeable {
 
   private int columnAfter(int previous) throws IOException {
     String name = xml.attribute("r");
-    int position = 0;
-    for (int i = 0;
-        i < name.length()
-            && position <= SheetRow.MAX_COLUMNS
-            && name.charAt(i) >= 'A'
-            && name.charAt(i) <= 'Z';
-        i++) {
-      position = position * SheetRow.LETTERS + name.charAt(i) - 'A' + 1;
+    int column;
+    try {
+      column = name.isEmpty() ? previous + 1 : new CellAddress(name).getColumn();
+    } catch (IllegalArgumentException e) {
+      column = -1;
     }
-    int column = name.isEmpty() ? previous + 1 : position - 1;
-    if (column <= previous || column >= SheetRow.MAX_COLUMNS) {
+    if (column <= previous || column >= SpreadsheetVersion.EXCEL2007.getMaxColumns()) {
       throw xml.malformed("has a cell out of place in row " + number);
     }
     return column;

@@ -1,4 +1,4 @@
-package dev.txn.plugins.formats.xlsx;
+package dev.txn.plugins.xlsx;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -7,13 +7,19 @@ import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.poi.ss.usermodel.BuiltinFormats;
+import org.apache.poi.ss.usermodel.DateUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a cell's number format says about its value. A workbook stores dates and times as numbers of
- * days, and only the format tells them from other numbers.
+ * days, and only the format tells them from other numbers. POI's {@code DateUtil.isADateFormat}
+ * misses a format with words in it, such as {@code d "de" mmmm}, and does not tell dates from
+ * times.
  *
  * @param digits for {@link Kind#FIXED} the decimals shown, and for {@link Kind#ZERO_PADDED} the
  *     width
@@ -33,7 +39,7 @@ record CellFormat(Kind kind, int digits) {
   private static final int MAX_DAYS = 3_000_000;
   private static final long MILLIS_PER_DAY = 86_400_000;
 
-  /** Excel counts 29 February 1900, which never was. */
+  /** Excel counts 29 February 1900, which never was, and which POI takes for 1 March. */
   private static final int FALSE_LEAP_DAY = 60;
 
   private static final Pattern LITERAL =
@@ -50,43 +56,24 @@ record CellFormat(Kind kind, int digits) {
     DURATION
   }
 
-  /** The formats that a workbook uses without defining them, in ECMA-376 part 1, 18.8.30. */
-  static CellFormat builtIn(String id) {
+  /** The built-in formats of East Asia and Thailand (ECMA-376 part 1, 18.8.30), which POI lacks. */
+  private static final Map<String, Pattern> REGIONAL_IDS =
+      Map.of(
+          "y", Pattern.compile("2[7-9]|3[01456]|5[0-8]|7[1-4]|81"),
+          "h", Pattern.compile("3[23]|7[568]|80"),
+          "y h", Pattern.compile("77"),
+          "[h]", Pattern.compile("79"));
+
+  /** A format that a workbook uses without defining it. */
+  static CellFormat builtIn(int id) {
     return parse(
-        switch (id) {
-          case "2", "4", "7", "8", "39", "40", "43", "44" -> "0.00";
-          case "14",
-              "15",
-              "16",
-              "17",
-              "27",
-              "28",
-              "29",
-              "30",
-              "31",
-              "34",
-              "35",
-              "36",
-              "50",
-              "51",
-              "52",
-              "53",
-              "54",
-              "55",
-              "56",
-              "57",
-              "58",
-              "71",
-              "72",
-              "73",
-              "74",
-              "81" ->
-              "y";
-          case "18", "19", "20", "21", "32", "33", "45", "47", "75", "76", "78", "80" -> "h";
-          case "22", "77" -> "y h";
-          case "46", "79" -> "[h]";
-          default -> "general";
-        });
+        REGIONAL_IDS.entrySet().stream()
+            .filter(each -> each.getValue().matcher(String.valueOf(id)).matches())
+            .map(Map.Entry::getKey)
+            .findFirst()
+            .or(() -> Optional.ofNullable(BuiltinFormats.getBuiltinFormat(id)))
+            .filter(code -> !code.startsWith("reserved"))
+            .orElse("General"));
   }
 
   static CellFormat parse(String code) {
@@ -164,11 +151,7 @@ record CellFormat(Kind kind, int digits) {
     } else if (millis < 0 || (!countsFrom1904 && (days == 0 || days == FALSE_LEAP_DAY))) {
       return noDate(stored);
     }
-    LocalDate dayZero =
-        countsFrom1904
-            ? LocalDate.of(1904, 1, 1)
-            : LocalDate.of(1899, 12, 30).plusDays(days < FALSE_LEAP_DAY ? 1 : 0);
-    LocalDate date = dayZero.plusDays(days);
+    LocalDate date = DateUtil.getLocalDateTime((double) days, countsFrom1904).toLocalDate();
     if (date.getYear() > 9999) {
       return noDate(stored);
     }

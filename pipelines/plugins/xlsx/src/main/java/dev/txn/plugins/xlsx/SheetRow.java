@@ -1,8 +1,9 @@
-package dev.txn.plugins.formats.xlsx;
+package dev.txn.plugins.xlsx;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
+import org.apache.poi.ss.util.CellReference;
 
 /**
  * A row of a sheet that has at least one value.
@@ -12,9 +13,6 @@ import java.util.List;
  *     are missing
  */
 record SheetRow(long number, List<Cell> cells, long chars) {
-  static final int MAX_COLUMNS = 16_384;
-  static final int LETTERS = 26;
-
   Cell cell(int column) {
     return column < cells.size() ? cells.get(column) : Cell.EMPTY;
   }
@@ -30,10 +28,6 @@ record SheetRow(long number, List<Cell> cells, long chars) {
 
   /** The cell's name, such as C7. */
   String nameOf(int column) {
-    StringBuilder letters = new StringBuilder();
-    for (int left = column; left >= 0; left = left / LETTERS - 1) {
-      letters.append((char) ('A' + left % LETTERS));
-    }
-    return letters.reverse().append(number).toString();
+    return CellReference.convertNumToColString(column) + number;
   }
 }

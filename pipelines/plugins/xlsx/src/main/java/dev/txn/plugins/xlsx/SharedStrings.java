@@ -1,4 +1,4 @@
-package dev.txn.plugins.formats.xlsx;
+package dev.txn.plugins.xlsx;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,7 +7,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The texts that a workbook's cells refer to by number. */
+/**
+ * The texts that a workbook's cells refer to by number. POI's tables of them, and fastexcel's, hold
+ * them all in memory.
+ */
 final class SharedStrings implements Closeable {
   private static final int ENTRY_BYTES = Long.BYTES + Integer.BYTES;
 

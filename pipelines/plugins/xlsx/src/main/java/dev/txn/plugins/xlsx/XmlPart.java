@@ -1,4 +1,4 @@
-package dev.txn.plugins.formats.xlsx;
+package dev.txn.plugins.xlsx;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -34,7 +34,10 @@ final class XmlPart implements Closeable {
   /** The parser holds a whole tag or comment in memory. */
   private static final int MAX_TAG_CHARS = 4 << 20;
 
-  /** How a workbook writes a character that XML cannot hold. */
+  /**
+   * How a workbook writes a character that XML cannot hold. POI would also decode half a surrogate
+   * pair, which UTF-8 turns into a question mark.
+   */
   private static final Pattern ESCAPE =
       Pattern.compile(
           "_x(?![dD][89a-fA-F])(\\p{XDigit}{4})_|_x([dD][89abAB]\\p{XDigit}{2})__x([dD][c-fC-F]\\p{XDigit}{2})_");

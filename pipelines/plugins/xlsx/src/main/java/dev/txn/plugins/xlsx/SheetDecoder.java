@@ -1,4 +1,4 @@
-package dev.txn.plugins.formats.xlsx;
+package dev.txn.plugins.xlsx;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntPredicate;
+import org.apache.poi.openxml4j.opc.PackagePart;
 import org.jspecify.annotations.Nullable;
 
 /** Writes each record of a sheet as a row, with each cell in its column. */
@@ -42,7 +43,7 @@ final class SheetDecoder {
         SharedStrings strings = new SharedStrings()) {
       Workbook workbook = new Workbook(zip, rows.source());
       workbook.loadInto(strings);
-      Optional<String> part =
+      Optional<PackagePart> part =
           settings.sheet() == null
               ? workbook.partOfOnlySheet(strings, rows.maxRecordBytes())
               : Optional.of(workbook.partOfSheet(settings.sheet()));

@@ -1,4 +1,4 @@
-package dev.txn.plugins.formats.xlsx;
+package dev.txn.plugins.xlsx;
 
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 
@@ -9,7 +9,7 @@ import dev.txn.api.rows.RowWriter;
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.source.DamagedInput;
 import java.io.BufferedInputStream;
-import java.io.Closeable;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -17,21 +17,26 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Enumeration;
 import java.util.HashSet;
 import java.util.HexFormat;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.zip.CRC32;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipFile;
+import org.apache.poi.openxml4j.opc.PackagePart;
+import org.apache.poi.openxml4j.opc.ZipPackagePart;
+import org.apache.poi.openxml4j.util.ZipFileZipEntrySource;
+import org.apache.poi.openxml4j.util.ZipSecureFile;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The zip that holds a workbook's parts. It checks their sizes and checksums, and limits how far
- * they unpack.
+ * they unpack. POI's {@code ZipSecureFile} checks no checksums, and needs a named file, which a
+ * kill would leave behind.
  */
-final class WorkbookZip implements Closeable {
+final class WorkbookZip extends ZipFileZipEntrySource {
   static final String SAVE_AS_XLSX = "open it in a spreadsheet program, and save it as .xlsx";
   static final String SAVE_AS_CSV = "save the sheet as CSV";
 
@@ -44,18 +49,33 @@ final class WorkbookZip implements Closeable {
   private static final int DIRECTORY_ENTRY_SIGNATURE = 0x504B0102;
   private static final int COMPOUND_ENTRY_BYTES = 128;
 
+  /**
+   * The limit for all the parts that POI parses. It needs about eight times their size in memory.
+   */
+  private static final int MAX_HELD_BYTES = 32 << 20;
+
+  /**
+   * POI would parse these as it opens the package. A sheet has a relationship for each link in its
+   * rows.
+   */
+  private static final Pattern UNUSED_PARTS =
+      Pattern.compile("docProps/.*|.*/(worksheets|drawings)/_rels/.*", Pattern.CASE_INSENSITIVE);
+
+  static {
+    ZipSecureFile.setMaxFileCount(MAX_PARTS);
+  }
+
   private final ZipFile zip;
   private final RowWriter rows;
-  private final Map<String, ZipArchiveEntry> parts = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> opened = new HashSet<>();
   private long bytesLeftToUnpack;
+  private long bytesLeftToHold = MAX_HELD_BYTES;
 
   private WorkbookZip(ZipFile zip, long fileBytes, RowWriter rows) {
+    super(zip);
     this.zip = zip;
     this.rows = rows;
     this.bytesLeftToUnpack = FREE_UNPACKED_BYTES + MAX_EXPANSION * fileBytes;
-    Collections.list(zip.getEntries())
-        .forEach(entry -> parts.put(entry.getName().replace('\\', '/'), entry));
   }
 
   /** Copies the input to a temporary file, since a zip's directory lies at its end. */
@@ -72,18 +92,46 @@ final class WorkbookZip implements Closeable {
     }
   }
 
-  boolean has(String part) {
-    return parts.containsKey(part);
+  @Override
+  public Enumeration<ZipArchiveEntry> getEntries() {
+    return Collections.enumeration(
+        Collections.list(zip.getEntries()).stream()
+            .filter(entry -> !UNUSED_PARTS.matcher(entry.getName()).matches())
+            .toList());
   }
 
-  /** The size of the part when it is unpacked. */
-  long sizeOf(String part) {
-    return entry(part).getSize();
+  /** Gives POI a part. It is read whole first, so that damage is not taken for bad XML. */
+  @Override
+  public InputStream getInputStream(ZipArchiveEntry entry) throws IOException {
+    try (InputStream in = unpack(entry)) {
+      bytesLeftToHold -= entry.getSize();
+      if (bytesLeftToHold < 0) {
+        throw new TxnException(
+            ErrorCode.LIMIT_EXCEEDED,
+            rows.source()
+                + " has more than "
+                + new ByteSize(MAX_HELD_BYTES)
+                + " of styles and other XML that describes it",
+            SAVE_AS_CSV);
+      }
+      return new ByteArrayInputStream(in.readAllBytes());
+    }
   }
 
-  /** Opens a part, at its root element. */
-  XmlPart read(String part) throws IOException {
-    ZipArchiveEntry entry = entry(part);
+  /** Opens a part of any size, at its root element. */
+  XmlPart read(PackagePart part) throws IOException {
+    if (!(part instanceof ZipPackagePart packed)) {
+      throw new TxnException(
+          ErrorCode.MALFORMED_INPUT,
+          rows.source() + " has no cells in its part " + part.getPartName(),
+          SAVE_AS_XLSX);
+    }
+    ZipArchiveEntry entry = packed.getZipArchive();
+    return new XmlPart(
+        unpack(entry), rows.source() + ": " + entry.getName(), rows.maxRecordBytes());
+  }
+
+  private InputStream unpack(ZipArchiveEntry entry) throws IOException {
     if (opened.add(entry.getName())) {
       bytesLeftToUnpack -= Math.min(entry.getSize(), bytesLeftToUnpack + 1);
     }
@@ -100,21 +148,7 @@ final class WorkbookZip implements Closeable {
           rows.source() + " is an encrypted zip, or is packed as no workbook is",
           SAVE_AS_XLSX);
     }
-    return new XmlPart(new CheckedPart(entry), rows.source() + ": " + part, rows.maxRecordBytes());
-  }
-
-  @Override
-  public void close() throws IOException {
-    zip.close();
-  }
-
-  private ZipArchiveEntry entry(String part) {
-    ZipArchiveEntry entry = parts.get(part);
-    if (entry == null) {
-      throw new TxnException(
-          ErrorCode.MALFORMED_INPUT, rows.source() + " lacks its part " + part, SAVE_AS_XLSX);
-    }
-    return entry;
+    return new CheckedPart(entry);
   }
 
   private static void requireZip(InputStream in, String source) throws IOException {

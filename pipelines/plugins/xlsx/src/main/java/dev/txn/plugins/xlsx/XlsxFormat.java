@@ -1,4 +1,4 @@
-package dev.txn.plugins.formats.xlsx;
+package dev.txn.plugins.xlsx;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;

@@ -1,4 +1,4 @@
-package dev.txn.plugins.formats;
+package dev.txn.plugins.xlsx;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.txn.api.TxnException;
 import dev.txn.api.source.DamagedInput;
-import dev.txn.plugins.formats.xlsx.XlsxFormat;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -35,6 +34,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Cells as ECMA-376 allows them to be written, and workbooks that must be refused. */
 class XlsxFormatTest {
+  private static final String RELATIONSHIPS =
+      "<Relationships xmlns='http://schemas.openxmlformats.org/package/2006/relationships'>";
+  private static final String NAMESPACES =
+      " xmlns='http://schemas.openxmlformats.org/spreadsheetml/2006/main'"
+          + " xmlns:r='http://schemas.openxmlformats.org/officeDocument/2006/relationships'";
   private static final String ONE_CELL = "<row><c><v>1</v></c></row>";
 
   private final Random random = new Random(16);
@@ -42,12 +46,20 @@ class XlsxFormatTest {
 
   XlsxFormatTest() {
     parts.put(
+        "[Content_Types].xml",
+        "<Types xmlns='http://schemas.openxmlformats.org/package/2006/content-types'><Default"
+            + " Extension='xml' ContentType='application/xml'/><Default Extension='bin'"
+            + " ContentType='application/octet-stream'/><Default Extension='rels'"
+            + " ContentType='application/vnd.openxmlformats-package.relationships+xml'/></Types>");
+    parts.put(
         "_rels/.rels",
-        "<Relationships><Relationship Id='a' Type='x/officeDocument'"
+        RELATIONSHIPS
+            + "<Relationship Id='a' Type='x/officeDocument'"
             + " Target='/xl/workbook.xml'/></Relationships>");
     parts.put(
         "xl/_rels/workbook.xml.rels",
-        "<Relationships><Relationship Id='a' Type='x/worksheet'"
+        RELATIONSHIPS
+            + "<Relationship Id='a' Type='x/worksheet'"
             + " Target='../xl/sheet.xml'/><Relationship Id='b' Type='x/styles'"
             + " Target='styles.xml'/><Relationship Id='c' Type='x/sharedStrings'"
             + " Target='strings.xml'/></Relationships>");
@@ -87,7 +99,7 @@ class XlsxFormatTest {
       sheet.range(0, 2, 7999, 2).style().format("yyyy-mm-dd hh:mm:ss").set();
     }
 
-    RecordedRows ours = read(file.toByteArray(), "a", "b", "c", "d");
+    RecordedCells ours = read(file.toByteArray(), "a", "b", "c", "d");
 
     try (ReadableWorkbook theirs =
         new ReadableWorkbook(new ByteArrayInputStream(file.toByteArray()))) {
@@ -131,6 +143,12 @@ class XlsxFormatTest {
           d/m/yy                      | 61                    | 1900-03-01
           h:mm AM/PM                  | 0.75                  | 18:00:00
           [h]:mm                      | 1.5                   | 36:00:00
+          d "de" mmmm "de" yyyy       | 45352                 | 2024-03-01
+          23                          | 45352                 | 45352
+          31                          | 45352                 | 2024-03-01
+          46                          | 1.5                   | 36:00:00
+          47                          | 0.5                   | 12:00:00
+          57                          | 45352                 | 2024-03-01
           14                          | 45352                 | 2024-03-01
           22                          | 45352.25              | 2024-03-01T06:00:00
           """)
@@ -139,6 +157,36 @@ class XlsxFormatTest {
     sheet("<row><c s='1'><v>" + stored + "</v></c></row>");
 
     assertThat(read(zip(), "a").rows).containsExactly(List.of(expected));
+  }
+
+  @Test
+  void aStrictWorkbookIsRead() throws IOException {
+    format("14");
+    sheet("<row><c s='1'><v>45352</v></c></row>");
+    parts.replaceAll(
+        (name, xml) ->
+            xml.replace(
+                NAMESPACES,
+                " xmlns='http://purl.oclc.org/ooxml/spreadsheetml/main'"
+                    + " xmlns:r='http://purl.oclc.org/ooxml/officeDocument/relationships'"));
+
+    assertThat(read(zip(), "a").rows).containsExactly(List.of("2024-03-01"));
+  }
+
+  @Test
+  void theLinksOfASheetAreNotParsed() throws IOException {
+    parts.put("xl/worksheets/other.xml", "");
+    parts.put("xl/worksheets/_rels/other.xml.rels", "no XML");
+
+    assertThat(read(zip(), "a").rows).containsExactly(List.of("1"));
+  }
+
+  @Test
+  void stylesWithEntitiesOrPastTheLimitAreRefused() {
+    parts.compute("xl/styles.xml", (name, xml) -> "<!DOCTYPE styleSheet [<!ENTITY a 'aa'>]>" + xml);
+    assertThatThrownBy(() -> read(zip(), "a")).hasMessageContaining("DOCTYPE");
+    parts.put("xl/styles.xml", " ".repeat(32 << 20));
+    assertThatThrownBy(() -> read(zip(), "a")).hasMessageContaining("of styles and other XML");
   }
 
   @Test
@@ -169,7 +217,7 @@ class XlsxFormatTest {
     format("14");
     sheet("<row r='3'><c s='1'/></row><row r='7'>" + cell + "</row>");
 
-    RecordedRows read = read(zip(), "a");
+    RecordedCells read = read(zip(), "a");
 
     assertThat(read.rows).containsExactly(List.of(expected));
     assertThat(read.lines).containsExactly(7L);
@@ -196,7 +244,7 @@ class XlsxFormatTest {
     format("14");
     sheet("<row>" + cell.replace("LONG", "x".repeat(100_000)) + "</row>" + ONE_CELL);
 
-    RecordedRows read = read(zip(), "a");
+    RecordedCells read = read(zip(), "a");
 
     assertThat(read.rejects).singleElement().asString().contains(reason);
     assertThat(read.rows).containsExactly(List.of("1"));
@@ -269,6 +317,7 @@ class XlsxFormatTest {
     assertThatThrownBy(() -> read(compound, "a")).hasMessageContaining("encrypted workbook");
     assertThatThrownBy(() -> read("a,b\n".getBytes(UTF_8), "a"))
         .hasMessageContaining("is not an .xlsx");
+    parts.put("xl/workbook.bin", "");
     parts.compute("_rels/.rels", (name, xml) -> xml.replace("workbook.xml", "workbook.bin"));
     assertThatThrownBy(() -> read(zip(), "a")).hasMessageContaining(".xlsb");
     parts.remove("_rels/.rels");
@@ -278,15 +327,19 @@ class XlsxFormatTest {
   private void properties(String xml) {
     parts.put(
         "xl/workbook.xml",
-        "<workbook xmlns:r='r'>" + xml + "<sheets><sheet name='s' r:id='a'/></sheets></workbook>");
+        "<workbook"
+            + NAMESPACES
+            + ">"
+            + xml
+            + "<sheets><sheet name='s' r:id='a'/></sheets></workbook>");
   }
 
   /** Gives style 1 this format code, or the built-in format of this number. */
   private void format(String code) {
     parts.put(
         "xl/styles.xml",
-        "<styleSheet><numFmts><numFmt numFmtId='164' formatCode='%s'/></numFmts><cellXfs><xf/><xf numFmtId='%s'/></cellXfs></styleSheet>"
-            .formatted(code, code.matches("[1-9]\\d") ? code : "164"));
+        "<styleSheet%s><numFmts><numFmt numFmtId='164' formatCode='%s'/></numFmts><cellXfs><xf/><xf numFmtId='%s'/></cellXfs></styleSheet>"
+            .formatted(NAMESPACES, code, code.matches("[1-9]\\d") ? code : "164"));
   }
 
   private void sheet(String rows) {
@@ -304,8 +357,8 @@ class XlsxFormatTest {
     return file.toByteArray();
   }
 
-  private static RecordedRows read(byte[] file, String... columns) throws IOException {
-    RecordedRows rows = new RecordedRows(RecordedRows.varchars(columns), 10_000);
+  private static RecordedCells read(byte[] file, String... columns) throws IOException {
+    RecordedCells rows = new RecordedCells(columns);
     new XlsxFormat()
         .create(new XlsxFormat.Settings(null, false, null, 0, 0, null))
         .decode(new ByteArrayInputStream(file), rows);

@@ -1,0 +1,232 @@
+package dev.txn.plugins.xlsx;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.txn.api.ErrorCode;
+import dev.txn.api.TxnException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.StreamSupport;
+import org.apache.poi.ooxml.POIXMLTypeLoader;
+import org.apache.poi.openxml4j.exceptions.InvalidFormatException;
+import org.apache.poi.openxml4j.opc.OPCPackage;
+import org.apache.poi.openxml4j.opc.PackagePart;
+import org.apache.poi.openxml4j.opc.PackageRelationship;
+import org.apache.poi.openxml4j.opc.PackageRelationshipCollection;
+import org.apache.poi.openxml4j.opc.PackageRelationshipTypes;
+import org.apache.poi.openxml4j.opc.PackagingURIHelper;
+import org.apache.poi.xssf.usermodel.XSSFRelation;
+import org.apache.xmlbeans.XmlException;
+import org.apache.xmlbeans.XmlOptions;
+import org.apache.xmlbeans.impl.schema.DocumentFactory;
+import org.jspecify.annotations.Nullable;
+import org.openxmlformats.schemas.spreadsheetml.x2006.main.CTNumFmt;
+import org.openxmlformats.schemas.spreadsheetml.x2006.main.CTSheet;
+import org.openxmlformats.schemas.spreadsheetml.x2006.main.CTStylesheet;
+import org.openxmlformats.schemas.spreadsheetml.x2006.main.CTWorkbook;
+import org.openxmlformats.schemas.spreadsheetml.x2006.main.CTXf;
+import org.openxmlformats.schemas.spreadsheetml.x2006.main.StyleSheetDocument;
+import org.openxmlformats.schemas.spreadsheetml.x2006.main.WorkbookDocument;
+
+/**
+ * The list of a workbook's sheets, and what their cells depend on: number formats, shared strings
+ * and the date system.
+ */
+final class Workbook {
+  /** POI knows only the namespaces of transitional workbooks. */
+  private static final Map<String, String> TRANSITIONAL_BY_STRICT =
+      Map.of(
+          "http://purl.oclc.org/ooxml/spreadsheetml/main", XSSFRelation.NS_SPREADSHEETML,
+          "http://purl.oclc.org/ooxml/officeDocument/relationships",
+              PackageRelationshipTypes.CORE_PROPERTIES_ECMA376_NS);
+
+  private static final int MAX_SHEETS_SHOWN = 20;
+
+  private final WorkbookZip zip;
+  private final String source;
+  private final Map<String, PackagePart> partBySheet = new LinkedHashMap<>();
+  private final List<CellFormat> formatByStyle = new ArrayList<>();
+  private @Nullable PackagePart sharedStrings;
+  private boolean countsFrom1904;
+  private boolean needsCalculation;
+
+  Workbook(WorkbookZip zip, String source) throws IOException {
+    this.zip = zip;
+    this.source = source;
+    try {
+      read(OPCPackage.open(zip));
+    } catch (InvalidFormatException | XmlException | RuntimeException e) {
+      throw explain(e);
+    }
+  }
+
+  boolean countsFrom1904() {
+    return countsFrom1904;
+  }
+
+  /** Whether the writer has asked for all formulas to be calculated when the workbook is opened. */
+  boolean needsCalculation() {
+    return needsCalculation;
+  }
+
+  /** The number format of a cell's style, or null if there is no such style. */
+  @Nullable CellFormat formatOf(int style) {
+    if (style < formatByStyle.size()) {
+      return formatByStyle.get(style);
+    }
+    return style == 0 ? CellFormat.GENERAL : null;
+  }
+
+  void loadInto(SharedStrings strings) throws IOException {
+    if (sharedStrings != null) {
+      try (XmlPart part = zip.read(sharedStrings)) {
+        strings.load(part);
+      }
+    }
+  }
+
+  /** The part that holds the sheet of this name. As in Excel, case does not matter. */
+  PackagePart partOfSheet(String name) {
+    return partBySheet.entrySet().stream()
+        .filter(sheet -> sheet.getKey().equalsIgnoreCase(name))
+        .map(Map.Entry::getValue)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new TxnException(
+                    ErrorCode.MALFORMED_INPUT,
+                    source
+                        + " has no sheet \""
+                        + name
+                        + "\"; it has: "
+                        + quoted(partBySheet.keySet()),
+                    "set \"sheet\" to one of them"));
+  }
+
+  /** The part that holds the only sheet with rows, or none if all are empty. */
+  Optional<PackagePart> partOfOnlySheet(SharedStrings strings, int maxRowChars) throws IOException {
+    Set<PackagePart> partsWithRows = new HashSet<>();
+    for (PackagePart part : new LinkedHashSet<>(partBySheet.values())) {
+      try (SheetReader sheet = new SheetReader(zip, part, this, strings, maxRowChars)) {
+        if (sheet.next() != null) {
+          partsWithRows.add(part);
+        }
+      }
+    }
+    if (partsWithRows.size() > 1) {
+      throw new TxnException(
+          ErrorCode.AMBIGUOUS_INPUT,
+          source
+              + " has several sheets with rows: "
+              + quoted(
+                  partBySheet.keySet().stream()
+                      .filter(name -> partsWithRows.contains(partBySheet.get(name)))
+                      .toList()),
+          "set \"sheet\" to one of them");
+    }
+    return partsWithRows.stream().findFirst();
+  }
+
+  private void read(OPCPackage parts) throws IOException, InvalidFormatException, XmlException {
+    PackagePart main =
+        ofType(parts.getRelationships(), "officeDocument")
+            .map(parts::getPart)
+            .orElseThrow(() -> new InvalidFormatException("it has no main part"));
+    if (main.getPartName().getExtension().equals("bin")) {
+      throw new TxnException(
+          ErrorCode.MALFORMED_INPUT,
+          source + " is in the binary format .xlsb, which txn does not read",
+          WorkbookZip.SAVE_AS_XLSX);
+    }
+    CTWorkbook book = parse(WorkbookDocument.Factory, main).getWorkbook();
+    countsFrom1904 = book.isSetWorkbookPr() && book.getWorkbookPr().getDate1904();
+    needsCalculation = book.isSetCalcPr() && book.getCalcPr().getFullCalcOnLoad();
+    for (CTSheet sheet : book.getSheets().getSheetArray()) {
+      // Only the remains of an old macro module have no id.
+      if (sheet.getId() != null && !sheet.getId().isEmpty()) {
+        partBySheet.put(
+            requireNonNull(sheet.getName(), "a sheet has no name"),
+            main.getRelatedPart(main.getRelationship(sheet.getId())));
+      }
+    }
+    Optional<PackageRelationship> strings = ofType(main.getRelationships(), "sharedStrings");
+    if (strings.isPresent()) {
+      // Some writers leave this part out when it would be empty.
+      sharedStrings =
+          parts.getPart(PackagingURIHelper.createPartName(strings.get().getTargetURI()));
+    }
+    Optional<PackageRelationship> styles = ofType(main.getRelationships(), "styles");
+    if (styles.isPresent()) {
+      readStyles(
+          parse(StyleSheetDocument.Factory, main.getRelatedPart(styles.get())).getStyleSheet());
+    }
+  }
+
+  /** {@code StylesTable} would do this, but cannot read a strict workbook. */
+  private void readStyles(CTStylesheet styles) {
+    Map<Integer, CellFormat> formatById = new HashMap<>();
+    if (styles.isSetNumFmts()) {
+      for (CTNumFmt format : styles.getNumFmts().getNumFmtArray()) {
+        formatById.put((int) format.getNumFmtId(), CellFormat.parse(format.getFormatCode()));
+      }
+    }
+    if (styles.isSetCellXfs()) {
+      for (CTXf style : styles.getCellXfs().getXfArray()) {
+        formatByStyle.add(
+            formatById.computeIfAbsent((int) style.getNumFmtId(), CellFormat::builtIn));
+      }
+    }
+  }
+
+  /** POI wraps the failures of our own zip too, and those already say what is wrong. */
+  private TxnException explain(Exception failure) throws IOException {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof TxnException known) {
+        return known;
+      } else if (cause instanceof InterruptedIOException interrupted) {
+        throw interrupted;
+      }
+    }
+    return new TxnException(
+        ErrorCode.MALFORMED_INPUT,
+        source + " is a zip, but not an .xlsx workbook: " + failure.getMessage(),
+        "if it is another kind of spreadsheet, such as .ods, " + WorkbookZip.SAVE_AS_XLSX,
+        failure);
+  }
+
+  private static <T> T parse(DocumentFactory<T> factory, PackagePart part)
+      throws IOException, XmlException {
+    try (InputStream in = part.getInputStream()) {
+      return factory.parse(
+          in,
+          new XmlOptions(POIXMLTypeLoader.DEFAULT_XML_OPTIONS)
+              .setLoadSubstituteNamespaces(TRANSITIONAL_BY_STRICT));
+    }
+  }
+
+  /** Strict and transitional types differ in all but their last step. */
+  private static Optional<PackageRelationship> ofType(
+      PackageRelationshipCollection relationships, String type) {
+    return StreamSupport.stream(relationships.spliterator(), false)
+        .filter(each -> each.getRelationshipType().endsWith("/" + type))
+        .findFirst();
+  }
+
+  private static String quoted(Collection<String> names) {
+    return names.stream()
+        .limit(MAX_SHEETS_SHOWN)
+        .collect(joining("\", \"", "\"", names.size() > MAX_SHEETS_SHOWN ? "\", ..." : "\""));
+  }
+}
