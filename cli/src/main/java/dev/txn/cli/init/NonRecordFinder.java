@@ -142,6 +142,7 @@ final class NonRecordFinder implements SampleListener {
         .allMatch(
             field ->
                 field.getValue().isBlank()
+                    || field.getValue().equals("-")
                     || (holdsData(table, field.getKey()) ? UNIT : BRACKETED)
                         .matcher(field.getValue().strip())
                         .matches());

@@ -32,6 +32,9 @@ final class NumberProposer {
   /** The decimal mark that the columns show beyond doubt, if they agree on one. */
   private final Optional<Character> usualDecimal;
 
+  /** The marks that group thousands in such columns. */
+  private final Set<String> usualThousands = new HashSet<>();
+
   /**
    * One way to read a column, and the plain numbers that it gives. {@code thousands} is empty for
    * none.
@@ -45,6 +48,7 @@ final class NumberProposer {
       if (readings.size() == 1
           && readings.get(0).numbers().stream().anyMatch(number -> number.contains("."))) {
         shown.add(readings.get(0).decimal());
+        usualThousands.add(readings.get(0).thousands());
       }
     }
     this.usualDecimal = shown.size() == 1 ? shown.stream().findFirst() : Optional.empty();
@@ -91,8 +95,14 @@ final class NumberProposer {
         !reading.thousands().matches(",?")
             && currency == null
             && !hasFractions
-            && !usualDecimal.equals(Optional.of(reading.decimal()));
-    if (mayBeCode || (!hasMarks && !hasMarkers && readings.size() == 1)) {
+            && !usualThousands.contains(reading.thousands())
+            && !(reading.thousands().equals(".") && usualDecimal.equals(Optional.of(',')));
+    boolean isPlain =
+        !hasMarks
+            && !hasMarkers
+            && readings.size() == 1
+            && values.stream().noneMatch(value -> value.contains("E+") || value.contains("e+"));
+    if (mayBeCode || isPlain) {
       return Optional.empty();
     }
     return typeOf(reading.numbers(), hasMarks, currency != null)
@@ -142,7 +152,7 @@ final class NumberProposer {
         Math.max(
             isMoney ? 2 : 0,
             numbers.stream().mapToInt(number -> new BigDecimal(number).scale()).max().orElse(0));
-    if (hasMarks && scale > 0) {
+    if (hasMarks && scale > 0 && numbers.stream().noneMatch(number -> number.matches(".*[eE].*"))) {
       int digits = numbers.stream().mapToInt(String::length).max().orElse(0) + scale;
       return digits > MAX_DIGITS
           ? Optional.empty()
@@ -190,7 +200,7 @@ final class NumberProposer {
     try {
       for (String value : values) {
         String plain = marks.toPlain(value.strip());
-        if (!plain.matches("-?(0|[1-9]\\d*)(\\.\\d+)?([eE]-\\d\\d?)?")) {
+        if (!plain.matches("-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]\\d\\d?)?")) {
           return Optional.empty();
         }
         numbers.add(plain);

@@ -125,6 +125,13 @@ class InitTest extends InFolder {
             "eur;n\n1.234,50 €;1.234\n0,5 €;12\n",
             "{'eur':1234.50,'n':1234}{'eur':0.50,'n':12}",
             "1.234 is read as 1234"),
+        file("a.csv", "a;n\n1 234,5;1 200\n", "{'a':1234.5,'n':1200}", ""),
+        file("a.csv", "id,n\n1,1.25E+03\n", "{'id':1,'n':1250.0}", ""),
+        file(
+            "a.csv",
+            "id,n\n1,5\n2,6\n3,7\n4,#DIV/0!\n",
+            "{'id':1,'n':'5'}{'id':2,'n':'6'}{'id':3,'n':'7'}{'id':4,'n':'#DIV/0!'}",
+            "such as \"#DIV/0!\""),
         file(
             "a.csv",
             "id;n\n1;1.234\n",
