@@ -77,6 +77,8 @@ final class ColumnProposer {
     } else if (kind == ColumnType.Kind.JSON && filled.get(0).startsWith("{")) {
       return column.noting(
           "a column with from: /" + column.name() + "/FIELD takes one field of this");
+    } else if (column.type().dataType().isNumber() && numbers.doubtsPointsIn(filled)) {
+      return numbers.propose(column, filled, false).orElse(column);
     } else if (column.type().dataType().isNumber()) {
       return TimeProposer.fromEpoch(column, filled).orElse(column);
     } else if (kind != ColumnType.Kind.VARCHAR && kind != ColumnType.Kind.JSON) {
@@ -108,7 +110,18 @@ final class ColumnProposer {
                         proposed.comment(),
                         proposed.isDoubtful())
                     : proposed)
-        .orElse(column);
+        .orElseGet(() -> explainText(column, filled));
+  }
+
+  /** Names a value that keeps a column of numbers from having a number's type. */
+  private static ProposedColumn explainText(ProposedColumn column, List<String> values) {
+    List<String> others = values.stream().filter(value -> !value.matches("[-+]?[\\d.,]+")).toList();
+    return others.isEmpty() || 4 * others.size() > values.size()
+        ? column
+        : column.doubting(
+            "it is not a number because of values such as \""
+                + others.get(0)
+                + "\"; if those mean NULL, declare a number type with \"nulls\"");
   }
 
   private static Optional<ProposedColumn> asBoolean(ProposedColumn column, List<String> values) {

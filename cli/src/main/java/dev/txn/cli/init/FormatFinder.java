@@ -7,10 +7,10 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Format;
 import dev.txn.engine.operation.session.CommandContext;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -18,9 +18,10 @@ import java.util.regex.Pattern;
  * likely one on a sample.
  */
 record FormatFinder(InputFiles files, CommandContext context) {
-  private static final List<String> LOG_PATTERNS =
-      List.of("combined", "vhost_combined", "common", "syslog");
-  private static final Pattern SHEETS = Pattern.compile("several sheets with rows: \"(.*?)\", \"");
+  private static final List<String> LOG_PATTERNS = List.of("combined", "vhost_combined", "common");
+  private static final Pattern LEVEL =
+      Pattern.compile("(?i)\\[.*|trace|debug|info|notice|warn(ing)?|error|fatal");
+  private static final Pattern SHEET = Pattern.compile("(?:with rows: |\\G, )\"(.*?)\"(?=, |$)");
 
   Trial find() {
     Trial last = null;
@@ -73,20 +74,33 @@ record FormatFinder(InputFiles files, CommandContext context) {
   private List<Supplier<Trial>> candidatesForAnyText() {
     List<Supplier<Trial>> all = new ArrayList<>(List.of(this::tryJson));
     LOG_PATTERNS.forEach(
-        pattern ->
-            all.add(
-                () ->
-                    tryEncodings(
-                        draftFor("lines")
-                            .with(
-                                "pattern",
-                                pattern,
-                                pattern.equals("syslog")
-                                    ? "times without an offset become instants if you set \"zone\""
-                                    : ""))));
+        pattern -> all.add(() -> tryEncodings(draftFor("lines").with("pattern", pattern))));
+    all.add(this::trySyslog);
     all.add(() -> tryEncodings(draftFor("logfmt")));
     all.add(this::tryCsvOrLines);
     return all;
+  }
+
+  /**
+   * Any line that starts with a time can pass for syslog, so most lines must also name a program,
+   * as in {@code sshd[12]:}.
+   */
+  private Trial trySyslog() {
+    Trial trial =
+        tryEncodings(
+            draftFor("lines")
+                .with(
+                    "pattern",
+                    "syslog",
+                    "times without an offset become instants if you set \"zone\""));
+    long tagged =
+        trial.goodRecords().stream()
+            .filter(
+                record ->
+                    !record.fields().getOrDefault("program", "").isEmpty()
+                        && !LEVEL.matcher(record.fields().getOrDefault("host", "")).matches())
+            .count();
+    return 2 * tagged > trial.records().size() ? trial : trial.rejected();
   }
 
   private Trial tryJson() {
@@ -113,17 +127,32 @@ record FormatFinder(InputFiles files, CommandContext context) {
 
   private Trial tryWorkbook() {
     Trial trial = Trial.of(draftFor("xlsx"), context);
-    Matcher sheets = SHEETS.matcher(String.valueOf(trial.sample().firstDefect()));
-    if (trial.sample().good() == 0 && sheets.find()) {
+    List<String> sheets =
+        trial.sample().good() > 0
+            ? List.of()
+            : SHEET
+                .matcher(String.valueOf(trial.sample().firstDefect()))
+                .results()
+                .map(found -> found.group(1))
+                .toList();
+    if (!sheets.isEmpty()) {
+      PipelineDraft doubted =
+          trial
+              .draft()
+              .doubting(
+                  trial.sample().firstDefect()
+                      + ". Only one is read; to read another, change \"sheet\"");
       trial =
-          Trial.of(
-              trial
-                  .draft()
-                  .with("sheet", YamlText.value(sheets.group(1)), "the first of several")
-                  .doubting(
-                      trial.sample().firstDefect()
-                          + ". Only the first is read; to read another, change \"sheet\""),
-              context);
+          sheets.stream()
+              .map(
+                  sheet ->
+                      Trial.of(
+                          doubted.with("sheet", YamlText.value(sheet), "the largest of several"),
+                          context))
+              .max(
+                  Comparator.comparingLong(
+                      each -> each.sample().good() * each.sample().columns().size()))
+              .orElseThrow();
     }
     return CsvDialectFinder.mayLackHeader(trial)
         ? Trial.of(CsvDialectFinder.withoutHeader(trial.draft()), context)

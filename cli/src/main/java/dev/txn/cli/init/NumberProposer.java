@@ -54,6 +54,14 @@ final class NumberProposer {
     this.usualDecimal = shown.size() == 1 ? shown.stream().findFirst() : Optional.empty();
   }
 
+  /**
+   * Whether the values have points that may group thousands, as those of the table's other columns
+   * do.
+   */
+  boolean doubtsPointsIn(List<String> values) {
+    return usualDecimal.equals(Optional.of(',')) && readingsOf(values, null).size() > 1;
+  }
+
   Optional<ProposedColumn> propose(ProposedColumn column, List<String> values, boolean hasMarkers) {
     // Brackets mean a negative amount only beside a currency, so a column that names none gets the
     // sign for any currency.

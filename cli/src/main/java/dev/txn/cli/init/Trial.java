@@ -69,6 +69,16 @@ record Trial(
     return records.stream().filter(each -> each.defect() == null).toList();
   }
 
+  /** Returns this trial as one that has read no record, for a format that fits only by chance. */
+  Trial rejected() {
+    return new Trial(
+        draft,
+        new ColumnSampler.Sample(List.of(), 0, sample.bad(), sample.firstDefect(), List.of()),
+        List.of(),
+        head,
+        sources);
+  }
+
   Trial doubting(String doubt) {
     return new Trial(draft.doubting(doubt), sample, records, head, sources);
   }

@@ -209,6 +209,16 @@ class InitTest extends InFolder {
             "2026-01-05T10:00:00.5+01:00 web sshd[42]: hello\n",
             "{'ts':'2026-01-05T09:00:00.5Z','host':'web','program':'sshd','pid':42,'message':'hello'}",
             ""),
+        file(
+            "app.log",
+            "2026-01-31T08:00:00Z INFO server: started\n",
+            "{'line':'2026-01-31T08:00:00Z INFO server: started'}",
+            ""),
+        file(
+            "a.tsv",
+            "eur\tn\n1.234,50\t1.200\n0,50\t3.400\n",
+            "{'eur':1234.50,'n':1200}{'eur':0.50,'n':3400}",
+            "1.200 is read as 1200"),
         file("year=2020/a.csv", "id\n1\n", "{'id':1,'year':2020}", ""));
   }
 
@@ -280,9 +290,10 @@ class InitTest extends InFolder {
   }
 
   @Test
-  void aWorkbookGetsItsFirstSheetItsFooterAndItsMarkers() throws IOException {
+  void aWorkbookGetsItsLargestSheetItsFooterAndItsMarkers() throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (Workbook book = new Workbook(bytes, "test", "1.0")) {
+      book.newWorksheet("Notes").value(0, 0, "none");
       Worksheet sheet = book.newWorksheet("Q1 orders");
       List<List<Object>> rows =
           List.of(
@@ -300,7 +311,6 @@ class InitTest extends InFolder {
           }
         }
       }
-      book.newWorksheet("Notes").value(0, 0, "none");
     }
     put("a.xlsx", bytes.toByteArray());
     txn("init", "in").exits(0).says("Notes", "skip_footer: 1");
