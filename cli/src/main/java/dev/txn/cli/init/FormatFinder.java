@@ -1,11 +1,13 @@
 package dev.txn.cli.init;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Format;
 import dev.txn.engine.operation.session.CommandContext;
+import dev.txn.engine.rows.ColumnGuesser;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -19,8 +21,15 @@ import java.util.regex.Pattern;
  */
 record FormatFinder(InputFiles files, CommandContext context) {
   private static final List<String> LOG_PATTERNS = List.of("combined", "vhost_combined", "common");
-  private static final Pattern LEVEL =
-      Pattern.compile("(?i)\\[.*|trace|debug|info|notice|warn(ing)?|error|fatal");
+
+  /**
+   * The start of a line of RFC 5424, or a time, a host that is no log level, and a program's tag.
+   */
+  private static final Pattern TAGGED =
+      Pattern.compile(
+          "<\\d+>1 |(?:<\\d+>)?(?:\\w{3} +\\d+ )?\\S+"
+              + " (?!(?i:trace|debug|info|notice|warn|warning|error|fatal) )\\w\\S* \\S+:");
+
   private static final Pattern SHEET = Pattern.compile("(?:with rows: |\\G, )\"(.*?)\"(?=, |$)");
 
   Trial find() {
@@ -93,14 +102,15 @@ record FormatFinder(InputFiles files, CommandContext context) {
                     "pattern",
                     "syslog",
                     "times without an offset become instants if you set \"zone\""));
-    long tagged =
-        trial.goodRecords().stream()
-            .filter(
-                record ->
-                    !record.fields().getOrDefault("program", "").isEmpty()
-                        && !LEVEL.matcher(record.fields().getOrDefault("host", "")).matches())
-            .count();
-    return 2 * tagged > trial.records().size() ? trial : trial.rejected();
+    List<String> lines =
+        ISO_8859_1
+            .decode(trial.head().duplicate())
+            .toString()
+            .lines()
+            .limit(ColumnGuesser.SAMPLE_SIZE)
+            .toList();
+    long tagged = lines.stream().filter(line -> TAGGED.matcher(line).lookingAt()).count();
+    return 2 * tagged >= lines.size() ? trial : trial.rejected();
   }
 
   private Trial tryJson() {

@@ -69,15 +69,7 @@ final class NumberProposer {
     String currency = Optional.ofNullable(currencyOf(values)).orElse(hasBrackets ? "¤" : null);
     List<Reading> readings = readingsOf(values, currency);
     Optional<Character> decimal =
-        usualDecimal.or(
-            () ->
-                Optional.of('.')
-                    .filter(
-                        point ->
-                            "$".equals(currency)
-                                || "£".equals(currency)
-                                || (hasMarkers
-                                    && values.stream().noneMatch(value -> value.contains(",")))));
+        usualDecimal.or(() -> likelyDecimal(values, currency, hasMarkers));
     List<Reading> likely =
         readings.size() < 2
             ? readings
@@ -97,20 +89,12 @@ final class NumberProposer {
     Reading reading = likely.get(0);
     boolean hasMarks =
         currency != null || !reading.thousands().isEmpty() || reading.decimal() == ',';
-    boolean hasFractions = reading.numbers().stream().anyMatch(number -> number.contains("."));
-    // Digits in groups with nothing else about them may be a telephone number or an address.
-    boolean mayBeCode =
-        !reading.thousands().matches(",?")
-            && currency == null
-            && !hasFractions
-            && !usualThousands.contains(reading.thousands())
-            && !(reading.thousands().equals(".") && usualDecimal.equals(Optional.of(',')));
     boolean isPlain =
         !hasMarks
             && !hasMarkers
             && readings.size() == 1
             && values.stream().noneMatch(value -> value.contains("E+") || value.contains("e+"));
-    if (mayBeCode || isPlain) {
+    if (isPlain || (currency == null && mayBeCode(reading))) {
       return Optional.empty();
     }
     return typeOf(reading.numbers(), hasMarks, currency != null)
@@ -124,6 +108,28 @@ final class NumberProposer {
                             + reading.numbers().get(values.indexOf(exampleOf(values)))
                             + "; if that is wrong, change its marks")
                     : proposed);
+  }
+
+  /** Digits in groups with nothing else about them may be a telephone number or an address. */
+  private boolean mayBeCode(Reading reading) {
+    boolean isUsualMark =
+        reading.thousands().matches(",?")
+            || usualThousands.contains(reading.thousands())
+            || (reading.thousands().equals(".") && usualDecimal.equals(Optional.of(',')));
+    return !isUsualMark && reading.numbers().stream().noneMatch(number -> number.contains("."));
+  }
+
+  /**
+   * Dollars and pounds have a decimal point, and so has a column that only its markers of NULL kept
+   * from being guessed as numbers.
+   */
+  private static Optional<Character> likelyDecimal(
+      List<String> values, @Nullable String currency, boolean hasMarkers) {
+    boolean isPoint =
+        "$".equals(currency)
+            || "£".equals(currency)
+            || (hasMarkers && values.stream().noneMatch(value -> value.contains(",")));
+    return isPoint ? Optional.of('.') : Optional.empty();
   }
 
   private static ProposedColumn withMarks(

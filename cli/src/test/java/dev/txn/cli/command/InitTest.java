@@ -30,10 +30,11 @@ class InitTest extends InFolder {
    * and what init must say.
    */
   static Stream<Arguments> files() {
-    return Stream.of(tables(), values(), documentsAndLogs()).flatMap(each -> each);
+    return Stream.of(dialects(), rowsThatAreNotRecords(), values(), documentsAndLogs())
+        .flatMap(each -> each);
   }
 
-  private static Stream<Arguments> tables() {
+  private static Stream<Arguments> dialects() {
     return Stream.of(
         file(
             "a.tsv",
@@ -78,7 +79,11 @@ class InitTest extends InFolder {
         file("a.csv", "a,b,c\n1,x,3,\n2,y,4,\n", "{'a':1,'b':'x','c':3}{'a':2,'b':'y','c':4}", ""),
         file("a.csv", "a,b,c,\n1,x,3\n", "{'a':1,'b':'x','c':3}", ""),
         file("a.csv", "sep=~\na~b~c\n1~x~3\n", "{'a':1,'b':'x','c':3}", ""),
-        file("a.csv", "id,flag,flag\n1,a,b\n", "{'id':1,'flag':'a','flag_2':'b'}", "flag_2"),
+        file("a.csv", "id,flag,flag\n1,a,b\n", "{'id':1,'flag':'a','flag_2':'b'}", "flag_2"));
+  }
+
+  private static Stream<Arguments> rowsThatAreNotRecords() {
+    return Stream.of(
         file(
             "a.csv",
             "id,item,n,price\n,,,$\n1,a,2,3.50\n2,b,1,4.00\n",
