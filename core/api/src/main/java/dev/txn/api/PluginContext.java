@@ -1,5 +1,6 @@
 package dev.txn.api;
 
+import dev.txn.api.source.StreamSettings;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -29,4 +30,9 @@ public interface PluginContext {
 
   /** Tells the user of something that needs attention but stops nothing. Any thread may call it. */
   void warn(String message);
+
+  /** What the pipeline file says about the source's streams. */
+  default StreamSettings streams() {
+    return StreamSettings.NONE;
+  }
 }

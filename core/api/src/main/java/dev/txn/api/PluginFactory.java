@@ -2,6 +2,7 @@ package dev.txn.api;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What the factories of every kind of plugin have in common. A factory has no state and a public
@@ -19,5 +20,13 @@ public interface PluginFactory<S extends Record> {
   /** For a source: the files and folders that a machine must have in order to read a batch. */
   default List<Path> localPaths(S settings, Path pipelineFolder) {
     return List.of();
+  }
+
+  /**
+   * For a source: the public record of the settings that it takes for one stream, under {@code
+   * streams.NAME}. The coordinator's is used if it has one, and otherwise the emitter's.
+   */
+  default Optional<Class<? extends Record>> streamSettings() {
+    return Optional.empty();
   }
 }

@@ -2,6 +2,7 @@ package dev.txn.api.output;
 
 import dev.txn.api.PluginFactory;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -35,4 +36,49 @@ public interface CommitterFactory<S extends Record> extends PluginFactory<S> {
 
   /** Makes the committer, once for each command. It changes nothing until it commits. */
   Committer create(S settings, CommitterContext context) throws IOException;
+
+  /**
+   * Whether the settings have {@code {stream}} in their place, and so stand for one output per
+   * stream.
+   */
+  default boolean isTemplate(S settings) {
+    return false;
+  }
+
+  /**
+   * Returns a template's settings for one stream. The name is data: it must not lead out of the
+   * template's place, or become SQL or shell code.
+   *
+   * @param key the stream's key, which a keyed output takes unless the template sets its own; empty
+   *     if the stream has none
+   * @throws TxnException if the destination cannot have this name
+   */
+  default S forStream(S template, String stream, List<String> key) {
+    return template;
+  }
+
+  /**
+   * Returns a text that is the same for two settings if the destination may take them for one
+   * place, as when it ignores case.
+   */
+  default Optional<String> destinationId(S settings) {
+    return destination(settings);
+  }
+
+  /**
+   * Makes the group that a template's committers belong to. Without one, each is made by {@link
+   * #create}, and commits alone.
+   */
+  default Optional<CommitGroup<S>> createGroup(S template, CommitterContext context)
+      throws IOException {
+    return Optional.empty();
+  }
+
+  /**
+   * Whether the committer carries out every {@link Effect}. It is then a {@link KeyedCommitter} or
+   * a {@link SupersedingCommitter}.
+   */
+  default boolean canRemoveRows(S settings) {
+    return false;
+  }
 }

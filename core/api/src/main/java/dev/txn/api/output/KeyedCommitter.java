@@ -1,6 +1,9 @@
 package dev.txn.api.output;
 
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -29,4 +32,15 @@ public interface KeyedCommitter extends Committer {
 
   /** Says that no transaction below {@code txid} will be undone. A failure is only a warning. */
   void dropUndoBefore(long txid) throws IOException;
+
+  /**
+   * Writes all the rows that the destination holds, for {@code txn verify --source}, and changes
+   * nothing.
+   *
+   * @return CSV with a header, spelt as {@link ReadableCommitter#convertsValues} describes; no file
+   *     if there is no table yet. It is empty if the committer cannot read its rows
+   */
+  default Optional<List<RowFile>> readAll(Path scratchFolder) throws IOException {
+    return Optional.empty();
+  }
 }

@@ -26,4 +26,9 @@ public interface StagedRows {
   default List<ResultColumn> columns() {
     return List.of();
   }
+
+  /** What the delivery does besides adding or merging these rows. */
+  default Effect effect() {
+    return Effect.PLAIN;
+  }
 }

@@ -1,8 +1,11 @@
 package dev.txn.api.source;
 
+import dev.txn.api.rows.Column;
 import dev.txn.api.rows.RowWriter;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
 
 /**
  * Takes the batch of one attempt, as bytes or as rows. It is valid only during {@code emitBatch},
@@ -54,5 +57,69 @@ public interface Collector {
    */
   default boolean acceptsChanged() {
     return false;
+  }
+
+  /** Emits the part of a batch that belongs to one stream. */
+  interface StreamBody {
+    /**
+     * Hands the stream's bytes or rows to {@code collector}, which is valid only during this call.
+     */
+    void emit(Collector collector) throws IOException;
+  }
+
+  /**
+   * Takes one stream's part of the batch, and returns once its SQL has run. Call it at most once
+   * for each name and {@link StreamBatch.Kind}. Several threads may call it at once, and all calls
+   * must have returned before {@code emitBatch} does. The order of the calls does not count in the
+   * digest.
+   *
+   * <p>The engine leaves out a batch that brings nothing: one without records whose key and fields
+   * it knows already, and a complete one that equals the stream's last. If it has left out all that
+   * an {@link OpaqueEmitter} gave, there is no transaction, and only the writes to the {@link
+   * #store} are kept. In a replay it does not run the body of a stream that it left out before.
+   */
+  default void stream(StreamBatch batch, StreamBody body) throws IOException {
+    throw new UnsupportedOperationException("this collector takes no streams");
+  }
+
+  /**
+   * As {@link #rows(String)}, for a source that declares its fields. They are the writer's {@link
+   * RowWriter#columns}, and the engine takes each value to the column that names its field. Values
+   * are written as for {@link RowWriter#setTyped}: bytes as in {@code \x00ff}, and a list, struct
+   * or map as JSON. The order of the rows does not count in the digest of a complete batch.
+   */
+  default RowWriter rows(String source, List<Column> fields) {
+    throw new UnsupportedOperationException("this collector takes no declared fields");
+  }
+
+  /**
+   * Names every stream that the source has now, whether or not this batch has rows of it. Call it
+   * before {@link #stream}. The engine reports a stream that has disappeared, and otherwise does
+   * what {@link CoordinatorContext#reportStreams} does.
+   */
+  default void reportStreams(Set<String> names) {}
+
+  /**
+   * Says that the first load of the source is not over after this batch, so the copy is incomplete.
+   */
+  default void reportIncomplete() {}
+
+  /**
+   * Whether the user asks for all the rows of a stream, with {@code txn resync} or {@code txn
+   * verify --source}. The emitter then adds a {@link StreamBatch.Kind#RESYNC}, unless the stream's
+   * batch is complete anyway.
+   */
+  default boolean isResync(String stream) {
+    return false;
+  }
+
+  /**
+   * The coordinator's store, for an {@link OpaqueEmitter} whose position is too large for metadata.
+   * Any thread may use it. Writes become durable when the transaction is prepared, and are dropped
+   * if the attempt fails or is a replay. A replay sees today's values, so it must read by its
+   * metadata alone.
+   */
+  default Store store() {
+    throw new UnsupportedOperationException("this collector has no store");
   }
 }

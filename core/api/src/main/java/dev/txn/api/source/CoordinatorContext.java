@@ -8,6 +8,7 @@ import java.io.InputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.Set;
 
 /** What the engine offers a {@link Coordinator}. */
 public interface CoordinatorContext extends PluginContext {
@@ -72,4 +73,12 @@ public interface CoordinatorContext extends PluginContext {
     /** The transaction was given up before it had read the input, so no output has any of it. */
     NEVER_READ
   }
+
+  /**
+   * Names the streams that the source has now. Call it in {@link Coordinator#refresh}.
+   *
+   * @throws TxnException if the pipeline file names a stream that the source has never had, or an
+   *     output cannot tell two of the names apart
+   */
+  default void reportStreams(Set<String> names) {}
 }

@@ -33,4 +33,9 @@ public interface CoordinatorFactory<S extends Record, M> extends PluginFactory<S
 
   /** Makes the coordinator, once for each run. */
   Coordinator<M> create(S settings, CoordinatorContext context) throws IOException;
+
+  /** The factory that serves these settings, for a coordinator whose metadata depends on them. */
+  default CoordinatorFactory<S, ?> variantFor(S settings) {
+    return this;
+  }
 }

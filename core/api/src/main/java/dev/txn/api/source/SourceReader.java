@@ -27,4 +27,9 @@ public interface SourceReader extends AutoCloseable {
   /** Releases what the emitter holds. An emitter that has thrown is closed and not used again. */
   @Override
   default void close() throws IOException {}
+
+  /** As {@link #describe}, for the streams that the source has now. */
+  default List<StreamBatch> describeStreams() throws IOException {
+    return List.of();
+  }
 }

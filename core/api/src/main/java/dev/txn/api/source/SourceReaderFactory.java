@@ -62,4 +62,32 @@ public interface SourceReaderFactory<S extends Record, M> extends PluginFactory<
   default boolean prefersOneAtATime() {
     return false;
   }
+
+  /** Whether the emitter gives named streams, with these settings and those of its coordinator. */
+  default StreamSupport streams(S settings, Record coordinatorSettings) {
+    return StreamSupport.NONE;
+  }
+
+  /** Whether every batch is complete, as if the user had set {@code complete: true}. */
+  default boolean isComplete(S settings, Record coordinatorSettings) {
+    return false;
+  }
+
+  /**
+   * Whether the emitter heeds {@link Collector#isResync}, and reads all streams at one consistent
+   * point.
+   */
+  default boolean canResync(S settings, Record coordinatorSettings) {
+    return false;
+  }
+
+  /** Whether an emitter of rows declares their fields itself, so that the user need not. */
+  default boolean declaresFields() {
+    return false;
+  }
+
+  /** Says how the user can leave a stream out, as in {@code add "!orders" to "tables"}. */
+  default Optional<String> howToLeaveOut(String stream) {
+    return Optional.empty();
+  }
 }
