@@ -92,7 +92,8 @@ public final class Destination implements AutoCloseable {
   public void attachState(TransactionLog log, StagingFolder staging, boolean keepsUndo) {
     if (committer instanceof StateCommitter inState) {
       inState.attachTo(
-          new StateCommitter.Home(name, log, new UndoFiles(staging.undoFolder()), keepsUndo));
+          new StateCommitter.Home(
+              name, log, new UndoFiles(staging.undoFolder()), keepsUndo, staging.root()));
     }
   }
 

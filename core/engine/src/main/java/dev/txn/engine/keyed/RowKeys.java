@@ -8,6 +8,7 @@ import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.DataType;
 import java.math.BigDecimal;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -51,6 +52,13 @@ final class RowKeys {
     types = IntStream.of(keyIndexes).mapToObj(place -> columns.get(place).dataType()).toList();
     differsInFormat1 =
         types.stream().anyMatch(type -> type.isWrittenAsJson() || type == DataType.INTERVAL);
+  }
+
+  /**
+   * Returns the key of a row of an output that appends. Such keys sort in the order of delivery.
+   */
+  static String ofPosition(long txid, long row) {
+    return "#" + HexFormat.of().toHexDigits(txid) + HexFormat.of().toHexDigits(row);
   }
 
   /**

@@ -5,24 +5,25 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.io.Durable;
 import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.KeyedCommitter;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.RowFile;
+import dev.txn.api.output.StagedRows;
 import dev.txn.engine.log.StateTables;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.StateTable;
 import dev.txn.engine.model.Transaction;
-import java.io.BufferedReader;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -32,13 +33,8 @@ import org.jspecify.annotations.Nullable;
  * write, or not at all.
  */
 public final class StateCommitter implements KeyedCommitter {
-  /**
-   * How many characters of rows are merged at once. Their keys are looked up together, which saves
-   * a call into RocksDB for each key.
-   */
-  private static final int CHUNK_CHARS = 1 << 14;
-
-  private final Keying keying;
+  private final @Nullable Keying keying;
+  private final boolean followsStream;
   private @Nullable Home home;
   private boolean hasUndoFolder;
 
@@ -46,10 +42,22 @@ public final class StateCommitter implements KeyedCommitter {
    * Locates an output's rows and undo files. Outputs are opened before the log, so the committer
    * gets this after its construction.
    */
-  public record Home(String output, TransactionLog log, UndoFiles undo, boolean keepsUndo) {}
+  public record Home(
+      String output, TransactionLog log, UndoFiles undo, boolean keepsUndo, Path scratchFolder) {}
 
   public StateCommitter(Keying keying) {
+    this(keying, false);
+  }
+
+  /**
+   * Creates a committer.
+   *
+   * @param keying null to append each row under a key of its own
+   * @param followsStream whether the output is a template's, and so follows its stream's columns
+   */
+  public StateCommitter(@Nullable Keying keying, boolean followsStream) {
     this.keying = keying;
+    this.followsStream = followsStream;
   }
 
   public void attachTo(Home opened) {
@@ -59,14 +67,10 @@ public final class StateCommitter implements KeyedCommitter {
 
   @Override
   public void commit(Delivery delivery) throws IOException {
-    if (delivery.rows().count() == 0) {
+    StagedRows rows = delivery.rows();
+    boolean changesRows = rows.count() > 0 || rows.effect().extent() == Effect.Extent.ALL;
+    if (!changesRows && (!followsStream || rows.columns().isEmpty())) {
       return;
-    }
-    // A flag decides, not the folder's existence: a try whose sync failed leaves a folder that
-    // exists but is not durable.
-    if (home().keepsUndo() && !hasUndoFolder) {
-      Durable.createFolders(home().undo().root());
-      hasUndoFolder = true;
     }
     StateTables tables = home().log().tables();
     StateTable before =
@@ -78,21 +82,23 @@ public final class StateCommitter implements KeyedCommitter {
                         .toHexDigits(delivery.mark().delivery().getLeastSignificantBits()),
                     List.of(),
                     0));
-    RowMerger merger = new RowMerger(keying, before.columns(), delivery.rows().columns());
-    long added = 0;
+    RowMerger merger = new RowMerger(keying, followsStream, before, rows);
+    if (!changesRows && merger.columns().equals(before.columns())) {
+      return;
+    }
+    // A flag decides, not the folder's existence: a try whose sync failed leaves a folder that
+    // exists but is not durable.
+    if (home().keepsUndo() && !hasUndoFolder) {
+      Durable.createFolders(home().undo().root());
+      hasUndoFolder = true;
+    }
+    StateTable after;
     try (UndoFiles.Recorder undo =
         home().undo().newRecorder(delivery.txid(), delivery.mark(), before, home().keepsUndo())) {
-      for (RowFile file : delivery.rows().files()) {
-        try (BufferedReader lines = Files.newBufferedReader(file.path())) {
-          for (List<String> some = readChunk(lines); !some.isEmpty(); some = readChunk(lines)) {
-            added += merge(some, merger, before, undo);
-          }
-        }
-      }
+      after = new TableUpdate(tables, before, delivery, merger, undo).apply(home().scratchFolder());
       undo.closeAndSync();
     }
-    tables.putTable(
-        home().output(), new StateTable(before.id(), merger.columns(), before.rows() + added));
+    tables.putTable(home().output(), after);
   }
 
   @Override
@@ -131,7 +137,9 @@ public final class StateCommitter implements KeyedCommitter {
             .find(home().output())
             .filter(
                 table ->
-                    new RowKeys(keying, table.columns()).differsInFormat1()
+                    keying != null
+                        && table.rows() > 0
+                        && new RowKeys(keying, table.columns()).differsInFormat1()
                         && tables.countRows(table) != table.rows())
             .isPresent();
     return !hasLostRows
@@ -157,10 +165,34 @@ public final class StateCommitter implements KeyedCommitter {
       return Optional.empty();
     }
     Path rows = scratchFolder.resolve("rows.jsonl");
+    AtomicLong count = new AtomicLong();
     try (BufferedWriter out = Files.newBufferedWriter(rows)) {
-      UndoFiles.read(file.get(), (key, held, row) -> out.append(row).append('\n'));
+      UndoFiles.read(
+          file.get(),
+          (key, held, row) -> {
+            if (!row.isEmpty()) {
+              out.append(row).append('\n');
+              count.incrementAndGet();
+            }
+          });
     }
-    return Optional.of(List.of(new RowFile(rows, Encoding.JSONL)));
+    // The undo of a complete batch lacks the rows that were unchanged.
+    long delivered = home().log().get(txid).shareOf(home().output()).orElseThrow().staged().rows();
+    return count.get() == delivered
+        ? Optional.of(List.of(new RowFile(rows, Encoding.JSONL)))
+        : Optional.empty();
+  }
+
+  @Override
+  public Optional<List<RowFile>> readAll(Path scratchFolder) throws IOException {
+    StateTables tables = home().log().tables();
+    StateTable table = tables.find(home().output()).orElse(null);
+    if (table == null || table.columns().isEmpty()) {
+      return Optional.of(List.of());
+    }
+    Path file = scratchFolder.resolve("rows.csv");
+    TableExport.writeWithHeader(tables, table, file);
+    return Optional.of(List.of(new RowFile(file, Encoding.CSV)));
   }
 
   @Override
@@ -172,68 +204,17 @@ public final class StateCommitter implements KeyedCommitter {
     }
   }
 
-  /** Merges a chunk of rows into the table, and returns how many of their keys are new. */
-  private int merge(List<String> lines, RowMerger merger, StateTable table, UndoFiles.Recorder undo)
-      throws IOException {
-    StateTables tables = home().log().tables();
-    List<List<String>> rows = lines.stream().map(JsonTokens::valuesOf).toList();
-    List<String> keys = new ArrayList<>(rows.stream().map(merger.keys()::keyOf).toList());
-    if (merger.keys().differsInFormat1()) {
-      useFormat1Keys(rows, keys, merger, table);
-    }
-    List<byte @Nullable []> stored = tables.get(table, keys);
-    int added = 0;
-    for (int i = 0; i < keys.size(); i++) {
-      byte[] bytes = stored.get(i);
-      String held = bytes == null ? null : new String(bytes, UTF_8);
-      tables.put(table, keys.get(i), merger.merge(held, rows.get(i)).getBytes(UTF_8));
-      undo.add(keys.get(i), held, lines.get(i));
-      added += held == null ? 1 : 0;
-    }
-    return added;
-  }
-
-  /**
-   * Switches to the format 1 key wherever the row is stored under it. Such a row keeps its key,
-   * since undo files refer to that key too.
-   */
-  private void useFormat1Keys(
-      List<List<String>> rows, List<String> keys, RowMerger merger, StateTable table) {
-    List<String> oldKeys = rows.stream().map(merger.keys()::format1KeyOf).toList();
-    List<byte @Nullable []> stored = home().log().tables().get(table, oldKeys);
-    RowKeys ofStored = new RowKeys(keying, merger.columns());
-    for (int i = 0; i < keys.size(); i++) {
-      byte[] held = stored.get(i);
-      if (held != null
-          && ofStored.keyOf(JsonTokens.valuesOf(new String(held, UTF_8))).equals(keys.get(i))) {
-        keys.set(i, oldKeys.get(i));
-      }
-    }
-  }
-
-  private static List<String> readChunk(BufferedReader lines) throws IOException {
-    List<String> some = new ArrayList<>();
-    for (long length = 0; length < CHUNK_CHARS; ) {
-      String line = lines.readLine();
-      if (line == null) {
-        break;
-      }
-      some.add(line);
-      length += line.length();
-    }
-    return some;
-  }
-
-  /** Returns the path of a transaction's undo file, if the table has rows of that transaction. */
+  /** Returns the path of a transaction's undo file, if the transaction changed the table. */
   private Optional<Path> undoFileOf(long txid) {
     return home()
         .log()
         .find(txid)
         .flatMap(transaction -> transaction.shareOf(home().output()))
-        .filter(
+        .filter(share -> share.delivered() && (share.staged().keying() != null || keying == null))
+        .flatMap(
             share ->
-                share.delivered() && share.staged().keying() != null && share.staged().rows() > 0)
-        .map(share -> home().undo().fileOf(txid, share.mark()));
+                Optional.of(home().undo().fileOf(txid, share.mark()))
+                    .filter(file -> share.staged().rows() > 0 || Files.exists(file)));
   }
 
   private Home home() {

@@ -11,7 +11,10 @@ import dev.txn.api.output.FileLayout;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Merge;
 import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.SettingException;
+import dev.txn.api.settings.StreamPlaceholder;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -28,19 +31,45 @@ public final class StateCommitterFactory
   /** The destination that every {@code state} output reports. */
   public static final String DESTINATION = "the state";
 
-  /** The key, and the rules that merge rows with the same key. */
+  /** Starts the {@code table} of one stream's settings, in which the stream's name follows. */
+  private static final String OF_STREAM = StreamPlaceholder.TEXT + "=";
+
+  /** The key, the rules that merge rows with the same key, and whether this is a template. */
   public record Settings(
-      @Doc("The columns that tell rows apart. NULL is a key like any other.") List<String> key,
+      @Doc(
+              "The columns that tell rows apart. NULL is a key like any other. A template takes"
+                  + " each stream's key unless it sets one, and appends with `[]` or if the stream"
+                  + " has none.")
+          @Nullable List<String> key,
       @Doc(
               "How each other column takes a new value: `sum`, `min` or `max`, which ignore"
                   + " NULL; `first`; or `last`, the default.")
-          @Nullable Map<String, Merge> merge) {
+          @Nullable Map<String, Merge> merge,
+      @Doc("`\"{stream}\"` keeps a table for each stream, which `txn query` calls `OUTPUT.STREAM`.")
+          @Nullable String table) {
     public Settings {
-      key = new Keying(key, requireNonNullElse(merge, Map.of())).key();
+      if (table != null && !table.equals(StreamPlaceholder.TEXT) && !table.startsWith(OF_STREAM)) {
+        throw new SettingException(
+            "table",
+            "\"table\" can only be \"{stream}\"",
+            "leave it out for one table, which is named as the output");
+      } else if (table == null && key == null) {
+        throw new SettingException(
+            "key",
+            "a state output needs \"key\"",
+            "write it as in [user_id], or keep a table for each stream with table: \"{stream}\"");
+      } else if (key != null && (table == null || !key.isEmpty())) {
+        key = new Keying(key, requireNonNullElse(merge, Map.of())).key();
+      } else if (key != null && merge != null) {
+        throw new SettingException(
+            "merge", "\"merge\" needs a key", "set \"key\", or leave \"merge\" out");
+      }
     }
 
-    Keying keying() {
-      return new Keying(key, requireNonNullElse(merge, Map.of()));
+    @Nullable Keying keying() {
+      return key == null || key.isEmpty()
+          ? null
+          : new Keying(key, requireNonNullElse(merge, Map.of()));
     }
   }
 
@@ -66,6 +95,28 @@ public final class StateCommitterFactory
 
   @Override
   public Committer create(Settings settings, CommitterContext context) {
-    return new StateCommitter(settings.keying());
+    return new StateCommitter(settings.keying(), settings.table() != null);
+  }
+
+  @Override
+  public boolean isTemplate(Settings settings) {
+    return StreamPlaceholder.TEXT.equals(settings.table());
+  }
+
+  @Override
+  public Settings forStream(Settings template, String stream, List<String> key) {
+    return new Settings(
+        requireNonNullElse(template.key(), key), template.merge(), OF_STREAM + stream);
+  }
+
+  /** Ignores the case of a stream's name, as {@code txn query} does. */
+  @Override
+  public Optional<String> destinationId(Settings settings) {
+    return Optional.of(requireNonNullElse(settings.table(), DESTINATION).toLowerCase(Locale.ROOT));
+  }
+
+  @Override
+  public boolean canRemoveRows(Settings settings) {
+    return true;
   }
 }

@@ -1,18 +1,21 @@
 package dev.txn.engine.keyed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.log.StateTables;
 import dev.txn.engine.model.StateTable;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Exports a {@code state} output as CSV, from which SQL can cast every value without loss. */
@@ -42,33 +45,67 @@ public final class TableExport {
         columnsOf(table).stream().map(column -> column.dataType().isWrittenAsJson()).toList();
     AtomicLong longest = new AtomicLong();
     try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), 1 << 16)) {
-      tables.forEachRow(
+      tables.forEachEntry(
           table,
-          row -> {
+          (key, row) -> {
             byte[] line =
                 lineOf(JsonTokens.valuesOf(new String(row, UTF_8)), isJson).getBytes(UTF_8);
             longest.accumulateAndGet(line.length, Math::max);
-            try {
-              out.write(line);
-            } catch (IOException e) {
-              throw new UncheckedIOException(e);
-            }
+            out.write(line);
           });
-    } catch (UncheckedIOException e) {
-      throw requireNonNull(e.getCause());
     }
     return longest.get();
+  }
+
+  /** Writes the rows as {@link KeyedCommitter#readAll} gives them. */
+  static void writeWithHeader(StateTables tables, StateTable table, Path file) throws IOException {
+    List<DataType> types = table.columns().stream().map(ResultColumn::dataType).toList();
+    try (Writer out = Files.newBufferedWriter(file)) {
+      out.append(
+          table.columns().stream()
+              .map(column -> quoted(column.name()))
+              .collect(joining(",", "", "\n")));
+      tables.forEachEntry(
+          table,
+          (key, row) -> {
+            List<String> values = JsonTokens.valuesOf(new String(row, UTF_8));
+            for (int i = 0; i < types.size(); i++) {
+              if (i < values.size() && !values.get(i).equals(JsonTokens.NULL)) {
+                String text =
+                    types.get(i).isWrittenAsJson()
+                        ? values.get(i)
+                        : JsonTokens.textOf(values.get(i));
+                out.append(quoted(types.get(i) == DataType.BLOB ? blobAsHex(text) : text));
+              }
+              out.append(i + 1 < types.size() ? ',' : '\n');
+            }
+          });
+    }
+  }
+
+  /** Respells a blob, of which DuckDB writes printable bytes as they are and others in hex. */
+  private static String blobAsHex(String text) {
+    StringBuilder hex = new StringBuilder("\\x");
+    for (int at = 0; at < text.length(); at++) {
+      if (text.charAt(at) == '\\') {
+        hex.append(text.substring(at + 2, at + 4).toLowerCase(Locale.ROOT));
+        at += 3;
+      } else {
+        hex.append(HexFormat.of().toHexDigits((byte) text.charAt(at)));
+      }
+    }
+    return hex.toString();
+  }
+
+  private static String quoted(String text) {
+    return '"' + text.replace("\"", "\"\"") + '"';
   }
 
   private static String lineOf(List<String> values, List<Boolean> isJson) {
     StringBuilder line = new StringBuilder();
     for (int i = 0; i < isJson.size(); i++) {
       if (i < values.size() && !values.get(i).equals(JsonTokens.NULL)) {
-        line.append('"')
-            .append(
-                (isJson.get(i) ? values.get(i) : JsonTokens.textOf(values.get(i)))
-                    .replace("\"", "\"\""))
-            .append('"');
+        line.append(quoted(isJson.get(i) ? values.get(i) : JsonTokens.textOf(values.get(i))));
       }
       // Each line ends with an extra empty field, so that a row of one NULL is not a blank line.
       line.append(',');

@@ -32,7 +32,7 @@ import tools.jackson.core.JacksonException;
  * not in the log, so that deleting them frees disk space at once.
  *
  * <p>A file's first line describes the table before the delivery. Then come three lines for each
- * key: the key, the previous row or an empty line, and the incoming row.
+ * key: the key, the previous row or an empty line, and the incoming row or an empty line.
  */
 public record UndoFiles(Path root) {
   private static final Pattern NAME = Pattern.compile("(\\d{1,18})-.*");

@@ -1,6 +1,10 @@
 package dev.txn.engine.log;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.txn.engine.model.StateTable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,6 +20,11 @@ import org.jspecify.annotations.Nullable;
 public final class StateTables {
   private final TransactionLog log;
   private @Nullable LogBatch pendingBatch;
+
+  /** Takes the rows of a table, one at a time. */
+  public interface EntryVisitor {
+    void visit(String key, byte[] row) throws IOException;
+  }
 
   StateTables(TransactionLog log) {
     this.log = log;
@@ -38,6 +47,25 @@ public final class StateTables {
           action.accept(row);
           return true;
         });
+  }
+
+  /** Visits each row with its key. */
+  public void forEachEntry(StateTable table, EntryVisitor visitor) throws IOException {
+    String prefix = LogKeys.rowsOf(table);
+    try {
+      log.storage.scan(
+          prefix,
+          (key, row) -> {
+            try {
+              visitor.visit(key.substring(prefix.length()), row);
+            } catch (IOException e) {
+              throw new UncheckedIOException(e);
+            }
+            return true;
+          });
+    } catch (UncheckedIOException e) {
+      throw requireNonNull(e.getCause());
+    }
   }
 
   /** Counts by scanning the whole table, which also makes RocksDB verify every block of it. */
