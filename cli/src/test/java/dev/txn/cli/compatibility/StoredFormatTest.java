@@ -46,8 +46,10 @@ class StoredFormatTest {
       files.waiting plugins.files.drop.PendingRemovals$Waiting
       files.names plugins.files.drop.PendingRemovals$Names
       files.left-out plugins.files.drop.LeftOutFiles$Cause
+      files.latest-export plugins.files.drop.Exports$Latest
       tail.index plugins.files.tail.KnownLogs$Index
       tail.log plugins.files.tail.KnownLog
+      tail.before plugins.files.tail.KnownLogs$Before
       s3.metadata plugins.s3.source.ObjectList
       s3.seen plugins.s3.source.SeenObject
       jdbc.metadata plugins.jdbc.source.TableRows

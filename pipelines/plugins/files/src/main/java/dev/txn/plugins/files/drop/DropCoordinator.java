@@ -1,5 +1,7 @@
 package dev.txn.plugins.files.drop;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.DamagedInput;
@@ -10,6 +12,7 @@ import dev.txn.plugins.files.source.StoredInput;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +27,7 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
   private final SeenFiles<F, E> seen;
   private final PendingRemovals pendingRemovals;
   private final LeftOutFiles leftOut;
+  private final Exports exports;
   private final NewFileQueue<F> newFiles = new NewFileQueue<>();
 
   DropCoordinator(DropSettings settings, CoordinatorContext context, DropStorage<F, E, M> storage) {
@@ -33,19 +37,30 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
     this.seen = storage.seen();
     this.pendingRemovals = new PendingRemovals(context);
     this.leftOut = new LeftOutFiles(settings, context);
+    this.exports = new Exports(context, storage::covers);
   }
 
   @Override
   public void refresh() throws IOException {
     newFiles.clear();
-    List<F> listed = storage.scan();
+    List<F> listed =
+        storage.scan().stream().filter(file -> !settings.leavesOut(file.stream())).toList();
+    if (settings.namesStreams()) {
+      context.reportStreams(
+          listed.stream().map(file -> requireNonNull(file.stream())).collect(Collectors.toSet()));
+    }
     if (settings.onMissing() != OnMissing.KEEP) {
-      new MissingFiles<>(settings.onMissing(), context, storage).handle(listed);
+      new MissingFiles<>(settings.onMissing(), context, storage).handle(listed, this::isExpected);
     }
     for (F file :
         storage.awaitSettled(listed.stream().filter(each -> !isUntouched(each)).toList())) {
-      if (isNew(file)) {
+      if (!isNew(file)) {
+        continue;
+      }
+      if (!exports.isComplete(file.stream())) {
         newFiles.add(file);
+      } else if (settings.onChange() == OnChange.APPEND || !exports.reportIfLate(file)) {
+        newFiles.addExport(file);
       }
     }
   }
@@ -68,6 +83,9 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
         leftOut.forget(file.name());
       }
       seen.put(file.name(), storage.newEntry(file, txid, findLastRead(file).orElse(null)));
+      if (exports.isComplete(file.stream())) {
+        exports.recordAsLatest(file);
+      }
     }
     if (settings.after() != After.KEEP) {
       pendingRemovals.add(txid, files.stream().map(ListedFile::name).toList());
@@ -77,10 +95,25 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
 
   /**
    * A damaged file counts as never read, and is tried again once it or the settings change. A
-   * damaged member takes its whole zip out.
+   * damaged member takes its whole zip out. A file of a stream that the user has left out since
+   * counts as never read too.
    */
   @Override
   public Optional<M> leaveOut(long txid, M planned, DamagedInput damage) {
+    M chosen = planned;
+    for (ListedFile file : storage.filesOf(planned)) {
+      if (settings.leavesOut(file.stream())) {
+        seen.put(
+            file.name(),
+            seen.find(file.name())
+                .orElseThrow()
+                .withDefect("belongs to a stream that is left out"));
+        chosen = storage.metadataWithout(chosen, file.name());
+      }
+    }
+    if (!planned.equals(chosen)) {
+      return Optional.of(chosen);
+    }
     String input = damage.input();
     for (int end = input.length(); end > 0; end = input.lastIndexOf('/', end - 1)) {
       String name = input.substring(0, end);
@@ -149,9 +182,28 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
         yield false;
       }
       case DIFFERENT ->
-          settings.onChange().handleChangedFile(file, read.txid(), context) && file.bytes() > 0;
+          (isNextExport(file) || settings.onChange().handleChangedFile(file, read.txid(), context))
+              && file.bytes() > 0;
       case NEVER_READ -> file.bytes() > 0;
     };
+  }
+
+  /**
+   * Whether new content under this name is the stream's next batch, as when each night's export
+   * overwrites the last.
+   */
+  private boolean isNextExport(F file) {
+    return exports.isComplete(file.stream())
+        && exports.findLater(file.name(), file.stream()).isEmpty();
+  }
+
+  /**
+   * Whether {@code on_missing} applies to a file that was read. An export may go once a later one
+   * has replaced its rows.
+   */
+  private boolean isExpected(String name) {
+    String stream = storage.streamOf(name);
+    return !settings.leavesOut(stream) && exports.findLater(name, stream).isEmpty();
   }
 
   private Optional<E> findLastRead(F file) {

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Plugin;
 import dev.txn.api.source.EmitterFactory;
+import dev.txn.api.source.StreamSupport;
+import dev.txn.plugins.files.source.FileStreamSettings;
 import java.util.Optional;
 
 /**
@@ -30,6 +32,18 @@ public abstract class DropEmitterFactory<M>
   @Override
   public Optional<String> format(Settings settings) {
     return Optional.of(formatName());
+  }
+
+  @Override
+  public StreamSupport streams(Settings settings, Record coordinatorSettings) {
+    return coordinatorSettings instanceof FileStreamSettings files && files.namesStreams()
+        ? StreamSupport.ALWAYS
+        : StreamSupport.NONE;
+  }
+
+  @Override
+  public Optional<String> howToLeaveOut(String stream) {
+    return Optional.of("add \"!" + stream + "\" to \"streams\" in the coordinator");
   }
 
   protected final String formatName() {

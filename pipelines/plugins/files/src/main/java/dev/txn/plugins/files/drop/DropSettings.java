@@ -2,11 +2,12 @@ package dev.txn.plugins.files.drop;
 
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.settings.SettingException;
+import dev.txn.plugins.files.source.FileStreamSettings;
 import dev.txn.plugins.files.source.OnMissing;
 import dev.txn.plugins.files.source.UnpackSettings;
 
 /** The settings that every drop source has, whether it reads a folder or a bucket. */
-public interface DropSettings extends UnpackSettings {
+public interface DropSettings extends UnpackSettings, FileStreamSettings {
   String BATCH_SIZE_DOC =
       "The most stored bytes in one transaction. A larger file gets a transaction of its own, and"
           + " is streamed.";

@@ -39,7 +39,12 @@ public interface DropStorage<F extends ListedFile, E extends Record & SeenEntry<
 
   M metadataOf(List<F> files);
 
+  List<? extends ListedFile> filesOf(M planned);
+
   M metadataWithout(M planned, String name);
+
+  /** The stream of a file that {@link #covers} accepts; null if {@code path} names no streams. */
+  @Nullable String streamOf(String name);
 
   /** Whether the setting {@code path} would match a file of this name. */
   boolean covers(String name);

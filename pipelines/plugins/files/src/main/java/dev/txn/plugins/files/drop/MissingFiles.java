@@ -10,11 +10,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 
 /** Applies {@code on_missing} to the files that were read, and are now gone or empty. */
 record MissingFiles<F extends ListedFile, E extends Record & SeenEntry<F, E>>(
     OnMissing onMissing, CoordinatorContext context, DropStorage<F, E, ?> storage) {
-  void handle(List<F> listed) throws IOException {
+  void handle(List<F> listed, Predicate<String> isExpected) throws IOException {
     SeenFiles<F, E> seen = storage.seen();
     Map<String, F> byName = new HashMap<>();
     listed.forEach(file -> byName.put(file.name(), file));
@@ -22,7 +23,7 @@ record MissingFiles<F extends ListedFile, E extends Record & SeenEntry<F, E>>(
     for (Map.Entry<String, E> each : seen.allRead()) {
       String name = each.getKey();
       E read = each.getValue();
-      if (!storage.covers(name) || storage.forgetIfMoved(name, read)) {
+      if (!storage.covers(name) || !isExpected.test(name) || storage.forgetIfMoved(name, read)) {
         continue;
       }
       OptionalLong size = storage.sizeOf(name, byName);

@@ -52,10 +52,12 @@ final class FileEmitter extends DropEmitter<FileSlices.Slice, FileSlices> {
       return;
     }
     // The coordinator "tail" planned this transaction, so each slice has a span.
-    for (FileSlices.Slice slice : slices.files()) {
-      collector.collect(
-          new SpanInput(slice, requireNonNull(slice.span()), pipelineFolder, folder, limit));
-    }
+    readByStream(
+        slices.files(),
+        collector,
+        (slice, target) ->
+            target.collect(
+                new SpanInput(slice, requireNonNull(slice.span()), pipelineFolder, folder, limit)));
   }
 
   @Override

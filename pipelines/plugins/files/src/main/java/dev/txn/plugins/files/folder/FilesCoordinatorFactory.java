@@ -14,6 +14,7 @@ import dev.txn.plugins.files.drop.DropSettings;
 import dev.txn.plugins.files.drop.DropStorage;
 import dev.txn.plugins.files.drop.OnChange;
 import dev.txn.plugins.files.source.FileSlices;
+import dev.txn.plugins.files.source.FileStreamSettings;
 import dev.txn.plugins.files.source.Glob;
 import dev.txn.plugins.files.source.GlobSettings;
 import dev.txn.plugins.files.source.OnMissing;
@@ -30,6 +31,7 @@ public final class FilesCoordinatorFactory
   /** Which files, and how many to a transaction. */
   public record Settings(
       @Doc("The files to read, such as in/*.jsonl.") Glob path,
+      @Doc(STREAMS_DOC) @Nullable List<String> streams,
       @Doc(BATCH_SIZE_DOC) @Positive @Default("64MiB") ByteSize batchSize,
       @Doc(BATCH_FILES_DOC) @Positive @Default("1000") int batchFiles,
       @Doc(
@@ -48,6 +50,7 @@ public final class FilesCoordinatorFactory
       @Doc(MAX_EXPANSION_DOC) @Positive @Default(DEFAULT_MAX_EXPANSION) int maxExpansion)
       implements GlobSettings, DropSettings {
     public Settings {
+      FileStreamSettings.requireConsistent(path.namesStreams(), streams, members);
       DropSettings.requireConsistent(after, moveTo != null, onChange, onMissing);
     }
   }

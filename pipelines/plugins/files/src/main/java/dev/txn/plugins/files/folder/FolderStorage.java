@@ -105,6 +105,16 @@ final class FolderStorage implements DropStorage<FoundFile, SeenFile, FileSlices
   }
 
   @Override
+  public List<FileSlices.Slice> filesOf(FileSlices planned) {
+    return planned.files();
+  }
+
+  @Override
+  public @Nullable String streamOf(String name) {
+    return folder.streamOf(name);
+  }
+
+  @Override
   public boolean covers(String name) {
     return folder.covers(name);
   }

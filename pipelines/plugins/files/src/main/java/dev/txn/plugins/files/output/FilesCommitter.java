@@ -8,8 +8,8 @@ import dev.txn.api.TxnException;
 import dev.txn.api.io.Durable;
 import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Mark;
-import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.RowFile;
+import dev.txn.api.output.SupersedingCommitter;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.CopyOption;
@@ -21,13 +21,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,13 +37,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A hidden file that is gone counts as delivered, so a consumer may take files away at any
  * moment and never gets a file twice.
+ *
+ * <p>A complete delivery moves the files of earlier transactions into the hidden folder, where they
+ * stay for undo.
  */
-final class FilesCommitter implements ReplacingCommitter {
+final class FilesCommitter implements SupersedingCommitter {
   private static final String PENDING = ".pending";
 
   private final Path folder;
   private final OutputNames names;
   private final OutputFileIndex fileIndex;
+  private final KeptFiles keptFiles;
   private final Path hiddenFolder;
   private final Path markFile;
 
@@ -54,6 +58,7 @@ final class FilesCommitter implements ReplacingCommitter {
     this.folder = folder;
     this.names = new OutputNames(pipeline);
     this.fileIndex = new OutputFileIndex(names, this::listAsCommitted);
+    this.keptFiles = new KeptFiles(folder, names);
     this.hiddenFolder = folder.resolve(names.hiddenFolder());
     this.markFile = hiddenFolder.resolve("mark");
   }
@@ -81,12 +86,25 @@ final class FilesCommitter implements ReplacingCommitter {
 
   @Override
   public void commit(Delivery delivery) throws IOException {
-    commit(delivery, Set.of());
+    commit(delivery, FileChanges.ofCommit(delivery, fileIndex, names));
   }
 
   @Override
   public void replace(Delivery delivery) throws IOException {
-    commit(delivery, fileIndex.find(delivery.txid()).keySet());
+    // The list of kept files is right only once the last delivery's moves are done.
+    recoverMark();
+    commit(delivery, FileChanges.ofReplacement(delivery, fileIndex, names, keptFiles.list()));
+  }
+
+  @Override
+  public void dropUndoBefore(long txid) throws IOException {
+    if (keptFiles.hasAnyBefore(txid)) {
+      try (FileChannel lock = openLock()) {
+        lock.lock();
+        recover();
+        keptFiles.deleteBefore(txid);
+      }
+    }
   }
 
   @Override
@@ -94,7 +112,7 @@ final class FilesCommitter implements ReplacingCommitter {
     return fileIndex.txids();
   }
 
-  private void commit(Delivery delivery, Set<String> superseded) throws IOException {
+  private void commit(Delivery delivery, FileChanges changes) throws IOException {
     if (delivery.expected() == null) {
       try {
         Durable.createFolders(hiddenFolder);
@@ -111,7 +129,7 @@ final class FilesCommitter implements ReplacingCommitter {
       if (!recover().equals(Optional.ofNullable(delivery.expected()))) {
         throw unexpectedMark();
       }
-      MarkFile next = writeHidden(delivery, superseded);
+      MarkFile next = writeHidden(delivery, changes);
       Files.move(hiddenFolder.resolve("mark" + PENDING), markFile, StandardCopyOption.ATOMIC_MOVE);
       publish(next);
     }
@@ -168,22 +186,27 @@ final class FilesCommitter implements ReplacingCommitter {
 
   /** The committed files that still have their hidden names, by their visible names. */
   private Map<String, Path> pendingFiles(MarkFile committed) {
-    return committed.renames().stream()
-        .filter(rename -> Files.exists(hiddenFolder.resolve(rename.from())))
-        .collect(
-            Collectors.toMap(MarkFile.Rename::to, rename -> hiddenFolder.resolve(rename.from())));
+    Map<String, Path> pending = new HashMap<>();
+    committed
+        .renames()
+        .forEach(rename -> pending.put(rename.to(), hiddenFolder.resolve(rename.from())));
+    committed.moves().forEach(move -> pending.put(move.to(), folder.resolve(move.from())));
+    pending.values().removeIf(file -> !Files.exists(file));
+    return pending;
   }
 
-  /** Lists the folder as it will be once the mark's renames and deletions are done. */
+  /** Lists the folder as it will be once the mark's deletions, moves and renames are done. */
   private void listAsCommitted(Consumer<String> visitor) throws IOException {
     Optional<MarkFile> committed = readMarkFile();
     // List hidden files first, so that a file which a run renames meanwhile is seen under at least
     // one of its names.
     committed.ifPresent(mark -> pendingFiles(mark).keySet().forEach(visitor));
-    Set<String> deleted = Set.copyOf(committed.map(MarkFile::deletions).orElse(List.of()));
+    Set<String> deleted = new HashSet<>(committed.map(MarkFile::deletions).orElse(List.of()));
+    committed.ifPresent(mark -> mark.moves().forEach(move -> deleted.add(move.from())));
     OutputFileIndex.walk(
         folder,
         "",
+        names,
         name -> {
           if (!deleted.contains(name)) {
             visitor.accept(name);
@@ -210,24 +233,21 @@ final class FilesCommitter implements ReplacingCommitter {
       Files.deleteIfExists(folder.resolve(name));
       changed.add(requireNonNull(folder.resolve(name).getParent()));
     }
-    for (MarkFile.Rename rename : committed.renames()) {
-      Path target = folder.resolve(rename.to());
-      if (!Files.notExists(hiddenFolder.resolve(rename.from()))) {
-        makeFolderFor(target);
-        fileIndex.invalidate();
-        Files.move(
-            hiddenFolder.resolve(rename.from()),
-            target,
-            rename.replaces()
-                ? new CopyOption[] {StandardCopyOption.ATOMIC_MOVE}
-                : new CopyOption[0]);
-      }
-      for (Path above = target.getParent();
-          above != null && !above.equals(folder);
-          above = above.getParent()) {
-        changed.add(above);
-      }
+    for (FileChanges.Move move : committed.moves()) {
+      moveIfThere(
+          folder.resolve(move.from()),
+          folder.resolve(move.to()),
+          names.parseKept(move.to()).isPresent(),
+          changed);
     }
+    for (MarkFile.Rename rename : committed.renames()) {
+      moveIfThere(
+          hiddenFolder.resolve(rename.from()),
+          folder.resolve(rename.to()),
+          rename.replaces(),
+          changed);
+    }
+    changed.remove(hiddenFolder);
     for (Path each : changed) {
       try {
         Durable.sync(each);
@@ -237,6 +257,25 @@ final class FilesCommitter implements ReplacingCommitter {
     }
     Durable.sync(hiddenFolder);
     completedMark = committed.mark();
+  }
+
+  /** Moves a file unless it is gone, and adds the folders that need a sync to {@code changed}. */
+  private void moveIfThere(Path file, Path target, boolean replaces, Set<Path> changed)
+      throws IOException {
+    if (!Files.notExists(file)) {
+      makeFolderFor(target);
+      fileIndex.invalidate();
+      Files.move(
+          file,
+          target,
+          replaces ? new CopyOption[] {StandardCopyOption.ATOMIC_MOVE} : new CopyOption[0]);
+    }
+    changed.add(requireNonNull(file.getParent()));
+    for (Path above = target.getParent();
+        above != null && !above.equals(folder);
+        above = above.getParent()) {
+      changed.add(above);
+    }
   }
 
   private static void makeFolderFor(Path file) throws IOException {
@@ -249,36 +288,31 @@ final class FilesCommitter implements ReplacingCommitter {
    * Writes and syncs the rows and the next mark file under hidden names. If this fails, nothing
    * visible has changed.
    */
-  private MarkFile writeHidden(Delivery delivery, Set<String> superseded) {
+  private MarkFile writeHidden(Delivery delivery, FileChanges changes) {
     try {
       deletePending();
       List<MarkFile.Rename> renames = new ArrayList<>();
       List<String> visible = names.of(delivery.txid(), delivery.rows().files());
+      for (String name : changes.namesNeeded(visible, names)) {
+        if (Files.exists(folder.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
+          throw new TxnException(
+              ErrorCode.FILE_IN_THE_WAY,
+              folder.resolve(name) + " is in the way, and txn never overwrites a file",
+              "move it away, and run the same command again");
+        }
+      }
       for (RowFile file : delivery.rows().files()) {
         String name = visible.get(renames.size());
         MarkFile.Rename rename =
             new MarkFile.Rename(
                 delivery.mark().delivery() + "-" + renames.size() + PENDING,
                 name,
-                superseded.contains(name));
-        if (!rename.replaces()
-            && Files.exists(folder.resolve(rename.to()), LinkOption.NOFOLLOW_LINKS)) {
-          throw new TxnException(
-              ErrorCode.FILE_IN_THE_WAY,
-              folder.resolve(rename.to()) + " is in the way, and txn never overwrites a file",
-              "move it away, and run the same command again");
-        }
+                changes.replaced().contains(name));
         Durable.sync(Files.copy(file.path(), hiddenFolder.resolve(rename.from())));
         renames.add(rename);
       }
       MarkFile next =
-          new MarkFile(
-              delivery.mark(),
-              renames,
-              superseded.stream()
-                  .filter(name -> renames.stream().noneMatch(rename -> rename.to().equals(name)))
-                  .sorted()
-                  .toList());
+          new MarkFile(delivery.mark(), renames, changes.deletions(visible), changes.moves());
       Durable.sync(Files.write(hiddenFolder.resolve("mark" + PENDING), next.bytes()));
       Durable.sync(hiddenFolder);
       return next;

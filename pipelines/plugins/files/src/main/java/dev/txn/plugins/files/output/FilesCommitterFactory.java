@@ -7,6 +7,7 @@ import dev.txn.api.output.Compression;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
+import dev.txn.api.settings.StreamPlaceholder;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +21,7 @@ public final class FilesCommitterFactory
     extends FileFormatCommitterFactory<FilesCommitterFactory.Settings> {
   /** Where the files go, and how they are written. */
   public record Settings(
-      @Doc("The folder to write to.") Path path,
+      @Doc("The folder to write to. With `{stream}`, each stream gets its own.") Path path,
       @Doc(FORMAT_DOC) @Default("jsonl") Encoding format,
       @Doc(COMPRESSION_DOC) @Nullable Compression compression,
       @Doc(PARTITION_DOC) @Nullable List<String> partitionBy,
@@ -44,5 +45,20 @@ public final class FilesCommitterFactory
   @Override
   public Committer create(Settings settings, CommitterContext context) {
     return new FilesCommitter(settings.path(), context.pipelineName());
+  }
+
+  @Override
+  public boolean isTemplate(Settings settings) {
+    return StreamPlaceholder.isIn(settings.path().toString());
+  }
+
+  @Override
+  public Settings forStream(Settings template, String stream, List<String> key) {
+    return new Settings(
+        Path.of(fillPath(template.path().toString(), stream)),
+        template.format(),
+        template.compression(),
+        template.partitionBy(),
+        template.spreadsheetSafe());
   }
 }

@@ -19,14 +19,17 @@ import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.json.JsonFactory;
 
 /**
- * The content of an output folder's mark file: the mark, and the renames and deletions that publish
- * its rows. Replacing this file commits a delivery.
+ * The content of an output folder's mark file: the mark, and the deletions, moves and renames that
+ * publish its rows. Replacing this file commits a delivery.
  *
  * <p>It is read and written token by token, since starting Jackson's mapper would add a sixth to
  * the time of a short run.
  */
-record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
-  private static final int FORMAT = 1;
+record MarkFile(
+    Mark mark, List<Rename> renames, List<String> deletions, List<FileChanges.Move> moves) {
+  /** Only a mark that has moves gets this format, which 0.1.0 refuses. */
+  private static final int FORMAT_WITH_MOVES = 2;
+
   private static final JsonFactory JSON = new JsonFactory();
 
   /** A rename from a name in the hidden folder to a name in the destination. */
@@ -43,9 +46,11 @@ record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
         }
       }
       int format = Integer.parseInt(required(values, "/format"));
-      Mark.requireKnownFormat(place, format, FORMAT);
+      Mark.requireKnownFormat(place, format, FORMAT_WITH_MOVES);
       require(
-          format == FORMAT && values.containsKey("/renames") && values.containsKey("/deletions"));
+          format == (values.containsKey("/moves") ? FORMAT_WITH_MOVES : 1)
+              && values.containsKey("/renames")
+              && values.containsKey("/deletions"));
       return of(values);
     } catch (JacksonException | IllegalArgumentException e) {
       throw new TxnException(
@@ -59,7 +64,7 @@ record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
   byte[] bytes() {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (JsonGenerator out = JSON.createGenerator(ObjectWriteContext.empty(), bytes)) {
-      out.writeStartObject().writeNumberProperty("format", FORMAT);
+      out.writeStartObject().writeNumberProperty("format", moves.isEmpty() ? 1 : FORMAT_WITH_MOVES);
       out.writeObjectPropertyStart("mark")
           .writeStringProperty("pipeline", mark.pipeline().toString())
           .writeNumberProperty("highest_txid", mark.highestTxid())
@@ -75,6 +80,15 @@ record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
       }
       out.writeEndArray().writeArrayPropertyStart("deletions");
       deletions.forEach(out::writeString);
+      if (!moves.isEmpty()) {
+        out.writeEndArray().writeArrayPropertyStart("moves");
+        for (FileChanges.Move move : moves) {
+          out.writeStartObject()
+              .writeStringProperty("from", move.from())
+              .writeStringProperty("to", move.to())
+              .writeEndObject();
+        }
+      }
       out.writeEndArray().writeEndObject().writeRaw('\n');
     }
     return bytes.toByteArray();
@@ -97,17 +111,28 @@ record MarkFile(Mark mark, List<Rename> renames, List<String> deletions) {
         at = "/deletions/" + deletions.size()) {
       deletions.add(requireInsideFolder(required(values, at)));
     }
+    List<FileChanges.Move> moves = new ArrayList<>();
+    for (String at = "/moves/0"; values.containsKey(at + "/from"); at = "/moves/" + moves.size()) {
+      moves.add(
+          new FileChanges.Move(
+              requireInsideFolder(required(values, at + "/from")),
+              requireInsideFolder(required(values, at + "/to"))));
+    }
     // An entry that lacks its first field must not pass for the end of the list.
     require(
         values.keySet().stream().filter(key -> key.startsWith("/renames/")).count()
             == 3L * renames.size());
+    require(
+        values.keySet().stream().filter(key -> key.startsWith("/moves/")).count()
+            == 2L * moves.size());
     return new MarkFile(
         new Mark(
             UUID.fromString(required(values, "/mark/pipeline")),
             Long.parseLong(required(values, "/mark/highest_txid")),
             UUID.fromString(required(values, "/mark/delivery"))),
         renames,
-        deletions);
+        deletions,
+        moves);
   }
 
   private static String required(Map<String, String> values, String pointer) {

@@ -5,6 +5,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -40,6 +41,14 @@ public final class OutputFileIndex {
     return listing().getOrDefault(txid, Map.of());
   }
 
+  /** The names of the files of all lower txids, from a fresh listing. */
+  List<String> findBefore(long txid) throws IOException {
+    invalidate();
+    return listing().headMap(txid).values().stream()
+        .flatMap(files -> files.keySet().stream())
+        .toList();
+  }
+
   public Set<Long> txids() throws IOException {
     return Set.copyOf(listing().keySet());
   }
@@ -48,7 +57,7 @@ public final class OutputFileIndex {
     listing = null;
   }
 
-  private Map<Long, Map<String, OutputNames.Named>> listing() throws IOException {
+  private NavigableMap<Long, Map<String, OutputNames.Named>> listing() throws IOException {
     if (listing == null) {
       NavigableMap<Long, Map<String, OutputNames.Named>> found = new TreeMap<>();
       lister.list(
@@ -65,12 +74,19 @@ public final class OutputFileIndex {
     return listing;
   }
 
-  static void walk(Path folder, String above, Consumer<String> visitor) throws IOException {
+  /**
+   * Lists a folder and its partitions. A folder with a mark of its own, such as table=orders, is
+   * another output.
+   */
+  static void walk(Path folder, String above, OutputNames names, Consumer<String> visitor)
+      throws IOException {
     try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
       for (Path entry : entries) {
         String name = String.valueOf(entry.getFileName());
-        if (name.contains("=") && Files.isDirectory(entry)) {
-          walk(entry, above + name + "/", visitor);
+        if (name.contains("=")
+            && Files.isDirectory(entry)
+            && !Files.exists(entry.resolve(names.hiddenFolder()))) {
+          walk(entry, above + name + "/", names, visitor);
         } else {
           visitor.accept(above + name);
         }

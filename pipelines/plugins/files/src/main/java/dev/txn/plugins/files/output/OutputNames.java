@@ -23,6 +23,9 @@ public final class OutputNames {
       "-(?<txid>\\d{10,18})(?:-\\d{1,9})?\\.(?<format>jsonl|csv|parquet)(?<compression>\\.gz|\\.zst|)";
   private static final Pattern ANY_PIPELINE_FILE = Pattern.compile("(?<pipeline>.+)" + ENDING);
 
+  private static final Pattern KEPT =
+      Pattern.compile("(?s)(?<by>\\d{1,18})/(?<stem>.*-\\d+),(?<extension>[a-z,]+)");
+
   private final String pipeline;
   private final Pattern pattern;
 
@@ -32,6 +35,9 @@ public final class OutputNames {
       return new RowFile(file, encoding, compression, partition);
     }
   }
+
+  /** The parts of the name of a file that is kept for undo. */
+  public record Kept(long supersededBy, String visibleName) {}
 
   public OutputNames(String pipeline) {
     this.pipeline = pipeline;
@@ -60,6 +66,37 @@ public final class OutputNames {
   /** The hidden folder that holds the mark. */
   public String hiddenFolder() {
     return HIDDEN_PREFIX + pipeline;
+  }
+
+  /** The folder for the files that complete batches have superseded, with a slash at its end. */
+  public String keptFolder() {
+    return hiddenFolder() + "/superseded/";
+  }
+
+  /**
+   * The name of a file while it is kept to undo {@code txid}. Its extension has commas, so that no
+   * reader's glob finds it.
+   */
+  String keptName(long txid, String name) {
+    int extension = name.indexOf('.', name.lastIndexOf('-'));
+    return keptFolder()
+        + txid
+        + "/"
+        + name.substring(0, extension)
+        + name.substring(extension).replace('.', ',');
+  }
+
+  /** Parses a result of {@link #keptName}. Empty for any other name. */
+  public Optional<Kept> parseKept(String name) {
+    Matcher match =
+        KEPT.matcher(name.startsWith(keptFolder()) ? name.substring(keptFolder().length()) : "");
+    return !match.matches()
+        ? Optional.empty()
+        : Optional.of(
+                new Kept(
+                    Long.parseLong(match.group("by")),
+                    match.group("stem") + "." + match.group("extension").replace(',', '.')))
+            .filter(kept -> parse(kept.visibleName()).isPresent());
   }
 
   /** The name of each of a transaction's files, in order. */

@@ -18,7 +18,8 @@ public record FileSlices(List<Slice> files) {
       String name,
       long bytes,
       Instant modified,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Span span)
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Span span,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String stream)
       implements ListedFile {
     public boolean hasSizeAndTimeOf(FileStatus status) {
       return bytes == status.bytes() && modified.equals(status.modified());

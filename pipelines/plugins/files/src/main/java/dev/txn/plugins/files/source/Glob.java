@@ -3,6 +3,7 @@ package dev.txn.plugins.files.source;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.settings.Schemes;
+import dev.txn.api.settings.StreamPlaceholder;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -16,13 +17,17 @@ import java.nio.file.PathMatcher;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A path with wildcards: {@code *}, {@code ?}, {@code [a-z]}, <code>{a,b}</code>, and {@code **}
- * for any depth.
+ * for any depth. One <code>{stream}</code> matches as {@code *} does, and names the stream of the
+ * file.
  */
 public final class Glob {
   private static final String ANY_DEPTH = "**";
@@ -33,15 +38,16 @@ public final class Glob {
   private final Path base;
   private final List<Segment> segments = new ArrayList<>();
 
-  private record Segment(String text, PathMatcher matcher) {
+  private record Segment(String text, PathMatcher matcher, @Nullable StreamInName stream) {
     /**
      * Hidden and unfinished files, and the lock files of Excel, match only a pattern that spells
      * their beginning or ending out.
      */
     boolean matches(Path name) {
       String plain = name.toString();
-      return plain.equals(text)
+      return (stream == null && plain.equals(text))
           || (matcher.matches(name)
+              && (stream == null || stream.find(plain).isPresent())
               && HIDDEN_PREFIXES.stream()
                   .noneMatch(prefix -> plain.startsWith(prefix) && !text.startsWith(prefix))
               && UNFINISHED_SUFFIXES.stream()
@@ -75,6 +81,9 @@ public final class Glob {
       throw new IllegalArgumentException(
           "a path without ~, which only a shell expands; write ${HOME}");
     }
+    if (text.indexOf(StreamPlaceholder.TEXT) != text.lastIndexOf(StreamPlaceholder.TEXT)) {
+      throw new IllegalArgumentException("a path that has {stream} once; write * for the others");
+    }
     try {
       if (!text.isBlank()) {
         return new Glob(text);
@@ -90,6 +99,36 @@ public final class Glob {
     return !segments.isEmpty();
   }
 
+  /** Whether the glob has <code>{stream}</code>. */
+  public boolean namesStreams() {
+    return StreamPlaceholder.isIn(text);
+  }
+
+  /**
+   * The stream of a name that is relative to {@link #base}; empty if the glob does not match it, or
+   * names no streams.
+   */
+  public Optional<String> streamOf(String name) {
+    if (!namesStreams() || !matches(name)) {
+      return Optional.empty();
+    }
+    List<Path> parts = partsOf(name);
+    int at =
+        IntStream.range(0, segments.size())
+            .filter(i -> segments.get(i).stream() != null)
+            .findFirst()
+            .orElseThrow();
+    return IntStream.range(0, parts.size())
+        .filter(
+            i ->
+                matchesFolders(parts.subList(0, i), segments.subList(0, at))
+                    && matches(
+                        parts.subList(i, parts.size()), segments.subList(at, segments.size())))
+        .boxed()
+        .findFirst()
+        .flatMap(i -> requireNonNull(segments.get(at).stream()).find(parts.get(i).toString()));
+  }
+
   /** The part before the first wildcard, as it was written. */
   public Path base() {
     return base;
@@ -100,8 +139,7 @@ public final class Glob {
    * parts.
    */
   public boolean matches(String name) {
-    return name.indexOf(0) < 0
-        && matches(Stream.of(name.split("/", -1)).map(Path::of).toList(), segments);
+    return name.indexOf(0) < 0 && matches(partsOf(name), segments);
   }
 
   /** Whether the glob matches a relative name, its base included. */
@@ -119,6 +157,17 @@ public final class Glob {
   /** As {@link #matches}, but a plain folder matches all that is in it, as in {@link #find}. */
   boolean matchesBelowBase(String name) {
     return hasWildcards() ? matches(name) : parse("*").matches(name);
+  }
+
+  private static List<Path> partsOf(String name) {
+    return Stream.of(name.split("/", -1)).map(Path::of).toList();
+  }
+
+  /** Whether the first segments of a glob match these folders. A last {@code **} may match none. */
+  private static boolean matchesFolders(List<Path> folders, List<Segment> pattern) {
+    return matches(
+        Stream.concat(folders.stream(), Stream.of(Path.of("file"))).toList(),
+        Stream.concat(pattern.stream(), Stream.of(segment("*"))).toList());
   }
 
   private static boolean matches(List<Path> parts, List<Segment> pattern) {
@@ -184,6 +233,9 @@ public final class Glob {
   }
 
   private static Segment segment(String text) {
-    return new Segment(text, FileSystems.getDefault().getPathMatcher("glob:" + text));
+    return new Segment(
+        text,
+        FileSystems.getDefault().getPathMatcher("glob:" + StreamPlaceholder.fill(text, "*")),
+        StreamPlaceholder.isIn(text) ? StreamInName.of(text) : null);
   }
 }

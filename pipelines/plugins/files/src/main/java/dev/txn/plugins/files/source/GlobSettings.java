@@ -5,8 +5,13 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that the coordinators {@code files} and {@code tail} share with the emitters. */
-public interface GlobSettings extends UnpackSettings {
+public interface GlobSettings extends UnpackSettings, FileStreamSettings {
   Glob path();
+
+  @Override
+  default boolean namesStreams() {
+    return path().namesStreams();
+  }
 
   Duration settle();
 

@@ -1,5 +1,7 @@
 package dev.txn.plugins.files.source;
 
+import org.jspecify.annotations.Nullable;
+
 /** A file in a folder, or an object in a bucket, as a listing showed it. */
 public interface ListedFile {
   /** The name that the state and the messages know the file by. */
@@ -7,4 +9,7 @@ public interface ListedFile {
 
   /** The stored size, before decompression. */
   long bytes();
+
+  /** The stream that the file belongs to; null if the pipeline has no named streams. */
+  @Nullable String stream();
 }

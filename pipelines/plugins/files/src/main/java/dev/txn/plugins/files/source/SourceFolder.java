@@ -64,7 +64,8 @@ public final class SourceFolder {
           && !isOwnOutput(path)
           && !(moveTo != null && path.startsWith(moveTo))
           && !isAlias(path, matches)) {
-        FileStatus.of(path).ifPresent(status -> files.add(new FoundFile(name, path, status)));
+        FileStatus.of(path)
+            .ifPresent(status -> files.add(new FoundFile(name, path, status, streamOf(name))));
       }
     }
     files.sort(Comparator.comparing(FoundFile::name));
@@ -80,6 +81,15 @@ public final class SourceFolder {
     return file.equals(start)
         ? !glob.hasWildcards()
         : glob.matchesBelowBase(start.relativize(file).toString());
+  }
+
+  /**
+   * The stream of a file of this name; null if {@code path} names no streams, or does not match it.
+   */
+  public @Nullable String streamOf(String name) {
+    return glob.namesStreams() && pathOf(name).startsWith(start)
+        ? glob.streamOf(start.relativize(pathOf(name)).toString()).orElse(null)
+        : null;
   }
 
   /**

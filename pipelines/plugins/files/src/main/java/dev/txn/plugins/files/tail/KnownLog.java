@@ -1,10 +1,12 @@
 package dev.txn.plugins.files.tail;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.txn.plugins.files.source.FileStatus;
 import dev.txn.plugins.files.source.Fingerprint;
 import dev.txn.plugins.files.source.FoundFile;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The stored entry of one generation of a log, which says how far that log is planned.
@@ -14,6 +16,8 @@ import java.util.stream.Stream;
  * @param planned the fingerprint of the log up to the end of the last transaction
  * @param lines the number of line ends in the planned part
  * @param copies the fingerprints of other files that were found to be copies of the log's beginning
+ * @param stream the stream of the file that the log was first found in; null if {@code path} names
+ *     no streams
  */
 public record KnownLog(
     long id,
@@ -23,7 +27,8 @@ public record KnownLog(
     Fingerprint planned,
     long lines,
     Phase phase,
-    List<Fingerprint> copies) {
+    List<Fingerprint> copies,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String stream) {
   private static final int MAX_COPIES = 32;
 
   /** How much more can be expected of a log. */
@@ -37,11 +42,20 @@ public record KnownLog(
   }
 
   KnownLog foundIn(FoundFile file, Phase now) {
-    return new KnownLog(id, firstName, file.name(), file.status(), planned, lines, now, copies);
+    return new KnownLog(
+        id, firstName, file.name(), file.status(), planned, lines, now, copies, stream);
+  }
+
+  /**
+   * The log's stream, now that it is in this file. {@code path} may have gained or lost its streams
+   * since.
+   */
+  @Nullable String streamIn(FoundFile file) {
+    return stream == null || file.stream() == null ? file.stream() : stream;
   }
 
   KnownLog gone() {
-    return new KnownLog(id, firstName, name, status, planned, lines, Phase.GONE, copies);
+    return new KnownLog(id, firstName, name, status, planned, lines, Phase.GONE, copies, stream);
   }
 
   KnownLog withCopy(Fingerprint copy) {
@@ -55,6 +69,7 @@ public record KnownLog(
             planned,
             lines,
             phase,
-            Stream.concat(Stream.of(copy), copies.stream()).limit(MAX_COPIES).toList());
+            Stream.concat(Stream.of(copy), copies.stream()).limit(MAX_COPIES).toList(),
+            stream);
   }
 }

@@ -4,8 +4,10 @@ import dev.txn.api.source.Store;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /**
  * Keeps the known logs in the coordinator's store. There is an index and an entry for each log, so
@@ -13,6 +15,7 @@ import java.util.TreeMap;
  */
 final class KnownLogs {
   private static final String INDEX = "logs";
+  private static final String BEFORE = "logs-before";
   private static final int MAX_GONE_LOGS = 1000;
 
   private final Store store;
@@ -22,6 +25,12 @@ final class KnownLogs {
 
   /** The ids in use. */
   public record Index(long nextId, List<Long> ids) {}
+
+  /**
+   * The logs that the newest transaction has advanced, as they were before it, and the ids of those
+   * that it began.
+   */
+  public record Before(long txid, List<KnownLog> advanced, List<Long> begun) {}
 
   KnownLogs(Store store) {
     this.store = store;
@@ -70,6 +79,38 @@ final class KnownLogs {
       }
       writeIndex();
     }
+  }
+
+  /** Stores what {@link #setBack} needs, before a transaction advances these logs. */
+  void saveBefore(long txid, List<KnownLog> next) {
+    List<Long> ids = next.stream().map(KnownLog::id).distinct().toList();
+    store.put(
+        BEFORE,
+        new Before(
+            txid,
+            ids.stream().map(logs::get).filter(Objects::nonNull).toList(),
+            ids.stream().filter(id -> !logs.containsKey(id)).toList()));
+  }
+
+  /**
+   * Sets some logs back to where they were before {@code txid}. Returns false unless that is the
+   * newest transaction.
+   */
+  boolean setBack(long txid, Predicate<KnownLog> isChosen) {
+    Before before = store.get(BEFORE, Before.class).orElse(null);
+    if (before == null || before.txid() != txid) {
+      return false;
+    }
+    putAll(before.advanced().stream().filter(isChosen).toList());
+    for (long id : before.begun()) {
+      KnownLog log = logs.get(id);
+      if (log != null && isChosen.test(log)) {
+        logs.remove(id);
+        store.delete(key(id));
+      }
+    }
+    writeIndex();
+    return true;
   }
 
   private void writeIndex() {

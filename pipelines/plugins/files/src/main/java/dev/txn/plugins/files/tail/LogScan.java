@@ -13,9 +13,11 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ final class LogScan {
   final List<KnownLog> logs = new ArrayList<>();
   final List<UnreadLogRange> unreadRanges = new ArrayList<>();
   final List<String> warnings = new ArrayList<>();
+  final Set<String> streams = new HashSet<>();
 
   /** How long until a record that is now held back would count as complete. */
   Duration usefulWait = Duration.ZERO;
@@ -61,7 +64,7 @@ final class LogScan {
       }
     }
     for (KnownLog log : matcher.unmatched()) {
-      if (log.phase() == KnownLog.Phase.OPEN) {
+      if (log.phase() == KnownLog.Phase.OPEN && !settings.leavesOut(log.stream())) {
         warnings.add(
             "possible gap: "
                 + log.name()
@@ -75,6 +78,8 @@ final class LogScan {
   }
 
   private void examine(LogFile file, @Nullable KnownLog log) throws IOException {
+    Optional.ofNullable(log == null ? file.found.stream() : log.streamIn(file.found))
+        .ifPresent(streams::add);
     if (log != null
         && log.phase() == KnownLog.Phase.FINISHED
         && file.status().isSameExceptForName(log.status())) {

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +56,12 @@ final class TailCoordinator implements Coordinator<FileSlices> {
         && context.pause(scan.usefulWait.plusMillis(1))) {
       scan = scanUntilStable();
     }
+    if (settings.namesStreams()) {
+      context.reportStreams(
+          scan.streams.stream()
+              .filter(stream -> !settings.leavesOut(stream))
+              .collect(Collectors.toSet()));
+    }
     scan.warnings.forEach(context::warn);
     knownLogs.putAll(scan.logs);
     nextSlices.clear();
@@ -68,7 +75,9 @@ final class TailCoordinator implements Coordinator<FileSlices> {
       }
       skipsExistingContent = false;
     } else {
-      unreadRanges.addAll(scan.unreadRanges);
+      scan.unreadRanges.stream()
+          .filter(range -> !settings.leavesOut(range.stream()))
+          .forEach(unreadRanges::add);
     }
   }
 
@@ -103,10 +112,28 @@ final class TailCoordinator implements Coordinator<FileSlices> {
   @Override
   public FileSlices initializeTransaction(long txid, @Nullable FileSlices previous) {
     FileSlices slices = new FileSlices(List.copyOf(nextSlices));
+    if (settings.namesStreams()) {
+      knownLogs.saveBefore(txid, nextLogs);
+    }
     knownLogs.putAll(nextLogs);
     nextSlices.clear();
     nextLogs.clear();
     return slices;
+  }
+
+  /**
+   * Takes out the streams that the user has left out since, and sets their logs back, so that no
+   * line is lost if they return.
+   */
+  @Override
+  public Optional<FileSlices> leaveOut(long txid, FileSlices planned, DamagedInput damage) {
+    FileSlices chosen =
+        new FileSlices(
+            planned.files().stream().filter(slice -> !settings.leavesOut(slice.stream())).toList());
+    return !chosen.equals(planned)
+            && knownLogs.setBack(txid, log -> settings.leavesOut(log.stream()))
+        ? Optional.of(chosen)
+        : Optional.empty();
   }
 
   @Override

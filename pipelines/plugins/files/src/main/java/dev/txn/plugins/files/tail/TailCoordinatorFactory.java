@@ -1,6 +1,8 @@
 package dev.txn.plugins.files.tail;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
+import dev.txn.api.TxnException;
 import dev.txn.api.settings.ByteSize;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
@@ -8,12 +10,15 @@ import dev.txn.api.settings.Positive;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.api.source.StreamSettings;
 import dev.txn.plugins.files.source.FileSlices;
+import dev.txn.plugins.files.source.FileStreamSettings;
 import dev.txn.plugins.files.source.Glob;
 import dev.txn.plugins.files.source.GlobSettings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The coordinator {@code tail}. */
 @Plugin(name = "tail", summary = "What is new in logs that grow and rotate, oldest first.")
@@ -28,6 +33,7 @@ public final class TailCoordinatorFactory
   /** Which logs, and how much to a transaction. */
   public record Settings(
       @Doc("The logs, rotated names included, such as /var/log/nginx/access.log*.") Glob path,
+      @Doc(STREAMS_DOC) @Nullable List<String> streams,
       @Doc(
               "A transaction ends at the first record past this size. A compressed file is never"
                   + " split: the rest of it goes into one transaction.")
@@ -42,7 +48,11 @@ public final class TailCoordinatorFactory
       @Doc("With `end`, the first run skips what the logs already hold.") @Default("beginning")
           Start start,
       @Doc(MAX_EXPANSION_DOC) @Positive @Default(DEFAULT_MAX_EXPANSION) int maxExpansion)
-      implements GlobSettings {}
+      implements GlobSettings {
+    public Settings {
+      FileStreamSettings.requireConsistent(path.namesStreams(), streams, null);
+    }
+  }
 
   @Override
   public Class<Settings> settings() {
@@ -61,6 +71,14 @@ public final class TailCoordinatorFactory
 
   @Override
   public Coordinator<FileSlices> create(Settings settings, CoordinatorContext context) {
+    StreamSettings streams = context.streams();
+    if (streams.complete() || streams.byName().keySet().stream().anyMatch(streams::isComplete)) {
+      throw new TxnException(
+          ErrorCode.INVALID_PIPELINE,
+          "the coordinator \"tail\" reads only what is new in a log, so its batches cannot be"
+              + " \"complete\"",
+          "leave \"complete\" out, or read whole files with the coordinator \"files\"");
+    }
     return new TailCoordinator(settings, context);
   }
 

@@ -143,9 +143,17 @@ final class UnreadLogRange {
     }
   }
 
+  /**
+   * The file's stream, which a log keeps when rotation gives it a name that reads as another
+   * stream's.
+   */
+  @Nullable String stream() {
+    return log == null ? file.found.stream() : log.streamIn(file.found);
+  }
+
   FileSlices.Slice slice(FileSlices.Span span) {
     return new FileSlices.Slice(
-        file.found.name(), file.status().bytes(), file.status().modified(), span);
+        file.found.name(), file.status().bytes(), file.status().modified(), span, stream());
   }
 
   private Optional<FileSlices.Span> cut(FileContent content, long goal) throws IOException {
@@ -183,7 +191,8 @@ final class UnreadLogRange {
             to == wholeFingerprint.at() && growth == Framing.Growth.ENDED
                 ? KnownLog.Phase.FINISHED
                 : KnownLog.Phase.OPEN,
-            log == null ? copies : log.copies());
+            log == null ? copies : log.copies(),
+            stream());
     return Optional.of(span);
   }
 

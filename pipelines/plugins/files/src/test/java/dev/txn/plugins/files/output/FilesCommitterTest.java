@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.Compression;
 import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.RowFile;
@@ -15,7 +17,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,13 +29,13 @@ class FilesCommitterTest {
   @TempDir Path root;
   private final UUID pipeline = UUID.randomUUID();
 
-  private record Rows(long count, List<RowFile> files) implements StagedRows {}
+  private record Rows(long count, List<RowFile> files, Effect effect) implements StagedRows {}
 
   @Test
   void aCommitThatDiedBeforeItsRenameIsFinishedOnce() throws IOException {
     Delivery first = delivery(1, null);
     committer().commit(first);
-    undoRename();
+    undoRename(1);
 
     assertThat(committer().recoverMark()).contains(first.mark());
     assertThat(file(1)).hasContent("rows of 1");
@@ -48,7 +52,7 @@ class FilesCommitterTest {
     Path otherForm = Files.writeString(root.resolve("out/p-0000000001.csv"), "old");
     Delivery second = delivery(1, first.mark());
     committer().replace(second);
-    undoRename();
+    undoRename(1);
     Files.writeString(file(1), "old");
     Files.writeString(otherForm, "old");
 
@@ -130,13 +134,114 @@ class FilesCommitterTest {
         .hasMessageContaining(message);
   }
 
+  @Test
+  void aCompleteDeliverySupersedesEarlierFilesUntilItIsUndone() throws IOException {
+    Mark mark = commitTwoParts();
+    Delivery third = delivery(3, mark, Effect.Extent.ALL, "");
+    committer().commit(third);
+    assertThat(jsonlFiles()).containsExactly("p-0000000003.jsonl");
+    assertThat(hidden().resolve("mark")).content().contains("\"format\":2");
+
+    Delivery again = delivery(3, third.mark(), Effect.Extent.ALL, "day=3");
+    committer().replace(again);
+    assertThat(jsonlFiles()).containsExactly("day=3/p-0000000003.jsonl");
+
+    committer().replace(undoing(3, again.mark()));
+    assertThat(jsonlFiles()).containsExactly("day=1.5/p-0000000002.jsonl", "p-0000000001.jsonl");
+    assertThat(file(1)).hasContent("rows of 1");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,0", "false,1", "false,2", "true,0", "true,1"})
+  void movesThatACrashInterruptedCountAsDoneAndAreFinished(boolean isUndo, int done)
+      throws IOException {
+    Delivery last = delivery(3, commitTwoParts(), Effect.Extent.ALL, "");
+    committer().commit(last);
+    if (isUndo) {
+      last = undoing(3, last.mark());
+      committer().replace(last);
+    } else {
+      undoRename(3);
+    }
+    List<FileChanges.Move> moves =
+        MarkFile.parse(Files.readAllBytes(hidden().resolve("mark")), "mark").moves();
+    assertThat(moves).hasSize(2);
+    for (FileChanges.Move move : moves.subList(done, 2)) {
+      Files.move(root.resolve("out").resolve(move.to()), root.resolve("out").resolve(move.from()));
+    }
+
+    assertThat(committer().heldTxids()).isEqualTo(isUndo ? Set.of(1L, 2L) : Set.of(3L));
+    assertThat(committer().readBack(isUndo ? 2 : 3, root).get(0).path())
+        .hasContent(isUndo ? "rows of 2" : "rows of 3");
+    assertThat(committer().recoverMark()).contains(last.mark());
+    assertThat(jsonlFiles())
+        .isEqualTo(
+            isUndo
+                ? List.of("day=1.5/p-0000000002.jsonl", "p-0000000001.jsonl")
+                : List.of("p-0000000003.jsonl"));
+  }
+
+  @Test
+  void onlyTheUndoOfEarlierTransactionsIsDropped() throws IOException {
+    Delivery third = delivery(3, commitTwoParts(), Effect.Extent.ALL, "");
+    committer().commit(third);
+    Delivery fourth = delivery(4, third.mark(), Effect.Extent.ALL, "");
+    committer().commit(fourth);
+    committer().dropUndoBefore(4);
+    assertThat(hidden().resolve("superseded").toFile().list()).containsExactly("4");
+    committer().replace(undoing(4, fourth.mark()));
+    assertThat(jsonlFiles()).containsExactly("p-0000000003.jsonl");
+  }
+
+  @Test
+  void anOutputInsideAnotherIsNoPartitionOfIt() throws IOException {
+    new FilesCommitter(root.resolve("out/table=a"), "p").commit(delivery(1, null));
+    committer().commit(delivery(2, null, Effect.Extent.ALL, ""));
+    assertThat(jsonlFiles()).containsExactly("p-0000000002.jsonl", "table=a/p-0000000001.jsonl");
+    assertThat(hidden().resolve("mark")).content().contains("\"format\":1").doesNotContain("moves");
+  }
+
+  private Mark commitTwoParts() throws IOException {
+    Delivery first = delivery(1, null);
+    committer().commit(first);
+    Delivery second = delivery(2, first.mark(), Effect.Extent.PART, "day=1.5");
+    committer().commit(second);
+    return second.mark();
+  }
+
+  /** What a reader's glob finds, even one that enters hidden folders. */
+  private List<String> jsonlFiles() throws IOException {
+    try (Stream<Path> tree = Files.walk(root.resolve("out"))) {
+      return tree.map(file -> root.resolve("out").relativize(file).toString())
+          .filter(name -> name.contains(".jsonl"))
+          .sorted()
+          .toList();
+    }
+  }
+
+  private Delivery undoing(long txid, Mark expected) {
+    return new Delivery(
+        txid,
+        expected,
+        new Mark(pipeline, txid, UUID.randomUUID()),
+        new Rows(0, List.of(), Effect.PLAIN));
+  }
+
   private Delivery delivery(long txid, Mark expected) throws IOException {
+    return delivery(txid, expected, Effect.Extent.PART, "");
+  }
+
+  private Delivery delivery(long txid, Mark expected, Effect.Extent extent, String partition)
+      throws IOException {
     Path staged = Files.writeString(root.resolve("staged"), "rows of " + txid);
     return new Delivery(
         txid,
         expected,
         new Mark(pipeline, txid, UUID.randomUUID()),
-        new Rows(1, List.of(new RowFile(staged, Encoding.JSONL))));
+        new Rows(
+            1,
+            List.of(new RowFile(staged, Encoding.JSONL, Compression.NONE, partition)),
+            new Effect(extent, false, null)));
   }
 
   private FilesCommitter committer() {
@@ -144,11 +249,12 @@ class FilesCommitterTest {
   }
 
   /**
-   * Puts the first file back where it was staged, as if the committer had died before its rename.
+   * Puts a transaction's file back where it was staged, as if the committer had died before its
+   * rename.
    */
-  private void undoRename() throws IOException {
+  private void undoRename(int txid) throws IOException {
     MarkFile mark = MarkFile.parse(Files.readAllBytes(hidden().resolve("mark")), "mark");
-    Files.move(file(1), hidden().resolve(mark.renames().get(0).from()));
+    Files.move(file(txid), hidden().resolve(mark.renames().get(0).from()));
   }
 
   private Path hidden() {

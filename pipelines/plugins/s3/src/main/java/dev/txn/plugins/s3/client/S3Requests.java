@@ -38,7 +38,7 @@ import software.amazon.awssdk.services.s3.model.S3Object;
 
 /**
  * Sends requests to one S3 store, and turns the SDK's failures into {@link TxnException}s with
- * hints. The SDK's client is created on first use.
+ * hints. The SDK's client is acquired on first use.
  */
 public final class S3Requests implements AutoCloseable {
   public static final int NOT_FOUND = 404;
@@ -50,11 +50,15 @@ public final class S3Requests implements AutoCloseable {
 
   private final S3ConnectionSettings settings;
   private final Map<String, String> environment;
+  private final SharedClients.Key clientKey;
   private @Nullable S3Client client;
 
   public S3Requests(S3ConnectionSettings settings, PluginContext context) {
     this.settings = settings;
-    this.environment = context.environment();
+    this.environment = Map.copyOf(context.environment());
+    this.clientKey =
+        new SharedClients.Key(
+            settings.endpoint(), settings.region(), settings.timeout(), environment);
   }
 
   /** Makes a request that changes nothing, or may be repeated. */
@@ -121,7 +125,7 @@ public final class S3Requests implements AutoCloseable {
   @Override
   public synchronized void close() {
     if (client != null) {
-      client.close();
+      SharedClients.release(clientKey);
       client = null;
     }
   }
@@ -205,28 +209,31 @@ public final class S3Requests implements AutoCloseable {
 
   private synchronized S3Client client() {
     if (client == null) {
-      S3ClientBuilder builder =
-          S3Client.builder()
-              .region(region())
-              .credentialsProvider(credentials())
-              .httpClientBuilder(
-                  Apache5HttpClient.builder()
-                      .connectionTimeout(settings.timeout())
-                      .socketTimeout(settings.timeout()))
-              // Not every store knows the newer checksums. Uploads carry an MD5 instead.
-              .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
-              .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
-              // Few retries here, since the engine retries too and the two counts multiply.
-              .overrideConfiguration(all -> all.retryStrategy(retries -> retries.maxAttempts(2)));
-      String endpoint = endpoint();
-      S3ConnectionSettings.requireWellFormed(endpoint, null);
-      client =
-          (endpoint == null
-                  ? builder.crossRegionAccessEnabled(true)
-                  : builder.endpointOverride(URI.create(endpoint)).forcePathStyle(true))
-              .build();
+      client = SharedClients.acquire(clientKey, this::buildClient);
     }
     return client;
+  }
+
+  private S3Client buildClient() {
+    S3ClientBuilder builder =
+        S3Client.builder()
+            .region(region())
+            .credentialsProvider(credentials())
+            .httpClientBuilder(
+                Apache5HttpClient.builder()
+                    .connectionTimeout(settings.timeout())
+                    .socketTimeout(settings.timeout()))
+            // Not every store knows the newer checksums. Uploads carry an MD5 instead.
+            .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+            .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
+            // Few retries here, since the engine retries too and the two counts multiply.
+            .overrideConfiguration(all -> all.retryStrategy(retries -> retries.maxAttempts(2)));
+    String endpoint = endpoint();
+    S3ConnectionSettings.requireWellFormed(endpoint, null);
+    return (endpoint == null
+            ? builder.crossRegionAccessEnabled(true)
+            : builder.endpointOverride(URI.create(endpoint)).forcePathStyle(true))
+        .build();
   }
 
   private @Nullable String endpoint() {

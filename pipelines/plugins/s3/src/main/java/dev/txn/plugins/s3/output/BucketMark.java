@@ -1,8 +1,10 @@
 package dev.txn.plugins.s3.output;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
+import dev.txn.plugins.files.output.FileChanges;
 import dev.txn.plugins.files.output.OutputNames;
 import dev.txn.plugins.s3.client.S3Address;
 import dev.txn.plugins.s3.client.S3Requests;
@@ -18,16 +20,23 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The content of an S3 output's mark object: the mark, and the uploads and deletions that have yet
- * to publish its rows. Replacing this object commits a delivery.
+ * The content of an S3 output's mark object: the mark, and the deletions, moves and uploads that
+ * have yet to publish its rows. Replacing this object commits a delivery.
  *
  * @param witness the id of an upload with no parts, which was started before {@code uploads} under
  *     the name of the first of them; or empty. While the store still has the witness, no lifecycle
  *     rule has aborted the uploads
  */
 public record BucketMark(
-    int format, Mark mark, List<Upload> uploads, List<String> deletions, String witness) {
-  private static final int FORMAT = 1;
+    int format,
+    Mark mark,
+    List<Upload> uploads,
+    List<String> deletions,
+    String witness,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<FileChanges.Move> moves) {
+  /** Only a mark that has moves gets this format, which 0.1.0 refuses. */
+  private static final int FORMAT_WITH_MOVES = 2;
+
   private static final JsonMapper JSON =
       JsonMapper.builder()
           .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -41,8 +50,13 @@ public record BucketMark(
    */
   record Upload(String name, String id, List<String> parts, boolean replaces) {}
 
-  BucketMark(Mark mark, List<Upload> uploads, List<String> deletions, String witness) {
-    this(FORMAT, mark, uploads, deletions, witness);
+  BucketMark(
+      Mark mark,
+      List<Upload> uploads,
+      List<String> deletions,
+      String witness,
+      List<FileChanges.Move> moves) {
+    this(moves.isEmpty() ? 1 : FORMAT_WITH_MOVES, mark, uploads, deletions, witness, moves);
   }
 
   public static S3Address addressIn(S3Address folder, OutputNames names) {
@@ -62,15 +76,24 @@ public record BucketMark(
     try {
       JsonNode tree = JSON.readTree(json);
       int format = tree.path("format").asInt(0);
-      Mark.requireKnownFormat(place.toString(), format, FORMAT);
+      Mark.requireKnownFormat(place.toString(), format, FORMAT_WITH_MOVES);
+      if (tree instanceof ObjectNode fields && format == 1) {
+        fields.putArray("moves");
+      }
       if (tree instanceof ObjectNode fields && !fields.has("witness")) {
         // Version 0.1.0 wrote no witness.
         fields.put("witness", "");
       }
-      BucketMark read = format == FORMAT ? JSON.treeToValue(tree, BucketMark.class) : null;
+      BucketMark read = format >= 1 ? JSON.treeToValue(tree, BucketMark.class) : null;
       if (read == null
           || !Stream.concat(read.deletions().stream(), read.uploads().stream().map(Upload::name))
-              .allMatch(name -> name != null && names.parse(name).isPresent())) {
+              .allMatch(name -> name != null && names.parse(name).isPresent())
+          || !read.moves().stream()
+              .allMatch(
+                  move ->
+                      move != null
+                          && (isKeptAs(move.from(), move.to(), names)
+                              || isKeptAs(move.to(), move.from(), names)))) {
         throw damaged(place, null);
       }
       return read;
@@ -88,15 +111,20 @@ public record BucketMark(
         mark,
         uploads.stream().map(each -> each.name().equals(other.name()) ? other : each).toList(),
         deletions,
-        witness);
+        witness,
+        moves);
   }
 
   boolean isCarriedOut() {
-    return uploads.isEmpty() && deletions.isEmpty();
+    return uploads.isEmpty() && deletions.isEmpty() && moves.isEmpty();
   }
 
   byte[] bytes() {
     return JSON.writeValueAsBytes(this);
+  }
+
+  private static boolean isKeptAs(String name, String keptName, OutputNames names) {
+    return names.parseKept(keptName).filter(kept -> kept.visibleName().equals(name)).isPresent();
   }
 
   private static TxnException damaged(S3Address place, @Nullable Exception cause) {

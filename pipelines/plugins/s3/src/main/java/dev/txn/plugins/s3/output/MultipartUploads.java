@@ -33,7 +33,7 @@ import software.amazon.awssdk.services.s3.model.S3Exception;
  */
 record MultipartUploads(S3Requests requests, S3Address folder) {
   private static final int MIN_PART_BYTES = 16 << 20;
-  private static final int MAX_PARTS = 10_000;
+  static final int MAX_PARTS = 10_000;
 
   /** The metadata key that says which delivery an object comes from. */
   private static final String DELIVERY_KEY = "txn-delivery";

@@ -6,8 +6,9 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.CommitterContext;
 import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Mark;
-import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.RowFile;
+import dev.txn.api.output.SupersedingCommitter;
+import dev.txn.plugins.files.output.FileChanges;
 import dev.txn.plugins.files.output.OutputFileIndex;
 import dev.txn.plugins.files.output.OutputNames;
 import dev.txn.plugins.s3.client.ObjectInput;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,7 +40,7 @@ import software.amazon.awssdk.services.s3.model.MultipartUpload;
  * <p>An upload that is gone counts as delivered, so a consumer may take objects away at any moment.
  * {@link UploadPublisher} detects the exception, an upload that was aborted.
  */
-final class S3Committer implements ReplacingCommitter {
+final class S3Committer implements SupersedingCommitter {
   private final S3Address folder;
   private final CommitterContext context;
   private final S3Requests requests;
@@ -73,13 +75,26 @@ final class S3Committer implements ReplacingCommitter {
   }
 
   @Override
-  public void commit(Delivery delivery) {
-    commit(delivery, Set.of());
+  public void commit(Delivery delivery) throws IOException {
+    commit(delivery, FileChanges.ofCommit(delivery, fileIndex, names));
   }
 
   @Override
   public void replace(Delivery delivery) throws IOException {
-    commit(delivery, fileIndex.find(delivery.txid()).keySet());
+    // The list of kept objects is right only once the last delivery's moves are done.
+    recover();
+    commit(
+        delivery,
+        FileChanges.ofReplacement(delivery, fileIndex, names, listKeptBefore(Long.MAX_VALUE)));
+  }
+
+  @Override
+  public void dropUndoBefore(long txid) {
+    List<String> expired = listKeptBefore(txid);
+    if (!expired.isEmpty()) {
+      recover();
+      expired.forEach(name -> requests.delete(folder.append(name)));
+    }
   }
 
   @Override
@@ -94,11 +109,7 @@ final class S3Committer implements ReplacingCommitter {
     for (Map.Entry<String, OutputNames.Named> each : fileIndex.find(txid).entrySet()) {
       S3Address object = folder.append(each.getKey());
       Optional<HeadObjectResponse> found = requests.head(object);
-      if (committed.isPresent()
-          && committed.get().uploadNames().contains(each.getKey())
-          && found
-              .filter(head -> MultipartUploads.isFromDelivery(head, committed.get().mark()))
-              .isEmpty()) {
+      if (committed.isPresent() && isPending(each.getKey(), found, committed.get())) {
         throw new TxnException(
             ErrorCode.SERVER_UNAVAILABLE,
             object + " is committed, but cannot be read until a run finishes its delivery",
@@ -133,7 +144,7 @@ final class S3Committer implements ReplacingCommitter {
     requests.close();
   }
 
-  private void commit(Delivery delivery, Set<String> superseded) {
+  private void commit(Delivery delivery, FileChanges changes) {
     Optional<Stored> before = recover();
     if (!before
         .map(stored -> stored.content().mark())
@@ -144,11 +155,15 @@ final class S3Committer implements ReplacingCommitter {
     // to be replaced, and so can never commit them.
     List<MultipartUpload> litter =
         mayHaveAbandonedUploads
-            ? tryCleanup(() -> uploads.listUnfinished(name -> names.parse(name).isPresent()))
+            ? tryCleanup(
+                    () ->
+                        uploads.listUnfinished(
+                            name ->
+                                names.parse(name).isPresent() || names.parseKept(name).isPresent()))
                 .orElse(List.of())
             : List.of();
     mayHaveAbandonedUploads = true;
-    BucketMark next = upload(delivery, superseded);
+    BucketMark next = upload(delivery, changes);
     try {
       Stored committed =
           markObject
@@ -184,11 +199,11 @@ final class S3Committer implements ReplacingCommitter {
     mayHaveAbandonedUploads = false;
   }
 
-  private BucketMark upload(Delivery delivery, Set<String> superseded) {
+  private BucketMark upload(Delivery delivery, FileChanges changes) {
     List<String> visible = names.of(delivery.txid(), delivery.rows().files());
     List<BucketMark.Upload> sent = new ArrayList<>();
-    for (String name : visible) {
-      if (!superseded.contains(name) && requests.head(folder.append(name)).isPresent()) {
+    for (String name : changes.namesNeeded(visible, names)) {
+      if (requests.head(folder.append(name)).isPresent()) {
         throw UploadPublisher.objectInTheWayError(folder.append(name));
       }
     }
@@ -197,13 +212,10 @@ final class S3Committer implements ReplacingCommitter {
             ? ""
             : uploads.start(visible.get(0), "application/octet-stream", Map.of());
     for (String name : visible) {
-      sent.add(send(delivery, sent.size(), name, superseded.contains(name)));
+      sent.add(send(delivery, sent.size(), name, changes.replaced().contains(name)));
     }
     return new BucketMark(
-        delivery.mark(),
-        sent,
-        superseded.stream().filter(name -> !visible.contains(name)).sorted().toList(),
-        witness);
+        delivery.mark(), sent, changes.deletions(visible), witness, changes.moves());
   }
 
   private BucketMark.Upload send(Delivery delivery, int file, String name, boolean replaces) {
@@ -214,20 +226,54 @@ final class S3Committer implements ReplacingCommitter {
     }
   }
 
-  /** Lists the prefix as it will be once the mark's uploads and deletions are done. */
+  /** Whether the mark commits an object of this name that is not in its place yet. */
+  private static boolean isPending(
+      String name, Optional<HeadObjectResponse> found, BucketMark committed) {
+    return committed.uploadNames().contains(name)
+        ? found.filter(head -> MultipartUploads.isFromDelivery(head, committed.mark())).isEmpty()
+        : found.isEmpty() && committed.moves().stream().anyMatch(move -> move.to().equals(name));
+  }
+
+  private List<String> listKeptBefore(long txid) {
+    return list(names.keptFolder()).stream()
+        .filter(
+            name -> names.parseKept(name).filter(kept -> kept.supersededBy() < txid).isPresent())
+        .toList();
+  }
+
+  /** Lists the prefix as it will be once the mark's deletions, moves and uploads are done. */
   private void listAsCommitted(Consumer<String> visitor) {
-    Optional<BucketMark> committed = markObject.read().map(Stored::content);
-    committed.ifPresent(mark -> mark.uploadNames().forEach(visitor));
-    Set<String> deleted = Set.copyOf(committed.map(BucketMark::deletions).orElse(List.of()));
+    Set<String> deleted = new HashSet<>();
+    markObject
+        .read()
+        .map(Stored::content)
+        .ifPresent(
+            mark -> {
+              mark.uploadNames().forEach(visitor);
+              mark.moves().forEach(move -> visitor.accept(move.to()));
+              mark.moves().forEach(move -> deleted.add(move.from()));
+              deleted.addAll(mark.deletions());
+            });
+    Set<String> listed = new HashSet<>(list(""));
+    String ownMark = names.hiddenFolder() + "/mark";
+    for (String name : listed) {
+      // A prefix with a mark of its own, such as table=orders, is another output and no partition.
+      if (!deleted.contains(name)
+          && OutputNames.possibleMarks(name).stream()
+              .noneMatch(mark -> !mark.equals(ownMark) && listed.contains(mark))) {
+        visitor.accept(name);
+      }
+    }
+  }
+
+  /** The names that start with {@code prefix}, relative to the output's folder. */
+  private List<String> list(String prefix) {
+    List<String> found = new ArrayList<>();
     requests.list(
-        folder,
+        folder.append(prefix),
         true,
-        object -> {
-          String name = object.key().substring(folder.key().length());
-          if (!deleted.contains(name)) {
-            visitor.accept(name);
-          }
-        });
+        object -> found.add(object.key().substring(folder.key().length())));
+    return found;
   }
 
   /** Finishes the uploads and deletions that the stored mark lists, and returns the mark. */

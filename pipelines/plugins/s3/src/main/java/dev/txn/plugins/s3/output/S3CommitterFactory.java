@@ -8,6 +8,7 @@ import dev.txn.api.output.Encoding;
 import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.Positive;
+import dev.txn.api.settings.StreamPlaceholder;
 import dev.txn.plugins.files.output.FileFormatCommitterFactory;
 import dev.txn.plugins.files.output.FileFormatSettings;
 import dev.txn.plugins.s3.client.S3Address;
@@ -26,7 +27,10 @@ public final class S3CommitterFactory
     extends FileFormatCommitterFactory<S3CommitterFactory.Settings> {
   /** Where the objects go, and how they are written. */
   public record Settings(
-      @Doc("The prefix to write under, such as s3://bucket/orders.") S3Address path,
+      @Doc(
+              "The prefix to write under, such as s3://bucket/orders. With `{stream}`, each stream"
+                  + " gets its own.")
+          S3Address path,
       @Doc(FORMAT_DOC) @Default("jsonl") Encoding format,
       @Doc(COMPRESSION_DOC) @Nullable Compression compression,
       @Doc(PARTITION_DOC) @Nullable List<String> partitionBy,
@@ -56,5 +60,23 @@ public final class S3CommitterFactory
   @Override
   public Committer create(Settings settings, CommitterContext context) {
     return new S3Committer(settings, context);
+  }
+
+  @Override
+  public boolean isTemplate(Settings settings) {
+    return StreamPlaceholder.isIn(settings.path().key());
+  }
+
+  @Override
+  public Settings forStream(Settings template, String stream, List<String> key) {
+    return new Settings(
+        template.path().withKey(fillPath(template.path().key(), stream)),
+        template.format(),
+        template.compression(),
+        template.partitionBy(),
+        template.spreadsheetSafe(),
+        template.endpoint(),
+        template.region(),
+        template.timeout());
   }
 }

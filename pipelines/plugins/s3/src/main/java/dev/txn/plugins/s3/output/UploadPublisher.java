@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 
 /**
- * Publishes the rows of a committed mark: first makes the deletions that the mark lists, and then
- * completes each upload.
+ * Publishes the rows of a committed mark: first makes the deletions and moves that the mark lists,
+ * and then completes each upload.
  *
  * <p>If an upload is gone and its object is absent, then either the upload was completed before a
  * crash and a consumer took the object, or the upload was aborted. If the mark's witness upload
@@ -39,6 +39,7 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
     for (String name : content.deletions()) {
       requests().delete(uploads.folder().append(name));
     }
+    content.moves().forEach(new ObjectMover(uploads)::move);
     MarkObject.Stored current = committed;
     List<String> absent = new ArrayList<>();
     for (BucketMark.Upload listed : content.uploads()) {
@@ -75,7 +76,7 @@ record UploadPublisher(MultipartUploads uploads, MarkObject markObject, Committe
     // Clear the mark's lists, so that only a run after a crash can find a listed object absent. If
     // the mark has moved on, its writer has done all this too.
     markObject.compareAndSet(
-        current.etag(), new BucketMark(content.mark(), List.of(), List.of(), ""));
+        current.etag(), new BucketMark(content.mark(), List.of(), List.of(), "", List.of()));
     try {
       abortWitness(content);
       if (!absent.isEmpty()) {

@@ -70,6 +70,16 @@ final class BucketStorage implements DropStorage<ObjectList.Entry, SeenObject, O
   }
 
   @Override
+  public List<ObjectList.Entry> filesOf(ObjectList planned) {
+    return planned.objects();
+  }
+
+  @Override
+  public @Nullable String streamOf(String name) {
+    return settings.path().streamOf(S3Address.parse(name));
+  }
+
+  @Override
   public boolean covers(String name) {
     return settings.path().covers(S3Address.parse(name));
   }

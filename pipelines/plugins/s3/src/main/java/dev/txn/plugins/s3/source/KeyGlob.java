@@ -6,6 +6,7 @@ import dev.txn.plugins.s3.client.S3Requests;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Selects the objects to read, with the same wildcards as for files. Without wildcards, it matches
@@ -53,6 +54,15 @@ public final class KeyGlob {
                 : object.key().lastIndexOf('/') + 1);
   }
 
+  boolean namesStreams() {
+    return relativeGlob.namesStreams();
+  }
+
+  /** The stream of an object that the glob covers; null if the glob names no streams. */
+  @Nullable String streamOf(S3Address object) {
+    return relativeGlob.streamOf(relativeKey(object)).orElse(null);
+  }
+
   boolean covers(S3Address object) {
     String key = object.key();
     return object.bucket().equals(prefix.bucket())
@@ -71,7 +81,9 @@ public final class KeyGlob {
         object -> {
           S3Address address = prefix.withKey(object.key());
           if (covers(address)) {
-            found.add(new ObjectList.Entry(address.toString(), object.size(), object.eTag()));
+            found.add(
+                new ObjectList.Entry(
+                    address.toString(), object.size(), object.eTag(), streamOf(address)));
           }
         });
     found.sort(Comparator.comparing(ObjectList.Entry::name));

@@ -12,6 +12,7 @@ import dev.txn.plugins.files.drop.DropCoordinatorFactory;
 import dev.txn.plugins.files.drop.DropSettings;
 import dev.txn.plugins.files.drop.DropStorage;
 import dev.txn.plugins.files.drop.OnChange;
+import dev.txn.plugins.files.source.FileStreamSettings;
 import dev.txn.plugins.files.source.Glob;
 import dev.txn.plugins.files.source.OnMissing;
 import dev.txn.plugins.files.source.SourceFolder;
@@ -31,6 +32,7 @@ public final class S3CoordinatorFactory
   /** Which objects, and how many to a transaction. */
   public record Settings(
       @Doc("The objects to read, such as s3://bucket/in/*.jsonl.") KeyGlob path,
+      @Doc(STREAMS_DOC) @Nullable List<String> streams,
       @Doc(BATCH_SIZE_DOC) @Positive @Default("64MiB") ByteSize batchSize,
       @Doc(BATCH_FILES_DOC) @Positive @Default("1000") int batchFiles,
       @Doc("Has no effect, since an object appears whole.") @Nullable Duration settle,
@@ -46,6 +48,7 @@ public final class S3CoordinatorFactory
       implements DropSettings, S3ConnectionSettings {
     public Settings {
       S3ConnectionSettings.requireWellFormed(endpoint, region);
+      FileStreamSettings.requireConsistent(path.namesStreams(), streams, members);
       DropSettings.requireConsistent(after, moveTo != null, onChange, onMissing);
       if (moveTo != null && path.base().toString().startsWith(moveTo.asFolder().toString())) {
         throw new SettingException(
@@ -53,6 +56,11 @@ public final class S3CoordinatorFactory
             "\"move_to\" contains the objects that \"path\" matches",
             "name a prefix beside or below theirs");
       }
+    }
+
+    @Override
+    public boolean namesStreams() {
+      return path.namesStreams();
     }
 
     /**
