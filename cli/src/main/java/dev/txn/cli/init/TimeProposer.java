@@ -129,7 +129,7 @@ final class TimeProposer {
               TimePatternParser parser =
                   new TimePatternParser(
                       List.of(format),
-                      kindOf(format),
+                      ColumnType.of(kindOf(format)).dataType(),
                       new TimeRules(Notation.PLAIN, Ticker.SYSTEM.now()));
               // Day and month may be swapped with no change in the sample, as on 01/01, but not in
               // later files.

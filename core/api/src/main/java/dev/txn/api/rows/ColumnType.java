@@ -1,10 +1,7 @@
 package dev.txn.api.rows;
 
+import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.StringJoiner;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * The type of a {@link Column}.
@@ -15,31 +12,13 @@ import java.util.regex.Pattern;
  * @param sql the SQL text of a {@link Kind#NATIVE} type; otherwise empty
  */
 public record ColumnType(Kind kind, int precision, int scale, String sql) {
-  private static final Pattern DECIMAL =
-      Pattern.compile("decimal ?\\( *(\\d{1,2}) *(?:, *(\\d{1,2}) *)?\\)");
+
   private static final int MAX_PRECISION = 38;
-  private static final Map<String, String> ALIASES =
-      Map.ofEntries(
-          Map.entry("bool", "boolean"),
-          Map.entry("int", "integer"),
-          Map.entry("int4", "integer"),
-          Map.entry("int8", "bigint"),
-          Map.entry("long", "bigint"),
-          Map.entry("float8", "double"),
-          Map.entry("double precision", "double"),
-          Map.entry("text", "varchar"),
-          Map.entry("string", "varchar"),
-          Map.entry("character varying", "varchar"),
-          Map.entry("datetime", "timestamp"),
-          Map.entry("timestamp without time zone", "timestamp"),
-          Map.entry("timestamp with time zone", "timestamptz"),
-          Map.entry("jsonb", "json"),
-          // SQL leaves these digits to the database. This choice holds most amounts and rates, and
-          // a value that it does not hold is refused, not rounded.
-          Map.entry("numeric", "decimal(38,9)"));
 
   /**
-   * The types that users can declare. Each has the name of the {@link DataType} that describes it.
+   * The commonest types, each with the name of the {@link DataType} that describes it. Plugins
+   * switch over these constants, so there will be no more of them: {@link #dataType} tells all
+   * types apart.
    */
   public enum Kind {
     BOOLEAN,
@@ -54,10 +33,16 @@ public record ColumnType(Kind kind, int precision, int scale, String sql) {
     TIMESTAMPTZ,
     JSON,
     /**
-     * Any other type that a Parquet file has. Users cannot declare it, and a format never sees it.
+     * Any other type, such as {@code uuid} or {@code varchar[]}. A format sees it only if the user
+     * has declared such a column, and passes its values on as it does all others.
      */
     NATIVE
   }
+
+  /**
+   * A field of a struct, the {@code item} of a list, or the {@code key} or {@code value} of a map.
+   */
+  public record Member(String name, ColumnType type) {}
 
   /** Checks the digits of a decimal. */
   public ColumnType {
@@ -67,45 +52,59 @@ public record ColumnType(Kind kind, int precision, int scale, String sql) {
     }
   }
 
-  /** A type that users can declare. */
+  /** Any type but a {@link Kind#NATIVE} one, which {@link #parse} gives. */
   public ColumnType(Kind kind, int precision, int scale) {
     this(kind, precision, scale, "");
   }
 
-  /** Any type but a decimal. */
+  /** Any type but a decimal or a {@link Kind#NATIVE} one. */
   public static ColumnType of(Kind kind) {
     return new ColumnType(kind, 0, 0);
   }
 
-  /** Reads a type as users write it, such as {@code bigint} or {@code decimal(18,2)}. */
+  /**
+   * Reads a type as users write it, such as {@code uuid}, {@code decimal(18,2)} or {@code
+   * struct(sku varchar, cents bigint)[]}.
+   *
+   * @throws IllegalArgumentException with what was expected, unless users can declare the type
+   */
   public static ColumnType parse(String text) {
-    String name = withoutAlias(text.strip().toLowerCase(Locale.ROOT).replaceAll("\\s+", " "));
-    Matcher decimal = DECIMAL.matcher(name);
-    if (decimal.matches()) {
-      int scale = decimal.group(2) == null ? 0 : Integer.parseInt(decimal.group(2));
-      return new ColumnType(Kind.DECIMAL, Integer.parseInt(decimal.group(1)), scale);
-    }
-    StringJoiner choices = new StringJoiner(", ", "one of ", "");
-    for (Kind kind : Kind.values()) {
-      if (kind == Kind.NATIVE) {
-        continue;
-      } else if (kind.name().equalsIgnoreCase(name)) {
-        return of(kind);
-      }
-      choices.add(kind == Kind.DECIMAL ? "decimal(p,s)" : of(kind).toString());
-    }
-    throw new IllegalArgumentException(choices.toString());
+    return ColumnTypeParser.parse(text).type();
   }
 
-  private static String withoutAlias(String name) {
-    return ALIASES.getOrDefault(name, name.replaceFirst("^numeric", "decimal"));
+  /** The type of a list of this type's values. */
+  public ColumnType list() {
+    return parse(this + "[]");
+  }
+
+  /** The members of a list, struct or map that users can declare; none for any other type. */
+  public List<Member> members() {
+    try {
+      return dataType().category() == DataType.Category.NESTED
+          ? ColumnTypeParser.parse(sql).members()
+          : List.of();
+    } catch (IllegalArgumentException e) {
+      // A Parquet file can have a list of a type that users cannot declare.
+      return List.of();
+    }
+  }
+
+  /** The types without members that this type is made of, at any depth; or else this type. */
+  public List<ColumnType> scalars() {
+    List<Member> members = members();
+    return members.isEmpty()
+        ? List.of(this)
+        : members.stream().flatMap(member -> member.type().scalars().stream()).toList();
   }
 
   /** The description of this type. */
   public DataType dataType() {
-    return kind == Kind.NATIVE ? DataType.of(sql) : DataType.valueOf(kind.name());
+    return kind == Kind.NATIVE
+        ? DataType.of(sql.toUpperCase(Locale.ROOT))
+        : DataType.valueOf(kind.name());
   }
 
+  /** The name of the type, which is also its SQL. */
   @Override
   public String toString() {
     String name = kind == Kind.NATIVE ? sql : kind.name().toLowerCase(Locale.ROOT);

@@ -1,6 +1,7 @@
 package dev.txn.api.rows;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
@@ -9,8 +10,8 @@ import java.util.UUID;
  * outputs ask this table instead of matching on DuckDB's type names. They switch over the {@link
  * Category} with no default, so the compiler finds each place that does not handle one.
  *
- * <p>A query can give any of these types. {@link ColumnType.Kind} lists those that users can
- * declare.
+ * <p>A query can give any of these types. Users can declare the {@link #declarableScalars}, and
+ * lists, structs and maps of them.
  */
 public enum DataType {
   BOOLEAN(Category.BOOLEAN),
@@ -107,6 +108,28 @@ public enum DataType {
     }
     int parameters = sql.indexOf('(');
     return BY_NAME.getOrDefault(parameters < 0 ? sql : sql.substring(0, parameters), OTHER);
+  }
+
+  /** The types without members that users can declare, in the order in which to list them. */
+  public static List<DataType> declarableScalars() {
+    return List.of(
+        BOOLEAN,
+        SMALLINT,
+        INTEGER,
+        BIGINT,
+        HUGEINT,
+        FLOAT,
+        DOUBLE,
+        DECIMAL,
+        VARCHAR,
+        BLOB,
+        UUID,
+        DATE,
+        TIME,
+        TIMESTAMP,
+        TIMESTAMP_NS,
+        TIMESTAMPTZ,
+        JSON);
   }
 
   /** The group of types that this one belongs to. */

@@ -29,7 +29,7 @@ public interface RowWriter {
 
   /**
    * Sets a value from its text, {@code utf8[from]} up to {@code utf8[to]}: a number in decimal
-   * digits, a date or time in ISO 8601, and for a json column a JSON document.
+   * digits, a date or time in ISO 8601, and JSON for json, a list, a struct or a map.
    */
   void setText(int column, byte[] utf8, int from, int to);
 
@@ -43,7 +43,9 @@ public interface RowWriter {
    * As {@link #setText}, for a value that has a type in the source, such as a JSON number or a date
    * in a workbook. A number is read in plain digits and a time in ISO 8601, whatever marks or
    * patterns the user has set for text. A time that has no year is written as in {@code
-   * --12-31T23:59:00}.
+   * --12-31T23:59:00}. Bytes are written in hex, as in {@code \x00ff}, also inside the JSON of a
+   * list, struct or map. PostgreSQL's text for dates and times is read too, with {@code infinity}
+   * and {@code BC}.
    */
   default void setTyped(int column, byte[] utf8, int from, int to) {
     setText(column, utf8, from, to);

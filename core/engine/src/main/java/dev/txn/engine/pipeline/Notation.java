@@ -31,8 +31,8 @@ public record Notation(
                 + " such a time is bad.")
         @Nullable Ambiguous ambiguous,
     @Doc(
-            "With `down`, a time loses its digits past the microsecond. By default such a time is"
-                + " bad.")
+            "With `down`, a time loses the digits that its type does not hold. By default such a"
+                + " time is bad.")
         @Nullable Round round) {
   public static final Notation PLAIN = new Notation(null, null, null, null, null, null, null);
 

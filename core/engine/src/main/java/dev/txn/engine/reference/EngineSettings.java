@@ -73,8 +73,9 @@ public final class EngineSettings {
           @Default("false")
           boolean optional,
       @Doc(
-              "strptime patterns, or `epoch_s`, `epoch_ms`, `epoch_us` or `epoch_ns`, in place of"
-                  + " ISO 8601. If two of them read a value differently, the record is bad.")
+              "For a blob, `hex`, `base64` or `escaped`. For a date or time, strptime patterns, or"
+                  + " `epoch_s`, `epoch_ms`, `epoch_us` or `epoch_ns`, in place of ISO 8601. If two"
+                  + " of them read a value differently, the record is bad.")
           @Nullable List<String> format) {}
 
   record OfOutput(@Doc("The query whose rows it gets.") @Default("from batch") String sql) {}

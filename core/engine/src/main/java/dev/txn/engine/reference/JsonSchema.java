@@ -2,11 +2,12 @@ package dev.txn.engine.reference;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.DataType;
 import dev.txn.api.rows.Format;
 import dev.txn.engine.support.json.Json;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -21,14 +22,14 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public final class JsonSchema {
   private static final List<String> COLUMN_TYPES =
-      Stream.of(ColumnType.Kind.values())
-          .filter(kind -> kind != ColumnType.Kind.NATIVE)
-          .map(
-              kind ->
-                  (kind == ColumnType.Kind.DECIMAL
-                          ? new ColumnType(kind, 18, 2)
-                          : ColumnType.of(kind))
-                      .toString())
+      Stream.concat(
+              DataType.declarableScalars().stream()
+                  .map(
+                      type ->
+                          type == DataType.DECIMAL
+                              ? "decimal(18,2)"
+                              : type.name().toLowerCase(Locale.ROOT)),
+              Stream.of("varchar[]", "struct(sku varchar, cents bigint)", "map(varchar, bigint)"))
           .toList();
 
   private final List<PluginEntry> plugins;

@@ -9,7 +9,7 @@ import java.util.List;
  * Holds up to {@link #CAPACITY} rows in columnar form, with only the columns that the SQL reads.
  * Each column's {@link VectorType} says how its values are held.
  */
-public final class Chunk {
+public final class Chunk extends ValueSink {
   /** The size of DuckDB's vectors. */
   public static final int CAPACITY = 2048;
 
@@ -62,6 +62,7 @@ public final class Chunk {
     return textBytes;
   }
 
+  @Override
   void setText(int column, byte[] utf8, int from, int to) {
     if (objects[column] != null) {
       objects[column][rows] = Arrays.copyOfRange(utf8, from, to);
@@ -69,6 +70,7 @@ public final class Chunk {
     }
   }
 
+  @Override
   void setNumber(int column, long value) {
     if (numbers[column] != null) {
       numbers[column][rows] = value;
@@ -76,6 +78,7 @@ public final class Chunk {
     }
   }
 
+  @Override
   void setObject(int column, Object value) {
     if (objects[column] != null) {
       objects[column][rows] = value;

@@ -1,6 +1,7 @@
 package dev.txn.engine.rows;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
@@ -8,6 +9,9 @@ import dev.txn.api.rows.DataType;
 import dev.txn.api.rows.Utf8;
 import dev.txn.engine.pipeline.Notation;
 import dev.txn.engine.rows.values.BadValueException;
+import dev.txn.engine.rows.values.BlobSpelling;
+import dev.txn.engine.rows.values.ColumnFormats;
+import dev.txn.engine.rows.values.DistantTimeParser;
 import dev.txn.engine.rows.values.IsoTimeParser;
 import dev.txn.engine.rows.values.JsonValidator;
 import dev.txn.engine.rows.values.NullMarkers;
@@ -15,7 +19,10 @@ import dev.txn.engine.rows.values.NumberMarks;
 import dev.txn.engine.rows.values.NumberParser;
 import dev.txn.engine.rows.values.TimePatternParser;
 import dev.txn.engine.rows.values.TimeRules;
+import dev.txn.engine.rows.values.UuidParser;
 import java.time.Instant;
+import java.util.List;
+import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -27,27 +34,39 @@ final class ColumnParser {
 
   private final int index;
   private final ColumnType type;
-  private final ColumnType.Kind kind;
+  private final DataType dataType;
   private final boolean guessed;
   private final boolean isText;
   private final NullMarkers nulls;
   private final @Nullable NumberMarks marks;
   private final @Nullable TimePatternParser patterns;
   private final IsoTimeParser isoTimes;
+  private final @Nullable BlobSpelling spelling;
+  private final @Nullable NestedParser nested;
+  private final boolean isShortDecimal;
+  private final byte[] uuid = new byte[UuidParser.DIGITS];
 
   ColumnParser(int index, Column column, Notation notation, @Nullable Instant clock) {
     TimeRules rules = new TimeRules(notation, clock);
     this.index = index;
     this.type = column.type();
-    this.kind = type.kind();
+    this.dataType = type.dataType();
     this.guessed = column.guessed();
-    this.isText = kind == ColumnType.Kind.VARCHAR || kind == ColumnType.Kind.JSON;
+    this.isText = dataType == DataType.VARCHAR || dataType == DataType.JSON;
     this.nulls = new NullMarkers(notation);
     this.marks =
         notation.hasNumberMarks() && type.dataType().isNumber() ? new NumberMarks(notation) : null;
+    List<String> formats = ColumnFormats.forScalar(column.format(), type);
+    boolean isBlob = dataType == DataType.BLOB;
     this.patterns =
-        column.format().isEmpty() ? null : new TimePatternParser(column.format(), kind, rules);
-    this.isoTimes = new IsoTimeParser(rules);
+        formats.isEmpty() || isBlob ? null : new TimePatternParser(formats, dataType, rules);
+    this.spelling = formats.stream().findFirst().flatMap(BlobSpelling::named).orElse(null);
+    this.isoTimes = new IsoTimeParser(rules, dataType);
+    this.nested =
+        dataType.category() == DataType.Category.NESTED
+            ? new NestedParser(column, notation, clock)
+            : null;
+    this.isShortDecimal = dataType == DataType.DECIMAL && VectorType.of(type) == VectorType.LONG;
   }
 
   boolean meansNull(byte[] text, int from, int to) {
@@ -55,16 +74,24 @@ final class ColumnParser {
   }
 
   /** Reads a value as the user has said that it is written. */
-  void read(byte[] text, int from, int to, Chunk chunk) throws BadValueException {
+  void read(byte[] text, int from, int to, ValueSink sink) throws BadValueException {
     if (isText) {
-      keepText(text, from, to, chunk);
+      keepText(text, from, to, sink);
     } else if (patterns != null) {
-      chunk.setNumber(index, patterns.read(new String(text, from, to - from, UTF_8).strip()));
+      sink.setNumber(index, patterns.read(new String(text, from, to - from, UTF_8).strip()));
     } else if (marks != null) {
       byte[] plain = marks.toPlain(new String(text, from, to - from, UTF_8)).getBytes(UTF_8);
-      convert(plain, 0, plain.length, chunk);
+      convert(plain, 0, plain.length, sink);
+    } else if (nested != null) {
+      setText(nested.read(text, from, to, false), sink);
+    } else if (dataType == DataType.BLOB) {
+      setText(
+          spelling == null
+              ? BlobSpelling.readUndeclared(text, from, to)
+              : spelling.read(text, from, to),
+          sink);
     } else {
-      convert(text, from, to, chunk);
+      convert(text, from, to, sink);
     }
   }
 
@@ -72,16 +99,14 @@ final class ColumnParser {
    * Reads a value as in {@link RowWriter#setTyped}. A number in a column of times is still read by
    * the column's format.
    */
-  void readTyped(byte[] text, int from, int to, Chunk chunk) throws BadValueException {
-    boolean hasNoYear = to - from > 2 && text[from] == '-' && text[from + 1] == '-';
-    boolean isIsoTime = to - from > 4 && text[from + 4] == '-';
-    if (hasNoYear && type.dataType().category() == DataType.Category.TIMESTAMP) {
-      byte[] whole = isoTimes.withYear(text, from, to);
-      convert(whole, 0, whole.length, chunk);
-    } else if (isText || (patterns != null && !isIsoTime)) {
-      read(text, from, to, chunk);
-    } else {
-      convert(text, from, to, chunk);
+  void readTyped(byte[] text, int from, int to, ValueSink sink) throws BadValueException {
+    switch (dataType.category()) {
+      case DATE, TIME, TIMESTAMP -> readTypedTime(text, from, to, sink);
+      case BLOB -> readTypedBlob(text, from, to, sink);
+      case NESTED -> setText(requireNonNull(nested).read(text, from, to, true), sink);
+      case TEXT, JSON -> keepText(text, from, to, sink);
+      case BOOLEAN, INTEGER, DECIMAL, FLOAT, UUID, ENUM, INTERVAL, OTHER ->
+          convert(text, from, to, sink);
     }
   }
 
@@ -90,7 +115,7 @@ final class ColumnParser {
    * nothing.
    */
   String hintFor(String value) {
-    if (!isText && LIKE_NULL.matcher(value.strip()).matches()) {
+    if (!isText && dataType != DataType.BLOB && LIKE_NULL.matcher(value.strip()).matches()) {
       return "; if it means NULL, list it under \"nulls\"";
     } else if (type.dataType().isNumber()) {
       return NumberMarks.hintFor(value);
@@ -101,17 +126,56 @@ final class ColumnParser {
         : "";
   }
 
-  private void keepText(byte[] utf8, int from, int to, Chunk chunk) throws BadValueException {
+  private void readTypedTime(byte[] text, int from, int to, ValueSink sink)
+      throws BadValueException {
+    boolean hasNoYear = to - from > 2 && text[from] == '-' && text[from + 1] == '-';
+    boolean isIso =
+        to - from > 4
+            && (dataType == DataType.TIME ? text[from + 2] == ':' : text[from + 4] == '-');
+    try {
+      if (hasNoYear && dataType.category() == DataType.Category.TIMESTAMP) {
+        byte[] whole = isoTimes.withYear(text, from, to);
+        convert(whole, 0, whole.length, sink);
+      } else if (patterns != null && !isIso) {
+        read(text, from, to, sink);
+      } else {
+        convert(text, from, to, sink);
+      }
+    } catch (BadValueException e) {
+      sink.setNumber(
+          index,
+          DistantTimeParser.read(new String(text, from, to - from, UTF_8), dataType)
+              .orElseThrow(() -> e));
+    }
+  }
+
+  private void readTypedBlob(byte[] text, int from, int to, ValueSink sink)
+      throws BadValueException {
+    if (BlobSpelling.hasHexPrefix(text, from, to)) {
+      setText(BlobSpelling.HEX.read(text, from, to), sink);
+    } else if (spelling != null) {
+      setText(spelling.read(text, from, to), sink);
+    } else {
+      throw new BadValueException(
+          "is not bytes; if it spells them, set \"format\" to hex, base64 or escaped");
+    }
+  }
+
+  private void setText(byte[] utf8, ValueSink sink) {
+    sink.setText(index, utf8, 0, utf8.length);
+  }
+
+  private void keepText(byte[] utf8, int from, int to, ValueSink sink) throws BadValueException {
     if (Utf8.firstInvalid(utf8, from, to) >= 0) {
       throw new BadValueException("is not valid UTF-8");
     }
-    if (kind == ColumnType.Kind.JSON) {
+    if (dataType == DataType.JSON) {
       JsonValidator.check(utf8, from, to);
     }
-    chunk.setText(index, utf8, from, to);
+    sink.setText(index, utf8, from, to);
   }
 
-  private void convert(byte[] text, int paddedFrom, int paddedTo, Chunk chunk)
+  private void convert(byte[] text, int paddedFrom, int paddedTo, ValueSink sink)
       throws BadValueException {
     int from = paddedFrom;
     int to = paddedTo;
@@ -122,21 +186,36 @@ final class ColumnParser {
       to--;
     }
     if (guessed) {
-      TypeGuesser.requireUnchanged(kind, text, paddedFrom, paddedTo);
+      TypeGuesser.requireUnchanged(type.kind(), text, paddedFrom, paddedTo);
     }
-    switch (kind) {
-      case BOOLEAN -> chunk.setNumber(index, NumberParser.toBoolean(text, from, to) ? 1 : 0);
-      case INTEGER -> chunk.setNumber(index, NumberParser.toLong(text, from, to, Integer.SIZE));
-      case BIGINT -> chunk.setNumber(index, NumberParser.toLong(text, from, to, Long.SIZE));
+    switch (dataType) {
+      case BOOLEAN -> sink.setNumber(index, NumberParser.toBoolean(text, from, to) ? 1 : 0);
+      case SMALLINT -> sink.setNumber(index, NumberParser.toLong(text, from, to, Short.SIZE));
+      case INTEGER -> sink.setNumber(index, NumberParser.toLong(text, from, to, Integer.SIZE));
+      case BIGINT -> sink.setNumber(index, NumberParser.toLong(text, from, to, Long.SIZE));
       case HUGEINT ->
-          chunk.setObject(index, NumberParser.toBigInteger(text, from, to, HUGEINT_BITS));
+          sink.setObject(index, NumberParser.toBigInteger(text, from, to, HUGEINT_BITS));
+      case FLOAT ->
+          sink.setNumber(index, Double.doubleToRawLongBits(NumberParser.toFloat(text, from, to)));
       case DOUBLE ->
-          chunk.setNumber(index, Double.doubleToRawLongBits(NumberParser.toDouble(text, from, to)));
-      case DECIMAL -> chunk.setObject(index, NumberParser.toDecimal(text, from, to, type));
-      case DATE -> chunk.setNumber(index, isoTimes.toDate(text, from, to));
-      case TIMESTAMP -> chunk.setNumber(index, isoTimes.toTimestamp(text, from, to, false));
-      case TIMESTAMPTZ -> chunk.setNumber(index, isoTimes.toTimestamp(text, from, to, true));
-      case VARCHAR, JSON, NATIVE -> throw new IllegalStateException("text needs no conversion");
+          sink.setNumber(index, Double.doubleToRawLongBits(NumberParser.toDouble(text, from, to)));
+      case DECIMAL -> {
+        if (isShortDecimal) {
+          sink.setNumber(index, NumberParser.toUnscaled(text, from, to, type));
+        } else {
+          sink.setObject(index, NumberParser.toDecimal(text, from, to, type));
+        }
+      }
+      case UUID -> {
+        UuidParser.read(text, from, to, uuid);
+        setText(uuid, sink);
+      }
+      case TIME -> sink.setNumber(index, isoTimes.toTime(text, from, to));
+      case TIMESTAMP_NS -> sink.setNumber(index, isoTimes.toTimestampNs(text, from, to));
+      case DATE -> sink.setNumber(index, isoTimes.toDate(text, from, to));
+      case TIMESTAMP -> sink.setNumber(index, isoTimes.toTimestamp(text, from, to, false));
+      case TIMESTAMPTZ -> sink.setNumber(index, isoTimes.toTimestamp(text, from, to, true));
+      default -> throw new IllegalStateException("no conversion gives the type " + type);
     }
   }
 }

@@ -6,6 +6,7 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.Notation;
 import dev.txn.engine.rows.values.BadValueException;
 import java.net.URLDecoder;
@@ -60,7 +61,11 @@ public final class HivePartitions {
   public static void requireFits(Column column, String value, String path) {
     byte[] utf8 = value.getBytes(UTF_8);
     try {
-      if (column.type().kind() != ColumnType.Kind.NATIVE) {
+      DataType.Category category = column.type().dataType().category();
+      if (!column.guessed()
+          && (category == DataType.Category.BLOB || category == DataType.Category.NESTED)) {
+        throw new BadValueException("cannot have this type beside Parquet");
+      } else if (!column.guessed() || column.type().kind() != ColumnType.Kind.NATIVE) {
         new ColumnParser(0, column, Notation.PLAIN, null)
             .read(utf8, 0, utf8.length, new Chunk(List.of(column), new BitSet()));
       }

@@ -6,7 +6,7 @@ import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.pipeline.Notation;
-import dev.txn.engine.rows.values.TimePatternParser;
+import dev.txn.engine.rows.values.ColumnFormats;
 import dev.txn.engine.support.Suggestions;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -175,17 +175,19 @@ final class ColumnsReader {
 
   /** Refuses a column's own setting that would have no effect on its type. */
   private void checkSuitsType(Notation own, ColumnType type, YamlSection section) {
-    DataType described = type.dataType();
-    if (!described.isNumber()) {
+    List<DataType> scalars = type.scalars().stream().map(ColumnType::dataType).toList();
+    if (scalars.stream().noneMatch(DataType::isNumber)) {
       refuseIfSet(section, "numbers", "thousands", "decimal", "currency");
     }
-    if (described != DataType.TIMESTAMPTZ) {
+    if (!scalars.contains(DataType.TIMESTAMPTZ)) {
       refuseIfSet(section, "the type timestamptz", "zone", "ambiguous");
     } else if (own.ambiguous() != null && own.orElse(notation).zone() == null) {
       refuseIfSet(section, "a column that has a \"zone\"", "ambiguous");
     }
-    if (described.category() != DataType.Category.TIMESTAMP) {
-      refuseIfSet(section, "timestamps", "round");
+    if (scalars.stream()
+        .noneMatch(
+            each -> each == DataType.TIME || each.category() == DataType.Category.TIMESTAMP)) {
+      refuseIfSet(section, "timestamps and times", "round");
     }
   }
 
@@ -212,13 +214,14 @@ final class ColumnsReader {
       return;
     }
     try {
-      TimePatternParser.check(format, type.kind(), ofColumn);
+      ColumnFormats.check(format, type, ofColumn);
     } catch (IllegalArgumentException e) {
       problems.add(
           place,
           String.valueOf(e.getMessage()),
-          "a format is like \"%d.%m.%Y\" for a date, or \"%Y-%m-%d %H:%M:%S %z\" for a"
-              + " timestamptz; or it is epoch_s, epoch_ms, epoch_us or epoch_ns");
+          "a format is like \"%d.%m.%Y\" for a date, or \"%Y-%m-%d %H:%M:%S %z\" for a timestamptz;"
+              + " or it is epoch_s, epoch_ms, epoch_us or epoch_ns; for a blob it is hex, base64 or"
+              + " escaped");
     }
   }
 

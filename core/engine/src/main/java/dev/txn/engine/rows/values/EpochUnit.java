@@ -2,6 +2,7 @@ package dev.txn.engine.rows.values;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.rows.DataType;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Locale;
@@ -29,8 +30,8 @@ public enum EpochUnit {
     return Stream.of(values()).filter(unit -> unit.toString().equals(format)).findFirst();
   }
 
-  /** Returns the microseconds since 1970; empty if the text is not a number. */
-  OptionalLong read(String text, TimeRules rules) throws BadValueException {
+  /** Returns the time since 1970 in the unit of the type; empty if the text is not a number. */
+  OptionalLong read(String text, DataType type, TimeRules rules) throws BadValueException {
     BigDecimal micros;
     try {
       byte[] bytes = text.getBytes(UTF_8);
@@ -41,11 +42,15 @@ public enum EpochUnit {
     long wholeDigits = (long) micros.precision() - micros.scale();
     if (wholeDigits > MAX_DIGITS || wholeDigits < -MAX_DIGITS) {
       throw new BadValueException("is out of range for " + this + "; check the unit");
-    } else if (micros.scale() > 0 && micros.signum() != 0) {
-      rules.requireRounding();
+    } else if (micros.scale() > (type.hasNanoseconds() ? 3 : 0) && micros.signum() != 0) {
+      rules.requireRounding(type);
     }
+    BigDecimal whole = micros.setScale(0, RoundingMode.FLOOR);
     return OptionalLong.of(
-        IsoTimeParser.requireYearInRange(micros.setScale(0, RoundingMode.FLOOR).longValueExact()));
+        type.hasNanoseconds()
+            ? IsoTimeParser.nanosOf(
+                whole.longValueExact(), micros.subtract(whole).movePointRight(3).intValue())
+            : IsoTimeParser.requireYearInRange(whole.longValueExact()));
   }
 
   @Override

@@ -2,12 +2,14 @@ package dev.txn.engine.rows.values;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.txn.api.rows.DataType;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.Month;
 import java.time.Year;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * Parses ISO 8601 dates and times straight from bytes, since java.time's parser costs several times
@@ -28,14 +30,36 @@ public final class IsoTimeParser {
       "is not a time in ISO 8601, such as 2026-01-31T23:59:00; give the column a \"format\" for any"
           + " other form";
 
+  private static final String NOT_A_TIME_OF_DAY =
+      "is not a time of day such as 23:59:00, with no offset; give the column a \"format\" for any"
+          + " other form";
+
+  /** The start of the first whole day that 64 bits of nanoseconds reach. */
+  private static final long FIRST_MICRO_OF_NANOS =
+      LocalDate.of(1677, 9, 22).toEpochDay() * SECONDS_PER_DAY * MICROS_PER_SECOND;
+
+  private static final Pattern END_OF_DAY = Pattern.compile("24:00(:00([.,]0+)?)?");
+
   private final TimeRules rules;
+  private final DataType type;
   private byte[] text = new byte[0];
   private int at;
   private int end;
+
+  /** The nanoseconds past the microsecond in the last value. */
+  private int nanos;
+
   private String malformedMessage = NOT_A_DATE;
 
+  /** A parser for types that hold microseconds. */
   public IsoTimeParser(TimeRules rules) {
+    this(rules, DataType.TIMESTAMP);
+  }
+
+  /** A parser that keeps as many digits of a second as {@code type} holds. */
+  public IsoTimeParser(TimeRules rules, DataType type) {
     this.rules = rules;
+    this.type = type;
   }
 
   /** Days since 1970-01-01. Midnight may follow the date, as a spreadsheet writes it. */
@@ -83,6 +107,34 @@ public final class IsoTimeParser {
     return requireYearInRange(micros - offset * MICROS_PER_SECOND);
   }
 
+  /** Nanoseconds since 1970-01-01T00:00. */
+  public long toTimestampNs(byte[] bytes, int from, int to) throws BadValueException {
+    long micros = toTimestamp(bytes, from, to, false);
+    return nanosOf(micros, nanos);
+  }
+
+  /** Microseconds since midnight. As in SQL, 24:00:00 is the end of the day. */
+  public long toTime(byte[] bytes, int from, int to) throws BadValueException {
+    if (to - from > 1
+        && bytes[from + 1] == '4'
+        && END_OF_DAY.matcher(new String(bytes, from, to - from, ISO_8859_1)).matches()) {
+      return SECONDS_PER_DAY * MICROS_PER_SECOND;
+    }
+    start(bytes, from, to, NOT_A_TIME_OF_DAY);
+    long micros = timeOfDay();
+    require(at == end);
+    return micros;
+  }
+
+  /** Adds up a timestamp_ns, and refuses one that the type cannot hold. */
+  static long nanosOf(long micros, int nanos) throws BadValueException {
+    if (micros < FIRST_MICRO_OF_NANOS || micros > (DistantTimeParser.INFINITY - 1 - nanos) / 1000) {
+      throw new BadValueException(
+          "is outside 1677-09-22 to 2262-04-11; the type timestamp has a wider range");
+    }
+    return micros * 1000 + nanos;
+  }
+
   /** Refuses an instant that ISO 8601 cannot write in UTC. */
   static long requireYearInRange(long micros) throws BadValueException {
     if (micros < FIRST_MICRO || micros >= END_MICRO) {
@@ -94,6 +146,7 @@ public final class IsoTimeParser {
   private void start(byte[] bytes, int from, int to, String ifMalformed) {
     text = bytes;
     at = from;
+    nanos = 0;
     end = to;
     malformedMessage = ifMalformed;
   }
@@ -120,11 +173,16 @@ public final class IsoTimeParser {
     long micros = (seconds + digits(2, 59)) * MICROS_PER_SECOND;
     if (accept('.') || accept(',')) {
       long unit = MICROS_PER_SECOND;
+      int nanoUnit = type.hasNanoseconds() ? 1000 : 0;
       do {
         int digit = digits(1, 9);
         unit /= 10;
-        if (unit == 0 && digit != 0) {
-          rules.requireRounding();
+        if (unit == 0) {
+          nanoUnit /= 10;
+          nanos += digit * nanoUnit;
+          if (nanoUnit == 0 && digit != 0) {
+            rules.requireRounding(type);
+          }
         }
         micros += digit * unit;
       } while (at < end && text[at] >= '0' && text[at] <= '9');

@@ -13,7 +13,8 @@ public final class NumberParser {
   /** Arithmetic on longer numbers takes quadratic time, and none of them fits a type. */
   private static final int MAX_LENGTH = 1100;
 
-  private static final int DIGITS_THAT_FIT_A_LONG = 18;
+  public static final int DIGITS_THAT_FIT_A_LONG = 18;
+  private static final int DIGITS_THAT_FIT_A_FLOAT = 6;
   private static final int DIGITS_THAT_FIT_A_DOUBLE = 15;
   private static final int HUGEINT_DIGITS = 39;
 
@@ -57,6 +58,37 @@ public final class NumberParser {
     return value.setScale(type.scale(), RoundingMode.UNNECESSARY);
   }
 
+  /** Reads a decimal of up to 18 digits as the whole number that its digits make: 1.50 is 150. */
+  public static long toUnscaled(byte[] text, int from, int to, ColumnType type)
+      throws BadValueException {
+    boolean negative = from < to && text[from] == '-';
+    int first = negative ? from + 1 : from;
+    int point = to;
+    int at = first;
+    long value = 0;
+    for (; at < to; at++) {
+      if (text[at] >= '0' && text[at] <= '9') {
+        value = value * 10 + (text[at] - '0');
+      } else if (text[at] == '.' && point == to) {
+        point = at;
+      } else {
+        break;
+      }
+    }
+    int whole = point - first;
+    int fraction = Math.max(0, to - point - 1);
+    if (at < to
+        || whole == 0
+        || whole > type.precision() - type.scale()
+        || fraction > type.scale()) {
+      return toDecimal(text, from, to, type).unscaledValue().longValueExact();
+    }
+    for (; fraction < type.scale(); fraction++) {
+      value *= 10;
+    }
+    return negative ? -value : value;
+  }
+
   /**
    * Parses a double. Refuses the text unless the nearest double is within less than one unit of its
    * last digit.
@@ -64,7 +96,7 @@ public final class NumberParser {
   public static double toDouble(byte[] text, int from, int to) throws BadValueException {
     if (from < to && text[to - 1] > '9') {
       return switch (lowerCase(text, from, to)) {
-        case "nan" -> Double.NaN;
+        case "nan", "-nan" -> Double.NaN;
         case "inf", "+inf", "infinity", "+infinity" -> Double.POSITIVE_INFINITY;
         case "-inf", "-infinity" -> Double.NEGATIVE_INFINITY;
         default -> throw new BadValueException("is not a number");
@@ -83,6 +115,28 @@ public final class NumberParser {
         && new BigDecimal(value).subtract(written).abs().compareTo(written.ulp()) >= 0) {
       throw new BadValueException(
           "has more digits than a double holds; decimal(p,s) or varchar would keep them");
+    }
+    return value;
+  }
+
+  /** Parses a float, by the same rule as a double. */
+  public static float toFloat(byte[] text, int from, int to) throws BadValueException {
+    if (from < to && text[to - 1] > '9') {
+      return (float) toDouble(text, from, to);
+    }
+    BigDecimal written = parseExact(text, from, to);
+    float value = Float.parseFloat(new String(text, from, to - from, ISO_8859_1));
+    if (Float.isInfinite(value) || (value == 0 && written.signum() != 0)) {
+      throw new BadValueException("is out of range");
+    }
+    boolean surelyFits =
+        value == 0
+            || (written.precision() <= DIGITS_THAT_FIT_A_FLOAT
+                && Math.abs(value) >= Float.MIN_NORMAL);
+    if (!surelyFits
+        && new BigDecimal(value).subtract(written).abs().compareTo(written.ulp()) >= 0) {
+      throw new BadValueException(
+          "has more digits than a float holds; double or decimal(p,s) would keep them");
     }
     return value;
   }

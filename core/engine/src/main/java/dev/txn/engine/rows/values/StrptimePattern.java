@@ -3,11 +3,12 @@ package dev.txn.engine.rows.values;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.DataType;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
@@ -15,7 +16,6 @@ import java.time.format.ResolverStyle;
 import java.time.format.SignStyle;
 import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -34,7 +34,7 @@ final class StrptimePattern {
 
   private final List<MatchResult> tokens;
   private final String directives;
-  private final ColumnType.Kind kind;
+  private final DataType type;
   private final TimeRules rules;
 
   /**
@@ -42,7 +42,7 @@ final class StrptimePattern {
    */
   private final Map<Integer, DateTimeFormatter> formatters = new HashMap<>();
 
-  StrptimePattern(String pattern, ColumnType.Kind kind, TimeRules rules) {
+  StrptimePattern(String pattern, DataType type, TimeRules rules) {
     this.tokens =
         TOKEN
             .matcher(pattern)
@@ -57,16 +57,16 @@ final class StrptimePattern {
             .toList();
     this.directives =
         tokens.stream().map(token -> requireNonNullElse(token.group(1), "")).collect(joining());
-    this.kind = kind;
+    this.type = type;
     this.rules = rules;
     requireSuitsType(pattern);
     formatters.put(0, compile(0));
   }
 
-  /** Returns the days or microseconds since 1970; empty if the text does not fit. */
+  /** Returns the value as {@link TimePatternParser#read} does; empty if the text does not fit. */
   OptionalLong read(String text) throws BadValueException {
     OptionalInt year =
-        has("Yys")
+        has("Yys") || type == DataType.TIME
             ? OptionalInt.of(0)
             : rules.findYear(
                 each ->
@@ -78,19 +78,30 @@ final class StrptimePattern {
       return OptionalLong.empty();
     }
     try {
-      if (kind == ColumnType.Kind.DATE) {
+      if (type == DataType.DATE) {
         return OptionalLong.of(LocalDate.from(parsed).toEpochDay());
+      } else if (type == DataType.TIME) {
+        long nanos = LocalTime.from(parsed).toNanoOfDay();
+        if (nanos % 1000 != 0) {
+          rules.requireRounding(type);
+        }
+        return OptionalLong.of(nanos / 1000);
       }
       Instant instant =
           has("zs") ? Instant.from(parsed) : LocalDateTime.from(parsed).toInstant(ZoneOffset.UTC);
-      if (instant.getNano() % 1000 != 0) {
-        rules.requireRounding();
+      if (type == DataType.TIMESTAMP_NS) {
+        return OptionalLong.of(
+            IsoTimeParser.nanosOf(
+                instant.getEpochSecond() * TimeRules.MICROS_PER_SECOND + instant.getNano() / 1000,
+                instant.getNano() % 1000));
+      } else if (instant.getNano() % 1000 != 0) {
+        rules.requireRounding(type);
       }
       long micros =
           IsoTimeParser.requireYearInRange(
               instant.getEpochSecond() * TimeRules.MICROS_PER_SECOND + instant.getNano() / 1000);
       return OptionalLong.of(
-          kind == ColumnType.Kind.TIMESTAMPTZ && !has("zs") ? rules.toInstant(micros) : micros);
+          type == DataType.TIMESTAMPTZ && !has("zs") ? rules.toInstant(micros) : micros);
     } catch (DateTimeException e) {
       return OptionalLong.empty();
     }
@@ -163,18 +174,17 @@ final class StrptimePattern {
   private void requireSuitsType(String pattern) {
     boolean hasDate = has("j") || (has("mbB") && has("de"));
     String misfit = null;
-    if (!EnumSet.of(ColumnType.Kind.DATE, ColumnType.Kind.TIMESTAMP, ColumnType.Kind.TIMESTAMPTZ)
-        .contains(kind)) {
-      misfit = "is only for the types date, timestamp and timestamptz";
-    } else if (!hasDate && !has("s")) {
+    if (type == DataType.TIME && (!has("HI") || has("YymdejbBaAsz"))) {
+      misfit = "needs an hour for the type time, and no date or offset, which a time would drop";
+    } else if (type != DataType.TIME && !hasDate && !has("s")) {
       misfit = "needs a year, a month and a day; only the year may be left out";
-    } else if (kind == ColumnType.Kind.TIMESTAMPTZ
+    } else if (type == DataType.TIMESTAMPTZ
         ? !has("zs") && rules.notation().zone() == null
         : has("zs")) {
       misfit =
           "must have %z or %s for timestamptz, and for no other type; without them, timestamptz"
               + " needs a \"zone\"";
-    } else if (kind == ColumnType.Kind.DATE && has("HIMSf")) {
+    } else if (type == DataType.DATE && has("HIMSf")) {
       misfit = "has a time of day, which a date would drop";
     } else if (has("I") != has("p")) {
       misfit = "must have %I and %p together";

@@ -1,6 +1,6 @@
 package dev.txn.engine.rows.values;
 
-import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.Notation;
 import java.util.List;
 import java.util.Optional;
@@ -20,19 +20,19 @@ public final class TimePatternParser {
     OptionalLong read(String text) throws BadValueException;
   }
 
-  public TimePatternParser(List<String> patterns, ColumnType.Kind kind, TimeRules rules) {
+  public TimePatternParser(List<String> patterns, DataType type, TimeRules rules) {
     this.patterns = patterns;
-    this.readers = patterns.stream().map(pattern -> readerFor(pattern, kind, rules)).toList();
+    this.readers = patterns.stream().map(pattern -> readerFor(pattern, type, rules)).toList();
   }
 
   /**
    * Throws {@link IllegalArgumentException}, with the reason, unless the patterns suit the type.
    */
-  public static void check(List<String> patterns, ColumnType.Kind kind, Notation notation) {
-    patterns.forEach(pattern -> readerFor(pattern, kind, new TimeRules(notation, null)));
+  public static void check(List<String> patterns, DataType type, Notation notation) {
+    patterns.forEach(pattern -> readerFor(pattern, type, new TimeRules(notation, null)));
   }
 
-  /** The days since 1970 of a date, or the microseconds of a timestamp. */
+  /** The value as a number, in the unit in which {@link IsoTimeParser} gives the type. */
   public long read(String text) throws BadValueException {
     int matching = -1;
     long value = 0;
@@ -52,14 +52,16 @@ public final class TimePatternParser {
     return value;
   }
 
-  private static Reader readerFor(String pattern, ColumnType.Kind kind, TimeRules rules) {
+  private static Reader readerFor(String pattern, DataType type, TimeRules rules) {
     Optional<EpochUnit> unit = EpochUnit.named(pattern);
     if (unit.isEmpty()) {
-      return new StrptimePattern(pattern, kind, rules)::read;
-    } else if (kind != ColumnType.Kind.TIMESTAMPTZ && kind != ColumnType.Kind.TIMESTAMP) {
+      return new StrptimePattern(pattern, type, rules)::read;
+    } else if (type.category() != DataType.Category.TIMESTAMP) {
       throw new IllegalArgumentException(
-          "the format \"" + pattern + "\" is only for the types timestamptz and timestamp");
+          "the format \""
+              + pattern
+              + "\" is only for the types timestamptz and timestamp, also as timestamp_ns");
     }
-    return text -> unit.get().read(text, rules);
+    return text -> unit.get().read(text, type, rules);
   }
 }

@@ -1,5 +1,6 @@
 package dev.txn.engine.rows.values;
 
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.Notation;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -66,11 +67,13 @@ public record TimeRules(Notation notation, @Nullable Instant clock) {
     return IsoTimeParser.requireYearInRange(local - offset * MICROS_PER_SECOND);
   }
 
-  /** Called for a value with digits past the microsecond, before they are dropped. */
-  void requireRounding() throws BadValueException {
+  /** Called for a value with digits past the precision of its type, before they are dropped. */
+  void requireRounding(DataType type) throws BadValueException {
     if (notation.round() == null) {
       throw new BadValueException(
-          "is finer than a microsecond; varchar would keep it, and \"round: down\" drops the"
+          "is finer than a "
+              + (type.hasNanoseconds() ? "nanosecond" : "microsecond")
+              + "; varchar would keep it, and \"round: down\" drops the"
               + " further digits");
     }
   }

@@ -27,8 +27,8 @@ import org.duckdb.DuckDBWritableVector;
 
 /**
  * Feeds chunks into DuckDB as a table function. The argument is a session's id, and the columns are
- * called c0, c1 and so on. Dates, times and json arrive as plain numbers and text, which avoids an
- * object for each value; {@link #typed} casts them to their types.
+ * called c0, c1 and so on. Most types arrive as plain numbers and text, which avoids an object for
+ * each value; {@link #typed} casts them to their types.
  */
 public final class BatchTableFunction
     implements DuckDBTableFunction<Long, BatchTableFunction.Scan, Void> {
@@ -66,14 +66,7 @@ public final class BatchTableFunction
 
   /** The expression for a column with its declared type. */
   public static String typed(int index, ColumnType type) {
-    String raw = columnName(index);
-    return switch (type.kind()) {
-      case DATE -> "date '1970-01-01' + " + raw;
-      case TIMESTAMP -> "make_timestamp(" + raw + ")";
-      case TIMESTAMPTZ -> "make_timestamptz(" + raw + ")";
-      case JSON -> "cast(" + raw + " as json)";
-      case BOOLEAN, INTEGER, BIGINT, HUGEINT, DOUBLE, DECIMAL, VARCHAR, NATIVE -> raw;
-    };
+    return VectorToValueSql.of(columnName(index), type);
   }
 
   /** Lets the session's next scan, and only that one, read {@code queue}. */

@@ -1,10 +1,14 @@
 package dev.txn.engine.sql.duckdb;
 
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.DataType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Parses the text that DuckDB's DESCRIBE prints for a type, to find the members of a nested type.
@@ -13,6 +17,8 @@ import java.util.Set;
  * @param members of a list, struct, tuple or map; named only in a struct
  */
 public record SqlType(DataType dataType, String text, List<Field> members) {
+  private static final Pattern QUOTED_OR_NOT = Pattern.compile("(\"[^\"]*\")|[^\"]+");
+
   /** A column of a result, or a member of a nested type. */
   public record Field(String name, SqlType type) {
     public ResultColumn toResultColumn() {
@@ -33,6 +39,20 @@ public record SqlType(DataType dataType, String text, List<Field> members) {
       }
     }
     return new SqlType(dataType, text, members);
+  }
+
+  /** The type of a column, with its members. */
+  public static SqlType of(ColumnType type) {
+    // DuckDB prints the names of types in upper case, and leaves those of fields as they are.
+    return parse(
+        QUOTED_OR_NOT
+            .matcher(type.toString())
+            .replaceAll(
+                part ->
+                    Matcher.quoteReplacement(
+                        part.group(1) == null
+                            ? part.group().toUpperCase(Locale.ROOT)
+                            : part.group())));
   }
 
   public DataType.Category category() {

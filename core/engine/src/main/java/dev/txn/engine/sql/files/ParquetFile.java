@@ -28,7 +28,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -216,22 +215,26 @@ public final class ParquetFile {
     String field = "f" + index;
     SqlType have = fields.get(index).type();
     ColumnType want = column.type();
-    if (columnType(have).equals(want)) {
+    if (columnType(have).equals(want) || declarable(have).equals(Optional.of(want))) {
       return new Conversion(field, null);
     } else if (want.kind() == ColumnType.Kind.VARCHAR) {
       return new Conversion(ValueToTextSql.plain(field, have), null);
     } else if (want.kind() == ColumnType.Kind.JSON && have.dataType() != DataType.VARCHAR) {
       return new Conversion(ValueToTextSql.json(field, have, 0), null);
     }
-    String cast = "try_cast(" + field + " as " + want + ")";
+    SqlType wanted = SqlType.of(want);
+    boolean isJsonText =
+        have.dataType() == DataType.VARCHAR && !column.guessed() && !wanted.members().isEmpty();
+    String cast =
+        "try_cast("
+            + (isJsonText ? "try_cast(" + field + " as json)" : field)
+            + " as "
+            + want
+            + ")";
     if (have.dataType() == DataType.VARCHAR) {
       return new Conversion(
-          cast,
-          ValueToTextSql.plain(cast, SqlType.parse(want.toString().toUpperCase(Locale.ROOT)))
-              + " is distinct from "
-              + field);
-    } else if (have.dataType().hasZone() != want.dataType().hasZone()) {
-      // The cast would supply or drop an offset, and its inverse would hide that.
+          cast, ValueToTextSql.plain(cast, wanted) + " is distinct from " + field);
+    } else if (differInZone(have, wanted)) {
       return new Conversion("null", field + " is not null");
     }
     return new Conversion(
@@ -248,12 +251,41 @@ public final class ParquetFile {
         .orElse(-1);
   }
 
+  /**
+   * The type of a column that is guessed from a field. States hold it, so its spelling is fixed.
+   */
   private static ColumnType columnType(SqlType type) {
+    return declarable(type)
+        .filter(known -> known.kind() != ColumnType.Kind.NATIVE)
+        .orElseGet(() -> new ColumnType(ColumnType.Kind.NATIVE, 0, 0, type.text()));
+  }
+
+  private static Optional<ColumnType> declarable(SqlType type) {
     try {
-      return ColumnType.parse(
-          type.dataType() == DataType.TIMESTAMPTZ ? "timestamptz" : type.text());
+      return Optional.of(ColumnType.parse(type.text()));
     } catch (IllegalArgumentException e) {
-      return new ColumnType(ColumnType.Kind.NATIVE, 0, 0, type.text());
+      return Optional.empty();
     }
+  }
+
+  /** Whether a cast would supply or drop an offset, at any depth. Its inverse would hide that. */
+  private static boolean differInZone(SqlType have, SqlType want) {
+    if (have.members().isEmpty() || want.members().isEmpty()) {
+      return have.dataType().hasZone() != want.dataType().hasZone();
+    }
+    boolean byName = have.dataType() == DataType.STRUCT && want.dataType() == DataType.STRUCT;
+    boolean byPlace = have.dataType() == want.dataType() && !byName;
+    for (int i = 0; i < have.members().size(); i++) {
+      for (int j = 0; j < want.members().size(); j++) {
+        boolean isPair =
+            byName
+                ? have.members().get(i).name().equalsIgnoreCase(want.members().get(j).name())
+                : !byPlace || i == j;
+        if (isPair && differInZone(have.member(i), want.member(j))) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 }

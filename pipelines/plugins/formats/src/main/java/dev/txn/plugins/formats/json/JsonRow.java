@@ -2,6 +2,7 @@ package dev.txn.plugins.formats.json;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.api.rows.DataType;
 import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
 import java.nio.ByteBuffer;
@@ -22,6 +23,13 @@ final class JsonRow {
   private final PointerTree pointers = new PointerTree("");
   private final int[] rank;
   private final boolean[] isString;
+
+  /**
+   * Whether a column is a list, struct or map. Its strings are text, to be read by the user's
+   * settings.
+   */
+  private final boolean[] isNested;
+
   private final byte[][] array;
   private final int[] from;
   private final int[] to;
@@ -60,6 +68,10 @@ final class JsonRow {
     }
     rank = new int[columns.size()];
     isString = new boolean[columns.size()];
+    isNested = new boolean[columns.size()];
+    for (int i = 0; i < isNested.length; i++) {
+      isNested[i] = columns.get(i).type().dataType().category() == DataType.Category.NESTED;
+    }
     array = new byte[columns.size()][];
     from = new int[columns.size()];
     to = new int[columns.size()];
@@ -136,6 +148,8 @@ final class JsonRow {
     for (int column = 0; column < rank.length; column++) {
       if (rank[column] != ABSENT && isString[column]) {
         rows.setText(column, array[column], from[column], to[column]);
+      } else if (rank[column] != ABSENT && isNested[column]) {
+        rows.setVerbatim(column, array[column], from[column], to[column]);
       } else if (rank[column] != ABSENT) {
         rows.setTyped(column, array[column], from[column], to[column]);
       }
