@@ -1,5 +1,7 @@
 package dev.txn.cli.rows;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.txn.cli.InFolder;
 import java.io.IOException;
 import java.util.HashMap;
@@ -7,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import org.assertj.core.api.SoftAssertions;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -153,5 +156,72 @@ class DeclaredTypesTest extends InFolder {
   void aDeclarationThatCannotWorkIsRefused(String declaration, String reason) throws IOException {
     pipeline(IDS.replace("id: bigint", "id: " + declaration) + TO_OUT);
     txn("check").exits(2).says(reason);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "type: logfmt|t=24:00 b=\"\" l=\"[0.5, null]\"",
+        "type: lines, pattern: '(?<t>.*);(?<b>.*);(?<l>.*)'|24:00;;[0.5, null]",
+        "type: csv, header: false|24:00,\"\",\"[0.5, null]\""
+      })
+  void everyFormatOfTextGivesTheseTypes(String format, String line) throws IOException {
+    write("in/a", line + "\n");
+    pipeline(
+        IDS.replace("type: jsonl", format).replace("id: bigint", "t: time, b: blob, l: 'float[]'"));
+    assertThat(run().out()).isEqualTo("{\"t\":\"24:00:00\",\"b\":\"\",\"l\":[0.5,null]}\n");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "[1.50::decimal(4,2)]|decimal(9,1)[]|[1.5]",
+        "[1.55::decimal(4,2)]|decimal(9,1)[]|",
+        "{a: 1, b: 2}|struct(a bigint)|",
+        "[timestamp '2026-01-31']|timestamptz[]|",
+        "0.1::double|float|",
+        "'{\"Ab\":[1]}'|struct(Ab smallint[])|{\"Ab\":[1]}",
+        "'[1.5]'|smallint[]|"
+      })
+  void aParquetValueConvertsExactlyOrIsBad(String value, String type, @Nullable String expected)
+      throws IOException {
+    ids("in/a", 1);
+    write(
+        "there.yaml",
+        IDS
+            + "outputs:\n"
+            + "  o:\n"
+            + "    type: files\n"
+            + "    path: between\n"
+            + "    format: parquet\n"
+            + "    sql: |\n"
+            + "      select "
+            + value
+            + " as v from batch\n");
+    txn("run", "there.yaml").exits(0);
+    pipeline(
+        "coordinator: {type: files, path: between, settle: 0s}\n"
+            + "emitter: {type: parquet, columns: {v: '"
+            + type
+            + "'}}");
+    if (expected == null) {
+      txn("run").exits(1).says("does not convert exactly");
+    } else {
+      assertThat(run().out()).isEqualTo("{\"v\":" + expected + "}\n");
+    }
+  }
+
+  @Test
+  void bytesAreNoFormulaInASpreadsheet() throws IOException {
+    write("in/a", "{\"b\": \"=1+1\"}\n");
+    pipeline(
+        IDS.replace("id: bigint", "b: blob")
+            + "outputs: {out: {type: files, path: out, format: csv, spreadsheet_safe: true}}");
+    run();
+    assertThat(linesIn("out")).containsExactly("b", "'=1+1");
   }
 }

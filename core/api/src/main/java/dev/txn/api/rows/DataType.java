@@ -155,6 +155,14 @@ public enum DataType {
         && precision > TIMESTAMP.precision;
   }
 
+  /**
+   * Whether empty text is one of its values. For any other type, a format takes empty text for
+   * NULL.
+   */
+  public boolean canBeEmpty() {
+    return this == VARCHAR || this == BLOB;
+  }
+
   /** Whether its values are numbers. */
   public boolean isNumber() {
     return category == Category.INTEGER

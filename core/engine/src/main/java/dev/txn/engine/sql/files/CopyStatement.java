@@ -73,13 +73,12 @@ public final class CopyStatement {
     String text = ValueToTextSql.plain(value, type);
     boolean isFreeText =
         switch (type.category()) {
-          case TEXT, ENUM, JSON -> true;
+          case TEXT, ENUM, JSON, BLOB -> true;
           case BOOLEAN,
               INTEGER,
               DECIMAL,
               FLOAT,
               UUID,
-              BLOB,
               DATE,
               TIME,
               TIMESTAMP,

@@ -170,7 +170,7 @@ final class SheetDecoder {
 
   private void set(int column, Cell cell) {
     DataType type = rows.columns().get(column).type().dataType();
-    if (cell.kind() == Cell.Kind.TEXT && (!cell.isEmpty() || type == DataType.VARCHAR)) {
+    if (cell.kind() == Cell.Kind.TEXT && (!cell.isEmpty() || type.canBeEmpty())) {
       rows.setText(column, cell.text());
     } else if (!cell.isEmpty()) {
       // A cell that shows only a date holds its midnight.

@@ -142,10 +142,10 @@ final class CsvRowDecoder {
   private @Nullable String writeFields() {
     for (int column = 0; column < types.length; column++) {
       int field = layout.fieldOf(column);
-      // "" is the empty string, which only varchar can hold. For other types it is NULL.
+      // "" is the empty string, which only varchar and blob can hold. For other types it is NULL.
       if (field >= records.fields()
           || (records.isEmpty(field)
-              && !(types[column] == DataType.VARCHAR && records.isEmptyText(field)))) {
+              && !(types[column].canBeEmpty() && records.isEmptyText(field)))) {
         continue;
       } else if (pointMayGroupThousands
           && types[column].isNumber()

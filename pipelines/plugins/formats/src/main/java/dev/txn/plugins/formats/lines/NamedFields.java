@@ -1,6 +1,5 @@
 package dev.txn.plugins.formats.lines;
 
-import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.RowWriter;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -28,9 +27,9 @@ final class NamedFields {
 
   void set(int field, byte[] bytes, int from, int to) {
     for (int column : columnsOfField[field]) {
-      // An empty field is the empty string, which only varchar can hold. For other types it is
-      // NULL.
-      if (to > from || rows.columns().get(column).type().kind() == ColumnType.Kind.VARCHAR) {
+      // An empty field is the empty string, which only varchar and blob can hold. For other types
+      // it is NULL.
+      if (to > from || rows.columns().get(column).type().dataType().canBeEmpty()) {
         rows.setText(column, bytes, from, to);
       }
     }

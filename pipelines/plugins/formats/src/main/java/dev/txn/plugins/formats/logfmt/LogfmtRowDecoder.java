@@ -3,7 +3,6 @@ package dev.txn.plugins.formats.logfmt;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.rows.Column;
-import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.FieldKind;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.rows.Utf8;
@@ -113,8 +112,7 @@ final class LogfmtRowDecoder implements LineSplitter.Handler {
     for (String name : column.from()) {
       Pair pair = fields.get(name);
       ByteBuffer value = pair == null ? null : pair.value();
-      if (value != null
-          && (value.hasRemaining() || column.type().kind() == ColumnType.Kind.VARCHAR)) {
+      if (value != null && (value.hasRemaining() || column.type().dataType().canBeEmpty())) {
         return value;
       }
     }
