@@ -225,4 +225,31 @@ class WorkbookTest extends InFolder {
     }
     return sheet;
   }
+
+  @Test
+  void cellsFillTheDeclaredTypes() throws IOException {
+    write(
+        "in/a.xlsx",
+        workbook(
+            book -> {
+              Worksheet sheet =
+                  fill(
+                      book.newWorksheet("s"),
+                      0,
+                      0,
+                      new Object[][] {
+                        {"t", "ns", "f", "b", "l"},
+                        {0.75, LocalDate.of(2024, 3, 1), 0.1, "00ff", "[1, 2]"}
+                      });
+              sheet.style(1, 0).format("hh:mm").set();
+              sheet.style(1, 1).format("dd.mm.yyyy").set();
+            }));
+    reads(
+        "columns: {t: {type: time, format: '%H.%M'}, ns: timestamp_ns, f: float, b: {type: blob,"
+            + " format: hex}, l: 'int2[]'}",
+        "");
+    assertThat(run().out())
+        .isEqualTo(
+            "{\"t\":\"18:00:00\",\"ns\":\"2024-03-01T00:00:00\",\"f\":0.1,\"b\":\"\\\\x00\\\\xFF\",\"l\":[1,2]}\n");
+  }
 }
