@@ -37,7 +37,7 @@ class ReferenceTest extends InFolder {
             "emitter csv: ",
             "  encoding (text; default: utf-8)",
             "  origin (true, false; default: false)");
-    assertThat(txn("plugins", "tail", "--json").exits(0).json().at("/settings/3").toString())
+    assertThat(txn("plugins", "tail", "--json").exits(0).json().at("/settings/4").toString())
         .contains(
             "\"key\":\"start\"",
             "\"choices\":[\"beginning\",\"end\"]",
@@ -93,7 +93,7 @@ class ReferenceTest extends InFolder {
             keysOf(EngineSettings.ofPluginKind(PluginEntry.Kind.EMITTER)));
     assertThat(
             keysOfferedFor(IDS + "outputs: {o: {type: stdout, zzzzzz: 1}}").stream()
-                .filter(key -> !key.equals("type")))
+                .filter(key -> !key.matches("type|label")))
         .containsExactlyInAnyOrderElementsOf(
             keysOf(EngineSettings.ofPluginKind(PluginEntry.Kind.OUTPUT)));
   }

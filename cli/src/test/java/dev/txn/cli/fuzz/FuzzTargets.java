@@ -341,13 +341,13 @@ public final class FuzzTargets {
   private static boolean tap(byte[] line) throws Throwable {
     Object message;
     try {
-      message = call("process.TapMessage", "", (Object) line);
+      message = call("process.singer.TapMessage", "", (Object) line);
     } catch (JacksonException e) {
       return false;
     }
     Method tree = message.getClass().getDeclaredMethod("tree", String.class);
     tree.setAccessible(true);
-    call("process.TapSchema", "columnsOf", tree.invoke(message, "schema"));
+    call("process.singer.TapSchema", "columnsOf", tree.invoke(message, "schema"));
     return true;
   }
 

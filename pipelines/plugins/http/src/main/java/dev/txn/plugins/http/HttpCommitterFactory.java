@@ -1,8 +1,11 @@
 package dev.txn.plugins.http;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
+import dev.txn.api.TxnException;
 import dev.txn.api.output.Committer;
 import dev.txn.api.output.CommitterContext;
 import dev.txn.api.output.CommitterFactory;
@@ -13,10 +16,13 @@ import dev.txn.api.settings.Default;
 import dev.txn.api.settings.Doc;
 import dev.txn.api.settings.Positive;
 import dev.txn.api.settings.SettingException;
+import dev.txn.api.settings.StreamPlaceholder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -32,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 public final class HttpCommitterFactory implements CommitterFactory<HttpCommitterFactory.Settings> {
   /** Where the rows go. */
   public record Settings(
-      @Doc("The URL, which may have {txid}.") String url,
+      @Doc("The URL, which may have `{txid}` and `{stream}` after its host.") String url,
       @Doc("POST, PUT or PATCH.") @Default("POST") String method,
       @Doc("Headers to send to that server, and to no other.")
           @Nullable Map<String, String> headers,
@@ -44,7 +50,7 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
           @Default("5m")
           Duration timeout) {
     public Settings {
-      new UrlTemplate(url).requireWellFormed(Set.of("txid"));
+      new UrlTemplate(url).requireWellFormed(Set.of("txid", "stream"));
       RequestSender.requireWellFormed(headers);
       if (!method.matches("(?i)POST|PUT|PATCH")) {
         throw new SettingException(
@@ -71,6 +77,31 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
   @Override
   public boolean isExclusive() {
     return false;
+  }
+
+  @Override
+  public Optional<String> destinationId(Settings settings) {
+    return Optional.empty();
+  }
+
+  @Override
+  public boolean isTemplate(Settings settings) {
+    return StreamPlaceholder.isIn(settings.url());
+  }
+
+  @Override
+  public Settings forStream(Settings template, String stream, List<String> key) {
+    String url = StreamPlaceholder.fill(template.url(), UrlTemplate.encode(stream));
+    if (countDotSegments(url) > countDotSegments(StreamPlaceholder.fill(template.url(), "name"))) {
+      throw new TxnException(
+          ErrorCode.INVALID_PIPELINE,
+          "the name of the stream \"" + stream + "\" could lead out of the path in \"url\"",
+          "put {stream} in the query, or leave the stream out with \"streams\" in this output");
+    }
+    Map<String, String> headers =
+        new LinkedHashMap<>(requireNonNullElse(template.headers(), Map.of()));
+    headers.put("Txn-Stream", UrlTemplate.encode(stream));
+    return new Settings(url, template.method(), headers, template.format(), template.timeout());
   }
 
   @Override
@@ -120,5 +151,12 @@ public final class HttpCommitterFactory implements CommitterFactory<HttpCommitte
         client.probe();
       }
     };
+  }
+
+  /** Counts in the decoded path, since many servers decode %2E and %2F before they resolve "..". */
+  private static long countDotSegments(String url) {
+    return Stream.of(new UrlTemplate(url).fill(Map.of("txid", "1")).getPath().split("[/\\\\;]", -1))
+        .filter(segment -> segment.matches("\\.\\.?"))
+        .count();
   }
 }

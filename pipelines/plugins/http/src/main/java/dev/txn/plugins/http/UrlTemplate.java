@@ -183,7 +183,7 @@ record UrlTemplate(String template) {
     return Optional.of(parts.length == 1 ? "" : URLDecoder.decode(parts[1], UTF_8));
   }
 
-  private static String encode(String value) {
+  static String encode(String value) {
     // Escape a value such as "..", which would otherwise move up the URL's path.
     return value.matches("\\.+")
         ? value.replace(".", "%2E")

@@ -42,8 +42,12 @@ public interface BrokerSettings {
     }
   }
 
+  static boolean isTopicName(String topic) {
+    return topic.matches("[\\w.-]{1,249}") && !topic.matches("\\.\\.?");
+  }
+
   static void requireTopicName(String key, String topic) {
-    if (!topic.matches("[\\w.-]{1,249}") || topic.matches("\\.\\.?")) {
+    if (!isTopicName(topic)) {
       throw new SettingException(
           key,
           "a topic cannot be called \"" + topic + "\"",

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.ErrorCode;
-import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.CommitGroup;
 import dev.txn.api.output.CommitterContext;
 import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Mark;
@@ -17,7 +17,6 @@ import dev.txn.api.settings.ByteSize;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
@@ -31,47 +30,28 @@ import org.apache.kafka.common.errors.TopicExistsException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends a delivery's rows and its mark in one Kafka transaction.
- *
- * <p>Starting a producer fences every older producer with the same transactional id, and the mark
- * is read only after that. So as long as this producer can commit, the mark is still the mark that
- * it last read or wrote. This provides the compare-and-set.
+ * Writes the rows and the mark of one topic, in the transactions of its {@link KafkaTransactions}.
  */
-final class KafkaCommitter implements MarkingCommitter {
+record KafkaCommitter(
+    KafkaCommitterFactory.Settings settings,
+    CommitterContext context,
+    KafkaClients clients,
+    MarkTopic marks,
+    KafkaTransactions transactions,
+    Runnable onClose)
+    implements MarkingCommitter {
   private static final int DEFAULT_MAX_REQUEST_BYTES = 1 << 20;
 
   /** An upper bound on the bytes that Kafka adds to one record. */
   private static final int RECORD_OVERHEAD_BYTES = 128;
 
-  private final KafkaCommitterFactory.Settings settings;
-  private final CommitterContext context;
-  private final KafkaClients clients;
-  private final MarkTopic marks;
-
-  /** Null before the first use, and after any failure. */
-  private @Nullable KafkaProducer<byte[], byte[]> producer;
-
-  private String topicId = "";
-  private Optional<Mark> currentMark = Optional.empty();
-
-  KafkaCommitter(KafkaCommitterFactory.Settings settings, CommitterContext context) {
-    this.settings = settings;
-    this.context = context;
-    this.clients = new KafkaClients(settings, context);
-    this.marks = new MarkTopic(clients, settings.topic(), context.pipelineName());
-  }
-
   @Override
   public Optional<Mark> recoverMark() {
-    closeProducer();
-    return clients.call(
-        () ->
-            markedTopicId()
-                .flatMap(
-                    id -> {
-                      fenceAndReadMark(id);
-                      return currentMark;
-                    }));
+    Optional<String> id = clients.call(this::markedTopicId);
+    if (id.isEmpty()) {
+      transactions.forget(marks);
+    }
+    return clients.call(() -> id.flatMap(found -> transactions.fenceAndRead(marks, found)));
   }
 
   @Override
@@ -80,37 +60,8 @@ final class KafkaCommitter implements MarkingCommitter {
   }
 
   @Override
-  public void commit(Delivery delivery) throws IOException {
-    RecordEncoder records = RecordEncoder.of(settings, delivery.rows().columns());
-    KafkaProducer<byte[], byte[]> sender =
-        producer != null
-            ? producer
-            : clients.call(() -> startProducer(delivery.expected() == null));
-    if (!currentMark.equals(Optional.ofNullable(delivery.expected()))) {
-      throw unexpectedMark();
-    }
-    try {
-      sender.beginTransaction();
-      send(delivery, records, sender);
-    } catch (IOException | RuntimeException e) {
-      abort(sender);
-      if (e instanceof IOException io) {
-        throw TxnException.of(Fault.PASSING, "cannot read the staged rows", io);
-      }
-      throw e instanceof KafkaException refused
-          ? clients.failures().translate(refused)
-          : (RuntimeException) e;
-    }
-    try {
-      sender.commitTransaction();
-    } catch (KafkaException e) {
-      // The commit may have succeeded, so it must not be aborted. Starting the next producer
-      // settles it.
-      closeProducer();
-      TxnException cause = clients.failures().translate(e);
-      throw new TxnException(ErrorCode.COMMIT_OUTCOME_UNKNOWN, cause.getMessage(), cause.hint(), e);
-    }
-    currentMark = Optional.of(delivery.mark());
+  public void commit(Delivery delivery) {
+    transactions.apply(List.of(new CommitGroup.Change(this, CommitGroup.Action.COMMIT, delivery)));
   }
 
   @Override
@@ -127,9 +78,7 @@ final class KafkaCommitter implements MarkingCommitter {
 
   @Override
   public void close() {
-    try (clients) {
-      closeProducer();
-    }
+    onClose.run();
   }
 
   /** Returns the destination topic's id, if both that topic and the mark topic exist. */
@@ -140,12 +89,13 @@ final class KafkaCommitter implements MarkingCommitter {
         .map(topic -> topic.topicId().toString());
   }
 
-  private KafkaProducer<byte[], byte[]> startProducer(boolean mayCreate) {
+  /** Returns the destination topic's id, once both that topic and the mark topic exist. */
+  String findOrCreateTopics(boolean mayCreate) {
     String id =
         findOrCreateTopic(
             new NewTopic(settings.topic(), Optional.empty(), Optional.empty()), mayCreate);
     findOrCreateTopic(marks.newTopic(), mayCreate);
-    return fenceAndReadMark(id);
+    return id;
   }
 
   private String findOrCreateTopic(NewTopic topic, boolean mayCreate) {
@@ -172,23 +122,14 @@ final class KafkaCommitter implements MarkingCommitter {
         .toString();
   }
 
-  private KafkaProducer<byte[], byte[]> fenceAndReadMark(String id) {
-    KafkaProducer<byte[], byte[]> started = clients.newProducer(marks.name());
-    try {
-      started.initTransactions();
-      currentMark = marks.read(id);
-    } catch (RuntimeException e) {
-      started.close(Duration.ZERO);
-      throw e;
-    }
-    topicId = id;
-    producer = started;
-    return started;
-  }
-
+  /**
+   * Sends the rows and the mark within the open transaction, and returns the refused rows, if there
+   * are rows at all.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // The callback receives each failure.
-  private void send(Delivery delivery, RecordEncoder records, KafkaProducer<byte[], byte[]> sender)
+  Optional<Refusals> send(Delivery delivery, String topicId, KafkaProducer<byte[], byte[]> sender)
       throws IOException {
+    RecordEncoder records = RecordEncoder.of(settings, delivery.rows().columns());
     long largest =
         clients
             .property("max.request.size")
@@ -222,36 +163,15 @@ final class KafkaCommitter implements MarkingCommitter {
     sender.flush();
     if (failure.get() != null) {
       throw new KafkaException(failure.get());
-    } else if (refusals != null) {
-      refusals.keep();
     }
+    return Optional.ofNullable(refusals);
   }
 
   private static long sizeOf(byte @Nullable [] bytes) {
     return bytes == null ? 0 : bytes.length;
   }
 
-  /**
-   * Aborts the Kafka transaction. Nothing can commit its records any more, so this only spares the
-   * topic's readers a wait.
-   */
-  private void abort(KafkaProducer<byte[], byte[]> sender) {
-    try {
-      sender.abortTransaction();
-    } catch (KafkaException | IllegalStateException e) {
-      // The next producer aborts the transaction, or the broker does after transaction.timeout.ms.
-    }
-    closeProducer();
-  }
-
-  private void closeProducer() {
-    if (producer != null) {
-      producer.close(Duration.ZERO);
-      producer = null;
-    }
-  }
-
-  private TxnException unexpectedMark() {
+  TxnException unexpectedMark() {
     return Mark.unexpected("in the topic " + marks.name());
   }
 }

@@ -7,6 +7,7 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.Unread;
 import dev.txn.plugins.kafka.OffsetRanges.Range;
 import java.time.Duration;
@@ -89,6 +90,9 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
       }
     }
     availableRanges.addAll(found);
+    if (context.streams().hasNames()) {
+      context.reportStreams(Set.copyOf(settings.topics()));
+    }
   }
 
   @Override
@@ -131,6 +135,21 @@ final class KafkaCoordinator implements Coordinator<OffsetRanges> {
     ranges.sort(Comparator.comparing(Range::topic).thenComparingInt(Range::partition));
     hasPlanned = true;
     return new OffsetRanges(ranges, null);
+  }
+
+  /**
+   * Takes out the topics that the user has left out since. Their positions have not moved, since
+   * only the next plan stores them.
+   */
+  @Override
+  public Optional<OffsetRanges> leaveOut(long txid, OffsetRanges planned, DamagedInput damage) {
+    List<Range> chosen =
+        planned.ranges().stream()
+            .filter(range -> settings.topics().contains(range.topic()))
+            .toList();
+    return context.streams().hasNames() && chosen.size() < planned.ranges().size()
+        ? Optional.of(new OffsetRanges(chosen, planned.unreached()))
+        : Optional.empty();
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.txn.api.settings.SettingException;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
+import dev.txn.api.source.StreamSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -94,6 +95,14 @@ public final class KafkaCoordinatorFactory
 
   @Override
   public Coordinator<OffsetRanges> create(Settings settings, CoordinatorContext context) {
+    StreamSettings streams = context.streams();
+    if (streams.complete() || streams.byName().keySet().stream().anyMatch(streams::isComplete)) {
+      throw new TxnException(
+          ErrorCode.INVALID_PIPELINE,
+          "the coordinator \"kafka\" reads only the new records of a topic, so its batches cannot"
+              + " be \"complete\"",
+          "leave \"complete\" out. To remove rows, set \"delete_when\" in an output with a key");
+    }
     return new KafkaCoordinator(settings, context);
   }
 }

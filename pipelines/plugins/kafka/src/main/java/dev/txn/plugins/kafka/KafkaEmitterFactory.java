@@ -16,6 +16,7 @@ import dev.txn.api.source.EmitterFactory;
 import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.api.source.StreamSupport;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -76,6 +77,16 @@ public abstract class KafkaEmitterFactory
   @Override
   public List<Column> addedColumns(Settings settings) {
     return settings.metadataFields().stream().map(RecordMetadataField::column).toList();
+  }
+
+  @Override
+  public StreamSupport streams(Settings settings, Record coordinatorSettings) {
+    return StreamSupport.ON_REQUEST;
+  }
+
+  @Override
+  public Optional<String> howToLeaveOut(String stream) {
+    return Optional.of("take \"" + stream + "\" out of \"topics\"");
   }
 
   private static final class BasicReader extends RangeReader implements Emitter<OffsetRanges> {

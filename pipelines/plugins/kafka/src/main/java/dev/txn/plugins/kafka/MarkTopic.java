@@ -31,7 +31,8 @@ import org.apache.kafka.common.TopicPartition;
 /**
  * Reads and encodes the mark of one pipeline for one destination, which has a compacted topic of
  * its own. Mark topics are never shared, since a killed writer's open transaction would block every
- * reader of the topic. The topic's name is also the writer's transactional id.
+ * reader of the topic. The writer's transactional id is the name that its output's {@code topic}
+ * gives, so the topics of a template share one.
  */
 final class MarkTopic {
   private static final int FORMAT = 1;
@@ -48,19 +49,23 @@ final class MarkTopic {
   private final KafkaClients clients;
   private final TopicPartition partition;
 
-  MarkTopic(KafkaClients clients, String topic, String pipeline) {
+  private final String transactionalId;
+
+  MarkTopic(KafkaClients clients, String topic, String pipeline, String transactionalId) {
     this.clients = clients;
+    this.partition = new TopicPartition(nameFor(topic, pipeline), 0);
+    this.transactionalId = transactionalId;
+  }
+
+  static String nameFor(String topic, String pipeline) {
     // Kafka treats . and _ in topic names as the same, so only the checksum is sure to tell two
     // names apart.
     CRC32C checksum = new CRC32C();
     checksum.update((topic + "/" + pipeline).getBytes(UTF_8));
     String stem = ("txn-mark." + topic + "." + pipeline).replaceAll("[^\\w.-]", "-");
-    this.partition =
-        new TopicPartition(
-            stem.substring(0, Math.min(stem.length(), LONGEST_STEM))
-                + "."
-                + HexFormat.of().toHexDigits((int) checksum.getValue()),
-            0);
+    return stem.substring(0, Math.min(stem.length(), LONGEST_STEM))
+        + "."
+        + HexFormat.of().toHexDigits((int) checksum.getValue());
   }
 
   String name() {
@@ -118,7 +123,10 @@ final class MarkTopic {
 
   private boolean isCommitting() {
     return KafkaClients.await(
-                clients.admin().describeTransactions(List.of(name())).description(name()))
+                clients
+                    .admin()
+                    .describeTransactions(List.of(transactionalId))
+                    .description(transactionalId))
             .state()
         == TransactionState.PREPARE_COMMIT;
   }

@@ -1,21 +1,23 @@
 package dev.txn.plugins.kafka;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.Attempt;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
+import dev.txn.api.source.DamagedInput;
 import dev.txn.api.source.EmitterContext;
 import dev.txn.api.source.SourceReader;
+import dev.txn.api.source.StreamBatch;
 import dev.txn.plugins.kafka.OffsetRanges.Range;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CloseOptions;
@@ -70,29 +72,38 @@ class RangeReader implements SourceReader {
   OffsetRanges read(
       Attempt attempt, OffsetRanges planned, Collector collector, boolean mayLeaveSome)
       throws IOException {
-    if (consumer == null) {
-      consumer = clients.newConsumer();
-    }
-    collector.onCancel(consumer::wakeup);
-    List<Range> read = new ArrayList<>();
+    KafkaConsumer<byte[], byte[]> through = requireNonNullElseGet(consumer, clients::newConsumer);
+    consumer = through;
+    collector.onCancel(through::wakeup);
+    List<Range> read = new ArrayList<>(planned.ranges());
     List<String> unreached = new ArrayList<>();
-    Map<String, Optional<String>> topicIds = new HashMap<>();
-    for (Range range : planned.ranges()) {
-      // A later attempt may come days after the plan, so check that the topic is still the same.
-      boolean isGone =
-          attempt.number() > 1
-              && !topicIds
-                  .computeIfAbsent(range.topic(), this::topicIdOf)
-                  .equals(Optional.of(range.topicId()));
-      long reached =
-          isGone ? skipLostOffsets(range, range.to(), collector) : read(range, consumer, collector);
-      read.add(range.between(range.from(), reached));
-      if (reached < range.to()) {
-        unreached.add(range.partitionName());
-        if (!mayLeaveSome) {
-          throw noAnswer(unreached);
-        }
-      }
+    for (String topic : planned.ranges().stream().map(Range::topic).distinct().toList()) {
+      emitTopic(
+          topic,
+          collector,
+          target -> {
+            // A later attempt may come days after the plan, so check that the topic is still the
+            // same.
+            Optional<String> id = attempt.number() > 1 ? topicIdOf(topic) : Optional.empty();
+            for (int i = 0; i < read.size(); i++) {
+              Range range = planned.ranges().get(i);
+              if (!range.topic().equals(topic)) {
+                continue;
+              }
+              boolean isGone = attempt.number() > 1 && !id.equals(Optional.of(range.topicId()));
+              long reached =
+                  isGone
+                      ? skipLostOffsets(range, range.to(), target)
+                      : read(range, through, target);
+              read.set(i, range.between(range.from(), reached));
+              if (reached < range.to()) {
+                unreached.add(range.partitionName());
+                if (!mayLeaveSome) {
+                  throw noAnswer(unreached);
+                }
+              }
+            }
+          });
     }
     if (!unreached.isEmpty() && read.stream().allMatch(range -> range.from() == range.to())) {
       throw noAnswer(unreached);
@@ -101,6 +112,25 @@ class RangeReader implements SourceReader {
           String.join(", ", unreached) + " cannot be reached, and is left for a later transaction");
     }
     return new OffsetRanges(read, unreached);
+  }
+
+  /** Runs the body as the stream of the topic's name, if the pipeline has named streams. */
+  private void emitTopic(String topic, Collector collector, Collector.StreamBody body)
+      throws IOException {
+    if (!context.streams().hasNames()) {
+      body.emit(collector);
+    } else if (sourceSettings.topics().contains(topic)
+        || collector.isReplay()
+        || collector.acceptsChanged()) {
+      collector.stream(StreamBatch.of(topic), body);
+    } else {
+      // Only the coordinator can take the topic out of the plan.
+      throw new DamagedInput(
+          topic,
+          "was taken out of \"topics\" after this transaction was planned",
+          "put it back until the transaction is finished",
+          null);
+    }
   }
 
   private long read(Range range, KafkaConsumer<byte[], byte[]> through, Collector collector)

@@ -13,13 +13,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** A program with its arguments, which runs in the pipeline's folder with no shell. */
-record ProgramCommand(List<String> words, PluginContext context) {
+public record ProgramCommand(List<String> words, PluginContext context) {
   private static final String COMMAND_HINT =
       "\"command\" is a program and its arguments, with no shell. A script in the pipeline's folder"
           + " needs ./ in front, and the right to be executed";
 
   /** Validates a command, for the constructors of settings records. */
-  static void requireWellFormed(List<String> words) {
+  public static void requireWellFormed(List<String> words) {
     if (words.isEmpty()
         || words.get(0).isBlank()
         || words.stream().anyMatch(word -> word.indexOf(0) >= 0)) {
@@ -30,7 +30,7 @@ record ProgramCommand(List<String> words, PluginContext context) {
     }
   }
 
-  String program() {
+  public String program() {
     return words.get(0);
   }
 
@@ -65,7 +65,7 @@ record ProgramCommand(List<String> words, PluginContext context) {
     }
   }
 
-  void requireExecutable() {
+  public void requireExecutable() {
     Stream<String> places =
         program().contains("/")
             ? Stream.of(".")

@@ -22,7 +22,7 @@ import java.util.Map;
  * that could write to it has closed it, and the program has exited with 0. Any other exit makes the
  * read throw.
  */
-record ProgramOutput(
+public record ProgramOutput(
     ProgramCommand command, Attempt attempt, Map<String, String> variables, Collector collector)
     implements ByteInput {
   @Override

@@ -1,4 +1,4 @@
-/** Programs as sources and destinations: {@code exec} and {@code singer}; and standard output. */
+/** Programs as sources and destinations, and standard output. */
 @NullMarked
 package dev.txn.plugins.process;
 

@@ -1,9 +1,10 @@
-package dev.txn.plugins.process;
+package dev.txn.plugins.process.singer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -64,6 +65,10 @@ final class TapMessage {
       // An initial cursor need not be JSON, and an exponent may be too large for any number.
       return false;
     }
+  }
+
+  String type() {
+    return text("type").toUpperCase(Locale.ROOT);
   }
 
   /** Whether the field is there, and not null. */

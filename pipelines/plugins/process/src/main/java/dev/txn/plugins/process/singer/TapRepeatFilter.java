@@ -1,9 +1,9 @@
-package dev.txn.plugins.process;
+package dev.txn.plugins.process.singer;
 
-import static dev.txn.plugins.process.RecentRecordHashes.NONE;
+import static dev.txn.plugins.process.singer.RecentRecordHashes.NONE;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.plugins.process.RecentRecordHashes.Hashes;
+import dev.txn.plugins.process.singer.RecentRecordHashes.Hashes;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -54,6 +54,11 @@ final class TapRepeatFilter {
         superseded.add(record);
       }
     }
+  }
+
+  /** The hash of the table version that the last transaction saw. */
+  long formerVersion() {
+    return previous.version();
   }
 
   /** Remembers a record, and returns whether an earlier transaction already had it. */

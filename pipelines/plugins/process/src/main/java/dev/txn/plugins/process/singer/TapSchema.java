@@ -1,4 +1,4 @@
-package dev.txn.plugins.process;
+package dev.txn.plugins.process.singer;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Derives the columns of a Singer stream from its JSON Schema. */
+/** Derives the columns and the key of a Singer stream from its SCHEMA message. */
 final class TapSchema {
   private static final int DECIMAL_DIGITS = 38;
 
@@ -17,6 +17,14 @@ final class TapSchema {
   static List<Column> columnsOf(JsonNode schema) {
     return schema.path("properties").properties().stream()
         .map(field -> new Column(field.getKey(), typeOf(field.getValue())))
+        .toList();
+  }
+
+  static List<String> keyOf(TapMessage schemaMessage) {
+    return schemaMessage
+        .tree("key_properties")
+        .valueStream()
+        .map(name -> name.asString(""))
         .toList();
   }
 

@@ -1,4 +1,4 @@
-package dev.txn.plugins.process;
+package dev.txn.plugins.process.singer;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Plugin;
@@ -11,6 +11,9 @@ import dev.txn.api.source.Cursor;
 import dev.txn.api.source.EmitterContext;
 import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.api.source.OpaqueEmitterFactory;
+import dev.txn.api.source.StreamSupport;
+import dev.txn.plugins.process.ProgramCommand;
+import dev.txn.plugins.process.ProgramOutput;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +25,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The emitter {@code singer}. The tap's STATE is the cursor, and its SCHEMA gives the columns. */
-@Plugin(name = "singer", summary = "Reads one stream of a Singer tap.")
+@Plugin(name = "singer", summary = "Reads the streams of a Singer tap.")
 public final class SingerEmitterFactory
     implements OpaqueEmitterFactory<SingerEmitterFactory.Settings, Cursor> {
   /** The tap, and what it is told. */
@@ -33,8 +36,8 @@ public final class SingerEmitterFactory
       @Doc("The file for --properties, which older taps take in place of --catalog.")
           @Nullable Path properties,
       @Doc(
-              "The stream to read, if the tap gives several. Each other one needs a pipeline of its"
-                  + " own.")
+              "The one stream to read. Without it, a pipeline that has `{stream}` in an output"
+                  + " reads them all.")
           @Nullable String stream,
       @Doc(
               "Ends the tap at its first new STATE past this many records, commits, and starts it"
@@ -62,6 +65,16 @@ public final class SingerEmitterFactory
   }
 
   @Override
+  public StreamSupport streams(Settings settings, Record coordinatorSettings) {
+    return settings.stream() == null ? StreamSupport.ON_REQUEST : StreamSupport.NONE;
+  }
+
+  @Override
+  public Optional<String> howToLeaveOut(String stream) {
+    return Optional.of("deselect \"" + stream + "\" in the tap's catalog");
+  }
+
+  @Override
   public OpaqueEmitter<Cursor> create(Settings settings, EmitterContext context) {
     return new OpaqueEmitter<>() {
       @Override
@@ -76,12 +89,14 @@ public final class SingerEmitterFactory
                   Files.writeString(collector.scratchFolder().resolve("state.json"), cursor.from())
                       .toString()));
         }
-        TapRecords records =
-            new TapRecords(
-                new ProgramOutput(new ProgramCommand(words, context), attempt, Map.of(), collector),
-                settings,
-                cursor,
-                collector.isReplay());
+        ProgramOutput tap =
+            new ProgramOutput(new ProgramCommand(words, context), attempt, Map.of(), collector);
+        if (context.streams().hasNames()) {
+          try (AllTapStreams streams = new AllTapStreams(tap, settings, cursor)) {
+            return streams.emit();
+          }
+        }
+        TapRecords records = new TapRecords(tap, settings, cursor, collector.isReplay());
         collector.collect(records);
         if (!records.wasCutOff()) {
           collector.endOfSource();

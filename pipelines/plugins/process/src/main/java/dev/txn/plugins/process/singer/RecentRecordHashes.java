@@ -1,5 +1,6 @@
-package dev.txn.plugins.process;
+package dev.txn.plugins.process.singer;
 
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -27,7 +28,11 @@ record RecentRecordHashes(
   private static final String FORMAT_2 = "2:";
 
   /** The hashes of a record's key, which may be {@link #NONE}, and of the whole record. */
-  record Hashes(long key, long content) {}
+  record Hashes(long key, long content) {
+    static Hashes of(byte[] record, List<String> keyNames) {
+      return new Hashes(keyHash(record, keyNames), hash(record));
+    }
+  }
 
   static long hash(byte[] bytes) {
     UUID digest = UUID.nameUUIDFromBytes(bytes);
@@ -64,5 +69,19 @@ record RecentRecordHashes(
     bytes.putInt(uncovered).putLong(version).put((byte) (isWholeVersion ? 1 : 0));
     records.forEach(record -> bytes.putLong(record.key()).putLong(record.content()));
     return FORMAT_2 + Base64.getEncoder().encodeToString(bytes.array());
+  }
+
+  private static long keyHash(byte[] record, List<String> names) {
+    if (names.isEmpty() || record[0] != '{') {
+      return NONE;
+    }
+    TapMessage fields = new TapMessage(record);
+    ByteArrayOutputStream key = new ByteArrayOutputStream();
+    for (String name : names) {
+      key.writeBytes(fields.json(name));
+      key.write(',');
+    }
+    // Records that lack their key must not pass for versions of one another.
+    return hash(names.stream().allMatch(fields::has) ? key.toByteArray() : record);
   }
 }

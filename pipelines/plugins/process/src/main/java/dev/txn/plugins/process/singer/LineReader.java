@@ -1,4 +1,4 @@
-package dev.txn.plugins.process;
+package dev.txn.plugins.process.singer;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
