@@ -172,6 +172,7 @@ final class ReplayCommand implements TxnCommand.Action {
     String rows = TextFormat.count(output.rows(), "row");
     RowDifference difference = output.difference();
     return switch (output.finding()) {
+      case SUPERSEDED -> "replaced by a later complete batch, and left alone";
       case UNCHANGED -> "has these rows already (" + rows + ")";
       case LACKING ->
           "lacks "

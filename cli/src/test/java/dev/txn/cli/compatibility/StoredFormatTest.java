@@ -32,6 +32,7 @@ class StoredFormatTest {
       log.failure engine.model.RunFailure
       log.intent engine.model.Intent
       log.step engine.model.Intent$Step
+      log.stream engine.model.StreamState
       log.table engine.model.StateTable
       log.store-undo engine.log.CoordinatorStore$Undo
       log.transaction engine.model.Transaction
@@ -39,7 +40,8 @@ class StoredFormatTest {
       log.stand-ins engine.log.StoredMasks
       log.definition engine.pipeline.Definition
       log.column api.rows.Column
-      kept.input engine.process.local.KeptBatch$Listed
+      kept.input engine.process.input.KeptBatch$Listed
+      kept.stream api.source.StreamBatch
       files.metadata plugins.files.source.FileSlices
       files.seen plugins.files.folder.SeenFile
       files.bases plugins.files.folder.MovedFolders$Bases
@@ -84,6 +86,9 @@ class StoredFormatTest {
       describe(labelAndClass[0], Class.forName("dev.txn." + labelAndClass[1]), Set.of(), fields);
     }
 
+    if (System.getProperty("format.update") != null) {
+      Files.write(GOLDEN, fields);
+    }
     assertThat(fields).containsExactlyElementsOf(Files.readAllLines(GOLDEN));
   }
 

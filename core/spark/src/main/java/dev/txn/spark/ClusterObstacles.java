@@ -29,19 +29,30 @@ public final class ClusterObstacles {
 
   private ClusterObstacles() {}
 
+  /** Says why the pipeline cannot run on Spark at all, if it cannot. */
+  static Optional<String> findRefusal(Pipeline pipeline) {
+    if (pipeline.hasStreams() || pipeline.source().streams().complete()) {
+      return Optional.of(
+          (pipeline.hasStreams() ? "named streams" : "complete batches")
+              + " cannot run on Spark, since each transaction needs the columns, positions and"
+              + " digests of the one before, which are in the state");
+    }
+    return Optional.ofNullable(pipeline.transform().dedupe())
+        .map(
+            dedupe ->
+                "\"dedupe\" cannot run on Spark, since each transaction needs the keys of the one"
+                    + " before, which are in the state");
+  }
+
   /** Returns one sentence for each obstacle. {@code master} is null if it is not known. */
   public static List<String> findObstacles(Pipeline pipeline, @Nullable String master) {
     List<String> found = new ArrayList<>();
-    if (pipeline.transform().dedupe() != null) {
-      found.add(
-          "\"dedupe\" cannot run on Spark, since each transaction needs the keys of the one before,"
-              + " which are in the state");
-    }
+    findRefusal(pipeline).ifPresent(found::add);
     if (pipeline.source().mode() == Mode.OPAQUE || pipeline.source().emitter().isOpaque()) {
       found.add(
           "the source is opaque, so Spark gets one transaction at a time: each starts where the"
               + " last has ended");
-    } else if (pipeline.transform().dedupe() == null && pipeline.maxPending(2) == 1) {
+    } else if (findRefusal(pipeline).isEmpty() && pipeline.maxPending(2) == 1) {
       found.add("\"max_pending\" is 1, so Spark gets one transaction at a time");
     }
     if (master == null || !isOnThisMachine(master)) {

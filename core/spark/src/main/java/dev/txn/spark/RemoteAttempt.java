@@ -3,6 +3,7 @@ package dev.txn.spark;
 import dev.txn.api.Fault;
 import dev.txn.api.io.SharedFolder;
 import dev.txn.engine.log.DedupeView;
+import dev.txn.engine.log.StreamHistory;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.pipeline.Pipeline;
@@ -156,6 +157,7 @@ public final class RemoteAttempt implements UnaryOperator<String> {
             context.pluginContextFor(pipeline),
             request.folder().resolveSibling("spill"),
             DedupeView.none(),
+            StreamHistory.none(),
             LookupFiles.readOnly(pipeline, lookups))) {
       processor.start(request);
       // No timeout here: the command enforces it, and Spark interrupts this thread when the job is

@@ -136,7 +136,7 @@ public final class SparkCluster implements ProcessorFactory, AutoCloseable {
   private static void checkPrerequisites(Pipeline pipeline, CommandContext context, String master)
       throws IOException {
     List<String> obstacles = ClusterObstacles.findObstacles(pipeline, master);
-    if (pipeline.transform().dedupe() != null) {
+    if (ClusterObstacles.findRefusal(pipeline).isPresent()) {
       throw new TxnException(
           ErrorCode.SPARK_NOT_USABLE, obstacles.get(0), "run this pipeline without --spark");
     }

@@ -1,7 +1,13 @@
 package dev.txn.engine.delivery;
 
+import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
@@ -12,7 +18,9 @@ import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.StoppedException;
@@ -26,20 +34,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Delivers the prepared transaction to every output, and records the outcome in the log. */
 public final class Deliverer {
-  public static final StagedRows NO_ROWS = new Rows(0, List.of(), List.of());
+  public static final StagedRows NO_ROWS = new Rows(0, List.of(), List.of(), Effect.PLAIN);
 
   private final TransactionLog log;
   private final StagingFolder staging;
-  private final List<Destination> destinations;
+  private final OutputSet outputs;
 
   private final RunContext context;
 
-  private record Rows(long count, List<RowFile> files, List<ResultColumn> columns)
+  private record Rows(long count, List<RowFile> files, List<ResultColumn> columns, Effect effect)
       implements StagedRows {}
 
   public Deliverer(
@@ -47,18 +56,14 @@ public final class Deliverer {
       StagingFolder staging,
       List<Destination> destinations,
       RunContext context) {
+    this(log, staging, () -> destinations, context);
+  }
+
+  public Deliverer(
+      TransactionLog log, StagingFolder staging, OutputSet outputs, RunContext context) {
     this.log = log;
     this.staging = staging;
-    // State outputs come first, so that an overflow fails the commit before any row is visible.
-    // Outputs without a mark come last, so that another output's failure never makes them repeat
-    // rows.
-    this.destinations =
-        destinations.stream()
-            .sorted(
-                Comparator.comparing(Destination::isStateOutput)
-                    .thenComparing(Destination::holdsMark)
-                    .reversed())
-            .toList();
+    this.outputs = outputs;
     this.context = context;
   }
 
@@ -67,24 +72,75 @@ public final class Deliverer {
    * interrupted delivery, so only a writer may call it.
    */
   public void checkMarks() {
-    for (Destination destination : destinations) {
-      context
-          .retrier()
-          .run(() -> destination.recover(stateOf(destination), pendingMark(destination)));
-    }
+    checkMarksOf(destination -> true);
+  }
+
+  /**
+   * Like {@link #checkMarks}, but leaves out the templates' outputs that no unfinished delivery
+   * concerns, so that a run pays only for the streams that it touches.
+   */
+  public void checkMarksOfRun() {
+    Set<String> owed = log.awaitingCommit().map(Deliverer::outputsOf).orElse(Set.of());
+    checkMarksOf(
+        destination ->
+            !Template.isOfTemplate(destination.name()) || owed.contains(destination.name()));
+  }
+
+  /**
+   * Opens the outputs of a batch's streams, and checks their marks, before the batch is prepared.
+   */
+  public void admit(List<StreamInput> streams, List<StagedOutput> staged) {
+    outputs.admit(log, streams);
+    Set<String> names =
+        staged.stream()
+            .map(StagedOutput::name)
+            .filter(Template::isOfTemplate)
+            .collect(Collectors.toSet());
+    checkMarksOf(destination -> names.contains(destination.name()) && !destination.isMarkKnown());
+  }
+
+  private void checkMarksOf(Predicate<Destination> chosen) {
+    inCommitOrder(chosen)
+        .forEach(
+            destination ->
+                context
+                    .retrier()
+                    .run(
+                        () -> destination.recover(stateOf(destination), pendingMark(destination))));
+  }
+
+  /**
+   * State outputs come first, so that an overflow fails the commit before any row is visible.
+   * Outputs without a mark come last, so that another output's failure never makes them repeat
+   * rows.
+   */
+  private List<Destination> inCommitOrder(Predicate<Destination> chosen) {
+    return outputs.destinations().stream()
+        .filter(chosen)
+        .sorted(
+            Comparator.comparing(Destination::isStateOutput)
+                .thenComparing(Destination::holdsMark)
+                .reversed())
+        .toList();
+  }
+
+  private static Set<String> outputsOf(Transaction transaction) {
+    return transaction.outputShares().stream().map(OutputShare::name).collect(Collectors.toSet());
   }
 
   /** Like {@link #checkMarks}, but changes nothing, so a read-only command may call it. */
   public void peekAtMarks() {
-    destinations.forEach(this::peekAtMark);
+    inCommitOrder(destination -> true).forEach(this::peekAtMark);
   }
 
   /**
    * Like {@link #peekAtMarks}, but only for local marks, so that a run with nothing to do connects
-   * to no server.
+   * to no server. With {@code onlyUnread}, marks that this command has read are left out.
    */
-  public void peekAtLocalMarks() {
-    destinations.stream().filter(Destination::hasLocalMark).forEach(this::peekAtMark);
+  public void peekAtLocalMarks(boolean onlyUnread) {
+    inCommitOrder(
+            destination -> destination.hasLocalMark() && !(onlyUnread && destination.isMarkKnown()))
+        .forEach(this::peekAtMark);
   }
 
   private void peekAtMark(Destination destination) {
@@ -100,7 +156,7 @@ public final class Deliverer {
   /** Records which outputs show a recovered transaction's mark already. */
   public Transaction recordDeliveredOutputs(Transaction recovered) {
     Set<String> landed =
-        destinations.stream()
+        outputs.destinations().stream()
             .filter(
                 destination ->
                     OutputReconciler.pendingMark(log, destination.name())
@@ -118,9 +174,9 @@ public final class Deliverer {
   public Transaction commit(Transaction prepared) {
     Set<String> delivered = new HashSet<>();
     try {
-      for (Destination destination : destinations) {
-        context.retrier().run(() -> deliver(prepared, destination));
-        delivered.add(destination.name());
+      for (List<AtomicDelivery.Part> parts : commitsOf(prepared)) {
+        context.retrier().run(() -> AtomicDelivery.deliver(parts));
+        parts.forEach(part -> delivered.add(part.destination().name()));
       }
     } catch (TxnException | StoppedException e) {
       recordPartialCommit(prepared.txid(), delivered);
@@ -133,16 +189,17 @@ public final class Deliverer {
   public Transaction commitOrSkip(Transaction prepared) {
     Set<String> delivered = new HashSet<>();
     Map<String, String> failed = new LinkedHashMap<>();
-    for (Destination destination : destinations) {
+    for (List<AtomicDelivery.Part> parts : commitsOf(prepared)) {
       try {
-        deliver(prepared, destination);
-        delivered.add(destination.name());
+        AtomicDelivery.deliver(parts);
+        parts.forEach(part -> delivered.add(part.destination().name()));
       } catch (TxnException e) {
         if (e.fault() == Fault.STATE_MISMATCH) {
           log.tables().discardPendingWrites();
           throw e;
         }
-        failed.put(destination.name(), context.secrets().mask(e.getMessage()));
+        parts.forEach(
+            part -> failed.put(part.destination().name(), context.secrets().mask(e.getMessage())));
       }
     }
     Instant now = context.ticker().now();
@@ -151,7 +208,11 @@ public final class Deliverer {
     }
     recordPartialCommit(prepared.txid(), delivered);
     return discardStagedFiles(
-        log.skip(prepared.txid(), now, String.join("; ", failed.values()), failed.keySet()));
+        log.skip(
+            prepared.txid(),
+            now,
+            failed.values().stream().distinct().collect(joining("; ")),
+            failed.keySet()));
   }
 
   /**
@@ -160,7 +221,7 @@ public final class Deliverer {
    */
   private void recordPartialCommit(long txid, Set<String> delivered) {
     log.tables().discardPendingWrites();
-    destinations.stream()
+    outputs.destinations().stream()
         .filter(Destination::isStateOutput)
         .map(Destination::name)
         .forEach(delivered::remove);
@@ -171,25 +232,41 @@ public final class Deliverer {
   }
 
   public Optional<Destination> findDestination(String name) {
-    return destinations.stream().filter(destination -> destination.name().equals(name)).findFirst();
+    return outputs.destinations().stream()
+        .filter(destination -> destination.name().equals(name))
+        .findFirst();
   }
 
   public Mark newMark() {
     return new Mark(log.identity().id(), log.totals().lastTxid(), context.ids().get());
   }
 
-  private void deliver(Transaction transaction, Destination destination) {
+  /** The commits that a transaction still owes, in order. */
+  private List<List<AtomicDelivery.Part>> commitsOf(Transaction transaction) {
     Path folder = staging.folderOf(transaction.requirePrepared());
-    for (OutputShare output : transaction.requirePrepared().outputs()) {
-      if (output.name().equals(destination.name()) && !output.delivered()) {
-        destination.deliver(
-            stateOf(destination),
-            transaction.txid(),
-            output.mark(),
-            rowsOf(output.staged(), folder),
-            Intent.Action.DELIVER);
-      }
-    }
+    Map<String, OutputShare> owed =
+        transaction.outputShares().stream()
+            .filter(share -> !share.delivered())
+            .collect(Collectors.toMap(OutputShare::name, share -> share));
+    List<Destination> destinations =
+        inCommitOrder(destination -> owed.containsKey(destination.name()));
+    verify(
+        destinations.size() == owed.size(),
+        "a transaction has rows for an output that is not open");
+    return AtomicDelivery.byGroup(
+        destinations.stream()
+            .map(
+                destination -> {
+                  OutputShare share = requireNonNull(owed.get(destination.name()));
+                  return new AtomicDelivery.Part(
+                      destination,
+                      stateOf(destination),
+                      transaction.txid(),
+                      share.mark(),
+                      rowsOf(share.staged(), folder),
+                      Intent.Action.DELIVER);
+                })
+            .toList());
   }
 
   private Transaction discardStagedFiles(Transaction finished) {
@@ -198,17 +275,15 @@ public final class Deliverer {
   }
 
   public OutputState stateOf(Destination destination) {
-    return log.outputs().stream()
-        .filter(state -> state.name().equals(destination.name()))
-        .findFirst()
-        .orElseThrow();
+    return log.output(destination.name()).orElseThrow();
   }
 
   public static StagedRows rowsOf(StagedOutput staged, Path folder) {
     return new Rows(
         staged.rows(),
         staged.files().stream().map(file -> file.toRowFile(folder)).toList(),
-        staged.columns());
+        staged.columns(),
+        requireNonNullElse(staged.effect(), Effect.PLAIN));
   }
 
   /** Returns a staged file that is missing or has changed, if there is one. */

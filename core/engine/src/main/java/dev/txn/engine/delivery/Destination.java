@@ -3,6 +3,7 @@ package dev.txn.engine.delivery;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.CommitGroup;
 import dev.txn.api.output.Committer;
 import dev.txn.api.output.Delivery;
 import dev.txn.api.output.KeyedCommitter;
@@ -13,6 +14,7 @@ import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
+import dev.txn.api.output.SupersedingCommitter;
 import dev.txn.engine.keyed.StateCommitter;
 import dev.txn.engine.keyed.UndoFiles;
 import dev.txn.engine.log.TransactionLog;
@@ -45,6 +47,7 @@ public final class Destination implements AutoCloseable {
   private final String name;
   private final Committer committer;
   private final RunContext context;
+  private final @Nullable CommitGroup<?> group;
   // The mark is cached, which saves a read before each commit. That is safe, since the commit
   // itself compares the mark.
   private boolean markIsKnown;
@@ -53,6 +56,13 @@ public final class Destination implements AutoCloseable {
   private BiFunction<Long, StagedRows, StagedRows> wrapRefusable = (txid, rows) -> rows;
 
   public Destination(String name, Committer committer, RunContext context) {
+    this(name, committer, null, context);
+  }
+
+  /** An output that commits together with the others of its {@code group}, unless that is null. */
+  public Destination(
+      String name, Committer committer, @Nullable CommitGroup<?> group, RunContext context) {
+    this.group = group;
     this.name = name;
     this.committer = committer;
     this.context = context;
@@ -113,7 +123,21 @@ public final class Destination implements AutoCloseable {
             keyed.dropUndoBefore(txid);
             return true;
           });
+    } else if (committer instanceof SupersedingCommitter superseding) {
+      call(
+          Fault.PASSING,
+          () -> {
+            superseding.dropUndoBefore(txid);
+            return true;
+          });
     }
+  }
+
+  /** Reads all the rows of a keyed output; empty if it cannot give them. */
+  public Optional<List<RowFile>> readAll(Path scratchFolder) {
+    return committer instanceof KeyedCommitter keyed
+        ? call(Fault.PASSING, () -> keyed.readAll(Files.createDirectories(scratchFolder)))
+        : Optional.empty();
   }
 
   /**
@@ -238,28 +262,38 @@ public final class Destination implements AutoCloseable {
    */
   public void deliver(
       OutputState state, long txid, Mark mark, StagedRows staged, Intent.Action action) {
-    StagedRows rows = staged.count() == 0 ? staged : wrapRefusable.apply(txid, staged);
-    if (!holdsMark()) {
-      commit(new Delivery(txid, state.confirmed(), mark, rows), action);
-      return;
-    } else if (!markIsKnown) {
+    AtomicDelivery.deliver(
+        List.of(new AtomicDelivery.Part(this, state, txid, mark, staged, action)));
+  }
+
+  public boolean hasGroup() {
+    return group != null;
+  }
+
+  @Nullable CommitGroup<?> group() {
+    return group;
+  }
+
+  boolean isMarkKnown() {
+    return markIsKnown;
+  }
+
+  /**
+   * Whether the destination shows this mark. Throws if it shows neither that nor one that the log
+   * expects.
+   */
+  boolean shows(Mark mark, OutputState state) {
+    if (!markIsKnown) {
       readMark();
     }
-    while (!mark.equals(shownMark)) {
-      Mark expected = shownMark;
-      if (!state.expectsMark(expected)) {
-        throw mismatch(state);
-      }
-      try {
-        commit(new Delivery(txid, expected, mark, rows), action);
-        shownMark = mark;
-      } catch (TxnException e) {
-        // This commit may have landed despite the error, or an earlier doubtful commit may have.
-        if (!markHasMovedFrom(expected, e)) {
-          throw e;
-        }
-      }
+    if (!mark.equals(shownMark) && !state.expectsMark(shownMark)) {
+      throw mismatch(state);
     }
+    return mark.equals(shownMark);
+  }
+
+  void noteCommitted(Mark mark) {
+    shownMark = mark;
   }
 
   @Override
@@ -267,7 +301,9 @@ public final class Destination implements AutoCloseable {
     Failures.closeOrWarn(committer, label(), context::warn);
   }
 
-  private boolean markHasMovedFrom(@Nullable Mark expected, TxnException failure) {
+  /** Reads the mark again after a commit has failed, and returns whether it is another one now. */
+  boolean markHasMoved(TxnException failure) {
+    Mark expected = shownMark;
     try {
       readMark();
     } catch (TxnException e) {
@@ -290,17 +326,38 @@ public final class Destination implements AutoCloseable {
     LOG.debug("{} shows the mark {}", label(), shownMark);
   }
 
-  private void commit(Delivery delivery, Intent.Action action) {
+  CommitGroup.Change changeOf(AtomicDelivery.Part part) {
+    return new CommitGroup.Change(
+        committer,
+        switch (part.action()) {
+          case DELIVER -> CommitGroup.Action.COMMIT;
+          case REPLACE, REMOVE -> CommitGroup.Action.REPLACE;
+          case UNDO, CLEAR -> CommitGroup.Action.UNDO;
+        },
+        deliveryOf(part));
+  }
+
+  private Delivery deliveryOf(AtomicDelivery.Part part) {
+    StagedRows rows = part.rows();
     LOG.info(
         "{}: {} transaction {}, {} rows",
         label(),
-        action.name().toLowerCase(Locale.ROOT),
-        delivery.txid(),
-        delivery.rows().count());
+        part.action().name().toLowerCase(Locale.ROOT),
+        part.txid(),
+        rows.count());
+    return new Delivery(
+        part.txid(),
+        holdsMark() ? shownMark : part.state().confirmed(),
+        part.mark(),
+        rows.count() == 0 ? rows : wrapRefusable.apply(part.txid(), rows));
+  }
+
+  void commit(AtomicDelivery.Part part) {
+    Delivery delivery = deliveryOf(part);
     call(
         Fault.OUTCOME_UNKNOWN,
         () -> {
-          switch (action) {
+          switch (part.action()) {
             case DELIVER -> committer.commit(delivery);
             case REPLACE, REMOVE -> ((ReplacingCommitter) committer).replace(delivery);
             case UNDO -> ((KeyedCommitter) committer).undo(delivery);

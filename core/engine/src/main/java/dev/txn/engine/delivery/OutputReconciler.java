@@ -77,6 +77,16 @@ public final class OutputReconciler {
     return states;
   }
 
+  /** As {@link #reconcile}, for one output that a template has just opened. */
+  public static OutputState reconcileNew(TransactionLog log, Declared output, RunContext context) {
+    Optional<OutputState> before = log.output(output.destination().name());
+    if (before.isPresent()) {
+      return carryOver(log, before.get(), output, context);
+    }
+    requireUnmarked(List.of(output), context);
+    return output.newState(log.firstUnprepared());
+  }
+
   /**
    * Returns the mark that the prepared transaction, or an intent's next step, has yet to deliver to
    * this output.
@@ -88,9 +98,9 @@ public final class OutputReconciler {
         .map(OutputShare::mark)
         .or(
             () ->
-                log.stepsLeft()
-                    .findFirst()
+                log.nextSteps().stream()
                     .filter(step -> step.output().equals(output))
+                    .findFirst()
                     .map(Intent.Step::mark));
   }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.Refusals;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
@@ -41,6 +42,11 @@ record RefusableRows(
   @Override
   public List<ResultColumn> columns() {
     return rows.columns();
+  }
+
+  @Override
+  public Effect effect() {
+    return rows.effect();
   }
 
   @Override

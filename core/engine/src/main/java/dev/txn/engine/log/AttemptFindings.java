@@ -13,7 +13,8 @@ import java.util.List;
  * @param folder the attempt's folder, whose files hold the results that are too large for {@code
  *     decision}
  */
-public record AttemptFindings(Prepared decision, List<Column> columns, Path folder) {
+public record AttemptFindings(
+    Prepared decision, List<Column> columns, Path folder, StreamFindings streams) {
   /** Returns the file with one {@link Reject} per line. It exists only if there are rejects. */
   public static Path rejectsIn(Path folder) {
     return folder.resolve("rejects");

@@ -30,24 +30,24 @@ public final class CoordinatorStore implements Store {
   }
 
   @Override
-  public <T extends Record> Optional<T> get(String key, Class<T> type) {
+  public synchronized <T extends Record> Optional<T> get(String key, Class<T> type) {
     String stored = LogKeys.store(key);
     byte[] value = pending.containsKey(stored) ? pending.get(stored) : storage.get(stored);
     return value == null ? Optional.empty() : Optional.of(Json.read(value, type));
   }
 
   @Override
-  public void put(String key, Record value) {
+  public synchronized void put(String key, Record value) {
     pending.put(LogKeys.store(key), Json.bytes(value));
   }
 
   @Override
-  public void delete(String key) {
+  public synchronized void delete(String key) {
     pending.put(LogKeys.store(key), null);
   }
 
   @Override
-  public List<String> keys(String prefix) {
+  public synchronized List<String> keys(String prefix) {
     String start = LogKeys.store(prefix);
     SortedSet<String> found = new TreeSet<>();
     storage.scan(start, (key, value) -> found.add(key));
@@ -65,6 +65,15 @@ public final class CoordinatorStore implements Store {
   /** Discards the buffered writes. */
   public void discardPendingWrites() {
     pending.clear();
+  }
+
+  /** The buffered writes, by the log's own keys. */
+  synchronized Map<String, byte @Nullable []> pendingWrites() {
+    return new HashMap<>(pending);
+  }
+
+  void addPendingWrites(Map<String, byte @Nullable []> writes) {
+    pending.putAll(writes);
   }
 
   boolean hasPendingWrites() {

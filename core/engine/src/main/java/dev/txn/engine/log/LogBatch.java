@@ -3,6 +3,7 @@ package dev.txn.engine.log;
 import static dev.txn.engine.support.Invariants.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 
 import dev.txn.engine.log.storage.Storage;
 import dev.txn.engine.model.BatchInput;
@@ -11,12 +12,16 @@ import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.Status;
+import dev.txn.engine.model.StreamInput;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.json.Json;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +33,7 @@ final class LogBatch {
   private LogTotals totals;
   private boolean isEmpty = true;
   private long keptBytesDelta;
+  private @Nullable List<OutputState> plainOutputs;
 
   LogBatch(TransactionLog log) {
     this.log = log;
@@ -91,11 +97,56 @@ final class LogBatch {
   }
 
   LogBatch updateOutput(String name, UnaryOperator<OutputState> changed) {
+    if (Template.isOfTemplate(name)) {
+      log.output(name)
+          .ifPresent(state -> put(LogKeys.OUTPUTS_OF_TEMPLATES + name, changed.apply(state)));
+      return this;
+    }
+    plainOutputs =
+        requireNonNullElseGet(plainOutputs, log::plainOutputs).stream()
+            .map(state -> state.name().equals(name) ? changed.apply(state) : state)
+            .toList();
+    return put(LogKeys.OUTPUTS, plainOutputs);
+  }
+
+  /**
+   * Stores these outputs in place of all others. Each output of a template has a key of its own, so
+   * that a commit rewrites only those that it touches.
+   */
+  LogBatch replaceOutputs(List<OutputState> outputs) {
+    deleteAll(LogKeys.OUTPUTS_OF_TEMPLATES);
+    outputs.stream()
+        .filter(state -> Template.isOfTemplate(state.name()))
+        .forEach(state -> put(LogKeys.OUTPUTS_OF_TEMPLATES + state.name(), state));
     return put(
         LogKeys.OUTPUTS,
-        log.outputs().stream()
-            .map(state -> state.name().equals(name) ? changed.apply(state) : state)
-            .toList());
+        outputs.stream().filter(state -> !Template.isOfTemplate(state.name())).toList());
+  }
+
+  /**
+   * Stores the streams' columns. With {@code isNewest} the streams take their state from this
+   * transaction, and otherwise only those that have none.
+   */
+  LogBatch putStreams(long txid, AttemptFindings findings, boolean isNewest) {
+    findings
+        .streams()
+        .columns()
+        .forEach(
+            (key, columns) -> {
+              if (log.storage.get(LogKeys.columns(key)) == null) {
+                put(LogKeys.columns(key), columns);
+              }
+            });
+    for (StreamInput stream : findings.decision().input().streams()) {
+      if (log.stream(stream.name()).isEmpty()
+          || (isNewest && stream.use() != StreamInput.Use.NONE)) {
+        put(
+            LogKeys.STREAMS + stream.name(),
+            new StreamState(
+                stream.name(), stream.key(), stream.columns(), txid, stream.isChanges(), false));
+      }
+    }
+    return this;
   }
 
   /**
@@ -105,14 +156,14 @@ final class LogBatch {
   Transaction recordDeliveries(
       Transaction transaction, Predicate<String> landed, Predicate<String> doubtful) {
     Prepared prepared = transaction.requirePrepared();
-    put(
-        LogKeys.OUTPUTS,
-        log.outputs().stream()
-            .map(
-                state ->
-                    state.afterDelivery(
-                        prepared, landed.test(state.name()), doubtful.test(state.name())))
-            .toList());
+    prepared.outputs().stream()
+        .map(OutputShare::name)
+        .forEach(
+            name ->
+                updateOutput(
+                    name,
+                    state ->
+                        state.afterDelivery(prepared, landed.test(name), doubtful.test(name))));
     return transaction.withOutputs(
         prepared.outputs().stream()
             .map(share -> landed.test(share.name()) ? share.asDelivered() : share)

@@ -26,8 +26,22 @@ final class LogKeys {
   /** {@link LastDefinition}. */
   static final String LAST_DEFINITION = "setup";
 
-  /** An array of {@link OutputState}. */
+  /** An array of {@link OutputState}, for the outputs that are not templates. */
   static final String OUTPUTS = "outputs";
+
+  /**
+   * Prefix of an output's name: the {@link OutputState} of an output that a template stands for.
+   */
+  static final String OUTPUTS_OF_TEMPLATES = "output/";
+
+  /** Prefix of a stream's name: its {@link StreamState}. */
+  static final String STREAMS = "stream/";
+
+  /** An array of the names that the coordinator last gave for the source's streams. */
+  static final String REPORTED_STREAMS = "reported-streams";
+
+  /** Present while the first load of the source is not over. */
+  static final String INCOMPLETE = "incomplete";
 
   /** {@link RunFailure}. */
   static final String FAILURE = "failure";

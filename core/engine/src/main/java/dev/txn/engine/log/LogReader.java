@@ -15,10 +15,14 @@ import dev.txn.engine.model.Reject;
 import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.StateIdentity;
 import dev.txn.engine.model.Status;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.support.json.Json;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -167,8 +171,70 @@ public abstract class LogReader {
     return all;
   }
 
+  /** Every output: first those of the pipeline file, and then those that templates stand for. */
   public List<OutputState> outputs() {
+    return Stream.concat(
+            plainOutputs().stream(),
+            readAll(LogKeys.OUTPUTS_OF_TEMPLATES, OutputState.class).stream())
+        .toList();
+  }
+
+  public Optional<OutputState> output(String name) {
+    return Template.isOfTemplate(name)
+        ? read(LogKeys.OUTPUTS_OF_TEMPLATES + name, OutputState.class)
+        : plainOutputs().stream().filter(state -> state.name().equals(name)).findFirst();
+  }
+
+  List<OutputState> plainOutputs() {
     return List.of(require(LogKeys.OUTPUTS, OutputState[].class));
+  }
+
+  /** The named streams that transactions have had, in order. */
+  public List<StreamState> streams() {
+    return readAll(LogKeys.STREAMS, StreamState.class).stream()
+        .filter(stream -> !stream.name().isEmpty())
+        .toList();
+  }
+
+  public Optional<StreamState> stream(String name) {
+    return read(LogKeys.STREAMS + name, StreamState.class);
+  }
+
+  /**
+   * Whether the first load of the source is not over, so that the outputs are not yet a copy of it.
+   */
+  public boolean isCopyIncomplete() {
+    return storage.get(LogKeys.INCOMPLETE) != null;
+  }
+
+  /**
+   * For each output: the newest transaction whose complete batch has replaced all its earlier rows.
+   */
+  public Map<String, Long> lastReplacements() {
+    Map<String, Long> newest = new HashMap<>();
+    // A pipeline that has never had a complete batch has no stream in the log.
+    if (!readAll(LogKeys.STREAMS, StreamState.class).isEmpty()) {
+      transactionsFrom(1)
+          .forEach(
+              each ->
+                  each.outputShares().stream()
+                      .filter(share -> share.delivered() && share.staged().replacesAll())
+                      .forEach(share -> newest.put(share.name(), each.txid())));
+    }
+    return newest;
+  }
+
+  /** The intent's next step, and those after it that may be committed together with it. */
+  public List<Intent.Step> nextSteps() {
+    List<Intent.Step> next = new ArrayList<>();
+    for (Iterator<Intent.Step> steps = stepsLeft().iterator(); steps.hasNext(); ) {
+      Intent.Step step = steps.next();
+      if (!next.isEmpty() && !next.get(0).goesWith(step)) {
+        break;
+      }
+      next.add(step);
+    }
+    return next;
   }
 
   public Optional<LastDefinition> lastDefinition() {
@@ -237,14 +303,24 @@ public abstract class LogReader {
     return read(LogKeys.FAILURE, RunFailure.class);
   }
 
+  private <T> List<T> readAll(String prefix, Class<T> type) {
+    List<T> all = new ArrayList<>();
+    storage.scan(prefix, (key, value) -> all.add(parse(key, value, type)));
+    return all;
+  }
+
   <T> T require(String key, Class<T> type) {
     return read(key, type).orElseThrow(() -> damaged(key, "is missing", null));
   }
 
   <T> Optional<T> read(String key, Class<T> type) {
     byte[] value = storage.get(key);
+    return value == null ? Optional.empty() : Optional.of(parse(key, value, type));
+  }
+
+  private static <T> T parse(String key, byte[] value, Class<T> type) {
     try {
-      return value == null ? Optional.empty() : Optional.of(Json.read(value, type));
+      return Json.read(value, type);
     } catch (JacksonException e) {
       throw damaged(key, "cannot be read", e);
     }

@@ -1,6 +1,7 @@
 package dev.txn.engine.log;
 
 import static dev.txn.engine.support.Invariants.verify;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.output.Mark;
 import dev.txn.engine.model.Intent;
@@ -127,28 +128,28 @@ public final class RepairLog {
   }
 
   /**
-   * Erases the intent. If steps are left, the next step's mark becomes doubtful, since its commit
-   * may have landed or may still land.
+   * Erases the intent. If steps are left, the marks of the next ones become doubtful, since their
+   * commit may have landed or may still land.
    */
   public void endIntent() {
     Intent intent = log.intent().orElseThrow();
     LogBatch batch = new LogBatch(log).delete(LogKeys.INTENT);
-    log.stepsLeft()
-        .findFirst()
-        .ifPresent(
-            step -> {
-              batch.updateOutput(step.output(), state -> state.withDoubtfulMark(step.mark()));
-              Transaction transaction = log.get(step.txid());
-              if (log.tables().find(step.output()).isPresent()) {
-                // A state output commits in one write with the log, so the step has certainly not
-                // landed.
-                return;
-              } else if (step.whole() == null) {
-                markUndelivered(batch, transaction, step.output());
-              } else {
-                batch.put(transaction.withShare(new OutputShare(step.whole(), step.mark(), false)));
-              }
-            });
+    Transaction transaction = null;
+    for (Intent.Step step : log.nextSteps()) {
+      batch.updateOutput(step.output(), state -> state.withDoubtfulMark(step.mark()));
+      // A state output commits in one write with the log, so its step has certainly not landed.
+      if (log.tables().find(step.output()).isEmpty()) {
+        Transaction before = requireNonNullElse(transaction, log.get(step.txid()));
+        transaction =
+            step.whole() == null
+                ? before
+                    .shareOf(step.output())
+                    .map(share -> before.withShare(share.asUndelivered()))
+                    .orElse(before)
+                : before.withShare(new OutputShare(step.whole(), step.mark(), false));
+        batch.put(transaction);
+      }
+    }
     Stream.concat(log.stepsLeft().map(Intent.Step::txid), log.halfChangedFrom().stream())
         .min(Comparator.naturalOrder())
         .ifPresent(first -> batch.put(LogKeys.HALF_CHANGED_FROM, first));
@@ -186,7 +187,7 @@ public final class RepairLog {
 
   public void adopt(Adopted adopted) {
     verify(log.intent().isEmpty(), "outputs are adopted while a repair is unfinished");
-    LogBatch batch = new LogBatch(log).put(LogKeys.OUTPUTS, adopted.outputs());
+    LogBatch batch = new LogBatch(log).replaceOutputs(adopted.outputs());
     Map<String, String> names = adopted.names();
     log.tables().adopt(batch, names, adopted.lackingFrom().keySet());
     boolean touchesPast =
@@ -226,7 +227,7 @@ public final class RepairLog {
     verify(txid < log.totals().oldestUnfinished(), "an unfinished transaction is amended");
     Prepared decision = findings.decision();
     Prepared old = before.prepared();
-    batch.putFindings(txid, findings);
+    batch.putFindings(txid, findings).putStreams(txid, findings, false);
     LongStream.range(decision.input().rejected(), old == null ? 0 : old.input().rejected())
         .forEach(index -> batch.delete(LogKeys.reject(txid, index)));
     if (before.status() == Status.COMMITTED) {

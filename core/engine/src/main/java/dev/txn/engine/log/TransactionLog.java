@@ -11,6 +11,7 @@ import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.StateIdentity;
 import dev.txn.engine.model.Status;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.support.json.Json;
@@ -99,13 +100,38 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   public void storeDefinition(
       String pipelineFile, Definition definition, List<OutputState> outputs) {
     LastDefinition today = new LastDefinition(pipelineFile, definition.key());
-    if (!lastDefinition().equals(Optional.of(today)) || !outputs().equals(outputs)) {
+    if (!lastDefinition().equals(Optional.of(today))
+        || !Set.copyOf(outputs()).equals(Set.copyOf(outputs))) {
       new LogBatch(this)
           .put(LogKeys.LAST_DEFINITION, today)
           .put(LogKeys.definition(today.definition()), definition)
-          .put(LogKeys.OUTPUTS, outputs)
+          .replaceOutputs(outputs)
           .write();
     }
+  }
+
+  /** Stores outputs that a template stands for, when their stream is new or has another key. */
+  public void storeOutputsOfTemplates(List<OutputState> outputs) {
+    LogBatch batch = new LogBatch(this);
+    outputs.forEach(state -> batch.put(LogKeys.OUTPUTS_OF_TEMPLATES + state.name(), state));
+    // The write that prepares their first transaction syncs this one too.
+    batch.writeUnsynced();
+  }
+
+  /** Stores streams that have gone, come back, or got another key. */
+  public void storeStreams(List<StreamState> streams) {
+    LogBatch batch = new LogBatch(this);
+    streams.forEach(stream -> batch.put(LogKeys.STREAMS + stream.name(), stream));
+    batch.writeUnsynced();
+  }
+
+  /**
+   * Keeps what an emitter has written to the store in an attempt that found no input. Call it after
+   * {@link #unplan}.
+   */
+  public void keepStoreWrites(StreamFindings findings) {
+    store.addPendingWrites(findings.storeWrites());
+    saveStore();
   }
 
   /** Adds to {@link #storedMasks}. Call it before storing metadata that contains these secrets. */
@@ -226,6 +252,12 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     String key = findings.decision().columns();
     if (key != null && !findings.columns().equals(learnedColumns())) {
       batch.put(LogKeys.COLUMNS, key).put(LogKeys.columns(key), findings.columns());
+    }
+    batch.putStreams(txid, findings, true);
+    if (!findings.streams().storeWrites().isEmpty()) {
+      store.addPendingWrites(findings.streams().storeWrites());
+      store.drainInto(
+          batch, txid, read(LogKeys.storeUndo(txid), CoordinatorStore.Undo.class).orElse(null));
     }
     Transaction prepared = planned.preparedAs(metadata, findings.decision());
     batch.put(prepared).write();

@@ -115,7 +115,7 @@ record PreparedRecovery(
                                     staged.outputs().stream()
                                         .filter(output -> output.name().equals(share.name()))
                                         .findFirst()
-                                        .orElseThrow(),
+                                        .orElse(share.staged().emptied()),
                                     share.mark(),
                                     false))
                     .toList()));

@@ -7,6 +7,7 @@ import dev.txn.api.source.Attempt;
 import dev.txn.engine.delivery.Deliverer;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.process.AttemptOutcome;
@@ -111,7 +112,8 @@ public final class TransactionFinisher {
   void beginPass() {
     marksAreChecked = false;
     if (log.isNewlyRestored()) {
-      checkMarks();
+      deliverer.checkMarks();
+      marksAreChecked = true;
       log.confirmRestore();
     }
     finishIntent();
@@ -122,15 +124,13 @@ public final class TransactionFinisher {
 
   /** Lets even a pass that had no work notice a local output that was deleted or restored. */
   void endPass() {
-    if (!marksAreChecked) {
-      deliverer.peekAtLocalMarks();
-    }
+    deliverer.peekAtLocalMarks(marksAreChecked);
   }
 
   /** Checks every output's mark, once in a pass, before the first transaction starts. */
   void checkMarks() {
     if (!marksAreChecked) {
-      deliverer.checkMarks();
+      deliverer.checkMarksOfRun();
       marksAreChecked = true;
     }
   }
@@ -158,6 +158,24 @@ public final class TransactionFinisher {
     commit(prepared, UnaryOperator.identity());
   }
 
+  /** Records which streams the source has lost or got back, and warns once of each that is gone. */
+  void notePresence(Set<String> present) {
+    List<StreamState> changed =
+        log.streams().stream()
+            .filter(stream -> stream.isGone() == present.contains(stream.name()))
+            .map(stream -> stream.withGone(!stream.isGone()))
+            .toList();
+    log.storeStreams(changed);
+    changed.stream()
+        .filter(StreamState::isGone)
+        .forEach(
+            stream ->
+                context.warn(
+                    "the source no longer has the stream \""
+                        + stream.name()
+                        + "\"; its outputs are left as they are"));
+  }
+
   void skip(long txid, String reason) {
     finish(log.skip(txid, context.ticker().now(), context.secrets().mask(reason), Set.of()));
   }
@@ -176,6 +194,11 @@ public final class TransactionFinisher {
 
   private Transaction prepare(AttemptOutcome.Staged staged) {
     Attempt attempt = staged.request().attempt();
+    try {
+      deliverer.admit(staged.input().streams(), staged.outputs());
+    } catch (TxnException e) {
+      throw fail(attempt.txid(), e);
+    }
     List<OutputShare> shares =
         staged.outputs().stream()
             .map(output -> new OutputShare(output, deliverer.newMark(), false))

@@ -2,6 +2,7 @@ package dev.txn.engine.loop;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
+import dev.txn.engine.log.StreamFindings;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.process.AttemptOutcome;
@@ -164,6 +165,9 @@ public final class TransactionLoop {
 
   private void handleOutcome(AttemptOutcome outcome) {
     long txid = outcome.request().attempt().txid();
+    if (outcome instanceof AttemptOutcome.Staged staged && staged.streams().present() != null) {
+      finisher.notePresence(staged.streams().present());
+    }
     if (outcome instanceof AttemptOutcome.Failed failed) {
       handleFailure(txid, failed.failure());
     } else if (settings.opaqueEmitter()) {
@@ -188,19 +192,27 @@ public final class TransactionLoop {
 
   /** Only the batch of an opaque emitter shows whether the source had anything, and has more. */
   private void handleOpaqueBatch(long txid, AttemptOutcome.Staged staged) {
-    boolean empty = staged.input().records() + staged.input().rejected() == 0;
+    StreamFindings streams = staged.streams();
+    boolean empty = staged.input().bringsNothing();
+    boolean wroteStore = !streams.storeWrites().isEmpty();
     boolean moved = !staged.metadata().equals(staged.request().metadata());
+    // A complete batch needs no position: the next run reads all rows again.
+    boolean isLast = staged.isLast() || (!moved && !wroteStore && staged.input().isWhole());
+    if (empty && (!moved || streams.needsNoTransaction(isLast))) {
+      sourceExhausted = isLast || !wroteStore || !streams.isIncomplete();
+      log.unplan(txid);
+      log.keepStoreWrites(streams);
+      staging.discard(staged.request().folder(), context::warn);
+      return;
+    }
     emptyInARow = empty ? emptyInARow + 1 : 0;
     // The limit on empty batches does not apply if the coordinator knows how much is left, since it
     // ends the pass itself.
     sourceExhausted =
-        !moved
-            || staged.isLast()
+        !(moved || wroteStore)
+            || isLast
             || (emptyInARow == MAX_EMPTY_IN_A_ROW && planner.unread().isEmpty());
-    if (!moved && empty) {
-      log.unplan(txid);
-      staging.discard(staged.request().folder(), context::warn);
-    } else if (!moved && !staged.isLast() && !settings.skipsFailures()) {
+    if (!moved && !wroteStore && !isLast && !settings.skipsFailures()) {
       throw finisher.fail(
           txid,
           new TxnException(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param rejected the number of bad records
  * @param lookups the lookup files that the batch was joined with, each under its lookup's name
  * @param dedupe null if the pipeline has no {@code dedupe}
+ * @param streams the streams that were read, by name; empty for one unnamed stream of new rows
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record BatchInput(
@@ -24,7 +26,8 @@ public record BatchInput(
     long rejected,
     List<Part> parts,
     List<Part> lookups,
-    @Nullable Deduped dedupe) {
+    @Nullable Deduped dedupe,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<StreamInput> streams) {
   /** One file, program output or run of rows. For bytes, the digest is what sha256sum gives. */
   public record Part(String name, long bytes, String digest) {}
 
@@ -33,6 +36,55 @@ public record BatchInput(
 
   public BatchInput {
     lookups = requireNonNullElse(lookups, List.of());
+    streams = requireNonNullElse(streams, List.of());
+  }
+
+  /** The input of one unnamed stream of new rows. */
+  public BatchInput(
+      String digest,
+      long records,
+      long rejected,
+      List<Part> parts,
+      List<Part> lookups,
+      @Nullable Deduped dedupe) {
+    this(digest, records, rejected, parts, lookups, dedupe, List.of());
+  }
+
+  public Optional<StreamInput> stream(String name, boolean isResync) {
+    return streams.stream()
+        .filter(each -> each.name().equals(name) && each.isResync() == isResync)
+        .findFirst();
+  }
+
+  /** The part of this input that belongs to one of its streams. */
+  public BatchInput of(StreamInput stream) {
+    int first =
+        streams.stream().takeWhile(each -> !each.equals(stream)).mapToInt(StreamInput::parts).sum();
+    return new BatchInput(
+        stream.digest(),
+        stream.records(),
+        stream.rejected(),
+        parts.subList(first, first + stream.parts()),
+        lookups,
+        null);
+  }
+
+  /** Whether the input has all the rows of each of its streams. */
+  public boolean isWhole() {
+    return !streams.isEmpty() && streams.stream().allMatch(StreamInput::isWhole);
+  }
+
+  /**
+   * Whether the input gives the outputs nothing: no record, no complete batch and no new stream.
+   */
+  public boolean bringsNothing() {
+    return streams.isEmpty()
+        ? records + rejected == 0
+        : streams.stream()
+            .allMatch(
+                stream ->
+                    stream.use() == StreamInput.Use.NONE
+                        && (stream.repeats() != null || stream.rejected() == 0));
   }
 
   public long duplicates() {
@@ -47,7 +99,8 @@ public record BatchInput(
         rejected,
         parts,
         Stream.concat(lookups.stream(), more.stream()).distinct().toList(),
-        dedupe);
+        dedupe,
+        streams);
   }
 
   /**
@@ -58,6 +111,11 @@ public record BatchInput(
     return digest.equals(later.digest)
         && rejected == later.rejected
         && lookups.equals(later.lookups)
-        && Objects.equals(dedupe, later.dedupe);
+        && Objects.equals(dedupe, later.dedupe)
+        && uses().equals(later.uses());
+  }
+
+  private List<StreamInput.Use> uses() {
+    return streams.stream().map(StreamInput::use).toList();
   }
 }

@@ -1,7 +1,10 @@
 package dev.txn.engine.model;
 
 import dev.txn.api.output.Mark;
+import dev.txn.engine.pipeline.Template;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,8 +44,33 @@ public record Intent(String command, long steps, long done, List<Long> newInput)
       @Nullable String folder,
       @Nullable StagedOutput whole,
       @Nullable StagedOutput sent) {
+    /** Whether a template's group can take both steps in one commit. */
+    public boolean goesWith(Step other) {
+      return txid == other.txid
+          && (whole == null) == (other.whole == null)
+          && Template.isOfTemplate(output)
+          && Template.declaredName(output).equals(Template.declaredName(other.output));
+    }
+
     public static Step withoutRows(Action action, long txid, String output, Mark mark) {
       return new Step(action, txid, output, mark, null, null, null);
     }
+  }
+
+  /**
+   * Orders steps so that those of one template and one transaction are neighbours: first all
+   * removals, newest first, and then all deliveries. Each output's own steps are in that order
+   * already.
+   */
+  public static List<Step> groupedByTransaction(List<Step> steps) {
+    return Stream.concat(
+            steps.stream().filter(step -> !Template.isOfTemplate(step.output())),
+            steps.stream()
+                .filter(step -> Template.isOfTemplate(step.output()))
+                .sorted(
+                    Comparator.comparing((Step step) -> Template.declaredName(step.output()))
+                        .thenComparingLong(
+                            step -> step.whole() == null ? -step.txid() : step.txid())))
+        .toList();
   }
 }

@@ -27,8 +27,11 @@ public record OutputShare(StagedOutput staged, Mark mark, boolean delivered, boo
         staged,
         mark,
         delivered,
-        ofNewReading.stream()
-            .noneMatch(rows -> rows.name().equals(name()) && rows.hasSameRowsAs(staged)));
+        !ofNewReading.stream()
+            .filter(rows -> rows.name().equals(name()))
+            .findFirst()
+            .orElse(staged.emptied())
+            .hasSameRowsAs(staged));
   }
 
   /** Whether the output holds rows from an older reading of the input than the log has. */
@@ -37,17 +40,7 @@ public record OutputShare(StagedOutput staged, Mark mark, boolean delivered, boo
   }
 
   public OutputShare withName(String name) {
-    return new OutputShare(
-        new StagedOutput(
-            name,
-            staged.rows(),
-            staged.digest(),
-            staged.files(),
-            staged.columns(),
-            staged.keying()),
-        mark,
-        delivered,
-        outdated);
+    return new OutputShare(staged.withName(name), mark, delivered, outdated);
   }
 
   public OutputShare asDelivered() {

@@ -3,8 +3,10 @@ package dev.txn.engine.model;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.engine.sql.files.RowDigest;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param digest the digest of the rows, independent of their order
  * @param files empty if there are no rows
  * @param keying the key and the rules by which the rows were merged; null if they were not merged
+ * @param effect null for {@link Effect#PLAIN}
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record StagedOutput(
@@ -23,12 +26,48 @@ public record StagedOutput(
     String digest,
     List<StagedFile> files,
     List<ResultColumn> columns,
-    @Nullable Keying keying) {
+    @Nullable Keying keying,
+    @Nullable Effect effect) {
   public StagedOutput {
     columns = requireNonNullElse(columns, List.of());
+    effect = Effect.PLAIN.equals(effect) ? null : effect;
   }
 
-  /** Describes a subset of the rows, with the same name, columns and keying. */
+  /** Describes rows that are only added or merged. */
+  public StagedOutput(
+      String name,
+      long rows,
+      String digest,
+      List<StagedFile> files,
+      List<ResultColumn> columns,
+      @Nullable Keying keying) {
+    this(name, rows, digest, files, columns, keying, null);
+  }
+
+  public StagedOutput withName(String other) {
+    return new StagedOutput(other, rows, digest, files, columns, keying, effect);
+  }
+
+  /** The same output, with no rows and no effect. */
+  public StagedOutput emptied() {
+    return subset(0, RowDigest.NO_ROWS.text(), List.of());
+  }
+
+  /** Whether the rows take the place of all that the output holds. */
+  public boolean replacesAll() {
+    return effect != null && effect.extent() == Effect.Extent.ALL;
+  }
+
+  /**
+   * Whether a delivery may change the output's rows, as a complete batch does even if it is empty.
+   */
+  public boolean changesRows() {
+    return rows > 0 || replacesAll();
+  }
+
+  /**
+   * Describes a subset of the rows, with the same name, columns and keying, which is only added.
+   */
   public StagedOutput subset(long partRows, String partDigest, List<StagedFile> partFiles) {
     return new StagedOutput(name, partRows, partDigest, partFiles, columns, keying);
   }
@@ -36,6 +75,7 @@ public record StagedOutput(
   public boolean hasSameRowsAs(StagedOutput other) {
     return digest.equals(other.digest)
         && Objects.equals(keying, other.keying)
+        && Objects.equals(effect, other.effect)
         && hasSameTypesAs(other);
   }
 

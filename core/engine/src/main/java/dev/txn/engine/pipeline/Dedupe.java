@@ -9,8 +9,11 @@ import java.util.List;
 
 /**
  * Configures {@code dedupe}, which drops a record if the same key was seen within a time window.
+ *
+ * @param stream the stream whose keys are compared, apart from those of all others; empty if it has
+ *     no name
  */
-public record Dedupe(List<String> key, Duration within, FilePosition place) {
+public record Dedupe(List<String> key, Duration within, FilePosition place, String stream) {
   /** The settings under {@code dedupe} in the pipeline file. */
   public record Settings(
       @Doc("The columns that identify a record.") List<String> key,
@@ -21,5 +24,9 @@ public record Dedupe(List<String> key, Duration within, FilePosition place) {
             "key", "\"key\" must name at least one column", "write it as in [id]");
       }
     }
+  }
+
+  Dedupe ofStream(String name) {
+    return new Dedupe(key, within, place, name);
   }
 }

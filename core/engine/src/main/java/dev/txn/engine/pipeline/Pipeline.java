@@ -1,15 +1,22 @@
 package dev.txn.engine.pipeline;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import dev.txn.api.rows.Format;
+import dev.txn.api.settings.NameFilter;
+import dev.txn.api.source.StreamSettings;
 import dev.txn.engine.plugin.CommitterPlugin;
 import dev.txn.engine.plugin.CoordinatorPlugin;
 import dev.txn.engine.plugin.EmitterPlugin;
 import dev.txn.engine.support.Secrets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param file the file's path as the user gave it, for messages
  * @param folder the absolute path of the file's folder
+ * @param outputs the outputs that are not templates
  * @param sections a digest of each top-level key, as in {@link Definition}
  */
 public record Pipeline(
@@ -47,13 +55,22 @@ public record Pipeline(
         columns,
         asWritten(transform.steps()),
         asWritten(transform.checks()),
-        asWritten(transform.results().stream().map(Transform.Result::query).toList()),
+        asWritten(
+            Stream.concat(
+                    transform.results().stream().map(Transform.Result::query),
+                    transform.templates().stream().map(Template::query))
+                .toList()),
         Stream.of(
                 transform.lookups().stream()
                     .map(
                         lookup -> lookup + " " + ColumnRules.describe(lookup.columns().declared())),
-                Stream.ofNullable(transform.dedupe())
-                    .map(dedupe -> Definition.DEDUPE + dedupe.key()),
+                Stream.of(transform.dedupes())
+                    .filter(all -> !all.isEmpty())
+                    .map(
+                        all ->
+                            all.stream()
+                                .map(dedupe -> (dedupe.stream() + " " + dedupe.key()).strip())
+                                .collect(joining(", ", Definition.DEDUPE, ""))),
                 transform.results().stream()
                     .filter(result -> result.layout().keying() != null)
                     .map(result -> result.query() + " " + result.layout().keying()))
@@ -68,14 +85,25 @@ public record Pipeline(
     return written;
   }
 
-  /** Where the records come from. */
+  /**
+   * Where the records come from.
+   *
+   * @param resync the streams of which the command wants all rows; null in any other command
+   */
   public record Source(
       Mode mode,
       CoordinatorPlugin<?, ?> coordinator,
       EmitterPlugin<?, ?> emitter,
       @Nullable Format format,
       ColumnRules columns,
-      FilePosition place) {}
+      FilePosition place,
+      StreamSettings streams,
+      @Nullable NameFilter resync) {
+    Source with(ColumnRules otherColumns, @Nullable NameFilter otherResync) {
+      return new Source(
+          mode, coordinator, emitter, format, otherColumns, place, streams, otherResync);
+    }
+  }
 
   /**
    * A named destination. Its query is the {@link Transform.Result} of the same name.
@@ -110,6 +138,84 @@ public record Pipeline(
     return withTransform(transform.withoutQueries()).withPolicy(policy.rejectingAll());
   }
 
+  /** Whether the source gives named streams. */
+  public boolean hasStreams() {
+    return transform.streams() != null;
+  }
+
+  /** A copy that reads one named stream, with the templates' results for it. */
+  public Pipeline ofStream(String stream, List<Transform.Result> results) {
+    ColumnRules columns =
+        requireNonNull(transform.streams())
+            .rulesOf(stream)
+            .map(Streams.Rules::columns)
+            .orElse(source.columns());
+    return withSource(source.with(columns, source.resync()))
+        .withTransform(transform.ofStream(stream, results));
+  }
+
+  /** The key of a stream's outputs: the one that the user has set, or else the source's. */
+  public List<String> keyOf(String stream, List<String> sourceKey) {
+    return source.streams().keyOf(stream).orElse(sourceKey);
+  }
+
+  /** The outputs that the templates stand for, for one stream. */
+  public List<Output> outputsOf(String stream, List<String> sourceKey) {
+    return Stream.ofNullable(transform.streams())
+        .flatMap(streams -> streams.templatesOf(stream).stream())
+        .filter(template -> template.output() != null)
+        .map(template -> template.outputFor(stream, keyOf(stream, sourceKey)))
+        .toList();
+  }
+
+  /** The outputs as the pipeline file declares them, templates included. */
+  public List<Output> declaredOutputs() {
+    return Stream.concat(
+            outputs.stream(),
+            transform.templates().stream().map(Template::output).filter(Objects::nonNull))
+        .sorted(Comparator.comparingInt(output -> output.place().line()))
+        .toList();
+  }
+
+  /**
+   * Warns of each output that has {@code {stream}} in its place, although the source has no names
+   * to fill in.
+   */
+  public List<Problem> literalPlaceholders() {
+    return outputs.stream()
+        .filter(output -> output.committer().isTemplate())
+        .map(
+            output ->
+                new Problem(
+                    output.place(),
+                    "output \""
+                        + output.name()
+                        + "\" has {stream} in its place, but this source gives one stream with no"
+                        + " name, so that stays as it is written",
+                    "give the coordinator \"tables\", or a \"path\" with {stream}"))
+        .toList();
+  }
+
+  /** A copy that asks the source for all the rows of these streams. */
+  public Pipeline withResync(NameFilter streams) {
+    return withSource(source.with(source.columns(), streams));
+  }
+
+  private Pipeline withSource(Source other) {
+    return new Pipeline(
+        name,
+        file,
+        folder,
+        state,
+        other,
+        transform,
+        outputs,
+        policy,
+        secrets,
+        remoteConfig,
+        sections);
+  }
+
   public Pipeline withPolicy(Policy other) {
     return new Pipeline(
         name,
@@ -126,12 +232,16 @@ public record Pipeline(
   }
 
   /**
-   * How many transactions may be unfinished at once. With dedupe, the limit is 1, since each
-   * transaction needs the keys of the previous one.
+   * How many transactions may be unfinished at once. With dedupe, streams or complete batches the
+   * limit is 1, since each transaction needs what the previous one has stored.
    */
   public int maxPending(int usual) {
     Integer chosen = policy.maxPending();
-    if (transform.dedupe() != null || source.emitter().isOpaque() || source.mode() == Mode.OPAQUE) {
+    if (transform.dedupe() != null
+        || hasStreams()
+        || source.streams().complete()
+        || source.emitter().isOpaque()
+        || source.mode() == Mode.OPAQUE) {
       return 1;
     } else if (chosen != null) {
       return chosen;

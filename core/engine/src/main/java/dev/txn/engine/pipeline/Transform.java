@@ -1,10 +1,19 @@
 package dev.txn.engine.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
+import dev.txn.api.output.Keying;
 import dev.txn.api.rows.Column;
+import dev.txn.api.settings.NameFilter;
+import dev.txn.engine.plugin.CommitterPlugin;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +26,11 @@ import org.jspecify.annotations.Nullable;
  * @param parquet whether the batch comes as Parquet files, and not in chunks
  * @param range what the metadata gives for {@code txn_from()} and {@code txn_to()}
  * @param folder where relative paths in the SQL start
+ * @param results the queries of the outputs that are not templates
+ * @param streams null unless the source gives named streams. Each of those is read with a transform
+ *     of its own, from {@link #ofStream}
+ * @param streamSql in the transform of one stream: the query that turns its input into {@code
+ *     batch}
  */
 public record Transform(
     List<Column> columns,
@@ -28,7 +42,9 @@ public record Transform(
     List<Lookup> lookups,
     List<Query> steps,
     List<Query> checks,
-    List<Result> results) {
+    List<Result> results,
+    @Nullable Streams streams,
+    @Nullable Query streamSql) {
   /** The kind of range that a transaction covers, if any. */
   public enum Range {
     NONE,
@@ -36,37 +52,131 @@ public record Transform(
     TIMES
   }
 
-  /** An output's query, and how its rows are staged. */
-  public record Result(Query query, Encoding encoding, FileLayout layout) {}
+  /**
+   * An output's query, and how its rows are staged.
+   *
+   * @param storedKeying the keying that the log stores for the output
+   */
+  public record Result(
+      Query query,
+      Encoding encoding,
+      FileLayout layout,
+      RemovalRules removal,
+      @Nullable Keying storedKeying) {
+    /** A query that feeds no output. */
+    public Result(Query query, Encoding encoding, FileLayout layout) {
+      this(query, encoding, layout, RemovalRules.NONE, null);
+    }
 
-  /** The columns of the table {@code batch}. */
+    public static Result of(Query query, CommitterPlugin<?> committer, RemovalRules removal) {
+      return new Result(
+          query,
+          committer.staging(),
+          committer.layout(),
+          removal.withSupport(committer.canRemoveRows()),
+          committer.storedKeying());
+    }
+
+    public Result overChanges(boolean isChanges) {
+      return new Result(query, encoding, layout, removal.overChanges(isChanges), storedKeying);
+    }
+
+    /** Whether a complete batch takes the place of the output's earlier rows. */
+    public boolean replacesOnComplete() {
+      return takesResync()
+          || (removal.onComplete() == null && removal.isSupported() && !removal.ofChanges());
+    }
+
+    /** Whether {@code txn resync} writes to the output. */
+    public boolean takesResync() {
+      return removal.onComplete() == null
+          ? layout.keying() != null
+          : removal.onComplete() == RemovalRules.OnComplete.REPLACE;
+    }
+
+    Result inOneFile(Encoding other) {
+      return new Result(query, other, FileLayout.keyedBy(layout.keying()), removal, storedKeying);
+    }
+  }
+
+  /** The columns of the input that SQL sees. */
   public List<Column> batchColumns() {
     return origin ? Stream.concat(columns.stream(), ColumnRules.ORIGIN.stream()).toList() : columns;
   }
 
   public Transform withColumns(List<Column> others) {
     return new Transform(
-        others, origin, parquet, range, folder, dedupe, lookups, steps, checks, results);
+        others, origin, parquet, range, folder, dedupe, lookups, steps, checks, results, streams,
+        streamSql);
   }
 
-  /** A copy whose only result is the batch itself, as JSON Lines. */
-  public Transform inputOnly() {
-    return withOnlyQuery(Query.wholeBatch("input", FilePosition.START), Encoding.JSONL);
-  }
-
-  /** A copy with one query over the batch, in place of all lookups, steps, checks and outputs. */
-  public Transform withOnlyQuery(Query query, Encoding encoding) {
+  /** The transform that takes one named stream through its own SQL and dedupe, to these results. */
+  public Transform ofStream(String stream, List<Result> ofTemplates) {
+    Optional<Streams.Rules> rules = requireNonNull(streams).rulesOf(stream);
     return new Transform(
-        columns,
+        List.of(),
         origin,
         parquet,
         range,
         folder,
+        rules
+            .map(Streams.Rules::dedupe)
+            .or(() -> Optional.ofNullable(dedupe))
+            .map(found -> found.ofStream(stream))
+            .orElse(null),
+        lookups,
+        List.of(),
+        List.of(),
+        ofTemplates,
+        null,
+        rules.map(Streams.Rules::sql).orElse(null));
+  }
+
+  /** The transform that runs these queries over streams that have been read already. */
+  public Transform overStreams(
+      List<Query> someSteps, List<Query> someChecks, List<Result> someResults) {
+    return new Transform(
+        List.of(),
+        false,
+        false,
+        range,
+        folder,
+        null,
+        lookups,
+        someSteps,
+        someChecks,
+        someResults,
+        null,
+        null);
+  }
+
+  public Transform withResults(List<Result> others) {
+    return new Transform(
+        columns, origin, parquet, range, folder, dedupe, lookups, steps, checks, others, streams,
+        streamSql);
+  }
+
+  /** A copy whose only result is the batch itself, as JSON Lines. */
+  public Transform inputOnly() {
+    return withOnlyQuery(
+        Query.wholeBatch("input", FilePosition.START), Encoding.JSONL, NameFilter.ALL);
+  }
+
+  /**
+   * A copy with one query over the batch, in place of all steps, checks and outputs. With named
+   * streams, it is a template for the {@code chosen} ones.
+   */
+  public Transform withOnlyQuery(Query query, Encoding encoding, NameFilter chosen) {
+    if (streams == null) {
+      return withQueries(
+          dedupe, List.of(), List.of(new Result(query, encoding, FileLayout.PLAIN)), null);
+    }
+    return withQueries(
         dedupe,
+        lookups,
         List.of(),
-        List.of(),
-        List.of(),
-        List.of(new Result(query, encoding, FileLayout.PLAIN)));
+        streams.withTemplates(
+            List.of(new Template(query, chosen, RemovalRules.NONE, null, encoding))));
   }
 
   /**
@@ -74,23 +184,44 @@ public record Transform(
    */
   public Transform overEveryRecord() {
     return new Transform(
-        columns, true, parquet, range, folder, null, lookups, steps, checks, results);
+        columns,
+        true,
+        parquet,
+        range,
+        folder,
+        null,
+        lookups,
+        steps,
+        checks,
+        results,
+        streams == null ? null : streams.overInput(false),
+        null);
   }
 
   /** A copy without queries, so that an attempt only rejects records and drops duplicates. */
   public Transform dedupeOnly() {
-    return new Transform(
-        columns, origin, parquet, range, folder, dedupe, List.of(), List.of(), List.of(),
-        List.of());
+    return withQueries(
+        dedupe,
+        List.of(),
+        List.of(),
+        streams == null ? null : streams.overInput(true).withTemplates(List.of()));
   }
 
   public Transform withoutQueries() {
-    return new Transform(
-        columns, origin, parquet, range, folder, null, List.of(), List.of(), List.of(), List.of());
+    return withQueries(
+        null,
+        List.of(),
+        List.of(),
+        streams == null ? null : streams.overInput(false).withTemplates(List.of()));
   }
 
   /** A copy that writes each result as one file of JSON Lines. */
   public Transform withJsonLinesResults() {
+    return withResultsIn(Encoding.JSONL);
+  }
+
+  /** A copy that writes each result as one file in this encoding. */
+  public Transform withResultsIn(Encoding encoding) {
     return new Transform(
         columns,
         origin,
@@ -101,20 +232,66 @@ public record Transform(
         lookups,
         steps,
         checks,
-        results.stream()
-            .map(
-                result ->
-                    new Result(
-                        result.query(),
-                        Encoding.JSONL,
-                        FileLayout.keyedBy(result.layout().keying())))
-            .toList());
+        results.stream().map(result -> result.inOneFile(encoding)).toList(),
+        streams == null
+            ? null
+            : streams.withTemplates(
+                templates().stream().map(template -> template.inOneFile(encoding)).toList()),
+        streamSql);
+  }
+
+  public List<Template> templates() {
+    return streams == null ? List.of() : streams.templates();
+  }
+
+  /** The pipeline's {@code dedupe}, and that of each stream that has its own. */
+  public List<Dedupe> dedupes() {
+    return Stream.concat(
+            Stream.ofNullable(dedupe),
+            Stream.ofNullable(streams)
+                .flatMap(all -> all.byName().values().stream())
+                .map(Streams.Rules::dedupe)
+                .filter(Objects::nonNull))
+        .toList();
+  }
+
+  /** How long the longest {@code dedupe} remembers a key; zero if there is none. */
+  public Duration dedupeWindow() {
+    return dedupes().stream()
+        .map(Dedupe::within)
+        .max(Comparator.naturalOrder())
+        .orElse(Duration.ZERO);
   }
 
   /** Every query, in the order in which they are bound. */
   public List<Query> queries() {
-    return Stream.of(steps, checks, results.stream().map(Result::query).toList())
-        .flatMap(List::stream)
+    return Stream.of(
+            Stream.ofNullable(streamSql),
+            Stream.ofNullable(streams).flatMap(Streams::queries),
+            steps.stream(),
+            checks.stream(),
+            results.stream().map(Result::query))
+        .flatMap(queries -> queries)
         .toList();
+  }
+
+  private Transform withQueries(
+      @Nullable Dedupe kept,
+      List<Lookup> keptLookups,
+      List<Result> only,
+      @Nullable Streams ofStreams) {
+    return new Transform(
+        columns,
+        origin,
+        parquet,
+        range,
+        folder,
+        kept,
+        keptLookups,
+        List.of(),
+        List.of(),
+        only,
+        ofStreams,
+        null);
   }
 }

@@ -88,4 +88,9 @@ public record CoordinatorPlugin<S extends Record, M>(
   private @Nullable M decode(@Nullable JsonNode metadata) {
     return metadata == null ? null : Json.read(metadata, factory.metadata());
   }
+
+  /** The same coordinator, with the factory that serves its settings. */
+  public CoordinatorPlugin<S, ?> variant() {
+    return of(type, factory.variantFor(settings), settings);
+  }
 }

@@ -11,6 +11,8 @@ import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReader;
 import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.api.source.StreamBatch;
+import dev.txn.api.source.StreamSupport;
 import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,6 +36,18 @@ public record EmitterPlugin<S extends Record, M>(
 
   public Optional<String> format() {
     return factory.format(settings);
+  }
+
+  public StreamSupport streams(CoordinatorPlugin<?, ?> coordinator) {
+    return factory.streams(settings, coordinator.settings());
+  }
+
+  public boolean isComplete(CoordinatorPlugin<?, ?> coordinator) {
+    return factory.isComplete(settings, coordinator.settings());
+  }
+
+  public boolean canResync(CoordinatorPlugin<?, ?> coordinator) {
+    return factory.canResync(settings, coordinator.settings());
   }
 
   public Format wrap(Format named) {
@@ -93,6 +107,11 @@ public record EmitterPlugin<S extends Record, M>(
     @Override
     public List<Column> describe() throws IOException {
       return typed.describe();
+    }
+
+    @Override
+    public List<StreamBatch> describeStreams() throws IOException {
+      return typed.describeStreams();
     }
 
     @Override

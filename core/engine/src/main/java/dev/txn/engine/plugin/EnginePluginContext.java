@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.output.CommitterContext;
 import dev.txn.api.source.EmitterContext;
+import dev.txn.api.source.StreamSettings;
 import dev.txn.engine.support.ProgressMeter;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -25,7 +26,8 @@ public record EnginePluginContext(
     Map<String, String> environment,
     Supplier<ClassLoader> loader,
     Duration timeout,
-    ProgressMeter meter)
+    ProgressMeter meter,
+    StreamSettings streams)
     implements EmitterContext, CommitterContext {
   @Override
   public Duration attemptTimeout() {

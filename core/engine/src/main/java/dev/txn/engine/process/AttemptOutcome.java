@@ -7,6 +7,7 @@ import dev.txn.engine.log.AttemptFindings;
 import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.log.LogReader;
 import dev.txn.engine.log.RecordAccount;
+import dev.txn.engine.log.StreamFindings;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.Prepared;
@@ -32,8 +33,20 @@ public sealed interface AttemptOutcome {
       List<Column> columns,
       BatchInput input,
       List<StagedOutput> outputs,
-      boolean isLast)
+      boolean isLast,
+      StreamFindings streams)
       implements AttemptOutcome {
+    /** The outcome for one unnamed stream of new rows. */
+    public Staged(
+        AttemptRequest request,
+        JsonNode metadata,
+        List<Column> columns,
+        BatchInput input,
+        List<StagedOutput> outputs,
+        boolean isLast) {
+      this(request, metadata, columns, input, outputs, isLast, StreamFindings.NONE);
+    }
+
     /**
      * Whether a file is still needed after the attempt. {@code path} is relative to the attempt's
      * folder.
@@ -65,7 +78,8 @@ public sealed interface AttemptOutcome {
               String.valueOf(request.folder().getFileName()),
               shares),
           columns,
-          request.folder());
+          request.folder(),
+          streams);
     }
   }
 

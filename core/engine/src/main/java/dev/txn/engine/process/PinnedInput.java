@@ -36,6 +36,10 @@ public record PinnedInput(
         : new PinnedInput(prepared.input(), kept.orElse(null), prepared.input().lookups(), false);
   }
 
+  public PinnedInput withInput(BatchInput other) {
+    return new PinnedInput(other, kept, lookups, acceptsChanged);
+  }
+
   public PinnedInput fromSource() {
     return new PinnedInput(input, null, lookups, acceptsChanged);
   }

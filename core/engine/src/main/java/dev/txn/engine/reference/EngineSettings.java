@@ -9,6 +9,7 @@ import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Notation;
 import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.pipeline.RemoteConfig;
+import dev.txn.engine.pipeline.RemovalRules;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,7 @@ public final class EngineSettings {
           @Nullable Mode mode,
       @Doc("Says what is new: a `type` and its settings.") Typed coordinator,
       @Doc("Reads the records: a `type`, its settings, and the columns.") Typed emitter,
+      @Doc("Settings for single streams, by name.") @Nullable Map<String, OfStream> streams,
       @Doc("Drops records whose key came before.") Dedupe.@Nullable Settings dedupe,
       @Doc("Small files that SQL can join, by name.") @Nullable Map<String, Typed> lookups,
       @Doc("Named queries over `batch`, the lookups and the steps above.")
@@ -62,7 +64,22 @@ public final class EngineSettings {
           @Default("false")
           boolean origin,
       @Doc("Takes columns from the names of folders such as `year=2020`.") @Default("false")
-          boolean hivePartitions) {}
+          boolean hivePartitions,
+      @Doc(
+              "Says that each batch holds all the rows that its stream has now, as a nightly export"
+                  + " does. With files, one file is one batch.")
+          @Default("false")
+          boolean complete) {}
+
+  record OfStream(
+      @Doc("A query over the stream's own `batch`. All other SQL sees its result.")
+          @Nullable String sql,
+      @Doc("The columns that tell the stream's rows apart, in place of the source's key.")
+          @Nullable List<String> key,
+      @Doc("The stream's columns, as for the emitter.") @Nullable Map<String, LongColumn> columns,
+      @Doc("As for the emitter.") ColumnRules.@Nullable Extra extraColumns,
+      @Doc("Drops the stream's records whose key came before.") Dedupe.@Nullable Settings dedupe,
+      @Doc("As for the emitter.") @Nullable Boolean complete) {}
 
   record LongColumn(
       @Doc("The column's type.") ColumnType type,
@@ -78,7 +95,23 @@ public final class EngineSettings {
                   + " of them read a value differently, the record is bad.")
           @Nullable List<String> format) {}
 
-  record OfOutput(@Doc("The query whose rows it gets.") @Default("from batch") String sql) {}
+  record OfOutput(
+      @Doc("The query whose rows it gets.") @Default("from batch") String sql,
+      @Doc(
+              "For a template: the streams that it takes, as names or globs, with `!` to leave some"
+                  + " out.")
+          @Nullable List<String> streams,
+      @Doc("For a keyed output: a SQL condition over its rows. Where it holds, the key is deleted.")
+          @Nullable String deleteWhen,
+      @Doc(
+              "For a keyed output: `flag` keeps a deleted row with its last values, and sets"
+                  + " `_deleted_at`.")
+          @Default("remove")
+          RemovalRules.Deletes deletes,
+      @Doc(
+              "What a complete batch does to the earlier rows. The default is `replace` if the"
+                  + " output can remove rows.")
+          RemovalRules.@Nullable OnComplete onComplete) {}
 
   record OfLookup(@Doc("The file to read.") Path path) {}
 
@@ -114,7 +147,7 @@ public final class EngineSettings {
     return Stream.concat(
             Setting.of(OfLookup.class).stream(),
             ofPluginKind(PluginEntry.Kind.EMITTER).stream()
-                .filter(setting -> !setting.key().matches("origin|hive_partitions")))
+                .filter(setting -> !setting.key().matches("origin|hive_partitions|complete")))
         .toList();
   }
 }

@@ -55,6 +55,10 @@ public final class JsonSchema {
     keys.withObjectProperty("emitter")
         .retain("description")
         .setAll(byType(PluginEntry.Kind.EMITTER));
+    // A stream also takes settings of its source.
+    keys.withObjectProperty("streams")
+        .withObjectProperty("additionalProperties")
+        .put("additionalProperties", true);
     keys.withObjectProperty("outputs").set("additionalProperties", byType(PluginEntry.Kind.OUTPUT));
     keys.withObjectProperty("lookups").set("additionalProperties", byType(PluginEntry.Kind.FORMAT));
     return schema;

@@ -6,6 +6,7 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Mark;
+import dev.txn.engine.delivery.AtomicDelivery;
 import dev.txn.engine.delivery.Deliverer;
 import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.log.RefusalWriter;
@@ -18,7 +19,7 @@ import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.support.StoppedException;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -50,32 +51,46 @@ public record IntentExecutor(
             .map(Intent.Step::folder)
             .filter(Objects::nonNull)
             .collect(Collectors.toSet());
-    for (Iterator<Intent.Step> steps = log.stepsLeft().iterator(); steps.hasNext(); ) {
-      Intent.Step step = steps.next();
-      try {
-        executeStep(step);
-      } catch (TxnException e) {
-        log.tables().discardPendingWrites();
-        throw new TxnException(
-            e.fault() == Fault.STATE_MISMATCH ? e.fault() : Fault.PERMANENT,
-            "the "
-                + intent.command()
-                + " is unfinished at transaction "
-                + step.txid()
-                + ": "
-                + e.getMessage(),
-            "if the cause is at the output, remove it, and txn run does the rest. If it is in the"
-                + " rows, which are staged, give the rest up with txn skip --txid "
-                + step.txid()
-                + ", and "
-                + intent.command()
-                + " again",
-            e);
+    for (List<Intent.Step> next = log.nextSteps(); !next.isEmpty(); next = log.nextSteps()) {
+      for (List<Intent.Step> together : inCommits(next)) {
+        execute(together, intent);
       }
-      log.repairLog().finishStep();
     }
     log.repairLog().endIntent();
     folders.forEach(folder -> staging.discard(staging.root().resolve(folder), context::warn));
+  }
+
+  /** The steps of a template's group are one commit, and any other step is one of its own. */
+  private List<List<Intent.Step>> inCommits(List<Intent.Step> steps) {
+    return deliverer.findDestination(steps.get(0).output()).orElseThrow().hasGroup()
+        ? List.of(steps)
+        : steps.stream().map(List::of).toList();
+  }
+
+  private void execute(List<Intent.Step> steps, Intent intent) {
+    Intent.Step step = steps.get(0);
+    try {
+      List<AtomicDelivery.Part> parts = steps.stream().map(this::partOf).toList();
+      context.retrier().run(() -> AtomicDelivery.deliver(parts));
+    } catch (TxnException e) {
+      log.tables().discardPendingWrites();
+      throw new TxnException(
+          e.fault() == Fault.STATE_MISMATCH ? e.fault() : Fault.PERMANENT,
+          "the "
+              + intent.command()
+              + " is unfinished at transaction "
+              + step.txid()
+              + ": "
+              + e.getMessage(),
+          "if the cause is at the output, remove it, and txn run does the rest. If it is in the"
+              + " rows, which are staged, give the rest up with txn skip --txid "
+              + step.txid()
+              + ", and "
+              + intent.command()
+              + " again",
+          e);
+    }
+    steps.forEach(done -> log.repairLog().finishStep());
   }
 
   /**
@@ -103,7 +118,7 @@ public record IntentExecutor(
     log.repairLog().confirmMark(state.name(), mark);
   }
 
-  private void executeStep(Intent.Step step) {
+  private AtomicDelivery.Part partOf(Intent.Step step) {
     StagedOutput sent = step.sent();
     Path folder = staging.root().resolve(requireNonNullElse(step.folder(), ""));
     Destination destination = deliverer.findDestination(step.output()).orElseThrow();
@@ -119,16 +134,13 @@ public record IntentExecutor(
       // earlier.
       new RefusalWriter(log, step.txid(), step.output()).write();
     }
-    context
-        .retrier()
-        .run(
-            () ->
-                destination.deliver(
-                    deliverer.stateOf(destination),
-                    step.txid(),
-                    step.mark(),
-                    sent == null ? Deliverer.NO_ROWS : Deliverer.rowsOf(sent, folder),
-                    step.action()));
+    return new AtomicDelivery.Part(
+        destination,
+        deliverer.stateOf(destination),
+        step.txid(),
+        step.mark(),
+        sent == null ? Deliverer.NO_ROWS : Deliverer.rowsOf(sent, folder),
+        step.action());
   }
 
   private void keepNewInput(Intent intent) {

@@ -35,7 +35,9 @@ public record OutputComparison(
     REPLACED,
     /** The output cannot be read back, so its rows are unknown. */
     LEFT_ALONE,
-    APPENDED;
+    APPENDED,
+    /** A later complete batch has replaced the rows, so there is nothing to repair. */
+    SUPERSEDED;
 
     @JsonValue
     @Override

@@ -24,9 +24,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -45,10 +45,11 @@ final class OutputReplayPlan {
   private final RunContext context;
   private final @Nullable UndoPlanner undoPlanner;
   private final Set<Long> alteredTxids;
+  private final long replacedBelow;
   private final List<Compared> comparisons = new ArrayList<>();
 
   /** The retracted transactions of which the output still has rows. */
-  private final SortedSet<Long> retractedStillHeld = new TreeSet<>();
+  private final NavigableSet<Long> retractedStillHeld = new TreeSet<>();
 
   private @Nullable Set<Long> heldTxids;
 
@@ -71,11 +72,14 @@ final class OutputReplayPlan {
       @Nullable RowDifference difference,
       StagedOutput lacking) {}
 
+  /** {@code replacedBelow} is the newest transaction whose complete batch the output has, or 0. */
   OutputReplayPlan(
       TransactionLog log,
       OutputReconciler.Declared output,
+      long replacedBelow,
       RowComparer comparer,
       RunContext context) {
+    this.replacedBelow = replacedBelow;
     this.log = log;
     this.destination = output.destination();
     this.keepsRows = output.location() != null;
@@ -94,10 +98,21 @@ final class OutputReplayPlan {
         share.filter(then -> then.delivered() && !then.outdated()).isPresent()
             && transaction.refusedBy(today.name()).rows() == 0
             && !alteredTxids.contains(transaction.txid());
+    if (undoPlanner == null && transaction.txid() < replacedBelow) {
+      return new OutputComparison(
+          today.name(),
+          OutputComparison.Finding.SUPERSEDED,
+          today.rows(),
+          0L,
+          share.isPresent(),
+          null,
+          0);
+    }
     Path scratch = folder.resolve("held");
     Found found =
         undoPlanner == null
-            ? compareByReadingBack(transaction, today, folder, scratch)
+            ? withExtent(
+                compareByReadingBack(transaction, today, folder, scratch), transaction, today)
             : compareWithLog(undoPlanner, transaction, today, isOnRecord, folder, scratch);
     Folders.delete(scratch);
     OutputComparison comparison =
@@ -119,11 +134,13 @@ final class OutputReplayPlan {
     List<Intent.Step> steps = new ArrayList<>();
     long firstRedone = Long.MAX_VALUE;
     if (undoPlanner == null) {
-      retractedStillHeld.forEach(
-          txid ->
-              steps.add(
-                  Intent.Step.withoutRows(
-                      Intent.Action.REMOVE, txid, destination.name(), marks.get())));
+      retractedStillHeld
+          .descendingSet()
+          .forEach(
+              txid ->
+                  steps.add(
+                      Intent.Step.withoutRows(
+                          Intent.Action.REMOVE, txid, destination.name(), marks.get())));
     } else {
       firstRedone =
           Stream.concat(
@@ -152,7 +169,9 @@ final class OutputReplayPlan {
 
   private Intent.Step deliveryStep(Compared rows, Mark mark) {
     boolean replaces =
-        undoPlanner == null && rows.comparison().finding() == OutputComparison.Finding.DIFFERS;
+        undoPlanner == null
+            && (rows.comparison().finding() == OutputComparison.Finding.DIFFERS
+                || rows.lacking().replacesAll());
     if (replaces && !destination.canReplace()) {
       throw new TxnException(
           ErrorCode.CANNOT_REPLACE,
@@ -176,6 +195,9 @@ final class OutputReplayPlan {
     }
     if (undoPlanner == null
         ? heldTxids.contains(retracted.txid())
+            || hasReplacedAll(retracted)
+            || (retracted.txid() < replacedBelow
+                && retracted.shareOf(destination.name()).filter(OutputShare::delivered).isPresent())
         : undoPlanner.hasMerged(retracted)) {
       retractedStillHeld.add(retracted.txid());
     }
@@ -230,7 +252,9 @@ final class OutputReplayPlan {
       return new Found(OutputComparison.Finding.UNCHANGED, today.rows(), null, today);
     } else if (!history.hasMerged(transaction)) {
       return new Found(
-          today.rows() == 0 ? OutputComparison.Finding.UNCHANGED : OutputComparison.Finding.LACKING,
+          today.changesRows()
+              ? OutputComparison.Finding.LACKING
+              : OutputComparison.Finding.UNCHANGED,
           0L,
           null,
           today);
@@ -243,6 +267,41 @@ final class OutputReplayPlan {
             .flatMap(held -> comparer.difference(held, filesOf(today.files(), folder)))
             .orElse(null),
         today);
+  }
+
+  /**
+   * A complete batch also removes the earlier rows, so it is only ever replaced as a whole, and
+   * equal rows do not make it equal to another kind of batch.
+   */
+  private Found withExtent(Found found, Transaction transaction, StagedOutput today) {
+    boolean wasComplete = hasReplacedAll(transaction);
+    if (found.finding() == OutputComparison.Finding.LEFT_ALONE
+        || (wasComplete == today.replacesAll()
+            && (!wasComplete || found.finding() == OutputComparison.Finding.UNCHANGED))) {
+      return found;
+    } else if (wasComplete && !today.replacesAll() && !log.hasUndo(transaction.txid())) {
+      throw new TxnException(
+          ErrorCode.CANNOT_UNDO,
+          label()
+              + " cannot bring back the rows that the complete batch of transaction "
+              + transaction.txid()
+              + " replaced, since that is past keep.undo",
+          "nothing was changed. Replay it as a complete batch again");
+    }
+    return new Found(
+        wasComplete && found.finding() == OutputComparison.Finding.LACKING
+            ? found.finding()
+            : OutputComparison.Finding.DIFFERS,
+        found.rowsHeld(),
+        found.difference(),
+        today);
+  }
+
+  private boolean hasReplacedAll(Transaction transaction) {
+    return transaction
+        .shareOf(destination.name())
+        .filter(share -> share.delivered() && share.staged().replacesAll())
+        .isPresent();
   }
 
   /**

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -28,6 +29,7 @@ public final class ReplayPlan {
   private final Map<String, OutputReplayPlan> outputs = new LinkedHashMap<>();
   private final SortedMap<Long, AttemptFindings> amended = new TreeMap<>();
   private final String definition;
+  private final Function<OutputReconciler.Declared, OutputReplayPlan> newPlan;
 
   /** {@code definition} is the key of the current definition. */
   public ReplayPlan(
@@ -38,10 +40,23 @@ public final class ReplayPlan {
       String definition) {
     this.log = log;
     this.definition = definition;
+    Map<String, Long> replacements = log.lastReplacements();
+    this.newPlan =
+        output ->
+            new OutputReplayPlan(
+                log,
+                output,
+                replacements.getOrDefault(output.destination().name(), 0L),
+                comparer,
+                context);
+    addOutputs(looked);
+  }
+
+  /** Adds the outputs that the plan does not have yet. */
+  public void addOutputs(List<OutputReconciler.Declared> looked) {
     looked.forEach(
         output ->
-            outputs.put(
-                output.destination().name(), new OutputReplayPlan(log, output, comparer, context)));
+            outputs.computeIfAbsent(output.destination().name(), name -> newPlan.apply(output)));
   }
 
   /** Compares the staged rows of each {@code wanted} output with the rows that the output holds. */
@@ -62,7 +77,13 @@ public final class ReplayPlan {
       amended.put(transaction.txid(), staged.toFindings(definition, transaction.outputShares()));
     }
     List<OutputComparison> standings = new ArrayList<>();
-    for (StagedOutput today : staged.outputs()) {
+    Map<String, StagedOutput> results = new LinkedHashMap<>();
+    staged.outputs().forEach(today -> results.put(today.name(), today));
+    // An output whose stream is no longer in the batch must lose its rows of it.
+    transaction
+        .outputShares()
+        .forEach(share -> results.putIfAbsent(share.name(), share.staged().emptied()));
+    for (StagedOutput today : results.values()) {
       OutputReplayPlan output = outputs.get(today.name());
       if (output != null && wanted.test(today)) {
         standings.add(output.compare(transaction, today, staged.request().folder()));
@@ -81,9 +102,8 @@ public final class ReplayPlan {
 
   /** Returns the steps that repair every output. Throws if an output cannot be repaired. */
   public List<Intent.Step> steps(boolean append, Supplier<Mark> marks) {
-    return outputs.values().stream()
-        .flatMap(output -> output.steps(append, marks).stream())
-        .toList();
+    return Intent.groupedByTransaction(
+        outputs.values().stream().flatMap(output -> output.steps(append, marks).stream()).toList());
   }
 
   public List<String> consequences() {

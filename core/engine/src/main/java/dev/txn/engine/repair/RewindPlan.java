@@ -85,7 +85,7 @@ public final class RewindPlan {
 
   /** Stores the intent, for the {@link IntentExecutor}. */
   public void storeIntent(Instant now) {
-    log.repairLog().rewind(to, now, steps);
+    log.repairLog().rewind(to, now, Intent.groupedByTransaction(steps));
   }
 
   private void addRemovalSteps(Destination destination, Set<Long> held, Supplier<Mark> marks) {

@@ -96,7 +96,7 @@ final class UndoPlanner {
   private Optional<OutputShare> shareWithRows(Transaction transaction) {
     return transaction
         .shareOf(destination.name())
-        .filter(share -> share.staged().keying() != null && share.staged().rows() > 0);
+        .filter(share -> share.staged().keying() != null && share.staged().changesRows());
   }
 
   private TxnException refusal(long txid, String why, long reach) {

@@ -2,14 +2,18 @@ package dev.txn.engine.retention;
 
 import dev.txn.api.TxnException;
 import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.delivery.OutputSet;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.runtime.RunContext;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -18,7 +22,7 @@ import java.util.function.Predicate;
  */
 public final class UndoAndKeyExpiry {
   private final TransactionLog log;
-  private final List<Destination> destinations;
+  private final OutputSet outputs;
   private final Duration undoRetention;
   private final Duration dedupeWindow;
   private final RunContext context;
@@ -29,12 +33,12 @@ public final class UndoAndKeyExpiry {
   /** {@code dedupeWindow} is zero for a pipeline without {@code dedupe}. */
   public UndoAndKeyExpiry(
       TransactionLog log,
-      List<Destination> destinations,
+      OutputSet outputs,
       Duration undoRetention,
       Duration dedupeWindow,
       RunContext context) {
     this.log = log;
-    this.destinations = destinations;
+    this.outputs = outputs;
     this.undoRetention = undoRetention;
     this.dedupeWindow = dedupeWindow;
     this.context = context;
@@ -54,10 +58,20 @@ public final class UndoAndKeyExpiry {
   private Instant dropUndo(Instant now) {
     Predicate<Transaction> expired = each -> hasExpired(each, undoRetention, now);
     if (log.oldestWithUndo().filter(expired).isPresent()) {
-      log.dropUndo(expired);
+      // Of a template's many outputs, only those that the transactions wrote to have undo of them.
+      Set<String> written = new HashSet<>();
+      log.dropUndo(
+          expired.and(
+              each -> {
+                each.outputShares().forEach(share -> written.add(share.name()));
+                return true;
+              }));
       long first =
           log.oldestWithUndo().map(Transaction::txid).orElse(log.totals().oldestUnfinished());
-      for (Destination destination : destinations) {
+      for (Destination destination :
+          outputs.destinations().stream()
+              .filter(each -> !Template.isOfTemplate(each.name()) || written.contains(each.name()))
+              .toList()) {
         try {
           destination.dropUndoBefore(first);
         } catch (TxnException e) {

@@ -1,5 +1,6 @@
 package dev.txn.engine.sql;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.ErrorCode;
@@ -39,9 +40,25 @@ final class BoundQueries {
   private final List<String> checks = new ArrayList<>();
   private final List<ResultWriter> resultWriters = new ArrayList<>();
 
-  BoundQueries(SqlConnection database, Transform transform) throws SQLException {
+  /**
+   * With {@code hasInput}, the session has {@code txn_input}. Otherwise it has views of streams.
+   */
+  BoundQueries(SqlConnection database, Transform transform, boolean hasInput) throws SQLException {
     this.database = database;
     this.transform = transform;
+    Query streamSql = transform.streamSql();
+    if (streamSql != null) {
+      if (bind(
+              streamSql,
+              "with batch as not materialized (from txn_input) from "
+                  + SqlText.asSubquery(streamSql.sql()),
+              "batch")
+          .isEmpty()) {
+        return;
+      }
+    } else if (hasInput) {
+      database.execute("create temp view batch as from txn_input");
+    }
     for (Query step : transform.steps()) {
       bind(step, SqlText.name(step.name()));
     }
@@ -101,15 +118,21 @@ final class BoundQueries {
     String view = "txn_output_" + resultWriters.size();
     List<SqlType.Field> columns = bind(result.query(), view);
     Keying keying = result.layout().keying();
+    result.removal().problemFor(result.query(), keying != null).ifPresent(problems::add);
     if (keying != null && !columns.isEmpty()) {
-      KeyMergeSql merge = new KeyMergeSql(keying, result.query(), columns, result.encoding());
+      KeyMergeSql merge =
+          new KeyMergeSql(keying, result.query(), columns, result.encoding(), result.removal());
       Optional<Problem> problem = merge.problem();
       if (problem.isEmpty() && mentionsCollation()) {
         problem = merge.collationProblem(view, database);
       }
       problem.ifPresent(problems::add);
       if (problem.isEmpty()) {
-        columns = bind(result.query(), merge.mergeQuery(view), view + "_merged");
+        columns =
+            bind(
+                requireNonNullElse(result.removal().deleteWhen(), result.query()),
+                merge.mergeQuery(view),
+                view + "_merged");
         view += "_merged";
       }
     }
@@ -133,7 +156,7 @@ final class BoundQueries {
     } catch (SQLException e) {
       String message = SqlText.messageOf(e);
       if (!followsFromBrokenStep(query, message)) {
-        problems.add(new Problem(query.place(), query + ": " + message, hint(message)));
+        problems.add(new Problem(query.place(), query + ": " + message, hint(query, message)));
       }
       return List.of();
     }
@@ -152,11 +175,18 @@ final class BoundQueries {
                         .find());
   }
 
-  private String hint(String message) {
-    if (message.contains("txn_from") || message.contains("txn_to")) {
+  private String hint(Query query, String message) {
+    if (query.role().contains("delete_when")) {
+      return "write a condition over the columns that the output's \"sql\" gives, such as: op ="
+          + " 'delete'";
+    } else if (message.contains("txn_from") || message.contains("txn_to")) {
       return "txn_from() and txn_to() exist only where the coordinator gives ranges";
     } else if (message.startsWith("Parser Error")) {
       return "write one query in DuckDB's SQL, such as: select * from batch";
+    } else if (transform.columns().isEmpty()) {
+      return "a query reads the lookups, the steps above it, and each stream as stream.NAME";
+    } else if (transform.streamSql() != null && !query.equals(transform.streamSql())) {
+      return "\"batch\" has the columns that the stream's own \"sql\" gives";
     }
     return "a query reads the lookups, the steps above it, and \"batch\", which has the columns "
         + transform.batchColumns().stream().map(Column::name).collect(joining(", "));

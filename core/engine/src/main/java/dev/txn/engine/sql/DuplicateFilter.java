@@ -94,7 +94,14 @@ public final class DuplicateFilter {
     String text =
         key.stream()
             .map(field -> SqlText.literal(field.name()) + ", " + canonicalTextSql(field))
-            .collect(joining(", ", "to_json([", "])::varchar"));
+            .collect(
+                joining(
+                    ", ",
+                    "to_json(["
+                        + (dedupe.stream().isEmpty()
+                            ? ""
+                            : SqlText.literal(dedupe.stream()) + ", "),
+                    "])::varchar"));
     Path keys = folder.resolve("keys");
     Path firstRows = folder.resolve("first-rows");
     database.execute(

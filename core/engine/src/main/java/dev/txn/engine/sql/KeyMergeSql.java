@@ -2,6 +2,7 @@ package dev.txn.engine.sql;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Merge;
@@ -9,6 +10,7 @@ import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.RemovalRules;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.SqlText;
 import dev.txn.engine.sql.duckdb.SqlType;
@@ -17,12 +19,37 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Builds the SQL that merges a transaction's rows for a keyed output into one row for each key. */
-record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Encoding encoding) {
+/**
+ * Builds the SQL that applies a transaction's rows for a keyed output in order, and so leaves one
+ * row for each key.
+ */
+record KeyMergeSql(
+    Keying keying,
+    Query query,
+    List<SqlType.Field> columns,
+    Encoding encoding,
+    RemovalRules removal) {
+  /** The columns of a stream of changes that a keyed output does not store. */
+  private static final Pattern OF_CHANGES = Pattern.compile("(?i)_op|_lsn|_committed_at");
 
   Optional<Problem> problem() {
+    if (removal.ofChanges() && removal.deleteWhen() == null && !hasColumn("_op")) {
+      return problem(
+          "reads a stream of changes, and its SQL drops _op, so deleted rows would stay",
+          "select _op too, which is not stored, or set \"delete_when\"");
+    } else if (hasColumn(Effect.OP_COLUMN) && hasDeletes()) {
+      return problem(
+          "has a column " + Effect.OP_COLUMN + ", which is reserved for txn",
+          "rename it in \"sql\"");
+    } else if (hasColumn(Effect.DELETED_AT_COLUMN) && flags()) {
+      return problem(
+          "has a column " + Effect.DELETED_AT_COLUMN + ", which \"deletes: flag\" sets",
+          "rename it in \"sql\"");
+    }
     for (String name :
         Stream.concat(keying.key().stream(), keying.merge().keySet().stream()).toList()) {
       ResultColumn column =
@@ -83,22 +110,77 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
    * rows in that order.
    */
   String mergeQuery(String view) {
-    String key = keying.key().stream().map(this::groupExpression).collect(joining(", "));
+    String groups =
+        keying.key().stream().map(this::groupExpression).collect(joining(", "))
+            + (keying.nullIsKey()
+                ? ""
+                : keying.key().stream()
+                    .map(name -> SqlText.name(name) + " is null")
+                    .collect(joining(" or ", ", case when ", " then txn_place end")));
+    String numbered = "select *, row_number() over () as txn_place from " + view;
+    StringJoiner values = new StringJoiner(", ");
+    columns.stream()
+        .filter(
+            column ->
+                !removal.ofChanges()
+                    || keying.isKey(column.name())
+                    || !OF_CHANGES.matcher(column.name()).matches())
+        .forEach(
+            column -> values.add(mergeExpression(column) + " as " + SqlText.name(column.name())));
+    String endsDeleted = "arg_max(txn_deletes, txn_place)";
+    if (flags()) {
+      values.add(
+          "case when "
+              + (hasDeletes() ? endsDeleted : "false")
+              + " then txn_time() end as "
+              + Effect.DELETED_AT_COLUMN);
+    }
+    if (hasDeletes()) {
+      values.add(
+          "case when "
+              + (flags() ? "bool_and(txn_deletes)" : endsDeleted)
+              + " then 'delete' when max(txn_last_life) > 0 then 'replace' else 'merge' end as "
+              + Effect.OP_COLUMN);
+    }
     return "select "
-        + columns.stream()
-            .map(column -> mergeExpression(column) + " as " + SqlText.name(column.name()))
-            .collect(joining(", "))
-        + " from (select *, row_number() over () as txn_place from "
-        + view
+        + values
+        + " from ("
+        + (hasDeletes() ? withLives(numbered, groups) : numbered)
         + ") txn_rows group by "
-        + key
-        + (keying.nullIsKey()
-            ? ""
-            : keying.key().stream()
-                .map(name -> SqlText.name(name) + " is null")
-                .collect(joining(" or ", ", case when ", " then txn_place end")))
+        + groups
         + " order by "
         + keying.key().stream().map(SqlText::name).collect(joining(", "));
+  }
+
+  /**
+   * Adds whether each row is a delete, and its life: the number of deletes of its key before it.
+   * Only the rows of the last life that has any give the key its values.
+   */
+  private String withLives(String numbered, String groups) {
+    Query deleteWhen = removal.deleteWhen();
+    String condition = deleteWhen == null ? "_op = 'delete'" : "(" + deleteWhen.sql() + "\n)";
+    String sinceTruncate =
+        removal.ofChanges() && hasColumn("_op")
+            ? " qualify txn_place > coalesce(max(txn_place) filter (where _op = 'truncate') over"
+                + " (), 0)"
+            : "";
+    return ("select *, max(txn_life) filter (where not txn_deletes) over (partition by %1$s) as"
+            + " txn_last_life from (select *, count(*) filter (where txn_deletes) over"
+            + " (partition by %1$s order by txn_place) as txn_life from (select *, (%2$s) is"
+            + " true as txn_deletes from (%3$s)%4$s))")
+        .formatted(groups, condition, numbered, sinceTruncate);
+  }
+
+  private boolean hasDeletes() {
+    return removal.deleteWhen() != null || removal.ofChanges();
+  }
+
+  private boolean flags() {
+    return removal.deletes() == RemovalRules.Deletes.FLAG;
+  }
+
+  private boolean hasColumn(String name) {
+    return columns.stream().anyMatch(column -> column.name().equalsIgnoreCase(name));
   }
 
   /**
@@ -126,15 +208,19 @@ record KeyMergeSql(Keying keying, Query query, List<SqlType.Field> columns, Enco
     if (keying.isKey(column.name()) && !column.type().dataType().isWrittenAsJson()) {
       return value;
     }
-    return switch (keying.ruleOf(column.name())) {
-      // DuckDB would add the widest unsigned type up as doubles.
-      case SUM ->
-          "sum(" + value + (column.type().dataType() == DataType.UHUGEINT ? "::hugeint)" : ")");
-      case MIN -> "min(" + value + ")";
-      case MAX -> "max(" + value + ")";
-      case FIRST -> "arg_min_null(" + value + ", txn_place)";
-      case LAST -> "arg_max_null(" + value + ", txn_place)";
-    };
+    String aggregate =
+        switch (keying.ruleOf(column.name())) {
+          // DuckDB would add the widest unsigned type up as doubles.
+          case SUM ->
+              "sum(" + value + (column.type().dataType() == DataType.UHUGEINT ? "::hugeint)" : ")");
+          case MIN -> "min(" + value + ")";
+          case MAX -> "max(" + value + ")";
+          case FIRST -> "arg_min_null(" + value + ", txn_place)";
+          case LAST -> "arg_max_null(" + value + ", txn_place)";
+        };
+    return hasDeletes() && !keying.isKey(column.name())
+        ? aggregate + " filter (where not txn_deletes and txn_life = txn_last_life)"
+        : aggregate;
   }
 
   private Optional<Problem> problem(String what, String hint) {

@@ -11,6 +11,7 @@ import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.rows.HivePartitions;
 import dev.txn.engine.rows.LookupRows;
@@ -28,6 +29,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -101,8 +103,8 @@ public final class SqlEngine implements AutoCloseable {
 
   /** Finds the columns of keyed outputs whose totals would not add up across transactions. */
   public static List<Problem> mergeHazards(Pipeline pipeline) {
-    if (pipeline.transform().results().stream()
-        .allMatch(result -> result.layout().keying() == null)) {
+    if (pipeline.declaredOutputs().stream()
+        .allMatch(output -> output.committer().layout().keying() == null)) {
       return List.of();
     }
     try (SqlEngine engine = new SqlEngine(MEMORY_TO_BIND, null);
@@ -155,7 +157,44 @@ public final class SqlEngine implements AutoCloseable {
 
   /** Opens a session with the queries bound, for one worker. */
   public SqlSession openSession(Transform transform, List<LookupRows> lookups) {
-    SqlSession session = connect(transform, lookups);
+    return requireBound(connect(transform, lookups));
+  }
+
+  /**
+   * Opens a session over streams that have been read, which {@code views} from {@link
+   * StreamTables#viewsOf} name.
+   */
+  public SqlSession openOverStreams(Transform transform, List<LookupRows> lookups, String views) {
+    return requireBound(connect(transform, lookups, views));
+  }
+
+  public StreamTables openStreamTables() {
+    try {
+      return new StreamTables(
+          new SqlConnection(root.duplicate()), instance.sessions().incrementAndGet());
+    } catch (SQLException e) {
+      throw SqlText.failure("cannot set up the SQL", e);
+    }
+  }
+
+  /** Finds what each of a transform's queries reads. */
+  public Map<Query, QueryReads> readsOf(Transform transform) {
+    try (SqlConnection database = new SqlConnection(root.duplicate())) {
+      Map<Query, QueryReads> reads = new HashMap<>();
+      for (Query query : transform.queries()) {
+        reads.put(
+            query,
+            query.sql().equals("from batch")
+                ? QueryReads.ONLY_BATCH
+                : QueryReads.of(query, transform.steps(), database));
+      }
+      return reads;
+    } catch (SQLException e) {
+      throw SqlText.failure("cannot look at the SQL", e);
+    }
+  }
+
+  private static SqlSession requireBound(SqlSession session) {
     List<Problem> problems = session.problems();
     if (!problems.isEmpty()) {
       session.close();
@@ -220,11 +259,17 @@ public final class SqlEngine implements AutoCloseable {
   }
 
   private SqlSession connect(Transform transform, List<LookupRows> lookups) {
+    return connect(transform, lookups, null);
+  }
+
+  private SqlSession connect(
+      Transform transform, List<LookupRows> lookups, @Nullable String views) {
     try {
       return new SqlSession(
           new SqlConnection(root.duplicate()),
           transform,
           lookups,
+          views,
           instance.function(),
           instance.sessions().incrementAndGet());
     } catch (SQLException e) {

@@ -51,9 +51,11 @@ public final class SqlSession implements AutoCloseable {
   public static final class Job {
     private final BatchScanAnalysis scanAnalysis = new BatchScanAnalysis();
     private final Path folder;
+    private final @Nullable String copyStatement;
 
-    private Job(Path folder) {
+    private Job(Path folder, @Nullable String copyTo) {
       this.folder = folder;
+      this.copyStatement = copyTo == null ? null : "create table " + copyTo + " as from batch";
     }
 
     /** The columns that chunks must hold. */
@@ -66,6 +68,7 @@ public final class SqlSession implements AutoCloseable {
       SqlConnection database,
       Transform transform,
       List<LookupRows> lookups,
+      @Nullable String views,
       BatchTableFunction function,
       long id)
       throws SQLException {
@@ -83,11 +86,8 @@ public final class SqlSession implements AutoCloseable {
     }
     lookups.forEach(lookup -> LookupTables.create(lookup, database, function, id));
     database.execute(
-        TransactionFunctions.define(transform.range())
-            + (transform.parquet()
-                ? ParquetFile.createEmptyBatchSql(transform)
-                : batchOverChunks()));
-    queries = new BoundQueries(database, transform);
+        TransactionFunctions.define(transform.range()) + (views != null ? views : defineInput()));
+    queries = new BoundQueries(database, transform, views == null);
   }
 
   public Transform transform() {
@@ -115,10 +115,11 @@ public final class SqlSession implements AutoCloseable {
 
   /**
    * Sets the transaction's values, and finds out what its SQL will read. Results go to {@code
-   * folder}.
+   * folder}, and the batch itself to the table {@code copyTo} if that is given.
    */
-  public Job plan(long txid, Instant time, JsonNode metadata, Path folder) {
-    Job job = new Job(folder);
+  public Job plan(
+      long txid, Instant time, JsonNode metadata, Path folder, @Nullable String copyTo) {
+    Job job = new Job(folder, copyTo);
     if (duplicateFilter != null) {
       duplicateFilter.columnsRead().forEach(job.scanAnalysis.columns()::set);
     }
@@ -126,6 +127,14 @@ public final class SqlSession implements AutoCloseable {
         "the transaction's values",
         TransactionFunctions.set(txid, time, transform.range(), metadata));
     queries.explainTo(job.scanAnalysis, folder);
+    if (job.copyStatement != null) {
+      try {
+        job.scanAnalysis.add(
+            database.query("explain (format json) " + job.copyStatement).get(0).get(1));
+      } catch (SQLException e) {
+        throw SqlText.failure("the batch", e);
+      }
+    }
     return job;
   }
 
@@ -142,6 +151,9 @@ public final class SqlSession implements AutoCloseable {
       }
       long dropped =
           duplicateFilter == null ? 0 : dropDuplicates(duplicateFilter, job.folder, keyChecker);
+      if (job.copyStatement != null) {
+        execute("the batch", job.copyStatement);
+      }
       List<WrittenResult> written = queries.run(job.folder, secrets);
       if (keepsBatch) {
         execute("the batch", rowsFrom(chunks()) + "drop table txn_kept");
@@ -170,7 +182,7 @@ public final class SqlSession implements AutoCloseable {
     try {
       return transform.parquet()
           ? filter.deleteDuplicates(
-              database, "batch", i -> SqlText.name(columns.get(i).name()), folder, keyChecker)
+              database, "txn_input", i -> SqlText.name(columns.get(i).name()), folder, keyChecker)
           : filter.deleteDuplicates(
               database,
               "txn_kept",
@@ -202,11 +214,18 @@ public final class SqlSession implements AutoCloseable {
             + rowsFrom("txn_kept"));
   }
 
-  private String batchOverChunks() {
+  /**
+   * Returns the statements that define {@code txn_input}, from which {@link BoundQueries} makes
+   * {@code batch}.
+   */
+  private String defineInput() {
+    if (transform.parquet()) {
+      return ParquetFile.createEmptyBatchSql(transform);
+    }
     List<Column> columns = transform.batchColumns();
     function.register(id, columns);
     return rowsFrom(chunks())
-        + "create temp view batch as select "
+        + "create temp view txn_input as select "
         + BatchTableFunction.typed(columns)
         + " from txn_rows";
   }

@@ -14,4 +14,11 @@ public interface ProgressMeter {
 
   /** Adds to the bytes and records read so far. Any thread may call this, and often. */
   default void read(long bytes, long records) {}
+
+  /**
+   * Adds to the records read so far, which are of this stream. Its name is empty if it has none.
+   */
+  default void read(String stream, long records) {
+    read(0, records);
+  }
 }

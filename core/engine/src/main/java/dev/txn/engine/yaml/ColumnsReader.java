@@ -84,6 +84,31 @@ final class ColumnsReader {
             });
   }
 
+  /** Reads the columns of one stream, which otherwise has the emitter's rules. */
+  Optional<ColumnRules> rulesOfStream(
+      YamlSection stream, ColumnRules ofEmitter, List<String> fields) {
+    notation = ofEmitter.notation();
+    Optional<ColumnRules.Extra> extra =
+        stream.take("extra_columns").flatMap(entry -> binder.value(entry, ColumnRules.Extra.class));
+    Optional<YamlNode.Entry> declaration = stream.take("columns");
+    if (declaration.isEmpty()) {
+      ownNotations.putAll(ofEmitter.ownNotations());
+    }
+    return declaration
+        .map(entry -> read(entry, fields))
+        .orElse(Optional.of(ofEmitter.declared()))
+        .map(
+            columns ->
+                new ColumnRules(
+                    columns,
+                    extra.orElse(
+                        declaration.isEmpty() ? ofEmitter.extra() : ColumnRules.Extra.IGNORE),
+                    ofEmitter.origin(),
+                    ofEmitter.hivePartitions(),
+                    notation,
+                    Map.copyOf(ownNotations)));
+  }
+
   private Optional<List<Column>> read(YamlNode.Entry declaration, List<String> fields) {
     int before = problems.count();
     List<Column> columns = new ArrayList<>();

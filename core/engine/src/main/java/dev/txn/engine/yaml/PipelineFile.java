@@ -7,12 +7,14 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.source.StreamSupport;
 import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.pipeline.RemoteConfig;
+import dev.txn.engine.pipeline.Streams;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.plugin.Plugins;
 import dev.txn.engine.sql.SqlEngine;
@@ -23,6 +25,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -134,13 +137,19 @@ public final class PipelineFile {
     NameAndState home = readNameAndState();
     PluginChooser chooser = new PluginChooser(plugins, binder, problems);
     SourceSections source = new SourceSections(top, chooser, binder, problems);
-    SqlSections sql = new SqlSections(top, defaultOutput, chooser, binder, problems);
+    StreamsSection streams = new StreamsSection(top, source, binder, problems);
+    SqlSections sql =
+        new SqlSections(top, defaultOutput, source.streamSupport(), chooser, binder, problems);
     List<Lookup> lookups = new LookupSection(folder, chooser, binder, problems).read(top);
     Optional<Policy> policy = binder.record(Policy.class, top);
     Optional<RemoteConfig.Spark> spark =
         top.take("spark").flatMap(entry -> binder.value(entry, RemoteConfig.Spark.class));
     top.finish("a pipeline", true);
-    for (Pipeline.Output output : sql.outputs()) {
+    for (Pipeline.Output output :
+        Stream.concat(
+                sql.outputs().stream(),
+                sql.templates().stream().map(template -> requireNonNull(template.output())))
+            .toList()) {
       if (output
           .committer()
           .destination()
@@ -154,12 +163,22 @@ public final class PipelineFile {
             "give the state a folder of its own");
       }
     }
+    boolean hasNames =
+        source.streamSupport() == StreamSupport.ALWAYS
+            || (source.streamSupport() == StreamSupport.ON_REQUEST
+                && (!streams.entries().isEmpty() || sql.asksForStreams()));
     Optional<Transform> transform =
         source
             .columns()
             .map(
                 columns ->
-                    sql.transform(columns, source.isParquet(), source.range(), folder, lookups));
+                    sql.transform(
+                        columns,
+                        source.isParquet(),
+                        source.range(),
+                        folder,
+                        lookups,
+                        hasNames ? new Streams(streams.rules(), sql.templates()) : null));
     if (problems.count() > 0) {
       // An invalid lookup is missing from the SQL, so binding would only report false problems.
       transform
@@ -173,7 +192,7 @@ public final class PipelineFile {
         file,
         folder,
         home.state(),
-        source.source(),
+        source.source(hasNames, streams.entries()),
         transform.orElseThrow(),
         sql.outputs(),
         policy.orElseThrow(),

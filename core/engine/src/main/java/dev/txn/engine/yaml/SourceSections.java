@@ -10,6 +10,8 @@ import dev.txn.api.source.EmitterFactory;
 import dev.txn.api.source.NumberRange;
 import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.api.source.StreamSettings;
+import dev.txn.api.source.StreamSupport;
 import dev.txn.api.source.TimeRange;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.FilePosition;
@@ -20,6 +22,7 @@ import dev.txn.engine.plugin.CoordinatorPlugin;
 import dev.txn.engine.plugin.EmitterPlugin;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +40,8 @@ final class SourceSections {
   private @Nullable EmitterPlugin<?, ?> emitter;
   private @Nullable Format format;
   private @Nullable ColumnRules columns;
+  private List<String> fieldNames = List.of();
+  private boolean complete;
 
   SourceSections(
       YamlSection top, PluginChooser chooser, SettingsBinder binder, ProblemCollector problems) {
@@ -54,7 +59,7 @@ final class SourceSections {
   }
 
   /** The pipeline's source. Call this only if the file has no problems. */
-  Pipeline.Source source() {
+  Pipeline.Source source(boolean hasNames, Map<String, StreamSettings.Entry> streams) {
     EmitterPlugin<?, ?> chosen = requireNonNull(emitter);
     return new Pipeline.Source(
         requireNonNullElse(mode, chosen.isOpaque() ? Mode.OPAQUE : Mode.BASIC),
@@ -62,7 +67,39 @@ final class SourceSections {
         chosen,
         format,
         requireNonNull(columns),
-        place);
+        place,
+        new StreamSettings(hasNames, complete || chosen.isComplete(coordinator), streams),
+        null);
+  }
+
+  /** Whether both plugins are known, with valid settings. */
+  boolean isValid() {
+    return coordinator != null && emitter != null;
+  }
+
+  /**
+   * If the source is not valid, streams are assumed to be possible, so that they cause no false
+   * problem.
+   */
+  StreamSupport streamSupport() {
+    return coordinator == null || emitter == null
+        ? StreamSupport.ON_REQUEST
+        : emitter.streams(coordinator);
+  }
+
+  Optional<Class<? extends Record>> streamSettingsType() {
+    return coordinator == null || emitter == null
+        ? Optional.empty()
+        : coordinator.factory().streamSettings().or(emitter.factory()::streamSettings);
+  }
+
+  Optional<ColumnRules> columnsOfStream(YamlSection stream) {
+    return new ColumnsReader(binder, problems, isParquet())
+        .rulesOfStream(
+            stream,
+            requireNonNullElse(columns, new ColumnRules(List.of(), ColumnRules.Extra.ADD)),
+            fieldNames)
+        .map(rules -> emitter == null ? rules : rules.withAdded(emitter.addedColumns()));
   }
 
   boolean isParquet() {
@@ -103,7 +140,13 @@ final class SourceSections {
                                       + (named.scheme().isEmpty() ? "" : " on " + named.scheme()),
                                   factory,
                                   settings))
+                      .map(CoordinatorPlugin::variant)
                       .orElse(null);
+              // Until its settings are right, it is not known which metadata a coordinator with
+              // streams gives.
+              if (coordinator != null || factory.streamSettings().isPresent()) {
+                metadata = coordinator == null ? null : coordinator.factory().metadata();
+              }
               section.finish("coordinator \"" + named.type() + "\"", true);
             });
   }
@@ -123,7 +166,15 @@ final class SourceSections {
                       .orElse(null);
               Optional<OfferedFields> offered =
                   Optional.ofNullable(emitter).flatMap(bound -> fieldsOf(bound, section));
-              boolean canGuess = emitter == null || emitter.format().isPresent();
+              boolean canGuess =
+                  emitter == null || emitter.format().isPresent() || factory.declaresFields();
+              fieldNames = offered.map(OfferedFields::names).orElse(List.of());
+              complete =
+                  section
+                      .withoutTakenKeys()
+                      .take("complete")
+                      .flatMap(entry -> binder.value(entry, Boolean.class))
+                      .orElse(false);
               columns =
                   new ColumnsReader(binder, problems, isParquet())
                       .rules(section, offered.orElse(OfferedFields.of(List.of())), canGuess)

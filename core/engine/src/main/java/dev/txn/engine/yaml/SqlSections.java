@@ -1,8 +1,13 @@
 package dev.txn.engine.yaml;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.txn.api.output.CommitterFactory;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
+import dev.txn.api.settings.NameFilter;
+import dev.txn.api.source.StreamSupport;
 import dev.txn.engine.keyed.StateCommitterFactory;
 import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Dedupe;
@@ -10,6 +15,8 @@ import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.Streams;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.plugin.CommitterPlugin;
 import java.nio.file.Path;
@@ -20,12 +27,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads {@code dedupe}, {@code steps}, {@code checks} and {@code outputs}. */
 final class SqlSections {
   private static final Pattern OUTPUT_NAME =
       Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_ .-]{0,99}");
+
+  private static final Pattern READS_STREAM =
+      Pattern.compile("(?i)\\b(from|join)\\s+stream\\s*\\.");
 
   private final PluginChooser chooser;
   private final SettingsBinder binder;
@@ -35,25 +46,22 @@ final class SqlSections {
   private final List<Query> checks;
   private final List<Transform.Result> results = new ArrayList<>();
   private final List<Pipeline.Output> outputs = new ArrayList<>();
+  private final List<Template> templates = new ArrayList<>();
+  private final StreamSupport support;
 
   /** Reads the sections. A file without outputs gets one, of the type {@code defaultOutput}. */
   SqlSections(
       YamlSection top,
       String defaultOutput,
+      StreamSupport support,
       PluginChooser chooser,
       SettingsBinder binder,
       ProblemCollector problems) {
     this.chooser = chooser;
     this.binder = binder;
     this.problems = problems;
-    dedupe =
-        top.take("dedupe")
-            .flatMap(
-                entry ->
-                    binder
-                        .value(entry, Dedupe.Settings.class)
-                        .map(found -> new Dedupe(found.key(), found.within(), entry.place())))
-            .orElse(null);
+    this.support = support;
+    dedupe = dedupe(top, "", binder).orElse(null);
     steps = queries(top, "step");
     checks = queries(top, "check");
     List<YamlNode.Entry> declared =
@@ -68,9 +76,33 @@ final class SqlSections {
           new YamlNode.Entry(
               defaultOutput,
               FilePosition.START,
-              new YamlNode.Mapping(List.of(type), false, FilePosition.START)));
+              new YamlNode.Mapping(List.of(type), false, FilePosition.START)),
+          support == StreamSupport.ALWAYS || top.take("streams").isPresent());
     }
-    declared.forEach(this::readOutput);
+    declared.forEach(entry -> readOutput(entry, false));
+  }
+
+  /** The stream's {@code dedupe}; or the pipeline's, if the name is empty. */
+  static Optional<Dedupe> dedupe(YamlSection section, String stream, SettingsBinder binder) {
+    return section
+        .take("dedupe")
+        .flatMap(
+            entry ->
+                binder
+                    .value(entry, Dedupe.Settings.class)
+                    .map(found -> new Dedupe(found.key(), found.within(), entry.place(), stream)));
+  }
+
+  /** Whether an output is a template, or a query reads a stream by its name. */
+  boolean asksForStreams() {
+    return !templates.isEmpty()
+        || Stream.of(steps.stream(), checks.stream(), results.stream().map(Transform.Result::query))
+            .flatMap(queries -> queries)
+            .anyMatch(query -> READS_STREAM.matcher(query.sql()).find());
+  }
+
+  List<Template> templates() {
+    return List.copyOf(templates);
   }
 
   List<Pipeline.Output> outputs() {
@@ -82,9 +114,10 @@ final class SqlSections {
       boolean parquet,
       Transform.Range range,
       Path folder,
-      List<Lookup> lookups) {
+      List<Lookup> lookups,
+      @Nullable Streams streams) {
     return new Transform(
-        columns.declared(),
+        streams == null ? columns.declared() : List.of(),
         columns.origin(),
         parquet,
         range,
@@ -93,7 +126,9 @@ final class SqlSections {
         lookups,
         steps,
         checks,
-        List.copyOf(results));
+        List.copyOf(results),
+        streams,
+        null);
   }
 
   private List<Query> queries(YamlSection top, String role) {
@@ -106,7 +141,7 @@ final class SqlSections {
                 if (section.isSplitAtComma(entry)) {
                   section.reportSplitAtComma(entry);
                 } else if (!role.equals("step") || checkNameNotReserved(entry, role, problems)) {
-                  query(role, entry.key(), entry).ifPresent(queries::add);
+                  query(role, entry.key(), entry, binder).ifPresent(queries::add);
                 }
               }
             });
@@ -128,7 +163,8 @@ final class SqlSections {
     return !isTaken;
   }
 
-  private Optional<Query> query(String role, String name, YamlNode.Entry entry) {
+  static Optional<Query> query(
+      String role, String name, YamlNode.Entry entry, SettingsBinder binder) {
     return binder
         .text(entry)
         .map(
@@ -141,8 +177,7 @@ final class SqlSections {
                     entry.value().place()));
   }
 
-  @SuppressWarnings("rawtypes") // A class literal cannot have type arguments.
-  private void readOutput(YamlNode.Entry entry) {
+  private void readOutput(YamlNode.Entry entry, boolean takesEveryStream) {
     String name = entry.key();
     if (!OUTPUT_NAME.matcher(name).matches()) {
       problems.add(
@@ -150,40 +185,88 @@ final class SqlSections {
           "an output cannot be called \"" + name + "\"",
           "use up to 100 letters, digits, spaces and _ . -");
     }
-    binder
-        .section(entry)
-        .ifPresent(
-            section -> {
-              Optional<Query> query =
-                  section
-                      .take("sql")
-                      .map(sql -> query("output", name, sql))
-                      .orElse(Optional.of(Query.wholeBatch(name, entry.place())));
-              Optional<CommitterPlugin<?>> committer =
-                  chooser
-                      .<CommitterFactory>choose(
-                          section, "output type", List.of(CommitterFactory.class))
-                      .flatMap(
-                          named -> {
-                            CommitterFactory<?> factory = named.first();
-                            Optional<? extends Record> settings =
-                                binder.record(factory.settings(), section);
-                            section.finish("output \"" + name + "\"", true);
-                            return settings.map(
-                                bound -> CommitterPlugin.of(named.type(), factory, bound));
-                          });
-              committer.ifPresent(
-                  bound ->
-                      add(new Pipeline.Output(name, bound, namedInMerge(section), entry.place())));
-              // The SQL of an output with other problems is still checked.
-              query.ifPresent(
-                  sql ->
-                      results.add(
-                          new Transform.Result(
-                              sql,
-                              committer.map(CommitterPlugin::staging).orElse(Encoding.JSONL),
-                              committer.map(CommitterPlugin::layout).orElse(FileLayout.PLAIN))));
+    binder.section(entry).ifPresent(section -> readOutput(entry, section, takesEveryStream));
+  }
+
+  @SuppressWarnings("rawtypes") // A class literal cannot have type arguments.
+  private void readOutput(YamlNode.Entry entry, YamlSection section, boolean takesEveryStream) {
+    String name = entry.key();
+    Optional<Query> query =
+        section
+            .take("sql")
+            .map(sql -> query("output", name, sql, binder))
+            .orElse(Optional.of(Query.wholeBatch(name, entry.place())));
+    Optional<PluginChooser.Named<CommitterFactory>> named =
+        chooser.choose(section, "output type", List.of(CommitterFactory.class));
+    Optional<CommitterPlugin<?>> committer =
+        named.flatMap(
+            found -> {
+              CommitterFactory<?> factory = found.first();
+              return binder
+                  .record(factory.settings(), section)
+                  .map(bound -> CommitterPlugin.of(found.type(), factory, bound));
             });
+    // A plugin that has a setting of one of these names keeps it for itself.
+    OutputOptions options = OutputOptions.read(name, section.withoutTakenKeys(), binder);
+    named.ifPresent(found -> section.finish("output \"" + name + "\"", true));
+    if (committer.isEmpty()) {
+      // The SQL of an output with other problems is still checked.
+      query.ifPresent(
+          sql -> results.add(new Transform.Result(sql, Encoding.JSONL, FileLayout.PLAIN)));
+      return;
+    }
+    Pipeline.Output output =
+        new Pipeline.Output(name, committer.get(), namedInMerge(section), entry.place());
+    requireOwnPlace(output);
+    if (isTemplate(output, takesEveryStream || options.streams() != null, section)) {
+      query.ifPresent(
+          sql ->
+              templates.add(
+                  new Template(
+                      sql,
+                      requireNonNullElse(options.streams(), NameFilter.ALL),
+                      options.removal(),
+                      output,
+                      null)));
+      return;
+    }
+    outputs.add(output);
+    query
+        .map(sql -> Transform.Result.of(sql, output.committer(), options.removal()))
+        .ifPresent(
+            result -> {
+              results.add(result);
+              result
+                  .removal()
+                  .problemFor(result.query(), result.layout().keying() != null)
+                  .ifPresent(
+                      problem -> problems.add(problem.place(), problem.message(), problem.hint()));
+            });
+  }
+
+  /** If the source has no names to give, {@code {stream}} is plain text, as it has always been. */
+  private boolean isTemplate(Pipeline.Output output, boolean choosesStreams, YamlSection section) {
+    CommitterPlugin<?> committer = output.committer();
+    boolean sharesItsPlace =
+        !committer.isState()
+            && (committer.destination().isEmpty() || !committer.factory().isExclusive());
+    if (support == StreamSupport.NONE
+        && (choosesStreams || (committer.isState() && committer.isTemplate()))) {
+      problems.add(
+          output.place(),
+          "output \""
+              + output.name()
+              + "\" is for named streams, but this source gives one stream with no name",
+          "give the coordinator \"tables\", or a \"path\" with {stream}");
+    } else if (choosesStreams && !committer.isTemplate() && !sharesItsPlace) {
+      problems.add(
+          section.placeOf("streams"),
+          "\"streams\" narrows a template, and output \""
+              + output.name()
+              + "\" has no {stream} in its place",
+          "put {stream} there, or read one stream in \"sql\", as in: from stream.orders");
+    }
+    return support != StreamSupport.NONE && (committer.isTemplate() || choosesStreams);
   }
 
   private static Set<String> namedInMerge(YamlSection output) {
@@ -195,20 +278,24 @@ final class SqlSections {
         : Set.of();
   }
 
-  private void add(Pipeline.Output output) {
+  private void requireOwnPlace(Pipeline.Output output) {
+    List<Pipeline.Output> others =
+        Stream.concat(
+                outputs.stream(),
+                templates.stream().map(template -> requireNonNull(template.output())))
+            .toList();
     if (output.committer().factory() instanceof StateCommitterFactory) {
       if (output.name().matches("(?is)transactions|rejects|txn_.*")
-          || outputs.stream().anyMatch(earlier -> earlier.name().equalsIgnoreCase(output.name()))) {
+          || others.stream().anyMatch(earlier -> earlier.name().equalsIgnoreCase(output.name()))) {
         problems.add(
             output.place(),
             "txn query could not tell output \"" + output.name() + "\" from another table",
             "give it another name");
       }
-      outputs.add(output);
       return;
     }
     Optional<String> destination = output.committer().destination();
-    for (Pipeline.Output earlier : outputs) {
+    for (Pipeline.Output earlier : others) {
       if (destination.isPresent()
           && output.committer().factory().isExclusive()
           && destination.equals(earlier.committer().destination())) {
@@ -223,6 +310,5 @@ final class SqlSections {
             "give each a place of its own, since a destination holds one mark for each pipeline");
       }
     }
-    outputs.add(output);
   }
 }

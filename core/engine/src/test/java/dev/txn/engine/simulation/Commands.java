@@ -221,7 +221,7 @@ final class Commands implements Coordinator<JsonNode> {
                 new Policy.Keep(null, new ByteSize(1), world.keepUndo),
                 true,
                 context),
-            new UndoAndKeyExpiry(log, destinations, world.keepUndo, Duration.ZERO, context),
+            new UndoAndKeyExpiry(log, () -> destinations, world.keepUndo, Duration.ZERO, context),
             new SourceCleaner(() -> new SourceReader() {}, planner, context));
     return new TransactionFinisher(
         settings, log, world.staging, processor, deliverer, housekeeping, context);

@@ -136,7 +136,7 @@ final class Simulation implements RunListener {
               new KeptInputRetention(
                   staging, new Policy.Keep(null, new ByteSize(1), Duration.ZERO), true, context),
               new UndoAndKeyExpiry(
-                  log, destinations, Duration.ofSeconds(1), Duration.ZERO, context),
+                  log, () -> destinations, Duration.ofSeconds(1), Duration.ZERO, context),
               new SourceCleaner(() -> source, planner, context));
       TransactionFinisher finisher =
           new TransactionFinisher(

@@ -42,6 +42,7 @@ final class OutputVerifier {
   private final DryRun dryRun;
   private final Consumer<Verify.Difference> differences;
   private final Map<String, Set<Long>> heldTxidsByOutput = new HashMap<>();
+  private final Map<String, Long> lastReplacements;
   private final List<String> unexamined = new ArrayList<>();
 
   OutputVerifier(
@@ -53,6 +54,7 @@ final class OutputVerifier {
     this.outputs = outputs;
     this.dryRun = dryRun;
     this.differences = differences;
+    this.lastReplacements = log.lastReplacements();
     outputs.forEach(
         output ->
             heldTxidsByOutput.put(output.destination().name(), output.destination().heldTxids()));
@@ -144,18 +146,22 @@ final class OutputVerifier {
       boolean isMerged =
           share != null
               && share.delivered()
-              && share.staged().keying() != null
-              && share.staged().rows() > 0;
+              && (share.staged().replacesAll()
+                  || (share.staged().keying() != null && share.staged().rows() > 0));
       return Optional.of(RETRACTED_ROWS_MESSAGE).filter(text -> isHeld || isMerged);
     } else if (share == null) {
       return Optional.of(EXTRA_ROWS_MESSAGE).filter(text -> isHeld);
+    } else if (!destination.isKeyed()
+        && transaction.txid() < lastReplacements.getOrDefault(destination.name(), 0L)) {
+      return Optional.of("still has rows that a later complete batch has replaced")
+          .filter(text -> isHeld);
     } else if (share.holdsOutdatedRows() && (destination.isKeyed() || destination.canReplace())) {
       return Optional.of(
           "has the rows of an older version of the input than the log and the outputs that were"
               + " replayed");
     } else if (!share.delivered()
         && transaction.status() == Status.COMMITTED
-        && share.staged().rows() > 0) {
+        && share.staged().changesRows()) {
       return Optional.of("may lack its rows, since a replay was not finished");
     }
     // A commit that was given up may have landed after all.

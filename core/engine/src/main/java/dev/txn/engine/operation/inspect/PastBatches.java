@@ -3,6 +3,7 @@ package dev.txn.engine.operation.inspect;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
+import dev.txn.api.settings.NameFilter;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.Status;
@@ -45,7 +46,9 @@ final class PastBatches {
                           pipeline
                               .transform()
                               .withOnlyQuery(
-                                  Query.wholeBatch("batch", FilePosition.START), Encoding.PARQUET))
+                                  Query.wholeBatch("batch", FilePosition.START),
+                                  Encoding.PARQUET,
+                                  NameFilter.ALL))
                       .withPolicy(pipeline.policy().rejectingAll()),
                   context,
                   log)) {

@@ -8,6 +8,7 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.rows.Column;
+import dev.txn.api.settings.NameFilter;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.Status;
@@ -81,7 +82,8 @@ public final class Trace {
                   .transform()
                   .withOnlyQuery(
                       new Query("the condition", "--where", sql, sql, FilePosition.START),
-                      Encoding.PARQUET)
+                      Encoding.PARQUET,
+                      NameFilter.ALL)
                   .overEveryRecord();
           try (TransactionLog log = requireNonNull(DryRun.openLogIfAny(pipeline));
               DryRun dryRun =

@@ -70,7 +70,10 @@ public final class Verify {
           try (OpenOutputs outputs = new OpenOutputs(pipeline, context)) {
             MarkCheck.requireMatchingMarks(pipeline, context, outputs);
             try (TransactionLog log = requireNonNull(DryRun.openLogIfAny(pipeline))) {
-              outputs.destinations().forEach(each -> each.attachState(log, state.staging(), false));
+              outputs
+                  .withStreamsOf(log)
+                  .destinations()
+                  .forEach(each -> each.attachState(log, state.staging(), false));
               return examine(pipeline, context, log, outputs);
             }
           }
@@ -151,6 +154,9 @@ public final class Verify {
   }
 
   private static boolean isMissingFromAnOutput(Transaction skipped, TransactionLog log) {
+    if (skipped.prepared() != null && !skipped.requirePrepared().input().streams().isEmpty()) {
+      return skipped.outputShares().stream().anyMatch(share -> !share.delivered());
+    }
     return log.outputs().stream()
         .anyMatch(
             output ->

@@ -84,6 +84,7 @@ public final class Adopt {
     try (WriterLock lock = context.awaitLock(state::lock);
         TransactionLog log = state.open(lock)) {
       WriteSession.requireOwner(pipeline, log.identity());
+      outputs.withStreamsOf(log);
       Plan plan = plan(log);
       if (!plan.consequences().isEmpty()) {
         confirmation.require(

@@ -1,9 +1,11 @@
 package dev.txn.engine.operation.repair;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
+import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.Intent;
@@ -19,11 +21,13 @@ import dev.txn.engine.operation.session.ReplayScope;
 import dev.txn.engine.operation.session.TransactionSelector;
 import dev.txn.engine.operation.session.WriteSession;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.repair.LaterTransactionsNeeded;
 import dev.txn.engine.repair.OutputComparison;
 import dev.txn.engine.repair.ReplayPlan;
 import dev.txn.engine.support.Failures;
+import dev.txn.engine.support.Suggestions;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
@@ -121,12 +125,23 @@ public final class Replay {
     this.context = context;
     this.selector = selector;
     this.options = options;
-    if (pipeline.outputs().stream().noneMatch(output -> isOutputSelected(output.name()))) {
+    if (options.output() != null
+        && pipeline.declaredOutputs().stream()
+            .noneMatch(
+                output ->
+                    output
+                        .name()
+                        .equals(
+                            pipeline.outputs().contains(output)
+                                ? options.output()
+                                : Template.declaredName(requireNonNull(options.output()))))) {
       throw new TxnException(
           ErrorCode.WRONG_USAGE,
           "there is no output \"" + options.output() + "\"",
           "choose from: "
-              + pipeline.outputs().stream().map(Pipeline.Output::name).collect(joining(", ")));
+              + pipeline.declaredOutputs().stream()
+                  .map(Pipeline.Output::name)
+                  .collect(joining(", ")));
     }
   }
 
@@ -207,14 +222,13 @@ public final class Replay {
     ReplayPlan plan =
         new ReplayPlan(
             session.log(),
-            session.declaredOutputs().stream()
-                .filter(output -> isOutputSelected(output.destination().name()))
-                .toList(),
+            selectedOutputs(session),
             session.rowComparer(),
             session.runContext(),
             pipeline.definition().key());
     List<Result> compared =
-        new ReplayStager(scope(), session, chosen).stageInto(plan, options.redoLater());
+        new ReplayStager(scope(), session, chosen)
+            .stageInto(plan, () -> selectedOutputs(session), options.redoLater());
     selector.selectFrom(session.log(), pipeline.secrets()).stream()
         .map(TransactionSelector.Chosen::transaction)
         .filter(each -> each.status() == Status.RETRACTED)
@@ -264,6 +278,22 @@ public final class Replay {
     return compared.stream().map(result -> result.afterDelivery(options.append())).toList();
   }
 
+  private List<OutputReconciler.Declared> selectedOutputs(WriteSession session) {
+    List<OutputReconciler.Declared> selected =
+        session.declaredOutputs().stream()
+            .filter(output -> isOutputSelected(output.destination().name()))
+            .toList();
+    String wanted = options.output();
+    if (selected.isEmpty() && wanted != null && Template.isOfTemplate(wanted)) {
+      throw new TxnException(
+          ErrorCode.WRONG_USAGE,
+          "there is no output \"" + wanted + "\"",
+          Suggestions.hint(
+              wanted, session.log().outputs().stream().map(OutputState::name).toList()));
+    }
+    return selected;
+  }
+
   private ReplayScope scope() {
     return new ReplayScope(pipeline, context, options.acceptChanged(), options.currentLookups());
   }
@@ -289,7 +319,7 @@ public final class Replay {
   }
 
   private boolean isOutputSelected(String output) {
-    return options.output() == null || output.equals(options.output());
+    return options.output() == null || Template.chooses(options.output(), output);
   }
 
   static AttemptOutcome.Staged stageNamingTransaction(

@@ -9,6 +9,7 @@ import dev.txn.engine.operation.session.DryRun;
 import dev.txn.engine.operation.session.ReplayScope;
 import dev.txn.engine.operation.session.TransactionSelector;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.process.AttemptOutcome;
 import java.io.IOException;
@@ -49,7 +50,7 @@ final class ReplayPrinter {
                     dryRun.stage(
                         transaction, scope.columnsOf(transaction, log), scope::relaxPinnedInput));
         staged.outputs().stream()
-            .filter(each -> output == null || each.name().equals(output))
+            .filter(each -> output == null || Template.chooses(output, each.name()))
             .flatMap(each -> each.files().stream())
             .forEach(file -> files.add(file.toRowFile(staged.request().folder()).path()));
         results.add(Replay.Result.of(pipeline, transaction, staged, List.of()));

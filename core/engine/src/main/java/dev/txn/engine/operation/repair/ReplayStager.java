@@ -1,6 +1,7 @@
 package dev.txn.engine.operation.repair;
 
 import dev.txn.api.rows.Column;
+import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.AttemptRunner;
@@ -24,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -56,7 +58,9 @@ final class ReplayStager {
    * Stages each transaction and adds it to the plan. {@code redoLater} is as in {@link
    * Replay.Options}.
    */
-  List<Replay.Result> stageInto(ReplayPlan plan, boolean redoLater) throws IOException {
+  List<Replay.Result> stageInto(
+      ReplayPlan plan, Supplier<List<OutputReconciler.Declared>> selected, boolean redoLater)
+      throws IOException {
     TransactionLog log = session.log();
     // Read the transactions from the log again, since finishing interrupted work may have changed
     // them.
@@ -88,6 +92,10 @@ final class ReplayStager {
                     runner.stage(transaction, columnsOf(transaction), pinnedInputOf(transaction)));
         scopeOf(transaction).refuseOverlap(transaction, staged, log);
         scopeOf(transaction).requireDedupeDependents(transaction, staged, log, txids);
+        if (pipeline.hasStreams()) {
+          session.admitNewStreams(staged.input());
+          plan.addOutputs(selected.get());
+        }
         // A transaction that is redone only for a keyed output leaves the other outputs alone,
         // unless the SQL now gets different records.
         boolean isWhole =

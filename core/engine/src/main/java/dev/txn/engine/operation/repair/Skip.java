@@ -62,7 +62,7 @@ public final class Skip {
               OpenOutputs outputs = new OpenOutputs(pipeline, context)) {
             WriteSession.requireOwner(pipeline, log.identity());
             Transaction transaction = TransactionSelector.requireTransaction(log, txid);
-            SkipPlan work = SkipPlan.examine(log, txid, outputs.destinations());
+            SkipPlan work = SkipPlan.examine(log, txid, outputs.withStreamsOf(log).destinations());
             JsonNode metadata =
                 work.intent() == null
                     ? finalMetadata(pipeline, transaction, cursor)

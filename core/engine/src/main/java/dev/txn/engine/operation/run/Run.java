@@ -7,7 +7,6 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.TransactionFinisher;
@@ -22,6 +21,7 @@ import dev.txn.engine.operation.session.WriteSession;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.repair.OutputComparison;
 import dev.txn.engine.runtime.RunBudget;
 import dev.txn.engine.runtime.RunContext;
@@ -110,6 +110,10 @@ public final class Run {
       runPasses(writer, limits);
     } catch (RuntimeException e) {
       failure = pipeline.secrets().mask(Failures.classify(e, Fault.PERMANENT));
+      // What is wrong with the file's use of streams shows only once the source has named them.
+      if (pipeline.hasStreams() && failure.code().fault() == Fault.WRONG_USAGE) {
+        failure = new TxnException(failure.code(), failure.getMessage(), failure.hint(), failure);
+      }
       recordFailure(failure, finisher, log);
     }
     LogTotals after = log.totals();
@@ -128,7 +132,8 @@ public final class Run {
         writer.declaredOutputs().stream()
             .map(OutputReconciler.Declared::destination)
             .filter(output -> output.hasRemoteMark() && !finisher.hasCheckedAllMarks())
-            .map(Destination::name)
+            .map(output -> Template.declaredName(output.name()))
+            .distinct()
             .toList(),
         failure);
   }
@@ -141,6 +146,7 @@ public final class Run {
     List<Problem> doubts =
         new ArrayList<>(DroppedColumnsWarning.find(pipeline, writer.log()).stream().toList());
     if (writer.isNewDefinition()) {
+      doubts.addAll(pipeline.literalPlaceholders());
       doubts.addAll(SqlEngine.mergeHazards(pipeline));
     }
     doubts.stream()

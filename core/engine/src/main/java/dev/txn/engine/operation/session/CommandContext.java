@@ -180,6 +180,7 @@ public record CommandContext(
         environment,
         () -> plugins().loader(),
         pipeline.policy().timeout(),
-        listener.meter());
+        listener.meter(),
+        pipeline.source().streams());
   }
 }

@@ -5,6 +5,7 @@ import dev.txn.api.rows.Column;
 import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.api.source.Unread;
 import dev.txn.engine.log.DedupeView;
+import dev.txn.engine.log.StreamHistory;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.AttemptRunner;
 import dev.txn.engine.loop.Planner;
@@ -82,6 +83,9 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
    */
   public static List<Column> columns(
       Pipeline pipeline, CommandContext context, @Nullable TransactionLog real) {
+    if (pipeline.hasStreams()) {
+      return List.of();
+    }
     List<Column> known =
         pipeline
             .source()
@@ -220,6 +224,7 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
               context.pluginContextFor(pipeline),
               scratch().spillFolder(),
               new DedupeView(log),
+              new StreamHistory(log),
               LookupFiles.readOnly(pipeline, stateStaging.lookups()));
     }
     return processor;

@@ -8,9 +8,12 @@ import dev.txn.api.rows.Framing;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.Store;
+import dev.txn.api.source.StreamSettings;
+import dev.txn.engine.log.StreamHistory;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.StreamNames;
 import dev.txn.engine.rows.ChunkWriter;
 import dev.txn.engine.rows.DecodeOptions;
 import dev.txn.engine.rows.FieldObserver;
@@ -98,6 +101,20 @@ final class EngineCoordinatorContext implements CoordinatorContext {
   @Override
   public ClassLoader pluginLoader() {
     return commandContext.plugins().loader();
+  }
+
+  @Override
+  public StreamSettings streams() {
+    return pipeline.source().streams();
+  }
+
+  @Override
+  public void reportStreams(Set<String> names) {
+    if (pipeline.hasStreams()) {
+      StreamHistory history = new StreamHistory(log);
+      StreamNames.check(pipeline, history.names(), names);
+      history.report(names);
+    }
   }
 
   @Override

@@ -99,6 +99,7 @@ public final class MarkCheck {
       OutputReconciler.requireUnmarked(outputs.declared(), runContext);
       return;
     }
+    outputs.withStreamsOf(log);
     TransactionLog copy = log.scratchCopy();
     copy.storeDefinition(
         "",
@@ -114,8 +115,6 @@ public final class MarkCheck {
    * so the result never returns to an earlier value.
    */
   private static List<Object> expectedMarks(@Nullable TransactionLog log) {
-    return log == null
-        ? List.of()
-        : List.of(log.outputs(), log.awaitingCommit(), log.stepsLeft().findFirst());
+    return log == null ? List.of() : List.of(log.outputs(), log.awaitingCommit(), log.nextSteps());
   }
 }

@@ -8,14 +8,15 @@ import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
-import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.support.Failures;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -94,6 +95,25 @@ public record ReplayScope(
     }
     long txid = transaction.txid();
     boolean isLasting = pipeline.source().coordinator().isLasting();
+    log.transactionsFrom(txid + 1)
+        .filter(
+            later ->
+                later.isLive()
+                    && later.prepared() != null
+                    && later.requirePrepared().input().streams().stream()
+                        .anyMatch(
+                            stream ->
+                                Objects.equals(stream.repeats(), txid)
+                                    && staged.input().stream(stream.name(), false)
+                                        .filter(now -> now.digest().equals(stream.digest()))
+                                        .isEmpty()))
+        .findFirst()
+        .ifPresent(
+            later -> {
+              throw overlapFailure(
+                  txid,
+                  "transaction " + later.txid() + " was left out since it equals the old input");
+            });
     if (!staged.metadata().equals(transaction.metadata())) {
       throw overlapFailure(txid, "it now ends elsewhere");
     } else if (!pipeline.source().emitter().factory().isFreeToRead()) {
@@ -129,12 +149,12 @@ public record ReplayScope(
    * {@code earlier}.
    */
   public boolean mayShareKeys(Transaction earlier, Transaction later) {
-    Dedupe dedupe = pipeline.transform().dedupe();
-    return dedupe != null
+    Duration within = pipeline.transform().dedupeWindow();
+    return !within.isZero()
         && later.txid() > earlier.txid()
         && later.prepared() != null
         && later.status() != Status.RETRACTED
-        && later.time().isBefore(earlier.time().plus(dedupe.within()));
+        && later.time().isBefore(earlier.time().plus(within));
   }
 
   /**

@@ -5,7 +5,7 @@ import dev.txn.api.source.CoordinatorContext.Comparison;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.RunFailure;
-import dev.txn.engine.process.local.InputDigest;
+import dev.txn.engine.process.input.InputDigest;
 import dev.txn.engine.runtime.RunContext;
 import java.io.IOException;
 import java.util.HashMap;

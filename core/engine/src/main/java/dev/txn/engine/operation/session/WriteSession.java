@@ -6,10 +6,10 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.engine.delivery.Deliverer;
-import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.log.LastDefinition;
+import dev.txn.engine.log.StreamHistory;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.Housekeeping;
 import dev.txn.engine.loop.LoopSettings;
@@ -17,8 +17,8 @@ import dev.txn.engine.loop.Planner;
 import dev.txn.engine.loop.SourceCleaner;
 import dev.txn.engine.loop.TransactionFinisher;
 import dev.txn.engine.loop.TransactionLoop;
+import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.StateIdentity;
-import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.Processor;
 import dev.txn.engine.process.local.LocalProcessor;
@@ -38,7 +38,6 @@ import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.Ticker;
 import dev.txn.engine.yaml.PipelineFile;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -104,6 +103,7 @@ public final class WriteSession implements AutoCloseable {
       TransactionLog stored = isNew ? createState(lock) : closeWithSession(state.open(lock));
       log = isDryRun ? stored.scratchCopy() : stored;
       requireOwner(pipeline, log.identity());
+      outputs.withStreamsOf(log);
       LOG.info(
           "the state in {} is open: its last transaction is {}, and {} are unfinished",
           state,
@@ -126,13 +126,7 @@ public final class WriteSession implements AutoCloseable {
       prepareFolder();
       attachOutputs();
       dedupeView = new DedupeView(log);
-      LocalProcessor local =
-          new LocalProcessor(
-              pipeline,
-              context.pluginContextFor(pipeline),
-              state.staging().spillFolder(),
-              dedupeView,
-              LookupFiles.keeping(pipeline, state.staging().lookups()));
+      LocalProcessor local = newLocalProcessor();
       processor = closeWithSession(context.processorFactory().create(local, state.staging()));
       rowComparer = new SqlRowComparer(local::engine);
       sourceChanges = new SourceChanges(log, runContext);
@@ -181,6 +175,13 @@ public final class WriteSession implements AutoCloseable {
     return outputs.declared();
   }
 
+  /** Opens the outputs of the streams that a replay has read for the first time. */
+  public void admitNewStreams(BatchInput input) {
+    outputs.admit(
+        log,
+        input.streams().stream().filter(stream -> log.stream(stream.name()).isEmpty()).toList());
+  }
+
   public DedupeView dedupeView() {
     return dedupeView;
   }
@@ -209,6 +210,16 @@ public final class WriteSession implements AutoCloseable {
     return new Planner(() -> pipeline.source().coordinator().open(offered), log, runContext);
   }
 
+  private LocalProcessor newLocalProcessor() {
+    return new LocalProcessor(
+        pipeline,
+        context.pluginContextFor(pipeline),
+        state.staging().spillFolder(),
+        dedupeView,
+        new StreamHistory(log),
+        LookupFiles.keeping(pipeline, state.staging().lookups()));
+  }
+
   private LoopSettings loopSettings() {
     return new LoopSettings(
         pipeline.source().mode(),
@@ -221,15 +232,16 @@ public final class WriteSession implements AutoCloseable {
 
   private Housekeeping newHousekeeping() {
     Pipeline.Source source = pipeline.source();
-    Duration dedupeWindow =
-        Optional.ofNullable(pipeline.transform().dedupe())
-            .map(Dedupe::within)
-            .orElse(Duration.ZERO);
+
     return new Housekeeping(
         new KeptInputRetention(
             staging(), pipeline.policy().keep(), source.coordinator().isLasting(), runContext),
         new UndoAndKeyExpiry(
-            log, outputs.destinations(), pipeline.policy().keep().undo(), dedupeWindow, runContext),
+            log,
+            outputs,
+            pipeline.policy().keep().undo(),
+            pipeline.transform().dedupeWindow(),
+            runContext),
         closeWithSession(
             new SourceCleaner(
                 () -> source.emitter().open(context.pluginContextFor(pipeline)),
@@ -251,7 +263,7 @@ public final class WriteSession implements AutoCloseable {
   }
 
   public Deliverer deliverer() {
-    return new Deliverer(log, staging(), outputs.destinations(), runContext);
+    return new Deliverer(log, staging(), outputs, runContext);
   }
 
   /**
@@ -303,10 +315,11 @@ public final class WriteSession implements AutoCloseable {
   }
 
   private void attachOutputs() {
-    for (Destination output : outputs.destinations()) {
-      output.attachState(log, state.staging(), !pipeline.policy().keep().undo().isZero());
-      output.allowRefusals(log, pipeline.policy());
-    }
+    outputs.forEachEver(
+        output -> {
+          output.attachState(log, state.staging(), !pipeline.policy().keep().undo().isZero());
+          output.allowRefusals(log, pipeline.policy());
+        });
   }
 
   private TransactionLog createState(WriterLock lock) {

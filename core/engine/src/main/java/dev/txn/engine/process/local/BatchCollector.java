@@ -1,22 +1,33 @@
 package dev.txn.engine.process.local;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.io.BlockInputStream;
+import dev.txn.api.rows.Column;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
-import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.api.source.DamagedInput;
+import dev.txn.api.source.Store;
+import dev.txn.api.source.StreamBatch;
 import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.process.input.DeclaredRowWriter;
+import dev.txn.engine.process.input.DigestingRowWriter;
+import dev.txn.engine.process.input.InputDigest;
+import dev.txn.engine.process.input.KeptBatch;
+import dev.txn.engine.process.input.RowEncoder;
+import dev.txn.engine.process.input.RunOfRows;
 import dev.txn.engine.support.ProgressMeter;
 import dev.txn.engine.support.Secrets;
 import dev.txn.engine.support.json.Json;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -24,43 +35,50 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
 /**
- * Receives one attempt's batch from the emitter, and digests it. If the bytes may be needed a
- * second time and the source is not free to read again, it keeps a copy, so that the emitter runs
- * only once.
+ * Receives one stream's part of a batch from the emitter, and digests it. If the input may be
+ * needed a second time and the source is not free to read again, it keeps a copy, so that the
+ * emitter runs only once.
  */
-final class BatchCollector implements Collector {
+final class BatchCollector implements Collector, Closeable {
   /**
    * How many more bytes are read after a bad record, to see whether the source itself has failed.
    */
   private static final int BYTES_READ_AFTER_ERROR = 1 << 20;
 
-  private final AttemptRequest request;
+  private final AttemptScope scope;
+  private final StreamTask task;
   private final Pipeline pipeline;
-  private final Cancellation cancellation;
-  private final HelperThreads threads;
-  private final ProgressMeter meter;
+  private final Collector attempt;
   private final boolean copiesInput;
   private final Secrets secretsNotInMetadata;
-  private @Nullable KeptBatch kept;
+  private final @Nullable KeptBatch kept;
+  private final KeptBatch rowCopies;
   private final List<BatchInput.Part> parts = new ArrayList<>();
-  private final List<CollectedInput> inputsRead = new ArrayList<>();
+  private final List<CollectedInput> filesRead = new ArrayList<>();
+  private final List<Decoding> decodings = new ArrayList<>();
   private @Nullable BatchDecoder decoder;
-  private @Nullable InputDigest openRows;
-  private String rowsSource = "";
-  private boolean isLast;
+  private @Nullable RunOfRows openRows;
+  private boolean endsLine;
 
-  /** An input that was read, and where its copy is if one was made. */
+  /** An input of bytes that was read, and where its copy is if one was made. */
   record CollectedInput(ByteInput input, Path copy, BatchInput.Part part) {}
+
+  /** Decodes an input that was read before. */
+  private interface Decoding {
+    void into(BatchDecoder decoder) throws IOException;
+  }
 
   /** Copies and counts all that is read or skipped. Closing it does nothing. */
   private static final class Tee extends BlockInputStream {
     private final InputStream in;
     private final OutputStream copy;
     private final ProgressMeter meter;
+    private byte last;
 
     Tee(InputStream in, OutputStream copy, ProgressMeter meter) {
       this.in = in;
@@ -72,6 +90,7 @@ final class BatchCollector implements Collector {
     public int read(byte[] buffer, int offset, int length) throws IOException {
       int count = in.read(buffer, offset, length);
       if (count > 0) {
+        last = buffer[offset + count - 1];
         copy.write(buffer, offset, count);
         meter.read(count, 0);
       }
@@ -79,138 +98,284 @@ final class BatchCollector implements Collector {
     }
   }
 
-  BatchCollector(
-      AttemptRequest request,
-      Pipeline pipeline,
-      Cancellation cancellation,
-      HelperThreads threads,
-      ProgressMeter meter) {
-    this.threads = threads;
-    this.meter = meter;
-    this.request = request;
-    this.pipeline = pipeline;
-    this.cancellation = cancellation;
+  /** {@code attempt} takes the calls that concern more than this stream. */
+  BatchCollector(AttemptScope scope, StreamTask task, boolean readsBeforeSql, Collector attempt) {
+    this.scope = scope;
+    this.task = task;
+    this.pipeline = task.pipeline();
+    this.attempt = attempt;
+    AttemptRequest request = task.request();
     this.secretsNotInMetadata = pipeline.secrets().notIn(Json.text(request.metadata()));
     this.kept =
-        pipeline.keepsInput() && request.expectedInput() == null
+        pipeline.keepsInput() && !scope.isReplay()
             ? new KeptBatch(KeptInput.inAttempt(request.folder()), pipeline.secrets())
             : null;
+    this.rowCopies =
+        requireNonNullElse(
+            kept, new KeptBatch(request.folder().resolve("rows"), pipeline.secrets()));
     // DuckDB opens Parquet by file name, and only a private copy is sure to match the digest.
     this.copiesInput =
-        pipeline.transform().parquet()
+        readsBeforeSql
             || (pipeline.source().columns().mayAddColumns(request.columns())
                 && !pipeline.source().emitter().factory().isFreeToRead());
   }
 
   /**
-   * Runs the emitter, and returns the final metadata. Without a decoder, the bytes are only
-   * digested and copied.
+   * Runs the emitter's part for this stream. Without a decoder, the input is only digested and
+   * copied.
    */
-  JsonNode runEmitter(OpaqueEmitter<JsonNode> emitter, @Nullable BatchDecoder into)
-      throws IOException {
+  void runEmitter(StreamBody body, @Nullable BatchDecoder into) throws IOException {
     decoder = into;
-    JsonNode metadata = emitter.emitBatch(request.attempt(), request.metadata(), this);
+    body.emit(this);
     endRows();
-    BatchInput expected = request.expectedInput();
-    if (expected != null && !expected.digest().equals(InputDigest.ofParts(parts))) {
-      throw new TxnException(
-          ErrorCode.SOURCE_CHANGED,
-          describeDifference(expected.parts()),
-          "put the input back as it was, or take it as it now is with --accept-changed");
-    } else if (kept != null) {
-      kept.seal();
+    BatchInput expected = task.request().expectedInput();
+    if (expected != null && !expected.digest().equals(digest())) {
+      throw changed(expected.parts(), parts);
     }
-    return metadata;
+    refuseIfCutShort();
   }
 
   /** Decodes the same inputs again, without running the emitter. */
   void decodeAgain(BatchDecoder into) throws IOException {
-    for (CollectedInput each : inputsRead) {
-      InputDigest digest = new InputDigest();
-      try (InputStream opened =
-          copiesInput ? Files.newInputStream(each.copy()) : each.input().open()) {
-        read(each.input(), new Tee(opened, digest.feeding(), ProgressMeter.NONE), into);
-      }
-      if (!digest.finish("").digest().equals(each.part().digest())) {
-        throw new TxnException(
-            ErrorCode.SOURCE_BUSY, each.input().name() + " changed while it was read");
-      }
+    for (Decoding each : decodings) {
+      each.into(into);
     }
   }
 
-  List<CollectedInput> inputsRead() {
-    return inputsRead;
+  List<CollectedInput> filesRead() {
+    return filesRead;
   }
 
-  BatchInput describe(
-      long records,
-      long rejected,
-      List<BatchInput.Part> lookups,
-      BatchInput.@Nullable Deduped dedupe) {
-    return new BatchInput(
-        InputDigest.ofParts(parts), records, rejected, List.copyOf(parts), lookups, dedupe);
+  List<BatchInput.Part> parts() {
+    return List.copyOf(parts);
+  }
+
+  String digest() {
+    return InputDigest.ofParts(parts);
+  }
+
+  boolean endsLine() {
+    return endsLine;
+  }
+
+  @Nullable KeptBatch kept() {
+    return kept;
   }
 
   @Override
   public void collect(ByteInput input) throws IOException {
     endRows();
     InputDigest digest = new InputDigest();
-    Path copy = request.folder().resolve("input-" + inputsRead.size());
+    Path copy = task.request().folder().resolve("input-" + filesRead.size());
+    HelperThreads threads = scope.tools().threads();
     try (InputStream opened = input.open();
         OutputStream plain =
             copiesInput ? Files.newOutputStream(copy) : OutputStream.nullOutputStream();
         OutputStream packed =
             kept == null
                 ? OutputStream.nullOutputStream()
-                : kept.add(
-                    pipeline.transform().origin() ? input.name() : storedName(input.name()),
-                    input.linesLeftOut());
+                : kept.add(keptName(input.name()), input.linesLeftOut());
         OutputStream beside =
             new BackgroundOutputStream(
                 digest.feeding(plain, packed), threads.pool(), threads.isCoreFree())) {
-      read(input, new Tee(opened, beside, meter), decoder);
+      Tee bytes = new Tee(opened, beside, scope.tools().pluginContext().meter());
+      read(input, bytes, decoder);
+      endsLine = bytes.last == '\n';
     }
-    inputsRead.add(new CollectedInput(input, copy, addPart(digest, input.name())));
+    CollectedInput collected =
+        new CollectedInput(input, copy, digest.finish(storedName(input.name())));
+    parts.add(collected.part());
+    filesRead.add(collected);
+    decodings.add(into -> readAgain(collected, into));
   }
 
   @Override
   public RowWriter rows(String source) {
-    endRows();
-    // Kept input holds only bytes, and part of a batch would be useless, so nothing is kept.
-    kept = null;
-    rowsSource = source;
-    openRows = new InputDigest();
-    return new DigestingRowWriter(
-        requireNonNull(decoder, "an emitter of Parquet writes rows").rows(source), openRows);
+    List<Column> columns = task.request().columns();
+    RowEncoder encoder = startRows(source, columns, false, decoder == null);
+    int index = rowCopies.size() - 1;
+    decodings.add(
+        into ->
+            rowCopies.playRows(
+                index, new DigestingRowWriter(into.rows(source), new RowEncoder(null))));
+    openRows =
+        new DigestingRowWriter(
+            decoder == null ? BatchDecoder.discarding(task, source) : decoder.rows(source),
+            encoder);
+    return openRows;
+  }
+
+  @Override
+  public RowWriter rows(String source, List<Column> fields) {
+    List<Column> columns = task.request().columns();
+    boolean hasNewField =
+        fields.stream()
+            .anyMatch(
+                field ->
+                    columns.stream().noneMatch(column -> column.from().contains(field.name())));
+    RowEncoder encoder =
+        startRows(
+            source,
+            fields,
+            true,
+            decoder == null || (hasNewField && pipeline.source().columns().mayAddColumns(columns)));
+    int index = rowCopies.size() - 1;
+    decodings.add(
+        into ->
+            rowCopies.playRows(
+                index,
+                new DeclaredRowWriter(
+                    source, fields, into.rows(source, fields), new RowEncoder(null), true)));
+    StreamInput stored = task.stored();
+    openRows =
+        new DeclaredRowWriter(
+            source,
+            fields,
+            decoder == null ? null : decoder.rows(source, fields),
+            encoder,
+            !task.batch().isChanges()
+                && (scope.stored() == null
+                    ? task.isWhole()
+                    : stored != null && stored.use() != StreamInput.Use.PART));
+    return openRows;
+  }
+
+  @Override
+  public void stream(StreamBatch batch, StreamBody body) throws IOException {
+    attempt.stream(batch, body);
+  }
+
+  @Override
+  public void reportStreams(Set<String> names) {
+    attempt.reportStreams(names);
+  }
+
+  @Override
+  public void reportIncomplete() {
+    attempt.reportIncomplete();
+  }
+
+  @Override
+  public boolean isResync(String stream) {
+    return attempt.isResync(stream);
+  }
+
+  @Override
+  public Store store() {
+    return attempt.store();
   }
 
   @Override
   public void endOfSource() {
-    isLast = true;
-  }
-
-  boolean isLast() {
-    return isLast;
+    attempt.endOfSource();
   }
 
   @Override
   public Path scratchFolder() throws IOException {
-    return Files.createDirectories(request.folder().resolve("scratch"));
+    return Files.createDirectories(task.request().folder().resolve("scratch"));
   }
 
   @Override
   public void onCancel(Runnable action) {
-    cancellation.onCancel(action);
+    attempt.onCancel(action);
   }
 
   @Override
   public boolean isReplay() {
-    return request.expectedInput() != null;
+    return attempt.isReplay();
   }
 
   @Override
   public boolean acceptsChanged() {
-    return request.pinned().acceptsChanged();
+    return attempt.acceptsChanged();
+  }
+
+  /** Closes the copy of the rows that a failed emitter has left unfinished. */
+  @Override
+  public void close() throws IOException {
+    endRows();
+  }
+
+  /** The failure of a replay whose input is not the one expected. */
+  static TxnException changed(List<BatchInput.Part> before, List<BatchInput.Part> now) {
+    String difference =
+        IntStream.range(0, Math.min(before.size(), now.size()))
+            .filter(i -> !before.get(i).digest().equals(now.get(i).digest()))
+            .mapToObj(
+                i ->
+                    now.get(i).name()
+                        + " has changed: "
+                        + (before.get(i).bytes() == now.get(i).bytes()
+                            ? "it has the same size, but other content"
+                            : "it had "
+                                + before.get(i).bytes()
+                                + " bytes, and now has "
+                                + now.get(i).bytes()))
+            .findFirst()
+            .orElse("the input had " + before.size() + " parts, and now has " + now.size());
+    return new TxnException(
+        ErrorCode.SOURCE_CHANGED,
+        difference,
+        "put the input back as it was, or take it as it now is with --accept-changed");
+  }
+
+  /**
+   * A text export that is cut short reads as a whole one with fewer rows, and would delete the
+   * others. Only its last byte tells.
+   */
+  private void refuseIfCutShort() {
+    if (task.isComplete()
+        && !endsLine
+        && scope.stored() == null
+        && pipeline.source().emitter().factory().isFreeToRead()
+        && !filesRead.isEmpty()
+        && parts.get(parts.size() - 1).bytes() > 0
+        && scope
+            .tools()
+            .history()
+            .lastCompleteBatch(task.batch().name())
+            .flatMap(last -> last.requirePrepared().input().stream(task.batch().name(), false))
+            .filter(StreamInput::endsLine)
+            .isPresent()) {
+      throw new DamagedInput(
+          filesRead.get(filesRead.size() - 1).input().name(),
+          "may be cut short: it does not end in a line end, as the last complete export did",
+          "put the whole file in its place. If it is whole, add a line end",
+          null);
+    }
+  }
+
+  private RowEncoder startRows(
+      String source, List<Column> fields, boolean isDeclared, boolean isNeededAgain) {
+    try {
+      endRows();
+      return new RowEncoder(
+          kept != null || isNeededAgain
+              ? rowCopies.addRows(keptName(source), fields, isDeclared)
+              : null);
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PASSING, "cannot keep the input", e);
+    }
+  }
+
+  private void endRows() throws IOException {
+    RunOfRows ended = openRows;
+    openRows = null;
+    if (ended != null) {
+      parts.add(ended.finish(storedName(ended.source())));
+    }
+  }
+
+  private void readAgain(CollectedInput collected, BatchDecoder into) throws IOException {
+    InputDigest digest = new InputDigest();
+    try (InputStream opened =
+        copiesInput ? Files.newInputStream(collected.copy()) : collected.input().open()) {
+      read(collected.input(), new Tee(opened, digest.feeding(), ProgressMeter.NONE), into);
+    }
+    if (!digest.finish("").digest().equals(collected.part().digest())) {
+      throw new TxnException(
+          ErrorCode.SOURCE_BUSY, collected.input().name() + " changed while it was read");
+    }
   }
 
   private static void read(ByteInput input, InputStream bytes, @Nullable BatchDecoder into)
@@ -229,17 +394,8 @@ final class BatchCollector implements Collector {
     bytes.transferTo(OutputStream.nullOutputStream());
   }
 
-  private void endRows() {
-    if (openRows != null) {
-      addPart(openRows, rowsSource);
-      openRows = null;
-    }
-  }
-
-  private BatchInput.Part addPart(InputDigest digest, String name) {
-    BatchInput.Part part = digest.finish(storedName(name));
-    parts.add(part);
-    return part;
+  private String keptName(String name) {
+    return pipeline.transform().origin() ? name : storedName(name);
   }
 
   /**
@@ -248,20 +404,5 @@ final class BatchCollector implements Collector {
    */
   private String storedName(String name) {
     return secretsNotInMetadata.mask(name);
-  }
-
-  private String describeDifference(List<BatchInput.Part> before) {
-    for (int i = 0; i < Math.min(before.size(), parts.size()); i++) {
-      BatchInput.Part then = before.get(i);
-      BatchInput.Part now = parts.get(i);
-      if (!then.digest().equals(now.digest())) {
-        return now.name()
-            + " has changed: "
-            + (then.bytes() == now.bytes()
-                ? "it has the same size, but other content"
-                : "it had " + then.bytes() + " bytes, and now has " + now.bytes());
-      }
-    }
-    return "the input had " + before.size() + " parts, and now has " + parts.size();
   }
 }

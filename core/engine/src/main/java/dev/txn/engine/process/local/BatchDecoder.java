@@ -8,6 +8,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.Format;
 import dev.txn.api.source.ByteInput;
+import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.rows.Chunk;
@@ -90,6 +91,41 @@ final class BatchDecoder implements Closeable {
     takesRows = true;
     writer.startSource(source, 0);
     return writer;
+  }
+
+  /** Starts the rows of a source that declares its fields. Those that no column names are extra. */
+  ChunkWriter rows(String source, List<Column> declared) {
+    if (pipeline.source().columns().extra() == ColumnRules.Extra.FAIL
+        && !writer.columns().isEmpty()) {
+      declared.stream()
+          .filter(
+              field ->
+                  writer.columns().stream()
+                      .noneMatch(column -> column.from().contains(field.name())))
+          .findFirst()
+          .ifPresent(
+              field -> {
+                throw FieldObserver.extraFieldError(source, field.name());
+              });
+    }
+    fields.types(declared);
+    return rows(source);
+  }
+
+  /** A writer that drops its rows, for rows that are only digested and copied for now. */
+  static ChunkWriter discarding(StreamTask task, String source) {
+    List<Column> columns = task.request().columns();
+    ChunkWriter nowhere =
+        new ChunkWriter(
+            columns,
+            columns,
+            DecodeOptions.of(task.pipeline(), task.request().time()),
+            new FieldObserver(columns, task.pipeline().source().columns()),
+            new BitSet(),
+            chunk -> {},
+            (name, line, reason, raw) -> {});
+    nowhere.startSource(source, 0);
+    return nowhere;
   }
 
   /**

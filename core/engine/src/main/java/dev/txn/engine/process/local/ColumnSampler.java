@@ -12,6 +12,8 @@ import dev.txn.api.rows.RowWriter;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.api.source.Store;
+import dev.txn.engine.log.StreamHistory;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.EnginePluginContext;
@@ -186,6 +188,17 @@ public final class ColumnSampler implements Collector {
   public RowWriter rows(String source) {
     writer.startSource(source, 0);
     return writer;
+  }
+
+  @Override
+  public RowWriter rows(String source, List<Column> declared) {
+    fields.types(declared);
+    throw new Enough();
+  }
+
+  @Override
+  public Store store() {
+    return StreamHistory.none().newStore();
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.DedupeView;
+import dev.txn.engine.log.StreamHistory;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.plugin.EnginePluginContext;
@@ -45,6 +46,7 @@ public final class LocalProcessor implements Processor {
   private final EnginePluginContext pluginContext;
   private final Path spillFolder;
   private final DedupeView keys;
+  private final StreamHistory history;
   private final LookupFiles lookups;
   private final BlockingQueue<AttemptOutcome> outcomes = new LinkedBlockingQueue<>();
   private final Queue<Worker> idleWorkers = new ConcurrentLinkedQueue<>();
@@ -59,7 +61,9 @@ public final class LocalProcessor implements Processor {
       EnginePluginContext pluginContext,
       Path spillFolder,
       DedupeView keys,
+      StreamHistory history,
       LookupFiles lookups) {
+    this.history = history;
     this.keys = keys;
     this.lookups = lookups;
     this.pipeline = pipeline;
@@ -149,12 +153,14 @@ public final class LocalProcessor implements Processor {
         worker =
             new Worker(
                 pipeline,
-                pluginContext,
-                engine(),
-                lookups,
-                keys,
-                new HelperThreads(threads, () -> 2 * running.size() <= CORES),
-                this::warnOnce);
+                new Worker.Tools(
+                    pluginContext,
+                    engine(),
+                    keys,
+                    history,
+                    new HelperThreads(threads, () -> 2 * running.size() <= CORES),
+                    this::warnOnce),
+                lookups);
       }
       outcome = worker.run(request, cancellation);
     } catch (Throwable e) {

@@ -5,6 +5,7 @@ import dev.txn.api.TxnException;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.pipeline.Lookup;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.process.input.InputDigest;
 import dev.txn.engine.rows.LookupRows;
 import dev.txn.engine.statedir.KeptLookups;
 import java.io.IOException;

@@ -1,5 +1,7 @@
 package dev.txn.engine.process.local;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
@@ -17,6 +19,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +37,9 @@ final class RejectSpool implements BadRecordHandler, Closeable {
    */
   private final long alwaysAllowed;
 
+  /** Whether the transaction has other streams, whose records count in a share too. */
+  private final boolean isOneOfSeveral;
+
   private @Nullable OutputStream file;
   private String firstReject = "";
   private long count;
@@ -41,6 +47,7 @@ final class RejectSpool implements BadRecordHandler, Closeable {
   RejectSpool(AttemptRequest request, Pipeline pipeline) {
     this.request = request;
     this.policy = pipeline.policy();
+    this.isOneOfSeveral = pipeline.source().streams().hasNames();
     this.secrets = pipeline.secrets();
     BatchInput expected = request.expectedInput();
     this.alwaysAllowed = expected == null ? 0 : expected.rejected();
@@ -60,7 +67,7 @@ final class RejectSpool implements BadRecordHandler, Closeable {
               + " reject\". Or correct the columns, or the record (but never in a log that tail"
               + " follows), and run again");
     } else if (count > alwaysAllowed && limit != null && limit.isExceededBy(count)) {
-      throw tooMany("there are more bad records", limit);
+      throw tooMany("there are more bad records", limit, firstReject);
     }
     try {
       if (file == null) {
@@ -85,11 +92,35 @@ final class RejectSpool implements BadRecordHandler, Closeable {
    * good} good records.
    */
   long countWithinLimit(long good) {
-    RejectLimit limit = policy.maxRejects();
-    if (count > alwaysAllowed && limit != null && limit.isExceededBy(count, good + count)) {
-      throw tooMany(count + " of " + (good + count) + " records are bad, which is more", limit);
+    if (!isOneOfSeveral) {
+      requireWithinLimit(policy, count, good, alwaysAllowed, firstReject);
     }
     return count;
+  }
+
+  /** Throws if the rejects of all streams together exceed the limit. */
+  static void requireWithinLimit(AttemptRequest request, Policy policy, BatchInput input)
+      throws IOException {
+    if (input.rejected() > 0 && Files.exists(request.rejectsFile())) {
+      try (Stream<String> lines = Files.lines(request.rejectsFile())) {
+        Reject first = Json.read(lines.findFirst().orElseThrow().getBytes(UTF_8), Reject.class);
+        BatchInput expected = request.expectedInput();
+        requireWithinLimit(
+            policy,
+            input.rejected(),
+            input.records(),
+            expected == null ? 0 : expected.rejected(),
+            first.source() + ":" + first.line() + ": " + first.reason());
+      }
+    }
+  }
+
+  private static void requireWithinLimit(
+      Policy policy, long bad, long good, long allowed, String first) {
+    RejectLimit limit = policy.maxRejects();
+    if (bad > allowed && limit != null && limit.isExceededBy(bad, good + bad)) {
+      throw tooMany(bad + " of " + (good + bad) + " records are bad, which is more", limit, first);
+    }
   }
 
   @Override
@@ -99,7 +130,7 @@ final class RejectSpool implements BadRecordHandler, Closeable {
     }
   }
 
-  private TxnException tooMany(String finding, RejectLimit limit) {
+  private static TxnException tooMany(String finding, RejectLimit limit, String firstReject) {
     return new TxnException(
         ErrorCode.TOO_MANY_REJECTS,
         finding + " than max_rejects (" + limit + ") allows; the first is " + firstReject,

@@ -3,7 +3,6 @@ package dev.txn.engine.process.local;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
-import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
@@ -20,7 +19,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -37,12 +35,9 @@ final class RunningSql implements AutoCloseable {
   private long duplicates;
 
   /** Starts the SQL. If {@code session} is null, no SQL runs and every output is empty. */
-  RunningSql(
-      @Nullable SqlSession session,
-      AttemptRequest request,
-      Pipeline pipeline,
-      DedupeView dedupeKeys,
-      ExecutorService threads) {
+  RunningSql(@Nullable SqlSession session, AttemptScope scope, StreamTask task) {
+    AttemptRequest request = task.request();
+    Pipeline pipeline = task.pipeline();
     this.session = session;
     if (session == null) {
       chunks.stopTaking();
@@ -57,30 +52,46 @@ final class RunningSql implements AutoCloseable {
 
     SqlSession.Job job =
         session.plan(
-            request.attempt().txid(), request.time(), request.metadata(), request.folder());
+            request.attempt().txid(),
+            request.time(),
+            request.metadata(),
+            request.folder(),
+            task.copyTo());
     columnsRead = job.columnsRead();
     Dedupe dedupe = pipeline.transform().dedupe();
     if (dedupe != null) {
       keyChecker =
           new DedupeKeyChecker(
               request.folder(),
-              dedupeKeys.holdersFor(request.attempt().txid(), request.time(), dedupe.within()));
+              task.isWhole()
+                  ? hash -> 0
+                  : scope
+                      .tools()
+                      .keys()
+                      .holdersFor(request.attempt().txid(), request.time(), dedupe.within()));
     }
+    // The emitter may have given this stream a thread that a cancel does not interrupt.
+    scope.cancellation().onCancel(chunks::abort);
     results =
-        threads.submit(
-            () -> {
-              try {
-                return session.run(
-                    job,
-                    chunks,
-                    (keys, firstRows) -> requireNonNull(keyChecker).selectNewKeys(keys, firstRows),
-                    pipeline.secrets());
-              } finally {
-                // The emitter goes on even if the SQL failed, since the real cause may be the
-                // emitter's own failure, or changed input.
-                chunks.stopTaking();
-              }
-            });
+        scope
+            .tools()
+            .threads()
+            .pool()
+            .submit(
+                () -> {
+                  try {
+                    return session.run(
+                        job,
+                        chunks,
+                        (keys, firstRows) ->
+                            requireNonNull(keyChecker).selectNewKeys(keys, firstRows),
+                        pipeline.secrets());
+                  } finally {
+                    // The emitter goes on even if the SQL failed, since the real cause may be the
+                    // emitter's own failure, or changed input.
+                    chunks.stopTaking();
+                  }
+                });
   }
 
   BitSet columnsRead() {

@@ -95,7 +95,7 @@ public final class ParquetFile {
   public static String createEmptyBatchSql(Transform transform) {
     return transform.batchColumns().stream()
         .map(column -> SqlText.name(column.name()) + " " + column.type())
-        .collect(joining(", ", "create or replace temp table batch (", ")"));
+        .collect(joining(", ", "create or replace temp table txn_input (", ")"));
   }
 
   public long appendToBatch(
@@ -147,7 +147,7 @@ public final class ParquetFile {
                     name, Long.parseLong(row.get(0)), row.get(1), row.get(2).getBytes(UTF_8)));
       }
       return database.execute(
-          "insert into batch select "
+          "insert into txn_input select "
               + String.join(", ", values)
               + " from "
               + rows

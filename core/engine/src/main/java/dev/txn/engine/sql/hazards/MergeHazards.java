@@ -5,7 +5,6 @@ import dev.txn.api.output.Merge;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
-import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -38,18 +37,21 @@ public final class MergeHazards {
           aggregates.traceQuery(parse(step, database), steps));
     }
     List<Problem> hazards = new ArrayList<>();
-    for (int i = 0; i < pipeline.outputs().size(); i++) {
-      Transform.Result result = pipeline.transform().results().get(i);
-      Keying keying = result.layout().keying();
-      Set<String> chosen = pipeline.outputs().get(i).namedInMerge();
+    for (Pipeline.Output output : pipeline.declaredOutputs()) {
+      Query query =
+          pipeline.transform().queries().stream()
+              .filter(each -> each.role().equals("output") && each.name().equals(output.name()))
+              .findFirst()
+              .orElseThrow();
+      Keying keying = output.committer().layout().keying();
+      Set<String> chosen = output.namedInMerge();
       if (keying != null) {
         aggregates
-            .traceQuery(parse(result.query(), database), steps)
+            .traceQuery(parse(query, database), steps)
             .forEach(
                 (column, aggregate) -> {
                   if (!keying.isKey(column)) {
-                    checkMergeRule(
-                            result.query(), column, aggregate, keying, chosen.contains(column))
+                    checkMergeRule(query, column, aggregate, keying, chosen.contains(column))
                         .ifPresent(hazards::add);
                   }
                 });

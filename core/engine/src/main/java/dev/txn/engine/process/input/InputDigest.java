@@ -1,4 +1,4 @@
-package dev.txn.engine.process.local;
+package dev.txn.engine.process.input;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -20,7 +20,7 @@ public final class InputDigest {
   private final MessageDigest sha256;
   private long bytes;
 
-  InputDigest() {
+  public InputDigest() {
     try {
       sha256 = MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {
@@ -41,19 +41,19 @@ public final class InputDigest {
    * The digest of a whole batch. Names are left out, so that input which has only moved has the
    * same digest.
    */
-  static String ofParts(List<BatchInput.Part> parts) {
+  public static String ofParts(List<BatchInput.Part> parts) {
     InputDigest whole = new InputDigest();
     parts.forEach(part -> whole.sha256.update(part.digest().getBytes(US_ASCII)));
     return whole.finish("").digest();
   }
 
-  void update(byte[] data, int from, int to) {
+  public void update(byte[] data, int from, int to) {
     sha256.update(data, from, to - from);
     bytes += to - from;
   }
 
   /** A stream that digests what is written, and passes it on. Closing it does nothing. */
-  OutputStream feeding(OutputStream... copies) {
+  public OutputStream feeding(OutputStream... copies) {
     return new OutputStream() {
       @Override
       public void write(int one) throws IOException {
@@ -70,7 +70,7 @@ public final class InputDigest {
     };
   }
 
-  BatchInput.Part finish(String name) {
+  public BatchInput.Part finish(String name) {
     return new BatchInput.Part(name, bytes, "sha256:" + HexFormat.of().formatHex(sha256.digest()));
   }
 }

@@ -1,34 +1,31 @@
-package dev.txn.engine.process.local;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
+package dev.txn.engine.process.input;
 
 import dev.txn.api.rows.Column;
-import dev.txn.api.rows.FieldKind;
-import dev.txn.api.rows.RowWriter;
+import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.rows.ChunkWriter;
-import dev.txn.engine.support.json.Json;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Digests each value on its way to the chunks, for an emitter that writes rows and so has no bytes
- * to digest.
+ * Digests each value on its way to the chunks, with SHA-256, for an emitter that writes the
+ * pipeline's own columns.
  */
-final class DigestingRowWriter implements RowWriter {
+public final class DigestingRowWriter implements RunOfRows {
   private static final int END_OF_ROW = -1;
   private static final int REJECTED = -2;
 
   private final ChunkWriter rows;
-  private final InputDigest digest;
+  private final InputDigest digest = new InputDigest();
+  private final RowEncoder encoder;
   private final ByteBuffer header = ByteBuffer.allocate(2 * Integer.BYTES);
   // The current row, as column, length and text for each value. restartRow discards it.
   private final ByteArrayOutputStream row = new ByteArrayOutputStream();
 
-  DigestingRowWriter(ChunkWriter rows, InputDigest digest) {
+  public DigestingRowWriter(ChunkWriter rows, RowEncoder encoder) {
     this.rows = rows;
-    this.digest = digest;
+    this.encoder = encoder;
   }
 
   @Override
@@ -49,20 +46,22 @@ final class DigestingRowWriter implements RowWriter {
   @Override
   public void setText(int column, byte[] utf8, int from, int to) {
     append(column, utf8, from, to);
+    encoder.set(column, utf8, from, to);
     rows.setText(column, utf8, from, to);
   }
 
   @Override
   public void endRow(long line, byte[] raw, int from, int to) {
     digestRow(END_OF_ROW, raw, from, from);
+    encoder.endRow(line, raw, from, to);
     rows.endRow(line, raw, from, to);
   }
 
   @Override
   public void endRow(long line) {
-    byte[] values = row.toByteArray();
-    digestRow(END_OF_ROW, values, 0, 0);
-    byte[] raw = rows.isRowBad() ? asJson(values) : new byte[0];
+    digestRow(END_OF_ROW, new byte[0], 0, 0);
+    byte[] raw = rows.isRowBad() ? encoder.asJson(columns()) : new byte[0];
+    encoder.endRow(line);
     rows.endRow(line, raw, 0, raw.length);
   }
 
@@ -70,20 +69,19 @@ final class DigestingRowWriter implements RowWriter {
   public void reject(long line, String reason, byte[] raw, int from, int to) {
     row.reset();
     digestRow(REJECTED, raw, from, to);
+    encoder.reject(line, reason, raw, from, to);
     rows.reject(line, reason, raw, from, to);
   }
 
-  // New columns would need a second reading, and these rows cannot be read again.
   @Override
-  public boolean wantsExtraFields() {
-    return false;
+  public BatchInput.Part finish(String name) throws IOException {
+    encoder.close();
+    return digest.finish(name);
   }
 
   @Override
-  public void extraField(String name, FieldKind kind, byte[] utf8, int from, int to) {}
-
-  @Override
   public void restartRow() {
+    encoder.restart();
     row.reset();
     rows.restartRow();
   }
@@ -97,16 +95,5 @@ final class DigestingRowWriter implements RowWriter {
     append(tag, raw, from, to);
     digest.update(row.toByteArray(), 0, row.size());
     row.reset();
-  }
-
-  private byte[] asJson(byte[] values) {
-    ObjectNode object = Json.object();
-    for (ByteBuffer rest = ByteBuffer.wrap(values); rest.hasRemaining(); ) {
-      String column = columns().get(rest.getInt()).name();
-      byte[] text = new byte[rest.getInt()];
-      rest.get(text);
-      object.put(column, new String(text, UTF_8));
-    }
-    return Json.bytes(object);
   }
 }

@@ -1,0 +1,36 @@
+package dev.txn.engine.log;
+
+import dev.txn.api.rows.Column;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries what an attempt has learnt of its source, besides its input.
+ *
+ * @param columns the columns of the streams, by the keys that {@link StreamInput#columns} has
+ * @param present every stream that the source has; null if the emitter has not said
+ * @param storeWrites the emitter's writes to the coordinator's store, by the log's own keys
+ * @param leftOutRepeats whether a complete batch was left out, since it equals the last
+ * @param leftOutEmpty whether a stream was left out, since it had no records
+ * @param isIncomplete whether the first load of the source goes on after this batch
+ */
+public record StreamFindings(
+    Map<String, List<Column>> columns,
+    @Nullable Set<String> present,
+    Map<String, byte @Nullable []> storeWrites,
+    boolean leftOutRepeats,
+    boolean leftOutEmpty,
+    boolean isIncomplete) {
+  public static final StreamFindings NONE =
+      new StreamFindings(Map.of(), null, Map.of(), false, false, false);
+
+  /**
+   * Whether a batch that brings nothing can be erased although its metadata has moved, since
+   * reading from the old position again loses nothing.
+   */
+  public boolean needsNoTransaction(boolean isLast) {
+    return leftOutRepeats || (leftOutEmpty && (isLast || !storeWrites.isEmpty()));
+  }
+}

@@ -1,0 +1,175 @@
+package dev.txn.engine.process.input;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.dynatrace.hash4j.hashing.HashValue128;
+import com.dynatrace.hash4j.hashing.Hasher128;
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.txn.api.ErrorCode;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.rows.ChunkWriter;
+import java.io.IOException;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the rows of a source that declares its fields, digests them, and writes each value to the
+ * columns that name its field.
+ *
+ * <p>The digest combines the XXH3 of the fields and of each encoded row. For a complete batch it is
+ * their sum, so that the order of the rows does not count.
+ */
+public final class DeclaredRowWriter implements RunOfRows {
+  private static final Hasher128 HASHER = Hashing.xxh3_128();
+
+  /** Any large odd number makes the digest depend on the order. */
+  private static final long ORDER_FACTOR = 0x9E3779B97F4A7C15L;
+
+  private final String source;
+  private final List<Column> fields;
+  private final @Nullable ChunkWriter chunks;
+  private final int[][] columnsOfField;
+  private final RowEncoder encoder;
+  private final long factor;
+  private long high;
+  private long low;
+  private long bytes;
+
+  /** Without {@code chunks}, the rows are only digested and encoded. */
+  public DeclaredRowWriter(
+      String source,
+      List<Column> fields,
+      @Nullable ChunkWriter chunks,
+      RowEncoder encoder,
+      boolean ignoresOrder) {
+    this.source = source;
+    this.fields = fields;
+    this.chunks = chunks;
+    this.encoder = encoder;
+    this.factor = ignoresOrder ? 1 : ORDER_FACTOR;
+    this.columnsOfField = mapFields(chunks == null ? List.of() : chunks.columns());
+    byte[] header =
+        fields.stream()
+            .map(field -> field.name() + "\0" + field.type())
+            .collect(joining("\0"))
+            .getBytes(UTF_8);
+    digest(header, 0, header.length);
+  }
+
+  @Override
+  public List<Column> columns() {
+    return fields;
+  }
+
+  @Override
+  public String source() {
+    return source;
+  }
+
+  @Override
+  public int maxRecordBytes() {
+    return chunks == null ? Integer.MAX_VALUE : chunks.maxRecordBytes();
+  }
+
+  @Override
+  public void setText(int field, byte[] utf8, int from, int to) {
+    encoder.set(field, utf8, from, to);
+    if (chunks != null) {
+      for (int column : columnsOfField[field]) {
+        chunks.setTyped(column, utf8, from, to);
+      }
+    }
+  }
+
+  @Override
+  public void endRow(long line, byte[] raw, int from, int to) {
+    digest(encoder.values().bytes, 0, encoder.values().length);
+    encoder.endRow(line, raw, from, to);
+    if (chunks != null) {
+      chunks.endRow(line, raw, from, to);
+    }
+  }
+
+  @Override
+  public void endRow(long line) {
+    digest(encoder.values().bytes, 0, encoder.values().length);
+    byte[] raw =
+        chunks != null && chunks.isRowBad() ? encoder.asJson(fields) : encoder.values().bytes;
+    encoder.endRow(line);
+    if (chunks != null) {
+      chunks.endRow(line, raw, 0, raw.length);
+    }
+  }
+
+  @Override
+  public void reject(long line, String reason, byte[] raw, int from, int to) {
+    digest(raw, from, to);
+    encoder.reject(line, reason, raw, from, to);
+    if (chunks != null) {
+      chunks.reject(line, reason, raw, from, to);
+    }
+  }
+
+  @Override
+  public void restartRow() {
+    encoder.restart();
+    if (chunks != null) {
+      chunks.restartRow();
+    }
+  }
+
+  @Override
+  public BatchInput.Part finish(String name) throws IOException {
+    encoder.close();
+    return new BatchInput.Part(
+        name,
+        bytes,
+        (factor == 1 ? "xxh3sum:" : "xxh3:")
+            + HexFormat.of().toHexDigits(high)
+            + HexFormat.of().toHexDigits(low));
+  }
+
+  private void digest(byte[] data, int from, int to) {
+    HashValue128 hash = HASHER.hashBytesTo128Bits(data, from, to - from);
+    high = high * factor + hash.getMostSignificantBits();
+    low = low * factor + hash.getLeastSignificantBits();
+    bytes += to - from;
+  }
+
+  private int[][] mapFields(List<Column> columns) {
+    List<String> names = fields.stream().map(Column::name).toList();
+    int[] fieldOfColumn = new int[columns.size()];
+    for (int i = 0; i < fieldOfColumn.length; i++) {
+      Column column = columns.get(i);
+      fieldOfColumn[i] =
+          column.from().stream()
+              .mapToInt(names::indexOf)
+              .filter(index -> index >= 0)
+              .findFirst()
+              .orElse(-1);
+      if (fieldOfColumn[i] < 0 && !column.optional() && !column.guessed()) {
+        throw new TxnException(
+            ErrorCode.COLUMN_MISMATCH,
+            source
+                + " lacks \""
+                + String.join("\" or \"", column.from())
+                + "\"; it has: "
+                + String.join(", ", names),
+            "if the field has another name, give it with \"from\"; if it may be absent, set"
+                + " \"optional: true\"");
+      }
+    }
+    return IntStream.range(0, fields.size())
+        .mapToObj(
+            field ->
+                IntStream.range(0, fieldOfColumn.length)
+                    .filter(column -> fieldOfColumn[column] == field)
+                    .toArray())
+        .toArray(int[][]::new);
+  }
+}

@@ -1,0 +1,156 @@
+package dev.txn.engine.process.local;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.io.Durable;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.StreamBatch;
+import dev.txn.engine.log.AttemptFindings;
+import dev.txn.engine.log.KeptInput;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.process.input.InputDigest;
+import dev.txn.engine.process.input.KeptBatch;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts the streams of an attempt together as one batch, in the attempt's folder. They are ordered
+ * by name, whichever was read first.
+ */
+final class BatchAssembler {
+  private final AttemptScope scope;
+  private final Path folder;
+  private final List<StreamResult> results;
+
+  BatchAssembler(AttemptScope scope, List<StreamResult> results) {
+    this.scope = scope;
+    this.folder = scope.request().folder();
+    this.results =
+        results.stream()
+            .sorted(
+                Comparator.comparing(StreamResult::name)
+                    .thenComparing(result -> result.input().isResync()))
+            .toList();
+  }
+
+  /** The streams that the log lists. One unnamed stream of new rows needs no entry. */
+  List<StreamResult> streams() {
+    return results.size() == 1
+            && results.get(0).name().isEmpty()
+            && !results.get(0).task().isWhole()
+        ? List.of()
+        : results;
+  }
+
+  List<Column> unnamedColumns() {
+    return scope.pipeline().hasStreams() ? List.of() : results.get(0).columns();
+  }
+
+  /**
+   * Gathers the rejects, the dedupe keys and the kept input, syncs the folder, and describes the
+   * whole input.
+   */
+  BatchInput assembleInput() throws IOException {
+    List<BatchInput.Part> parts =
+        results.stream().flatMap(result -> result.parts().stream()).toList();
+    BatchInput input =
+        new BatchInput(
+            InputDigest.ofParts(parts),
+            results.stream().mapToLong(result -> result.input().records()).sum(),
+            results.stream().mapToLong(result -> result.input().rejected()).sum(),
+            parts,
+            scope.lookupParts(),
+            gatherDedupeKeys(),
+            streams().stream().map(StreamResult::input).toList());
+    BatchInput expected = scope.request().expectedInput();
+    if (expected != null && !expected.digest().equals(input.digest())) {
+      throw BatchCollector.changed(expected.parts(), parts);
+    }
+    for (StreamResult result : results) {
+      append(result, AttemptFindings::rejectsIn);
+    }
+    RejectSpool.requireWithinLimit(scope.request(), scope.pipeline().policy(), input);
+    sealKeptInput();
+    Durable.sync(folder);
+    Durable.sync(requireNonNull(folder.getParent()));
+    return input;
+  }
+
+  /**
+   * Every staged output. An output that takes a stream's resync gets that in place of the stream's
+   * new rows.
+   */
+  List<StagedOutput> outputsWith(List<StagedOutput> ofJoins) {
+    Map<String, StagedOutput> byName = new LinkedHashMap<>();
+    Stream.concat(results.stream().flatMap(result -> result.written().stream()), ofJoins.stream())
+        .forEach(output -> byName.put(output.name(), output));
+    return List.copyOf(byName.values());
+  }
+
+  /** The keys of a complete batch are compared only within it, so the log gets none of them. */
+  private BatchInput.@Nullable Deduped gatherDedupeKeys() throws IOException {
+    BatchInput.Deduped total = null;
+    for (StreamResult result : results) {
+      BatchInput.Deduped own = result.deduped();
+      if (own == null) {
+        continue;
+      }
+      total =
+          total == null
+              ? own
+              : new BatchInput.Deduped(
+                  total.duplicates() + own.duplicates(), 31 * total.checksum() + own.checksum());
+      for (UnaryOperator<Path> keysIn :
+          List.<UnaryOperator<Path>>of(
+              AttemptFindings::keptKeysIn, AttemptFindings::droppedKeysIn)) {
+        if (result.task().isWhole()) {
+          Files.write(keysIn.apply(result.folder()), new byte[0]);
+        }
+        append(result, keysIn);
+      }
+    }
+    return total;
+  }
+
+  private void append(StreamResult result, UnaryOperator<Path> fileIn) throws IOException {
+    if (!result.folder().equals(folder) && Files.exists(fileIn.apply(result.folder()))) {
+      try (OutputStream out =
+          Files.newOutputStream(
+              fileIn.apply(folder), StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+        Files.copy(fileIn.apply(result.folder()), out);
+      }
+    }
+  }
+
+  private void sealKeptInput() throws IOException {
+    if (!scope.pipeline().keepsInput() || scope.isReplay() || results.isEmpty()) {
+      return;
+    }
+    KeptBatch whole =
+        scope.pipeline().hasStreams()
+            ? new KeptBatch(KeptInput.inAttempt(folder), scope.pipeline().secrets())
+            : requireNonNull(results.get(0).kept());
+    List<StreamBatch> streams = new ArrayList<>();
+    for (StreamResult result : results) {
+      if (!result.folder().equals(folder)) {
+        KeptBatch own = requireNonNull(result.kept());
+        own.seal(List.of());
+        whole.addStream(streams.size(), own);
+        streams.add(result.task().batch());
+      }
+    }
+    whole.seal(streams);
+  }
+}

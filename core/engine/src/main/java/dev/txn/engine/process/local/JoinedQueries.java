@@ -1,0 +1,285 @@
+package dev.txn.engine.process.local;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.ErrorCode;
+import dev.txn.api.TxnException;
+import dev.txn.engine.model.StagedOutput;
+import dev.txn.engine.model.StreamInput;
+import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.StreamNames;
+import dev.txn.engine.pipeline.Template;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.rows.ChunkQueue;
+import dev.txn.engine.sql.QueryReads;
+import dev.txn.engine.sql.SqlSession;
+import dev.txn.engine.sql.StreamTables;
+import dev.txn.engine.support.Failures;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the queries that read named streams as {@code stream.NAME}, once the emitter has ended:
+ * checks, outputs that are not templates, and templates that read more than their own {@code
+ * batch}. A query runs only if the transaction has one of its streams.
+ */
+final class JoinedQueries implements AutoCloseable {
+  private final AttemptScope scope;
+  private final Transform transform;
+  private final Map<Query, QueryReads> reads;
+  private final Set<String> namesRead = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private final Map<String, String> emptyTables = new HashMap<>();
+  private final Set<StreamResult> used = Collections.newSetFromMap(new IdentityHashMap<>());
+  private final boolean readsBareBatch;
+  private @Nullable StreamTables tables;
+
+  /** Reads a stream that the transaction lacks into an empty table. */
+  interface EmptyReader {
+    void read(String stream, String table) throws IOException;
+  }
+
+  /** What the emitter gave. {@code names} has every stream that the source is known to have. */
+  record Given(
+      List<StreamResult> results,
+      Set<String> names,
+      StreamPlanner planner,
+      EmptyReader emptyReader) {
+    Optional<StreamResult> find(String stream, boolean isResync) {
+      return results.stream()
+          .filter(
+              each ->
+                  each.name().equals(stream)
+                      && each.input().isResync() == isResync
+                      && !each.columns().isEmpty())
+          .findFirst();
+    }
+  }
+
+  JoinedQueries(AttemptScope scope) {
+    this.scope = scope;
+    this.transform = scope.pipeline().transform();
+    this.reads = transform.streams() == null ? Map.of() : scope.tools().engine().readsOf(transform);
+    reads.values().forEach(each -> namesRead.addAll(each.streams()));
+    this.readsBareBatch =
+        transform.streams() != null
+            && plainQueries().anyMatch(query -> readsOf(query).readsBatch());
+  }
+
+  List<Template> templatesOverOwnBatch(String stream) {
+    return requireNonNull(transform.streams()).templatesOf(stream).stream()
+        .filter(template -> readsOf(template.query()).isOnlyBatch())
+        .toList();
+  }
+
+  /** A table for the stream's rows, or null if no query here reads them. */
+  @Nullable String tableFor(String stream) {
+    return transform.streams() != null
+            && (readsBareBatch || namesRead.contains(stream) || !joinedTemplates(stream).isEmpty())
+        ? tables().newTable()
+        : null;
+  }
+
+  /** Whether a query that ran has read this batch. */
+  boolean hasRead(StreamResult result) {
+    return used.contains(result);
+  }
+
+  List<StagedOutput> run(Given given) throws IOException {
+    List<StagedOutput> outputs = new ArrayList<>();
+    if (given.results().isEmpty()) {
+      return outputs;
+    }
+    String only = onlyStream(given.names());
+    for (Query check : transform.checks()) {
+      run(check, null, only, given);
+    }
+    for (Transform.Result result : transform.results()) {
+      outputs.addAll(run(result.query(), result, only, given));
+    }
+    for (StreamResult stream : given.results()) {
+      for (Template template :
+          stream.input().isResync() ? List.<Template>of() : joinedTemplates(stream.name())) {
+        outputs.addAll(
+            run(
+                template.query(),
+                template.resultFor(stream.name(), given.planner().keyOf(stream.task().batch())),
+                stream.name(),
+                given));
+      }
+    }
+    return outputs;
+  }
+
+  @Override
+  public synchronized void close() {
+    if (tables != null) {
+      Failures.closeOrWarn(tables, "the streams' tables", scope.tools().warnOnce());
+    }
+  }
+
+  /**
+   * Runs a check, if {@code result} is null, or an output's query. {@code batch} is the stream that
+   * its {@code batch} stands for.
+   */
+  private List<StagedOutput> run(
+      Query query, Transform.@Nullable Result result, @Nullable String batch, Given given)
+      throws IOException {
+    QueryReads read = readsOf(query);
+    Set<String> streams = new TreeSet<>();
+    read.streams().forEach(written -> streams.add(resolve(written, query, given.names())));
+    if (batch != null && (read.readsBatch() || read.stepReadsBatch())) {
+      streams.add(batch);
+    }
+    Map<String, StreamResult> inputs = new TreeMap<>();
+    streams.forEach(
+        name ->
+            given
+                .find(name, true)
+                .or(() -> given.find(name, false))
+                .ifPresent(found -> inputs.put(name, found)));
+    if (useOf(streams, inputs.values()) != StreamInput.Use.RESYNC
+        || (result != null && !result.takesResync())) {
+      inputs.clear();
+      streams.forEach(name -> given.find(name, false).ifPresent(found -> inputs.put(name, found)));
+    }
+    StreamInput.Use use = useOf(streams, inputs.values());
+    if (use == StreamInput.Use.NONE) {
+      return List.of();
+    }
+    used.addAll(inputs.values());
+    Map<String, String> views = new HashMap<>();
+    for (String name : streams) {
+      views.put(
+          name,
+          inputs.containsKey(name)
+              ? requireNonNull(inputs.get(name).task().copyTo())
+              : emptyTable(name, given));
+    }
+    List<Transform.Result> results =
+        Stream.ofNullable(result)
+            .map(
+                each ->
+                    each.overChanges(
+                        inputs.values().stream().anyMatch(input -> input.input().isChanges())))
+            .toList();
+    Path folder = Files.createDirectories(given.planner().newFolder());
+    AttemptRequest request = scope.request();
+    try (SqlSession session =
+        scope
+            .tools()
+            .engine()
+            .openOverStreams(
+                transform.overStreams(
+                    read.steps(), result == null ? List.of(query) : List.of(), results),
+                scope.lookupRows(),
+                tables().viewsOf(views, batch == null ? null : views.get(batch)))) {
+      scope.cancellation().onCancel(session::cancel);
+      SqlSession.Results written =
+          session.run(
+              session.plan(
+                  request.attempt().txid(), request.time(), request.metadata(), folder, null),
+              ChunkQueue.of(List.of()),
+              (keys, firstRows) -> {},
+              scope.pipeline().secrets());
+      return new ResultStager(
+              scope, use, inputs.values().stream().anyMatch(input -> input.input().rejected() > 0))
+          .stage(folder, results, written.outputs());
+    }
+  }
+
+  /** A query's rows are complete only if every stream that it reads is. */
+  private static StreamInput.Use useOf(Set<String> streams, Collection<StreamResult> inputs) {
+    Set<StreamInput.Use> uses =
+        inputs.stream().map(each -> each.input().use()).collect(Collectors.toSet());
+    boolean isWhole =
+        inputs.size() == streams.size() && inputs.stream().allMatch(each -> each.input().isWhole());
+    if (isWhole && inputs.stream().anyMatch(each -> each.input().isResync())) {
+      return StreamInput.Use.RESYNC;
+    } else if (streams.isEmpty()
+        || uses.contains(StreamInput.Use.PART)
+        || uses.contains(StreamInput.Use.ALL)) {
+      return isWhole && !streams.isEmpty() ? StreamInput.Use.ALL : StreamInput.Use.PART;
+    }
+    return isWhole && uses.contains(StreamInput.Use.RESYNC)
+        ? StreamInput.Use.RESYNC
+        : StreamInput.Use.NONE;
+  }
+
+  /** The stream that a bare {@code batch} stands for outside a template. */
+  private @Nullable String onlyStream(Set<String> names) {
+    Query reader =
+        plainQueries().filter(query -> readsOf(query).readsBatch()).findFirst().orElse(null);
+    if (reader != null && names.size() > 1) {
+      throw new TxnException(
+          ErrorCode.INVALID_PIPELINE,
+          reader + " reads \"batch\", but the source has the streams " + String.join(", ", names),
+          "read one as in stream."
+              + names.iterator().next()
+              + ", or put {stream} into the output's place to make it a template");
+    }
+    return reader == null ? null : names.iterator().next();
+  }
+
+  /**
+   * SQL ignores case, so a name finds the stream that is spelt alike, or else the only one that
+   * differs by case.
+   */
+  private static String resolve(String written, Query query, Set<String> names) {
+    List<String> alike = names.stream().filter(written::equalsIgnoreCase).toList();
+    if (alike.size() != 1) {
+      StreamNames.requireAmong(names, written, query + " reads the stream");
+    }
+    return alike.size() == 1 ? alike.get(0) : written;
+  }
+
+  private String emptyTable(String stream, Given given) throws IOException {
+    String table = emptyTables.get(stream);
+    if (table == null) {
+      table = tables().newTable();
+      given.emptyReader().read(stream, table);
+      emptyTables.put(stream, table);
+    }
+    return table;
+  }
+
+  private Stream<Query> plainQueries() {
+    return Stream.of(
+            transform.steps().stream(),
+            transform.checks().stream(),
+            transform.results().stream().map(Transform.Result::query))
+        .flatMap(queries -> queries);
+  }
+
+  private List<Template> joinedTemplates(String stream) {
+    return requireNonNull(transform.streams()).templatesOf(stream).stream()
+        .filter(template -> !readsOf(template.query()).isOnlyBatch())
+        .toList();
+  }
+
+  private QueryReads readsOf(Query query) {
+    return requireNonNull(reads.get(query));
+  }
+
+  private synchronized StreamTables tables() {
+    if (tables == null) {
+      tables = scope.tools().engine().openStreamTables();
+    }
+    return tables;
+  }
+}

@@ -1,0 +1,213 @@
+package dev.txn.engine.process.local;
+
+import dev.txn.api.ErrorCode;
+import dev.txn.api.TxnException;
+import dev.txn.api.rows.Column;
+import dev.txn.api.source.StreamBatch;
+import dev.txn.engine.log.StreamHistory;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.StreamInput;
+import dev.txn.engine.model.StreamState;
+import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.sql.SqlEngine;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides how each stream of an attempt is read: with which columns and results, and against which
+ * earlier input.
+ */
+final class StreamPlanner {
+  private final AttemptScope scope;
+  private final Pipeline pipeline;
+  private final StreamHistory history;
+  private final JoinedQueries joined;
+  private final AtomicLong folders = new AtomicLong();
+  private final Map<String, Boolean> stagesAsToday = new ConcurrentHashMap<>();
+
+  StreamPlanner(AttemptScope scope, JoinedQueries joined) {
+    this.scope = scope;
+    this.pipeline = scope.pipeline();
+    this.history = scope.tools().history();
+    this.joined = joined;
+  }
+
+  boolean isComplete(StreamBatch batch) {
+    return batch.kind() == StreamBatch.Kind.COMPLETE
+        || (batch.kind() == StreamBatch.Kind.NEW
+            && pipeline.source().streams().isComplete(batch.name()));
+  }
+
+  Optional<StreamInput> storedOf(StreamBatch batch) {
+    return Optional.ofNullable(scope.stored())
+        .flatMap(input -> input.stream(batch.name(), batch.kind() == StreamBatch.Kind.RESYNC));
+  }
+
+  /** The key that the stream's outputs have today, which a replay uses too. */
+  List<String> keyOf(StreamBatch batch) {
+    return pipeline.keyOf(
+        batch.name(),
+        scope.stored() == null
+            ? batch.key()
+            : history.find(batch.name()).map(StreamState::key).orElse(batch.key()));
+  }
+
+  StreamTask plan(StreamBatch batch) {
+    String name = batch.name();
+    boolean isResync = batch.kind() == StreamBatch.Kind.RESYNC;
+    List<Transform.Result> results =
+        pipeline.hasStreams()
+            ? joined.templatesOverOwnBatch(name).stream()
+                .map(
+                    template ->
+                        template.resultFor(name, keyOf(batch)).overChanges(batch.isChanges()))
+                .toList()
+            : pipeline.transform().results();
+    List<Transform.Result> wanted =
+        results.stream().filter(result -> !isResync || result.takesResync()).toList();
+    Pipeline own =
+        pipeline.hasStreams()
+            ? pipeline.ofStream(name, wanted)
+            : pipeline.withTransform(pipeline.transform().withResults(wanted));
+    AttemptRequest whole = scope.request();
+    StreamInput stored = storedOf(batch).orElse(null);
+    BatchInput expected = whole.expectedInput();
+    AttemptRequest request =
+        new AttemptRequest(
+            whole.attempt(),
+            whole.time(),
+            whole.metadata(),
+            pipeline.hasStreams() ? columnsOf(batch, own, stored) : whole.columns(),
+            pipeline.hasStreams() || isResync ? newFolder() : whole.folder(),
+            expected == null || stored == null
+                ? whole.pinned()
+                : whole.pinned().withInput(expected.of(stored)));
+    return new StreamTask(
+        batch,
+        isComplete(batch),
+        own,
+        request,
+        stored,
+        isComplete(batch) && !batch.isChanges() && scope.stored() == null
+            ? lastBatchLike(batch)
+            : null,
+        joined.tableFor(name));
+  }
+
+  /**
+   * Plans the reading of no rows, which gives a stream that is not in this transaction its columns.
+   */
+  StreamTask planEmpty(String name, String table) {
+    AttemptRequest whole = scope.request();
+    Pipeline own = pipeline.ofStream(name, List.of());
+    StreamBatch batch = StreamBatch.of(name);
+    List<Column> columns = columnsOf(batch, own, null);
+    if (columns.isEmpty()) {
+      throw new TxnException(
+          ErrorCode.COLUMNS_NOT_GUESSED,
+          "SQL reads stream \""
+              + name
+              + "\", which has had no record yet, so its columns are not known",
+          "declare them under streams." + name + ".columns, and run the same command again");
+    }
+    return new StreamTask(
+        batch,
+        false,
+        own,
+        new AttemptRequest(
+            whole.attempt(),
+            whole.time(),
+            whole.metadata(),
+            columns,
+            newFolder(),
+            PinnedInput.NONE),
+        null,
+        null,
+        table);
+  }
+
+  Path newFolder() {
+    return scope.request().folder().resolve("s" + folders.incrementAndGet());
+  }
+
+  /**
+   * The declared columns, then the source's other fields as they are now, and then what was guessed
+   * before.
+   */
+  private List<Column> columnsOf(StreamBatch batch, Pipeline own, @Nullable StreamInput stored) {
+    List<Column> newest =
+        history.find(batch.name()).map(state -> history.columns(state.columns())).orElse(List.of());
+    List<Column> earlier = stored == null ? newest : history.columns(stored.columns());
+    ColumnRules rules = own.source().columns();
+    List<Column> columns = new ArrayList<>(rules.declared());
+    if (rules.guessesFields(columns)) {
+      for (Column field : batch.fields()) {
+        if (!rules.declares(field)) {
+          columns.add(
+              new Column(
+                  rules.uniqueColumnName(field.name(), columns),
+                  field.type(),
+                  List.of(field.name()),
+                  true));
+        }
+      }
+    }
+    addMissing(
+        columns,
+        rules.effectiveColumns(earlier).stream()
+            .filter(
+                column ->
+                    column.guessed()
+                        || (batch.fields().isEmpty()
+                            && rules.declared().isEmpty()
+                            && column.optional())));
+    if (stored != null && !SqlEngine.problems(own.transform().withColumns(columns)).isEmpty()) {
+      // Today's SQL may need a column that the stream has got since.
+      addMissing(columns, newest.stream().filter(Column::optional));
+    }
+    return List.copyOf(columns);
+  }
+
+  private static void addMissing(List<Column> columns, Stream<Column> others) {
+    others
+        .filter(
+            other ->
+                columns.stream()
+                    .noneMatch(
+                        column ->
+                            column.name().equalsIgnoreCase(other.name())
+                                || column.from().equals(other.from())))
+        .toList()
+        .forEach(columns::add);
+  }
+
+  /** The stream's last complete batch, if the same input would give the same rows today. */
+  private StreamTask.@Nullable LastBatch lastBatchLike(StreamBatch batch) {
+    return history
+        .lastCompleteBatch(batch.name())
+        .filter(
+            last ->
+                last.requirePrepared().input().lookups().equals(scope.lookupParts())
+                    && stagesAsToday.computeIfAbsent(
+                        last.requirePrepared().definition(),
+                        key -> history.definition(key).stagesSameRowsAs(pipeline.definition())))
+        .map(
+            last ->
+                new StreamTask.LastBatch(
+                    last.txid(),
+                    last.requirePrepared().input().stream(batch.name(), false).orElseThrow()))
+        .filter(last -> last.input().key().equals(batch.key()))
+        .orElse(null);
+  }
+}

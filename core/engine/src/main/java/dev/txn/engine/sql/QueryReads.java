@@ -1,0 +1,85 @@
+package dev.txn.engine.sql;
+
+import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.sql.duckdb.SqlConnection;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Says what a query reads of a transaction, itself or through steps.
+ *
+ * @param streams each NAME of {@code stream.NAME}, as it is written
+ * @param steps the steps that the query needs, in their order
+ * @param readsBatch whether the query itself reads {@code batch}
+ * @param stepReadsBatch whether one of those steps does
+ */
+public record QueryReads(
+    Set<String> streams, List<Query> steps, boolean readsBatch, boolean stepReadsBatch) {
+  /** The reads of {@code from batch}. */
+  public static final QueryReads ONLY_BATCH = new QueryReads(Set.of(), List.of(), true, false);
+
+  /** Whether the query reads nothing but {@code batch} and lookups. */
+  public boolean isOnlyBatch() {
+    return streams.isEmpty() && steps.isEmpty();
+  }
+
+  /**
+   * SQL that cannot be parsed counts as reading {@code batch}, so that binding reports its error.
+   */
+  static QueryReads of(Query query, List<Query> allSteps, SqlConnection database)
+      throws SQLException {
+    JsonNode tree = database.parse(query.sql());
+    if (tree.path("error").asBoolean(false)) {
+      return ONLY_BATCH;
+    }
+    Set<String> streams = new TreeSet<>();
+    Set<String> tables = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    collect(tree, Set.of(), streams, tables);
+    List<Query> above = allSteps.stream().takeWhile(step -> !step.equals(query)).toList();
+    Set<Query> needed = new HashSet<>();
+    boolean stepReadsBatch = false;
+    for (Query step : above) {
+      if (tables.contains(step.name())) {
+        QueryReads inner = of(step, above, database);
+        needed.add(step);
+        needed.addAll(inner.steps);
+        streams.addAll(inner.streams);
+        stepReadsBatch |= inner.readsBatch || inner.stepReadsBatch;
+      }
+    }
+    return new QueryReads(
+        streams,
+        above.stream().filter(needed::contains).toList(),
+        tables.contains("batch"),
+        stepReadsBatch);
+  }
+
+  /** {@code hidden} has the names that a WITH around the node has taken. */
+  private static void collect(
+      JsonNode node, Set<String> hidden, Set<String> streams, Set<String> tables) {
+    if (node.path("type").isString() && node.path("type").asString().equals("BASE_TABLE")) {
+      String name = node.path("table_name").asString("");
+      String schema = node.path("schema_name").asString("");
+      if (schema.equalsIgnoreCase("stream")) {
+        streams.add(name);
+      } else if (!hidden.contains(name.toLowerCase(Locale.ROOT))) {
+        tables.add(name);
+      }
+    }
+    Set<String> inside = new HashSet<>(hidden);
+    for (JsonNode with : node.path("cte_map").path("map")) {
+      collect(with, Set.copyOf(inside), streams, tables);
+      inside.add(with.path("key").asString("").toLowerCase(Locale.ROOT));
+    }
+    for (JsonNode child : node) {
+      if (!child.equals(node.path("cte_map"))) {
+        collect(child, inside, streams, tables);
+      }
+    }
+  }
+}
