@@ -96,10 +96,8 @@ final class RowMerger {
     return new RowKeys(requireNonNull(keying), columns);
   }
 
-  /** Without a key no reject can stand for a held row, and keeping those would double the table. */
   boolean deletesMissingKeys() {
-    return effect.extent() == Effect.Extent.ALL
-        || (keying == null && effect.extent() != Effect.Extent.PART);
+    return effect.extent() == Effect.Extent.ALL;
   }
 
   /** Whether every row of the table must go through {@link #convert}. */

@@ -1,25 +1,26 @@
 package dev.txn.plugins.jdbc.output;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
-import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.CommitGroup;
 import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.Encoding;
-import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.RowFile;
-import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.api.output.StagedRows;
+import dev.txn.api.output.SupersedingCommitter;
+import dev.txn.plugins.jdbc.load.Bisector;
+import dev.txn.plugins.jdbc.load.CsvExport;
+import dev.txn.plugins.jdbc.load.RefusalTriage;
+import dev.txn.plugins.jdbc.load.RowLoader;
+import dev.txn.plugins.jdbc.load.RowOrderSearch;
+import dev.txn.plugins.jdbc.sql.ForeignKeys;
 import dev.txn.plugins.jdbc.types.TableColumn;
-import java.io.BufferedOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -28,26 +29,27 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Appends each transaction's rows to a table. If the table has the column {@code _txid}, a
- * transaction's rows can also be read back and replaced.
+ * transaction's rows can also be read back and replaced, and a complete batch moves the earlier
+ * rows into an {@link UndoTable}.
  */
-final class AppendingCommitter extends TableCommitter implements ReplacingCommitter {
-  AppendingCommitter(JdbcCommitterFactory.Settings settings, CommitterContext context) {
-    super(settings, context);
-  }
-
-  @Override
-  public void commit(Delivery delivery) {
-    append(delivery, false);
+final class AppendingCommitter extends TableCommitter implements SupersedingCommitter {
+  AppendingCommitter(TableGroup group, TargetTable target) {
+    super(group, target);
   }
 
   @Override
   public void replace(Delivery delivery) {
-    append(delivery, true);
+    applyAlone(CommitGroup.Action.REPLACE, delivery);
+  }
+
+  @Override
+  public void dropUndoBefore(long txid) {
+    dropUndoBelow(txid);
   }
 
   @Override
   public boolean tellsTransactionsApart() {
-    return target.describe().map(columns -> quotedTxidColumn(columns).isPresent()).orElse(true);
+    return target.describe().map(TargetTable::isOwn).orElse(true);
   }
 
   @Override
@@ -85,91 +87,168 @@ final class AppendingCommitter extends TableCommitter implements ReplacingCommit
   public List<RowFile> readBack(long txid, Path scratchFolder) {
     List<TableColumn> columns = target.describe().orElse(List.of());
     Optional<Long> offset = txidOffset();
-    if (offset.isEmpty() || quotedTxidColumn(columns).isEmpty()) {
+    if (offset.isEmpty() || !TargetTable.isOwn(columns)) {
       return List.of();
     }
-    Dialect dialect = database.dialect();
     Path file = scratchFolder.resolve("rows.csv");
-    String query =
-        "select "
-            + columns.stream()
-                .map(
-                    column ->
-                        database.types().selectExpression(dialect.quote(column.name()), column))
-                .collect(joining(", "))
-            + " from "
-            + target.quotedName()
+    String source =
+        target.quotedName()
             + " where "
             + quotedTxidColumn(columns).orElseThrow()
             + " = "
             + (offset.get() + txid);
-    return database.transaction(() -> exportCsv(query, columns, file))
+    return database.transaction(() -> CsvExport.write(database, source, columns, file))
         ? List.of(new RowFile(file, Encoding.CSV))
         : List.of();
   }
 
-  private void append(Delivery delivery, boolean replacing) {
+  @Override
+  TableChange.Start prepare(CommitGroup.Action action, Delivery delivery) {
     List<TableColumn> columns = prepareTables(delivery);
-    deliver(
-        delivery,
-        offset -> {
-          if (replacing && !columns.isEmpty()) {
-            database.catalog().requireDeliverable(target.name(), false);
-            database.catalog().allowDeletes(target.name());
-            database.execute(
-                "delete from "
-                    + target.quotedName()
-                    + " where "
-                    + quotedTxidColumn(columns)
-                        .orElseThrow(
-                            () ->
-                                new TxnException(
-                                    ErrorCode.TABLE_MISMATCH,
-                                    "the table "
-                                        + target.name()
-                                        + " has lost its column "
-                                        + TargetTable.TXID))
-                    + " = "
-                    + (offset + delivery.txid()));
-          }
-          if (delivery.rows().count() > 0) {
-            RowLoader loader =
-                new RowLoader(
-                    database, delivery.rows().columns(), columns, null, offset + delivery.txid());
-            List<String> names =
-                loader.columns().stream()
-                    .map(column -> database.dialect().quote(column.name()))
-                    .toList();
-            loader.load(delivery.rows(), rows -> loader.insert(target.quotedName(), names, rows));
-          }
-        });
-  }
-
-  /** Writes the query's result to a CSV file, and returns whether it had any row. */
-  private boolean exportCsv(String query, List<TableColumn> columns, Path file)
-      throws SQLException, IOException {
-    boolean hasRows = false;
-    try (PreparedStatement statement = database.prepare(query);
-        ResultSet rows = statement.executeQuery();
-        OutputStream out = new BufferedOutputStream(Files.newOutputStream(file))) {
-      List<@Nullable String> values =
-          new ArrayList<>(columns.stream().map(TableColumn::name).toList());
-      out.write(StagedCsv.encodeRecord(values));
-      out.write('\n');
-      while (rows.next()) {
-        for (int i = 0; i < columns.size(); i++) {
-          values.set(i, database.types().read(rows, i + 1, columns.get(i)));
-        }
-        out.write(StagedCsv.encodeRecord(values));
-        out.write('\n');
-        hasRows = true;
-      }
+    boolean replaces = action == CommitGroup.Action.REPLACE;
+    boolean supersedes = delivery.rows().effect().extent() != Effect.Extent.PART;
+    if (columns.isEmpty()) {
+      return (offset, role) -> TableChange.NONE;
+    } else if (supersedes && !TargetTable.isOwn(columns)) {
+      throw new TxnException(
+          ErrorCode.TABLE_MISMATCH,
+          "a complete batch cannot replace the earlier rows of "
+              + target.name()
+              + ", which has no column "
+              + TableColumn.TXID
+              + " to tell them by",
+          "keep them with \"on_complete: append\", or set \"key\"");
+    } else if (replaces && !TargetTable.isOwn(columns)) {
+      throw new TxnException(
+          ErrorCode.TABLE_MISMATCH,
+          "the table " + target.name() + " has lost its column " + TableColumn.TXID);
     }
-    return hasRows;
+    UndoTable images =
+        supersedes
+            ? UndoTable.of(target, List.of(), UndoTable.otherColumns(columns, List.of()))
+            : null;
+    if (images != null) {
+      registry.createTables(images);
+    }
+    RowOrderSearch search =
+        replaces && registry.exists() ? new RowOrderSearch(database, schema.requiredKey()) : null;
+    Plan plan = new Plan(delivery, columns, replaces, images, search);
+    return (offset, role) -> new Append(plan, offset, role);
   }
 
   private Optional<String> quotedTxidColumn(List<TableColumn> columns) {
-    return TableColumn.find(TargetTable.TXID, columns)
+    return TableColumn.find(TableColumn.TXID, columns)
         .map(column -> database.dialect().quote(column.name()));
+  }
+
+  /**
+   * Says what a delivery does to the table.
+   *
+   * @param images where the earlier rows go; null if the delivery is not complete
+   * @param search null unless it replaces a delivery that may have removed rows
+   */
+  private record Plan(
+      Delivery delivery,
+      List<TableColumn> columns,
+      boolean replaces,
+      @Nullable UndoTable images,
+      @Nullable RowOrderSearch search) {}
+
+  /** One try at a delivery. */
+  private final class Append implements TableChange {
+    private final Plan plan;
+    private final long offset;
+    private final long txid;
+    private final ForeignKeys.Role role;
+
+    /** The entry of the complete batch that this delivery replaces. */
+    private UndoRegistry.@Nullable Entry replaced;
+
+    Append(Plan plan, long offset, ForeignKeys.Role role) {
+      this.plan = plan;
+      this.offset = offset;
+      this.txid = offset + plan.delivery().txid();
+      this.role = role;
+    }
+
+    @Override
+    public void removeEarly() throws SQLException, IOException {
+      UndoTable images = plan.images();
+      if (!plan.replaces() && images == null) {
+        return;
+      }
+      String column = quotedTxidColumn(plan.columns()).orElseThrow();
+      database.catalog().requireDeliverable(target.name(), false);
+      database.catalog().allowDeletes(target.name());
+      if (plan.replaces()) {
+        findReplacedEntry();
+        database.execute("delete from " + target.quotedName() + " where " + column + " = " + txid);
+      }
+      if (images != null && replaced == null) {
+        registry.add(txid, images);
+        supersede(
+            new UndoSql(images, target), column + " > " + offset + " and " + column + " < " + txid);
+      }
+    }
+
+    @Override
+    public void write() throws SQLException, IOException {
+      if (replaced != null && plan.images() == null) {
+        UndoSql sql = new UndoSql(replaced.undoTable(), target);
+        restore(requireNonNull(plan.search()), sql, sql.removedRowsQuery(txid));
+        registry.delete(replaced);
+      }
+      StagedRows rows = plan.delivery().rows();
+      if (rows.count() > 0) {
+        RowLoader loader = new RowLoader(database, rows.columns(), plan.columns(), null, txid);
+        RowLoader.Application insert = some -> loader.insert(target.quotedName(), some);
+        RefusalTriage triage = target.triageOf(rows, plan.columns(), role);
+        loader.load(rows, RowLoader.Selection.ALL, insert, triage::add);
+        triage.retryWaiting(insert);
+        triage.finish();
+      }
+    }
+
+    private void findReplacedEntry() throws SQLException {
+      List<UndoRegistry.Entry> entries =
+          plan.search() == null
+              ? List.of()
+              : registry.entriesWhere("txid >= " + txid + " and " + slotCondition("txid", offset));
+      for (UndoRegistry.Entry entry : entries) {
+        if (!entry.undoTable().key().isEmpty()) {
+          continue;
+        }
+        if (entry.txid() > txid) {
+          throw new TxnException(
+              ErrorCode.UNDO_FAILED,
+              "the complete batch "
+                  + (entry.txid() - offset)
+                  + " has taken the place of this transaction's rows in "
+                  + target.name(),
+              "replay the later transactions too");
+        }
+        replaced = entry;
+      }
+    }
+
+    private void supersede(UndoSql sql, String isEarlier) throws SQLException, IOException {
+      String cannot = "a complete batch cannot replace the earlier rows of " + target.name();
+      String hint = "set \"key\", so that unchanged rows stay, or drop that foreign key";
+      if (role.deletesCascade()
+          && !database
+              .query("select 1 from " + target.quotedName() + " where " + isEarlier + " limit 1")
+              .isEmpty()) {
+        throw new TxnException(
+            ErrorCode.TABLE_MISMATCH,
+            cannot + ", since deleting them would change the rows that refer to them",
+            hint);
+      }
+      SQLException refusal =
+          Bisector.attempt(database, () -> database.executeAll(sql.removeWhere(txid, isEarlier)));
+      if (refusal != null) {
+        throw new TxnException(
+            ErrorCode.TABLE_MISMATCH, cannot + ": " + database.reason(refusal), hint);
+      }
+    }
   }
 }

@@ -13,15 +13,16 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Finds, for {@code txn check}, the target's columns that need a value which the rows lack, and the
- * columns that the database fills itself although the rows supply them.
+ * Finds, for {@code txn check} and before a template's deliveries, the target's columns that need a
+ * value which the rows lack, and the columns that the database fills itself although the rows
+ * supply them.
  */
 record ColumnFillingCheck(
     TargetTable target, List<ResultColumn> resultColumns, Consumer<String> warnings) {
   /** Throws if the table would refuse every row, and warns if it may. */
   void checkColumns(List<TableColumn> columns) {
     Set<TableColumn> written =
-        Stream.concat(resultColumns.stream().map(ResultColumn::name), Stream.of(TargetTable.TXID))
+        Stream.concat(resultColumns.stream().map(ResultColumn::name), Stream.of(TableColumn.TXID))
             .flatMap(name -> TableColumn.find(name, columns).stream())
             .collect(Collectors.toSet());
     for (TableColumn column : columns) {
@@ -59,7 +60,7 @@ record ColumnFillingCheck(
     JdbcConnection database = target.database();
     if (database.transaction(() -> database.catalog().hasTriggers(target.name()))) {
       warnings.accept(cause + ". New rows are refused, unless a trigger fills it");
-    } else if (target.keying() != null) {
+    } else if (target.keying() != null && !target.followsStream()) {
       warnings.accept(cause + ". A row with a new key is refused");
     } else {
       throw new TxnException(

@@ -7,6 +7,7 @@ import dev.txn.api.output.Mark;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableName;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 
@@ -21,6 +22,9 @@ final class MarkTable {
    */
   static final long SLOT_SIZE = 1_000_000_000_000L;
 
+  static final String NAME = "txn_marks";
+  static final String COLUMNS = "format_version, pipeline_id, highest_txid, delivery, slot, filled";
+
   private static final int FORMAT = 1;
   private static final String WHERE_OWN_ROW = " where target = ? and pipeline = ?";
 
@@ -28,7 +32,7 @@ final class MarkTable {
   private final TableName table;
   private final String target;
   private final String pipeline;
-  private boolean exists;
+  private final SchemaCache schema;
 
   /**
    * One pipeline's row in the mark table.
@@ -46,38 +50,72 @@ final class MarkTable {
   static final class FirstRefused extends TxnException {
     private static final long serialVersionUID = 1;
 
-    FirstRefused(String message) {
+    private final transient MarkTable marks;
+
+    FirstRefused(MarkTable marks, String message) {
       super(ErrorCode.TEMPORARY_FAILURE, message);
+      this.marks = marks;
+    }
+
+    MarkTable marks() {
+      return marks;
     }
   }
 
-  MarkTable(JdbcConnection database, TableName target, String pipeline) {
+  MarkTable(JdbcConnection database, SchemaCache schema, TableName target, String pipeline) {
+    this.schema = schema;
     this.database = database;
-    this.table = target.sibling("txn_marks");
+    this.table = target.sibling(NAME);
     this.target = target.name();
     this.pipeline = pipeline;
   }
 
-  /** Reads the pipeline's row in a database transaction of its own, and creates nothing. */
+  /** Returns the pipeline's row as it was last read. Call it outside a database transaction. */
   Optional<Entry> read() {
-    exists = !database.isMissingFile() && (exists || database.describe(table).isPresent());
-    return exists ? database.transaction(this::queryEntry) : Optional.empty();
+    return schema.markRowOf(target).map(this::entryOf);
+  }
+
+  Optional<Entry> readAfresh() {
+    schema.forgetRows();
+    return read();
+  }
+
+  /**
+   * Throws if another pipeline has delivered to the target, whose rows a complete batch would
+   * remove.
+   */
+  void requireSolePipeline() throws SQLException {
+    for (List<String> other :
+        database.query(
+            "select pipeline from " + quotedName() + " where target = ? and pipeline <> ?",
+            target,
+            pipeline)) {
+      throw new TxnException(
+          ErrorCode.TABLE_MISMATCH,
+          "a complete batch cannot replace the rows of "
+              + table.sibling(target)
+              + ", since the pipeline \""
+              + other.get(0)
+              + "\" writes to that table too",
+          "give each pipeline a table of its own. If the other is gone for good, delete its row"
+              + " from "
+              + table);
+    }
   }
 
   void create() {
-    if (!exists) {
-      TargetTable.createIfMissing(
-          database,
-          table,
-          "create table "
-              + quotedName()
-              + " (target varchar(150) not null, pipeline varchar(150) not null, format_version"
-              + " integer not null, slot integer not null, filled integer not null, pipeline_id"
-              + " varchar(36) not null, highest_txid bigint not null, delivery varchar(36) not"
-              + " null, primary key (target, pipeline), unique (target, slot))"
-              + database.tableOptions());
-      exists = true;
-    }
+    schema.createOwnTable(
+        table,
+        () ->
+            List.of(
+                "create table "
+                    + quotedName()
+                    + " (target varchar(150) not null, pipeline varchar(150) not null,"
+                    + " format_version integer not null, slot integer not null, filled integer not"
+                    + " null, pipeline_id varchar(36) not null, highest_txid bigint not null,"
+                    + " delivery varchar(36) not null, primary key (target, pipeline), unique"
+                    + " (target, slot))"
+                    + database.tableOptions()));
   }
 
   /** Deletes the mark of every pipeline that had rows in the target, which has been dropped. */
@@ -124,7 +162,7 @@ final class MarkTable {
       } catch (SQLException e) {
         if (database.dialect().refusesRow(e)) {
           throw new FirstRefused(
-              "the first mark in " + table + " was refused: " + database.reason(e));
+              this, "the first mark in " + table + " was refused: " + database.reason(e));
         }
         throw e;
       }
@@ -144,42 +182,33 @@ final class MarkTable {
         != 1) {
       throw unexpectedMark();
     }
-    return queryEntry().orElseThrow().offset();
+    return entryOf(
+            database
+                .query(
+                    "select " + COLUMNS + " from " + quotedName() + WHERE_OWN_ROW, target, pipeline)
+                .get(0))
+        .offset();
   }
 
   TxnException unexpectedMark() {
     return Mark.unexpected("in " + table);
   }
 
-  private Optional<Entry> queryEntry() throws SQLException {
-    return database
-        .query(
-            "select format_version, pipeline_id, highest_txid, delivery, slot, filled from "
-                + quotedName()
-                + WHERE_OWN_ROW,
-            target,
-            pipeline)
-        .stream()
-        .findFirst()
-        .map(
-            row -> {
-              Mark.requireKnownFormat("in " + table, Integer.parseInt(row.get(0)), FORMAT);
-              try {
-                return new Entry(
-                    new Mark(
-                        UUID.fromString(row.get(1)),
-                        Long.parseLong(row.get(2)),
-                        UUID.fromString(row.get(3))),
-                    Long.parseLong(row.get(4)) * SLOT_SIZE,
-                    row.get(5).equals("1"));
-              } catch (IllegalArgumentException e) {
-                throw new TxnException(
-                    ErrorCode.MARK_DAMAGED,
-                    "the mark in " + table + " is damaged",
-                    "restore it from a backup, or delete its row and run txn adopt",
-                    e);
-              }
-            });
+  private Entry entryOf(List<String> row) {
+    Mark.requireKnownFormat("in " + table, Integer.parseInt(row.get(0)), FORMAT);
+    try {
+      return new Entry(
+          new Mark(
+              UUID.fromString(row.get(1)), Long.parseLong(row.get(2)), UUID.fromString(row.get(3))),
+          Long.parseLong(row.get(4)) * SLOT_SIZE,
+          row.get(5).equals("1"));
+    } catch (IllegalArgumentException e) {
+      throw new TxnException(
+          ErrorCode.MARK_DAMAGED,
+          "the mark in " + table + " is damaged",
+          "restore it from a backup, or delete its row and run txn adopt",
+          e);
+    }
   }
 
   private String quotedName() {

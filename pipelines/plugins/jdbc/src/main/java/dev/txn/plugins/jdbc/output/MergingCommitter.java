@@ -2,129 +2,55 @@ package dev.txn.plugins.jdbc.output;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
-import dev.txn.api.output.CommitterContext;
+import dev.txn.api.output.CommitGroup;
 import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Effect;
+import dev.txn.api.output.Encoding;
 import dev.txn.api.output.KeyedCommitter;
-import dev.txn.api.output.Keying;
+import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
-import dev.txn.api.rows.DataType;
-import dev.txn.plugins.jdbc.sql.Dialect;
-import dev.txn.plugins.jdbc.sql.TableName;
+import dev.txn.plugins.jdbc.load.CsvExport;
+import dev.txn.plugins.jdbc.load.RowOrderSearch;
+import dev.txn.plugins.jdbc.sql.ForeignKeys;
 import dev.txn.plugins.jdbc.types.TableColumn;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
-import tools.jackson.databind.json.JsonMapper;
 
-/**
- * Merges each transaction's rows into a table by key, and keeps before-images for undo.
- *
- * <p>The registry, the table {@code txn_undo}, lists the transactions that can be undone, each with
- * its {@link UndoTable}. A delivery flags the entries of other pipelines as spoiled, since
- * restoring their before-images would wipe out the delivered rows.
- */
+/** Merges each transaction's rows into a table by key, and keeps before-images for undo. */
 final class MergingCommitter extends TableCommitter implements KeyedCommitter {
-  private static final String STAGING_TABLE = "txn_stage";
-  private static final int ROWS_WORTH_ANALYZING = 5000;
-
-  private final Keying keying;
-  private final TableName registry;
-  private final Set<String> knownTables = new HashSet<>();
-  private Optional<String> requiredKey = Optional.empty();
-
-  /** A row of the registry. {@code txid} includes the pipeline's offset. */
-  private record Entry(long txid, UndoTable undoTable, boolean isSpoiled) {}
-
-  MergingCommitter(
-      JdbcCommitterFactory.Settings settings, Keying keying, CommitterContext context) {
-    super(settings, context);
-    this.keying = keying;
-    this.registry = settings.table().sibling("txn_undo");
+  MergingCommitter(TableGroup group, TargetTable target) {
+    super(group, target);
   }
 
   @Override
-  public void commit(Delivery delivery) {
+  TableChange.Start prepare(CommitGroup.Action action, Delivery delivery) {
     List<TableColumn> columns = prepareTables(delivery);
-    if (delivery.rows().count() == 0) {
-      deliver(delivery, offset -> {});
-      return;
+    StagedRows rows = delivery.rows();
+    if (action == CommitGroup.Action.UNDO && !columns.isEmpty() && registry.exists()) {
+      RowOrderSearch search = new RowOrderSearch(database, schema.requiredKey());
+      return (offset, role) -> beginUndo(offset + delivery.txid(), role, search);
+    } else if (action == CommitGroup.Action.UNDO
+        || columns.isEmpty()
+        || (rows.count() == 0 && rows.effect().extent() != Effect.Extent.ALL)) {
+      return (offset, role) -> TableChange.NONE;
     }
-    UndoTable images =
-        UndoTable.of(
-            target,
-            new RowLoader(database, delivery.rows().columns(), columns, keying, 0).columns());
-    UndoTable.Statements sql = new UndoTable.Statements(images, target);
-    if (!knownTables.contains(images.table())) {
-      requiredKey = database.transaction(database.catalog()::requiredKeyColumn);
-      TargetTable.createIfMissing(
-          database,
-          registry,
-          "create table "
-              + registry()
-              + " (target varchar(150) not null, txid bigint not null, spoiled integer not null,"
-              + " images text not null, primary key (target, txid))"
-              + database.tableOptions());
-      TargetTable.createIfMissing(database, sql.name(), sql.create(registry(), requiredKey));
-      knownTables.add(images.table());
-    }
-    deliver(
-        delivery,
-        offset -> {
-          long txid = offset + delivery.txid();
-          database.execute(
-              "update "
-                  + registry()
-                  + " set spoiled = 1 where target = ? and spoiled = 0 and (txid < "
-                  + offset
-                  + " or txid > "
-                  + (offset + MarkTable.SLOT_SIZE)
-                  + ")",
-              target.name().name());
-          database.execute(
-              "insert into " + registry() + " values (?, ?, 0, ?)",
-              target.name().name(),
-              txid,
-              JsonMapper.shared().writeValueAsString(images));
-          merge(
-              delivery.rows(),
-              new RowLoader(database, delivery.rows().columns(), columns, keying, txid),
-              sql,
-              txid);
-        });
+    KeyedDelivery.Shape shape = KeyedDelivery.Shape.of(target, rows, columns, schema.requiredKey());
+    registry.createTables(shape.images());
+    return (offset, role) -> {
+      registry.spoilOtherPipelines(offset);
+      registry.add(offset + delivery.txid(), shape.images());
+      return new KeyedDelivery(shape, rows, offset + delivery.txid(), role, context::warn);
+    };
   }
 
   @Override
   public void undo(Delivery delivery) {
-    boolean hasRegistry = !prepareTables(delivery).isEmpty() && hasRegistry();
-    deliver(
-        delivery,
-        offset -> {
-          for (Entry entry :
-              hasRegistry
-                  ? queryEntries("txid = " + (offset + delivery.txid()))
-                  : List.<Entry>of()) {
-            if (entry.isSpoiled()) {
-              throw new TxnException(
-                  ErrorCode.UNDO_FAILED,
-                  "another pipeline has written to "
-                      + target.name()
-                      + " since this transaction, and an undo would erase those rows");
-            }
-            UndoTable.Statements sql = new UndoTable.Statements(entry.undoTable(), target);
-            database.catalog().requireDeliverable(target.name(), true);
-            database.catalog().allowDeletes(sql.name());
-            for (String statement : sql.undo(entry.txid())) {
-              database.execute(statement);
-            }
-            deleteEntry(entry);
-          }
-        });
+    applyAlone(CommitGroup.Action.UNDO, delivery);
   }
 
   @Override
@@ -137,24 +63,28 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
 
   @Override
   public Set<Long> alteredTxids() {
-    List<Entry> entries = ownEntries();
+    List<UndoRegistry.Entry> entries = ownEntries();
     int first = entries.size();
     while (first > 0
         && !entries.get(first - 1).isSpoiled()
-        && entries.get(first - 1).undoTable().equals(entries.get(entries.size() - 1).undoTable())) {
+        && entries
+            .get(first - 1)
+            .undoTable()
+            .hasShapeOf(entries.get(entries.size() - 1).undoTable())) {
       first--;
     }
     if (first == entries.size()) {
       return Set.of();
     }
-    Entry oldest = entries.get(first);
+    UndoRegistry.Entry oldest = entries.get(first);
     String query =
-        new UndoTable.Statements(oldest.undoTable(), target)
+        new UndoSql(oldest.undoTable(), target)
             .alteredTxidsQuery(
                 "txid >= "
                     + oldest.txid()
                     + " and "
-                    + slotCondition("txid", oldest.txid() - oldest.txid() % MarkTable.SLOT_SIZE));
+                    + slotCondition("txid", oldest.txid() - oldest.txid() % MarkTable.SLOT_SIZE),
+                oldest.undoTable().hasTypesOf(target, target.describe().orElse(List.of())));
     return database.transaction(() -> database.query(query)).stream()
         .map(row -> Long.parseLong(row.get(0)) % MarkTable.SLOT_SIZE)
         .collect(Collectors.toSet());
@@ -162,143 +92,68 @@ final class MergingCommitter extends TableCommitter implements KeyedCommitter {
 
   @Override
   public void dropUndoBefore(long txid) {
-    txidOffset()
-        .filter(offset -> hasRegistry())
-        .ifPresent(offset -> dropUndoWhere("txid > " + offset + " and txid < " + (offset + txid)));
+    dropUndoBelow(txid);
   }
 
   @Override
-  void forgetDroppedTarget() {
-    if (hasRegistry()) {
-      dropUndoWhere("txid > 0");
+  public Optional<List<RowFile>> readAll(Path scratchFolder) {
+    Path file = scratchFolder.resolve("rows.csv");
+    Optional<List<TableColumn>> columns = target.describe();
+    if (columns.isEmpty()) {
+      return Optional.of(List.of());
     }
-    super.forgetDroppedTarget();
+    database.transaction(() -> CsvExport.write(database, target.quotedName(), columns.get(), file));
+    return Optional.of(List.of(new RowFile(file, Encoding.CSV)));
   }
 
-  private void merge(StagedRows staged, RowLoader loader, UndoTable.Statements sql, long txid)
-      throws SQLException, IOException {
-    Dialect dialect = database.dialect();
-    database.execute(sql.createStage(STAGING_TABLE, requiredKey));
-    AtomicBoolean isWhole = new AtomicBoolean(staged.count() >= ROWS_WORTH_ANALYZING);
-    loader.load(
-        staged,
-        rows -> {
-          database.execute("delete from " + STAGING_TABLE);
-          loader.insert(STAGING_TABLE, sql.stageColumns(), rows);
-          requireDistinctKeys(loader, sql);
-          List<String> statements =
-              new ArrayList<>(
-                  dialect
-                      .analyze(STAGING_TABLE)
-                      .filter(statement -> isWhole.getAndSet(false))
-                      .stream()
-                      .toList());
-          statements.addAll(
-              sql.merge(
-                  STAGING_TABLE,
-                  txid,
-                  i ->
-                      i < loader.converters().size()
-                          ? mergeExpression(
-                              loader.converters().get(i), sql.targetColumn(i), "s.c" + i)
-                          : "s.c" + i));
-          for (String statement : statements) {
-            database.execute(statement);
-          }
-        });
-    database.execute(dialect.dropTemporary(STAGING_TABLE));
-  }
-
-  /**
-   * Throws if the database takes two staged keys for the same key. That happens under a collation
-   * that ignores case, or where text becomes a number. Both rows would update the same target row,
-   * and one update would be lost.
-   */
-  private void requireDistinctKeys(RowLoader loader, UndoTable.Statements sql) throws SQLException {
-    if (loader.converters().stream()
-        .filter(converter -> converter.isKey)
-        .anyMatch(
-            key ->
-                key.column.kind() == TableColumn.Kind.TEXT
-                    || key.resultColumn.dataType() == DataType.VARCHAR
-                    || key.resultColumn.dataType().isWrittenAsJson())) {
-      for (List<String> twin : database.query(sql.duplicateKeyQuery(STAGING_TABLE))) {
-        throw new TxnException(
-            ErrorCode.MERGE_FAILED,
-            "the table "
-                + target.name()
-                + " takes "
-                + twin
-                + " and another spelling of it for one key",
-            "spell keys alike in \"sql\", as with lower() and trim(), and run the same command"
-                + " again");
+  private TableChange beginUndo(long txid, ForeignKeys.Role role, RowOrderSearch search)
+      throws SQLException {
+    UndoRegistry.Entry entry =
+        registry.entriesWhere("txid = " + txid).stream().findFirst().orElse(null);
+    if (entry == null) {
+      return TableChange.NONE;
+    } else if (entry.isSpoiled()) {
+      throw new TxnException(
+          ErrorCode.UNDO_FAILED,
+          "another pipeline has written to "
+              + target.name()
+              + " since this transaction, and an undo would erase those rows");
+    }
+    database.catalog().requireDeliverable(target.name(), true);
+    UndoSql sql = new UndoSql(entry.undoTable(), target);
+    KeyRemoval removal = new KeyRemoval(target, sql, sql.addedRowsQuery(txid), search);
+    return new TableChange() {
+      @Override
+      public void removeEarly() throws SQLException, IOException {
+        removal.tryEarly(role);
       }
-    }
-  }
 
-  private String mergeExpression(ColumnConverter converter, String held, String coming) {
-    return keying
-        .ruleOf(converter.resultColumn.name())
-        .combine(
-            held,
-            coming,
-            new SqlMergeOperations(database.types(), converter.column, converter.resultColumn));
-  }
+      @Override
+      public void write() throws SQLException, IOException {
+        restore(search, sql, sql.overwrittenRowsQuery(txid));
+      }
 
-  private void dropUndoWhere(String condition) {
-    database.transaction(
-        () -> {
-          for (Entry entry : queryEntries(condition)) {
-            UndoTable.Statements sql = new UndoTable.Statements(entry.undoTable(), target);
-            database.catalog().allowDeletes(sql.name());
-            database.execute(sql.deleteImages(entry.txid()));
-            deleteEntry(entry);
-          }
-          return true;
-        });
+      @Override
+      public void removeLate() throws SQLException, IOException {
+        removal.finish(
+            ErrorCode.UNDO_FAILED, "delete the rows that refer to them, or drop that constraint");
+        registry.delete(entry);
+      }
+    };
   }
 
   /**
    * Returns this pipeline's registry entries, oldest first; none if the target has been dropped.
    */
-  private List<Entry> ownEntries() {
+  private List<UndoRegistry.Entry> ownEntries() {
     return txidOffset()
-        .filter(offset -> hasRegistry() && target.describe().isPresent())
-        .map(offset -> database.transaction(() -> queryEntries(slotCondition("txid", offset))))
-        .orElse(List.of());
-  }
-
-  private List<Entry> queryEntries(String condition) throws SQLException {
-    return database
-        .query(
-            "select txid, images, spoiled from "
-                + registry()
-                + " where target = ? and "
-                + condition
-                + " order by txid",
-            target.name().name())
-        .stream()
+        .filter(offset -> registry.exists() && target.describe().isPresent())
         .map(
-            row ->
-                new Entry(
-                    Long.parseLong(row.get(0)),
-                    JsonMapper.shared().readValue(row.get(1), UndoTable.class),
-                    row.get(2).equals("1")))
+            offset ->
+                database.transaction(() -> registry.entriesWhere(slotCondition("txid", offset))))
+        .orElse(List.of())
+        .stream()
+        .filter(entry -> !entry.undoTable().key().isEmpty())
         .toList();
-  }
-
-  private void deleteEntry(Entry entry) throws SQLException {
-    database.execute(
-        "delete from " + registry() + " where target = ? and txid = ?",
-        target.name().name(),
-        entry.txid());
-  }
-
-  private boolean hasRegistry() {
-    return database.describe(registry).isPresent();
-  }
-
-  private String registry() {
-    return registry.toSql(database.dialect());
   }
 }

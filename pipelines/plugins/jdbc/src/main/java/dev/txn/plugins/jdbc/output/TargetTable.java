@@ -1,5 +1,6 @@
 package dev.txn.plugins.jdbc.output;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.ErrorCode;
@@ -7,12 +8,17 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.api.output.StagedRows;
+import dev.txn.plugins.jdbc.load.RefusalTriage;
 import dev.txn.plugins.jdbc.sql.Dialect;
+import dev.txn.plugins.jdbc.sql.ForeignKeys;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableName;
 import dev.txn.plugins.jdbc.types.ColumnDefinition;
+import dev.txn.plugins.jdbc.types.ColumnFit;
 import dev.txn.plugins.jdbc.types.TableColumn;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -21,9 +27,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Describes, checks, creates and widens the table that receives an output's rows. Only a table with
  * the column {@code _txid} counts as txn's own, and is widened to fit the rows.
+ *
+ * @param followsStream whether it is a template's, and so follows the columns of its stream
  */
-record TargetTable(JdbcConnection database, TableName name, @Nullable Keying keying) {
-  static final String TXID = "_txid";
+record TargetTable(
+    JdbcConnection database, TableName name, @Nullable Keying keying, boolean followsStream) {
 
   /** Returns the table's columns; empty if the table does not exist. */
   Optional<List<TableColumn>> describe() {
@@ -56,13 +64,13 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
   /** Throws if rows with these columns could never go into the table as it is. */
   void requireCompatible(List<ResultColumn> given, List<TableColumn> columns) {
     for (ResultColumn column : given) {
-      if (column.name().equalsIgnoreCase(TXID)) {
+      if (column.name().equalsIgnoreCase(TableColumn.TXID)) {
         throw new TxnException(
             ErrorCode.TABLE_MISMATCH,
-            "the column " + TXID + " is reserved for txn",
-            "leave it out in \"sql\": select * exclude (" + TXID + ") from batch");
+            "the column " + TableColumn.TXID + " is reserved for txn",
+            "leave it out in \"sql\": select * exclude (" + TableColumn.TXID + ") from batch");
       } else if (!columns.isEmpty()
-          && TableColumn.find(TXID, columns).isEmpty()
+          && TableColumn.find(TableColumn.TXID, columns).isEmpty()
           && TableColumn.find(column.name(), columns).isEmpty()) {
         throw new TxnException(
             ErrorCode.TABLE_MISMATCH,
@@ -91,14 +99,58 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
       create(given);
     }
     List<TableColumn> columns = present.or(this::describe).orElseThrow();
-    List<String> changes =
-        TableColumn.find(TXID, columns).isEmpty()
-            ? List.of()
-            : given.stream().flatMap(column -> alterClauseFor(column, columns).stream()).toList();
-    for (String change : changes) {
-      database.transaction(() -> database.execute("alter table " + quotedName() + " " + change));
+    boolean isAltered = false;
+    if (isOwn(columns)) {
+      for (ResultColumn column : given) {
+        Optional<String> clause = alterClauseFor(column, columns);
+        clause.ifPresent(change -> alter(column, change));
+        isAltered |= clause.isPresent();
+      }
     }
-    return withDefinitions(changes.isEmpty() ? columns : describe().orElseThrow());
+    return withDefinitions(isAltered ? describe().orElseThrow() : columns);
+  }
+
+  /** Starts the list of the rows that the table refuses in one try at a delivery. */
+  RefusalTriage triageOf(StagedRows rows, List<TableColumn> columns, ForeignKeys.Role role) {
+    List<ColumnFit> narrow =
+        !followsStream || !isOwn(columns)
+            ? List.of()
+            : rows.columns().stream()
+                .flatMap(
+                    given ->
+                        TableColumn.find(given.name(), columns)
+                            .map(held -> new ColumnFit(held, given))
+                            .stream())
+                .filter(fit -> !fit.isWideEnough())
+                .toList();
+    return new RefusalTriage(database, name, role, keying != null, narrow, rows.refusals());
+  }
+
+  static boolean isOwn(List<TableColumn> columns) {
+    return TableColumn.find(TableColumn.TXID, columns).isPresent();
+  }
+
+  private void alter(ResultColumn column, String clause) {
+    try {
+      database.transaction(() -> database.execute("alter table " + quotedName() + " " + clause));
+    } catch (TxnException e) {
+      if (e.code() != ErrorCode.SERVER_REFUSED) {
+        throw e;
+      }
+      throw new TxnException(
+          ErrorCode.TABLE_MISMATCH,
+          "the table "
+              + name
+              + " cannot follow the column \""
+              + column.name()
+              + "\", which is now "
+              + column.type().toLowerCase(Locale.ROOT)
+              + ": "
+              + e.getMessage(),
+          "alter the table yourself, or cast the column or leave it out in \"sql\", and run the"
+              + " same command again",
+          e);
+    }
   }
 
   /**
@@ -139,11 +191,14 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
         new StringJoiner(
             ", ", "create table " + quotedName() + " (", ")" + database.tableOptions());
     given.forEach(column -> parts.add(dialect.quote(column.name()) + " " + typeFor(column)));
-    parts.add(dialect.quote(TXID) + " bigint");
+    parts.add(dialect.quote(TableColumn.TXID) + " bigint");
     if (keying == null) {
       database.transaction(database.catalog()::requiredKeyColumn).ifPresent(parts::add);
       createIfMissing(
-          database, name, parts.toString(), dialect.createIndex(name, dialect.quote(TXID)));
+          database,
+          name,
+          parts.toString(),
+          dialect.createIndex(name, dialect.quote(TableColumn.TXID)));
       return;
     }
     parts.add(
@@ -156,7 +211,8 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
 
   /**
    * Returns the ALTER TABLE clause that a result column needs, if any. A missing column is added,
-   * and an exact number gets more digits. No other type is ever changed.
+   * and an exact number gets more digits. A table that follows a stream also gets finer floats and
+   * times, except in its key, whose values would then be spelt differently.
    */
   private Optional<String> alterClauseFor(ResultColumn given, List<TableColumn> columns) {
     Dialect dialect = database.dialect();
@@ -165,19 +221,36 @@ record TargetTable(JdbcConnection database, TableName name, @Nullable Keying key
     if (held == null) {
       return Optional.of("add " + dialect.quote(given.name()) + " " + type);
     }
+    ColumnFit fit = new ColumnFit(held, given);
     boolean isNarrower =
-        held.kind() == TableColumn.Kind.INTEGER
-            || (held.kind() == TableColumn.Kind.DECIMAL
-                && held.scale() >= 0
-                && held.scale() < given.scale());
-    return isNarrower && type.startsWith("decimal")
+        (fit.needsMorePlaces() && type.startsWith("decimal"))
+            || (followsStream && fit.needsFinerType() && !isKey(given));
+    if (followsStream
+        && isKey(given)
+        && fit.needsFinerType()
+        && held.kind() == TableColumn.Kind.FLOAT) {
+      throw new TxnException(
+          ErrorCode.TABLE_MISMATCH,
+          "the key \""
+              + held.name()
+              + "\" of "
+              + name
+              + " was a float and is now a double, which would split its rows",
+          "alter the column to a double, or cast it in \"sql\", and run the same command again");
+    }
+    return isNarrower
         ? Optional.of(dialect.alterType(dialect.quote(held.name()), type))
         : Optional.empty();
   }
 
   private String typeFor(ResultColumn column) {
-    return database
-        .types()
-        .typeFor(column, keying != null && keying.isKey(column.name()) ? keying.key().size() : 0);
+    int keyColumns = isKey(column) ? requireNonNull(keying).key().size() : 0;
+    return followsStream
+        ? database.types().typeForStream(column, keyColumns)
+        : database.types().typeFor(column, keyColumns);
+  }
+
+  private boolean isKey(ResultColumn column) {
+    return keying != null && keying.isKey(column.name());
   }
 }

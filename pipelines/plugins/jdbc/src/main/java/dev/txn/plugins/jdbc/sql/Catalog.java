@@ -2,8 +2,10 @@ package dev.txn.plugins.jdbc.sql;
 
 import dev.txn.plugins.jdbc.types.ColumnDefinition;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Looks up tables in a database's system catalog. Each method runs within the caller's database
@@ -36,5 +38,15 @@ public interface Catalog {
   /** Whether the database numbers the column, and gives a deleted row's number to a new row. */
   default boolean reusesIds(TableName table, String column) throws SQLException {
     return false;
+  }
+
+  /** Returns the foreign keys of the tables in a schema, or in the default one. */
+  default ForeignKeys foreignKeys(@Nullable String schema) throws SQLException {
+    return ForeignKeys.NONE;
+  }
+
+  /** Lists tables that a schema, or the default one, is known to have. It may have more. */
+  default List<String> knownTables(@Nullable String schema) throws SQLException {
+    return List.of();
   }
 }

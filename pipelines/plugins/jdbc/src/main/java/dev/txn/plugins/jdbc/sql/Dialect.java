@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
@@ -169,5 +170,35 @@ public class Dialect {
    */
   public Optional<String> analyze(String table) {
     return Optional.empty();
+  }
+
+  /** Whether a row was refused since another row has its value in a unique index. */
+  public boolean violatesUniqueIndex(SQLException e) {
+    return "23505".equals(e.getSQLState());
+  }
+
+  /** Whether a change was refused since a row would lack the row that it refers to. */
+  public boolean violatesForeignKey(SQLException e) {
+    return String.valueOf(e.getSQLState()).matches("23503|23001");
+  }
+
+  /** Returns the statement, if any, that puts off checking foreign keys until the commit. */
+  public Optional<String> deferConstraints() {
+    return Optional.empty();
+  }
+
+  /** Returns the clause that lets an INSERT give a value to an identity column. */
+  public String overridingIdentity() {
+    return "";
+  }
+
+  /** Returns why the database would refuse or truncate a table's name; empty if it would not. */
+  public Optional<String> tableNameProblem(String name) {
+    return nameProblem(name);
+  }
+
+  /** Returns a text that is equal for any two names that the database may take for one table. */
+  public String foldTableName(String name) {
+    return name.toLowerCase(Locale.ROOT);
   }
 }

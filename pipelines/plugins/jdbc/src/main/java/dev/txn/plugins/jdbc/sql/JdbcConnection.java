@@ -274,4 +274,11 @@ public final class JdbcConnection implements AutoCloseable {
     }
     return statement;
   }
+
+  /** Runs statements that have no parameters, in order. */
+  public void executeAll(List<String> statements) throws SQLException {
+    for (String statement : statements) {
+      execute(statement);
+    }
+  }
 }

@@ -7,6 +7,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the information schema of MariaDB and MySQL. */
 record MariaDbCatalog(JdbcConnection database) implements Catalog {
@@ -19,10 +20,12 @@ record MariaDbCatalog(JdbcConnection database) implements Catalog {
               case when extra like '%VIRTUAL GENERATED%' or extra like '%STORED GENERATED%'
                   then 'COMPUTED'
                 when extra like '%auto_increment%' then 'REPLACES_NULL'
-                when is_nullable = 'YES' then 'OPTIONAL'
+                when is_nullable = 'YES' and coalesce(column_default, 'NULL') = 'NULL'
+                  then 'OPTIONAL'
+                when is_nullable = 'YES' then 'DEFAULTED'
                 when column_default is null and data_type <> 'enum' then 'REQUIRED'
                 when data_type = 'timestamp' then 'REPLACES_NULL'
-                else 'OPTIONAL' end
+                else 'DEFAULTED' end
             from information_schema.columns
             where table_schema = coalesce(?, database()) and table_name = ?
             """,
@@ -79,5 +82,29 @@ record MariaDbCatalog(JdbcConnection database) implements Catalog {
 
   private List<List<String>> queryForTable(String query, TableName table) throws SQLException {
     return database.query(query, table.schema(), table.name());
+  }
+
+  @Override
+  public ForeignKeys foreignKeys(@Nullable String schema) throws SQLException {
+    return ForeignKeys.of(
+        database.query(
+            """
+            select table_name, referenced_table_name, delete_rule
+            from information_schema.referential_constraints
+            where constraint_schema = coalesce(?, database())
+            """,
+            schema));
+  }
+
+  @Override
+  public List<String> knownTables(@Nullable String schema) throws SQLException {
+    return database
+        .query(
+            "select table_name from information_schema.tables where table_schema = coalesce(?,"
+                + " database())",
+            schema)
+        .stream()
+        .map(row -> row.get(0))
+        .toList();
   }
 }

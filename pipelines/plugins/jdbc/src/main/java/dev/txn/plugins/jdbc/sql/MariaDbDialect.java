@@ -34,6 +34,9 @@ final class MariaDbDialect extends Dialect {
   private static final Set<Integer> TRANSIENT_CODES =
       Set.of(1021, 1114, 1040, 1053, 1205, 1927, 4031);
 
+  private static final Set<Integer> DUPLICATE_CODES = Set.of(1062, 1586);
+  private static final Set<Integer> FOREIGN_KEY_CODES = Set.of(1216, 1217, 1451, 1452);
+
   private static final int MAX_NAME_CHARS = 64;
 
   /**
@@ -193,5 +196,22 @@ final class MariaDbDialect extends Dialect {
   public String dropTemporary(String table) {
     // Without TEMPORARY, DROP TABLE would commit the transaction.
     return "drop temporary table " + table;
+  }
+
+  @Override
+  public boolean violatesUniqueIndex(SQLException e) {
+    return DUPLICATE_CODES.contains(e.getErrorCode());
+  }
+
+  @Override
+  public boolean violatesForeignKey(SQLException e) {
+    return FOREIGN_KEY_CODES.contains(e.getErrorCode());
+  }
+
+  @Override
+  public Optional<String> tableNameProblem(String name) {
+    return name.codePoints().anyMatch(Character::isSupplementaryCodePoint)
+        ? Optional.of("a name in MariaDB or MySQL has no character above U+FFFF")
+        : nameProblem(name);
   }
 }

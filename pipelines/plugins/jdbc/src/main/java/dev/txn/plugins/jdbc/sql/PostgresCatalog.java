@@ -6,6 +6,7 @@ import dev.txn.plugins.jdbc.types.ColumnDefinition;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Reads PostgreSQL's system catalogs. */
 record PostgresCatalog(JdbcConnection database) implements Catalog {
@@ -19,6 +20,7 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
                 when attidentity = 'a' then 'IDENTITY'
                 when (attnotnull or typnotnull) and not atthasdef and attidentity = ''
                   and typdefault is null then 'REQUIRED'
+                when atthasdef or attidentity <> '' or typdefault is not null then 'DEFAULTED'
                 else 'OPTIONAL' end
             from pg_attribute join pg_type t on t.oid = atttypid
             where attrelid = to_regclass(?) and attnum > 0 and not attisdropped
@@ -98,5 +100,34 @@ record PostgresCatalog(JdbcConnection database) implements Catalog {
 
   private List<List<String>> queryForTable(String query, TableName table) throws SQLException {
     return database.query(query, table.toSql(database.dialect()));
+  }
+
+  @Override
+  public ForeignKeys foreignKeys(@Nullable String schema) throws SQLException {
+    return ForeignKeys.of(
+        database.query(
+            """
+            select child.relname, parent.relname,
+              case when confdeltype in ('a', 'r') then 'RESTRICT' else 'CASCADE' end
+            from pg_constraint join pg_class child on child.oid = conrelid
+              join pg_class parent on parent.oid = confrelid
+              join pg_namespace n on n.oid = parent.relnamespace
+            where contype = 'f' and coalesce(nspname = ?::name, pg_table_is_visible(parent.oid))
+            """,
+            schema));
+  }
+
+  @Override
+  public List<String> knownTables(@Nullable String schema) throws SQLException {
+    return database
+        .query(
+            """
+            select relname from pg_class c join pg_namespace n on n.oid = relnamespace
+            where relkind in ('r', 'p') and coalesce(nspname = ?::name, pg_table_is_visible(c.oid))
+            """,
+            schema)
+        .stream()
+        .map(row -> row.get(0))
+        .toList();
   }
 }

@@ -167,4 +167,19 @@ public final class PostgresDialect extends Dialect {
   public Optional<String> analyze(String table) {
     return Optional.of("analyze " + table);
   }
+
+  @Override
+  public Optional<String> deferConstraints() {
+    return Optional.of("set constraints all deferred");
+  }
+
+  @Override
+  public String overridingIdentity() {
+    return " overriding system value";
+  }
+
+  @Override
+  public String foldTableName(String name) {
+    return name;
+  }
 }

@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads SQLite's schema table and pragmas. */
 record SqliteCatalog(JdbcConnection database) implements Catalog {
@@ -30,6 +31,7 @@ record SqliteCatalog(JdbcConnection database) implements Catalog {
                 when pk and not exists (select 1 from pragma_index_list(?1) where origin = 'pk')
                   then 'REPLACES_NULL'
                 when "notnull" and dflt_value is null then 'REQUIRED'
+                when dflt_value is not null then 'DEFAULTED'
                 else 'OPTIONAL' end
             from pragma_table_xinfo(?1)
             """,
@@ -62,5 +64,22 @@ record SqliteCatalog(JdbcConnection database) implements Catalog {
         "select sql from sqlite_master where type = ? and tbl_name = ? collate nocase",
         type,
         table.name());
+  }
+
+  @Override
+  public ForeignKeys foreignKeys(@Nullable String schema) throws SQLException {
+    return ForeignKeys.of(
+        database.query(
+            """
+            select m.name, f."table", f.on_delete
+            from sqlite_master m, pragma_foreign_key_list(m.name) f where m.type = 'table'
+            """));
+  }
+
+  @Override
+  public List<String> knownTables(@Nullable String schema) throws SQLException {
+    return database.query("select name from sqlite_master where type = 'table'").stream()
+        .map(row -> row.get(0))
+        .toList();
   }
 }

@@ -9,8 +9,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteOpenMode;
 
@@ -78,5 +81,35 @@ final class SqliteDialect extends Dialect {
   @Override
   boolean isTransient(SQLException e) {
     return TRANSIENT_CODES.contains(e.getErrorCode() & 0xFF);
+  }
+
+  @Override
+  public boolean violatesUniqueIndex(SQLException e) {
+    return String.valueOf(e.getMessage()).contains("UNIQUE constraint failed");
+  }
+
+  @Override
+  public boolean violatesForeignKey(SQLException e) {
+    return String.valueOf(e.getMessage()).contains("FOREIGN KEY constraint failed");
+  }
+
+  @Override
+  public Optional<String> deferConstraints() {
+    return Optional.of("pragma defer_foreign_keys = on");
+  }
+
+  @Override
+  public Optional<String> tableNameProblem(String name) {
+    return foldTableName(name).startsWith("sqlite_")
+        ? Optional.of("SQLite keeps names that start with sqlite_ for itself")
+        : Optional.empty();
+  }
+
+  /** SQLite ignores the case of ASCII letters only. */
+  @Override
+  public String foldTableName(String name) {
+    return Pattern.compile("[A-Z]+")
+        .matcher(name)
+        .replaceAll(upper -> upper.group().toLowerCase(Locale.ROOT));
   }
 }

@@ -16,8 +16,10 @@ public record ColumnDefinition(String type, Filling filling) {
   public enum Filling {
     /** From the row, which must have one. */
     REQUIRED,
-    /** From the row, or else it gets its default or NULL. */
+    /** From the row, or else it is NULL. */
     OPTIONAL,
+    /** From the row, or else from its default. */
+    DEFAULTED,
     /** From the row, but the database makes a value up in place of NULL. */
     REPLACES_NULL,
     /** From a sequence. INSERT may not give a value, though COPY may. */

@@ -8,6 +8,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -197,5 +198,19 @@ public final class MariaDbTypes extends TypeMapping {
   @Override
   public String differs(String left, String right) {
     return "not (cast(" + left + " as binary) <=> cast(" + right + " as binary))";
+  }
+
+  @Override
+  public String typeForStream(ResultColumn column, int keyColumns) {
+    return switch (column.dataType()) {
+      case FLOAT -> "float";
+      case TIME -> "time(6)";
+      default -> typeFor(column, keyColumns);
+    };
+  }
+
+  @Override
+  public String literalOf(Instant time) {
+    return super.literalOf(time).replace("Z", "").replace('T', ' ');
   }
 }

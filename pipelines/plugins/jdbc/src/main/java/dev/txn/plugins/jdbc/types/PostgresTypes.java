@@ -106,4 +106,13 @@ public final class PostgresTypes extends TypeMapping {
   public String differs(String left, String right) {
     return super.differs(left + "::text", right + "::text");
   }
+
+  @Override
+  public String typeForStream(ResultColumn column, int keyColumns) {
+    return switch (column.dataType()) {
+      case FLOAT -> "real";
+      case TIME -> "time(6)";
+      default -> typeFor(column, keyColumns);
+    };
+  }
 }

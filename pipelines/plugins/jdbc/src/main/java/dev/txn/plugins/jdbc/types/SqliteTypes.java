@@ -197,4 +197,9 @@ public final class SqliteTypes extends TypeMapping {
   String isLessAsBytes(String left, String right) {
     return left + " < " + right + " collate binary";
   }
+
+  @Override
+  public String differs(String left, String right) {
+    return left + " is not " + right + " collate binary";
+  }
 }

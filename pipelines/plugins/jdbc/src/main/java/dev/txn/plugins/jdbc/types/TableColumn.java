@@ -24,6 +24,9 @@ public record TableColumn(
     boolean isNullable,
     String typeName,
     ColumnDefinition definition) {
+  /** The column that holds each row's txid, and marks a table as txn's own. */
+  public static final String TXID = "_txid";
+
   public TableColumn(
       String name, Kind kind, int precision, int scale, boolean isNullable, String typeName) {
     this(name, kind, precision, scale, isNullable, typeName, ColumnDefinition.UNKNOWN);

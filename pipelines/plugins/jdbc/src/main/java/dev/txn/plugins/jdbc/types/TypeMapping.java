@@ -10,10 +10,12 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.time.DateTimeException;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -230,5 +232,18 @@ public class TypeMapping {
 
   public String differs(String left, String right) {
     return left + " is distinct from " + right;
+  }
+
+  /**
+   * As {@link #typeFor}, for a table that copies a stream. It keeps a float a float, so that
+   * widening the column gives the same doubles as it does at the source.
+   */
+  public String typeForStream(ResultColumn column, int keyColumns) {
+    return typeFor(column, keyColumns);
+  }
+
+  /** Returns a time as a literal, for a column that {@link #typeFor} has made for such times. */
+  public String literalOf(Instant time) {
+    return "'" + time.truncatedTo(ChronoUnit.MICROS) + "'";
   }
 }

@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.output;
+package dev.txn.plugins.jdbc.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads the records of a staged CSV file, which has a header and quotes a field only if it must.
  */
-final class StagedCsv implements Closeable {
+public final class StagedCsv implements Closeable {
   private final InputStream in;
   private byte[] buffer = new byte[1 << 17];
   private int start;
@@ -26,7 +26,13 @@ final class StagedCsv implements Closeable {
 
   /** One record, without its line ending. {@code number} counts from 1. */
   @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
-  record Row(long number, byte[] raw) {
+  public record Row(long number, byte[] raw) {
+    /** Whether the last field is this word, which needs no quotes. */
+    boolean endsWithField(String word) {
+      int from = raw.length - word.length() - 1;
+      return from >= 0 && new String(raw, from, raw.length - from, UTF_8).equals("," + word);
+    }
+
     /** Splits the record into fields. An empty field without quotes is NULL. */
     List<@Nullable String> fields() {
       List<@Nullable String> fields = new ArrayList<>();

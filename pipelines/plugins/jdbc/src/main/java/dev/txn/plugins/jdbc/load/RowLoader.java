@@ -1,9 +1,9 @@
-package dev.txn.plugins.jdbc.output;
+package dev.txn.plugins.jdbc.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.Keying;
-import dev.txn.api.output.Refusals;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
@@ -14,12 +14,12 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.sql.Savepoint;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,27 +28,39 @@ import org.jspecify.annotations.Nullable;
  * sent whole. If the table refuses a row, the file is sent again in batches, which are bisected to
  * find the refused rows.
  */
-final class RowLoader {
+public final class RowLoader {
   private static final int MAX_BATCH_ROWS = 2000;
   private static final int MAX_BATCH_BYTES = 4 << 20;
 
   private final JdbcConnection database;
   private final List<ColumnConverter> converters;
+
+  /** The staged field that each converter takes. */
+  private final List<Integer> fields;
+
+  private final boolean takesAllFields;
   private final @Nullable TableColumn txidColumn;
   private final String txid;
 
   /** Supplies one row on each call, and null after the last. */
-  interface Rows {
+  public interface Rows {
     StagedCsv.@Nullable Row next() throws IOException;
   }
 
   /** Writes rows to the target, using {@link #insert}. */
-  interface Application {
+  public interface Application {
     void apply(Rows rows) throws SQLException, IOException;
   }
 
+  /** Chooses rows by their {@link Effect.Op}. */
+  public enum Selection {
+    ALL,
+    DELETES,
+    ALL_BUT_DELETES
+  }
+
   /** Creates a loader that writes {@code txid} to the column {@code _txid}, if the table has it. */
-  RowLoader(
+  public RowLoader(
       JdbcConnection database,
       List<ResultColumn> given,
       List<TableColumn> columns,
@@ -65,43 +77,87 @@ final class RowLoader {
                         keying,
                         database.types()))
             .toList();
-    this.txidColumn = TableColumn.find(TargetTable.TXID, columns).orElse(null);
+    this.fields = IntStream.range(0, given.size()).boxed().toList();
+    this.takesAllFields = true;
+    this.txidColumn = TableColumn.find(TableColumn.TXID, columns).orElse(null);
     this.txid = Long.toString(txid);
   }
 
-  List<ColumnConverter> converters() {
+  private RowLoader(RowLoader whole) {
+    database = whole.database;
+    fields = whole.fields.stream().filter(field -> whole.converters.get(field).isKey).toList();
+    converters = fields.stream().map(whole.converters::get).toList();
+    takesAllFields = false;
+    txidColumn = null;
+    txid = whole.txid;
+  }
+
+  /** Returns a loader of the key columns alone. */
+  public RowLoader keysOnly() {
+    return new RowLoader(this);
+  }
+
+  public List<ColumnConverter> converters() {
     return converters;
   }
 
   /** Returns the table's columns that this loader fills, in order. */
-  List<TableColumn> columns() {
+  public List<TableColumn> columns() {
     return Stream.concat(
             converters.stream().map(converter -> converter.column), Stream.ofNullable(txidColumn))
         .toList();
   }
 
-  /** Writes every row that the table accepts, and reports the refused rows to the engine. */
-  void load(StagedRows staged, Application application) throws SQLException, IOException {
-    Refusals refusals = staged.refusals();
+  /** Writes each selected row that the table accepts, and passes on those that it refuses. */
+  public void load(
+      StagedRows staged,
+      Selection selection,
+      Application application,
+      Consumer<Bisector.Refused<StagedCsv.Row>> onRefused)
+      throws SQLException, IOException {
+    boolean hasOps = staged.effect().hasOps();
     for (RowFile file : staged.files()) {
       try (StagedCsv all = new StagedCsv(file.path())) {
-        if (tryWrite(application, all::next) == null) {
+        if (Bisector.attempt(database, () -> application.apply(select(all, selection, hasOps)))
+            == null) {
           continue;
         }
       }
       try (StagedCsv all = new StagedCsv(file.path())) {
-        for (List<StagedCsv.Row> some = nextBatch(all::next);
-            !some.isEmpty();
-            some = nextBatch(all::next)) {
-          bisect(some, application, refusals);
+        Rows rows = select(all, selection, hasOps);
+        for (List<StagedCsv.Row> some = nextBatch(rows); !some.isEmpty(); some = nextBatch(rows)) {
+          bisector(database, application).apply(some, onRefused);
         }
       }
     }
-    refusals.keep();
   }
 
-  /** Inserts the rows into a table. {@code table} and the column {@code names} are quoted SQL. */
-  void insert(String table, List<String> names, Rows rows) throws SQLException, IOException {
+  /** Supplies the rows of a list. */
+  public static Rows rowsOf(List<StagedCsv.Row> rows) {
+    return new ArrayDeque<>(rows)::poll;
+  }
+
+  static Bisector<StagedCsv.Row> bisector(JdbcConnection database, Application application) {
+    return new Bisector<>(database, rows -> application.apply(rowsOf(rows)));
+  }
+
+  private static Rows select(StagedCsv all, Selection selection, boolean hasOps) {
+    String delete = Effect.Op.DELETE.toString();
+    return () -> {
+      StagedCsv.Row row = all.next();
+      while (row != null
+          && selection != Selection.ALL
+          && (hasOps && row.endsWithField(delete)) != (selection == Selection.DELETES)) {
+        row = all.next();
+      }
+      return row;
+    };
+  }
+
+  /** Inserts the rows into a table, which is given as SQL and has this loader's columns. */
+  public void insert(String table, Rows rows) throws SQLException, IOException {
+    List<String> names =
+        columns().stream().map(column -> database.dialect().quote(column.name())).toList();
     if (database.dialect() instanceof PostgresDialect postgres) {
       postgres.copy(database, table, String.join(", ", names), out -> writeCsv(rows, out));
       return;
@@ -137,7 +193,9 @@ final class RowLoader {
     // A line that holds only \. would end the COPY, so the value of a single column is always
     // quoted.
     boolean isDirect =
-        converters.stream().allMatch(ColumnConverter::isPassThrough) && columns().size() > 1;
+        takesAllFields
+            && converters.stream().allMatch(ColumnConverter::isPassThrough)
+            && columns().size() > 1;
     byte[] end = (txidColumn == null ? "\n" : "," + txid + "\n").getBytes(UTF_8);
     for (StagedCsv.Row row = rows.next(); row != null; row = rows.next()) {
       out.write(isDirect ? row.raw() : StagedCsv.encodeRecord(convertRow(row)));
@@ -146,48 +204,12 @@ final class RowLoader {
   }
 
   private List<@Nullable String> convertRow(StagedCsv.Row row) throws SQLException {
-    List<@Nullable String> values = row.fields();
-    for (int i = 0; i < values.size(); i++) {
-      values.set(i, converters.get(i).convert(values.get(i)));
+    List<@Nullable String> staged = row.fields();
+    List<@Nullable String> values = new ArrayList<>(converters.size());
+    for (int i = 0; i < converters.size(); i++) {
+      values.add(converters.get(i).convert(staged.get(fields.get(i))));
     }
     return values;
-  }
-
-  private void bisect(List<StagedCsv.Row> rows, Application application, Refusals refusals)
-      throws SQLException, IOException {
-    Deque<StagedCsv.Row> left = new ArrayDeque<>(rows);
-    SQLException refusal = tryWrite(application, left::poll);
-    if (refusal != null && rows.size() == 1) {
-      refusals.add(rows.get(0).number(), database.reason(refusal), rows.get(0).raw());
-    } else if (refusal != null) {
-      bisect(rows.subList(0, rows.size() / 2), application, refusals);
-      bisect(rows.subList(rows.size() / 2, rows.size()), application, refusals);
-    }
-  }
-
-  /**
-   * Writes all the rows under a savepoint, and returns null. If the table refuses a row, rolls back
-   * to the savepoint and returns the refusal. Any other failure is thrown.
-   */
-  private @Nullable SQLException tryWrite(Application application, Rows rows)
-      throws SQLException, IOException {
-    Savepoint before = database.connection().setSavepoint();
-    SQLException refusal = null;
-    try {
-      application.apply(rows);
-    } catch (SQLException e) {
-      if (!database.dialect().refusesRow(e)) {
-        throw e;
-      }
-      database.connection().rollback(before);
-      refusal = e;
-    }
-    // An unknown driver may be unable to release a savepoint. Unreleased savepoints only cost
-    // memory until the commit.
-    if (database.dialect().canMerge()) {
-      database.connection().releaseSavepoint(before);
-    }
-    return refusal;
   }
 
   private static List<StagedCsv.Row> nextBatch(Rows rows) throws IOException {

@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.output;
+package dev.txn.plugins.jdbc.load;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
  * truncate and guess without an error, so this class refuses any value that the database would
  * change.
  */
-final class ColumnConverter {
+public final class ColumnConverter {
   private static final Pattern ESCAPED_BYTE = Pattern.compile("\\\\x(\\p{XDigit}{2})");
 
-  final ResultColumn resultColumn;
-  final TableColumn column;
-  final boolean isKey;
+  public final ResultColumn resultColumn;
+  public final TableColumn column;
+  public final boolean isKey;
   private final @Nullable Conversion conversion;
   private final List<ValueCheck> checks = new ArrayList<>();
 

@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.output;
+package dev.txn.plugins.jdbc.load;
 
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.DataType;

@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.output;
+package dev.txn.plugins.jdbc.load;
 
 import static java.util.Objects.requireNonNull;
 
