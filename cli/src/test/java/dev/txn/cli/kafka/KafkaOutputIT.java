@@ -207,4 +207,42 @@ class KafkaOutputIT extends WithKafka {
         .containsExactly(
             "{\"N\":1.10,\"l\":[\"é\"],\"id\":1}=a b", "{\"N\":1.10,\"l\":[\"é\"],\"id\":2}=null");
   }
+
+  @Test
+  void theTopicsOfAllStreamsCommitTogether() throws Exception {
+    String other = in + "-b";
+    topic(1);
+    create(new NewTopic(other, 1, (short) 1));
+    String yaml =
+        reading("").replace("topics: " + in, "topics: [" + in + ", " + other + "]")
+            + writing("properties: {max.request.size: 1000}").replace(out, "'o.{stream}'");
+    pipeline(yaml.replace("{id: bigint}", "{id: varchar}"));
+    send(0, 1, 1);
+    send(
+        List.of(
+            new ProducerRecord<>(other, "{\"id\":2}"),
+            new ProducerRecord<>(other, "{\"id\":\"" + "x".repeat(1000) + "\"}")));
+    txn("run").exits(1).says("max.request.size");
+    assertThat(recordsOf("o." + in, "read_uncommitted")).isNotEmpty();
+    assertThat(recordsOf("o." + in, "read_committed")).isEmpty();
+
+    txn("run", "--max-rejects", "1");
+    send(0, 3, 3);
+    run();
+    assertThat(recordsOf("o." + in, "read_committed"))
+        .containsExactly("null={\"id\":\"1\"}", "null={\"id\":\"3\"}");
+    assertThat(recordsOf("o." + other, "read_committed")).containsExactly("null={\"id\":\"2\"}");
+    txn("check").exits(0);
+  }
+
+  @Test
+  void aStreamThatNoTopicCanTellApartIsRefusedFirst() throws IOException {
+    pipeline(
+        IDS.replace("in/*", "in/{stream}") + writing("").replace(out, "'" + out + "{stream}'"));
+    ids("in/a.b_c", 1);
+    ids("in/a_b.c", 2);
+    txn("run").exits(2).says("a.b_c", "a_b.c");
+    Files.move(folder.resolve("in/a_b.c"), folder.resolve("in/a b"));
+    txn("run").exits(2).says("\"a b\" would need a topic");
+  }
 }

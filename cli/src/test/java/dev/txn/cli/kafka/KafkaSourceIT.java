@@ -308,4 +308,39 @@ class KafkaSourceIT extends WithKafka {
     txn("run").exits(2).says("txn sets \"isolation.level\" itself");
     assertThat(inspect().get("last_txid").asInt()).isZero();
   }
+
+  @Test
+  void aTopicThatIsLeftOutAfterABadRecordLosesNothing() throws Exception {
+    String other = in + "-b";
+    topic(1);
+    create(new NewTopic(other, 1, (short) 1));
+    String one =
+        reading("batch_records: 2") + "outputs:\n  out: {type: files, path: 'out/{stream}'}\n";
+    String both = one.replace("topics: " + in, "topics: [" + in + ", " + other + "]");
+    send(0, 1, 1);
+    send(List.of(new ProducerRecord<>(other, "bad"), new ProducerRecord<>(other, "{\"id\":2}")));
+    pipeline(both);
+    txn("run").exits(1).says("take \"" + other + "\" out of \"topics\"");
+    pipeline(one);
+    run();
+    pipeline(both);
+    txn("run", "--max-rejects", "1");
+    assertThat(idsIn("out/" + in)).containsExactly(1L);
+    assertThat(idsIn("out/" + other)).containsExactly(2L);
+
+    // A whole batch of offsets without a record must not hold the topic up.
+    try (KafkaProducer<String, String> producer = producer(Map.of("transactional.id", in))) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      producer.send(new ProducerRecord<>(in, "{\"id\":0}")).get();
+      producer.abortTransaction();
+    }
+    send(0, 3, 3);
+    pipeline("mode: opaque\n" + both);
+    run();
+    assertThat(idsIn("out/" + in)).containsExactly(1L, 3L);
+
+    pipeline(both.replace("columns:", "complete: true, columns:"));
+    txn("run").exits(2).says("cannot be \"complete\"");
+  }
 }

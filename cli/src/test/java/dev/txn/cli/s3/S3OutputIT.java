@@ -225,4 +225,45 @@ class S3OutputIT extends WithS3 {
         .contains(" debug software.amazon.awssdk.request: ", "Authorization: ***")
         .doesNotContain(SECRET, "Signature=", "http.wire: ");
   }
+
+  @Test
+  void completeBatchesOfStreamsSupersedeTheirObjectsThroughBrokenConnections() throws Exception {
+    try (Cutter cutter = new Cutter(PORT)) {
+      pipeline(
+          reading("in/{stream}.jsonl", "")
+              + "streams: {a: {complete: true}}\n"
+              + writing("out/{stream}", "partition_by: id")
+                  .replace(":" + PORT, ":" + cutter.port()));
+      put("in/a.jsonl", "{\"id\":1}\n{\"id\":2}\n".getBytes(UTF_8));
+      put("in/b=c.jsonl", 100);
+      run();
+      long id = 2;
+      for (String step : List.of("\"moves\"", "x-amz-copy-source", "DELETE /")) {
+        put("in/a.jsonl", ++id);
+        cutter.goAwayAfter(step);
+        txn("run").exits(1);
+        cutter.goAwayAfter(null);
+        run();
+        assertThat(idsUnder("out/")).as(step).containsExactly(id, 100L);
+      }
+      txn("verify").exits(0);
+      assertThat(get("out/a/.txn-p/mark")).contains("\"format\":1").doesNotContain("moves");
+      assertThat(get("out/a/.txn-p/superseded/2/id=1/p-0000000001,jsonl"))
+          .isEqualTo("{\"id\":1}\n");
+
+      cutter.goAwayAfter("x-amz-copy-source");
+      txn("rewind", "--to", "1", "--yes", "--accept-changed").exits(1);
+      cutter.goAwayAfter(null);
+      txn("rewind", "--to", "1", "--yes", "--accept-changed").exits(0);
+      assertThat(cutter.cuts).hasValue(4);
+      assertThat(keysIn("out/"))
+          .containsExactly(
+              "out/a/id=1/p-0000000001.jsonl",
+              "out/a/id=2/p-0000000001.jsonl",
+              "out/b%3Dc/id=100/p-0000000001.jsonl");
+      run();
+      assertThat(idsUnder("out/")).containsExactly(id, 100L);
+      txn("verify").exits(0);
+    }
+  }
 }

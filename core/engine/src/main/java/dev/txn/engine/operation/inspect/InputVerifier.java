@@ -5,6 +5,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.DryRun;
@@ -80,7 +81,8 @@ final class InputVerifier implements AutoCloseable {
         verifyRecordAccount(transaction, then);
       }
     } catch (TxnException e) {
-      if (e.fault() == Fault.SOURCE_CHANGED && !pipeline.source().coordinator().isLasting()) {
+      if (e.fault() == Fault.SOURCE_CHANGED
+          && (!pipeline.source().coordinator().isLasting() || hasReplacedExport(transaction))) {
         beyondReplay++;
       } else {
         differences.accept(new Verify.Difference(transaction.txid(), null, e.getMessage()));
@@ -187,6 +189,27 @@ final class InputVerifier implements AutoCloseable {
     } catch (TxnException e) {
       return false;
     }
+  }
+
+  /**
+   * Whether a later complete batch has taken the place of one of the transaction's. Its file may
+   * then be overwritten or deleted.
+   */
+  private boolean hasReplacedExport(Transaction transaction) {
+    List<String> streams = completeStreamsOf(transaction);
+    return !streams.isEmpty()
+        && log.transactionsFrom(transaction.txid() + 1)
+            .filter(later -> later.isLive() && later.prepared() != null)
+            .anyMatch(later -> !Collections.disjoint(streams, completeStreamsOf(later)));
+  }
+
+  private static List<String> completeStreamsOf(Transaction transaction) {
+    return transaction.requirePrepared().input().streams().stream()
+        .filter(
+            stream ->
+                !stream.isResync() && (stream.isWhole() || stream.use() == StreamInput.Use.NONE))
+        .map(StreamInput::name)
+        .toList();
   }
 
   private boolean hasDedupeColumns(Transaction transaction) {

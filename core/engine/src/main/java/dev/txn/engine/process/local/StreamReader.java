@@ -208,7 +208,7 @@ final class StreamReader {
     } else if (decoded.rejected() > 0) {
       warn(
           "has bad records, so it deletes no key. Keys that are gone stay until a complete batch"
-              + " has none");
+              + " has none. An output without a key holds only its good records");
     }
     return task.isResync() || wasForced || isRepeat()
         ? StreamInput.Use.RESYNC

@@ -54,6 +54,9 @@ final class DropCoordinator<F extends ListedFile, E extends Record & SeenEntry<F
     }
     for (F file :
         storage.awaitSettled(listed.stream().filter(each -> !isUntouched(each)).toList())) {
+      if (file.bytes() == 0 && isNextExport(file)) {
+        context.warn(file.name() + " is empty, so it replaces no rows");
+      }
       if (!isNew(file)) {
         continue;
       }

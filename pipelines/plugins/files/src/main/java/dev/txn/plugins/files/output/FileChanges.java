@@ -4,8 +4,12 @@ import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Effect;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
@@ -40,16 +44,31 @@ public record FileChanges(Set<String> replaced, List<Move> moves) {
   public static FileChanges ofReplacement(
       Delivery delivery, OutputFileIndex index, OutputNames names, List<String> kept)
       throws IOException {
+    Map<String, OutputNames.Kept> parsed = new TreeMap<>();
+    kept.forEach(name -> names.parseKept(name).ifPresent(file -> parsed.put(name, file)));
+    // If a later batch has superseded this transaction, what is undone here lies among that batch's
+    // kept files.
+    Optional<Long> later =
+        parsed.values().stream()
+            .map(OutputNames.Kept::supersededBy)
+            .filter(txid -> txid > delivery.txid())
+            .min(Long::compare);
+    Set<String> replaced = new HashSet<>(index.find(delivery.txid()).keySet());
     List<Move> moves = new ArrayList<>(ofCommit(delivery, index, names).moves());
-    if (!isComplete(delivery)) {
-      for (String name : kept) {
-        names
-            .parseKept(name)
-            .filter(file -> file.supersededBy() == delivery.txid())
-            .ifPresent(file -> moves.add(new Move(name, file.visibleName())));
-      }
-    }
-    return new FileChanges(index.find(delivery.txid()).keySet(), moves);
+    parsed.forEach(
+        (name, file) -> {
+          if (names.parse(file.visibleName()).orElseThrow().txid() == delivery.txid()) {
+            replaced.add(name);
+          } else if (file.supersededBy() == delivery.txid() && !isComplete(delivery)) {
+            moves.add(
+                new Move(
+                    name,
+                    later
+                        .map(txid -> names.keptName(txid, file.visibleName()))
+                        .orElse(file.visibleName())));
+          }
+        });
+    return new FileChanges(replaced, moves);
   }
 
   /** The replaced files that no new file overwrites. */

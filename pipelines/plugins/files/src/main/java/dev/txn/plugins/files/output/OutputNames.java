@@ -86,6 +86,14 @@ public final class OutputNames {
         + name.substring(extension).replace('.', ',');
   }
 
+  /**
+   * The name that a file of this pipeline has while it is visible, whether it is now visible or
+   * kept. Empty for any other name.
+   */
+  public Optional<String> visibleNameOf(String name) {
+    return parse(name).map(named -> name).or(() -> parseKept(name).map(Kept::visibleName));
+  }
+
   /** Parses a result of {@link #keptName}. Empty for any other name. */
   public Optional<Kept> parseKept(String name) {
     Matcher match =

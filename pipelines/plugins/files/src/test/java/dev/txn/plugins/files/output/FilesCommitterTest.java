@@ -182,6 +182,19 @@ class FilesCommitterTest {
   }
 
   @Test
+  void undoingABatchThatIsSupersededShowsNoOldRows() throws IOException {
+    Delivery third = delivery(3, commitTwoParts(), Effect.Extent.ALL, "");
+    committer().commit(third);
+    Delivery fourth = delivery(4, third.mark(), Effect.Extent.ALL, "");
+    committer().commit(fourth);
+    Delivery undo = undoing(3, fourth.mark());
+    committer().replace(undo);
+    assertThat(jsonlFiles()).containsExactly("p-0000000004.jsonl");
+    committer().replace(undoing(4, undo.mark()));
+    assertThat(jsonlFiles()).containsExactly("day=1.5/p-0000000002.jsonl", "p-0000000001.jsonl");
+  }
+
+  @Test
   void onlyTheUndoOfEarlierTransactionsIsDropped() throws IOException {
     Delivery third = delivery(3, commitTwoParts(), Effect.Extent.ALL, "");
     committer().commit(third);

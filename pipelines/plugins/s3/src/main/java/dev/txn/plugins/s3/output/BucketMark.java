@@ -9,6 +9,7 @@ import dev.txn.plugins.files.output.OutputNames;
 import dev.txn.plugins.s3.client.S3Address;
 import dev.txn.plugins.s3.client.S3Requests;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -87,13 +88,8 @@ public record BucketMark(
       BucketMark read = format >= 1 ? JSON.treeToValue(tree, BucketMark.class) : null;
       if (read == null
           || !Stream.concat(read.deletions().stream(), read.uploads().stream().map(Upload::name))
-              .allMatch(name -> name != null && names.parse(name).isPresent())
-          || !read.moves().stream()
-              .allMatch(
-                  move ->
-                      move != null
-                          && (isKeptAs(move.from(), move.to(), names)
-                              || isKeptAs(move.to(), move.from(), names)))) {
+              .allMatch(name -> name != null && names.visibleNameOf(name).isPresent())
+          || !read.moves().stream().allMatch(move -> move != null && isOfOneFile(move, names))) {
         throw damaged(place, null);
       }
       return read;
@@ -123,8 +119,11 @@ public record BucketMark(
     return JSON.writeValueAsBytes(this);
   }
 
-  private static boolean isKeptAs(String name, String keptName, OutputNames names) {
-    return names.parseKept(keptName).filter(kept -> kept.visibleName().equals(name)).isPresent();
+  private static boolean isOfOneFile(FileChanges.Move move, OutputNames names) {
+    Optional<String> name = names.visibleNameOf(move.from());
+    return name.isPresent()
+        && name.equals(names.visibleNameOf(move.to()))
+        && !move.from().equals(move.to());
   }
 
   private static TxnException damaged(S3Address place, @Nullable Exception cause) {

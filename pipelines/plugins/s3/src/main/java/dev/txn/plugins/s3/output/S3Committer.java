@@ -156,10 +156,7 @@ final class S3Committer implements SupersedingCommitter {
     List<MultipartUpload> litter =
         mayHaveAbandonedUploads
             ? tryCleanup(
-                    () ->
-                        uploads.listUnfinished(
-                            name ->
-                                names.parse(name).isPresent() || names.parseKept(name).isPresent()))
+                    () -> uploads.listUnfinished(name -> names.visibleNameOf(name).isPresent()))
                 .orElse(List.of())
             : List.of();
     mayHaveAbandonedUploads = true;
