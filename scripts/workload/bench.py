@@ -9,11 +9,12 @@ from collections.abc import Callable
 from shutil import rmtree
 
 import contenders as c
+import databases as d
 from inputs import HOME, as_csv, events
 
 Job = Callable[[], list[c.Contender]]
 HEAVY = ("Spark", "Trident")
-SLOW_TO_PREPARE = ("ship-10x", "age-idle", "age-inspect", "age-next")
+SLOW_TO_PREPARE = ("ship-10x", "age-idle", "age-inspect", "age-next", "copy-10x", "copy-few", "copy-complete", "copy-proof")
 
 
 def with_peers(job: str, first: list[c.Contender], files: int = 50, rows: int = 100_000) -> list[c.Contender]:
@@ -31,6 +32,11 @@ JOBS: dict[str, Job] = {
                      c.on_java("spark", events(50), "idle")],
     "tiny": lambda: with_peers("tiny", [c.txn_tiny(events(200, 1))], 200, 1),
     "load": lambda: c.loaders(as_csv(events(10))),
+    "copy": lambda: d.copiers(5_000_000),
+    "copy-10x": lambda: d.copiers(50_000_000),
+    "copy-few": lambda: [d.few_changed(500), d.few_changed(3)],
+    "copy-complete": d.complete_batch,
+    "copy-proof": d.proof,
     **{f"age-{task}": lambda task=task: [c.aged(100_000, task), c.aged(10, task)] for task in ("idle", "inspect", "next")},
 }
 
@@ -73,7 +79,7 @@ def main() -> None:
         parser.error("the jobs are " + ", ".join(JOBS) + "; each runs at least once")
     print("| Job | Program | Median s | Range | Ratio | Peak MiB |\n|---|---|---|---|---|---|")
     for job in options.jobs or [name for name in JOBS if not (options.quick and name in SLOW_TO_PREPARE)]:
-        if job != "load" or "TXN_TEST_POSTGRES" in os.environ:
+        if not job.startswith(("load", "copy")) or "TXN_TEST_POSTGRES" in os.environ:
             report(job, [each for each in JOBS[job]() if not (options.quick and each.name in HEAVY)], options.runs)
 
 

@@ -47,7 +47,7 @@ def as_csv(source: Input) -> Input:
     return Input(folder, source.answers)
 
 
-def require(found: list[int], right: list[int]) -> None:
+def require(found: object, right: object) -> None:
     if found != right:
         sys.exit(f"bench: an output holds {found}, and should hold {right}")
 

@@ -7,8 +7,10 @@ import dev.txn.cli.option.SparkOption;
 import dev.txn.cli.option.TargetOption;
 import dev.txn.cli.text.TextFormat;
 import dev.txn.engine.operation.inspect.Check;
+import dev.txn.engine.operation.session.ColumnView;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.spark.ClusterObstacles;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -44,11 +46,19 @@ final class CheckCommand implements TxnCommand.Action {
     }
     result.warnings().forEach(warning -> console.reportProblem(pipeline.file(), warning, false));
     console.report(result.pipeline() + " is ready to run, in " + result.mode() + " mode.");
-    console.report(
-        "  columns: "
-            + (result.columns().isEmpty()
-                ? "not known until there is input to guess from, so the SQL is not checked"
-                : TextFormat.columns(result.columns())));
+    if (result.streams().isEmpty()) {
+      console.report("  columns: " + describe(result.columns()));
+    }
+    result
+        .streams()
+        .forEach(
+            stream ->
+                console.report(
+                    "  stream "
+                        + stream.name()
+                        + TextFormat.key(stream.key())
+                        + ": "
+                        + describe(stream.columns())));
     result
         .outputs()
         .forEach(
@@ -62,5 +72,11 @@ final class CheckCommand implements TxnCommand.Action {
                         + output.guarantee()));
     console.report("Next: txn preview" + targetOption.argument());
     return ExitCodes.DONE;
+  }
+
+  private static String describe(List<ColumnView> columns) {
+    return columns.isEmpty()
+        ? "not known until there is input to guess from, so the SQL is not checked"
+        : TextFormat.columns(columns);
   }
 }

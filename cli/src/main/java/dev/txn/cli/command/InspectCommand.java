@@ -8,6 +8,7 @@ import dev.txn.cli.console.ExitCodes;
 import dev.txn.cli.console.Invocation;
 import dev.txn.cli.inspect.OverviewText;
 import dev.txn.cli.inspect.TransactionText;
+import dev.txn.cli.option.StreamOption;
 import dev.txn.cli.option.TargetOption;
 import dev.txn.cli.option.VersionProvider;
 import dev.txn.cli.text.TextFormat;
@@ -23,6 +24,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -31,7 +33,8 @@ import picocli.CommandLine.Parameters;
     name = "inspect",
     mixinStandardHelpOptions = true,
     versionProvider = VersionProvider.class,
-    customSynopsis = "txn inspect [state] [TARGET] [--txid N] [--all] [--max-age D]",
+    customSynopsis =
+        "txn inspect [state] [TARGET] [--txid N] [--all] [--max-age D] [--stream NAME]",
     header = {
       "Shows whether a pipeline is healthy, and its transactions.",
       "",
@@ -64,6 +67,8 @@ final class InspectCommand implements TxnCommand.Action {
       description = "Exit with 3 if no run has succeeded for this long, such as 2h.")
   private @Nullable Duration maxAge;
 
+  @Mixin private StreamOption streamOption = new StreamOption();
+
   /** Parses a txid, or "last". */
   static final class Txid implements CommandLine.ITypeConverter<Long> {
     @Override
@@ -81,7 +86,9 @@ final class InspectCommand implements TxnCommand.Action {
                 target(invocation)),
             txid,
             all,
-            maxAge);
+            maxAge,
+            streamOption.name(),
+            Inspect.INTERACTIVE_TIMEOUT);
     if (console.isJson()) {
       console.report(Json.text(report));
     } else if (txid == null) {

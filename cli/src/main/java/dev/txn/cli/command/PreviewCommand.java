@@ -4,6 +4,7 @@ import dev.txn.cli.console.Console;
 import dev.txn.cli.console.ExitCodes;
 import dev.txn.cli.console.Invocation;
 import dev.txn.cli.option.MaxRejectsOption;
+import dev.txn.cli.option.StreamOption;
 import dev.txn.cli.option.TargetOption;
 import dev.txn.cli.text.TextFormat;
 import dev.txn.engine.operation.inspect.Preview;
@@ -35,11 +36,17 @@ final class PreviewCommand implements TxnCommand.Action {
       description = "Show up to N rows of each output. Default: 10.")
   private Long rows = 10L;
 
+  @Mixin private StreamOption streamOption = new StreamOption();
+
   @Override
   public int execute(Invocation invocation, Console console) {
     TargetOption.Loaded loaded = targetOption.load(invocation, console);
     Preview.Result result =
-        Preview.execute(maxRejectsOption.applyTo(loaded.pipeline()), loaded.context(), rows);
+        Preview.execute(
+            maxRejectsOption.applyTo(loaded.pipeline()),
+            loaded.context(),
+            rows,
+            streamOption.name());
     if (console.isJson()) {
       console.report(asJson(result));
     } else if (result.txid() == null) {
@@ -57,7 +64,24 @@ final class PreviewCommand implements TxnCommand.Action {
             + result.txid()
             + " would have "
             + TextFormat.records(result.records(), result.rejected()));
-    console.report("columns: " + TextFormat.columns(result.columns()));
+    if (result.streams().isEmpty()) {
+      console.report(
+          streamOption.name() == null
+              ? "columns: " + TextFormat.columns(result.columns())
+              : "It has no rows of the stream " + streamOption.name() + ".");
+    }
+    result
+        .streams()
+        .forEach(
+            stream ->
+                console.report(
+                    "stream "
+                        + stream.name()
+                        + TextFormat.key(stream.key())
+                        + ", "
+                        + TextFormat.records(stream.records(), stream.rejected())
+                        + ": "
+                        + TextFormat.columns(stream.columns())));
     result
         .rejects()
         .forEach(

@@ -198,7 +198,7 @@ final class ReplayCommand implements TxnCommand.Action {
     if (!output.sameAsCommitted()) {
       return inputChanged
           ? "the input has changed"
-          : "the pipeline has changed, or its SQL does not give the same rows twice";
+          : "the pipeline or a lookup has changed, or the SQL does not give the same rows twice";
     }
     return output.refused() > 0
         ? "it has refused "

@@ -4,6 +4,7 @@ import dev.txn.cli.console.Console;
 import dev.txn.cli.console.Invocation;
 import dev.txn.cli.option.CsvOption;
 import dev.txn.cli.option.SelectionOptions;
+import dev.txn.cli.option.StreamOption;
 import dev.txn.cli.option.TargetOption;
 import dev.txn.engine.operation.inspect.Trace;
 import dev.txn.engine.operation.session.TransactionSelector;
@@ -31,6 +32,7 @@ final class TraceCommand implements TxnCommand.Action {
   private String condition = "";
 
   @Mixin private SelectionOptions selectionOptions = new SelectionOptions();
+  @Mixin private StreamOption streamOption = new StreamOption();
   @Mixin private CsvOption csvOption = new CsvOption();
 
   @Override
@@ -42,6 +44,12 @@ final class TraceCommand implements TxnCommand.Action {
         console,
         (encoding, out) ->
             Trace.execute(
-                loaded.pipeline(), loaded.context(), selection, condition, encoding, out));
+                loaded.pipeline(),
+                loaded.context(),
+                selection,
+                condition,
+                streamOption.name(),
+                encoding,
+                out));
   }
 }

@@ -14,14 +14,18 @@ import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.operation.inspect.Inspect;
 import dev.txn.engine.operation.inspect.TransactionView;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.support.Txids;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -36,6 +40,7 @@ public record OverviewText(
     Inspect.Report report, Instant now, TerminalInfo terminal, String target) {
   private static final int MAX_INPUT_LENGTH = 60;
   private static final int MAX_BACKLOG_PARTS = 3;
+  private static final int MAX_STREAMS = 20;
   private static final int CHARTED_TRANSACTIONS = 20;
   private static final Set<Integer> RIGHT_ALIGNED_COLUMNS = Set.of(0, 2, 3, 4, 5);
 
@@ -49,6 +54,15 @@ public record OverviewText(
     }
     return Stream.of(
             healthLines(),
+            Stream.ofNullable(report.copy())
+                .map(
+                    copy ->
+                        Tone.DOUBTFUL.line(
+                            field(
+                                "copy",
+                                copy
+                                    + ": the first load is not over, so tables may lack rows that"
+                                    + " others refer to"))),
             chart().map(Tone.PLAIN::line),
             detailLines().map(Tone.PLAIN::line),
             table())
@@ -90,6 +104,7 @@ public record OverviewText(
                   "hint: "
                       + requireNonNullElse(failure.hint(), "remove the cause, and run again"))));
     }
+
     if (report.repair() != null) {
       lines.add(
           Tone.DOUBTFUL.line(
@@ -244,7 +259,23 @@ public record OverviewText(
     if (!report.guessedColumns().isEmpty()) {
       lines.add(field("columns", TextFormat.columns(report.guessedColumns())));
     }
-    for (Inspect.OutputView output : report.outputs()) {
+    lines.addAll(streamLines());
+    boolean listsEachOutput = report.streams().size() <= 1;
+    report.outputs().stream()
+        .filter(output -> !listsEachOutput && Template.isOfTemplate(output.name()))
+        .collect(
+            Collectors.groupingBy(
+                output -> Template.declaredName(output.name()) + ": " + output.type(),
+                TreeMap::new,
+                Collectors.counting()))
+        .forEach(
+            (template, count) ->
+                lines.add(
+                    field("output", template + ", for " + TextFormat.count(count, "stream"))));
+    for (Inspect.OutputView output :
+        report.outputs().stream()
+            .filter(each -> listsEachOutput || !Template.isOfTemplate(each.name()))
+            .toList()) {
       String place = output.destination() == null ? "" : " in " + output.destination();
       lines.add(
           field(
@@ -256,6 +287,35 @@ public record OverviewText(
                   + (output.firstTxid() == 1 ? "" : ", from transaction " + output.firstTxid())));
     }
     return lines.stream();
+  }
+
+  /** Streams that need attention come first, since a long list is cut. */
+  private List<String> streamLines() {
+    List<String> lines = new ArrayList<>();
+    report.streams().stream()
+        .sorted(Comparator.comparing(stream -> !stream.gone() && stream.rejected() == 0))
+        .limit(MAX_STREAMS)
+        .forEach(
+            stream ->
+                lines.add(
+                    field(
+                        "stream",
+                        stream.name()
+                            + TextFormat.key(stream.key())
+                            + ": "
+                            + TextFormat.records(stream.records(), stream.rejected())
+                            + (stream.gone() ? "; the source no longer has it" : ""))));
+    if (report.streams().size() > MAX_STREAMS) {
+      lines.add(
+          field(
+              "",
+              "and "
+                  + (report.streams().size() - MAX_STREAMS)
+                  + " more; --stream NAME shows one, and --json all"));
+    } else if (report.streams().size() == 1) {
+      lines.add(field("columns", TextFormat.columns(report.streams().get(0).columns())));
+    }
+    return lines;
   }
 
   private static String countIfAny(long count, String what) {
@@ -277,7 +337,11 @@ public record OverviewText(
               TextFormat.number(each.records()),
               TextFormat.number(each.rejected()),
               TextFormat.time(each.time()),
-              TextFormat.shortened(summarizeMetadata(each.metadata()), MAX_INPUT_LENGTH)));
+              TextFormat.shortened(
+                  each.streams().isEmpty()
+                      ? summarizeMetadata(each.metadata())
+                      : String.join(", ", each.streams().keySet()),
+                  MAX_INPUT_LENGTH)));
     }
     List<String> laidOut =
         new TextTable(rows, RIGHT_ALIGNED_COLUMNS::contains)

@@ -47,6 +47,17 @@ public final class TransactionText {
         .forEach(
             part -> lines.add(field("", part.name() + " (" + new ByteSize(part.bytes()) + ")")));
     transaction
+        .streams()
+        .forEach(
+            (name, stream) ->
+                lines.add(
+                    field(
+                        "stream",
+                        name
+                            + ": "
+                            + TextFormat.records(stream.records(), stream.rejected())
+                            + (stream.complete() ? ", complete" : ""))));
+    transaction
         .lookups()
         .forEach(lookup -> lines.add(field("lookup", lookup.name() + ", " + lookup.digest())));
     transaction

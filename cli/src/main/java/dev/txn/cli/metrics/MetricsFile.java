@@ -126,7 +126,8 @@ public final class MetricsFile {
                   false,
                   false));
       name = target.likelyHome().name();
-      return PrometheusMetrics.of(Inspect.execute(target, null, false, null, BACKLOG_TIMEOUT));
+      return PrometheusMetrics.of(
+          Inspect.execute(target, null, false, null, null, BACKLOG_TIMEOUT));
     } catch (TxnException | UncheckedIOException e) {
       return new PrometheusMetrics(name);
     }

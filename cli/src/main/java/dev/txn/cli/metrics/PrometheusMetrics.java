@@ -1,8 +1,11 @@
 package dev.txn.cli.metrics;
 
 import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.operation.inspect.StreamView;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,13 +14,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class PrometheusMetrics {
   private final StringBuilder text = new StringBuilder();
-  private final String label;
+  private final String pipelineLabel;
 
   PrometheusMetrics(String pipeline) {
-    label =
-        "{pipeline=\""
-            + pipeline.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n")
-            + "\"}";
+    pipelineLabel = label("pipeline", pipeline);
   }
 
   static PrometheusMetrics of(Inspect.Report report) {
@@ -47,23 +47,62 @@ final class PrometheusMetrics {
                     "backlog_" + backlog.unit(),
                     "What the source holds that is not planned yet.",
                     backlog.amount()));
+    if (!report.streams().isEmpty()) {
+      metrics.add(
+          "copy_incomplete",
+          "1 while the first load of the source is not over.",
+          report.copy() == null ? 0 : 1);
+      metrics.addPerStream(
+          "stream_records",
+          "A stream's good records in committed transactions.",
+          report.streams(),
+          StreamView::records);
+      metrics.addPerStream(
+          "stream_rejected_records",
+          "A stream's bad records that were put aside.",
+          report.streams(),
+          StreamView::rejected);
+      metrics.addPerStream(
+          "stream_gone",
+          "1 if the source no longer has the stream.",
+          report.streams(),
+          stream -> stream.gone() ? 1 : 0);
+    }
     return metrics;
   }
 
   void add(String name, String help, Number value) {
-    text.append(
-        "# HELP txn_"
-            + name
-            + " "
-            + help
-            + "\n# TYPE txn_"
-            + name
-            + " gauge\ntxn_"
-            + name
-            + label
-            + " "
-            + value
-            + "\n");
+    addHeading(name, help);
+    text.append("txn_" + name + "{" + pipelineLabel + "} " + value + "\n");
+  }
+
+  private void addPerStream(
+      String name, String help, List<StreamView> streams, ToLongFunction<StreamView> value) {
+    addHeading(name, help);
+    streams.forEach(
+        stream ->
+            text.append(
+                "txn_"
+                    + name
+                    + "{"
+                    + pipelineLabel
+                    + ","
+                    + label("stream", stream.name())
+                    + "} "
+                    + value.applyAsLong(stream)
+                    + "\n"));
+  }
+
+  private void addHeading(String name, String help) {
+    text.append("# HELP txn_" + name + " " + help + "\n");
+    text.append("# TYPE txn_" + name + " gauge\n");
+  }
+
+  private static String label(String name, String value) {
+    return name
+        + "=\""
+        + value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n")
+        + "\"";
   }
 
   /**

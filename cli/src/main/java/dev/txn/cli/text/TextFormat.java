@@ -116,4 +116,9 @@ public final class TextFormat {
     }
     return safe.toString();
   }
+
+  /** A stream's key, to follow its name; nothing if it has none. */
+  public static String key(List<String> columns) {
+    return columns.isEmpty() ? "" : " (key " + String.join(", ", columns) + ")";
+  }
 }

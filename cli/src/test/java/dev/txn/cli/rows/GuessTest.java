@@ -158,4 +158,20 @@ class GuessTest extends InFolder {
     pipeline(IDS.replace(", columns: {id: bigint}", "") + "timeout: 200ms\n");
     txn("run").exits(1).says("guessing the columns was not done after 200ms");
   }
+
+  @Test
+  void theSqlOfANewPipelineMayReadAColumnThatWillBeAdded() throws IOException {
+    pipeline(
+        """
+        coordinator: {type: files, path: x.csv, settle: 0s}
+        emitter: {type: csv, columns: {id: bigint}, extra_columns: add}
+        outputs:
+          out: {type: files, path: out, sql: select email from batch}
+        """);
+    write("x.csv", "id,email\n1,a@b\n");
+
+    txn("check").exits(0).says("email varchar");
+    run();
+    assertThat(linesIn("out")).containsExactly("{\"email\":\"a@b\"}");
+  }
 }

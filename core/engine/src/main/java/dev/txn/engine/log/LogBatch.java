@@ -14,6 +14,7 @@ import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.StreamState;
+import dev.txn.engine.model.StreamTotals;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.support.Folders;
@@ -21,7 +22,9 @@ import dev.txn.engine.support.json.Json;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +36,7 @@ final class LogBatch {
   private LogTotals totals;
   private boolean isEmpty = true;
   private long keptBytesDelta;
+  private final Map<String, StreamTotals> streamTotals = new HashMap<>();
   private @Nullable List<OutputState> plainOutputs;
 
   LogBatch(TransactionLog log) {
@@ -91,6 +95,23 @@ final class LogBatch {
     return totals;
   }
 
+  /**
+   * Adds a transaction's records to its streams' totals if it is committed, or with a {@code sign}
+   * of -1 takes them off.
+   */
+  LogBatch countStreams(int sign, Transaction transaction) {
+    for (StreamInput stream :
+        transaction.status() == Status.COMMITTED
+            ? transaction.requirePrepared().input().streams()
+            : List.<StreamInput>of()) {
+      StreamTotals changed =
+          streamTotals.computeIfAbsent(stream.name(), log::totalsOf).plus(sign, stream);
+      streamTotals.put(stream.name(), changed);
+      put(LogKeys.STREAM_TOTALS + stream.name(), changed);
+    }
+    return this;
+  }
+
   LogBatch totals(LogTotals changed) {
     totals = changed;
     return put(LogKeys.TOTALS, changed);
@@ -138,7 +159,7 @@ final class LogBatch {
               }
             });
     for (StreamInput stream : findings.decision().input().streams()) {
-      if (log.stream(stream.name()).isEmpty()
+      if (log.stream(stream.name()).map(StreamState::columns).isEmpty()
           || (isNewest && stream.use() != StreamInput.Use.NONE)) {
         put(
             LogKeys.STREAMS + stream.name(),

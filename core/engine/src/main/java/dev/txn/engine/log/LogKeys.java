@@ -40,6 +40,9 @@ final class LogKeys {
   /** An array of the names that the coordinator last gave for the source's streams. */
   static final String REPORTED_STREAMS = "reported-streams";
 
+  /** Prefix of a stream's name: its {@link StreamTotals}. */
+  static final String STREAM_TOTALS = "stream-totals/";
+
   /** Present while the first load of the source is not over. */
   static final String INCOMPLETE = "incomplete";
 

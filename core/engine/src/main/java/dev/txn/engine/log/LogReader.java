@@ -16,6 +16,7 @@ import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.StateIdentity;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.StreamState;
+import dev.txn.engine.model.StreamTotals;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.pipeline.Template;
@@ -198,6 +199,10 @@ public abstract class LogReader {
 
   public Optional<StreamState> stream(String name) {
     return read(LogKeys.STREAMS + name, StreamState.class);
+  }
+
+  public StreamTotals totalsOf(String stream) {
+    return read(LogKeys.STREAM_TOTALS + stream, StreamTotals.class).orElse(StreamTotals.NONE);
   }
 
   /**

@@ -90,6 +90,7 @@ public final class RepairLog {
                 ? batch.recordDeliveries(each, output -> false, output -> true)
                 : each;
         batch
+            .countStreams(-1, each)
             .totals(batch.totals().afterRetraction(each))
             .put(settled.finishedAs(Status.RETRACTED, at));
       }
@@ -235,7 +236,10 @@ public final class RepairLog {
     }
     Optional.ofNullable(decision.columns())
         .ifPresent(key -> batch.put(LogKeys.columns(key), findings.columns()));
-    batch.put(before.withDecision(decision));
+    batch
+        .put(before.withDecision(decision))
+        .countStreams(-1, before)
+        .countStreams(1, before.withDecision(decision));
   }
 
   private void writeIntent(LogBatch batch, Intent intent, List<Intent.Step> steps) {

@@ -60,7 +60,7 @@ public final class StreamHistory {
     }
   }
 
-  public List<Column> columns(String key) {
+  public List<Column> columns(@Nullable String key) {
     return log.columns(key);
   }
 

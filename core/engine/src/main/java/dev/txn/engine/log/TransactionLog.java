@@ -276,7 +276,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
             .recordDeliveries(prepared, output -> true, output -> false)
             .withError(null)
             .finishedAs(Status.COMMITTED, at);
-    batch.put(committed).write();
+    batch.put(committed).countStreams(1, committed).write();
     return committed;
   }
 

@@ -1,12 +1,14 @@
 package dev.txn.engine.model;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Records what the log knows of a stream, across all transactions.
  *
  * @param key the key that the source last gave
- * @param columns the key under which the log stores the stream's newest columns
+ * @param columns the key under which the log stores the stream's newest columns; null if it has not
+ *     been read
  * @param lastTxid the newest transaction that was prepared with rows of the stream. It may have
  *     been skipped or retracted since
  * @param isGone whether the source no longer has the stream
@@ -14,10 +16,15 @@ import java.util.List;
 public record StreamState(
     String name,
     List<String> key,
-    String columns,
+    @Nullable String columns,
     long lastTxid,
     boolean isChanges,
     boolean isGone) {
+  /** A stream that no transaction has had, but whose outputs the log must know. */
+  public static StreamState unread(String name, List<String> key) {
+    return new StreamState(name, key, null, 0, false, false);
+  }
+
   public StreamState withGone(boolean gone) {
     return new StreamState(name, key, columns, lastTxid, isChanges, gone);
   }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -100,6 +101,25 @@ public record ColumnRules(
                             || (hivePartitions
                                 && column.from().equals(fromFolder(column.from().get(0))))))
         .toList();
+  }
+
+  /**
+   * The declared columns, and one for each other field that a source declares, unless extra fields
+   * get no column.
+   */
+  public List<Column> withFields(List<Column> fields) {
+    List<Column> columns = new ArrayList<>(declared);
+    for (Column field : guessesFields(declared) ? fields : List.<Column>of()) {
+      if (!declares(field)) {
+        columns.add(
+            new Column(
+                uniqueColumnName(field.name(), columns),
+                field.type(),
+                List.of(field.name()),
+                true));
+      }
+    }
+    return columns;
   }
 
   /** Whether a declared column takes the place of this guess. */

@@ -8,6 +8,7 @@ import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.FileLayout;
 import dev.txn.api.output.ResultColumn;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.SqlText;
 import dev.txn.engine.sql.files.CopyStatement;
@@ -72,8 +73,7 @@ public final class AdHocSql implements AutoCloseable {
   /** Makes a view of CSV that has no header, an empty last field, and quotes around every value. */
   public void addTable(String name, List<ResultColumn> columns, Path file, long longestLine) {
     run(
-        "create view "
-            + SqlText.name(name)
+        createViewOf(name)
             + " as select "
             + IntStream.range(0, columns.size())
                 .mapToObj(
@@ -100,8 +100,7 @@ public final class AdHocSql implements AutoCloseable {
   /** Makes a view that has these columns and no row. */
   public void addEmptyTable(String name, List<String> columns) {
     run(
-        "create view "
-            + SqlText.name(name)
+        createViewOf(name)
             + " as select "
             + columns.stream()
                 .map(column -> "null as " + SqlText.name(column))
@@ -182,6 +181,21 @@ public final class AdHocSql implements AutoCloseable {
   public void close() {
     stopPoller.shutdownNow();
     database.close();
+  }
+
+  /** The outputs of a template are views in a schema of its name. */
+  private static String createViewOf(String output) {
+    String name = SqlText.name(Template.declaredName(output));
+    return Template.streamOf(output)
+        .map(
+            stream ->
+                "create schema if not exists "
+                    + name
+                    + "; create view "
+                    + name
+                    + "."
+                    + SqlText.name(stream))
+        .orElse("create view " + name);
   }
 
   private void run(String sql) {

@@ -1,6 +1,9 @@
 package dev.txn.engine.sql;
 
+import dev.txn.api.ErrorCode;
+import dev.txn.api.TxnException;
 import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.StreamNames;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -17,15 +20,49 @@ import tools.jackson.databind.JsonNode;
  * @param steps the steps that the query needs, in their order
  * @param readsBatch whether the query itself reads {@code batch}
  * @param stepReadsBatch whether one of those steps does
+ * @param hasWhere whether the query itself filters its rows
  */
 public record QueryReads(
-    Set<String> streams, List<Query> steps, boolean readsBatch, boolean stepReadsBatch) {
+    Set<String> streams,
+    List<Query> steps,
+    boolean readsBatch,
+    boolean stepReadsBatch,
+    boolean hasWhere) {
   /** The reads of {@code from batch}. */
-  public static final QueryReads ONLY_BATCH = new QueryReads(Set.of(), List.of(), true, false);
+  public static final QueryReads ONLY_BATCH =
+      new QueryReads(Set.of(), List.of(), true, false, false);
 
   /** Whether the query reads nothing but {@code batch} and lookups. */
   public boolean isOnlyBatch() {
     return streams.isEmpty() && steps.isEmpty();
+  }
+
+  /**
+   * Finds the stream that a name in SQL stands for. SQL ignores case, so that is the one spelt
+   * alike, or else the only one that differs by case.
+   */
+  public static String resolve(String written, Query query, Set<String> names) {
+    List<String> alike = names.stream().filter(written::equalsIgnoreCase).toList();
+    if (alike.size() != 1) {
+      StreamNames.requireAmong(names, written, query + " reads the stream");
+    }
+    return alike.size() == 1 ? alike.get(0) : written;
+  }
+
+  /**
+   * The stream that a bare {@code batch} stands for in a query that is not a template. Throws if
+   * there are several.
+   */
+  public static String onlyStream(Query query, Set<String> names) {
+    if (names.size() > 1) {
+      throw new TxnException(
+          ErrorCode.INVALID_PIPELINE,
+          query + " reads \"batch\", but the source has the streams " + String.join(", ", names),
+          "read one as in stream."
+              + names.iterator().next()
+              + ", or put {stream} into the output's place to make it a template");
+    }
+    return names.iterator().next();
   }
 
   /**
@@ -56,7 +93,8 @@ public record QueryReads(
         streams,
         above.stream().filter(needed::contains).toList(),
         tables.contains("batch"),
-        stepReadsBatch);
+        stepReadsBatch,
+        !tree.findValues("where_clause").isEmpty());
   }
 
   /** {@code hidden} has the names that a WITH around the node has taken. */

@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * memory limit.
  */
 public final class SqlEngine implements AutoCloseable {
-  private static final ByteSize MEMORY_TO_BIND = new ByteSize(1L << 30);
+  static final ByteSize MEMORY_TO_BIND = new ByteSize(1L << 30);
 
   private final DuckDbInstance instance;
   private final DuckDBConnection root;
@@ -262,8 +262,7 @@ public final class SqlEngine implements AutoCloseable {
     return connect(transform, lookups, null);
   }
 
-  private SqlSession connect(
-      Transform transform, List<LookupRows> lookups, @Nullable String views) {
+  SqlSession connect(Transform transform, List<LookupRows> lookups, @Nullable String views) {
     try {
       return new SqlSession(
           new SqlConnection(root.duplicate()),

@@ -113,6 +113,16 @@ public final class SqlSession implements AutoCloseable {
         .toList();
   }
 
+  /** Says which stream {@code batch} is. */
+  public void setStream(String name) {
+    execute("the stream's name", TransactionFunctions.setStream(name));
+  }
+
+  /** Creates a table that has the columns of {@code batch}, and no row. */
+  void createEmptyCopy(String table) {
+    execute("the batch", "create table " + table + " as from batch where false");
+  }
+
   /**
    * Sets the transaction's values, and finds out what its SQL will read. Results go to {@code
    * folder}, and the batch itself to the table {@code copyTo} if that is given.

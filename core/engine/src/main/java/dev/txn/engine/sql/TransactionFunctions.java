@@ -3,6 +3,7 @@ package dev.txn.engine.sql;
 import dev.txn.api.source.NumberRange;
 import dev.txn.api.source.TimeRange;
 import dev.txn.engine.pipeline.Transform;
+import dev.txn.engine.sql.duckdb.SqlText;
 import dev.txn.engine.support.json.Json;
 import java.time.Instant;
 import tools.jackson.databind.JsonNode;
@@ -17,6 +18,7 @@ final class TransactionFunctions {
   private static final String COMMON_MACROS =
       """
       create temp macro txid() as getvariable('txn_txid')::bigint;
+      create temp macro txn_stream() as getvariable('txn_stream')::varchar;
       create temp macro txn_time() as make_timestamptz(getvariable('txn_micros')::bigint);
       create temp macro now() as txn_time();
       create temp macro get_current_timestamp() as txn_time();
@@ -69,6 +71,11 @@ final class TransactionFunctions {
             yield setRangeBounds(micros(times.from()), micros(times.to()));
           }
         };
+  }
+
+  /** The statement that makes {@code txn_stream()} give this name, or NULL if it is empty. */
+  static String setStream(String name) {
+    return "set variable txn_stream = nullif(" + SqlText.literal(name) + ", '');";
   }
 
   private static String setTxidAndTime(long txid, Instant time) {

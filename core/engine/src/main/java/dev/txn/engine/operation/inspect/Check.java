@@ -2,9 +2,11 @@ package dev.txn.engine.operation.inspect;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.Column;
 import dev.txn.api.source.OpaqueEmitter;
+import dev.txn.api.source.StreamBatch;
 import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.DedupeChangeGuard;
@@ -19,10 +21,14 @@ import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.PipelineFileException;
 import dev.txn.engine.pipeline.Problem;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.sql.SqlEngine;
+import dev.txn.engine.sql.StreamBinding;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -47,7 +53,8 @@ public final class Check {
       String mode,
       List<ColumnView> columns,
       List<Guarantee> outputs,
-      List<Problem> warnings) {}
+      List<Problem> warnings,
+      List<StreamView> streams) {}
 
   /**
    * The delivery guarantee of one output: "exactly once", "at least once", "at most once" or
@@ -66,21 +73,18 @@ public final class Check {
                 new ArrayList<>(SqlEngine.problems(pipeline.transform().withColumns(columns)));
             collectProblem(
                 problems, pipeline.source().place(), () -> probeSource(pipeline, context, log));
-            List<List<ResultColumn>> results =
-                SqlEngine.resultColumns(
-                    pipeline.transform().withColumns(problems.isEmpty() ? columns : List.of()));
-            List<Guarantee> guarantees = new ArrayList<>();
-            for (int i = 0; i < pipeline.outputs().size(); i++) {
-              Pipeline.Output output = pipeline.outputs().get(i);
-              Destination destination = outputs.destinations().get(i);
-              List<ResultColumn> given = results.get(i);
-              collectProblem(problems, output.place(), () -> destination.probe(given));
-              guarantees.add(
-                  new Guarantee(
-                      output.name(),
-                      output.committer().type(),
-                      describeGuarantee(pipeline.source().mode(), destination.isExactlyOnce())));
+            List<StreamBatch> streams = new ArrayList<>();
+            if (pipeline.hasStreams() && problems.isEmpty()) {
+              collectProblem(
+                  problems,
+                  pipeline.source().place(),
+                  () -> streams.addAll(StreamCheck.findStreams(pipeline, context, log)));
             }
+            StreamBinding.Result bound =
+                bind(pipeline, problems.isEmpty() ? columns : List.of(), streams);
+            problems.addAll(bound.problems());
+            List<Guarantee> guarantees =
+                probeOutputs(pipeline, outputs.withStreams(streams), bound, problems);
             if (!problems.isEmpty()) {
               throw new PipelineFileException(pipeline.file(), maskSecrets(problems, pipeline));
             }
@@ -99,12 +103,67 @@ public final class Check {
                     Stream.of(
                             DroppedColumnsWarning.find(pipeline, log).stream(),
                             SqlEngine.replayHazards(pipeline.transform()).stream(),
-                            SqlEngine.mergeHazards(pipeline).stream())
+                            SqlEngine.mergeHazards(pipeline).stream(),
+                            bound.warnings().stream(),
+                            pipeline.literalPlaceholders().stream())
                         .flatMap(each -> each)
                         .toList(),
-                    pipeline));
+                    pipeline),
+                streams.stream()
+                    .map(
+                        stream ->
+                            new StreamView(
+                                stream.name(),
+                                pipeline.keyOf(stream.name(), stream.key()),
+                                ColumnView.of(stream.fields()),
+                                0,
+                                0,
+                                false))
+                    .toList());
           }
         });
+  }
+
+  private static StreamBinding.Result bind(
+      Pipeline pipeline, List<Column> columns, List<StreamBatch> streams) {
+    if (!streams.isEmpty()) {
+      return StreamBinding.bind(pipeline, streams);
+    }
+    List<List<ResultColumn>> results =
+        SqlEngine.resultColumns(pipeline.transform().withColumns(columns));
+    Map<String, List<ResultColumn>> byOutput = new HashMap<>();
+    pipeline.outputs().forEach(output -> byOutput.put(output.name(), results.get(byOutput.size())));
+    return new StreamBinding.Result(List.of(), List.of(), byOutput);
+  }
+
+  /**
+   * Probes every open output, and returns the guarantee of each that the file declares. A template
+   * without streams has not been opened, and so has none yet.
+   */
+  private static List<Guarantee> probeOutputs(
+      Pipeline pipeline, OpenOutputs outputs, StreamBinding.Result bound, List<Problem> problems) {
+    List<Guarantee> guarantees = new ArrayList<>();
+    for (Pipeline.Output output : pipeline.declaredOutputs()) {
+      List<Destination> opened =
+          outputs.destinations().stream()
+              .filter(destination -> Template.chooses(output.name(), destination.name()))
+              .toList();
+      for (Destination destination : opened) {
+        List<ResultColumn> stored =
+            bound.columnsOfOutput().getOrDefault(destination.name(), List.of()).stream()
+                .filter(column -> !destination.isKeyed() || !column.name().equals(Effect.OP_COLUMN))
+                .toList();
+        collectProblem(problems, output.place(), () -> destination.probe(stored));
+      }
+      guarantees.add(
+          new Guarantee(
+              output.name(),
+              output.committer().type(),
+              opened.isEmpty()
+                  ? "not known until it has a stream"
+                  : describeGuarantee(pipeline.source().mode(), opened.get(0).isExactlyOnce())));
+    }
+    return guarantees;
   }
 
   private static void probeSource(

@@ -8,15 +8,18 @@ import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.LogTotals;
-import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.Reject;
 import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.StateTable;
+import dev.txn.engine.model.StreamInput;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.ColumnView;
 import dev.txn.engine.operation.session.CommandTarget;
 import dev.txn.engine.operation.session.MarkCheck;
 import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.statedir.StateFolder;
 import dev.txn.engine.support.Secrets;
 import dev.txn.engine.yaml.PipelineFile;
@@ -28,6 +31,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +43,8 @@ public final class Inspect {
   /** How many transactions, and how many rejects, are shown unless all are asked for. */
   private static final int DEFAULT_LIMIT = 20;
 
-  private static final Duration INTERACTIVE_TIMEOUT = Duration.ofSeconds(5);
+  /** How long a user waits for a source or an output that does not answer. */
+  public static final Duration INTERACTIVE_TIMEOUT = Duration.ofSeconds(5);
 
   /** Stands for the txid of the last committed transaction. */
   public static final long LAST = -1;
@@ -58,6 +64,7 @@ public final class Inspect {
    * @param backlog the input in the source that no transaction covers yet; null if unknown
    * @param backlogError why the source could not be asked for its backlog
    * @param rejects the rejects of the transaction that was asked for; empty if none was asked for
+   * @param copy "incomplete" while the first load of a database is not over; otherwise null
    */
   public record Report(
       String pipeline,
@@ -87,7 +94,9 @@ public final class Inspect {
       List<ColumnView> guessedColumns,
       List<OutputView> outputs,
       List<TransactionView> transactions,
-      List<Reject> rejects) {
+      List<Reject> rejects,
+      @Nullable String copy,
+      List<StreamView> streams) {
     /**
      * Whether nothing has succeeded for longer than {@code maxAge}. Always false if {@code maxAge}
      * is null.
@@ -119,18 +128,20 @@ public final class Inspect {
    */
   public static Report execute(
       CommandTarget target, @Nullable Long txid, boolean all, @Nullable Duration maxAge) {
-    return execute(target, txid, all, maxAge, INTERACTIVE_TIMEOUT);
+    return execute(target, txid, all, maxAge, null, INTERACTIVE_TIMEOUT);
   }
 
   /**
    * Builds the report, waiting up to {@code longestWait} for a source or an output that does not
-   * answer.
+   * answer. Unless {@code stream} is null, it has only the transactions, outputs and rejects of
+   * that stream.
    */
   public static Report execute(
       CommandTarget target,
       @Nullable Long txid,
       boolean all,
       @Nullable Duration maxAge,
+      @Nullable String stream,
       Duration longestWait) {
     PipelineFile.NameAndState home = target.likelyHome();
     StateFolder state = new StateFolder(home.state());
@@ -150,15 +161,16 @@ public final class Inspect {
       KeptInput.Extent kept = state.staging().kept().extent(log);
       long shown = all ? Long.MAX_VALUE : DEFAULT_LIMIT;
       Secrets secrets = target.secrets(log);
+      StreamView.requireAmong(log.streams().stream().map(StreamState::name).toList(), stream);
       List<Transaction> chosen =
-          txid == null ? newestTransactions(log, shown) : List.of(requireTransaction(log, txid));
+          txid == null
+              ? newestTransactions(log, shown, stream)
+              : List.of(requireTransaction(log, txid));
       List<TransactionView> transactions =
           chosen.stream().map(each -> TransactionView.of(each, secrets)).toList();
       RunFailure lastError = state.lastRefusal().read().or(log::lastFailure).orElse(null);
       List<Reject> rejects =
-          txid == null
-              ? List.of()
-              : log.rejects(log.get(transactions.get(0).txid())).limit(shown).toList();
+          txid == null ? List.of() : rejectsOf(log, chosen.get(0), stream).limit(shown).toList();
       Instant lastCommit =
           log.find(progress.lastCommitted()).map(Transaction::finishedAt).orElse(null);
       Instant lastSuccess = Health.lastSuccess(state, lastCommit);
@@ -191,16 +203,53 @@ public final class Inspect {
           backlog.unread(),
           backlog.error(),
           ColumnView.of(log.learnedColumns().stream().filter(Column::guessed).toList()),
-          outputsOf(log),
+          outputsOf(log, stream),
           transactions,
-          rejects);
+          rejects,
+          log.isCopyIncomplete() ? "incomplete" : null,
+          streamsOf(log, stream));
     } catch (IOException e) {
       throw TxnException.of(Fault.PERMANENT, "cannot read the state", e);
     }
   }
 
-  private static List<OutputView> outputsOf(TransactionLog log) {
+  private static List<StreamView> streamsOf(TransactionLog log, @Nullable String only) {
+    return log.streams().stream()
+        .filter(each -> only == null || each.name().equals(only))
+        .map(each -> StreamView.of(each, log))
+        .toList();
+  }
+
+  /** A transaction stores the rejects of its streams one after another. */
+  private static Stream<Reject> rejectsOf(
+      TransactionLog log, Transaction transaction, @Nullable String stream) {
+    if (stream == null || transaction.prepared() == null) {
+      return log.rejects(transaction);
+    }
+    List<StreamInput> streams = transaction.requirePrepared().input().streams();
+    long first =
+        streams.stream()
+            .takeWhile(each -> !each.name().equals(stream))
+            .mapToLong(StreamInput::rejected)
+            .sum();
+    long count =
+        streams.stream()
+            .filter(each -> each.name().equals(stream))
+            .mapToLong(StreamInput::rejected)
+            .sum();
+    return Stream.concat(
+        LongStream.range(first, first + count)
+            .mapToObj(index -> log.reject(transaction.txid(), index)),
+        log.rejects(transaction)
+            .skip(transaction.requirePrepared().input().rejected())
+            .filter(refused -> Template.streamOf(refused.source()).equals(Optional.of(stream))));
+  }
+
+  private static List<OutputView> outputsOf(TransactionLog log, @Nullable String stream) {
     return log.outputs().stream()
+        .filter(
+            output ->
+                stream == null || Template.streamOf(output.name()).equals(Optional.of(stream)))
         .map(
             output ->
                 new OutputView(
@@ -216,13 +265,16 @@ public final class Inspect {
   /** Returns the newest txids, for tab completion. */
   public static List<Long> recentTxids(CommandTarget target) {
     try (TransactionLog log = target.existingState().openForReading()) {
-      return newestTransactions(log, DEFAULT_LIMIT).stream().map(Transaction::txid).toList();
+      return newestTransactions(log, DEFAULT_LIMIT, null).stream().map(Transaction::txid).toList();
     }
   }
 
   public static List<String> outputNames(CommandTarget target) {
     try (TransactionLog log = target.existingState().openForReading()) {
-      return log.outputs().stream().map(OutputState::name).toList();
+      return log.outputs().stream()
+          .flatMap(output -> Stream.of(Template.declaredName(output.name()), output.name()))
+          .distinct()
+          .toList();
     }
   }
 
@@ -255,6 +307,8 @@ public final class Inspect {
         List.of(),
         List.of(),
         List.of(),
+        List.of(),
+        null,
         List.of());
   }
 
@@ -263,12 +317,17 @@ public final class Inspect {
         log, txid == LAST ? Math.max(1, log.totals().lastCommitted()) : txid);
   }
 
-  private static List<Transaction> newestTransactions(TransactionLog log, long count) {
+  private static List<Transaction> newestTransactions(
+      TransactionLog log, long count, @Nullable String stream) {
     List<Transaction> found = new ArrayList<>();
     for (Optional<Transaction> next = log.atOrBefore(log.totals().lastTxid());
         next.isPresent() && found.size() < count;
         next = log.atOrBefore(next.get().txid() - 1)) {
-      found.add(next.get());
+      Prepared prepared = next.get().prepared();
+      if (stream == null
+          || (prepared != null && prepared.input().stream(stream, false).isPresent())) {
+        found.add(next.get());
+      }
     }
     Collections.reverse(found);
     return found;

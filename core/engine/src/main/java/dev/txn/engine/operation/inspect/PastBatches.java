@@ -1,11 +1,14 @@
 package dev.txn.engine.operation.inspect;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.settings.NameFilter;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.StagedFile;
+import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
@@ -14,14 +17,18 @@ import dev.txn.engine.operation.session.ReplayScope;
 import dev.txn.engine.pipeline.FilePosition;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Query;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.process.AttemptOutcome;
+import dev.txn.engine.sql.duckdb.SqlText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads past transactions again, into the Parquet files that {@code txn query} shows as {@code
@@ -30,15 +37,18 @@ import java.util.TreeMap;
 final class PastBatches {
   private PastBatches() {}
 
-  /** Writes a file for each transaction into {@code folder}, and returns the files by txid. */
-  static Map<Long, Path> stage(
-      Pipeline pipeline, CommandContext context, TransactionLog log, Set<Long> txids, Path folder) {
+  /** A call of {@code batch}. {@code stream} is null if it names none. */
+  record Call(long txid, @Nullable String stream) {}
+
+  /** Writes a file for each call into {@code folder}. */
+  static Map<Call, Path> stage(
+      Pipeline pipeline, CommandContext context, TransactionLog log, Set<Call> calls, Path folder) {
     return context.callMaskingSecrets(
         pipeline,
         () -> {
           ReplayScope scope = new ReplayScope(pipeline, context, false, false);
 
-          Map<Long, Path> files = new TreeMap<>();
+          Map<Call, Path> files = new LinkedHashMap<>();
           try (DryRun dryRun =
               new DryRun(
                   pipeline
@@ -52,7 +62,8 @@ final class PastBatches {
                       .withPolicy(pipeline.policy().rejectingAll()),
                   context,
                   log)) {
-            for (long txid : txids) {
+            for (Call call : calls) {
+              long txid = call.txid();
               Transaction transaction = log.get(txid);
               if (transaction.status() == Status.RETRACTED) {
                 throw new TxnException(
@@ -68,7 +79,7 @@ final class PastBatches {
                           : scope.columnsOf(transaction, log),
                       pinned -> pinned);
               warnIfNotAsCommitted(staged, transaction, log, context);
-              List<StagedFile> staging = staged.outputs().get(0).files();
+              List<StagedFile> staging = outputOf(call, staged).files();
               if (staging.isEmpty()) {
                 throw new TxnException(
                     ErrorCode.WRONG_TRANSACTION,
@@ -76,14 +87,39 @@ final class PastBatches {
                     "its bad ones are in the table rejects");
               }
               files.put(
-                  transaction.txid(),
+                  call,
                   Files.move(
                       staging.get(0).toRowFile(staged.request().folder()).path(),
-                      folder.resolve(transaction.txid() + ".parquet")));
+                      folder.resolve(files.size() + ".parquet")));
             }
           }
           return files;
         });
+  }
+
+  private static StagedOutput outputOf(Call call, AttemptOutcome.Staged staged) {
+    List<StagedOutput> matching =
+        staged.outputs().stream()
+            .filter(
+                output ->
+                    call.stream() == null
+                        || Template.streamOf(output.name()).equals(Optional.of(call.stream())))
+            .toList();
+    if (matching.size() == 1) {
+      return matching.get(0);
+    }
+    Set<String> names = TransactionView.streamsOf(staged.input()).keySet();
+    throw new TxnException(
+        ErrorCode.INVALID_QUERY,
+        "transaction "
+            + call.txid()
+            + (names.isEmpty()
+                ? " has no named stream"
+                : " has the streams " + String.join(", ", names)),
+        "write batch("
+            + call.txid()
+            + names.stream().limit(1).map(name -> ", " + SqlText.literal(name)).collect(joining())
+            + ")");
   }
 
   private static void warnIfNotAsCommitted(

@@ -9,7 +9,9 @@ import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.operation.session.ColumnView;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.operation.session.SourceStreams;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.local.ColumnSampler;
 import dev.txn.engine.process.local.SampleListener;
@@ -20,6 +22,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +45,8 @@ public final class Preview {
       long records,
       long rejected,
       List<Reject> rejects,
-      List<Rows> outputs) {}
+      List<Rows> outputs,
+      List<StreamView> streams) {}
 
   /**
    * The number of rows that an output would get, and the first few rows, each as the text of a JSON
@@ -50,6 +56,15 @@ public final class Preview {
 
   /** Previews the next transaction, with up to {@code shown} rows for each output. */
   public static Result execute(Pipeline pipeline, CommandContext context, long shown) {
+    return execute(pipeline, context, shown, null);
+  }
+
+  /**
+   * Previews the next transaction, and unless {@code stream} is null shows only that stream and its
+   * outputs.
+   */
+  public static Result execute(
+      Pipeline pipeline, CommandContext context, long shown, @Nullable String stream) {
     return context.callMaskingSecrets(
         pipeline,
         () -> {
@@ -61,12 +76,27 @@ public final class Preview {
                       log)) {
             List<Column> columns = DryRun.columns(pipeline, context, log);
             PipelineFile.checkSql(pipeline, columns);
-            if (!dryRun.hasNext()) {
-              return new Result(
-                  pipeline.name(), null, ColumnView.of(columns), 0, 0, List.of(), List.of());
+            AttemptOutcome.Staged staged =
+                dryRun.hasNext() ? dryRun.stage(dryRun.next(), columns, pinned -> pinned) : null;
+            if (stream != null) {
+              Set<String> names = new TreeSet<>();
+              SourceStreams.find(pipeline, context, log).forEach(each -> names.add(each.name()));
+              Stream.ofNullable(staged)
+                  .forEach(next -> names.addAll(TransactionView.streamsOf(next.input()).keySet()));
+              StreamView.requireAmong(names, stream);
             }
-            return describe(
-                pipeline, dryRun.stage(dryRun.next(), columns, pinned -> pinned), shown);
+            if (staged == null || (pipeline.hasStreams() && staged.input().bringsNothing())) {
+              return new Result(
+                  pipeline.name(),
+                  null,
+                  ColumnView.of(columns),
+                  0,
+                  0,
+                  List.of(),
+                  List.of(),
+                  List.of());
+            }
+            return describe(pipeline, staged, shown, stream);
           }
         });
   }
@@ -79,10 +109,15 @@ public final class Preview {
     return DryRun.sample(pipeline, context, null, listener);
   }
 
-  private static Result describe(Pipeline pipeline, AttemptOutcome.Staged staged, long shown)
+  private static Result describe(
+      Pipeline pipeline, AttemptOutcome.Staged staged, long shown, @Nullable String only)
       throws IOException {
     List<Rows> outputs = new ArrayList<>();
-    for (StagedOutput output : staged.outputs()) {
+    for (StagedOutput output :
+        staged.outputs().stream()
+            .filter(
+                each -> only == null || Template.streamOf(each.name()).equals(Optional.of(only)))
+            .toList()) {
       outputs.add(
           new Rows(
               output.name(),
@@ -103,7 +138,24 @@ public final class Preview {
         staged.input().records(),
         staged.input().rejected(),
         rejects.stream().map(line -> Json.read(line.getBytes(UTF_8), Reject.class)).toList(),
-        outputs);
+        outputs,
+        staged.input().streams().stream()
+            .filter(
+                stream ->
+                    pipeline.hasStreams()
+                        && !stream.isResync()
+                        && (only == null || stream.name().equals(only)))
+            .map(
+                stream ->
+                    new StreamView(
+                        stream.name(),
+                        pipeline.keyOf(stream.name(), stream.key()),
+                        ColumnView.of(
+                            staged.streams().columns().getOrDefault(stream.columns(), List.of())),
+                        stream.records(),
+                        stream.rejected(),
+                        false))
+            .toList());
   }
 
   private static List<String> firstLines(Path file, long count) throws IOException {

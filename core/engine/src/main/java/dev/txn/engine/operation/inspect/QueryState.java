@@ -37,12 +37,14 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -53,12 +55,12 @@ import java.util.stream.Stream;
  */
 public final class QueryState {
   private static final Pattern BATCH_CALL =
-      Pattern.compile("(?i)\\bbatch\\s*\\(\\s*(\\d{1,18})\\s*\\)");
+      Pattern.compile("(?i)\\bbatch\\s*\\(\\s*(\\d{1,18})\\s*(?:,\\s*'((?:[^']|'')*+)'\\s*)?\\)");
   private static final List<Map.Entry<String, String>> TRANSACTION_COLUMNS =
       parseColumns(
           "txid bigint, status varchar, attempts integer, records bigint, rejected bigint, metadata"
               + " json, digest varchar, time timestamptz, finished_at timestamptz, error varchar,"
-              + " inputs json, outputs json, duplicates bigint, lookups json");
+              + " inputs json, outputs json, duplicates bigint, lookups json, streams json");
   private static final List<Map.Entry<String, String>> REJECT_COLUMNS =
       parseColumns(
           "txid bigint, source varchar, line bigint, reason varchar, raw varchar, raw_base64"
@@ -77,12 +79,12 @@ public final class QueryState {
       Encoding encoding,
       OutputStream out) {
     StateFolder state = target.existingState();
-    Set<Long> wanted =
+    Set<PastBatches.Call> wanted =
         BATCH_CALL
             .matcher(sql)
             .results()
-            .map(use -> Long.valueOf(use.group(1)))
-            .collect(Collectors.toCollection(TreeSet::new));
+            .map(QueryState::callOf)
+            .collect(Collectors.toCollection(LinkedHashSet::new));
     try (TransactionLog log = state.openForReading()) {
       StagingFolder scratch = StagingFolder.temporary();
       try (SqlEngine engine = new SqlEngine(ByteSize.parse("1GiB"), scratch.spillFolder());
@@ -109,13 +111,16 @@ public final class QueryState {
               REJECT_COLUMNS);
         }
         List<String> tables = addStateOutputs(session, log, lowerCase, scratch.root(), context);
-        if (!wanted.isEmpty()) {
-          wanted.forEach(txid -> TransactionSelector.requireTransaction(log, txid));
-          session.addBatches(
-              PastBatches.stage(target.pipeline(), context, log, wanted, scratch.root()));
-        }
+        wanted.forEach(call -> TransactionSelector.requireTransaction(log, call.txid()));
+        String query =
+            wanted.isEmpty()
+                ? sql
+                : withBatches(
+                    sql,
+                    session,
+                    PastBatches.stage(target.pipeline(), context, log, wanted, scratch.root()));
         session.write(
-            sql,
+            query,
             encoding,
             scratch.root().resolve("result"),
             "write one query over "
@@ -139,11 +144,47 @@ public final class QueryState {
     }
   }
 
+  private static PastBatches.Call callOf(MatchResult use) {
+    return new PastBatches.Call(
+        Long.parseLong(use.group(1)),
+        use.group(2) == null ? null : use.group(2).replace("''", "'"));
+  }
+
+  /**
+   * Makes the files readable, and returns the query that reads them. Streams have different
+   * columns, which one macro cannot give, so each call that names a stream is replaced by a view.
+   */
+  private static String withBatches(
+      String sql, AdHocSql session, Map<PastBatches.Call, Path> files) {
+    List<PastBatches.Call> calls = List.copyOf(files.keySet());
+    Map<Long, Path> unnamed = new TreeMap<>();
+    files.forEach(
+        (call, file) -> {
+          if (call.stream() == null) {
+            unnamed.put(call.txid(), file);
+          } else {
+            session.addParquet("txn_batch_" + calls.indexOf(call), List.of(file));
+          }
+        });
+    if (!unnamed.isEmpty()) {
+      session.addBatches(unnamed);
+    }
+    return BATCH_CALL
+        .matcher(sql)
+        .replaceAll(use -> use.group(2) == null ? "$0" : "txn_batch_" + calls.indexOf(callOf(use)));
+  }
+
+  /** The name under which SQL finds a state output: {@code OUTPUT.STREAM} for one of a template. */
+  private static String tableName(String output) {
+    return output.replaceFirst("/", ".");
+  }
+
   /** Returns the tables that a query can read: each table's name, with its column names. */
   public static Map<String, List<String>> tables(CommandTarget target) {
     Map<String, List<String>> tables = new LinkedHashMap<>();
     try (TransactionLog log = target.existingState().openForReading()) {
-      stateOutputs(log).forEach(output -> tables.put(output.name(), columnsOf(output, log)));
+      stateOutputs(log)
+          .forEach(output -> tables.put(tableName(output.name()), columnsOf(output, log)));
       tables.put("transactions", TRANSACTION_COLUMNS.stream().map(Map.Entry::getKey).toList());
       tables.put("rejects", REJECT_COLUMNS.stream().map(Map.Entry::getKey).toList());
       Stream<String> declared =
@@ -201,8 +242,10 @@ public final class QueryState {
     context.warnIfHalfChanged(log);
     List<String> names = new ArrayList<>();
     for (OutputState output : stateOutputs(log)) {
-      names.add(output.name());
-      if (lowerCaseSql.contains(output.name().toLowerCase(Locale.ROOT))) {
+      names.add(tableName(output.name()));
+      if (Stream.of(output.name().split("/", 2))
+          .allMatch(
+              part -> lowerCaseSql.contains(part.toLowerCase(Locale.ROOT).replace("\"", "\"\"")))) {
         log.stepsLeft()
             .filter(step -> step.output().equals(output.name()))
             .findFirst()

@@ -7,11 +7,13 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
+import dev.txn.api.output.FileLayout;
 import dev.txn.api.rows.Column;
 import dev.txn.api.settings.NameFilter;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.Status;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.CommandTarget;
@@ -34,6 +36,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs {@code txn trace}, which finds the transaction, the file and the line of past records. It
@@ -60,13 +64,15 @@ public final class Trace {
 
   /**
    * Writes each good record that meets {@code condition} to {@code out}, preceded by its txid, file
-   * and line.
+   * and line. With named streams it searches {@code stream}, or if that is null each stream that
+   * has the condition's columns.
    */
   public static void execute(
       Pipeline pipeline,
       CommandContext context,
       TransactionSelector selection,
       String condition,
+      @Nullable String stream,
       Encoding encoding,
       OutputStream out) {
     context.callMaskingSecrets(
@@ -75,33 +81,20 @@ public final class Trace {
           CommandTarget.requireState(pipeline.state());
 
           String sql =
-              "select txid() as txid, _file, _line, * exclude (_file, _line) from batch where "
+              "select txid() as txid, "
+                  + (pipeline.hasStreams() ? "txn_stream() as _stream, " : "")
+                  + "_file, _line, * exclude (_file, _line) from batch where "
                   + condition;
-          Transform search =
-              pipeline
-                  .transform()
-                  .withOnlyQuery(
-                      new Query("the condition", "--where", sql, sql, FilePosition.START),
-                      Encoding.PARQUET,
-                      NameFilter.ALL)
-                  .overEveryRecord();
+          Query query = new Query("the condition", "--where", sql, sql, FilePosition.START);
           try (TransactionLog log = requireNonNull(DryRun.openLogIfAny(pipeline));
               DryRun dryRun =
                   new DryRun(
-                      pipeline.withTransform(search).withPolicy(pipeline.policy().rejectingAll()),
+                      pipeline
+                          .withTransform(searchFor(query, stream, pipeline, context, log))
+                          .withPolicy(pipeline.policy().rejectingAll()),
                       context,
                       log)) {
             List<Column> columns = DryRun.columns(pipeline, context, log);
-            SqlEngine.problems(search.withColumns(columns)).stream()
-                .findFirst()
-                .ifPresent(
-                    problem -> {
-                      throw new TxnException(
-                          ErrorCode.INVALID_QUERY,
-                          problem.message(),
-                          "write a condition in SQL, such as \"id = 42\", over: "
-                              + columns.stream().map(Column::name).collect(joining(", ")));
-                    });
             Trace trace = new Trace(dryRun, columns, pipeline);
             for (TransactionSelector.Chosen each : selection.selectFrom(log, pipeline.secrets())) {
               trace.search(each);
@@ -126,6 +119,60 @@ public final class Trace {
         });
   }
 
+  /** Returns the transform that runs the query, and throws if it binds to no stream. */
+  private static Transform searchFor(
+      Query query,
+      @Nullable String only,
+      Pipeline pipeline,
+      CommandContext context,
+      TransactionLog log) {
+    Transform search =
+        pipeline
+            .transform()
+            .withOnlyQuery(query, Encoding.PARQUET, NameFilter.ALL)
+            .overEveryRecord();
+    StreamView.requireAmong(log.streams().stream().map(StreamState::name).toList(), only);
+    if (!pipeline.hasStreams()) {
+      failureOf(search.withColumns(DryRun.columns(pipeline, context, log)))
+          .ifPresent(
+              failure -> {
+                throw failure;
+              });
+      return search;
+    }
+    List<String> chosen = new ArrayList<>();
+    List<TxnException> failures = new ArrayList<>();
+    for (StreamState stream :
+        log.streams().stream().filter(each -> only == null || each.name().equals(only)).toList()) {
+      failureOf(
+              search
+                  .ofStream(
+                      stream.name(),
+                      List.of(new Transform.Result(query, Encoding.PARQUET, FileLayout.PLAIN)))
+                  .withColumns(log.columns(stream.columns())))
+          .ifPresentOrElse(failures::add, () -> chosen.add(stream.name()));
+    }
+    if (chosen.isEmpty() && !failures.isEmpty()) {
+      throw failures.get(0);
+    }
+    return search.withOnlyQuery(
+        query,
+        Encoding.PARQUET,
+        new NameFilter(chosen.stream().map(name -> name.replaceFirst("^!", "?")).toList()));
+  }
+
+  private static Optional<TxnException> failureOf(Transform search) {
+    return SqlEngine.problems(search).stream()
+        .findFirst()
+        .map(
+            problem ->
+                new TxnException(
+                    ErrorCode.INVALID_QUERY,
+                    problem.message(),
+                    "write a condition in SQL, such as \"id = 42\", over: "
+                        + search.columns().stream().map(Column::name).collect(joining(", "))));
+  }
+
   private void search(TransactionSelector.Chosen chosen) {
     Transaction transaction = chosen.transaction();
     if (transaction.status() == Status.RETRACTED) {
@@ -148,7 +195,8 @@ public final class Trace {
       if (transaction.prepared() == null) {
         unfinished.add(transaction.txid());
       }
-      List<StagedFile> files = staged.outputs().get(0).files();
+      List<StagedFile> files =
+          staged.outputs().stream().flatMap(output -> output.files().stream()).toList();
       files.forEach(file -> matchFiles.add(file.toRowFile(staged.request().folder()).path()));
       if (files.isEmpty()) {
         dryRun.discard(staged);

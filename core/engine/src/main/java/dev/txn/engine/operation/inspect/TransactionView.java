@@ -7,7 +7,9 @@ import dev.txn.engine.model.Transaction;
 import dev.txn.engine.support.Secrets;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -29,7 +31,18 @@ public record TransactionView(
     List<BatchInput.Part> inputs,
     List<Share> outputs,
     long duplicates,
-    List<BatchInput.Part> lookups) {
+    List<BatchInput.Part> lookups,
+    Map<String, StreamCounts> streams) {
+  /**
+   * One named stream's records in a transaction. {@code complete} says that they are all that the
+   * stream had.
+   */
+  public record StreamCounts(long records, long rejected, boolean complete) {
+    StreamCounts plus(StreamCounts other) {
+      return new StreamCounts(
+          records + other.records, rejected + other.rejected, complete || other.complete);
+    }
+  }
 
   /** One output's rows of a transaction. */
   public record Share(String name, long rows, String digest, boolean delivered, boolean outdated) {}
@@ -64,6 +77,20 @@ public record TransactionView(
                         output.holdsOutdatedRows()))
             .toList(),
         input.map(BatchInput::duplicates).orElse(0L),
-        input.map(BatchInput::lookups).orElse(List.of()));
+        input.map(BatchInput::lookups).orElse(List.of()),
+        input.map(TransactionView::streamsOf).orElse(Map.of()));
+  }
+
+  static Map<String, StreamCounts> streamsOf(BatchInput input) {
+    Map<String, StreamCounts> streams = new TreeMap<>();
+    input.streams().stream()
+        .filter(stream -> !stream.name().isEmpty())
+        .forEach(
+            stream ->
+                streams.merge(
+                    stream.name(),
+                    new StreamCounts(stream.records(), stream.rejected(), stream.isWhole()),
+                    StreamCounts::plus));
+    return streams;
   }
 }

@@ -2,11 +2,14 @@ package dev.txn.engine.operation.repair;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
+import dev.txn.api.source.StreamBatch;
 import dev.txn.engine.delivery.Deliverer;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.Confirmation;
 import dev.txn.engine.operation.session.OpenOutputs;
+import dev.txn.engine.operation.session.SourceStreams;
 import dev.txn.engine.operation.session.WriteSession;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.repair.AdoptPlan;
@@ -34,6 +37,7 @@ public final class Adopt {
   private final StateFolder state;
   private final OpenOutputs outputs;
   private final Extra extra;
+  private List<StreamBatch> newStreams = List.of();
 
   /** What to do with {@link ExtraRows}. */
   public enum Extra {
@@ -84,7 +88,7 @@ public final class Adopt {
     try (WriterLock lock = context.awaitLock(state::lock);
         TransactionLog log = state.open(lock)) {
       WriteSession.requireOwner(pipeline, log.identity());
-      outputs.withStreamsOf(log);
+      openStreams(log, context);
       Plan plan = plan(log);
       if (!plan.consequences().isEmpty()) {
         confirmation.require(
@@ -102,6 +106,7 @@ public final class Adopt {
   private Result adoptIntoNewState(CommandContext context, Confirmation confirmation)
       throws IOException {
     TransactionLog empty = TransactionLog.scratch(WriteSession.newIdentity(pipeline));
+    openStreams(empty, context);
     Plan plan = plan(empty);
     if (plan.consequences().isEmpty()) {
       return resultOf(plan, empty);
@@ -120,6 +125,15 @@ public final class Adopt {
         return resultOf(plan, log);
       }
     }
+  }
+
+  /**
+   * A state that was lost or restored does not know every stream whose outputs have marks, so the
+   * source is asked too.
+   */
+  private void openStreams(TransactionLog log, CommandContext context) {
+    newStreams = SourceStreams.unknownTo(log, pipeline, context);
+    outputs.withStreamsOf(log).withStreams(newStreams);
   }
 
   private Plan plan(TransactionLog log) {
@@ -180,6 +194,10 @@ public final class Adopt {
 
   private void applyPlan(Plan plan, TransactionLog log) throws IOException {
     if (!plan.adoptPlan().consequences().isEmpty()) {
+      log.storeStreams(
+          newStreams.stream()
+              .map(stream -> StreamState.unread(stream.name(), stream.key()))
+              .toList());
       plan.adoptPlan().storeIn(log, state.staging());
       state.lastRefusal().clear();
     }

@@ -10,6 +10,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.AttemptRunner;
 import dev.txn.engine.loop.Planner;
 import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.ColumnRules;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.PinnedInput;
@@ -21,6 +22,7 @@ import dev.txn.engine.repair.RowComparer;
 import dev.txn.engine.repair.SqlRowComparer;
 import dev.txn.engine.rows.ColumnGuesser;
 import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.sql.SqlEngine;
 import dev.txn.engine.statedir.StagingFolder;
 import dev.txn.engine.statedir.StateFolder;
 import dev.txn.engine.support.Ticker;
@@ -94,28 +96,46 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
     boolean mayLackFolders =
         pipeline.source().columns().hivePartitions()
             && (real == null || real.totals().lastCommitted() == 0);
-    if (mayLackFolders && pipeline.source().emitter().factory().isFreeToRead()) {
+    if (needsAddedColumns(pipeline, known, real)) {
+      return pipeline.source().emitter().factory().isFreeToRead()
+          ? sample(pipeline, context, real, null).columns()
+          : describedColumns(pipeline, context, known);
+    } else if (mayLackFolders && pipeline.source().emitter().factory().isFreeToRead()) {
       return sample(pipeline, context, real, null).columns();
     } else if (!known.isEmpty()) {
       return known;
     }
     return pipeline.source().emitter().factory().isFreeToRead()
         ? sample(pipeline, context, real, null).columns()
-        : describedColumns(pipeline, context);
+        : describedColumns(pipeline, context, known);
   }
 
   /**
-   * Returns the columns that the emitter describes. Empty if the source cannot be asked; the run or
-   * the check reports that failure later.
+   * Whether the SQL of a pipeline that has committed nothing may read a column that {@code
+   * extra_columns: add} has yet to add.
    */
-  private static List<Column> describedColumns(Pipeline pipeline, CommandContext context) {
+  private static boolean needsAddedColumns(
+      Pipeline pipeline, List<Column> known, @Nullable TransactionLog real) {
+    return !known.isEmpty()
+        && known.equals(pipeline.source().columns().declared())
+        && pipeline.source().columns().extra() == ColumnRules.Extra.ADD
+        && (real == null || real.totals().lastCommitted() == 0)
+        && !SqlEngine.problems(pipeline.transform()).isEmpty();
+  }
+
+  /**
+   * Returns the known columns and those that the emitter describes. If the source cannot be asked,
+   * the run or the check reports that failure later.
+   */
+  private static List<Column> describedColumns(
+      Pipeline pipeline, CommandContext context, List<Column> known) {
     try (OpaqueEmitter<JsonNode> emitter =
         pipeline.source().emitter().open(context.silenced().pluginContextFor(pipeline))) {
-      ColumnGuesser guesser = new ColumnGuesser(List.of(), pipeline.source().columns());
+      ColumnGuesser guesser = new ColumnGuesser(known, pipeline.source().columns());
       guesser.useSourceTypes(emitter.describe());
       return guesser.columns();
     } catch (IOException | TxnException e) {
-      return List.of();
+      return known;
     }
   }
 
@@ -174,6 +194,17 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
     coordinatorContext.skipPauses();
     planner.refresh();
     return planner.unread();
+  }
+
+  /**
+   * Polls the source, and returns the streams that the coordinator names and those that the log
+   * knows.
+   */
+  public Set<String> streamNames() {
+    skipUnfinished();
+    coordinatorContext.skipPauses();
+    planner.refresh();
+    return new StreamHistory(log).names();
   }
 
   @Override

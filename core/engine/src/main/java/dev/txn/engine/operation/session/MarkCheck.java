@@ -32,7 +32,7 @@ public final class MarkCheck {
     for (int i = 0; i < MAX_TRIES; i++) {
       try (TransactionLog log = DryRun.openLogIfAny(pipeline)) {
         try {
-          compareMarks(pipeline, log, outputs, runContext);
+          compareMarks(pipeline, log, outputs, context);
           return;
         } catch (TxnException e) {
           boolean isAboutMarks =
@@ -94,9 +94,16 @@ public final class MarkCheck {
   }
 
   private static void compareMarks(
-      Pipeline pipeline, @Nullable TransactionLog log, OpenOutputs outputs, RunContext runContext) {
+      Pipeline pipeline,
+      @Nullable TransactionLog log,
+      OpenOutputs outputs,
+      CommandContext context) {
+    RunContext runContext = context.runContextFor(pipeline);
     if (log == null) {
-      OutputReconciler.requireUnmarked(outputs.declared(), runContext);
+      // Without a state, only the source can tell which outputs the templates stand for.
+      OutputReconciler.requireUnmarked(
+          outputs.withStreams(SourceStreams.unknownTo(null, pipeline, context)).declared(),
+          runContext);
       return;
     }
     outputs.withStreamsOf(log);

@@ -1,13 +1,17 @@
 package dev.txn.engine.operation.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.source.StreamBatch;
 import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.delivery.OutputSet;
 import dev.txn.engine.log.LogReader;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.StreamInput;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.StreamNames;
 import dev.txn.engine.pipeline.Template;
@@ -60,6 +64,21 @@ public final class OpenOutputs implements OutputSet, AutoCloseable {
     return this;
   }
 
+  /** As {@link #withStreamsOf}, and closes the outputs of any other stream. */
+  public void withOnlyStreamsOf(LogReader log) {
+    ofTemplates
+        .keySet()
+        .forEach(name -> requireNonNull(declared.remove(name)).destination().close());
+    ofTemplates.clear();
+    withStreamsOf(log);
+  }
+
+  /** Opens the outputs of streams that the source has, and the log may lack. */
+  public OpenOutputs withStreams(List<StreamBatch> streams) {
+    streams.forEach(stream -> openStream(stream.name(), stream.key()));
+    return this;
+  }
+
   /** Opens a stream's outputs, and returns those that were not open with the same key. */
   public List<OutputReconciler.Declared> openStream(String stream, List<String> key) {
     List<OutputReconciler.Declared> opened = new ArrayList<>();
@@ -86,6 +105,12 @@ public final class OpenOutputs implements OutputSet, AutoCloseable {
     }
     if (!opened.isEmpty()) {
       StreamNames.requireApart(pipeline, List.copyOf(ofTemplates.values()));
+      // If an output turns out to have a mark already, txn adopt finds it through its stream.
+      log.storeStreams(
+          streams.stream()
+              .filter(stream -> log.stream(stream.name()).isEmpty())
+              .map(stream -> StreamState.unread(stream.name(), stream.key()))
+              .toList());
       log.storeOutputsOfTemplates(
           opened.stream()
               .map(output -> OutputReconciler.reconcileNew(log, output, runContext))

@@ -103,7 +103,7 @@ public final class WriteSession implements AutoCloseable {
       TransactionLog stored = isNew ? createState(lock) : closeWithSession(state.open(lock));
       log = isDryRun ? stored.scratchCopy() : stored;
       requireOwner(pipeline, log.identity());
-      outputs.withStreamsOf(log);
+      outputs.withOnlyStreamsOf(log);
       LOG.info(
           "the state in {} is open: its last transaction is {}, and {} are unfinished",
           state,

@@ -216,7 +216,7 @@ final class AttemptCollector implements Collector, AutoCloseable {
         && history
             .find(input.name())
             .filter(
-                known -> known.columns().equals(input.columns()) && known.key().equals(input.key()))
+                known -> input.columns().equals(known.columns()) && known.key().equals(input.key()))
             .isPresent();
   }
 

@@ -1,13 +1,11 @@
 package dev.txn.engine.process.local;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import dev.txn.api.ErrorCode;
-import dev.txn.api.TxnException;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.pipeline.Query;
-import dev.txn.engine.pipeline.StreamNames;
 import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.process.AttemptRequest;
@@ -142,7 +140,8 @@ final class JoinedQueries implements AutoCloseable {
       throws IOException {
     QueryReads read = readsOf(query);
     Set<String> streams = new TreeSet<>();
-    read.streams().forEach(written -> streams.add(resolve(written, query, given.names())));
+    read.streams()
+        .forEach(written -> streams.add(QueryReads.resolve(written, query, given.names())));
     if (batch != null && (read.readsBatch() || read.stepReadsBatch())) {
       streams.add(batch);
     }
@@ -190,6 +189,7 @@ final class JoinedQueries implements AutoCloseable {
                 scope.lookupRows(),
                 tables().viewsOf(views, batch == null ? null : views.get(batch)))) {
       scope.cancellation().onCancel(session::cancel);
+      session.setStream(requireNonNullElse(batch, ""));
       SqlSession.Results written =
           session.run(
               session.plan(
@@ -223,29 +223,11 @@ final class JoinedQueries implements AutoCloseable {
 
   /** The stream that a bare {@code batch} stands for outside a template. */
   private @Nullable String onlyStream(Set<String> names) {
-    Query reader =
-        plainQueries().filter(query -> readsOf(query).readsBatch()).findFirst().orElse(null);
-    if (reader != null && names.size() > 1) {
-      throw new TxnException(
-          ErrorCode.INVALID_PIPELINE,
-          reader + " reads \"batch\", but the source has the streams " + String.join(", ", names),
-          "read one as in stream."
-              + names.iterator().next()
-              + ", or put {stream} into the output's place to make it a template");
-    }
-    return reader == null ? null : names.iterator().next();
-  }
-
-  /**
-   * SQL ignores case, so a name finds the stream that is spelt alike, or else the only one that
-   * differs by case.
-   */
-  private static String resolve(String written, Query query, Set<String> names) {
-    List<String> alike = names.stream().filter(written::equalsIgnoreCase).toList();
-    if (alike.size() != 1) {
-      StreamNames.requireAmong(names, written, query + " reads the stream");
-    }
-    return alike.size() == 1 ? alike.get(0) : written;
+    return plainQueries()
+        .filter(query -> readsOf(query).readsBatch())
+        .findFirst()
+        .map(query -> QueryReads.onlyStream(query, names))
+        .orElse(null);
   }
 
   private String emptyTable(String stream, Given given) throws IOException {

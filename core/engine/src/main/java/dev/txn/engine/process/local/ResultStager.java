@@ -46,7 +46,7 @@ record ResultStager(AttemptScope scope, StreamInput.Use use, boolean hasRejects)
   private boolean isTakenBy(Transform.Result result) {
     return switch (use) {
       case PART, ALL -> true;
-      case RESYNC -> result.takesResync();
+      case RESYNC -> result.takesResync() || result.removal().isForCommand();
       // A command's own query shows the input, whatever the outputs have made of it.
       case NONE -> result.removal().isForCommand();
     };

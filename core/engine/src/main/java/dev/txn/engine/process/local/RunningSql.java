@@ -50,6 +50,9 @@ final class RunningSql implements AutoCloseable {
       return;
     }
 
+    if (!task.batch().name().isEmpty()) {
+      session.setStream(task.batch().name());
+    }
     SqlSession.Job job =
         session.plan(
             request.attempt().txid(),

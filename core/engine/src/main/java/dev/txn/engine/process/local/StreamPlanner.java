@@ -15,7 +15,6 @@ import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.sql.SqlEngine;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -75,7 +74,9 @@ final class StreamPlanner {
                 .toList()
             : pipeline.transform().results();
     List<Transform.Result> wanted =
-        results.stream().filter(result -> !isResync || result.takesResync()).toList();
+        results.stream()
+            .filter(result -> !isResync || result.takesResync() || result.removal().isForCommand())
+            .toList();
     Pipeline own =
         pipeline.hasStreams()
             ? pipeline.ofStream(name, wanted)
@@ -150,19 +151,7 @@ final class StreamPlanner {
         history.find(batch.name()).map(state -> history.columns(state.columns())).orElse(List.of());
     List<Column> earlier = stored == null ? newest : history.columns(stored.columns());
     ColumnRules rules = own.source().columns();
-    List<Column> columns = new ArrayList<>(rules.declared());
-    if (rules.guessesFields(columns)) {
-      for (Column field : batch.fields()) {
-        if (!rules.declares(field)) {
-          columns.add(
-              new Column(
-                  rules.uniqueColumnName(field.name(), columns),
-                  field.type(),
-                  List.of(field.name()),
-                  true));
-        }
-      }
-    }
+    List<Column> columns = rules.withFields(batch.fields());
     addMissing(
         columns,
         rules.effectiveColumns(earlier).stream()
