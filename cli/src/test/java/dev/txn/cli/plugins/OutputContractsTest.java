@@ -5,9 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpServer;
 import dev.txn.cli.Db;
 import dev.txn.cli.InFolder;
+import dev.txn.testkit.CommitGroupContract;
+import dev.txn.testkit.CompleteBatchContract;
+import dev.txn.testkit.DeleteContract;
 import dev.txn.testkit.MarkContract;
 import dev.txn.testkit.OutputContract;
 import dev.txn.testkit.RepairContract;
+import dev.txn.testkit.TemplateContract;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -33,7 +37,18 @@ class OutputContractsTest {
   }
 
   @Nested
-  class ToFiles extends InFolder implements MarkContract, RepairContract {
+  class ToFiles extends InFolder
+      implements MarkContract, RepairContract, CompleteBatchContract, TemplateContract {
+    @Override
+    public String template() {
+      return "type: files\npath: out/{stream}";
+    }
+
+    @Override
+    public List<Long> held(String stream) throws IOException {
+      return idsIn("out/" + stream);
+    }
+
     @Override
     public String output() {
       return "type: files\npath: out";
@@ -46,7 +61,24 @@ class OutputContractsTest {
   }
 
   @Nested
-  class ToTheState extends InFolder implements RepairContract {
+  class ToTheState extends InFolder implements RepairContract, DeleteContract, TemplateContract {
+    @Override
+    public String template() {
+      return output() + "\ntable: '{stream}'";
+    }
+
+    @Override
+    public List<Long> held(String stream) {
+      return query("select id from tested." + stream).stream().map(Long::valueOf).toList();
+    }
+
+    @Override
+    public List<Long> flagged() {
+      return query("select id from tested where _deleted_at is not null").stream()
+          .map(Long::valueOf)
+          .toList();
+    }
+
     @Override
     public String output() {
       return "type: state\nkey: id";
@@ -95,8 +127,83 @@ class OutputContractsTest {
     }
   }
 
+  /** A table, or a template of tables, in a new database. */
+  abstract static class InDatabase extends InFolder
+      implements CommitGroupContract, CompleteBatchContract {
+    Db db;
+
+    abstract String key();
+
+    @Override
+    public String output() {
+      return db.login().replace(", ", "\n") + "\ntable: t\n" + key();
+    }
+
+    @Override
+    public String template() {
+      return output().replace("table: t", "table: t{stream}");
+    }
+
+    @Override
+    public List<Long> held() throws SQLException {
+      return held("");
+    }
+
+    @Override
+    public List<Long> held(String stream) throws SQLException {
+      return db.rows("select id from t" + stream).stream().map(Long::valueOf).toList();
+    }
+  }
+
   @Nested
-  class ToAProgram extends InFolder implements OutputContract {
+  class ToAppendedTables extends InDatabase {
+    @BeforeEach
+    void create() throws SQLException {
+      db = Db.create(Db.Kind.SQLITE, folder);
+    }
+
+    @Override
+    String key() {
+      return "";
+    }
+  }
+
+  @Nested
+  @ParameterizedClass
+  @CsvSource({"POSTGRES", "MARIADB"})
+  class ToKeyedTables extends InDatabase implements DeleteContract {
+    @Parameter Db.Kind kind;
+
+    @BeforeEach
+    void create() throws SQLException {
+      db = Db.create(kind, folder);
+    }
+
+    @Override
+    String key() {
+      return "key: id";
+    }
+
+    @Override
+    public List<Long> flagged() throws SQLException {
+      return db.rows("select id from t where _deleted_at is not null").stream()
+          .map(Long::valueOf)
+          .toList();
+    }
+  }
+
+  @Nested
+  class ToAProgram extends InFolder implements OutputContract, TemplateContract {
+    @Override
+    public String template() {
+      return "type: exec\ncommand: [tee, -a, 'got-{stream}']";
+    }
+
+    @Override
+    public List<Long> held(String stream) throws IOException {
+      return idsOf(Files.readString(folder.resolve("got-" + stream)));
+    }
+
     @Override
     public String output() {
       return "type: exec\ncommand: [sh, -c, cat >>got]";

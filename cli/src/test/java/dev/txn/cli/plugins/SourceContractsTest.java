@@ -8,11 +8,13 @@ import dev.txn.cli.Db;
 import dev.txn.cli.InFolder;
 import dev.txn.testkit.FormatContract;
 import dev.txn.testkit.SourceContract;
+import dev.txn.testkit.StreamSourceContract;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Nested;
@@ -27,6 +29,8 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class SourceContractsTest {
   private static final List<Long> IDS = List.of(1L, 2L, 3L, 4L);
+  private static final Map<String, List<Long>> STREAMS =
+      Map.of("s0", List.of(2L, 4L), "s1", List.of(1L, 3L));
   private static final String COLUMNS = "columns: {id: bigint}";
   private static final String FILES =
       "coordinator: {type: files, path: in, settle: 0s, batch_files: 2}\n";
@@ -267,6 +271,63 @@ class SourceContractsTest {
           .map(id -> name.equals("jsonl") ? lines(id, id + 1) : id + "\r\n")
           .collect(joining("", name.equals("csv") ? "id\r\n" : "", ""))
           .getBytes(UTF_8);
+    }
+  }
+
+  /**
+   * A source of two streams that is given by its YAML, after a script has added each $id to its
+   * $stream.
+   */
+  abstract static class ScriptedStreams extends InFolder implements StreamSourceContract {
+    private final String script;
+    private final String yaml;
+
+    ScriptedStreams(String script, String yaml) {
+      this.script = script;
+      this.yaml = yaml;
+    }
+
+    @Override
+    public Map<String, List<Long>> fill() throws Exception {
+      shell(
+          "mkdir -p in/s0 in/s1; for id in 1 2 3 4; do stream=s$((id % 2)); " + script + "; done");
+      return STREAMS;
+    }
+
+    @Override
+    public String source() {
+      return yaml;
+    }
+  }
+
+  @Nested
+  class StreamsOfFiles extends ScriptedStreams {
+    StreamsOfFiles() {
+      super(
+          "echo '{\"id\":'$id'}' >in/$stream/$id",
+          FILES.replace("path: in", "path: 'in/{stream}/*'") + "emitter: {type: jsonl}");
+    }
+  }
+
+  @Nested
+  class StreamsOfLogs extends ScriptedStreams {
+    StreamsOfLogs() {
+      super(
+          "echo '{\"id\":'$id'}' >>in/$stream/log",
+          "coordinator: {type: tail, path: 'in/{stream}/*', settle: 0s, batch_size: 10}\n"
+              + "emitter: {type: jsonl}");
+    }
+  }
+
+  @Nested
+  class StreamsOfATap extends ScriptedStreams {
+    StreamsOfATap() {
+      super(
+          "echo '{\"type\":\"RECORD\",\"stream\":\"'$stream'\",\"record\":{\"id\":'$id'}}\n"
+              + "{\"type\":\"STATE\",\"value\":{\"at\":'$id'}}' >>in/all",
+          "coordinator: {type: cursor}\n"
+              + "emitter: {type: singer, batch_records: 2, command: [sh, -c, 'at=0; [ -z \"$2\" ]"
+              + " || at=$(tr -dc 0-9 <\"$2\"); tail -n +$((2 * at + 1)) in/all', tap]}");
     }
   }
 }

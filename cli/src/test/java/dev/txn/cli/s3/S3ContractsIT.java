@@ -1,11 +1,18 @@
 package dev.txn.cli.s3;
 
+import dev.txn.testkit.CompleteBatchContract;
 import dev.txn.testkit.MarkContract;
 import dev.txn.testkit.RepairContract;
 import dev.txn.testkit.SourceContract;
+import dev.txn.testkit.TemplateContract;
 import java.util.List;
 
-class S3ContractsIT extends WithS3 implements SourceContract, MarkContract, RepairContract {
+class S3ContractsIT extends WithS3
+    implements SourceContract,
+        MarkContract,
+        RepairContract,
+        CompleteBatchContract,
+        TemplateContract {
   @Override
   public List<Long> fill() {
     List<Long> ids = List.of(1L, 2L, 3L);
@@ -26,5 +33,15 @@ class S3ContractsIT extends WithS3 implements SourceContract, MarkContract, Repa
   @Override
   public List<Long> held() {
     return idsUnder("out");
+  }
+
+  @Override
+  public String template() {
+    return at("out/{stream}").replace(", ", "\n");
+  }
+
+  @Override
+  public List<Long> held(String stream) {
+    return idsUnder("out/" + stream + "/");
   }
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Calls a marking committer directly, with deliveries that the engine would never make. */
 final class Courier {
-  private final OutputContract test;
+  private final PluginContract test;
   private final TestPipeline rig;
   private final CommitterPlugin<?> plugin;
   private final UUID pipelineId = UUID.randomUUID();
@@ -66,7 +66,7 @@ final class Courier {
 
   Mark deliver(long txid, @Nullable Mark expected, long... ids) throws IOException {
     Mark mark = new Mark(pipelineId, txid, UUID.randomUUID());
-    Rows rows = stage(ids);
+    StagedRows rows = stage(test, plugin.staging(), ids);
     try (MarkingCommitter committer = open()) {
       committer.commit(new Delivery(txid, expected, mark, rows));
     }
@@ -82,9 +82,9 @@ final class Courier {
    * Stages rows by running a separate pipeline, so that the files are exactly as the engine writes
    * them.
    */
-  private Rows stage(long... ids) throws IOException {
+  static StagedRows stage(PluginContract test, Encoding encoding, long... ids) throws IOException {
     String name = "staged-" + UUID.randomUUID();
-    Encoding encoding = plugin.staging();
+
     TestPipeline.into(
             test, name, "type: files\npath: " + name + "\nformat: " + encoding.extension(), 0)
         .addBatch(ids)

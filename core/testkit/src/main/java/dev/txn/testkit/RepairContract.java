@@ -1,11 +1,7 @@
 package dev.txn.testkit;
 
-import static org.junit.jupiter.api.Assertions.assertEquals;
-
 import dev.txn.api.output.KeyedCommitter;
 import dev.txn.api.output.ReplacingCommitter;
-import dev.txn.engine.operation.inspect.Verify;
-import dev.txn.engine.operation.repair.Rewind;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -16,7 +12,7 @@ public interface RepairContract extends OutputContract {
   default void verifyAndReplayFindNothingToMend() throws Exception {
     TestPipeline rig = TestPipeline.into(this, "contract", output(), 0);
     rig.addBatch(1, 2).addBatch().addBatch(3).run();
-    assertEquals(List.of(), Verify.execute(rig.load(), rig.host()).differences());
+    rig.assertVerifies();
     rig.replayAll();
     TestPipeline.assertSameIds(List.of(1L, 2L, 3L), held());
   }
@@ -34,7 +30,7 @@ public interface RepairContract extends OutputContract {
   default void aRewindTakesRowsBack() throws Exception {
     TestPipeline rig = TestPipeline.into(this, "contract", output(), 0);
     rig.addBatch(1).addBatch(2).addBatch(3).run();
-    Rewind.execute(rig.load(), rig.host(), 1, false, TestPipeline.YES);
+    rig.rewindTo(1);
     TestPipeline.assertSameIds(List.of(1L), held());
     rig.run();
     TestPipeline.assertSameIds(List.of(1L, 2L, 3L), held());

@@ -4,17 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.txn.engine.operation.inspect.Check;
-import dev.txn.engine.operation.inspect.Inspect;
-import dev.txn.engine.operation.inspect.Preview;
-import dev.txn.engine.operation.session.CommandTarget;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.runtime.RunBudget;
-import dev.txn.engine.support.Folders;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -77,9 +70,7 @@ public interface SourceContract extends PluginContract {
     List<Long> ids = fill();
     TestPipeline rig = reading("");
     rig.run(RunBudget.ONE);
-    Check.execute(rig.load(), rig.host());
-    Preview.execute(rig.load(), rig.host(), 1);
-    Inspect.execute(CommandTarget.find(rig.host(), rig.load().file()), null, false, null);
+    rig.look();
     rig.run();
     TestPipeline.assertSameIds(ids, arrived());
   }
@@ -94,7 +85,7 @@ public interface SourceContract extends PluginContract {
     TestPipeline rig =
         reading(reading("").load().source().emitter().isOpaque() ? "" : "keep: {input: 0s}\n");
     rig.run();
-    for (Path file : files()) {
+    for (Path file : rig.filesIn("contract-ids")) {
       Files.delete(file);
     }
     assertDoesNotThrow(rig::replayAll);
@@ -111,18 +102,7 @@ public interface SourceContract extends PluginContract {
             + "outputs: {ids: {type: files, path: contract-ids, sql: select id from batch}}\n");
   }
 
-  private List<Path> files() throws IOException {
-    return Folders.list(folder().resolve("contract-ids")).stream()
-        .filter(Files::isRegularFile)
-        .toList();
-  }
-
-  private List<Long> arrived() throws IOException {
-    List<Long> ids = new ArrayList<>();
-    for (Path file : files()) {
-      Files.readAllLines(file)
-          .forEach(line -> ids.add(Long.valueOf(line.replaceAll("[^-\\d]", ""))));
-    }
-    return ids;
+  private List<Long> arrived() throws Exception {
+    return reading("").idsIn("contract-ids");
   }
 }

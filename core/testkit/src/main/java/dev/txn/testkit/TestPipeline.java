@@ -3,16 +3,23 @@ package dev.txn.testkit;
 import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.txn.api.Plugin;
 import dev.txn.api.PluginFactory;
+import dev.txn.engine.operation.inspect.Check;
+import dev.txn.engine.operation.inspect.Inspect;
+import dev.txn.engine.operation.inspect.Preview;
+import dev.txn.engine.operation.inspect.Verify;
 import dev.txn.engine.operation.repair.Replay;
+import dev.txn.engine.operation.repair.Rewind;
 import dev.txn.engine.operation.run.Run;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.CommandTarget;
 import dev.txn.engine.operation.session.Confirmation;
 import dev.txn.engine.operation.session.TransactionSelector;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.plugin.CommitterPlugin;
 import dev.txn.engine.reference.Setting;
 import dev.txn.engine.runtime.RunBudget;
 import dev.txn.engine.runtime.RunListener;
@@ -20,6 +27,7 @@ import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
 
@@ -54,15 +62,86 @@ record TestPipeline(PluginContract test, String name, String yaml) {
             + output.indent(4));
   }
 
+  /** As {@link #into}, for a template. {@link #addStreamBatch} gives its input. */
+  static TestPipeline intoEach(PluginContract test, String template, int shift) {
+    return into(test, "contract", template, shift)
+        .edited("/*\", settle: 0s, batch_files: 1", "/{stream}/*\", settle: 0s");
+  }
+
+  /** A copy in which every batch is complete. */
+  TestPipeline complete() {
+    return edited("type: jsonl,", "type: jsonl, complete: true,");
+  }
+
+  TestPipeline edited(String old, String replacement) {
+    assertTrue(yaml.contains(old), old);
+    return new TestPipeline(test, name, yaml.replace(old, replacement));
+  }
+
+  /**
+   * Adds an input file of one stream. The files that are added before a run make one transaction.
+   */
+  TestPipeline addStreamBatch(String stream, long... ids) throws IOException {
+    return addFile("contract-" + name + "/" + stream, linesOf(ids));
+  }
+
   /** Adds an input file for one transaction. With no ids, that transaction has no output rows. */
   TestPipeline addBatch(long... ids) throws IOException {
-    Path folder = Files.createDirectories(test.folder().resolve("contract-" + name));
-    Files.writeString(
-        folder.resolve(Integer.toString(100 + Folders.list(folder).size())),
-        LongStream.concat(LongStream.of(0), LongStream.of(ids))
-            .mapToObj(id -> "{\"id\":" + id + "}\n")
-            .collect(joining()));
+    return addFile("contract-" + name, linesOf(ids));
+  }
+
+  /** As {@link #addBatch}, with a bad record after the ids. */
+  TestPipeline addBatchWithBadRecord(long... ids) throws IOException {
+    return addFile("contract-" + name, linesOf(ids) + "{\"id\":\"bad\"}\n");
+  }
+
+  private TestPipeline addFile(String place, String content) throws IOException {
+    Path folder = Files.createDirectories(test.folder().resolve(place));
+    Files.writeString(folder.resolve(Integer.toString(100 + Folders.list(folder).size())), content);
     return this;
+  }
+
+  private static String linesOf(long... ids) {
+    return LongStream.concat(LongStream.of(0), LongStream.of(ids))
+        .mapToObj(id -> "{\"id\":" + id + "}\n")
+        .collect(joining());
+  }
+
+  /** Runs the commands that must change nothing. */
+  void look() throws IOException {
+    Check.execute(load(), host());
+    Preview.execute(load(), host(), 1);
+    Inspect.execute(CommandTarget.find(host(), load().file()), null, false, null);
+  }
+
+  /** The committer of the only output, which is a template. */
+  CommitterPlugin<?> template() throws IOException {
+    return load().declaredOutputs().get(0).committer();
+  }
+
+  void rewindTo(long txid) throws IOException {
+    Rewind.execute(load(), host(), txid, false, YES);
+  }
+
+  void assertVerifies() throws IOException {
+    assertEquals(List.of(), Verify.execute(load(), host()).differences());
+  }
+
+  /** The files that a {@code files} output has written to a folder. */
+  List<Path> filesIn(String place) throws IOException {
+    return Folders.list(test.folder().resolve(place)).stream()
+        .filter(Files::isRegularFile)
+        .toList();
+  }
+
+  /** The ids in those files, whose only column is the id. */
+  List<Long> idsIn(String place) throws IOException {
+    List<Long> ids = new ArrayList<>();
+    for (Path file : filesIn(place)) {
+      Files.readAllLines(file)
+          .forEach(line -> ids.add(Long.valueOf(line.replaceAll("[^-\\d]", ""))));
+    }
+    return ids;
   }
 
   CommandContext host() {
