@@ -144,6 +144,33 @@ class OldStateTest extends InFolder {
     }
   }
 
+  /** The digest of that transaction is of JSON text, so only that form of the table matches it. */
+  @ParameterizedTest
+  @MethodSource("dev.txn.cli.compatibility.OldState#releases")
+  void aTableIsReadAgainInTheFormOfItsTransaction(String release) throws Exception {
+    OldState.unpack(this, release, "sources", "sources");
+    Db db = new Db(Db.Kind.SQLITE, "jdbc:sqlite:" + folder.resolve("source.db"));
+    db.execute("insert into t values (3, '2026-01-02 10:00:00')");
+    shell(
+        "mv table.yaml pipeline.yaml; rm singer.yaml window.yaml; echo 'name: table'"
+            + " >>pipeline.yaml");
+    run();
+    shell(
+        "rm -r .txn/table/kept/* out/table/*; sed -i 's/select id/select 10 * id as id/'"
+            + " pipeline.yaml");
+    txn("replay", "--txid", "1..", "--yes").exits(0);
+    assertThat(idsIn("out/table")).containsExactly(10L, 20L, 30L);
+    txn("verify").exits(0);
+
+    db.execute("update t set changed = '2026-01-01T10:00:00' where id = 2");
+    txn("replay", "--txid", "1", "--dry-run").says("has changed");
+    db.execute("update t set changed = '2026-01-01 10:00:00' where id = 2");
+    txn("rewind", "--to", "0", "--yes").exits(0);
+    assertThat(idsIn("out/table")).isEmpty();
+    run();
+    assertThat(idsIn("out/table")).containsExactly(10L, 20L, 30L);
+  }
+
   @Override
   public Ran txn(String... arguments) {
     Ran ran = super.txn(arguments);

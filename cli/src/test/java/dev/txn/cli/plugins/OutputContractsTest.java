@@ -196,7 +196,7 @@ class OutputContractsTest {
   class ToAProgram extends InFolder implements OutputContract, TemplateContract {
     @Override
     public String template() {
-      return "type: exec\ncommand: [tee, -a, 'got-{stream}']";
+      return "type: exec\ncommand: [sh, -c, 'cat >>\"got-$NAME\"']\nenv: {NAME: '{stream}'}";
     }
 
     @Override

@@ -29,6 +29,17 @@ public interface Format {
     decode(input, rows);
   }
 
+  /**
+   * Whether this format takes a JSON object in UTF-8 for one record, with each of its fields as it
+   * is. An emitter that names a format may also give {@link
+   * dev.txn.api.source.Collector#rows(String, java.util.List) declared rows}, which mean what the
+   * same objects would. If this is true, the engine need not write them as JSON for the format to
+   * read.
+   */
+  default boolean readsPlainObjects() {
+    return false;
+  }
+
   /** Decodes small inputs, such as messages, one after another. One thread uses it. */
   interface ValueDecoder {
     /** As {@link Format#decode}, for the first {@code length} bytes. */

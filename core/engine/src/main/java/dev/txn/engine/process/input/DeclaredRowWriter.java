@@ -7,8 +7,10 @@ import com.dynatrace.hash4j.hashing.HashValue128;
 import com.dynatrace.hash4j.hashing.Hasher128;
 import com.dynatrace.hash4j.hashing.Hashing;
 import dev.txn.api.ErrorCode;
+import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.rows.Format;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.rows.ChunkWriter;
 import java.io.IOException;
@@ -34,17 +36,22 @@ public final class DeclaredRowWriter implements RunOfRows {
   private final List<Column> fields;
   private final @Nullable ChunkWriter chunks;
   private final int[][] columnsOfField;
+  private final @Nullable RowsAsObjects objects;
   private final RowEncoder encoder;
   private final long factor;
   private long high;
   private long low;
   private long bytes;
 
-  /** Without {@code chunks}, the rows are only digested and encoded. */
+  /**
+   * Without {@code chunks}, the rows are only digested and encoded. {@code format} is that of an
+   * emitter that names one.
+   */
   public DeclaredRowWriter(
       String source,
       List<Column> fields,
       @Nullable ChunkWriter chunks,
+      @Nullable Format format,
       RowEncoder encoder,
       boolean ignoresOrder) {
     this.source = source;
@@ -52,7 +59,10 @@ public final class DeclaredRowWriter implements RunOfRows {
     this.chunks = chunks;
     this.encoder = encoder;
     this.factor = ignoresOrder ? 1 : ORDER_FACTOR;
-    this.columnsOfField = mapFields(chunks == null ? List.of() : chunks.columns());
+    this.objects =
+        chunks == null || format == null ? null : new RowsAsObjects(fields, format, chunks);
+    this.columnsOfField =
+        mapFields(chunks == null || format != null ? List.of() : chunks.columns());
     byte[] header =
         fields.stream()
             .map(field -> field.name() + "\0" + field.type())
@@ -89,8 +99,9 @@ public final class DeclaredRowWriter implements RunOfRows {
   @Override
   public void endRow(long line, byte[] raw, int from, int to) {
     digest(encoder.values().bytes, 0, encoder.values().length);
+    boolean isWritten = writeAsObject(line);
     encoder.endRow(line, raw, from, to);
-    if (chunks != null) {
+    if (chunks != null && !isWritten) {
       chunks.endRow(line, raw, from, to);
     }
   }
@@ -98,6 +109,10 @@ public final class DeclaredRowWriter implements RunOfRows {
   @Override
   public void endRow(long line) {
     digest(encoder.values().bytes, 0, encoder.values().length);
+    if (writeAsObject(line)) {
+      encoder.endRow(line);
+      return;
+    }
     byte[] raw =
         chunks != null && chunks.isRowBad() ? encoder.asJson(fields) : encoder.values().bytes;
     encoder.endRow(line);
@@ -132,6 +147,17 @@ public final class DeclaredRowWriter implements RunOfRows {
         (factor == 1 ? "xxh3sum:" : "xxh3:")
             + HexFormat.of().toHexDigits(high)
             + HexFormat.of().toHexDigits(low));
+  }
+
+  private boolean writeAsObject(long line) {
+    try {
+      if (objects != null) {
+        objects.write(encoder, line);
+      }
+      return objects != null;
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, source + ":" + line, e);
+    }
   }
 
   private void digest(byte[] data, int from, int to) {

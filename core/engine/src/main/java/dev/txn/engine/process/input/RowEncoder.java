@@ -65,7 +65,7 @@ public final class RowEncoder {
   }
 
   /** Takes a value of an encoded row. */
-  private interface ValueVisitor {
+  interface ValueVisitor {
     void visit(int field, byte[] bytes, int from, int to);
   }
 
@@ -100,11 +100,15 @@ public final class RowEncoder {
     end(REJECTED, line, raw, from, to, reason.getBytes(UTF_8));
   }
 
+  /** Hands over the values of the current row. */
+  void visitValues(ValueVisitor visitor) {
+    visit(ByteBuffer.wrap(values.bytes, 0, values.length), visitor);
+  }
+
   /** The current row as a JSON object of texts, which a reject holds in place of a raw record. */
   byte[] asJson(List<Column> fields) {
     ObjectNode object = Json.object();
-    visit(
-        ByteBuffer.wrap(values.bytes, 0, values.length),
+    visitValues(
         (field, bytes, from, to) ->
             object.put(fields.get(field).name(), new String(bytes, from, to - from, UTF_8)));
     return Json.bytes(object);

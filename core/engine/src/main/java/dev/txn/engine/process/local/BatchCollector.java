@@ -225,13 +225,19 @@ final class BatchCollector implements Collector, Closeable {
             rowCopies.playRows(
                 index,
                 new DeclaredRowWriter(
-                    source, fields, into.rows(source, fields), new RowEncoder(null), true)));
+                    source,
+                    fields,
+                    into.rows(source, fields),
+                    pipeline.source().format(),
+                    new RowEncoder(null),
+                    true)));
     StreamInput stored = task.stored();
     openRows =
         new DeclaredRowWriter(
             source,
             fields,
             decoder == null ? null : decoder.rows(source, fields),
+            pipeline.source().format(),
             encoder,
             !task.batch().isChanges()
                 && (scope.stored() == null

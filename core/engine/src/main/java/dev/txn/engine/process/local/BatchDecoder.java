@@ -95,7 +95,9 @@ final class BatchDecoder implements Closeable {
 
   /** Starts the rows of a source that declares its fields. Those that no column names are extra. */
   ChunkWriter rows(String source, List<Column> declared) {
-    if (pipeline.source().columns().extra() == ColumnRules.Extra.FAIL
+    // A format finds the extra fields itself, since a column may point into one.
+    if (pipeline.source().format() == null
+        && pipeline.source().columns().extra() == ColumnRules.Extra.FAIL
         && !writer.columns().isEmpty()) {
       declared.stream()
           .filter(

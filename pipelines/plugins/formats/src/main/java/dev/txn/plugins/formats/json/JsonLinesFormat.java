@@ -62,15 +62,17 @@ public final class JsonLinesFormat implements FormatFactory<JsonLinesFormat.Sett
         read(input, rows, true);
       }
 
+      @Override
+      public boolean readsPlainObjects() {
+        return records == null && encoding.equals(TextEncoding.DEFAULT);
+      }
+
       /** Decodes each value as one document, however many lines it has. */
       @Override
       public ValueDecoder values(RowWriter rows) {
         JsonRecordDecoder decoder = new JsonRecordDecoder(rows, encoding, true);
         return (bytes, length) -> {
-          if (records == null
-              && encoding.equals(TextEncoding.DEFAULT)
-              && length > 0
-              && bytes[0] == '{') {
+          if (readsPlainObjects() && length > 0 && bytes[0] == '{') {
             decoder.line(1, bytes, 0, length);
             return;
           }

@@ -54,15 +54,21 @@ public abstract class JdbcEmitterFactory
     /** Passes the planned rows to the collector, and returns how many were found. */
     long read(TableRows planned, Collector collector) throws IOException {
       collector.onCancel(database::abort);
-      RowsInput input = new RowsInput(SourceQuery.describe(database, source), planned);
-      collector.collect(input);
-      return input.rows();
+      SourceQuery query = SourceQuery.describe(database, source);
+      try (PlannedRowReader reader = new PlannedRowReader(query, planned)) {
+        if (planned.isTyped() && TypedRows.canGive(query)) {
+          TypedRows.emit(query, reader, collector);
+        } else {
+          collector.collect(new RowsInput(query, reader));
+        }
+        return reader.count();
+      }
     }
 
     @Override
     public List<Column> describe() {
       SourceQuery query = SourceQuery.describe(database, source);
-      List<Column> columns = RowsInput.columnsOf(query);
+      List<Column> columns = TypedRows.columnsOf(query);
       return columns.size() == query.columns().size() ? columns : List.of();
     }
 
@@ -106,7 +112,8 @@ public abstract class JdbcEmitterFactory
     @Override
     public TableRows emitBatch(Attempt attempt, TableRows planned, Collector collector)
         throws IOException {
-      return new TableRows(read(planned, collector), planned.ranges(), null, true);
+      return new TableRows(
+          read(planned, collector), planned.ranges(), null, true, planned.isTyped());
     }
   }
 

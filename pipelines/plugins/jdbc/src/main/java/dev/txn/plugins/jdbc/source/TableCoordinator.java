@@ -154,7 +154,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
     }
     if (current.settled() != null && last.ordinal().compareTo(current.settled()) < 0) {
       current.plannedRows().raiseFloor(last.position(), last.ordinal());
-      return new TableRows(rows, ranges, null, false);
+      return new TableRows(rows, ranges, null, false, true);
     }
     String listed = NumberSet.of(identities.build()).toString();
     current
@@ -163,7 +163,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
             new PlannedRows.Batch(
                 txid, first.ordinal(), last.ordinal(), last.position(), context.now()),
             listed);
-    return new TableRows(rows, ranges, listed, false);
+    return new TableRows(rows, ranges, listed, false, true);
   }
 
   @Override

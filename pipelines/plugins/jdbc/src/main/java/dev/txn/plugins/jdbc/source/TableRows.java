@@ -14,12 +14,15 @@ import org.jspecify.annotations.Nullable;
  *     possible, and after an opaque emitter has read the rows
  * @param isRead whether an opaque emitter has read the rows. That counts as progress even if every
  *     row has since moved out of the ranges
+ * @param isTyped whether the rows may go to the engine as typed rows. txn 0.1.0 sent JSON, and the
+ *     digest of its transactions is of that text
  */
 public record TableRows(
     long rows,
     List<Range> ranges,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String listed,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean isRead) {
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean isRead,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean isTyped) {
   /**
    * A range of positions that includes both ends. A position is the cursor and then the key, as
    * text.
