@@ -1,5 +1,8 @@
 package dev.txn.testkit;
 
+import dev.txn.api.output.Effect;
+import dev.txn.api.output.KeyedCommitter;
+import dev.txn.api.output.SupersedingCommitter;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

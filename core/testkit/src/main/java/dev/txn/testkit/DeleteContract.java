@@ -1,5 +1,7 @@
 package dev.txn.testkit;
 
+import dev.txn.api.output.Effect;
+import dev.txn.api.output.KeyedCommitter;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.DataType;
+import dev.txn.api.rows.RowWriter;
 import dev.txn.api.rows.Utf8;
 import dev.txn.engine.pipeline.Notation;
 import dev.txn.engine.rows.values.BadValueException;
