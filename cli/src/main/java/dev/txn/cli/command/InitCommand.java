@@ -1,5 +1,6 @@
 package dev.txn.cli.command;
 
+import dev.txn.api.source.StreamAdvice;
 import dev.txn.cli.console.Console;
 import dev.txn.cli.console.ConsoleRunListener;
 import dev.txn.cli.console.ExitCodes;
@@ -18,16 +19,18 @@ import picocli.CommandLine.Parameters;
     mixinStandardHelpOptions = true,
     versionProvider = VersionProvider.class,
     header = {
-      "Looks at some files, and writes a pipeline.yaml that turns them into Parquet.",
+      "Looks at some files or a database, and writes a pipeline.yaml that turns them into Parquet.",
       "",
       "  txn init exports/",
+      "  txn init postgresql://reader@db.example.com/shop",
       ""
     })
 final class InitCommand implements TxnCommand.Action {
   @Parameters(
       arity = "1..*",
       paramLabel = "PATH",
-      description = "A file, a folder or a glob; or several files of one folder.")
+      description =
+          "A file, a folder or a glob; several files of one folder; or the URL of a database.")
   private List<String> paths = new ArrayList<>();
 
   @Override
@@ -36,6 +39,8 @@ final class InitCommand implements TxnCommand.Action {
     Init.Result result = Init.execute(paths, listener.newContextWithoutRows(invocation));
     if (console.isJson()) {
       console.report(Console.event("initialized", result));
+    } else if (!result.streams().isEmpty()) {
+      reportTables(result, console);
     } else {
       result.doubts().forEach(doubt -> console.warning(doubt, null));
       console.report(
@@ -50,5 +55,30 @@ final class InitCommand implements TxnCommand.Action {
       console.report("Next: txn preview");
     }
     return ExitCodes.DONE;
+  }
+
+  private static void reportTables(Init.Result result, Console console) {
+    result.doubts().forEach(doubt -> console.warning(doubt, null));
+    long tables =
+        result.streams().stream()
+            .filter(table -> table.verdict() != StreamAdvice.Verdict.LEFT_OUT)
+            .count();
+    long byCursor = result.streams().stream().filter(table -> table.cursor() != null).count();
+    console.report(
+        "Wrote "
+            + result.file()
+            + ". It copies "
+            + TextFormat.count(tables, "table")
+            + " of "
+            + result.path()
+            + " to Parquet in out/.");
+    console.report("  " + (tables - byCursor) + " read whole, " + byCursor + " by a cursor");
+    if (!result.variables().isEmpty()) {
+      console.report(
+          "The file holds no password. Set "
+              + String.join(" and ", result.variables())
+              + " in the environment.");
+    }
+    console.report("Next: txn preview");
   }
 }

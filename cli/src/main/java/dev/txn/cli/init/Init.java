@@ -3,6 +3,7 @@ package dev.txn.cli.init;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.source.StreamAdvice;
 import dev.txn.cli.text.TextFormat;
 import dev.txn.engine.operation.session.ColumnView;
 import dev.txn.engine.operation.session.CommandContext;
@@ -17,10 +18,12 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Runs {@code txn init}. It finds the format, the rows that are not records, and the columns, by
- * reading samples with the engine. Then it writes the pipeline file.
+ * reading samples with the engine. Then it writes the pipeline file. A database describes itself,
+ * in a {@link DatabaseDraft}.
  */
 public final class Init {
   static final Path FILE = Path.of("pipeline.yaml");
@@ -28,8 +31,11 @@ public final class Init {
   private Init() {}
 
   /**
-   * Describes the pipeline file that was written. {@code doubts} are what the user should check
-   * before the first run.
+   * Describes the pipeline file that was written.
+   *
+   * @param doubts what the user should check before the first run
+   * @param streams the tables of a database
+   * @param variables the environment variables that the file needs
    */
   public record Result(
       String file,
@@ -38,7 +44,9 @@ public final class Init {
       String path,
       String emitter,
       List<ColumnView> columns,
-      List<String> doubts) {}
+      List<String> doubts,
+      List<StreamAdvice> streams,
+      List<String> variables) {}
 
   public static Result execute(List<String> paths, CommandContext context) {
     Path file = context.workingFolder().resolve(FILE);
@@ -49,6 +57,11 @@ public final class Init {
           "move it away, or run txn init in another folder");
     }
     try {
+      Optional<DatabaseAddress> database =
+          paths.size() == 1 ? DatabaseAddress.of(paths.get(0), context) : Optional.empty();
+      if (database.isPresent()) {
+        return write(DatabaseDraft.of(database.get(), context), file);
+      }
       Trial split =
           refine(
               new FormatFinder(InputFiles.of(paths, context.workingFolder()), context).find(),
@@ -69,10 +82,26 @@ public final class Init {
           draft.files().glob(),
           draft.emitter(),
           columns,
-          collectDoubts(draft, split.sample()));
+          collectDoubts(draft, split.sample()),
+          List.of(),
+          List.of());
     } catch (IOException e) {
       throw TxnException.of(Fault.WRONG_USAGE, "cannot make a pipeline", e);
     }
+  }
+
+  private static Result write(DatabaseDraft draft, Path file) throws IOException {
+    Files.writeString(file, draft.toYaml(), StandardOpenOption.CREATE_NEW);
+    return new Result(
+        FILE.toString(),
+        draft.name(),
+        "jdbc",
+        draft.place(),
+        "jdbc",
+        List.of(),
+        draft.doubts(),
+        draft.advice(),
+        List.copyOf(draft.address().secrets().keySet()));
   }
 
   /** Adds the columns in folders' names, and leaves out the rows that are not records. */

@@ -232,7 +232,7 @@ record InputFiles(
         : "";
   }
 
-  private static String nameFrom(String text) {
+  static String nameFrom(String text) {
     String name = text.replaceAll("[^A-Za-z0-9_]+", "-").replaceAll("^-|-$", "");
     return name.isEmpty() ? "pipeline" : name.substring(0, Math.min(name.length(), 60));
   }

@@ -13,7 +13,11 @@ final class YamlText {
 
   /** Quotes a value, and escapes anything that would be expanded as a variable. */
   static String value(String text) {
-    return key(text.replace("${", "$${"));
+    return key(withoutVariables(text));
+  }
+
+  static String withoutVariables(String text) {
+    return text.replace("${", "$${");
   }
 
   static String key(String text) {

@@ -60,6 +60,13 @@ class StoredFormatTest {
       jdbc.batch plugins.jdbc.source.PlannedRows$Batch
       jdbc.listed plugins.jdbc.source.PlannedRows$Listed
       jdbc.highest plugins.jdbc.source.ReusedIds$Highest
+      jdbc.form plugins.jdbc.source.SourceForm$StoredForm
+      jdbc.whole.metadata plugins.jdbc.source.WholeTableEmitterFactory$WholeRead
+      jdbc.tables.metadata plugins.jdbc.tables.TablesRead
+      jdbc.tables.copy plugins.jdbc.tables.TablesEmitter$CopyProgress
+      jdbc.tables.table plugins.jdbc.tables.TableProgress
+      jdbc.tables.layers plugins.jdbc.window.VersionStore$Ledger
+      jdbc.tables.layer plugins.jdbc.window.VersionStore$Difference
       kafka.metadata plugins.kafka.OffsetRanges
       kafka.position plugins.kafka.KafkaCoordinator$Position
       sequence.origin plugins.positions.SequenceCoordinatorFactory$Origin

@@ -1,7 +1,9 @@
 package dev.txn.api.source;
 
+import dev.txn.api.PluginContext;
 import dev.txn.api.PluginFactory;
 import java.io.IOException;
+import java.util.List;
 
 /**
  * Makes the {@link Coordinator} that {@code coordinator.type} names.
@@ -37,5 +39,13 @@ public interface CoordinatorFactory<S extends Record, M> extends PluginFactory<S
   /** The factory that serves these settings, for a coordinator whose metadata depends on them. */
   default CoordinatorFactory<S, ?> variantFor(S settings) {
     return this;
+  }
+
+  /**
+   * For {@code txn init}: looks at the source, and proposes how to read each stream. It changes
+   * nothing.
+   */
+  default List<StreamAdvice> advise(S settings, PluginContext context) throws IOException {
+    return List.of();
   }
 }

@@ -1,9 +1,11 @@
 package dev.txn.engine.plugin;
 
+import dev.txn.api.PluginContext;
 import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.api.source.CoordinatorFactory;
 import dev.txn.api.source.DamagedInput;
+import dev.txn.api.source.StreamAdvice;
 import dev.txn.api.source.Unread;
 import dev.txn.engine.support.json.Json;
 import java.io.IOException;
@@ -92,5 +94,9 @@ public record CoordinatorPlugin<S extends Record, M>(
   /** The same coordinator, with the factory that serves its settings. */
   public CoordinatorPlugin<S, ?> variant() {
     return of(type, factory.variantFor(settings), settings);
+  }
+
+  public List<StreamAdvice> advise(PluginContext context) throws IOException {
+    return factory.advise(settings, context);
   }
 }

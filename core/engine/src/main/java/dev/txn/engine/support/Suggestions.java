@@ -1,8 +1,7 @@
 package dev.txn.engine.support;
 
+import dev.txn.api.settings.NearestName;
 import java.util.Collection;
-import java.util.Comparator;
-import java.util.Locale;
 import java.util.Optional;
 
 /** Guesses what a misspelt name was meant to be. */
@@ -10,41 +9,12 @@ public final class Suggestions {
   private Suggestions() {}
 
   public static Optional<String> nearest(String wrong, Collection<String> known) {
-    String typed = wrong.toLowerCase(Locale.ROOT);
-    int allowed = Math.min(3, Math.max(1, typed.length() / 3));
-    return known.stream()
-        .filter(
-            name ->
-                Math.abs(name.length() - typed.length()) <= allowed
-                    && distance(typed, name) <= allowed)
-        .min(Comparator.comparingInt(name -> distance(typed, name)));
+    return NearestName.find(wrong, known);
   }
 
   public static String hint(String wrong, Collection<String> known) {
     return nearest(wrong, known)
         .map(name -> "did you mean \"" + name + "\"?")
         .orElse("choose from: " + String.join(", ", known));
-  }
-
-  /** The fewest insertions, deletions, changes and swaps that turn {@code a} into {@code b}. */
-  private static int distance(String a, String b) {
-    int[][] cost = new int[a.length() + 1][b.length() + 1];
-    for (int i = 0; i <= a.length(); i++) {
-      for (int j = 0; j <= b.length(); j++) {
-        if (i == 0 || j == 0) {
-          cost[i][j] = i + j;
-          continue;
-        }
-        int change = cost[i - 1][j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
-        cost[i][j] = Math.min(change, Math.min(cost[i - 1][j], cost[i][j - 1]) + 1);
-        if (i > 1
-            && j > 1
-            && a.charAt(i - 1) == b.charAt(j - 2)
-            && a.charAt(i - 2) == b.charAt(j - 1)) {
-          cost[i][j] = Math.min(cost[i][j], cost[i - 2][j - 2] + 1);
-        }
-      }
-    }
-    return cost[a.length()][b.length()];
   }
 }

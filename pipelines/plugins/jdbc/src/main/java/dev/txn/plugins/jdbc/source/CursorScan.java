@@ -3,6 +3,7 @@ package dev.txn.plugins.jdbc.source;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.window.NumberSet;
 import java.math.BigDecimal;
 import java.util.ArrayDeque;
 import java.util.Comparator;

@@ -19,7 +19,7 @@ import java.util.Optional;
 /** The emitter {@code jdbc}, which takes the connection and the table from its coordinator. */
 public abstract class JdbcEmitterFactory
     implements SourceReaderFactory<JdbcEmitterFactory.Settings, TableRows> {
-  private static final String SUMMARY = "Reads the rows that the coordinator jdbc has planned.";
+  static final String SUMMARY = "Reads the rows that the coordinator jdbc has planned.";
 
   /** The emitter has no settings of its own. */
   public record Settings() {}

@@ -1,6 +1,7 @@
 package dev.txn.plugins.jdbc.source;
 
 import dev.txn.api.source.Store;
+import dev.txn.plugins.jdbc.window.NumberSet;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -11,6 +11,7 @@ import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableName;
 import dev.txn.plugins.jdbc.types.TableColumn;
 import dev.txn.plugins.jdbc.types.ValueText;
+import dev.txn.plugins.jdbc.window.NumberSet;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -31,7 +33,7 @@ import java.util.stream.Stream;
  * and then the key columns. A row's values in those columns are called its position.
  *
  * @param from the table or subquery as SQL, with the alias s
- * @param order the cursor column, and then the key columns
+ * @param order the cursor column, and then the key columns; empty if there is no cursor
  */
 record SourceQuery(
     JdbcConnection database,
@@ -82,9 +84,11 @@ record SourceQuery(
                             ErrorCode.SOURCE_NOT_FOUND,
                             name + " has no column \"" + wanted + "\"",
                             "choose from: " + TableColumn.names(columns)));
-    TableColumn cursor = find.apply(settings.cursor());
+    Optional<TableColumn> cursor = Optional.ofNullable(settings.cursor()).map(find);
     List<String> key = requireNonNullElse(settings.key(), List.of());
-    if (settings.key() == null && table != null && cursor.kind() != TableColumn.Kind.INTEGER) {
+    if (settings.key() == null
+        && table != null
+        && cursor.filter(column -> column.kind() != TableColumn.Kind.INTEGER).isPresent()) {
       key = database.transaction(() -> primaryKey(database.connection(), table));
     }
     if (columns.stream().map(TableColumn::name).distinct().count() < columns.size()) {
@@ -98,7 +102,7 @@ record SourceQuery(
         name,
         from + " s",
         columns,
-        Stream.concat(Stream.of(cursor), key.stream().map(find)).distinct().toList());
+        Stream.concat(cursor.stream(), key.stream().map(find)).distinct().toList());
   }
 
   /**
@@ -158,6 +162,13 @@ record SourceQuery(
     return new Condition(sql + ")".repeat(position.size() - 1), values);
   }
 
+  /** Returns the query for some columns of all rows. */
+  String selectFrom(List<TableColumn> wanted) {
+    return wanted.stream()
+        .map(column -> database.types().selectExpression(qualifiedName(column), column))
+        .collect(joining(", ", "select ", " from " + from));
+  }
+
   /**
    * Prepares an ordered query; a {@code limit} of 0 means all rows. The caller closes the
    * statement.
@@ -167,12 +178,7 @@ record SourceQuery(
 
     PreparedStatement statement =
         database.prepare(
-            "select "
-                + wanted.stream()
-                    .map(column -> database.types().selectExpression(qualifiedName(column), column))
-                    .collect(joining(", "))
-                + " from "
-                + from
+            selectFrom(wanted)
                 + " where "
                 + where.sql()
                 + IntStream.range(0, descending ? 1 : order.size())

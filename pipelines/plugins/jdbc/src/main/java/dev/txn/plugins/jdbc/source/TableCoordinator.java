@@ -9,6 +9,7 @@ import dev.txn.api.source.Coordinator;
 import dev.txn.api.source.CoordinatorContext;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.window.NumberSet;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * positions (cursor and key), and asks {@link PlannedRows} which are already planned.
  */
 final class TableCoordinator implements Coordinator<TableRows> {
-  private static final String SHAPE = "shape";
+  static final String SHAPE = "shape";
 
   /** The limit for one transaction, since each range is read with a query of its own. */
   private static final int MAX_RANGES = 200;
@@ -62,6 +63,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
   @Override
   public void refresh() {
     lastPoll = null;
+    SourceForm.CURSOR_TABLE.requireIn(context.store());
     Instant now = context.now();
     SourceQuery query = SourceQuery.describe(database, settings);
     Shape shape =
@@ -101,7 +103,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
           new SourceScan(
               shape,
               plannedRows,
-              new CursorScan(query, plannedRows, top.get(0), settings.batchRows()),
+              new CursorScan(query, plannedRows, top.get(0), settings.rowsPerBatch()),
               settled);
       raiseFloorPastSettled(
           lastPoll, query, highest.form() == CursorValue.Form.NUMBER && query.order().size() == 1);
@@ -133,7 +135,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
     int rows = 0;
     for (CursorScan.Row row = first;
         row != null;
-        row = rows == settings.batchRows() ? null : scan.peek()) {
+        row = rows == settings.rowsPerBatch() ? null : scan.peek()) {
       if (rows > 0 && row.followsKnown()) {
         if (ranges.size() + 1 == MAX_RANGES) {
           break;

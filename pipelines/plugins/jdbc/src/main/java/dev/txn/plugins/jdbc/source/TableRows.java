@@ -1,6 +1,7 @@
 package dev.txn.plugins.jdbc.source;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.txn.plugins.jdbc.window.NumberSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,4 @@
-package dev.txn.plugins.jdbc.source;
+package dev.txn.plugins.jdbc.window;
 
 import java.io.BufferedOutputStream;
 import java.io.ByteArrayInputStream;
@@ -14,7 +14,7 @@ import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 
 /** A set of numbers with a compact text form, in which consecutive numbers take almost no space. */
-final class NumberSet {
+public final class NumberSet {
   private static final int CONTINUATION_BIT = 0x80;
   private static final int BITS = 7;
 
@@ -24,12 +24,12 @@ final class NumberSet {
     this.sorted = sorted;
   }
 
-  static NumberSet of(LongStream numbers) {
+  public static NumberSet of(LongStream numbers) {
     return new NumberSet(numbers.sorted().toArray());
   }
 
   /** Reads what {@link #toString} has written. */
-  static NumberSet parse(String text) {
+  public static NumberSet parse(String text) {
     LongStream.Builder numbers = LongStream.builder();
     try (InputStream in =
         new InflaterInputStream(new ByteArrayInputStream(Base64.getDecoder().decode(text)))) {
@@ -48,11 +48,11 @@ final class NumberSet {
     return new NumberSet(numbers.build().toArray());
   }
 
-  boolean contains(long number) {
+  public boolean contains(long number) {
     return Arrays.binarySearch(sorted, number) >= 0;
   }
 
-  LongStream stream() {
+  public LongStream stream() {
     return Arrays.stream(sorted);
   }
 

@@ -1,0 +1,226 @@
+package dev.txn.cli.tables;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.txn.cli.Db;
+import java.sql.Connection;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Tables and columns that change between runs, and the choice of tables. */
+class SchemaChangesTest extends CopyInFolder {
+  private static final String[] PEOPLE = {
+    "create table people (id int primary key, name varchar(9), age smallint, changed TIME)",
+    "insert into people values (1, 'old', 1, '2020-01-01 00:00:00'), (2, 'recent', 2, '2020-06-01"
+        + " 00:00:00')"
+  };
+
+  @ParameterizedTest
+  @EnumSource
+  void columnsAreFollowedAndNoRowIsAppendedTwice(Db.Kind kind) throws Exception {
+    create(kind, PEOPLE);
+    copy("tables: ['*'], cursor: changed");
+    run();
+    sql("alter table people add column tier int default 3");
+    run();
+    assertThat(mirrored("people", "id, tier")).containsExactly("1|3", "2|3");
+    sql("alter table people drop column name");
+    if (kind != Db.Kind.SQLITE) {
+      sql(
+          kind == Db.Kind.POSTGRES
+              ? "alter table people alter age type bigint"
+              : "alter table people modify age bigint");
+    }
+    sql("insert into people values (3, 5000000000, '2020-06-01 00:00:00', 4)");
+    run();
+    assertIdle();
+    assertThat(mirrored("people", "id, age, tier"))
+        .containsExactly("1|1|3", "2|2|3", "3|5000000000|4");
+    assertThat(logged("people", "id")).containsExactly("1", "2", "3");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void tablesAreAddedRenamedDroppedAndCreatedAnew(Db.Kind kind) throws Exception {
+    create(kind, PEOPLE);
+    copy("tables: ['*'], cursor: changed");
+    run();
+    sql(
+        "create table pets (id int primary key)",
+        "insert into pets values (7)",
+        "alter table people rename to persons");
+    run().says("people");
+    assertThat(mirrored("pets", "id")).containsExactly("7");
+    assertThat(mirrored("persons", "id")).containsExactly("1", "2");
+    assertThat(mirrored("people", "id")).containsExactly("1", "2");
+    sql(
+        PEOPLE[0],
+        "insert into people values (9, 'other', 9, '2019-01-01 00:00:00')",
+        "delete from pets");
+    run().says("people was created anew");
+    sql("insert into people values (10, 'next', 9, '2019-02-01 00:00:00')");
+    run();
+    assertThat(mirrored("people", "id")).containsExactly("9", "10");
+    assertThat(mirrored("pets", "id")).isEmpty();
+  }
+
+  @Test
+  void idsThatStartAgainAreRead() throws Exception {
+    create(
+        Db.Kind.POSTGRES,
+        "create table t (id serial primary key, v text)",
+        "insert into t (v) values ('a'), ('b'), ('c')");
+    copy("tables: [t], cursor: id, late: 0s");
+    run();
+    assertIdle();
+    sql("truncate t restart identity", "insert into t (v) values ('d')");
+    run().says("started again");
+    assertThat(logged("t", "v")).containsExactly("a", "b", "c", "d");
+    assertThat(mirrored("t", "v")).containsExactly("d");
+  }
+
+  @Test
+  void aCursorChangesOnlyByWayOfACompleteBatch() throws Exception {
+    create(Db.Kind.SQLITE, PEOPLE);
+    copy("tables: ['*'], cursor: changed");
+    run();
+    copy("tables: ['*'], cursor: id");
+    txn("run")
+        .exits(2)
+        .says("was read by the cursor \"changed\"", "\"complete: true\" under streams.people");
+    copy(
+        "tables: ['*'], cursor: id",
+        "streams: {people: {complete: true}}\noutputs:\n" + LOG + MIRROR);
+    run();
+    copy("tables: ['*']", "streams: {people: {cursor: id}}\noutputs:\n" + LOG + MIRROR);
+    run();
+    sql("insert into people (id) values (3)");
+    run();
+    assertThat(logged("people", "id")).containsExactly("1", "2", "3");
+  }
+
+  @Test
+  void aStateKeepsToTableOrTables() throws Exception {
+    create(Db.Kind.SQLITE, PEOPLE);
+    copy("table: people, cursor: changed", TO_OUT);
+    run();
+    String ofStream =
+        "outputs:\n  out: {type: files, path: %s, sql: select * from stream.people}\n";
+    copy("tables: [people], cursor: changed", ofStream.formatted("out"));
+    txn("run").exits(2).says("the state has read one table", "a state of its own");
+    copy("tables: [people], cursor: changed", "state: other\n" + ofStream.formatted("more"));
+    run();
+    copy(
+        "table: people, cursor: changed",
+        "state: other\n" + TO_OUT.replace("path: out", "path: more"));
+    txn("run").exits(2).says("the state has read \"tables\"", "a state of its own");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRES", "SQLITE"})
+  void oneTableOrQueryWithNoCursorIsComplete(Db.Kind kind) throws Exception {
+    create(kind, PEOPLE);
+    copy(kind == Db.Kind.SQLITE ? "table: people" : "query: select id from people", TO_OUT);
+    run();
+    assertIdle();
+    sql("delete from people where id = 1");
+    run();
+    assertThat(idsIn("out")).containsExactly(2L);
+    sql("delete from people");
+    run();
+    assertThat(idsIn("out")).isEmpty();
+  }
+
+  @Test
+  void choosesTablesByNamesAndGlobs() throws Exception {
+    create(
+        Db.Kind.POSTGRES,
+        "create schema a",
+        "create schema a_b",
+        "create table a.b_c (n int)",
+        "create table a_b.c (n int)",
+        "create table txn_marks (n int)",
+        "create table tmp_1 (n int)",
+        "create table \"Users\" (n int)",
+        "create table \"../x\" (n int)",
+        "create table \"a\"\"b\" (n int)",
+        "create table parts (n int) partition by range (n)",
+        "create table part_1 partition of parts default",
+        "create view shown as select 1 as n",
+        "create table heir () inherits (\"Users\")",
+        "insert into heir values (1)",
+        "insert into parts values (1)",
+        "insert into \"../x\" values (1)",
+        "insert into a.b_c values (1)");
+    copy("tables: ['*']");
+    txn("run").exits(2).says("a.b_c and a_b.c", "\"!a_b.c\"");
+    copy("tables: [partz]");
+    txn("run").exits(1).says("did you mean \"parts\"?");
+    copy("tables: ['*', shown, '!a_b.c', '!public.tmp_*']", "outputs:\n" + LOG);
+    run();
+    assertThat(inspect().get("transactions").get(0).get("metadata").get("tables").propertyNames())
+        .containsExactly("../x", "Users", "a\"b", "a_b_c", "heir", "parts", "shown");
+    assertThat(linesIn("log")).hasSize(5);
+    assertThat(folder.resolve("x")).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "SQLITE", mode = EnumSource.Mode.EXCLUDE)
+  void aTableThatLostItsRightsIsNamed(Db.Kind kind) throws Exception {
+    create(kind, PEOPLE);
+    String user = db.name().substring(0, 20);
+    sql(
+        "create table pets (id int primary key)",
+        "create user "
+            + user
+            + (kind == Db.Kind.POSTGRES ? " password '" : " identified by '")
+            + Db.PASSWORD
+            + "'",
+        "grant select on people to " + user,
+        "grant select on pets to " + user);
+    db = kind == Db.Kind.MYSQL ? db.with("allowPublicKeyRetrieval=true") : db;
+    String yaml =
+        "name: p\ncoordinator: {"
+            + db.login().replace("tester", user)
+            + ", tables: ['*']}\nemitter: {type: jdbc}\noutputs:\n"
+            + LOG;
+    db = new Db(kind, db.url().replaceFirst("\\?.*", ""));
+    pipeline(yaml);
+    run();
+    sql("revoke select on pets from " + user);
+    txn("run").exits(1).says("table pets", "add \"!pets\" to \"tables\"");
+    pipeline(yaml.replace("'*'", "'*', '!pets'"));
+    run();
+    if (kind == Db.Kind.POSTGRES) {
+      sql("alter table people enable row level security");
+      txn("run").exits(1).says("table people", "row-level security");
+      assertThat(logged("people", "id")).hasSize(2);
+      sql("drop owned by " + user);
+    }
+    sql("drop user " + user);
+  }
+
+  /** To an older snapshot the rewritten table looks empty, which would empty the mirror. */
+  @Test
+  void aTableThatIsRewrittenDuringTheReadIsReadAgain() throws Exception {
+    create(Db.Kind.POSTGRES, PEOPLE);
+    copy("tables: [people]");
+    FutureTask<Ran> run = new FutureTask<>(this::run);
+    try (Connection migration = db.connect()) {
+      migration.setAutoCommit(false);
+      Db.execute(migration, "lock table people");
+      new Thread(run).start();
+      while (!run.isDone()
+          && db.rows("select 1 from pg_locks where not granted and relation = 'people'::regclass")
+              .isEmpty()) {
+        Thread.onSpinWait();
+      }
+      Db.execute(migration, "alter table people alter age type smallint using age + 1");
+      migration.commit();
+    }
+    run.get();
+    assertThat(mirrored("people", "age")).containsExactly("2", "3");
+  }
+}
