@@ -60,7 +60,7 @@ abstract class CopyInFolder extends InFolder {
   }
 
   List<String> mirrored(String stream, String columns) {
-    return query("select " + columns + " from \"mirror/" + stream + "\" order by all").stream()
+    return query("select " + columns + " from mirror." + stream + " order by all").stream()
         .map(row -> row.replace(',', '|'))
         .toList();
   }

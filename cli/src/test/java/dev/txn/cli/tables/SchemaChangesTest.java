@@ -101,6 +101,28 @@ class SchemaChangesTest extends CopyInFolder {
     assertThat(logged("people", "id")).containsExactly("1", "2", "3");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRES", "SQLITE"})
+  void anUnchangedTableIsReadAgainForNewSqlAndForAJoin(Db.Kind kind) throws Exception {
+    create(kind, PEOPLE);
+    sql("create table pets (id int)", "insert into pets values (1)");
+    copy("tables: ['*']");
+    run();
+    assertIdle();
+    copy(
+        "tables: ['*']",
+        "streams: {people: {sql: select id + 10 as id from batch}}\noutputs:\n"
+            + LOG
+            + MIRROR
+            + "  out: {type: files, path: out, sql: select id from stream.people join stream.pets"
+            + " using (id)}\n");
+    run();
+    assertThat(mirrored("people", "id")).containsExactly("11", "12");
+    sql("insert into pets values (12)");
+    run();
+    assertThat(idsIn("out")).containsExactly(12L);
+  }
+
   @Test
   void aStateKeepsToTableOrTables() throws Exception {
     create(Db.Kind.SQLITE, PEOPLE);

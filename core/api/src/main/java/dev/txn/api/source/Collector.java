@@ -100,6 +100,15 @@ public interface Collector {
   default void reportStreams(Set<String> names) {}
 
   /**
+   * Whether the engine has no use for this complete batch if it equals the stream's last one. An
+   * emitter that knows its rows to be unchanged then need not give it. The answer is false after a
+   * change to the pipeline, and for a stream that a query joins with others.
+   */
+  default boolean ignoresRepeatOf(StreamBatch batch) {
+    return false;
+  }
+
+  /**
    * Says that the first load of the source is not over after this batch, so the copy is incomplete.
    */
   default void reportIncomplete() {}

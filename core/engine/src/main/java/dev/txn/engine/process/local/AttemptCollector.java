@@ -157,6 +157,14 @@ final class AttemptCollector implements Collector, AutoCloseable {
   }
 
   @Override
+  public boolean ignoresRepeatOf(StreamBatch batch) {
+    return scope.stored() == null
+        && !isResync(batch.name())
+        && !joined.reads(batch.name())
+        && planner.lastBatchLike(batch) != null;
+  }
+
+  @Override
   public void reportIncomplete() {
     isIncomplete = true;
   }

@@ -87,10 +87,12 @@ final class JoinedQueries implements AutoCloseable {
 
   /** A table for the stream's rows, or null if no query here reads them. */
   @Nullable String tableFor(String stream) {
+    return reads(stream) ? tables().newTable() : null;
+  }
+
+  boolean reads(String stream) {
     return transform.streams() != null
-            && (readsBareBatch || namesRead.contains(stream) || !joinedTemplates(stream).isEmpty())
-        ? tables().newTable()
-        : null;
+        && (readsBareBatch || namesRead.contains(stream) || !joinedTemplates(stream).isEmpty());
   }
 
   /** Whether a query that ran has read this batch. */

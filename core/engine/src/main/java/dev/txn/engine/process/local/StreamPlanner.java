@@ -182,7 +182,7 @@ final class StreamPlanner {
   }
 
   /** The stream's last complete batch, if the same input would give the same rows today. */
-  private StreamTask.@Nullable LastBatch lastBatchLike(StreamBatch batch) {
+  StreamTask.@Nullable LastBatch lastBatchLike(StreamBatch batch) {
     return history
         .lastCompleteBatch(batch.name())
         .filter(

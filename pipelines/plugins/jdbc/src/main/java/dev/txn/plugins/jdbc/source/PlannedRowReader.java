@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.txn.api.TxnException;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.types.TableColumn;
+import dev.txn.plugins.jdbc.window.NumberSet;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.sql.PreparedStatement;

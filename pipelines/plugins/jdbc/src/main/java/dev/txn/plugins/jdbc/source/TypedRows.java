@@ -69,7 +69,7 @@ final class TypedRows {
     }
   }
 
-  private static ColumnType typeOf(TableColumn column) {
+  static ColumnType typeOf(TableColumn column) {
     if (column.kind() == TableColumn.Kind.DECIMAL
         && column.scale() >= 0
         && column.precision() <= DECIMAL_DIGITS

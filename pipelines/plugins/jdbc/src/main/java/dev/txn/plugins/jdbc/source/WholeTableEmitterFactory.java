@@ -113,7 +113,7 @@ public final class WholeTableEmitterFactory
 
     private static List<Column> fieldsOf(SourceQuery query) {
       return query.columns().stream()
-          .map(column -> new Column(column.name(), RowsInput.typeOf(column)))
+          .map(column -> new Column(column.name(), TypedRows.typeOf(column)))
           .toList();
     }
   }

@@ -39,7 +39,10 @@ final class WholeTableCopy extends TableCopy {
     }
     Optional<SourceSnapshot.Fingerprint> ofServer =
         snapshot.fingerprint(table.entry(), TableQuery.ALL_ROWS);
-    if (isUnchanged(storedQuery(snapshot), ofServer) && !isResync()) {
+    if (shared
+            .collector()
+            .ignoresRepeatOf(batchOf(storedQuery(snapshot), StreamBatch.Kind.COMPLETE))
+        && isUnchanged(storedQuery(snapshot), ofServer)) {
       return Optional.empty();
     }
     TableQuery query = storedQuery(snapshot).fittedTo(TableQuery.ALL_ROWS, stored == null);
