@@ -18,6 +18,8 @@ class HttpStreamsTest extends WithHttpServer {
   private final List<String> received = new CopyOnWriteArrayList<>();
   private final Set<String> keys = ConcurrentHashMap.newKeySet();
 
+  private final Set<Integer> ports = ConcurrentHashMap.newKeySet();
+
   private void sending(String path) throws IOException {
     String server =
         serve(
@@ -26,6 +28,7 @@ class HttpStreamsTest extends WithHttpServer {
                   exchange.getRequestHeaders().getFirst("Txn-Stream")
                       + " "
                       + new String(exchange.getRequestBody().readAllBytes(), UTF_8).strip());
+              ports.add(exchange.getRemoteAddress().getPort());
               keys.add(exchange.getRequestHeaders().getFirst("Idempotency-Key"));
               answer(exchange, 200, "");
             });
@@ -48,6 +51,7 @@ class HttpStreamsTest extends WithHttpServer {
         .containsOnly(path.replace("{stream}", "a"), path.replace("{stream}", "b%20c%3F%23%26%40"));
     assertThat(received).containsExactlyInAnyOrder("a {\"id\":1}", "b%20c%3F%23%26%40 {\"id\":2}");
     assertThat(keys).hasSize(2);
+    assertThat(ports).as("connections").hasSize(1);
   }
 
   @ParameterizedTest

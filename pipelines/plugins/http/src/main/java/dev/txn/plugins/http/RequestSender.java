@@ -31,6 +31,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
@@ -48,6 +49,12 @@ final class RequestSender {
   private static final int EXCERPT_CHARS = 300;
   private static final Set<Integer> TRANSIENT_STATUSES = Set.of(408, 409, 425, 429);
 
+  /**
+   * Senders share clients, since each has a thread and connections, and a template may have
+   * hundreds of outputs.
+   */
+  private static final Map<ClientKey, HttpClient> CLIENTS = new ConcurrentHashMap<>();
+
   static {
     // Otherwise Java silently drops the proxy's password when it opens a tunnel for https.
     System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
@@ -58,7 +65,8 @@ final class RequestSender {
   private final Duration idleTimeout;
   private final PluginContext context;
   private final Proxies proxies;
-  private @Nullable HttpClient client;
+
+  private record ClientKey(Duration timeout, Map<String, String> environment) {}
 
   /** A request without its URL, which a redirect may change. {@code body} is null for none. */
   record Request(String method, Map<String, String> headers, @Nullable Path body) {
@@ -230,15 +238,14 @@ final class RequestSender {
   }
 
   private HttpClient client() {
-    if (client == null) {
-      client =
-          HttpClient.newBuilder()
-              .version(HttpClient.Version.HTTP_1_1)
-              .connectTimeout(idleTimeout)
-              .proxy(proxies)
-              .build();
-    }
-    return client;
+    return CLIENTS.computeIfAbsent(
+        new ClientKey(idleTimeout, Map.copyOf(context.environment())),
+        key ->
+            HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .connectTimeout(idleTimeout)
+                .proxy(new Proxies(key.environment()))
+                .build());
   }
 
   private static void sleep(Duration duration) throws InterruptedIOException {
