@@ -330,4 +330,31 @@ class SourceContractsTest {
               + " || at=$(tr -dc 0-9 <\"$2\"); tail -n +$((2 * at + 1)) in/all', tap]}");
     }
   }
+
+  /** One table has a cursor, and the other comes as complete batches. */
+  @Nested
+  @ParameterizedClass
+  @CsvSource({"SQLITE", "POSTGRES"})
+  class StreamsOfTables extends InFolder implements StreamSourceContract {
+    @Parameter Db.Kind kind;
+    private Db db;
+
+    @Override
+    public Map<String, List<Long>> fill() throws SQLException {
+      db = Db.create(kind, folder);
+      db.execute(
+          "create table s0 (id bigint primary key)",
+          "insert into s0 values (2), (4)",
+          "create table s1 (id bigint)",
+          "insert into s1 values (1), (3)");
+      return STREAMS;
+    }
+
+    @Override
+    public String source() {
+      return "coordinator: {"
+          + db.login()
+          + ", tables: ['s*'], batch_rows: 1}\nemitter: {type: jdbc}\nstreams: {s0: {cursor: id}}";
+    }
+  }
 }
