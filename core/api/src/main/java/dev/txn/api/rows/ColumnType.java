@@ -72,11 +72,6 @@ public record ColumnType(Kind kind, int precision, int scale, String sql) {
     return ColumnTypeParser.parse(text).type();
   }
 
-  /** The type of a list of this type's values. */
-  public ColumnType list() {
-    return parse(this + "[]");
-  }
-
   /** The members of a list, struct or map that users can declare; none for any other type. */
   public List<Member> members() {
     try {
