@@ -93,11 +93,11 @@ class MirrorRowsTest extends InMirror {
     mirror(
         "t: {complete: true, " + ID_AND_V + "}, log: {" + ID_AND_V + "}",
         "sql: 'select id, upper(v) v from batch'");
-    txn("replay", "--txid", "1..", "--yes").exits(0);
+    txn("replay", "--txid", "2", "--yes").exits(0);
     assertThat(rows("t")).isEqualTo("1=A 3=C 3=C");
     rewind(1);
-    assertThat(rows("t")).isEqualTo("1=A 1=A 2=B");
-    assertThat(rows("log")).isEqualTo("1=A");
+    assertThat(rows("t")).isEqualTo("1=a 1=a 2=b");
+    assertThat(rows("log")).isEqualTo("1=a");
     txn("verify").exits(0);
   }
 
@@ -105,7 +105,7 @@ class MirrorRowsTest extends InMirror {
   @EnumSource
   void aCompleteBatchWithDedupeOrWithoutRowsLeavesExactlyItsRows(Place place) throws Exception {
     into(place);
-    mirror("t: {" + COMPLETE + ", dedupe: [id]}", "sql: \"from batch where v <> 'x'\"");
+    mirror("t: {" + COMPLETE + ", dedupe: {key: [id]}}", "sql: \"from batch where v <> 'x'\"");
     commit("t", "1=a 2=b");
     commit("t", "1=a 1=twice 3=c");
     assertThat(rows("t")).isEqualTo("1=a 3=c");

@@ -80,15 +80,16 @@ class MirrorTablesTest extends InMirror {
         "create table z (id bigint primary key, v varchar(9))",
         "create table other (z bigint, foreign key (z) references z (id))");
     mirrorRejecting("a: {" + KEYED + "}, z: {" + KEYED + "}", DELETES);
+    add("a", "0=a");
     commit("z", "1=a");
     db.execute("insert into other values (1)");
     add("a", "1=a");
     add("z", "1=x 2=b");
     txn("run").exits(1).says("cannot delete rows from z", "deletes: flag");
-    assertThat(rows("a") + ", " + rows("z")).isEqualTo(", 1=a");
+    assertThat(rows("a") + ", " + rows("z")).isEqualTo("0=a, 1=a");
     db.execute("delete from other");
     run();
-    assertThat(rows("a") + ", " + rows("z")).isEqualTo("1=a, 2=b");
+    assertThat(rows("a") + ", " + rows("z")).isEqualTo("0=a 1=a, 2=b");
   }
 
   @ParameterizedTest

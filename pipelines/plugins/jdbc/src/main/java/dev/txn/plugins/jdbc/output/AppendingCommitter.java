@@ -164,6 +164,9 @@ final class AppendingCommitter extends TableCommitter implements SupersedingComm
     /** The entry of the complete batch that this delivery replaces. */
     private UndoRegistry.@Nullable Entry replaced;
 
+    /** The entry of the next complete batch, which holds what is left of this transaction. */
+    private UndoRegistry.@Nullable Entry next;
+
     Append(Plan plan, long offset, ForeignKeys.Role role) {
       this.plan = plan;
       this.offset = offset;
@@ -181,13 +184,16 @@ final class AppendingCommitter extends TableCommitter implements SupersedingComm
       database.catalog().requireDeliverable(target.name(), false);
       database.catalog().allowDeletes(target.name());
       if (plan.replaces()) {
-        findReplacedEntry();
+        findEntries();
+        if (next != null) {
+          database.execute(
+              new UndoSql(next.undoTable(), target).deleteImagesWrittenBy(next.txid(), txid));
+        }
         database.execute("delete from " + target.quotedName() + " where " + column + " = " + txid);
       }
       if (images != null && replaced == null) {
         registry.add(txid, images);
-        supersede(
-            new UndoSql(images, target), column + " > " + offset + " and " + column + " < " + txid);
+        supersede(images, txid);
       }
     }
 
@@ -197,6 +203,9 @@ final class AppendingCommitter extends TableCommitter implements SupersedingComm
         UndoSql sql = new UndoSql(replaced.undoTable(), target);
         restore(requireNonNull(plan.search()), sql, sql.removedRowsQuery(txid));
         registry.delete(replaced);
+        if (next != null) {
+          supersede(next.undoTable(), next.txid());
+        }
       }
       StagedRows rows = plan.delivery().rows();
       if (rows.count() > 0) {
@@ -209,29 +218,35 @@ final class AppendingCommitter extends TableCommitter implements SupersedingComm
       }
     }
 
-    private void findReplacedEntry() throws SQLException {
+    private void findEntries() throws SQLException {
       List<UndoRegistry.Entry> entries =
           plan.search() == null
               ? List.of()
-              : registry.entriesWhere("txid >= " + txid + " and " + slotCondition("txid", offset));
-      for (UndoRegistry.Entry entry : entries) {
-        if (!entry.undoTable().key().isEmpty()) {
-          continue;
-        }
-        if (entry.txid() > txid) {
-          throw new TxnException(
-              ErrorCode.UNDO_FAILED,
-              "the complete batch "
-                  + (entry.txid() - offset)
-                  + " has taken the place of this transaction's rows in "
-                  + target.name(),
-              "replay the later transactions too");
-        }
-        replaced = entry;
+              : registry
+                  .entriesWhere("txid >= " + txid + " and " + slotCondition("txid", offset))
+                  .stream()
+                  .filter(entry -> entry.undoTable().key().isEmpty())
+                  .toList();
+      replaced = entries.stream().filter(entry -> entry.txid() == txid).findFirst().orElse(null);
+      next = entries.stream().filter(entry -> entry.txid() > txid).findFirst().orElse(null);
+      if (next != null && (plan.delivery().rows().count() > 0 || plan.images() != null)) {
+        throw new TxnException(
+            ErrorCode.CANNOT_REPLACE,
+            "the complete batch of transaction "
+                + (next.txid() - offset)
+                + " has taken the place of this transaction's rows in "
+                + target.name());
+      }
+      if (next != null) {
+        database.catalog().allowDeletes(target.name().sibling(next.undoTable().table()));
       }
     }
 
-    private void supersede(UndoSql sql, String isEarlier) throws SQLException, IOException {
+    /** Moves the rows below a complete batch's txid into its images. */
+    private void supersede(UndoTable images, long batchTxid) throws SQLException, IOException {
+      UndoSql sql = new UndoSql(images, target);
+      String column = quotedTxidColumn(plan.columns()).orElseThrow();
+      String isEarlier = column + " > " + offset + " and " + column + " < " + batchTxid;
       String cannot = "a complete batch cannot replace the earlier rows of " + target.name();
       String hint = "set \"key\", so that unchanged rows stay, or drop that foreign key";
       if (role.deletesCascade()
@@ -244,7 +259,8 @@ final class AppendingCommitter extends TableCommitter implements SupersedingComm
             hint);
       }
       SQLException refusal =
-          Bisector.attempt(database, () -> database.executeAll(sql.removeWhere(txid, isEarlier)));
+          Bisector.attempt(
+              database, () -> database.executeAll(sql.removeWhere(batchTxid, isEarlier)));
       if (refusal != null) {
         throw new TxnException(
             ErrorCode.TABLE_MISMATCH, cannot + ": " + database.reason(refusal), hint);

@@ -237,6 +237,16 @@ final class UndoSql {
             relation, undoTable.columns().size(), dialect.overridingIdentity(), i -> "s.c" + i);
   }
 
+  /** Returns the statement that deletes those of a transaction's images that another one wrote. */
+  String deleteImagesWrittenBy(long txid, long writer) {
+    int index =
+        all().stream()
+            .filter(i -> undoTable.columns().get(i).equalsIgnoreCase(TableColumn.TXID))
+            .findFirst()
+            .orElseThrow();
+    return deleteImages(txid) + " and c" + index + " = " + writer;
+  }
+
   String deleteImages(long txid) {
     return "delete from " + quotedName + " where txid = " + txid;
   }
