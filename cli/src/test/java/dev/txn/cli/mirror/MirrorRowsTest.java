@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class MirrorRowsTest extends InMirror {
@@ -138,6 +140,47 @@ class MirrorRowsTest extends InMirror {
     assertThat(rows("users")).isEqualTo("4=a");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"STATE", "SQLITE"})
+  void anOutputThatIsNoTemplateClearsADroppedColumnOnlyInTheRowsThatItReplaces(Place place)
+      throws Exception {
+    into(place);
+    String yaml =
+        IDS.replace("columns: {id: bigint}", "complete: %s, " + ID_AND_V)
+            + "outputs:\n  t: {"
+            + (db == null ? "type: state" : db.login() + ", table: t")
+            + ", key: [id], "
+            + DELETES
+            + ", sql: \"%s\"}\n";
+    Callable<List<String>> kept =
+        () ->
+            db == null
+                ? query("select id from t where w = 7 order by 1")
+                : db.rows("select id from t where w = 7 order by 1");
+    pipeline(yaml.formatted(false, "select *, 7 w from batch"));
+    commit(".", "1=a 2=b");
+    pipeline(yaml.formatted(false, "from batch"));
+    commit(".", "1=A 2=x 2=B");
+    assertThat(kept.call()).containsExactly("1");
+    pipeline(yaml.formatted(true, "from batch"));
+    commit(".", "1=A 2=B");
+    assertThat(kept.call()).isEmpty();
+    rewind(1);
+    assertThat(kept.call()).containsExactly("1", "2");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"STATE,key: [id]", "STATE,key: []", "SQLITE,key: [id]", "SQLITE,key: []"})
+  void anEmptyCompleteBatchIsNotRewoundWithoutItsUndo(Place place, String key) throws Exception {
+    into(place);
+    mirror("t: {complete: true, " + ID_AND_V + "}", key + ", sql: \"from batch where v <> 'x'\"");
+    append("pipeline.yaml", "keep: {undo: 0s}\n");
+    commit("t", "1=a");
+    commit("t", "1=x");
+    run();
+    txn("rewind", "--to", "1", "--yes").exits(2).says("keep.undo");
+  }
+
   /** Each step is a run of changes, a complete batch or a rewind. */
   @ParameterizedTest
   @EnumSource
@@ -145,7 +188,7 @@ class MirrorRowsTest extends InMirror {
     into(place);
     long seed = Long.getLong("mirror.seed", place.ordinal());
     Random random = new Random(seed);
-    boolean flags = random.nextInt(1000) % 2 == 0;
+    boolean flags = seed % 2 == 1;
     TreeMap<Long, Map<Integer, Held>> history = new TreeMap<>(Map.of(0L, Map.of()));
     Map<Long, Path> inputs = new HashMap<>();
     long txid = 0;
