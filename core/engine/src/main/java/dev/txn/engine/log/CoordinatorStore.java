@@ -1,8 +1,13 @@
 package dev.txn.engine.log;
 
+import dev.txn.api.Fault;
+import dev.txn.api.TxnException;
 import dev.txn.api.source.Store;
 import dev.txn.engine.log.storage.Storage;
 import dev.txn.engine.support.json.Json;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,8 +21,17 @@ import org.jspecify.annotations.Nullable;
  * log adds them to one of its own atomic writes.
  */
 public final class CoordinatorStore implements Store {
+  private static final long MAX_BYTES_IN_MEMORY = 16L << 20;
   private final Storage storage;
-  private final Map<String, byte @Nullable []> pending = new HashMap<>();
+  private final @Nullable Path spillFile;
+  private final Map<String, PendingValue> pending = new HashMap<>();
+  private long bytesPut;
+
+  /** The value of a buffered write, which may lie in a file. */
+  public interface PendingValue {
+    /** Returns null for a deletion. */
+    byte @Nullable [] read();
+  }
 
   /**
    * The before-images of all keys written between the plan of one transaction and the plan of the
@@ -26,24 +40,37 @@ public final class CoordinatorStore implements Store {
   record Undo(Map<String, byte @Nullable []> before) {}
 
   CoordinatorStore(Storage storage) {
+    this(storage, null);
+  }
+
+  /** Buffers large writes in {@code spillFile}, which must last until the log has taken them. */
+  CoordinatorStore(Storage storage, @Nullable Path spillFile) {
     this.storage = storage;
+    this.spillFile = spillFile;
   }
 
   @Override
   public synchronized <T extends Record> Optional<T> get(String key, Class<T> type) {
     String stored = LogKeys.store(key);
-    byte[] value = pending.containsKey(stored) ? pending.get(stored) : storage.get(stored);
+    PendingValue written = pending.get(stored);
+    byte[] value = written != null ? written.read() : storage.get(stored);
     return value == null ? Optional.empty() : Optional.of(Json.read(value, type));
   }
 
   @Override
   public synchronized void put(String key, Record value) {
-    pending.put(LogKeys.store(key), Json.bytes(value));
+    byte[] bytes = Json.bytes(value);
+    bytesPut += bytes.length;
+    pending.put(
+        LogKeys.store(key),
+        spillFile != null && bytesPut > MAX_BYTES_IN_MEMORY
+            ? spill(bytes, spillFile)
+            : () -> bytes);
   }
 
   @Override
   public synchronized void delete(String key) {
-    pending.put(LogKeys.store(key), null);
+    pending.put(LogKeys.store(key), () -> null);
   }
 
   @Override
@@ -53,7 +80,7 @@ public final class CoordinatorStore implements Store {
     storage.scan(start, (key, value) -> found.add(key));
     pending.forEach(
         (key, value) -> {
-          if (value == null) {
+          if (value.read() == null) {
             found.remove(key);
           } else if (key.startsWith(start)) {
             found.add(key);
@@ -68,11 +95,11 @@ public final class CoordinatorStore implements Store {
   }
 
   /** The buffered writes, by the log's own keys. */
-  synchronized Map<String, byte @Nullable []> pendingWrites() {
+  synchronized Map<String, PendingValue> pendingWrites() {
     return new HashMap<>(pending);
   }
 
-  void addPendingWrites(Map<String, byte @Nullable []> writes) {
+  void addPendingWrites(Map<String, PendingValue> writes) {
     pending.putAll(writes);
   }
 
@@ -92,8 +119,31 @@ public final class CoordinatorStore implements Store {
           .forEach(key -> before.put(key, storage.get(key)));
       batch.put(LogKeys.storeUndo(txid), new Undo(before));
     }
-    pending.forEach(batch::putBytes);
+    pending.forEach((key, value) -> batch.putBytes(key, value.read()));
     pending.clear();
     return batch;
+  }
+
+  private static PendingValue spill(byte[] value, Path file) {
+    int length = value.length;
+    try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+      long start = out.length();
+      out.seek(start);
+      out.write(value);
+      return () -> readSpilled(file, start, length);
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PASSING, "cannot write " + file, e);
+    }
+  }
+
+  private static byte[] readSpilled(Path file, long start, int length) {
+    try (RandomAccessFile in = new RandomAccessFile(file.toFile(), "r")) {
+      byte[] value = new byte[length];
+      in.seek(start);
+      in.readFully(value);
+      return value;
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot read " + file, e);
+    }
   }
 }

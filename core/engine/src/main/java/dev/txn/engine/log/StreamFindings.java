@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record StreamFindings(
     Map<String, List<Column>> columns,
     @Nullable Set<String> present,
-    Map<String, byte @Nullable []> storeWrites,
+    Map<String, CoordinatorStore.PendingValue> storeWrites,
     boolean leftOutRepeats,
     boolean leftOutEmpty,
     boolean isIncomplete) {

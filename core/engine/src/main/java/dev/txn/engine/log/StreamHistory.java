@@ -10,6 +10,7 @@ import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.support.json.Json;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +57,7 @@ public final class StreamHistory {
   public void report(Set<String> names) {
     List<String> sorted = names.stream().sorted().toList();
     if (!sorted.equals(reported())) {
-      log.store().addPendingWrites(Map.of(LogKeys.REPORTED_STREAMS, Json.bytes(sorted)));
+      log.store().addPendingWrites(Map.of(LogKeys.REPORTED_STREAMS, () -> Json.bytes(sorted)));
     }
   }
 
@@ -85,19 +86,23 @@ public final class StreamHistory {
     return log.definition(key);
   }
 
-  /** A view of the coordinator's store that buffers an emitter's writes. */
-  public CoordinatorStore newStore() {
-    return new CoordinatorStore(log.storage);
+  /**
+   * A view of the coordinator's store that buffers an emitter's writes, the large ones in a file if
+   * one is given.
+   */
+  public CoordinatorStore newStore(@Nullable Path spillFile) {
+    return new CoordinatorStore(log.storage, spillFile);
   }
 
   /**
    * The writes that an attempt has made to {@link #newStore}. Whether the copy is incomplete is
    * stored with them, so that a rewind undoes it too.
    */
-  public Map<String, byte @Nullable []> writesOf(CoordinatorStore store, boolean isIncomplete) {
-    Map<String, byte @Nullable []> writes = store.pendingWrites();
+  public Map<String, CoordinatorStore.PendingValue> writesOf(
+      CoordinatorStore store, boolean isIncomplete) {
+    Map<String, CoordinatorStore.PendingValue> writes = store.pendingWrites();
     if (isIncomplete != log.isCopyIncomplete()) {
-      writes.put(LogKeys.INCOMPLETE, isIncomplete ? Json.bytes(true) : null);
+      writes.put(LogKeys.INCOMPLETE, () -> isIncomplete ? Json.bytes(true) : null);
     }
     return writes;
   }

@@ -64,7 +64,7 @@ final class AttemptCollector implements Collector, AutoCloseable {
     this.history = scope.tools().history();
     this.joined = new JoinedQueries(scope);
     this.planner = new StreamPlanner(scope, joined);
-    this.store = history.newStore();
+    this.store = history.newStore(scope.request().folder().resolve("store-writes"));
   }
 
   /** Runs the emitter. {@code sessions} serves the stream of a pipeline that has no named ones. */

@@ -198,7 +198,7 @@ public final class ColumnSampler implements Collector {
 
   @Override
   public Store store() {
-    return StreamHistory.none().newStore();
+    return StreamHistory.none().newStore(null);
   }
 
   @Override

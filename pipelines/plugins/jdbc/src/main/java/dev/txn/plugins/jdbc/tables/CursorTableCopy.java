@@ -132,9 +132,9 @@ final class CursorTableCopy extends TableCopy {
     WindowFloor.Retreat retreat =
         isRecreated() || (catchesUp && isNumber) ? floor.followRetreat() : WindowFloor.Retreat.NONE;
     String consequence =
-        ". Keyed outputs get all its rows again; the others get only rows whose \""
+        ". Keyed outputs get all its rows again. The others miss any new row whose \""
             + column.name()
-            + "\" is new";
+            + "\" is below those that were read";
     if (retreat == WindowFloor.Retreat.BELOW_FLOOR && isRecreated() && isNumber) {
       warn(
           "was created anew or truncated, and its cursor has started again, so all its rows are"
@@ -145,7 +145,7 @@ final class CursorTableCopy extends TableCopy {
     } else if (isRecreated() && requireNonNull(stored).hasShapeOf(table)) {
       warn("was created anew, truncated or rewritten" + consequence);
     } else if (retreat == WindowFloor.Retreat.BELOW_FLOOR) {
-      warn("has lost the rows with its highest cursors" + consequence);
+      warn("has lost the rows with its highest cursors, or has started again" + consequence);
     }
     return retreat;
   }

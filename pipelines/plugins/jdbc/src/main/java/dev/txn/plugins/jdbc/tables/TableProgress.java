@@ -1,10 +1,12 @@
 package dev.txn.plugins.jdbc.tables;
 
+import dev.txn.plugins.jdbc.snapshot.SourceColumn;
 import dev.txn.plugins.jdbc.snapshot.SourceSnapshot;
 import dev.txn.plugins.jdbc.snapshot.SourceTable;
 import dev.txn.plugins.jdbc.snapshot.TableEntry;
 import dev.txn.plugins.jdbc.snapshot.TableQuery;
 import dev.txn.plugins.jdbc.window.CursorWindow;
+import dev.txn.plugins.jdbc.window.RowOrder;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

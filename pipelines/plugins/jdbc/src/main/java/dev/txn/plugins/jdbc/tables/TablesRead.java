@@ -2,7 +2,9 @@ package dev.txn.plugins.jdbc.tables;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.txn.api.source.StreamBatch;
+import dev.txn.plugins.jdbc.snapshot.TableQuery;
 import dev.txn.plugins.jdbc.window.ChangedRows;
+import dev.txn.plugins.jdbc.window.RowOrder;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

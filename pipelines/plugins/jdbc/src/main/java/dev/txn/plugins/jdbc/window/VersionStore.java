@@ -8,8 +8,8 @@ import java.util.List;
  * Keeps the row versions of all windows in the store, as layers that never change. A scan adds one
  * layer with the difference that it found, so a transaction writes about as much as it has read.
  *
- * <p>The engine holds what a transaction writes or deletes in memory, for rewinds. So merging and
- * deleting layers, which can wait, are limited in each transaction. Any thread may use this class.
+ * <p>For rewinds, the engine keeps all that a transaction deletes in one record. So deleting
+ * layers, and merging them, are limited in each transaction. Any thread may use this class.
  */
 public final class VersionStore {
   private static final String KEY = "layers";
