@@ -61,6 +61,7 @@ public final class TxnCommand {
           InspectCommand.class,
           ReplayCommand.class,
           VerifyCommand.class,
+          ResyncCommand.class,
           QueryCommand.class,
           TraceCommand.class,
           RewindCommand.class,

@@ -75,6 +75,9 @@ class StoredFormatTest {
       report.check engine.operation.inspect.Check$Result
       report.preview engine.operation.inspect.Preview$Result
       report.verify engine.operation.inspect.Verify$Result
+      report.verify-source engine.operation.proof.VerifySource$Result
+      report.difference engine.sql.compare.KeyDifference
+      report.resync engine.operation.proof.Resync$Result
       report.replay engine.operation.repair.Replay$Result
       report.rewind engine.operation.repair.Rewind$Result
       report.skip engine.operation.repair.Skip$Result

@@ -10,7 +10,7 @@ import dev.txn.engine.model.Transaction;
 public record RunTotals(long committed, long skipped, long records, long rejected) {
   static final RunTotals NONE = new RunTotals(0, 0, 0, 0);
 
-  long finished() {
+  public long finished() {
     return committed + skipped;
   }
 

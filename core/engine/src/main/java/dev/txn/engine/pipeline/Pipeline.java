@@ -98,8 +98,8 @@ public record Pipeline(
       ColumnRules columns,
       FilePosition place,
       StreamSettings streams,
-      @Nullable NameFilter resync) {
-    Source with(ColumnRules otherColumns, @Nullable NameFilter otherResync) {
+      @Nullable ResyncRequest resync) {
+    Source with(ColumnRules otherColumns, @Nullable ResyncRequest otherResync) {
       return new Source(
           mode, coordinator, emitter, format, otherColumns, place, streams, otherResync);
     }
@@ -117,7 +117,8 @@ public record Pipeline(
   /** Whether a compressed copy of each batch is kept. */
   public boolean keepsInput() {
     Duration chosen = policy.keep().input();
-    return chosen == null ? !source.coordinator().isLasting() : !chosen.isZero();
+    return !onlyCompares()
+        && (chosen == null ? !source.coordinator().isLasting() : !chosen.isZero());
   }
 
   public Path absoluteFile() {
@@ -198,7 +199,32 @@ public record Pipeline(
 
   /** A copy that asks the source for all the rows of these streams. */
   public Pipeline withResync(NameFilter streams) {
-    return withSource(source.with(source.columns(), streams));
+    return withResync(new ResyncRequest(streams::accepts, null));
+  }
+
+  public Pipeline withResync(ResyncRequest request) {
+    return withSource(source.with(source.columns(), request));
+  }
+
+  /** Whether the command asks the source for all the rows of this stream. */
+  public boolean asksForResync(String stream) {
+    return source.resync() != null && source.resync().streams().test(stream);
+  }
+
+  /**
+   * Whether an attempt's rows are only compared, so that they need no digest, sync or kept input.
+   */
+  public boolean onlyCompares() {
+    return source.resync() != null && source.resync().compared() != null;
+  }
+
+  /**
+   * Whether an attempt needs this result. A comparison needs only those of the outputs that it
+   * compares.
+   */
+  public boolean needs(Transform.Result result) {
+    Set<String> compared = source.resync() == null ? null : source.resync().compared();
+    return compared == null || compared.contains(result.query().name());
   }
 
   private Pipeline withSource(Source other) {

@@ -150,6 +150,12 @@ public record Transform(
         null);
   }
 
+  public Transform withoutChecks() {
+    return new Transform(
+        columns, origin, parquet, range, folder, dedupe, lookups, steps, List.of(), results,
+        streams, streamSql);
+  }
+
   public Transform withResults(List<Result> others) {
     return new Transform(
         columns, origin, parquet, range, folder, dedupe, lookups, steps, checks, others, streams,

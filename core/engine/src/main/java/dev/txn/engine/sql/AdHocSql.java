@@ -11,6 +11,7 @@ import dev.txn.api.output.ResultColumn;
 import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.SqlText;
+import dev.txn.engine.sql.duckdb.StopPoller;
 import dev.txn.engine.sql.files.CopyStatement;
 import dev.txn.engine.support.StoppedException;
 import java.nio.file.Path;
@@ -18,9 +19,6 @@ import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
@@ -29,26 +27,15 @@ import java.util.stream.IntStream;
  * as an output.
  */
 public final class AdHocSql implements AutoCloseable {
-  private static final long POLL_MILLIS = 50;
 
   private final SqlConnection database;
   private final BooleanSupplier stopRequested;
-  private final ScheduledExecutorService stopPoller = Executors.newSingleThreadScheduledExecutor();
+  private final StopPoller stopPoller;
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It ends with the executor.
   AdHocSql(SqlConnection database, BooleanSupplier stopRequested) {
     this.database = database;
     this.stopRequested = stopRequested;
-    // The cancel is repeated, since DuckDB loses one that comes just before a statement starts.
-    stopPoller.scheduleWithFixedDelay(
-        () -> {
-          if (stopRequested.getAsBoolean()) {
-            database.cancel();
-          }
-        },
-        POLL_MILLIS,
-        POLL_MILLIS,
-        TimeUnit.MILLISECONDS);
+    this.stopPoller = new StopPoller(database, stopRequested);
   }
 
   /** Makes a view of JSON Lines whose columns have these SQL types. */
@@ -179,7 +166,7 @@ public final class AdHocSql implements AutoCloseable {
 
   @Override
   public void close() {
-    stopPoller.shutdownNow();
+    stopPoller.close();
     database.close();
   }
 

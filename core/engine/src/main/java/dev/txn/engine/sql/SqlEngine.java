@@ -15,6 +15,7 @@ import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.rows.HivePartitions;
 import dev.txn.engine.rows.LookupRows;
+import dev.txn.engine.sql.compare.KeyedComparison;
 import dev.txn.engine.sql.duckdb.DuckDbInstance;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.SqlText;
@@ -24,6 +25,7 @@ import dev.txn.engine.sql.files.RowDifference;
 import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.sql.hazards.MergeHazards;
 import dev.txn.engine.sql.hazards.ReplayHazards;
+import dev.txn.engine.sql.hazards.UnrepeatableColumns;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -34,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
@@ -245,6 +248,29 @@ public final class SqlEngine implements AutoCloseable {
           "its values no longer fit their types: " + SqlText.messageOf(e),
           null,
           e);
+    }
+  }
+
+  /**
+   * Starts the comparison of one keyed output. No SQL over chunks should follow, as {@link
+   * #useAllCores} explains.
+   */
+  public KeyedComparison openComparison(
+      KeyedComparison.Shape shape, BooleanSupplier stopRequested) {
+    useAllCores();
+    try {
+      return new KeyedComparison(new SqlConnection(root.duplicate()), shape, stopRequested);
+    } catch (SQLException e) {
+      throw SqlText.failure("cannot set up the SQL", e);
+    }
+  }
+
+  /** As {@link UnrepeatableColumns#find}. */
+  public Predicate<String> unrepeatableColumns(List<Query> queries) {
+    try (SqlConnection database = new SqlConnection(root.duplicate())) {
+      return UnrepeatableColumns.find(queries, database);
+    } catch (SQLException e) {
+      throw SqlText.failure("cannot look at the SQL", e);
     }
   }
 

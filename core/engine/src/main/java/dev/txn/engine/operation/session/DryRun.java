@@ -243,6 +243,11 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
     scratch().discard(staged.request().folder(), context.runContextFor(pipeline)::warn);
   }
 
+  /** The database that runs this dry run's SQL, and spills into its temporary folder. */
+  public SqlEngine sqlEngine() {
+    return processor().engine();
+  }
+
   public RowComparer rowComparer() {
     return new SqlRowComparer(() -> processor().engine());
   }

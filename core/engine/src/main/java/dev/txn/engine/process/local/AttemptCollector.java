@@ -9,7 +9,6 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.RowWriter;
-import dev.txn.api.settings.NameFilter;
 import dev.txn.api.source.ByteInput;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.DamagedInput;
@@ -172,10 +171,10 @@ final class AttemptCollector implements Collector, AutoCloseable {
   @Override
   public boolean isResync(String stream) {
     BatchInput stored = scope.stored();
-    NameFilter asked = pipeline.source().resync();
+
     return stored != null
         ? stored.stream(stream, true).isPresent()
-        : asked != null && asked.accepts(stream);
+        : pipeline.asksForResync(stream);
   }
 
   @Override

@@ -90,12 +90,17 @@ final class BatchAssembler {
 
   /**
    * Every staged output. An output that takes a stream's resync gets that in place of the stream's
-   * new rows.
+   * new rows. A comparison gets both.
    */
   List<StagedOutput> outputsWith(List<StagedOutput> ofJoins) {
+    Stream<StagedOutput> all =
+        Stream.concat(
+            results.stream().flatMap(result -> result.written().stream()), ofJoins.stream());
+    if (scope.pipeline().onlyCompares()) {
+      return all.toList();
+    }
     Map<String, StagedOutput> byName = new LinkedHashMap<>();
-    Stream.concat(results.stream().flatMap(result -> result.written().stream()), ofJoins.stream())
-        .forEach(output -> byName.put(output.name(), output));
+    all.forEach(output -> byName.put(output.name(), output));
     return List.copyOf(byName.values());
   }
 

@@ -140,6 +140,9 @@ final class JoinedQueries implements AutoCloseable {
   private List<StagedOutput> run(
       Query query, Transform.@Nullable Result result, @Nullable String batch, Given given)
       throws IOException {
+    if (result != null && !scope.pipeline().needs(result)) {
+      return List.of();
+    }
     QueryReads read = readsOf(query);
     Set<String> streams = new TreeSet<>();
     read.streams()
@@ -147,18 +150,31 @@ final class JoinedQueries implements AutoCloseable {
     if (batch != null && (read.readsBatch() || read.stepReadsBatch())) {
       streams.add(batch);
     }
-    Map<String, StreamResult> inputs = new TreeMap<>();
-    streams.forEach(
-        name ->
-            given
-                .find(name, true)
-                .or(() -> given.find(name, false))
-                .ifPresent(found -> inputs.put(name, found)));
-    if (useOf(streams, inputs.values()) != StreamInput.Use.RESYNC
-        || (result != null && !result.takesResync())) {
-      inputs.clear();
-      streams.forEach(name -> given.find(name, false).ifPresent(found -> inputs.put(name, found)));
+    Map<String, StreamResult> ofNewRows = new TreeMap<>();
+    streams.forEach(name -> given.find(name, false).ifPresent(found -> ofNewRows.put(name, found)));
+    Map<String, StreamResult> ofResync = new TreeMap<>(ofNewRows);
+    streams.forEach(name -> given.find(name, true).ifPresent(found -> ofResync.put(name, found)));
+    boolean takesResync =
+        useOf(streams, ofResync.values()) == StreamInput.Use.RESYNC
+            && (result == null || result.takesResync());
+    List<StagedOutput> staged =
+        new ArrayList<>(
+            runOver(takesResync ? ofResync : ofNewRows, streams, query, result, batch, given));
+    if (takesResync && scope.pipeline().onlyCompares() && !ofResync.equals(ofNewRows)) {
+      staged.addAll(runOver(ofNewRows, streams, query, result, batch, given));
     }
+    return staged;
+  }
+
+  /** Runs a query over these batches. Any other of its {@code streams} is empty. */
+  private List<StagedOutput> runOver(
+      Map<String, StreamResult> inputs,
+      Set<String> streams,
+      Query query,
+      Transform.@Nullable Result result,
+      @Nullable String batch,
+      Given given)
+      throws IOException {
     StreamInput.Use use = useOf(streams, inputs.values());
     if (use == StreamInput.Use.NONE) {
       return List.of();
@@ -187,7 +203,7 @@ final class JoinedQueries implements AutoCloseable {
             .engine()
             .openOverStreams(
                 transform.overStreams(
-                    read.steps(), result == null ? List.of(query) : List.of(), results),
+                    readsOf(query).steps(), result == null ? List.of(query) : List.of(), results),
                 scope.lookupRows(),
                 tables().viewsOf(views, batch == null ? null : views.get(batch)))) {
       scope.cancellation().onCancel(session::cancel);

@@ -69,14 +69,16 @@ record ResultStager(AttemptScope scope, StreamInput.Use use, boolean hasRejects)
                   file.compression(),
                   file.partition()));
     }
-    RowDigest digest = scope.tools().engine().digest(files);
-    verify(
-        digest.rows() == written.files().stream().mapToLong(WrittenFile::rows).sum(),
-        "a staged file lacks rows that were written to it");
+    long rows = written.files().stream().mapToLong(WrittenFile::rows).sum();
+    boolean isDelivered = !scope.pipeline().onlyCompares();
+    RowDigest digest = isDelivered ? scope.tools().engine().digest(files) : new RowDigest(rows, 0);
+    verify(digest.rows() == rows, "a staged file lacks rows that were written to it");
     List<StagedFile> staged = new ArrayList<>();
     for (RowFile file : files) {
       staged.add(StagedFile.of(file));
-      Durable.sync(file.path());
+      if (isDelivered) {
+        Durable.sync(file.path());
+      }
     }
     return new StagedOutput(
         result.query().name(),

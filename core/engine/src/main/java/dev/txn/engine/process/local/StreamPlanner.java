@@ -76,6 +76,7 @@ final class StreamPlanner {
     List<Transform.Result> wanted =
         results.stream()
             .filter(result -> !isResync || result.takesResync() || result.removal().isForCommand())
+            .filter(pipeline::needs)
             .toList();
     Pipeline own =
         pipeline.hasStreams()

@@ -86,8 +86,7 @@ final class StreamReader {
   }
 
   private boolean isForced() {
-    return pipeline.source().resync() != null
-        && pipeline.source().resync().accepts(task.batch().name());
+    return pipeline.asksForResync(task.batch().name());
   }
 
   /**

@@ -39,10 +39,7 @@ public final class ReplayHazards {
   public static List<Problem> find(Transform transform, SqlConnection database)
       throws SQLException {
     ReplayHazards finder = new ReplayHazards();
-    database.forEachRow(
-        "select distinct function_name from duckdb_functions() where stability = 'VOLATILE'",
-        row -> finder.volatileFunctions.add(row.get(0)));
-    finder.volatileFunctions.removeAll(HARMLESS);
+    finder.volatileFunctions.addAll(volatileFunctions(database));
     for (Query query : transform.queries()) {
       if (!transform.checks().contains(query)) {
         finder.visit(database.parse(query.sql()), query);
@@ -50,6 +47,16 @@ public final class ReplayHazards {
     }
 
     return finder.hazards.stream().distinct().toList();
+  }
+
+  /** The functions that give another value at each call. */
+  static List<String> volatileFunctions(SqlConnection database) throws SQLException {
+    return database
+        .query("select distinct function_name from duckdb_functions() where stability = 'VOLATILE'")
+        .stream()
+        .map(row -> row.get(0))
+        .filter(name -> !HARMLESS.contains(name))
+        .toList();
   }
 
   private void visit(JsonNode node, Query query) {
