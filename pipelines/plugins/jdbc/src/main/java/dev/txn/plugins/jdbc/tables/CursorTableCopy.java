@@ -180,7 +180,7 @@ final class CursorTableCopy extends TableCopy {
           shared.collector(),
           query,
           StreamBatch.Kind.RESYNC,
-          writer -> writeAll(query.scan(""), writer));
+          writer -> writeAll(order.scanAll(), writer));
     }
     TablesRead.Piece piece =
         pieceEnd == null || first == null

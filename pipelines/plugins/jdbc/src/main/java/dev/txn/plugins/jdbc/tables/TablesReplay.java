@@ -74,7 +74,15 @@ record TablesReplay(TablesOptions options, Collector collector) {
     }
     if (part.all() != null) {
       TableCopy.emit(
-          collector, query, part.all(), writer -> TableCopy.writeAll(query.scan(""), writer));
+          collector,
+          query,
+          part.all(),
+          writer ->
+              TableCopy.writeAll(
+                  part.all() == StreamBatch.Kind.RESYNC
+                      ? RowOrder.of(query, cursorOf(query.table(), part)).scanAll()
+                      : query.scan(""),
+                  writer));
     }
   }
 

@@ -80,6 +80,14 @@ public record RowOrder(TableQuery query, List<SourceColumn> columns, boolean isU
   }
 
   /**
+   * Selects all rows in the order of the first load, so that an output with another key merges them
+   * alike.
+   */
+  public RowScan scanAll() throws SQLException {
+    return scan(List.of(), List.of(), TableQuery.ALL_ROWS);
+  }
+
+  /**
    * Returns the position that ends a range of about this many rows; empty if the table ends first.
    */
   public List<String> positionAfter(List<String> from, long rows) throws SQLException {
