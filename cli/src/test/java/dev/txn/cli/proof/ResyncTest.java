@@ -36,7 +36,9 @@ class ResyncTest extends ProofInFolder {
     assertThat(idsIn("log/orders")).containsExactly(1L, 2L, 3L, 4L, 5L, 6L, 7L);
     run().says("nothing new");
 
+    source.execute("update orders set total = 0 where id = 1");
     txn("rewind", "--to", "1", "--yes").exits(0);
+    source.execute("update orders set total = 1.5 where id = 1");
     assertThat(target.rows(ORDERS)).isEqualTo(damaged);
     assertThat(differences())
         .containsExactlyInAnyOrder(

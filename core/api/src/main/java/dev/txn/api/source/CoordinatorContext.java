@@ -81,4 +81,13 @@ public interface CoordinatorContext extends PluginContext {
    *     output cannot tell two of the names apart
    */
   default void reportStreams(Set<String> names) {}
+
+  /**
+   * Whether the user asks for all the rows of a source that has no named streams, as {@link
+   * Collector#isResync} tells the emitter. The coordinator must then plan a transaction, even if
+   * nothing is new.
+   */
+  default boolean isResync() {
+    return false;
+  }
 }

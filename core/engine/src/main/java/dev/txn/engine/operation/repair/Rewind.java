@@ -4,6 +4,8 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.CommandTarget;
@@ -13,6 +15,7 @@ import dev.txn.engine.operation.session.WriteSession;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.process.input.InputDigest;
 import dev.txn.engine.repair.RewindPlan;
 import dev.txn.engine.support.Ticker;
 import java.util.List;
@@ -97,6 +100,7 @@ public final class Rewind {
         try {
           // Read the input as the next run will. A replay's way of reading would also find a file
           // that was moved away.
+          BatchInput expected = withoutResync(each.requirePrepared().input());
           AttemptOutcome.Staged staged =
               dryRun.stage(
                   each,
@@ -104,9 +108,9 @@ public final class Rewind {
                       .source()
                       .columns()
                       .effectiveColumns(log.columns(each.requirePrepared().columns())),
-                  pinned -> isOpaque ? pinned.fromSource() : PinnedInput.NONE);
+                  pinned -> isOpaque ? pinned.withInput(expected).fromSource() : PinnedInput.NONE);
           dryRun.discard(staged);
-          if (!staged.input().digest().equals(each.requirePrepared().input().digest())) {
+          if (!withoutResync(staged.input()).digest().equals(expected.digest())) {
             throw new TxnException(ErrorCode.SOURCE_CHANGED, "its input has changed");
           }
         } catch (TxnException e) {
@@ -126,5 +130,26 @@ public final class Rewind {
         }
       }
     }
+  }
+
+  /**
+   * A resync only repeats what the source holds, so the rewind loses nothing if that has changed.
+   */
+  private static BatchInput withoutResync(BatchInput input) {
+    List<StreamInput> streams =
+        input.streams().stream().filter(stream -> !stream.isResync()).toList();
+    if (streams.size() == input.streams().size()) {
+      return input;
+    }
+    List<BatchInput.Part> parts =
+        streams.stream().flatMap(stream -> input.of(stream).parts().stream()).toList();
+    return new BatchInput(
+        InputDigest.ofParts(parts),
+        input.records(),
+        input.rejected(),
+        parts,
+        input.lookups(),
+        input.dedupe(),
+        streams);
   }
 }

@@ -123,6 +123,11 @@ final class EngineCoordinatorContext implements CoordinatorContext {
   }
 
   @Override
+  public boolean isResync() {
+    return pipeline.asksForResync("");
+  }
+
+  @Override
   public void saveStore(long txid) {
     log.saveStore(txid);
   }

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
             + " cursor column.")
 public final class JdbcCoordinatorFactory
     implements CoordinatorFactory<JdbcCoordinatorFactory.Settings, TableRows> {
-  private static final int LARGEST_BATCH = 10_000_000;
+  static final int LARGEST_BATCH = 10_000_000;
   private static final int BATCH_OF_TABLE = 100_000;
   private static final int BATCH_OF_TABLES = 1_000_000;
 

@@ -11,8 +11,10 @@ import dev.txn.api.source.OpaqueEmitter;
 import dev.txn.api.source.OpaqueEmitterFactory;
 import dev.txn.api.source.SourceReader;
 import dev.txn.api.source.SourceReaderFactory;
+import dev.txn.plugins.jdbc.snapshot.SourceSnapshot;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import java.io.IOException;
+import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
 
@@ -41,6 +43,11 @@ public abstract class JdbcEmitterFactory
     return Optional.of("jsonl");
   }
 
+  @Override
+  public boolean canResync(Settings settings, Record coordinatorSettings) {
+    return SourceSnapshot.supports(((JdbcCoordinatorFactory.Settings) coordinatorSettings).url());
+  }
+
   /** Reads the planned rows, for both the basic and the opaque emitter. */
   private static class Reader implements SourceReader {
     private final JdbcCoordinatorFactory.Settings source;
@@ -52,17 +59,19 @@ public abstract class JdbcEmitterFactory
     }
 
     /** Passes the planned rows to the collector, and returns how many were found. */
-    long read(TableRows planned, Collector collector) throws IOException {
+    long read(Attempt attempt, TableRows planned, Collector collector) throws IOException {
       collector.onCancel(database::abort);
       SourceQuery query = SourceQuery.describe(database, source);
-      try (PlannedRowReader reader = new PlannedRowReader(query, planned)) {
-        if (planned.isTyped() && TypedRows.canGive(query)) {
-          TypedRows.emit(query, reader, collector);
-        } else {
-          collector.collect(new RowsInput(query, reader));
-        }
-        return reader.count();
+      if (collector.isResync("")) {
+        return new TableResync(source, query, collector, Clock.systemUTC())
+            .emit(attempt.txid(), planned);
       }
+      // A rewind asks only for the new rows of a resync.
+      TableRows rows =
+          planned.ranges().isEmpty()
+              ? TableResync.storedPlan(collector, attempt.txid()).orElse(planned)
+              : planned;
+      return new PlannedRowReader(query, rows).emit(rows.isTyped(), collector);
     }
 
     @Override
@@ -89,7 +98,7 @@ public abstract class JdbcEmitterFactory
     @Override
     public void emitBatch(Attempt attempt, TableRows planned, Collector collector)
         throws IOException {
-      long rows = read(planned, collector);
+      long rows = read(attempt, planned, collector);
       if (rows < planned.rows() && !collector.isReplay()) {
         context.warn(
             "transaction "
@@ -113,7 +122,7 @@ public abstract class JdbcEmitterFactory
     public TableRows emitBatch(Attempt attempt, TableRows planned, Collector collector)
         throws IOException {
       return new TableRows(
-          read(planned, collector), planned.ranges(), null, true, planned.isTyped());
+          read(attempt, planned, collector), planned.ranges(), null, true, planned.isTyped());
     }
   }
 

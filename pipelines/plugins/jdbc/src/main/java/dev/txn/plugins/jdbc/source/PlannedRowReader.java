@@ -3,6 +3,7 @@ package dev.txn.plugins.jdbc.source;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.TxnException;
+import dev.txn.api.source.Collector;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.types.TableColumn;
 import dev.txn.plugins.jdbc.window.NumberSet;
@@ -25,7 +26,7 @@ final class PlannedRowReader implements AutoCloseable {
   private final List<TableColumn> columns;
   private final int[] order;
   private final @Nullable NumberSet listed;
-  private final Iterator<TableRows.Range> ranges;
+  private final Iterator<SourceQuery.Condition> ranges;
   private final @Nullable String[] values;
   private @Nullable PreparedStatement statement;
   private @Nullable ResultSet result;
@@ -35,13 +36,45 @@ final class PlannedRowReader implements AutoCloseable {
   private @Nullable TxnException failure;
 
   PlannedRowReader(SourceQuery source, TableRows planned) {
+    this(
+        source,
+        planned.ranges().stream()
+            .map(
+                range ->
+                    source
+                        .comparePosition(range.first(), '>', true)
+                        .and(source.comparePosition(range.last(), '<', true))
+                        .and(source.positionNotNull()))
+            .toList(),
+        planned.listed());
+  }
+
+  /** Reads every row, as a resync does. */
+  PlannedRowReader(SourceQuery source) {
+    this(source, List.of(new SourceQuery.Condition("1 = 1", List.of())), null);
+  }
+
+  private PlannedRowReader(
+      SourceQuery source, List<SourceQuery.Condition> ranges, @Nullable String listed) {
     this.source = source;
     this.database = source.database();
     this.columns = source.columns();
     this.order = source.order().stream().mapToInt(columns::indexOf).toArray();
-    this.listed = planned.listed() == null ? null : NumberSet.parse(planned.listed());
-    this.ranges = planned.ranges().iterator();
+    this.listed = listed == null ? null : NumberSet.parse(listed);
+    this.ranges = ranges.iterator();
     this.values = new String[columns.size()];
+  }
+
+  /** Passes all the rows to the collector, closes this reader, and returns their number. */
+  long emit(boolean isTyped, Collector collector) throws IOException {
+    try (this) {
+      if (isTyped && TypedRows.canGive(source)) {
+        TypedRows.emit(source, this, collector);
+      } else {
+        collector.collect(new RowsInput(source, this));
+      }
+      return count;
+    }
   }
 
   /** Moves to the next row, and returns whether there is one. */
@@ -56,7 +89,7 @@ final class PlannedRowReader implements AutoCloseable {
           return true;
         }
       }
-      database.connection().commit();
+      database.commit();
       return false;
     } catch (SQLException e) {
       throw fail(e);
@@ -105,16 +138,7 @@ final class PlannedRowReader implements AutoCloseable {
       if (!ranges.hasNext()) {
         return false;
       }
-      TableRows.Range range = ranges.next();
-      statement =
-          source.select(
-              columns,
-              source
-                  .comparePosition(range.first(), '>', true)
-                  .and(source.comparePosition(range.last(), '<', true))
-                  .and(source.positionNotNull()),
-              false,
-              0);
+      statement = source.select(columns, ranges.next(), false, 0);
       result = statement.executeQuery();
     }
     for (int i = 0; i < values.length; i++) {

@@ -3,7 +3,7 @@ package dev.txn.plugins.jdbc.source;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.txn.api.source.CoordinatorContext;
+import dev.txn.api.source.Store;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
 import dev.txn.plugins.jdbc.sql.TableName;
 import dev.txn.plugins.jdbc.types.TableColumn;
@@ -24,25 +24,24 @@ final class ReusedIds {
   private static final String KEY = "highest";
 
   private final SourceQuery source;
-  private final CoordinatorContext context;
+  private final Store store;
 
   /** The highest row that was planned, and the digest of its values in these columns. */
   public record Highest(List<String> position, List<String> columns, String digest) {}
 
-  private ReusedIds(SourceQuery query, CoordinatorContext context) {
+  private ReusedIds(SourceQuery query, Store store) {
     this.source = query;
-    this.context = context;
+    this.store = store;
   }
 
   /** Returns empty if the database never reuses this cursor's values. */
-  static Optional<ReusedIds> of(
-      SourceQuery query, @Nullable TableName table, CoordinatorContext context) {
+  static Optional<ReusedIds> of(SourceQuery query, @Nullable TableName table, Store store) {
     JdbcConnection database = query.database();
     String cursor = query.order().get(0).name();
     return table != null
             && database.isFile()
             && database.transaction(() -> database.catalog().reusesIds(table, cursor))
-        ? Optional.of(new ReusedIds(query, context))
+        ? Optional.of(new ReusedIds(query, store))
         : Optional.empty();
   }
 
@@ -71,12 +70,12 @@ final class ReusedIds {
   void storeHighestRow(List<String> position) {
     if (storedHighestRow().filter(highest -> idOf(highest.position()) > idOf(position)).isEmpty()) {
       List<String> columns = source.columns().stream().map(TableColumn::name).toList();
-      context.store().put(KEY, new Highest(position, columns, digestAt(position, columns)));
+      store.put(KEY, new Highest(position, columns, digestAt(position, columns)));
     }
   }
 
   private Optional<Highest> storedHighestRow() {
-    return context.store().get(KEY, Highest.class);
+    return store.get(KEY, Highest.class);
   }
 
   private String digestAt(List<String> position, List<String> names) {

@@ -72,7 +72,7 @@ final class TableCoordinator implements Coordinator<TableRows> {
             query.order().stream().map(TableColumn::name).toList());
     requireSameShape(shape);
     reportNulls(query);
-    reusedIds = ReusedIds.of(query, settings.table(), context);
+    reusedIds = ReusedIds.of(query, settings.table(), context.store());
     reusedIds.flatMap(ReusedIds::warning).ifPresent(this::warnOnce);
     PlannedRows plannedRows = new PlannedRows(context.store());
     for (List<String> top : query.highestPosition()) {
@@ -120,11 +120,14 @@ final class TableCoordinator implements Coordinator<TableRows> {
   /** Scans on to the next unplanned row, no further than the highest cursor of the last poll. */
   @Override
   public boolean isReady(@Nullable TableRows previous) {
-    return lastPoll != null && lastPoll.scan().peek() != null;
+    return context.isResync() || (lastPoll != null && lastPoll.scan().peek() != null);
   }
 
   @Override
   public TableRows initializeTransaction(long txid, @Nullable TableRows previous) {
+    if (context.isResync()) {
+      return TableRows.NONE;
+    }
     SourceScan current = requireNonNull(lastPoll);
     CursorScan scan = current.scan();
     List<TableRows.Range> ranges = new ArrayList<>();

@@ -24,6 +24,9 @@ public record TableRows(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String listed,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean isRead,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean isTyped) {
+  /** No rows. A resync is planned so, and {@link TableResync} finds its rows. */
+  static final TableRows NONE = new TableRows(0, List.of(), null, false, true);
+
   /**
    * A range of positions that includes both ends. A position is the cursor and then the key, as
    * text.

@@ -42,6 +42,7 @@ public final class JdbcConnection implements AutoCloseable {
   private final Dialect dialect;
   private final boolean mayCreate;
   private volatile @Nullable Connection connection;
+  private boolean isInSnapshot;
 
   /** Runs statements within one database transaction. */
   public interface Work<T> {
@@ -106,7 +107,7 @@ public final class JdbcConnection implements AutoCloseable {
     try {
       T result = work.run();
       isCommitting = true;
-      connection().commit();
+      commit();
       return result;
     } catch (SQLException e) {
       throw closeAndTranslate(e, isCommitting);
@@ -116,6 +117,30 @@ public final class JdbcConnection implements AutoCloseable {
     } catch (RuntimeException e) {
       close();
       throw e;
+    }
+  }
+
+  /** Does reading work in one view of the database, however many {@link #transaction}s it has. */
+  public <T> T inSnapshot(Work<T> work) {
+    return transaction(
+        () -> {
+          // SQLite has no weaker level.
+          if (!isFile()) {
+            execute("set transaction isolation level repeatable read");
+          }
+          isInSnapshot = true;
+          try {
+            return work.run();
+          } finally {
+            isInSnapshot = false;
+          }
+        });
+  }
+
+  /** Ends the database transaction, unless {@link #inSnapshot} holds it open. */
+  public void commit() throws SQLException {
+    if (!isInSnapshot) {
+      connection().commit();
     }
   }
 
