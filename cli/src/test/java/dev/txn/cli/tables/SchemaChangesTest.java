@@ -21,10 +21,11 @@ class SchemaChangesTest extends CopyInFolder {
   @EnumSource
   void columnsAreFollowedAndNoRowIsAppendedTwice(Db.Kind kind) throws Exception {
     create(kind, PEOPLE);
-    copy("tables: ['*'], cursor: changed");
+    copy("tables: ['*'], cursor: changed", "keep: {input: 0s}\noutputs:\n" + LOG + MIRROR);
     run();
     sql("alter table people add column tier int default 3");
     run();
+    txn("replay", "--txid", "2", "--yes").exits(0);
     assertThat(mirrored("people", "id, tier")).containsExactly("1|3", "2|3");
     sql("alter table people drop column name");
     if (kind != Db.Kind.SQLITE) {
@@ -156,6 +157,17 @@ class SchemaChangesTest extends CopyInFolder {
   }
 
   @Test
+  void anotherDatabaseIsReadOnlyWhereItIsNamed() throws Exception {
+    Db other = Db.create(Db.Kind.MARIADB, folder);
+    other.execute("create table wanted (n int) engine = MyISAM", "create table unwanted (n int)");
+    create(Db.Kind.MARIADB, PEOPLE);
+    copy("tables: ['*', " + other.name() + ".w*]");
+    run().says("wanted has no snapshots");
+    assertThat(inspect().get("transactions").get(0).get("streams").propertyNames())
+        .containsExactly("people", other.name() + "_wanted");
+  }
+
+  @Test
   void choosesTablesByNamesAndGlobs() throws Exception {
     create(
         Db.Kind.POSTGRES,
@@ -181,7 +193,7 @@ class SchemaChangesTest extends CopyInFolder {
     copy("tables: [partz]");
     txn("run").exits(1).says("did you mean \"parts\"?");
     copy("tables: ['*', shown, '!a_b.c', '!public.tmp_*']", "outputs:\n" + LOG);
-    run();
+    run().says("Users is read without the rows of the tables that inherit");
     assertThat(inspect().get("transactions").get(0).get("metadata").get("tables").propertyNames())
         .containsExactly("../x", "Users", "a\"b", "a_b_c", "heir", "parts", "shown");
     assertThat(linesIn("log")).hasSize(5);
@@ -202,6 +214,10 @@ class SchemaChangesTest extends CopyInFolder {
             + "'",
         "grant select on people to " + user,
         "grant select on pets to " + user);
+    if (kind == Db.Kind.POSTGRES) {
+      // Then no second connection can share the snapshot.
+      sql("alter user " + user + " connection limit 1");
+    }
     db = kind == Db.Kind.MYSQL ? db.with("allowPublicKeyRetrieval=true") : db;
     String yaml =
         "name: p\ncoordinator: {"

@@ -30,7 +30,10 @@ final class PostgresSnapshot extends SourceSnapshot {
     return query(
             """
             select nspname, relname, nspname = current_schema(),
-              case when relkind = 'p' then 'PARTITIONED' when relkind = 'r' then 'TABLE' else 'VIEW' end,
+              case when relkind = 'r' and exists (select from pg_inherits where inhparent = c.oid)
+                   then 'INHERITED' when relkind = 'r' then 'TABLE' when relkind <> 'p' then 'VIEW'
+                   when exists (select from pg_partition_tree(c.oid) join pg_foreign_table on ftrelid = relid)
+                   then 'UNVERSIONED' else 'PARTITIONED' end,
               c.oid || '/' || case when relkind = 'r' then relfilenode else 0 end,
               case when relkind = 'p'
                 then (select string_agg(part.relfilenode::text, ',' order by part.oid)
@@ -172,7 +175,7 @@ final class PostgresSnapshot extends SourceSnapshot {
   /** Every write to a row gives it the id of the writing transaction, as {@code xmin}. */
   @Override
   public Optional<Fingerprint> fingerprint(TableEntry table, String condition) throws SQLException {
-    if (table.kind() == TableEntry.Kind.VIEW) {
+    if (table.kind() == TableEntry.Kind.VIEW || table.kind() == TableEntry.Kind.UNVERSIONED) {
       return Optional.empty();
     }
     List<String> row =
@@ -190,7 +193,9 @@ final class PostgresSnapshot extends SourceSnapshot {
   /** A table that inherits from this one is a stream of its own. */
   @Override
   String from(TableEntry table) {
-    return (table.kind() == TableEntry.Kind.TABLE ? "only " : "") + super.from(table);
+    boolean mayHaveHeirs =
+        table.kind() == TableEntry.Kind.TABLE || table.kind() == TableEntry.Kind.INHERITED;
+    return (mayHaveHeirs ? "only " : "") + super.from(table);
   }
 
   @Override

@@ -18,9 +18,13 @@ public record TableEntry(
   /** What holds the rows. */
   public enum Kind {
     TABLE,
+    /** A table that others inherit from. Their rows do not count as its own. */
+    INHERITED,
     /** A table whose rows lie in its partitions. */
     PARTITIONED,
-    /** A table that shows its latest rows to every snapshot, as MyISAM's do. */
+    /**
+     * A table that shows its latest rows to every snapshot, as MyISAM's and foreign partitions do.
+     */
     UNVERSIONED,
     /** A view, or a table whose rows come from elsewhere. */
     VIEW

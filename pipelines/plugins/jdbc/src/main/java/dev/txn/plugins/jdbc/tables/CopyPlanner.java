@@ -132,14 +132,8 @@ final class CopyPlanner {
               + position.cursor()
               + "\", and now has "
               + (cursor == null ? "none" : "\"" + cursor.name() + "\""));
-    } else if (stored == null && table.entry().kind() == TableEntry.Kind.UNVERSIONED) {
-      shared
-          .context()
-          .warn(
-              "the table "
-                  + table.entry()
-                  + " has no transactions, so its rows may be newer than those of the other"
-                  + " tables");
+    } else if (stored == null) {
+      caveatOf(table.entry()).ifPresent(shared.context()::warn);
     }
     if (cursor == null) {
       return new WholeTableCopy(table, shared, stored);
@@ -174,5 +168,22 @@ final class CopyPlanner {
         referred.addAll(copy.table.parents());
       }
     }
+  }
+
+  private static Optional<String> caveatOf(TableEntry table) {
+    return switch (table.kind()) {
+      case UNVERSIONED ->
+          Optional.of(
+              "the table "
+                  + table
+                  + " has no snapshots, so its rows may be newer than those of the other tables");
+      case INHERITED ->
+          Optional.of(
+              "the table "
+                  + table
+                  + " is read without the rows of the tables that inherit from it. Those are"
+                  + " streams of their own; to read all as one, name a view over it");
+      case TABLE, PARTITIONED, VIEW -> Optional.empty();
+    };
   }
 }
