@@ -52,6 +52,9 @@ final class InitCommand implements TxnCommand.Action {
               + result.emitter()
               + ", and writes Parquet to out/.");
       console.report("  columns: " + TextFormat.columns(result.columns()));
+      if (result.coordinator().equals("tail")) {
+        console.report("  on_bad_record: reject, so that a bad line does not stop the log");
+      }
       console.report("Next: txn preview");
     }
     return ExitCodes.DONE;

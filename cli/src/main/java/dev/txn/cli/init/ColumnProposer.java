@@ -24,7 +24,36 @@ final class ColumnProposer {
   private static final Pattern NULL_MARKER =
       Pattern.compile("(?i)\\\\N|#?N/A|NA|n\\.a\\.|\\(?null\\)?|none|nil|NaN|NaT|-{1,3}|[?.–—]");
 
+  private static final Pattern LIKE_A_NUMBER =
+      Pattern.compile("[-+(\\p{Sc} ]*+[.,]?\\d[\\d.,'\\h]*+([eE][-+]?\\d+)?[\\p{Sc})]*");
+  private static final Pattern FAILED_FORMULA =
+      Pattern.compile("(?i)#[\\p{L}/0]+[!?]|[-+]?(inf|infinity|∞)");
+  private static final Pattern UNLIKE_A_NAME = Pattern.compile("(?is).*\\d.*|true|false");
+
   private ColumnProposer() {}
+
+  /**
+   * Whether some column's name is of another kind than its values, so that the header cannot be a
+   * record.
+   */
+  static boolean hasEvidentHeader(Trial trial) {
+    return trial.sample().columns().stream()
+        .anyMatch(
+            column -> {
+              String name = column.from().get(0);
+              List<String> values = withoutMarkers(valuesOf(column, trial));
+              Predicate<String> isData =
+                  name.matches("\\p{L}.*\\d.*")
+                      ? LIKE_A_NUMBER.asMatchPredicate()
+                      : UNLIKE_A_NAME.asMatchPredicate();
+              return !isOfFolder(column)
+                  && !isNullMarker(name)
+                  && !name.matches("column\\d+")
+                  && !isData.test(name)
+                  && !values.isEmpty()
+                  && 2 * values.stream().filter(isData).count() >= values.size();
+            });
+  }
 
   static boolean isNullMarker(String value) {
     return NULL_MARKER.matcher(value.strip()).matches();
@@ -64,7 +93,20 @@ final class ColumnProposer {
         new NumberProposer(values.stream().map(ColumnProposer::withoutMarkers).toList());
     List<ProposedColumn> plain = asGuessed(trial);
     return IntStream.range(0, plain.size())
-        .mapToObj(i -> improve(plain.get(i), values.get(i), numbers, trial.draft()))
+        .mapToObj(
+            i -> {
+              ProposedColumn column = improve(plain.get(i), values.get(i), numbers, trial.draft());
+              List<String> filled = withoutMarkers(values.get(i));
+              if (column.type().dataType().isNumber()) {
+                return explainNan(TimeProposer.explainSerialDays(column, filled), values.get(i));
+              }
+              boolean isText =
+                  column.type().kind() == ColumnType.Kind.VARCHAR
+                      || column.type().kind() == ColumnType.Kind.JSON;
+              return isText && column.comment().isEmpty()
+                  ? explainText(column, filled, guessed.get(i).from().get(0), asWritten)
+                  : column;
+            })
         .toList();
   }
 
@@ -110,18 +152,57 @@ final class ColumnProposer {
                         proposed.comment(),
                         proposed.isDoubtful())
                     : proposed)
-        .orElseGet(() -> explainText(column, filled));
+        .orElse(column);
   }
 
-  /** Names a value that keeps a column of numbers from having a number's type. */
-  private static ProposedColumn explainText(ProposedColumn column, List<String> values) {
-    List<String> others = values.stream().filter(value -> !value.matches("[-+]?[\\d.,]+")).toList();
-    return others.isEmpty() || 4 * others.size() > values.size()
-        ? column
-        : column.doubting(
-            "it is not a number because of values such as \""
-                + others.get(0)
-                + "\"; if those mean NULL, declare a number type with \"nulls\"");
+  /** NaN is the one marker that is also a value of a type that gets markers. */
+  private static ProposedColumn explainNan(ProposedColumn column, List<String> values) {
+    return values.stream()
+        .map(String::strip)
+        .filter(value -> value.equalsIgnoreCase("NaN") && column.settings().containsKey("nulls"))
+        .findFirst()
+        .map(
+            nan ->
+                column.alsoDoubting(
+                    "\"nulls\" turns "
+                        + nan
+                        + " into NULL; to keep it as a value, declare double and take it out of"
+                        + " \"nulls\""))
+        .orElse(column);
+  }
+
+  /** Names a cell that keeps a column of numbers or dates from having such a type. */
+  private static ProposedColumn explainText(
+      ProposedColumn column, List<String> values, String field, Trial trial) {
+    Predicate<String> isDate = TimeProposer.LIKE_A_TIME.asMatchPredicate();
+    Predicate<String> isNumber = LIKE_A_NUMBER.asMatchPredicate().and(isDate.negate());
+    boolean hasDates =
+        values.stream().filter(isDate).count() > values.stream().filter(isNumber).count();
+    List<String> odd =
+        values.stream()
+            .filter(value -> !(hasDates ? isDate : isNumber).test(value.strip()))
+            .toList();
+    long words = odd.stream().filter(FAILED_FORMULA.asMatchPredicate().negate()).count();
+    if (odd.isEmpty() || values.size() - odd.size() < Math.max(1, words)) {
+      return column;
+    }
+    String place =
+        trial.goodRecords().stream()
+            .filter(record -> odd.get(0).equals(record.fields().get(field)))
+            .findFirst()
+            .map(record -> " at " + record.source() + ":" + record.line())
+            .orElse("");
+    return column.doubting(
+        "it is not a "
+            + (hasDates ? "date" : "number")
+            + " because of values such as \""
+            + odd.get(0)
+            + "\""
+            + place
+            + "; if those mean NULL, declare its type with \"nulls\""
+            + (odd.get(0).matches("(?i)[-+]?inf(inity)?")
+                ? ", and to keep infinity, declare double"
+                : ""));
   }
 
   private static Optional<ProposedColumn> asBoolean(ProposedColumn column, List<String> values) {

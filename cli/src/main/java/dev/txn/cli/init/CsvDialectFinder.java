@@ -160,7 +160,7 @@ final class CsvDialectFinder {
           .with("delimiter", "tab")
           .with("quote", "none")
           .with("escape", BACKSLASH, "as in a database's text dump")
-          .with("nulls", YamlText.list(List.of("\\N")));
+          .with("nulls", YamlText.list(List.of("\\N")), "how a dump writes NULL");
     }
     return lines.stream().anyMatch(line -> line.contains("\\"))
         ? draft.doubting(

@@ -1,13 +1,9 @@
 package dev.txn.cli.init;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import dev.txn.api.ErrorCode;
-import dev.txn.api.TxnException;
 import dev.txn.api.rows.Format;
 import dev.txn.engine.operation.session.CommandContext;
-import dev.txn.engine.rows.ColumnGuesser;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -20,7 +16,6 @@ import java.util.regex.Pattern;
  * likely one on a sample.
  */
 record FormatFinder(InputFiles files, CommandContext context) {
-  private static final List<String> LOG_PATTERNS = List.of("combined", "vhost_combined", "common");
 
   /**
    * The start of a line of RFC 5424, or a time, a host that is no log level, and a program's tag.
@@ -32,6 +27,7 @@ record FormatFinder(InputFiles files, CommandContext context) {
 
   private static final Pattern SHEET = Pattern.compile("(?:with rows: |\\G, )\"(.*?)\"(?=, |$)");
 
+  /** Returns the first trial that reads most records, or else the last one. */
   Trial find() {
     Trial last = null;
     for (Supplier<Trial> candidate : candidates()) {
@@ -40,15 +36,7 @@ record FormatFinder(InputFiles files, CommandContext context) {
         return last;
       }
     }
-    String defect = requireNonNull(last).sample().firstDefect();
-    throw new TxnException(
-        ErrorCode.NO_SAMPLE,
-        defect == null
-            ? "no file that matches " + files.glob() + " has a record"
-            : "cannot tell how to read " + files.glob() + ": " + defect,
-        "txn init reads CSV, JSON, workbooks, Parquet and logs; for anything else, write "
-            + Init.FILE
-            + " by hand");
+    return requireNonNull(last);
   }
 
   /**
@@ -82,10 +70,11 @@ record FormatFinder(InputFiles files, CommandContext context) {
 
   private List<Supplier<Trial>> candidatesForAnyText() {
     List<Supplier<Trial>> all = new ArrayList<>(List.of(this::tryJson));
-    LOG_PATTERNS.forEach(
-        pattern -> all.add(() -> tryEncodings(draftFor("lines").with("pattern", pattern))));
+    AccessLogFinder accessLogs = new AccessLogFinder(this);
+    AccessLogFinder.PATTERNS.forEach(pattern -> all.add(() -> accessLogs.tryPattern(pattern)));
     all.add(this::trySyslog);
     all.add(() -> tryEncodings(draftFor("logfmt")));
+    all.add(accessLogs::tryWholeLines);
     all.add(this::tryCsvOrLines);
     return all;
   }
@@ -102,13 +91,7 @@ record FormatFinder(InputFiles files, CommandContext context) {
                     "pattern",
                     "syslog",
                     "times without an offset become instants if you set \"zone\""));
-    List<String> lines =
-        ISO_8859_1
-            .decode(trial.head().duplicate())
-            .toString()
-            .lines()
-            .limit(ColumnGuesser.SAMPLE_SIZE)
-            .toList();
+    List<String> lines = trial.firstLines();
     long tagged = lines.stream().filter(line -> TAGGED.matcher(line).lookingAt()).count();
     return 2 * tagged >= lines.size() ? trial : trial.rejected();
   }

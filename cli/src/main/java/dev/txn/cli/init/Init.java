@@ -62,10 +62,11 @@ public final class Init {
       if (database.isPresent()) {
         return write(DatabaseDraft.of(database.get(), context), file);
       }
-      Trial split =
-          refine(
-              new FormatFinder(InputFiles.of(paths, context.workingFolder()), context).find(),
-              context);
+      Trial found = new FormatFinder(InputFiles.of(paths, context.workingFolder()), context).find();
+      if (!found.readsMostRecords()) {
+        throw UnreadableFiles.explain(found, file);
+      }
+      Trial split = refine(found, context);
       PipelineDraft draft =
           split.draft().needsColumns() ? withColumns(split, context) : split.draft();
       Files.writeString(file, draft.toYaml(split.sample()), StandardOpenOption.CREATE_NEW);
@@ -113,6 +114,17 @@ public final class Init {
     if (draft.isTable()) {
       draft = NonRecordFinder.withSettings(draft, context);
     }
+    if (draft.isTable() && !draft.has("header") && !ColumnProposer.hasEvidentHeader(trial)) {
+      draft =
+          draft
+              .with(
+                  "header",
+                  "true",
+                  "if the first line is a record, set false and rename the columns")
+              .doubting(
+                  "the first line is taken for the header, though it looks like the other lines; if"
+                      + " it is a record, set \"header: false\" and rename the columns");
+    }
     return draft.equals(trial.draft()) ? trial : Trial.of(draft, context);
   }
 
@@ -158,7 +170,8 @@ public final class Init {
           (sample.bad() == 0
                   ? "the sample ended early: "
                   : TextFormat.count(sample.bad(), "record")
-                      + " of the sample will be rejected, such as ")
+                      + " of the sample will be rejected, and \"on_bad_record: reject\" lets the"
+                      + " run go on without them; the first is ")
               + sample.firstDefect());
     }
     return doubts;

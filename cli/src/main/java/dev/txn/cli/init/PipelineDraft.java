@@ -89,6 +89,25 @@ record PipelineDraft(
   }
 
   String toYaml(ColumnSampler.Sample sample) {
+    return toYaml(
+        columns.isEmpty()
+            ? describeFixedColumns(sample)
+            : columnsSection("guessed from the first " + TextFormat.count(sample.good(), "record")),
+        isLog || sample.bad() > 0);
+  }
+
+  /**
+   * Returns a file with advice in the place of the columns, and without an encoding, since none was
+   * seen to fit.
+   */
+  String toUnfinishedYaml(String advice) {
+    Map<String, EmitterSetting> sure = new LinkedHashMap<>(settings);
+    sure.remove("encoding");
+    return new PipelineDraft(files, emitter, sure, isLog, columns, doubts)
+        .toYaml(YamlText.comment(advice) + "\n", false);
+  }
+
+  private String toYaml(String columnsText, boolean rejects) {
     return """
     # Try it with txn preview, and then run it with txn run, by hand or from cron.
     name: %s
@@ -119,11 +138,8 @@ record PipelineDraft(
                 ? " The delimiter, and a title above the header, are found in each file."
                 : "",
             emitterSection(),
-            columns.isEmpty()
-                ? describeFixedColumns(sample)
-                : columnsSection(
-                    "guessed from the first " + TextFormat.count(sample.good(), "record")),
-            isLog || sample.bad() > 0 ? "reject" : "fail",
+            columnsText,
+            rejects ? "reject" : "fail",
             isLog ? "" : KEEP);
   }
 

@@ -41,6 +41,10 @@ record ProposedColumn(
     return new ProposedColumn(name, type, settings, text, true);
   }
 
+  ProposedColumn alsoDoubting(String text) {
+    return doubting(comment.isEmpty() ? text : comment + "; " + text);
+  }
+
   String toYaml() {
     String definition =
         settings.isEmpty()

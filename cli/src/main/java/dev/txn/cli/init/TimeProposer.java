@@ -11,6 +11,7 @@ import dev.txn.engine.rows.values.TimePatternParser;
 import dev.txn.engine.rows.values.TimeRules;
 import dev.txn.engine.support.Ticker;
 import java.math.BigDecimal;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -47,8 +48,7 @@ final class TimeProposer {
           "", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z");
   private static final List<String> OTHER_FORMATS =
       List.of("%d/%b/%Y:%H:%M:%S %z", "%b %e %H:%M:%S");
-  private static final Pattern LIKE_A_TIME =
-      Pattern.compile("\\d{1,4}([-/.])\\d\\d?\\1\\d{2,4}([ T].*)?");
+  static final Pattern LIKE_A_TIME = Pattern.compile("\\d{1,4}([-/.])\\d\\d?\\1\\d{2,4}([ T].*)?");
   private static final Pattern NAME_OF_A_TIME =
       Pattern.compile(
           "(?i)(.*[^a-z])?(t|ts|at|when|ms|us|ns|millis|micros|nanos|since|until)([^a-z].*)?|.*(time|date|stamp|epoch|created|updated|modified|(?-i:[a-z]At$)).*");
@@ -61,6 +61,15 @@ final class TimeProposer {
   private static final BigDecimal LAST_SECOND = BigDecimal.valueOf(4_100_000_000L);
   private static final List<String> EPOCH_UNITS =
       List.of("epoch_s", "epoch_ms", "epoch_us", "epoch_ns");
+
+  /** The days from 1954 to 2064, as a spreadsheet counts them. */
+  private static final Pattern SERIAL_DAY = Pattern.compile("[2-5]\\d{4}([.,]\\d+)?");
+
+  private static final LocalDate SERIAL_DAY_ZERO = LocalDate.of(1899, 12, 30);
+  private static final Pattern NAME_OF_A_DAY =
+      Pattern.compile(
+          "(?i).*(date|datum|fecha|day|stamp|created|updated|modified|[_"
+              + " ](at|on))([^a-z].*)?|dob|due");
 
   private TimeProposer() {}
 
@@ -105,6 +114,24 @@ final class TimeProposer {
       }
     }
     return Optional.empty();
+  }
+
+  /** Points out numbers that may be dates which have lost their format in a spreadsheet. */
+  static ProposedColumn explainSerialDays(ProposedColumn column, List<String> values) {
+    if (values.isEmpty()
+        || !NAME_OF_A_DAY.matcher(column.name()).matches()
+        || !values.stream().allMatch(SERIAL_DAY.asMatchPredicate())) {
+      return column;
+    }
+    return column.alsoDoubting(
+        values.get(0)
+            + " may be a spreadsheet's serial date, "
+            + SERIAL_DAY_ZERO.plusDays(Long.parseLong(values.get(0).substring(0, 5)))
+            + "; if so, convert it in \"sql\" with date '"
+            + SERIAL_DAY_ZERO
+            + "' + floor(\""
+            + column.name().replace("\"", "\"\"")
+            + "\")::integer");
   }
 
   static Optional<ProposedColumn> fromText(ProposedColumn column, List<String> values) {

@@ -1,5 +1,7 @@
 package dev.txn.cli.init;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.txn.engine.operation.inspect.Preview;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.process.local.ColumnSampler;
@@ -51,6 +53,16 @@ record Trial(
     return sample.good() > 0 && sample.good() >= sample.bad() && !sample.columns().isEmpty();
   }
 
+  /** The first lines of the first input, for patterns that look only at ASCII. */
+  List<String> firstLines() {
+    return ISO_8859_1
+        .decode(head.duplicate())
+        .toString()
+        .lines()
+        .limit(ColumnGuesser.SAMPLE_SIZE)
+        .toList();
+  }
+
   boolean hasDefect() {
     return sample.firstDefect() != null;
   }
@@ -73,7 +85,8 @@ record Trial(
   Trial rejected() {
     return new Trial(
         draft,
-        new ColumnSampler.Sample(List.of(), 0, sample.bad(), sample.firstDefect(), List.of()),
+        new ColumnSampler.Sample(
+            List.of(), 0, sample.bad(), sample.firstDefect(), List.of(), List.of()),
         List.of(),
         head,
         sources);

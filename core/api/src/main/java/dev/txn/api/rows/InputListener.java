@@ -26,4 +26,12 @@ public interface InputListener {
 
   /** Tells the user of something that needs attention. The same message is shown only once. */
   default void warn(String message) {}
+
+  /**
+   * Warns of a choice that is made only while the columns are guessed, so that reading the input
+   * again will not repeat the warning.
+   */
+  default void warnOfGuess(String message) {
+    warn(message);
+  }
 }

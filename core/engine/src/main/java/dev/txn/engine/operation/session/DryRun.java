@@ -104,10 +104,12 @@ public final class DryRun implements AutoCloseable, Iterator<Transaction> {
       return sample(pipeline, context, real, null).columns();
     } else if (!known.isEmpty()) {
       return known;
+    } else if (!pipeline.source().emitter().factory().isFreeToRead()) {
+      return describedColumns(pipeline, context, known);
     }
-    return pipeline.source().emitter().factory().isFreeToRead()
-        ? sample(pipeline, context, real, null).columns()
-        : describedColumns(pipeline, context, known);
+    ColumnSampler.Sample sample = sample(pipeline, context, real, null);
+    sample.doubts().forEach(context.runContextFor(pipeline)::warn);
+    return sample.columns();
   }
 
   /**

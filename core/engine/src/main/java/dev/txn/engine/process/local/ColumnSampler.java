@@ -32,6 +32,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -57,6 +58,7 @@ public final class ColumnSampler implements Collector {
   private final ChunkWriter writer;
   private final Cancellation cancellation = new Cancellation();
   private List<Column> parquetColumns;
+  private final List<String> doubts = new ArrayList<>();
   private long good;
   private long bad;
   private @Nullable String firstDefect;
@@ -67,13 +69,15 @@ public final class ColumnSampler implements Collector {
    * @param columns the known columns, and a guess for each other field; none if there was no record
    * @param firstDefect why the first bad record is bad, or why the sample ended early
    * @param warnings what the format has to say of the input
+   * @param doubts those of the warnings that a run with these columns will not repeat
    */
   public record Sample(
       List<Column> columns,
       long good,
       long bad,
       @Nullable String firstDefect,
-      List<String> warnings) {}
+      List<String> warnings,
+      List<String> doubts) {}
 
   private static final class Enough extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -87,6 +91,12 @@ public final class ColumnSampler implements Collector {
     this.parquetColumns = known;
     this.fields =
         new FieldObserver(known, pipeline.source().columns()) {
+          @Override
+          public void warnOfGuess(String message) {
+            warn(message);
+            doubts.add(message);
+          }
+
           @Override
           public void extraField(String name, FieldKind kind, byte[] utf8, int from, int to) {
             super.extraField(name, kind, utf8, from, to);
@@ -156,7 +166,8 @@ public final class ColumnSampler implements Collector {
         sampler.good,
         sampler.bad,
         sampler.firstDefect,
-        sampler.fields.warnings());
+        sampler.fields.warnings(),
+        sampler.doubts.stream().distinct().toList());
   }
 
   @Override

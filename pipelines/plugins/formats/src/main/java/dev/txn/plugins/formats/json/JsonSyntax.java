@@ -73,11 +73,16 @@ final class JsonSyntax {
       return "the JSON is nested past " + MAX_DEPTH + " levels, or has a key past 50,000 bytes";
     }
     String place = e.getLocation() == null ? "" : " near byte " + e.getLocation().getByteOffset();
+    if (e.getOriginalMessage().contains("COMMENTS")) {
+      return "not valid JSON" + place + ": \"/\" may start a comment, and JSON has no comments";
+    }
     // The rest of Jackson's message speaks of its own options.
     String[] parts =
         e.getOriginalMessage()
             .split(
-                " \\(start marker| \\(for |: enable `|: was expecting \\(|: expected a valid", 2);
+                " \\(start marker| \\(for |: enable `| \\(consider enabling|: was expecting \\(|:"
+                    + " expected a valid",
+                2);
     return "not valid JSON" + place + ": " + parts[0];
   }
 }

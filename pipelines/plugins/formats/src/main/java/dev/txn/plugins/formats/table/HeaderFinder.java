@@ -31,6 +31,9 @@ public final class HeaderFinder {
    */
   public static int byShape(List<SampleRow> lines, TableSettings settings, RowWriter rows) {
     int header = settings.skip() == null ? findHeaderByShape(lines) : 0;
+    if (rows.columns().isEmpty() && header > 0) {
+      checkTitle(lines, header, settings, rows);
+    }
     if (rows.columns().isEmpty() && settings.header() == null) {
       refuseIfLikeData(lines.subList(header, lines.size()), rows.source());
     }
@@ -131,6 +134,49 @@ public final class HeaderFinder {
                         && lines.get(i).fields().get(0).isBlank()))
         .findFirst()
         .orElse(0);
+  }
+
+  /**
+   * A header that leaves fields unnamed has the shape of a title, and a record would then be taken
+   * for the header. Only a title of one field, over a header that stands out from its records,
+   * passes without a word.
+   */
+  private static void checkTitle(
+      List<SampleRow> lines, int index, TableSettings settings, RowWriter rows) {
+    SampleRow header = lines.get(index);
+    SampleRow title =
+        lines.subList(0, index).stream()
+            .reduce((a, b) -> a.filledFields() > b.filledFields() ? a : b)
+            .orElseThrow();
+    boolean standsOut =
+        lines.stream()
+            .skip(index + 1L)
+            .flatMap(row -> fieldsLikeData(row).stream())
+            .anyMatch(field -> field < header.width() && !isLikeData(header.fields().get(field)));
+    String place = rows.source() + ":" + title.number() + ": ";
+    String choice =
+        "\"skip: "
+            + (title.number() - 1)
+            + "\" if it is the header, or \"skip: "
+            + (header.number() - 1)
+            + "\" if it is a title";
+    if (title.filledFields() > 1
+        && !standsOut
+        && title.number() + 1 == header.number()
+        && settings.header() == null) {
+      throw new TxnException(
+          ErrorCode.AMBIGUOUS_INPUT,
+          place + "this line has empty fields, so the header may be the next one",
+          "set " + choice);
+    } else if (title.filledFields() > 1 || !standsOut) {
+      rows.listener()
+          .warnOfGuess(
+              place
+                  + "this line is taken for a title, and line "
+                  + header.number()
+                  + " for the header; set "
+                  + choice);
+    }
   }
 
   private static void refuseIfLikeData(List<SampleRow> lines, String source) {

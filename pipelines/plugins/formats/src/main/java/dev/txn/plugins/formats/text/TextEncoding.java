@@ -93,7 +93,9 @@ public record TextEncoding(Charset charset, boolean mixed) {
     return "the record is not valid "
         + (mixed ? "UTF-8 or " : "")
         + charset
-        + "; if the file has another encoding, such as windows-1252, set \"encoding\"";
+        + "; if the file has another encoding, such as "
+        + (charset.name().equals("windows-1252") ? "MacRoman or IBM850" : "windows-1252")
+        + ", set \"encoding\"";
   }
 
   private @Nullable Charset detectByteOrderMark(byte[] first, String source) {
