@@ -183,4 +183,20 @@ class StreamsTest extends InFolder {
     txn("replay", "--txid", "1..", "--yes").exits(0);
     assertThat(idsIn("out")).containsExactly(1L, 3L, 2L);
   }
+
+  @Test
+  void aRunSaysHowAStreamsColumnsHaveChanged() throws IOException {
+    String declared = SOURCE + LAKE + "streams:\n  a:\n    columns: ";
+    pipeline(declared + "{id: integer, old: {type: varchar, optional: true}}");
+    ids("in/a/1.jsonl", 1);
+    run();
+    pipeline(declared + "{id: bigint, fresh: {type: date, optional: true}}");
+    ids("in/a/2.jsonl", 2);
+
+    run()
+        .says(
+            "now has \"id\" as bigint",
+            "has the new column \"fresh\" (date)",
+            "warning: p: stream \"a\" no longer has the column \"old\"");
+  }
 }

@@ -15,9 +15,16 @@ import java.util.List;
  * @param isChanges whether each row is a change, which its column {@code _op} calls {@code insert},
  *     {@code update}, {@code delete} or {@code truncate}. A batch that has a truncate is {@link
  *     Kind#COMPLETE}
+ * @param hasUniqueKeys whether the source promises that no key is NULL or comes twice in the batch.
+ *     The engine then need not merge its rows
  */
 public record StreamBatch(
-    String name, Kind kind, List<String> key, List<Column> fields, boolean isChanges) {
+    String name,
+    Kind kind,
+    List<String> key,
+    List<Column> fields,
+    boolean isChanges,
+    boolean hasUniqueKeys) {
   /** Which of the stream's rows a batch holds. */
   public enum Kind {
     /** The rows that are new or changed since the stream's last batch. */
@@ -36,6 +43,12 @@ public record StreamBatch(
   public StreamBatch {
     key = List.copyOf(key);
     fields = List.copyOf(fields);
+  }
+
+  /** A batch whose keys may repeat. */
+  public StreamBatch(
+      String name, Kind kind, List<String> key, List<Column> fields, boolean isChanges) {
+    this(name, kind, key, fields, isChanges, false);
   }
 
   /** A batch of plain rows. */

@@ -142,6 +142,7 @@ public final class TransactionFinisher {
 
   void prepareAndCommit(AttemptOutcome.Staged staged) {
     List<Column> learned = log.learnedColumns();
+    ColumnChanges changes = ColumnChanges.of(staged, log);
     Transaction prepared = prepare(staged);
     LOG.info(
         "transaction {} is prepared, with {} records and {} rejects",
@@ -155,6 +156,8 @@ public final class TransactionFinisher {
                 context
                     .listener()
                     .note(context.secrets().mask("transaction " + prepared.txid() + " " + news)));
+    changes.notes().forEach(note -> context.listener().note(context.secrets().mask(note)));
+    changes.warnings().forEach(context::warn);
     commit(prepared, UnaryOperator.identity());
   }
 

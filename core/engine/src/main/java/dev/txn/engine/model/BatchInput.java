@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param rejected the number of bad records
  * @param lookups the lookup files that the batch was joined with, each under its lookup's name
  * @param dedupe null if the pipeline has no {@code dedupe}
+ * @param version the version of the outputs' digests; null for the first
  * @param streams the streams that were read, by name; empty for one unnamed stream of new rows
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
@@ -27,7 +28,11 @@ public record BatchInput(
     List<Part> parts,
     List<Part> lookups,
     @Nullable Deduped dedupe,
-    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<StreamInput> streams) {
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<StreamInput> streams,
+    @Nullable Integer version) {
+  /** The version under which Parquet is digested by its values. */
+  public static final int VERSION = 2;
+
   /** One file, program output or run of rows. For bytes, the digest is what sha256sum gives. */
   public record Part(String name, long bytes, String digest) {}
 
@@ -47,7 +52,7 @@ public record BatchInput(
       List<Part> parts,
       List<Part> lookups,
       @Nullable Deduped dedupe) {
-    this(digest, records, rejected, parts, lookups, dedupe, List.of());
+    this(digest, records, rejected, parts, lookups, dedupe, List.of(), null);
   }
 
   public Optional<StreamInput> stream(String name, boolean isResync) {
@@ -100,7 +105,8 @@ public record BatchInput(
         parts,
         Stream.concat(lookups.stream(), more.stream()).distinct().toList(),
         dedupe,
-        streams);
+        streams,
+        version);
   }
 
   /**

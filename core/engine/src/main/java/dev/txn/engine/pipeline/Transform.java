@@ -56,16 +56,18 @@ public record Transform(
    * An output's query, and how its rows are staged.
    *
    * @param storedKeying the keying that the log stores for the output
+   * @param hasUniqueKeys whether the query is known to give each key once
    */
   public record Result(
       Query query,
       Encoding encoding,
       FileLayout layout,
       RemovalRules removal,
-      @Nullable Keying storedKeying) {
+      @Nullable Keying storedKeying,
+      boolean hasUniqueKeys) {
     /** A query that feeds no output. */
     public Result(Query query, Encoding encoding, FileLayout layout) {
-      this(query, encoding, layout, RemovalRules.NONE, null);
+      this(query, encoding, layout, RemovalRules.NONE, null, false);
     }
 
     public static Result of(Query query, CommitterPlugin<?> committer, RemovalRules removal) {
@@ -74,11 +76,28 @@ public record Transform(
           committer.staging(),
           committer.layout(),
           removal.withSupport(committer.canRemoveRows()),
-          committer.storedKeying());
+          committer.storedKeying(),
+          false);
     }
 
     public Result overChanges(boolean isChanges) {
-      return new Result(query, encoding, layout, removal.overChanges(isChanges), storedKeying);
+      return new Result(
+          query, encoding, layout, removal.overChanges(isChanges), storedKeying, hasUniqueKeys);
+    }
+
+    /** The same result, over a batch in which these columns are unique. */
+    public Result overUniqueKey(List<String> key) {
+      Keying keying = layout.keying();
+      return new Result(
+          query,
+          encoding,
+          layout,
+          removal,
+          storedKeying,
+          query.sql().equals("from batch")
+              && keying != null
+              && keying.merge().isEmpty()
+              && key.stream().allMatch(keying::isKey));
     }
 
     /** Whether a complete batch takes the place of the output's earlier rows. */
@@ -95,7 +114,8 @@ public record Transform(
     }
 
     Result inOneFile(Encoding other) {
-      return new Result(query, other, FileLayout.keyedBy(layout.keying()), removal, storedKeying);
+      return new Result(
+          query, other, FileLayout.keyedBy(layout.keying()), removal, storedKeying, hasUniqueKeys);
     }
   }
 

@@ -320,6 +320,7 @@ final class OutputReplayPlan {
     if (files == null) {
       return new Found(OutputComparison.Finding.LEFT_ALONE, null, null, today);
     }
+    RowDigest.Method method = RowDigest.Method.of(today.digest()).forFiles(files);
     RowDigest held;
     try {
       if (destination.convertsValues()) {
@@ -334,20 +335,25 @@ final class OutputReplayPlan {
                     .filter(then -> !then.isEmpty())
                     .orElse(today.columns()));
       }
-      held = comparer.digest(files);
+      held = comparer.digest(files, method);
     } catch (IOException | TxnException unreadable) {
       context.warn(Failures.classify(unreadable, Fault.PERMANENT).getMessage());
       return new Found(OutputComparison.Finding.DIFFERS, null, null, today);
     }
+    // An output that was given text can be compared with Parquet only as text.
+    String wanted =
+        method == RowDigest.Method.of(today.digest())
+            ? today.digest()
+            : comparer.digest(filesOf(today.files(), folder), method).text();
     boolean holdsOtherTypes =
         files.stream().anyMatch(file -> file.encoding() == Encoding.PARQUET)
             && transaction
                 .shareOf(today.name())
                 .filter(share -> !share.staged().hasSameTypesAs(today))
                 .isPresent();
-    if (holdsOtherTypes && held.matches(today.rows(), today.digest())) {
+    if (holdsOtherTypes && held.matches(today.rows(), wanted)) {
       return new Found(OutputComparison.Finding.DIFFERS, held.rows(), null, today);
-    } else if (held.matches(today.rows(), today.digest())) {
+    } else if (held.matches(today.rows(), wanted)) {
       return new Found(
           OutputComparison.Finding.UNCHANGED,
           held.rows(),
@@ -357,8 +363,8 @@ final class OutputReplayPlan {
     Set<String> partitions = files.stream().map(RowFile::partition).collect(Collectors.toSet());
     List<StagedFile> absent =
         today.files().stream().filter(file -> !partitions.contains(file.partition())).toList();
-    RowDigest rest = comparer.digest(filesOf(absent, folder));
-    return !holdsOtherTypes && held.plus(rest).matches(today.rows(), today.digest())
+    RowDigest rest = comparer.digest(filesOf(absent, folder), method);
+    return !holdsOtherTypes && held.plus(rest).matches(today.rows(), wanted)
         ? new Found(
             OutputComparison.Finding.LACKING,
             held.rows(),

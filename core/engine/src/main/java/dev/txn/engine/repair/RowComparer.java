@@ -11,7 +11,7 @@ import java.util.Optional;
 /** Compares the rows that an output holds with the rows that were staged for it. */
 public interface RowComparer {
   /** Digests files of rows in the same way as staged files. */
-  RowDigest digest(List<RowFile> files) throws IOException;
+  RowDigest digest(List<RowFile> files, RowDigest.Method ofParquet) throws IOException;
 
   /**
    * Converts rows read back from a database into the form in which they were staged, with these

@@ -13,8 +13,8 @@ import java.util.function.Supplier;
 /** Compares rows in DuckDB, which {@code engine} starts when it is first needed. */
 public record SqlRowComparer(Supplier<SqlEngine> engine) implements RowComparer {
   @Override
-  public RowDigest digest(List<RowFile> files) throws IOException {
-    return engine.get().digest(files);
+  public RowDigest digest(List<RowFile> files, RowDigest.Method ofParquet) throws IOException {
+    return engine.get().digest(files, ofParquet);
   }
 
   @Override

@@ -127,7 +127,7 @@ final class BoundQueries {
         problem = merge.collationProblem(view, database);
       }
       problem.ifPresent(problems::add);
-      if (problem.isEmpty()) {
+      if (problem.isEmpty() && !(result.hasUniqueKeys() && merge.onlyMerges())) {
         columns =
             bind(
                 requireNonNullElse(result.removal().deleteWhen(), result.query()),

@@ -171,6 +171,11 @@ record KeyMergeSql(
         .formatted(groups, condition, numbered, sinceTruncate);
   }
 
+  /** Whether the query does nothing to rows whose keys are all different. */
+  boolean onlyMerges() {
+    return !hasDeletes() && !flags();
+  }
+
   private boolean hasDeletes() {
     return removal.deleteWhen() != null || removal.ofChanges();
   }

@@ -208,12 +208,13 @@ public final class SqlEngine implements AutoCloseable {
   }
 
   /** Counts and digests the rows of some files, in whatever order they are. */
-  public RowDigest digest(List<RowFile> files) throws IOException {
+  public RowDigest digest(List<RowFile> files, RowDigest.Method ofParquet) throws IOException {
+    RowDigest.Method method = ofParquet.forFiles(files);
     RowDigest total = RowDigest.NO_ROWS;
     for (RowFile file : files) {
       if (file.encoding() == Encoding.PARQUET) {
         try (SqlConnection database = new SqlConnection(root.duplicate())) {
-          total = total.plus(RowDigest.ofParquet(file.path(), database));
+          total = total.plus(RowDigest.ofParquet(file.path(), method, database));
         } catch (SQLException e) {
           throw new TxnException(
               ErrorCode.IO_ERROR,

@@ -86,7 +86,7 @@ final class ModelProcessor implements Processor, RowComparer {
   }
 
   @Override
-  public RowDigest digest(List<RowFile> files) throws IOException {
+  public RowDigest digest(List<RowFile> files, RowDigest.Method ofParquet) throws IOException {
     RowDigest digest = RowDigest.NO_ROWS;
     for (RowFile file : files) {
       for (String line : Files.readAllLines(file.path())) {
@@ -127,7 +127,7 @@ final class ModelProcessor implements Processor, RowComparer {
     return new StagedOutput(
         name,
         rows.size(),
-        digest(files).text(),
+        digest(files, RowDigest.Method.TEXT).text(),
         files.isEmpty() ? List.of() : List.of(StagedFile.of(files.get(0))),
         Model.COLUMNS,
         keying);

@@ -8,6 +8,7 @@ import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.RefusedRows;
+import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
@@ -181,6 +182,8 @@ final class OutputVerifier {
         return Optional.empty();
       } else if (files.isEmpty()) {
         return Optional.of("is missing");
+      } else if (!destination.convertsValues() && hasStagedBytes(files, recorded)) {
+        return Optional.empty();
       }
       RowDigest found =
           dryRun
@@ -188,7 +191,8 @@ final class OutputVerifier {
               .digest(
                   destination.convertsValues()
                       ? dryRun.rowComparer().convertReadBack(files, recorded.columns())
-                      : files);
+                      : files,
+                  RowDigest.Method.of(recorded.digest()));
       if (found
           .plus(new RowDigest(refused.rows(), refused.digestSum()))
           .matches(recorded.rows(), recorded.digest())) {
@@ -205,6 +209,21 @@ final class OutputVerifier {
     } catch (IOException | TxnException e) {
       return Optional.of("cannot be read: " + Failures.classify(e, Fault.PERMANENT).getMessage());
     }
+  }
+
+  /** Whether the files are the very ones that were staged, which spares decoding them. */
+  private static boolean hasStagedBytes(List<RowFile> files, StagedOutput recorded)
+      throws IOException {
+    List<List<Long>> unmatched =
+        new ArrayList<>(
+            recorded.files().stream().map(file -> List.of(file.bytes(), file.crc32c())).toList());
+    for (RowFile file : files) {
+      StagedFile found = StagedFile.of(file);
+      if (!unmatched.remove(List.of(found.bytes(), found.crc32c()))) {
+        return false;
+      }
+    }
+    return unmatched.isEmpty();
   }
 
   private Path readBackFolder() {

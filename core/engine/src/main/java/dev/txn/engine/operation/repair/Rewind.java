@@ -150,6 +150,7 @@ public final class Rewind {
         parts,
         input.lookups(),
         input.dedupe(),
-        streams);
+        streams,
+        input.version());
   }
 }

@@ -10,6 +10,7 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.rows.DataType;
 import dev.txn.api.rows.Format;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.rows.ChunkWriter;
@@ -36,6 +37,7 @@ public final class DeclaredRowWriter implements RunOfRows {
   private final List<Column> fields;
   private final @Nullable ChunkWriter chunks;
   private final int[][] columnsOfField;
+  private final boolean[] isText;
   private final @Nullable RowsAsObjects objects;
   private final RowEncoder encoder;
   private final long factor;
@@ -58,6 +60,9 @@ public final class DeclaredRowWriter implements RunOfRows {
     this.fields = fields;
     this.chunks = chunks;
     this.encoder = encoder;
+    this.isText = new boolean[fields.size()];
+    IntStream.range(0, isText.length)
+        .forEach(i -> isText[i] = fields.get(i).type().dataType() == DataType.VARCHAR);
     this.factor = ignoresOrder ? 1 : ORDER_FACTOR;
     this.objects =
         chunks == null || format == null ? null : new RowsAsObjects(fields, format, chunks);
@@ -91,7 +96,12 @@ public final class DeclaredRowWriter implements RunOfRows {
     encoder.set(field, utf8, from, to);
     if (chunks != null) {
       for (int column : columnsOfField[field]) {
-        chunks.setTyped(column, utf8, from, to);
+        // A text may be spelt as the user has set for its column, such as with a decimal comma.
+        if (isText[field]) {
+          chunks.setText(column, utf8, from, to);
+        } else {
+          chunks.setTyped(column, utf8, from, to);
+        }
       }
     }
   }
@@ -178,7 +188,16 @@ public final class DeclaredRowWriter implements RunOfRows {
               .filter(index -> index >= 0)
               .findFirst()
               .orElse(-1);
-      if (fieldOfColumn[i] < 0 && !column.optional() && !column.guessed()) {
+      if (fieldOfColumn[i] < 0 && column.from().stream().anyMatch(name -> name.startsWith("/"))) {
+        throw new TxnException(
+            ErrorCode.COLUMN_MISMATCH,
+            "the column \""
+                + column.name()
+                + "\" has a pointer, and the rows of "
+                + source
+                + " are not JSON",
+            "take the value out of its json column in SQL, as in: doc ->> '/owner/email'");
+      } else if (fieldOfColumn[i] < 0 && !column.optional() && !column.guessed()) {
         throw new TxnException(
             ErrorCode.COLUMN_MISMATCH,
             source

@@ -6,6 +6,7 @@ import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.rows.LookupRows;
 import dev.txn.engine.sql.SqlSession;
+import dev.txn.engine.sql.files.RowDigest;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -35,5 +36,15 @@ record AttemptScope(
 
   boolean isReplay() {
     return request.expectedInput() != null;
+  }
+
+  /**
+   * A transaction keeps the method that it was first staged with, so that a replay can compare its
+   * digests with the stored ones.
+   */
+  RowDigest.Method rowDigests() {
+    return stored == null || stored.version() != null
+        ? RowDigest.Method.VALUES
+        : RowDigest.Method.TEXT;
   }
 }

@@ -11,6 +11,7 @@ import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.process.input.InputDigest;
 import dev.txn.engine.process.input.KeptBatch;
+import dev.txn.engine.sql.files.RowDigest;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -73,7 +74,8 @@ final class BatchAssembler {
             parts,
             scope.lookupParts(),
             gatherDedupeKeys(),
-            streams().stream().map(StreamResult::input).toList());
+            streams().stream().map(StreamResult::input).toList(),
+            scope.rowDigests() == RowDigest.Method.VALUES ? BatchInput.VERSION : null);
     BatchInput expected = scope.request().expectedInput();
     if (expected != null && !expected.digest().equals(input.digest())) {
       throw BatchCollector.changed(expected.parts(), parts);

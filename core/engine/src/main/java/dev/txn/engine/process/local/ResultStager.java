@@ -71,7 +71,10 @@ record ResultStager(AttemptScope scope, StreamInput.Use use, boolean hasRejects)
     }
     long rows = written.files().stream().mapToLong(WrittenFile::rows).sum();
     boolean isDelivered = !scope.pipeline().onlyCompares();
-    RowDigest digest = isDelivered ? scope.tools().engine().digest(files) : new RowDigest(rows, 0);
+    RowDigest digest =
+        isDelivered
+            ? scope.tools().engine().digest(files, scope.rowDigests())
+            : new RowDigest(rows, 0);
     verify(digest.rows() == rows, "a staged file lacks rows that were written to it");
     List<StagedFile> staged = new ArrayList<>();
     for (RowFile file : files) {

@@ -9,6 +9,7 @@ import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.StreamState;
 import dev.txn.engine.pipeline.ColumnRules;
+import dev.txn.engine.pipeline.Notation;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.process.AttemptRequest;
@@ -71,6 +72,7 @@ final class StreamPlanner {
                 .map(
                     template ->
                         template.resultFor(name, keyOf(batch)).overChanges(batch.isChanges()))
+                .map(result -> keepsUniqueKeys(batch) ? result.overUniqueKey(batch.key()) : result)
                 .toList()
             : pipeline.transform().results();
     List<Transform.Result> wanted =
@@ -137,6 +139,15 @@ final class StreamPlanner {
         null,
         null,
         table);
+  }
+
+  /** The user's columns or SQL for a stream may make two keys one. */
+  private boolean keepsUniqueKeys(StreamBatch batch) {
+    Pipeline own = pipeline.ofStream(batch.name(), List.of());
+    return batch.hasUniqueKeys()
+        && own.transform().streamSql() == null
+        && own.source().columns().declared().isEmpty()
+        && own.source().columns().notation().equals(Notation.PLAIN);
   }
 
   Path newFolder() {

@@ -1,6 +1,7 @@
 package dev.txn.plugins.jdbc.tables;
 
 import dev.txn.api.PluginContext;
+import dev.txn.api.rows.DataType;
 import dev.txn.api.source.Collector;
 import dev.txn.api.source.StreamBatch;
 import dev.txn.plugins.jdbc.snapshot.RowScan;
@@ -78,7 +79,22 @@ abstract class TableCopy {
   }
 
   static StreamBatch batchOf(TableQuery query, StreamBatch.Kind kind) {
-    return new StreamBatch(query.table().stream(), kind, query.table().key(), query.fields());
+    SourceTable table = query.table();
+    // Reading a value of another type may make it NULL or equal to another, as with a zero date.
+    boolean hasUniqueKeys =
+        !table.key().isEmpty()
+            && table.key().stream()
+                .allMatch(
+                    name ->
+                        !table.column(name).orElseThrow().isNullable()
+                            && query.fields().stream()
+                                .anyMatch(
+                                    field ->
+                                        field.name().equals(name)
+                                            && (field.type().dataType().category()
+                                                    == DataType.Category.INTEGER
+                                                || field.type().dataType() == DataType.UUID)));
+    return new StreamBatch(table.stream(), kind, table.key(), query.fields(), false, hasUniqueKeys);
   }
 
   static void emit(Collector collector, TableQuery query, StreamBatch.Kind kind, Rows rows)
