@@ -43,6 +43,7 @@ class OneTableProofTest extends ProofInFolder {
     assertThat(differences()).isEmpty();
     run().says("nothing new");
     assertThat(idsIn("log")).containsExactly(1L, 2L, 3L, 4L, 5L, 6L, 7L, 1L);
+    txn("verify").exits(0);
     txn("replay", "--txid", "2", "--dry-run").exits(0).says("input unchanged");
 
     source.execute("delete from orders where id = 4");

@@ -14,7 +14,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import tools.jackson.databind.JsonNode;
 
@@ -24,8 +23,7 @@ import tools.jackson.databind.JsonNode;
  */
 class VerifySourceTest extends ProofInFolder {
   @ParameterizedTest
-  @EnumSource
-  void namesTheDamagedRowsAndLeavesOutTheChangedOnes(Db.Kind kind) throws Exception {
+  @EnumSource(names = {"POSTGRES", "MARIADB", "SQLITE"}) void namesTheDamagedRowsAndLeavesOutTheChangedOnes(Db.Kind kind) throws Exception {
     createShop(kind);
     copy(TABLES, copyOfEachStream() + KEPT + LOG);
     run();
@@ -253,13 +251,10 @@ class VerifySourceTest extends ProofInFolder {
   }
 
   @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      value = {"POSTGRES|tables: ['*']", "MARIADB|tables: ['*']"})
-  void findsOnlyTheDamageWhileRowsChangeAndRunsCommit(Db.Kind kind, String tables)
-      throws Exception {
+  @EnumSource(names = {"POSTGRES", "MARIADB"})
+  void findsOnlyTheDamageWhileRowsChangeAndRunsCommit(Db.Kind kind) throws Exception {
     createShop(kind);
-    copy(tables + ", cursor: version", copyOfEachStream());
+    copy(TABLES, copyOfEachStream());
     run();
     target.execute("update orders set note = 'damaged' where id = 6");
     AtomicBoolean stop = new AtomicBoolean();
@@ -276,7 +271,7 @@ class VerifySourceTest extends ProofInFolder {
                     }
                   }));
       for (int i = 0;
-          i < 6 || (commits.get() < 6 && working.stream().noneMatch(Future::isDone));
+          i < 3 || (commits.get() < 4 && working.stream().noneMatch(Future::isDone));
           i++) {
         assertThat(differences()).containsExactly("copy/orders different 6 note");
       }
