@@ -35,7 +35,6 @@ class ResyncTest extends ProofInFolder {
     assertThat(differences()).containsExactly("copy/items missing 1");
     assertThat(idsIn("log/orders")).containsExactly(1L, 2L, 3L, 4L, 5L, 6L, 7L);
     run().says("nothing new");
-    
 
     source.execute("update orders set total = 0 where id = 1");
     txn("rewind", "--to", "1", "--yes").exits(0);
@@ -59,7 +58,7 @@ class ResyncTest extends ProofInFolder {
     assertThat(report.get("outputs").valueStream().map(output -> output.get("name").asString()))
         .containsExactlyInAnyOrder("copy/items", "copy/orders", "kept/items", "kept/orders");
     assertThat(idsIn("log/items")).hasSize(6);
-txn("verify").exits(0);
+    txn("verify").exits(0);
     source.execute("delete from orders");
     copy(
         TABLES,

@@ -23,7 +23,8 @@ import tools.jackson.databind.JsonNode;
  */
 class VerifySourceTest extends ProofInFolder {
   @ParameterizedTest
-  @EnumSource(names = {"POSTGRES", "MARIADB", "SQLITE"}) void namesTheDamagedRowsAndLeavesOutTheChangedOnes(Db.Kind kind) throws Exception {
+  @EnumSource(names = {"POSTGRES", "MARIADB", "SQLITE"})
+  void namesTheDamagedRowsAndLeavesOutTheChangedOnes(Db.Kind kind) throws Exception {
     createShop(kind);
     copy(TABLES, copyOfEachStream() + KEPT + LOG);
     run();
