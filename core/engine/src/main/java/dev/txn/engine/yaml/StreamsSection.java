@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class StreamsSection {
   private final SourceSections source;
   private final SettingsBinder binder;
-  private final ProblemCollector problems;
+
   private final Map<String, Streams.Rules> rules = new LinkedHashMap<>();
   private final Map<String, StreamSettings.Entry> entries = new LinkedHashMap<>();
 
@@ -26,7 +26,7 @@ final class StreamsSection {
       YamlSection top, SourceSections source, SettingsBinder binder, ProblemCollector problems) {
     this.source = source;
     this.binder = binder;
-    this.problems = problems;
+
     Optional<YamlNode.Entry> all = top.take("streams");
     if (all.isPresent() && source.streamSupport() == StreamSupport.NONE) {
       problems.add(

@@ -216,7 +216,7 @@ public final class VerifySource {
                 .anyMatch(
                     input ->
                         held.before().stream(input.name())
-                            .filter(known -> known.columns().equals(input.columns()))
+                            .filter(known -> input.columns().equals(known.columns()))
                             .isEmpty())
             : !live.staged().columns().equals(knownColumns);
     List<ResultColumn> key =
@@ -241,7 +241,8 @@ public final class VerifySource {
           || (effect.hasOps() && name.equals(Effect.OP_COLUMN))
           || (effect.deletedAt() != null && name.equals(Effect.DELETED_AT_COLUMN))) {
         continue;
-      } else if (varies.test(name)) {
+      }
+      if (varies.test(name)) {
         leftOut.add(subject + ", which depends on the transaction");
       } else if (keying.ruleOf(name) == Merge.SUM
           && column.dataType().category() == DataType.Category.FLOAT) {

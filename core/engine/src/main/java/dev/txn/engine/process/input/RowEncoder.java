@@ -180,7 +180,8 @@ public final class RowEncoder {
       int length = readIndex(row);
       int from = row.position();
       row.position(from + length);
-      visitor.visit(field, row.array(), from, from + length);
+      visitor.visit(
+          field, row.array(), row.arrayOffset() + from, row.arrayOffset() + from + length);
     }
   }
 

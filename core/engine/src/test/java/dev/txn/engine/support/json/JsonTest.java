@@ -151,8 +151,8 @@ class JsonTest {
   private static Object scalar(Class<?> type, Random random) {
     return switch (type.getSimpleName()) {
       case "String" -> pick(TEXTS, random);
-      case "long" -> pick(NUMBERS, random);
-      case "int" -> random.nextInt();
+      case "long", "Long" -> pick(NUMBERS, random);
+      case "int", "Integer" -> random.nextInt();
       case "boolean" -> random.nextBoolean();
       case "byte[]" -> pick(TEXTS, random).repeat(random.nextInt(40)).getBytes(UTF_8);
       case "UUID" -> new UUID(random.nextLong(), random.nextLong());
