@@ -2,6 +2,7 @@ package dev.txn.engine.log;
 
 import static dev.txn.engine.support.Invariants.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
@@ -145,10 +146,10 @@ final class LogBatch {
   }
 
   /**
-   * Stores the streams' columns. With {@code isNewest} the streams take their state from this
-   * transaction, and otherwise only those that have none.
+   * Stores the streams' columns, and the state of each stream that no later transaction has
+   * changed.
    */
-  LogBatch putStreams(long txid, AttemptFindings findings, boolean isNewest) {
+  LogBatch putStreams(long txid, AttemptFindings findings) {
     findings
         .streams()
         .columns()
@@ -158,13 +159,32 @@ final class LogBatch {
                 put(LogKeys.columns(key), columns);
               }
             });
-    for (StreamInput stream : findings.decision().input().streams()) {
-      if (log.stream(stream.name()).map(StreamState::columns).isEmpty()
-          || (isNewest && stream.use() != StreamInput.Use.NONE)) {
+    BatchInput input = findings.decision().input();
+    if (input.streams().isEmpty()) {
+      // New rows of the unnamed stream have no entry, but they too end the run of equal complete
+      // batches.
+      log.stream("")
+          .filter(known -> known.lastTxid() < txid && input.changes(""))
+          .ifPresent(known -> put(LogKeys.STREAMS, known.withLastTxid(txid)));
+    }
+    for (StreamInput stream : input.streams()) {
+      StreamState known = log.stream(stream.name()).orElse(null);
+      boolean isBesideNewRows = stream.isResync() && input.stream(stream.name(), false).isPresent();
+      if (!isBesideNewRows
+          && (known == null
+              || known.columns() == null
+              || (known.lastTxid() < txid && stream.use() != StreamInput.Use.NONE))) {
+        // Only a run has the outputs checked against another key.
+        boolean keepsKey = known != null && txid < totals.oldestUnfinished();
         put(
             LogKeys.STREAMS + stream.name(),
             new StreamState(
-                stream.name(), stream.key(), stream.columns(), txid, stream.isChanges(), false));
+                stream.name(),
+                keepsKey ? requireNonNull(known).key() : stream.key(),
+                stream.columns(),
+                stream.use() == StreamInput.Use.NONE ? 0 : txid,
+                stream.isChanges(),
+                false));
       }
     }
     return this;

@@ -1,7 +1,6 @@
 package dev.txn.engine.log;
 
 import static dev.txn.engine.support.Invariants.verify;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.output.Mark;
 import dev.txn.engine.model.Intent;
@@ -9,12 +8,14 @@ import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.Status;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -95,6 +96,7 @@ public final class RepairLog {
             .put(settled.finishedAs(Status.RETRACTED, at));
       }
     }
+    moveStreamsBack(batch, txid);
     long lastCommitted =
         log.findNewest(txid, each -> each.status() == Status.COMMITTED)
             .map(Transaction::txid)
@@ -104,27 +106,32 @@ public final class RepairLog {
   }
 
   /**
-   * Records that the intent's next step is done, in one write with the changes buffered in {@link
+   * Records that the intent's next steps are done, in one write with the changes buffered in {@link
    * StateTables}.
    */
-  public void finishStep() {
+  public void finishSteps(int count) {
     Intent intent = log.intent().orElseThrow();
-    Intent.Step step = log.stepsLeft().findFirst().orElseThrow();
     LogBatch batch = log.tables().takePendingBatch();
-    if (step.action() == Intent.Action.CLEAR) {
-      log.transactionsFrom(step.txid())
-          .forEach(each -> markUndelivered(batch, each, step.output()));
-    } else if (step.whole() == null) {
-      markUndelivered(batch, log.get(step.txid()), step.output());
-    } else {
-      batch.put(log.get(step.txid()).withShare(new OutputShare(step.whole(), step.mark(), true)));
+    Map<Long, Transaction> changed = new HashMap<>();
+    for (Intent.Step step : log.stepsLeft().limit(count).toList()) {
+      List<Transaction> reached =
+          step.action() == Intent.Action.CLEAR
+              ? log.transactionsFrom(step.txid())
+                  .filter(each -> each.shareOf(step.output()).isPresent())
+                  .toList()
+              : List.of(changed.computeIfAbsent(step.txid(), log::get));
+      reached.forEach(
+          each ->
+              changed.put(each.txid(), after(step, true, changed.getOrDefault(each.txid(), each))));
+      batch.updateOutput(step.output(), state -> state.withConfirmedMark(step.mark()));
     }
+    changed.values().forEach(batch::put);
+    LongStream.range(intent.done(), intent.done() + count)
+        .forEach(index -> batch.delete(LogKeys.step(index)));
     batch
-        .updateOutput(step.output(), state -> state.withConfirmedMark(step.mark()))
-        .delete(LogKeys.step(intent.done()))
         .put(
             LogKeys.INTENT,
-            new Intent(intent.command(), intent.steps(), intent.done() + 1, List.of()))
+            new Intent(intent.command(), intent.steps(), intent.done() + count, List.of()))
         .write();
   }
 
@@ -135,22 +142,32 @@ public final class RepairLog {
   public void endIntent() {
     Intent intent = log.intent().orElseThrow();
     LogBatch batch = new LogBatch(log).delete(LogKeys.INTENT);
-    Transaction transaction = null;
+    Map<Long, Transaction> changed = new HashMap<>();
     for (Intent.Step step : log.nextSteps()) {
       batch.updateOutput(step.output(), state -> state.withDoubtfulMark(step.mark()));
       // A state output commits in one write with the log, so its step has certainly not landed.
       if (log.tables().find(step.output()).isEmpty()) {
-        Transaction before = requireNonNullElse(transaction, log.get(step.txid()));
-        transaction =
-            step.whole() == null
-                ? before
-                    .shareOf(step.output())
-                    .map(share -> before.withShare(share.asUndelivered()))
-                    .orElse(before)
-                : before.withShare(new OutputShare(step.whole(), step.mark(), false));
-        batch.put(transaction);
+        Transaction before = changed.computeIfAbsent(step.txid(), log::get);
+        // A complete batch that may still be in place must stay on record, or nothing would bring
+        // back the rows that it replaced.
+        if (before.shareOf(step.output()).filter(OutputShare::hasSuperseded).isEmpty()) {
+          changed.put(step.txid(), after(step, false, before));
+        }
       }
     }
+    // The output may hold these rows, out of sight once a complete batch has replaced them.
+    log.stepsLeft()
+        .filter(step -> step.action() == Intent.Action.REMOVE)
+        .forEach(
+            step -> {
+              Transaction before = changed.computeIfAbsent(step.txid(), log::get);
+              before
+                  .shareOf(step.output())
+                  .filter(share -> before.status() == Status.RETRACTED)
+                  .ifPresent(
+                      share -> changed.put(step.txid(), before.withShare(share.asDelivered())));
+            });
+    changed.values().forEach(batch::put);
     Stream.concat(log.stepsLeft().map(Intent.Step::txid), log.halfChangedFrom().stream())
         .min(Comparator.naturalOrder())
         .ifPresent(first -> batch.put(LogKeys.HALF_CHANGED_FROM, first));
@@ -228,7 +245,7 @@ public final class RepairLog {
     verify(txid < log.totals().oldestUnfinished(), "an unfinished transaction is amended");
     Prepared decision = findings.decision();
     Prepared old = before.prepared();
-    batch.putFindings(txid, findings).putStreams(txid, findings, false);
+    batch.putFindings(txid, findings).putStreams(txid, findings);
     LongStream.range(decision.input().rejected(), old == null ? 0 : old.input().rejected())
         .forEach(index -> batch.delete(LogKeys.reject(txid, index)));
     if (before.status() == Status.COMMITTED) {
@@ -242,6 +259,30 @@ public final class RepairLog {
         .countStreams(1, before.withDecision(decision));
   }
 
+  /** Points each stream at the last transaction up to {@code txid} that has changed it. */
+  private void moveStreamsBack(LogBatch batch, long txid) {
+    List<StreamState> left =
+        new ArrayList<>(
+            Stream.concat(log.stream("").stream(), log.streams().stream())
+                .filter(stream -> stream.lastTxid() > txid)
+                .toList());
+    for (Optional<Transaction> next = log.atOrBefore(txid);
+        next.isPresent() && !left.isEmpty();
+        next = log.atOrBefore(next.get().txid() - 1)) {
+      Transaction each = next.get();
+      if (each.status() != Status.RETRACTED && each.prepared() != null) {
+        List<StreamState> changed =
+            left.stream()
+                .filter(stream -> each.requirePrepared().input().changes(stream.name()))
+                .toList();
+        changed.forEach(
+            stream -> batch.put(LogKeys.STREAMS + stream.name(), stream.withLastTxid(each.txid())));
+        left.removeAll(changed);
+      }
+    }
+    left.forEach(stream -> batch.put(LogKeys.STREAMS + stream.name(), stream.withLastTxid(0)));
+  }
+
   private void writeIntent(LogBatch batch, Intent intent, List<Intent.Step> steps) {
     verify(log.intent().isEmpty(), "a repair is decided before the last one is finished");
     for (int i = 0; i < steps.size(); i++) {
@@ -250,9 +291,13 @@ public final class RepairLog {
     batch.put(LogKeys.INTENT, intent).write();
   }
 
-  private static void markUndelivered(LogBatch batch, Transaction transaction, String output) {
-    transaction
-        .shareOf(output)
-        .ifPresent(share -> batch.put(transaction.withShare(share.asUndelivered())));
+  /** The transaction after a step that has landed, or may have. */
+  private static Transaction after(Intent.Step step, boolean hasLanded, Transaction before) {
+    return step.whole() == null
+        ? before
+            .shareOf(step.output())
+            .map(share -> before.withShare(share.asUndelivered()))
+            .orElse(before)
+        : before.withShare(new OutputShare(step.whole(), step.mark(), hasLanded));
   }
 }

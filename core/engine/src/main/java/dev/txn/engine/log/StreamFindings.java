@@ -12,25 +12,25 @@ import org.jspecify.annotations.Nullable;
  * @param columns the columns of the streams, by the keys that {@link StreamInput#columns} has
  * @param present every stream that the source has; null if the emitter has not said
  * @param storeWrites the emitter's writes to the coordinator's store, by the log's own keys
- * @param leftOutRepeats whether a complete batch was left out, since it equals the last
- * @param leftOutEmpty whether a stream was left out, since it had no records
+ * @param leftOut whether a stream was left out, since it had no records or equals its last complete
+ *     batch
  * @param isIncomplete whether the first load of the source goes on after this batch
  */
 public record StreamFindings(
     Map<String, List<Column>> columns,
     @Nullable Set<String> present,
     Map<String, CoordinatorStore.PendingValue> storeWrites,
-    boolean leftOutRepeats,
-    boolean leftOutEmpty,
+    boolean leftOut,
     boolean isIncomplete) {
   public static final StreamFindings NONE =
-      new StreamFindings(Map.of(), null, Map.of(), false, false, false);
+      new StreamFindings(Map.of(), null, Map.of(), false, false);
 
   /**
    * Whether a batch that brings nothing can be erased although its metadata has moved, since
-   * reading from the old position again loses nothing.
+   * reading from the old position again loses nothing. That is not so if more may follow: the next
+   * run would read the same batch, and never get past it.
    */
   public boolean needsNoTransaction(boolean isLast) {
-    return leftOutRepeats || (leftOutEmpty && (isLast || !storeWrites.isEmpty()));
+    return leftOut && (isLast || !storeWrites.isEmpty());
   }
 }

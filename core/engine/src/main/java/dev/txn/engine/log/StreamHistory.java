@@ -70,16 +70,40 @@ public final class StreamHistory {
     return log.find(txid).map(Transaction::prepared).map(Prepared::input);
   }
 
-  /** The committed transaction that last changed the stream, if it had all the stream's rows. */
+  /**
+   * The transaction that last changed the stream, if it had all the stream's rows and its outputs
+   * are known to hold just those.
+   */
   public Optional<Transaction> lastCompleteBatch(String stream) {
-    return find(stream)
-        .flatMap(state -> log.find(state.lastTxid()))
+    return lastChangeOf(stream)
         .filter(
             last ->
                 last.status() == Status.COMMITTED
-                    && last.requirePrepared().input().stream(stream, false)
-                        .filter(StreamInput::isWhole)
-                        .isPresent());
+                    && isWholeIn(last, stream)
+                    && log.halfChangedFrom().isEmpty()
+                    && last.outputShares().stream()
+                        .allMatch(share -> share.delivered() && !share.outdated()));
+  }
+
+  /** Whether the stream's last input was a complete export that ended in a line end. */
+  public boolean lastExportEndsLine(String stream) {
+    return lastChangeOf(stream)
+        .flatMap(last -> last.requirePrepared().input().stream(stream, false))
+        .filter(input -> input.isWhole() && input.endsLine())
+        .isPresent();
+  }
+
+  /**
+   * Whether a transaction from {@code first} to just before {@code end} has had all the rows of all
+   * these streams.
+   */
+  public boolean wereWholeTogether(Set<String> streams, long first, long end) {
+    return log.transactionsFrom(first)
+        .takeWhile(each -> each.txid() < end)
+        .anyMatch(
+            each ->
+                each.status() == Status.COMMITTED
+                    && streams.stream().allMatch(stream -> isWholeIn(each, stream)));
   }
 
   public Definition definition(String key) {
@@ -109,5 +133,15 @@ public final class StreamHistory {
 
   private List<String> reported() {
     return log.read(LogKeys.REPORTED_STREAMS, String[].class).map(List::of).orElse(List.of());
+  }
+
+  private Optional<Transaction> lastChangeOf(String stream) {
+    return find(stream).flatMap(state -> log.find(state.lastTxid()));
+  }
+
+  private static boolean isWholeIn(Transaction transaction, String stream) {
+    return transaction.requirePrepared().input().stream(stream, false)
+        .filter(StreamInput::isWhole)
+        .isPresent();
   }
 }

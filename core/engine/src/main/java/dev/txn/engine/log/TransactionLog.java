@@ -11,6 +11,7 @@ import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.StateIdentity;
 import dev.txn.engine.model.Status;
+import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -126,6 +128,22 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
   }
 
   /**
+   * Stores the streams of a batch, and those that the coordinator has named, if the log lacks them.
+   * Call it when a new stream's output has a mark already, so that {@code txn adopt} finds all such
+   * outputs.
+   */
+  public void storeUnknownStreams(List<StreamInput> ofBatch) {
+    Map<String, List<String>> keys = new TreeMap<>();
+    new StreamHistory(this).names().forEach(name -> keys.put(name, List.of()));
+    ofBatch.forEach(stream -> keys.put(stream.name(), stream.key()));
+    storeStreams(
+        keys.entrySet().stream()
+            .filter(each -> stream(each.getKey()).isEmpty())
+            .map(each -> StreamState.unread(each.getKey(), each.getValue()))
+            .toList());
+  }
+
+  /**
    * Keeps what an emitter has written to the store in an attempt that found no input. Call it after
    * {@link #unplan}.
    */
@@ -219,6 +237,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
    */
   public void dropUndo(Predicate<Transaction> expired) {
     LogBatch batch = new LogBatch(this);
+    AtomicBoolean hasReplacedAll = new AtomicBoolean();
     storage.scan(
         LogKeys.STORE_UNDO,
         (key, value) -> {
@@ -226,10 +245,19 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
           boolean goes = txid < totals.oldestUnfinished() && expired.test(get(txid));
           if (goes) {
             batch.delete(key);
+            if (get(txid).outputShares().stream().anyMatch(share -> share.staged().replacesAll())) {
+              hasReplacedAll.set(true);
+            }
           }
           return goes;
         });
-    batch.writeUnsynced();
+    // An output without a key cannot say which complete batches it can undo, so the log must forget
+    // first.
+    if (hasReplacedAll.get()) {
+      batch.write();
+    } else {
+      batch.writeUnsynced();
+    }
   }
 
   /** Counts another attempt before it starts, so that no attempt number is used twice. */
@@ -253,7 +281,7 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     if (key != null && !findings.columns().equals(learnedColumns())) {
       batch.put(LogKeys.COLUMNS, key).put(LogKeys.columns(key), findings.columns());
     }
-    batch.putStreams(txid, findings, true);
+    batch.putStreams(txid, findings);
     if (!findings.streams().storeWrites().isEmpty()) {
       store.addPendingWrites(findings.streams().storeWrites());
       store.drainInto(

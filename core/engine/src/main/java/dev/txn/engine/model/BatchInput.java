@@ -80,7 +80,8 @@ public record BatchInput(
   }
 
   /**
-   * Whether the input gives the outputs nothing: no record, no complete batch and no new stream.
+   * Whether the input gives the outputs nothing: no record, no complete batch and no new stream. An
+   * opaque batch lists a named stream that repeats only if a query has read it.
    */
   public boolean bringsNothing() {
     return streams.isEmpty()
@@ -89,7 +90,9 @@ public record BatchInput(
             .allMatch(
                 stream ->
                     stream.use() == StreamInput.Use.NONE
-                        && (stream.repeats() != null || stream.rejected() == 0));
+                        && (stream.repeats() != null
+                            ? stream.name().isEmpty()
+                            : stream.rejected() == 0));
   }
 
   public long duplicates() {
@@ -123,5 +126,13 @@ public record BatchInput(
 
   private List<StreamInput.Use> uses() {
     return streams.stream().map(StreamInput::use).toList();
+  }
+
+  /** Whether the outputs get rows of this stream, or a complete batch of it. */
+  public boolean changes(String stream) {
+    return streams.isEmpty()
+        ? stream.isEmpty() && records > 0
+        : streams.stream()
+            .anyMatch(each -> each.name().equals(stream) && each.use() != StreamInput.Use.NONE);
   }
 }

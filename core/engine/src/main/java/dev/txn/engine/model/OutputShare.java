@@ -39,6 +39,14 @@ public record OutputShare(StagedOutput staged, Mark mark, boolean delivered, boo
     return delivered && outdated;
   }
 
+  /**
+   * Whether this is a complete batch that has put the earlier rows of an output without a key
+   * aside.
+   */
+  public boolean hasSuperseded() {
+    return delivered && staged.replacesAll() && staged.keying() == null;
+  }
+
   public OutputShare withName(String name) {
     return new OutputShare(staged.withName(name), mark, delivered, outdated);
   }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param columns the key under which the log stores the stream's newest columns; null if it has not
  *     been read
  * @param lastTxid the newest transaction that was prepared with rows of the stream. It may have
- *     been skipped or retracted since
+ *     been skipped since. It is 0 if there is none
  * @param isGone whether the source no longer has the stream
  */
 public record StreamState(
@@ -31,5 +31,9 @@ public record StreamState(
 
   public StreamState withKey(List<String> other) {
     return new StreamState(name, other, columns, lastTxid, isChanges, isGone);
+  }
+
+  public StreamState withLastTxid(long txid) {
+    return new StreamState(name, key, columns, txid, isChanges, isGone);
   }
 }

@@ -60,9 +60,13 @@ public record IntentExecutor(
     folders.forEach(folder -> staging.discard(staging.root().resolve(folder), context::warn));
   }
 
-  /** The steps of a template's group are one commit, and any other step is one of its own. */
+  /**
+   * The steps of a template's group, or of its tables in the state, are one commit. Any other step
+   * is one of its own.
+   */
   private List<List<Intent.Step>> inCommits(List<Intent.Step> steps) {
-    return deliverer.findDestination(steps.get(0).output()).orElseThrow().hasGroup()
+    Destination first = deliverer.findDestination(steps.get(0).output()).orElseThrow();
+    return first.hasGroup() || first.isStateOutput()
         ? List.of(steps)
         : steps.stream().map(List::of).toList();
   }
@@ -71,7 +75,8 @@ public record IntentExecutor(
     Intent.Step step = steps.get(0);
     try {
       List<AtomicDelivery.Part> parts = steps.stream().map(this::partOf).toList();
-      context.retrier().run(() -> AtomicDelivery.deliver(parts));
+      AtomicDelivery.byGroup(parts)
+          .forEach(together -> context.retrier().run(() -> AtomicDelivery.deliver(together)));
     } catch (TxnException e) {
       log.tables().discardPendingWrites();
       throw new TxnException(
@@ -90,7 +95,7 @@ public record IntentExecutor(
               + " again",
           e);
     }
-    steps.forEach(done -> log.repairLog().finishStep());
+    log.repairLog().finishSteps(steps.size());
   }
 
   /**

@@ -7,6 +7,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.Status;
+import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptOutcome;
@@ -16,7 +17,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -101,12 +101,7 @@ public record ReplayScope(
                 later.isLive()
                     && later.prepared() != null
                     && later.requirePrepared().input().streams().stream()
-                        .anyMatch(
-                            stream ->
-                                Objects.equals(stream.repeats(), txid)
-                                    && staged.input().stream(stream.name(), false)
-                                        .filter(now -> now.digest().equals(stream.digest()))
-                                        .isEmpty()))
+                        .anyMatch(stream -> isNoRepeatAfter(stream, txid, staged.input())))
         .findFirst()
         .ifPresent(
             later -> {
@@ -178,6 +173,21 @@ public record ReplayScope(
               + " has changed, and with it what \"dedupe\" drops from later ones",
           REDO_LATER_HINT);
     }
+  }
+
+  /**
+   * Whether a later batch that was left out as a repeat would have had to apply, had {@code txid}
+   * had this input.
+   */
+  private static boolean isNoRepeatAfter(StreamInput later, long txid, BatchInput input) {
+    Long repeats = later.repeats();
+    boolean isEqual =
+        input.stream(later.name(), false)
+            .filter(now -> now.digest().equals(later.digest()))
+            .isPresent();
+    return repeats != null
+        && !isEqual
+        && (repeats == txid || (repeats < txid && input.changes(later.name())));
   }
 
   private static TxnException overlapFailure(long txid, String cause) {

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeclaredRowWriter implements RunOfRows {
   private static final Hasher128 HASHER = Hashing.xxh3_128();
+  private static final String UNORDERED = "xxh3sum:";
 
   /** Any large odd number makes the digest depend on the order. */
   private static final long ORDER_FACTOR = 0x9E3779B97F4A7C15L;
@@ -74,6 +75,11 @@ public final class DeclaredRowWriter implements RunOfRows {
             .collect(joining("\0"))
             .getBytes(UTF_8);
     digest(header, 0, header.length);
+  }
+
+  /** Whether a part's digest is one in which the order of the rows does not count. */
+  public static boolean ignoresOrder(BatchInput.Part part) {
+    return part.digest().startsWith(UNORDERED);
   }
 
   @Override
@@ -154,7 +160,7 @@ public final class DeclaredRowWriter implements RunOfRows {
     return new BatchInput.Part(
         name,
         bytes,
-        (factor == 1 ? "xxh3sum:" : "xxh3:")
+        (factor == 1 ? UNORDERED : "xxh3:")
             + HexFormat.of().toHexDigits(high)
             + HexFormat.of().toHexDigits(low));
   }

@@ -75,6 +75,7 @@ final class AttemptCollector implements Collector, AutoCloseable {
         collector ->
             metadata.set(emitter.emitBatch(request.attempt(), request.metadata(), collector));
     List<StagedOutput> ofJoins = List.of();
+    boolean mayLeaveOut = scope.mayLeaveOutStreams();
     if (pipeline.hasStreams()) {
       body.emit(this);
       Set<String> names = new TreeSet<>(history.names());
@@ -83,15 +84,16 @@ final class AttemptCollector implements Collector, AutoCloseable {
       ofJoins =
           joined.run(
               new JoinedQueries.Given(
-                  results.stream().filter(result -> !isEmptyAndKnown(result)).toList(),
+                  results.stream()
+                      .filter(result -> !(mayLeaveOut && isEmptyAndKnown(result)))
+                      .toList(),
                   names,
                   planner,
                   (stream, table) -> readNamed(planner.planEmpty(stream, table), nothing -> {})));
     } else {
       results.add(read(planner.plan(StreamBatch.of("")), body, sessions));
     }
-    // A coordinator that plans the input expects to find all of it in the log.
-    boolean mayLeaveOut = pipeline.hasStreams() && pipeline.source().emitter().isOpaque();
+
     List<StreamResult> taken =
         results.stream()
             .filter(
@@ -117,8 +119,8 @@ final class AttemptCollector implements Collector, AutoCloseable {
             columns,
             present,
             scope.stored() == null ? history.writesOf(store, isIncomplete) : Map.of(),
-            results.stream().anyMatch(result -> result.input().repeats() != null),
-            taken.size() < results.size(),
+            taken.size() < results.size()
+                || results.stream().anyMatch(result -> result.input().repeats() != null),
             isIncomplete));
   }
 

@@ -47,4 +47,12 @@ record AttemptScope(
         ? RowDigest.Method.VALUES
         : RowDigest.Method.TEXT;
   }
+
+  /**
+   * Whether the log lists only the streams that bring something. A coordinator that plans the input
+   * expects to find all of it there.
+   */
+  boolean mayLeaveOutStreams() {
+    return pipeline.hasStreams() && pipeline.source().emitter().isOpaque();
+  }
 }

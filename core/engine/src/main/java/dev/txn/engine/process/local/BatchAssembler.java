@@ -142,7 +142,7 @@ final class BatchAssembler {
   }
 
   private void sealKeptInput() throws IOException {
-    if (!scope.pipeline().keepsInput() || scope.isReplay() || results.isEmpty()) {
+    if (!scope.pipeline().keepsInput() || scope.isReplay()) {
       return;
     }
     KeptBatch whole =

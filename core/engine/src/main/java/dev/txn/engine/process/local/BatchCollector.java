@@ -15,7 +15,6 @@ import dev.txn.api.source.Store;
 import dev.txn.api.source.StreamBatch;
 import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.model.BatchInput;
-import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptRequest;
 import dev.txn.engine.process.input.DeclaredRowWriter;
@@ -64,6 +63,7 @@ final class BatchCollector implements Collector, Closeable {
   private @Nullable BatchDecoder decoder;
   private @Nullable RunOfRows openRows;
   private boolean endsLine;
+  private boolean hasUncopiedRows;
 
   /** An input of bytes that was read, and where its copy is if one was made. */
   record CollectedInput(ByteInput input, Path copy, BatchInput.Part part) {}
@@ -137,6 +137,14 @@ final class BatchCollector implements Collector, Closeable {
 
   /** Decodes the same inputs again, without running the emitter. */
   void decodeAgain(BatchDecoder into) throws IOException {
+    if (hasUncopiedRows) {
+      throw new TxnException(
+          ErrorCode.COLUMN_MISMATCH,
+          "a new field came in the middle of the batch, and the rows before it cannot be read"
+              + " again",
+          "declare it under \"columns\" with \"optional: true\", or set \"keep: {input: 1d}\", and"
+              + " run the same command again");
+    }
     for (Decoding each : decodings) {
       each.into(into);
     }
@@ -231,7 +239,6 @@ final class BatchCollector implements Collector, Closeable {
                     pipeline.source().format(),
                     new RowEncoder(null),
                     true)));
-    StreamInput stored = task.stored();
     openRows =
         new DeclaredRowWriter(
             source,
@@ -239,10 +246,7 @@ final class BatchCollector implements Collector, Closeable {
             decoder == null ? null : decoder.rows(source, fields),
             pipeline.source().format(),
             encoder,
-            !task.batch().isChanges()
-                && (scope.stored() == null
-                    ? task.isWhole()
-                    : stored != null && stored.use() != StreamInput.Use.PART));
+            ignoresOrder());
     return openRows;
   }
 
@@ -336,13 +340,7 @@ final class BatchCollector implements Collector, Closeable {
         && pipeline.source().emitter().factory().isFreeToRead()
         && !filesRead.isEmpty()
         && parts.get(parts.size() - 1).bytes() > 0
-        && scope
-            .tools()
-            .history()
-            .lastCompleteBatch(task.batch().name())
-            .flatMap(last -> last.requirePrepared().input().stream(task.batch().name(), false))
-            .filter(StreamInput::endsLine)
-            .isPresent()) {
+        && scope.tools().history().lastExportEndsLine(task.batch().name())) {
       throw new DamagedInput(
           filesRead.get(filesRead.size() - 1).input().name(),
           "may be cut short: it does not end in a line end, as the last complete export did",
@@ -351,14 +349,32 @@ final class BatchCollector implements Collector, Closeable {
     }
   }
 
+  /**
+   * A transaction keeps the kind of digest that it was prepared with, even if {@code complete} has
+   * been changed since.
+   */
+  private boolean ignoresOrder() {
+    BatchInput stored = scope.stored();
+    List<BatchInput.Part> before = List.of();
+    if (stored != null && task.stored() != null) {
+      before = stored.of(task.stored()).parts();
+    } else if (stored != null && stored.streams().isEmpty()) {
+      before = stored.parts();
+    }
+    return before.isEmpty()
+        ? task.isWhole() && !task.batch().isChanges()
+        : before.stream().anyMatch(DeclaredRowWriter::ignoresOrder);
+  }
+
   private RowEncoder startRows(
       String source, List<Column> fields, boolean isDeclared, boolean isNeededAgain) {
     try {
       endRows();
+      // Once the batch is to be decoded again, all that follows is needed too.
+      boolean isCopied = kept != null || isNeededAgain || rowCopies.size() > 0;
+      hasUncopiedRows |= !isCopied;
       return new RowEncoder(
-          kept != null || isNeededAgain
-              ? rowCopies.addRows(keptName(source), fields, isDeclared)
-              : null);
+          isCopied ? rowCopies.addRows(keptName(source), fields, isDeclared) : null);
     } catch (IOException e) {
       throw TxnException.of(Fault.PASSING, "cannot keep the input", e);
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.StreamInput;
+import dev.txn.engine.model.StreamState;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.pipeline.Transform;
@@ -193,7 +194,7 @@ final class JoinedQueries implements AutoCloseable {
             .map(
                 each ->
                     each.overChanges(
-                        inputs.values().stream().anyMatch(input -> input.input().isChanges())))
+                        streams.stream().anyMatch(name -> isChanges(name, inputs.get(name)))))
             .toList();
     Path folder = Files.createDirectories(given.planner().newFolder());
     AttemptRequest request = scope.request();
@@ -222,7 +223,7 @@ final class JoinedQueries implements AutoCloseable {
   }
 
   /** A query's rows are complete only if every stream that it reads is. */
-  private static StreamInput.Use useOf(Set<String> streams, Collection<StreamResult> inputs) {
+  private StreamInput.Use useOf(Set<String> streams, Collection<StreamResult> inputs) {
     Set<StreamInput.Use> uses =
         inputs.stream().map(each -> each.input().use()).collect(Collectors.toSet());
     boolean isWhole =
@@ -234,9 +235,30 @@ final class JoinedQueries implements AutoCloseable {
         || uses.contains(StreamInput.Use.ALL)) {
       return isWhole && !streams.isEmpty() ? StreamInput.Use.ALL : StreamInput.Use.PART;
     }
-    return isWhole && uses.contains(StreamInput.Use.RESYNC)
-        ? StreamInput.Use.RESYNC
-        : StreamInput.Use.NONE;
+    if (!isWhole) {
+      return StreamInput.Use.NONE;
+    } else if (uses.contains(StreamInput.Use.RESYNC)) {
+      return StreamInput.Use.RESYNC;
+    }
+    // Each stream repeats its last batch, but the query may never have seen those side by side.
+    long newest =
+        inputs.stream()
+            .mapToLong(each -> requireNonNull(each.input().repeats()))
+            .max()
+            .orElseThrow();
+    return scope
+            .tools()
+            .history()
+            .wereWholeTogether(streams, newest, scope.request().attempt().txid())
+        ? StreamInput.Use.NONE
+        : StreamInput.Use.ALL;
+  }
+
+  /** A stream that is not in this transaction is still one of changes, if it was in its last. */
+  private boolean isChanges(String stream, @Nullable StreamResult input) {
+    return input != null
+        ? input.input().isChanges()
+        : scope.tools().history().find(stream).filter(StreamState::isChanges).isPresent();
   }
 
   /** The stream that a bare {@code batch} stands for outside a template. */

@@ -56,7 +56,13 @@ final class StreamReader {
       }
       collector.runEmitter(body, null);
       StreamTask.LastBatch last = task.last();
-      if (last != null && isRepeat() && task.copyTo() == null && !isForced()) {
+      // If the log is to list the batch, it must count the same rejects and duplicates as a replay.
+      if (last != null
+          && isRepeat()
+          && task.copyTo() == null
+          && !isForced()
+          && (scope.mayLeaveOutStreams()
+              || (last.input().rejected() == 0 && pipeline.transform().dedupe() == null))) {
         return resultOf(
             new Decoded(
                 scope.tools().history().columns(last.input().columns()),
