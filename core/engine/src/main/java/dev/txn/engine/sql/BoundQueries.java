@@ -116,8 +116,14 @@ final class BoundQueries {
 
   private void bindOutput(Transform.Result result) throws SQLException {
     String view = "txn_output_" + resultWriters.size();
-    List<SqlType.Field> columns = bind(result.query(), view);
     Keying keying = result.layout().keying();
+    List<SqlType.Field> columns =
+        bind(
+            result.query(),
+            keying != null && result.removal().ofChanges()
+                ? sinceTruncate(result.query())
+                : result.query().sql(),
+            view);
     result.removal().problemFor(result.query(), keying != null).ifPresent(problems::add);
     if (keying != null && !columns.isEmpty()) {
       KeyMergeSql merge =
@@ -139,6 +145,28 @@ final class BoundQueries {
     ResultWriter writer = new ResultWriter(resultWriters.size(), view, columns, result);
     writer.problem().ifPresent(problems::add);
     resultWriters.add(writer);
+  }
+
+  /**
+   * The query over the changes after the last truncate. They are cut off before any SQL sees them,
+   * since a {@code where} may drop the truncate's own row.
+   */
+  private String sinceTruncate(Query query) {
+    if (transform.columns().stream().noneMatch(column -> column.name().equals("_op"))) {
+      return query.sql();
+    }
+    String batch =
+        "with batch as not materialized (select * exclude (txn_place) from (select *, row_number()"
+            + " over () as txn_place from txn_input) qualify txn_place > coalesce(max(txn_place)"
+            + " filter (where _op = 'truncate') over (), 0) order by txn_place) from ";
+    Query streamSql = transform.streamSql();
+    return (streamSql == null
+            ? batch
+            : "with batch as not materialized ("
+                + batch
+                + SqlText.asSubquery(streamSql.sql())
+                + ") from ")
+        + SqlText.asSubquery(query.sql());
   }
 
   /**
