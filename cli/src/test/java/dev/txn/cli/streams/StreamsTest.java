@@ -199,4 +199,24 @@ class StreamsTest extends InFolder {
             "has the new column \"fresh\" (date)",
             "warning: p: stream \"a\" no longer has the column \"old\"");
   }
+
+  @Test
+  void adoptFindsTheOutputsOfStreamsThatARestoredStateDoesNotKnow() throws IOException {
+    pipeline(SOURCE + LAKE);
+    ids("in/a/1.jsonl", 1);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    ids("in/b/1.jsonl", 2);
+    run();
+    ids("in/c/1.jsonl", 3);
+    run();
+    txn("restore", "--from", "backup", "--yes").exits(0);
+
+    txn("run").exits(4).says("lake/b");
+    txn("adopt", "--remove-extra", "--yes").exits(0).says("lake/b", "lake/c");
+    run();
+    txn("replay", "--txid", "2", "--accept-changed", "--yes").exits(0);
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+    txn("verify").exits(0);
+  }
 }

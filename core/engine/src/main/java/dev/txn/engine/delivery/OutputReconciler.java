@@ -3,6 +3,7 @@ package dev.txn.engine.delivery;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.ErrorCode;
+import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Mark;
@@ -10,6 +11,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.runtime.RunContext;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -77,8 +79,24 @@ public final class OutputReconciler {
     return states;
   }
 
-  /** As {@link #reconcile}, for one output that a template has just opened. */
-  public static OutputState reconcileNew(TransactionLog log, Declared output, RunContext context) {
+  /**
+   * As {@link #reconcile}, for the outputs that templates have just opened for a batch's streams.
+   * It also stores them.
+   */
+  public static void admit(
+      TransactionLog log, List<StreamInput> streams, List<Declared> opened, RunContext context) {
+    try {
+      log.storeOutputsOfTemplates(
+          opened.stream().map(output -> reconcileNew(log, output, context)).toList());
+    } catch (TxnException e) {
+      if (e.fault() == Fault.STATE_MISMATCH) {
+        log.storeUnknownStreams(streams);
+      }
+      throw e;
+    }
+  }
+
+  private static OutputState reconcileNew(TransactionLog log, Declared output, RunContext context) {
     Optional<OutputState> before = log.output(output.destination().name());
     if (before.isPresent()) {
       return carryOver(log, before.get(), output, context);

@@ -11,7 +11,6 @@ import dev.txn.engine.delivery.OutputSet;
 import dev.txn.engine.log.LogReader;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.StreamInput;
-import dev.txn.engine.model.StreamState;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.StreamNames;
 import dev.txn.engine.pipeline.Template;
@@ -105,16 +104,7 @@ public final class OpenOutputs implements OutputSet, AutoCloseable {
     }
     if (!opened.isEmpty()) {
       StreamNames.requireApart(pipeline, List.copyOf(ofTemplates.values()));
-      // If an output turns out to have a mark already, txn adopt finds it through its stream.
-      log.storeStreams(
-          streams.stream()
-              .filter(stream -> log.stream(stream.name()).isEmpty())
-              .map(stream -> StreamState.unread(stream.name(), stream.key()))
-              .toList());
-      log.storeOutputsOfTemplates(
-          opened.stream()
-              .map(output -> OutputReconciler.reconcileNew(log, output, runContext))
-              .toList());
+      OutputReconciler.admit(log, streams, opened, runContext);
     }
   }
 
