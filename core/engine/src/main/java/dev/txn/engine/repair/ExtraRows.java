@@ -100,9 +100,21 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
    * same command again removes the rest.
    */
   public void remove(IntentExecutor executor) {
-    for (long txid : txids.descendingSet()) {
-      executor.commitWithoutRows(
-          destination, txid, destination.isKeyed() ? Intent.Action.UNDO : Intent.Action.REMOVE);
+    NavigableSet<Long> left = txids;
+    while (!left.isEmpty()) {
+      for (long txid : left.descendingSet()) {
+        executor.commitWithoutRows(
+            destination, txid, destination.isKeyed() ? Intent.Action.UNDO : Intent.Action.REMOVE);
+      }
+      // Removing a complete batch brings back the rows that it had replaced, which may be extra
+      // too.
+      left =
+          executor
+              .context()
+              .retrier()
+              .get(() -> find(destination, executor.log()))
+              .txids()
+              .headSet(left.first(), false);
     }
   }
 }

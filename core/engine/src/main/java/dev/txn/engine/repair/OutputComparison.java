@@ -50,6 +50,12 @@ public record OutputComparison(
     return finding == Finding.LACKING || finding == Finding.DIFFERS;
   }
 
+  /** Returns the comparison of superseded rows that a replay replaces after all. */
+  public OutputComparison asDiffering() {
+    return new OutputComparison(
+        name, Finding.DIFFERS, rows, null, sameAsCommitted, difference, refused);
+  }
+
   /** Returns the comparison as it is reported after the replay has been carried out. */
   public OutputComparison afterReplay(boolean append) {
     Finding done =

@@ -23,6 +23,7 @@ import dev.txn.engine.support.Folders;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;
@@ -46,12 +47,14 @@ final class OutputReplayPlan {
   private final @Nullable UndoPlanner undoPlanner;
   private final Set<Long> alteredTxids;
   private final long replacedBelow;
+  private final SupersededRows superseded;
   private final List<Compared> comparisons = new ArrayList<>();
 
   /** The retracted transactions of which the output still has rows. */
   private final NavigableSet<Long> retractedStillHeld = new TreeSet<>();
 
   private @Nullable Set<Long> heldTxids;
+  private boolean redoesSuperseded;
 
   /**
    * The result for one transaction. {@code lacking} is the part of the rows that the output does
@@ -80,6 +83,7 @@ final class OutputReplayPlan {
       RowComparer comparer,
       RunContext context) {
     this.replacedBelow = replacedBelow;
+    this.superseded = new SupersededRows(log, output.destination().name());
     this.log = log;
     this.destination = output.destination();
     this.keepsRows = output.location() != null;
@@ -98,22 +102,18 @@ final class OutputReplayPlan {
         share.filter(then -> then.delivered() && !then.outdated()).isPresent()
             && transaction.refusedBy(today.name()).rows() == 0
             && !alteredTxids.contains(transaction.txid());
-    if (undoPlanner == null && transaction.txid() < replacedBelow) {
-      return new OutputComparison(
-          today.name(),
-          OutputComparison.Finding.SUPERSEDED,
-          today.rows(),
-          0L,
-          share.isPresent(),
-          null,
-          0);
-    }
     Path scratch = folder.resolve("held");
-    Found found =
-        undoPlanner == null
-            ? withExtent(
-                compareByReadingBack(transaction, today, folder, scratch), transaction, today)
-            : compareWithLog(undoPlanner, transaction, today, isOnRecord, folder, scratch);
+    Found found;
+    if (undoPlanner != null) {
+      found = compareWithLog(undoPlanner, transaction, today, isOnRecord, folder, scratch);
+    } else {
+      superseded.add(transaction, today, transaction.txid() < replacedBelow);
+      found =
+          transaction.txid() < replacedBelow
+              ? new Found(OutputComparison.Finding.SUPERSEDED, 0L, null, today)
+              : withExtent(
+                  compareByReadingBack(transaction, today, folder, scratch), transaction, today);
+    }
     Folders.delete(scratch);
     OutputComparison comparison =
         new OutputComparison(
@@ -133,9 +133,15 @@ final class OutputReplayPlan {
   List<Intent.Step> steps(boolean append, Supplier<Mark> marks) {
     List<Intent.Step> steps = new ArrayList<>();
     long firstRedone = Long.MAX_VALUE;
+    SupersededRows.Redo redo =
+        undoPlanner == null && destination.canReplace()
+            ? superseded.plan(retractedStillHeld)
+            : SupersededRows.Redo.NONE;
+    redoesSuperseded = !redo.removed().isEmpty();
     if (undoPlanner == null) {
-      retractedStillHeld
-          .descendingSet()
+      Stream.concat(retractedStillHeld.stream(), redo.removed().stream())
+          .distinct()
+          .sorted(Comparator.reverseOrder())
           .forEach(
               txid ->
                   steps.add(
@@ -156,11 +162,17 @@ final class OutputReplayPlan {
     }
     for (Compared each : comparisons) {
       OutputComparison.Finding finding = each.comparison().finding();
-      // If the output has the right rows but the log does not say so, an empty delivery records
-      // them.
-      if (finding == OutputComparison.Finding.LEFT_ALONE
+      if (each.txid() <= redo.last()
+          && (each.txid() >= redo.first() || each.comparison().needsRepair())) {
+        steps.add(stepOf(Intent.Action.REPLACE, each, each.whole(), marks.get()));
+      } else if (finding == OutputComparison.Finding.LEFT_ALONE
           ? append
-          : each.comparison().needsRepair() || !each.isOnRecord() || each.txid() >= firstRedone) {
+          : finding != OutputComparison.Finding.SUPERSEDED
+              && (each.comparison().needsRepair()
+                  || !each.isOnRecord()
+                  || each.txid() >= firstRedone)) {
+        // If the output has the right rows but the log does not say so, an empty delivery records
+        // them.
         steps.add(deliveryStep(each, marks.get()));
       }
     }
@@ -178,32 +190,34 @@ final class OutputReplayPlan {
           label() + " holds other rows, and cannot replace them",
           "replay the other outputs with --output");
     }
+    return stepOf(
+        replaces ? Intent.Action.REPLACE : Intent.Action.DELIVER, rows, rows.lacking(), mark);
+  }
+
+  private Intent.Step stepOf(Intent.Action action, Compared rows, StagedOutput sent, Mark mark) {
     return new Intent.Step(
-        replaces ? Intent.Action.REPLACE : Intent.Action.DELIVER,
+        action,
         rows.txid(),
         destination.name(),
         mark,
         String.valueOf(rows.folder().getFileName()),
         rows.whole(),
-        rows.lacking());
+        sent);
   }
 
   void addRetracted(Transaction retracted) {
-    if (heldTxids == null) {
-      heldTxids =
-          destination.canReplace() ? context.retrier().get(destination::heldTxids) : Set.of();
-    }
     if (undoPlanner == null
-        ? heldTxids.contains(retracted.txid())
-            || hasReplacedAll(retracted)
-            || (retracted.txid() < replacedBelow
-                && retracted.shareOf(destination.name()).filter(OutputShare::delivered).isPresent())
+        ? heldTxids().contains(retracted.txid())
+            || retracted
+                .shareOf(destination.name())
+                .filter(share -> share.delivered() && destination.canReplace())
+                .isPresent()
         : undoPlanner.hasMerged(retracted)) {
       retractedStillHeld.add(retracted.txid());
     }
   }
 
-  /** Returns the consequences that the user must confirm. */
+  /** Returns the consequences that the user must confirm. Call it after {@link #steps}. */
   List<String> consequences() {
     long differing = count(OutputComparison.Finding.DIFFERS);
     long lacking = count(OutputComparison.Finding.LACKING);
@@ -217,6 +231,13 @@ final class OutputReplayPlan {
               + (differing == 1 ? " transaction" : " transactions")
               + " will be replaced.");
     }
+    if (differing == 0 && redoesSuperseded) {
+      consequences.add(
+          "In "
+              + label()
+              + ", complete batches will be taken back and delivered again, to change the rows that"
+              + " they replaced.");
+    }
     if (lacking > 0 && comparisons.size() > 1 && keepsRows) {
       consequences.add(
           "Output \""
@@ -227,6 +248,14 @@ final class OutputReplayPlan {
               + (undoPlanner == null ? ", even if a consumer has taken them." : "."));
     }
     return consequences;
+  }
+
+  private Set<Long> heldTxids() {
+    if (heldTxids == null) {
+      heldTxids =
+          destination.canReplace() ? context.retrier().get(destination::heldTxids) : Set.of();
+    }
+    return heldTxids;
   }
 
   private void requireLaterReplayed(UndoPlanner history, long first) {
@@ -274,19 +303,15 @@ final class OutputReplayPlan {
    * equal rows do not make it equal to another kind of batch.
    */
   private Found withExtent(Found found, Transaction transaction, StagedOutput today) {
-    boolean wasComplete = hasReplacedAll(transaction);
+    boolean wasComplete =
+        transaction.shareOf(destination.name()).filter(OutputShare::hasSuperseded).isPresent();
+    boolean isInPlace =
+        found.finding() == OutputComparison.Finding.UNCHANGED
+            && today.replacesAll()
+            && heldTxids().stream().noneMatch(txid -> txid < transaction.txid());
     if (found.finding() == OutputComparison.Finding.LEFT_ALONE
-        || (wasComplete == today.replacesAll()
-            && (!wasComplete || found.finding() == OutputComparison.Finding.UNCHANGED))) {
+        || (wasComplete ? isInPlace : !today.replacesAll())) {
       return found;
-    } else if (wasComplete && !today.replacesAll() && !log.hasUndo(transaction.txid())) {
-      throw new TxnException(
-          ErrorCode.CANNOT_UNDO,
-          label()
-              + " cannot bring back the rows that the complete batch of transaction "
-              + transaction.txid()
-              + " replaced, since that is past keep.undo",
-          "nothing was changed. Replay it as a complete batch again");
     }
     return new Found(
         wasComplete && found.finding() == OutputComparison.Finding.LACKING
@@ -295,13 +320,6 @@ final class OutputReplayPlan {
         found.rowsHeld(),
         found.difference(),
         today);
-  }
-
-  private boolean hasReplacedAll(Transaction transaction) {
-    return transaction
-        .shareOf(destination.name())
-        .filter(share -> share.delivered() && share.staged().replacesAll())
-        .isPresent();
   }
 
   /**

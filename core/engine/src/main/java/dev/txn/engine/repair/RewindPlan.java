@@ -95,6 +95,9 @@ public final class RewindPlan {
                 .filter(
                     each ->
                         held.contains(each.txid())
+                            || each.shareOf(destination.name())
+                                .filter(share -> share.delivered() && destination.canReplace())
+                                .isPresent()
                             || (each.status() != Status.RETRACTED
                                 && each.shareOf(destination.name())
                                     .filter(

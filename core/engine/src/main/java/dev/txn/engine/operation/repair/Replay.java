@@ -35,6 +35,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -106,7 +107,7 @@ public final class Replay {
       return outputs.stream().anyMatch(OutputComparison::needsRepair);
     }
 
-    private Result afterDelivery(boolean append) {
+    private Result withOutputs(UnaryOperator<OutputComparison> change) {
       return new Result(
           pipeline,
           txid,
@@ -115,7 +116,7 @@ public final class Replay {
           digest,
           inputChanged,
           fromKeptInput,
-          outputs.stream().map(each -> each.afterReplay(append)).toList());
+          outputs.stream().map(change).toList());
     }
   }
 
@@ -243,6 +244,7 @@ public final class Replay {
           ? new TxnException(refusal.code(), refusal.getMessage(), ReplayScope.REDO_LATER_HINT)
           : refusal;
     }
+    compared = withRedoneAsDiffering(compared, steps);
     if (options.dryRun()) {
       return compared;
     } else if (!plan.consequences().isEmpty()) {
@@ -275,7 +277,29 @@ public final class Replay {
                 }
               });
     }
-    return compared.stream().map(result -> result.afterDelivery(options.append())).toList();
+    return compared.stream()
+        .map(result -> result.withOutputs(each -> each.afterReplay(options.append())))
+        .toList();
+  }
+
+  /** Only the steps show which superseded rows the replay replaces after all. */
+  private static List<Result> withRedoneAsDiffering(
+      List<Result> compared, List<Intent.Step> steps) {
+    Set<List<Object>> redone =
+        steps.stream()
+            .filter(step -> step.whole() != null)
+            .map(step -> List.<Object>of(step.txid(), step.output()))
+            .collect(Collectors.toSet());
+    return compared.stream()
+        .map(
+            result ->
+                result.withOutputs(
+                    each ->
+                        each.finding() == OutputComparison.Finding.SUPERSEDED
+                                && redone.contains(List.<Object>of(result.txid(), each.name()))
+                            ? each.asDiffering()
+                            : each))
+        .toList();
   }
 
   private List<OutputReconciler.Declared> selectedOutputs(WriteSession session) {

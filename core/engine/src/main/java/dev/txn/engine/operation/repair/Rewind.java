@@ -5,6 +5,8 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.BatchInput;
+import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.Status;
 import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.CommandContext;
@@ -19,6 +21,10 @@ import dev.txn.engine.process.input.InputDigest;
 import dev.txn.engine.repair.RewindPlan;
 import dev.txn.engine.support.Ticker;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 
 /**
  * Runs {@code txn rewind}, which removes all transactions after a given txid from the outputs, and
@@ -82,11 +88,61 @@ public final class Rewind {
                           + " records. The next run reads the source from there again."));
               plan.storeIntent(Ticker.SYSTEM.now());
               session.finisher().finishIntent();
+              Set<String> uncovered =
+                  read.stream()
+                      .flatMap(each -> each.outputShares().stream())
+                      .filter(OutputShare::hasSuperseded)
+                      .map(OutputShare::name)
+                      .collect(Collectors.toSet());
+              if (!uncovered.isEmpty()) {
+                warnOfUncoveredRows(session, uncovered, context);
+              }
             }
             session.log().repairLog().markRepairedFrom(to + 1);
             return result;
           }
         });
+  }
+
+  /**
+   * While a complete batch hid the rows that should be back now, their input may have been
+   * corrected, or the output lost.
+   */
+  private static void warnOfUncoveredRows(
+      WriteSession session, Set<String> outputs, CommandContext context) {
+    TransactionLog log = session.log();
+    Map<String, Long> replacements = log.lastReplacements();
+    for (String output : new TreeSet<>(outputs)) {
+      Set<Long> held =
+          session
+              .deliverer()
+              .findDestination(output)
+              .map(destination -> session.runContext().retrier().get(destination::heldTxids))
+              .orElse(null);
+      log.transactionsFrom(replacements.getOrDefault(output, 1L))
+          .filter(
+              each ->
+                  held != null
+                      && each.status() == Status.COMMITTED
+                      && each.shareOf(output)
+                          .filter(
+                              share ->
+                                  share.outdated()
+                                      || (share.staged().rows() > 0 && !held.contains(each.txid())))
+                          .isPresent())
+          .findFirst()
+          .ifPresent(
+              each ->
+                  context
+                      .listener()
+                      .warning(
+                          "output \""
+                              + output
+                              + "\" lacks the rows of transaction "
+                              + each.txid()
+                              + ", or has them from an older version of its input",
+                          "txn replay --txid " + each.txid() + ".. puts them right"));
+    }
   }
 
   private static void requireInputStillInSource(
