@@ -98,6 +98,11 @@ final class Chance implements Ticker {
     return new UUID(random.nextLong(), random.nextLong());
   }
 
+  /** Whether a commit or a write to the log has just been made. */
+  boolean hasJustWritten() {
+    return trail.getLast().startsWith("after a");
+  }
+
   String lastSteps() {
     return String.join(", ", trail);
   }

@@ -9,7 +9,7 @@ import dev.txn.api.source.SourceReader;
 import dev.txn.engine.delivery.Deliverer;
 import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.delivery.OutputReconciler;
-import dev.txn.engine.keyed.StateCommitter;
+import dev.txn.engine.delivery.OutputSet;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.AttemptRunner;
 import dev.txn.engine.loop.Housekeeping;
@@ -19,10 +19,12 @@ import dev.txn.engine.loop.SourceCleaner;
 import dev.txn.engine.loop.TransactionFinisher;
 import dev.txn.engine.loop.TransactionLoop;
 import dev.txn.engine.model.Status;
+import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Policy;
+import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.repair.AdoptPlan;
 import dev.txn.engine.repair.IntentExecutor;
@@ -40,19 +42,22 @@ import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
 /**
  * One process's commands, over the real log, loop and repairs, with a real {@code state} output.
  */
-final class Commands implements Coordinator<JsonNode> {
+final class Commands implements Coordinator<JsonNode>, OutputSet {
   private final World world;
   private final TransactionLog log;
   private final RunContext context;
-  private final List<OutputReconciler.Declared> outputs;
-  private final List<Destination> destinations;
+  private final List<OutputReconciler.Declared> outputs = new ArrayList<>();
+  private final Set<String> openStreams = new HashSet<>();
   private final Deliverer deliverer;
   private final ModelProcessor processor;
   private final Planner planner;
@@ -63,18 +68,18 @@ final class Commands implements Coordinator<JsonNode> {
     final Chance chance;
     final Disk disk;
     final StagingFolder staging;
-    final RowTable rows;
-    final KeyedTable remote;
+    final Scene scene;
     final Duration keepUndo;
     long available;
     long version;
+    boolean wasRestored;
 
-    World(Chance chance, PlantedBug bug, Path folder) {
+    World(Chance chance, Scene scene, PlantedBug bug, Path folder) {
+      this.scene = scene;
       this.chance = chance;
       disk = new Disk(chance, bug);
       staging = new StagingFolder(folder.resolve("staging"));
-      rows = new RowTable(chance);
-      remote = new KeyedTable(chance);
+
       keepUndo = chance.random.nextInt(4) == 0 ? Duration.ofMillis(300) : Duration.ofDays(7);
     }
   }
@@ -96,21 +101,10 @@ final class Commands implements Coordinator<JsonNode> {
             RunListener.SILENT,
             new Secrets(),
             new Policy.Retry(1 + chance.random.nextInt(2), Duration.ofMillis(5)));
-    outputs =
-        List.of(
-            new OutputReconciler.Declared(
-                new Destination("rows", world.rows, context), "rows", "rows", null),
-            new OutputReconciler.Declared(
-                new Destination("remote", world.remote, context), "keyed", "remote", Model.KEYING),
-            new OutputReconciler.Declared(
-                new Destination("local", new StateCommitter(Model.KEYING), context),
-                "state",
-                "local",
-                Model.KEYING));
-    destinations = outputs.stream().map(OutputReconciler.Declared::destination).toList();
-    destinations.forEach(each -> each.attachState(log, world.staging, true));
-    deliverer = new Deliverer(log, world.staging, destinations, context);
-    processor = new ModelProcessor(chance, world.version);
+    open("");
+    log.streams().forEach(stream -> open(stream.name()));
+    deliverer = new Deliverer(log, world.staging, this, context);
+    processor = new ModelProcessor(chance, world.scene, world.version);
     planner = new Planner(() -> this, log, context);
     definition =
         new Definition(
@@ -145,7 +139,10 @@ final class Commands implements Coordinator<JsonNode> {
       if (each.status() == Status.RETRACTED) {
         plan.addRetracted(each);
       } else if (each.txid() <= last && each.status() != Status.PLANNED) {
-        plan.add(each, runner.stage(each, List.of(), PinnedInput.NONE), output -> true);
+        AttemptOutcome.Staged staged = runner.stage(each, List.of(), PinnedInput.NONE);
+        admit(log, staged.input().streams());
+        plan.addOutputs(outputs);
+        plan.add(each, staged, output -> true);
       }
     }
     plan.storeIntent(plan.steps(false, deliverer::newMark));
@@ -164,7 +161,7 @@ final class Commands implements Coordinator<JsonNode> {
   }
 
   void skip(long txid) throws IOException {
-    SkipPlan.examine(log, txid, destinations)
+    SkipPlan.examine(log, txid, destinations())
         .store(log, world.staging, log.get(txid).metadata(), world.chance.now());
     world.staging.sweep(log);
   }
@@ -174,6 +171,28 @@ final class Commands implements Coordinator<JsonNode> {
     if (!adoptPlan.consequences().isEmpty()) {
       adoptPlan.storeIn(log, world.staging);
     }
+  }
+
+  @Override
+  public List<Destination> destinations() {
+    return outputs.stream().map(OutputReconciler.Declared::destination).toList();
+  }
+
+  @Override
+  public void admit(TransactionLog same, List<StreamInput> streams) {
+    OutputReconciler.admit(
+        log,
+        streams,
+        streams.stream().flatMap(stream -> open(stream.name()).stream()).toList(),
+        context);
+  }
+
+  private List<OutputReconciler.Declared> open(String stream) {
+    List<OutputReconciler.Declared> opened =
+        openStreams.add(stream) ? world.scene.open(stream, context) : List.of();
+    opened.forEach(each -> each.destination().attachState(log, world.staging, true));
+    outputs.addAll(opened);
+    return opened;
   }
 
   @Override
@@ -221,7 +240,7 @@ final class Commands implements Coordinator<JsonNode> {
                 new Policy.Keep(null, new ByteSize(1), world.keepUndo),
                 true,
                 context),
-            new UndoAndKeyExpiry(log, () -> destinations, world.keepUndo, Duration.ZERO, context),
+            new UndoAndKeyExpiry(log, this, world.keepUndo, Duration.ZERO, context),
             new SourceCleaner(() -> new SourceReader() {}, planner, context));
     return new TransactionFinisher(
         settings, log, world.staging, processor, deliverer, housekeeping, context);

@@ -4,15 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.Effect;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.log.storage.Storage;
 import dev.txn.engine.model.StateIdentity;
+import dev.txn.engine.support.json.Json;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiPredicate;
 
@@ -25,7 +28,7 @@ final class Disk implements Storage {
   private final Set<String> writtenByThisProcess = new HashSet<>();
   private final Chance chance;
   private final PlantedBug bug;
-  private final Map<String, byte[]> durable = new TreeMap<>();
+  private final SortedMap<String, byte[]> durable = new TreeMap<>();
   private final Map<String, byte[]> unsynced = new HashMap<>();
 
   Disk(Chance chance, PlantedBug bug) {
@@ -72,7 +75,7 @@ final class Disk implements Storage {
 
   @Override
   public void scan(String prefix, BiPredicate<String, byte[]> visitor) {
-    Map<String, byte[]> all = new TreeMap<>(durable);
+    Map<String, byte[]> all = new TreeMap<>(durable.subMap(prefix, prefix + Character.MAX_VALUE));
     all.putAll(unsynced);
     scanIn(all, prefix, visitor);
   }
@@ -114,7 +117,7 @@ final class Disk implements Storage {
       throw new AssertionError("more than tidying is left unsynced: " + changes.keySet());
     }
     chance.step("before a log write");
-    unsynced.putAll(changes);
+    changes.forEach((key, value) -> unsynced.put(key, withBug(key, value)));
     if (bug == PlantedBug.A_REWIND_FORGETS_THE_STORE && changes.containsKey("intent")) {
       unsynced.keySet().removeIf(key -> key.startsWith("store/"));
     }
@@ -134,6 +137,26 @@ final class Disk implements Storage {
   @Override
   public void close() {
     writtenByThisProcess.clear();
+  }
+
+  private byte[] withBug(String key, byte[] value) {
+    return value == null
+        ? null
+        : switch (bug) {
+          case A_NEW_STREAM_IS_NOT_STORED -> key.startsWith("stream/") ? null : value;
+          case A_COMPLETE_BATCH_IS_STORED_AS_A_PART ->
+              replace(
+                  value,
+                  "\"extent\":" + Json.text(Effect.Extent.ALL),
+                  "\"extent\":" + Json.text(Effect.Extent.PART));
+          case A_DELETE_IS_STORED_AS_A_MERGE ->
+              replace(value, "\"has_ops\":true", "\"has_ops\":false");
+          default -> value;
+        };
+  }
+
+  private static byte[] replace(byte[] value, String text, String other) {
+    return new String(value, UTF_8).replace(text, other).getBytes(UTF_8);
   }
 
   private void sync() {

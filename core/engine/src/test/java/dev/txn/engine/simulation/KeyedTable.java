@@ -2,7 +2,9 @@ package dev.txn.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.api.output.CommitGroup;
 import dev.txn.api.output.Delivery;
+import dev.txn.api.output.Effect;
 import dev.txn.api.output.KeyedCommitter;
 import java.io.IOException;
 import java.util.List;
@@ -28,34 +30,41 @@ final class KeyedTable extends Remote implements KeyedCommitter {
   }
 
   @Override
-  public void commit(Delivery delivery) throws IOException {
-    List<Model.Total> rows = rowsOf(delivery, Model.Total.class);
-    change(
-        delivery,
-        () -> {
-          if (!rows.isEmpty()) {
-            assertThat(before.tailMap(delivery.txid()))
-                .as("rows are merged once, in txid order")
-                .isEmpty();
-            before.put(delivery.txid(), new TreeMap<>(totals));
-            rows.forEach(row -> totals.merge(row.k(), row, Model.Total::then));
-          }
-        });
+  Runnable changeOf(CommitGroup.Action action, Delivery delivery) throws IOException {
+    if (action == CommitGroup.Action.UNDO) {
+      return () -> {
+        if (before.containsKey(delivery.txid())) {
+          assertThat(before.lastKey()).as("the newest is undone first").isEqualTo(delivery.txid());
+          totals.clear();
+          totals.putAll(before.remove(delivery.txid()));
+        }
+      };
+    }
+    Effect effect = delivery.rows().effect();
+    List<StreamModel.Change> rows = rowsOf(delivery, StreamModel.Change.class);
+    return () -> {
+      if (!rows.isEmpty() || effect.extent() == Effect.Extent.ALL) {
+        assertThat(before.tailMap(delivery.txid()))
+            .as("rows are merged once, in txid order")
+            .isEmpty();
+        before.put(delivery.txid(), new TreeMap<>(totals));
+        totals.keySet().removeIf(key -> effect.extent() == Effect.Extent.ALL);
+        rows.forEach(row -> apply(effect.hasOps() ? row.op() : "merge", row.values()));
+      }
+    };
+  }
+
+  private void apply(String op, Model.Total row) {
+    switch (op) {
+      case "delete" -> totals.remove(row.k());
+      case "replace" -> totals.put(row.k(), row);
+      default -> totals.merge(row.k(), row, Model.Total::then);
+    }
   }
 
   @Override
   public void undo(Delivery delivery) throws IOException {
-    change(
-        delivery,
-        () -> {
-          if (before.containsKey(delivery.txid())) {
-            assertThat(before.lastKey())
-                .as("the newest is undone first")
-                .isEqualTo(delivery.txid());
-            totals.clear();
-            totals.putAll(before.remove(delivery.txid()));
-          }
-        });
+    change(CommitGroup.Action.UNDO, delivery);
   }
 
   @Override

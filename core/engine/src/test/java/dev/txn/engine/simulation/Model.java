@@ -4,6 +4,8 @@ import dev.txn.api.output.Keying;
 import dev.txn.api.output.Merge;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.source.NumberRange;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.support.json.Json;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +13,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
 /**
  * What the outputs should hold, worked out in the plainest way. A row is a number under one version
@@ -50,6 +53,29 @@ final class Model {
       long value = row.n() * 100 + row.version();
       totals.merge(row.n() % 3, new Total(row.n() % 3, value, value, value), Total::then);
     }
+    return totals;
+  }
+
+  /** The rows of a {@code state} output. */
+  static SortedMap<Long, Total> totalsIn(TransactionLog log, String output) {
+    SortedMap<Long, Total> totals = new TreeMap<>();
+    log.tables()
+        .find(output)
+        .ifPresent(
+            table ->
+                log.tables()
+                    .forEachRow(
+                        table,
+                        row -> {
+                          JsonNode values = Json.read(row, JsonNode.class);
+                          totals.put(
+                              values.get(0).asLong(),
+                              new Total(
+                                  values.get(0).asLong(),
+                                  values.get(1).asLong(),
+                                  values.get(2).asLong(),
+                                  values.get(3).asLong()));
+                        }));
     return totals;
   }
 }

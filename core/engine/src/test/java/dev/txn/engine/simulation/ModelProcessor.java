@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.api.output.Encoding;
-import dev.txn.api.output.Keying;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.output.RowFile;
 import dev.txn.api.source.NumberRange;
@@ -24,19 +23,22 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 
-/** Stages the {@link Model}'s rows at once, under today's version. */
+/** Stages the {@link Scene}'s rows at once, under today's version. */
 final class ModelProcessor implements Processor, RowComparer {
   private final Chance chance;
   private final long version;
+  private final Scene scene;
   private final Deque<AttemptRequest> orders = new ArrayDeque<>();
 
-  ModelProcessor(Chance chance, long version) {
+  ModelProcessor(Chance chance, Scene scene, long version) {
+    this.scene = scene;
     this.chance = chance;
     this.version = version;
   }
@@ -65,20 +67,26 @@ final class ModelProcessor implements Processor, RowComparer {
               request, new TxnException(Fault.PERMANENT, "the emitter failed")));
     }
     NumberRange range = NumberSource.range(request.metadata());
-    List<Model.Row> rows = Model.rows(range, version);
-    Collection<Model.Total> totals = Model.totals(rows).values();
     try {
+      List<StagedOutput> outputs = new ArrayList<>();
+      for (Scene.Share share : scene.sharesOf(range, version)) {
+        outputs.add(stage(request, share));
+      }
       return Optional.of(
           new AttemptOutcome.Staged(
               request,
               request.metadata(),
               List.of(),
               new BatchInput(
-                  range.toString(), range.to() - range.from(), 0, List.of(), List.of(), null),
-              List.of(
-                  stage(request, "rows", rows, null),
-                  stage(request, "remote", totals, Model.KEYING),
-                  stage(request, "local", totals, Model.KEYING)),
+                  range.toString(),
+                  range.to() - range.from(),
+                  0,
+                  List.of(),
+                  List.of(),
+                  null,
+                  scene.streamsIn(range, version),
+                  null),
+              outputs,
               false));
     } catch (IOException e) {
       throw new AssertionError(e);
@@ -120,16 +128,16 @@ final class ModelProcessor implements Processor, RowComparer {
             new RowFile(Files.write(file, rows.stream().map(Json::text).toList()), Encoding.JSONL));
   }
 
-  private StagedOutput stage(
-      AttemptRequest request, String name, Collection<? extends Record> rows, Keying keying)
-      throws IOException {
-    List<RowFile> files = write(request.folder().resolve(name), rows);
+  private StagedOutput stage(AttemptRequest request, Scene.Share share) throws IOException {
+    List<RowFile> files =
+        write(request.folder().resolve(share.output().replace('/', '-')), share.rows());
     return new StagedOutput(
-        name,
-        rows.size(),
+        share.output(),
+        share.rows().size(),
         digest(files, RowDigest.Method.TEXT).text(),
         files.isEmpty() ? List.of() : List.of(StagedFile.of(files.get(0))),
-        Model.COLUMNS,
-        keying);
+        share.columns(),
+        share.keying(),
+        share.effect());
   }
 }

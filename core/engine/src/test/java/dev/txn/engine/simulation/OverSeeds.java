@@ -8,7 +8,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A test that plays a scenario under many seeds, and counts the faults that it has met. */
 abstract class OverSeeds {
-  private static final int SEEDS = Integer.getInteger("simulation.seeds", 100);
+
   private static final long FIRST_SEED = Long.getLong("simulation.first", 0);
 
   @TempDir Path folder;
@@ -18,8 +18,14 @@ abstract class OverSeeds {
     void play(Chance chance, Path folder) throws IOException;
   }
 
+  /** How many seeds are played unless the user asks for more. */
+  int usualSeeds() {
+    return 100;
+  }
+
   void forEachSeed(Scenario scenario) {
-    for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
+    int seeds = Integer.getInteger("simulation.seeds", usualSeeds());
+    for (long seed = FIRST_SEED; seed < FIRST_SEED + seeds; seed++) {
       Chance chance = new Chance(seed, faultsMet);
       try {
         scenario.play(chance, folder.resolve("seed-" + seed));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.CommitGroup;
 import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Mark;
 import dev.txn.api.output.MarkingCommitter;
@@ -51,15 +52,38 @@ abstract class Remote implements MarkingCommitter {
     return Optional.ofNullable(mark);
   }
 
-  void change(Delivery delivery, Runnable change) throws IOException {
+  /** A change to one table, under the compare-and-set of its delivery. */
+  record Write(Remote table, Delivery delivery, Runnable change) {}
+
+  boolean shows(Mark other) {
+    return other.equals(mark);
+  }
+
+  /** Reads the delivery's rows, and returns what it does to the table. */
+  abstract Runnable changeOf(CommitGroup.Action action, Delivery delivery) throws IOException;
+
+  @Override
+  public void commit(Delivery delivery) throws IOException {
+    change(CommitGroup.Action.COMMIT, delivery);
+  }
+
+  void change(CommitGroup.Action action, Delivery delivery) throws IOException {
+    write(List.of(new Write(this, delivery, changeOf(action, delivery))));
+  }
+
+  /** Makes all the writes or none. */
+  void write(List<Write> writes) throws IOException {
+    if (writes.size() > 1) {
+      chance.met("a group had several streams");
+    }
     chance.step("before a commit");
     if (chance.strikes("commit is refused")) {
       throw new TxnException(
           chance.random.nextBoolean() ? Fault.PASSING : Fault.PERMANENT, "the table is full");
     } else if (chance.strikes("commit lands late")) {
-      inFlight.add(() -> compareAndSet(delivery, change));
+      inFlight.add(() -> compareAndSet(writes));
       throw new IOException("the connection dropped");
-    } else if (!compareAndSet(delivery, change)) {
+    } else if (!compareAndSet(writes)) {
       throw new TxnException(Fault.STATE_MISMATCH, "another mark");
     }
     chance.step("after a commit");
@@ -78,12 +102,15 @@ abstract class Remote implements MarkingCommitter {
     return rows;
   }
 
-  private boolean compareAndSet(Delivery delivery, Runnable change) {
-    if (!Objects.equals(mark, delivery.expected())) {
+  private static boolean compareAndSet(List<Write> writes) {
+    if (!writes.stream()
+        .allMatch(write -> Objects.equals(write.table().mark, write.delivery().expected()))) {
       return false;
     }
-    change.run();
-    mark = delivery.mark();
+    for (Write write : writes) {
+      write.change().run();
+      write.table().mark = write.delivery().mark();
+    }
     return true;
   }
 }

@@ -10,14 +10,11 @@ import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.support.Folders;
 import dev.txn.engine.support.StoppedException;
-import dev.txn.engine.support.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.LongStream;
 
 /**
@@ -32,7 +29,6 @@ final class RepairSimulation {
   private final Commands.World world;
   private final Path folder;
   private Map<String, byte[]> backup;
-  private boolean wasRestored;
 
   /** Whether a user has chosen, in this episode, to leave outputs incomplete. */
   private boolean gaveUp;
@@ -41,15 +37,11 @@ final class RepairSimulation {
     void execute(Commands commands) throws IOException;
   }
 
-  RepairSimulation(Chance chance, PlantedBug bug, Path folder) {
+  RepairSimulation(Chance chance, Scene scene, PlantedBug bug, Path folder) {
     this.chance = chance;
     this.folder = folder;
-    this.world = new Commands.World(chance, bug, folder.resolve("state"));
-    chance.afterEveryStep(
-        () -> {
-          world.rows.perhapsLandLate();
-          world.remote.perhapsLandLate();
-        });
+    this.world = new Commands.World(chance, scene, bug, folder.resolve("state"));
+    chance.afterEveryStep(() -> scene.afterStep(world));
   }
 
   void run() throws IOException {
@@ -62,10 +54,14 @@ final class RepairSimulation {
       chance.heal();
       getRunning();
       if (!gaveUp) {
-        checkEachTransactionIsWholeAndThereOnce();
+        world.scene.checkEachTransactionIsWholeAndThereOnce(
+            world.disk.survivingLog(), world.version);
       }
       putEverythingRight();
       checkAgainstACleanRun();
+      if (!world.wasRestored && chance.random.nextInt(3) == 0) {
+        checkARewindBringsTheRightRowsBack();
+      }
       if (chance.random.nextBoolean()) {
         checkAReplayIsAllOrNothing();
       }
@@ -129,7 +125,7 @@ final class RepairSimulation {
     if (restores) {
       chance.met("a backup was restored");
       world.disk.restore(backup);
-      wasRestored = true;
+      world.wasRestored = true;
       gaveUp = true;
       if (chance.random.nextBoolean()) {
         attempt(Commands::adopt);
@@ -147,7 +143,7 @@ final class RepairSimulation {
       return Fault.OUTCOME_UNKNOWN;
     } catch (TxnException e) {
       assertThat(e.getMessage()).doesNotContain("internal error");
-      assertThat(e.fault() == Fault.STATE_MISMATCH && !wasRestored)
+      assertThat(e.fault() == Fault.STATE_MISMATCH && !world.wasRestored)
           .as("a false alarm: %s", e.getMessage())
           .isFalse();
       return e.fault();
@@ -159,7 +155,9 @@ final class RepairSimulation {
   private void getRunning() throws IOException {
     world.available++;
     for (int tries = 0; attempt(Commands::run) != null; tries++) {
-      assertThat(wasRestored && tries < 3).as("a run without faults succeeds").isTrue();
+      assertThat(world.wasRestored && tries < 3 + StreamModel.STREAMS.size())
+          .as("a run without faults succeeds")
+          .isTrue();
       chance.met("the outputs were adopted");
       attempt(Commands::adopt);
     }
@@ -167,7 +165,7 @@ final class RepairSimulation {
 
   /** Replays everything. A keyed table that cannot be undone is dropped and refilled. */
   private void putEverythingRight() throws IOException {
-    if (wasRestored) {
+    if (world.wasRestored) {
       refillKeyedTable();
     }
     Command replay = commands -> commands.replay(1, Long.MAX_VALUE);
@@ -182,7 +180,7 @@ final class RepairSimulation {
 
   private void refillKeyedTable() throws IOException {
     chance.met("a keyed output was refilled");
-    world.remote.drop();
+    world.scene.dropOutputs(world.wasRestored);
     assertThat(attempt(Commands::adopt)).isNull();
   }
 
@@ -193,51 +191,33 @@ final class RepairSimulation {
     attempt(Commands::run);
     chance.heal();
     assertThat(attempt(Commands::run)).isNull();
-    if (liveRows().stream().anyMatch(row -> row.version() == before)) {
+    if (!world.scene.held(world.disk.survivingLog()).equals(afterACleanRun())) {
       world.version = before;
     }
     checkAgainstACleanRun();
   }
 
-  private void checkEachTransactionIsWholeAndThereOnce() {
-    TransactionLog log = world.disk.survivingLog();
-    log.transactionsFrom(1)
-        .forEach(
-            each -> {
-              List<Model.Row> held = world.rows.rowsByTxid.getOrDefault(each.txid(), List.of());
-              assertThat(held)
-                  .as("rows of transaction %s", each.txid())
-                  .isIn(
-                      each.status() == Status.RETRACTED
-                          ? List.of(List.of())
-                          : LongStream.rangeClosed(0, world.version)
-                              .mapToObj(
-                                  version ->
-                                      Model.rows(NumberSource.range(each.metadata()), version))
-                              .toList());
-            });
+  /**
+   * The rows that a keyed output has overwritten, and those that a complete batch has replaced,
+   * must have been put right too.
+   */
+  private void checkARewindBringsTheRightRowsBack() throws IOException {
+    long to = chance.random.nextLong(world.disk.survivingLog().totals().lastTxid());
+    if (attempt(commands -> commands.rewind(to)) == null) {
+      chance.met("a rewind was held against the model");
+      checkOutputs();
+      assertThat(attempt(Commands::run)).isNull();
+    }
   }
 
   private void checkAgainstACleanRun() {
     TransactionLog log = world.disk.survivingLog();
-    List<Model.Row> clean = Model.rows(new NumberRange(0, world.available), world.version);
-    SortedMap<Long, Model.Total> local = new TreeMap<>();
-    log.tables()
-        .find("local")
-        .ifPresent(
-            table ->
-                log.tables()
-                    .forEachRow(
-                        table,
-                        row -> {
-                          long[] values = Json.read(row, long[].class);
-                          local.put(
-                              values[0],
-                              new Model.Total(values[0], values[1], values[2], values[3]));
-                        }));
-    assertThat(liveRows()).as("rows").isEqualTo(clean);
-    assertThat(world.remote.totals).as("totals outside the state").isEqualTo(Model.totals(clean));
-    assertThat(local).as("totals in the state").isEqualTo(Model.totals(clean));
+    assertThat(
+            liveRanges().stream()
+                .flatMap(range -> LongStream.range(range.from(), range.to()).boxed()))
+        .as("the numbers read")
+        .isEqualTo(LongStream.range(0, world.available).boxed().toList());
+    checkOutputs();
     assertThat(log.totals().records())
         .isEqualTo(
             log.transactionsFrom(1)
@@ -246,15 +226,27 @@ final class RepairSimulation {
                 .sum());
   }
 
-  /**
-   * All rows, but for those that adopt has named as repeated: they have txids that a restored state
-   * never issued.
-   */
-  private List<Model.Row> liveRows() {
-    TransactionLog log = world.disk.survivingLog();
-    return world.rows.rowsByTxid.entrySet().stream()
-        .filter(each -> log.find(each.getKey()).isPresent())
-        .flatMap(each -> each.getValue().stream())
+  private void checkOutputs() {
+    Map<String, Object> held = world.scene.held(world.disk.survivingLog());
+    afterACleanRun()
+        .forEach(
+            (output, clean) ->
+                assertThat(held.get(output))
+                    .as("output %s after a clean run", output)
+                    .isEqualTo(clean));
+  }
+
+  private Map<String, Object> afterACleanRun() {
+    return world.scene.afterACleanRun(liveRanges(), world.version);
+  }
+
+  private List<NumberRange> liveRanges() {
+    return world
+        .disk
+        .survivingLog()
+        .transactionsFrom(1)
+        .filter(each -> each.status() != Status.RETRACTED)
+        .map(each -> NumberSource.range(each.metadata()))
         .toList();
   }
 }

@@ -35,6 +35,7 @@ class RepairSimulationTest extends OverSeeds {
   }
 
   private void simulate(PlantedBug bug) {
-    forEachSeed((chance, own) -> new RepairSimulation(chance, bug, own).run());
+    forEachSeed(
+        (chance, own) -> new RepairSimulation(chance, new PlainScene(chance), bug, own).run());
   }
 }

@@ -2,6 +2,7 @@ package dev.txn.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.txn.api.output.CommitGroup;
 import dev.txn.api.output.Delivery;
 import java.io.IOException;
 import java.util.List;
@@ -21,18 +22,16 @@ final class Table extends Remote {
   }
 
   @Override
-  public void commit(Delivery delivery) throws IOException {
+  Runnable changeOf(CommitGroup.Action action, Delivery delivery) throws IOException {
     assertThat(delivery.txid())
         .as("commits come in order")
         .isEqualTo(disk.survivingLog().totals().oldestUnfinished());
     List<Long> rows = rowsOf(delivery, Long.class);
-    change(
-        delivery,
-        () -> {
-          assertThat(rowsByTxid.tailMap(delivery.txid()))
-              .as("%s gets each transaction once, in order", name)
-              .isEmpty();
-          rowsByTxid.put(delivery.txid(), rows);
-        });
+    return () -> {
+      assertThat(rowsByTxid.tailMap(delivery.txid()))
+          .as("%s gets each transaction once, in order", name)
+          .isEmpty();
+      rowsByTxid.put(delivery.txid(), rows);
+    };
   }
 }
