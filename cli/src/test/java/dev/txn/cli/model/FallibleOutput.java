@@ -9,8 +9,8 @@ import dev.txn.api.output.CommitterFactory;
 import dev.txn.api.output.Delivery;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Mark;
-import dev.txn.api.output.ReplacingCommitter;
 import dev.txn.api.output.RowFile;
+import dev.txn.api.output.SupersedingCommitter;
 import dev.txn.plugins.files.output.FilesCommitterFactory;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -64,13 +64,29 @@ public final class FallibleOutput implements CommitterFactory<FilesCommitterFact
   }
 
   @Override
-  public Committer create(FilesCommitterFactory.Settings settings, CommitterContext context) {
-    return new Hooked(
-        (ReplacingCommitter) real.create(settings, context), HOOKS.get(context.pipelineFolder()));
+  public boolean isTemplate(FilesCommitterFactory.Settings settings) {
+    return real.isTemplate(settings);
   }
 
-  private record Hooked(ReplacingCommitter real, Consumer<Boolean> hook)
-      implements ReplacingCommitter {
+  @Override
+  public FilesCommitterFactory.Settings forStream(
+      FilesCommitterFactory.Settings template, String stream, List<String> key) {
+    return real.forStream(template, stream, key);
+  }
+
+  @Override
+  public boolean canRemoveRows(FilesCommitterFactory.Settings settings) {
+    return true;
+  }
+
+  @Override
+  public Committer create(FilesCommitterFactory.Settings settings, CommitterContext context) {
+    return new Hooked(
+        (SupersedingCommitter) real.create(settings, context), HOOKS.get(context.pipelineFolder()));
+  }
+
+  private record Hooked(SupersedingCommitter real, Consumer<Boolean> hook)
+      implements SupersedingCommitter {
     @Override
     public void commit(Delivery delivery) throws IOException {
       hook.accept(true);
@@ -94,6 +110,11 @@ public final class FallibleOutput implements CommitterFactory<FilesCommitterFact
     public Optional<Mark> peekMark() throws IOException {
       hook.accept(false);
       return real.peekMark();
+    }
+
+    @Override
+    public void dropUndoBefore(long txid) throws IOException {
+      real.dropUndoBefore(txid);
     }
 
     @Override

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -24,12 +25,13 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class ModelTest {
   private static final int QUICK = 100;
+  private static final int PLAIN_FOR_ONE_WITH_STREAMS = 5;
   private static final long FIRST = Long.getLong("model.first", 0);
   private static final int SEQUENCES = Integer.getInteger("model.sequences", QUICK);
 
   @Test
   void everyRecordHasOneFateAndTheOutputsEqualACleanRun(@TempDir Path root) throws IOException {
-    Map<String, Integer> counts = play(FIRST, SEQUENCES, root);
+    Map<String, Integer> counts = play(FIRST, SEQUENCES, false, root);
     if (SEQUENCES >= QUICK) {
       assertThat(counts)
           .containsKeys(
@@ -45,20 +47,44 @@ class ModelTest {
     }
   }
 
+  @Test
+  void streamsWithDeletesAndCompleteBatchesEqualACleanRun(@TempDir Path root) throws IOException {
+    Map<String, Integer> counts = play(FIRST, SEQUENCES / PLAIN_FOR_ONE_WITH_STREAMS, true, root);
+
+    if (SEQUENCES >= QUICK) {
+      assertThat(counts)
+          .containsKeys(
+              "kills",
+              "replay",
+              "rewind",
+              "skip",
+              "repeats",
+              "corrections",
+              "comparisons with a clean run");
+    }
+  }
+
   /**
    * Takes the first seed and the number of sequences. After a failure, that sequence's folder
    * stays.
    */
   public static void main(String[] arguments) throws IOException {
     Path root = Files.createTempDirectory("txn-model-");
-    Map<String, Integer> counts =
-        play(Long.parseLong(arguments[0]), Integer.parseInt(arguments[1]), root);
+    long first = Long.parseLong(arguments[0]);
+    int sequences = Integer.parseInt(arguments[1]);
     System.out.println(
-        arguments[1] + " sequences from seed " + arguments[0] + " are clean: " + counts);
+        sequences
+            + " sequences from seed "
+            + first
+            + " are clean: "
+            + play(first, sequences, false, root));
+    System.out.println(
+        "so are those with streams: "
+            + play(first, sequences / PLAIN_FOR_ONE_WITH_STREAMS, true, root));
     Folders.delete(root);
   }
 
-  private static Map<String, Integer> play(long first, int sequences, Path root)
+  private static Map<String, Integer> play(long first, int sequences, boolean hasStreams, Path root)
       throws IOException {
     Map<String, String> environment =
         Map.of("TXN_PLUGIN_PATH", Sequence.writePluginJar(root).toString());
@@ -67,7 +93,13 @@ class ModelTest {
     for (long seed = first; seed < first + sequences; seed++) {
       Path folder = Files.createDirectory(root.resolve("seed-" + seed)).toRealPath();
       try {
-        new Sequence(seed, folder, arguments -> txn(folder, environment, arguments), counts).play();
+        Function<String[], Sequence.Exit> command =
+            arguments -> txn(folder, environment, arguments);
+        if (hasStreams) {
+          new StreamSequence(seed, folder, command, counts).play();
+        } else {
+          new Sequence(seed, folder, command, counts).play();
+        }
       } catch (AssertionError e) {
         System.err.println("FAILED seed " + seed + " in " + folder + ": " + e.getMessage());
         failed.add(seed);

@@ -58,7 +58,7 @@ public final class Sequence {
    * Ends a command where it stands. As an error, it passes every handler that would store a failure
    * or try again.
    */
-  private static final class Kill extends Error {
+  static final class Kill extends Error {
     private static final long serialVersionUID = 1;
   }
 
