@@ -106,7 +106,8 @@ record Mirror(boolean rejects, boolean dedupes, boolean replaces, int factor) {
     }
     Map<Integer, Held> gone = new TreeMap<>(kept);
     gone.values().removeIf(Held::isFlagged);
-    return Map.of("lake", lake, "kept", kept, "gone", gone);
+    // An output promises no order among the rows of a transaction.
+    return Map.of("lake", lake.stream().sorted().toList(), "kept", kept, "gone", gone);
   }
 
   private void merge(List<Row> rows, boolean isComplete, Map<Integer, Held> table) {

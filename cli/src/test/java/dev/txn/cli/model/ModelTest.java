@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class ModelTest {
   private static final int QUICK = 100;
-  private static final int PLAIN_FOR_ONE_WITH_STREAMS = 5;
+  private static final int PLAIN_FOR_ONE_WITH_STREAMS = 10;
   private static final long FIRST = Long.getLong("model.first", 0);
   private static final int SEQUENCES = Integer.getInteger("model.sequences", QUICK);
 

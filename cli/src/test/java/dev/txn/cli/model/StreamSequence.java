@@ -268,13 +268,12 @@ final class StreamSequence {
     for (Path file :
         Folders.list(folder.resolve("lake/" + stream)).stream()
             .filter(Files::isRegularFile)
-            .sorted()
             .toList()) {
       Files.readAllLines(file).stream()
           .map(InFolder::parse)
           .forEach(row -> rows.add(row.get("id") + "=" + row.get("n")));
     }
-    return rows;
+    return rows.stream().sorted().toList();
   }
 
   /** A row is id, n, op and perhaps the time at which it was deleted. */

@@ -136,11 +136,10 @@ public final class TransactionLog extends LogReader implements AutoCloseable {
     Map<String, List<String>> keys = new TreeMap<>();
     new StreamHistory(this).names().forEach(name -> keys.put(name, List.of()));
     ofBatch.forEach(stream -> keys.put(stream.name(), stream.key()));
-    storeStreams(
-        keys.entrySet().stream()
-            .filter(each -> stream(each.getKey()).isEmpty())
-            .map(each -> StreamState.unread(each.getKey(), each.getValue()))
-            .toList());
+    LogBatch batch = new LogBatch(this);
+    keys.keySet().removeIf(name -> stream(name).isPresent());
+    keys.forEach((name, key) -> batch.put(LogKeys.STREAMS + name, StreamState.unread(name, key)));
+    batch.write();
   }
 
   /**

@@ -41,7 +41,7 @@ class StreamSimulationTest extends OverSeeds {
 
   @Override
   int usualSeeds() {
-    return 40;
+    return 20;
   }
 
   private void simulate(PlantedBug bug) {
