@@ -26,9 +26,12 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -217,16 +220,37 @@ public abstract class LogReader {
    */
   public Map<String, Long> lastReplacements() {
     Map<String, Long> newest = new HashMap<>();
+    replacements((transaction, share) -> share.delivered())
+        .forEach((output, txids) -> newest.put(output, txids.last()));
+    return newest;
+  }
+
+  /**
+   * For each output: the transactions whose complete batches may have replaced its earlier rows.
+   * One that was given up may have landed all the same.
+   */
+  public Map<String, NavigableSet<Long>> possibleReplacements() {
+    return replacements(
+        (transaction, share) -> share.delivered() || transaction.status() != Status.RETRACTED);
+  }
+
+  private Map<String, NavigableSet<Long>> replacements(
+      BiPredicate<Transaction, OutputShare> counts) {
+    Map<String, NavigableSet<Long>> byOutput = new HashMap<>();
     // A pipeline that has never had a complete batch has no stream in the log.
     if (!readAll(LogKeys.STREAMS, StreamState.class).isEmpty()) {
       transactionsFrom(1)
           .forEach(
               each ->
                   each.outputShares().stream()
-                      .filter(share -> share.delivered() && share.staged().replacesAll())
-                      .forEach(share -> newest.put(share.name(), each.txid())));
+                      .filter(share -> share.staged().replacesAll() && counts.test(each, share))
+                      .forEach(
+                          share ->
+                              byOutput
+                                  .computeIfAbsent(share.name(), name -> new TreeSet<>())
+                                  .add(each.txid())));
     }
-    return newest;
+    return byOutput;
   }
 
   /** The intent's next step, and those after it that may be committed together with it. */

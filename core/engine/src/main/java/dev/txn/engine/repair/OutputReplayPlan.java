@@ -80,10 +80,11 @@ final class OutputReplayPlan {
       TransactionLog log,
       OutputReconciler.Declared output,
       long replacedBelow,
+      SupersededRows superseded,
       RowComparer comparer,
       RunContext context) {
     this.replacedBelow = replacedBelow;
-    this.superseded = new SupersededRows(log, output.destination().name());
+    this.superseded = superseded;
     this.log = log;
     this.destination = output.destination();
     this.keepsRows = output.location() != null;
@@ -107,7 +108,6 @@ final class OutputReplayPlan {
     if (undoPlanner != null) {
       found = compareWithLog(undoPlanner, transaction, today, isOnRecord, folder, scratch);
     } else {
-      superseded.add(transaction, today, transaction.txid() < replacedBelow);
       found =
           transaction.txid() < replacedBelow
               ? new Found(OutputComparison.Finding.SUPERSEDED, 0L, null, today)
@@ -124,6 +124,7 @@ final class OutputReplayPlan {
             share.isPresent(),
             found.difference(),
             transaction.refusedBy(today.name()).rows());
+    superseded.add(transaction, today, comparison.needsRepair());
     comparisons.add(
         new Compared(transaction.txid(), folder, comparison, today, found.lacking(), isOnRecord));
     return comparison;

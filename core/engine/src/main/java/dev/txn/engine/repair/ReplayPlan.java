@@ -14,8 +14,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -41,12 +43,17 @@ public final class ReplayPlan {
     this.log = log;
     this.definition = definition;
     Map<String, Long> replacements = log.lastReplacements();
+    Map<String, NavigableSet<Long>> complete = log.possibleReplacements();
     this.newPlan =
         output ->
             new OutputReplayPlan(
                 log,
                 output,
                 replacements.getOrDefault(output.destination().name(), 0L),
+                new SupersededRows(
+                    log,
+                    output.destination().name(),
+                    complete.getOrDefault(output.destination().name(), new TreeSet<>())),
                 comparer,
                 context);
     addOutputs(looked);

@@ -15,7 +15,6 @@ import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /**
  * Decides when a replay must reach beneath the complete batches of an output without a key. Each
@@ -27,26 +26,27 @@ final class SupersededRows {
   private final String output;
   private final Map<Long, Boolean> isCompleteToday = new HashMap<>();
 
-  /** The superseded transactions whose rows are not those that the replay has staged. */
-  private final NavigableSet<Long> stale = new TreeSet<>();
+  /** The transactions that may have put the earlier rows aside. */
+  private final NavigableSet<Long> complete;
 
-  private boolean losesCompleteBatch;
+  /** The transactions whose rows are not those that the replay has staged. */
+  private final NavigableSet<Long> stale = new TreeSet<>();
 
   /** The transactions to remove, and the range of those that are then delivered again. */
   record Redo(Set<Long> removed, long first, long last) {
     static final Redo NONE = new Redo(Set.of(), Long.MAX_VALUE, 0);
   }
 
-  SupersededRows(TransactionLog log, String output) {
+  SupersededRows(TransactionLog log, String output, NavigableSet<Long> complete) {
+    this.complete = complete;
     this.log = log;
     this.output = output;
   }
 
-  void add(Transaction transaction, StagedOutput today, boolean isSuperseded) {
+  void add(Transaction transaction, StagedOutput today, boolean needsRepair) {
     isCompleteToday.put(transaction.txid(), today.replacesAll());
-    losesCompleteBatch |= !today.replacesAll() && mayHaveSuperseded(transaction);
-    if (isSuperseded
-        && transaction
+    if (needsRepair
+        || transaction
             .shareOf(output)
             .map(
                 share ->
@@ -60,10 +60,9 @@ final class SupersededRows {
    * Throws if the replay needs other transactions. {@code retracted} are those whose rows must go.
    */
   Redo plan(NavigableSet<Long> retracted) {
-    if (!losesCompleteBatch && stale.isEmpty() && retracted.isEmpty()) {
+    if (complete.isEmpty()) {
       return Redo.NONE;
     }
-    NavigableSet<Long> complete = txidsWhere(this::mayHaveSuperseded);
     Predicate<Long> isChosen =
         txid -> isCompleteToday.containsKey(txid) || retracted.contains(txid);
     long leftAlone =
@@ -74,11 +73,13 @@ final class SupersededRows {
     // Stale rows matter only while a rewind can bring them back.
     long first =
         stale.tailSet(leftAlone, false).stream()
-            .filter(txid -> log.hasUndo(requireNonNull(complete.higher(txid))))
+            .filter(
+                txid ->
+                    txid < complete.last() && log.hasUndo(requireNonNull(complete.higher(txid))))
             .findFirst()
             .orElse(Long.MAX_VALUE);
     if (complete.tailSet(lasting, false).stream().anyMatch(isChosen)) {
-      requireUndo(lasting, complete);
+      requireUndo(lasting);
       first = Math.min(first, lasting);
     }
     if (!retracted.isEmpty() && complete.higher(retracted.first()) != null) {
@@ -111,10 +112,12 @@ final class SupersededRows {
   }
 
   /** Throws if rows from {@code first} on must come back that are neither kept nor replayed. */
-  private void requireUndo(long first, NavigableSet<Long> complete) {
+  private void requireUndo(long first) {
     for (long txid :
-        txidsWhere(each -> each.status() != Status.RETRACTED && isDelivered(each))
-            .tailSet(first, true)) {
+        log.transactionsFrom(first)
+            .filter(each -> each.status() != Status.RETRACTED && isDelivered(each))
+            .map(Transaction::txid)
+            .toList()) {
       Long superseder = complete.higher(txid);
       if (superseder != null && !isCompleteToday.containsKey(txid) && !log.hasUndo(superseder)) {
         throw new TxnException(
@@ -129,25 +132,7 @@ final class SupersededRows {
     }
   }
 
-  /** A complete batch that was given up may have landed all the same. */
-  private boolean mayHaveSuperseded(Transaction transaction) {
-    return transaction
-        .shareOf(output)
-        .filter(
-            share ->
-                share.staged().replacesAll()
-                    && (share.delivered() || transaction.status() != Status.RETRACTED))
-        .isPresent();
-  }
-
   private boolean isDelivered(Transaction transaction) {
     return transaction.shareOf(output).filter(OutputShare::delivered).isPresent();
-  }
-
-  private NavigableSet<Long> txidsWhere(Predicate<Transaction> wanted) {
-    return log.transactionsFrom(1)
-        .filter(wanted)
-        .map(Transaction::txid)
-        .collect(Collectors.toCollection(TreeSet::new));
   }
 }

@@ -3,6 +3,7 @@ package dev.txn.engine.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -24,6 +25,16 @@ class StreamSimulationTest extends OverSeeds {
             "commit lands late",
             "log write fails",
             "crash after a commit");
+  }
+
+  /**
+   * A complete batch lands after it was given up, and a replay finds the rows beneath it missing.
+   */
+  @Test
+  void rowsBeneathABatchThatLandedLateAreNotDeliveredTwice() throws IOException {
+    Chance chance = new Chance(277, faultsMet);
+    new RepairSimulation(chance, new StreamScene(chance, PlantedBug.NONE), PlantedBug.NONE, folder)
+        .run();
   }
 
   @ParameterizedTest

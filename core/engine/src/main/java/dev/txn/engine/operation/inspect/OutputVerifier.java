@@ -13,6 +13,7 @@ import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.DryRun;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.repair.ExtraRows;
 import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.support.Failures;
@@ -109,7 +110,7 @@ final class OutputVerifier {
   }
 
   List<String> unexamined() {
-    return unexamined;
+    return unexamined.stream().distinct().toList();
   }
 
   private void noteUnexamined(OutputReconciler.Declared output, ExtraRows extra) {
@@ -117,7 +118,9 @@ final class OutputVerifier {
     String subject = "output \"" + destination.name() + "\"";
     if (destination.isStateOutput()) {
       unexamined.add(
-          "The values in " + subject + ": its rows were counted, but not computed again.");
+          "The values in output \""
+              + Template.declaredName(destination.name())
+              + "\": its rows were counted, but not computed again.");
     } else if (!destination.isKeyed() && !destination.canBeReadBack()) {
       List<Long> outdated = log.outdatedIn(destination.name());
       unexamined.add(
