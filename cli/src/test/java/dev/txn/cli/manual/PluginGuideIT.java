@@ -40,6 +40,9 @@ class PluginGuideIT extends RealProcess {
     txn("schema").exits(0).says("add_to");
     txn("replay", "--txid", "1").exits(0);
     pipeline(Files.readString(folder.resolve("pipeline.yaml")).replace("add_to: 10", "add_to: 20"));
+    txn("replay", "--txid", "1").exits(0).says("input from the kept copy");
+    pipeline(Files.readString(folder.resolve("pipeline.yaml")) + "keep: {input: 0s}\n");
+    txn("run").exits(0);
     txn("replay", "--txid", "1").exits(3);
     pipeline(
         Files.readString(folder.resolve("pipeline.yaml"))
