@@ -60,9 +60,10 @@ class FullExportsTest extends InFolder {
     assertThat(idsIn("out")).containsExactly(20L);
     txn("verify").exits(0);
     txn("rewind", "--to", "1", "--yes").exits(0);
-    assertThat(idsIn("out")).containsExactly(1L);
-    txn("replay", "--txid", "1", "--yes").exits(0);
-    assertThat(idsIn("out")).containsExactly(10L);
+    assertThat(idsIn("out"))
+        .as("the replay has reached beneath the second export")
+        .containsExactly(10L);
+    txn("verify").exits(0);
   }
 
   @Test

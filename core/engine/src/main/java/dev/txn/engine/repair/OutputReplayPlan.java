@@ -304,18 +304,22 @@ final class OutputReplayPlan {
    * equal rows do not make it equal to another kind of batch.
    */
   private Found withExtent(Found found, Transaction transaction, StagedOutput today) {
-    boolean wasComplete =
-        transaction.shareOf(destination.name()).filter(OutputShare::hasSuperseded).isPresent();
+    boolean staysComplete =
+        today.replacesAll()
+            && transaction
+                .shareOf(destination.name())
+                .filter(OutputShare::hasSuperseded)
+                .isPresent();
     boolean isInPlace =
         found.finding() == OutputComparison.Finding.UNCHANGED
-            && today.replacesAll()
+            && staysComplete
             && heldTxids().stream().noneMatch(txid -> txid < transaction.txid());
     if (found.finding() == OutputComparison.Finding.LEFT_ALONE
-        || (wasComplete ? isInPlace : !today.replacesAll())) {
+        || (today.replacesAll() ? isInPlace : !superseded.mayBeComplete(transaction.txid()))) {
       return found;
     }
     return new Found(
-        wasComplete && found.finding() == OutputComparison.Finding.LACKING
+        staysComplete && found.finding() == OutputComparison.Finding.LACKING
             ? found.finding()
             : OutputComparison.Finding.DIFFERS,
         found.rowsHeld(),

@@ -43,6 +43,11 @@ final class SupersededRows {
     this.output = output;
   }
 
+  /** Whether the transaction may have put the earlier rows aside. */
+  boolean mayBeComplete(long txid) {
+    return complete.contains(txid);
+  }
+
   void add(Transaction transaction, StagedOutput today, boolean needsRepair) {
     isCompleteToday.put(transaction.txid(), today.replacesAll());
     if (needsRepair

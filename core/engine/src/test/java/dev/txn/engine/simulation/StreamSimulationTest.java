@@ -28,10 +28,10 @@ class StreamSimulationTest extends OverSeeds {
   }
 
   /**
-   * A complete batch lands after it was given up, and a replay finds the rows beneath it missing.
+   * A replay turns an empty complete batch into new rows, and a later batch into a complete one.
    */
   @Test
-  void rowsBeneathABatchThatLandedLateAreNotDeliveredTwice() throws IOException {
+  void aBatchThatIsNoLongerCompleteGivesBackTheRowsItReplaced() throws IOException {
     Chance chance = new Chance(277, faultsMet);
     new RepairSimulation(chance, new StreamScene(chance, PlantedBug.NONE), PlantedBug.NONE, folder)
         .run();
