@@ -66,6 +66,19 @@ class LogFormatsTest extends InFolder {
   }
 
   @Test
+  void extraColumnsAppliesToTheFieldsOfAPattern() throws IOException {
+    String emitter =
+        "type: lines, pattern: common, trailing_fields: [secs], columns: {secs: double, ip: {type:"
+            + " text, from: client}}, extra_columns: ";
+    write("in/a", "10.0.0.1 - - " + REQUEST + " 0.5\n");
+    follows(emitter + "fail");
+    txn("run").exits(2).says("no column takes the field \"ts\", and extra_columns is fail");
+    follows(emitter + "add");
+    run();
+    assertThat(linesIn("out")).containsExactly("{\"secs\":0.5,\"ip\":\"10.0.0.1\"," + FIELDS + "}");
+  }
+
+  @Test
   void decemberStaysInTheOldYear() throws IOException {
     follows("type: lines, pattern: syslog");
     write("in/a", "Dec 31 23:59:59.999999 web a: old\nJan  1 00:00:00 web a: new\n");

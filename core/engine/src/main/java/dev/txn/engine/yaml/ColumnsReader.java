@@ -81,12 +81,13 @@ final class ColumnsReader {
                       hivePartitions,
                       notation,
                       Map.copyOf(ownNotations)));
-            });
+            })
+        .map(rules -> withExtraFields(rules, offered, emitter));
   }
 
   /** Reads the columns of one stream, which otherwise has the emitter's rules. */
   Optional<ColumnRules> rulesOfStream(
-      YamlSection stream, ColumnRules ofEmitter, List<String> fields) {
+      YamlSection stream, ColumnRules ofEmitter, OfferedFields offered) {
     notation = ofEmitter.notation();
     Optional<ColumnRules.Extra> extra =
         stream.take("extra_columns").flatMap(entry -> binder.value(entry, ColumnRules.Extra.class));
@@ -95,7 +96,7 @@ final class ColumnsReader {
       ownNotations.putAll(ofEmitter.ownNotations());
     }
     return declaration
-        .map(entry -> read(entry, fields))
+        .map(entry -> read(entry, offered.names()))
         .orElse(Optional.of(ofEmitter.declared()))
         .map(
             columns ->
@@ -106,7 +107,22 @@ final class ColumnsReader {
                     ofEmitter.origin(),
                     ofEmitter.hivePartitions(),
                     notation,
-                    Map.copyOf(ownNotations)));
+                    Map.copyOf(ownNotations)))
+        .map(rules -> withExtraFields(rules, offered, stream));
+  }
+
+  /** Applies {@code extra_columns} to an emitter's fixed fields, which no record has to show. */
+  private ColumnRules withExtraFields(
+      ColumnRules rules, OfferedFields offered, YamlSection section) {
+    List<Column> extra =
+        offered.columns().stream().filter(column -> !rules.declares(column)).toList();
+    if (rules.extra() == ColumnRules.Extra.FAIL && !extra.isEmpty()) {
+      problems.add(
+          section.placeOf("extra_columns"),
+          "no column takes the field \"" + extra.get(0).name() + "\", and extra_columns is fail",
+          "declare it, or set \"extra_columns\" to add or ignore");
+    }
+    return rules.extra() == ColumnRules.Extra.ADD ? rules.withAdded(extra) : rules;
   }
 
   private Optional<List<Column>> read(YamlNode.Entry declaration, List<String> fields) {

@@ -40,7 +40,7 @@ final class SourceSections {
   private @Nullable EmitterPlugin<?, ?> emitter;
   private @Nullable Format format;
   private @Nullable ColumnRules columns;
-  private List<String> fieldNames = List.of();
+  private OfferedFields fields = OfferedFields.of(List.of());
   private boolean complete;
 
   SourceSections(
@@ -98,7 +98,7 @@ final class SourceSections {
         .rulesOfStream(
             stream,
             requireNonNullElse(columns, new ColumnRules(List.of(), ColumnRules.Extra.ADD)),
-            fieldNames)
+            fields)
         .map(rules -> emitter == null ? rules : rules.withAdded(emitter.addedColumns()));
   }
 
@@ -168,7 +168,7 @@ final class SourceSections {
                   Optional.ofNullable(emitter).flatMap(bound -> fieldsOf(bound, section));
               boolean canGuess =
                   emitter == null || emitter.format().isPresent() || factory.declaresFields();
-              fieldNames = offered.map(OfferedFields::names).orElse(List.of());
+              fields = offered.orElse(fields);
               complete =
                   section
                       .withoutTakenKeys()
@@ -177,7 +177,7 @@ final class SourceSections {
                       .orElse(false);
               columns =
                   new ColumnsReader(binder, problems, isParquet())
-                      .rules(section, offered.orElse(OfferedFields.of(List.of())), canGuess)
+                      .rules(section, fields, canGuess)
                       .map(
                           rules ->
                               emitter == null ? rules : rules.withAdded(emitter.addedColumns()))
