@@ -3,6 +3,7 @@ package dev.txn.cli.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.txn.cli.Db;
+import dev.txn.engine.support.Folders;
 import java.sql.Connection;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
@@ -40,6 +41,66 @@ class SchemaChangesTest extends CopyInFolder {
     assertThat(mirrored("people", "id, age, tier"))
         .containsExactly("1|1|3", "2|2|3", "3|5000000000|4");
     assertThat(logged("people", "id")).containsExactly("1", "2", "3");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aMirrorWithTheOldPrimaryKeyIsRefusedUntilItIsFilledAgain(Db.Kind kind) throws Exception {
+    create(
+        kind, "create table t (id int primary key, v int not null)", "insert into t values (1, 1)");
+    Db mirror = Db.create(kind, folder);
+    copy("tables: ['*']", "outputs:\n  mirror: {" + mirror.login() + ", table: '{stream}'}\n");
+    run();
+    sql(
+        "drop table t",
+        "create table t (id int, v int, primary key (id, v))",
+        "insert into t values (1, 1), (1, 2)");
+    txn("run").exits(2).says("txn adopt");
+    txn("adopt", "--yes").exits(0);
+    txn("run", "--max-rejects", "9")
+        .says("has the primary key [id], and its stream has the key [id, v]", "drop the table");
+    assertThat(mirror.rows("select id, v from t")).containsExactly("1|1");
+    mirror.execute("drop table t");
+    txn("adopt", "--yes").exits(0);
+    txn("resync", "--yes").exits(0);
+    assertThat(mirror.rows("select id, v from t order by v")).containsExactly("1|1", "1|2");
+    txn("verify", "--source").exits(0);
+  }
+
+  @Test
+  void aKeyThatDoesNotTellTheRowsApartIsRefused() throws Exception {
+    create(
+        Db.Kind.SQLITE,
+        "create table t (id primary key, email text)",
+        "insert into t values (1, 'a'), ('2', 'b'), (2, 'b')");
+    copy("tables: ['*']", "streams: {t: {key: [email]}}\noutputs:\n" + MIRROR);
+    txn("run")
+        .exits(1)
+        .says("2 rows of the table have the key email = b, and", "hint: set streams.t.key to");
+    Folders.delete(folder.resolve(".txn"));
+    copy("tables: ['*']", "outputs:\n" + MIRROR);
+    txn("run").exits(1).says("2 rows of the table have the key id = 2, and");
+    copy("tables: ['*']", "streams: {t: {key: []}}\noutputs:\n" + MIRROR);
+    run();
+    assertThat(mirrored("t", "email")).containsExactly("a", "b", "b");
+  }
+
+  @Test
+  void aQueryOverFilesWhoseColumnsDifferGetsAWarning() throws Exception {
+    create(Db.Kind.SQLITE, PEOPLE);
+    copy(
+        "tables: ['*'], cursor: changed",
+        "outputs: {lake: {type: files, path: '{stream}', format: parquet}}\n");
+    String query = "from '" + folder + "/people/*.parquet'";
+    run();
+    sql("insert into people values (3, 'c', 3, '2020-06-02 00:00:00')");
+    run();
+    assertThat(txn("query", query).exits(0).toString()).doesNotContain("differ");
+    sql(
+        "alter table people add column tier int",
+        "insert into people values (4, 'd', 4, '2020-06-03 00:00:00', 4)");
+    run();
+    txn("query", query).exits(0).says("differ in their columns", "union_by_name");
   }
 
   @ParameterizedTest

@@ -52,11 +52,21 @@ public record Transform(
     TIMES
   }
 
+  /** What happens to rows of one batch that have the same key. */
+  public enum RepeatedKeys {
+    MERGED,
+    /** The source has promised that there are none. */
+    IMPOSSIBLE,
+    /**
+     * They fail the transaction, since a table's rows have no order that says which is the last.
+     */
+    REFUSED
+  }
+
   /**
    * An output's query, and how its rows are staged.
    *
    * @param storedKeying the keying that the log stores for the output
-   * @param hasUniqueKeys whether the query is known to give each key once
    */
   public record Result(
       Query query,
@@ -64,10 +74,10 @@ public record Transform(
       FileLayout layout,
       RemovalRules removal,
       @Nullable Keying storedKeying,
-      boolean hasUniqueKeys) {
+      RepeatedKeys repeatedKeys) {
     /** A query that feeds no output. */
     public Result(Query query, Encoding encoding, FileLayout layout) {
-      this(query, encoding, layout, RemovalRules.NONE, null, false);
+      this(query, encoding, layout, RemovalRules.NONE, null, RepeatedKeys.MERGED);
     }
 
     public static Result of(Query query, CommitterPlugin<?> committer, RemovalRules removal) {
@@ -77,27 +87,37 @@ public record Transform(
           committer.layout(),
           removal.withSupport(committer.canRemoveRows()),
           committer.storedKeying(),
-          false);
+          RepeatedKeys.MERGED);
     }
 
     public Result overChanges(boolean isChanges) {
       return new Result(
-          query, encoding, layout, removal.overChanges(isChanges), storedKeying, hasUniqueKeys);
+          query, encoding, layout, removal.overChanges(isChanges), storedKeying, repeatedKeys);
     }
 
-    /** The same result, over a batch in which these columns are unique. */
+    /** The same result, over a batch in which these columns are known to be unique. */
     public Result overUniqueKey(List<String> key) {
+      return copiesByKey(key) ? with(RepeatedKeys.IMPOSSIBLE) : this;
+    }
+
+    /** The same result, over all the rows of a table that these columns are said to tell apart. */
+    public Result overTableWithKey(List<String> key) {
+      return repeatedKeys == RepeatedKeys.MERGED && takesResync() && copiesByKey(key)
+          ? with(RepeatedKeys.REFUSED)
+          : this;
+    }
+
+    private boolean copiesByKey(List<String> key) {
       Keying keying = layout.keying();
-      return new Result(
-          query,
-          encoding,
-          layout,
-          removal,
-          storedKeying,
-          query.sql().equals("from batch")
-              && keying != null
-              && keying.merge().isEmpty()
-              && key.stream().allMatch(keying::isKey));
+      return query.sql().equals("from batch")
+          && keying != null
+          && keying.merge().isEmpty()
+          && !key.isEmpty()
+          && key.stream().allMatch(keying::isKey);
+    }
+
+    private Result with(RepeatedKeys other) {
+      return new Result(query, encoding, layout, removal, storedKeying, other);
     }
 
     /** Whether a complete batch takes the place of the output's earlier rows. */
@@ -115,7 +135,7 @@ public record Transform(
 
     Result inOneFile(Encoding other) {
       return new Result(
-          query, other, FileLayout.keyedBy(layout.keying()), removal, storedKeying, hasUniqueKeys);
+          query, other, FileLayout.keyedBy(layout.keying()), removal, storedKeying, repeatedKeys);
     }
   }
 

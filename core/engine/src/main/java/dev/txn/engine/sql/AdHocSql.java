@@ -20,6 +20,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -27,6 +28,8 @@ import java.util.stream.IntStream;
  * as an output.
  */
 public final class AdHocSql implements AutoCloseable {
+
+  private static final Pattern PARQUET_GLOB = Pattern.compile("'([^'*]*+\\*[^']*\\.parquet)'");
 
   private final SqlConnection database;
   private final BooleanSupplier stopRequested;
@@ -141,6 +144,36 @@ public final class AdHocSql implements AutoCloseable {
         + SqlText.name(column)
         + ") from "
         + SqlText.name(table);
+  }
+
+  /**
+   * Finds the globs of Parquet files in a query whose files differ in their columns. DuckDB reads
+   * all of them with the columns of the first.
+   */
+  public List<String> findGlobsOfUnlikeFiles(String query) {
+    return PARQUET_GLOB
+        .matcher(query)
+        .results()
+        .map(found -> found.group(1))
+        .distinct()
+        .filter(this::hasUnlikeFiles)
+        .toList();
+  }
+
+  private boolean hasUnlikeFiles(String glob) {
+    try {
+      return database
+              .query(
+                  "select distinct list_sort(list((name, type, precision, scale, logical_type))"
+                      + " filter (where type is not null)) from parquet_schema("
+                      + SqlText.literal(glob)
+                      + ") group by file_name limit 2")
+              .size()
+          > 1;
+    } catch (SQLException e) {
+      // The text was no glob of files, or the query itself will say what is wrong with them.
+      return false;
+    }
   }
 
   /** Writes the query's result to {@code file}. */

@@ -133,11 +133,12 @@ final class BoundQueries {
         problem = merge.collationProblem(view, database);
       }
       problem.ifPresent(problems::add);
-      if (problem.isEmpty() && !(result.hasUniqueKeys() && merge.onlyMerges())) {
+      if (problem.isEmpty()
+          && !(result.repeatedKeys() == Transform.RepeatedKeys.IMPOSSIBLE && merge.onlyMerges())) {
         columns =
             bind(
                 requireNonNullElse(result.removal().deleteWhen(), result.query()),
-                merge.mergeQuery(view),
+                merge.mergeQuery(view, result.repeatedKeys() == Transform.RepeatedKeys.REFUSED),
                 view + "_merged");
         view += "_merged";
       }

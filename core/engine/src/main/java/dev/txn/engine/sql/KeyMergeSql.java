@@ -11,6 +11,7 @@ import dev.txn.api.rows.DataType;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.RemovalRules;
+import dev.txn.engine.pipeline.Template;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.SqlText;
 import dev.txn.engine.sql.duckdb.SqlType;
@@ -109,7 +110,7 @@ record KeyMergeSql(
    * The merging query over {@code view}. It sorts by key, so that a destination reads and locks
    * rows in that order.
    */
-  String mergeQuery(String view) {
+  String mergeQuery(String view, boolean refusesRepeats) {
     String groups =
         keying.key().stream().map(this::groupExpression).collect(joining(", "))
             + (keying.nullIsKey()
@@ -148,8 +149,30 @@ record KeyMergeSql(
         + (hasDeletes() ? withLives(numbered, groups) : numbered)
         + ") txn_rows group by "
         + groups
+        + (refusesRepeats
+            ? " having case when count(*) = 1 then true else " + repeatError() + " end"
+            : "")
         + " order by "
         + keying.key().stream().map(SqlText::name).collect(joining(", "));
+  }
+
+  private String repeatError() {
+    return SqlText.error(
+        keying.key().stream()
+            .map(
+                name ->
+                    SqlText.literal(name + " = ")
+                        + ", coalesce(left(any_value(txn_rows."
+                        + SqlText.name(name)
+                        + ")::varchar, 80), 'NULL')")
+            .collect(
+                joining(
+                    ", ', ', ",
+                    "concat(count(*), ' rows of the table have the key ', ",
+                    ", ', and the output could hold only one')")),
+        "set streams."
+            + Template.streamOf(query.name()).orElse("NAME")
+            + ".key to columns that tell its rows apart, or to [] for no key");
   }
 
   /**

@@ -73,6 +73,7 @@ final class StreamPlanner {
                     template ->
                         template.resultFor(name, keyOf(batch)).overChanges(batch.isChanges()))
                 .map(result -> keepsUniqueKeys(batch) ? result.overUniqueKey(batch.key()) : result)
+                .map(result -> isWholeTable(batch) ? result.overTableWithKey(keyOf(batch)) : result)
                 .toList()
             : pipeline.transform().results();
     List<Transform.Result> wanted =
@@ -148,6 +149,11 @@ final class StreamPlanner {
         && own.transform().streamSql() == null
         && own.source().columns().declared().isEmpty()
         && own.source().columns().notation().equals(Notation.PLAIN);
+  }
+
+  private boolean isWholeTable(StreamBatch batch) {
+    return batch.kind() != StreamBatch.Kind.NEW
+        && pipeline.source().emitter().canResync(pipeline.source().coordinator());
   }
 
   Path newFolder() {

@@ -7,6 +7,8 @@ import java.sql.SQLException;
 
 /** Quotes literals, names and paths for SQL, and turns DuckDB's errors into txn's messages. */
 public final class SqlText {
+  private static final String BEFORE_HINT = " txn_hint: ";
+
   private SqlText() {}
 
   public static String literal(String text) {
@@ -46,7 +48,14 @@ public final class SqlText {
 
   public static TxnException failure(String subject, SQLException e) {
     String message = messageOf(e);
-    if (message.startsWith("IO Error")) {
+    int ownHint = message.lastIndexOf(BEFORE_HINT);
+    if (ownHint >= 0) {
+      return new TxnException(
+          ErrorCode.SQL_FAILED,
+          subject + ": " + message.substring(0, ownHint).replaceFirst("^Invalid Input Error: ", ""),
+          message.substring(ownHint + BEFORE_HINT.length()),
+          e);
+    } else if (message.startsWith("IO Error")) {
       return new TxnException(ErrorCode.TEMPORARY_FAILURE, subject + ": " + message, null, e);
     }
     String hint =
@@ -54,5 +63,10 @@ public final class SqlText {
             ? "raise \"memory\", or make the batches smaller"
             : "correct the SQL and run the same command again";
     return new TxnException(ErrorCode.SQL_FAILED, subject + ": " + message, hint, e);
+  }
+
+  /** An expression that fails its statement, and whose {@link #failure} has this hint. */
+  public static String error(String messageSql, String hint) {
+    return "error(" + messageSql + " || " + literal(BEFORE_HINT + hint) + ")";
   }
 }

@@ -13,15 +13,18 @@ import dev.txn.plugins.jdbc.load.RefusalTriage;
 import dev.txn.plugins.jdbc.sql.Dialect;
 import dev.txn.plugins.jdbc.sql.ForeignKeys;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
+import dev.txn.plugins.jdbc.sql.TableKeys;
 import dev.txn.plugins.jdbc.sql.TableName;
 import dev.txn.plugins.jdbc.types.ColumnDefinition;
 import dev.txn.plugins.jdbc.types.ColumnFit;
 import dev.txn.plugins.jdbc.types.TableColumn;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,8 +70,16 @@ record TargetTable(
       if (column.name().equalsIgnoreCase(TableColumn.TXID)) {
         throw new TxnException(
             ErrorCode.TABLE_MISMATCH,
-            "the column " + TableColumn.TXID + " is reserved for txn",
-            "leave it out in \"sql\": select * exclude (" + TableColumn.TXID + ") from batch");
+            "the column "
+                + TableColumn.TXID
+                + " is reserved for txn, and the rows for "
+                + name
+                + " have it",
+            "leave it out in "
+                + sqlSetting()
+                + ": select * exclude ("
+                + TableColumn.TXID
+                + ") from batch");
       } else if (!columns.isEmpty()
           && TableColumn.find(TableColumn.TXID, columns).isEmpty()
           && TableColumn.find(column.name(), columns).isEmpty()) {
@@ -78,15 +89,45 @@ record TargetTable(
             "add it there, or leave it out or rename it in \"sql\". The table has: "
                 + TableColumn.names(columns));
       }
-      requireValidName(column.name(), "rename the column in \"sql\"");
+      requireValidName(column.name(), "rename the column in " + sqlSetting());
     }
     if (!columns.isEmpty()) {
       database.transaction(
           () -> {
             database.catalog().requireDeliverable(name, keying != null);
+            if (followsStream && keying != null && isOwn(columns)) {
+              requireNoOtherKey(keying);
+            }
             return true;
           });
     }
+  }
+
+  /**
+   * After a stream's key has changed, the table still has the old one, and rows that it told apart.
+   */
+  private void requireNoOtherKey(Keying wanted) throws SQLException {
+    List<String> primary = TableKeys.primaryKey(database.connection(), name);
+    Predicate<List<String>> isWanted =
+        key -> key.size() == wanted.key().size() && key.stream().allMatch(wanted::isKey);
+    if (!primary.isEmpty()
+        && !isWanted.test(primary)
+        && TableKeys.uniqueIndexes(database.connection(), name).stream().noneMatch(isWanted)) {
+      throw new TxnException(
+          ErrorCode.TABLE_MISMATCH,
+          "the table "
+              + name
+              + " has the primary key "
+              + primary
+              + ", and its stream has the key "
+              + wanted.key(),
+          "drop the table, and fill it again with txn adopt and then txn resync or txn replay"
+              + " --txid 1.. Or alter it to the new key yourself, and run the same command again");
+    }
+  }
+
+  private String sqlSetting() {
+    return followsStream ? "streams.NAME.sql" : "\"sql\"";
   }
 
   /**
@@ -96,7 +137,18 @@ record TargetTable(
   List<TableColumn> createOrWiden(List<ResultColumn> given, Optional<List<TableColumn>> present) {
     requireCompatible(given, present.orElse(List.of()));
     if (present.isEmpty()) {
-      create(given);
+      try {
+        create(given);
+      } catch (TxnException e) {
+        throw e.code() != ErrorCode.SERVER_REFUSED
+            ? e
+            : new TxnException(
+                e.code(),
+                e.fault(),
+                "cannot create the table " + name + ": " + e.getMessage(),
+                e.hint(),
+                e);
+      }
     }
     List<TableColumn> columns = present.or(this::describe).orElseThrow();
     boolean isAltered = false;

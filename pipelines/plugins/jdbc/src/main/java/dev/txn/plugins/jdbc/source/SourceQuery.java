@@ -8,11 +8,11 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.plugins.jdbc.sql.JdbcConnection;
+import dev.txn.plugins.jdbc.sql.TableKeys;
 import dev.txn.plugins.jdbc.sql.TableName;
 import dev.txn.plugins.jdbc.types.TableColumn;
 import dev.txn.plugins.jdbc.types.ValueText;
 import dev.txn.plugins.jdbc.window.NumberSet;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -21,8 +21,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -89,7 +87,7 @@ record SourceQuery(
     if (settings.key() == null
         && table != null
         && cursor.filter(column -> column.kind() != TableColumn.Kind.INTEGER).isPresent()) {
-      key = database.transaction(() -> primaryKey(database.connection(), table));
+      key = database.transaction(() -> TableKeys.primaryKey(database.connection(), table));
     }
     if (columns.stream().map(TableColumn::name).distinct().count() < columns.size()) {
       throw new TxnException(
@@ -300,25 +298,5 @@ record SourceQuery(
 
   private String qualifiedName(TableColumn column) {
     return "s." + database.dialect().quote(column.name());
-  }
-
-  private static List<String> primaryKey(Connection connection, TableName table)
-      throws SQLException {
-    boolean hasSchemas =
-        connection.getMetaData().supportsSchemasInDataManipulation()
-            && connection.getSchema() != null;
-    SortedMap<Integer, String> key = new TreeMap<>();
-    try (ResultSet parts =
-        connection
-            .getMetaData()
-            .getPrimaryKeys(
-                hasSchemas || table.schema() == null ? connection.getCatalog() : table.schema(),
-                hasSchemas ? requireNonNullElse(table.schema(), connection.getSchema()) : null,
-                table.name())) {
-      while (parts.next()) {
-        key.put(parts.getInt("KEY_SEQ"), parts.getString("COLUMN_NAME"));
-      }
-    }
-    return List.copyOf(key.values());
   }
 }
