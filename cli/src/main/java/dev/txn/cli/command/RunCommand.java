@@ -215,8 +215,11 @@ public final class RunCommand implements TxnCommand.Action {
   }
 
   private static String describeCommitted(Run.Result result) {
-    return result.lastCommitted() == 0
-        ? "Nothing is committed yet."
-        : "Transactions up to " + result.lastCommitted() + " are committed.";
+    return (result.lastCommitted() == 0
+            ? "Nothing is committed yet."
+            : "Transactions up to " + result.lastCommitted() + " are committed.")
+        + (result.halfDelivered() == 0
+            ? ""
+            : " Some outputs may have transaction " + result.halfDelivered() + " already.");
   }
 }

@@ -74,7 +74,7 @@ record DatabaseDraft(DatabaseAddress address, List<StreamAdvice> advice) {
       type: jdbc
       url: %s
     %s  tables:
-        - "*"  # every table, also one that is added later. Leave one out with "!NAME"
+        - "*"  # every table, also a later one, but no view or virtual table. Leave one out with "!NAME"
     %s
     emitter:
       type: jdbc

@@ -87,7 +87,12 @@ class RunTest extends InFolder {
     ids("in/a", 1);
     Path obstacle = write("second/p-0000000001.jsonl", "");
 
-    txn("run").exits(1).says("output \"second\"", "is in the way", "Nothing is committed yet");
+    txn("run")
+        .exits(1)
+        .says(
+            "output \"second\"",
+            "is in the way",
+            "Nothing is committed yet. Some outputs may have transaction 1 already");
     assertThat(ofTransactions("status")).containsExactly("prepared");
 
     Files.delete(obstacle);

@@ -137,7 +137,12 @@ public final class OutputReconciler {
       return now.newState(log.firstUnprepared());
     } else if (!Objects.equals(before.keying(), now.keying())
         && (holdsRows(before) || hasPendingDelivery(log, before.name()))) {
-      throw refusal(before, "now has " + requireNonNullElse(now.keying(), "no key"));
+      throw refusal(
+          before,
+          "now has "
+              + requireNonNullElse(now.keying(), "no key")
+              + " in place of "
+              + requireNonNullElse(before.keying(), "no key"));
     } else if (holdsRows(before) && !Objects.equals(before.destination(), now.location())) {
       // A destination that was moved takes its mark along, and so counts as the same destination.
       context

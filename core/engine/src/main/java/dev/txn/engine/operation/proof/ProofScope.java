@@ -119,7 +119,7 @@ record ProofScope(List<Target> targets, List<String> leftOut) {
           "no output is a keyed copy"
               + (asked.isEmpty() ? "" : " of " + String.join(", ", asked))
               + leftOut.stream().map(what -> "; not " + what).collect(joining()),
-          "give a jdbc or state output a \"key\""
+          "add a jdbc or state output that has a key, or give one a \"key\""
               + (purpose == Purpose.RESYNC
                   ? ", or set \"on_complete: replace\" on an output"
                   : ""));

@@ -14,6 +14,7 @@ import dev.txn.engine.loop.TransactionLoop;
 import dev.txn.engine.model.LogTotals;
 import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.repair.Replay;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.DroppedColumnsWarning;
@@ -58,6 +59,7 @@ public final class Run {
    *
    * @param committed a number of transactions, as are {@code skipped} and {@code unfinished}
    * @param lastCommitted the last txid that any run has committed; 0 if there is none
+   * @param halfDelivered the prepared txid, which some outputs may have already; 0 if there is none
    * @param differences how many inputs have changed since they were read
    * @param replaced how many past transactions had their rows replaced because their input changed
    * @param stopped whether the run ended on a request to stop
@@ -74,6 +76,7 @@ public final class Run {
       long rejected,
       long lastCommitted,
       long unfinished,
+      long halfDelivered,
       long differences,
       long replaced,
       boolean stopped,
@@ -125,6 +128,10 @@ public final class Run {
         finisher.totals().rejected(),
         after.lastCommitted(),
         after.unfinished(),
+        log.awaitingCommit()
+            .filter(each -> each.outputShares().size() > 1)
+            .map(Transaction::txid)
+            .orElse(0L),
         writer.sourceChanges().differences(),
         replaced,
         runContext.isStopping(),
