@@ -208,8 +208,8 @@ class S3OutputIT extends WithS3 {
     txn("run").exits(1).says("is in the way");
     delete("out/p-0000000001.jsonl");
     run();
-    put("out/.txn-p/mark", "{\"format\":2}".getBytes(UTF_8));
-    txn("check").exits(4).says("has format 2");
+    put("out/.txn-p/mark", "{\"format\":3}".getBytes(UTF_8));
+    txn("check").exits(4).says("has format 3");
     delete("out/.txn-p/mark");
     txn("check").exits(4).says("has lost this pipeline's mark");
   }
