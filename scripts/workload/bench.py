@@ -10,11 +10,12 @@ from shutil import rmtree
 
 import contenders as c
 import databases as d
+import everyday
 from inputs import HOME, as_csv, events
 
 Job = Callable[[], list[c.Contender]]
 HEAVY = ("Spark", "Trident")
-SLOW_TO_PREPARE = ("ship-10x", "age-idle", "age-inspect", "age-next", "copy-10x", "copy-few", "copy-complete", "copy-proof")
+SLOW_TO_PREPARE = ("-10x", "age-idle", "age-inspect", "age-next", "copy-few", "copy-complete", "copy-proof")
 
 
 def with_peers(job: str, first: list[c.Contender], files: int = 50, rows: int = 100_000) -> list[c.Contender]:
@@ -22,6 +23,8 @@ def with_peers(job: str, first: list[c.Contender], files: int = 50, rows: int = 
 
 
 JOBS: dict[str, Job] = {
+    **{name: lambda name=name: everyday.contenders(name) for name in everyday.NAMES},
+    **{f"{name}-10x": lambda name=name: everyday.contenders(name, 2_000_000) for name in everyday.NAMES},
     "ship": lambda: with_peers("ship", [c.txn_ship(events(50)), c.duckdb(events(50), "ship")]),
     "ship-10x": lambda: [c.txn_ship(events(500)), c.duckdb(events(500), "ship")],
     "ship-one": lambda: [c.txn_ship(events(1, 5_000_000)), c.duckdb(events(1, 5_000_000), "ship")],
@@ -78,7 +81,7 @@ def main() -> None:
     if options.runs < 1 or not set(options.jobs) <= set(JOBS):
         parser.error("the jobs are " + ", ".join(JOBS) + "; each runs at least once")
     print("| Job | Program | Median s | Range | Ratio | Peak MiB |\n|---|---|---|---|---|---|")
-    for job in options.jobs or [name for name in JOBS if not (options.quick and name in SLOW_TO_PREPARE)]:
+    for job in options.jobs or [name for name in JOBS if not (options.quick and name.endswith(SLOW_TO_PREPARE))]:
         if not job.startswith(("load", "copy")) or "TXN_TEST_POSTGRES" in os.environ:
             report(job, [each for each in JOBS[job]() if not (options.quick and each.name in HEAVY)], options.runs)
 
