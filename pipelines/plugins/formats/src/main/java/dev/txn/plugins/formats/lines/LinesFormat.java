@@ -2,7 +2,6 @@ package dev.txn.plugins.formats.lines;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.re2j.Matcher;
 import dev.txn.api.Plugin;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.ColumnType;
@@ -19,7 +18,6 @@ import dev.txn.plugins.formats.text.LineSplitter;
 import dev.txn.plugins.formats.text.TextEncoding;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -135,35 +133,17 @@ public final class LinesFormat implements FormatFactory<LinesFormat.Settings> {
           ? new SyslogParser(rows)
           : new AccessLogParser(named, settings.trailing(), rows);
     }
-    List<String> names = columns(settings).stream().map(Column::name).toList();
-    NamedFields fields = new NamedFields(names, rows);
-    Regex pattern = settings.pattern();
-    if (pattern == null) {
-      return (number, bytes, from, to) -> {
-        fields.set(0, bytes, from, to);
-        rows.endRow(number, bytes, from, to);
-      };
+    if (settings.pattern() != null) {
+      return new PatternParser(
+          settings.pattern(),
+          settings.recordStart() == null
+              ? "; if it continues the line above, set \"record_start\""
+              : "",
+          rows);
     }
+    NamedFields fields = new NamedFields(List.of("line"), rows);
     return (number, bytes, from, to) -> {
-      byte[] line = Arrays.copyOfRange(bytes, from, to);
-      Matcher match = pattern.pattern().matcher(line);
-      if (!match.find()) {
-        rows.reject(
-            number,
-            "the line does not match \"pattern\""
-                + (settings.recordStart() == null
-                    ? "; if it continues the line above, set \"record_start\""
-                    : ""),
-            bytes,
-            from,
-            to);
-        return;
-      }
-      for (int field = 0; field < names.size(); field++) {
-        if (match.start(names.get(field)) >= 0) {
-          fields.set(field, line, match.start(names.get(field)), match.end(names.get(field)));
-        }
-      }
+      fields.set(0, bytes, from, to);
       rows.endRow(number, bytes, from, to);
     };
   }
