@@ -43,6 +43,7 @@ final class ColumnParser {
   private final IsoTimeParser isoTimes;
   private final @Nullable BlobSpelling spelling;
   private final @Nullable NestedParser nested;
+  private final @Nullable JsonValidator json;
   private final boolean isShortDecimal;
   private final byte[] uuid = new byte[UuidParser.DIGITS];
 
@@ -66,6 +67,7 @@ final class ColumnParser {
         dataType.category() == DataType.Category.NESTED
             ? new NestedParser(column, notation, clock)
             : null;
+    this.json = dataType == DataType.JSON ? new JsonValidator() : null;
     this.isShortDecimal = dataType == DataType.DECIMAL && VectorType.of(type) == VectorType.LONG;
   }
 
@@ -169,8 +171,8 @@ final class ColumnParser {
     if (Utf8.firstInvalid(utf8, from, to) >= 0) {
       throw new BadValueException("is not valid UTF-8");
     }
-    if (dataType == DataType.JSON) {
-      JsonValidator.check(utf8, from, to);
+    if (json != null) {
+      json.check(utf8, from, to);
     }
     sink.setText(index, utf8, from, to);
   }

@@ -1,6 +1,5 @@
 package dev.txn.engine.rows;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -9,6 +8,7 @@ import dev.txn.api.rows.ColumnType;
 import dev.txn.api.rows.FieldKind;
 import dev.txn.engine.rows.values.BadValueException;
 import dev.txn.engine.rows.values.IsoTimeParser;
+import dev.txn.engine.rows.values.NumberParser;
 import dev.txn.engine.rows.values.TimeRules;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -50,8 +50,7 @@ public final class TypeGuesser {
     int first = from < to && text[from] == '-' ? from + 1 : from;
     boolean changes =
         switch (kind) {
-          case BOOLEAN ->
-              !Set.of("true", "false").contains(new String(text, from, to - from, ISO_8859_1));
+          case BOOLEAN -> !NumberParser.isTrueOrFalse(text, from, to);
           case BIGINT, HUGEINT, DECIMAL, DOUBLE ->
               first + 1 < to
                   && (text[first] == '+'

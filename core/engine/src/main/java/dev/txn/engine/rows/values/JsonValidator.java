@@ -2,6 +2,7 @@ package dev.txn.engine.rows.values;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.io.PlainJson;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -23,9 +24,15 @@ public final class JsonValidator {
                   .build())
           .build();
 
-  private JsonValidator() {}
+  private final PlainJson plain = new PlainJson();
 
-  public static void check(byte[] utf8, int from, int to) throws BadValueException {
+  public void check(byte[] utf8, int from, int to) throws BadValueException {
+    if (plain.valueEnd(utf8, from, to) != to) {
+      checkWithJackson(utf8, from, to);
+    }
+  }
+
+  static void checkWithJackson(byte[] utf8, int from, int to) throws BadValueException {
     // Given bytes, Jackson would guess at their encoding.
     try (JsonParser parser =
         FACTORY.createParser(ObjectReadContext.empty(), new String(utf8, from, to - from, UTF_8))) {

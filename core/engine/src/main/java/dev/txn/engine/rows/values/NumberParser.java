@@ -6,6 +6,7 @@ import dev.txn.api.rows.ColumnType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
+import java.util.Arrays;
 import java.util.Locale;
 
 /** Parses numbers and booleans from text, without rounding. */
@@ -17,6 +18,12 @@ public final class NumberParser {
   private static final int DIGITS_THAT_FIT_A_FLOAT = 6;
   private static final int DIGITS_THAT_FIT_A_DOUBLE = 15;
   private static final int HUGEINT_DIGITS = 39;
+
+  private static final double[] POWERS_OF_TEN = {
+    1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14
+  };
+  private static final byte[] TRUE = "true".getBytes(ISO_8859_1);
+  private static final byte[] FALSE = "false".getBytes(ISO_8859_1);
 
   private NumberParser() {}
 
@@ -94,6 +101,28 @@ public final class NumberParser {
    * last digit.
    */
   public static double toDouble(byte[] text, int from, int to) throws BadValueException {
+    boolean negative = from < to && text[from] == '-';
+    int at = negative ? from + 1 : from;
+    int point = -1;
+    long digits = 0;
+    for (int end = Math.min(to, at + DIGITS_THAT_FIT_A_DOUBLE); at < end; at++) {
+      if (text[at] >= '0' && text[at] <= '9') {
+        digits = digits * 10 + (text[at] - '0');
+      } else if (text[at] == '.' && point < 0) {
+        point = at;
+      } else {
+        break;
+      }
+    }
+    if (at < to || from == to || text[to - 1] < '0') {
+      return toAnyDouble(text, from, to);
+    }
+    // Both numbers are exact as doubles, so the division rounds once, to the nearest.
+    double value = digits / POWERS_OF_TEN[point < 0 ? 0 : to - point - 1];
+    return negative ? -value : value;
+  }
+
+  static double toAnyDouble(byte[] text, int from, int to) throws BadValueException {
     if (from < to && text[to - 1] > '9') {
       return switch (lowerCase(text, from, to)) {
         case "nan", "-nan" -> Double.NaN;
@@ -142,11 +171,20 @@ public final class NumberParser {
   }
 
   public static boolean toBoolean(byte[] text, int from, int to) throws BadValueException {
+    if (to - from == 1 ? text[from] == 't' || text[from] == 'f' : isTrueOrFalse(text, from, to)) {
+      return text[from] == 't';
+    }
     return switch (lowerCase(text, from, to)) {
       case "true", "t", "yes", "y", "1" -> true;
       case "false", "f", "no", "n", "0" -> false;
       default -> throw new BadValueException("is not true or false");
     };
+  }
+
+  /** Whether the text is one of the two spellings that txn itself writes. */
+  public static boolean isTrueOrFalse(byte[] text, int from, int to) {
+    byte[] word = to - from == TRUE.length ? TRUE : FALSE;
+    return Arrays.equals(word, 0, word.length, text, from, to);
   }
 
   static BigDecimal parseExact(byte[] text, int from, int to) throws BadValueException {

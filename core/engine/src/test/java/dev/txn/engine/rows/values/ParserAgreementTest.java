@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.txn.api.io.Bytes;
+import dev.txn.api.io.PlainJson;
 import dev.txn.api.rows.Utf8;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -73,6 +75,46 @@ class ParserAgreementTest {
       byte[] text = value.toString().getBytes(US_ASCII);
       assertThat((Object) NumberParser.toDouble(text, 0, text.length)).isEqualTo(value);
     }
+  }
+
+  @Test
+  void shortDoublesAgreeWithTheGeneralParser() {
+    for (int i = 0; i < ROUNDS; i++) {
+      String written =
+          random
+              .ints(random.nextInt(18), 0, 47)
+              .mapToObj(n -> n < 40 ? "" + n % 10 : "" + "--+...e".charAt(n - 40))
+              .collect(joining());
+      byte[] text = written.getBytes(US_ASCII);
+      assertThat(orEmpty(() -> NumberParser.toDouble(text, 0, text.length)))
+          .as(written)
+          .isEqualTo(orEmpty(() -> NumberParser.toAnyDouble(text, 0, text.length)));
+    }
+  }
+
+  @Test
+  void whatPlainJsonAcceptsJacksonAcceptsToo() {
+    String whole =
+        "{\"a\":[1.5e3,-0,true,{\"a\":null,\"b\":\"\\ud83d\\ude00\\n\"}], \"b\" : { },\"c\":[ ]}";
+    String noise = "{}[]\",:.-+e01 \t\n\\abcdu";
+    PlainJson plain = new PlainJson();
+    int accepted = 0;
+    for (int i = 0; i < ROUNDS; i++) {
+      int at = random.nextInt(whole.length());
+      String written =
+          whole.substring(0, at)
+              + String.valueOf(noise.charAt(random.nextInt(noise.length())))
+                  .repeat(random.nextInt(2))
+              + (random.nextInt(9) == 0 ? "" : whole.substring(at + random.nextInt(2)));
+      byte[] text = written.getBytes(US_ASCII);
+      if (plain.valueEnd(text, 0, text.length) == text.length) {
+        accepted++;
+        assertThatCode(() -> JsonValidator.checkWithJackson(text, 0, text.length))
+            .as(written)
+            .doesNotThrowAnyException();
+      }
+    }
+    assertThat(accepted).isBetween(ROUNDS / 5, ROUNDS / 2);
   }
 
   @Test

@@ -98,12 +98,14 @@ class JsonLinesFormatTest {
             third -> assertThat(third).startsWith("4: the JSON is nested past 1000"));
   }
 
-  @Test
-  void theScannerAgreesWithJacksonOnGeneratedAndMutatedLines() throws IOException {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theScannerAgreesWithJacksonOnGeneratedAndMutatedLines(boolean hasPointers)
+      throws IOException {
     Random random = new Random(2);
     List<String> keys =
         List.of(
-            "a,b,é,c,\\u0061,,thirteen-long,thirteen-lon_,fourteen-long1,fourteen-long2"
+            "a,b,é,c,/a/b,\\u0061,,thirteen-long,thirteen-lon_,fourteen-long1,fourteen-long2"
                 .split(","));
     List<String> values =
         List.of(
@@ -121,7 +123,14 @@ class JsonLinesFormatTest {
             "\"a \\\"quoted\\\" \\\\ path\\/with\\t\\b\\f\\r\"",
             "\"\\u00e9\\ud83d\\ude00\"",
             "\"\\ud83d\"",
+            "\"\\ud83d\\u0041\\ude00\"",
+            "\"x\\u0000\\u20ACy\"",
             "[1, 2]",
+            "[[],{ },[{\"a\":null}]]",
+            "{\"b\":{\"c\":1,\"c\":2}}",
+            "{\"a\":{\"b\":1},\"b\":{\"c\":\"\\u00e9\",\"a\":[]}}",
+            "{ \"b\" : \"x\\n\" , \"c\" : 2 }",
+            "{\"b\":null,\"\\u0062\":1}",
             "{\"a\":1}");
     ByteArrayOutputStream input = new ByteArrayOutputStream();
     for (int i = 0; i < 100_000; i++) {
@@ -144,8 +153,10 @@ class JsonLinesFormatTest {
       input.writeBytes(line);
       input.write('\n');
     }
-    RecordedRows scanned = new RecordedRows(COLUMNS, 1000);
-    RecordedRows parsed = new RecordedRows(COLUMNS, 1000);
+    List<Column> columns =
+        hasPointers ? RecordedRows.varchars("/a/b", "/a/b/c", "/b", "b", "/c/1", "/é/c") : COLUMNS;
+    RecordedRows scanned = new RecordedRows(columns, 1000);
+    RecordedRows parsed = new RecordedRows(columns, 1000);
 
     for (RecordedRows rows : List.of(scanned, parsed)) {
       LineSplitter.of(new InputBuffer(new ByteArrayInputStream(input.toByteArray()), rows))

@@ -7,7 +7,7 @@ import dev.txn.plugins.formats.text.TextEncoding;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes one JSON object into a row. {@link JsonScanner} reads flat objects quickly, and Jackson
+ * Decodes one JSON object into a row. {@link JsonScanner} reads most objects quickly, and Jackson
  * reads whatever the scanner declines.
  */
 public final class JsonRecordDecoder implements LineSplitter.Handler {

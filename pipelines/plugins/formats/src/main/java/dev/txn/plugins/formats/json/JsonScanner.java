@@ -1,38 +1,32 @@
 package dev.txn.plugins.formats.json;
 
-import static dev.txn.plugins.formats.text.LineSplitter.skipSpace;
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static dev.txn.api.io.PlainJson.DECLINED;
+import static dev.txn.api.io.PlainJson.skipSpace;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.txn.api.io.Bytes;
+import dev.txn.api.io.PlainJson;
 import java.util.Arrays;
-import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads flat JSON objects in place, as a fast path. It never rejects a record: anything else, valid
- * or not, it declines and leaves to {@link JacksonRowParser}.
+ * Reads JSON objects in place, as a fast path. It never rejects a record: what it declines, valid
+ * or not, is left to {@link JacksonRowParser}.
  */
 public final class JsonScanner {
-  private static final int DECLINED = -1;
   private static final int MAX_KEYS = 4096;
   private static final int MAX_BRANCHES = 32;
   private static final int MAX_KEY_BYTES = 256;
+  private static final int MAX_POINTER_DEPTH = 32;
   private static final int QUICK_BYTES = 2 * Long.BYTES;
   private static final String ESCAPES = "\"\\/bfnrt";
   private static final String UNESCAPED = "\"\\/\b\f\n\r\t";
-  private static final byte[] TRUE = "true".getBytes(US_ASCII);
-  private static final byte[] FALSE = "false".getBytes(US_ASCII);
-  private static final byte[] NULL = "null".getBytes(US_ASCII);
+  private static final JsonRow.Use[] UNUSED = {};
 
   private final JsonRow row;
-  private final Key root = new Key(null, new byte[0], new JsonRow.Use[0]);
+  private final PlainJson json = new PlainJson();
+  private final Key root = Key.beforeFirst();
   private int keyCount;
-
-  /** Whether the last string had an escape, and whether it had a Unicode escape. */
-  private boolean hasEscape;
-
-  private boolean hasUnicodeEscape;
 
   /**
    * A node in the tree of the key orders seen so far. Most lines repeat an earlier order, so one
@@ -42,7 +36,14 @@ public final class JsonScanner {
     private final @Nullable Key before;
     private final byte[] quoted;
     private final JsonRow.Use[] uses;
+
+    /** The pointers that lead to this key or through it, if any do. */
+    private final @Nullable PointerTree node;
+
     private Key[] next = {};
+
+    /** The tree of the keys in this key's value, once a pointer has led into it. */
+    private @Nullable Key inside;
 
     /** The first sixteen bytes of the quoted key and its colon, as compact JSON writes them. */
     private final long first;
@@ -51,7 +52,8 @@ public final class JsonScanner {
     private final long firstMask;
     private final long secondMask;
 
-    Key(@Nullable Key before, byte[] quoted, JsonRow.Use[] uses) {
+    Key(@Nullable Key before, byte[] quoted, JsonRow.Use[] uses, @Nullable PointerTree node) {
+      this.node = node;
       this.before = before;
       this.quoted = quoted;
       this.uses = uses;
@@ -63,6 +65,10 @@ public final class JsonScanner {
       this.second = Bytes.word(compact, Long.BYTES);
       this.firstMask = Bytes.word(mask, 0);
       this.secondMask = Bytes.word(mask, Long.BYTES);
+    }
+
+    static Key beforeFirst() {
+      return new Key(null, new byte[0], UNUSED, null);
     }
 
     /**
@@ -88,60 +94,69 @@ public final class JsonScanner {
    */
   boolean scan(byte[] bytes, int from, int to) {
     int at = skipSpace(bytes, from, to);
-    if (at == to || bytes[at] != '{') {
-      return false;
-    }
-    Key key = root;
+    int end =
+        at < to && bytes[at] == '{' ? scanObject(root, row.pointers(), 0, bytes, at, to) : DECLINED;
+    return end != DECLINED && skipSpace(bytes, end, to) == to;
+  }
+
+  /** Offers the values of the record itself, or of an object that {@code pointers} lead into. */
+  private int scanObject(
+      Key tree, PointerTree pointers, int depth, byte[] bytes, int open, int to) {
+    Key key = tree;
+    int at = open;
     do {
       if (key.next.length > 0 && key.next[0].isCompactAt(bytes, at + 1, to)) {
         key = key.next[0];
         at += 1 + key.quoted.length;
       } else {
         at = skipSpace(bytes, at + 1, to);
-        key = keyAfter(key, bytes, at, to);
+        key = keyAfter(key, pointers, bytes, at, to);
         if (key == null) {
-          return false;
+          return DECLINED;
         }
         at = skipSpace(bytes, at + key.quoted.length, to);
         if (at == to || bytes[at] != ':') {
-          return false;
+          return DECLINED;
         }
       }
       int start = skipSpace(bytes, at + 1, to);
-      hasEscape = false;
-      hasUnicodeEscape = false;
-      int end = start == to ? DECLINED : valueEnd(bytes, start, to);
-      // A Unicode escape may be half of a surrogate pair, which only matters in a value that feeds
-      // a column.
-      if (end == DECLINED || (hasUnicodeEscape && key.uses.length > 0)) {
-        return false;
+      int escapes = json.escapes();
+      int end =
+          key.node == null
+              ? json.valueEnd(bytes, start, to)
+              : followPointers(key, key.node, depth, bytes, start, to);
+      if (end == DECLINED) {
+        return DECLINED;
+      } else if (key.uses.length == 1 && escapes == json.escapes() && bytes[start] != 'n') {
+        int quote = bytes[start] == '"' && !key.uses[0].wantsJson() ? 1 : 0;
+        row.offer(key.uses[0], bytes[start] == '"', bytes, start + quote, end - quote);
+      } else if (key.uses.length > 0) {
+        offerInFull(key, bytes, start, end);
+      } else if (depth == 0 && key.node == null && row.wantsExtras()) {
+        row.offerExtra(nameOf(key.quoted), bytes, start, end);
       }
-      offer(key, bytes, start, end);
       at = skipSpace(bytes, end, to);
     } while (at < to && bytes[at] == ',');
-    return at < to && bytes[at] == '}' && skipSpace(bytes, at + 1, to) == to;
+    return at < to && bytes[at] == '}' ? at + 1 : DECLINED;
   }
 
-  private void offer(Key key, byte[] bytes, int start, int end) {
-    if (key.uses.length == 1 && !hasEscape && bytes[start] != 'n') {
-      int quote = bytes[start] == '"' && !key.uses[0].wantsJson() ? 1 : 0;
-      row.offer(key.uses[0], bytes[start] == '"', bytes, start + quote, end - quote);
-    } else if (key.uses.length > 0 || row.wantsExtras()) {
-      offerInFull(key, bytes, start, end);
+  private int followPointers(
+      Key key, PointerTree node, int depth, byte[] bytes, int start, int to) {
+    if (!node.hasChildren() || start == to || (bytes[start] != '{' && bytes[start] != '[')) {
+      return json.valueEnd(bytes, start, to);
+    } else if (bytes[start] == '[' || depth == MAX_POINTER_DEPTH) {
+      return DECLINED;
     }
+    key.inside = key.inside == null ? Key.beforeFirst() : key.inside;
+    return scanObject(key.inside, node, depth + 1, bytes, start, to);
   }
 
   private void offerInFull(Key key, byte[] bytes, int start, int end) {
-    if (key.uses.length == 0) {
-      row.offerExtra(nameOf(key.quoted), bytes, start, end);
-    } else if (bytes[start] != 'n') {
-      for (JsonRow.Use use : key.uses) {
-        int quote = bytes[start] == '"' && !use.wantsJson() ? 1 : 0;
-        if (hasEscape && quote == 1) {
-          offerUnescaped(use, bytes, start + 1, end - 1);
-        } else {
-          row.offer(use, bytes[start] == '"', bytes, start + quote, end - quote);
-        }
+    for (JsonRow.Use use : bytes[start] == 'n' ? UNUSED : key.uses) {
+      if (bytes[start] == '"' && !use.wantsJson()) {
+        offerUnescaped(use, bytes, start + 1, end - 1);
+      } else {
+        row.offer(use, bytes[start] == '"', bytes, start, end);
       }
     }
   }
@@ -149,9 +164,25 @@ public final class JsonScanner {
   private void offerUnescaped(JsonRow.Use use, byte[] bytes, int from, int to) {
     byte[] text = new byte[to - from];
     int length = 0;
-    for (int at = from; at < to; at++) {
-      text[length++] =
-          bytes[at] == '\\' ? (byte) UNESCAPED.charAt(ESCAPES.indexOf(bytes[++at])) : bytes[at];
+    for (int at = from; at < to; ) {
+      int backslash = Bytes.find((byte) '\\', bytes, at, to);
+      System.arraycopy(bytes, at, text, length, backslash - at);
+      length += backslash - at;
+      at = backslash;
+      if (at < to && bytes[at + 1] != 'u') {
+        text[length++] = (byte) UNESCAPED.charAt(ESCAPES.indexOf(bytes[at + 1]));
+        at += 2;
+      } else if (at < to) {
+        char unit = (char) PlainJson.codeUnitAt(bytes, at, to);
+        int character =
+            Character.isSurrogate(unit)
+                ? Character.toCodePoint(unit, (char) PlainJson.codeUnitAt(bytes, at + 6, to))
+                : unit;
+        byte[] utf8 = Character.toString(character).getBytes(UTF_8);
+        System.arraycopy(utf8, 0, text, length, utf8.length);
+        length += utf8.length;
+        at += 6 * Character.charCount(character);
+      }
     }
     row.offer(use, true, text, 0, length);
   }
@@ -160,20 +191,21 @@ public final class JsonScanner {
     return new String(quoted, 1, quoted.length - 2, UTF_8);
   }
 
-  private @Nullable Key keyAfter(Key before, byte[] bytes, int at, int to) {
+  private @Nullable Key keyAfter(Key before, PointerTree pointers, byte[] bytes, int at, int to) {
     for (Key known : before.next) {
-      if (endOf(known.quoted, bytes, at, to) != DECLINED) {
+      int end = at + known.quoted.length;
+      if (end <= to && Arrays.equals(known.quoted, 0, known.quoted.length, bytes, at, end)) {
         return known;
       }
     }
-    return newKey(before, bytes, at, to);
+    return newKey(before, pointers, bytes, at, to);
   }
 
-  private @Nullable Key newKey(Key before, byte[] bytes, int at, int to) {
-    hasEscape = false;
-    int end = at < to && bytes[at] == '"' ? stringEnd(bytes, at, to) : DECLINED;
+  private @Nullable Key newKey(Key before, PointerTree pointers, byte[] bytes, int at, int to) {
+    int escapes = json.escapes();
+    int end = at < to && bytes[at] == '"' ? json.valueEnd(bytes, at, to) : DECLINED;
     if (end == DECLINED
-        || hasEscape
+        || escapes != json.escapes()
         || end - at > MAX_KEY_BYTES
         || keyCount == MAX_KEYS
         || before.next.length == MAX_BRANCHES) {
@@ -186,77 +218,24 @@ public final class JsonScanner {
       }
     }
     String name = nameOf(quoted);
-    if (row.pointers().child(name) != null) {
+    boolean isField = pointers.path().isEmpty();
+    // A field that has a pointer's very name takes that pointer's place.
+    if (isField && name.startsWith("/") && pointers.hasChildren()) {
       return null;
     }
-    row.reportField(name);
-    Key key = new Key(before, quoted, row.usesOf(name));
+    row.reportField(isField ? name : pointers.pathOf(name));
+    PointerTree node = pointers.child(name);
+    JsonRow.Use[] uses = isField ? row.usesOf(name) : UNUSED;
+    if (node != null && node.uses().length > 0) {
+      row.reportField(node.path());
+      for (JsonRow.Use use : node.uses()) {
+        uses = use.appendTo(uses);
+      }
+    }
+    Key key = new Key(before, quoted, uses, node);
     before.next = Arrays.copyOf(before.next, before.next.length + 1);
     before.next[before.next.length - 1] = key;
     keyCount++;
     return key;
-  }
-
-  private int valueEnd(byte[] bytes, int at, int to) {
-    return switch (bytes[at]) {
-      case '"' -> stringEnd(bytes, at, to);
-      case 't' -> endOf(TRUE, bytes, at, to);
-      case 'f' -> endOf(FALSE, bytes, at, to);
-      case 'n' -> endOf(NULL, bytes, at, to);
-      default -> numberEnd(bytes, at, to);
-    };
-  }
-
-  private static int endOf(byte[] expected, byte[] bytes, int at, int to) {
-    int end = at + expected.length;
-    return end <= to && Arrays.equals(expected, 0, expected.length, bytes, at, end)
-        ? end
-        : DECLINED;
-  }
-
-  private int stringEnd(byte[] bytes, int quote, int to) {
-    int at = quote + 1;
-    while (at != DECLINED) {
-      at = Bytes.findAny((byte) '"', (byte) '\\', ' ', bytes, at, to);
-      if (at < to && bytes[at] == '"') {
-        return at + 1;
-      }
-      at = at + 1 < to && bytes[at] == '\\' ? escapeEnd(bytes, at + 1, to) : DECLINED;
-    }
-    return DECLINED;
-  }
-
-  private int escapeEnd(byte[] bytes, int letter, int to) {
-    hasEscape = true;
-    if (bytes[letter] != 'u') {
-      return ESCAPES.indexOf(bytes[letter]) < 0 ? DECLINED : letter + 1;
-    }
-    hasUnicodeEscape = true;
-    int at = letter + 1;
-    while (at < to && at <= letter + 4 && HexFormat.isHexDigit(bytes[at])) {
-      at++;
-    }
-    return at > letter + 4 ? at : DECLINED;
-  }
-
-  private static int numberEnd(byte[] bytes, int from, int to) {
-    int first = bytes[from] == '-' ? from + 1 : from;
-    int at = first < to && bytes[first] == '0' ? first + 1 : digitsEnd(bytes, first, to);
-    if (at != DECLINED && at < to && bytes[at] == '.') {
-      at = digitsEnd(bytes, at + 1, to);
-    }
-    if (at != DECLINED && at < to && (bytes[at] | 0x20) == 'e') {
-      boolean signed = at + 1 < to && (bytes[at + 1] == '+' || bytes[at + 1] == '-');
-      at = digitsEnd(bytes, at + (signed ? 2 : 1), to);
-    }
-    return at;
-  }
-
-  private static int digitsEnd(byte[] bytes, int from, int to) {
-    int at = from;
-    while (at < to && bytes[at] >= '0' && bytes[at] <= '9') {
-      at++;
-    }
-    return at == from ? DECLINED : at;
   }
 }

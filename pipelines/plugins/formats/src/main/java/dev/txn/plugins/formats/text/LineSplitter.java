@@ -1,6 +1,7 @@
 package dev.txn.plugins.formats.text;
 
 import dev.txn.api.io.Bytes;
+import dev.txn.api.io.PlainJson;
 import dev.txn.api.rows.Framing;
 import dev.txn.api.rows.RowWriter;
 import java.io.IOException;
@@ -97,20 +98,6 @@ public final class LineSplitter {
   }
 
   public static boolean isBlank(byte[] bytes, int from, int to) {
-    return skipSpace(bytes, from, to) == to;
-  }
-
-  public static int skipSpace(byte[] bytes, int from, int to) {
-    // Usually there is no space, and a JIT-compiled loop is costly to enter.
-    return from < to && bytes[from] > ' ' ? from : spaceEnd(bytes, from, to);
-  }
-
-  private static int spaceEnd(byte[] bytes, int from, int to) {
-    int at = from;
-    while (at < to
-        && (bytes[at] == ' ' || bytes[at] == '\t' || bytes[at] == '\r' || bytes[at] == '\n')) {
-      at++;
-    }
-    return at;
+    return PlainJson.skipSpace(bytes, from, to) == to;
   }
 }
