@@ -6,6 +6,7 @@ import dev.txn.cli.InFolder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -80,6 +81,32 @@ class ParquetInputTest extends InFolder {
     run();
 
     assertThat(idsIn("out")).containsExactly(0L, 1L, 2L, 0L, 1L, 2L);
+  }
+
+  /** A few files are a view, and many are copied into a table. */
+  @ParameterizedTest
+  @ValueSource(ints = {3, 70})
+  void theFilesOfOneBatchKeepTheirOrder(int files) throws Exception {
+    for (int i = 0; i < files; i++) {
+      parquet(
+          "in/" + (100 + i),
+          "select range id from range(" + 3000 * i + ", " + 3000 * (i + 1) + ")");
+    }
+    pipeline(PARQUET.replace("batch_files: 1", "batch_files: 100") + TO_OUT);
+
+    run().says("1 transaction committed");
+    assertThat(idsIn("out")).isEqualTo(LongStream.range(0, 3000L * files).boxed().toList());
+  }
+
+  @Test
+  void aFileWithADamagedPageIsNamed() throws Exception {
+    parquet("whole", "select range id from range(3000)");
+    byte[] bytes = Files.readAllBytes(folder.resolve("whole"));
+    Arrays.fill(bytes, 4, 40, (byte) -1);
+    write("in/a", bytes);
+    pipeline(PARQUET + TO_OUT);
+
+    txn("run").exits(1).says("in/a cannot be read as Parquet");
   }
 
   /** pyarrow wrote these files, since DuckDB cannot write their types. */

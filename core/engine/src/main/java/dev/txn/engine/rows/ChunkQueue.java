@@ -71,7 +71,11 @@ public final class ChunkQueue {
     notifyAll();
   }
 
-  private void throwIfAborted() {
+  public synchronized boolean isAborted() {
+    return aborted;
+  }
+
+  public synchronized void throwIfAborted() {
     if (aborted) {
       throw new TxnException(ErrorCode.TEMPORARY_FAILURE, "the attempt was broken off");
     }

@@ -1,5 +1,9 @@
 package dev.txn.engine.sql;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.txn.api.ErrorCode;
+import dev.txn.api.TxnException;
 import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.Column;
 import dev.txn.engine.pipeline.Problem;
@@ -40,6 +44,7 @@ public final class SqlSession implements AutoCloseable {
   private final long id;
   private final BoundQueries queries;
   private final @Nullable DuplicateFilter duplicateFilter;
+  private final @Nullable ParquetBatch parquet;
 
   /**
    * The result of an attempt's SQL: each output's files, and the number of records that {@code
@@ -85,8 +90,10 @@ public final class SqlSession implements AutoCloseable {
       database.execute("set file_search_path = " + SqlText.literal(transform.folder().toString()));
     }
     lookups.forEach(lookup -> LookupTables.create(lookup, database, function, id));
+    parquet = views == null && transform.parquet() ? new ParquetBatch(database, transform) : null;
     database.execute(
-        TransactionFunctions.define(transform.range()) + (views != null ? views : defineInput()));
+        TransactionFunctions.define(transform.range())
+            + (parquet != null ? "" : views != null ? views : defineInput()));
     queries = new BoundQueries(database, transform, views == null);
   }
 
@@ -96,10 +103,7 @@ public final class SqlSession implements AutoCloseable {
 
   /** Makes these files the batch, and returns the number of its rows. */
   public long load(List<ParquetFile> files, BadRecordHandler badRecords) {
-    execute("the batch", ParquetFile.createEmptyBatchSql(transform));
-    return files.stream()
-        .mapToLong(file -> file.appendToBatch(transform, database, badRecords))
-        .sum();
+    return requireNonNull(parquet).load(files, badRecords);
   }
 
   List<List<ResultColumn>> resultColumns() {
@@ -169,6 +173,11 @@ public final class SqlSession implements AutoCloseable {
         execute("the batch", rowsFrom(chunks()) + "drop table txn_kept");
       }
       return new Results(written, dropped);
+    } catch (TxnException e) {
+      if (parquet != null && e.code() != ErrorCode.CHECK_FAILED && !chunks.isAborted()) {
+        parquet.requireReadable();
+      }
+      throw e;
     } finally {
       function.withdraw(id);
     }
@@ -192,7 +201,11 @@ public final class SqlSession implements AutoCloseable {
     try {
       return transform.parquet()
           ? filter.deleteDuplicates(
-              database, "txn_input", i -> SqlText.name(columns.get(i).name()), folder, keyChecker)
+              database,
+              ParquetBatch.TABLE,
+              i -> SqlText.name(columns.get(i).name()),
+              folder,
+              keyChecker)
           : filter.deleteDuplicates(
               database,
               "txn_kept",
@@ -229,9 +242,6 @@ public final class SqlSession implements AutoCloseable {
    * {@code batch}.
    */
   private String defineInput() {
-    if (transform.parquet()) {
-      return ParquetFile.createEmptyBatchSql(transform);
-    }
     List<Column> columns = transform.batchColumns();
     function.register(id, columns);
     return rowsFrom(chunks())

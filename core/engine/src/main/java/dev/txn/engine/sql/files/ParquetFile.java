@@ -35,8 +35,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads one Parquet file into the batch. A field keeps its own type unless its column has another.
- * In that case each value must convert and convert back unchanged, or its row is a bad record.
+ * Reads one Parquet file as a part of the batch. A field keeps its own type unless its column has
+ * another. In that case each value must convert and convert back unchanged, or its row is a bad
+ * record.
  */
 public final class ParquetFile {
 
@@ -92,19 +93,16 @@ public final class ParquetFile {
     return guesser.columns();
   }
 
-  public static String createEmptyBatchSql(Transform transform) {
-    return transform.batchColumns().stream()
-        .map(column -> SqlText.name(column.name()) + " " + column.type())
-        .collect(joining(", ", "create or replace temp table txn_input (", ")"));
-  }
+  /** A query that gives a file's good rows, and their number. */
+  public record GoodRows(String query, long count) {}
 
-  public long appendToBatch(
-      Transform transform, SqlConnection database, BadRecordHandler badRecords) {
+  /** Hands over the bad records. The other rows are not read until their query runs. */
+  public GoodRows check(Transform transform, SqlConnection database, BadRecordHandler badRecords) {
     List<String> values = new ArrayList<>();
     StringJoiner defect = new StringJoiner(" ", "case ", " end").setEmptyValue("");
     for (Column column : transform.columns()) {
       Conversion conversion = conversionTo(column);
-      values.add(conversion.value());
+      values.add("cast(" + conversion.value() + " as " + column.type() + ")");
       if (conversion.inexact() != null) {
         int field = fieldOf(column);
         defect.add(
@@ -146,12 +144,19 @@ public final class ParquetFile {
                 badRecords.accept(
                     name, Long.parseLong(row.get(0)), row.get(1), row.get(2).getBytes(UTF_8)));
       }
-      return database.execute(
-          "insert into txn_input select "
-              + String.join(", ", values)
-              + " from "
-              + rows
-              + (checked ? " where (" + defect + ") is null" : ""));
+      String good = " from " + rows + (checked ? " where (" + defect + ") is null" : "");
+      return new GoodRows(
+          "select " + String.join(", ", values) + good,
+          Long.parseLong(database.query("select count(*)" + good).get(0).get(0)));
+    } catch (SQLException e) {
+      throw unreadableError(name, file, e);
+    }
+  }
+
+  /** Reads every value, and throws if the file is damaged. */
+  public void requireReadable(SqlConnection database) {
+    try {
+      database.query("select bit_xor(hash(columns(*))) from " + scan.sql());
     } catch (SQLException e) {
       throw unreadableError(name, file, e);
     }
