@@ -27,6 +27,14 @@ public final class TypeGuesser {
   private static final int MAX_TYPED_LENGTH = 64;
   private static final int BIGINT_DIGITS = 18;
   private static final int DECIMAL_DIGITS = 38;
+  private static final int DOUBLE_DIGITS = 15;
+  private static final Set<ColumnType.Kind> FOR_SHORT_WHOLE_NUMBERS =
+      EnumSet.of(
+          ColumnType.Kind.BIGINT,
+          ColumnType.Kind.HUGEINT,
+          ColumnType.Kind.DECIMAL,
+          ColumnType.Kind.DOUBLE);
+  private static final Pattern LONG_EXPONENT = Pattern.compile("[eE].{5}");
   private static final Pattern NUMBER =
       Pattern.compile("-?(0|[1-9]\\d*)(?:\\.(\\d+))?([eE][-+]?\\d+)?");
   // Matches times only as txn writes them: with a T, in UTC, and with no trailing zero in a
@@ -74,6 +82,9 @@ public final class TypeGuesser {
   public void add(FieldKind kind, String text) {
     kinds.add(kind);
 
+    if (candidateTypes.isEmpty()) {
+      return;
+    }
     Set<ColumnType.Kind> fitting = EnumSet.noneOf(ColumnType.Kind.class);
     if (kind != FieldKind.STRING) {
       if (text.equals("true") || text.equals("false")) {
@@ -81,7 +92,9 @@ public final class TypeGuesser {
       }
       addNumberTypes(text, kind, fitting);
     }
-    timeType(text).ifPresent(fitting::add);
+    if (fitting.isEmpty()) {
+      timeType(text).ifPresent(fitting::add);
+    }
     candidateTypes.retainAll(fitting);
   }
 
@@ -133,6 +146,12 @@ public final class TypeGuesser {
   }
 
   private void addNumberTypes(String text, FieldKind kind, Set<ColumnType.Kind> fitting) {
+    if (isShortWholeNumber(text)) {
+      fitting.addAll(FOR_SHORT_WHOLE_NUMBERS);
+      wholeDigits = Math.max(wholeDigits, text.length());
+      minScale = 0;
+      return;
+    }
     Matcher number = NUMBER.matcher(text);
     // In CSV, 12e3 is as likely to be an identifier as a number.
     if (!number.matches()
@@ -162,11 +181,23 @@ public final class TypeGuesser {
     }
   }
 
+  /** Most numbers are such, and the sample is read before the JIT has made patterns fast. */
+  private static boolean isShortWholeNumber(String text) {
+    int digits = 0;
+    while (digits < text.length() && text.charAt(digits) >= '0' && text.charAt(digits) <= '9') {
+      digits++;
+    }
+    return digits == text.length()
+        && digits > 0
+        && digits <= DOUBLE_DIGITS
+        && (digits == 1 || text.charAt(0) != '0');
+  }
+
   private static boolean roundTripsAsDouble(String text) {
     double value = Double.parseDouble(text);
     return Double.isFinite(value)
         && text.length() < 30
-        && !text.matches(".*[eE].{5,}")
+        && !LONG_EXPONENT.matcher(text).find()
         && new BigDecimal(text).compareTo(BigDecimal.valueOf(value)) == 0;
   }
 

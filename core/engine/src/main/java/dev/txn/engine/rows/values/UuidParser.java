@@ -9,6 +9,17 @@ public final class UuidParser {
   public static final int DIGITS = 32;
   private static final int HYPHENS = 4;
 
+  /**
+   * Each hex digit in lower case, and 0 for other bytes. Random digits defeat branch prediction.
+   */
+  private static final byte[] LOWER_DIGITS = new byte[256];
+
+  static {
+    for (int each = 0; each < LOWER_DIGITS.length; each++) {
+      LOWER_DIGITS[each] = (byte) (HexFormat.isHexDigit(each) ? each | 0x20 : 0);
+    }
+  }
+
   private UuidParser() {}
 
   /** Puts the {@link #DIGITS} digits into {@code digits}, in lower case. */
@@ -21,8 +32,8 @@ public final class UuidParser {
       if (length > DIGITS && (i == 8 || i == 12 || i == 16 || i == 20)) {
         require(text[at++] == '-');
       }
-      require(HexFormat.isHexDigit(text[at]));
-      digits[i] = (byte) (text[at++] | 0x20);
+      digits[i] = LOWER_DIGITS[text[at++] & 0xFF];
+      require(digits[i] != 0);
     }
   }
 
