@@ -140,6 +140,17 @@ class DedupeTest extends InFolder {
   }
 
   @Test
+  void attemptsThatWaitForAFailedTransactionAreCancelledAndDecideLater() throws Exception {
+    pipeline(DEDUPING + "max_pending: 3\n");
+    write("in/a", "{\"id\":1}\n".repeat(50_000) + "bad\n");
+    ids("in/b", 1, 2);
+    ids("in/c", 2, 3);
+    txn("run").exits(1).says("in/a:50001");
+    txn("run", "--max-rejects", "1").exits(0);
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+  }
+
+  @Test
   void aKeyThatIsNoColumnIsRefused() throws IOException {
     pipeline(DEDUPING.replace("[id]", "[idd]"));
     txn("run").exits(2).says("pipeline.yaml:7:1", "no column \"idd\"");

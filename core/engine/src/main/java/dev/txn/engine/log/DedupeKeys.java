@@ -7,6 +7,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -40,6 +41,13 @@ public final class DedupeKeys {
   /** Returns the newest txid that holds the key; 0 if none does. */
   long holderOf(String hash) {
     return txidIn(log.storage.get(LogKeys.dedupeKey(hash)));
+  }
+
+  /** As {@link #holderOf}, with one read for all the keys. */
+  long[] holdersOf(List<String> hashes) {
+    return log.storage.getAll(hashes.stream().map(LogKeys::dedupeKey).toList()).stream()
+        .mapToLong(DedupeKeys::txidIn)
+        .toArray();
   }
 
   /**

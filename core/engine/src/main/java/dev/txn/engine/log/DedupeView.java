@@ -4,25 +4,29 @@ import dev.txn.engine.log.storage.DatabaseFiles;
 import dev.txn.engine.log.storage.RocksStorage;
 import dev.txn.engine.log.storage.Storage;
 import dev.txn.engine.model.StateIdentity;
+import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
-import java.util.function.ToLongFunction;
+import java.util.function.ToLongBiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells attempts which dedupe keys other transactions hold. Worker threads may call it. */
 public final class DedupeView implements AutoCloseable {
   private final TransactionLog log;
+  private boolean waitsForEarlier;
   private volatile Set<Long> replayedTxids = Set.of();
 
   /**
@@ -40,11 +44,28 @@ public final class DedupeView implements AutoCloseable {
         TransactionLog.scratch(new StateIdentity(new UUID(0, 0), "", "", Instant.EPOCH)));
   }
 
+  /** A view for the transaction loop, whose attempts run side by side and finish in order. */
+  public static DedupeView inOrder(TransactionLog log) {
+    DedupeView view = new DedupeView(log);
+    view.waitsForEarlier = true;
+    return view;
+  }
+
+  /** Whether the keys of all the transactions before this one are final. */
+  public boolean isSettledBefore(long txid) {
+    return !waitsForEarlier
+        || log.find(txid - 1)
+            .filter(
+                earlier ->
+                    earlier.status() == Status.PLANNED || earlier.status() == Status.PREPARED)
+            .isEmpty();
+  }
+
   /**
-   * Returns a function from a key's hash to the other txid that makes the key a duplicate in this
-   * transaction, or to 0 if there is none.
+   * Returns a function from the hashes of keys to the other txid that makes each a duplicate in
+   * this transaction, or to 0 if there is none.
    */
-  public ToLongFunction<String> holdersFor(long txid, Instant time, Duration within) {
+  public Function<List<String>, long[]> holdersFor(long txid, Instant time, Duration within) {
     DedupeKeys keys = log.dedupeKeys();
     boolean hasDecided = log.find(txid).map(Transaction::prepared).isPresent();
     Map<Long, Boolean> counts = new HashMap<>();
@@ -56,22 +77,27 @@ public final class DedupeView implements AutoCloseable {
                 .filter(found -> other != txid && (found.isLive() || replayedTxids.contains(other)))
                 .filter(found -> Duration.between(found.time(), time).abs().compareTo(within) < 0)
                 .isPresent();
-    return hash -> {
-      long then = hasDecided ? keys.holderWhenDropped(txid, hash) : 0;
-      if (then != 0 && !replayedTxids.contains(then)) {
-        return then;
-      }
-      Storage earlier = replayedKeys;
-      long holder = earlier == null ? 0 : DedupeKeys.txidIn(earlier.get(hash));
-      if (holder != 0 && counts.computeIfAbsent(holder, isNear)) {
-        return holder;
-      }
-      holder = keys.holderOf(hash);
-      return holder != 0
-              && !replayedTxids.contains(holder)
-              && counts.computeIfAbsent(holder, isNear)
-          ? holder
-          : 0;
+    ToLongBiFunction<String, Long> decide =
+        (hash, stored) -> {
+          long then = hasDecided ? keys.holderWhenDropped(txid, hash) : 0;
+          if (then != 0 && !replayedTxids.contains(then)) {
+            return then;
+          }
+          Storage earlier = replayedKeys;
+          long holder = earlier == null ? 0 : DedupeKeys.txidIn(earlier.get(hash));
+          if (holder != 0 && counts.computeIfAbsent(holder, isNear)) {
+            return holder;
+          }
+          return stored != 0
+                  && !replayedTxids.contains(stored)
+                  && counts.computeIfAbsent(stored, isNear)
+              ? stored
+              : 0;
+        };
+    return hashes -> {
+      long[] holders = keys.holdersOf(hashes);
+      Arrays.setAll(holders, i -> decide.applyAsLong(hashes.get(i), holders[i]));
+      return holders;
     };
   }
 

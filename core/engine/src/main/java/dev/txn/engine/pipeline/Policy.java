@@ -27,7 +27,7 @@ public record Policy(
         @Nullable RejectLimit maxRejects,
     @Doc(
             "How many transactions are processed at once. The default is the number of cores, and 1"
-                + " for `exec` and `http`. With `dedupe` or in opaque mode it is always 1.")
+                + " for `exec` and `http`. With streams or in opaque mode it is always 1.")
         @Positive
         @Nullable Integer maxPending,
     @Doc(

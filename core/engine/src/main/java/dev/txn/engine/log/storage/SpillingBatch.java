@@ -26,6 +26,9 @@ import org.rocksdb.WriteOptions;
 final class SpillingBatch {
   private static final long MAX_BUFFERED_BYTES = 32L << 20;
 
+  /** From here on, one table file is cheaper than the write-ahead log, the memtable and a flush. */
+  private static final int ENTRIES_WORTH_A_TABLE = 50_000;
+
   /** The bytes of heap that one entry takes in addition to its key and value. */
   private static final int ENTRY_OVERHEAD = 64;
 
@@ -52,7 +55,7 @@ final class SpillingBatch {
   }
 
   void applyTo(RocksDB database, boolean sync) throws IOException, RocksDBException {
-    if (!spilled.isEmpty()) {
+    if (!spilled.isEmpty() || buffered.size() >= ENTRIES_WORTH_A_TABLE) {
       spill();
       // Sync earlier unsynced writes first, so that a crash cannot lose them and keep this write.
       database.syncWal();

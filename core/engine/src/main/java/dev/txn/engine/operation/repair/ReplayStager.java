@@ -69,7 +69,11 @@ final class ReplayStager {
             ? log.transactionsFrom(chosenTxids.first()).filter(this::dependsOnChosen).toList()
             : chosenTxids.stream().map(log::get).toList();
     Set<Long> txids = all.stream().map(Transaction::txid).collect(Collectors.toSet());
-    int window = pipeline.maxPending(scope.context().processorFactory().defaultMaxPending());
+    // Dedupe decides against the keys of the replayed transactions that have been staged.
+    int window =
+        pipeline.transform().dedupe() != null
+            ? 1
+            : pipeline.maxPending(scope.context().processorFactory().defaultMaxPending());
     AttemptRunner runner =
         new AttemptRunner(
             session.processor(),

@@ -125,7 +125,7 @@ public final class WriteSession implements AutoCloseable {
           OutputReconciler.reconcile(log, outputs.declared(), runContext));
       prepareFolder();
       attachOutputs();
-      dedupeView = new DedupeView(log);
+      dedupeView = DedupeView.inOrder(log);
       LocalProcessor local = newLocalProcessor();
       processor = closeWithSession(context.processorFactory().create(local, state.staging()));
       rowComparer = new SqlRowComparer(local::engine);

@@ -9,7 +9,9 @@ import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.function.ToLongFunction;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
 import java.util.zip.CRC32C;
 
 /**
@@ -17,11 +19,13 @@ import java.util.zip.CRC32C;
  * the dropped keys to files, for the log to store.
  */
 final class DedupeKeyChecker implements DuplicateFilter.KeyChecker {
+  private static final int KEYS_PER_READ = 1024;
+
   private final Path folder;
-  private final ToLongFunction<String> holders;
+  private final Function<List<String>, long[]> holders;
   private final CRC32C checksum = new CRC32C();
 
-  DedupeKeyChecker(Path folder, ToLongFunction<String> holders) {
+  DedupeKeyChecker(Path folder, Function<List<String>, long[]> holders) {
     this.folder = folder;
     this.holders = holders;
   }
@@ -32,18 +36,31 @@ final class DedupeKeyChecker implements DuplicateFilter.KeyChecker {
         Writer rows = Files.newBufferedWriter(firstRows);
         Writer kept = Files.newBufferedWriter(AttemptFindings.keptKeysIn(folder));
         Writer dropped = Files.newBufferedWriter(AttemptFindings.droppedKeysIn(folder))) {
-      for (String line = in.readLine(); line != null; line = in.readLine()) {
-        int comma = line.indexOf(',');
-        String hash = line.substring(0, comma);
-        long holder = holders.applyAsLong(hash);
-        String decision = hash + (holder == 0 ? "\n" : "," + holder + "\n");
-        checksum.update(decision.getBytes(US_ASCII));
-        (holder == 0 ? kept : dropped).write(decision);
-        if (holder == 0) {
-          rows.append(line, comma + 1, line.length()).append('\n');
+      for (List<String> lines = readSome(in); !lines.isEmpty(); lines = readSome(in)) {
+        List<String> hashes =
+            lines.stream().map(line -> line.substring(0, line.indexOf(','))).toList();
+        long[] found = holders.apply(hashes);
+        for (int i = 0; i < found.length; i++) {
+          String decision = hashes.get(i) + (found[i] == 0 ? "\n" : "," + found[i] + "\n");
+          checksum.update(decision.getBytes(US_ASCII));
+          (found[i] == 0 ? kept : dropped).write(decision);
+          if (found[i] == 0) {
+            rows.append(lines.get(i), hashes.get(i).length() + 1, lines.get(i).length())
+                .append('\n');
+          }
         }
       }
     }
+  }
+
+  private static List<String> readSome(BufferedReader in) throws IOException {
+    List<String> lines = new ArrayList<>();
+    for (String line = in.readLine();
+        line != null;
+        line = lines.size() < KEYS_PER_READ ? in.readLine() : null) {
+      lines.add(line);
+    }
+    return lines;
   }
 
   long checksum() {

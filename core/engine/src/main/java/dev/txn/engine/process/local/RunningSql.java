@@ -3,6 +3,7 @@ package dev.txn.engine.process.local;
 import static java.util.Objects.requireNonNull;
 
 import dev.txn.api.Fault;
+import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.pipeline.Dedupe;
 import dev.txn.engine.pipeline.Pipeline;
@@ -67,7 +68,7 @@ final class RunningSql implements AutoCloseable {
           new DedupeKeyChecker(
               request.folder(),
               task.isWhole()
-                  ? hash -> 0
+                  ? hashes -> new long[hashes.size()]
                   : scope
                       .tools()
                       .keys()
@@ -86,8 +87,10 @@ final class RunningSql implements AutoCloseable {
                     return session.run(
                         job,
                         chunks,
-                        (keys, firstRows) ->
-                            requireNonNull(keyChecker).selectNewKeys(keys, firstRows),
+                        (keys, firstRows) -> {
+                          awaitEarlierKeys(scope.tools().keys(), request.attempt().txid());
+                          requireNonNull(keyChecker).selectNewKeys(keys, firstRows);
+                        },
                         pipeline.secrets());
                   } finally {
                     // The emitter goes on even if the SQL failed, since the real cause may be the
@@ -95,6 +98,14 @@ final class RunningSql implements AutoCloseable {
                     chunks.stopTaking();
                   }
                 });
+  }
+
+  /** Transactions decode and hash side by side. Only the decision on their keys needs an order. */
+  private void awaitEarlierKeys(DedupeView keys, long txid) {
+    while (!keys.isSettledBefore(txid)) {
+      chunks.throwIfAborted();
+      Ticker.SYSTEM.sleep(Duration.ofMillis(2));
+    }
   }
 
   BitSet columnsRead() {
