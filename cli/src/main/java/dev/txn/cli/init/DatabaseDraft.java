@@ -74,7 +74,7 @@ record DatabaseDraft(DatabaseAddress address, List<StreamAdvice> advice) {
       type: jdbc
       url: %s
     %s  tables:
-        - "*"  # every table, also a later one, but no view or virtual table. Leave one out with "!NAME"
+        - "*"  # every table, also a later one, but no view or virtual table. To leave one out, add "!NAME" and remove it from streams
     %s
     emitter:
       type: jdbc

@@ -46,6 +46,17 @@ class LookupTest extends InFolder {
   }
 
   @Test
+  void aPreparedTransactionKeepsItsVersionAndTheRunSaysSo() throws Exception {
+    ids("in/c", 1);
+    write("out/p-0000000003.jsonl", "in the way");
+    txn("run").exits(1);
+    shell("rm out/*3.jsonl");
+    write("tiers.csv", "id,tier\n1,later\n");
+    run().says("before the lookup \"tiers\" changed", "txn replay --txid 3.. --current-lookups");
+    assertThat(linesIn("out")).endsWith("{\"tier\":\"gold\"}");
+  }
+
+  @Test
   void aCopyThatIsPrunedOrDamagedIsNeverGuessedAt() throws IOException {
     txn("prune", "--before", "2", "--yes").exits(0);
     txn("replay", "--txid", "1").exits(3).says("tiers.csv has changed", "--current-lookups");

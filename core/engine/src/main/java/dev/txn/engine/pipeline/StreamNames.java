@@ -48,7 +48,8 @@ public final class StreamNames {
       throw new TxnException(
           ErrorCode.INVALID_PIPELINE,
           subject + " \"" + name + "\", and the source has no such stream",
-          Suggestions.hint(name, streams));
+          "if the source's settings leave it out, remove it here too. Otherwise, "
+              + Suggestions.hint(name, streams));
     }
   }
 

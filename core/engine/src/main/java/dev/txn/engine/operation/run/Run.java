@@ -23,6 +23,7 @@ import dev.txn.engine.pipeline.Mode;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Template;
+import dev.txn.engine.process.local.LookupFiles;
 import dev.txn.engine.repair.OutputComparison;
 import dev.txn.engine.runtime.RunBudget;
 import dev.txn.engine.runtime.RunContext;
@@ -161,6 +162,27 @@ public final class Run {
         .forEach(doubt -> context.listener().warning(doubt.message(), doubt.hint()));
   }
 
+  /**
+   * A user who corrects a lookup after a failed commit expects the next run to join the new one.
+   */
+  private void warnOfOldLookups(Transaction prepared) {
+    for (String name :
+        LookupFiles.findChanged(pipeline, prepared.requirePrepared().input().lookups())) {
+      context
+          .listener()
+          .warning(
+              "transaction "
+                  + prepared.txid()
+                  + " was prepared before the lookup \""
+                  + name
+                  + "\" changed, and keeps the old version",
+              "let it commit, if need be with --max-rejects N. Then join the new one with txn"
+                  + " replay --txid "
+                  + prepared.txid()
+                  + ".. --current-lookups");
+    }
+  }
+
   private void runPasses(WriteSession writer, Limits limits) {
     TransactionLoop loop = writer.newLoop(limits.budget());
     TransactionLog log = writer.log();
@@ -172,6 +194,7 @@ public final class Run {
                 runContext
                     .listener()
                     .note("an unfinished " + intent.command() + " is finished first"));
+    log.awaitingCommit().ifPresent(this::warnOfOldLookups);
     StateFolder state = new StateFolder(pipeline.state());
     try {
       do {

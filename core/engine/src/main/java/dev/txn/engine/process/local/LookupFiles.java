@@ -48,6 +48,19 @@ public final class LookupFiles {
     return new LookupFiles(pipeline, kept, false);
   }
 
+  /** The names of the lookups whose files are no longer these versions. */
+  public static List<String> findChanged(Pipeline pipeline, List<BatchInput.Part> versions) {
+    return pipeline.transform().lookups().stream()
+        .filter(
+            lookup -> versions.stream().anyMatch(version -> version.name().equals(lookup.name())))
+        .filter(
+            lookup ->
+                Files.exists(lookup.file())
+                    && !versions.contains(describe(lookup, LookupRows.read(lookup))))
+        .map(Lookup::name)
+        .toList();
+  }
+
   KeptLookups kept() {
     return kept;
   }
