@@ -37,7 +37,7 @@ JOBS: dict[str, Job] = {
     "load": lambda: c.loaders(as_csv(events(10))),
     "copy": lambda: d.copiers(5_000_000),
     "copy-10x": lambda: d.copiers(50_000_000),
-    "copy-few": lambda: [d.few_changed(500), d.few_changed(3)],
+    "copy-few": lambda: [d.few_changed(500), d.few_changed(3), d.probes(500)],
     "copy-complete": d.complete_batch,
     "copy-proof": d.proof,
     **{f"age-{task}": lambda task=task: [c.aged(100_000, task), c.aged(10, task)] for task in ("idle", "inspect", "next")},

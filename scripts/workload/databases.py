@@ -1,6 +1,7 @@
 """The jobs that copy a database. The server makes its rows from their ids, so every run reads the same."""
 import json
 import os
+import time
 from functools import cache
 from pathlib import Path
 
@@ -74,12 +75,22 @@ def few_changed(tables: int) -> Contender:
     source = filled(f"tables_{tables}", (1000,) * tables)
 
     def prepare(work: Path) -> list[str]:
-        command = run_of(work, login(source) | CURSOR, LAKE)
+        command = run_of(work, login(source) | CURSOR | {"late": "1s"}, LAKE)
+        call(command, work)
+        # Until `late` has passed, each run reads a table's newest rows again.
+        time.sleep(2)
         call(command, work)
         call(psql(source, *(f"update t{number} set updated_at = now() where id <= 100" for number in range(3))), work)
         return command
 
     return Contender(f"txn with {tables} tables", prepare, lambda work: require(int(totals_of("out/*/*.parquet", work).split("|")[0]), 1000 * tables + 300))
+
+
+def probes(tables: int) -> Contender:
+    """Asks each table for new rows, and gets none."""
+    queries = (f"select * from t{number} where updated_at > now()" for number in range(tables))
+    command = psql(filled(f"tables_{tables}", (1000,) * tables), *queries)
+    return Contender(f"psql, {tables} probes", lambda work: command, lambda work: require((work / "said").read_text(), ""))
 
 
 def first_copy(source: str, settings: dict[str, object], tables: int) -> Contender:
