@@ -234,7 +234,7 @@ final class NonRecordFinder implements SampleListener {
   }
 
   private static String describe(Sampled row) {
-    String text = row.defect() == null ? String.join(",", row.fields().values()) : row.raw();
+    String text = row.defect() == null ? String.join("|", row.fields().values()) : row.raw();
     return row.source()
         + ":"
         + row.line()

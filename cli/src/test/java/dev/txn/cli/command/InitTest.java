@@ -88,7 +88,7 @@ class InitTest extends InFolder {
             "a.csv",
             "id,item,n,price\n,,,$\n1,a,2,3.50\n2,b,1,4.00\n",
             "{'id':1,'item':'a','n':2,'price':3.50}{'id':2,'item':'b','n':1,'price':4.00}",
-            "a.csv:2 (,,,$) looks like a row of units"),
+            "a.csv:2 (|||$) looks like a row of units"),
         file(
             "a.csv",
             "name,age\nAl,unknown\nBo,7\n",
@@ -98,7 +98,7 @@ class InitTest extends InFolder {
             "a.csv",
             "item,note,n\na,x,90\nb,y,9\nTotal,,99\n",
             "{'item':'a','note':'x','n':90}{'item':'b','note':'y','n':9}",
-            "a.csv:4 (Total,,99) looks like a total"),
+            "a.csv:4 (Total||99) looks like a total"),
         file(
             "a.csv",
             "item,n\na,90\nb,9\n,99\n",
