@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.dynatrace.hash4j.hashing.HashValue128;
+import com.dynatrace.hash4j.hashing.Hashing;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.model.Status;
@@ -11,11 +13,8 @@ import dev.txn.engine.model.Transaction;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -159,15 +158,11 @@ public final class Sequence {
     Files.createDirectories(folder.resolve("in"));
     Files.writeString(folder.resolve(name), content);
     files.put(name, events);
-    try {
-      inputs.put(
-          "sha256:"
-              + HexFormat.of()
-                  .formatHex(MessageDigest.getInstance("SHA-256").digest(content.getBytes(UTF_8))),
-          events);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException(e);
-    }
+    HashValue128 hash = Hashing.xxh3_128().hashBytesTo128Bits(content.getBytes(UTF_8));
+    inputs.put(
+        "xxh128:%016x%016x"
+            .formatted(hash.getMostSignificantBits(), hash.getLeastSignificantBits()),
+        events);
   }
 
   private void run() throws IOException {

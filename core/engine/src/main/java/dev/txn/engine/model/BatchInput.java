@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param rejected the number of bad records
  * @param lookups the lookup files that the batch was joined with, each under its lookup's name
  * @param dedupe null if the pipeline has no {@code dedupe}
- * @param version the version of the outputs' digests; null for the first
+ * @param version the version of the digests of its parts and its outputs; null for the first
  * @param streams the streams that were read, by name; empty for one unnamed stream of new rows
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
@@ -30,10 +30,10 @@ public record BatchInput(
     @Nullable Deduped dedupe,
     @JsonInclude(JsonInclude.Include.NON_EMPTY) List<StreamInput> streams,
     @Nullable Integer version) {
-  /** The version under which Parquet is digested by its values. */
+  /** The version under which bytes are digested with XXH3, and staged Parquet by its values. */
   public static final int VERSION = 2;
 
-  /** One file, program output or run of rows. For bytes, the digest is what sha256sum gives. */
+  /** One file, program output or run of rows. The digest starts with its algorithm. */
   public record Part(String name, long bytes, String digest) {}
 
   /** The number of duplicates dropped, and a checksum of which keys were kept and which dropped. */

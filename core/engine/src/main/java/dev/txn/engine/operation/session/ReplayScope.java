@@ -12,6 +12,7 @@ import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.process.AttemptOutcome;
 import dev.txn.engine.process.PinnedInput;
+import dev.txn.engine.process.input.InputDigest;
 import dev.txn.engine.support.Failures;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -117,12 +118,9 @@ public record ReplayScope(
       throw overlapFailure(
           txid, "the source has removed its input, and the next run reads what now has that name");
     }
-    Map<String, Set<String>> digestsByName =
+    Map<String, List<BatchInput.Part>> partsByName =
         staged.input().parts().stream()
-            .collect(
-                Collectors.groupingBy(
-                    part -> pipeline.secrets().unmask(part.name()),
-                    Collectors.mapping(BatchInput.Part::digest, Collectors.toSet())));
+            .collect(Collectors.groupingBy(part -> pipeline.secrets().unmask(part.name())));
     for (long later = txid + 1; later <= log.totals().lastTxid(); later++) {
       for (BatchInput.Part theirs :
           log.find(later)
@@ -130,8 +128,10 @@ public record ReplayScope(
               .map(Transaction::prepared)
               .map(each -> each.input().parts())
               .orElse(List.of())) {
-        Set<String> ours = digestsByName.get(pipeline.secrets().unmask(theirs.name()));
-        if (ours != null && (isLasting || ours.contains(theirs.digest()))) {
+        List<BatchInput.Part> ours = partsByName.get(pipeline.secrets().unmask(theirs.name()));
+        if (ours != null
+            && (isLasting
+                || ours.stream().anyMatch(part -> InputDigest.mayBeEqual(part, theirs)))) {
           throw overlapFailure(
               txid, "transaction " + later + " has read " + theirs.name() + " since");
         }

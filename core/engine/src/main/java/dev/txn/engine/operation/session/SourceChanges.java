@@ -46,7 +46,9 @@ public final class SourceChanges {
     String read =
         digestsByName.getOrDefault(
             input.name(), digestsByName.get(context.secrets().mask(input.name())));
-    return InputDigest.of(input).digest().equals(read) ? Comparison.SAME : Comparison.DIFFERENT;
+    return read != null && InputDigest.matches(input, read)
+        ? Comparison.SAME
+        : Comparison.DIFFERENT;
   }
 
   long countInputsRead(long txid, String prefix) {

@@ -9,21 +9,22 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * Digests each value on its way to the chunks, with SHA-256, for an emitter that writes the
- * pipeline's own columns.
+ * Digests each value on its way to the chunks, for an emitter that writes the pipeline's own
+ * columns.
  */
 public final class DigestingRowWriter implements RunOfRows {
   private static final int END_OF_ROW = -1;
   private static final int REJECTED = -2;
 
   private final ChunkWriter rows;
-  private final InputDigest digest = new InputDigest();
+  private final InputDigest digest;
   private final RowEncoder encoder;
   private final ByteBuffer header = ByteBuffer.allocate(2 * Integer.BYTES);
   // The current row, as column, length and text for each value. restartRow discards it.
   private final ByteArrayOutputStream row = new ByteArrayOutputStream();
 
-  public DigestingRowWriter(ChunkWriter rows, RowEncoder encoder) {
+  public DigestingRowWriter(ChunkWriter rows, RowEncoder encoder, InputDigest digest) {
+    this.digest = digest;
     this.rows = rows;
     this.encoder = encoder;
   }

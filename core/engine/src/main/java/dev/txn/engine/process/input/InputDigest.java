@@ -2,6 +2,9 @@ package dev.txn.engine.process.input;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.dynatrace.hash4j.hashing.HashStream128;
+import com.dynatrace.hash4j.hashing.HashValue128;
+import com.dynatrace.hash4j.hashing.Hashing;
 import dev.txn.api.source.ByteInput;
 import dev.txn.engine.model.BatchInput;
 import java.io.IOException;
@@ -11,30 +14,58 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Supplier;
 
-/**
- * Computes the SHA-256 of one part of a batch, and the digest of a whole batch from those of its
- * parts.
- */
+/** Digests one part of a batch, and a whole batch from the digests of its parts. */
 public final class InputDigest {
-  private final MessageDigest sha256;
+  private static final String SHA256 = "sha256:";
+
+  private final Update update;
+  private final Supplier<String> result;
   private long bytes;
 
-  public InputDigest() {
-    try {
-      sha256 = MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("this Java has no SHA-256", e);
+  /** How bytes are digested. A digest guards against accident, not against forgery. */
+  public enum Algorithm {
+    /** For the transactions of 0.1.0, and for lookups, whose copies are named by their digests. */
+    SHA256,
+    /** XXH3 with 128 bits, as {@code xxhsum -H2} prints it. */
+    XXH128;
+
+    public static Algorithm of(String digest) {
+      return digest.startsWith(InputDigest.SHA256) ? SHA256 : XXH128;
     }
   }
 
-  /** Reads an input to its end, and describes it as an attempt would. */
-  public static BatchInput.Part of(ByteInput input) throws IOException {
-    InputDigest digest = new InputDigest();
+  private interface Update {
+    void accept(byte[] data, int offset, int length);
+  }
+
+  public InputDigest(Algorithm algorithm) {
+    if (algorithm == Algorithm.XXH128) {
+      HashStream128 stream = Hashing.xxh3_128().hashStream();
+      update = stream::putBytes;
+      result = () -> "xxh128:" + hexOf(stream.get());
+    } else {
+      MessageDigest sha256 = newSha256();
+      update = sha256::update;
+      result = () -> SHA256 + HexFormat.of().formatHex(sha256.digest());
+    }
+  }
+
+  /** Reads an input to its end, and says whether it has this digest. */
+  public static boolean matches(ByteInput input, String expected) throws IOException {
+    InputDigest digest = new InputDigest(Algorithm.of(expected));
     try (InputStream in = input.open()) {
       in.transferTo(digest.feeding());
     }
-    return digest.finish(input.name());
+    return digest.result.get().equals(expected);
+  }
+
+  /** Whether two parts are equal, or have one size and digests that cannot be compared. */
+  public static boolean mayBeEqual(BatchInput.Part one, BatchInput.Part other) {
+    return Algorithm.of(one.digest()) == Algorithm.of(other.digest())
+        ? one.digest().equals(other.digest())
+        : one.bytes() == other.bytes();
   }
 
   /**
@@ -42,13 +73,15 @@ public final class InputDigest {
    * same digest.
    */
   public static String ofParts(List<BatchInput.Part> parts) {
-    InputDigest whole = new InputDigest();
-    parts.forEach(part -> whole.sha256.update(part.digest().getBytes(US_ASCII)));
-    return whole.finish("").digest();
+    InputDigest whole = new InputDigest(Algorithm.SHA256);
+    for (BatchInput.Part part : parts) {
+      whole.update(part.digest().getBytes(US_ASCII), 0, part.digest().length());
+    }
+    return whole.result.get();
   }
 
   public void update(byte[] data, int from, int to) {
-    sha256.update(data, from, to - from);
+    update.accept(data, from, to - from);
     bytes += to - from;
   }
 
@@ -71,6 +104,19 @@ public final class InputDigest {
   }
 
   public BatchInput.Part finish(String name) {
-    return new BatchInput.Part(name, bytes, "sha256:" + HexFormat.of().formatHex(sha256.digest()));
+    return new BatchInput.Part(name, bytes, result.get());
+  }
+
+  private static String hexOf(HashValue128 hash) {
+    return HexFormat.of().toHexDigits(hash.getMostSignificantBits())
+        + HexFormat.of().toHexDigits(hash.getLeastSignificantBits());
+  }
+
+  private static MessageDigest newSha256() {
+    try {
+      return MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("this Java has no SHA-256", e);
+    }
   }
 }

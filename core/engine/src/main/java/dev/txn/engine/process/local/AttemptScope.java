@@ -4,6 +4,7 @@ import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.process.AttemptRequest;
+import dev.txn.engine.process.input.InputDigest;
 import dev.txn.engine.rows.LookupRows;
 import dev.txn.engine.sql.SqlSession;
 import dev.txn.engine.sql.files.RowDigest;
@@ -39,13 +40,20 @@ record AttemptScope(
   }
 
   /**
-   * A transaction keeps the method that it was first staged with, so that a replay can compare its
-   * digests with the stored ones.
+   * A transaction keeps the version of the digests that it was first staged with, so that a replay
+   * can compare its digests with the stored ones.
    */
+  @Nullable Integer digestVersion() {
+    return stored == null ? Integer.valueOf(BatchInput.VERSION) : stored.version();
+  }
+
   RowDigest.Method rowDigests() {
-    return stored == null || stored.version() != null
-        ? RowDigest.Method.VALUES
-        : RowDigest.Method.TEXT;
+    return digestVersion() == null ? RowDigest.Method.TEXT : RowDigest.Method.VALUES;
+  }
+
+  InputDigest newInputDigest() {
+    return new InputDigest(
+        digestVersion() == null ? InputDigest.Algorithm.SHA256 : InputDigest.Algorithm.XXH128);
   }
 
   /**

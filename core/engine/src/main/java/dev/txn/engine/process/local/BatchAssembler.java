@@ -11,7 +11,6 @@ import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.process.input.InputDigest;
 import dev.txn.engine.process.input.KeptBatch;
-import dev.txn.engine.sql.files.RowDigest;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -75,7 +74,7 @@ final class BatchAssembler {
             scope.lookupParts(),
             gatherDedupeKeys(),
             streams().stream().map(StreamResult::input).toList(),
-            scope.rowDigests() == RowDigest.Method.VALUES ? BatchInput.VERSION : null);
+            scope.digestVersion());
     BatchInput expected = scope.request().expectedInput();
     if (expected != null && !expected.digest().equals(input.digest())) {
       throw BatchCollector.changed(expected.parts(), parts);

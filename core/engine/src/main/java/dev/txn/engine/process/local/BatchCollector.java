@@ -173,7 +173,7 @@ final class BatchCollector implements Collector, Closeable {
   @Override
   public void collect(ByteInput input) throws IOException {
     endRows();
-    InputDigest digest = new InputDigest();
+    InputDigest digest = scope.newInputDigest();
     Path copy = task.request().folder().resolve("input-" + filesRead.size());
     HelperThreads threads = scope.tools().threads();
     try (InputStream opened = input.open();
@@ -205,11 +205,14 @@ final class BatchCollector implements Collector, Closeable {
     decodings.add(
         into ->
             rowCopies.playRows(
-                index, new DigestingRowWriter(into.rows(source), new RowEncoder(null))));
+                index,
+                new DigestingRowWriter(
+                    into.rows(source), new RowEncoder(null), scope.newInputDigest())));
     openRows =
         new DigestingRowWriter(
             decoder == null ? BatchDecoder.discarding(task, source) : decoder.rows(source),
-            encoder);
+            encoder,
+            scope.newInputDigest());
     return openRows;
   }
 
@@ -389,7 +392,7 @@ final class BatchCollector implements Collector, Closeable {
   }
 
   private void readAgain(CollectedInput collected, BatchDecoder into) throws IOException {
-    InputDigest digest = new InputDigest();
+    InputDigest digest = scope.newInputDigest();
     try (InputStream opened =
         copiesInput ? Files.newInputStream(collected.copy()) : collected.input().open()) {
       read(collected.input(), new Tee(opened, digest.feeding(), ProgressMeter.NONE), into);

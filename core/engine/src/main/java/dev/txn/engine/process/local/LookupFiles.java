@@ -115,7 +115,7 @@ public final class LookupFiles {
   }
 
   private static BatchInput.Part describe(Lookup lookup, byte[] content) {
-    InputDigest digest = new InputDigest();
+    InputDigest digest = new InputDigest(InputDigest.Algorithm.SHA256);
     digest.update(content, 0, content.length);
     return digest.finish(lookup.name());
   }
