@@ -1,6 +1,7 @@
 package dev.txn.engine.sql;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
@@ -91,9 +92,8 @@ public final class SqlSession implements AutoCloseable {
     }
     lookups.forEach(lookup -> LookupTables.create(lookup, database, function, id));
     parquet = views == null && transform.parquet() ? new ParquetBatch(database, transform) : null;
-    database.execute(
-        TransactionFunctions.define(transform.range())
-            + (parquet != null ? "" : views != null ? views : defineInput()));
+    String input = views == null && parquet == null ? defineInput() : requireNonNullElse(views, "");
+    database.execute(TransactionFunctions.define(transform.range()) + input);
     queries = new BoundQueries(database, transform, views == null);
   }
 

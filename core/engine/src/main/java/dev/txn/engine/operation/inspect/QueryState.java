@@ -119,19 +119,7 @@ public final class QueryState {
                     sql,
                     session,
                     PastBatches.stage(target.pipeline(), context, log, wanted, scratch.root()));
-        session
-            .findGlobsOfUnlikeFiles(sql)
-            .forEach(
-                glob ->
-                    context
-                        .listener()
-                        .warning(
-                            "the files of '"
-                                + glob
-                                + "' differ in their columns, so the query may miss a column, or"
-                                + " round a value to an older file's type",
-                            "read_parquet(..., union_by_name = true) gives every column. If a type"
-                                + " has changed, read the newer files apart"));
+        warnOfUnlikeFiles(sql, session, context);
         session.write(
             query,
             encoding,
@@ -155,6 +143,22 @@ public final class QueryState {
               e)
           : e;
     }
+  }
+
+  private static void warnOfUnlikeFiles(String sql, AdHocSql session, CommandContext context) {
+    session
+        .findGlobsOfUnlikeFiles(sql)
+        .forEach(
+            glob ->
+                context
+                    .listener()
+                    .warning(
+                        "the files of '"
+                            + glob
+                            + "' differ in their columns, so the query may miss a column, or"
+                            + " round a value to an older file's type",
+                        "read_parquet(..., union_by_name = true) gives every column. If a type"
+                            + " has changed, read the newer files apart"));
   }
 
   private static PastBatches.Call callOf(MatchResult use) {

@@ -102,6 +102,28 @@ class JsonLinesFormatTest {
   @ValueSource(booleans = {false, true})
   void theScannerAgreesWithJacksonOnGeneratedAndMutatedLines(boolean hasPointers)
       throws IOException {
+    byte[] input = generatedAndMutatedLines();
+    List<Column> columns =
+        hasPointers ? RecordedRows.varchars("/a/b", "/a/b/c", "/b", "b", "/c/1", "/é/c") : COLUMNS;
+    RecordedRows scanned = new RecordedRows(columns, 1000);
+    RecordedRows parsed = new RecordedRows(columns, 1000);
+
+    for (RecordedRows rows : List.of(scanned, parsed)) {
+      LineSplitter.of(new InputBuffer(new ByteArrayInputStream(input), rows))
+          .forEach(new JsonRecordDecoder(rows, TextEncoding.DEFAULT, rows == scanned));
+    }
+
+    assertThat(scanned.rows.size()).isBetween(30_000, 70_000).isEqualTo(parsed.rows.size());
+    for (int i = 0; i < parsed.rows.size(); i++) {
+      assertThat(scanned.rows.get(i))
+          .as("line %d", parsed.lines.get(i))
+          .isEqualTo(parsed.rows.get(i));
+    }
+    assertThat(scanned.rejects).isEqualTo(parsed.rejects);
+    assertThat(scanned.extras).isEqualTo(parsed.extras);
+  }
+
+  private static byte[] generatedAndMutatedLines() {
     Random random = new Random(2);
     List<String> keys =
         List.of(
@@ -153,24 +175,7 @@ class JsonLinesFormatTest {
       input.writeBytes(line);
       input.write('\n');
     }
-    List<Column> columns =
-        hasPointers ? RecordedRows.varchars("/a/b", "/a/b/c", "/b", "b", "/c/1", "/é/c") : COLUMNS;
-    RecordedRows scanned = new RecordedRows(columns, 1000);
-    RecordedRows parsed = new RecordedRows(columns, 1000);
-
-    for (RecordedRows rows : List.of(scanned, parsed)) {
-      LineSplitter.of(new InputBuffer(new ByteArrayInputStream(input.toByteArray()), rows))
-          .forEach(new JsonRecordDecoder(rows, TextEncoding.DEFAULT, rows == scanned));
-    }
-
-    assertThat(scanned.rows.size()).isBetween(30_000, 70_000).isEqualTo(parsed.rows.size());
-    for (int i = 0; i < parsed.rows.size(); i++) {
-      assertThat(scanned.rows.get(i))
-          .as("line %d", parsed.lines.get(i))
-          .isEqualTo(parsed.rows.get(i));
-    }
-    assertThat(scanned.rejects).isEqualTo(parsed.rejects);
-    assertThat(scanned.extras).isEqualTo(parsed.extras);
+    return input.toByteArray();
   }
 
   private static String pick(Random random, List<String> choices) {

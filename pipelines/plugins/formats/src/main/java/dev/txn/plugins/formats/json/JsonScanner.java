@@ -127,14 +127,8 @@ public final class JsonScanner {
               : followPointers(key, key.node, depth, bytes, start, to);
       if (end == DECLINED) {
         return DECLINED;
-      } else if (key.uses.length == 1 && escapes == json.escapes() && bytes[start] != 'n') {
-        int quote = bytes[start] == '"' && !key.uses[0].wantsJson() ? 1 : 0;
-        row.offer(key.uses[0], bytes[start] == '"', bytes, start + quote, end - quote);
-      } else if (key.uses.length > 0) {
-        offerInFull(key, bytes, start, end);
-      } else if (depth == 0 && key.node == null && row.wantsExtras()) {
-        row.offerExtra(nameOf(key.quoted), bytes, start, end);
       }
+      offer(key, depth, escapes != json.escapes(), bytes, start, end);
       at = skipSpace(bytes, end, to);
     } while (at < to && bytes[at] == ',');
     return at < to && bytes[at] == '}' ? at + 1 : DECLINED;
@@ -149,6 +143,17 @@ public final class JsonScanner {
     }
     key.inside = key.inside == null ? Key.beforeFirst() : key.inside;
     return scanObject(key.inside, node, depth + 1, bytes, start, to);
+  }
+
+  private void offer(Key key, int depth, boolean hasEscape, byte[] bytes, int start, int end) {
+    if (key.uses.length == 1 && !hasEscape && bytes[start] != 'n') {
+      int quote = bytes[start] == '"' && !key.uses[0].wantsJson() ? 1 : 0;
+      row.offer(key.uses[0], bytes[start] == '"', bytes, start + quote, end - quote);
+    } else if (key.uses.length > 0) {
+      offerInFull(key, bytes, start, end);
+    } else if (depth == 0 && key.node == null && row.wantsExtras()) {
+      row.offerExtra(nameOf(key.quoted), bytes, start, end);
+    }
   }
 
   private void offerInFull(Key key, byte[] bytes, int start, int end) {

@@ -94,13 +94,16 @@ final class BacktrackerCompiler {
       return next -> new Backtracker.Run(set, 1, 1, true, next);
     }
     String sign = repetition.group(1);
-    int min = sign == null ? Integer.parseInt(repetition.group(2)) : sign.equals("+") ? 1 : 0;
+    int min;
     int max;
     if (sign != null) {
+      min = sign.equals("+") ? 1 : 0;
       max = sign.equals("?") ? 1 : Integer.MAX_VALUE;
     } else if (repetition.group(3) == null) {
+      min = Integer.parseInt(repetition.group(2));
       max = min;
     } else {
+      min = Integer.parseInt(repetition.group(2));
       max = repetition.group(4) == null ? Integer.MAX_VALUE : Integer.parseInt(repetition.group(4));
     }
     return next -> new Backtracker.Run(set, min, max, repetition.group(5) == null, next);

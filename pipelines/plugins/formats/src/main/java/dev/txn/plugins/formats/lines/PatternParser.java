@@ -56,8 +56,9 @@ final class PatternParser implements LineSplitter.Handler {
       return false;
     }
     for (int field = 0; field < groups.length; field++) {
-      if (match.start(groups[field]) >= 0) {
-        byte[] text = match.group(groups[field]).getBytes(UTF_8);
+      String value = match.group(groups[field]);
+      if (value != null) {
+        byte[] text = value.getBytes(UTF_8);
         fields.set(field, text, 0, text.length);
       }
     }
