@@ -109,6 +109,17 @@ class ParquetInputTest extends InFolder {
     txn("run").exits(1).says("in/a cannot be read as Parquet");
   }
 
+  /** A file's bounds leave out NaN, and old writers took the bounds of text by signed bytes. */
+  @ParameterizedTest
+  @CsvSource({"nan,v > 5,NaN", "signed-bounds,v > 'b',éa"})
+  void aFilterLosesNoRowThatLiesOutsideTheFilesBounds(String file, String condition, String value)
+      throws Exception {
+    copyIn(file);
+    pipeline(PARQUET + "outputs: {o: {type: stdout, sql: from batch where " + condition + "}}\n");
+
+    assertThat(run().out()).isEqualTo("{\"v\":\"" + value + "\"}\n");
+  }
+
   /** pyarrow wrote these files, since DuckDB cannot write their types. */
   private void copyIn(String name) throws Exception {
     write(

@@ -12,8 +12,8 @@ import java.util.List;
 
 /**
  * Defines {@code txn_input} for a batch of Parquet files. It is a view of the files, so that a
- * query reads only the columns and row groups that it needs. Only for {@code dedupe}, or for very
- * many files, are the rows copied into {@link #TABLE}.
+ * query reads only the columns and row groups that it needs. Only for {@code dedupe}, for very many
+ * files, or for files with unreliable bounds, are the rows copied into {@link #TABLE}.
  */
 final class ParquetBatch {
   static final String TABLE = "txn_loaded";
@@ -38,7 +38,10 @@ final class ParquetBatch {
     List<ParquetFile.GoodRows> parts =
         files.stream().map(file -> file.check(transform, database, badRecords)).toList();
     try {
-      if (transform.dedupe() == null && !parts.isEmpty() && parts.size() <= MAX_FILES_IN_A_VIEW) {
+      if (transform.dedupe() == null
+          && !parts.isEmpty()
+          && parts.size() <= MAX_FILES_IN_A_VIEW
+          && parts.stream().noneMatch(ParquetFile.GoodRows::hasOldBounds)) {
         database.execute(
             emptyTable()
                 + viewOf(

@@ -34,7 +34,7 @@ public final class SqlText {
 
   /** The rows of exactly this Parquet file, with no column added for a folder such as day=5. */
   public static String parquet(Path file) {
-    return "read_parquet(" + exactPath(file) + ", hive_partitioning = false)";
+    return "read_parquet(" + exactPath(file) + ", hive_partitioning = false, can_have_nan = true)";
   }
 
   /** DuckDB's message without its excerpt, which would show our wrapping of the user's SQL. */

@@ -93,8 +93,13 @@ public final class ParquetFile {
     return guesser.columns();
   }
 
-  /** A query that gives a file's good rows, and their number. */
-  public record GoodRows(String query, long count) {}
+  /**
+   * A query that gives a file's good rows, and their number.
+   *
+   * @param hasOldBounds whether the file has bounds of the deprecated kind, which may be in the
+   *     wrong order, so that a filter on the file itself could skip rows that meet it
+   */
+  public record GoodRows(String query, long count, boolean hasOldBounds) {}
 
   /** Hands over the bad records. The other rows are not read until their query runs. */
   public GoodRows check(Transform transform, SqlConnection database, BadRecordHandler badRecords) {
@@ -147,7 +152,13 @@ public final class ParquetFile {
       String good = " from " + rows + (checked ? " where (" + defect + ") is null" : "");
       return new GoodRows(
           "select " + String.join(", ", values) + good,
-          Long.parseLong(database.query("select count(*)" + good).get(0).get(0)));
+          Long.parseLong(database.query("select count(*)" + good).get(0).get(0)),
+          !database
+              .query(
+                  "select 1 from parquet_metadata("
+                      + SqlText.exactPath(file)
+                      + ") where stats_min is not null and stats_min_value is null limit 1")
+              .isEmpty());
     } catch (SQLException e) {
       throw unreadableError(name, file, e);
     }

@@ -100,7 +100,7 @@ public record ParquetScan(String sql, Map<Integer, String> inexact) {
   private static String withInt96As(Path file, String type) {
     return "read_parquet("
         + SqlText.exactPath(file)
-        + ", hive_partitioning = false, int96_as = '"
+        + ", hive_partitioning = false, can_have_nan = true, int96_as = '"
         + type
         + "')";
   }
