@@ -16,6 +16,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.StreamInput;
@@ -27,6 +28,7 @@ import dev.txn.engine.support.StoppedException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -170,8 +172,11 @@ public final class Deliverer {
     return log.get(recovered.txid());
   }
 
-  /** Commits the transaction, or throws and leaves it prepared. */
-  public Transaction commit(Transaction prepared) {
+  /**
+   * Commits the transaction, or throws and leaves it prepared. {@code earlier} is the transaction
+   * as it was before it was staged again, if it was.
+   */
+  public Transaction commit(Transaction prepared, Transaction earlier) {
     Set<String> delivered = new HashSet<>();
     try {
       for (List<AtomicDelivery.Part> parts : commitsOf(prepared)) {
@@ -182,7 +187,48 @@ public final class Deliverer {
       recordPartialCommit(prepared.txid(), delivered);
       throw e;
     }
+    noteLateCommits(prepared, earlier);
     return discardStagedFiles(log.commit(prepared.txid(), context.ticker().now()));
+  }
+
+  /**
+   * Rows that are staged again keep their mark. So if an output shows it without having
+   * acknowledged our commit, an earlier run's commit of the old rows may have landed late. That
+   * output is outdated until it is replayed.
+   */
+  private void noteLateCommits(Transaction prepared, Transaction earlier) {
+    if (prepared.equals(earlier)) {
+      return;
+    }
+    Prepared decision = prepared.requirePrepared();
+    List<OutputShare> shares = new ArrayList<>();
+    for (OutputShare share : decision.outputs()) {
+      boolean mayHoldOldRows =
+          !share.delivered()
+              && earlier
+                  .shareOf(share.name())
+                  .filter(old -> !old.staged().hasSameRowsAs(share.staged()))
+                  .isPresent()
+              && findDestination(share.name())
+                  .filter(output -> output.holdsMark() && !output.hasAcknowledged(share.mark()))
+                  .isPresent();
+      if (mayHoldOldRows) {
+        context.warn(
+            "output \""
+                + share.name()
+                + "\" may have got transaction "
+                + prepared.txid()
+                + " from an earlier run, with the earlier SQL. To be sure of its rows: txn replay"
+                + " --txid "
+                + prepared.txid()
+                + " --redo-later");
+      }
+      shares.add(
+          mayHoldOldRows ? new OutputShare(share.staged(), share.mark(), false, true) : share);
+    }
+    if (!shares.equals(decision.outputs())) {
+      log.restage(prepared.txid(), decision.withOutputs(shares));
+    }
   }
 
   /** Gives each output one try, and skips the transaction if any of them fails. */

@@ -52,6 +52,7 @@ public final class Destination implements AutoCloseable {
   // itself compares the mark.
   private boolean markIsKnown;
   private @Nullable Mark shownMark;
+  private @Nullable Mark acknowledgedMark;
 
   private BiFunction<Long, StagedRows, StagedRows> wrapRefusable = (txid, rows) -> rows;
 
@@ -294,6 +295,12 @@ public final class Destination implements AutoCloseable {
 
   void noteCommitted(Mark mark) {
     shownMark = mark;
+    acknowledgedMark = mark;
+  }
+
+  /** Whether this process's own commit is known to be the one that wrote the mark. */
+  boolean hasAcknowledged(Mark mark) {
+    return mark.equals(acknowledgedMark);
   }
 
   @Override

@@ -219,7 +219,10 @@ public final class TransactionFinisher {
     try {
       housekeeping.keptInput().keep(prepared);
       Transaction ready = restage.apply(prepared);
-      ended = settings.skipsFailures() ? deliverer.commitOrSkip(ready) : deliverer.commit(ready);
+      ended =
+          settings.skipsFailures()
+              ? deliverer.commitOrSkip(ready)
+              : deliverer.commit(ready, prepared);
     } catch (TxnException e) {
       throw fail(prepared.txid(), e);
     }

@@ -19,7 +19,7 @@ public record Prepared(
     @Nullable String columns,
     String folder,
     List<OutputShare> outputs) {
-  Prepared withOutputs(List<OutputShare> changed) {
+  public Prepared withOutputs(List<OutputShare> changed) {
     return new Prepared(input, definition, columns, folder, changed);
   }
 }

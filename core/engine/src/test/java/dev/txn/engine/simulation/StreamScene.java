@@ -147,6 +147,10 @@ final class StreamScene implements Scene {
   public void checkEachTransactionIsWholeAndThereOnce(TransactionLog log, long newestVersion) {
     rowTables.forEach(
         (name, table) -> {
+          if (!log.outdatedIn(name).isEmpty()) {
+            chance.met("old rows may have landed late");
+            return;
+          }
           Map<Long, Long> recorded = new TreeMap<>();
           log.transactionsFrom(1)
               .filter(each -> each.status() != Status.RETRACTED)

@@ -37,6 +37,14 @@ class StreamSimulationTest extends OverSeeds {
         .run();
   }
 
+  @Test
+  void oldRowsThatLandAfterTheyWereStagedAgainAreOutdatedAndReplayed() throws IOException {
+    Chance chance = new Chance(328, faultsMet);
+    new RepairSimulation(chance, new StreamScene(chance, PlantedBug.NONE), PlantedBug.NONE, folder)
+        .run();
+    assertThat(faultsMet).containsKey("old rows may have landed late");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "A_GROUP_COMMITS_ONE_BY_ONE,are visible together",
