@@ -20,19 +20,32 @@
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static const char *root, *calls, *action;
-static long fault_at, count;
-static volatile long clock_shift;
-static int trace = -1;
+static const char *volatile root, *volatile calls, *volatile action;
+static volatile long fault_at, count, clock_shift;
+static volatile bool is_apart;
+static volatile int trace = -1;
+
+static const char *setting(const char *name) { return getenv(name) ?: ""; }
 
 __attribute__((constructor)) static void start(void) {
-  root = getenv("FAULT_ROOT");
-  calls = getenv("FAULT_CALLS") ?: "";
-  action = getenv("FAULT_DO") ?: "";
-  fault_at = atol(getenv("FAULT_AT") ?: "0");
-  if (getenv("FAULT_TRACE")) {
-    trace = open(getenv("FAULT_TRACE"), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-  }
+  root = setting("FAULT_ROOT");
+  calls = setting("FAULT_CALLS");
+  action = setting("FAULT_DO");
+  fault_at = atol(setting("FAULT_AT"));
+  is_apart = *setting("FAULT_APART");
+  count = 0;
+  int before = trace;
+  trace = open(setting("FAULT_TRACE"), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  close(before);
+}
+
+/* CommandHost changes the variables between its commands. */
+JNIEXPORT void Java_CommandHost_setVariable(JNIEnv *java, jclass host, jstring name, jstring value) {
+  const char *key = (*java)->GetStringUTFChars(java, name, NULL), *text = (*java)->GetStringUTFChars(java, value, NULL);
+  setenv(key, text, 1);
+  (*java)->ReleaseStringUTFChars(java, name, key);
+  (*java)->ReleaseStringUTFChars(java, value, text);
+  start();
 }
 
 static void record(const char *event, const char *path, const char *more) {
@@ -41,7 +54,7 @@ static void record(const char *event, const char *path, const char *more) {
 }
 
 static bool is_watched(const char *path) {
-  return root && strncmp(path, root, strlen(root)) == 0 && (path[strlen(root)] == '/' || !path[strlen(root)]);
+  return root && *root && strncmp(path, root, strlen(root)) == 0 && (path[strlen(root)] == '/' || !path[strlen(root)]);
 }
 
 /* Whether the call may go ahead. If not, errno is set. */
@@ -160,7 +173,7 @@ int rename(const char *from, const char *to) {
 
 /* With FAULT_APART, as if each folder were on a disk of its own. */
 int link(const char *from, const char *to) {
-  if (getenv("FAULT_APART") && is_watched(from)) {
+  if (is_apart && is_watched(from)) {
     errno = EXDEV;
     return -1;
   }

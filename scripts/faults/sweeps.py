@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 
 import durability
+import host
 from commands import Builder, Command
 from syncs import Syncs
 from volumes import volume
@@ -21,10 +22,14 @@ Point = tuple[str, int]
 
 def traced(command: Command, fault: dict[str, str], allowed: tuple[int, ...]) -> int:
     world = command.world
-    process = world.start(command.words, {"LD_PRELOAD": os.environ["TXN_SHIM"], "FAULT_ROOT": str(world.root),
-                                          "FAULT_TRACE": str(world.root.with_name("trace")), **({"FAULT_APART": "1"} if command.apart else {}), **fault})
-    world.finish(process, allowed)
-    return process.returncode
+    variables = {"FAULT_ROOT": str(world.root), "FAULT_TRACE": str(world.root.with_name("trace")), "FAULT_APART": "1" if command.apart else "", **fault}
+    if world.host is None or fault.get("FAULT_DO") == "kill" or "--spark" in command.words:
+        process = world.start(command.words, {"LD_PRELOAD": os.environ["TXN_SHIM"], **variables})
+        world.finish(process, allowed)
+        return process.returncode
+    exit_code, said = world.host.run(world.root, command.words, variables)
+    world.require_exit(command.words, exit_code, said, allowed)
+    return exit_code
 
 
 def begin(command: Command) -> None:
@@ -82,8 +87,7 @@ def strike(command: Command, fault: str, number: int, syncs: Syncs) -> Counter[s
                 require_durable(trace)
                 for orphan in trace.orphans():
                     Path(f"{world.root}{orphan}").unlink()
-                if kills:
-                    syncs.take_out_each(trace)
+                syncs.take_out_each(trace)
             command.check()
         except Failure as failure:
             evidence = world.root.with_name(f"{fault.replace(' ', '-')}-{number}")
@@ -97,10 +101,11 @@ def strike(command: Command, fault: str, number: int, syncs: Syncs) -> Counter[s
     return Counter({f"{fault} at each call in turn": any(kind == "fault" for kind, _, _ in trace.events)})
 
 
-def sweep(choose: Callable[[list[Point], Random], Iterator[Point]], syncs: Syncs, build: Builder, folder: Path, chance: Random) -> Counter[str]:
+def sweep(choose: Callable[[list[Point], Random], Iterator[Point]], syncs: Syncs, shares_jvm: bool, build: Builder, folder: Path, chance: Random) -> Counter[str]:
     with ExitStack() as running:
         command = build(folder / "disk", running)
         command.world.save()
         points = rehearse(command, syncs)
+        command.world.host = host.of_this_thread() if shares_jvm else None
         results = [strike(command, *point, syncs) for point in choose(points, chance)]
         return sum(results, Counter({"calls that the sweeps left out": len(points) - len(results)}))

@@ -85,6 +85,7 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="REGEX", help="only the trials whose name has a match")
     parser.add_argument("--at", default="", metavar="REGEX", help="only the faults of a sweep that have a match, such as 'EIO at 17$'")
     parser.add_argument("--sample", type=int, metavar="N", help="only so many faults of each sweep")
+    parser.add_argument("--processes", action="store_true", help="gives every command of a sweep a process of its own, and not only those that are killed")
     parser.add_argument("families", nargs="*", metavar="FAMILY", help=", ".join(FAMILIES))
     options = parser.parse_args()
     if not set(options.families) <= set(FAMILIES):
@@ -93,7 +94,7 @@ def main() -> None:
     deadline = time.monotonic() + 60 * options.minutes
     home = Path(tempfile.mkdtemp(prefix="txn-torture-")).resolve()
     syncs = Syncs()
-    sweep = partial(sweeps.sweep, partial(chosen_points, options, deadline), syncs)
+    sweep = partial(sweeps.sweep, partial(chosen_points, options, deadline), syncs, not options.processes)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = [pool.submit(attempt, f"{family} {name}", trial, home, options.seed, deadline)
                    for family in options.families or FAMILIES

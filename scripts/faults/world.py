@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
+from host import SECONDS_FOR_A_COMMAND, Host
+
 ROOT = Path(__file__).resolve().parents[2]
 TODAY = ROOT / "cli/target/dist/bin/txn"
 # A command may end before its kill.
@@ -42,6 +44,8 @@ class Folder:
 
     root: Path
     program: Path = field(default=TODAY, kw_only=True)
+    # Without one, each command is a process of its own.
+    host: Host | None = field(default=None, kw_only=True)
 
     def start(self, words: list[str], environment: dict[str, str] | None = None) -> subprocess.Popen[str]:
         variables = {**os.environ, "TXN_JAVA_OPTS": "-XX:TieredStopAtLevel=1", "SPARK_HOME": os.environ["TXN_TEST_SPARK_HOME"],
@@ -51,17 +55,22 @@ class Folder:
 
     def finish(self, process: subprocess.Popen[str], allowed: tuple[int, ...] = (0,), before: str = "") -> str:
         try:
-            said = before + process.communicate(timeout=300)[0]
+            said = before + process.communicate(timeout=SECONDS_FOR_A_COMMAND)[0]
         except subprocess.TimeoutExpired:
             kill(process)
             raise Failure(f"{process.args} does not end") from None
+        return self.require_exit(process.args, process.returncode, said, allowed)
+
+    def require_exit(self, command: object, exit_code: int, said: str, allowed: tuple[int, ...]) -> str:
         with self.root.with_name("said").open("a") as log:
-            log.write(f"$ {process.args}\n{said}exit {process.returncode}\n")
-        require(process.returncode in allowed and "internal error" not in said, f"{process.args} ends with {process.returncode}: {said[-600:]}")
+            log.write(f"$ {command}\n{said}exit {exit_code}\n")
+        require(exit_code in allowed and "internal error" not in said, f"{command} ends with {exit_code}: {said[-600:]}")
         return said
 
     def txn(self, *words: str, allowed: tuple[int, ...] = (0,)) -> str:
-        return self.finish(self.start(list(words)), allowed)
+        if self.host is None:
+            return self.finish(self.start(list(words)), allowed)
+        return self.require_exit(words, *self.host.run(self.root, list(words), {}), allowed)
 
 
 @dataclass
