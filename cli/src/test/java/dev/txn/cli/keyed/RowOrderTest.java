@@ -11,14 +11,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The last row of a key is the last in the batch, however DuckDB arranges a join. */
 class RowOrderTest extends InFolder {
   private void runWith(String path, String settings) throws IOException {
+    prepare(path, settings);
+    run();
+  }
+
+  private void prepare(String path, String settings) throws IOException {
     write("names.csv", "v,name\na,A\nb,B\n");
-    write("in/t/1.csv", "id,v\n1,x\n1,a\n2,a\n2,b\n3,b\n3,a\n");
+    write("in/t/1.csv", "id,v\n1,x\n1,a\n2,a\n2,b\n3,a\n3,b\n3,a\n");
     pipeline(
         "coordinator: {type: files, settle: 0s, path: '"
             + path
             + "'}\nemitter: {type: csv}\nlookups: {names: {type: csv, path: names.csv}}\n"
             + settings);
-    run();
   }
 
   private static String keyed(String sql) {
@@ -34,7 +38,16 @@ class RowOrderTest extends InFolder {
         "from (from (from batch where id > 0) natural join names)",
         "from batch where v in (select v from names)",
         "select *, (select name from names where names.v = batch.v) as name from batch",
-        "select *, count(*) over (partition by v) as n from batch"
+        "select *, count(*) over (partition by v) as n from batch",
+        "select *, rank() over (order by v desc) as n from batch",
+        "select id, v from batch v left join names using (v) limit 99",
+        "select distinct * from batch",
+        "select distinct id, v from batch left join names using (v) limit 99",
+        "select distinct id, v, count(*) > 0 from batch group by id, v",
+        "select id, v, count(*) as n from batch group by all",
+        "with g as (select id, v from batch group by 1, 2) from g join names using (v)",
+        "from batch order by id desc",
+        "select id, v from batch group by id, v order by id"
       })
   void aQueryKeepsTheOrderOfTheBatch(String sql) throws IOException {
     runWith("in/t/*", keyed(sql));
@@ -45,6 +58,7 @@ class RowOrderTest extends InFolder {
   @ValueSource(
       strings = {
         "steps: {j: from stream.t left join names using (v)}",
+        "steps: {j: select distinct * from stream.t left join names using (v)}",
         "steps: {j: from stream.t}\nstreams: {t: {sql: from batch left join names using (v)}}"
       })
   void soDoStepsAndStreams(String settings) throws IOException {
@@ -68,5 +82,32 @@ class RowOrderTest extends InFolder {
   void noQuerySeesTheNumbersOfItsRows(String sql) throws IOException {
     runWith("in/t/*", keyed(sql));
     assertThat(query("select distinct n from out")).containsExactly("2");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "sql: from batch union from batch",
+        "sql: 'select id, to_json(b) as v from batch b join names using (v)'",
+        "sql: select distinct * from batch, merge: {v: first}",
+        "sql: from j}\nsteps: {j: from batch except from batch where id = 9"
+      })
+  void rowsOfAKeyThatDifferAreRefusedIfTheyHaveNoOrder(String settings) throws IOException {
+    prepare("in/t/*", "outputs:\n  out: {type: state, key: id, " + settings + "}\n");
+    txn("run").exits(1).says("have the key id = ", "no certain order", "order by");
+  }
+
+  @Test
+  void anOrderByMendsThat() throws IOException {
+    runWith("in/t/*", keyed("from batch union from batch order by v"));
+    assertThat(query("from out order by id")).containsExactly("1,x", "2,b", "3,b");
+  }
+
+  @Test
+  void aRunningTotalEndsWithTheLastRowOfItsWindow() throws IOException {
+    runWith(
+        "in/t/*",
+        keyed("select id, count(*) over (partition by id order by v desc) as n from batch"));
+    assertThat(query("from out order by id")).containsExactly("1,2", "2,2", "3,3");
   }
 }

@@ -85,10 +85,26 @@ class ChangesTest extends InFolder {
     pipeline(SOURCE + MIRROR.formatted(", sql: \"select id, v from batch\""));
     assertThat(txn("run").says("its SQL drops _op", "delete_when").exit()).isNotZero();
 
+    pipeline(SOURCE + MIRROR.formatted(", sql: \"select id, v from batch\", delete_when: v = 'x'"));
+    assertThat(txn("run").says("does not hold for a delete").exit()).isNotZero();
+
     pipeline(
         SOURCE + MIRROR.formatted(", sql: \"select id, v from batch\", delete_when: v is null"));
     run();
     assertThat(mirror()).containsExactly("1,a");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        ", delete_when: _op = 'update' and v = 'x'",
+        ", sql: \"select id, v, _op = 'delete' as gone from batch\", delete_when: gone"
+      })
+  void aDeleteNeverBecomesARow(String settings) throws IOException {
+    script.add(changes("1,a,insert", "2,b,insert", "2,,delete"));
+    pipeline(SOURCE + MIRROR.formatted(settings));
+    run();
+    assertThat(query("select id from mirror.t")).containsExactly("1");
   }
 
   @Test
@@ -192,11 +208,12 @@ class ChangesTest extends InFolder {
   }
 
   @Test
-  void deleteWhenAddsToTheDeletesUnlessItNamesTheOp() throws IOException {
+  void deleteWhenAddsToTheDeletesUnlessItChoosesAmongThem() throws IOException {
     pipeline(
         SOURCE
             + MIRROR.formatted(", delete_when: v = 'old'")
-            + "  all: {type: state, table: \"{stream}\", delete_when: _op = 'never'}\n");
+            + "  all: {type: state, table: \"{stream}\", delete_when: _op = 'delete' and id ="
+            + " '3'}\n");
     script.add(changes("1,a,insert", "2,b,insert", "3,c,insert"));
     script.add(changes("1,old,update", "2,,delete"));
     run();
@@ -222,6 +239,7 @@ class ChangesTest extends InFolder {
       strings = {
         "table: '{stream}', sql: from batch where v <> 'x'}",
         "table: '{stream}', key: v}",
+        "table: '{stream}', sql: \"with a as (from batch where v <> 'x') select id, _op from a\"}",
         "table: '{stream}'}\nstreams: {t: {sql: from batch where v <> 'x'}}",
         "key: id, sql: from stream.t}\nstreams: {t: {sql: from batch where v <> 'x'}}",
         "key: id, sql: \"from stream.t join (values ('a'), ('b')) known(v) using (v)\"}"
@@ -248,8 +266,11 @@ class ChangesTest extends InFolder {
     script.add(changes(",,truncate"));
     txn("run").exits(3).says("output \"both\" may hold rows", "txn resync");
     run();
+    script.add(changes(",,truncate", "3,c,insert"));
+    txn("run").exits(3);
+    txn("rewind", "--to", "2", "--yes").exits(0);
     txn("inspect").says("failing");
-    script.add(together(changes(",,truncate"), stream(whole, "2,b")));
+    script.set(2, together(changes(",,truncate"), stream(whole, "2,b")));
     run();
     assertThat(query("from \"both\"")).containsExactly("2,b");
     assertThat(inspect().get("health").asString()).isEqualTo("ok");

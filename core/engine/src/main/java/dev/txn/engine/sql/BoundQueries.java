@@ -32,8 +32,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Binds a pipeline's steps, checks and output queries as temporary views over {@code batch}, and
@@ -41,7 +39,6 @@ import org.slf4j.LoggerFactory;
  * all.
  */
 final class BoundQueries {
-  private static final Logger LOG = LoggerFactory.getLogger(BoundQueries.class);
   private static final int MAX_SHOWN_CHECK_ROWS = 3;
   private static final int MAX_SHOWN_ROW_LENGTH = 300;
   private final SqlConnection database;
@@ -54,9 +51,7 @@ final class BoundQueries {
   /** The queries that count an output's updates and deletes, by the output's index. */
   private final Map<Integer, String> changeCounts = new HashMap<>();
 
-  /** The queries that {@link RowOrderSql} has rewritten. */
-  private final Map<Query, String> inOrder = new HashMap<>();
-
+  private final OrderedQueries ordered;
   private boolean hasUntypedLookup;
 
   /**
@@ -65,11 +60,13 @@ final class BoundQueries {
   BoundQueries(SqlConnection database, Transform transform, boolean hasInput) throws SQLException {
     this.database = database;
     this.transform = transform;
+    this.ordered = new OrderedQueries(database, transform);
     Query streamSql = transform.streamSql();
     if (streamSql != null) {
       String overInput = "with batch as not materialized (from txn_input) from ";
-      keepOrder(streamSql, overInput);
-      if (bind(streamSql, overInput + SqlText.asSubquery(sqlOf(streamSql)), "batch").isEmpty()) {
+      ordered.keepOrder(streamSql, overInput, "batch");
+      if (bind(streamSql, overInput + SqlText.asSubquery(ordered.sqlOf(streamSql)), "batch")
+          .isEmpty()) {
         return;
       }
     } else if (hasInput) {
@@ -153,7 +150,7 @@ final class BoundQueries {
     for (Query step : transform.steps()) {
       if (step.state() == null) {
         if (transform.results().stream().anyMatch(result -> result.layout().keying() != null)) {
-          keepOrder(step, "from ");
+          ordered.keepOrder(step, "from ", step.name());
         }
         bind(step, SqlText.name(step.name()));
         continue;
@@ -188,7 +185,7 @@ final class BoundQueries {
           "create or replace temp table "
               + table
               + " as from "
-              + SqlText.asSubquery(sqlOf(step))
+              + SqlText.asSubquery(ordered.sqlOf(step))
               + "; create or replace temp view "
               + SqlText.name(step.name())
               + " as from "
@@ -206,16 +203,7 @@ final class BoundQueries {
   private void bindOutput(Transform.Result result) throws SQLException {
     String view = "txn_output_" + resultWriters.size();
     Keying keying = result.layout().keying();
-    if (keying != null) {
-      keepOrder(result.query(), "from ");
-    }
-    List<SqlType.Field> columns =
-        bind(
-            result.query(),
-            keying != null && result.removal().changes() == RemovalRules.Changes.ANY
-                ? withoutTruncate(sqlOf(result.query()), result.removal().ignoresTruncate())
-                : sqlOf(result.query()),
-            view);
+    List<SqlType.Field> columns = bindRows(result, view);
     result.removal().problemFor(result.query(), keying != null).ifPresent(problems::add);
     if (keying != null && !columns.isEmpty()) {
       KeyMergeSql merge =
@@ -224,14 +212,19 @@ final class BoundQueries {
       if (problem.isEmpty() && mentionsCollation()) {
         problem = merge.collationProblem(view, database);
       }
+      if (problem.isEmpty()) {
+        problem = merge.missedDeleteProblem(transform, database);
+      }
       problem.ifPresent(problems::add);
       merge.countQuery(view).ifPresent(sql -> changeCounts.put(resultWriters.size(), sql));
       if (problem.isEmpty()
           && !(result.repeatedKeys() == Transform.RepeatedKeys.IMPOSSIBLE && merge.onlyMerges())) {
+        RowOrder order = merge.dependsOnOrder() ? bindInOrder(result, view) : RowOrder.KEPT;
         columns =
             bind(
                 requireNonNullElse(result.removal().deleteWhen(), result.query()),
-                merge.mergeQuery(view, result.repeatedKeys() == Transform.RepeatedKeys.REFUSED),
+                merge.mergeQuery(
+                    view, order, result.repeatedKeys() == Transform.RepeatedKeys.REFUSED),
                 view + "_merged");
         view += "_merged";
       }
@@ -239,6 +232,26 @@ final class BoundQueries {
     ResultWriter writer = new ResultWriter(resultWriters.size(), view, columns, result);
     writer.problem().ifPresent(problems::add);
     resultWriters.add(writer);
+  }
+
+  private List<SqlType.Field> bindRows(Transform.Result result, String view) {
+    String sql = ordered.sqlOf(result.query());
+    return bind(
+        result.query(),
+        result.layout().keying() != null && result.removal().changes() == RemovalRules.Changes.ANY
+            ? withoutTruncate(sql, result.removal().ignoresTruncate())
+            : sql,
+        view);
+  }
+
+  /** Only an output's columns tell whether it needs the order, so its view is made again. */
+  private RowOrder bindInOrder(Transform.Result result, String view) throws SQLException {
+    RowOrder order = ordered.keepOrder(result.query(), "from ", view);
+    if (!ordered.sqlOf(result.query()).equals(result.query().sql())) {
+      database.execute("drop view " + view);
+      bindRows(result, view);
+    }
+    return order;
   }
 
   /**
@@ -260,32 +273,9 @@ final class BoundQueries {
             ? batch
             : "with batch as not materialized ("
                 + batch
-                + SqlText.asSubquery(sqlOf(streamSql))
+                + SqlText.asSubquery(ordered.sqlOf(streamSql))
                 + ") from ")
         + SqlText.asSubquery(query);
-  }
-
-  /** Takes the rewritten query if it gives the same columns. {@code start} is what reads it. */
-  private void keepOrder(Query query, String start) {
-    if (query.sql().equals("from batch")) {
-      return;
-    }
-    try {
-      Optional<String> sql = new RowOrderSql(database, transform).rewrite(query.sql());
-      if (sql.isPresent() && columnsOf(start, sql.get()).equals(columnsOf(start, query.sql()))) {
-        inOrder.put(query, sql.get());
-      }
-    } catch (SQLException e) {
-      LOG.debug("{} is run as it is written: {}", query, SqlText.messageOf(e));
-    }
-  }
-
-  private List<SqlType.Field> columnsOf(String start, String sql) throws SQLException {
-    return database.describe("(" + start + SqlText.asSubquery(sql) + ")");
-  }
-
-  private String sqlOf(Query query) {
-    return inOrder.getOrDefault(query, query.sql());
   }
 
   /**
@@ -293,7 +283,7 @@ final class BoundQueries {
    * returns none.
    */
   private List<SqlType.Field> bind(Query query, String view) {
-    return bind(query, sqlOf(query), view);
+    return bind(query, ordered.sqlOf(query), view);
   }
 
   private List<SqlType.Field> bind(Query query, String sql, String view) {

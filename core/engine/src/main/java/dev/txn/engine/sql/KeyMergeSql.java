@@ -14,12 +14,14 @@ import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.RemovalRules;
 import dev.txn.engine.pipeline.Template;
+import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.ValueToTextSql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -37,7 +39,7 @@ record KeyMergeSql(
   /** The columns of a stream of changes that a keyed output does not store. */
   private static final Pattern OF_CHANGES = Pattern.compile("(?i)_op|_lsn|_committed_at");
 
-  private static final Pattern NAMES_OP = Pattern.compile("(?i)\\b_op\\b");
+  private static final String DELETE = "'delete'";
 
   Optional<Problem> problem() {
     if (removal.ofChanges() && removal.deleteWhen() == null && !hasColumn("_op")) {
@@ -118,10 +120,45 @@ record KeyMergeSql(
   }
 
   /**
+   * Without _op, only "delete_when" tells a delete from a row. Reports a condition that cannot: no
+   * SQL looks for deletes, and it does not hold for a row that has only its key.
+   */
+  Optional<Problem> missedDeleteProblem(Transform transform, SqlConnection database) {
+    Query deleteWhen = removal.deleteWhen();
+    if (!removal.ofChanges()
+        || deleteWhen == null
+        || hasColumn("_op")
+        || Stream.concat(
+                Stream.of(transform.streamSql(), query, deleteWhen), transform.steps().stream())
+            .anyMatch(each -> each != null && each.sql().contains(DELETE))) {
+      return Optional.empty();
+    }
+    String emptyRow =
+        columns.stream()
+            .map(SqlType.Field::toResultColumn)
+            .map(column -> "null::" + column.type() + " as " + SqlText.name(column.name()))
+            .collect(joining(", "));
+    try {
+      return database.query("from (select " + emptyRow + ") where " + deleteCondition()).isEmpty()
+          ? problem(
+              "reads a stream of changes, but its SQL drops _op, and its \"delete_when\" does not"
+                  + " hold for a delete that has only the key",
+              "select _op too, which is not stored")
+          : Optional.empty();
+    } catch (SQLException isReportedWhenItIsBound) {
+      return Optional.empty();
+    }
+  }
+
+  boolean dependsOnOrder() {
+    return !valuesThatNeedOrder(RowOrder.LOST).isEmpty();
+  }
+
+  /**
    * The merging query over {@code view}. It sorts by key, so that a destination reads and locks
    * rows in that order.
    */
-  String mergeQuery(String view, boolean refusesRepeats) {
+  String mergeQuery(String view, RowOrder order, boolean refusesRepeats) {
     String groups =
         keying.key().stream().map(this::groupExpression).collect(joining(", "))
             + (keying.nullIsKey()
@@ -131,12 +168,7 @@ record KeyMergeSql(
                     .collect(joining(" or ", ", case when ", " then txn$place end")));
     String numbered = "select *, row_number() over () as txn$place from " + view;
     StringJoiner values = new StringJoiner(", ");
-    columns.stream()
-        .filter(
-            column ->
-                !removal.ofChanges()
-                    || keying.isKey(column.name())
-                    || !OF_CHANGES.matcher(column.name()).matches())
+    storedColumns()
         .forEach(
             column -> values.add(mergeExpression(column) + " as " + SqlText.name(column.name())));
     String endsDeleted = "arg_max(txn$deletes, txn$place)";
@@ -163,25 +195,68 @@ record KeyMergeSql(
         + groups
         + (refusesRepeats
             ? " having case when count(*) = 1 then true else " + repeatError() + " end"
-            : "")
+            : ambiguityGuard(order))
         + " order by "
         + keying.key().stream().map(SqlText::name).collect(joining(", "));
   }
 
+  private Stream<SqlType.Field> storedColumns() {
+    return columns.stream()
+        .filter(
+            column ->
+                !removal.ofChanges()
+                    || keying.isKey(column.name())
+                    || !OF_CHANGES.matcher(column.name()).matches());
+  }
+
+  /** The values in which the rows of a key must agree, if their order is only this good. */
+  private List<String> valuesThatNeedOrder(RowOrder order) {
+    Set<Merge> rules =
+        switch (order) {
+          case KEPT -> Set.of();
+          case OF_LAST_ROWS -> Set.of(Merge.FIRST);
+          case LOST -> Set.of(Merge.FIRST, Merge.LAST);
+        };
+    return Stream.concat(
+            storedColumns()
+                .map(SqlType.Field::name)
+                .filter(name -> !keying.isKey(name) && rules.contains(keying.ruleOf(name))),
+            Stream.ofNullable(order == RowOrder.LOST && hasDeletes() ? "txn$deletes" : null))
+        .map(name -> "txn_rows." + SqlText.name(name))
+        .toList();
+  }
+
+  private String ambiguityGuard(RowOrder order) {
+    List<String> values = valuesThatNeedOrder(order);
+    return values.isEmpty()
+        ? ""
+        : " having case when min(hash(%1$s)) = max(hash(%1$s)) then true else %2$s end"
+            .formatted(
+                String.join(", ", values),
+                SqlText.error(
+                    describeRows("", "they differ, but the SQL gives them in no certain order"),
+                    "end the output's \"sql\" with \"order by\", or give one row for each key"));
+  }
+
+  /** The SQL for a message about the rows of one key. */
+  private String describeRows(String ofWhat, String finding) {
+    return keying.key().stream()
+        .map(
+            name ->
+                SqlText.literal(name + " = ")
+                    + ", coalesce(left(any_value(txn_rows."
+                    + SqlText.name(name)
+                    + ")::varchar, 80), 'NULL')")
+        .collect(
+            joining(
+                ", ', ', ",
+                "concat(count(*), ' rows" + ofWhat + " have the key ', ",
+                ", ', and " + finding + "')"));
+  }
+
   private String repeatError() {
     return SqlText.error(
-        keying.key().stream()
-            .map(
-                name ->
-                    SqlText.literal(name + " = ")
-                        + ", coalesce(left(any_value(txn_rows."
-                        + SqlText.name(name)
-                        + ")::varchar, 80), 'NULL')")
-            .collect(
-                joining(
-                    ", ', ', ",
-                    "concat(count(*), ' rows of the table have the key ', ",
-                    ", ', and the output could hold only one')")),
+        describeRows(" of the table", "the output could hold only one"),
         "set streams."
             + Template.streamOf(query.name()).orElse("NAME")
             + ".key to columns that tell its rows apart, or to [] for no key");
@@ -216,7 +291,7 @@ record KeyMergeSql(
       return "_op = 'delete'";
     }
     boolean addsDeletes =
-        removal.ofChanges() && hasColumn("_op") && !NAMES_OP.matcher(deleteWhen.sql()).find();
+        removal.ofChanges() && hasColumn("_op") && !deleteWhen.sql().contains(DELETE);
     return "(" + deleteWhen.sql() + "\n)" + (addsDeletes ? " or _op = 'delete'" : "");
   }
 

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 record MissedChanges(AttemptScope scope) {
   private static final Pattern FILTERS = Pattern.compile("(?i)\\b(where|join)\\b");
   private static final Pattern FILTERS_BY_OP = Pattern.compile("(?is)\\bwhere\\b.*\\b_op\\b");
+  private static final Pattern SELECT = Pattern.compile("(?i)\\bselect\\b");
 
   /** Whether a template's output is worth counting for, which costs a copy of the batch. */
   boolean mayMiss(Transform.Result result, String stream, List<String> key) {
@@ -61,6 +62,8 @@ record MissedChanges(AttemptScope scope) {
   }
 
   private static boolean hasAny(List<Query> queries, Pattern pattern) {
-    return queries.stream().anyMatch(query -> pattern.matcher(query.sql()).find());
+    return queries.stream()
+        .flatMap(query -> SELECT.splitAsStream(query.sql()))
+        .anyMatch(pattern.asPredicate());
   }
 }
