@@ -155,6 +155,17 @@ class PagingTest extends WithHttpServer {
   }
 
   @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anyTextMayBeTheTokenThatThePointerMisses(boolean isComplete) throws IOException {
+    fetch(
+        ONE_WINDOW,
+        serveApi(call -> Answer.ok("{'data': [{'id':1}], 'meta': {'bookmark': 'a'}}"))
+            + "/?to={to}",
+        "records: /data, next_page: {token: /next, param: p}, complete: " + isComplete);
+    txn("run").exits(isComplete ? 1 : 0).says("may be named at /meta/bookmark", "optional: true");
+  }
+
+  @ParameterizedTest
   @CsvSource({"'last_page'': 1',false", "'next_pag'': null',false", "'next_sync'': 5',true"})
   void aCompleteListMayHaveOnePage(String field, boolean isOptional) throws IOException {
     fetch(

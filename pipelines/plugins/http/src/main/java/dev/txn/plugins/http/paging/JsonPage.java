@@ -102,12 +102,9 @@ public final class JsonPage {
     return pointersIn(body, parser -> parser.hasToken(JsonToken.START_ARRAY));
   }
 
-  /** The pointers to true, and to texts and numbers other than an empty one and 0. */
-  static List<String> pointersToValues(Path body) throws IOException {
+  static List<String> pointersToTexts(Path body) throws IOException {
     return pointersIn(
-        body,
-        parser ->
-            parser.currentToken().isScalarValue() && !parser.getString().matches("|0|null|false"));
+        body, parser -> parser.hasToken(JsonToken.VALUE_STRING) && !parser.getString().isEmpty());
   }
 
   /** The first few pointers that lead to a value of some kind, leaving out those inside arrays. */

@@ -133,6 +133,16 @@ public final class Page {
     return found.isEmpty() ? Optional.empty() : PagingSigns.findIn(response.body(), found.get());
   }
 
+  /** Where a token or a link could be, under any name. A page without records has no next one. */
+  List<String> pointersToOtherTexts() throws IOException {
+    String inRecords = requireNonNullElse(rules.records(), "") + "/";
+    return records == null
+        ? List.of()
+        : JsonPage.pointersToTexts(response.body()).stream()
+            .filter(each -> !each.startsWith(inRecords))
+            .toList();
+  }
+
   boolean lacks(String pointer) {
     return json != null && at(pointer).isEmpty();
   }

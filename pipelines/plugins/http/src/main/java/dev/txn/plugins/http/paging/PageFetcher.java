@@ -1,10 +1,7 @@
 package dev.txn.plugins.http.paging;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
-import dev.txn.api.settings.NearestName;
 import dev.txn.api.source.EmitterContext;
 import dev.txn.plugins.http.transport.RequestDeadline;
 import dev.txn.plugins.http.transport.RequestSender;
@@ -18,11 +15,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Pattern;
 
 /** Fetches the pages of one stream, each with its own retries. Any thread may call it. */
 public final class PageFetcher {
-  private static final Pattern NAMES_NEXT = Pattern.compile("(?i)next|has_?more|continuation");
 
   private final RequestSender sender;
   private final PageRules rules;
@@ -73,37 +68,24 @@ public final class PageFetcher {
     if (pointer == null || !first.lacks(pointer)) {
       return;
     }
-    Optional<String> other =
-        findNextPointer(first, pointer)
+    String finding = " has nothing at " + pointer + ", so no next page is read. ";
+    String hint =
+        "correct \"next_page\". If it is right, and this is the only page, add \"optional: true\""
+            + " there";
+    Optional<String> likely =
+        first
+            .findSignOfMore()
             .or(() -> NextPage.linkIn(first.response().headers()).map(link -> "its Link header"));
-    if (other.isPresent()) {
-      reportUnreadPages(
-          first,
-          " has nothing at "
-              + pointer
-              + ", so no next page is read. Did you mean "
-              + other.get()
-              + "?",
-          "correct \"next_page\". If it is right, and this is the only page, add \"optional: true\""
-              + " there");
+    List<String> texts = likely.isPresent() ? List.of() : first.pointersToOtherTexts();
+    if (likely.isPresent()) {
+      reportUnreadPages(first, finding + "Did you mean " + likely.get() + "?", hint);
+    } else if (!texts.isEmpty()) {
+      finding += "Its next page may be named at " + String.join(" or ", texts);
+      if (rules.isComplete()) {
+        reportUnreadPages(first, finding, hint);
+      }
+      warnOnce(first, finding + "; " + hint);
     }
-  }
-
-  /** Finds a value outside the records that is named like the pointer, or like a next page. */
-  private Optional<String> findNextPointer(Page page, String pointer) throws IOException {
-    String inRecords = requireNonNullElse(rules.records(), "") + "/";
-    List<String> given =
-        JsonPage.pointersToValues(page.response().body()).stream()
-            .filter(each -> !each.startsWith(inRecords))
-            .toList();
-    // The last_page or per_page of a short list is near to next_page.
-    return given.stream()
-        .filter(NAMES_NEXT.asPredicate())
-        .findFirst()
-        .or(
-            () ->
-                NearestName.find(pointer, given)
-                    .filter(near -> !NAMES_NEXT.matcher(pointer).find()));
   }
 
   /** Pipelines that 0.1.0 could run get a warning, as they did then. */

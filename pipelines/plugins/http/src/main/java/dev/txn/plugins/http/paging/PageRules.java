@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param errors empty to ignore them
  * @param isStrict whether an answer with no body, with errors in the usual place, or with a next
  *     page that is not read, is a failure. Pipelines that 0.1.0 could run take those as it did
+ * @param isComplete whether the list replaces the earlier rows, so that an unread page deletes keys
  * @param overlapKey pointers to the fields that tell records apart; null if pages do not overlap
  */
 public record PageRules(
@@ -26,6 +27,7 @@ public record PageRules(
     @Nullable NextPage nextPage,
     @Nullable String nextCursor,
     boolean isStrict,
+    boolean isComplete,
     @Nullable List<String> overlapKey) {
 
   public NextPage paging() {

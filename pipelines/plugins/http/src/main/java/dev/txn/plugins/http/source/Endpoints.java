@@ -195,6 +195,7 @@ public final class Endpoints {
             paging,
             either(own.nextCursor(), common.nextCursor()),
             isComplete || !name.isEmpty() || query.method().equals("POST") || common.auth() != null,
+            isComplete,
             overlaps
                 ? streams.keyOf(name).filter(key -> !key.isEmpty()).orElse(List.of("id")).stream()
                     .map(ParentValues::pointerTo)
