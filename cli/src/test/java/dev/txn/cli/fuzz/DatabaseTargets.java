@@ -5,7 +5,6 @@ import dev.txn.plugins.jdbc.types.PostgresTypes;
 import dev.txn.plugins.jdbc.types.TableColumn;
 import dev.txn.plugins.jdbc.types.TableColumn.Kind;
 import dev.txn.plugins.jdbc.window.CursorColumn;
-import java.lang.reflect.Field;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -59,13 +58,7 @@ final class DatabaseTargets {
 
   /** SQLite lets a cursor column hold any text. */
   static boolean cursor(String text) throws Throwable {
-    // The constructor needs a connection, and the parser does not.
-    Field unsafe = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
-    unsafe.setAccessible(true);
-    FuzzTargets.callOn(
-        FuzzTargets.callOn(unsafe.get(null), "allocateInstance", CursorColumn.class),
-        "parse",
-        text);
+    FuzzTargets.callOn(FuzzTargets.withoutConstructor(CursorColumn.class), "parse", text);
     return ((Optional<?>) FuzzTargets.call("plugins.jdbc.source.CursorValue", "of", text))
         .isPresent();
   }

@@ -27,6 +27,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
+import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
@@ -401,6 +402,13 @@ public final class FuzzTargets {
    */
   static Object call(String type, String name, Object... arguments) throws Throwable {
     return invoke(Class.forName("dev.txn." + type), null, name, arguments);
+  }
+
+  /** For a parser whose class needs a connection that the parser does not. */
+  static <T> T withoutConstructor(Class<T> type) throws Throwable {
+    Field unsafe = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+    unsafe.setAccessible(true);
+    return type.cast(callOn(unsafe.get(null), "allocateInstance", type));
   }
 
   static Object callOn(Object target, String name, Object... arguments) throws Throwable {

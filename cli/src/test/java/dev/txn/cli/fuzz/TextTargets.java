@@ -2,8 +2,16 @@ package dev.txn.cli.fuzz;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.txn.api.TxnException;
 import dev.txn.api.rows.ColumnType;
+import dev.txn.api.settings.ByteSize;
+import dev.txn.engine.operation.session.TransactionSelector;
+import dev.txn.engine.operation.session.WindowRange;
 import dev.txn.engine.pipeline.Pipeline;
+import dev.txn.engine.pipeline.RejectLimit;
+import dev.txn.engine.rows.HivePartitions;
+import dev.txn.engine.support.Durations;
+import dev.txn.engine.support.Secrets;
 import dev.txn.engine.support.json.Json;
 import dev.txn.engine.yaml.CaseFile;
 import dev.txn.engine.yaml.ExpectationEditor;
@@ -23,38 +31,56 @@ import java.util.TreeMap;
 /** The targets of {@link FuzzTargets} that read text which a user or a server has written. */
 final class TextTargets {
   static final Map<String, List<String>> SEEDS =
-      Map.of(
-          "types",
-          List.of("struct(\"a b\" decimal(9,2), m map(varchar, timestamp with time zone[]))[]"),
-          "cases",
-          List.of(
-              """
-              variables: {A: b}
-              cases:
-                - name: one # why
-                  batches:
-                    - - {id: 1, tags: [a, "b"]}
-                    - ["id", "2"]
-                  expect:
-                    out:
-                      - {id: 1} # the first
-                      - id: 2
-                - {name: two, batches: [[{id: 3}]], expect: {out: []}}
-              """),
-          "shell",
-          List.of("select ';', $a$;$a$, e'\\'' /* ; */;\ntxn replay --where \"a = 'b'\" # c\n"),
-          "globs",
-          List.of("in/**/{stream}-[0-9]?.{csv,js*}\nin/a/orders-12.csv"),
-          "links",
-          List.of("<https://h/a>; rel=prev, <../b?page=2&q=é%>; title=\"a,b\"; rel=\"next last\""),
-          "columns",
-          DatabaseTargets.SEEDS,
-          "cursors",
-          DatabaseTargets.SEEDS,
-          "waits",
-          List.of("120", "1.5", "Sat, 31 Jan 2026 08:00:00 GMT"),
-          "patterns",
-          List.of("^(?<a>[^ ]+?) (?:x|(?<b>\\d{1,3}))?\\p{L}*$\nab 12é\nab x\n"));
+      Map.ofEntries(
+          Map.entry(
+              "types",
+              List.of(
+                  "struct(\"a b\" decimal(9,2), m map(varchar, timestamp with time zone[]))[]")),
+          Map.entry(
+              "cases",
+              List.of(
+                  """
+                  variables: {A: b}
+                  cases:
+                    - name: one # why
+                      batches:
+                        - - {id: 1, tags: [a, "b"]}
+                        - ["id", "2"]
+                      expect:
+                        out:
+                          - {id: 1} # the first
+                          - id: 2
+                    - {name: two, batches: [[{id: 3}]], expect: {out: []}}
+                  """)),
+          Map.entry(
+              "shell",
+              List.of(
+                  "select ';', $a$;$a$, e'\\'' /* ; */;\ntxn replay --where \"a = 'b'\" # c\n")),
+          Map.entry("globs", List.of("in/**/{stream}-[0-9]?.{csv,js*}\nin/a/orders-12.csv")),
+          Map.entry(
+              "links",
+              List.of(
+                  "<https://h/a>; rel=prev, <../b?page=2&q=é%>; title=\"a,b\"; rel=\"next last\"")),
+          Map.entry("columns", DatabaseTargets.SEEDS),
+          Map.entry("cursors", DatabaseTargets.SEEDS),
+          Map.entry("waits", List.of("120", "1.5", "Sat, 31 Jan 2026 08:00:00 GMT")),
+          Map.entry(
+              "patterns", List.of("^(?<a>[^ ]+?) (?:x|(?<b>\\d{1,3}))?\\p{L}*$\nab 12é\nab x\n")),
+          Map.entry("stored", RoundTripTargets.SEEDS),
+          Map.entry(
+              "words",
+              List.of(
+                  "1..3,7",
+                  "2026-01-01..2026-02-01T08:00Z",
+                  "info,dev.txn=debug",
+                  "a=1/b=%2F/c.csv",
+                  "A='b'\nexport C=\"\\n\" # d",
+                  "1h30m",
+                  "1.5MiB")));
+
+  private interface Parser {
+    void run() throws Throwable;
+  }
 
   private TextTargets() {}
 
@@ -71,8 +97,37 @@ final class TextTargets {
       case "columns" -> DatabaseTargets.convert(text);
       case "cursors" -> DatabaseTargets.cursor(text);
       case "patterns" -> pattern(lines[0], lines[lines.length - 1]);
+      case "stored" -> RoundTripTargets.check(text);
+      case "words" -> words(text);
       default -> throw new IllegalArgumentException("there is no target " + target);
     };
+  }
+
+  /**
+   * Gives the text to each parser of a flag, a variable or a name. Returns whether any takes it.
+   */
+  private static boolean words(String text) throws Throwable {
+    Object problems =
+        FuzzTargets.call("engine.yaml.ProblemCollector", "", Path.of(".env"), new Secrets());
+    List<Parser> parsers =
+        List.of(
+            () -> TransactionSelector.of(text),
+            () -> WindowRange.parse(text),
+            () -> Durations.parse(text),
+            () -> ByteSize.parse(text),
+            () -> RejectLimit.parse(text),
+            () -> HivePartitions.of(text),
+            () -> FuzzTargets.call("cli.logging.LogLevels", "parse", text),
+            () -> FuzzTargets.call("engine.yaml.EnvFile", "parse", text, problems));
+    int refusals = 0;
+    for (Parser parser : parsers) {
+      try {
+        parser.run();
+      } catch (TxnException | IllegalArgumentException e) {
+        refusals++;
+      }
+    }
+    return refusals < parsers.size();
   }
 
   /** The state stores a type as text, which must read as the same type. */
