@@ -127,20 +127,22 @@ class CompleteBatchTest extends InFolder {
     txn("run").exits(2).says("cannot remove rows");
   }
 
-  @Test
-  void aProgramThatPrintsNothingEmptiesNoOutput() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"true", "echo"})
+  void aProgramThatPrintsNothingEmptiesNoOutput(String idle) throws IOException {
     pipeline(
         """
         name: p
         coordinator: {type: cursor}
         emitter:
           type: exec
-          command: [sh, -c, '[ "$TXN_CURSOR" = $(cat version) ] || cat export; cp version "$TXN_CURSOR_FILE"']
+          command: [sh, -c, '[ "$TXN_CURSOR" = $(cat version) ] && $IDLE || cat export; cp version "$TXN_CURSOR_FILE"']
           complete: true
           columns: {id: bigint, v: varchar}
         outputs:
           rows: {type: state, key: id}
         """);
+    environment.put("IDLE", idle);
     write("version", "1");
     write("export", "{\"id\":1,\"v\":\"a\"}\n");
 

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
-import dev.txn.api.io.BlockInputStream;
 import dev.txn.api.rows.Column;
 import dev.txn.api.rows.RowWriter;
 import dev.txn.api.source.ByteInput;
@@ -65,6 +64,7 @@ final class BatchCollector implements Collector, KeptBatch.Reader, Closeable {
   private @Nullable BatchDecoder decoder;
   private @Nullable RunOfRows openRows;
   private boolean endsLine;
+  private boolean hasText;
   private boolean hasUncopiedRows;
   private final Set<Integer> redactedParts = new HashSet<>();
 
@@ -74,31 +74,6 @@ final class BatchCollector implements Collector, KeptBatch.Reader, Closeable {
   /** Decodes an input that was read before. */
   private interface Decoding {
     void into(BatchDecoder decoder) throws IOException;
-  }
-
-  /** Copies and counts all that is read or skipped. Closing it does nothing. */
-  private static final class Tee extends BlockInputStream {
-    private final InputStream in;
-    private final OutputStream copy;
-    private final ProgressMeter meter;
-    private byte last;
-
-    Tee(InputStream in, OutputStream copy, ProgressMeter meter) {
-      this.in = in;
-      this.copy = copy;
-      this.meter = meter;
-    }
-
-    @Override
-    public int read(byte[] buffer, int offset, int length) throws IOException {
-      int count = in.read(buffer, offset, length);
-      if (count > 0) {
-        last = buffer[offset + count - 1];
-        copy.write(buffer, offset, count);
-        meter.read(count, 0);
-      }
-      return count;
-    }
   }
 
   /** {@code attempt} takes the calls that concern more than this stream. */
@@ -166,6 +141,11 @@ final class BatchCollector implements Collector, KeptBatch.Reader, Closeable {
     return endsLine;
   }
 
+  /** Whether an input of bytes has more than white space. */
+  boolean hasText() {
+    return hasText;
+  }
+
   @Nullable KeptBatch kept() {
     return kept;
   }
@@ -193,7 +173,8 @@ final class BatchCollector implements Collector, KeptBatch.Reader, Closeable {
                 digest.feeding(plain, packed), threads.pool(), threads.isCoreFree())) {
       Tee bytes = new Tee(opened, beside, scope.tools().pluginContext().meter());
       read(input, bytes, decoder);
-      endsLine = bytes.last == '\n';
+      endsLine = bytes.endsLine();
+      hasText |= bytes.hasText();
     }
     CollectedInput collected =
         new CollectedInput(

@@ -271,7 +271,7 @@ final class StreamReader {
     } else if (isSilence(decoded)) {
       // That is how a program with a cursor says that nothing is new.
       if (!pipeline.source().emitter().isOpaque()) {
-        warn("has no bytes, so it empties no output");
+        warn("is blank, so it empties no output");
       }
       return StreamInput.Use.NONE;
     } else if (decoded.records() + decoded.erased().count() == 0
@@ -294,7 +294,7 @@ final class StreamReader {
         && !pipeline.source().readsPipeline()
         && !pipeline.source().emitter().factory().isFreeToRead()
         && decoded.records() + decoded.rejected() + decoded.erased().count() == 0
-        && collector.parts().stream().allMatch(part -> part.bytes() == 0);
+        && !collector.hasText();
   }
 
   private void warn(String finding) {
