@@ -192,6 +192,27 @@ class ChainErasureTest extends InFolder {
   }
 
   @Test
+  void norInTheNewRowsThatHaveThatColumn() throws Exception {
+    String down = ChainTest.reading("up.yaml", "rows") + TO_OUT;
+    write("up.yaml", UP);
+    write("down.yaml", down);
+    people("in/1", ALICE, "bob");
+    runAll();
+    txn("erase", "down.yaml", "--column", "who", "--value", ALICE, "--yes").exits(0);
+    write("up.yaml", UP.replace("path: rows", "path: rows, sql: select who as mail from batch"));
+    people("in/2", ALICE, "carol");
+
+    txn("run", "--all").exits(2).says("no longer has the column \"who\"");
+    write(
+        "down.yaml",
+        down.replace(
+            "{type: pipeline}",
+            "{type: pipeline, columns: {who: {type: varchar, from: [who, mail]}}}"));
+    runAll();
+    assertThat(query("select who from out order by 1")).containsExactly("bob", "carol");
+  }
+
+  @Test
   void aReaderThatWasResetStillPurgesThePerson() throws Exception {
     write("up.yaml", UP);
     write(

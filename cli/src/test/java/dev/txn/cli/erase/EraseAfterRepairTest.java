@@ -146,4 +146,49 @@ class EraseAfterRepairTest extends WithPeople {
 
     assertThat(folder.resolve("sent")).hasContent("{\"id\":1}\n{\"id\":2}\n{\"id\":3}");
   }
+
+  @Test
+  void theColumnThatKeepsAPersonOutCannotChangeItsKind() throws IOException {
+    String csv = SOURCE.replace("jsonl", "csv") + OUT;
+    pipeline(csv.replace("user_id: varchar", "user_id: integer"));
+    write("in/1", "id,user_id\n1,007\n2,8\n");
+    run();
+    txn("erase", "--column", "user_id", "--value", "7", "--yes").exits(0);
+    write("in/2", "id,user_id\n3,007\n");
+
+    pipeline(csv);
+    txn("run").exits(2).says("erased by the column", "the type that it had");
+    pipeline(csv.replace("user_id: varchar", "user_id: bigint"));
+    run();
+    assertThat(idsIn("out")).containsExactly(2L);
+  }
+
+  @Test
+  void aKeyedTableFromBeforeALostStateIsListedOnceItsUndoIsOver() throws Exception {
+    pipeline(
+        CONSUMED.replace("input: 7d", "undo: 0s")
+            + "  t: {type: jdbc, url: 'jdbc:sqlite:db', table: t, key: id, sql: select id from"
+            + " batch}\n");
+    add(1, GONE);
+    run();
+    shell("rm -r .txn");
+    txn("adopt", "--yes").exits(0);
+    add(2, "ann");
+    run();
+
+    erase().exits(3).says("\"t\", which has rows of transaction 1");
+    txn("reset", "--leave", "t", "--yes").exits(2).says("can take rows back");
+  }
+
+  @Test
+  void theQuestionSaysThatChangedSettingsReachOtherPeople() throws IOException {
+    pipeline(SOURCE + OUT);
+    add(1, "NA", GONE);
+    run();
+    pipeline(SOURCE.replace("jsonl", "jsonl, nulls: [NA]") + OUT);
+
+    txn("erase", "--column", "user_id", "--value", GONE)
+        .exits(3)
+        .says("have changed since transaction 1, so other people's rows");
+  }
 }

@@ -6,6 +6,8 @@ import dev.txn.cli.InFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Random;
@@ -182,6 +184,24 @@ class DedupeTest extends InFolder {
 
     txn("rewind", "--to", "1", "--yes").exits(2).says("duplicates of transaction 1", "--to 0");
     txn("rewind", "--to", "1", "--accept-changed", "--yes").exits(0).says("will get through");
+  }
+
+  @Test
+  void soIsTheRunAfterARewindOnceTheKeysHaveExpired() throws Exception {
+    pipeline(DEDUPING);
+    ids("in/a", 1);
+    ids("in/b", 1, 2);
+    Instant start = Instant.now();
+    run();
+    txn("rewind", "--to", "1", "--yes").exits(0);
+    long millis = Duration.between(start, Instant.now()).toMillis() + 1;
+    pipeline(DEDUPING.replace("[id]", "[id], within: " + millis + "ms"));
+    Thread.sleep(millis);
+
+    txn("run").says("duplicates of transaction 1", "Raise dedupe.within").exits(2);
+    pipeline(DEDUPING);
+    run();
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
   }
 
   @Test

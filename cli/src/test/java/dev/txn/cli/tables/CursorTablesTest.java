@@ -294,6 +294,27 @@ class CursorTablesTest extends CopyInFolder {
   }
 
   @Test
+  void aMirrorOfOneTableIsNotHealthyAfterASkipUntilItIsResynced() throws Exception {
+    create(
+        Db.Kind.SQLITE,
+        "create table t (id integer primary key, v text)",
+        "insert into t values (1, '1')");
+    String outputs =
+        "outputs:\n  mirror: {type: state, key: id, sql: 'select id, v::int v from batch'}\n";
+    copy("table: t, cursor: id", outputs);
+    run();
+    sql("insert into t values (2, 'x')");
+    txn("run").exits(1);
+
+    txn("skip", "--txid", "2", "--yes").exits(0).says("differs from the source");
+    run();
+    txn("inspect").says("failing");
+    sql("update t set v = '2' where id = 2");
+    txn("resync", "--yes").exits(0);
+    assertThat(inspect().get("health").asString()).isEqualTo("ok");
+  }
+
+  @Test
   void theColumnsOfATableAreNotCalledGuessed() throws Exception {
     create(
         Db.Kind.SQLITE,

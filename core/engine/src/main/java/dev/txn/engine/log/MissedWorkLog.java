@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Stores each {@link MissedWork}, so that reports show it until it is settled. */
@@ -21,13 +22,17 @@ public record MissedWorkLog(TransactionLog log) {
     return all().stream().filter(this::isUnsettled).toList();
   }
 
-  /** Replaces any entry that has the same message. */
+  /**
+   * Replaces any entry that has the same message. An unsettled one keeps its txid, since a rewind
+   * of only the later transaction does not settle it.
+   */
   public void add(MissedWork missed) {
+    Predicate<MissedWork> isSame =
+        each -> each.warning().message().equals(missed.warning().message());
+    Long first =
+        unsettled().stream().filter(isSame).findFirst().map(MissedWork::txid).orElse(missed.txid());
     store(
-        Stream.concat(
-                all().stream()
-                    .filter(each -> !each.warning().message().equals(missed.warning().message())),
-                Stream.of(missed))
+        Stream.concat(all().stream().filter(isSame.negate()), Stream.of(missed.since(first)))
             .toList());
   }
 
@@ -80,7 +85,11 @@ public record MissedWorkLog(TransactionLog log) {
 
   private Optional<Transaction> findStanding(long txid) {
     return log.find(txid)
-        .filter(each -> each.prepared() != null && each.status() != Status.RETRACTED);
+        .filter(
+            each ->
+                each.prepared() == null
+                    ? each.status() == Status.SKIPPED
+                    : each.status() != Status.RETRACTED);
   }
 
   private Stream<StagedOutput> deliveredIn(long txid, MissedWork missed) {

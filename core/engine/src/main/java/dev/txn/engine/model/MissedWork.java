@@ -39,6 +39,10 @@ public record MissedWork(
     return new MissedWork(output, txid, warning, isReported, true, mendedBy);
   }
 
+  public MissedWork since(@Nullable Long earlier) {
+    return new MissedWork(output, earlier, warning, isReported, needsAllRows, mendedBy);
+  }
+
   public MissedWork withMendedBy(long later) {
     return new MissedWork(output, txid, warning, isReported, needsAllRows, later);
   }

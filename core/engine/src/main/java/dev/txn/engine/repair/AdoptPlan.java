@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Mark;
 import dev.txn.engine.delivery.OutputReconciler;
-import dev.txn.engine.log.RepairLog;
+import dev.txn.engine.log.AdoptionLog;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.Transaction;
@@ -155,9 +155,8 @@ public final class AdoptPlan {
           "the outputs were adopted at a later transaction, and may have this one",
           Set.of());
     }
-    target
-        .repairLog()
-        .adopt(new RepairLog.Adopted(states, currentNames, lackingFrom, highestUnknownTxid));
+    new AdoptionLog(target)
+        .adopt(new AdoptionLog.Adopted(states, currentNames, lackingFrom, highestUnknownTxid));
     target.clearFailure();
   }
 

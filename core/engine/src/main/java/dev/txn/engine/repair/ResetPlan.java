@@ -51,6 +51,7 @@ public final class ResetPlan {
     for (OutputReconciler.Declared output : outputs) {
       Destination destination = output.destination();
       if (hasLostRows(destination)) {
+        RewindPlan.refuseToLeaveIfChangeable(destination, left);
         requireKnownColumns(destination);
         emptied.add(destination.name());
         continue;

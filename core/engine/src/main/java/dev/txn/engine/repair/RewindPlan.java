@@ -162,22 +162,25 @@ public final class RewindPlan {
       RunContext context,
       Supplier<Mark> marks) {
     Destination destination = output.destination();
-    boolean isLeft = isLeft(destination, left);
-    if (isLeft && (destination.isKeyed() || destination.canReplace())) {
-      throw new TxnException(
-          ErrorCode.WRONG_USAGE,
-          "output \""
-              + destination.name()
-              + "\" can take rows back, and left as it is would keep rows that no transaction has",
-          "nothing was changed. --leave is for outputs such as exec, http and kafka");
-    }
+    refuseToLeaveIfChangeable(destination, left);
     requireSameKind(log, to, destination);
     if (destination.isKeyed()) {
       return new UndoPlanner(log, destination, context).undoStepsFrom(to + 1, marks);
     }
-    return isLeft || output.location() == null
+    return isLeft(destination, left) || output.location() == null
         ? List.of()
         : removalSteps(log, to, destination, context.retrier().get(destination::heldTxids), marks);
+  }
+
+  static void refuseToLeaveIfChangeable(Destination output, Set<String> left) {
+    if (isLeft(output, left) && (output.isKeyed() || output.canReplace())) {
+      throw new TxnException(
+          ErrorCode.WRONG_USAGE,
+          "output \""
+              + output.name()
+              + "\" can take rows back, and left as it is would keep rows that no transaction has",
+          "nothing was changed. --leave is for outputs such as exec, http and kafka");
+    }
   }
 
   /**

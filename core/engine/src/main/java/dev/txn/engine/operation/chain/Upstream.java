@@ -33,7 +33,7 @@ public final class Upstream implements AutoCloseable {
   private @Nullable Map<String, Long> replacements;
 
   /** The rows that one output has got from a transaction. */
-  record Rows(String stream, StagedOutput staged, BatchInput.Part part) {}
+  public record Rows(String stream, StagedOutput staged, BatchInput.Part part) {}
 
   /** Differs between two snapshots if a repair has begun or ended between them. */
   public record Progress(Followed repairs, boolean isRepairing) {}
@@ -206,7 +206,7 @@ public final class Upstream implements AutoCloseable {
     return newest;
   }
 
-  List<Rows> newestRows() {
+  public List<Rows> newestRows() {
     return newestTransactions().entrySet().stream()
         .flatMap(each -> withColumns(each.getValue(), each.getKey()).stream())
         .toList();

@@ -191,7 +191,8 @@ public final class Erase {
       search = search.withoutReplay();
       plan = stage(superseding);
     }
-    outputs.forEach(output -> output.findStrayRows(search).ifPresent(unreached::add));
+    Set<String> clean = search.digestsWithoutErased(log);
+    outputs.forEach(output -> output.missedRows().findStray(clean).ifPresent(unreached::add));
     List<Long> affected = search.affected().stream().map(Transaction::txid).toList();
     Set<String> byKey =
         outputs.stream()
@@ -219,6 +220,7 @@ public final class Erase {
             dropsUndo,
             session.declaredOutputs().stream().anyMatch(output -> output.type().equals("iceberg")));
     notes.addAll(text.sideEffects(outputs, withTodaysSql, keptToDrop));
+    text.changedSettings(log, pipeline.definition()).ifPresent(notes::add);
     confirmation.require(text.consequences(notes));
     log.erasureLog().begin(erasures, new ErasureLog.Unfinished(dropsUndo));
     plan.storeIntent(Intent.groupedByTransaction(steps));

@@ -2,11 +2,14 @@ package dev.txn.engine.operation.erase;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.Transaction;
+import dev.txn.engine.pipeline.Definition;
 import dev.txn.engine.support.Txids;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -42,6 +45,26 @@ record ErasureText(
     }
     lines.add("All later input with these values is left out. None of this can be undone.");
     return lines;
+  }
+
+  /** The log has only digests of the settings that read the input, so a replay takes today's. */
+  Optional<String> changedSettings(TransactionLog log, Definition today) {
+    List<Long> changed =
+        steps.stream()
+            .map(Intent.Step::txid)
+            .distinct()
+            .sorted()
+            .filter(txid -> !search.unread().contains(txid))
+            .filter(
+                txid ->
+                    !log.definition(log.get(txid).requirePrepared().definition()).feedsSqlAs(today))
+            .toList();
+    return changed.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "The settings that read the input have changed since "
+                + Txids.describe(changed)
+                + ", so other people's rows there may change too.");
   }
 
   /** The ways in which this erasure does more, or less, than leave the person's records out. */

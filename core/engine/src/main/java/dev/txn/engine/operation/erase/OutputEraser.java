@@ -19,7 +19,6 @@ import dev.txn.engine.model.Intent;
 import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.StagedFile;
 import dev.txn.engine.model.StagedOutput;
-import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.WriteSession;
 import dev.txn.engine.pipeline.Pipeline;
@@ -30,7 +29,6 @@ import dev.txn.engine.sql.CommitterSql;
 import dev.txn.engine.sql.files.ErasedRowFilter;
 import dev.txn.engine.sql.files.RowDigest;
 import dev.txn.engine.support.Folders;
-import dev.txn.engine.support.Txids;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,8 +39,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +53,7 @@ final class OutputEraser {
   private final Destination destination;
   private final @Nullable Keying keying;
   private final ErasedColumns erased;
-  private final boolean keepsRows;
+  private final OutputReconciler.Declared declared;
 
   OutputEraser(
       Pipeline pipeline,
@@ -70,7 +66,7 @@ final class OutputEraser {
     this.destination = output.destination();
     this.keying = output.keying();
     this.erased = erased;
-    this.keepsRows = output.location() != null;
+    this.declared = output;
   }
 
   String name() {
@@ -119,63 +115,8 @@ final class OutputEraser {
         .toList();
   }
 
-  /**
-   * Reports the rows that no replay knows of: those that a rewind has left, and those of commits
-   * that the log lacks. Undo tells of them in a keyed table, so this must come before its deletion.
-   */
-  Optional<Erase.Unreached> findStrayRows(InputSearch search) {
-    if (!keepsRows) {
-      return Optional.empty();
-    }
-    if (!canChange(destination)
-        && log.hasForgottenInputOf(name())
-        && log.outdatedIn(name()).isEmpty()) {
-      return Optional.of(
-          new Erase.Unreached(
-              name(),
-              "output \""
-                  + name()
-                  + "\", which has rows from before a reset or a corrected input"));
-    }
-    Set<String> clean = search.digestsWithoutErased(log);
-    List<Long> stray =
-        txidsWithRows().stream()
-            .sorted()
-            .filter(txid -> log.find(txid).filter(each -> isCovered(each, clean)).isEmpty())
-            .toList();
-    return stray.isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            new Erase.Unreached(
-                name(),
-                "output \""
-                    + name()
-                    + "\", which has rows of "
-                    + Txids.describe(stray)
-                    + " that were left by a rewind, a skip or a lost state"));
-  }
-
-  private Set<Long> txidsWithRows() {
-    if (!canChange(destination)) {
-      return Stream.concat(
-              log.lostTxidsOf(name()).stream(),
-              log.transactionsFrom(1)
-                  .map(Transaction::txid)
-                  .filter(txid -> heldShareOf(txid).isPresent()))
-          .collect(Collectors.toSet());
-    }
-    return session
-        .runContext()
-        .retrier()
-        .get(() -> isKeyed() ? destination.undoableTxids() : destination.heldTxids());
-  }
-
-  /** Whether the erasure deals with the transaction's rows, or its input has nobody to erase. */
-  private boolean isCovered(Transaction transaction, Set<String> cleanDigests) {
-    return transaction.prepared() != null
-        && (cleanDigests.contains(transaction.requirePrepared().input().digest())
-            || (transaction.status() != Status.RETRACTED
-                && transaction.shareOf(name()).filter(OutputShare::delivered).isPresent()));
+  MissedRows missedRows() {
+    return new MissedRows(this, declared, session);
   }
 
   /** Whether several people's records may have the same key, and so replace each other's rows. */
@@ -274,31 +215,12 @@ final class OutputEraser {
         .forEach(
             left ->
                 unreached.add(new Erase.Unreached(left.isReadable() ? name() : null, left.what())));
-    Consumer<String> report =
-        why -> unreached.add(new Erase.Unreached(name(), "output \"" + name() + "\"" + why));
-    long first = isKeyed() ? 0 : log.lastReplacements().getOrDefault(name(), 0L);
-    List<Long> outdated = log.outdatedIn(name()).stream().filter(txid -> txid >= first).toList();
-    if (!outdated.isEmpty()) {
-      report.accept(
-          ", which "
-              + (canChange(destination) ? "no longer has the undo for " : "cannot take back ")
-              + Txids.describe(outdated)
-              + ", as this or an earlier repair needs");
-    }
-    List<Long> blind = beyondReach(unread);
-    if (!blind.isEmpty()) {
-      report.accept(
-          ": "
-              + Txids.describe(blind)
-              + " cannot be replayed, and "
-              + (canChange(destination)
-                  ? "its rows do not tell whose they are"
-                  : "it cannot take rows back"));
-    }
+    unreached.addAll(missedRows().findUnrepaired(unread));
     if (!hasDeletedKeys
         && unreached.stream().allMatch(each -> each.output() == null)
         && hasErasedKeys()) {
-      report.accept(", which has the value in a row that no erased record gave it");
+      unreached.add(
+          missedRows().because(", which has the value in a row that no erased record gave it"));
     }
     return unreached;
   }
@@ -375,7 +297,7 @@ final class OutputEraser {
     session.intentExecutor().commitOutsideIntent(destination, txid, rows, Intent.Action.DELIVER);
   }
 
-  private Optional<OutputShare> heldShareOf(long txid) {
+  Optional<OutputShare> heldShareOf(long txid) {
     return log.get(txid)
         .shareOf(name())
         .filter(share -> share.delivered() && share.staged().rows() > 0);

@@ -22,13 +22,9 @@ import dev.txn.engine.process.PinnedInput;
 import dev.txn.engine.process.input.InputDigest;
 import dev.txn.engine.repair.RewindPlan;
 import dev.txn.engine.support.Ticker;
-import dev.txn.engine.support.Txids;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
@@ -99,7 +95,7 @@ public final class Rewind {
                 && to > 0
                 && read.stream().anyMatch(each -> each.status() != Status.PREPARED));
     if (!plan.isEmpty()) {
-      checkForgottenKeys(read, request, pipeline.transform().dedupeWindow(), session);
+      ForgottenKeys.of(pipeline, session).checkRewind(read, request);
       if (!request.acceptChanged()) {
         requireInputStillInSource(read, pipeline, context, session.log());
       }
@@ -138,43 +134,6 @@ public final class Rewind {
                 name ->
                     " Output \"" + name + "\" keeps its rows, and does not get that input again.")
             .collect(joining());
-  }
-
-  /**
-   * The input is read again at today's time, when dedupe may no longer know the keys of the
-   * transactions that stay.
-   */
-  private static void checkForgottenKeys(
-      List<Transaction> retracted, Request request, Duration within, WriteSession session) {
-    TransactionLog log = session.log();
-    Instant forgottenUpTo = session.runContext().ticker().now().minus(within);
-    SortedSet<Long> forgotten =
-        retracted.stream()
-            .filter(each -> !within.isZero() && each.requirePrepared().input().duplicates() > 0)
-            .flatMap(each -> log.dedupeKeys().holdersOfDropped(each.txid()).stream())
-            .filter(txid -> txid <= request.to())
-            .filter(
-                txid ->
-                    log.find(txid).filter(held -> !held.time().isAfter(forgottenUpTo)).isPresent())
-            .collect(Collectors.toCollection(TreeSet::new));
-    if (forgotten.isEmpty()) {
-      return;
-    }
-    String message =
-        "the records that were dropped as duplicates of "
-            + Txids.describe(forgotten)
-            + " will get through when they are read again, since dedupe.within is over";
-    if (!request.acceptChanged()) {
-      throw new TxnException(
-          ErrorCode.CANNOT_UNDO,
-          message,
-          "nothing was changed. txn replay --txid "
-              + (request.to() + 1)
-              + ".. drops the same records again. Or go further back, with --to "
-              + (forgotten.first() - 1)
-              + ", or accept the duplicates with --accept-changed");
-    }
-    session.runContext().warn(message);
   }
 
   /**

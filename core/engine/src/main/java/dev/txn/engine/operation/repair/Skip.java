@@ -6,6 +6,7 @@ import dev.txn.api.source.Cursor;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.MissedWork;
 import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.Transaction;
@@ -81,7 +82,7 @@ public final class Skip {
                     && pipeline.source().emitter().storesPosition();
             confirmation.require(
                 List.of(comesAgain ? describeRepeat(txid) : describeLoss(work, transaction)));
-            if (work.intent() == null) {
+            if (work.intent() == null && !comesAgain) {
               noteMissedChanges(pipeline, context, log, transaction, work);
             }
             work.store(log, state.staging(), metadata, Ticker.SYSTEM.now());
@@ -128,24 +129,18 @@ public final class Skip {
       TransactionLog log,
       Transaction skipped,
       SkipPlan work) {
-    Prepared prepared = skipped.prepared();
-    if (prepared == null
-        || !pipeline.source().emitter().canResync(pipeline.source().coordinator())
-        || (prepared.input().isWhole()
-            && prepared.input().streams().stream().noneMatch(StreamInput::isChanges))) {
+    if (!pipeline.source().emitter().canResync(pipeline.source().coordinator())) {
       return;
     }
-    for (OutputShare share : prepared.outputs()) {
-      if (share.staged().keying() != null
-          && share.staged().changesRows()
-          && !work.have().contains(share.name())) {
+    for (String output : keyedOutputsChangedBy(skipped, log)) {
+      if (!work.have().contains(output)) {
         MissedWork missed =
             MissedWork.unreported(
-                share.name(),
+                output,
                 skipped.txid(),
                 Ticker.SYSTEM.now(),
                 "output \""
-                    + share.name()
+                    + output
                     + "\" differs from the source without transaction "
                     + skipped.txid(),
                 "txn resync makes it equal again");
@@ -153,6 +148,28 @@ public final class Skip {
         context.listener().warning(missed.warning().message(), missed.warning().hint());
       }
     }
+  }
+
+  /** A transaction that was never prepared may have had rows for any of them. */
+  private static List<String> keyedOutputsChangedBy(Transaction skipped, TransactionLog log) {
+    Prepared prepared = skipped.prepared();
+    if (prepared == null) {
+      return log.outputs().stream()
+          .filter(output -> output.keying() != null)
+          .map(OutputState::name)
+          .toList();
+    }
+    boolean isRepeatedByNext =
+        prepared.input().isWhole()
+            && prepared.input().streams().stream().noneMatch(StreamInput::isChanges);
+    return prepared.outputs().stream()
+        .filter(
+            share ->
+                !isRepeatedByNext
+                    && share.staged().keying() != null
+                    && share.staged().changesRows())
+        .map(OutputShare::name)
+        .toList();
   }
 
   private static JsonNode finalMetadata(

@@ -46,7 +46,10 @@ record ChainFollower(Pipeline pipeline, CommandContext context, WriteSession ses
     try (Upstream upstream = Upstream.open(context, Upstream.settingsOf(pipeline)).orElse(null)) {
       if (upstream == null) {
         requireNothingRead(log);
-      } else if (!ChainRepair.isInStep(log, upstream.requireSettled())) {
+        return;
+      }
+      UpstreamErasures.requireColumns(pipeline, log, upstream.requireSettled());
+      if (!ChainRepair.isInStep(log, upstream)) {
         follow(upstream, replacer);
       }
     } catch (IOException e) {

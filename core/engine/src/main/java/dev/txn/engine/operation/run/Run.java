@@ -7,21 +7,19 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.delivery.OutputReconciler;
-import dev.txn.engine.log.StreamHistory;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.RunTotals;
 import dev.txn.engine.loop.TransactionFinisher;
 import dev.txn.engine.loop.TransactionLoop;
 import dev.txn.engine.model.LogTotals;
-import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.PastRun;
 import dev.txn.engine.model.RunFailure;
 import dev.txn.engine.model.Status;
-import dev.txn.engine.model.StreamState;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.chain.Followed;
 import dev.txn.engine.operation.erase.Erase;
 import dev.txn.engine.operation.inspect.SourceBacklog;
+import dev.txn.engine.operation.repair.ForgottenKeys;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.Confirmation;
 import dev.txn.engine.operation.session.DroppedColumnsWarning;
@@ -249,36 +247,11 @@ public final class Run {
     if (writer.isNewDefinition()) {
       doubts.addAll(pipeline.literalPlaceholders());
       doubts.addAll(SqlEngine.mergeHazards(pipeline));
-      doubts.addAll(findLateMirrors(writer.log()));
+      doubts.addAll(LateMirrorWarning.find(pipeline, writer.log()));
     }
     doubts.stream()
         .map(doubt -> doubt.masked(pipeline.secrets()))
         .forEach(doubt -> context.listener().warning(doubt.message(), doubt.hint()));
-  }
-
-  /** A table that is read whole fills a new output by itself. */
-  private List<Problem> findLateMirrors(TransactionLog log) {
-    if (log.totals().committed() == 0
-        || !pipeline.source().emitter().canResync(pipeline.source().coordinator())) {
-      return List.of();
-    }
-    StreamHistory history = new StreamHistory(log);
-    return log.outputs().stream()
-        .filter(output -> output.keying() != null && output.firstTxid() == log.firstUnprepared())
-        .map(OutputState::name)
-        .filter(
-            name -> {
-              String stream = Template.streamOf(name).orElse("");
-              return history.lastCompleteBatch(stream).isEmpty()
-                  || history.find(stream).filter(StreamState::isChanges).isPresent();
-            })
-        .map(
-            name ->
-                new Problem(
-                    pipeline.declaredOutput(name).place(),
-                    "output \"" + name + "\" is new, and may lack the rows that were read before",
-                    "txn resync gives it all rows"))
-        .toList();
   }
 
   /**
@@ -353,6 +326,7 @@ public final class Run {
     if (mustErase.getAsBoolean()) {
       return;
     }
+    ForgottenKeys.of(pipeline, writer).refuseAfterRewind();
     do {
       loop.runPass();
     } while (repairs.reloadIfNeeded());

@@ -3,6 +3,7 @@ package dev.txn.engine.operation.session;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.rows.Column;
+import dev.txn.api.rows.DataType;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.BatchInput;
 import dev.txn.engine.model.Prepared;
@@ -15,7 +16,9 @@ import dev.txn.engine.rows.ErasedRecords;
 import dev.txn.engine.rows.Erasures;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** Refuses columns by which the records of erased people can no longer be left out. */
 public final class ErasedColumnGuard {
@@ -28,12 +31,17 @@ public final class ErasedColumnGuard {
         for (StreamState stream : log.streams()) {
           List<Column> known = log.columns(stream.columns());
           if (entry.covers(stream.name()) && known.stream().anyMatch(entry::isFor)) {
-            requireIn(pipeline.ofStream(stream.name(), List.of()).source().columns(), known, entry);
+            requireIn(
+                pipeline.ofStream(stream.name(), List.of()).source().columns(),
+                known,
+                known,
+                entry);
           }
         }
       } else if (!entry.names().isEmpty()
           && (!pipeline.source().readsPipeline() || wasRead(entry, log))) {
-        requireIn(pipeline.source().columns(), log.learnedColumns(), entry);
+        requireIn(
+            pipeline.source().columns(), lastColumns(pipeline, log), log.learnedColumns(), entry);
       }
     }
   }
@@ -73,8 +81,18 @@ public final class ErasedColumnGuard {
             .anyMatch(entry::isNamed);
   }
 
-  private static void requireIn(ColumnRules rules, List<Column> known, Erasures.Entry entry) {
-    Predicate<Column> canMatch = column -> ErasedRecords.canErase(column.type().dataType());
+  private static void requireIn(
+      ColumnRules rules, List<Column> last, List<Column> known, Erasures.Entry entry) {
+    // The text 007 and the number 7 are one field, but have two hashes.
+    Set<DataType.Category> before =
+        last.stream()
+            .filter(entry::isFor)
+            .map(ErasedColumnGuard::categoryOf)
+            .collect(Collectors.toSet());
+    Predicate<Column> canMatch =
+        column ->
+            ErasedRecords.canErase(column.type().dataType())
+                && (before.isEmpty() || before.contains(categoryOf(column)));
     boolean isDeclared = rules.declared().stream().anyMatch(entry::isFor);
     if ((isDeclared || !rules.guessesFields(rules.declared()))
         && rules.effectiveColumns(known).stream().filter(entry::isFor).noneMatch(canMatch)) {
@@ -83,8 +101,23 @@ public final class ErasedColumnGuard {
           "people were erased by the column \""
               + entry.names().get(0)
               + "\", and without it their records would come back",
-          "nothing was changed. Keep it among \"columns\" as text, a whole number or a UUID, if"
-              + " need be with \"from\" or \"optional\". An output's \"sql\" can leave it out");
+          "nothing was changed. Keep it among \"columns\" with the type that it had, if need be"
+              + " with \"from\" or \"optional\". An output's \"sql\" can cast it, or leave it out");
     }
+  }
+
+  private static DataType.Category categoryOf(Column column) {
+    return column.type().dataType().category();
+  }
+
+  /** The columns with the types that the pipeline file last gave them. */
+  private static List<Column> lastColumns(Pipeline pipeline, TransactionLog log) {
+    List<Column> learned = log.learnedColumns();
+    return log.lastDefinition()
+        .map(
+            last ->
+                log.definition(last.definition())
+                    .columnsFrom(pipeline.source().columns().declared(), learned))
+        .orElse(learned);
   }
 }
