@@ -99,6 +99,19 @@ class KafkaSourceIT extends WithKafka {
   }
 
   @Test
+  void anErasureDeletesTheKeptCopyThatItCannotCut() throws Exception {
+    topic(1);
+    send(0, 1, 3);
+    pipeline(reading("") + TO_OUT);
+    run();
+
+    txn("erase", "--column", "id", "--value", "2", "--yes").exits(0).says("so that is deleted");
+    send(0, 2, 4);
+    run();
+    assertThat(idsIn("out")).containsExactly(1L, 3L, 3L, 4L);
+  }
+
+  @Test
   void anAddedPartitionIsReadFromItsStartAndInspectShowsTheLag() throws Exception {
     topic(1);
     send(0, 1, 3);

@@ -47,6 +47,64 @@ class LostStateTest extends InFolder {
     run().says("nothing new");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"jdbc, url: 'jdbc:sqlite:t.db', table: t", "iceberg, catalog: lake, table: a.t"})
+  void aKeyedTableThatWasRewoundAfterTheBackupIsReportedUntilItIsReplayed(String place)
+      throws Exception {
+    rewindAndRestore(place, 1);
+    txn("adopt", "--remove-extra", "--yes").exits(0).says("\"t\" lacks transaction 2");
+    txn("run").exits(3).says("txn replay --txid 2..");
+    txn("status").exits(3);
+
+    txn("replay", "--txid", "2..", "--yes").exits(0);
+    run();
+    txn("status").exits(0);
+    assertThat(
+            place.startsWith("jdbc")
+                ? new Db(Db.Kind.SQLITE, "jdbc:sqlite:" + folder.resolve("t.db"))
+                    .rows("select n from t")
+                : query("select n from t"))
+        .containsExactly("3");
+  }
+
+  @Test
+  void withNoUndoLeftItMayHaveBeen() throws Exception {
+    rewindAndRestore("jdbc, url: 'jdbc:sqlite:t.db', table: t", 0);
+    txn("adopt", "--remove-extra", "--yes").exits(0);
+    txn("run").exits(3).says("has no undo of transactions 1 to 2", "txn reset");
+  }
+
+  private void rewindAndRestore(String place, int to) throws Exception {
+    pipeline(
+        IDS
+            + "outputs:\n  t: {type: "
+            + place
+            + ", sql: 'select 1 as k, id as n from batch', key: [k], merge: {n: sum}}\n");
+    ids("in/1", 1);
+    ids("in/2", 2);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    txn("rewind", "--to", "" + to, "--yes").exits(0);
+    run();
+    txn("restore", "--from", "backup", "--yes").exits(0);
+  }
+
+  @Test
+  void aReplayDoesNotBringBackWhatAnUnseenCompleteBatchHasReplaced() throws Exception {
+    pipeline(IDS.replace("type: jsonl", "type: jsonl, complete: true") + TO_OUT);
+    ids("in/1", 1);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    ids("in/2", 2);
+    run();
+    txn("restore", "--from", "backup", "--yes").exits(0);
+    txn("adopt", "--keep-extra", "--yes").exits(0);
+
+    txn("replay", "--txid", "1", "--yes").exits(0);
+    assertThat(idsIn("out")).containsExactly(2L);
+  }
+
   @Test
   void orTheyCanBeKept() throws Exception {
     restoreFromBeforeTransactions2And3(TO_OUT);

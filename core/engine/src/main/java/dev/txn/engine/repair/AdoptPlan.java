@@ -1,5 +1,6 @@
 package dev.txn.engine.repair;
 
+import dev.txn.engine.model.MissedWork;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -37,6 +38,7 @@ public final class AdoptPlan {
   private final List<String> consequences = new ArrayList<>();
   private final OutputStatements statements = new OutputStatements();
   private final List<OutputState> states = new ArrayList<>();
+  private final List<MissedWork> missed = new ArrayList<>();
 
   /** Maps the stored name of each output that continues to its current name. */
   private final Map<String, String> currentNames = new HashMap<>();
@@ -87,6 +89,8 @@ public final class AdoptPlan {
       planToEmpty(gone);
     }
     consequences.addAll(0, statements.sentences());
+    missed.forEach(
+        each -> consequences.add("The next run will report that " + each.warning().message() + "."));
     log.intent()
         .filter(intent -> !consequences.isEmpty())
         .ifPresent(
@@ -142,6 +146,7 @@ public final class AdoptPlan {
     if (target.intent().isPresent()) {
       SkipPlan.endIntent(target, staging);
     }
+    missed.forEach(target.missedWork()::add);
     // The outputs are stored last. Until then the marks still mismatch, so no run can start after a
     // crash in between.
     while (isLogBehind() && target.totals().unfinished() > 0) {
@@ -205,11 +210,22 @@ public final class AdoptPlan {
     } else if (before != null) {
       planToEmpty(before);
     }
+    if (before != null && shown != null && txidOf(shown).isEmpty()) {
+      RewoundRows.find(log, before.name(), output.destination(), context)
+          .ifPresent(rewound -> note(before.name(), rewound));
+    }
     states.add(
         output.toState(before == null ? firstUnprepared : before.firstTxid(), shown, List.of()));
     if (before != null || shown != null) {
       describeMark(name, before, shown);
     }
+  }
+
+  private void note(String storedName, RewoundRows rewound) {
+    if (rewound.isCertain()) {
+      lackingFrom.merge(storedName, rewound.txids().get(0), Math::min);
+    }
+    missed.add(rewound.asMissedWork(context.ticker().now()));
   }
 
   private void describeKeying(OutputReconciler.Declared output, OutputState before) {

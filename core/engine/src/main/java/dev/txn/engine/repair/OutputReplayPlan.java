@@ -101,7 +101,7 @@ final class OutputReplayPlan {
                   transaction, undoPlanner.hasMerged(transaction), today, folder, scratch);
     } else {
       found =
-          transaction.txid() < replacedBelow
+          transaction.txid() < replacedBelow || isReplacedUnseen(transaction)
               ? new Found(Finding.SUPERSEDED, 0L, null, today)
               : held.ofUnkeyed(transaction, today, folder, scratch);
     }
@@ -126,6 +126,14 @@ final class OutputReplayPlan {
             isOnRecord,
             definition));
     return comparison;
+  }
+
+  /** Whether a complete batch that a restored log has not seen has taken the place of this one. */
+  private boolean isReplacedUnseen(Transaction transaction) {
+    return transaction.shareOf(destination.name()).filter(OutputShare::hasSuperseded).isPresent()
+        && !held.heldTxids().contains(transaction.txid())
+        && held.heldTxids().stream()
+            .anyMatch(txid -> txid > transaction.txid() && log.find(txid).isEmpty());
   }
 
   void leaveLaterInPlace() {

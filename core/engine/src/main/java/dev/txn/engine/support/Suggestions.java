@@ -15,6 +15,6 @@ public final class Suggestions {
   public static String hint(String wrong, Collection<String> known) {
     return nearest(wrong, known)
         .map(name -> "did you mean \"" + name + "\"?")
-        .orElse("choose from: " + String.join(", ", known));
+        .orElse(known.isEmpty() ? "there is none yet" : "choose from: " + String.join(", ", known));
   }
 }

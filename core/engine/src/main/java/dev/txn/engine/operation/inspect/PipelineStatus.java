@@ -140,7 +140,7 @@ public record PipelineStatus(
       case UNFINISHED ->
           (report.repair() == null ? "a transaction" : "txn " + report.repair())
               + " was interrupted";
-      case NEW, OK -> "it has not run yet, or its first run was refused; txn check says why";
+      case NEW, OK -> "it has not run yet, or no run has succeeded; txn check says why";
     };
   }
 }

@@ -228,6 +228,7 @@ public final class Adopt {
   }
 
   private void applyPlan(Plan plan, TransactionLog log) throws IOException {
+    log.missedWork().clear();
     if (!plan.adoptPlan().consequences().isEmpty()) {
       log.storeStreams(
           newStreams.stream()
@@ -236,7 +237,6 @@ public final class Adopt {
       plan.adoptPlan().storeIn(log, state.staging());
       state.lastRefusal().clear();
     }
-    log.missedWork().clear();
     IntentExecutor executor =
         new IntentExecutor(
             log,

@@ -59,7 +59,7 @@ record KeptRedactor(AttemptScope scope, StreamTask task, KeptBatch kept, List<Co
     nowhere.leaveOut(after);
     try (InputStream in = kept.copyOf(index).open()) {
       BatchDecoder.decode(task.pipeline(), kept.copyOf(index), in, nowhere);
-    } catch (TxnException e) {
+    } catch (TxnException | IOException isNotText) {
       return false;
     }
     return before.isCleanIn(after.part(0));
