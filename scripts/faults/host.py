@@ -38,6 +38,10 @@ class Host:
         exit_code, said = json.loads(answer)
         return exit_code, said
 
+    def release_files(self) -> None:
+        """Java unmaps a file only when it collects the buffer, and until then its disk cannot be unmounted."""
+        print(file=self.process.stdin, flush=True)
+
 
 own = threading.local()
 

@@ -98,6 +98,8 @@ def strike(command: Command, fault: str, number: int, syncs: Syncs) -> Counter[s
         finally:
             if not cuts:
                 world.clear()
+            elif world.host is not None:
+                world.host.release_files()
     return Counter({f"{fault} at each call in turn": any(kind == "fault" for kind, _, _ in trace.events)})
 
 

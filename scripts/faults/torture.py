@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -67,12 +68,15 @@ def attempt(name: str, trial: Trial, home: Path, seed: int, deadline: float) -> 
         return Counter({"trials left out for lack of time": 1})
     folder = home / name.replace(" ", "-")
     folder.mkdir()
+    start = time.monotonic()
     try:
         counted = trial(folder, Random(f"{seed} {name}"))
-    except Failure as failure:
-        print(f"FAILED {name}: {failure}\n  The evidence is in {folder}", flush=True)
+    except Exception as failure:
+        # A fault of the torture's own must not cost the results of hours.
+        print(f"FAILED {name}: {failure if isinstance(failure, Failure) else traceback.format_exc()}\n  The evidence is in {folder}", flush=True)
         return Counter({"FAILURES": 1})
     if not counted["FAILURES"]:
+        print(f"passed {name}, in {time.monotonic() - start:.0f} s", flush=True)
         shutil.rmtree(folder)
     return counted
 

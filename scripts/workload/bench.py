@@ -21,6 +21,8 @@ from inputs import HOME, as_csv, events
 Job = Callable[[], list[c.Contender]]
 HEAVY = ("Spark", "Trident", "Debezium")
 SLOW_TO_PREPARE = ("-10x", "age-idle", "age-inspect", "age-next", "copy-few", "copy-complete", "copy-proof", "log-oracle", "lake-age", "lake-upsert", "lookup", "repair")
+# One round of these takes minutes.
+RUN_ONCE = ("-10x", "copy-complete", "copy-proof", "log-oracle", "lake-upsert", "api", "api-rate")
 
 
 def with_peers(job: str, first: list[c.Contender], files: int = 50, rows: int = 100_000) -> list[c.Contender]:
@@ -103,7 +105,7 @@ def report(job: str, contenders: list[c.Contender], runs: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("--quick", action="store_true", help="leave out Spark, Trident, Debezium, and the jobs that take long to prepare")
-    parser.add_argument("--runs", type=int, default=3, help="of each contender; a job at ten times the size runs once (default: 3)")
+    parser.add_argument("--runs", type=int, default=3, help="of each contender; a job that takes minutes runs once (default: 3)")
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(JOBS))
     options = parser.parse_args()
     if options.runs < 1 or not set(options.jobs) <= set(JOBS):
@@ -113,7 +115,7 @@ def main() -> None:
     for job in options.jobs or [name for name in JOBS if not (options.quick and name.endswith(SLOW_TO_PREPARE))]:
         if not job.startswith(("load", "copy", "log")) or "TXN_TEST_LOGICAL" in os.environ:
             chosen = [each for each in JOBS[job]() if not (options.quick and each.name in HEAVY)]
-            ratios[job] = report(job, chosen, 1 if job.endswith("-10x") else options.runs)
+            ratios[job] = report(job, chosen, 1 if job.endswith(RUN_ONCE) else options.runs)
     if set(everyday.NAMES) <= set(ratios):
         print(f"\nThe geometric mean of the everyday jobs' ratios is {statistics.geometric_mean(ratios[name] for name in everyday.NAMES):.2f}.")
 

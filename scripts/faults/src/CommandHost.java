@@ -15,7 +15,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /**
  * Runs one txn command for each line of JSON on standard input, as {@code txn shell} does, and
- * answers with a line. It needs shim.c preloaded.
+ * answers with a line. An empty line asks for a garbage collection. It needs shim.c preloaded.
  */
 public final class CommandHost {
   private CommandHost() {}
@@ -31,6 +31,10 @@ public final class CommandHost {
     JsonMapper json = new JsonMapper();
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+      if (line.isEmpty()) {
+        System.gc();
+        continue;
+      }
       Request request = json.readValue(line, Request.class);
       ByteArrayOutputStream said = new ByteArrayOutputStream();
       request.faults().forEach(CommandHost::setVariable);

@@ -158,6 +158,8 @@ class EraseAfterRepairTest extends WithPeople {
 
     pipeline(csv);
     txn("run").exits(2).says("erased by the column", "the type that it had");
+    pipeline(csv.replace(", columns: {id: bigint, user_id: varchar}", ""));
+    txn("run").exits(2).says("the type that it had");
     pipeline(csv.replace("user_id: varchar", "user_id: bigint"));
     run();
     assertThat(idsIn("out")).containsExactly(2L);

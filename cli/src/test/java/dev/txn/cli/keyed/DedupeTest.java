@@ -187,21 +187,20 @@ class DedupeTest extends InFolder {
   }
 
   @Test
-  void soIsTheRunAfterARewindOnceTheKeysHaveExpired() throws Exception {
+  void theKeysThatARewindNeedsLastUntilARunHasCaughtUp() throws IOException {
     pipeline(DEDUPING);
-    ids("in/a", 1);
-    ids("in/b", 1, 2);
-    Instant start = Instant.now();
+    ids("in/a", 1, 2);
+    ids("in/b", 1, 3);
+    ids("in/c", 2, 4);
     run();
     txn("rewind", "--to", "1", "--yes").exits(0);
-    long millis = Duration.between(start, Instant.now()).toMillis() + 1;
-    pipeline(DEDUPING.replace("[id]", "[id], within: " + millis + "ms"));
-    Thread.sleep(millis);
+    pipeline(DEDUPING.replace("[id]", "[id], within: 1ms"));
 
-    txn("run").says("duplicates of transaction 1", "Raise dedupe.within").exits(2);
-    pipeline(DEDUPING);
+    txn("run", "--max-txns", "1").exits(0);
     run();
-    assertThat(idsIn("out")).containsExactly(1L, 2L);
+    ids("in/d", 1);
+    run();
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L, 4L, 1L);
   }
 
   @Test

@@ -47,6 +47,10 @@ class RowOrderTest extends InFolder {
         "select id, v, count(*) as n from batch group by all",
         "with g as (select id, v from batch group by 1, 2) from g join names using (v)",
         "from batch order by id desc",
+        "select distinct id, v from batch order by 1",
+        "with n as (select id, count(*) from batch group by id), j as (from batch) from n join j using (id)",
+        "with t as (select count(name) as n from batch join names using (v)) from batch, t",
+        "select *, rank() over (partition by id order by id) as n from batch",
         "select id, v from batch group by id, v order by id"
       })
   void aQueryKeepsTheOrderOfTheBatch(String sql) throws IOException {
@@ -77,6 +81,10 @@ class RowOrderTest extends InFolder {
       strings = {
         "select id, len(json_keys(to_json(b))) as n from batch b join names using (v)",
         "select id, len(concat(*columns(b.*))) as n from batch b join names using (v)",
+        "select id, (select len(json_keys(to_json(batch)))) as n from batch",
+        "select id, len(json_keys(j)) as n from batch b, (select to_json(b) as j)",
+        "select 1 as id, count(*) as n from (select distinct on (columns(*)) * from batch) where id = 3",
+        "select 1 as id, count(*) as n from (select 1 from batch where id = 3 group by batch)",
         "select 1 as id, count(distinct v) as n from batch join names using (v)"
       })
   void noQuerySeesTheNumbersOfItsRows(String sql) throws IOException {
@@ -88,6 +96,7 @@ class RowOrderTest extends InFolder {
   @ValueSource(
       strings = {
         "sql: from batch union from batch",
+        "sql: from batch union from batch order by id",
         "sql: 'select id, to_json(b) as v from batch b join names using (v)'",
         "sql: select distinct * from batch, merge: {v: first}",
         "sql: from j}\nsteps: {j: from batch except from batch where id = 9"
@@ -103,11 +112,22 @@ class RowOrderTest extends InFolder {
     assertThat(query("from out order by id")).containsExactly("1,x", "2,b", "3,b");
   }
 
-  @Test
-  void aRunningTotalEndsWithTheLastRowOfItsWindow() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"", " rows unbounded preceding"})
+  void aRunningTotalEndsWithTheLastRowOfItsWindow(String frame) throws IOException {
     runWith(
         "in/t/*",
-        keyed("select id, count(*) over (partition by id order by v desc) as n from batch"));
+        keyed("select id, count(*) over (partition by id order by v desc" + frame + ") as v from batch"));
     assertThat(query("from out order by id")).containsExactly("1,2", "2,2", "3,3");
+  }
+
+
+  @Test
+  void theKeyOfAnotherOutputChangesNothing() throws IOException {
+    runWith(
+        "in/t/*",
+        keyed("select *, count(*) over (partition by v order by id) as n from batch")
+            + "  other: {type: state, key: v}\n");
+    assertThat(query("select id, v from out order by id")).containsExactly("1,a", "2,b", "3,a");
   }
 }

@@ -1,5 +1,6 @@
 package dev.txn.engine.log;
 
+import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.txn.engine.model.Transaction;
@@ -42,6 +43,24 @@ public final class DedupeKeys {
           return true;
         });
     return holders;
+  }
+
+  /** Returns the transactions whose keys count at any age, until a rewind's input is read again. */
+  public Set<Long> pinned() {
+    return log.read(LogKeys.PINNED_KEYS, Long[].class).map(Set::of).orElse(Set.of());
+  }
+
+  public void pin(Set<Long> txids) {
+    if (!txids.isEmpty()) {
+      List<Long> all = Stream.concat(pinned().stream(), txids.stream()).distinct().sorted().toList();
+      new LogBatch(log).put(LogKeys.PINNED_KEYS, all).write();
+    }
+  }
+
+  public void unpinAll() {
+    if (!pinned().isEmpty()) {
+      new LogBatch(log).delete(LogKeys.PINNED_KEYS).write();
+    }
   }
 
   /** Deletes the keys that a transaction holds. */

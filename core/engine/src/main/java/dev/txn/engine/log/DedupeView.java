@@ -56,6 +56,7 @@ public final class DedupeView implements KeyHolders, AutoCloseable {
   public Function<List<String>, long[]> holdersFor(long txid, Instant time, Duration within) {
     DedupeKeys keys = log.dedupeKeys();
     boolean hasDecided = log.find(txid).map(Transaction::prepared).isPresent();
+    Set<Long> pinned = hasDecided ? Set.of() : keys.pinned();
     Map<Long, Boolean> counts = new HashMap<>();
     // A replay checks both earlier and later transactions, since a record that it recovers may have
     // come again later.
@@ -63,7 +64,7 @@ public final class DedupeView implements KeyHolders, AutoCloseable {
         other ->
             log.find(other)
                 .filter(found -> other != txid && (found.isLive() || replayedTxids.contains(other)))
-                .filter(found -> Duration.between(found.time(), time).abs().compareTo(within) < 0)
+                .filter(found -> pinned.contains(other) || Duration.between(found.time(), time).abs().compareTo(within) < 0)
                 .isPresent();
     ToLongBiFunction<String, Long> decide =
         (hash, stored) -> {

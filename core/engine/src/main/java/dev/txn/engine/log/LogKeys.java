@@ -92,6 +92,9 @@ final class LogKeys {
    */
   static final String KEY_LISTS = "keys-of/";
 
+  /** The txids whose dedupe keys a rewind still needs. */
+  static final String PINNED_KEYS = "pinned-keys";
+
   /** Prefix of a txid: the size of the transaction's kept input. */
   static final String KEPT = "kept/";
 

@@ -89,7 +89,8 @@ public final class UndoAndKeyExpiry {
       return Instant.MAX;
     }
     Optional<Transaction> oldest = log.dedupeKeys().oldestHolder();
-    while (oldest.isPresent() && hasExpired(oldest.get(), dedupeWindow, now)) {
+    Set<Long> pinned = log.dedupeKeys().pinned();
+    while (oldest.isPresent() && hasExpired(oldest.get(), dedupeWindow, now) && !pinned.contains(oldest.get().txid())) {
       log.dedupeKeys().expire(oldest.get().txid());
       oldest = log.dedupeKeys().oldestHolder();
     }

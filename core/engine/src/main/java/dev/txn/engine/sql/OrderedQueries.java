@@ -1,5 +1,10 @@
 package dev.txn.engine.sql;
 
+import java.util.Set;
+import dev.txn.api.output.Keying;
+import java.util.stream.Stream;
+import java.util.stream.Collectors;
+import java.util.TreeSet;
 import dev.txn.api.sql.SqlText;
 import dev.txn.api.sql.SqlType;
 import dev.txn.engine.pipeline.Query;
@@ -50,7 +55,7 @@ final class OrderedQueries {
     RowOrder asWritten = RowOrder.LOST;
     try {
       RowOrderSql.Result result =
-          new RowOrderSql(database, transform).rewrite(query.sql(), orderOfViews);
+          new RowOrderSql(database, transform, keysOfReaders(query)).rewrite(query.sql(), orderOfViews);
       asWritten = result.sortsItself() ? RowOrder.KEPT : RowOrder.LOST;
       if (result.sql().equals(query.sql())
           || columnsOf(start, result.sql()).equals(columnsOf(start, query.sql()))) {
@@ -61,6 +66,25 @@ final class OrderedQueries {
       LOG.debug("{} is run as it is written: {}", query, SqlText.messageOf(e));
     }
     return asWritten;
+  }
+
+  private Set<String> keysOfReaders(Query query) {
+    List<Keying> keyings =
+        transform.results().stream()
+            .filter(result -> query.equals(transform.streamSql()) || reads(result.query(), query))
+            .flatMap(result -> Stream.ofNullable(result.layout().keying()))
+            .toList();
+    return keyings.stream()
+        .flatMap(keying -> keying.key().stream())
+        .filter(name -> keyings.stream().allMatch(keying -> keying.isKey(name)))
+        .collect(Collectors.toCollection(() -> new TreeSet<>(String.CASE_INSENSITIVE_ORDER)));
+  }
+
+  private boolean reads(Query reader, Query query) {
+    return reader.equals(query)
+        || transform.steps().stream()
+            .takeWhile(step -> !step.equals(reader))
+            .anyMatch(step -> reader.seemsToRead(step.name()) && reads(step, query));
   }
 
   private List<SqlType.Field> columnsOf(String start, String sql) throws SQLException {

@@ -1,5 +1,15 @@
 package dev.txn.engine.sql;
 
+import static dev.txn.engine.sql.SelectTree.text;
+import static dev.txn.engine.sql.SelectTree.is;
+import static dev.txn.engine.sql.SelectTree.expressionsOf;
+import static dev.txn.engine.sql.SelectTree.starsOf;
+import static dev.txn.engine.sql.SelectTree.modifierOf;
+import static dev.txn.engine.sql.SelectTree.isDistinct;
+import static dev.txn.engine.sql.SelectTree.isGrouped;
+import static dev.txn.engine.sql.SelectTree.losesOrder;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -30,10 +40,10 @@ import tools.jackson.databind.node.ObjectNode;
 final class RowOrderSql {
   private final SqlConnection database;
   private final Set<String> lookups = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-  private final Set<String> keys = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private final Set<String> keys;
   private int places;
 
-  /** The SQL does not bind if a SELECT that joins has an aggregate and no groups. */
+  /** {@code sortsItself} is whether the SQL as it is written orders the rows of one key. */
   record Result(String sql, RowOrder order, boolean sortsItself) {}
 
   /** A table of a FROM, as the field of the node that holds it. */
@@ -48,27 +58,26 @@ final class RowOrderSql {
     }
   }
 
-  RowOrderSql(SqlConnection database, Transform transform) {
+  /** {@code keys} are the columns that all the keyed outputs which read the query have in their key. */
+  RowOrderSql(SqlConnection database, Transform transform, Set<String> keys) {
+    this.keys = keys;
     this.database = database;
     transform.lookups().forEach(lookup -> lookups.add(lookup.name()));
     transform.steps().stream()
         .filter(step -> step.state() != null)
         .map(Query::name)
         .forEach(lookups::add);
-    transform.results().stream()
-        .flatMap(result -> Stream.ofNullable(result.layout().keying()))
-        .forEach(keying -> keys.addAll(keying.key()));
   }
 
   /** A table that is not among the {@code views} counts as being in order. */
   Result rewrite(String sql, Map<String, RowOrder> views) throws SQLException {
     JsonNode tree = parse(sql);
     JsonNode top = tree.at("/statements/0/node");
-    boolean sortsItself = modifierOf(top, "ORDER").isPresent();
+    boolean sortsItself = sortsWithinKey(top);
     RowOrder order = visit(top, views);
     return new Result(
         places == 0 ? sql : firstValueOf("json_deserialize_sql", Json.text(tree)),
-        sortsItself ? RowOrder.KEPT : order,
+        order,
         sortsItself);
   }
 
@@ -80,7 +89,7 @@ final class RowOrderSql {
       JsonNode query = value.has("query_node") ? value.path("query_node") : value.at("/query/node");
       views.put(text(with, "key"), visit(query, views));
     }
-    boolean sortsItself = modifierOf(node, "ORDER").isPresent();
+    boolean sortsItself = sortsWithinKey(node);
     RowOrder order =
         text(node, "type").equals("SELECT_NODE")
             ? visitSelect((ObjectNode) node, views)
@@ -105,21 +114,26 @@ final class RowOrderSql {
 
   private RowOrder visitSelect(ObjectNode select, Map<String, RowOrder> views) throws SQLException {
     List<Slot> tables = tablesIn(new Slot(select, "from_table")).toList();
-    List<Slot> inputs = inputsAmong(tables);
-    RowOrder order = RowOrder.KEPT;
+    Map<Slot, RowOrder> orders = new IdentityHashMap<>();
     for (Slot slot : tables) {
-      RowOrder own = orderOf(slot.table(), views);
-      order = inputs.contains(slot) ? order.orWorse(own) : order;
+      orders.put(slot, orderOf(slot.table(), views));
     }
-    if (sortsEachKey(select)) {
-      return RowOrder.KEPT;
-    } else if (inputs.isEmpty() || !losesOrder(select)) {
+    List<Slot> inputs =
+        inputsAmong(tables).stream().sorted(Comparator.comparing(orders::get)).toList();
+    RowOrder order = inputs.stream().findFirst().map(orders::get).orElse(RowOrder.KEPT);
+    if (inputs.isEmpty() || !losesOrder(select)) {
       return order;
+    } else if (givesOneRow(select)) {
+      return RowOrder.KEPT;
     } else if (readsWholeRows(select, inputs)) {
       return RowOrder.LOST;
     }
+    Optional<JsonNode> window = windowOverKey(select);
     boolean unitesRows = isGrouped(select) || isDistinct(select);
-    sortByPlace(select, inputs);
+    sortByPlace(select, inputs, window);
+    if (window.isPresent()) {
+      return RowOrder.KEPT;
+    }
     return unitesRows ? order.orWorse(RowOrder.OF_LAST_ROWS) : order;
   }
 
@@ -144,7 +158,7 @@ final class RowOrderSql {
         .flatMap(side -> tablesIn(new Slot(join, side)));
   }
 
-  /** The batch or the streams, or else the first table that is made of more than lookups. */
+  /** The batch or the streams, or else the tables that are made of more than lookups. */
   private List<Slot> inputsAmong(List<Slot> tables) {
     List<Slot> direct =
         tables.stream()
@@ -161,77 +175,63 @@ final class RowOrderSql {
                 slot ->
                     TableReference.allIn(slot.table()).stream()
                         .anyMatch(table -> !lookups.contains(table.name())))
-            .limit(1)
             .toList();
   }
 
-  /**
-   * Whether a window sorts the rows of each key, as for a running balance. Its last row then has
-   * the result, and no other sort would break its ties alike.
-   */
-  private boolean sortsEachKey(JsonNode select) {
-    return modifierOf(select, "ORDER").isEmpty()
-        && !isDistinct(select)
-        && hasExpression(
-            select,
-            each ->
-                !each.path("orders").isEmpty()
-                    && !each.path("partitions").isEmpty()
-                    && each.path("partitions")
-                        .valueStream()
-                        .map(partition -> partition.path("column_names"))
-                        .allMatch(name -> keys.contains(name.path(name.size() - 1).asString(""))));
-  }
-
-  /** ORDER BY ALL leaves no ties. */
-  private static boolean losesOrder(JsonNode select) {
-    return modifierOf(select, "ORDER")
-        .map(sort -> !isDistinct(select) && !contains(sort, each -> is(each, "STAR")))
-        .orElseGet(
-            () ->
-                text(select.path("from_table"), "type").equals("JOIN")
-                    || isGrouped(select)
-                    || modifierOf(select, "DISTINCT").isPresent()
-                    || hasExpression(
-                        select,
-                        each ->
-                            is(each, "SUBQUERY")
-                                || (is(each, "WINDOW")
-                                    && !(each.path("partitions").isEmpty()
-                                        && each.path("orders").isEmpty()))));
-  }
-
-  private static boolean isGrouped(JsonNode select) {
-    return !select.path("group_expressions").isEmpty()
-        || !text(select, "aggregate_handling").equals("STANDARD_HANDLING");
-  }
-
-  /** DISTINCT ON is not meant: it chooses a row by the ORDER BY. */
-  private static boolean isDistinct(JsonNode select) {
-    return modifierOf(select, "DISTINCT")
-        .filter(distinct -> distinct.path("distinct_on_targets").isEmpty())
-        .isPresent();
-  }
-
-  private static Optional<JsonNode> modifierOf(JsonNode node, String kind) {
-    return node.path("modifiers")
-        .valueStream()
-        .filter(each -> text(each, "type").equals(kind + "_MODIFIER"))
+  /** The window that sorts the rows of each key, as for a running balance. */
+  private Optional<JsonNode> windowOverKey(JsonNode select) {
+    return expressionsOf(select)
+        .filter(each -> modifierOf(select, "ORDER").isEmpty() && !isDistinct(select))
+        .filter(each -> !each.path("orders").isEmpty() && !each.path("partitions").isEmpty())
+        .filter(each -> each.path("partitions").valueStream().allMatch(this::isKey))
         .findFirst();
+  }
+
+  /** Whether there is an ORDER BY that has more than the key. */
+  private boolean sortsWithinKey(JsonNode node) {
+    return modifierOf(node, "ORDER").stream()
+        .flatMap(sort -> sort.path("orders").valueStream())
+        .map(each -> each.path("expression"))
+        .map(
+            each ->
+                is(each, "CONSTANT")
+                    ? node.path("select_list").path(each.at("/value/value").asInt(0) - 1)
+                    : each)
+        .anyMatch(each -> !each.isMissingNode() && !isKey(each));
+  }
+
+  private boolean isKey(JsonNode expression) {
+    JsonNode name = expression.path("column_names");
+    return keys.contains(name.path(name.size() - 1).asString(""))
+        || keys.contains(text(expression, "alias"));
+  }
+
+  /** Whether the SELECT has an aggregate and no groups. Listing the aggregates takes a while. */
+  private boolean givesOneRow(JsonNode select) throws SQLException {
+    if (isGrouped(select)
+        || select.path("select_list").valueStream().anyMatch(each -> is(each, "COLUMN_REF") || is(each, "STAR"))) {
+      return false;
+    }
+    List<List<String>> aggregates =
+        database.query("select function_name from duckdb_functions() where function_type = 'aggregate'");
+    return expressionsOf(select)
+        .anyMatch(each -> is(each, "FUNCTION") && aggregates.contains(List.of(text(each, "function_name"))));
   }
 
   /** Whether a column more would change a value, as in to_json(batch) or columns(*). */
   private boolean readsWholeRows(JsonNode select, List<Slot> inputs) {
     List<JsonNode> plainStars = starsOf(select);
-    return hasExpression(
-        select,
-        each ->
-            is(each, "POSITIONAL_REFERENCE")
-                || (is(each, "STAR") && !plainStars.contains(each))
-                || (each.path("column_names").size() == 1
-                    && inputs.stream()
-                        .anyMatch(
-                            input -> isWholeRow(each.at("/column_names/0").asString(), input))));
+    Predicate<JsonNode> isOtherStar = each -> is(each, "STAR") && !plainStars.contains(each);
+    Predicate<String> isInput =
+        name -> !name.isEmpty() && inputs.stream().map(Slot::name).anyMatch(name::equalsIgnoreCase);
+    // A subquery can name the rows around it, too.
+    return expressionsOf(select).anyMatch(isOtherStar.or(each -> is(each, "POSITIONAL_REFERENCE")))
+        || select.findParents("relation_name").stream()
+            .anyMatch(isOtherStar.and(star -> isInput.test(text(star, "relation_name"))))
+        || select.findValues("column_names").stream()
+            .filter(name -> name.size() == 1)
+            .anyMatch(
+                name -> inputs.stream().anyMatch(input -> isWholeRow(name.path(0).asString(), input)));
   }
 
   /** A column hides a table of the same name. */
@@ -252,7 +252,8 @@ final class RowOrderSql {
     }
   }
 
-  private void sortByPlace(ObjectNode select, List<Slot> inputs) throws SQLException {
+  private void sortByPlace(ObjectNode select, List<Slot> inputs, Optional<JsonNode> window)
+      throws SQLException {
     List<String> numbers = new ArrayList<>();
     for (Slot input : inputs) {
       numbers.add(number(select, input));
@@ -260,13 +261,31 @@ final class RowOrderSql {
     String form = isGrouped(select) ? "max(%s)" : "%s";
     if (isDistinct(select)) {
       groupInPlaceOfDistinct(select, numbers, form);
-      return;
+      form = "max(%s)";
     }
     JsonNode sort = parseNode("from t order by " + listOf(form, numbers)).at("/modifiers/0");
+    ArrayNode byPlace = (ArrayNode) sort.path("orders");
+    if (window.isPresent()) {
+      sortAsWindow(window.get(), byPlace);
+    }
     modifierOf(select, "ORDER")
         .ifPresentOrElse(
-            own -> ((ArrayNode) own.path("orders")).addAll((ArrayNode) sort.path("orders")),
+            own -> ((ArrayNode) own.path("orders")).addAll(byPlace),
             () -> ((ArrayNode) select.path("modifiers")).insert(0, sort));
+  }
+
+  /** A frame of rows must break its ties as the result does, or the last row would lack some. */
+  private void sortAsWindow(JsonNode window, ArrayNode byPlace) throws SQLException {
+    List<JsonNode> orders = window.path("orders").valueStream().toList();
+    if (text(window, "end").contains("ROWS")) {
+      ((ArrayNode) window.path("orders")).addAll(byPlace);
+    }
+    for (int i = 0; i < orders.size(); i++) {
+      // A bare name would mean an alias of the select list before a column.
+      JsonNode wrapped = parseNode("select coalesce(x, x)").at("/select_list/0");
+      ((ArrayNode) wrapped.path("children")).removeAll().add(orders.get(i).path("expression"));
+      byPlace.insert(i, ((ObjectNode) orders.get(i).deepCopy()).set("expression", wrapped));
+    }
   }
 
   /** Gives an input a column with the number of each row, and returns its name. */
@@ -293,11 +312,8 @@ final class RowOrderSql {
       throws SQLException {
     ObjectNode outer =
         parseNode(
-            "select * exclude (%s) from (select %s) group by all order by %s"
-                .formatted(
-                    listOf("%s", numbers),
-                    listOf(form + " as %1$s", numbers),
-                    listOf("max(%s)", numbers)));
+            "select * exclude (%s) from (select %s) group by all"
+                .formatted(listOf("%s", numbers), listOf(form + " as %1$s", numbers)));
     ObjectNode rows = select.deepCopy();
     ((ArrayNode) rows.path("select_list"))
         .addAll((ArrayNode) outer.at("/from_table/subquery/node/select_list"));
@@ -305,7 +321,7 @@ final class RowOrderSql {
     select
         .path("modifiers")
         .valueStream()
-        .filter(each -> text(each, "type").startsWith("LIMIT"))
+        .filter(each -> !text(each, "type").startsWith("DISTINCT"))
         .forEach(((ArrayNode) outer.path("modifiers"))::add);
     ((ObjectNode) outer.at("/from_table/subquery")).set("node", rows);
     select.removeAll().setAll(outer);
@@ -313,34 +329,6 @@ final class RowOrderSql {
 
   private static String listOf(String form, List<String> names) {
     return names.stream().map(form::formatted).collect(joining(", "));
-  }
-
-  private static List<JsonNode> starsOf(JsonNode select) {
-    return select
-        .path("select_list")
-        .valueStream()
-        .filter(each -> is(each, "STAR") && !each.path("columns").asBoolean(false))
-        .toList();
-  }
-
-  private static boolean hasExpression(JsonNode select, Predicate<JsonNode> wanted) {
-    return Stream.of("select_list", "where_clause", "qualify")
-        .anyMatch(part -> contains(select.path(part), wanted));
-  }
-
-  /** A subquery's own expressions do not count. */
-  private static boolean contains(JsonNode node, Predicate<JsonNode> wanted) {
-    return wanted.test(node)
-        || (!node.has("select_list")
-            && node.valueStream().anyMatch(part -> contains(part, wanted)));
-  }
-
-  private static boolean is(JsonNode expression, String kind) {
-    return text(expression, "class").equals(kind);
-  }
-
-  private static String text(JsonNode node, String field) {
-    return node.path(field).isString() ? node.path(field).asString() : "";
   }
 
   private ObjectNode parseNode(String sql) throws SQLException {

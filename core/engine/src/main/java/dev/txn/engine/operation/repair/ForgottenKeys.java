@@ -1,5 +1,6 @@
 package dev.txn.engine.operation.repair;
 
+import java.util.Set;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
@@ -19,79 +20,53 @@ import java.util.stream.Collectors;
 
 /**
  * Guards against the duplicates that a rewind can let through. Its input is read again at a later
- * time, when dedupe may no longer know the keys of the transactions that stay.
+ * time, when dedupe would no longer know the keys of the transactions that stay.
  */
-public record ForgottenKeys(TransactionLog log, Duration within, RunContext context) {
-  public static ForgottenKeys of(Pipeline pipeline, WriteSession session) {
-    return new ForgottenKeys(
-        session.log(), pipeline.transform().dedupeWindow(), session.runContext());
-  }
-
-  /** Throws if keys have expired between a rewind and the first run after it. */
-  public void refuseAfterRewind() {
-    Optional<Transaction> newest =
-        within.isZero() ? Optional.empty() : log.find(log.totals().lastTxid());
-    Instant rewound =
-        newest
-            .filter(each -> each.status() == Status.RETRACTED)
-            .map(Transaction::finishedAt)
-            .orElse(null);
-    if (rewound == null) {
-      return;
-    }
-    long kept =
-        log.findNewest(log.totals().lastTxid(), each -> each.status() != Status.RETRACTED)
+record ForgottenKeys(TransactionLog log, Duration within, RunContext context) {
+  /** Returns the transactions whose keys must last. Throws if some are too old already. */
+  Set<Long> check(List<Transaction> retracted, Rewind.Request request) {
+    List<Transaction> holders =
+        retracted.stream()
+            .filter(each -> !within.isZero())
+            .flatMap(each -> log.dedupeKeys().holdersOfDropped(each.txid()).stream())
+            .distinct()
+            .flatMap(txid -> log.find(txid).stream())
+            .filter(held -> held.txid() <= request.to() && held.isLive())
+            .toList();
+    SortedSet<Long> forgotten =
+        holders.stream()
+            .filter(this::isForgotten)
             .map(Transaction::txid)
-            .orElse(0L);
-    List<Transaction> retracted = log.transactionsFrom(kept + 1).toList();
-    SortedSet<Long> forgotten = findAt(context.ticker().now(), retracted, kept);
-    // The user has accepted those at the rewind.
-    forgotten.removeAll(findAt(rewound, retracted, kept));
+            .collect(Collectors.toCollection(TreeSet::new));
     if (!forgotten.isEmpty()) {
-      throw new TxnException(
-          ErrorCode.CANNOT_UNDO,
-          describe(forgotten),
-          "nothing was read. Raise dedupe.within for this run, or go further back with txn rewind"
-              + " --to "
-              + (forgotten.first() - 1));
+      report(forgotten, request);
     }
+    return holders.stream()
+        .map(Transaction::txid)
+        .filter(txid -> !forgotten.contains(txid))
+        .collect(Collectors.toSet());
   }
 
-  void checkRewind(List<Transaction> retracted, Rewind.Request request) {
-    SortedSet<Long> forgotten = findAt(context.ticker().now(), retracted, request.to());
-    if (forgotten.isEmpty()) {
-      return;
-    } else if (!request.acceptChanged()) {
+  private boolean isForgotten(Transaction holder) {
+    return log.dedupeKeys().oldestHolder().filter(oldest -> oldest.txid() <= holder.txid()).isEmpty()
+        || !holder.time().plus(within).isAfter(context.ticker().now());
+  }
+
+  private void report(SortedSet<Long> forgotten, Rewind.Request request) {
+    String message =
+        "the records that were dropped as duplicates of "
+            + Txids.describe(forgotten)
+            + " will get through when they are read again, since dedupe.within is over";
+    if (!request.acceptChanged()) {
       throw new TxnException(
           ErrorCode.CANNOT_UNDO,
-          describe(forgotten),
+          message,
           "nothing was changed. txn replay --txid "
               + (request.to() + 1)
               + ".. drops the same records again. Or go further back, with --to "
               + (forgotten.first() - 1)
               + ", or accept the duplicates with --accept-changed");
     }
-    context.warn(describe(forgotten));
-  }
-
-  /**
-   * The transactions up to {@code kept} whose keys the retracted ones need, and that are too old.
-   */
-  private SortedSet<Long> findAt(Instant time, List<Transaction> retracted, long kept) {
-    long oldestHolder = log.dedupeKeys().oldestHolder().map(Transaction::txid).orElse(kept + 1);
-    return retracted.stream()
-        .filter(each -> !within.isZero())
-        .flatMap(each -> log.dedupeKeys().holdersOfDropped(each.txid()).stream())
-        .flatMap(txid -> log.find(txid).stream())
-        .filter(held -> held.txid() <= kept && held.isLive())
-        .filter(held -> held.txid() < oldestHolder || !held.time().plus(within).isAfter(time))
-        .map(Transaction::txid)
-        .collect(Collectors.toCollection(TreeSet::new));
-  }
-
-  private static String describe(SortedSet<Long> forgotten) {
-    return "the records that were dropped as duplicates of "
-        + Txids.describe(forgotten)
-        + " will get through when they are read again, since dedupe.within is over";
+    context.warn(message);
   }
 }

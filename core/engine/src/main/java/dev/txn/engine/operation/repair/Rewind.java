@@ -95,11 +95,12 @@ public final class Rewind {
                 && to > 0
                 && read.stream().anyMatch(each -> each.status() != Status.PREPARED));
     if (!plan.isEmpty()) {
-      ForgottenKeys.of(pipeline, session).checkRewind(read, request);
+      Set<Long> keyHolders = new ForgottenKeys(session.log(), pipeline.transform().dedupeWindow(), session.runContext()).check(read, request);
       if (!request.acceptChanged()) {
         requireInputStillInSource(read, pipeline, context, session.log());
       }
       confirmation.require(List.of(describeConsequence(result, request.left())));
+      session.log().dedupeKeys().pin(keyHolders);
       plan.storeIntent(Ticker.SYSTEM.now(), !request.acceptChanged());
       // The coordinator's memory is now ahead of its store.
       session.planner().close();

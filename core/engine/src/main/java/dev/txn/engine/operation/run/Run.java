@@ -19,7 +19,6 @@ import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.chain.Followed;
 import dev.txn.engine.operation.erase.Erase;
 import dev.txn.engine.operation.inspect.SourceBacklog;
-import dev.txn.engine.operation.repair.ForgottenKeys;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.Confirmation;
 import dev.txn.engine.operation.session.DroppedColumnsWarning;
@@ -326,7 +325,6 @@ public final class Run {
     if (mustErase.getAsBoolean()) {
       return;
     }
-    ForgottenKeys.of(pipeline, writer).refuseAfterRewind();
     do {
       loop.runPass();
     } while (repairs.reloadIfNeeded());
@@ -334,6 +332,7 @@ public final class Run {
     isCaughtUp = loop.hasDrainedSource();
     if (isCaughtUp) {
       state.caughtUp().record(start);
+      log.dedupeKeys().unpinAll();
     }
     repairs.replaceChanged();
     writer.compactor().afterPass();

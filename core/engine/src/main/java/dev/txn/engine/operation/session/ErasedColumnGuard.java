@@ -94,7 +94,7 @@ public final class ErasedColumnGuard {
             ErasedRecords.canErase(column.type().dataType())
                 && (before.isEmpty() || before.contains(categoryOf(column)));
     boolean isDeclared = rules.declared().stream().anyMatch(entry::isFor);
-    if ((isDeclared || !rules.guessesFields(rules.declared()))
+    if ((isDeclared || !before.isEmpty() || !rules.guessesFields(rules.declared()))
         && rules.effectiveColumns(known).stream().filter(entry::isFor).noneMatch(canMatch)) {
       throw new TxnException(
           ErrorCode.INCOMPATIBLE_CHANGE,
