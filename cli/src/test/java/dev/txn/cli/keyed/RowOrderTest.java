@@ -48,7 +48,8 @@ class RowOrderTest extends InFolder {
         "with g as (select id, v from batch group by 1, 2) from g join names using (v)",
         "from batch order by id desc",
         "select distinct id, v from batch order by 1",
-        "with n as (select id, count(*) from batch group by id), j as (from batch) from n join j using (id)",
+        "with n as (select id, count(*) from batch group by id), j as (from batch) from n join j"
+            + " using (id)",
         "with t as (select count(name) as n from batch join names using (v)) from batch, t",
         "select *, rank() over (partition by id order by id) as n from batch",
         "select id, v from batch group by id, v order by id"
@@ -83,7 +84,8 @@ class RowOrderTest extends InFolder {
         "select id, len(concat(*columns(b.*))) as n from batch b join names using (v)",
         "select id, (select len(json_keys(to_json(batch)))) as n from batch",
         "select id, len(json_keys(j)) as n from batch b, (select to_json(b) as j)",
-        "select 1 as id, count(*) as n from (select distinct on (columns(*)) * from batch) where id = 3",
+        "select 1 as id, count(*) as n from (select distinct on (columns(*)) * from batch) where id"
+            + " = 3",
         "select 1 as id, count(*) as n from (select 1 from batch where id = 3 group by batch)",
         "select 1 as id, count(distinct v) as n from batch join names using (v)"
       })
@@ -117,10 +119,12 @@ class RowOrderTest extends InFolder {
   void aRunningTotalEndsWithTheLastRowOfItsWindow(String frame) throws IOException {
     runWith(
         "in/t/*",
-        keyed("select id, count(*) over (partition by id order by v desc" + frame + ") as v from batch"));
+        keyed(
+            "select id, count(*) over (partition by id order by v desc"
+                + frame
+                + ") as v from batch"));
     assertThat(query("from out order by id")).containsExactly("1,2", "2,2", "3,3");
   }
-
 
   @Test
   void theKeyOfAnotherOutputChangesNothing() throws IOException {

@@ -13,6 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A state or an output that is lost, restored or left behind is never passed over in silence. */
 class LostStateTest extends InFolder {
+  private static final String SQLITE = "jdbc, url: 'jdbc:sqlite:t.db', table: t";
   private static final String NOWHERE = "outputs:\n  sums: {type: state, key: [id]}\n";
 
   private void restoreFromBeforeTransactions2And3(String outputs) throws Exception {
@@ -48,11 +49,10 @@ class LostStateTest extends InFolder {
   }
 
   @ParameterizedTest
-  @ValueSource(
-      strings = {"jdbc, url: 'jdbc:sqlite:t.db', table: t", "iceberg, catalog: lake, table: a.t"})
+  @ValueSource(strings = {SQLITE, "iceberg, catalog: lake, table: a.t"})
   void aKeyedTableThatWasRewoundAfterTheBackupIsReportedUntilItIsReplayed(String place)
       throws Exception {
-    rewindAndRestore(place, 1);
+    repairAndRestore(place, "rewind --to 1");
     txn("adopt", "--remove-extra", "--yes").exits(0).says("\"t\" lacks transaction 2");
     txn("run").exits(3).says("txn replay --txid 2..");
     txn("status").exits(3);
@@ -60,32 +60,118 @@ class LostStateTest extends InFolder {
     txn("replay", "--txid", "2..", "--yes").exits(0);
     run();
     txn("status").exits(0);
-    assertThat(
-            place.startsWith("jdbc")
-                ? new Db(Db.Kind.SQLITE, "jdbc:sqlite:" + folder.resolve("t.db"))
-                    .rows("select n from t")
-                : query("select n from t"))
+    assertThat(place.equals(SQLITE) ? sumInSqlite() : query("select n from t"))
         .containsExactly("3");
   }
 
-  @Test
-  void withNoUndoLeftItMayHaveBeen() throws Exception {
-    rewindAndRestore("jdbc, url: 'jdbc:sqlite:t.db', table: t", 0);
+  @ParameterizedTest
+  @ValueSource(strings = {"rewind --to 0", "reset", "replay --txid 1.."})
+  void anyOtherRepairAfterTheBackupIsReportedUntilItIsAccepted(String repair) throws Exception {
+    repairAndRestore(SQLITE, repair);
+    txn("adopt", "--yes").exits(0);
     txn("adopt", "--remove-extra", "--yes").exits(0);
-    txn("run").exits(3).says("has no undo of transactions 1 to 2", "txn reset");
+    txn("run").exits(3).says("a repair came after the backup", "txn reset");
+    txn("adopt", "--yes").exits(0).says("It is accepted");
+    run();
+    txn("status").exits(0);
   }
 
-  private void rewindAndRestore(String place, int to) throws Exception {
-    pipeline(
-        IDS
-            + "outputs:\n  t: {type: "
-            + place
-            + ", sql: 'select 1 as k, id as n from batch', key: [k], merge: {n: sum}}\n");
+  @Test
+  void sumsWhoseExtraRowsArePastUndoAreRefusedUntilTheTableIsDropped() throws Exception {
+    pipeline(sums(SQLITE, "id") + "keep: {undo: 0s}\n");
+    ids("in/1", 1);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    ids("in/2", 2);
+    run();
+    txn("restore", "--from", "backup", "--yes").exits(0);
+
+    txn("adopt", "--remove-extra", "--yes").exits(2).says("would count them twice");
+    shell("rm t.db");
+    txn("adopt", "--remove-extra", "--yes").exits(0);
+    txn("replay", "--txid", "1..", "--yes").exits(0);
+    run();
+    assertThat(sumInSqlite()).containsExactly("3");
+  }
+
+  @Test
+  void rowsThatWereRemovedAreNotListedByAnErasure() throws Exception {
+    restoreFromBeforeTransactions2And3(sums(SQLITE, "id").substring(IDS.length()));
+    txn("adopt", "--remove-extra", "--yes").exits(0);
+    run();
+
+    txn("erase", "--column", "id", "--value", "2", "--yes").exits(0);
+    assertThat(sumInSqlite()).containsExactly("4");
+  }
+
+  @Test
+  void aCompleteBatchThatEqualsTheBackupsIsDeliveredAgain() throws Exception {
+    pipeline(IDS.replace("type: jsonl", "type: jsonl, complete: true") + TO_OUT);
+    ids("in/1", 1);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    ids("in/2", 2);
+    run();
+    shell("rm in/2");
+    ids("in/3", 1);
+    txn("restore", "--from", "backup", "--yes").exits(0);
+    txn("adopt", "--keep-extra", "--yes").exits(0);
+
+    run();
+    assertThat(idsIn("out")).containsExactly(1L);
+  }
+
+  @Test
+  void aTransactionThatWasPreparedInTheBackupKeepsItsDedupeKeys() throws Exception {
+    pipeline(IDS + TO_OUT + "dedupe: {key: [id]}\n");
+    ids("in/1", 1);
+    write("out/p-0000000001.jsonl", "");
+    txn("run").exits(1);
+    txn("backup", "--to", "backup").exits(0);
+    shell("rm out/p-*");
+    ids("in/2", 1, 2);
+    run();
+    txn("restore", "--from", "backup", "--yes").exits(0);
+    txn("adopt", "--remove-extra", "--yes").exits(0);
+
+    run();
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aReaderIsToldOfKeptRowsThatItWillNeverGet() throws Exception {
+    restoreFromBeforeTransactions2And3(TO_OUT);
+    shell("rm in/2 in/3");
+    txn("adopt", "--keep-extra", "--yes").exits(0);
+    run();
+    write(
+        "down/down.yaml",
+        "coordinator: {type: pipeline, file: ../pipeline.yaml, output: out}\n"
+            + "emitter: {type: pipeline}\n"
+            + TO_OUT);
+
+    txn("run", "down/down.yaml").exits(3).says("lost its record of transactions 2 to 3");
+    txn("run", "down/down.yaml").exits(0);
+  }
+
+  private List<String> sumInSqlite() throws Exception {
+    return new Db(Db.Kind.SQLITE, "jdbc:sqlite:" + folder.resolve("t.db")).rows("select n from t");
+  }
+
+  private static String sums(String place, String value) {
+    return IDS
+        + "outputs:\n  t: {type: %s, sql: 'select 1 k, %s n from batch', key: [k], merge: {n: sum}}\n"
+            .formatted(place, value);
+  }
+
+  private void repairAndRestore(String place, String repair) throws Exception {
+    pipeline(sums(place, "id"));
     ids("in/1", 1);
     ids("in/2", 2);
     run();
     txn("backup", "--to", "backup").exits(0);
-    txn("rewind", "--to", "" + to, "--yes").exits(0);
+    pipeline(sums(place, repair.startsWith("replay") ? "2 * id" : "id"));
+    txn((repair + " --yes").split(" ")).exits(0);
     run();
     txn("restore", "--from", "backup", "--yes").exits(0);
   }

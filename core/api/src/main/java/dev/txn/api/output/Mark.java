@@ -10,7 +10,7 @@ import java.util.UUID;
  *
  * @param pipeline the random id that the pipeline got when its state was created
  * @param highestTxid the highest txid that had been issued, which may be above the one delivered
- * @param delivery a random id, generated when the transaction is prepared and again for each replay
+ * @param delivery a unique id, generated when the transaction is prepared and again for each replay
  */
 public record Mark(UUID pipeline, long highestTxid, UUID delivery) {
   /**

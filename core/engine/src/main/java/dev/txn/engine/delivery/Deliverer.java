@@ -14,6 +14,7 @@ import dev.txn.api.output.RowFile;
 import dev.txn.api.output.StagedRows;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Intent;
+import dev.txn.engine.model.MarkOrigin;
 import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.OutputState;
 import dev.txn.engine.model.Prepared;
@@ -36,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -276,7 +278,16 @@ public final class Deliverer {
   }
 
   public Mark newMark() {
-    return new Mark(log.identity().id(), log.totals().lastTxid(), context.ids().get());
+    return markWith(MarkOrigin.ofRepair(context.ids().get()));
+  }
+
+  /** A mark for a transaction that a run prepares, and not for a repair. */
+  public Mark newMarkOfRun() {
+    return markWith(MarkOrigin.ofRun(context.ids().get(), log.revision()));
+  }
+
+  private Mark markWith(UUID delivery) {
+    return new Mark(log.identity().id(), log.totals().lastTxid(), delivery);
   }
 
   /** The commits that a transaction still owes, in order. */

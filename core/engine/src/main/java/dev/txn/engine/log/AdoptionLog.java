@@ -45,6 +45,7 @@ public record AdoptionLog(TransactionLog log) {
     renamed.forEach(
         (old, name) -> {
           batch.move(LogKeys.extraKept(old), LogKeys.extraKept(name));
+          batch.move(LogKeys.EXTRA_REMOVED + old, LogKeys.EXTRA_REMOVED + name);
           batch.move(LogKeys.FORGOTTEN_INPUT + old, LogKeys.FORGOTTEN_INPUT + name);
         });
     log.leftOutputs().rename(batch, renamed);
@@ -62,6 +63,10 @@ public record AdoptionLog(TransactionLog log) {
       batch
           .put(LogKeys.gap(adopted.highestTxid()), log.totals().lastTxid())
           .totals(log.totals().afterGapUpTo(adopted.highestTxid()));
+    }
+    if (adopted.highestTxid() > 0
+        || adopted.lackingFrom().keySet().stream().anyMatch(names::containsKey)) {
+      batch.put(LogKeys.ADOPTED_UP_TO, log.totals().lastTxid());
     }
     batch.put(LogKeys.REVISION, UUID.randomUUID().toString()).write();
   }

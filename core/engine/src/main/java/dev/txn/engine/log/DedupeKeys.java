@@ -1,6 +1,5 @@
 package dev.txn.engine.log;
 
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.txn.engine.model.Transaction;
@@ -13,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,7 +52,8 @@ public final class DedupeKeys {
 
   public void pin(Set<Long> txids) {
     if (!txids.isEmpty()) {
-      List<Long> all = Stream.concat(pinned().stream(), txids.stream()).distinct().sorted().toList();
+      List<Long> all =
+          Stream.concat(pinned().stream(), txids.stream()).distinct().sorted().toList();
       new LogBatch(log).put(LogKeys.PINNED_KEYS, all).write();
     }
   }

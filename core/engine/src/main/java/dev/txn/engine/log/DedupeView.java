@@ -64,7 +64,10 @@ public final class DedupeView implements KeyHolders, AutoCloseable {
         other ->
             log.find(other)
                 .filter(found -> other != txid && (found.isLive() || replayedTxids.contains(other)))
-                .filter(found -> pinned.contains(other) || Duration.between(found.time(), time).abs().compareTo(within) < 0)
+                .filter(
+                    found ->
+                        pinned.contains(other)
+                            || Duration.between(found.time(), time).abs().compareTo(within) < 0)
                 .isPresent();
     ToLongBiFunction<String, Long> decide =
         (hash, stored) -> {

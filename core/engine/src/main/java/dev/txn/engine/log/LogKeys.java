@@ -110,6 +110,12 @@ final class LogKeys {
   /** An array of {@link LeftOutput}. */
   static final String LEFT_OUTPUTS = "left-outputs";
 
+  /** Prefix of an output's name: the txid up to which all its extra rows have been removed. */
+  static final String EXTRA_REMOVED = "extra-removed/";
+
+  /** The txid up to which the outputs may differ from the log, since txn adopt took their marks. */
+  static final String ADOPTED_UP_TO = "adopted-up-to";
+
   /** An array of {@link MissedWork}. */
   static final String MISSED_WORK = "missed-work";
 

@@ -89,10 +89,12 @@ public abstract class LogReader {
   /** The txids that an output may have had from a state that was lost, or newer than this one. */
   public List<Long> lostTxidsOf(String output) {
     Set<Long> known = transactionsFrom(1).map(Transaction::txid).collect(Collectors.toSet());
+    long removed = read(LogKeys.EXTRA_REMOVED + output, Long.class).orElse(0L);
+    long kept = extraKeptUpTo(output);
     return LongStream.rangeClosed(
             output(output).map(OutputState::firstTxid).orElse(1L), totals().lastTxid())
         .boxed()
-        .filter(txid -> !known.contains(txid))
+        .filter(txid -> !known.contains(txid) && (txid > removed || txid <= kept))
         .toList();
   }
 

@@ -60,9 +60,9 @@ public record MissedWorkLog(TransactionLog log) {
     }
   }
 
-  /** Records that the user accepts the outputs as they are. */
-  public void clear() {
-    new LogBatch(log).delete(LogKeys.MISSED_WORK).write();
+  /** Records that the user accepts the outputs as they are, as far as a run has told of them. */
+  public void acceptReported() {
+    store(unsettled().stream().filter(each -> !each.isReported()).toList());
   }
 
   private List<MissedWork> all() {

@@ -254,6 +254,15 @@ public final class RepairLog {
     new LogBatch(log).put(LogKeys.extraKept(output), txid).write();
   }
 
+  /** Records that these outputs have no rows of the txids that are lost so far. */
+  public void noteExtraRowsRemoved(List<String> outputs) {
+    if (!outputs.isEmpty()) {
+      LogBatch batch = new LogBatch(log);
+      outputs.forEach(name -> batch.put(LogKeys.EXTRA_REMOVED + name, log.totals().lastTxid()));
+      batch.write();
+    }
+  }
+
   private void amend(LogBatch batch, Transaction before, AttemptFindings findings)
       throws IOException {
     long txid = before.txid();

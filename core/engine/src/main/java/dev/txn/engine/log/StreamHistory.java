@@ -81,6 +81,7 @@ public final class StreamHistory {
                 last.status() == Status.COMMITTED
                     && isWholeIn(last, stream)
                     && log.halfChangedFrom().isEmpty()
+                    && last.txid() > log.read(LogKeys.ADOPTED_UP_TO, Long.class).orElse(0L)
                     && last.outputShares().stream()
                         .allMatch(share -> share.delivered() && !share.outdated()));
   }

@@ -230,7 +230,7 @@ public final class TransactionFinisher {
     }
     List<OutputShare> shares =
         withholding.rowsToDeliver(staged).stream()
-            .map(output -> new OutputShare(output, deliverer.newMark(), false))
+            .map(output -> new OutputShare(output, deliverer.newMarkOfRun(), false))
             .toList();
     noteMissedWork(attempt.txid(), staged);
     try {

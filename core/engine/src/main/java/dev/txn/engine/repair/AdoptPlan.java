@@ -1,15 +1,17 @@
 package dev.txn.engine.repair;
 
-import dev.txn.engine.model.MissedWork;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Mark;
+import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.AdoptionLog;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.MissedWork;
 import dev.txn.engine.model.OutputState;
+import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.pipeline.Policy;
 import dev.txn.engine.runtime.RunContext;
@@ -17,6 +19,7 @@ import dev.txn.engine.statedir.StagingFolder;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -39,6 +42,8 @@ public final class AdoptPlan {
   private final OutputStatements statements = new OutputStatements();
   private final List<OutputState> states = new ArrayList<>();
   private final List<MissedWork> missed = new ArrayList<>();
+  private final Set<String> withUnknownMark = new HashSet<>();
+  private final List<Destination> destinations;
 
   /** Maps the stored name of each output that continues to its current name. */
   private final Map<String, String> currentNames = new HashMap<>();
@@ -64,6 +69,7 @@ public final class AdoptPlan {
       RunContext context) {
     this.log = log;
     this.context = context;
+    this.destinations = today.stream().map(OutputReconciler.Declared::destination).toList();
     List<OutputState> known = new ArrayList<>(log.outputs());
     Set<String> declared =
         today.stream().map(output -> output.destination().name()).collect(Collectors.toSet());
@@ -90,7 +96,8 @@ public final class AdoptPlan {
     }
     consequences.addAll(0, statements.sentences());
     missed.forEach(
-        each -> consequences.add("The next run will report that " + each.warning().message() + "."));
+        each ->
+            consequences.add("The next run will report that " + each.warning().message() + "."));
     log.intent()
         .filter(intent -> !consequences.isEmpty())
         .ifPresent(
@@ -153,6 +160,9 @@ public final class AdoptPlan {
       Transaction oldest = target.get(target.totals().oldestUnfinished());
       if (oldest.prepared() != null) {
         staging.keepInputOf(oldest);
+        if (oldest.status() == Status.PREPARED) {
+          target.recordPartialCommit(oldest.txid(), outputsWith(oldest.txid()));
+        }
       }
       target.skip(
           oldest.txid(),
@@ -163,6 +173,22 @@ public final class AdoptPlan {
     new AdoptionLog(target)
         .adopt(new AdoptionLog.Adopted(states, currentNames, lackingFrom, highestUnknownTxid));
     target.clearFailure();
+  }
+
+  private Set<String> outputsWith(long txid) {
+    return destinations.stream()
+        .filter(
+            output ->
+                context
+                    .retrier()
+                    .get(() -> output.isKeyed() ? output.undoableTxids() : output.heldTxids())
+                    .contains(txid))
+        .map(Destination::name)
+        .collect(Collectors.toSet());
+  }
+
+  boolean hasUnknownMark(String output) {
+    return withUnknownMark.contains(output);
   }
 
   /** Whether the outputs are ahead of the log. If so, all unfinished transactions are skipped. */
@@ -210,9 +236,12 @@ public final class AdoptPlan {
     } else if (before != null) {
       planToEmpty(before);
     }
-    if (before != null && shown != null && txidOf(shown).isEmpty()) {
-      RewoundRows.find(log, before.name(), output.destination(), context)
-          .ifPresent(rewound -> note(before.name(), rewound));
+    if (shown != null && txidOf(shown).isEmpty()) {
+      withUnknownMark.add(name);
+      if (before != null) {
+        UnseenRepair.find(log, before.name(), output.destination(), shown, context)
+            .ifPresent(repair -> note(before.name(), repair));
+      }
     }
     states.add(
         output.toState(before == null ? firstUnprepared : before.firstTxid(), shown, List.of()));
@@ -221,11 +250,11 @@ public final class AdoptPlan {
     }
   }
 
-  private void note(String storedName, RewoundRows rewound) {
-    if (rewound.isCertain()) {
-      lackingFrom.merge(storedName, rewound.txids().get(0), Math::min);
-    }
-    missed.add(rewound.asMissedWork(context.ticker().now()));
+  private void note(String storedName, UnseenRepair repair) {
+    repair.rewound().stream()
+        .findFirst()
+        .ifPresent(txid -> lackingFrom.merge(storedName, txid, Math::min));
+    missed.add(repair.asMissedWork(context.ticker().now()));
   }
 
   private void describeKeying(OutputReconciler.Declared output, OutputState before) {
@@ -278,8 +307,10 @@ public final class AdoptPlan {
           name,
           "has a mark from transaction "
               + shown.highestTxid()
-              + " that the state does not know. If that came from a replay or a rewind, txn verify"
-              + " finds the rows that it has changed or taken.");
+              + " that the state does not know."
+              + (last == 0
+                  ? ""
+                  : " If a replay or a rewind came after the backup, make it again."));
       if (shown.highestTxid() > last) {
         return;
       }

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
+import dev.txn.api.output.Keying;
+import dev.txn.api.output.Merge;
 import dev.txn.api.output.RowFile;
 import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.log.LogReader;
@@ -11,8 +13,11 @@ import dev.txn.engine.model.Intent;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.OptionalLong;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds and removes an output's rows of transactions that the log has no record of. They were
@@ -92,6 +97,42 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
           "take those back first, with txn rewind --to "
               + txids.last()
               + ", and then remove the extra rows");
+    }
+  }
+
+  /**
+   * Whether the output knows every transaction that a lost state gave it. A keyed table knows them
+   * only by its undo, which expires from the oldest on.
+   */
+  public boolean areAllKnown(LogReader log, AdoptPlan adoptPlan) {
+    if (!destination.isKeyed()) {
+      return destination.canReplace();
+    }
+    OptionalLong firstLost =
+        LongStream.concat(
+                log.lostTxidsOf(destination.name()).stream().mapToLong(Long::longValue),
+                LongStream.of(log.totals().lastTxid() + 1).filter(next -> adoptPlan.isLogBehind()))
+            .filter(txid -> txid > acceptedUpTo)
+            .min();
+    return destination.isStateOutput()
+        || firstLost.isEmpty()
+        || destination.undoableTxids().stream().anyMatch(txid -> txid <= firstLost.getAsLong());
+  }
+
+  /** Throws if extra rows would stay in a sum, to which the next run adds them again. */
+  public void requireNoneLeftInSum(@Nullable Keying keying, LogReader log, AdoptPlan adoptPlan) {
+    if (keying != null
+        && keying.merge().containsValue(Merge.SUM)
+        && (!txids.isEmpty() || adoptPlan.hasUnknownMark(destination.name()))
+        && !areAllKnown(log, adoptPlan)) {
+      throw new TxnException(
+          ErrorCode.CANNOT_UNDO,
+          "output \""
+              + destination.name()
+              + "\" may have extra rows that are past keep.undo, and its sums would count them"
+              + " twice",
+          "nothing was changed. Drop that table, and adopt again. After the next run, txn replay"
+              + " --txid 1.. gives it the rest");
     }
   }
 

@@ -90,7 +90,9 @@ public final class UndoAndKeyExpiry {
     }
     Optional<Transaction> oldest = log.dedupeKeys().oldestHolder();
     Set<Long> pinned = log.dedupeKeys().pinned();
-    while (oldest.isPresent() && hasExpired(oldest.get(), dedupeWindow, now) && !pinned.contains(oldest.get().txid())) {
+    while (oldest.isPresent()
+        && hasExpired(oldest.get(), dedupeWindow, now)
+        && !pinned.contains(oldest.get().txid())) {
       log.dedupeKeys().expire(oldest.get().txid());
       oldest = log.dedupeKeys().oldestHolder();
     }

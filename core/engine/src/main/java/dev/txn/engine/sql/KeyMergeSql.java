@@ -235,7 +235,8 @@ record KeyMergeSql(
                 String.join(", ", values),
                 SqlText.error(
                     describeRows("", "they differ, but the SQL gives them in no certain order"),
-                    "end the output's \"sql\" with an \"order by\" that sorts the rows of one key, or give one row for each"));
+                    "end the output's \"sql\" with an \"order by\" that sorts the rows of one key,"
+                        + " or give one row for each"));
   }
 
   /** The SQL for a message about the rows of one key. */

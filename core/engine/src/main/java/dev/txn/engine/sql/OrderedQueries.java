@@ -1,10 +1,6 @@
 package dev.txn.engine.sql;
 
-import java.util.Set;
 import dev.txn.api.output.Keying;
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
-import java.util.TreeSet;
 import dev.txn.api.sql.SqlText;
 import dev.txn.api.sql.SqlType;
 import dev.txn.engine.pipeline.Query;
@@ -14,7 +10,11 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -55,7 +55,8 @@ final class OrderedQueries {
     RowOrder asWritten = RowOrder.LOST;
     try {
       RowOrderSql.Result result =
-          new RowOrderSql(database, transform, keysOfReaders(query)).rewrite(query.sql(), orderOfViews);
+          new RowOrderSql(database, transform, keysOfReaders(query))
+              .rewrite(query.sql(), orderOfViews);
       asWritten = result.sortsItself() ? RowOrder.KEPT : RowOrder.LOST;
       if (result.sql().equals(query.sql())
           || columnsOf(start, result.sql()).equals(columnsOf(start, query.sql()))) {

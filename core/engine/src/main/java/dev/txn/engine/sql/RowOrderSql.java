@@ -1,15 +1,13 @@
 package dev.txn.engine.sql;
 
-import static dev.txn.engine.sql.SelectTree.text;
-import static dev.txn.engine.sql.SelectTree.is;
 import static dev.txn.engine.sql.SelectTree.expressionsOf;
-import static dev.txn.engine.sql.SelectTree.starsOf;
-import static dev.txn.engine.sql.SelectTree.modifierOf;
+import static dev.txn.engine.sql.SelectTree.is;
 import static dev.txn.engine.sql.SelectTree.isDistinct;
 import static dev.txn.engine.sql.SelectTree.isGrouped;
 import static dev.txn.engine.sql.SelectTree.losesOrder;
-import java.util.Comparator;
-import java.util.IdentityHashMap;
+import static dev.txn.engine.sql.SelectTree.modifierOf;
+import static dev.txn.engine.sql.SelectTree.starsOf;
+import static dev.txn.engine.sql.SelectTree.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -20,6 +18,8 @@ import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.support.json.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,7 +58,9 @@ final class RowOrderSql {
     }
   }
 
-  /** {@code keys} are the columns that all the keyed outputs which read the query have in their key. */
+  /**
+   * {@code keys} are the columns that all the keyed outputs which read the query have in their key.
+   */
   RowOrderSql(SqlConnection database, Transform transform, Set<String> keys) {
     this.keys = keys;
     this.database = database;
@@ -209,13 +211,19 @@ final class RowOrderSql {
   /** Whether the SELECT has an aggregate and no groups. Listing the aggregates takes a while. */
   private boolean givesOneRow(JsonNode select) throws SQLException {
     if (isGrouped(select)
-        || select.path("select_list").valueStream().anyMatch(each -> is(each, "COLUMN_REF") || is(each, "STAR"))) {
+        || select
+            .path("select_list")
+            .valueStream()
+            .anyMatch(each -> is(each, "COLUMN_REF") || is(each, "STAR"))) {
       return false;
     }
     List<List<String>> aggregates =
-        database.query("select function_name from duckdb_functions() where function_type = 'aggregate'");
+        database.query(
+            "select function_name from duckdb_functions() where function_type = 'aggregate'");
     return expressionsOf(select)
-        .anyMatch(each -> is(each, "FUNCTION") && aggregates.contains(List.of(text(each, "function_name"))));
+        .anyMatch(
+            each ->
+                is(each, "FUNCTION") && aggregates.contains(List.of(text(each, "function_name"))));
   }
 
   /** Whether a column more would change a value, as in to_json(batch) or columns(*). */
@@ -231,7 +239,8 @@ final class RowOrderSql {
         || select.findValues("column_names").stream()
             .filter(name -> name.size() == 1)
             .anyMatch(
-                name -> inputs.stream().anyMatch(input -> isWholeRow(name.path(0).asString(), input)));
+                name ->
+                    inputs.stream().anyMatch(input -> isWholeRow(name.path(0).asString(), input)));
   }
 
   /** A column hides a table of the same name. */

@@ -1,8 +1,8 @@
 package dev.txn.engine.sql;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import java.util.List;
 import tools.jackson.databind.JsonNode;
 
 /** Answers questions about a SELECT in the tree that DuckDB's json_serialize_sql gives. */
@@ -18,12 +18,13 @@ final class SelectTree {
                 text(select.path("from_table"), "type").equals("JOIN")
                     || isGrouped(select)
                     || modifierOf(select, "DISTINCT").isPresent()
-                    || expressionsOf(select).anyMatch(
-                        each ->
-                            is(each, "SUBQUERY")
-                                || (is(each, "WINDOW")
-                                    && !(each.path("partitions").isEmpty()
-                                        && each.path("orders").isEmpty()))));
+                    || expressionsOf(select)
+                        .anyMatch(
+                            each ->
+                                is(each, "SUBQUERY")
+                                    || (is(each, "WINDOW")
+                                        && !(each.path("partitions").isEmpty()
+                                            && each.path("orders").isEmpty()))));
   }
 
   static boolean isGrouped(JsonNode select) {

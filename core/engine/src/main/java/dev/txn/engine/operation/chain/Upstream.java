@@ -194,6 +194,18 @@ public final class Upstream implements AutoCloseable {
                 .collect(Collectors.toSet()));
   }
 
+  /**
+   * The txids above this one that a restored log lacks, and whose rows the output may still have.
+   */
+  public List<Long> lostAbove(long read) {
+    return outputs().stream()
+        .flatMap(each -> log.lostTxidsOf(each.name()).stream())
+        .filter(txid -> txid > read)
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
   /** For each output, the last transaction that tells its columns. */
   public Map<String, Transaction> newestTransactions() {
     Map<String, Transaction> newest = new LinkedHashMap<>();

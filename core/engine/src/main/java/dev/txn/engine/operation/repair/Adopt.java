@@ -4,7 +4,9 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.source.StreamBatch;
 import dev.txn.engine.delivery.Deliverer;
+import dev.txn.engine.delivery.OutputReconciler;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.MissedWork;
 import dev.txn.engine.model.StreamState;
 import dev.txn.engine.operation.proof.Resync;
 import dev.txn.engine.operation.session.CommandContext;
@@ -64,9 +66,11 @@ public final class Adopt {
       List<String> extra,
       List<String> next) {}
 
+  /** {@code cleanOutputs} are those that have no row of a lost state afterwards. */
   private record Plan(
       AdoptPlan adoptPlan,
       List<ExtraRows> extraRows,
+      List<String> cleanOutputs,
       List<String> extraRowLines,
       List<String> consequences) {}
 
@@ -148,12 +152,20 @@ public final class Adopt {
   private Plan plan(TransactionLog log) {
     boolean givesInputOnce = pipeline.source().emitter().givesInputOnce();
     AdoptPlan adoptPlan = new AdoptPlan(log, outputs.declared(), givesInputOnce, runContext);
-    List<ExtraRows> extraRows =
-        outputs.destinations().stream()
-            .map(destination -> runContext.retrier().get(() -> ExtraRows.find(destination, log)))
-            .filter(
-                found -> !(extra == Extra.REMOVE ? found.txids() : found.unaccepted()).isEmpty())
-            .toList();
+    List<ExtraRows> extraRows = new ArrayList<>();
+    List<String> clean = new ArrayList<>();
+    for (OutputReconciler.Declared output : outputs.declared()) {
+      ExtraRows found = runContext.retrier().get(() -> ExtraRows.find(output.destination(), log));
+      if (!(extra == Extra.REMOVE ? found.txids() : found.unaccepted()).isEmpty()) {
+        extraRows.add(found);
+      }
+      if (extra == Extra.REMOVE) {
+        found.requireNoneLeftInSum(output.keying(), log, adoptPlan);
+        if (found.areAllKnown(log, adoptPlan)) {
+          clean.add(output.destination().name());
+        }
+      }
+    }
     List<String> consequences = new ArrayList<>(adoptPlan.consequences());
     if (extra == Extra.REMOVE) {
       extraRows.forEach(found -> found.requireRemovable(log, adoptPlan));
@@ -176,11 +188,11 @@ public final class Adopt {
         consequences.add(rows + " stay, and txn verify no longer counts them as a difference.");
       }
     }
-    log.missedWork()
-        .unsettled()
+    log.missedWork().unsettled().stream()
+        .filter(MissedWork::isReported)
         .forEach(
             missed -> consequences.add("It is accepted that " + missed.warning().message() + "."));
-    return new Plan(adoptPlan, extraRows, describeExtraRows(extraRows), consequences);
+    return new Plan(adoptPlan, extraRows, clean, describeExtraRows(extraRows), consequences);
   }
 
   private static List<List<ExtraRows>> groupByTxids(List<ExtraRows> extraRows) {
@@ -228,7 +240,7 @@ public final class Adopt {
   }
 
   private void applyPlan(Plan plan, TransactionLog log) throws IOException {
-    log.missedWork().clear();
+    log.missedWork().acceptReported();
     if (!plan.adoptPlan().consequences().isEmpty()) {
       log.storeStreams(
           newStreams.stream()
@@ -250,6 +262,7 @@ public final class Adopt {
         log.repairLog().acceptExtraRows(found.destination().name(), found.txids().last());
       }
     }
+    log.repairLog().noteExtraRowsRemoved(plan.cleanOutputs());
   }
 
   private Result resultOf(Plan plan, TransactionLog log, CommandContext context) {

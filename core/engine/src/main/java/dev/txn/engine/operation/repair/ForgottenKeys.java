@@ -1,19 +1,14 @@
 package dev.txn.engine.operation.repair;
 
-import java.util.Set;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.TransactionLog;
-import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
-import dev.txn.engine.operation.session.WriteSession;
-import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.support.Txids;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -48,7 +43,10 @@ record ForgottenKeys(TransactionLog log, Duration within, RunContext context) {
   }
 
   private boolean isForgotten(Transaction holder) {
-    return log.dedupeKeys().oldestHolder().filter(oldest -> oldest.txid() <= holder.txid()).isEmpty()
+    return log.dedupeKeys()
+            .oldestHolder()
+            .filter(oldest -> oldest.txid() <= holder.txid())
+            .isEmpty()
         || !holder.time().plus(within).isAfter(context.ticker().now());
   }
 

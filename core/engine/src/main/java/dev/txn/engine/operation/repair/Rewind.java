@@ -95,7 +95,10 @@ public final class Rewind {
                 && to > 0
                 && read.stream().anyMatch(each -> each.status() != Status.PREPARED));
     if (!plan.isEmpty()) {
-      Set<Long> keyHolders = new ForgottenKeys(session.log(), pipeline.transform().dedupeWindow(), session.runContext()).check(read, request);
+      Set<Long> keyHolders =
+          new ForgottenKeys(
+                  session.log(), pipeline.transform().dedupeWindow(), session.runContext())
+              .check(read, request);
       if (!request.acceptChanged()) {
         requireInputStillInSource(read, pipeline, context, session.log());
       }

@@ -5,10 +5,12 @@ import dev.txn.api.Fault;
 import dev.txn.api.TxnException;
 import dev.txn.engine.log.ErasureLog;
 import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.MissedWork;
 import dev.txn.engine.operation.chain.ChainOrder;
 import dev.txn.engine.operation.chain.ChainRepair;
 import dev.txn.engine.operation.chain.Followed;
 import dev.txn.engine.operation.chain.Upstream;
+import dev.txn.engine.operation.chain.UpstreamBatch;
 import dev.txn.engine.operation.erase.UpstreamErasures;
 import dev.txn.engine.operation.repair.Reset;
 import dev.txn.engine.operation.repair.Rewind;
@@ -18,6 +20,7 @@ import dev.txn.engine.pipeline.Pipeline;
 import dev.txn.engine.support.Failures;
 import dev.txn.engine.support.Txids;
 import java.io.IOException;
+import java.util.List;
 import java.util.Set;
 import java.util.SortedSet;
 
@@ -81,6 +84,7 @@ record ChainFollower(Pipeline pipeline, CommandContext context, WriteSession ses
                   new Rewind.Request(rewindTo, true, Set.of()),
                   all -> true));
     }
+    noteLostRows(upstream);
     if (hasRead && !target.erasure().equals(lastErasure)) {
       // An erasure replays the changed transactions itself, and has ways where a replay has none.
       ErasureLog erasures = log.erasureLog();
@@ -98,6 +102,27 @@ record ChainFollower(Pipeline pipeline, CommandContext context, WriteSession ses
       session.sweepStaging();
     }
     target.saveIn(log);
+  }
+
+  private void noteLostRows(Upstream upstream) {
+    List<Long> lost =
+        upstream.lostAbove(
+            ChainRepair.newestRead(session.log()).map(UpstreamBatch::txid).orElse(0L));
+    if (!lost.isEmpty()) {
+      session
+          .log()
+          .missedWork()
+          .add(
+              MissedWork.unreported(
+                  "",
+                  null,
+                  session.runContext().ticker().now(),
+                  upstream.label()
+                      + " has lost its record of "
+                      + Txids.describe(lost)
+                      + ", so those rows are not read here",
+                  "they come only if that pipeline reads their input again"));
+    }
   }
 
   private void replace(SortedSet<Long> changed, Upstream upstream, Replacer replacer)

@@ -1,0 +1,70 @@
+package dev.txn.engine.repair;
+
+import dev.txn.api.output.Mark;
+import dev.txn.engine.delivery.Destination;
+import dev.txn.engine.log.TransactionLog;
+import dev.txn.engine.model.MarkOrigin;
+import dev.txn.engine.model.MissedWork;
+import dev.txn.engine.model.Status;
+import dev.txn.engine.model.Transaction;
+import dev.txn.engine.runtime.RunContext;
+import dev.txn.engine.support.Txids;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A repair that came after the backup of a restored log, as one keyed table shows it. The rows of
+ * such a table cannot be compared with the log, so only its undo tells what has happened: expiry
+ * takes that from the oldest transaction on, and a rewind from the newest.
+ *
+ * @param rewound the transactions that a rewind has certainly taken out; empty if none is known
+ */
+record UnseenRepair(String output, long lastCommitted, List<Long> rewound) {
+  static Optional<UnseenRepair> find(
+      TransactionLog log, String storedName, Destination output, Mark shown, RunContext context) {
+    long last = log.totals().lastCommitted();
+    if (!output.isKeyed() || last == 0 || !MarkOrigin.isOutside(log.revision(), shown)) {
+      return Optional.empty();
+    }
+    Set<Long> undoable = context.retrier().get(output::undoableTxids);
+    List<Long> merged =
+        log.transactionsFrom(1)
+            .filter(each -> each.status() == Status.COMMITTED)
+            .filter(
+                each ->
+                    each.shareOf(storedName)
+                        .filter(share -> share.delivered() && share.staged().changesRows())
+                        .isPresent())
+            .map(Transaction::txid)
+            .toList();
+    long lastThere = merged.stream().filter(undoable::contains).reduce(0L, Math::max);
+    // A mark below the log's txids is of a reset, after which they mean other transactions.
+    boolean isKnown = lastThere > 0 && shown.highestTxid() >= last;
+    return Optional.of(
+        new UnseenRepair(
+            output.name(),
+            last,
+            merged.stream().filter(txid -> isKnown && txid > lastThere).toList()));
+  }
+
+  MissedWork asMissedWork(Instant now) {
+    String subject = "output \"" + output + "\" ";
+    return rewound.isEmpty()
+        ? MissedWork.unreported(
+                output,
+                lastCommitted,
+                now,
+                subject + "may differ from the state, since a repair came after the backup",
+                "if that was a replay or an erasure, repeat it. After a rewind or a reset, txn"
+                    + " reset loads all anew")
+            .needingAllRows()
+        : MissedWork.unreported(
+            output,
+            rewound.get(rewound.size() - 1),
+            now,
+            subject + "lacks " + Txids.describe(rewound) + ", after a rewind since the backup",
+            "txn replay --txid " + rewound.get(0) + ".. delivers those rows");
+  }
+}
