@@ -116,7 +116,7 @@ final class RowOrderSql {
 
   private RowOrder visitSelect(ObjectNode select, Map<String, RowOrder> views) throws SQLException {
     List<Slot> tables = tablesIn(new Slot(select, "from_table")).toList();
-    Map<Slot, RowOrder> orders = new IdentityHashMap<>();
+    IdentityHashMap<Slot, RowOrder> orders = new IdentityHashMap<>();
     for (Slot slot : tables) {
       orders.put(slot, orderOf(slot.table(), views));
     }
