@@ -6,6 +6,7 @@ import dev.txn.cli.InFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Random;
@@ -194,6 +195,10 @@ class DedupeTest extends InFolder {
     txn("rewind", "--to", "1", "--yes").exits(0);
     pipeline(DEDUPING.replace("[id]", "[id], within: 1ms"));
 
+    Files.move(folder.resolve("in"), folder.resolve("away"));
+    Files.createDirectory(folder.resolve("in"));
+    run();
+    Files.move(folder.resolve("away"), folder.resolve("in"), StandardCopyOption.REPLACE_EXISTING);
     txn("run", "--max-txns", "1").exits(0);
     run();
     ids("in/d", 1);

@@ -34,6 +34,8 @@ class RowOrderTest extends InFolder {
       strings = {
         "from batch left join names using (v)",
         "select b.*, n.name from names n, batch b where n.v = b.v",
+        "with j(id, v) as (select id, v from batch join names using (v)) from j",
+        "with j as materialized (from batch join names using (v)) from j",
         "with j as (from batch join names using (v)) select id, v, 1.50 as f from j",
         "from (from (from batch where id > 0) natural join names)",
         "from batch where v in (select v from names)",
@@ -99,6 +101,9 @@ class RowOrderTest extends InFolder {
       strings = {
         "sql: from batch union from batch",
         "sql: from batch union from batch order by id",
+        "sql: 'select id, v from batch union from batch order by 1'",
+        "sql: from k join u using (id)}\n"
+            + "steps: {k: select distinct id from batch, u: from batch union from batch",
         "sql: 'select id, to_json(b) as v from batch b join names using (v)'",
         "sql: select distinct * from batch, merge: {v: first}",
         "sql: from j}\nsteps: {j: from batch except from batch where id = 9"
@@ -108,9 +113,10 @@ class RowOrderTest extends InFolder {
     txn("run").exits(1).says("have the key id = ", "no certain order", "order by");
   }
 
-  @Test
-  void anOrderByMendsThat() throws IOException {
-    runWith("in/t/*", keyed("from batch union from batch order by v"));
+  @ParameterizedTest
+  @ValueSource(strings = {"v", "1, 2"})
+  void anOrderByMendsThat(String terms) throws IOException {
+    runWith("in/t/*", keyed("select id, v from batch union from batch order by " + terms));
     assertThat(query("from out order by id")).containsExactly("1,x", "2,b", "3,b");
   }
 
@@ -133,5 +139,15 @@ class RowOrderTest extends InFolder {
         keyed("select *, count(*) over (partition by v order by id) as n from batch")
             + "  other: {type: state, key: v}\n");
     assertThat(query("select id, v from out order by id")).containsExactly("1,a", "2,b", "3,a");
+  }
+
+  @Test
+  void aStepKeepsItsWindowsOrderForTheOutputThatNeedsIt() throws IOException {
+    runWith(
+        "in/t/*",
+        "steps: {s: 'select *, count(*) over (partition by id order by v desc) as n from batch'}\n"
+            + keyed("select id, n from s")
+            + "  other: {type: state, key: v, sql: from s}\n");
+    assertThat(query("from out order by id")).containsExactly("1,2", "2,2", "3,3");
   }
 }

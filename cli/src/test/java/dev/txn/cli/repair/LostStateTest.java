@@ -123,7 +123,7 @@ class LostStateTest extends InFolder {
 
   @Test
   void aTransactionThatWasPreparedInTheBackupKeepsItsDedupeKeys() throws Exception {
-    pipeline(IDS + TO_OUT + "dedupe: {key: [id]}\n");
+    pipeline(IDS + TO_OUT + "  seen: {type: state, key: id}\ndedupe: {key: [id]}\n");
     ids("in/1", 1);
     write("out/p-0000000001.jsonl", "");
     txn("run").exits(1);

@@ -58,8 +58,12 @@ public final class DedupeKeys {
     }
   }
 
+  /**
+   * Call it when a run has caught up. A run that has read nothing since the rewind does not count.
+   */
   public void unpinAll() {
-    if (!pinned().isEmpty()) {
+    if (!pinned().isEmpty()
+        && log.find(log.totals().lastTxid()).filter(Transaction::isLive).isPresent()) {
       new LogBatch(log).delete(LogKeys.PINNED_KEYS).write();
     }
   }

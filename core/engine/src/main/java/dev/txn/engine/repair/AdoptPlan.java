@@ -175,15 +175,21 @@ public final class AdoptPlan {
     target.clearFailure();
   }
 
+  /** The stored names of the outputs that show the rows of a transaction. */
   private Set<String> outputsWith(long txid) {
-    return destinations.stream()
-        .filter(
-            output ->
-                context
-                    .retrier()
-                    .get(() -> output.isKeyed() ? output.undoableTxids() : output.heldTxids())
-                    .contains(txid))
-        .map(Destination::name)
+    Set<String> names =
+        destinations.stream()
+            .filter(output -> !output.isStateOutput())
+            .filter(
+                output ->
+                    context
+                        .retrier()
+                        .get(() -> output.isKeyed() ? output.undoableTxids() : output.heldTxids())
+                        .contains(txid))
+            .map(Destination::name)
+            .collect(Collectors.toSet());
+    return currentNames.keySet().stream()
+        .filter(stored -> names.contains(currentNames.get(stored)))
         .collect(Collectors.toSet());
   }
 

@@ -111,7 +111,8 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
     OptionalLong firstLost =
         LongStream.concat(
                 log.lostTxidsOf(destination.name()).stream().mapToLong(Long::longValue),
-                LongStream.of(log.totals().lastTxid() + 1).filter(next -> adoptPlan.isLogBehind()))
+                LongStream.of(log.totals().oldestUnfinished())
+                    .filter(next -> adoptPlan.isLogBehind()))
             .filter(txid -> txid > acceptedUpTo)
             .min();
     return destination.isStateOutput()
@@ -129,10 +130,11 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
           ErrorCode.CANNOT_UNDO,
           "output \""
               + destination.name()
-              + "\" may have extra rows that are past keep.undo, and its sums would count them"
-              + " twice",
-          "nothing was changed. Drop that table, and adopt again. After the next run, txn replay"
-              + " --txid 1.. gives it the rest");
+              + "\" has no undo for the first lost transaction. If it has rows of that one, its"
+              + " sums would count them twice",
+          "nothing was changed. If the source still has all input, drop the table, adopt again, and"
+              + " run txn replay --txid 1.. before txn run. Otherwise only --keep-extra keeps the"
+              + " sums, and counts again what is read again");
     }
   }
 

@@ -10,10 +10,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -69,16 +66,11 @@ final class OrderedQueries {
     return asWritten;
   }
 
-  private Set<String> keysOfReaders(Query query) {
-    List<Keying> keyings =
-        transform.results().stream()
-            .filter(result -> query.equals(transform.streamSql()) || reads(result.query(), query))
-            .flatMap(result -> Stream.ofNullable(result.layout().keying()))
-            .toList();
-    return keyings.stream()
-        .flatMap(keying -> keying.key().stream())
-        .filter(name -> keyings.stream().allMatch(keying -> keying.isKey(name)))
-        .collect(Collectors.toCollection(() -> new TreeSet<>(String.CASE_INSENSITIVE_ORDER)));
+  private List<Keying> keysOfReaders(Query query) {
+    return transform.results().stream()
+        .filter(result -> query.equals(transform.streamSql()) || reads(result.query(), query))
+        .flatMap(result -> Stream.ofNullable(result.layout().keying()))
+        .toList();
   }
 
   private boolean reads(Query reader, Query query) {

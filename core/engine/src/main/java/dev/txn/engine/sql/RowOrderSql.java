@@ -6,11 +6,13 @@ import static dev.txn.engine.sql.SelectTree.isDistinct;
 import static dev.txn.engine.sql.SelectTree.isGrouped;
 import static dev.txn.engine.sql.SelectTree.losesOrder;
 import static dev.txn.engine.sql.SelectTree.modifierOf;
+import static dev.txn.engine.sql.SelectTree.sortTermsOf;
 import static dev.txn.engine.sql.SelectTree.starsOf;
 import static dev.txn.engine.sql.SelectTree.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.txn.api.output.Keying;
 import dev.txn.api.sql.SqlText;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.Transform;
@@ -40,7 +42,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class RowOrderSql {
   private final SqlConnection database;
   private final Set<String> lookups = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-  private final Set<String> keys;
+  private final List<Keying> readers;
   private int places;
 
   /** {@code sortsItself} is whether the SQL as it is written orders the rows of one key. */
@@ -58,11 +60,9 @@ final class RowOrderSql {
     }
   }
 
-  /**
-   * {@code keys} are the columns that all the keyed outputs which read the query have in their key.
-   */
-  RowOrderSql(SqlConnection database, Transform transform, Set<String> keys) {
-    this.keys = keys;
+  /** {@code readers} has the key of each output that reads the query. */
+  RowOrderSql(SqlConnection database, Transform transform, List<Keying> readers) {
+    this.readers = readers;
     this.database = database;
     transform.lookups().forEach(lookup -> lookups.add(lookup.name()));
     transform.steps().stream()
@@ -87,9 +87,7 @@ final class RowOrderSql {
     Map<String, RowOrder> views = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     views.putAll(outer);
     for (JsonNode with : node.at("/cte_map/map")) {
-      JsonNode value = with.path("value");
-      JsonNode query = value.has("query_node") ? value.path("query_node") : value.at("/query/node");
-      views.put(text(with, "key"), visit(query, views));
+      views.put(text(with, "key"), visit(with.at("/value/query_node"), views));
     }
     boolean sortsItself = sortsWithinKey(node);
     RowOrder order =
@@ -103,12 +101,7 @@ final class RowOrderSql {
     boolean appends =
         text(node, "setop_type").startsWith("UNION") && node.path("setop_all").asBoolean(false);
     RowOrder order = appends ? RowOrder.KEPT : RowOrder.LOST;
-    for (JsonNode part :
-        Stream.concat(
-                Stream.of(node.path("left"), node.path("right")),
-                node.path("children").valueStream())
-            .filter(JsonNode::isObject)
-            .toList()) {
+    for (JsonNode part : node.path("children")) {
       order = order.orWorse(visit(part, views));
     }
     return order;
@@ -122,7 +115,11 @@ final class RowOrderSql {
     }
     List<Slot> inputs =
         inputsAmong(tables).stream().sorted(Comparator.comparing(orders::get)).toList();
-    RowOrder order = inputs.stream().findFirst().map(orders::get).orElse(RowOrder.KEPT);
+    // The first input decides, and the others break its ties.
+    RowOrder order =
+        inputs.stream().map(orders::get).anyMatch(RowOrder.LOST::equals)
+            ? RowOrder.LOST
+            : inputs.stream().findFirst().map(orders::get).orElse(RowOrder.KEPT);
     if (inputs.isEmpty() || !losesOrder(select)) {
       return order;
     } else if (givesOneRow(select)) {
@@ -185,27 +182,28 @@ final class RowOrderSql {
     return expressionsOf(select)
         .filter(each -> modifierOf(select, "ORDER").isEmpty() && !isDistinct(select))
         .filter(each -> !each.path("orders").isEmpty() && !each.path("partitions").isEmpty())
-        .filter(each -> each.path("partitions").valueStream().allMatch(this::isKey))
+        .filter(
+            each ->
+                readers.stream()
+                    .anyMatch(
+                        key ->
+                            each.path("partitions")
+                                .valueStream()
+                                .allMatch(part -> isIn(key, part))))
         .findFirst();
   }
 
-  /** Whether there is an ORDER BY that has more than the key. */
+  /** Whether there is an ORDER BY that has more than any reader's key. */
   private boolean sortsWithinKey(JsonNode node) {
-    return modifierOf(node, "ORDER").stream()
-        .flatMap(sort -> sort.path("orders").valueStream())
-        .map(each -> each.path("expression"))
-        .map(
-            each ->
-                is(each, "CONSTANT")
-                    ? node.path("select_list").path(each.at("/value/value").asInt(0) - 1)
-                    : each)
-        .anyMatch(each -> !each.isMissingNode() && !isKey(each));
+    List<JsonNode> terms = sortTermsOf(node);
+    return !terms.isEmpty()
+        && readers.stream().allMatch(key -> terms.stream().anyMatch(term -> !isIn(key, term)));
   }
 
-  private boolean isKey(JsonNode expression) {
+  private static boolean isIn(Keying key, JsonNode expression) {
     JsonNode name = expression.path("column_names");
-    return keys.contains(name.path(name.size() - 1).asString(""))
-        || keys.contains(text(expression, "alias"));
+    return key.isKey(name.path(name.size() - 1).asString(""))
+        || key.isKey(text(expression, "alias"));
   }
 
   /** Whether the SELECT has an aggregate and no groups. Listing the aggregates takes a while. */

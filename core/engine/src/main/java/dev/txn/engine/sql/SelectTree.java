@@ -46,6 +46,17 @@ final class SelectTree {
         .findFirst();
   }
 
+  /** The expressions of the ORDER BY. A position gives its item of the select list, if it can. */
+  static List<JsonNode> sortTermsOf(JsonNode node) {
+    JsonNode items = firstSelectOf(node).path("select_list");
+    return modifierOf(node, "ORDER").stream()
+        .flatMap(sort -> sort.path("orders").valueStream())
+        .map(each -> each.path("expression"))
+        .map(
+            each -> is(each, "CONSTANT") ? items.path(each.at("/literal/text").asInt(0) - 1) : each)
+        .toList();
+  }
+
   static List<JsonNode> starsOf(JsonNode select) {
     return select
         .path("select_list")
@@ -57,6 +68,11 @@ final class SelectTree {
   /** The nodes of a SELECT's own clauses, without those of its subqueries. */
   static Stream<JsonNode> expressionsOf(JsonNode select) {
     return select.valueStream().flatMap(SelectTree::nodesIn);
+  }
+
+  private static JsonNode firstSelectOf(JsonNode node) {
+    JsonNode part = node.at("/children/0");
+    return part.isObject() ? firstSelectOf(part) : node;
   }
 
   private static Stream<JsonNode> nodesIn(JsonNode node) {

@@ -43,6 +43,9 @@ record ForgottenKeys(TransactionLog log, Duration within, RunContext context) {
   }
 
   private boolean isForgotten(Transaction holder) {
+    if (log.dedupeKeys().pinned().contains(holder.txid())) {
+      return false;
+    }
     return log.dedupeKeys()
             .oldestHolder()
             .filter(oldest -> oldest.txid() <= holder.txid())
