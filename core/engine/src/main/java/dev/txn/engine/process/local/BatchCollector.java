@@ -141,9 +141,11 @@ final class BatchCollector implements Collector, KeptBatch.Reader, Closeable {
     return endsLine;
   }
 
-  /** Whether an input of bytes has more than white space. */
-  boolean hasText() {
-    return hasText;
+  /** Whether the input is only white space. An empty run of rows is not: it names its columns. */
+  boolean isBlank() {
+    return !hasText
+        && parts.stream().mapToLong(BatchInput.Part::bytes).sum()
+            == filesRead.stream().mapToLong(each -> each.part().bytes()).sum();
   }
 
   @Nullable KeptBatch kept() {

@@ -294,7 +294,7 @@ final class StreamReader {
         && !pipeline.source().readsPipeline()
         && !pipeline.source().emitter().factory().isFreeToRead()
         && decoded.records() + decoded.rejected() + decoded.erased().count() == 0
-        && !collector.hasText();
+        && collector.isBlank();
   }
 
   private void warn(String finding) {
