@@ -35,6 +35,8 @@ class Command:
     # Whether it runs as if each folder were on a disk of its own, where no file can be linked.
     apart: bool = False
     gone_for_good: str = NOWHERE
+    # The exit codes with which it may report a failed write or sync.
+    failures: tuple[int, ...] = (1,)
 
 
 def run(world: World, *flags: str) -> Command:
@@ -105,6 +107,13 @@ def restore(root: Path) -> Command:
     return Command(world, ["restore", "--from", "backup", "--yes"], world.check_whole, strikes=EVERYWHERE)
 
 
+def run_after_killed_restore(root: Path) -> Command:
+    """The restore has moved the old state away, and not yet the new one into its place."""
+    world = numbered(root, "logs", 1, 1)
+    (root / "state").rename(root / "state.restoring")
+    return replace(run(world), strikes="^$|restoring")
+
+
 def reset(root: Path) -> Command:
     world = numbered(root, "logs", 2)
 
@@ -165,7 +174,8 @@ def follow(root: Path, records: int, factor: int, *repair: str) -> Command:
     upstream.factor = factor
     upstream.define()
     upstream.txn(*repair, "--yes")
-    return leaving(records, world, "run")
+    # A run that cannot finish an erasure says so, and goes on.
+    return replace(leaving(records, world, "run"), failures=(1, 3) if repair[0] == "erase" else (1,))
 
 
 def login(root: Path, running: ExitStack, read: int) -> Command:
@@ -233,6 +243,12 @@ def repair(world: Shop, *words: str, version: int = -1, without: int | None = No
     return Command(world, [*words, "--yes"], lambda: world.check_whole(version, without))
 
 
+def erase_replaced_files(root: Path) -> Command:
+    """The output keeps the files of the first export, in case the second one is taken back."""
+    world = shop(Exports(root, ("files",), ("orders",)), 2)
+    return replace(repair(world, "erase", "--column", "id", "--value", "4", without=4), strikes="^/out", gone_for_good="^/out/|/kept/")
+
+
 def compact_lake(root: Path) -> Command:
     """An upsert has left a second data file, and a file of deletes."""
     world = shop(Database(root, ("lake",), ("orders",)), 1)
@@ -293,6 +309,7 @@ ALL: dict[str, Builder] = {
     "reset": lambda root, _: reset(root),
     "erase": lambda root, _: replace(erase(numbered(root, "logs", 2)), strikes=EVERYWHERE),
     "erase a partition": lambda root, _: erase_partition(root),
+    "erase from complete batches": lambda root, _: erase_replaced_files(root),
     "erase after replays": lambda root, _: erase_after_replays(root),
     "erase without the input": lambda root, _: erase_without_input(root),
     "follow a replay": lambda root, _: follow(root, 10, 2, "replay", "--txid", "1.."),
@@ -303,6 +320,7 @@ ALL: dict[str, Builder] = {
     "expiry of kept input": lambda root, _: expire_input(root),
     "many keys": lambda root, _: many_keys(root),
     "backup of a killed run": lambda root, _: backup_of_killed_run(root),
+    "run after a killed restore": lambda root, _: run_after_killed_restore(root),
     "prune": lambda root, _: leaving(10, numbered(root, "logs", 2), "prune", "--before", "2", "--yes"),
     "test": lambda root, _: update_test(root),
     **SHORT,

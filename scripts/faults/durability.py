@@ -16,7 +16,7 @@ UNIMPORTANT = re.compile(r"/log(\.new)?/|/lock$|^/shared| \(deleted\)$|/(succeed
 OLD_VERSION_WILL_DO = re.compile(r"\.prom$|\.test\.yaml$")
 # A failed commit leaves such files unsynced, and nothing may refer to them.
 ICEBERG_FILE = re.compile(r"^/lake/.*\.\w+$")
-MAY_COME_BACK = re.compile(r"/(staging|kept|undo|lookups)/|^/lake/|\.pending$|\.new$")
+MAY_COME_BACK = re.compile(r"/(staging|kept|undo|lookups|superseded)/|^/lake/|\.pending$|\.new$")
 
 
 def read(trace: Path, root: Path) -> list[Event]:

@@ -74,7 +74,7 @@ def strike(command: Command, fault: str, number: int, syncs: Syncs) -> Counter[s
                 subprocess.run(["sync", "-f", world.root], check=True)
             # Under Spark, a killed driver leaves its launcher to report that.
             exit_code = traced(command, {"FAULT_CALLS": CALLS[fault], "FAULT_AT": str(number), "FAULT_DO": "kill" if kills else fault},
-                               (0, -9, 137) if kills else (0, 1))
+                               (0, -9, 137) if kills else (0, *command.failures))
             if disk is not None:
                 disk.lose_power()
                 disk.restart()

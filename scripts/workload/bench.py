@@ -112,12 +112,20 @@ def main() -> None:
         parser.error("the jobs are " + ", ".join(JOBS) + "; each runs at least once")
     print("| Job | Program | Median s | Range | Ratio | Peak MiB |\n|---|---|---|---|---|---|")
     ratios: dict[str, float] = {}
+    failed: list[str] = []
     for job in options.jobs or [name for name in JOBS if not (options.quick and name.endswith(SLOW_TO_PREPARE))]:
         if not job.startswith(("load", "copy", "log")) or "TXN_TEST_LOGICAL" in os.environ:
-            chosen = [each for each in JOBS[job]() if not (options.quick and each.name in HEAVY)]
-            ratios[job] = report(job, chosen, 1 if job.endswith(RUN_ONCE) else options.runs)
+            try:
+                chosen = [each for each in JOBS[job]() if not (options.quick and each.name in HEAVY)]
+                ratios[job] = report(job, chosen, 1 if job.endswith(RUN_ONCE) else options.runs)
+            except (SystemExit, subprocess.CalledProcessError) as failure:
+                # One job must not cost the figures of hours.
+                print(f"FAILED {job}: {failure} {getattr(failure, 'stderr', '')}", file=sys.stderr)
+                failed.append(job)
     if set(everyday.NAMES) <= set(ratios):
         print(f"\nThe geometric mean of the everyday jobs' ratios is {statistics.geometric_mean(ratios[name] for name in everyday.NAMES):.2f}.")
+    if failed:
+        sys.exit(f"bench: these jobs failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -203,6 +203,8 @@ class ChainErasureTest extends InFolder {
     people("in/2", ALICE, "carol");
 
     txn("run", "--all").exits(2).says("no longer has the column \"who\"");
+    txn("check", "down.yaml").exits(2).says("no longer has the column \"who\"");
+    txn("preview", "down.yaml").exits(2).says("no longer has the column \"who\"");
     write(
         "down.yaml",
         down.replace(

@@ -129,13 +129,14 @@ class PagingTest extends WithHttpServer {
     assertThat(mirrored()).isEqualTo(upTo(14));
   }
 
-  @Test
-  void aMisspeltPointerToTheNextPageIsNoticed() throws IOException {
+  @ParameterizedTest
+  @CsvSource({"next,nxt", "next_id,cursor", "position,positon"})
+  void aMisspeltPointerToTheNextPageIsNoticed(String field, String typed) throws IOException {
     fetch(
         ONE_WINDOW,
-        serveApi(call -> Answer.ok("{'data': [{'id':1}], 'next': 'a'}")),
-        "records: /data, next_page: {token: /nxt, param: p}");
-    run().says("nothing at /nxt", "Did you mean /next?");
+        serveApi(call -> Answer.ok("{'data': [{'id':1}], '" + field + "': 7}")),
+        "records: /data, next_page: {token: /" + typed + ", param: p}");
+    run().says("nothing at /" + typed, "Did you mean /" + field + "?");
   }
 
   @ParameterizedTest

@@ -211,6 +211,11 @@ public final class Destination implements AutoCloseable {
     return readable().map(readable -> call(Fault.PASSING, readable::heldTxids)).orElse(Set.of());
   }
 
+  /** Returns the txids that the output can tell it has rows of: a keyed one tells by its undo. */
+  public Set<Long> knownTxids() {
+    return isKeyed() ? undoableTxids() : heldTxids();
+  }
+
   /** Reads back the output's rows of a transaction; empty if the output cannot be read back. */
   public Optional<List<RowFile>> readBack(long txid, Path scratchFolder) {
     return readable()

@@ -180,12 +180,7 @@ public final class AdoptPlan {
     Set<String> names =
         destinations.stream()
             .filter(output -> !output.isStateOutput())
-            .filter(
-                output ->
-                    context
-                        .retrier()
-                        .get(() -> output.isKeyed() ? output.undoableTxids() : output.heldTxids())
-                        .contains(txid))
+            .filter(output -> context.retrier().get(output::knownTxids).contains(txid))
             .map(Destination::name)
             .collect(Collectors.toSet());
     return currentNames.keySet().stream()
@@ -242,7 +237,8 @@ public final class AdoptPlan {
     } else if (before != null) {
       planToEmpty(before);
     }
-    if (shown != null && txidOf(shown).isEmpty()) {
+    OptionalLong delivered = shown == null ? OptionalLong.empty() : txidOf(shown);
+    if (shown != null && delivered.isEmpty()) {
       withUnknownMark.add(name);
       if (before != null) {
         UnseenRepair.find(log, before.name(), output.destination(), shown, context)
@@ -252,7 +248,7 @@ public final class AdoptPlan {
     states.add(
         output.toState(before == null ? firstUnprepared : before.firstTxid(), shown, List.of()));
     if (before != null || shown != null) {
-      describeMark(name, before, shown);
+      describeMark(name, before, shown, delivered);
     }
   }
 
@@ -296,7 +292,8 @@ public final class AdoptPlan {
                         + "\" are deleted."));
   }
 
-  private void describeMark(String name, @Nullable OutputState before, @Nullable Mark shown) {
+  private void describeMark(
+      String name, @Nullable OutputState before, @Nullable Mark shown, OptionalLong delivered) {
     // A prepared transaction that was already delivered to the output is not delivered again, so
     // the output may lack that one too.
     long last =
@@ -306,7 +303,6 @@ public final class AdoptPlan {
                     before == null || OutputReconciler.pendingMark(log, before.name()).isEmpty())
             .map(Transaction::txid)
             .orElse(log.totals().lastCommitted());
-    OptionalLong delivered = shown == null ? OptionalLong.empty() : txidOf(shown);
     if (shown != null && delivered.isEmpty()) {
       highestUnknownTxid = Math.max(highestUnknownTxid, shown.highestTxid());
       statements.add(

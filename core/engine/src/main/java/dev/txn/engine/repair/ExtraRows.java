@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.LongStream;
@@ -34,10 +35,8 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
    * part of the log.
    */
   public static ExtraRows find(Destination destination, LogReader log) {
-    NavigableSet<Long> txids = new TreeSet<>(destination.heldTxids());
-    if (destination.isKeyed() && !destination.isStateOutput()) {
-      txids.addAll(destination.undoableTxids());
-    }
+    NavigableSet<Long> txids =
+        new TreeSet<>(destination.isStateOutput() ? Set.of() : destination.knownTxids());
     txids.removeIf(txid -> log.find(txid).isPresent());
     return new ExtraRows(destination, txids, log.extraKeptUpTo(destination.name()));
   }
@@ -120,12 +119,13 @@ public record ExtraRows(Destination destination, NavigableSet<Long> txids, long 
         || destination.undoableTxids().stream().anyMatch(txid -> txid <= firstLost.getAsLong());
   }
 
-  /** Throws if extra rows would stay in a sum, to which the next run adds them again. */
-  public void requireNoneLeftInSum(@Nullable Keying keying, LogReader log, AdoptPlan adoptPlan) {
+  /**
+   * Call it unless {@link #areAllKnown}. The next run would add the unknown rows to a sum again.
+   */
+  public void refuseIfLeftInSum(@Nullable Keying keying, AdoptPlan adoptPlan) {
     if (keying != null
         && keying.merge().containsValue(Merge.SUM)
-        && (!txids.isEmpty() || adoptPlan.hasUnknownMark(destination.name()))
-        && !areAllKnown(log, adoptPlan)) {
+        && (!txids.isEmpty() || adoptPlan.hasUnknownMark(destination.name()))) {
       throw new TxnException(
           ErrorCode.CANNOT_UNDO,
           "output \""

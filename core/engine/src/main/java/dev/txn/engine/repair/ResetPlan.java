@@ -47,11 +47,10 @@ public final class ResetPlan {
       RunContext context,
       Supplier<Mark> marks) {
     this.log = log;
-    RewindPlan.requireOthersTakeRowsBack(log, 0, outputs, left, context);
+    RewindPlan.requireRightOutputsLeft(log, 0, outputs, left, context);
     for (OutputReconciler.Declared output : outputs) {
       Destination destination = output.destination();
       if (hasLostRows(destination)) {
-        RewindPlan.refuseToLeaveIfChangeable(destination, left);
         requireKnownColumns(destination);
         emptied.add(destination.name());
         continue;

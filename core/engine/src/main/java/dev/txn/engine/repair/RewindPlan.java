@@ -79,7 +79,7 @@ public final class RewindPlan {
                           : "")
                       + "txn replay can put older ones right");
             });
-    requireOthersTakeRowsBack(log, to, outputs, left, context);
+    requireRightOutputsLeft(log, to, outputs, left, context);
     outputs.forEach(output -> steps.addAll(stepsOf(log, to, output, left, context, marks)));
   }
 
@@ -103,8 +103,8 @@ public final class RewindPlan {
             to, now, Intent.groupedByTransaction(steps), holds.of(toRetract, left, isSameInput));
   }
 
-  /** Throws, and names them all, if outputs that are not {@code left} would keep rows. */
-  static void requireOthersTakeRowsBack(
+  /** Throws if an output that is {@code left} can take its rows back, or if others cannot. */
+  static void requireRightOutputsLeft(
       TransactionLog log,
       long to,
       List<OutputReconciler.Declared> outputs,
@@ -114,6 +114,7 @@ public final class RewindPlan {
     long newest = 0;
     for (OutputReconciler.Declared output : outputs) {
       Destination destination = output.destination();
+      refuseToLeaveIfChangeable(destination, left);
       if (output.location() != null
           && !destination.isKeyed()
           && !isLeft(destination, left)
@@ -152,7 +153,7 @@ public final class RewindPlan {
 
   /**
    * The steps that take all after transaction {@code to} out of one output. {@link
-   * #requireOthersTakeRowsBack} must have passed.
+   * #requireRightOutputsLeft} must have passed.
    */
   static List<Intent.Step> stepsOf(
       TransactionLog log,
@@ -162,7 +163,6 @@ public final class RewindPlan {
       RunContext context,
       Supplier<Mark> marks) {
     Destination destination = output.destination();
-    refuseToLeaveIfChangeable(destination, left);
     requireSameKind(log, to, destination);
     if (destination.isKeyed()) {
       return new UndoPlanner(log, destination, context).undoStepsFrom(to + 1, marks);
@@ -172,7 +172,7 @@ public final class RewindPlan {
         : removalSteps(log, to, destination, context.retrier().get(destination::heldTxids), marks);
   }
 
-  static void refuseToLeaveIfChangeable(Destination output, Set<String> left) {
+  private static void refuseToLeaveIfChangeable(Destination output, Set<String> left) {
     if (isLeft(output, left) && (output.isKeyed() || output.canReplace())) {
       throw new TxnException(
           ErrorCode.WRONG_USAGE,

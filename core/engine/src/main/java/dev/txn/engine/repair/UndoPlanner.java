@@ -138,8 +138,12 @@ final class UndoPlanner {
   }
 
   private Optional<OutputShare> shareWithRows(Transaction transaction) {
+    return shareWithRows(transaction, destination.name());
+  }
+
+  static Optional<OutputShare> shareWithRows(Transaction transaction, String output) {
     return transaction
-        .shareOf(destination.name())
+        .shareOf(output)
         .filter(share -> share.staged().keying() != null && share.staged().changesRows());
   }
 

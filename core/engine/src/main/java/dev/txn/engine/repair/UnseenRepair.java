@@ -5,6 +5,7 @@ import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.MarkOrigin;
 import dev.txn.engine.model.MissedWork;
+import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.Status;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.runtime.RunContext;
@@ -34,8 +35,8 @@ record UnseenRepair(String output, long lastCommitted, List<Long> rewound) {
             .filter(each -> each.status() == Status.COMMITTED)
             .filter(
                 each ->
-                    each.shareOf(storedName)
-                        .filter(share -> share.delivered() && share.staged().changesRows())
+                    UndoPlanner.shareWithRows(each, storedName)
+                        .filter(OutputShare::delivered)
                         .isPresent())
             .map(Transaction::txid)
             .toList();

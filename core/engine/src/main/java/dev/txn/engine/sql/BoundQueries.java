@@ -208,12 +208,13 @@ final class BoundQueries {
     if (keying != null && !columns.isEmpty()) {
       KeyMergeSql merge =
           new KeyMergeSql(keying, result.query(), columns, result.encoding(), result.removal());
-      Optional<Problem> problem = merge.problem();
+      KeyMergeCheck check = new KeyMergeCheck(merge);
+      Optional<Problem> problem = check.columnProblem();
       if (problem.isEmpty() && mentionsCollation()) {
-        problem = merge.collationProblem(view, database);
+        problem = check.collationProblem(view, database);
       }
       if (problem.isEmpty()) {
-        problem = merge.missedDeleteProblem(transform, database);
+        problem = check.missedDeleteProblem(transform, database);
       }
       problem.ifPresent(problems::add);
       merge.countQuery(view).ifPresent(sql -> changeCounts.put(resultWriters.size(), sql));

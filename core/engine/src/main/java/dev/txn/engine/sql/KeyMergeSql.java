@@ -6,20 +6,14 @@ import dev.txn.api.output.Effect;
 import dev.txn.api.output.Encoding;
 import dev.txn.api.output.Keying;
 import dev.txn.api.output.Merge;
-import dev.txn.api.output.ResultColumn;
 import dev.txn.api.rows.DataType;
 import dev.txn.api.sql.SqlText;
 import dev.txn.api.sql.SqlType;
-import dev.txn.engine.pipeline.Problem;
 import dev.txn.engine.pipeline.Query;
 import dev.txn.engine.pipeline.RemovalRules;
 import dev.txn.engine.pipeline.Template;
-import dev.txn.engine.pipeline.Transform;
-import dev.txn.engine.sql.duckdb.SqlConnection;
 import dev.txn.engine.sql.duckdb.ValueToTextSql;
-import java.sql.SQLException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -39,116 +33,7 @@ record KeyMergeSql(
   /** The columns of a stream of changes that a keyed output does not store. */
   private static final Pattern OF_CHANGES = Pattern.compile("(?i)_op|_lsn|_committed_at");
 
-  private static final String DELETE = "'delete'";
-
-  Optional<Problem> problem() {
-    if (removal.ofChanges() && removal.deleteWhen() == null && !hasColumn("_op")) {
-      return problem(
-          "reads a stream of changes, and its SQL drops _op, so deleted rows would stay",
-          "select _op too, which is not stored, or declare it in \"columns\". Or set"
-              + " \"delete_when\"");
-    } else if (hasColumn(Effect.OP_COLUMN) && hasDeletes()) {
-      return problem(
-          "has a column " + Effect.OP_COLUMN + ", which is reserved for txn",
-          "rename it in \"sql\"");
-    } else if (hasColumn(Effect.DELETED_AT_COLUMN) && flags()) {
-      return problem(
-          "has a column " + Effect.DELETED_AT_COLUMN + ", which \"deletes: flag\" sets",
-          "rename it in \"sql\"");
-    }
-    for (String name :
-        Stream.concat(keying.key().stream(), keying.merge().keySet().stream()).toList()) {
-      ResultColumn column =
-          columns.stream()
-              .filter(each -> each.name().equalsIgnoreCase(name))
-              .findFirst()
-              .map(SqlType.Field::toResultColumn)
-              .orElse(null);
-      Merge rule = keying.ruleOf(name);
-      if (column == null) {
-        return problem(
-            "has no column \"" + name + "\" for its " + (keying.isKey(name) ? "key" : "merge"),
-            "add it in \"sql\", or choose from: "
-                + columns.stream().map(SqlType.Field::name).collect(joining(", ")));
-      } else if (rule == Merge.APPROX_DISTINCT && !rule.accepts(column.dataType())) {
-        return problem(
-            "needs a list for the approx_distinct of \""
-                + name
-                + "\", which is "
-                + column.type().toLowerCase(Locale.ROOT),
-            "select the values to count, not their number: list(distinct user_id) under \"group"
-                + " by\", or else [user_id]");
-      } else if (!rule.accepts(column.dataType())) {
-        return problem(
-            "cannot take the "
-                + rule
-                + " of \""
-                + name
-                + "\", which is "
-                + column.type().toLowerCase(Locale.ROOT),
-            "cast it in \"sql\", or merge it by first or last");
-      }
-    }
-    return Optional.empty();
-  }
-
-  /**
-   * Reports a collation on a key, min or max column. Destinations do not know of it, so it would
-   * apply within one transaction only.
-   */
-  Optional<Problem> collationProblem(String view, SqlConnection database) throws SQLException {
-    String compared =
-        columns.stream()
-            .map(SqlType.Field::name)
-            .filter(name -> keying.isKey(name) || keying.ruleOf(name).comparesValues())
-            .map(SqlText::name)
-            .collect(joining(", "));
-    database.execute(
-        "create or replace temp table txn_compared as select "
-            + compared
-            + " from "
-            + view
-            + " limit 0");
-    return database
-            .query(
-                "from duckdb_tables() where table_name = 'txn_compared' and sql like '% COLLATE %'")
-            .isEmpty()
-        ? Optional.empty()
-        : problem(
-            "has a collation on its key, or on a min or max, which cannot hold across transactions",
-            "compute the value that counts in \"sql\", as in lower(name)");
-  }
-
-  /**
-   * Without _op, only "delete_when" tells a delete from a row. Reports a condition that cannot: no
-   * SQL looks for deletes, and it does not hold for a row that has only its key.
-   */
-  Optional<Problem> missedDeleteProblem(Transform transform, SqlConnection database) {
-    Query deleteWhen = removal.deleteWhen();
-    if (!removal.ofChanges()
-        || deleteWhen == null
-        || hasColumn("_op")
-        || Stream.concat(
-                Stream.of(transform.streamSql(), query, deleteWhen), transform.steps().stream())
-            .anyMatch(each -> each != null && each.sql().contains(DELETE))) {
-      return Optional.empty();
-    }
-    String emptyRow =
-        columns.stream()
-            .map(SqlType.Field::toResultColumn)
-            .map(column -> "null::" + column.type() + " as " + SqlText.name(column.name()))
-            .collect(joining(", "));
-    try {
-      return database.query("from (select " + emptyRow + ") where " + deleteCondition()).isEmpty()
-          ? problem(
-              "reads a stream of changes, but its SQL drops _op, and its \"delete_when\" does not"
-                  + " hold for a delete that has only the key",
-              "select _op too, which is not stored")
-          : Optional.empty();
-    } catch (SQLException isReportedWhenItIsBound) {
-      return Optional.empty();
-    }
-  }
+  static final String DELETE = "'delete'";
 
   boolean dependsOnOrder() {
     return !valuesThatNeedOrder(RowOrder.LOST).isEmpty();
@@ -286,7 +171,7 @@ record KeyMergeSql(
   }
 
   /** A delete may have only its key, so a condition on other columns cannot stand for it. */
-  private String deleteCondition() {
+  String deleteCondition() {
     Query deleteWhen = removal.deleteWhen();
     if (deleteWhen == null) {
       return "_op = 'delete'";
@@ -327,15 +212,15 @@ record KeyMergeSql(
     return !hasDeletes() && !flags();
   }
 
-  private boolean hasDeletes() {
+  boolean hasDeletes() {
     return removal.deleteWhen() != null || removal.ofChanges();
   }
 
-  private boolean flags() {
+  boolean flags() {
     return removal.deletes() == RemovalRules.Deletes.FLAG;
   }
 
-  private boolean hasColumn(String name) {
+  boolean hasColumn(String name) {
     return columns.stream().anyMatch(column -> column.name().equalsIgnoreCase(name));
   }
 
@@ -403,9 +288,5 @@ record KeyMergeSql(
     return needsLives()
         ? aggregate + " filter (where not txn$deletes and txn$life = txn$last_life)"
         : "arg_max_null(" + value + ", case when not txn$deletes then txn$place end)";
-  }
-
-  private Optional<Problem> problem(String what, String hint) {
-    return Optional.of(new Problem(query.place(), query + " " + what, hint));
   }
 }

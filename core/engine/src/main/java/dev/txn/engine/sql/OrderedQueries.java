@@ -8,8 +8,10 @@ import dev.txn.engine.pipeline.Transform;
 import dev.txn.engine.sql.duckdb.SqlConnection;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -74,10 +76,16 @@ final class OrderedQueries {
   }
 
   private boolean reads(Query reader, Query query) {
-    return reader.equals(query)
-        || transform.steps().stream()
-            .takeWhile(step -> !step.equals(reader))
-            .anyMatch(step -> reader.seemsToRead(step.name()) && reads(step, query));
+    List<Query> earlier =
+        transform.steps().stream().takeWhile(step -> !step.equals(reader)).toList();
+    Set<Query> read = new HashSet<>(List.of(reader));
+    for (int i = earlier.size() - 1; i >= 0; i--) {
+      Query step = earlier.get(i);
+      if (read.stream().anyMatch(later -> later.seemsToRead(step.name()))) {
+        read.add(step);
+      }
+    }
+    return read.contains(query);
   }
 
   private List<SqlType.Field> columnsOf(String start, String sql) throws SQLException {

@@ -179,7 +179,6 @@ public final class StateFolder {
       // A restore that is still running holds this lock, and does the move itself.
       try (WriterLock lock = WriterLock.acquire(found.resolve("lock"))) {
         Files.move(found, resolveLinks(), StandardCopyOption.ATOMIC_MOVE);
-        Durable.sync(requireNonNull(found.getParent()));
       }
     }
   }
@@ -236,6 +235,12 @@ public final class StateFolder {
   /** Opens the log for the holder of the lock. */
   public TransactionLog open(WriterLock lock) {
     verify(lock.isValid(), "the log is opened for writing without the lock");
+    try {
+      // A restore may have moved the folder here, and have died before it synced that.
+      Durable.createFolders(path());
+    } catch (IOException e) {
+      throw TxnException.of(Fault.PERMANENT, "cannot write to the state folder", e);
+    }
     return openLog(RocksStorage.openForWriting(files));
   }
 

@@ -103,13 +103,13 @@ final class MissedRows {
           log.transactionsFrom(1)
               .map(Transaction::txid)
               .filter(txid -> eraser.heldShareOf(txid).isPresent()));
-    } else if (!output.isKeyed()) {
-      return session.runContext().retrier().get(output::heldTxids).stream();
     }
-    // A table outlasts a lost state, and its undo of those transactions expires.
+    // A keyed table outlasts a lost state, and its undo of those transactions expires.
     return Stream.concat(
-        session.runContext().retrier().get(output::undoableTxids).stream(),
-        output.isStateOutput() ? Stream.empty() : log.lostTxidsOf(output.name()).stream());
+        session.runContext().retrier().get(output::knownTxids).stream(),
+        output.isKeyed() && !output.isStateOutput()
+            ? log.lostTxidsOf(output.name()).stream()
+            : Stream.empty());
   }
 
   /** Whether the erasure deals with the transaction's rows, or its input has nobody to erase. */

@@ -10,6 +10,7 @@ import dev.txn.api.source.StreamBatch;
 import dev.txn.engine.delivery.Destination;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.DedupeChangeGuard;
+import dev.txn.engine.operation.chain.ChainErasureGuard;
 import dev.txn.engine.operation.session.ColumnView;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.DroppedColumnsWarning;
@@ -90,6 +91,7 @@ public final class Check {
             }
             MarkCheck.requireMatchingMarks(pipeline, context, outputs);
             if (log != null) {
+              ChainErasureGuard.check(pipeline, log, context);
               TransactionLog copy = log.scratchCopy();
               copy.storeDefinition("", pipeline.definition(), log.outputs());
               DedupeChangeGuard.refuseWhilePrepared(copy, pipeline.definition().key());

@@ -10,6 +10,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.Reject;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Transaction;
+import dev.txn.engine.operation.chain.ChainErasureGuard;
 import dev.txn.engine.operation.session.ColumnView;
 import dev.txn.engine.operation.session.CommandContext;
 import dev.txn.engine.operation.session.DryRun;
@@ -120,6 +121,9 @@ public final class Preview {
     try (TransactionLog log = DryRun.openLogIfAny(pipeline);
         ShownBatches batches =
             new ShownBatches(pipeline, shown, context.withListener(recorder), log)) {
+      if (log != null && choice.txid() == null) {
+        ChainErasureGuard.check(pipeline, log, context);
+      }
       AttemptOutcome.Staged staged =
           choice.txid() == null
               ? batches.stageNext().orElse(null)

@@ -160,9 +160,10 @@ public final class Adopt {
         extraRows.add(found);
       }
       if (extra == Extra.REMOVE) {
-        found.requireNoneLeftInSum(output.keying(), log, adoptPlan);
         if (found.areAllKnown(log, adoptPlan)) {
           clean.add(output.destination().name());
+        } else {
+          found.refuseIfLeftInSum(output.keying(), adoptPlan);
         }
       }
     }

@@ -7,6 +7,7 @@ import dev.txn.engine.model.Transaction;
 import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.support.Txids;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.SortedSet;
@@ -28,9 +29,10 @@ record ForgottenKeys(TransactionLog log, Duration within, RunContext context) {
             .flatMap(txid -> log.find(txid).stream())
             .filter(held -> held.txid() <= request.to() && held.isLive())
             .toList();
+    Collection<Long> pinned = log.dedupeKeys().pinned();
     SortedSet<Long> forgotten =
         holders.stream()
-            .filter(this::isForgotten)
+            .filter(held -> !pinned.contains(held.txid()) && hasExpired(held))
             .map(Transaction::txid)
             .collect(Collectors.toCollection(TreeSet::new));
     if (!forgotten.isEmpty()) {
@@ -42,10 +44,7 @@ record ForgottenKeys(TransactionLog log, Duration within, RunContext context) {
         .collect(Collectors.toSet());
   }
 
-  private boolean isForgotten(Transaction holder) {
-    if (log.dedupeKeys().pinned().contains(holder.txid())) {
-      return false;
-    }
+  private boolean hasExpired(Transaction holder) {
     return log.dedupeKeys()
             .oldestHolder()
             .filter(oldest -> oldest.txid() <= holder.txid())

@@ -6,6 +6,7 @@ import dev.txn.api.TxnException;
 import dev.txn.engine.log.ErasureLog;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.MissedWork;
+import dev.txn.engine.operation.chain.ChainErasureGuard;
 import dev.txn.engine.operation.chain.ChainOrder;
 import dev.txn.engine.operation.chain.ChainRepair;
 import dev.txn.engine.operation.chain.Followed;
@@ -51,7 +52,7 @@ record ChainFollower(Pipeline pipeline, CommandContext context, WriteSession ses
         requireNothingRead(log);
         return;
       }
-      UpstreamErasures.requireColumns(pipeline, log, upstream.requireSettled());
+      ChainErasureGuard.requireColumns(pipeline, log, upstream.requireSettled());
       if (!ChainRepair.isInStep(log, upstream)) {
         follow(upstream, replacer);
       }

@@ -155,6 +155,7 @@ final class FilesCommitter
     if (recoverMark().isPresent()) {
       mergedFiles.deleteLeftovers();
       store.deleteEmptyPartitions();
+      Durable.syncFolders(store.folder());
     }
     return List.of();
   }

@@ -89,7 +89,6 @@ record FolderStore(Path folder, OutputNames names, MarkPublisher publisher) impl
               .toList()) {
         if (Files.isDirectory(each, LinkOption.NOFOLLOW_LINKS) && isEmpty(each)) {
           Files.delete(each);
-          Durable.sync(requireNonNull(each.getParent()));
         }
       }
     }

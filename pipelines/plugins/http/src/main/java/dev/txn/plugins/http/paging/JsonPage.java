@@ -107,6 +107,15 @@ public final class JsonPage {
         body, parser -> parser.hasToken(JsonToken.VALUE_STRING) && !parser.getString().isEmpty());
   }
 
+  /** The pointers to all that could be a token or a link. */
+  static List<String> pointersToValues(Path body) throws IOException {
+    return pointersIn(
+        body,
+        parser ->
+            parser.currentToken().isScalarValue()
+                && !parser.getString().matches("|0|-1|null|false"));
+  }
+
   /** The first few pointers that lead to a value of some kind, leaving out those inside arrays. */
   private static List<String> pointersIn(Path body, Predicate<JsonParser> kind) throws IOException {
     List<String> pointers = new ArrayList<>();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
+import dev.txn.api.settings.NearestName;
 import dev.txn.plugins.http.transport.Redactor;
 import dev.txn.plugins.http.transport.Response;
 import java.io.IOException;
@@ -23,6 +24,7 @@ public final class Page {
   /** Where GraphQL and JSON:API have their errors. */
   public static final String USUAL_ERRORS = "/errors";
 
+  private static final Pattern NAMES_NEXT = Pattern.compile("(?i)next|continuation");
   private static final Pattern WEB_PAGE =
       Pattern.compile("(?is).{0,3}?\\s*<(!doctype html|html|head|body)\\b.*");
 
@@ -133,14 +135,30 @@ public final class Page {
     return found.isEmpty() ? Optional.empty() : PagingSigns.findIn(response.body(), found.get());
   }
 
-  /** Where a token or a link could be, under any name. A page without records has no next one. */
+  /** Where a value has a name that the pointer to the next page may have been meant for. */
+  Optional<String> findValueNamedLike(String pointer) throws IOException {
+    List<String> given = outsideRecords(JsonPage.pointersToValues(response.body()));
+    return given.stream()
+        .filter(NAMES_NEXT.asPredicate())
+        .findFirst()
+        // The last_page or per_page of a short list is near to next_page.
+        .or(
+            () ->
+                NearestName.find(pointer, given)
+                    .filter(near -> !NAMES_NEXT.matcher(pointer).find()));
+  }
+
+  /** Where a token or a link could be, under any name. */
   List<String> pointersToOtherTexts() throws IOException {
+    return outsideRecords(JsonPage.pointersToTexts(response.body()));
+  }
+
+  /** A page without records has no next one, so nothing in it counts. */
+  private List<String> outsideRecords(List<String> pointers) {
     String inRecords = requireNonNullElse(rules.records(), "") + "/";
-    return records == null
-        ? List.of()
-        : JsonPage.pointersToTexts(response.body()).stream()
-            .filter(each -> !each.startsWith(inRecords))
-            .toList();
+    return pointers.stream()
+        .filter(each -> records != null && !each.startsWith(inRecords))
+        .toList();
   }
 
   boolean lacks(String pointer) {

@@ -18,7 +18,6 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Fetches the pages of one stream, each with its own retries. Any thread may call it. */
 public final class PageFetcher {
-
   private final RequestSender sender;
   private final PageRules rules;
   private final EmitterContext context;
@@ -72,9 +71,11 @@ public final class PageFetcher {
     String hint =
         "correct \"next_page\". If it is right, and this is the only page, add \"optional: true\""
             + " there";
+    Optional<String> namedAlike = first.findValueNamedLike(pointer);
     Optional<String> likely =
         first
             .findSignOfMore()
+            .or(() -> namedAlike)
             .or(() -> NextPage.linkIn(first.response().headers()).map(link -> "its Link header"));
     List<String> texts = likely.isPresent() ? List.of() : first.pointersToOtherTexts();
     if (likely.isPresent()) {
