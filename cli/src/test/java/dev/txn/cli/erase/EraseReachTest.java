@@ -162,4 +162,17 @@ class EraseReachTest extends WithPeople {
 
     assertThat(folder.resolve("sent")).doesNotExist();
   }
+
+  @Test
+  void anEmptiedPartitionIsDeletedBehindALink() throws Exception {
+    shell("mkdir -p volume/theirs/a=1 && ln -s volume out");
+    load(SOURCE + "  parts: {type: files, path: out, partition_by: [user_id]}");
+    assertThat(folder.resolve("volume/user_id=" + GONE)).exists();
+
+    erase().exits(0);
+
+    assertThat(folder.resolve("volume/user_id=" + GONE)).doesNotExist();
+    assertThat(folder.resolve("volume/theirs/a=1")).exists();
+    assertThat(query("select sum(id) from parts")).containsExactly("25");
+  }
 }

@@ -154,8 +154,7 @@ final class FilesCommitter
   public List<Leftover> purge() throws IOException {
     if (recoverMark().isPresent()) {
       mergedFiles.deleteLeftovers();
-      store.deleteEmptyPartitions();
-      Durable.syncFolders(store.folder());
+      store.purgeFolders();
     }
     return List.of();
   }

@@ -6,12 +6,11 @@ import dev.txn.api.io.Durable;
 import dev.txn.api.output.Mark;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,18 +78,30 @@ record FolderStore(Path folder, OutputNames names, MarkPublisher publisher) impl
     }
   }
 
-  /** The name of a partition's folder is a value of its rows. */
-  void deleteEmptyPartitions() throws IOException {
-    try (Stream<Path> all = Files.walk(folder)) {
-      for (Path each :
-          all.filter(
-                  path -> String.valueOf(path.getFileName()).contains("=") && !path.equals(folder))
-              .sorted(Comparator.reverseOrder())
-              .toList()) {
-        if (Files.isDirectory(each, LinkOption.NOFOLLOW_LINKS) && isEmpty(each)) {
-          Files.delete(each);
+  /**
+   * Deletes the empty partitions, whose names are values of rows. Then no power cut brings back
+   * what this or a killed process has deleted.
+   */
+  void purgeFolders() throws IOException {
+    deleteIfEmptyOrSync(folder);
+    Durable.syncFolders(folder.resolve(names.hiddenFolder()));
+  }
+
+  /** It enters only partitions, since other folders may be another user's, as lost+found is. */
+  private static void deleteIfEmptyOrSync(Path top) throws IOException {
+    try (DirectoryStream<Path> partitions = Files.newDirectoryStream(top, "*=*")) {
+      for (Path each : partitions) {
+        if (Files.isDirectory(each)) {
+          deleteIfEmptyOrSync(each);
         }
       }
+      if (!Files.isSymbolicLink(top) && isEmpty(top)) {
+        Files.delete(top);
+      } else {
+        Durable.sync(top);
+      }
+    } catch (NoSuchFileException e) {
+      // A consumer has taken the whole partition.
     }
   }
 
