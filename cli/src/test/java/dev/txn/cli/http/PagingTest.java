@@ -167,7 +167,12 @@ class PagingTest extends WithHttpServer {
   }
 
   @ParameterizedTest
-  @CsvSource({"'last_page'': 1',false", "'next_pag'': null',false", "'next_sync'': 5',true"})
+  @CsvSource({
+    "'last_page'': 1',false",
+    "'next_pag'': null',false",
+    "'next_sync'': 5',true",
+    "'next_poll'': ''soon'', ''has_more'': false',false"
+  })
   void aCompleteListMayHaveOnePage(String field, boolean isOptional) throws IOException {
     fetch(
         ONE_WINDOW,
@@ -175,6 +180,18 @@ class PagingTest extends WithHttpServer {
         "records: /data, complete: true, next_page: {token: /next_page, param: p"
             + (isOptional ? ", optional: true}" : "}"));
     run();
+    assertThat(idsIn("out")).containsExactly(1L);
+  }
+
+  @Test
+  void theCursorOfTheNextRunIsNotTakenForAToken() throws IOException {
+    String page = "{'data': [%s], 'nextSyncToken': 'b'}";
+    fetch(
+        "{type: cursor, initial: a}",
+        serveApi(call -> Answer.ok(page.formatted(asked.size() == 1 ? "{'id':1}" : "")))
+            + "/?s={cursor}",
+        "records: /data, next_cursor: /nextSyncToken, next_page: {token: /nextPage, param: p}");
+    assertThat(run().err()).doesNotContain("nothing at");
     assertThat(idsIn("out")).containsExactly(1L);
   }
 

@@ -129,15 +129,14 @@ public final class Page {
         && at(USUAL_ERRORS).filter(found -> found.size() > 0).isPresent();
   }
 
-  /** Where the body says that more pages follow, as far as the usual names tell. */
-  Optional<String> findSignOfMore() throws IOException {
+  PagingSigns findSigns() throws IOException {
     Optional<JsonPage.Found> found = at(requireNonNullElse(rules.records(), ""));
-    return found.isEmpty() ? Optional.empty() : PagingSigns.findIn(response.body(), found.get());
+    return found.isEmpty() ? PagingSigns.NONE : PagingSigns.findIn(response.body(), found.get());
   }
 
   /** Where a value has a name that the pointer to the next page may have been meant for. */
   Optional<String> findValueNamedLike(String pointer) throws IOException {
-    List<String> given = outsideRecords(JsonPage.pointersToValues(response.body()));
+    List<String> given = mayNameNextPage(JsonPage.pointersToValues(response.body()));
     return given.stream()
         .filter(NAMES_NEXT.asPredicate())
         .findFirst()
@@ -150,14 +149,17 @@ public final class Page {
 
   /** Where a token or a link could be, under any name. */
   List<String> pointersToOtherTexts() throws IOException {
-    return outsideRecords(JsonPage.pointersToTexts(response.body()));
+    return mayNameNextPage(JsonPage.pointersToTexts(response.body()));
   }
 
-  /** A page without records has no next one, so nothing in it counts. */
-  private List<String> outsideRecords(List<String> pointers) {
+  /** Leaves out what the settings read for another purpose, and all on a last page. */
+  private List<String> mayNameNextPage(List<String> pointers) throws IOException {
+    if (records == null || findSigns().isLast()) {
+      return List.of();
+    }
     String inRecords = requireNonNullElse(rules.records(), "") + "/";
     return pointers.stream()
-        .filter(each -> records != null && !each.startsWith(inRecords))
+        .filter(each -> !each.startsWith(inRecords) && !each.equals(rules.nextCursor()))
         .toList();
   }
 

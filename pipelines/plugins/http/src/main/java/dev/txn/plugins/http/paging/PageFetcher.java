@@ -74,7 +74,8 @@ public final class PageFetcher {
     Optional<String> namedAlike = first.findValueNamedLike(pointer);
     Optional<String> likely =
         first
-            .findSignOfMore()
+            .findSigns()
+            .more()
             .or(() -> namedAlike)
             .or(() -> NextPage.linkIn(first.response().headers()).map(link -> "its Link header"));
     List<String> texts = likely.isPresent() ? List.of() : first.pointersToOtherTexts();
@@ -107,7 +108,8 @@ public final class PageFetcher {
       return;
     }
     try {
-      page.findSignOfMore()
+      page.findSigns()
+          .more()
           .ifPresent(
               pointer ->
                   reportUnreadPages(

@@ -17,8 +17,16 @@ import java.util.regex.Pattern;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-/** Finds the fields by which a response says that more pages follow, under their usual names. */
-final class PagingSigns {
+/**
+ * What a response says of more pages, in fields with the usual names outside its records and all
+ * arrays.
+ *
+ * @param more the pointer to the first field that says that more pages follow. It is empty on a
+ *     last page, since some servers name a cursor there too
+ */
+record PagingSigns(boolean isLast, Optional<String> more) {
+  static final PagingSigns NONE = new PagingSigns(false, Optional.empty());
+
   private static final int MAX_DEPTH = 6;
   private static final Pattern MORE =
       Pattern.compile("has(more|next)(pages?|results|items|records)?|more(results|items|records)?");
@@ -28,13 +36,7 @@ final class PagingSigns {
           "(odata)?next(page|records)?(cursor|token|link|ur[li]|offset|number)?"
               + "|continuationtoken|after(cursor|url)");
 
-  private PagingSigns() {}
-
-  /**
-   * The pointer to the first such field outside the records and all arrays. It is empty if a flag
-   * says that the page is the last, since some servers name a cursor there too.
-   */
-  static Optional<String> findIn(Path body, JsonPage.Found records) throws IOException {
+  static PagingSigns findIn(Path body, JsonPage.Found records) throws IOException {
     try (PushbackInputStream in =
         new PushbackInputStream(withoutRecords(body, records), JsonPage.BYTE_ORDER_MARK.length)) {
       JsonPage.skipByteOrderMark(in);
@@ -47,7 +49,7 @@ final class PagingSigns {
           String name = parser.currentName().toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "");
           JsonToken value = parser.nextToken();
           if (saysLast(name, value)) {
-            return Optional.empty();
+            return new PagingSigns(true, Optional.empty());
           } else if (sign == null && saysMore(name, parser)) {
             sign = pointer;
           }
@@ -56,7 +58,7 @@ final class PagingSigns {
           parser.skipChildren();
         }
       }
-      return Optional.ofNullable(sign);
+      return new PagingSigns(false, Optional.ofNullable(sign));
     }
   }
 
