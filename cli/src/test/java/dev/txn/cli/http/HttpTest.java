@@ -326,6 +326,7 @@ class HttpTest extends WithHttpServer {
         "'meta':{'total':25,'next_page':2}|/meta/next_page",
         "'@odata.nextLink':'/b'|/@odata.nextLink",
         "'paging':{'next':{'after':'x'}}|/paging/next/after",
+        "'facets':{'has_more':false},'has_more':true|/has_more",
         "'next_cursor':'x','has_more':false|",
         "'next':null,'nextPageToken':'','links':{'next':{}},'others':[{'next':1}]|"
       })

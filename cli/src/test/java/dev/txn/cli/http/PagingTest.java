@@ -167,12 +167,7 @@ class PagingTest extends WithHttpServer {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "'last_page'': 1',false",
-    "'next_pag'': null',false",
-    "'next_sync'': 5',true",
-    "'next_poll'': ''soon'', ''has_more'': false',false"
-  })
+  @CsvSource({"'last_page'': 1',false", "'next_pag'': null',false", "'next_sync'': 5',true"})
   void aCompleteListMayHaveOnePage(String field, boolean isOptional) throws IOException {
     fetch(
         ONE_WINDOW,

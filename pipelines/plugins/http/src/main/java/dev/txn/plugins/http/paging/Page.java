@@ -129,14 +129,15 @@ public final class Page {
         && at(USUAL_ERRORS).filter(found -> found.size() > 0).isPresent();
   }
 
-  PagingSigns findSigns() throws IOException {
+  /** Where the body says that more pages follow, as far as the usual names tell. */
+  Optional<String> findSignOfMore() throws IOException {
     Optional<JsonPage.Found> found = at(requireNonNullElse(rules.records(), ""));
-    return found.isEmpty() ? PagingSigns.NONE : PagingSigns.findIn(response.body(), found.get());
+    return found.isEmpty() ? Optional.empty() : PagingSigns.findIn(response.body(), found.get());
   }
 
   /** Where a value has a name that the pointer to the next page may have been meant for. */
   Optional<String> findValueNamedLike(String pointer) throws IOException {
-    List<String> given = mayNameNextPage(JsonPage.pointersToValues(response.body()));
+    List<String> given = outsideRecords(JsonPage.pointersToValues(response.body()));
     return given.stream()
         .filter(NAMES_NEXT.asPredicate())
         .findFirst()
@@ -149,17 +150,15 @@ public final class Page {
 
   /** Where a token or a link could be, under any name. */
   List<String> pointersToOtherTexts() throws IOException {
-    return mayNameNextPage(JsonPage.pointersToTexts(response.body()));
+    return outsideRecords(JsonPage.pointersToTexts(response.body()));
   }
 
-  /** Leaves out what the settings read for another purpose, and all on a last page. */
-  private List<String> mayNameNextPage(List<String> pointers) throws IOException {
-    if (records == null || findSigns().isLast()) {
-      return List.of();
-    }
+  /** Leaves out the cursor too. A page without records has no next one, so nothing in it counts. */
+  private List<String> outsideRecords(List<String> pointers) {
     String inRecords = requireNonNullElse(rules.records(), "") + "/";
     return pointers.stream()
-        .filter(each -> !each.startsWith(inRecords) && !each.equals(rules.nextCursor()))
+        .filter(each -> records != null && !each.startsWith(inRecords))
+        .filter(each -> !each.equals(rules.nextCursor()))
         .toList();
   }
 

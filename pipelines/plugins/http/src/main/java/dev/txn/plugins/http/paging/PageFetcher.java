@@ -74,8 +74,7 @@ public final class PageFetcher {
     Optional<String> namedAlike = first.findValueNamedLike(pointer);
     Optional<String> likely =
         first
-            .findSigns()
-            .more()
+            .findSignOfMore()
             .or(() -> namedAlike)
             .or(() -> NextPage.linkIn(first.response().headers()).map(link -> "its Link header"));
     List<String> texts = likely.isPresent() ? List.of() : first.pointersToOtherTexts();
@@ -108,8 +107,7 @@ public final class PageFetcher {
       return;
     }
     try {
-      page.findSigns()
-          .more()
+      page.findSignOfMore()
           .ifPresent(
               pointer ->
                   reportUnreadPages(

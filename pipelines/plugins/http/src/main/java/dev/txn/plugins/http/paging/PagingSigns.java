@@ -17,16 +17,8 @@ import java.util.regex.Pattern;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-/**
- * What a response says of more pages, in fields with the usual names outside its records and all
- * arrays.
- *
- * @param more the pointer to the first field that says that more pages follow. It is empty on a
- *     last page, since some servers name a cursor there too
- */
-record PagingSigns(boolean isLast, Optional<String> more) {
-  static final PagingSigns NONE = new PagingSigns(false, Optional.empty());
-
+/** Finds the fields by which a response says that more pages follow, under their usual names. */
+final class PagingSigns {
   private static final int MAX_DEPTH = 6;
   private static final Pattern MORE =
       Pattern.compile("has(more|next)(pages?|results|items|records)?|more(results|items|records)?");
@@ -36,12 +28,19 @@ record PagingSigns(boolean isLast, Optional<String> more) {
           "(odata)?next(page|records)?(cursor|token|link|ur[li]|offset|number)?"
               + "|continuationtoken|after(cursor|url)");
 
-  static PagingSigns findIn(Path body, JsonPage.Found records) throws IOException {
+  private PagingSigns() {}
+
+  /**
+   * The pointer to such a field outside the records and all arrays. Some servers name a cursor on
+   * the last page too, so a flag for the last page overrules all but a flag for more.
+   */
+  static Optional<String> findIn(Path body, JsonPage.Found records) throws IOException {
     try (PushbackInputStream in =
         new PushbackInputStream(withoutRecords(body, records), JsonPage.BYTE_ORDER_MARK.length)) {
       JsonPage.skipByteOrderMark(in);
       JsonParser parser = JsonPage.parser(in);
       String sign = null;
+      boolean isLast = false;
       while (parser.nextToken() != null) {
         if (parser.hasToken(JsonToken.PROPERTY_NAME)
             && parser.streamReadContext().getNestingDepth() <= MAX_DEPTH) {
@@ -49,16 +48,19 @@ record PagingSigns(boolean isLast, Optional<String> more) {
           String name = parser.currentName().toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "");
           JsonToken value = parser.nextToken();
           if (saysLast(name, value)) {
-            return new PagingSigns(true, Optional.empty());
-          } else if (sign == null && saysMore(name, parser)) {
-            sign = pointer;
+            isLast = true;
+          } else if (saysMore(name, parser)) {
+            if (value.isBoolean()) {
+              return Optional.of(pointer);
+            }
+            sign = sign == null ? pointer : sign;
           }
         }
         if (parser.hasToken(JsonToken.START_ARRAY)) {
           parser.skipChildren();
         }
       }
-      return new PagingSigns(false, Optional.ofNullable(sign));
+      return isLast ? Optional.empty() : Optional.ofNullable(sign);
     }
   }
 
