@@ -7,7 +7,7 @@ from pathlib import Path
 from durability import Event, Trace
 from world import ROOT
 
-SYNCING = re.compile(r"Durable\.(sync|syncFolders|createFolders)\(|\.force\(|\.syncWal\(|database\.write\(")
+SYNCING = re.compile(r"Durable\.(sync|createFolders)\(|\.force\(|\.syncWal\(|database\.write\(")
 FRAME = re.compile(r"([\w.]+)\.[\w$]+\.[\w$<>]+\((\w+\.java):(\d+)\)")
 
 

@@ -175,4 +175,15 @@ class EraseReachTest extends WithPeople {
     assertThat(folder.resolve("volume/theirs/a=1")).exists();
     assertThat(query("select sum(id) from parts")).containsExactly("25");
   }
+
+  @Test
+  void noFolderOfACompactionKeepsTheValueInItsName() throws Exception {
+    load(SOURCE + "  parts: {type: files, path: out, partition_by: [user_id]}");
+    txn("compact").exits(0);
+    assertThat(folder.resolve("out/.txn-p/merged/user_id=" + GONE)).exists();
+
+    erase().exits(0);
+
+    assertThat(traces()).isEmpty();
+  }
 }

@@ -5,7 +5,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.stream.Stream;
 
 /**
  * Syncs files and folders so that their content and names survive a power cut, for the engine and
@@ -34,18 +33,6 @@ public final class Durable {
     while (above != null && Files.isWritable(above) && Files.isReadable(above)) {
       sync(above);
       above = above.getParent();
-    }
-  }
-
-  /**
-   * Syncs a folder and each folder below it. That makes all deletions there durable, also those of
-   * a process that died before its own sync.
-   */
-  public static void syncFolders(Path top) throws IOException {
-    try (Stream<Path> all = Files.walk(top.toRealPath())) {
-      for (Path each : all.filter(Files::isDirectory).toList()) {
-        sync(each);
-      }
     }
   }
 }

@@ -83,19 +83,20 @@ record FolderStore(Path folder, OutputNames names, MarkPublisher publisher) impl
    * what this or a killed process has deleted.
    */
   void purgeFolders() throws IOException {
-    deleteIfEmptyOrSync(folder);
-    Durable.syncFolders(folder.resolve(names.hiddenFolder()));
+    purge(folder.resolve(names.hiddenFolder()), "*");
+    // Any other folder may be another user's, as lost+found is.
+    purge(folder, "*=*");
   }
 
-  /** It enters only partitions, since other folders may be another user's, as lost+found is. */
-  private static void deleteIfEmptyOrSync(Path top) throws IOException {
-    try (DirectoryStream<Path> partitions = Files.newDirectoryStream(top, "*=*")) {
-      for (Path each : partitions) {
+  private static void purge(Path top, String globToEnter) throws IOException {
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(top, globToEnter)) {
+      for (Path each : entries) {
         if (Files.isDirectory(each)) {
-          deleteIfEmptyOrSync(each);
+          purge(each, globToEnter);
         }
       }
-      if (!Files.isSymbolicLink(top) && isEmpty(top)) {
+      boolean isPartition = String.valueOf(top.getFileName()).contains("=");
+      if (isPartition && !Files.isSymbolicLink(top) && isEmpty(top)) {
         Files.delete(top);
       } else {
         Durable.sync(top);

@@ -122,7 +122,11 @@ public final class LakeStorage implements Closeable {
   /** Makes the deletions below a folder durable, also those of a process that was killed. */
   public void syncDeletions(String folder) throws IOException {
     if (remoteOf(folder) == null) {
-      Durable.syncFolders(pathOf(folder));
+      try (Stream<Path> all = Files.walk(pathOf(folder).toRealPath())) {
+        for (Path each : all.filter(Files::isDirectory).toList()) {
+          Durable.sync(each);
+        }
+      }
     }
   }
 
