@@ -88,17 +88,27 @@ def backup(root: Path) -> Command:
     return Command(world, ["backup", "--to", "backup"], lambda: world.check_whole(state="backup"), drop_unless_whole, EVERYWHERE)
 
 
-def backup_of_killed_run(root: Path) -> Command:
-    world = numbered(root, "logs", 1, 1)
-    world.kill_in_commit(1)
-
+def backup_to_run_from(world: Numbered, strikes: str) -> Command:
     def check() -> None:
-        shutil.rmtree(root / "state")
+        shutil.rmtree(world.root / "state")
         world.txn("restore", "--from", "backup", "--yes")
         world.txn("run")
         world.check_whole()
 
-    return Command(world, ["backup", "--to", "backup"], check, lambda: shutil.rmtree(root / "backup", ignore_errors=True), "^/backup/staging")
+    return Command(world, ["backup", "--to", "backup"], check, lambda: shutil.rmtree(world.root / "backup", ignore_errors=True), strikes)
+
+
+def backup_of_killed_run(root: Path) -> Command:
+    world = numbered(root, "logs", 1, 1)
+    world.kill_in_commit(1)
+    return backup_to_run_from(world, "^/backup/staging")
+
+
+def backup_of_log_alone(root: Path) -> Command:
+    # With no kept input, lookups or totals, because the copy of their folders also syncs the name of the backup.
+    world = Numbered(root, "logs", has_totals=False, more_settings={"keep": {"input": "0s"}, "lookups": {}})
+    having_read(world, 1, 1)
+    return backup_to_run_from(world, "^(/backup)?$")
 
 
 def restore(root: Path) -> Command:
@@ -320,6 +330,7 @@ ALL: dict[str, Builder] = {
     "expiry of kept input": lambda root, _: expire_input(root),
     "many keys": lambda root, _: many_keys(root),
     "backup of a killed run": lambda root, _: backup_of_killed_run(root),
+    "backup of the log alone": lambda root, _: backup_of_log_alone(root),
     "run after a killed restore": lambda root, _: run_after_killed_restore(root),
     "prune": lambda root, _: leaving(10, numbered(root, "logs", 2), "prune", "--before", "2", "--yes"),
     "test": lambda root, _: update_test(root),
