@@ -191,7 +191,12 @@ def damage(template: Numbered, folder: Path, chance: Random) -> Counter[str]:
     world.check_whole()
     world.factor += 1
     world.define()
-    world.txn("replay", "--txid", "1..", "--yes")
+    # A replay reads blocks of the log that a run has no need for, so it may be the first to meet the damage.
+    replay = world.start(["replay", "--txid", "1..", "--yes"])
+    world.finish(replay, (0, 4))
+    if replay.returncode == 4:
+        require(world.check_beginning() == 0, "the refused replay has taken rows from the files")
+        return Counter({"damaged states that gave a right run, and exit 4 in a replay": 1})
     world.check_whole()
     return Counter({"damaged states that gave right results": 1})
 
