@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from shutil import copytree
+from shutil import copytree, which
 
 from inputs import ALL_TYPES, HERE, HOME, ROOT, TYPES, Input, check_purchases, check_totals, require
 
@@ -187,7 +187,8 @@ def aged(transactions: int, task: str, output: dict[str, object] = SHIPPING) -> 
         run = run_of(folder, {"type": "tail", "path": log.name, "batch_size": 1, "settle": "0s"}, {"type": "jsonl", "columns": TYPES}, output)
         if not log.exists():
             log.write_text(line * transactions)
-        call(run, folder)
+        # This run is not timed, and syncs would be most of it.
+        call(["eatmydata", *run] if which("eatmydata") else run, folder)
         if task == "next":
             with log.open("a") as more:
                 more.write(line)
