@@ -78,16 +78,17 @@ def measure(contender: c.Contender) -> tuple[float, int]:
     rmtree(work, ignore_errors=True)
     (work / "out").mkdir(parents=True)
     command = contender.prepare(work)
+    peak = HOME / "peak"
     # Nobody is to pay for writing back what another has left.
     os.sync()
     with (work / "said").open("w") as said:
         start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=work, stdout=said, stderr=subprocess.STDOUT)
-        _, status, usage = os.wait4(process.pid, 0)
+        # Linux starts a child's peak at its parent's, so the parent must be a small program and not this one.
+        status = subprocess.call(["/usr/bin/time", "-f", "%M", "-o", peak, *command], cwd=work, stdout=said, stderr=subprocess.STDOUT)
         seconds = time.perf_counter() - start
     if status != 0:
         sys.exit(f"bench: {contender.name} failed:\n{(work / 'said').read_text()[-2000:]}")
-    return contender.check(work) or seconds, usage.ru_maxrss // 1024
+    return contender.check(work) or seconds, int(peak.read_text()) // 1024
 
 
 def report(job: str, contenders: list[c.Contender], runs: int) -> float:

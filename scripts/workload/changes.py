@@ -105,7 +105,6 @@ def run_debezium() -> list[str]:
 
 
 def changes_in(work: Path, files: str) -> Iterator[dict[str, object]]:
-    """Reads line by line, since the next contender's peak of memory starts at this process's."""
     for file in sorted(work.glob(files)):
         with file.open() as lines:
             yield from map(json.loads, lines)
