@@ -18,6 +18,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class DedupeTest extends InFolder {
   private static final String DEDUPING = IDS + TO_OUT + "dedupe: {key: [id]}\n";
+  private static final String SUMMING =
+      IDS
+          + """
+          outputs:
+            sums: {type: state, sql: "select 0 as k, count(*) as n from batch", key: [k], merge: {n: sum}}
+          """;
 
   @ParameterizedTest
   @ValueSource(ints = {1, 4, 100})
@@ -115,6 +121,97 @@ class DedupeTest extends InFolder {
     pipeline(DEDUPING.replace("settle", "on_change: replace, settle"));
     run().says("transaction 2 depends on it");
     assertThat(idsIn("out")).containsExactly(1L, 3L, 2L);
+  }
+
+  @Test
+  void aLaterTransactionDoesNotGetItsDuplicatesBackWhenDedupeIsRemoved() throws IOException {
+    pipeline(SUMMING + "dedupe: {key: [id]}\n");
+    ids("in/a", 1, 1);
+    ids("in/b", 1, 2);
+    run();
+    pipeline(SUMMING);
+    txn("replay", "--txid", "1", "--redo-later", "--yes")
+        .exits(2)
+        .says("needs transaction 2 again, but \"dedupe\" has changed", "txn replay --txid 1..");
+    assertThat(query("select n from sums")).containsExactly("2");
+    txn("replay", "--txid", "1..", "--yes").exits(0);
+    assertThat(query("select n from sums")).containsExactly("4");
+  }
+
+  @Test
+  void aLaterTransactionDoesNotLoseRowsWhenDedupeIsAdded() throws IOException {
+    pipeline(IDS + TO_OUT);
+    ids("in/a", 1);
+    ids("in/b", 1, 2);
+    run();
+    pipeline(DEDUPING);
+    txn("replay", "--txid", "1", "--redo-later", "--yes").exits(2).says("\"dedupe\" has changed");
+    assertThat(idsIn("out")).containsExactly(1L, 1L, 2L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "dedupe: {key: [id], within: 1ms}"})
+  void aCorrectionLosesNoRecordAfterDedupeIsRemovedOrShortened(String dedupe) throws IOException {
+    pipeline(DEDUPING);
+    ids("in/a", 1, 2);
+    run();
+    ids("in/b", 2, 3);
+    run();
+    pipeline(IDS + TO_OUT + dedupe);
+    ids("in/a", 1);
+    txn("replay", "--txid", "1", "--refetch", "--yes")
+        .exits(2)
+        .says("as duplicates of it", "txn replay --accept-changed --txid 1..");
+    txn("replay", "--accept-changed", "--txid", "1..", "--yes").exits(0);
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+  }
+
+  @Test
+  void aCorrectionUnderANewDedupeWorksOnceTheLaterTransactionsHaveIt() throws IOException {
+    pipeline(IDS + TO_OUT);
+    ids("in/a", 1);
+    ids("in/b", 2, 2, 3);
+    run();
+    pipeline(DEDUPING);
+    ids("in/a", 1, 3);
+    txn("replay", "--txid", "1", "--refetch", "--yes")
+        .exits(2)
+        .says("first: txn replay --txid 2..");
+    txn("replay", "--txid", "2..", "--yes").exits(0);
+    txn("replay", "--txid", "1", "--refetch", "--yes").exits(0);
+    assertThat(idsIn("out")).containsExactly(1L, 3L, 2L);
+  }
+
+  @Test
+  void anotherStreamsNewDedupeDoesNotStopACorrection() throws IOException {
+    String streams =
+        IDS.replace("in/*", "in/{stream}/*")
+            + """
+            outputs:
+              out: {type: files, path: "out/{stream}"}
+            streams:
+              x: {dedupe: {key: [id]}}
+            """;
+    pipeline(streams);
+    ids("in/x/a", 1, 2);
+    ids("in/x/b", 2, 3);
+    run();
+    pipeline(streams + "  y: {dedupe: {key: [id]}}\n");
+    ids("in/y/a", 1);
+    ids("in/x/a", 1);
+    txn("replay", "--txid", "1", "--refetch", "--yes").exits(0);
+    assertThat(idsIn("out/x")).containsExactly(1L, 2L, 3L);
+  }
+
+  @Test
+  void aLaterTransactionThatANewDedupeLeavesAloneIsRedone() throws IOException {
+    pipeline(SUMMING);
+    ids("in/a", 1, 1);
+    ids("in/b", 2);
+    run();
+    pipeline(SUMMING + "dedupe: {key: [id]}\n");
+    txn("replay", "--txid", "1", "--redo-later", "--yes").exits(0);
+    assertThat(query("select n from sums")).containsExactly("2");
   }
 
   @ParameterizedTest

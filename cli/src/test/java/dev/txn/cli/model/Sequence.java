@@ -197,7 +197,10 @@ public final class Sequence {
     write(transaction.requirePrepared().input().parts().get(0).name(), events);
     backup = null;
     isClean = false;
-    change("replay --yes --accept-changed --redo-later --txid " + transaction.txid() + anyOutput());
+    String replay = "replay --yes --accept-changed --txid " + transaction.txid();
+    if (change(replay + " --redo-later" + anyOutput()).code() == 2) {
+      expect(change(replay + ".."), 0);
+    }
     if (promises().hasOutdatedOutput()) {
       assertThat(expect(txn("verify"), 3).said()).contains("older version of the input");
       count("outdated outputs found by verify");
@@ -341,6 +344,8 @@ public final class Sequence {
     interruption = null;
     if (exit.code() == 2 && exit.said().contains("\"dedupe\" has changed")) {
       count("refusals of another dedupe key");
+    } else if (exit.code() == 2 && exit.said().contains("as duplicates of it")) {
+      assertThat(settings.dedupe()).as("the dedupe key after: %s", exit.said()).isEmpty();
     } else if (exit.code() != 137 && !exit.said().contains("the output is out of order")) {
       expect(exit, 0);
     }

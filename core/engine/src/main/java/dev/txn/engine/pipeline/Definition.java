@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -134,6 +135,17 @@ public record Definition(
         .filter(line -> line.startsWith(DEDUPE))
         .map(line -> line.substring(DEDUPE.length()))
         .findFirst();
+  }
+
+  /** The parts of {@link #dedupeKey} that apply to these streams: theirs, and the top-level one. */
+  public Set<String> dedupeKeysOf(List<String> streams) {
+    return dedupeKey().stream()
+        .flatMap(all -> Stream.of(all.split("(?<=]), ")))
+        .filter(
+            key ->
+                key.startsWith("[")
+                    || streams.stream().anyMatch(name -> key.startsWith(name + " [")))
+        .collect(Collectors.toSet());
   }
 
   /** A copy in which these outputs have their new names. */

@@ -47,6 +47,7 @@ public final class ReplayStager {
   private final Map<Long, Restaged> stagedEarly = new HashMap<>();
   private final Set<Long> uncutInput = new TreeSet<>();
   private final Set<Long> withTodaysSql = new TreeSet<>();
+  private final Map<Long, Long> laterWithDuplicatesOf = new HashMap<>();
 
   /**
    * Creates a stager that applies {@code scope} to the {@code chosen} transactions. Any other
@@ -82,6 +83,9 @@ public final class ReplayStager {
         all = withThoseNeeded(restager, all, plan, selected.get());
       }
       restager.tryLaterOnOldHistory(all);
+      if (scope.acceptChanged()) {
+        laterWithDuplicatesOf.putAll(later.findThoseWithDuplicates(all));
+      }
       Set<Long> backFilled =
           Transaction.windowOf(all.get(0).metadata()).isPresent()
               ? OutputOrder.findBackFilled(session.log())
@@ -158,6 +162,7 @@ public final class ReplayStager {
         ErasedColumnGuard.requireStillLeftOut(transaction, staged, log);
         restager.scopeOf(transaction).refuseOverlap(transaction, staged, log);
         restager.scopeOf(transaction).requireDedupeDependents(transaction, staged, log, txids);
+        refuseIfDuplicatesStayDropped(transaction, staged);
         if (pipeline.hasStreams()) {
           session.admitNewStreams(staged.input());
           plan.addOutputs(selected.get());
@@ -200,6 +205,26 @@ public final class ReplayStager {
       }
     }
     return compared;
+  }
+
+  /** Changed input may lack a record whose only other copy a later transaction has dropped. */
+  private void refuseIfDuplicatesStayDropped(
+      Transaction transaction, AttemptOutcome.Staged staged) {
+    long txid = transaction.txid();
+    Long dependent = laterWithDuplicatesOf.get(txid);
+    if (dependent != null
+        && !transaction.requirePrepared().input().digest().equals(staged.input().digest())) {
+      throw new TxnException(
+          ErrorCode.LATER_TRANSACTIONS_NEEDED,
+          "the input of transaction "
+              + txid
+              + " has changed, and transaction "
+              + dependent
+              + " has dropped records as duplicates of it",
+          "nothing was changed. Replay them together: txn replay --accept-changed --txid "
+              + chosenTxids.first()
+              + "..");
+    }
   }
 
   /**

@@ -9,6 +9,7 @@ import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.loop.AttemptRunner;
 import dev.txn.engine.model.OutputShare;
 import dev.txn.engine.model.Prepared;
+import dev.txn.engine.model.StreamInput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.chain.GoneStreams;
 import dev.txn.engine.operation.session.ReplayScope;
@@ -126,7 +127,11 @@ final class Restager implements AutoCloseable {
     if (definitions.keySet().equals(Set.of(today))) {
       return stageWith(today, transaction);
     }
-    Optional<Restaged> asCommitted = stageAsCommitted(transaction, definitions);
+    // Every staging uses today's dedupe, so its keys must not be stored under another one's
+    // definition. An erasure says so and asks.
+    boolean hasOtherDedupe = !isErasure && !hasTodaysDedupe(transaction);
+    Optional<Restaged> asCommitted =
+        hasOtherDedupe ? Optional.empty() : stageAsCommitted(transaction, definitions);
     if (asCommitted.isPresent()) {
       return asCommitted.get();
     }
@@ -141,11 +146,15 @@ final class Restager implements AutoCloseable {
         ErrorCode.LATER_TRANSACTIONS_NEEDED,
         "the replay needs transaction "
             + transaction.txid()
-            + " again, but its SQL no longer gives the rows that it committed, so a setting or a"
-            + " variable has changed too",
-        "nothing was changed. Put that back, or give the later transactions today's pipeline as"
-            + " well: txn replay --txid "
-            + Collections.min(chosen)
+            + (hasOtherDedupe
+                ? " again, but \"dedupe\" has changed since, and today's pipeline gives it"
+                    + " other rows than it committed"
+                : " again, but its SQL no longer gives the rows that it committed, so a setting or"
+                    + " a variable has changed too"),
+        "nothing was changed. Put that back, or give the later transactions today's pipeline "
+            + (scope.acceptChanged()
+                ? "first: txn replay --txid " + transaction.txid()
+                : "as well: txn replay --txid " + Collections.min(chosen))
             + "..");
   }
 
@@ -236,6 +245,14 @@ final class Restager implements AutoCloseable {
                         orToday.apply(prepared.definitionOf(share)), key -> new HashSet<>())
                     .add(share.name()));
     return outputs.isEmpty() ? Map.of(own, Set.of()) : outputs;
+  }
+
+  private boolean hasTodaysDedupe(Transaction transaction) {
+    Prepared prepared = transaction.requirePrepared();
+    List<String> streams = prepared.input().streams().stream().map(StreamInput::name).toList();
+    return log.definition(prepared.definition())
+        .dedupeKeysOf(streams)
+        .equals(pipeline.definition().dedupeKeysOf(streams));
   }
 
   private boolean feedsSqlAsToday(String definition) {
