@@ -343,6 +343,9 @@ public final class Sequence {
     Exit exit = txn(arguments);
     interruption = null;
     if (exit.code() == 2 && exit.said().contains("\"dedupe\" has changed")) {
+      assertThat(seen.readWith().values())
+          .as("the settings in the log after: %s", exit.said())
+          .anyMatch(then -> !then.dedupe().equals(settings.dedupe()));
       count("refusals of another dedupe key");
     } else if (exit.code() == 2 && exit.said().contains("as duplicates of it")) {
       assertThat(settings.dedupe()).as("the dedupe key after: %s", exit.said()).isEmpty();

@@ -39,7 +39,7 @@ public record Definition(
     @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable List<String> rest,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, String> sections,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, String> filled) {
-  static final String DEDUPE = "dedupe ";
+  private static final String DEDUPE = "dedupe ";
 
   /**
    * The top-level keys that cannot change a record or a row. Every other key is compared, so a key
@@ -126,6 +126,19 @@ public record Definition(
                             () ->
                                 new Column(column.getKey(), ColumnType.parse(column.getValue()))));
     return Stream.concat(declared, prepared.stream().filter(Column::guessed)).toList();
+  }
+
+  /**
+   * The line of {@code rest} for these, as in {@code dedupe [id], orders [no]}. It stays text,
+   * since it is part of the {@link #key} of definitions that are stored already.
+   */
+  static Optional<String> lineOf(List<Dedupe> dedupes) {
+    return dedupes.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            dedupes.stream()
+                .map(dedupe -> (dedupe.stream() + " " + dedupe.key()).strip())
+                .collect(Collectors.joining(", ", DEDUPE, "")));
   }
 
   /** The columns of {@code dedupe}, as in {@code [id]}. */

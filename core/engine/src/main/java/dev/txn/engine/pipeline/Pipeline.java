@@ -74,13 +74,7 @@ public record Pipeline(
                 transform.lookups().stream()
                     .map(
                         lookup -> lookup + " " + ColumnRules.describe(lookup.columns().declared())),
-                Stream.of(transform.dedupes())
-                    .filter(all -> !all.isEmpty())
-                    .map(
-                        all ->
-                            all.stream()
-                                .map(dedupe -> (dedupe.stream() + " " + dedupe.key()).strip())
-                                .collect(joining(", ", Definition.DEDUPE, ""))),
+                Definition.lineOf(transform.dedupes()).stream(),
                 transform.results().stream()
                     .filter(result -> result.layout().keying() != null)
                     .map(result -> result.query() + " " + result.layout().keying()))

@@ -14,7 +14,6 @@ import dev.txn.engine.operation.session.ReplayScope;
 import dev.txn.engine.operation.session.WriteSession;
 import dev.txn.engine.process.AttemptOutcome;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,25 +46,6 @@ public record LaterTransactions(ReplayScope scope, WriteSession session) {
                             .anyMatch(
                                 share -> share.delivered() && share.staged().keying() != null)))
         .toList();
-  }
-
-  /**
-   * For each transaction, the first one that is not replayed and has dropped duplicates of it.
-   * Today's {@code dedupe} cannot find those if it has been removed or shortened since.
-   */
-  Map<Long, Long> findThoseWithDuplicates(List<Transaction> replayed) {
-    TransactionLog log = session.log();
-    Set<Long> txids = replayed.stream().map(Transaction::txid).collect(Collectors.toSet());
-    Map<Long, Long> byHolder = new HashMap<>();
-    log.transactionsFrom(replayed.get(0).txid())
-        .filter(each -> each.isLive() && !txids.contains(each.txid()))
-        .filter(each -> each.prepared() != null && each.requirePrepared().input().duplicates() > 0)
-        .forEach(
-            each ->
-                log.dedupeKeys()
-                    .holdersOfDropped(each.txid())
-                    .forEach(holder -> byHolder.putIfAbsent(holder, each.txid())));
-    return byHolder;
   }
 
   /** For each keyed output that the staged transactions change, the first one that does. */

@@ -9,6 +9,7 @@ import dev.txn.engine.log.DedupeView;
 import dev.txn.engine.log.KeptInput;
 import dev.txn.engine.log.TransactionLog;
 import dev.txn.engine.model.OutputShare;
+import dev.txn.engine.model.Prepared;
 import dev.txn.engine.model.StagedOutput;
 import dev.txn.engine.model.Transaction;
 import dev.txn.engine.operation.session.ErasedColumnGuard;
@@ -26,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -33,6 +35,7 @@ import java.util.TreeSet;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Stages the transactions of a replay again, oldest first, and adds each to the {@link ReplayPlan},
@@ -47,7 +50,6 @@ public final class ReplayStager {
   private final Map<Long, Restaged> stagedEarly = new HashMap<>();
   private final Set<Long> uncutInput = new TreeSet<>();
   private final Set<Long> withTodaysSql = new TreeSet<>();
-  private final Map<Long, Long> laterWithDuplicatesOf = new HashMap<>();
 
   /**
    * Creates a stager that applies {@code scope} to the {@code chosen} transactions. Any other
@@ -83,9 +85,6 @@ public final class ReplayStager {
         all = withThoseNeeded(restager, all, plan, selected.get());
       }
       restager.tryLaterOnOldHistory(all);
-      if (scope.acceptChanged()) {
-        laterWithDuplicatesOf.putAll(later.findThoseWithDuplicates(all));
-      }
       Set<Long> backFilled =
           Transaction.windowOf(all.get(0).metadata()).isPresent()
               ? OutputOrder.findBackFilled(session.log())
@@ -161,8 +160,7 @@ public final class ReplayStager {
         AttemptOutcome.Staged staged = restaged.staged();
         ErasedColumnGuard.requireStillLeftOut(transaction, staged, log);
         restager.scopeOf(transaction).refuseOverlap(transaction, staged, log);
-        restager.scopeOf(transaction).requireDedupeDependents(transaction, staged, log, txids);
-        refuseIfDuplicatesStayDropped(transaction, staged);
+        requireDedupeDependents(transaction, staged, txids, restager.isErasure());
         if (pipeline.hasStreams()) {
           session.admitNewStreams(staged.input());
           plan.addOutputs(selected.get());
@@ -207,24 +205,54 @@ public final class ReplayStager {
     return compared;
   }
 
-  /** Changed input may lack a record whose only other copy a later transaction has dropped. */
-  private void refuseIfDuplicatesStayDropped(
-      Transaction transaction, AttemptOutcome.Staged staged) {
+  /**
+   * Throws if the input has changed, and a later transaction that {@code dedupe} has compared with
+   * it is not replayed too. If a corrected file no longer has a record, that later transaction may
+   * now have to deliver it.
+   */
+  private void requireDedupeDependents(
+      Transaction transaction,
+      AttemptOutcome.Staged staged,
+      Set<Long> replayed,
+      boolean isErasure) {
+    Prepared prepared = transaction.prepared();
+    if (prepared == null || prepared.input().digest().equals(staged.input().digest())) {
+      return;
+    }
     long txid = transaction.txid();
-    Long dependent = laterWithDuplicatesOf.get(txid);
-    if (dependent != null
-        && !transaction.requirePrepared().input().digest().equals(staged.input().digest())) {
+    Supplier<Stream<Transaction>> leftAlone =
+        () -> session.log().transactionsFrom(txid).filter(each -> !replayed.contains(each.txid()));
+    String changed = "the input of transaction " + txid + " has changed, and ";
+    if (staged.input().dedupe() != null
+        && leftAlone.get().anyMatch(each -> scope.mayShareKeys(transaction, each))) {
       throw new TxnException(
           ErrorCode.LATER_TRANSACTIONS_NEEDED,
-          "the input of transaction "
-              + txid
-              + " has changed, and transaction "
-              + dependent
+          changed + "with it what \"dedupe\" drops from later ones",
+          ReplayScope.REDO_LATER_HINT);
+    } else if (isErasure || !scope.acceptChanged()) {
+      return;
+    }
+    // Today's dedupe does not find these if it has been removed or shortened since.
+    Optional<Transaction> dependent =
+        leftAlone.get().filter(each -> hasDroppedDuplicatesOf(each, txid)).findFirst();
+    if (dependent.isPresent()) {
+      throw new TxnException(
+          ErrorCode.LATER_TRANSACTIONS_NEEDED,
+          changed
+              + "transaction "
+              + dependent.get().txid()
               + " has dropped records as duplicates of it",
           "nothing was changed. Replay them together: txn replay --accept-changed --txid "
               + chosenTxids.first()
               + "..");
     }
+  }
+
+  private boolean hasDroppedDuplicatesOf(Transaction transaction, long holder) {
+    return transaction.isLive()
+        && transaction.prepared() != null
+        && transaction.requirePrepared().input().duplicates() > 0
+        && session.log().dedupeKeys().holdersOfDropped(transaction.txid()).contains(holder);
   }
 
   /**

@@ -163,6 +163,10 @@ final class Restager implements AutoCloseable {
     return gone.outputsIn(transaction);
   }
 
+  boolean isErasure() {
+    return isErasure;
+  }
+
   ReplayScope scopeOf(Transaction transaction) {
     return chosen.contains(transaction.txid())
         ? scope

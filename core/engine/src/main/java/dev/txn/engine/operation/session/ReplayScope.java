@@ -25,7 +25,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -199,29 +198,6 @@ public record ReplayScope(
         && later.prepared() != null
         && later.status() != Status.RETRACTED
         && later.time().isBefore(earlier.time().plus(within));
-  }
-
-  /**
-   * Throws if the input has changed, and a later transaction that may share its dedupe keys is not
-   * replayed too. If a corrected file no longer has a record, that later transaction may now have
-   * to deliver it.
-   */
-  public void requireDedupeDependents(
-      Transaction transaction, AttemptOutcome.Staged staged, TransactionLog log, Set<Long> chosen) {
-    Prepared prepared = transaction.prepared();
-    if (prepared != null
-        && staged.input().dedupe() != null
-        && !prepared.input().digest().equals(staged.input().digest())
-        && log.transactionsFrom(transaction.txid())
-            .anyMatch(
-                later -> mayShareKeys(transaction, later) && !chosen.contains(later.txid()))) {
-      throw new TxnException(
-          ErrorCode.LATER_TRANSACTIONS_NEEDED,
-          "the input of transaction "
-              + transaction.txid()
-              + " has changed, and with it what \"dedupe\" drops from later ones",
-          REDO_LATER_HINT);
-    }
   }
 
   /**
