@@ -60,6 +60,17 @@ class MirrorTablesTest extends InMirror {
 
   @ParameterizedTest
   @EnumSource
+  void anErasurePastUndoAddsNoColumn(Db.Kind kind) throws Exception {
+    into(kind);
+    mirror("t: {" + KEYED + "}", DELETES);
+    append("pipeline.yaml", "keep: {undo: 0s}\n");
+    commit("t", "1=p 2=q");
+    txn("erase", "--column", "id", "--value", "2", "--yes").exits(0);
+    assertThat(select("*", "t", "true")).as("id, v and _txid").isEqualTo("1=p=1");
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void rowsThatReferToEachOtherFindAnOrder(Db.Kind kind) throws Exception {
     into(
         kind,

@@ -56,7 +56,14 @@ public record StagedOutput(
 
   /** The same output, with no rows and no effect. */
   public StagedOutput emptied() {
-    return subset(0, RowDigest.NO_ROWS.text(), List.of());
+    return new StagedOutput(name, 0, RowDigest.NO_ROWS.text(), List.of(), storedColumns(), keying);
+  }
+
+  /** The columns that the output stores, which leaves out {@link Effect#OP_COLUMN}. */
+  public List<ResultColumn> storedColumns() {
+    return effect == null || !effect.hasOps()
+        ? columns
+        : columns.stream().filter(column -> !column.name().equals(Effect.OP_COLUMN)).toList();
   }
 
   /** Whether the output's content depends on the order in which it gets such rows. */

@@ -145,9 +145,7 @@ public final class ResetPlan {
             0,
             RowDigest.NO_ROWS.text(),
             List.of(),
-            rows.columns().stream()
-                .filter(column -> !column.name().equals(Effect.OP_COLUMN))
-                .toList(),
+            rows.storedColumns(),
             rows.keying(),
             new Effect(Effect.Extent.ALL, false, null));
     executor.commitOutsideIntent(

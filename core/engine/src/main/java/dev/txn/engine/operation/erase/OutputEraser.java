@@ -337,8 +337,7 @@ final class OutputEraser {
 
   private List<ResultColumn> newestColumns() {
     return newestHeld().flatMap(txid -> log.get(txid).shareOf(name())).stream()
-        .flatMap(share -> share.staged().columns().stream())
-        .filter(column -> !column.name().equals(Effect.OP_COLUMN))
+        .flatMap(share -> share.staged().storedColumns().stream())
         .toList();
   }
 
