@@ -114,11 +114,15 @@ final class VerifyCommand implements TxnCommand.Action {
               + " --remove-extra removes the rows that the log does not know, and --keep-extra"
               + " accepts them.");
     } else if (!result.differences().isEmpty()) {
+      long first =
+          result.differences().stream().mapToLong(Verify.Difference::txid).min().orElseThrow();
       lines.add(
           "txn replay"
               + targetOption.argument()
-              + " --txid N.. puts the outputs right from there. To take a changed input, give"
-              + " --txid N --accept-changed --redo-later.");
+              + " --txid "
+              + first
+              + ".. puts the outputs right. To take the changed input of transaction N, give"
+              + " --txid N --refetch.");
     }
     console.reportSuccess("verified", result, lines);
     return result.differences().isEmpty() ? ExitCodes.DONE : ExitCodes.DIFFERENCE;

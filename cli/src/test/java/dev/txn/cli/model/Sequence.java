@@ -243,7 +243,10 @@ public final class Sequence {
     Exit checked = expect(txn("check"), 0, 4);
     expect(txn("run"), checked.code());
     if (checked.code() == 4) {
-      expect(txn("adopt --yes --remove-extra"), 0);
+      if (expect(txn("adopt --yes --remove-extra"), 0).said().contains("after the backup.")) {
+        assertThat(expect(txn("run"), 3).said()).contains("a repair came after the backup");
+        expect(txn("adopt --yes"), 0);
+      }
     }
     // Until then the outputs may have what a replay or a rewind did after the backup.
     mend();

@@ -76,6 +76,30 @@ class LostStateTest extends InFolder {
     txn("status").exits(0);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"rewind --to 1", "rewind --to 0", "reset"})
+  void filesThatARepairAfterTheBackupHasTakenAwayAreReported(String repair) throws Exception {
+    pipeline(IDS + TO_OUT);
+    ids("in/1", 1);
+    ids("in/2", 2);
+    ids("in/3", 3);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    txn((repair + " --yes").split(" ")).exits(0);
+    txn("run", "--max-txns", "1").exits(0);
+    txn("restore", "--from", "backup", "--yes").exits(0);
+    txn("adopt", "--remove-extra", "--yes").exits(0);
+
+    txn("run").exits(3).says("\"out\" may differ from the state", "txn replay --txid 1..");
+    txn("status").exits(3);
+    txn("verify").exits(3).says("txn replay --txid " + (repair.endsWith("0") ? 1 : 2) + "..");
+    txn("replay", "--txid", "1..", "--yes").exits(0);
+    txn("adopt", "--yes").exits(0);
+    run();
+    txn("status").exits(0);
+    assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
+  }
+
   @Test
   void sumsWhoseExtraRowsArePastUndoAreRefusedUntilTheTableIsDropped() throws Exception {
     pipeline(sums(SQLITE, "id") + "keep: {undo: 0s}\n");

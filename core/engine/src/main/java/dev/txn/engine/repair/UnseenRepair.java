@@ -16,18 +16,21 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A repair that came after the backup of a restored log, as one keyed table shows it. The rows of
- * such a table cannot be compared with the log, so only its undo tells what has happened: expiry
+ * A repair that came after the backup of a restored log, as one output's mark shows it. The rows of
+ * a keyed table cannot be compared with the log, so only its undo tells what has happened: expiry
  * takes that from the oldest transaction on, and a rewind from the newest.
  *
  * @param rewound the transactions that a rewind has certainly taken out; empty if none is known
  */
-record UnseenRepair(String output, long lastCommitted, List<Long> rewound) {
+record UnseenRepair(String output, boolean isKeyed, long lastCommitted, List<Long> rewound) {
   static Optional<UnseenRepair> find(
       TransactionLog log, String storedName, Destination output, Mark shown, RunContext context) {
     long last = log.totals().lastCommitted();
-    if (!output.isKeyed() || last == 0 || !MarkOrigin.isOutside(log.revision(), shown)) {
+    if (last == 0 || !MarkOrigin.isOutside(log.revision(), shown)) {
       return Optional.empty();
+    } else if (!output.isKeyed()) {
+      return Optional.of(new UnseenRepair(output.name(), false, last, List.of()))
+          .filter(repair -> context.retrier().get(output::canReplace));
     }
     Set<Long> undoable = context.retrier().get(output::undoableTxids);
     List<Long> merged =
@@ -46,6 +49,7 @@ record UnseenRepair(String output, long lastCommitted, List<Long> rewound) {
     return Optional.of(
         new UnseenRepair(
             output.name(),
+            true,
             last,
             merged.stream().filter(txid -> isKnown && txid > lastThere).toList()));
   }
@@ -58,8 +62,10 @@ record UnseenRepair(String output, long lastCommitted, List<Long> rewound) {
                 lastCommitted,
                 now,
                 subject + "may differ from the state, since a repair came after the backup",
-                "if that was a replay or an erasure, repeat it. After a rewind or a reset, txn"
-                    + " reset loads all anew")
+                isKeyed
+                    ? "if that was a replay or an erasure, repeat it. After a rewind or a reset,"
+                        + " txn reset loads all anew"
+                    : "txn verify shows whether it does, and txn replay --txid 1.. puts it right")
             .needingAllRows()
         : MissedWork.unreported(
             output,
