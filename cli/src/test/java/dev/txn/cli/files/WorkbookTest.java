@@ -175,6 +175,38 @@ class WorkbookTest extends InFolder {
   }
 
   @Test
+  void aFileThatIsNoWorkbookIsLeftOutAndTheOthersAreLoaded() throws IOException {
+    write("in/a.csv", "id,name\n3,z\n");
+    write("in/b.xlsx", workbookOf(TABLE));
+    reads("", TO_OUT);
+    txn("run").exits(3).says("in/a.csv is not an .xlsx workbook", "a pipeline of its own");
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+
+    Files.delete(folder.resolve("in/a.csv"));
+    run().says("nothing new");
+  }
+
+  @Test
+  void anEmptyFileTakesAWorkbooksRowsOut() throws IOException {
+    write("in/a.xlsx", workbookOf(TABLE));
+    reads("", TO_OUT);
+    run();
+    write("in/a.xlsx", "");
+    txn("replay", "--txid", "1", "--refetch", "--yes").exits(0);
+    assertThat(idsIn("out")).isEmpty();
+  }
+
+  @Test
+  void aRecordThatWasTakenForTheFooterArrivesOnceTheFileHasOne() throws IOException {
+    write("in/a.xlsx", workbookOf(TABLE));
+    reads("skip_footer: 1", TO_OUT);
+    run().says("in/a.xlsx:3", "add a footer", "--refetch");
+    write("in/a.xlsx", workbookOf(new Object[][] {TABLE[0], TABLE[1], TABLE[2], {"Total"}}));
+    txn("replay", "--txid", "1", "--refetch", "--yes").exits(0);
+    assertThat(idsIn("out")).containsExactly(1L, 2L);
+  }
+
+  @Test
   void aWorkbookCanBeALookup() throws IOException {
     write("names.xlsx", workbookOf(TABLE));
     ids("in/a", 2);

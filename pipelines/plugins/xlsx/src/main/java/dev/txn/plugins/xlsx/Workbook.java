@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import dev.txn.api.settings.NameFilter;
+import dev.txn.api.source.DamagedInput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -163,10 +164,11 @@ final class Workbook {
             .map(parts::getPart)
             .orElseThrow(() -> new InvalidFormatException("it has no main part"));
     if (main.getPartName().getExtension().equals("bin")) {
-      throw new TxnException(
-          ErrorCode.MALFORMED_INPUT,
-          source + " is in the binary format .xlsb, which txn does not read",
-          WorkbookZip.SAVE_AS_XLSX);
+      throw new DamagedInput(
+          source,
+          "is in the binary format .xlsb, which txn does not read",
+          WorkbookZip.SAVE_AS_XLSX,
+          null);
     }
     CTWorkbook book = parse(WorkbookDocument.Factory, main).getWorkbook();
     countsFrom1904 = book.isSetWorkbookPr() && book.getWorkbookPr().getDate1904();
@@ -217,9 +219,9 @@ final class Workbook {
         throw interrupted;
       }
     }
-    return new TxnException(
-        ErrorCode.MALFORMED_INPUT,
-        source + " is a zip, but not an .xlsx workbook: " + failure.getMessage(),
+    return new DamagedInput(
+        source,
+        "is a zip, but not an .xlsx workbook: " + failure.getMessage(),
         "if it is another kind of spreadsheet, such as .ods, " + WorkbookZip.SAVE_AS_XLSX,
         failure);
   }

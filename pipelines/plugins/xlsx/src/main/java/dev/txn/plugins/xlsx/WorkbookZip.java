@@ -157,19 +157,15 @@ final class WorkbookZip extends ZipFileZipEntrySource {
     in.reset();
     if (Arrays.equals(start, COMPOUND_FILE_START)) {
       throw hasEncryptedPackage(in)
-          ? new TxnException(
-              ErrorCode.MALFORMED_INPUT,
-              source + " is an encrypted workbook",
-              "save it without a password")
-          : new TxnException(
-              ErrorCode.MALFORMED_INPUT,
-              source + " is in the old format .xls, which txn does not read",
-              SAVE_AS_XLSX);
+          ? new DamagedInput(source, "is an encrypted workbook", "save it without a password", null)
+          : new DamagedInput(
+              source, "is in the old format .xls, which txn does not read", SAVE_AS_XLSX, null);
     } else if (!Arrays.equals(start, Arrays.copyOf(ZIP_START, start.length))) {
-      throw new TxnException(
-          ErrorCode.MALFORMED_INPUT,
-          source + " is not an .xlsx workbook",
-          "if it is text, read it as csv; otherwise " + SAVE_AS_XLSX);
+      throw new DamagedInput(
+          source,
+          "is not an .xlsx workbook",
+          "if it is text, read it as csv in a pipeline of its own; otherwise " + SAVE_AS_XLSX,
+          null);
     }
   }
 

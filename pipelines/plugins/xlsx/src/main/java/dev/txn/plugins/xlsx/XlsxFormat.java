@@ -13,6 +13,7 @@ import dev.txn.plugins.formats.table.FooterFilter;
 import dev.txn.plugins.formats.table.TableSettings;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PushbackInputStream;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -51,8 +52,14 @@ public final class XlsxFormat implements FormatFactory<XlsxFormat.Settings> {
     return new Format() {
       @Override
       public void decode(InputStream input, RowWriter rows) throws IOException {
-        FooterFilter.write(
-            records -> SheetDecoder.decode(input, settings, records), settings, rows);
+        // An empty file has no rows in any format, and may stand in for one that is gone.
+        PushbackInputStream bytes = new PushbackInputStream(input);
+        int first = bytes.read();
+        if (first >= 0) {
+          bytes.unread(first);
+          FooterFilter.write(
+              records -> SheetDecoder.decode(bytes, settings, records), settings, rows);
+        }
       }
 
       @Override

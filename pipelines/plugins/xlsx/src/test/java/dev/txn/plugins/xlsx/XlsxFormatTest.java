@@ -297,7 +297,7 @@ class XlsxFormatTest {
   void aCutOrChangedFileNeverGivesOtherRows() throws IOException {
     byte[] file = zip();
     for (int at = 0; at < file.length; at += 1 + random.nextInt(3)) {
-      byte[] cut = Arrays.copyOf(file, at);
+      byte[] cut = Arrays.copyOf(file, Math.max(1, at));
       assertThatThrownBy(() -> read(cut, "a")).isInstanceOf(DamagedInput.class);
       byte[] changed = file.clone();
       changed[at] ^= (byte) (1 << random.nextInt(8));

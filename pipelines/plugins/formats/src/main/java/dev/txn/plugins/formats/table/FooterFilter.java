@@ -97,7 +97,8 @@ public final class FooterFilter implements RowWriter {
                             + ":"
                             + row.line()
                             + ": \"skip_footer\" leaves out this row, though it looks like a"
-                            + " record; check that the input has its footer"));
+                            + " record. If it is one, add a footer to the input, and replay the"
+                            + " transaction with --refetch"));
   }
 
   @Override
