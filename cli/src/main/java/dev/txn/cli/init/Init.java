@@ -185,6 +185,16 @@ public final class Init {
 
   private static List<String> collectDoubts(PipelineDraft draft, ColumnSampler.Sample sample) {
     List<String> doubts = new ArrayList<>(draft.doubts());
+    draft
+        .files()
+        .otherKinds()
+        .forEach(
+            file ->
+                doubts.add(
+                    "files like "
+                        + file
+                        + " are left out, since a pipeline reads one kind of file; give them a"
+                        + " pipeline of their own"));
     doubts.addAll(sample.warnings());
     draft.columns().stream()
         .filter(ProposedColumn::isDoubtful)

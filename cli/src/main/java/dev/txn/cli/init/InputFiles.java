@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -34,9 +35,15 @@ import org.jspecify.annotations.Nullable;
  * @param name the name to give the pipeline
  * @param members the glob of the files to read in a zip; null for all of them
  * @param isLog whether the files are assumed to grow and rotate
+ * @param otherKinds a file of each other kind of data in the folder
  */
 record InputFiles(
-    String glob, String extension, String name, @Nullable String members, boolean isLog) {
+    String glob,
+    String extension,
+    String name,
+    @Nullable String members,
+    boolean isLog,
+    List<Path> otherKinds) {
   private static final int MAX_FILES_SCANNED = 10_000;
   private static final Set<String> DATA_EXTENSIONS =
       Set.of(
@@ -129,11 +136,22 @@ record InputFiles(
       String prefix = pattern;
       pattern = (names.stream().allMatch(name -> name.startsWith(prefix)) ? prefix : "") + "*";
     }
+    List<Path> others =
+        byKind(files).entrySet().stream()
+            .filter(
+                kind -> DATA_EXTENSIONS.contains(kind.getKey()) && !kind.getKey().equals(extension))
+            .map(kind -> folder.resolve(Collections.min(kind.getValue())))
+            .toList();
     boolean isNested = most.getValue().stream().anyMatch(file -> file.getNameCount() > 1);
     return describe(
-        Path.of(escapeGlob(folder)).resolve(isNested ? "**/" + pattern : pattern).toString(),
-        here.resolve(folder).resolve(most.getValue().get(0)),
-        nameOfFolder(folder, here));
+            Path.of(escapeGlob(folder)).resolve(isNested ? "**/" + pattern : pattern).toString(),
+            here.resolve(folder).resolve(most.getValue().get(0)),
+            nameOfFolder(folder, here))
+        .beside(others);
+  }
+
+  private InputFiles beside(List<Path> others) {
+    return new InputFiles(glob, extension, name, members, isLog, others);
   }
 
   /** Describes the files of a glob by one of them, and a zip by the files in it. */
@@ -148,7 +166,8 @@ record InputFiles(
           null,
           extension.equals("log")
               || extension.equals("logfmt")
-              || SYSTEM_LOG.matcher(file).matches());
+              || SYSTEM_LOG.matcher(file).matches(),
+          List.of());
     }
     List<Path> inside = membersOf(example);
     return commonestKind(inside)
@@ -161,8 +180,9 @@ record InputFiles(
                     most.getValue().size() == inside.size() || most.getKey().isEmpty()
                         ? null
                         : "**/*." + endingsOf(most.getKey(), most.getValue()),
-                    false))
-        .orElse(new InputFiles(glob, "", name, null, false));
+                    false,
+                    List.of()))
+        .orElse(new InputFiles(glob, "", name, null, false, List.of()));
   }
 
   private static List<Path> membersOf(Path zip) {
@@ -183,18 +203,20 @@ record InputFiles(
    * Groups the files by extension, and returns the largest group, preferring data to other files.
    */
   private static Optional<Map.Entry<String, List<Path>>> commonestKind(List<Path> files) {
+    return byKind(files).entrySet().stream()
+        .max(
+            Comparator.comparing(
+                    (Map.Entry<String, List<Path>> each) -> DATA_EXTENSIONS.contains(each.getKey()))
+                .thenComparingInt(each -> each.getValue().size()));
+  }
+
+  private static Map<String, List<Path>> byKind(List<Path> files) {
     return files.stream()
         .collect(
             Collectors.groupingBy(
                 file -> extensionOf(String.valueOf(file.getFileName())),
                 TreeMap::new,
-                Collectors.toList()))
-        .entrySet()
-        .stream()
-        .max(
-            Comparator.comparing(
-                    (Map.Entry<String, List<Path>> each) -> DATA_EXTENSIONS.contains(each.getKey()))
-                .thenComparingInt(each -> each.getValue().size()));
+                Collectors.toList()));
   }
 
   /** Returns a glob for the ends of these names, from the extension on. */

@@ -164,6 +164,16 @@ class InitDoubtsTest extends InFolder {
     return bytes.toByteArray();
   }
 
+  @Test
+  void theKindsOfDataThatThePipelineLeavesOutAreNamed() throws IOException {
+    put("jan.csv", "id\n1\n");
+    put("feb.csv", "id\n2\n");
+    put("mar.xlsx", workbook("id\n3\n"));
+    put("notes.pdf", "%PDF");
+    Ran ran = txn("init", "in").exits(0).says("in/*.csv", "files like in/mar.xlsx are left out");
+    assertThat(ran.err()).doesNotContain("notes.pdf");
+  }
+
   private void put(String name, String text) throws IOException {
     put(name, text.getBytes(UTF_8));
   }
