@@ -168,7 +168,10 @@ final class ReplayCommand implements TxnCommand.Action {
 
   private static void printResults(String type, List<Replay.Result> results, Console console) {
     List<Long> unremarkable = new ArrayList<>();
+    boolean hasInputChanged = false;
     for (Replay.Result result : results) {
+      String cause = causeOfNewRows(result, hasInputChanged);
+      hasInputChanged |= result.inputChanged();
       if (!result.chosen()
           && !console.isJson()
           && result.outputs().stream()
@@ -188,7 +191,7 @@ final class ReplayCommand implements TxnCommand.Action {
                       + TextFormat.records(result.records(), result.rejected())
                       + ")"));
       for (OutputComparison each : result.outputs()) {
-        lines.add("  " + each.name() + ": " + describe(each, result.inputChanged()));
+        lines.add("  " + each.name() + ": " + describe(each, cause));
         RowDifference difference = each.difference();
         if (difference != null && each.finding() == OutputComparison.Finding.DIFFERS) {
           addSampleRows("    - ", difference.someLost(), difference.lost(), lines);
@@ -220,7 +223,7 @@ final class ReplayCommand implements TxnCommand.Action {
     }
   }
 
-  private static String describe(OutputComparison output, boolean inputChanged) {
+  private static String describe(OutputComparison output, String causeOfNewRows) {
     String rows = TextFormat.count(output.rows(), "row");
     RowDifference difference = output.difference();
     return switch (output.finding()) {
@@ -242,16 +245,20 @@ final class ReplayCommand implements TxnCommand.Action {
                       + " and gain "
                       + TextFormat.number(difference.gained()))
               + ", since "
-              + causeOfDifference(output, inputChanged);
+              + (output.sameAsCommitted() ? causeInOutput(output) : causeOfNewRows);
     };
   }
 
-  private static String causeOfDifference(OutputComparison output, boolean inputChanged) {
-    if (!output.sameAsCommitted()) {
-      return inputChanged
-          ? "the input has changed"
-          : "the pipeline or a lookup has changed, or the SQL does not give the same rows twice";
+  private static String causeOfNewRows(Replay.Result result, boolean hasEarlierInputChanged) {
+    if (result.inputChanged()) {
+      return "the input has changed";
     }
+    return hasEarlierInputChanged
+        ? "an earlier transaction's input, the pipeline or a lookup has changed"
+        : "the pipeline or a lookup has changed, or the SQL does not give the same rows twice";
+  }
+
+  private static String causeInOutput(OutputComparison output) {
     return output.refused() > 0
         ? "it has refused "
             + TextFormat.count(output.refused(), "row")

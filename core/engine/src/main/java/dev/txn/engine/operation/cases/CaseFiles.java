@@ -106,7 +106,7 @@ public final class CaseFiles {
     return "write "
         + file
         + " with cases: [{name: first, batches: [[{id: 1}]]}], and txn test --update adds what"
-        + " comes out";
+        + " comes out. With streams, a batch names them: {orders: [{id: 1}]}";
   }
 
   private static Optional<Path> existingSibling(Path file, String stem, CommandContext context) {
