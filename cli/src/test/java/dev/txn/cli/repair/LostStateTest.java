@@ -100,6 +100,47 @@ class LostStateTest extends InFolder {
     assertThat(idsIn("out")).containsExactly(1L, 2L, 3L);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRepairAfterTheBackupStaysReportedIfOnlyLaterTransactionsAreRewound(boolean isKeyed)
+      throws Exception {
+    pipeline(isKeyed ? sums(SQLITE, "id") : IDS + TO_OUT);
+    ids("in/1", 1);
+    ids("in/2", 2);
+    ids("in/3", 3);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    txn("rewind", "--to", "1", "--yes").exits(0);
+    txn("restore", "--from", "backup", "--yes").exits(0);
+    txn("adopt", "--remove-extra", "--yes").exits(0);
+    txn("rewind", "--to", "2", "--yes").exits(0);
+
+    txn("run").exits(3).says("the backup");
+    txn("status").exits(3);
+  }
+
+  @Test
+  void aKeyedTableStaysReportedUntilItHasEachRewoundTransaction() throws Exception {
+    pipeline(sums(SQLITE, "id"));
+    ids("in/1", 1);
+    ids("in/2", 2);
+    ids("in/3", 3);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    txn("rewind", "--to", "1", "--yes").exits(0);
+    txn("restore", "--from", "backup", "--yes").exits(0);
+    txn("adopt", "--remove-extra", "--yes").exits(0);
+    txn("run").exits(3);
+
+    txn("replay", "--txid", "2", "--yes").exits(0);
+    run();
+    txn("status").exits(3);
+    txn("replay", "--txid", "3", "--yes").exits(0);
+    run();
+    txn("status").exits(0);
+    assertThat(sumInSqlite()).containsExactly("6");
+  }
+
   @Test
   void sumsWhoseExtraRowsArePastUndoAreRefusedUntilTheTableIsDropped() throws Exception {
     pipeline(sums(SQLITE, "id") + "keep: {undo: 0s}\n");

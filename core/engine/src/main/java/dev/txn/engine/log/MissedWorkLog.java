@@ -77,10 +77,15 @@ public record MissedWorkLog(TransactionLog log) {
     Long txid = missed.txid();
     Long mendedBy = missed.mendedBy();
     return txid == null
-        || (findStanding(txid).isPresent()
-            && (missed.needsAllRows() || deliveredIn(txid, missed).findAny().isEmpty())
+        || (Stream.concat(Stream.of(txid), missed.laterTxids().stream())
+                .anyMatch(each -> isLacking(each, missed))
             && (mendedBy == null
                 || deliveredIn(mendedBy, missed).noneMatch(StagedOutput::replacesAll)));
+  }
+
+  private boolean isLacking(long txid, MissedWork missed) {
+    return findStanding(txid).isPresent()
+        && (missed.needsAllRows() || deliveredIn(txid, missed).findAny().isEmpty());
   }
 
   private Optional<Transaction> findStanding(long txid) {

@@ -20,16 +20,24 @@ import java.util.Set;
  * a keyed table cannot be compared with the log, so only its undo tells what has happened: expiry
  * takes that from the oldest transaction on, and a rewind from the newest.
  *
+ * @param firstCommitted the output may differ until a rewind has taken out even this transaction
  * @param rewound the transactions that a rewind has certainly taken out; empty if none is known
  */
-record UnseenRepair(String output, boolean isKeyed, long lastCommitted, List<Long> rewound) {
+record UnseenRepair(String output, boolean isKeyed, long firstCommitted, List<Long> rewound) {
   static Optional<UnseenRepair> find(
       TransactionLog log, String storedName, Destination output, Mark shown, RunContext context) {
     long last = log.totals().lastCommitted();
     if (last == 0 || !MarkOrigin.isOutside(log.revision(), shown)) {
       return Optional.empty();
-    } else if (!output.isKeyed()) {
-      return Optional.of(new UnseenRepair(output.name(), false, last, List.of()))
+    }
+    long first =
+        log.transactionsFrom(1)
+            .filter(each -> each.status() == Status.COMMITTED)
+            .findFirst()
+            .map(Transaction::txid)
+            .orElse(last);
+    if (!output.isKeyed()) {
+      return Optional.of(new UnseenRepair(output.name(), false, first, List.of()))
           .filter(repair -> context.retrier().get(output::canReplace));
     }
     Set<Long> undoable = context.retrier().get(output::undoableTxids);
@@ -50,7 +58,7 @@ record UnseenRepair(String output, boolean isKeyed, long lastCommitted, List<Lon
         new UnseenRepair(
             output.name(),
             true,
-            last,
+            first,
             merged.stream().filter(txid -> isKnown && txid > lastThere).toList()));
   }
 
@@ -59,19 +67,21 @@ record UnseenRepair(String output, boolean isKeyed, long lastCommitted, List<Lon
     return rewound.isEmpty()
         ? MissedWork.unreported(
                 output,
-                lastCommitted,
+                firstCommitted,
                 now,
                 subject + "may differ from the state, since a repair came after the backup",
                 isKeyed
                     ? "if that was a replay or an erasure, repeat it. After a rewind or a reset,"
                         + " txn reset loads all anew"
-                    : "txn verify shows whether it does, and txn replay --txid 1.. puts it right")
+                    : "txn verify shows whether it does, and txn replay --txid 1.. puts it right."
+                        + " This report stays even then")
             .needingAllRows()
         : MissedWork.unreported(
-            output,
-            rewound.get(rewound.size() - 1),
-            now,
-            subject + "lacks " + Txids.describe(rewound) + ", after a rewind since the backup",
-            "txn replay --txid " + rewound.get(0) + ".. delivers those rows");
+                output,
+                rewound.get(0),
+                now,
+                subject + "lacks " + Txids.describe(rewound) + ", after a rewind since the backup",
+                "txn replay --txid " + rewound.get(0) + ".. delivers those rows")
+            .alsoLacking(rewound.subList(1, rewound.size()));
   }
 }
