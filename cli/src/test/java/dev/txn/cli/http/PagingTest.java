@@ -264,6 +264,8 @@ class PagingTest extends WithHttpServer {
         "{'data': [{'id':1}], 'errors': ['half']}|records: /data, complete: true|with errors:"
             + " [\"half\"]",
         "``|complete: true|with no body",
+        "``|format: xlsx|with no body",
+        "``|format: parquet, complete: true|with no body",
         "<div>Sign in</div>|timeout: 9s|with a web page: <div>Sign in",
         "<html>Sign in</html>|format: csv|with a web page",
         "Service paused|records: /data|): Service paused",

@@ -80,7 +80,7 @@ public enum ErrorCode {
       "Correct the input or the columns, or raise the limit once with `--max-rejects`."),
   DAMAGED_INPUT(
       Fault.SOURCE_CHANGED,
-      "A file is cut short or corrupt, or cannot be unpacked.",
+      "A file is cut short or corrupt, cannot be unpacked, or is no workbook that txn can open.",
       "Put the whole file in its place, or change the setting that the hint names."),
   MALFORMED_INPUT(
       Fault.PERMANENT,

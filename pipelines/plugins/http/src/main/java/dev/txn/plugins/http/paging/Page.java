@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
+import dev.txn.api.rows.Format;
 import dev.txn.api.settings.NearestName;
 import dev.txn.plugins.http.transport.Redactor;
 import dev.txn.plugins.http.transport.Response;
@@ -43,8 +44,10 @@ public final class Page {
     boolean needsJson = !rules.pointers().isEmpty();
     boolean mayBeOneDocument =
         rules.isJson() && !contentType().matches("(?i).*(ndjson|jsonl|json-?lines).*");
-    boolean needsBody =
-        needsJson || (rules.isStrict() && mayBeOneDocument && !rules.allowMissing());
+    boolean isNeverEmpty =
+        rules.format().equals("xlsx")
+            || (rules.isStrict() && (mayBeOneDocument || rules.format().equals(Format.PARQUET)));
+    boolean needsBody = needsJson || (isNeverEmpty && !rules.allowMissing());
     if (response.status() == 202) {
       throw new TxnException(
           ErrorCode.INCOMPLETE_RESPONSE, name + " answered 202, so its records are not ready");
