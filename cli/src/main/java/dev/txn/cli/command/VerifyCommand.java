@@ -114,17 +114,27 @@ final class VerifyCommand implements TxnCommand.Action {
               + " --remove-extra removes the rows that the log does not know, and --keep-extra"
               + " accepts them.");
     } else if (!result.differences().isEmpty()) {
-      long first =
-          result.differences().stream().mapToLong(Verify.Difference::txid).min().orElseThrow();
-      lines.add(
-          "txn replay"
-              + targetOption.argument()
-              + " --txid "
-              + first
-              + ".. puts the outputs right. To take the changed input of transaction N, give"
-              + " --txid N --refetch.");
+      lines.add(describeRepair(result.differences()));
     }
     console.reportSuccess("verified", result, lines);
     return result.differences().isEmpty() ? ExitCodes.DONE : ExitCodes.DIFFERENCE;
+  }
+
+  private String describeRepair(List<Verify.Difference> differences) {
+    String replay = "txn replay" + targetOption.argument() + " --txid ";
+    long first = differences.stream().mapToLong(Verify.Difference::txid).min().orElseThrow();
+    String ofOutputs = replay + first + ".. puts the outputs right.";
+    return differences.stream()
+        .filter(each -> each.output() == null)
+        .map(Verify.Difference::txid)
+        .min(Long::compare)
+        .map(
+            txid ->
+                "If the source has changed, "
+                    + replay
+                    + txid
+                    + " --refetch takes it as it is now. Otherwise "
+                    + ofOutputs)
+        .orElse(ofOutputs);
   }
 }

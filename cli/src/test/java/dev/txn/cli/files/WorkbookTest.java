@@ -192,6 +192,7 @@ class WorkbookTest extends InFolder {
     reads("", TO_OUT);
     run();
     write("in/a.xlsx", "");
+    txn("verify").exits(3).says("txn replay --txid 1 --refetch");
     txn("replay", "--txid", "1", "--refetch", "--yes").exits(0);
     assertThat(idsIn("out")).isEmpty();
   }
