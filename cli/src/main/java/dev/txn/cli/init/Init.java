@@ -193,8 +193,8 @@ public final class Init {
                 doubts.add(
                     "files like "
                         + file
-                        + " are left out, since a pipeline reads one kind of file; give them a"
-                        + " pipeline of their own"));
+                        + " are left out; widen \"path\" if they have the same format, or else give"
+                        + " them a pipeline of their own"));
     doubts.addAll(sample.warnings());
     draft.columns().stream()
         .filter(ProposedColumn::isDoubtful)

@@ -8,8 +8,10 @@ import dev.txn.api.ErrorCode;
 import dev.txn.api.TxnException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.PathMatcher;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -136,8 +138,11 @@ record InputFiles(
       String prefix = pattern;
       pattern = (names.stream().allMatch(name -> name.startsWith(prefix)) ? prefix : "") + "*";
     }
+    PathMatcher isRead = FileSystems.getDefault().getPathMatcher("glob:" + pattern);
     List<Path> others =
-        byKind(files).entrySet().stream()
+        byKind(files.stream().filter(file -> !isRead.matches(file.getFileName())).toList())
+            .entrySet()
+            .stream()
             .filter(
                 kind -> DATA_EXTENSIONS.contains(kind.getKey()) && !kind.getKey().equals(extension))
             .map(kind -> folder.resolve(Collections.min(kind.getValue())))

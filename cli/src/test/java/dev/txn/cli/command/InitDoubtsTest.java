@@ -174,6 +174,14 @@ class InitDoubtsTest extends InFolder {
     assertThat(ran.err()).doesNotContain("notes.pdf");
   }
 
+  @Test
+  void aFileThatThePathMatchesIsNotCalledLeftOut() throws IOException {
+    put("app.log", "{\"id\":1}\n");
+    put("web.log", "{\"id\":2}\n");
+    put("old.log.json", "{\"id\":3}\n");
+    assertThat(txn("init", "in").exits(0).says("in/*.log*").err()).doesNotContain("left out");
+  }
+
   private void put(String name, String text) throws IOException {
     put(name, text.getBytes(UTF_8));
   }
