@@ -119,6 +119,37 @@ class LostStateTest extends InFolder {
     txn("status").exits(3);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void aSkipThatWasReplayedCountsAmongWhatARewindAfterTheBackupHasTaken(int kept) throws Exception {
+    pipeline(kept == 1 ? sums(SQLITE, "id") : IDS + TO_OUT);
+    if (kept == 1) {
+      ids("in/1", 1);
+      run();
+    }
+    String skipped = String.valueOf(kept + 1);
+    write("in/2", "not json\n");
+    txn("run").exits(1);
+    txn("skip", "--txid", skipped, "--yes").exits(0);
+    ids("in/2", 2);
+    txn("replay", "--txid", skipped, "--accept-changed", "--yes").exits(0);
+    ids("in/3", 3);
+    run();
+    txn("backup", "--to", "backup").exits(0);
+    txn("rewind", "--to", String.valueOf(kept), "--yes").exits(0);
+    txn("restore", "--from", "backup", "--yes").exits(0);
+    txn("adopt", "--remove-extra", "--yes").exits(0);
+
+    if (kept == 1) {
+      txn("run").exits(3).says("txn replay --txid 2..");
+      txn("replay", "--txid", "2..", "--yes").exits(0);
+      assertThat(sumInSqlite()).containsExactly("6");
+    } else {
+      txn("rewind", "--to", "1", "--yes").exits(0);
+      txn("run").exits(3).says("the backup");
+    }
+  }
+
   @Test
   void aKeyedTableStaysReportedUntilItHasEachRewoundTransaction() throws Exception {
     pipeline(sums(SQLITE, "id"));

@@ -12,38 +12,37 @@ import dev.txn.engine.runtime.RunContext;
 import dev.txn.engine.support.Txids;
 import java.time.Instant;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * A repair that came after the backup of a restored log, as one output's mark shows it. The rows of
  * a keyed table cannot be compared with the log, so only its undo tells what has happened: expiry
  * takes that from the oldest transaction on, and a rewind from the newest.
  *
- * @param firstCommitted the output may differ until a rewind has taken out even this transaction
+ * @param firstTxid the output may differ until a rewind has taken out even this transaction
  * @param rewound the transactions that a rewind has certainly taken out; empty if none is known
  */
-record UnseenRepair(String output, boolean isKeyed, long firstCommitted, List<Long> rewound) {
+record UnseenRepair(String output, boolean isKeyed, long firstTxid, List<Long> rewound) {
   static Optional<UnseenRepair> find(
       TransactionLog log, String storedName, Destination output, Mark shown, RunContext context) {
-    long last = log.totals().lastCommitted();
-    if (last == 0 || !MarkOrigin.isOutside(log.revision(), shown)) {
+    if (!MarkOrigin.isOutside(log.revision(), shown)) {
       return Optional.empty();
     }
-    long first =
-        log.transactionsFrom(1)
-            .filter(each -> each.status() == Status.COMMITTED)
-            .findFirst()
-            .map(Transaction::txid)
-            .orElse(last);
+    LongSummaryStatistics txids = deliveredIn(log).mapToLong(Transaction::txid).summaryStatistics();
+    if (txids.getCount() == 0) {
+      return Optional.empty();
+    }
+    long first = txids.getMin();
     if (!output.isKeyed()) {
       return Optional.of(new UnseenRepair(output.name(), false, first, List.of()))
           .filter(repair -> context.retrier().get(output::canReplace));
     }
     Set<Long> undoable = context.retrier().get(output::undoableTxids);
     List<Long> merged =
-        log.transactionsFrom(1)
-            .filter(each -> each.status() == Status.COMMITTED)
+        deliveredIn(log)
             .filter(
                 each ->
                     UndoPlanner.shareWithRows(each, storedName)
@@ -53,7 +52,7 @@ record UnseenRepair(String output, boolean isKeyed, long firstCommitted, List<Lo
             .toList();
     long lastThere = merged.stream().filter(undoable::contains).reduce(0L, Math::max);
     // A mark below the log's txids is of a reset, after which they mean other transactions.
-    boolean isKnown = lastThere > 0 && shown.highestTxid() >= last;
+    boolean isKnown = lastThere > 0 && shown.highestTxid() >= txids.getMax();
     return Optional.of(
         new UnseenRepair(
             output.name(),
@@ -62,12 +61,21 @@ record UnseenRepair(String output, boolean isKeyed, long firstCommitted, List<Lo
             merged.stream().filter(txid -> isKnown && txid > lastThere).toList()));
   }
 
+  /** The committed transactions, and the skipped ones that have reached an output. */
+  private static Stream<Transaction> deliveredIn(TransactionLog log) {
+    return log.transactionsFrom(1)
+        .filter(
+            each ->
+                each.status() == Status.COMMITTED
+                    || (each.status() == Status.SKIPPED && each.isLive()));
+  }
+
   MissedWork asMissedWork(Instant now) {
     String subject = "output \"" + output + "\" ";
     return rewound.isEmpty()
         ? MissedWork.unreported(
                 output,
-                firstCommitted,
+                firstTxid,
                 now,
                 subject + "may differ from the state, since a repair came after the backup",
                 isKeyed
