@@ -286,6 +286,14 @@ class PagingTest extends WithHttpServer {
     assertThat(ofTransactions("status")).doesNotContain("committed");
   }
 
+  @ParameterizedTest
+  @CsvSource({"format: xlsx", "'format: parquet, complete: true'"})
+  void aBlankAnswerIsNoFile(String settings) throws IOException {
+    fetch(ONE_WINDOW, serveApi(call -> Answer.ok("\n")), settings);
+    txn("run").exits(1);
+    assertThat(ofTransactions("status")).doesNotContain("committed");
+  }
+
   @Test
   void emptyErrorsAreNoneAndThoseThatNobodyReadsAreNoticed() throws IOException {
     String url =

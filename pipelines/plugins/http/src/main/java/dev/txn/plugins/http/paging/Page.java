@@ -44,10 +44,12 @@ public final class Page {
     boolean needsJson = !rules.pointers().isEmpty();
     boolean mayBeOneDocument =
         rules.isJson() && !contentType().matches("(?i).*(ndjson|jsonl|json-?lines).*");
-    boolean isNeverEmpty =
+    boolean needsFile =
         rules.format().equals("xlsx")
-            || (rules.isStrict() && (mayBeOneDocument || rules.format().equals(Format.PARQUET)));
-    boolean needsBody = needsJson || (isNeverEmpty && !rules.allowMissing());
+            || (rules.isStrict() && rules.format().equals(Format.PARQUET));
+    boolean needsBody =
+        needsJson
+            || ((needsFile || (rules.isStrict() && mayBeOneDocument)) && !rules.allowMissing());
     if (response.status() == 202) {
       throw new TxnException(
           ErrorCode.INCOMPLETE_RESPONSE, name + " answered 202, so its records are not ready");
@@ -67,7 +69,7 @@ public final class Page {
     if (json != null) {
       refuseErrors(json);
       records = locateRecords(json);
-    } else if (hasLines()) {
+    } else if (needsFile || hasLines()) {
       records = Records.inWhole(name, response.body());
     }
   }

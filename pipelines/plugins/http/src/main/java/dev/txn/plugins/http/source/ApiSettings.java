@@ -45,8 +45,8 @@ public record ApiSettings(
     @Doc("A JSON Pointer to the records, such as `/data`. The default is the whole body.")
         @Nullable String records,
     @Doc(
-            "Whether a body that has nothing or null at `records` counts as an empty page, instead"
-                + " of an error.")
+            "Whether an empty body, or one that has nothing or null at `records`, counts as an"
+                + " empty page instead of an error.")
         @Default("false")
         boolean allowMissing,
     @Doc(
