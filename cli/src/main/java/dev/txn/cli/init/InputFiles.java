@@ -138,16 +138,19 @@ record InputFiles(
       String prefix = pattern;
       pattern = (names.stream().allMatch(name -> name.startsWith(prefix)) ? prefix : "") + "*";
     }
+    boolean isNested = most.getValue().stream().anyMatch(file -> file.getNameCount() > 1);
     PathMatcher isRead = FileSystems.getDefault().getPathMatcher("glob:" + pattern);
     List<Path> others =
-        byKind(files.stream().filter(file -> !isRead.matches(file.getFileName())).toList())
+        byKind(
+                files.stream()
+                    .filter(file -> !isRead.matches(isNested ? file.getFileName() : file))
+                    .toList())
             .entrySet()
             .stream()
             .filter(
                 kind -> DATA_EXTENSIONS.contains(kind.getKey()) && !kind.getKey().equals(extension))
             .map(kind -> folder.resolve(Collections.min(kind.getValue())))
             .toList();
-    boolean isNested = most.getValue().stream().anyMatch(file -> file.getNameCount() > 1);
     return describe(
             Path.of(escapeGlob(folder)).resolve(isNested ? "**/" + pattern : pattern).toString(),
             here.resolve(folder).resolve(most.getValue().get(0)),

@@ -180,6 +180,12 @@ class InitDoubtsTest extends InFolder {
     put("web.log", "{\"id\":2}\n");
     put("old.log.json", "{\"id\":3}\n");
     assertThat(txn("init", "in").exits(0).says("in/*.log*").err()).doesNotContain("left out");
+
+    Files.delete(folder.resolve("pipeline.yaml"));
+    Files.move(
+        folder.resolve("in/old.log.json"),
+        Files.createDirectory(folder.resolve("in/sub")).resolve("old.log.json"));
+    txn("init", "in").exits(0).says("files like in/sub/old.log.json are left out");
   }
 
   private void put(String name, String text) throws IOException {
