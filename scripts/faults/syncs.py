@@ -1,4 +1,4 @@
-"""Takes each line of txn that syncs out of the traces in turn, to show that the checks would miss it."""
+"""Takes each line of txn that syncs out of the traces in turn, to show that the checks notice its loss."""
 import re
 import threading
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,7 @@ def name_of(file: Path) -> str:
 class Syncs:
     in_source: set[str] = field(default_factory=lines_that_sync)
     reached: set[str] = field(default_factory=set)
-    missed: set[str] = field(default_factory=set)
+    noticed: set[str] = field(default_factory=set)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def line_of(self, event: Event) -> str | None:
@@ -38,13 +38,13 @@ class Syncs:
     def take_out_each(self, trace: Trace) -> None:
         lines = [self.line_of(event) for event in trace.events]
         with self.lock:
-            for line in {line for line in lines if line is not None} - self.missed:
+            for line in {line for line in lines if line is not None} - self.noticed:
                 self.reached.add(line)
                 if replace(trace, events=[event for event, its in zip(trace.events, lines) if its != line]).first_breach():
-                    self.missed.add(line)
+                    self.noticed.add(line)
 
     def report(self) -> None:
-        print(f"Of {len(self.in_source)} lines that sync, the checks miss {len(self.missed)} when they are taken out.")
-        for what, lines in {"No check misses": self.reached - self.missed, "No command reaches": self.in_source - self.reached}.items():
+        print(f"Of {len(self.in_source)} lines that sync, the checks notice the loss of {len(self.noticed)}.")
+        for what, lines in {"No check notices the loss of": self.reached - self.noticed, "No command reaches": self.in_source - self.reached}.items():
             for line in sorted(lines):
                 print(f"  {what} {line}")
