@@ -156,13 +156,15 @@ final class StreamSequence {
     String name = pick(transaction.requirePrepared().input().parts()).name();
     List<Mirror.Row> before = files.get(name);
     write(name, anyRows());
+    boolean mayHaveOldSettings = !isClean;
     hasBackup = false;
     isClean = false;
     Sequence.Exit exit =
         txn("replay --yes --accept-changed --redo-later --txid " + transaction.txid());
     if (exit.said().contains("was left out since it equals")
         || exit.said().contains("on top of the retracted")
-        || exit.said().contains("must undo and redo")) {
+        || exit.said().contains("must undo and redo")
+        || (mayHaveOldSettings && exit.said().contains("no longer gives the rows"))) {
       write(name, before);
     } else {
       expect(exit, 0);
@@ -182,9 +184,17 @@ final class StreamSequence {
     hasBackup = false;
     isClean = false;
     expect(txn("restore --yes --from backup"), 0);
-    for (int tries = 0; expect(txn("run"), 0, 4).code() == 4; tries++) {
+    Sequence.Exit run = expect(txn("run"), 0, 4);
+    for (int tries = 0; run.code() == 4; tries++) {
       assertThat(tries).as("adoptions").isLessThan(Mirror.STREAMS.size());
-      expect(txn("adopt --yes --remove-extra"), 0);
+      boolean announcesReport =
+          expect(txn("adopt --yes --remove-extra"), 0).said().contains("after the backup.");
+      // A complete batch in this run may mend the output, which ends the report.
+      run = announcesReport ? expect(txn("run"), 0, 3, 4) : expect(txn("run"), 0, 4);
+    }
+    if (run.code() == 3) {
+      assertThat(run.said()).contains("a repair came after the backup");
+      count("reports of a repair after the backup");
     }
     // Only this also undoes what a replay has done since the backup.
     expect(txn("rewind --yes --to 0"), 0);
